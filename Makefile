@@ -43,18 +43,21 @@ PROGRAM  := $(BUILD)/fp16bench
 
 all: $(PROGRAM)
 
--include kernels/cpu/flags.mk
+# A part's rules.mk may add to these, and to the flags.
+GENERATED         :=
+GENERATED_SOURCES :=
+-include kernels/cpu/flags.mk $(wildcard bench/*/rules.mk bench/*/*/rules.mk)
 -include tests/tests.mk
 
 $(PROGRAM): $(call objects_of,$(MAIN)) $(LIBRARY)
 	$(LINK)
 
-$(LIBRARY): $(call objects_of,$(SOURCES)) $(BUILD)/obj/embedded_files.o
+$(LIBRARY): $(call objects_of,$(SOURCES) $(GENERATED_SOURCES)) $(BUILD)/obj/embedded_files.o
 	rm -f $@
 	$(AR) rcs $@ $^
 
 # scripts/lint sets TIDY, so that clang-tidy sees each file with the flags that it is built with.
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | $(GENERATED)
 ifdef TIDY
 	clang-tidy --quiet $< -- $(FLAGS) -fno-caret-diagnostics
 else

@@ -84,7 +84,7 @@ static int order_problems(const void *left, const void *right) {
 }
 
 const CaseResults *device_find(const DeviceResults *device, const Problem *problem) {
-    const Case subject = {*problem, "", 1};
+    const Case subject = case_of(*problem);
     const CaseResults *key = &(CaseResults){.subject = &subject};
     const CaseResults **found = bsearch(&key, device->by_problem, device->case_count,
                                         sizeof(CaseResults *), order_problems);
@@ -102,8 +102,7 @@ static int order_devices(const Row *a, const Row *b) {
 }
 
 static int order_cases(const Row *a, const Row *b) {
-    const int by_case = case_compare(&a->subject, &b->subject);
-    return by_case != 0 ? by_case : strcmp(a->operands, b->operands);
+    return case_compare(&a->subject, &b->subject);
 }
 
 // Lower for a row that says more about its precision.

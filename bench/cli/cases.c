@@ -28,9 +28,10 @@ typedef struct {
 static bool make_entry(const Gathering *gathering, Workload workload, const char *shape,
                        const char *label, const Settings *under, Entry *entry, Error *error) {
     const Settings settings = settings_overlay(*under, gathering->command_line);
-    *entry = (Entry){.subject = {.label = label, .count = 1}, .method = settings.method};
-    entry->subject.problem =
-        (Problem){.inputs = settings.inputs, .scale = settings.scale, .seed = settings.seed};
+    const Problem drawn = {
+        .inputs = settings.inputs, .scale = settings.scale, .seed = settings.seed};
+    *entry = (Entry){.subject = case_of(drawn), .method = settings.method};
+    entry->subject.label = label;
     if (strlen(label) > MOST_LABEL_BYTES) {
         return fail(error, "a label may have at most %d bytes", MOST_LABEL_BYTES);
     }

@@ -10,7 +10,17 @@ int problem_compare(const Problem *a, const Problem *b) {
     return first_order(orders, COUNT_OF(orders));
 }
 
+Case case_of(Problem problem) {
+    return (Case){.problem = problem, .label = "", .count = 1, .operands = "", .network = ""};
+}
+
+bool case_checks_a_layer(const Case *subject) {
+    return subject->network[0] && subject->operands[0];
+}
+
 int case_compare(const Case *a, const Case *b) {
-    const int by_problem = problem_compare(&a->problem, &b->problem);
-    return by_problem != 0 ? by_problem : strcmp(a->label, b->label);
+    int order = problem_compare(&a->problem, &b->problem);
+    order = order != 0 ? order : strcmp(a->label, b->label);
+    order = order != 0 ? order : strcmp(a->operands, b->operands);
+    return order != 0 ? order : strcmp(a->network, b->network);
 }

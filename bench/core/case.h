@@ -13,11 +13,21 @@ typedef struct {
     uint64_t seed;
 } Problem;
 
+// Its texts are UTF-8, and never NULL.
 typedef struct {
     Problem problem;
-    const char *label; // the user's text, in UTF-8; never NULL
-    uint64_t count;    // how often it occurs in the user's work
+    const char *label;    // the user's text
+    uint64_t count;       // how often it occurs in the user's work
+    const char *operands; // the files that hold them, with their hashes; empty where generated
+    const char *network;  // the file that it is a layer of, with its hash; or empty
 } Case;
+
+// Occurs once, and has no texts.
+Case case_of(Problem problem);
+
+// A network's layer is timed once for each shape, on generated operands. Its error on its own
+// values is another case, which is not timed and counts towards no total.
+bool case_checks_a_layer(const Case *subject);
 
 typedef enum {
     CACHE_WARM,

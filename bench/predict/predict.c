@@ -31,7 +31,6 @@ static Row blank_row(const Case *subject, const Setting *setting) {
                  .device = gpu->name,
                  .impl = "model",
                  .subject = *subject,
-                 .operands = "",
                  .precision = setting->precision,
                  .cache = setting->cache,
                  .threads = NAN,

@@ -32,7 +32,7 @@ const Column columns[] = {
     {"inputs", &kind_name, AT(subject.problem.inputs), ONE_OF(inputs_names), REQUIRED},
     {"scale", &kind_exact, AT(subject.problem.scale), REQUIRED},
     {"seed", &kind_integer, AT(subject.problem.seed), REQUIRED},
-    {"operands", &kind_text, AT(operands)},
+    {"operands", &kind_text, AT(subject.operands)},
     {"precision", &kind_precision, AT(precision), REQUIRED},
     {"cache", &kind_name, AT(cache), ONE_OF(cache_names), REQUIRED},
     {"threads", &kind_whole, AT(threads)},
@@ -79,6 +79,7 @@ const Column columns[] = {
     {"driver", &kind_text, AT(driver)},
     {"library", &kind_text, AT(library)},
     {"command", &kind_text, AT(command)},
+    {"network", &kind_text, AT(subject.network)},
 };
 
 const size_t column_count = COUNT_OF(columns);

@@ -77,7 +77,6 @@ typedef struct {
     const char *run_id;
     const char *backend, *device_id, *device, *impl;
     Case subject;
-    const char *operands; // empty where they are generated
     Precision precision;
     Cache cache;
     double threads; // NaN where the device has no such setting

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    Case subject; // the plan owns the label
+    Case subject; // the plan owns the label, and borrows the other texts
     Method method;
     bool counts_add; // a repeat of it adds to the count, and is not merely dropped
 } Entry;

@@ -145,7 +145,7 @@ static void plot_families(Maker *maker, const CurveKind *kind) {
         Entry entry = {results, 0, {results->subject->problem, "", 1}};
         entry.key = kind->take_x(&entry.family.problem.shape);
         entries[count] = entry;
-        count += is_drawable(entry.key) && !*results->earliest->operands; // files make no series
+        count += is_drawable(entry.key) && !*results->subject->operands; // files make no series
     }
     qsort(entries, count, sizeof *entries, order_families);
     size_t drawn = 0;

@@ -51,11 +51,10 @@ static bool parse(const GpuList *cards, char *const *cells, Measurement *measure
 
 const Measurement *published_find(const Published *published, const Measurement *like,
                                   Precision precision) {
-    const Case wanted = {.problem.shape = like->shape, .label = ""};
     for (size_t i = 0; i < published->count; i++) {
         const Measurement *other = &published->measurements[i];
         if (other->gpu == like->gpu && other->precision == precision && other->fold == like->fold &&
-            case_compare(&wanted, &(Case){.problem.shape = other->shape, .label = ""}) == 0) {
+            shape_compare(&like->shape, &other->shape) == 0) {
             return other;
         }
     }

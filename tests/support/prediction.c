@@ -26,7 +26,7 @@ static bool keep(void *rows, Row *row, Error *error) {
 const Row *predicted(const char *card, Problem problem, Cache cache, bool with_error) {
     static GpuList cards;
     static Row rows[PRECISION_COUNT];
-    const Case subject = {.problem = problem, .label = "", .count = 1};
+    const Case subject = case_of(problem);
     Error error;
     gpus_free(&cards);
     if (!gpus_choose(card, &cards, &error) ||

@@ -60,8 +60,8 @@ Row *fixture_row(Fixture *fixture, const char *shape, const char *impl, Precisio
                  .device_id = "cpu:0",
                  .device = "Chip",
                  .impl = impl,
-                 .subject = {{parse_shape(shape), INPUTS_UNIFORM, 1, 1}, "", 1},
-                 .operands = "",
+                 .subject = case_of((Problem){
+                     .shape = parse_shape(shape), .inputs = INPUTS_UNIFORM, .scale = 1, .seed = 1}),
                  .precision = precision,
                  .threads = 2,
                  .result = result_empty(),

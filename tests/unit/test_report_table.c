@@ -52,7 +52,7 @@ static void no_speedup_crosses_a_setting_or_a_case(void **state) {
     fixture_row(fixture, CUBE, "builtin", PRECISION_FP16, 1e-3)->host = "other";
     fixture_row(fixture, CUBE, "builtin", PRECISION_FP16, 1e-3)->source = SOURCE_MODELLED;
     fixture_row(fixture, CUBE, "builtin", PRECISION_FP16, 1e-3)->subject.problem.seed = 2;
-    fixture_row(fixture, CUBE, "builtin", PRECISION_FP16, 1e-3)->operands = "a.npy b.npy";
+    fixture_row(fixture, CUBE, "builtin", PRECISION_FP16, 1e-3)->subject.operands = "a.npy b.npy";
     const char *table = fixture_table(fixture);
     assert_lacks(table, "2.00x");
     assert_int_equal(occurrences(table, "Chip (cpu:"), 5);

@@ -142,7 +142,7 @@ static void plot_families(Maker *maker, const CurveKind *kind) {
     size_t count = 0;
     for (size_t i = 0; i < maker->device->case_count; i++) {
         const CaseResults *results = &maker->device->cases[i];
-        Entry entry = {results, 0, {results->subject->problem, "", 1}};
+        Entry entry = {results, 0, case_of(results->subject->problem)};
         entry.key = kind->take_x(&entry.family.problem.shape);
         entries[count] = entry;
         count += is_drawable(entry.key) && !*results->subject->operands; // files make no series

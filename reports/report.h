@@ -2,6 +2,7 @@
 #ifndef REPORTS_REPORT_H
 #define REPORTS_REPORT_H
 
+#include "results/facts.h"
 #include "results/row.h"
 
 #include <stdio.h>
@@ -18,10 +19,11 @@ typedef struct {
 
 DeviceName report_device_name(const Row *row); // as the report prints it
 
-// Lines that open a report. Either may be NULL or empty.
+// What a report has besides its rows. Each may be NULL or empty.
 typedef struct {
     const char *notice;   // a warning, such as why a GPU went unused
     const char *filtered; // how its rows were chosen from more
+    const FactList *facts;
 } Preface;
 
 // Writes report.html, report.md, report.tex, plots/ and tables/ into `folder`. Where the plots

@@ -292,6 +292,7 @@ bool cases_gather(const Options *options, Cases *cases, Error *error) {
 void cases_free(Cases *cases) {
     plan_free(&cases->plan);
     gpus_free(&cases->cards);
+    facts_free(&cases->facts);
 }
 
 bool cases_print(const Plan *plan) {

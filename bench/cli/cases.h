@@ -4,11 +4,13 @@
 
 #include "cli/options.h"
 #include "predict/gpus.h"
+#include "results/facts.h"
 #include "run/plan.h"
 
 typedef struct {
     Plan plan;
-    GpuList cards; // to model: those of --gpu, or else those that the suites name
+    GpuList cards;  // to model: those of --gpu, or else those that the suites name
+    FactList facts; // for analysis.csv
 } Cases;
 
 // Free them after a failure too.

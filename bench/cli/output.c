@@ -3,6 +3,7 @@
 #include "core/folder.h"
 #include "predict/predict.h"
 #include "reports/report.h"
+#include "results/facts_file.h"
 #include "run/interrupt.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static Exit open_files(Output *output, const Options *options) {
         ok = results_file_create(&output->files[source], output->folder, (Source)source, &exists,
                                  &error);
     }
-    if (ok) {
+    if (ok && facts_file_write(output->facts, output->provenance.run_id, output->folder, &error)) {
         return EXIT_DONE;
     }
     complain(&error);
@@ -28,8 +29,8 @@ static Exit open_files(Output *output, const Options *options) {
 }
 
 Exit output_with_cases(const Options *options, Exit (*work)(Output *output, const Cases *cases)) {
-    Output output = {.options = options};
     Cases cases;
+    Output output = {.options = options, .facts = &cases.facts};
     Error error;
     Exit exit = EXIT_USAGE;
     if (!cases_gather(options, &cases, &error)) {
@@ -112,7 +113,7 @@ void output_finish(Output *output, bool complete, const char *notice) {
         (void)rmdir(output->folder);
     }
     if (output->rows.count > 0 && complete && !output->options->no_report) {
-        output->failed |=
-            !output_report(output->folder, &output->rows, (Preface){.notice = notice});
+        output->failed |= !output_report(output->folder, &output->rows,
+                                         (Preface){.notice = notice, .facts = output->facts});
     }
 }

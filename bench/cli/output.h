@@ -14,6 +14,7 @@ typedef struct {
     char folder[PATH_MAX];
     ResultsFile files[SOURCE_COUNT]; // measured and modelled rows never share one
     RowList rows;
+    const FactList *facts;
     bool failed; // a row, or some output
 } Output;
 

@@ -28,7 +28,7 @@ static bool print_quoted_if_needed(FILE *stream, const char *text) {
            EOF;
 }
 
-static bool print_cell(FILE *stream, const char *text) {
+bool csv_cell_print(FILE *stream, const char *text) {
     if (!needs_apostrophe(text)) {
         return print_quoted_if_needed(stream, text);
     }
@@ -46,7 +46,7 @@ bool csv_line_print(FILE *stream, const char *const *names, const Row *row) {
         const Column *column = names ? column_named(names[i]) : &columns[i];
         Cell cell;
         if ((i > 0 && fputc(',', stream) == EOF) ||
-            !print_cell(stream, row ? column->kind->print(column, row, &cell) : column->name)) {
+            !csv_cell_print(stream, row ? column->kind->print(column, row, &cell) : column->name)) {
             return false;
         }
     }

@@ -10,6 +10,8 @@
 // NULL picks them all. False where the stream failed.
 bool csv_line_print(FILE *stream, const char *const *names, const Row *row);
 
+bool csv_cell_print(FILE *stream, const char *text); // quoted and guarded as it needs
+
 // A spreadsheet runs text that starts with one of = + - @ as a formula, so such text is written
 // behind an apostrophe. This gives the original back.
 const char *csv_original_text(const char *cell);

@@ -1,0 +1,63 @@
+#include "results/facts_file.h"
+
+#include "core/text.h"
+#include "results/csv_line.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *const fact_column_names[FACT_COLUMN_COUNT] = {
+    "schema", "record", "topic", "subject", "item", "fact", "value", "text", "run_id"};
+
+static bool print_line(FILE *stream, const char *const cells[FACT_COLUMN_COUNT]) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < FACT_COLUMN_COUNT; i++) {
+        // A negative number is no formula.
+        ok = (i == FACT_COLUMN_VALUE ? fputs(cells[i], stream) != EOF
+                                     : csv_cell_print(stream, cells[i])) &&
+             fputc(i + 1 < FACT_COLUMN_COUNT ? ',' : '\n', stream) != EOF;
+    }
+    return ok;
+}
+
+static bool print_record(FILE *stream, const Record *record, size_t number, const char *run_id) {
+    const Word schema = text_real(RESULTS_SCHEMA);
+    const Word ordinal = text_real((double)number);
+    bool ok = true;
+    for (size_t i = 0; ok && i < record->count; i++) {
+        const Fact *fact = &record->facts[i];
+        const Word value = isnan(fact->value) ? (Word){""} : text_real(fact->value);
+        const char *const cells[FACT_COLUMN_COUNT] = {schema.text,     ordinal.text, record->topic,
+                                                      record->subject, record->item, fact->name,
+                                                      value.text,      fact->text,   run_id};
+        ok = print_line(stream, cells);
+    }
+    return ok;
+}
+
+bool facts_file_write(const FactList *list, const char *run_id, const char *folder, Error *error) {
+    if (!facts_check(list, error)) {
+        return false;
+    }
+    if (list->count == 0) {
+        return true;
+    }
+    char path[PATH_MAX];
+    char draft[PATH_MAX];
+    text_format(path, sizeof path, "%s/" FACTS_FILE_NAME, folder);
+    text_format(draft, sizeof draft, "%s/." FACTS_FILE_NAME ".new", folder);
+    FILE *stream = fopen(draft, "we");
+    bool ok = stream && print_line(stream, fact_column_names);
+    for (size_t i = 0; ok && i < list->count; i++) {
+        ok = print_record(stream, &list->records[i], i + 1, run_id);
+    }
+    if (stream && fclose(stream) == 0 && ok && rename(draft, path) == 0) {
+        return true;
+    }
+    error_set(error, STATUS_ERROR, "cannot write %s: %s", path, strerror(errno));
+    (void)unlink(draft);
+    return false;
+}

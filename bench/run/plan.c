@@ -1,9 +1,24 @@
 #include "run/plan.h"
 
-#include "core/text.h"
-
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+// All three go in one block, which starts with the label.
+static bool copy_texts(Case *subject, Error *error) {
+    const char **texts[] = {&subject->label, &subject->operands, &subject->network};
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        size += strlen(*texts[i]) + 1;
+    }
+    char *next = allocate(size, 1, error);
+    for (size_t i = 0; next && i < COUNT_OF(texts); i++) {
+        const size_t length = strlen(*texts[i]);
+        *texts[i] = memcpy(next, *texts[i], length + 1);
+        next += length + 1;
+    }
+    return next != NULL;
+}
 
 bool plan_add(Plan *plan, const Entry *entry, Error *error) {
     if (plan->count == MOST_CASES) {
@@ -15,8 +30,9 @@ bool plan_add(Plan *plan, const Entry *entry, Error *error) {
     }
     plan->entries = entries;
     entries[plan->count] = *entry;
-    entries[plan->count].subject.label = text_duplicate(entry->subject.label, error);
-    return entries[plan->count++].subject.label != NULL;
+    const bool copied = copy_texts(&entries[plan->count].subject, error);
+    plan->count += copied;
+    return copied;
 }
 
 static int compare_keys(const Entry *a, const Entry *b) {

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    Case subject; // the plan owns the label, and borrows the other texts
+    Case subject; // the plan has its own copy of the texts
     Method method;
     bool counts_add; // a repeat of it adds to the count, and is not merely dropped
 } Entry;

@@ -1,0 +1,55 @@
+#include "cli/gathering.h"
+
+#include "core/shape_text.h"
+#include "core/text.h"
+
+#include <math.h>
+#include <string.h>
+
+Settings settings_unlimited(void) {
+    Settings settings = settings_default();
+    settings.method.max_case_s = INFINITY;
+    return settings;
+}
+
+Entry gather_entry(const Gathering *gathering, const Shape *shape, const Settings *under) {
+    const Settings settings = settings_overlay(*under, gathering->command_line);
+    Problem problem = {
+        .shape = *shape, .inputs = settings.inputs, .scale = settings.scale, .seed = settings.seed};
+    if (shape->workload == WORKLOAD_QR && shape->qr.condition > 0) {
+        problem.inputs = INPUTS_UNIFORM; // it plays no part, so it must not make another case
+    }
+    return (Entry){.subject = case_of(problem), .method = settings.method};
+}
+
+bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under, Entry *entry,
+                  Error *error) {
+    if (strlen(typed->label) > MOST_LABEL_BYTES) {
+        return fail(error, "a label may have at most %d bytes", MOST_LABEL_BYTES);
+    }
+    Shape shape;
+    if (!shape_parse(typed->workload, typed->shape, &shape, error)) {
+        return false;
+    }
+    *entry = gather_entry(gathering, &shape, under);
+    entry->subject.label = typed->label;
+    return true;
+}
+
+bool gather_cards(GpuList *cards, const char *list, const Suite *suite, Error *error) {
+    for (bool more = true; more; list++) {
+        char name[PATH_MAX];
+        char path[PATH_MAX];
+        const size_t length = gpus_is_file(list) ? strlen(list) : strcspn(list, ",");
+        text_format(name, sizeof name, "%.*s", (int)length, list);
+        const char *trimmed = text_trim(name);
+        suite_path_beside(suite, trimmed, path);
+        if (!gpus_choose(strchr(trimmed, '.') && gpus_is_file(path) ? path : trimmed, cards,
+                         error)) {
+            return false;
+        }
+        list += length;
+        more = *list == ',';
+    }
+    return true;
+}

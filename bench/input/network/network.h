@@ -1,0 +1,119 @@
+// A neural network as any format's reader gives it: nodes, tensors, and the layers in the nodes.
+#ifndef INPUT_NETWORK_NETWORK_H
+#define INPUT_NETWORK_NETWORK_H
+
+#include "core/shape.h"
+#include "input/network/tensor.h"
+
+enum {
+    MOST_NODES = 200000,
+    MOST_TENSORS = 1000000,
+    MOST_NAME_BYTES = 900 // of a label; a longer one is cut
+};
+
+typedef struct {
+    const char *name;         // as in the file, for converters; may be empty
+    const char *label;        // for people: UTF-8 on one line. The name, or else the first output's
+    const char *op;           // "Conv"
+    size_t *inputs, *outputs; // tensors; NO_INDEX where an optional one is left out
+    size_t input_count, output_count;
+    // Of a subgraph or a function. It comes before the node that holds it, and a runtime cannot
+    // show its tensors.
+    bool is_inner;
+    bool is_idle; // in a branch that is not followed
+} Node;
+
+// A convolution or a matrix product. Most nodes hold none; attention holds several.
+typedef struct {
+    size_t node;
+    const char *part;   // tells a node's layers apart: "scores"; or empty
+    const char *reason; // why it has no shape; NULL where it has one
+    Shape shape;
+    uint64_t count; // calls in one inference
+    double flops;   // of one call; 0 where unknown
+    // view_gather lays the tensors out as the shape's two operands, and view_scatter puts our
+    // output back: without bias, scaling or activation. Inside a fused node there may be no tensor.
+    View operands[MOST_OPERANDS], output;
+    // A larger batch adds to a product's columns, where all its samples share the first operand.
+    bool shares_weights;
+} Layer;
+
+typedef enum {
+    NETWORK_ONNX,
+    NETWORK_TFLITE
+} NetworkFormat;
+
+typedef struct Block Block;
+
+typedef struct {
+    NetworkFormat format;
+    const char *path;
+    const uint8_t *bytes; // the whole file
+    size_t size;
+    const char *sizes; // what its open dimensions were set to: "batch=8,height=256"; or empty
+    size_t batch;      // its inputs' first dimension
+    bool batch_is_open;
+    Node *nodes; // in an order in which they can run
+    Tensor *tensors;
+    Layer *layers; // in the nodes' order
+    size_t node_count, tensor_count, layer_count;
+    Block *blocks;
+} Network;
+
+// `name` is a symbolic dimension ("height"), an input's axis ("image:2"), or an input that holds
+// one number ("sample_rate").
+typedef struct {
+    const char *name;
+    size_t value;
+} NamedSize;
+
+// An input's sizes as a sample has them, or any tensor's as a runtime found them.
+typedef struct {
+    const char *name; // of the tensor; NULL stands for the only input
+    ElementType type;
+    Dims dims;
+    const char *origin; // for messages: the sample's file
+} KnownDims;
+
+typedef struct {
+    size_t batch; // 0: not given
+    const NamedSize *sizes;
+    size_t size_count;
+    const KnownDims *known;
+    size_t known_count;
+} Sizing;
+
+// Tells the format by the content. Free the network after a failure too.
+bool network_read(const char *path, const Sizing *sizing, Network *network, Error *error);
+void network_free(Network *network);
+
+// Are there layers whose tensors' sizes only running the network can tell? If so, find the sizes
+// of the tensors without `has_dims`, and read it again with those in Sizing.known.
+bool network_lacks_dims(const Network *network);
+
+size_t network_find_tensor(const Network *network, const char *name); // or NO_INDEX
+
+// A constant's values where the file gives them, directly or through reshaping, transposing,
+// casting or filling. The array is for free(); NULL on failure.
+bool network_has_values(const Network *network, size_t tensor);
+float *network_values(const Network *network, size_t tensor, Error *error);
+
+// ---- For the readers, which find `path`, `bytes` and `size` set ----
+
+// Zeroed memory, and a copy of a text, that last until network_free. NULL on failure.
+void *network_allocate(Network *network, size_t count, size_t size, Error *error);
+const char *network_text(Network *network, const char *text, size_t length, Error *error);
+
+// Maps a whole file until network_free. `bytes` may be NULL where it is empty.
+bool network_map(Network *network, int file, const uint8_t **bytes, size_t *size, Error *error);
+
+// Each appends a copy of the struct; what it points to must last as long as the network.
+// Add a node after its tensors: this sets their `producer`, and its `label` unless it has one.
+bool network_add_tensor(Network *network, const Tensor *tensor, Error *error);
+bool network_add_node(Network *network, const Node *node, Error *error);
+
+// Copies `part` and `reason`, and fills in `flops` and a `count` of 0. A shape that is not valid
+// becomes a reason.
+bool network_add_layer(Network *network, const Layer *layer, Error *error);
+
+#endif

@@ -1,0 +1,15 @@
+# The reader of ONNX's messages is generated: include "onnx.pb-c.h".
+
+# What scripts/setup fetched comes after what the system has.
+PROTOC ?= PATH="$$PATH:$(DEPS)/debian/usr/bin:$(DEPS)/protobuf/bin" \
+          LD_LIBRARY_PATH="$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$(DEPS)/debian/usr/lib/$$(uname -m)-linux-gnu" \
+          protoc-c
+
+GENERATED         += $(BUILD)/onnx/onnx.pb-c.h
+GENERATED_SOURCES += $(BUILD)/onnx/onnx.pb-c.c
+PROJECT_CPPFLAGS  += -isystem $(BUILD)/onnx
+PROJECT_LDLIBS    += -lprotobuf-c
+
+$(BUILD)/onnx/%.pb-c.c $(BUILD)/onnx/%.pb-c.h: bench/input/network/%.proto
+	@mkdir -p $(@D)
+	$(PROTOC) --proto_path=$(<D) --c_out=$(@D) $<

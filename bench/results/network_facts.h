@@ -1,0 +1,36 @@
+// The facts about a network's layers and memory. Their subject is the `network` of its rows.
+#ifndef RESULTS_NETWORK_FACTS_H
+#define RESULTS_NETWORK_FACTS_H
+
+// ---- The whole network. These have no item ----
+#define TOPIC_NETWORK "network"
+
+#define NETWORK_FORMAT "format"       // text: ONNX or TFLite
+#define NETWORK_INPUTS "inputs"       // text: "image 1x3x224x224, mask 1x128"
+#define NETWORK_STORED_AS "stored_as" // text: the type of most of its weights: fp32, fp16, int8
+#define NETWORK_BATCH "batch"         // text: set where the file's fixed batch was scaled to it
+#define NETWORK_NODES "nodes"
+#define NETWORK_LAYERS "layers"
+#define NETWORK_LAYERS_RESOLVED "layers_resolved" // those that have a shape, and so a case
+#define NETWORK_LAYERS_UNSIZED "layers_unsized"   // those whose FLOPs are unknown
+#define NETWORK_FLOPS "flops"                     // of one inference: at least, if any is unsized
+#define NETWORK_FLOPS_RESOLVED "flops_resolved"
+
+// Memory comes in two parts. The elements take 4, 2 or 1 bytes, as the precision has it; the bytes
+// are of indices and masks, which stay as they are.
+#define NETWORK_WEIGHT_ELEMENTS "weight_elements"
+#define NETWORK_WEIGHT_FIXED_BYTES "weight_fixed_bytes"
+#define NETWORK_WEIGHT_STORED_BYTES "weight_stored_bytes" // both parts, in the file's own types
+#define NETWORK_PEAK_ELEMENTS "peak_elements"             // live activations; text: the node
+#define NETWORK_PEAK_FIXED_BYTES "peak_fixed_bytes"
+#define NETWORK_TENSORS_UNSIZED "tensors_unsized" // above 0, the peak is a lower bound
+
+// ---- Each layer, in the network's order. The item is its label, which is unique ----
+#define TOPIC_LAYER "layer"
+
+#define LAYER_OPERATOR "operator" // text: "Conv"; value: its calls in one inference
+#define LAYER_GEMM "gemm"         // text: its shape, as rows spell it; value: FLOPs of one call
+#define LAYER_CONV "conv"         // likewise
+#define LAYER_REASON "reason"     // text: why it has neither; value: FLOPs, where known
+
+#endif

@@ -4,6 +4,10 @@
 
 const char *const cache_names[CACHE_COUNT] = {"warm", "cold"};
 
+bool problem_has_stored(const Problem *problem) {
+    return problem->stored[0].count + problem->stored[1].count > 0;
+}
+
 int problem_compare(const Problem *a, const Problem *b) {
     const int orders[] = {shape_compare(&a->shape, &b->shape), order_of(a->inputs, b->inputs),
                           order_of(a->scale, b->scale), (a->seed > b->seed) - (a->seed < b->seed)};

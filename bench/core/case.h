@@ -4,6 +4,11 @@
 
 #include "core/random.h"
 #include "core/shape.h"
+#include "core/store.h"
+
+enum {
+    HASH_DIGITS = 16 // of SHA-256, after a file's name and a #
+};
 
 // All that decides the operands. It holds no pointer, so it can be sent to a worker as it is.
 typedef struct {
@@ -11,6 +16,7 @@ typedef struct {
     Inputs inputs;
     double scale;
     uint64_t seed;
+    Stored stored[MOST_OPERANDS]; // `scale` multiplies these too; a row read from CSV has none
 } Problem;
 
 // Its texts are UTF-8, and never NULL.
@@ -37,6 +43,9 @@ typedef enum {
 
 extern const char *const cache_names[CACHE_COUNT];
 
+bool problem_has_stored(const Problem *problem);
+
+// Leaves out where operands are stored: a case's `operands` tells those apart.
 int problem_compare(const Problem *a, const Problem *b);
 
 // Orders cases by everything but their count.

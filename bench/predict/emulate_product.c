@@ -164,7 +164,10 @@ static Grid affordable_grid(const Product *product, uint64_t seed) {
 }
 
 bool emulate_product(const Problem *problem, Emulation *emulations, size_t count, Error *error) {
-    const Values inputs[MOST_OPERANDS] = {values_random(problem, 0), values_random(problem, 1)};
+    Values inputs[MOST_OPERANDS];
+    if (!values_of(problem, inputs, error)) {
+        return false;
+    }
     const Product product = product_of(&problem->shape, inputs);
     Pass pass = {
         .grid = affordable_grid(&product, problem->seed), .emulations = emulations, .count = count};

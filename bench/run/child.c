@@ -149,7 +149,7 @@ bool child_ask(Child *child, const Request *request, ReplyHandler handle, void *
     if (child->pid == 0 && !start(child, error)) {
         return false;
     }
-    if (!packet_send(child->socket, request, sizeof *request)) {
+    if (!request_send(child->socket, request)) {
         return explain_death(child, error);
     }
     Reply reply;

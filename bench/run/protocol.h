@@ -80,6 +80,10 @@ typedef struct {
 bool packet_send(int socket, const void *packet, size_t size);
 bool packet_receive(int socket, void *packet, size_t size);
 
+// The same for requests. One that needs the operand store takes its descriptor along.
+bool request_send(int socket, const Request *request);
+bool request_receive(int socket, Request *request);
+
 Ceilings ceilings_unknown(void);
 
 #endif

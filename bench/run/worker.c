@@ -125,7 +125,7 @@ bool worker_serve(void) {
     (void)prctl(PR_SET_NAME, "fp16bench"); // `top` would call it "exe"
     Station station = {.implementation = NULL};
     Request request;
-    while (packet_receive(WORKER_SOCKET, &request, sizeof request)) {
+    while (request_receive(WORKER_SOCKET, &request)) {
         Reply end = {.kind = REPLY_END};
         if (answer(&station, &request, &end.outcome)) {
             end.outcome.status = STATUS_OK;

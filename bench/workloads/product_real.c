@@ -17,8 +17,9 @@ size_t product_host_bytes(const Shape *shape) {
 
 static bool pose(Exercise *exercise, Error *error) {
     const Problem *problem = &exercise->problem;
-    exercise->inputs[0] = values_random(problem, 0);
-    exercise->inputs[1] = values_random(problem, 1);
+    if (!values_of(problem, exercise->inputs, error)) {
+        return false;
+    }
     const Product product = product_of(&problem->shape, exercise->inputs);
     exercise->memory = product_reference(&product, problem->seed, error);
     return exercise->memory != NULL;

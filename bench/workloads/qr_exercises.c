@@ -113,8 +113,7 @@ static bool measure(const Exercise *exercise, const Answer *answer, size_t colum
 static bool pose_real(Exercise *exercise, Error *error) {
     const Problem *problem = &exercise->problem;
     if (problem->shape.qr.condition == 0) {
-        exercise->inputs[0] = values_random(problem, 0);
-        return true;
+        return values_of(problem, exercise->inputs, error);
     }
     exercise->memory = qr_conditioned_matrix(problem, error);
     exercise->inputs[0] =

@@ -14,6 +14,27 @@ Values values_random(const Problem *problem, size_t operand) {
                     .random = {problem->inputs, problem->scale}};
 }
 
+bool values_of(const Problem *problem, Values inputs[MOST_OPERANDS], Error *error) {
+    const OperandSizes sizes = shape_operands(&problem->shape);
+    for (size_t i = 0; i < MOST_OPERANDS; i++) {
+        const Stored *stored = &problem->stored[i];
+        if (stored->count == 0) {
+            inputs[i] = sizes.inputs[i] > 0 ? values_random(problem, i) : (Values){.largest = 0};
+            continue;
+        }
+        if (stored->count != sizes.inputs[i]) {
+            return fail(error, "a stored operand does not have the size of its shape");
+        }
+        inputs[i] = (Values){.kind = VALUES_GIVEN,
+                             .largest = stored->largest * problem->scale,
+                             .given = {store_view(stored, error), problem->scale}};
+        if (!inputs[i].given.values) {
+            return false;
+        }
+    }
+    return true;
+}
+
 Values values_signs(size_t operand, Signs signs) {
     return (Values){.kind = VALUES_SIGNS,
                     .key = random_key(CHECK_SEED, operand),
@@ -70,6 +91,9 @@ void values_read(const Values *values, size_t first, size_t stride, size_t count
             break;
         case VALUES_STORED:
             out[i] = source.stored[index];
+            break;
+        case VALUES_GIVEN:
+            out[i] = (float)(source.given.scale * source.given.values[index]);
             break;
         }
     }

@@ -10,6 +10,7 @@ typedef enum {
     VALUES_SIGNS,    // +1 and -1, thinned out with zeros
     VALUES_TRIANGLE, // a triangle of signs under a large diagonal, with its rows out of order
     VALUES_STORED,
+    VALUES_GIVEN, // the user's own, which can be anything: sparse, badly scaled or all zero
 } ValuesKind;
 
 typedef struct {
@@ -30,8 +31,15 @@ typedef struct {
         Signs signs;
         QrShape triangle;
         const float *stored;
+        struct {
+            const float *values;
+            double scale;
+        } given;
     };
 } Values;
+
+// The case's own operands, each stored or generated.
+bool values_of(const Problem *problem, Values inputs[MOST_OPERANDS], Error *error);
 
 Values values_random(const Problem *problem, size_t operand);
 Values values_signs(size_t operand, Signs signs);

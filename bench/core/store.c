@@ -1,0 +1,114 @@
+#include "core/store.h"
+
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct {
+    int descriptor;
+    uint64_t count;
+    void *view;
+    size_t view_bytes;
+} store = {.descriptor = -1};
+
+// On a disk if there is one, so that the system can drop the pages when memory is short.
+static bool create(Error *error) {
+    const char *const folders[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (!folders[i] || !folders[i][0]) {
+            continue;
+        }
+        char path[PATH_MAX];
+        text_format(path, sizeof path, "%s/fp16bench-XXXXXX", folders[i]);
+        store.descriptor = mkostemp(path, O_CLOEXEC);
+        if (store.descriptor >= 0) {
+            (void)unlink(path);
+            return true;
+        }
+    }
+    return fail(error, "cannot make a temporary file for the operands: %s; set TMPDIR",
+                strerror(errno));
+}
+
+static bool write_at(const char *bytes, size_t size, uint64_t offset, Error *error) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written =
+            pwrite(store.descriptor, bytes + done, size - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR) {
+            return fail(error, "cannot keep the operands in a temporary file: %s; set TMPDIR",
+                        strerror(errno));
+        }
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool store_append(const float *values, size_t count, Stored *stored, Error *error) {
+    float largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(values[i])) {
+            return fail(error, "value %zu of an operand is Inf or NaN", i + 1);
+        }
+        largest = fabsf(values[i]) > largest ? fabsf(values[i]) : largest;
+    }
+    if (count == 0) {
+        return fail(error, "an operand has no values");
+    }
+    if ((store.descriptor < 0 && !create(error)) ||
+        !write_at((const char *)values, count * sizeof(float), store.count * sizeof(float),
+                  error)) {
+        return false;
+    }
+    *stored = (Stored){store.count, count, largest};
+    store.count += count;
+    return true;
+}
+
+static void drop_view(void) {
+    if (store.view) {
+        (void)munmap(store.view, store.view_bytes);
+    }
+    store.view = NULL;
+    store.view_bytes = 0;
+}
+
+const float *store_view(const Stored *stored, Error *error) {
+    const uint64_t end = (stored->first + stored->count) * sizeof(float);
+    if (end > store.view_bytes) {
+        struct stat status;
+        if (fstat(store.descriptor, &status) != 0 || (uint64_t)status.st_size < end) {
+            error_set(error, STATUS_ERROR, "the operands' values did not reach this process");
+            return NULL;
+        }
+        drop_view();
+        void *view = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, store.descriptor, 0);
+        if (view == MAP_FAILED) {
+            error_set(error, STATUS_OUT_OF_MEMORY, "cannot map the operands' values: %s",
+                      strerror(errno));
+            return NULL;
+        }
+        store.view = view;
+        store.view_bytes = (size_t)status.st_size;
+    }
+    return (const float *)store.view + stored->first;
+}
+
+int store_descriptor(void) {
+    return store.descriptor;
+}
+
+void store_adopt(int descriptor) {
+    drop_view();
+    if (store.descriptor >= 0) {
+        (void)close(store.descriptor);
+    }
+    store.descriptor = descriptor;
+}

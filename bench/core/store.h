@@ -1,0 +1,27 @@
+// The operand store: users' own values, as fp32 in the layout of shape.h, in one file that has no
+// name. The supervisor appends to it, and workers get its descriptor over their socket.
+#ifndef CORE_STORE_H
+#define CORE_STORE_H
+
+#include "core/error.h"
+
+#include <stdint.h>
+
+// Where an operand lies. All zero: nowhere, because it is generated.
+typedef struct {
+    uint64_t first, count; // in elements
+    float largest;         // in magnitude
+} Stored;
+
+// Copies the values in. There must be some, and all must be finite.
+bool store_append(const float *values, size_t count, Stored *stored, Error *error);
+
+// Valid until the next append; NULL on failure.
+const float *store_view(const Stored *stored, Error *error);
+
+int store_descriptor(void); // -1 while nothing is stored
+
+// Makes another process's store this one's, and takes over the descriptor.
+void store_adopt(int descriptor);
+
+#endif

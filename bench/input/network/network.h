@@ -20,7 +20,8 @@ typedef struct {
     // Of a subgraph or a function. It comes before the node that holds it, and a runtime cannot
     // show its tensors.
     bool is_inner;
-    bool is_idle; // in a branch that is not followed
+    const void *message; // ONNX: its Onnx__NodeProto
+    bool is_idle;        // in a branch that is not followed
 } Node;
 
 // A convolution or a matrix product. Most nodes hold none; attention holds several.
@@ -50,8 +51,9 @@ typedef struct {
     const char *path;
     const uint8_t *bytes; // the whole file
     size_t size;
-    const char *sizes; // what its open dimensions were set to: "batch=8,height=256"; or empty
-    size_t batch;      // its inputs' first dimension
+    const void *message; // ONNX: the Onnx__ModelProto
+    const char *sizes;   // what its open dimensions were set to: "batch=8 height=256"; or empty
+    size_t batch;        // its inputs' first dimension
     bool batch_is_open;
     Node *nodes; // in an order in which they can run
     Tensor *tensors;

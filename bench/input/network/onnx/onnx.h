@@ -1,0 +1,16 @@
+// Reads ONNX files.
+#ifndef INPUT_NETWORK_ONNX_ONNX_H
+#define INPUT_NETWORK_ONNX_ONNX_H
+
+#include "input/network/network.h"
+
+#include "onnx.pb-c.h"
+
+bool onnx_read(Network *network, const Sizing *sizing, Error *error);
+
+// A stored tensor with its dense `data`, wherever the file keeps that; it lasts as long as the
+// network. Strings have none.
+bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor *tensor,
+                      Error *error);
+
+#endif

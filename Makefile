@@ -1,4 +1,5 @@
-# Targets: all, test, lint, bench, install, clean. scripts/setup fetches what they need.
+# Targets: all, test, lint, bench, install, uninstall, dist, deb, portable, clean.
+# scripts/setup fetches what they need.
 
 BUILD   ?= build
 PREFIX  ?= /usr/local
@@ -37,7 +38,7 @@ EMBEDDED := $(sort $(wildcard configs/*.csv configs/suites/*.ini reports/templat
 LIBRARY  := $(BUILD)/libfp16bench.a
 PROGRAM  := $(BUILD)/fp16bench
 
-.PHONY: all test lint bench install clean FORCE
+.PHONY: all test lint bench clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -48,6 +49,7 @@ GENERATED         :=
 GENERATED_SOURCES :=
 -include kernels/cpu/flags.mk $(wildcard bench/*/rules.mk bench/*/*/rules.mk)
 -include tests/tests.mk
+-include scripts/package.mk
 
 $(PROGRAM): $(call objects_of,$(MAIN)) $(LIBRARY)
 	$(LINK)
@@ -81,9 +83,12 @@ $(BUILD)/embedded_files.c: FORCE
 	@scripts/embed $(EMBEDDED) > $@.new
 	@$(replace_if_changed)
 
+# In an archive, git has written the commit into .commit.
+COMMIT = $(shell test -e .git && git describe --always --dirty 2>/dev/null || grep -xs '[0-9a-f]*' .commit)
+
 $(BUILD)/commit.h: FORCE
 	@mkdir -p $(@D)
-	@echo "#define COMMIT \"$$(test -e .git && git describe --always --dirty 2>/dev/null)\"" > $@.new
+	@echo "#define COMMIT \"$(COMMIT)\"" > $@.new
 	@$(replace_if_changed)
 
 $(BUILD)/obj/bench/core/version.o: $(BUILD)/commit.h
@@ -96,9 +101,6 @@ bench:
 	@scripts/setup --run --bench
 	@$(MAKE) --silent all
 	FP16BENCH_LIBRARY_PATH="$(CURDIR)/$(DEPS)/peers/lib" scripts/with-deps scripts/bench
-
-install: $(PROGRAM)
-	install -D -m 755 $(PROGRAM) "$(DESTDIR)$(PREFIX)/bin/fp16bench"
 
 clean:
 	rm -rf $(filter-out $(DEPS),$(wildcard $(BUILD:/=)/*))

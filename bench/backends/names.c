@@ -3,22 +3,20 @@
 #include "backends/registry.h"
 #include "core/text.h"
 
-enum {
-    MOST_KNOWN = 128
-};
+#include <string.h>
 
-typedef struct {
-    const char *names[MOST_KNOWN];
-    size_t count;
-} Known;
-
-static void know(Known *known, const char *name) {
+static void know(KnownNames *known, const char *name) {
+    for (size_t i = 0; i < known->count; i++) {
+        if (strcmp(known->names[i], name) == 0) {
+            return;
+        }
+    }
     if (known->count < MOST_KNOWN) {
         known->names[known->count++] = name;
     }
 }
 
-static bool choose(const Known *known, const char *text, const char *what, const char **name,
+static bool choose(const KnownNames *known, const char *text, const char *what, const char **name,
                    Error *error) {
     size_t index = 0;
     if (!text_choose(text, what, known->names, known->count, &index, error)) {
@@ -28,20 +26,30 @@ static bool choose(const Known *known, const char *text, const char *what, const
     return true;
 }
 
-bool backend_name_parse(const char *text, const char **name, Error *error) {
-    Known known = {.count = 0};
+KnownNames backend_names(void) {
+    KnownNames known = {.count = 0};
     for (const Backend *const *backend = backends; *backend; backend++) {
         know(&known, (*backend)->name);
     }
-    return choose(&known, text, "back end", name, error);
+    return known;
 }
 
-bool implementation_name_parse(const char *text, const char **name, Error *error) {
-    Known known = {{"mkl", "model"}, 2};
+KnownNames implementation_names(void) {
+    KnownNames known = {{"mkl", "model"}, 2};
     for (const Backend *const *backend = backends; *backend; backend++) {
         for (const Implementation *const *each = (*backend)->implementations; *each; each++) {
             know(&known, (*each)->name);
         }
     }
+    return known;
+}
+
+bool backend_name_parse(const char *text, const char **name, Error *error) {
+    const KnownNames known = backend_names();
+    return choose(&known, text, "back end", name, error);
+}
+
+bool implementation_name_parse(const char *text, const char **name, Error *error) {
+    const KnownNames known = implementation_names();
     return choose(&known, text, "implementation", name, error);
 }

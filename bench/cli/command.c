@@ -7,6 +7,20 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+const Command commands[] = {
+    {"run", "measure, then write a CSV and a report (the default)", IN_RUN, command_run},
+    {"predict", "model the same cases on GPUs that are not here", IN_PREDICT, command_predict},
+    {"report", "write one report from the CSV files or run folders that follow", IN_REPORT,
+     command_report},
+    {"selftest", "check that every kernel is right on this machine", IN_SELFTEST, command_selftest},
+    {"devices", "list the devices, and what each can do", IN_DEVICES, command_devices},
+    {"suites", "list the built-in suites", IN_SUITES, command_suites},
+};
+
+const size_t command_count = COUNT_OF(commands);
+
+_Static_assert(COUNT_OF(commands) <= MOST_COMMANDS, "callers list their names");
+
 void say(const char *format, ...) {
     char line[2 * PATH_MAX];
     va_list arguments;

@@ -19,6 +19,20 @@ Exit command_selftest(const Options *options);
 Exit command_devices(const Options *options);
 Exit command_suites(const Options *options);
 
+typedef struct {
+    const char *name;
+    const char *help;
+    Place place;
+    Exit (*perform)(const Options *options);
+} Command;
+
+enum {
+    MOST_COMMANDS = 16
+};
+
+extern const Command commands[]; // the first needs no name
+extern const size_t command_count;
+
 // One line on standard error.
 void say(const char *format, ...) PRINTF_LIKE(1);
 void complain(const Error *error);

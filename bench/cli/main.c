@@ -1,5 +1,6 @@
 #include "backends/cpu/isa.h"
 #include "cli/command.h"
+#include "cli/help.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "run/worker.h"
@@ -11,54 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-typedef struct {
-    const char *name;
-    const char *help;
-    Place place;
-    Exit (*perform)(const Options *options);
-} Command;
-
-// The first needs no name.
-static const Command commands[] = {
-    {"run", "measure, then write a CSV and a report (the default)", IN_RUN, command_run},
-    {"predict", "model the same cases on GPUs that are not here", IN_PREDICT, command_predict},
-    {"report", "write one report from the CSV files or run folders that follow", IN_REPORT,
-     command_report},
-    {"selftest", "check that every kernel is right on this machine", IN_SELFTEST, command_selftest},
-    {"devices", "list the devices, and what each can do", IN_DEVICES, command_devices},
-    {"suites", "list the built-in suites", IN_SUITES, command_suites},
-};
-
-static void print_help(const Command *command) {
-    print("Is fp16 faster than fp32 on this machine, and what does it cost in accuracy?\n\n"
-          "Usage: fp16bench [COMMAND] [OPTION...], for example fp16bench --suite pascal\n\n"
-          "Commands (each has its own --help)\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        print("  %-21s %s\n", commands[i].name, commands[i].help);
-    }
-    const char *heading = NULL;
-    for (const Option *option = option_table; option < option_table + option_count; option++) {
-        char usage[64];
-        heading = option->heading ? option->heading : heading;
-        if (!(option->places & command->place)) {
-            continue;
-        }
-        if (heading) {
-            print("\n%s\n", heading);
-            heading = NULL;
-        }
-        text_format(usage, sizeof usage, "--%s %s", option->name,
-                    option->argument ? option->argument : "");
-        print("  %-21s %s\n", usage, option->help);
-    }
-    print("\nPrecisions\n");
-    for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        print("  %-21s %s\n", precisions[i].name, precisions[i].meaning);
-    }
-    print("\nExit codes: 0 done; 1 a row failed, or output could not be written; 2 bad option or\n"
-          "input; 3 something asked for is missing, or nothing could be measured.\n");
-}
 
 // Workers inherit the choice through the environment, where a user may also have put it.
 static bool pass_on_isa(Options *options, Error *error) {
@@ -72,9 +25,9 @@ static bool pass_on_isa(Options *options, Error *error) {
 }
 
 static bool parse(char *const *arguments, const Command **command, Options *options, Error *error) {
-    const char *names[COUNT_OF(commands)];
+    const char *names[MOST_COMMANDS];
     size_t index = 0;
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; i < command_count; i++) {
         names[i] = commands[i].name;
     }
     if (*arguments && strcmp(*arguments, "help") == 0) {
@@ -82,7 +35,7 @@ static bool parse(char *const *arguments, const Command **command, Options *opti
         arguments++;
     }
     if (*arguments && **arguments != '-' &&
-        !text_choose(*arguments++, "command", names, COUNT_OF(names), &index, error)) {
+        !text_choose(*arguments++, "command", names, command_count, &index, error)) {
         return false;
     }
     *command = &commands[index];
@@ -99,7 +52,11 @@ static Exit perform(char *const *arguments) {
         complain(&error);
         exit = EXIT_USAGE;
     } else if (options.help) {
-        print_help(command);
+        help_print(command);
+    } else if (options.man) {
+        help_print_man_page();
+    } else if (options.completion) {
+        exit = completion_print() ? EXIT_DONE : EXIT_FAILED;
     } else if (options.version) {
         print("fp16bench %s\n", version_text());
     } else {

@@ -88,6 +88,10 @@ const Option option_table[] = {
      ANY_COMMAND, .parse = value_switch, AT(help)},
     {NULL, "version", NULL, "print the version",
      ANY_COMMAND, .parse = value_switch, AT(version)},
+    {NULL, "man", NULL, "print the manual page, for `man -l -`",
+     ANY_COMMAND, .parse = value_switch, AT(man)},
+    {NULL, "completion", NULL, "print a script that makes bash complete commands and options",
+     ANY_COMMAND, .parse = value_switch, AT(completion)},
 };
 // clang-format on
 
@@ -229,7 +233,7 @@ bool options_parse(char *const *arguments, Place place, Options *options, Error 
     bool ok = true;
     options->place = place;
     for (; ok && *arguments; arguments++) {
-        const bool is_file = place == IN_REPORT && (**arguments != '-' || (*arguments)[1] == '\0');
+        const bool is_file = place_takes_files(place) && (**arguments != '-' || (*arguments)[1] == '\0');
         ok = is_file ? value_what(&results_file, *arguments, options, error)
                      : take_option(&arguments, options, error);
     }

@@ -46,6 +46,11 @@ typedef enum {
     IN_SUITE_FILE = 1 << 6,
 } Place;
 
+// Whether the command takes results with no option before them.
+static inline bool place_takes_files(Place place) {
+    return place == IN_REPORT;
+}
+
 typedef struct {
     Settings settings;
     Place place;
@@ -56,7 +61,7 @@ typedef struct {
     double timeout_s;
     const char *out;
     unsigned workloads, sources; // a bit for each that a report takes; 0: all
-    bool no_report, no_predict, no_error, list, dry_run, help, version;
+    bool no_report, no_predict, no_error, list, dry_run, help, version, man, completion;
     char *const *arguments; // the whole command line, ended by NULL
 } Options;
 

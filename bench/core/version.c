@@ -2,8 +2,6 @@
 
 #include "commit.h"
 
-#define RELEASE "0.1.0"
-
 const char *version_text(void) {
     return COMMIT[0] ? RELEASE "+" COMMIT : RELEASE;
 }

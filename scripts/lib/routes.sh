@@ -90,6 +90,13 @@ from_conda() {
         --prefix "$DEPS/$environment" --override-channels --channel conda-forge "$@"
 }
 
+# A compiler that is new enough for every kernel, with the C library of CentOS 7.
+from_conda_for_old_glibc() {
+    local platform=linux-64
+    [[ $(uname -m) == x86_64 ]] || platform=linux-$(uname -m)
+    from_conda "$1" "gcc_impl_$platform=12" "sysroot_$platform=2.17"
+}
+
 # Builds a static library from its makers' release, for systems that have no package of it.
 from_source() {
     local library=$1 code header checksum url prefix

@@ -4,7 +4,7 @@
 
 RELEASE := $(shell sed -n 's/^.define RELEASE "\(.*\)"/\1/p' bench/core/version.h)
 TARGET   = $(DESTDIR)$(PREFIX)
-SHIPPED  = README.md $(shell find docs configs/suites scripts/scheduled -type f)
+SHIPPED  = README.md $(shell find docs configs/suites $(wildcard scripts/scheduled) -type f)
 
 # The program prints these from its own tables. TEST_RUNNER lets an emulator run a cross build.
 $(BUILD)/fp16bench.1: $(PROGRAM)

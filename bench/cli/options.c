@@ -30,6 +30,10 @@ const Option option_table[] = {
      PER_CASE, .parse = value_what, .what = WHAT_QR},
     {NULL, "shapes", "FILE", "cases as --dry-run prints them; - is standard input",
      WITH_CASES, .parse = value_what, .what = WHAT_SHAPES},
+    {NULL, "model", "FILE", "the convolutions and products of an ONNX or TFLite network",
+     WITH_CASES, .parse = value_what, .what = WHAT_MODEL},
+    {NULL, "sample", "[NAME=]FILE", "a real input of the network, as .npy, to check its accuracy",
+     WITH_CASES, .parse = value_what, .what = WHAT_SAMPLE},
 
     {"Cards that are not here (modelled)",
      "gpu", "NAME|FILE,...", "such as p100,gtx1080,v100 (default: those that the suite names)",

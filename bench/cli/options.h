@@ -21,6 +21,8 @@ typedef enum {
     WHAT_QR,
     WHAT_SUITE,
     WHAT_SHAPES,
+    WHAT_MODEL,
+    WHAT_SAMPLE,
     WHAT_GPUS,
     WHAT_RESULTS
 } WhatKind;

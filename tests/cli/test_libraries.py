@@ -1,6 +1,7 @@
-"""The vendors' libraries. tests/slow/peers runs this again with the current OpenBLAS and oneDNN."""
+"""The vendors' libraries. tests/slow/peers runs this again with their current releases."""
 
 import platform
+import re
 import resource
 import unittest
 
@@ -32,7 +33,7 @@ class LibraryTest(ProgramTest):
         self.assertEqual([(row["status"], row["reason"]) for row in rows], [("ok", "")] * count)
         for row in rows:
             self.assertLess(float(row["error"]), 1e-6)
-            self.assertRegex(row["library"], rf"^{library} \d+\.\d+\.\d+")
+            self.assertRegex(row["library"], rf"^{library} \d+\.\d+")
             self.assertTrue(row["algorithm"])
 
     def assert_unsupported(self, rows, reason):
@@ -111,6 +112,41 @@ class Onednn(LibraryTest):
         arguments = ("--impl", self.impl, "--gemm", "8x8x8", "--threads", 3)
         done = self.measure(*arguments, env={"OMP_THREAD_LIMIT": "2"}, code=3)
         self.assertIn("cannot be set to --threads 3", done.rows[0]["reason"])
+
+
+class Mkl(LibraryTest):
+    impl = "mkl"
+
+    def setUp(self):
+        super().setUp()
+        if "ready: MKL" not in self.call("devices", "--backend", "cpu").stdout:
+            self.skipTest("MKL is not installed")
+
+    def test_results(self):
+        shapes = (*cases("gemm", *GEMMS), *cases("qr", "150x70", "5x9"))
+        rows = self.rows(*shapes, env={"MKL_INTERFACE_LAYER": "ILP64"})
+        self.assert_all_ok(rows, 6, "MKL")
+        routines = ["sgemm", "sgemm", "sgemm_batch_strided", "sgemm", "sgeqrf", "sgeqrf"]
+        for row, routine in zip(rows, routines):
+            self.assertRegex(row["algorithm"], rf"^{routine}, libmkl_\w+ kernels$")
+
+    def test_has_no_halves(self):
+        rows = self.rows("--gemm", "8x8x8", "--qr", "8x8", precision="fp16-acc32,fp16", code=3)
+        self.assert_unsupported(rows[:2], "hgemm")
+        self.assert_unsupported(rows[2:], "no routine with fp16 results")
+
+    def test_environment_cannot_change_the_threads(self):
+        arguments = ("--impl", self.impl, "--precision", "fp32", "--gemm", "8x8x8", "--threads", 3)
+        one = {"MKL_NUM_THREADS": "1", "MKL_DOMAIN_NUM_THREADS": "MKL_DOMAIN_BLAS=1"}
+        done = self.measure(*arguments, env={"MKL_VERBOSE": "1", **one})
+        self.assertEqual(set(re.findall(r"SGEMM.*NThr:(\S+)", done.stdout + done.stderr)), {"3"})
+        done = self.measure(*arguments, env={"MKL_THREADING_LAYER": "SEQUENTIAL"}, code=3)
+        self.assertIn("cannot be set to --threads 3", done.rows[0]["reason"])
+
+    @unittest.skipIf("sanitize" in BUILD.name, "ASan cannot start under a limit on address space")
+    def test_too_little_address_space_for_its_parts(self):
+        (row,) = self.rows("--gemm", "8x8x8", preexec_fn=address_space(200), code=3)
+        self.assertEqual(row["status"], "out_of_memory")
 
 
 class Clblast(LibraryTest):

@@ -1,4 +1,5 @@
 // Sizes beyond a library's 32-bit integers. Only planning can be tested: no operand would fit.
+#include "backends/cpu/blas.h"
 #include "backends/cpu/vendor.h"
 #include "backends/opencl/clblast.h"
 #include "core/shape_text.h"
@@ -13,7 +14,8 @@
 static void assert_beyond(const Implementation *implementation, Workload workload,
                           const char *shape) {
     const Routine *routine = implementation->routines[workload];
-    Job job = {.precision = PRECISION_FP32};
+    Blas blas = {.name = "BLAS"};
+    Job job = {.library = &blas, .precision = PRECISION_FP32};
     Error error;
     assert_true(shape_parse(workload, shape, &job.shape, &error));
     assert_false(routine->plan(&job, &error));

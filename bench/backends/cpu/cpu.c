@@ -202,8 +202,8 @@ static bool stop_timer(Device *device, double *seconds, Error *error) {
     return true;
 }
 
-static const Implementation *const implementations[] = {&cpu_builtin, &openblas_implementation,
-                                                        &onednn_implementation, NULL};
+static const Implementation *const implementations[] = {
+    &cpu_builtin, &openblas_implementation, &onednn_implementation, &mkl_implementation, NULL};
 
 const Backend cpu_backend = {
     .name = "cpu",

@@ -1,4 +1,4 @@
-// The vendors' libraries on the CPU, and the promises that both must keep.
+// The vendors' libraries on the CPU, and the promises that all must keep.
 #ifndef BACKENDS_CPU_VENDOR_H
 #define BACKENDS_CPU_VENDOR_H
 
@@ -6,6 +6,7 @@
 
 extern const Implementation openblas_implementation;
 extern const Implementation onednn_implementation;
+extern const Implementation mkl_implementation;
 
 // A library that cannot map a stack or a buffer spins or exits, so this is asked before it tries.
 // Fails with STATUS_OUT_OF_MEMORY.

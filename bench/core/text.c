@@ -146,6 +146,17 @@ bool text_to_real(const char *text, const char *what, double *value, Error *erro
     return true;
 }
 
+bool text_is_among(const char *text, const char *words) {
+    while (*words) {
+        const size_t length = strcspn(words, " ");
+        if (strncasecmp(text, words, length) == 0 && text[length] == '\0') {
+            return true;
+        }
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
 // Levenshtein's distance, ignoring case. Names are short, so longer text is cut.
 static size_t edit_distance(const char *typed, const char *name) {
     enum {

@@ -33,6 +33,9 @@ bool text_to_whole(const char *text, const char *what, uint64_t least, uint64_t 
                    Error *error);
 bool text_to_real(const char *text, const char *what, double *value, Error *error);
 
+// Is it one of the words, which have spaces between them? Case is ignored.
+bool text_is_among(const char *text, const char *words);
+
 const char *text_nearest(const char *text, const char *const *names, size_t count);
 
 // Finds a name in any case. The error for an unknown one names the nearest.

@@ -1,169 +1,36 @@
 #include "input/table.h"
 
+#include "core/number_text.h"
 #include "core/text.h"
+#include "input/table_header.h"
 
-#include <csv.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#define DELIMITERS ",;\t|"
+
 enum {
-    HEADER_SEARCH_LINES = 1000,
-    ABSENT = MOST_TABLE_COLUMNS
+    HEADER_SEARCH_LINES = 1000
 };
 
 typedef struct {
-    char *cells[MOST_TABLE_COLUMNS];
-    size_t count;
-    bool complete;
-    bool overflowed; // too many cells, or no memory for one
-} Record;
+    const char *name, *text;
+    const TableReader *reader;
+    const HeaderRules *rules; // may be NULL
+    Records records;
+    Header header;
+} Table;
 
-typedef struct {
-    const char *rest;
-    size_t line; // where `rest` starts
-} Cursor;
-
-typedef struct {
-    char delimiter;
-    size_t width;
-    size_t places[MOST_TABLE_COLUMNS]; // of each of the reader's names
-} Header;
-
-static void record_clear(Record *record) {
-    while (record->count > 0) {
-        free(record->cells[--record->count]);
-    }
-    record->complete = record->overflowed = false;
+static bool at_line(const Table *table, size_t line, Error *error) {
+    return fail(error, "%s:%zu: %s", table->name, line, error->message);
 }
 
-static void take_cell(void *text, size_t length, void *context) {
-    Record *record = context;
-    char *cell = record->count < MOST_TABLE_COLUMNS ? strndup(length ? text : "", length) : NULL;
-    if (cell) {
-        record->cells[record->count++] = cell;
-    }
-    record->overflowed |= !cell && (length > 0 || record->count < MOST_TABLE_COLUMNS);
+static void move_to(Records *records, const char *place, size_t line) {
+    records->rest = place;
+    records->line = line;
 }
 
-static void end_record(int terminator, void *record) {
-    (void)terminator;
-    ((Record *)record)->complete = true;
-}
-
-// A line at a time, so that the cursor stops at the record's end.
-static bool feed(struct csv_parser *parser, Cursor *cursor, Record *record, Error *error) {
-    const char *start = cursor->rest;
-    while (*cursor->rest && !record->complete) {
-        const size_t length = strcspn(cursor->rest, "\n");
-        if ((size_t)(cursor->rest - start) + length > MOST_LINE_BYTES) {
-            return fail(error, "the row is longer than the limit of %d bytes", MOST_LINE_BYTES);
-        }
-        if (csv_parse(parser, cursor->rest, length, take_cell, end_record, record) != length ||
-            csv_parse(parser, "\n", 1, take_cell, end_record, record) != 1) {
-            return fail(error, "%s", csv_strerror(csv_error(parser)));
-        }
-        cursor->rest += length + (cursor->rest[length] == '\n');
-        cursor->line++;
-    }
-    if (!record->complete) {
-        return fail(error, "a quotation mark is never closed");
-    }
-    return !record->overflowed ||
-           fail(error, "the row has more than the limit of %d columns", MOST_TABLE_COLUMNS);
-}
-
-static bool read_record(Cursor *cursor, char delimiter, Record *record, Error *error) {
-    struct csv_parser parser;
-    record_clear(record);
-    if (csv_init(&parser, CSV_REPALL_NL) != 0) {
-        return fail(error, "libcsv does not start");
-    }
-    csv_set_delim(&parser, (unsigned char)delimiter);
-    const bool ok = feed(&parser, cursor, record, error);
-    csv_free(&parser);
-    return ok;
-}
-
-static void skip_line(Cursor *cursor) {
-    cursor->rest += strcspn(cursor->rest, "\n");
-    cursor->rest += *cursor->rest == '\n';
-    cursor->line++;
-}
-
-// How many of the reader's names the record has twice, or SIZE_MAX if it lacks a required one.
-static size_t match_header(const Record *record, const TableReader *reader, Header *header) {
-    size_t repeats = 0;
-    header->width = record->count;
-    for (size_t i = 0; i < reader->count; i++) {
-        header->places[i] = ABSENT;
-        for (size_t place = 0; place < record->count; place++) {
-            char name[64];
-            text_copy(name, sizeof name, record->cells[place]);
-            if (strcasecmp(text_trim(name), reader->names[i]) == 0) {
-                repeats += header->places[i] != ABSENT;
-                header->places[i] = place;
-            }
-        }
-        if (i < reader->required && header->places[i] == ABSENT) {
-            return SIZE_MAX;
-        }
-    }
-    return repeats;
-}
-
-static bool find_header(Cursor *cursor, const TableReader *reader, Record *record, Header *header,
-                        Error *error) {
-    for (; *cursor->rest && cursor->line <= HEADER_SEARCH_LINES; skip_line(cursor)) {
-        for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
-            Cursor after = *cursor;
-            const size_t repeats = read_record(&after, *delimiter, record, error)
-                                       ? match_header(record, reader, header)
-                                       : SIZE_MAX;
-            if (repeats != SIZE_MAX) {
-                header->delimiter = *delimiter;
-                *cursor = after;
-                return repeats == 0 || fail(error, "the header names a column twice");
-            }
-        }
-    }
-    char wanted[128] = "";
-    for (size_t i = 0; i < reader->required; i++) {
-        text_append(wanted, sizeof wanted, "%s%s", i > 0 ? " and " : "", reader->names[i]);
-    }
-    return fail(error, "it is not %s: no header has the column%s %s", reader->kind,
-                reader->required > 1 ? "s" : "", wanted);
-}
-
-static bool take_record(const Record *record, const Header *header, const TableReader *reader,
-                        Error *error) {
-    size_t used = record->count;
-    while (used > 0 && record->cells[used - 1][strspn(record->cells[used - 1], " \t")] == '\0') {
-        used--;
-    }
-    // Files joined with `cat` repeat the header.
-    Header repeated;
-    const bool may_be_header =
-        header->places[0] < used && strcasestr(record->cells[header->places[0]], reader->names[0]);
-    if (used == 0 ||
-        (may_be_header && match_header(record, reader, &repeated) == 0 &&
-         memcmp(repeated.places, header->places, reader->count * sizeof(size_t)) == 0)) {
-        return true;
-    }
-    if (used > header->width) {
-        return fail(error,
-                    "the row has %zu cells and the header %zu; a cell with a '%c' needs quotes",
-                    used, header->width, header->delimiter);
-    }
-    char empty[] = "";
-    char *cells[MOST_TABLE_COLUMNS];
-    for (size_t i = 0; i < reader->count; i++) {
-        const size_t place = header->places[i];
-        cells[i] = place == ABSENT ? NULL : empty;
-        cells[i] = place < record->count ? record->cells[place] : cells[i];
-    }
-    return reader->take_row(reader->context, cells, error);
-}
+// ---- Rows ----
 
 // "#1 layer,gemm,..." is a row whose first column is a label. A comment has a space after its #,
 // or no second cell.
@@ -174,51 +41,200 @@ static bool is_comment(const char *line, const Header *header) {
                               line[strcspn(line, stops)] != header->delimiter);
 }
 
-bool table_read(const char *name, const char *text, const TableReader *reader, Error *error) {
-    Cursor cursor = {text, 1};
-    Record record = {.count = 0};
-    Header header = {.width = 0};
-    bool ok = find_header(&cursor, reader, &record, &header, error) ||
-              fail(error, "%s: %s", name, error->message);
-    while (ok && *cursor.rest) {
-        const size_t line = cursor.line;
-        if (is_comment(cursor.rest, &header)) {
-            skip_line(&cursor);
-            continue;
-        }
-        const bool read = read_record(&cursor, header.delimiter, &record, error);
-        const bool cut_off =
-            !*cursor.rest && cursor.rest[-1] != '\n' && (!read || record.count < header.width);
-        if (cut_off && reader->warn) {
-            error_set(error, STATUS_ERROR, "%s:%zu: the last row is cut off, and is skipped", name,
-                      line);
-            reader->warn(error);
-            break;
-        }
-        ok = (read && take_record(&record, &header, reader, error)) ||
-             fail(error, "%s:%zu: %s", name, line, error->message);
-        if (ok && reader->warn && !*cursor.rest && !strchr("\r\n", cursor.rest[-1])) {
-            error_set(error, STATUS_ERROR,
-                      "%s:%zu: the last row has no line end, so its last cell may be cut off", name,
-                      line);
-            reader->warn(error);
+static size_t count_used(const Records *records, const char *blanks) {
+    size_t used = records->count;
+    while (used > 0 && !records->cells[used - 1][strspn(records->cells[used - 1], blanks)]) {
+        used--;
+    }
+    return used;
+}
+
+// An empty row, or a rule such as "---|---".
+static bool is_blank(const Records *records) {
+    return count_used(records, " \t-=:") == 0;
+}
+
+static bool check_width(const Records *records, const Header *header, Error *error) {
+    const size_t used = count_used(records, " \t");
+    if (used > MOST_TABLE_COLUMNS) {
+        return fail(error, "the row has more than the limit of %d columns", MOST_TABLE_COLUMNS);
+    }
+    if (used > header->width) {
+        return fail(error,
+                    "the row has %zu cells and the header %zu; a cell with a '%c' needs quotes",
+                    used, header->width, header->delimiter);
+    }
+    return header->delimiter != ' ' || used == header->width ||
+           fail(error,
+                "the row has %zu cells and the header %zu; between spaces, none may be empty", used,
+                header->width);
+}
+
+static bool take_row(const Table *table, Error *error) {
+    const Records *records = &table->records;
+    char empty[] = "";
+    char *cells[MOST_TABLE_COLUMNS];
+    for (size_t i = 0; i < table->reader->count; i++) {
+        const size_t place = table->header.places[i];
+        if (place == NO_COLUMN) {
+            cells[i] = NULL;
+        } else {
+            cells[i] = place < records->count ? records->cells[place] : empty;
         }
     }
-    record_clear(&record);
+    return check_width(records, &table->header, error) &&
+           table->reader->take_row(table->reader->context, cells, error);
+}
+
+// ---- Headers ----
+
+static bool check_header(Table *table, Error *error) {
+    const Header *header = &table->header;
+    const bool sound = (!header->repeated ||
+                        fail(error, "the header names the column %s twice", header->repeated)) &&
+                       check_width(&table->records, header, error);
+    return sound || at_line(table, header->line, error);
+}
+
+// Only where there is no other is a header looked for between spaces, or in a comment as NumPy
+// writes it.
+static bool search_header(Table *table, bool last_resort) {
+    Records *records = &table->records;
+    for (move_to(records, table->text, 1);
+         records_more(records) && records->line <= HEADER_SEARCH_LINES;
+         records_skip_line(records)) {
+        records->rest += last_resort ? strspn(records->rest, "# ") : 0;
+        if (strncmp(records->rest, "# ", 2) != 0 &&
+            header_take(records, last_resort ? DELIMITERS " " : DELIMITERS, table->reader,
+                        table->rules, &table->header)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool refuse_headless(const Table *table, Error *error) {
+    const TableReader *reader = table->reader;
+    char wanted[256] = "";
+    for (size_t i = 0; i < reader->required; i++) {
+        text_append(wanted, sizeof wanted, "%s%s", i > 0 ? " and " : "", reader->names[i]);
+    }
+    return fail(error, "%s: it is not %s: no header%s has the column%s %s", table->name,
+                reader->kind, records_more(&table->records) ? " in its first 1,000 lines" : "",
+                table->rules || reader->required > 1 ? "s" : "",
+                table->rules ? table->rules->wanted : wanted);
+}
+
+// Sorting a sheet may move the header down. The rows above it must not pass for a title.
+static bool check_above_header(Table *table, Error *error) {
+    Records *records = &table->records;
+    const char *below = records->rest;
+    const size_t line_below = records->line;
+    for (move_to(records, table->text, 1); records->line < table->header.line;) {
+        const char *start = records->rest;
+        const size_t line = records->line;
+        if (!is_comment(start, &table->header) && records_next(records, error) &&
+            !is_blank(records) && take_row(table, error)) {
+            return fail(error, "%s:%zu: this row stands above the header, which is in line %zu",
+                        table->name, line, table->header.line);
+        }
+        move_to(records, start, line);
+        records_skip_line(records);
+    }
+    move_to(records, below, line_below);
+    return true;
+}
+
+static bool tell_of_others(Table *table, Error *error) {
+    Header *header = &table->header;
+    for (size_t i = 0; table->rules && i < header->other_count; i++) {
+        if (!table->rules->take_other(table->reader->context, header->others[i].text, error)) {
+            return at_line(table, header->line, error);
+        }
+    }
+    header->other_count = 0;
+    return true;
+}
+
+// ---- The whole ----
+
+static void warn(const Table *table, size_t line, const char *words) {
+    Error warning;
+    error_set(&warning, STATUS_ERROR, "%s:%zu: %s", table->name, line, words);
+    table->reader->warn(&warning);
+}
+
+static bool read_row(Table *table, Error *error) {
+    Records *records = &table->records;
+    const char *start = records->rest;
+    const size_t line = records->line;
+    const bool read = records_next(records, error);
+    const bool may_be_cut =
+        table->reader->warn && !records_more(records) && records->rest[-1] != '\n';
+    if (may_be_cut && (!read || records->count < table->header.width)) {
+        warn(table, line, "the last row is cut off, and is skipped");
+        return true;
+    }
+    if (read && is_blank(records)) {
+        return true;
+    }
+    if (read && take_row(table, error)) {
+        if (may_be_cut) {
+            warn(table, line, "the last row has no line end, so its last cell may be cut off");
+        }
+        return tell_of_others(table, error);
+    }
+    // Files joined with `cat` have further headers, perhaps with other columns.
+    move_to(records, start, line);
+    const char *delimiters = records->delimiter == ' ' ? " " : DELIMITERS;
+    Header *header = &table->header;
+    return header_take(records, delimiters, table->reader, table->rules, header) &&
+                   (header->known_count > 1 || header->other_count == 0)
+               ? check_header(table, error)
+               : at_line(table, line, error);
+}
+
+bool table_read_with(const char *name, const char *text, const TableReader *reader,
+                     const HeaderRules *rules, Error *error) {
+    Table table = {.name = name, .text = text, .reader = reader, .rules = rules};
+    records_open(&table.records, text, ',');
+    bool ok = (search_header(&table, false) || search_header(&table, true) ||
+               refuse_headless(&table, error)) &&
+              check_header(&table, error) && check_above_header(&table, error);
+    while (ok && records_more(&table.records)) {
+        if (is_comment(table.records.rest, &table.header)) {
+            records_skip_line(&table.records);
+        } else {
+            ok = read_row(&table, error);
+        }
+    }
+    records_close(&table.records);
     return ok;
 }
 
+bool table_read(const char *name, const char *text, const TableReader *reader, Error *error) {
+    return table_read_with(name, text, reader, NULL, error);
+}
+
+// ---- Cells ----
+
 bool table_plain_number(char *cell, bool typed, Error *error) {
     char *comma = strchr(cell, ',');
-    if (!comma) {
+    if (!comma || strchr(cell, '.') || strchr(comma + 1, ',')) {
         return true;
     }
-    const bool groups = cell[0] != '0' && comma - cell <= 3 && strlen(comma + 1) == 3 &&
-                        strspn(comma + 1, "0123456789") == 3;
-    if (groups && typed) {
+    if (typed && number_is_ambiguous(cell)) {
         return fail(error, "'%s' may hold a decimal or a thousands comma; use a point or none",
                     cell);
     }
     *comma = '.';
     return true;
+}
+
+bool table_refuse_summary(const char *name, Error *error) {
+    Word word;
+    text_format(word.text, sizeof word.text, "%.*s", (int)strcspn(name, ":"), name);
+    return !text_is_among(column_key(word.text).text,
+                          "total totals subtotal grandtotal sum average mean") ||
+           fail(error, "'%.60s' sums up other rows; remove it, or give it another name", name);
 }

@@ -1,20 +1,19 @@
-// Reads a table by its columns' names: with commas, semicolons or tabs, a title above the header,
-// comments and empty rows.
+// Reads a table by its columns' names, as people and spreadsheets save it. See docs/input.md.
 #ifndef INPUT_TABLE_H
 #define INPUT_TABLE_H
 
-#include "core/error.h"
+#include "input/records.h"
 
 enum {
-    MOST_TABLE_COLUMNS = 256,
-    MOST_LINE_BYTES = 1 << 22
+    MOST_TABLE_COLUMNS = 256
 };
 
 typedef struct {
     const char *const *names; // the columns of interest; others are ignored
     size_t count;
     size_t required; // the header is the first line with this many of the first names
-    // cells[i] belongs to names[i], and is NULL where the table has no such column.
+    // cells[i] belongs to names[i], and is NULL where the table has no such column. A refusal must
+    // leave nothing behind: that is how titles and further headers are told from rows.
     bool (*take_row)(void *context, char *const *cells, Error *error);
     void *context;
     const char *kind; // of file, for a message: "a list of shapes"
@@ -22,11 +21,25 @@ typedef struct {
     void (*warn)(const Error *warning);
 } TableReader;
 
+// For tables that people make up themselves, whose headers vary.
+typedef struct {
+    const char *const *aliases; // of each name, with spaces between; NULL where it has none
+    bool (*suffices)(const bool *present); // stands in for `required`
+    const char *wanted;                    // the same in words
+    // Hears of each column that is none of the names, once a row under it has been taken.
+    bool (*take_other)(void *context, const char *name, Error *error);
+} HeaderRules;
+
 // An error, also one of take_row's, gets the file's name and the line in front.
 bool table_read(const char *name, const char *text, const TableReader *reader, Error *error);
+bool table_read_with(const char *name, const char *text, const TableReader *reader,
+                     const HeaderRules *rules, Error *error);
 
 // Turns a decimal comma into a point, in place. Where people may have typed the number, it fails
 // on a comma that may group thousands.
 bool table_plain_number(char *cell, bool typed, Error *error);
+
+// Fails on a name such as "Total", whose row's figures may well look like any other's.
+bool table_refuse_summary(const char *name, Error *error);
 
 #endif

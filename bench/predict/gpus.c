@@ -15,6 +15,10 @@
 #define GIB 0x1p30
 #define ADVICE "; `predict --list` shows the known cards, and `--gpu FILE` takes your own"
 
+enum {
+    MOST_CARDS = 10000
+};
+
 // ---- Reading a table of cards ----
 
 typedef enum {
@@ -89,22 +93,9 @@ static bool read_words(char *cell, Column column, char *words, size_t size, Erro
            fail(error, "%s is longer than %zu bytes", column_names[column], size - 1);
 }
 
-// The sums of a few cards' figures may well be within the limits.
-static bool is_summary(const char *name) {
-    static const char *const words[] = {"total", "totals",  "subtotal", "grand total",
-                                        "sum",   "average", "mean"};
-    const size_t length = strcspn(name, ":");
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        found = found || (length == strlen(words[i]) && strncasecmp(name, words[i], length) == 0);
-    }
-    return found;
-}
-
 static bool read_gpu(char *const *cells, Gpu *gpu, Error *error) {
-    const char *name = text_trim(cells[COLUMN_NAME]);
-    if (is_summary(name)) {
-        return fail(error, "'%.60s' sums up other rows, and is no card; remove it", name);
+    if (!table_refuse_summary(text_trim(cells[COLUMN_NAME]), error)) {
+        return false;
     }
     double figures[COLUMN_DEVICE];
     for (Column column = COLUMN_CAPABILITY; column < COLUMN_DEVICE; column++) {
@@ -170,6 +161,9 @@ static bool append(GpuList *list, const Gpu *gpu, Error *error) {
         return (same_figures(earlier, gpu) &&
                 !islessgreater(earlier->memory_bytes, gpu->memory_bytes)) ||
                fail(error, "two different cards are called '%s'", gpu->name);
+    }
+    if (list->count == MOST_CARDS) {
+        return fail(error, "a run may model at most %d cards", MOST_CARDS);
     }
     Gpu *gpus = grow(list->gpus, list->count, sizeof *gpus, error);
     if (!gpus) {

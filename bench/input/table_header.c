@@ -1,0 +1,103 @@
+#include "input/table_header.h"
+
+#include "core/text.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+ColumnName column_key(const char *name) {
+    ColumnName key = {""};
+    for (size_t length = 0; *name && length + 1 < sizeof key.text; name++) {
+        if (!strchr(" \t\n_-.()", *name)) {
+            key.text[length++] = (char)tolower((unsigned char)*name);
+        }
+    }
+    return key;
+}
+
+typedef struct {
+    const char *names[MOST_TABLE_COLUMNS];
+    ColumnName keys[MOST_TABLE_COLUMNS];
+    bool claimed[MOST_TABLE_COLUMNS];
+} Titles;
+
+static void claim_exact(Titles *titles, const char *name, size_t *place, Header *header) {
+    *place = NO_COLUMN;
+    for (size_t i = 0; i < header->width; i++) {
+        if (strcasecmp(titles->names[i], name) == 0) {
+            header->repeated = *place != NO_COLUMN ? name : header->repeated;
+            titles->claimed[i] = true;
+            *place = i;
+        }
+    }
+}
+
+static void claim_similar(Titles *titles, const char *name, const char *aliases, size_t *place,
+                          size_t width) {
+    const ColumnName key = column_key(name);
+    for (size_t i = 0; *place == NO_COLUMN && i < width; i++) {
+        if (!titles->claimed[i] && (strcmp(titles->keys[i].text, key.text) == 0 ||
+                                    (aliases && text_is_among(titles->keys[i].text, aliases)))) {
+            titles->claimed[i] = true;
+            *place = i;
+        }
+    }
+}
+
+static bool suffices(const Header *header, const TableReader *reader, const HeaderRules *rules) {
+    bool present[MOST_TABLE_COLUMNS] = {false};
+    bool complete = true;
+    for (size_t i = 0; i < reader->count; i++) {
+        present[i] = header->places[i] != NO_COLUMN;
+        complete &= present[i] || i >= reader->required;
+    }
+    return rules ? rules->suffices(present) : complete;
+}
+
+static bool match(Records *records, const TableReader *reader, const HeaderRules *rules,
+                  Header *header) {
+    Titles titles;
+    header->width = min_size(records->count, MOST_TABLE_COLUMNS);
+    header->repeated = NULL;
+    for (size_t i = 0; i < header->width; i++) {
+        titles.names[i] = text_trim(records->cells[i]);
+        titles.keys[i] = column_key(titles.names[i]);
+        titles.claimed[i] = false;
+    }
+    // Exact names go first, so that a user's own column never takes the place of ours.
+    for (size_t i = 0; i < reader->count; i++) {
+        claim_exact(&titles, reader->names[i], &header->places[i], header);
+    }
+    for (size_t i = 0; i < reader->count; i++) {
+        claim_similar(&titles, reader->names[i], rules ? rules->aliases[i] : NULL,
+                      &header->places[i], header->width);
+    }
+    header->other_count = header->known_count = 0;
+    for (size_t i = 0; i < header->width; i++) {
+        header->known_count += titles.claimed[i];
+        if (!titles.claimed[i] && titles.names[i][0]) {
+            text_copy(header->others[header->other_count++].text, sizeof(ColumnName),
+                      titles.names[i]);
+        }
+    }
+    // With spaces for a delimiter, any sentence that used the names would pass.
+    return suffices(header, reader, rules) &&
+           (records->delimiter != ' ' || 2 * header->other_count < header->width);
+}
+
+bool header_take(Records *records, const char *delimiters, const TableReader *reader,
+                 const HeaderRules *rules, Header *header) {
+    const char *start = records->rest;
+    header->line = records->line;
+    for (; *delimiters; delimiters++) {
+        Error ignored;
+        records->delimiter = header->delimiter = *delimiters;
+        if (records_next(records, &ignored) && match(records, reader, rules, header)) {
+            return true;
+        }
+        records->rest = start;
+        records->line = header->line;
+    }
+    return false;
+}

@@ -10,10 +10,11 @@ typedef enum {
     INPUTS_UNIFORM,
     INPUTS_POSITIVE,
     INPUTS_NORMAL,
-    INPUTS_COUNT
+    INPUTS_COUNT,                // of those that can be generated
+    INPUTS_FILES = INPUTS_COUNT, // every operand is the user's own
 } Inputs;
 
-extern const char *const inputs_names[INPUTS_COUNT];
+extern const char *const inputs_names[INPUTS_FILES + 1];
 
 // Element `index` of the SplitMix64 sequence (Steele, Lea and Flood 2014) that starts at `key`.
 static inline uint64_t random_bits(uint64_t key, uint64_t index) {

@@ -96,17 +96,21 @@ static void add_stretch(const Pass *pass, Terms terms) {
 }
 
 // Also clears the sums for the next batch.
-static void mark_batch(const Pass *pass) {
+static void mark_batch(const Pass *pass, size_t batch) {
     for (size_t place = 0; place < pass->groups * pass->vectors; place++) {
         Exact *exact = &pass->exact[place];
+        const size_t first = place / pass->vectors * SUM_LANES;
+        const double weight = grid_weight(&pass->grid, AXIS_BATCH, batch) *
+                              grid_weight(&pass->grid, pass->shorter, place % pass->vectors);
         for (size_t e = 0; e < pass->count; e++) {
             const Format storage = precisions[pass->emulations[e].how.precision].storage;
             Lanes *sums = &pass->sums[place * pass->count + e];
             format_round(storage, sums->at, SUM_LANES);
             for (size_t i = 0; i < lanes_in(pass, place / pass->vectors); i++) {
                 pass->marks[e].nonfinite += !isfinite(sums->at[i]);
-                tally_add(&pass->marks[e].tally, sums->at[i], exact->at[FORMAT_FP32][i],
-                          exact->at[storage][i]);
+                tally_add(&pass->marks[e].tally,
+                          weight * grid_weight(&pass->grid, pass->longer, first + i), sums->at[i],
+                          exact->at[FORMAT_FP32][i], exact->at[storage][i]);
             }
             *sums = (Lanes){{0}};
         }
@@ -114,15 +118,23 @@ static void mark_batch(const Pass *pass) {
     }
 }
 
-static void finish(const Marks *marks, Emulation *emulation) {
+static void finish(const Grid *grid, const Marks *marks, Emulation *emulation) {
     const Format storage = precisions[emulation->how.precision].storage;
     emulation->accuracy.nonfinite = (double)marks->nonfinite;
+    const Product *product = grid->product;
+    const bool sampled = grid_outputs(grid) < shape_operands(product->shape).outputs[0];
+    if (!inputs_in_range(product->inputs, storage, &emulation->outcome)) {
+        return;
+    }
     if (marks->nonfinite > 0) {
         error_set(&emulation->outcome, STATUS_OVERFLOW,
                   "values leave the range of %s, which ends at %.5g: %zu of %zu emulated outputs "
                   "are Inf or NaN",
                   formats[storage].name, formats[storage].largest, marks->nonfinite,
                   marks->tally.count);
+    } else if (sampled && marks->tally.exact == 0) {
+        error_set(&emulation->outcome, STATUS_OK,
+                  "the error is left empty: every output that was emulated is zero");
     } else if (tally_in_range(&marks->tally, storage, &emulation->outcome)) {
         tally_finish(&marks->tally, &emulation->accuracy);
     }
@@ -135,10 +147,10 @@ static void run(const Pass *pass) {
         for (size_t first = 0; first < depth; first += STRETCH) {
             add_stretch(pass, (Terms){batch, first, min_size(STRETCH, depth - first)});
         }
-        mark_batch(pass);
+        mark_batch(pass, b);
     }
     for (size_t e = 0; e < pass->count; e++) {
-        finish(&pass->marks[e], &pass->emulations[e]);
+        finish(&pass->grid, &pass->marks[e], &pass->emulations[e]);
     }
 }
 
@@ -189,10 +201,12 @@ bool emulate_product(const Problem *problem, Emulation *emulations, size_t count
     pass.exact = allocate(pass.groups * pass.vectors, sizeof *pass.exact, error);
     pass.sums = allocate(pass.groups * pass.vectors * count, sizeof *pass.sums, error);
     pass.marks = allocate(count, sizeof *pass.marks, error);
-    const bool ok = pass.group && pass.others && pass.exact && pass.sums && pass.marks;
+    const bool ok = pass.group && pass.others && pass.exact && pass.sums && pass.marks &&
+                    grid_weigh(&pass.grid, error);
     if (ok) {
         run(&pass);
     }
+    grid_free(&pass.grid);
     free(pass.group);
     free(pass.others);
     free(pass.exact);

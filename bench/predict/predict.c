@@ -103,6 +103,15 @@ static bool add_time(const Setting *setting, const Shape *shape, Draft *draft) {
     return true;
 }
 
+// The case is there for its error alone.
+static void drop_time(Draft *draft) {
+    Result *result = &draft->row.result;
+    const Result empty = result_empty();
+    result->outcome = empty.outcome;
+    result->timing = empty.timing;
+    result->model = empty.model;
+}
+
 static const Emulation *request(Emulations *wanted, const Gpu *gpu, Precision precision) {
     const TensorCore *core =
         precisions[precision].needs_tensor_cores ? tensor_core_of(gpu->capability) : NULL;
@@ -156,6 +165,9 @@ bool predict_case(const Case *subject, unsigned mask, Cache cache, const GpuList
                 Draft *draft = &drafts[count++];
                 draft->row = blank_row(subject, &setting);
                 const bool runs = add_time(&setting, &problem->shape, draft);
+                if (runs && case_checks_a_layer(subject)) {
+                    drop_time(draft);
+                }
                 draft->emulation = runs && with_error ? request(&wanted, gpu, precision) : NULL;
             }
         }

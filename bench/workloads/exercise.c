@@ -8,7 +8,7 @@
 
 static const struct {
     const ExerciseKind *kinds[MOST_EXERCISES];
-    size_t (*host_bytes)(const Shape *shape);
+    size_t (*host_bytes)(const Problem *problem);
     bool in_place;
 } workloads[WORKLOAD_COUNT] = {
     [WORKLOAD_GEMM] = {{&product_exact, &product_real}, product_host_bytes, false},
@@ -37,7 +37,7 @@ void exam_free(Exam *exam) {
 }
 
 size_t exam_host_bytes(const Problem *problem) {
-    return workloads[problem->shape.workload].host_bytes(&problem->shape);
+    return workloads[problem->shape.workload].host_bytes(problem);
 }
 
 double exam_host_seconds(const Shape *shape) {

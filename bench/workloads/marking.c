@@ -8,11 +8,11 @@ static double square(double value) {
     return value * value;
 }
 
-void tally_add(Tally *tally, double result, double exact, double rounded) {
-    tally->exact += square(exact);
-    tally->total += square(result - exact);
-    tally->inputs += square(rounded - exact);
-    tally->arithmetic += square(result - rounded);
+void tally_add(Tally *tally, double weight, double result, double exact, double rounded) {
+    tally->exact += weight * square(exact);
+    tally->total += weight * square(result - exact);
+    tally->inputs += weight * square(rounded - exact);
+    tally->arithmetic += weight * square(result - rounded);
     tally->largest_exact = fmax(tally->largest_exact, fabs(exact));
     tally->largest_difference = fmax(tally->largest_difference, fabs(result - exact));
     tally->count++;
@@ -37,6 +37,19 @@ bool tally_in_range(const Tally *tally, Format storage, Error *error) {
         return fail_as(error, STATUS_OVERFLOW,
                        "the true result reaches %.3g, beyond the range of %s, which ends at %.5g",
                        tally->largest_exact, format->name, format->largest);
+    }
+    return true;
+}
+
+bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *error) {
+    for (size_t i = 0; i < MOST_OPERANDS; i++) {
+        float largest = (float)inputs[i].largest;
+        format_round(storage, &largest, 1);
+        if (inputs[i].kind == VALUES_GIVEN && isinf(largest)) {
+            return fail_as(error, STATUS_OVERFLOW,
+                           "an input reaches %.5g, beyond the range of %s, which ends at %.5g",
+                           inputs[i].largest, formats[storage].name, formats[storage].largest);
+        }
     }
     return true;
 }
@@ -75,6 +88,9 @@ bool mark_scan(const Exercise *exercise, const Answer *answer, Visit visit, void
 
 bool mark_finite(const Exercise *exercise, const Answer *answer, double reach,
                  const Accuracy *accuracy, Error *error) {
+    if (!inputs_in_range(exercise->inputs, precisions[answer->precision].storage, error)) {
+        return false;
+    }
     if (accuracy->nonfinite == 0) {
         return true;
     }

@@ -12,11 +12,14 @@ typedef struct {
 } Tally;
 
 // `rounded` is the reference's result on inputs rounded to the storage format.
-void tally_add(Tally *tally, double result, double exact, double rounded);
+void tally_add(Tally *tally, double weight, double result, double exact, double rounded);
 void tally_finish(const Tally *tally, Accuracy *accuracy);
 
 // A sum that stalls, or a device that rounds toward zero, overflows without any Inf.
 bool tally_in_range(const Tally *tally, Format storage, Error *error);
+
+// The user's own values overflow where they cannot be stored, whatever a kernel makes of that.
+bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *error);
 
 // Shown consecutive stretches of the first output, in order.
 typedef void (*Visit)(void *context, size_t first, size_t count, const float *values);

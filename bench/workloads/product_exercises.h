@@ -7,6 +7,6 @@
 extern const ExerciseKind product_exact; // signs, and a checksum over every output
 extern const ExerciseKind product_real;  // the case's inputs, against double precision
 
-size_t product_host_bytes(const Shape *shape);
+size_t product_host_bytes(const Problem *problem);
 
 #endif

@@ -2,6 +2,7 @@
 #include "workloads/marking.h"
 #include "workloads/product_exercises.h"
 #include "workloads/product_reference.h"
+#include "workloads/sampling.h"
 
 #include <math.h>
 
@@ -10,9 +11,12 @@
 // How much larger than any in the sample an output's terms are taken to get.
 #define UNSAMPLED_GAIN 16.0
 
-size_t product_host_bytes(const Shape *shape) {
-    (void)shape;
-    return 2 * MIB + MOST_REFERENCE_OUTPUTS * sizeof(ReferenceOutput);
+size_t product_host_bytes(const Problem *problem) {
+    const Product product = product_of(&problem->shape, NULL);
+    const size_t weighed =
+        problem_has_stored(problem) ? product.batches + product.rows + product.columns : 0;
+    return 2 * MIB + sampling_host_bytes(weighed) +
+           MOST_REFERENCE_OUTPUTS * sizeof(ReferenceOutput);
 }
 
 static bool pose(Exercise *exercise, Error *error) {
@@ -36,8 +40,8 @@ static void compare(void *context, size_t first, size_t count, const float *valu
     for (; comparing->next < comparing->end && comparing->next->index < first + count;
          comparing->next++) {
         const ReferenceOutput *output = comparing->next;
-        tally_add(&comparing->tally, values[output->index - first], output->result[FORMAT_FP32],
-                  output->result[comparing->storage]);
+        tally_add(&comparing->tally, output->weight, values[output->index - first],
+                  output->result[FORMAT_FP32], output->result[comparing->storage]);
     }
 }
 
@@ -51,6 +55,12 @@ static double reach_of(const Exercise *exercise, const Product *product) {
     // Rounding to nearest adds at most twice the term that is added.
     const double worst =
         2 * (double)product->depth * product->inputs[0].largest * product->inputs[1].largest;
+    if (values_are_given(product->inputs)) {
+        // No sample vouches for the rest, and a transform may add up a whole operand.
+        const double largest = fmax(product->inputs[0].largest, product->inputs[1].largest);
+        const double gain = TRANSFORM_GAIN * (double)shape_elements(product->shape);
+        return exercise->inexact ? gain * fmax(worst, largest) : worst;
+    }
     return (sampled > 0 ? fmin(worst, UNSAMPLED_GAIN * sampled) : worst) *
            (exercise->inexact ? TRANSFORM_GAIN : 1);
 }
@@ -72,7 +82,7 @@ static bool within_rounding(const Exercise *exercise, const Product *product, Pr
         const double most = 4 * formats[FORMAT_FP32].unit_roundoff * depth * output->magnitude +
                             2 * formats[storage].unit_roundoff * fabs(output->result[storage]) +
                             flushed;
-        allowed += most * most;
+        allowed += output->weight * most * most;
     }
     if (exercise->inexact || precisions[precision].sums != FORMAT_FP32 ||
         tally->arithmetic <= allowed) {
@@ -96,7 +106,7 @@ static bool mark(const Exercise *exercise, const Answer *answer, Accuracy *accur
         !within_rounding(exercise, &product, answer->precision, &comparing.tally, error)) {
         return false;
     }
-    // A sample that met nothing but padding says nothing of the other outputs.
+    // A sample that met nothing but zeros says nothing of the other outputs.
     if (comparing.tally.exact > 0 || reference->count == shape_operands(product.shape).outputs[0]) {
         tally_finish(&comparing.tally, accuracy);
     }

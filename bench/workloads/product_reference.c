@@ -53,9 +53,10 @@ static void accumulate(const Grid *grid, const Vectors *rows, const Vectors *col
     }
 }
 
-static void compute_batch(const Grid *grid, size_t batch, Vectors scratch[2],
+static void compute_batch(const Grid *grid, size_t sample, Vectors scratch[2],
                           ReferenceOutput *outputs) {
     const Product *product = grid->product;
+    const size_t batch = grid_position(grid, AXIS_BATCH, sample);
     for (size_t first = 0; first < product->depth; first += STRETCH) {
         const Terms terms = {batch, first, min_size(STRETCH, product->depth - first)};
         for (size_t j = 0; j < grid->counts[AXIS_COLUMN]; j += BLOCK) {
@@ -70,6 +71,8 @@ static void compute_batch(const Grid *grid, size_t batch, Vectors scratch[2],
     for (size_t j = 0; j < grid->counts[AXIS_COLUMN]; j++) {
         const size_t line = corner.line + grid_position(grid, AXIS_COLUMN, j);
         for (size_t i = 0; i < grid->counts[AXIS_ROW]; i++) {
+            outputs->weight = grid_weight(grid, AXIS_BATCH, sample) *
+                              grid_weight(grid, AXIS_COLUMN, j) * grid_weight(grid, AXIS_ROW, i);
             outputs++->index =
                 line * product->line_length + corner.position + grid_position(grid, AXIS_ROW, i);
         }
@@ -85,19 +88,20 @@ static int by_index(const void *a, const void *b) {
 Reference *product_reference(const Product *product, uint64_t seed, Error *error) {
     const size_t most =
         min_size(max_size(MULTIPLY_ADDS / product->depth, FEWEST_OUTPUTS), MOST_REFERENCE_OUTPUTS);
-    const Grid grid = grid_choose(product, seed, most);
+    Grid grid = grid_choose(product, seed, most);
     const size_t count = grid_outputs(&grid);
-    Vectors *scratch = allocate(2, sizeof *scratch, error);
+    Vectors *scratch = grid_weigh(&grid, error) ? allocate(2, sizeof *scratch, error) : NULL;
     Reference *reference =
         scratch ? allocate(1, sizeof *reference + count * sizeof(ReferenceOutput), error) : NULL;
     if (reference) {
         reference->count = count;
         for (size_t b = 0; b < grid.counts[AXIS_BATCH]; b++) {
-            compute_batch(&grid, grid_position(&grid, AXIS_BATCH, b), scratch,
+            compute_batch(&grid, b, scratch,
                           reference->outputs + b * (count / grid.counts[AXIS_BATCH]));
         }
         qsort(reference->outputs, count, sizeof(ReferenceOutput), by_index);
     }
     free(scratch);
+    grid_free(&grid);
     return reference;
 }

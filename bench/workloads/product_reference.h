@@ -13,6 +13,7 @@ typedef struct {
     size_t index;                // in the output
     double result[FORMAT_COUNT]; // with the inputs rounded to each format; fp32 changes nothing
     double magnitude;            // the sum of its terms' absolute values
+    double weight;               // in the sample
 } ReferenceOutput;
 
 typedef struct {

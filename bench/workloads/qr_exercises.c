@@ -3,8 +3,10 @@
 #include "workloads/marking.h"
 #include "workloads/qr_conditioned.h"
 #include "workloads/qr_factors.h"
+#include "workloads/sampling.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     CHECK_COLUMNS = 8,
@@ -12,11 +14,12 @@ enum {
     MULTIPLY_ADDS = 1 << 24
 };
 
-size_t qr_host_bytes(const Shape *shape) {
-    const QrShape *qr = &shape->qr;
+size_t qr_host_bytes(const Problem *problem) {
+    const QrShape *qr = &problem->shape.qr;
     const size_t conditioned =
         qr->m * qr->n * sizeof(float) + max_size(qr->m, qr->n) * sizeof(double);
-    return MIB + factors_host_bytes(qr) + (qr->condition > 0 ? conditioned : 0);
+    return MIB + factors_host_bytes(qr) + (qr->condition > 0 ? conditioned : 0) +
+           sampling_host_bytes(problem_has_stored(problem) ? qr->n : 0);
 }
 
 static bool all_finite(const Exercise *exercise, const Answer *answer, Accuracy *accuracy,
@@ -30,28 +33,46 @@ static bool all_finite(const Exercise *exercise, const Answer *answer, Accuracy 
 
 // ---- Errors on a seeded sample of columns ----
 
-static void tally_column(const Exercise *exercise, Factors *factors, size_t column, size_t vector,
+// For free(); NULL on failure.
+static Pick *pick_columns(const Exercise *exercise, size_t count, Error *error) {
+    const QrShape *shape = &exercise->problem.shape.qr;
+    const uint64_t key = random_key(exercise->problem.seed, MOST_OPERANDS);
+    if (!values_are_given(exercise->inputs)) {
+        Pick *picks = allocate(count, sizeof *picks, error);
+        for (size_t i = 0; picks && i < count; i++) {
+            picks[i] = (Pick){sample_position(key, i, count, shape->n), 1};
+        }
+        return picks;
+    }
+    double *masses = allocate(shape->n, sizeof *masses, error);
+    for (size_t j = 0; masses && j < shape->n; j++) {
+        masses[j] = values_squares(&exercise->inputs[0], j * shape->m, shape->m);
+    }
+    Pick *picks = masses ? sampling_pick(key, masses, shape->n, count, error) : NULL;
+    free(masses);
+    return picks;
+}
+
+static void tally_column(const Exercise *exercise, Factors *factors, Pick column, size_t vector,
                          Tally *tally) {
     const Format storage = precisions[factors->answer->precision].storage;
     const double *product = factors->vectors + vector * factors->m;
-    values_read(&exercise->inputs[0], column * factors->m, 1, factors->m, factors->column);
+    values_read(&exercise->inputs[0], column.position * factors->m, 1, factors->m, factors->column);
     for (size_t i = 0; i < factors->m; i++) {
         float rounded = factors->column[i];
         format_round(storage, &rounded, 1);
-        tally_add(tally, product[i], factors->column[i], rounded);
+        tally_add(tally, column.weight, product[i], factors->column[i], rounded);
     }
 }
 
-static bool measure_residual(const Exercise *exercise, Factors *factors, size_t columns,
-                             Accuracy *accuracy, Error *error) {
-    const size_t n = exercise->problem.shape.qr.n;
-    const uint64_t key = random_key(exercise->problem.seed, MOST_OPERANDS);
+static bool measure_residual(const Exercise *exercise, Factors *factors, const Pick *picks,
+                             size_t columns, Accuracy *accuracy, Error *error) {
     Tally tally = {0};
     for (size_t done = 0; done < columns; done += factors->capacity) {
         const size_t count = min_size(factors->capacity, columns - done);
         factors_clear(factors, count);
         for (size_t i = 0; i < count; i++) {
-            if (!factors_add_r(factors, sample_position(key, done + i, columns, n), 1, i, error)) {
+            if (!factors_add_r(factors, picks[done + i].position, 1, i, error)) {
                 return false;
             }
         }
@@ -59,7 +80,7 @@ static bool measure_residual(const Exercise *exercise, Factors *factors, size_t 
             return false;
         }
         for (size_t i = 0; i < count; i++) {
-            tally_column(exercise, factors, sample_position(key, done + i, columns, n), i, &tally);
+            tally_column(exercise, factors, picks[done + i], i, &tally);
         }
     }
     tally_finish(&tally, accuracy);
@@ -100,13 +121,18 @@ static bool measure(const Exercise *exercise, const Answer *answer, size_t colum
     if (!all_finite(exercise, answer, accuracy, error)) {
         return false;
     }
+    Pick *picks = pick_columns(exercise, min_size(columns, shape->n), error);
+    if (!picks) {
+        return false;
+    }
     Factors factors;
     const bool ok =
         factors_open(shape, answer, &factors, error) &&
-        measure_residual(exercise, &factors, min_size(columns, shape->n), accuracy, error) &&
+        measure_residual(exercise, &factors, picks, min_size(columns, shape->n), accuracy, error) &&
         measure_orthogonality(exercise, &factors, min_size(columns, factors.reflectors), accuracy,
                               error);
     factors_close(&factors);
+    free(picks);
     return ok;
 }
 

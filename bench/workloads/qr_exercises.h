@@ -8,6 +8,6 @@ extern const ExerciseKind qr_exact;   // a matrix whose factors are exact; cover
 extern const ExerciseKind qr_bounded; // a dense matrix, whose errors must meet a bound
 extern const ExerciseKind qr_real;    // the case's own matrix
 
-size_t qr_host_bytes(const Shape *shape);
+size_t qr_host_bytes(const Problem *problem);
 
 #endif

@@ -35,6 +35,10 @@ bool values_of(const Problem *problem, Values inputs[MOST_OPERANDS], Error *erro
     return true;
 }
 
+bool values_are_given(const Values inputs[MOST_OPERANDS]) {
+    return inputs[0].kind == VALUES_GIVEN || inputs[1].kind == VALUES_GIVEN;
+}
+
 Values values_signs(size_t operand, Signs signs) {
     return (Values){.kind = VALUES_SIGNS,
                     .key = random_key(CHECK_SEED, operand),
@@ -97,6 +101,19 @@ void values_read(const Values *values, size_t first, size_t stride, size_t count
             break;
         }
     }
+}
+
+double values_squares(const Values *values, size_t first, size_t count) {
+    float stretch[256];
+    double sum = 0;
+    for (size_t done = 0; done < count; done += COUNT_OF(stretch)) {
+        const size_t length = min_size(COUNT_OF(stretch), count - done);
+        values_read(values, first + done, 1, length, stretch);
+        for (size_t i = 0; i < length; i++) {
+            sum += (double)stretch[i] * stretch[i];
+        }
+    }
+    return sum;
 }
 
 size_t sample_position(uint64_t key, size_t sample, size_t count, size_t size) {

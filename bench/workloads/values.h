@@ -40,6 +40,7 @@ typedef struct {
 
 // The case's own operands, each stored or generated.
 bool values_of(const Problem *problem, Values inputs[MOST_OPERANDS], Error *error);
+bool values_are_given(const Values inputs[MOST_OPERANDS]); // any of them
 
 Values values_random(const Problem *problem, size_t operand);
 Values values_signs(size_t operand, Signs signs);
@@ -47,6 +48,9 @@ Values values_triangle(const QrShape *shape);
 
 // Elements first, first + stride, and so on.
 void values_read(const Values *values, size_t first, size_t stride, size_t count, float *out);
+
+// The sum of the squares of some consecutive elements.
+double values_squares(const Values *values, size_t first, size_t count);
 
 // The position of one of `count` seeded samples among `size` things. They come in increasing
 // order, one from each equal stretch, and include the first and the last.

@@ -4,6 +4,8 @@
 #include "reports/files.h"
 #include "reports/plots/plots.h"
 #include "reports/render/render.h"
+#include "reports/sections/list_speed.h"
+#include "reports/sections/network.h"
 #include "reports/sections/sections.h"
 #include "reports/wording.h"
 
@@ -33,6 +35,7 @@ bool report_print_table(FILE *stream, const Row *rows, size_t count, Error *erro
         add_overview(&document, device, NULL);
         add_lacking_precisions(&document, device, BLOCK_NOTE);
         add_reasons_in_brief(&document, device);
+        add_counted_totals(&document, device);
     }
     if (pool_check(&pool, error)) {
         render_terminal(stream, &document);
@@ -49,6 +52,29 @@ bool report_print_modelled(FILE *stream, const Row *rows, size_t count, Error *e
                 i == 0 ? "\nCards that are not here, on their largest cases\n" : "",
                 pool_text(&pool, "%s", device->earliest->device),
                 source_names[device->earliest->source], answer_in_a_line(&pool, device));
+    }
+    return finish_printing(stream, &pool, error);
+}
+
+static void add_verdicts(Document *document, const Study *study, const FactList *facts,
+                         const Networks *networks) {
+    for (size_t first = 0; first < networks->count;) {
+        const Networks file = networks_of_file(networks, first);
+        add_network_verdict(document, study, facts, &file);
+        first += file.count;
+    }
+}
+
+bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const FactList *facts,
+                           Error *error) {
+    Pool pool = {0};
+    Document document = {.pool = &pool, .prefix = "", .most_lines = SIZE_MAX};
+    const Study study = study_rows(&pool, rows, count);
+    const Networks networks = networks_of(&pool, &study, facts);
+    add_verdicts(&document, &study, facts, &networks);
+    if (document.first && pool_check(&pool, error)) {
+        fputc('\n', stream);
+        render_terminal(stream, &document);
     }
     return finish_printing(stream, &pool, error);
 }
@@ -94,19 +120,44 @@ static void add_evidence(Document *document, Plotter *plotter, const DeviceResul
     add_findings(document, device);
     add_device_plots(plotter, document, device);
     add_overview(document, device, "Speedup and error of each case");
+    if (device_has_counts(device)) {
+        const Totals totals = totals_of(device, "");
+        add_costly_cases(document, &totals);
+    }
     add_causes(document, device);
     add_precisions(document, device);
     add_reasons_in_full(document, device);
     add_details(document, device);
 }
 
-static void compose(Document *document, Plotter *plotter, const Study *study) {
+static void add_networks(Document *document, const Study *study, const FactList *facts,
+                         const Networks *networks) {
+    Study deep = *study;
+    deep.device_count = min_size(study->device_count, MOST_DEVICES_IN_DEPTH);
+    add_verdicts(document, study, facts, networks);
+    if (networks->count > 0) {
+        add_switches(document);
+    }
+    for (size_t i = 0; i < networks->count; i++) {
+        document->prefix = pool_text(document->pool, "network%zu-", i + 1);
+        add_network_speed(document, &deep, facts, &networks->all[i]);
+        add_network_memory(document, &deep, &networks->all[i]);
+    }
+    document->prefix = "";
+}
+
+// Where a network has had its verdict, what suits single operations must not seem to overrule it.
+static void compose(Document *document, Plotter *plotter, const Study *study, bool after_verdict) {
     const size_t deep = min_size(study->device_count, MOST_DEVICES_IN_DEPTH);
-    document_add(document, BLOCK_HEADING, "The answer");
+    document_add(document, BLOCK_HEADING, "%s",
+                 after_verdict ? "The cases one by one" : "The answer");
     for (size_t i = 0; i < deep; i++) {
         add_device_heading(document, BLOCK_SUBHEADING, &study->devices[i]);
-        add_answer(document, &study->devices[i]);
+        add_answer(document, &study->devices[i], !after_verdict);
+        document->prefix = pool_text(document->pool, "device%zu-", i + 1);
+        add_counted_totals(document, &study->devices[i]);
     }
+    document->prefix = "";
     document->modelled = false;
     if (deep < study->device_count) {
         document_add(document, BLOCK_NOTE,
@@ -133,10 +184,12 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     Pool pool = {0};
     Document document = {.pool = &pool, .prefix = "", .most_lines = MOST_LINES};
     const Study study = study_rows(&pool, rows, count);
+    const Networks networks = networks_of(&pool, &study, preface.facts);
     Plotter plotter = {.folder = folder};
     add_opening(&document, &study, preface);
+    add_networks(&document, &study, preface.facts, &networks);
     if (study.device_count > 0) {
-        compose(&document, &plotter, &study);
+        compose(&document, &plotter, &study, networks.count > 0);
     }
     *warning = (Error){STATUS_OK, ""};
     files_remove_stale(folder);

@@ -13,6 +13,10 @@ bool report_print_table(FILE *stream, const Row *rows, size_t count, Error *erro
 // One line for each device of modelled rows: the speedup and its cause.
 bool report_print_modelled(FILE *stream, const Row *rows, size_t count, Error *error);
 
+// The verdict on each network, if there are any.
+bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const FactList *facts,
+                           Error *error);
+
 typedef struct {
     char text[256];
 } DeviceName;

@@ -79,6 +79,7 @@ const Column columns[] = {
     {"driver", &kind_text, AT(driver)},
     {"library", &kind_text, AT(library)},
     {"command", &kind_text, AT(command)},
+    {"device_memory_bytes", &kind_whole, AT(device_memory_bytes)},
     {"network", &kind_text, AT(subject.network)},
 };
 

@@ -82,6 +82,7 @@ typedef struct {
     double threads; // NaN where the device has no such setting
     Result result;
     double peak_gflops, peak_gbps;
+    double device_memory_bytes;
     const char *timestamp, *host, *system, *version, *driver, *library, *device_notes, *command;
 } Row;
 

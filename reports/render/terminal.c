@@ -181,6 +181,7 @@ void render_terminal(FILE *stream, const Document *document) {
         if (block->kind == BLOCK_TABLE) {
             put_table(&pen, block->table);
         } else if (block->kind != BLOCK_FIGURE) {
+            put_at(&pen, 0, block_is_tagged(block) ? "[" MODELLED_TAG "] " : "");
             put_at(&pen, 0, block->lead);
             put_at(&pen, 0, *block->lead ? " " : "");
             put_wrapped(&pen, block->text);

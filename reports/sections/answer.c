@@ -258,11 +258,13 @@ static bool emulates(const DeviceResults *device, Precision precision) {
     return false;
 }
 
-void add_answer(Document *document, const DeviceResults *device) {
+void add_answer(Document *document, const DeviceResults *device, bool with_advice) {
     const Profile *profile = device->profile;
     const Precision precision = profile_subject(profile);
     tell_failures(document, device);
-    add_advice(document, device);
+    if (with_advice) {
+        add_advice(document, device);
+    }
     if (profile->has_speedup) {
         tell_speed(document, device, precision);
         tell_cost(document, profile, precision);

@@ -8,7 +8,7 @@
 #define MARK_NOISE "~"
 #define MARK_NO_INTERVAL "?"
 
-void add_answer(Document *document, const DeviceResults *device);
+void add_answer(Document *document, const DeviceResults *device, bool with_advice);
 void add_advice(Document *document, const DeviceResults *device); // the answer's first paragraph
 const char *useless_results(Pool *pool, const DeviceResults *device); // a list, or ""
 const char *answer_in_a_line(Pool *pool, const DeviceResults *device);

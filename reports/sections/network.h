@@ -1,0 +1,21 @@
+// What a report says of a network. `file` holds the settings of one file.
+#ifndef REPORTS_SECTIONS_NETWORK_H
+#define REPORTS_SECTIONS_NETWORK_H
+
+#include "reports/document.h"
+#include "reports/networks.h"
+
+void add_network_verdict(Document *document, const Study *study, const FactList *facts,
+                         const Networks *file);
+void add_switches(Document *document); // the line that turns fp16 on, in each framework
+
+// These take one setting, and `devices` are those to show in depth.
+void add_network_speed(Document *document, const Study *devices, const FactList *facts,
+                       const SizedNetwork *network);
+void add_network_memory(Document *document, const Study *devices, const SizedNetwork *network);
+
+// A sentence each, for the verdict.
+void tell_coverage(Document *document, const SizedNetwork *network);
+void tell_memory(Document *document, const SizedNetwork *network);
+
+#endif

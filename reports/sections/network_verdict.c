@@ -1,0 +1,74 @@
+// What opens the report on a network: accuracy, speed and memory, and how to turn fp16 on.
+#include "reports/sections/list_speed.h"
+#include "reports/sections/network.h"
+#include "reports/wording.h"
+
+static void tell_speed(Document *document, const Study *study, const Networks *file) {
+    size_t told = 0;
+    document_add(document, BLOCK_PARAGRAPH,
+                 "These are the times of the convolutions and matrix products alone, each run by "
+                 "itself, and not of a whole inference.");
+    document_lead(document, "Speed.");
+    for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
+        for (const DeviceResults *device = study->devices;
+             device < study->devices + study->device_count; device++) {
+            const Totals totals = totals_of(device, network->subject);
+            if (totals.cases > 0) {
+                document->modelled = device->modelled;
+                document_add(document, BLOCK_ITEM, "On %s, the layers%s%s", device->name,
+                             file->count > 1 ? " of " : "", file->count > 1 ? network->name : "");
+                continue_with_totals(document, &totals);
+                told++;
+            }
+        }
+    }
+    document->modelled = false;
+    if (told == 0) {
+        document_add(document, BLOCK_ITEM, "No layer has a time in fp32, so there is no total.");
+    }
+}
+
+void add_network_verdict(Document *document, const Study *study, const FactList *facts,
+                         const Networks *file) {
+    document_add(document, BLOCK_HEADING, "The verdict on %s", file->all[0].name);
+    (void)facts;
+    tell_speed(document, study, file);
+    for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
+        const char *of = file->count > 1 ? pool_text(document->pool, " of %s", network->name) : "";
+        tell_coverage(document, network);
+        document_lead(document, "Coverage%s.", of);
+        if (network->facts) {
+            tell_memory(document, network);
+            document_lead(document, "Memory%s.", of);
+        }
+    }
+}
+
+// docs/networks.md names the documentation that each line was checked against.
+void add_switches(Document *document) {
+    static const struct {
+        const char *framework, *remark, *line;
+    } switches[] = {
+        {"TensorRT 10 and older", "Version 11 takes its types from the ONNX file: convert that.",
+         "trtexec --onnx=net.onnx --fp16"},
+        {"ONNX", "`keep` holds the names of the nodes to keep in fp32.",
+         "model = onnxconverter_common.float16.convert_float_to_float16(model, "
+         "keep_io_types=True, node_block_list=keep)"},
+        {"TensorFlow", "Set it before the model is built.",
+         "tf.keras.mixed_precision.set_global_policy('mixed_float16')"},
+        {"TFLite",
+         "This halves the weights. A GPU delegate can compute in fp16; the CPU widens them.",
+         "converter.optimizations = [tf.lite.Optimize.DEFAULT]; "
+         "converter.target_spec.supported_types = [tf.float16]"},
+        {"MXNet 1.x", "`amp` is mxnet.contrib.amp. Hybridize the network and run it once first.",
+         "net = amp.convert_hybrid_block(net)"},
+        {"PyTorch", "It keeps reductions in fp32 by itself.",
+         "with torch.autocast('cuda', dtype=torch.float16): y = model(x)"},
+    };
+    document_add(document, BLOCK_SUBHEADING, "The line that turns fp16 on");
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        document_add(document, BLOCK_PARAGRAPH, "%s", switches[i].remark);
+        document_lead(document, "%s.", switches[i].framework);
+        document_add(document, BLOCK_CODE, "%s", switches[i].line);
+    }
+}

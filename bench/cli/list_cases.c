@@ -1,11 +1,15 @@
 // Gives the rows of a list of shapes their meaning.
+#include "cli/command.h"
 #include "cli/gathering.h"
+#include "core/number_text.h"
 #include "core/text.h"
+#include "input/shape_columns.h"
 #include "input/table.h"
 #include "input/text_file.h"
 #include "results/csv_line.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum {
     LIST_WORKLOAD,
@@ -13,25 +17,89 @@ typedef enum {
     LIST_LABEL,
     LIST_COUNT,
     LIST_OPERANDS,
+    LIST_NETWORK,
     LIST_INPUTS, // this and the next two are options
     LIST_SCALE,
     LIST_SEED,
     LIST_SCHEMA, // marks a results file, where a case has many rows but occurs once
-    LIST_COLUMNS
+    LIST_SIZES,  // from here on, size_columns
+    LIST_COLUMNS = LIST_SIZES + SIZE_COLUMNS
 } ListColumn;
 
-static const char *const list_columns[LIST_COLUMNS] = {
-    "workload", "shape", "label", "count", "operands", "inputs", "scale", "seed", "schema"};
+static const struct {
+    const char *name, *aliases;
+} list_columns[LIST_SIZES] = {
+    [LIST_WORKLOAD] = {"workload", "op operation"},
+    [LIST_SHAPE] = {"shape", "shapes"},
+    [LIST_LABEL] = {"label", "name layer layername"},
+    [LIST_COUNT] = {"count", "counts calls occurrences"},
+    [LIST_OPERANDS] = {"operands", NULL},
+    [LIST_NETWORK] = {"network", NULL},
+    [LIST_INPUTS] = {"inputs", NULL},
+    [LIST_SCALE] = {"scale", NULL},
+    [LIST_SEED] = {"seed", NULL},
+    [LIST_SCHEMA] = {"schema", NULL},
+};
 
-static bool read_list_settings(char *const *cells, Settings *settings, Error *error) {
+typedef struct {
+    Gathering *gathering;
+    const Option *options[LIST_SIZES]; // of the columns that are options
+    bool is_results, has_sizes;        // as the latest row says
+    bool unused[LIST_COLUMNS];         // known columns with a cell that played no part
+    char ignored[300];                 // the names of unknown ones
+    size_t layer_checks;
+} Listing;
+
+static bool header_suffices(const bool *present) {
+    return present[LIST_SHAPE] || size_columns_suffice(present + LIST_SIZES);
+}
+
+static void note_ignored(Listing *listing, const char *name) {
+    char quoted[80];
+    text_format(quoted, sizeof quoted, "'%s'", name);
+    if (!strstr(listing->ignored, quoted)) {
+        text_append(listing->ignored, sizeof listing->ignored, "%s%s",
+                    listing->ignored[0] ? ", " : "", quoted);
+    }
+}
+
+static bool take_other_column(void *context, const char *name, Error *error) {
+    Listing *listing = context;
+    if (listing->has_sizes && size_column_suspected(name)) {
+        return fail(error,
+                    "the column '%s' seems to bear on the shapes, but is not understood; rename or "
+                    "remove it",
+                    name);
+    }
+    if (!listing->is_results && !text_is_among(name, "flops")) {
+        note_ignored(listing, name);
+    }
+    return true;
+}
+
+static const char *text_in(const char *cell) {
+    return cell ? csv_original_text(cell) : "";
+}
+
+// Trims all but the free texts, and makes a cell that says nothing NULL.
+static void tidy_cells(char *const *raw, char **cells) {
+    for (size_t i = 0; i < LIST_COLUMNS; i++) {
+        cells[i] = raw[i];
+        if (raw[i] && i != LIST_LABEL && i != LIST_OPERANDS && i != LIST_NETWORK) {
+            cells[i] = text_trim(raw[i]);
+            cells[i] = number_is_absent(cells[i]) ? NULL : cells[i];
+        }
+    }
+}
+
+static bool read_settings(const Listing *listing, char *const *cells, Settings *settings,
+                          Error *error) {
     Options row = {.whats = NULL};
-    if (cells[LIST_SCALE] && !table_plain_number(text_trim(cells[LIST_SCALE]), true, error)) {
+    if (cells[LIST_SCALE] && !table_plain_number(cells[LIST_SCALE], !listing->is_results, error)) {
         return false;
     }
     for (size_t i = LIST_INPUTS; i <= LIST_SEED; i++) {
-        const char *text = cells[i] ? text_trim(cells[i]) : "";
-        if (text[0] &&
-            !option_apply(option_find(list_columns[i], IN_RUN, error), text, &row, error)) {
+        if (cells[i] && !option_apply(listing->options[i], cells[i], &row, error)) {
             return false;
         }
     }
@@ -39,38 +107,131 @@ static bool read_list_settings(char *const *cells, Settings *settings, Error *er
     return true;
 }
 
-static bool add_listed(void *context, char *const *cells, Error *error) {
-    Gathering *gathering = context;
-    const char *label = cells[LIST_LABEL] ? csv_original_text(cells[LIST_LABEL]) : "";
-    const char *count = cells[LIST_COUNT] ? text_trim(cells[LIST_COUNT]) : "";
-    size_t workload = 0;
+// Two sizes may as well be a GEMM that lacks one, so they are not taken for QR.
+static bool workload_of_shape(const char *shape, Workload *workload, Error *error) {
+    for (*workload = 0; *workload < WORKLOAD_COUNT; ++*workload) {
+        Shape parsed;
+        if (shape_parse(*workload, shape, &parsed, error) &&
+            (*workload != WORKLOAD_QR || parsed.qr.condition > 0)) {
+            return true;
+        }
+    }
+    return fail(error,
+                "'%.100s' is no GEMM's or convolution's shape; a column called workload would say "
+                "what is meant",
+                shape);
+}
+
+static bool read_workload(char *const *cells, Workload *workload, Error *error) {
+    static const char *const aliases[WORKLOAD_COUNT] = {"matmul", "conv2d convolution", "geqrf"};
+    const char *name = cells[LIST_WORKLOAD];
+    if (!name) {
+        return cells[LIST_SHAPE] ? workload_of_shape(cells[LIST_SHAPE], workload, error)
+                                 : size_columns_workload(cells + LIST_SIZES, workload, error);
+    }
+    size_t index = 0;
+    while (index < WORKLOAD_COUNT && !text_is_among(name, aliases[index])) {
+        index++;
+    }
+    const bool known = index < WORKLOAD_COUNT ||
+                       text_choose(name, "workload", workload_names, WORKLOAD_COUNT, &index, error);
+    *workload = (Workload)index;
+    return known;
+}
+
+static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error *error) {
+    ShapeText spelt;
     Settings settings;
-    Entry entry;
-    if (!text_choose(text_trim(cells[LIST_WORKLOAD]), "workload", workload_names, WORKLOAD_COUNT,
-                     &workload, error) ||
-        !read_list_settings(cells, &settings, error) ||
-        !gather_typed(gathering,
-                      &(TypedCase){(Workload)workload, cells[LIST_SHAPE], label,
-                                   .operands = cells[LIST_OPERANDS]
-                                                   ? csv_original_text(cells[LIST_OPERANDS])
-                                                   : NULL},
-                      &settings, &entry, error)) {
+    TypedCase typed = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
+                       .label = text_in(cells[LIST_LABEL]),
+                       .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL};
+    if (listing->has_sizes && !table_refuse_summary(typed.label, error)) {
         return false;
     }
-    entry.counts_add = !cells[LIST_SCHEMA];
-    return (!count[0] || text_to_whole(count, "count", 1, &entry.subject.count, error)) &&
-           plan_add(&gathering->cases->plan, &entry, error);
+    return read_workload(cells, &typed.workload, error) &&
+           (!listing->has_sizes ||
+            size_columns_spell(cells + LIST_SIZES, typed.workload, &spelt, error)) &&
+           read_settings(listing, cells, &settings, error) &&
+           gather_typed(listing->gathering, &typed, &settings, entry, error) &&
+           (!cells[LIST_COUNT] ||
+            number_to_whole(cells[LIST_COUNT], "count", 1, &entry->subject.count, error));
+}
+
+static bool take_row(void *context, char *const *raw, Error *error) {
+    Listing *listing = context;
+    char *cells[LIST_COLUMNS];
+    tidy_cells(raw, cells);
+    listing->is_results = raw[LIST_SCHEMA] != NULL;
+    listing->has_sizes = !cells[LIST_SHAPE];
+    if (!cells[LIST_SHAPE] && !raw[LIST_SIZES + SIZE_K] && !raw[LIST_SIZES + SIZE_M] &&
+        raw[LIST_SHAPE]) {
+        return fail(error, "the shape is missing");
+    }
+    // Without a hash, it is a column of the user's own that has the same name.
+    const char *network = text_in(cells[LIST_NETWORK]);
+    const bool is_layer = strchr(network, '#') != NULL;
+    if (is_layer && text_in(cells[LIST_OPERANDS])[0]) {
+        listing->layer_checks++;
+        return true;
+    }
+    Entry entry;
+    if (!read_case(listing, cells, &entry, error)) {
+        return false;
+    }
+    entry.subject.network = is_layer ? network : "";
+    entry.counts_add = !listing->is_results;
+    listing->unused[LIST_NETWORK] |= network[0] && !is_layer;
+    for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {
+        listing->unused[i] |= cells[i] != NULL;
+    }
+    return plan_add(&listing->gathering->cases->plan, &entry, error);
+}
+
+static void tell_what_was_left(Listing *listing, const char *file, const char *const *names) {
+    for (size_t i = 0; i < LIST_COLUMNS; i++) {
+        if (listing->unused[i]) {
+            note_ignored(listing, names[i]);
+        }
+    }
+    text_flatten(listing->ignored);
+    if (listing->ignored[0]) {
+        say("%s: these columns are ignored: %s", file, listing->ignored);
+    }
+    if (listing->layer_checks > 0) {
+        say("%s: the rows on a network's own values are left out; only --model has those values",
+            file);
+    }
 }
 
 bool gather_list(Gathering *gathering, const char *path, Error *error) {
-    const TableReader reader = {list_columns, LIST_COLUMNS, LIST_SHAPE + 1,
-                                add_listed,   gathering,    "a list of shapes",
-                                NULL};
+    Listing listing = {.gathering = gathering};
+    const char *names[LIST_COLUMNS];
+    const char *aliases[LIST_COLUMNS];
+    for (size_t i = 0; i < LIST_COLUMNS; i++) {
+        const bool is_size = i >= LIST_SIZES;
+        names[i] = is_size ? size_columns[i - LIST_SIZES].name : list_columns[i].name;
+        aliases[i] = is_size ? size_columns[i - LIST_SIZES].aliases : list_columns[i].aliases;
+    }
+    for (size_t i = LIST_INPUTS; i <= LIST_SEED; i++) {
+        listing.options[i] = option_find(names[i], IN_RUN, error);
+    }
+    const TableReader reader = {.names = names,
+                                .count = LIST_COLUMNS,
+                                .take_row = take_row,
+                                .context = &listing,
+                                .kind = "a list of shapes"};
+    const HeaderRules rules = {aliases, header_suffices,
+                               "workload and shape, or m, n and k, or n, c, h, w, k, r and s",
+                               take_other_column};
+    const char *file = text_file_name(path);
     const size_t before = gathering->cases->plan.count;
     char *text = text_file_read(path, error);
-    const bool ok = text && table_read(text_file_name(path), text, &reader, error) &&
+    const bool ok = text && table_read_with(file, text, &reader, &rules, error) &&
                     (gathering->cases->plan.count > before ||
-                     fail(error, "%s has a header but no cases", text_file_name(path)));
+                     fail(error, "%s has a header but no cases", file));
     free(text);
+    if (ok) {
+        tell_what_was_left(&listing, file, names);
+    }
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/isa.h"
 #include "backends/names.h"
+#include "core/number_text.h"
 #include "core/text.h"
 
 #include <inttypes.h>
@@ -186,7 +187,7 @@ bool value_scale(const Option *option, const char *text, Options *options, Error
 }
 
 bool value_seed(const Option *option, const char *text, Options *options, Error *error) {
-    return text_to_whole(text, option->name, 0, value_of(option, options), error);
+    return number_to_whole(text, option->name, 0, value_of(option, options), error);
 }
 
 bool value_seconds(const Option *option, const char *text, Options *options, Error *error) {

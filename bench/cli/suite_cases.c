@@ -1,5 +1,7 @@
 // Gives a suite's lines their meaning.
 #include "cli/gathering.h"
+#include "cli/option_values.h"
+#include "input/table.h"
 
 #include <strings.h>
 
@@ -23,13 +25,20 @@ static bool at_line(const Suite *suite, const SuiteLine *line, Error *error) {
     return fail(error, "%s:%zu: %s", suite->source, line->number, error->message);
 }
 
+static bool apply(const SuiteLine *line, Options *section, Error *error) {
+    const Option *option = option_find(line->key, IN_SUITE_FILE, error);
+    const bool is_real = option && (option->parse == value_scale ||
+                                    option->parse == value_seconds || option->parse == value_limit);
+    return option && (!is_real || table_plain_number(line->value, true, error)) &&
+           option_apply(option, line->value, section, error);
+}
+
 // A section's settings hold for all its cases, wherever they stand in it.
 static bool read_settings(const Suite *suite, size_t first, Settings *settings, Error *error) {
     Options section = {.whats = NULL};
     for (size_t i = first, end = section_end(suite, first); i < end; i++) {
         const SuiteLine *line = &suite->lines[i];
-        const Option *option = line->key ? option_find(line->key, IN_SUITE_FILE, error) : NULL;
-        if (line->key && !(option && option_apply(option, line->value, &section, error))) {
+        if (line->key && !apply(line, &section, error)) {
             options_free(&section);
             return at_line(suite, line, error);
         }

@@ -12,9 +12,15 @@
 
 #define SUITE_FOLDER "configs/suites/"
 
+enum {
+    MOST_SETTING_BYTES = 10000
+};
+
 typedef struct {
     char *rest;
     size_t line;
+    char *text;         // of that line, whole
+    const char *buffer; // inih's, which has only as much of it as fits
     Suite *suite;
     bool in_question;
     bool failed;
@@ -59,20 +65,34 @@ static bool add_section(Reading *reading, char *text) {
     return line && line->section;
 }
 
+static char *unquoted(char *value) {
+    // Word processors and chat programs curl them.
+    static const char *const quotes[][2] = {{"\"", "\""},
+                                            {"'", "'"},
+                                            {"\xe2\x80\x9c", "\xe2\x80\x9d"},
+                                            {"\xe2\x80\x98", "\xe2\x80\x99"}};
+    const size_t length = strlen(value);
+    for (size_t i = 0; i < COUNT_OF(quotes); i++) {
+        const size_t mark = strlen(quotes[i][0]);
+        if (length >= 2 * mark && strncmp(value, quotes[i][0], mark) == 0 &&
+            strcmp(value + length - mark, quotes[i][1]) == 0) {
+            value[length - mark] = '\0';
+            return value + mark;
+        }
+    }
+    return value;
+}
+
 static int add_setting(void *context, const char *section, const char *key, const char *value) {
     Reading *reading = context;
     (void)section;
-    const size_t length = strlen(value);
-    const bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
+    char *whole = unquoted(text_trim(reading->text + (value - reading->buffer)));
     SuiteLine *line = add_line(reading);
     if (line) {
         line->key = text_duplicate(key, reading->error);
-        line->value = text_duplicate(value + quoted, reading->error);
+        line->value = text_duplicate(whole, reading->error);
     }
     reading->failed = !line || !line->key || !line->value;
-    if (!reading->failed && quoted) {
-        line->value[length - 2] = '\0';
-    }
     return !reading->failed;
 }
 
@@ -87,17 +107,18 @@ static void note_comment(Reading *reading, char *comment) {
 
 // What inih should see of a line. It would cut a long section name without a word, take an
 // indented line as part of the one before, and keep a trailing # comment.
-static const char *for_inih(Reading *reading, char *line) {
+static char *for_inih(Reading *reading, char *line) {
+    char *nothing = strchr(line, '\0');
     if (line[0] == '#' || line[0] == ';') {
         note_comment(reading, line);
-        return "";
+        return nothing;
     }
     reading->in_question &= line[0] == '\0';
     if (line[0] == '[') {
         reading->failed = !add_section(reading, line);
-        return "";
+        return nothing;
     }
-    for (char *mark = strchr(line, '#'); mark; mark = strchr(mark + 1, '#')) {
+    for (char *mark = strpbrk(line, "#;"); mark; mark = strpbrk(mark + 1, "#;")) {
         if (mark[-1] == ' ' || mark[-1] == '\t') {
             *mark = '\0';
             break;
@@ -112,11 +133,13 @@ static char *next_line(char *buffer, int size, void *context) {
         return NULL;
     }
     reading->line++;
-    const char *line = for_inih(reading, text_trim(strsep(&reading->rest, "\n")));
-    if (strlen(line) + 2 > (size_t)size) {
-        reading->failed = !fail(reading->error, "a setting may have at most %d bytes", size - 2);
+    reading->buffer = buffer;
+    reading->text = for_inih(reading, text_trim(strsep(&reading->rest, "\n")));
+    if (strlen(reading->text) > MOST_SETTING_BYTES) {
+        reading->failed =
+            !fail(reading->error, "a setting may have at most %d bytes", MOST_SETTING_BYTES);
     }
-    text_format(buffer, (size_t)size, "%s\n", line);
+    text_format(buffer, (size_t)size, "%.*s\n", size - 3, reading->text);
     return reading->failed ? NULL : buffer;
 }
 

@@ -45,35 +45,63 @@ static bool read_stream(FILE *stream, Bytes *bytes, Error *error) {
     return true;
 }
 
-// NULL where the bytes are not text in that encoding.
-static char *convert(Bytes bytes, const char *encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1) {
+// Appends the bytes to the text at `end`, which has room for three times as many.
+static bool convert(iconv_t converter, Bytes bytes, char **end) {
+    size_t room = 3 * bytes.length;
+    char *next = *end;
+    const bool converted = iconv(converter, &bytes.data, &bytes.length, &next, &room) == 0;
+    *end = converted ? next : *end;
+    return converted;
+}
+
+// Each line has the first encoding that fits it, since files are joined and cut off.
+static bool convert_lines(const iconv_t *converters, Bytes bytes, char **end) {
+    while (bytes.length > 0) {
+        const char *line_end = memchr(bytes.data, '\n', bytes.length);
+        const Bytes line = {bytes.data,
+                            line_end ? (size_t)(line_end - bytes.data) + 1 : bytes.length};
+        if (!convert(converters[0], line, end) && !convert(converters[1], line, end)) {
+            return false;
+        }
+        bytes = (Bytes){bytes.data + line.length, bytes.length - line.length};
+    }
+    return true;
+}
+
+// Without a byte order mark, UTF-16 shows in the zero byte of its first, Latin, character.
+static const char *wide_encoding(Bytes bytes) {
+    if (bytes.length < 2) {
         return NULL;
     }
-    size_t room = 3 * bytes.length;
-    char *text = calloc(room + 1, 1);
+    if (memcmp(bytes.data, "\xff\xfe", 2) == 0 || bytes.data[1] == 0) {
+        return "UTF-16LE";
+    }
+    return memcmp(bytes.data, "\xfe\xff", 2) == 0 || bytes.data[0] == 0 ? "UTF-16BE" : NULL;
+}
+
+static bool is_open(iconv_t converter) {
+    return (intptr_t)converter != -1;
+}
+
+// NULL where the bytes are not text.
+static char *decode(Bytes bytes) {
+    const char *wide = wide_encoding(bytes);
+    const iconv_t converters[] = {iconv_open("UTF-8", wide ? wide : "UTF-8"),
+                                  iconv_open("UTF-8", "WINDOWS-1252")};
+    char *text = malloc(3 * bytes.length + 1);
     char *end = text;
-    const bool converted = text && iconv(converter, &bytes.data, &bytes.length, &end, &room) == 0;
-    if (iconv_close(converter) != 0 || !converted || text + strlen(text) != end) {
+    bool ok = text && is_open(converters[0]) &&
+              (convert(converters[0], bytes, &end) ||
+               (!wide && is_open(converters[1]) && convert_lines(converters, bytes, &end)));
+    for (size_t i = 0; i < COUNT_OF(converters); i++) {
+        ok &= !is_open(converters[i]) || iconv_close(converters[i]) == 0;
+    }
+    if (!ok || memchr(text, '\0', (size_t)(end - text))) {
         free(text);
         return NULL;
     }
+    *end = '\0';
     return text;
-}
-
-static char *decode(Bytes bytes) {
-    // Without a byte order mark, UTF-16 shows in the zero byte of its first, Latin, character.
-    if (bytes.length >= 2) {
-        if (memcmp(bytes.data, "\xff\xfe", 2) == 0 || bytes.data[1] == 0) {
-            return convert(bytes, "UTF-16LE");
-        }
-        if (memcmp(bytes.data, "\xfe\xff", 2) == 0 || bytes.data[0] == 0) {
-            return convert(bytes, "UTF-16BE");
-        }
-    }
-    char *text = convert(bytes, "UTF-8");
-    return text ? text : convert(bytes, "WINDOWS-1252");
 }
 
 static void tidy(char *text) {
@@ -81,6 +109,11 @@ static void tidy(char *text) {
     const size_t mark_length = strlen(byte_order_mark);
     const char *from = text;
     for (bool line_start = true; *from; from++) {
+        if (*from >= ' ' && *from <= '~') {
+            *text++ = *from;
+            line_start = false;
+            continue;
+        }
         // Files joined with `cat` have a mark at the start of each part.
         while (line_start && strncmp(from, byte_order_mark, mark_length) == 0) {
             from += mark_length;

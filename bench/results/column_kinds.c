@@ -1,10 +1,12 @@
 #include "results/column_kinds.h"
 
+#include "core/number_text.h"
 #include "core/shape_text.h"
 #include "core/text.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static const void *value_in(const Column *column, const Row *row) {
     return (const char *)row + column->offset;
@@ -86,7 +88,7 @@ static const char *print_integer(const Column *column, const Row *row, Cell *cel
 
 static bool parse_integer(const Column *column, const char *text, Row *row, Error *error) {
     return (!text[0] && !column->required) ||
-           text_to_whole(text, column->name, 0, place_in(column, row), error);
+           number_to_whole(text, column->name, 0, place_in(column, row), error);
 }
 
 const ColumnKind kind_integer = {print_integer, parse_integer, CONTENT_WORD, false};
@@ -119,6 +121,25 @@ static bool parse_number(const Column *column, const char *text, Row *row, Error
     return !text[0] || parse_exact(column, text, row, error);
 }
 
-const ColumnKind kind_whole = {print_whole, parse_number, CONTENT_WORD, false};
+// These count bytes and samples, so unlike a seed they may keep what digits a spreadsheet left.
+static bool parse_whole(const Column *column, const char *text, Row *row, Error *error) {
+    uint64_t whole = 0;
+    if (number_is_absent(text)) {
+        return parse_number(column, "", row, error);
+    }
+    if (number_to_whole(text, column->name, 0, &whole, error)) {
+        *(double *)place_in(column, row) = (double)whole;
+        return true;
+    }
+    Cell plain;
+    text_copy(plain.text, sizeof plain.text, text);
+    char *comma = strchr(plain.text, ',');
+    if (comma && strpbrk(comma, "eE")) {
+        *comma = '.';
+    }
+    return !number_is_ambiguous(text) && parse_number(column, plain.text, row, error);
+}
+
+const ColumnKind kind_whole = {print_whole, parse_whole, CONTENT_WORD, false};
 const ColumnKind kind_measure = {print_measure, parse_number, CONTENT_NUMBER, false};
 const ColumnKind kind_exact = {print_exact, parse_exact, CONTENT_NUMBER, false};

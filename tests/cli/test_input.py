@@ -113,7 +113,7 @@ class Suites(ProgramTest):
             ("[a]\n1x1x1", ("s.ini:2:", "key = value")),
             ("[a\ngemm = 1x1x1", ("s.ini:1:", "]")),
             ("gemm = 1x1x1\nthreads = 2", ("s.ini:2:", "command line")),
-            ("gemm = " + "1" * 300, ("s.ini:1:", "at most")),
+            ("gemm = " + "1" * 10000, ("s.ini:1:", "at most")),
             ("suite = s.ini", ("include itself",)),
             ("# nothing", ("no gemm, conv or qr",)),
         ]:

@@ -4,6 +4,7 @@
 #include "backends/names.h"
 #include "core/number_text.h"
 #include "core/text.h"
+#include "run/shard.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -188,6 +189,10 @@ bool value_scale(const Option *option, const char *text, Options *options, Error
 
 bool value_seed(const Option *option, const char *text, Options *options, Error *error) {
     return number_to_whole(text, option->name, 0, value_of(option, options), error);
+}
+
+bool value_shard(const Option *option, const char *text, Options *options, Error *error) {
+    return shard_parse(text, value_of(option, options), error);
 }
 
 bool value_seconds(const Option *option, const char *text, Options *options, Error *error) {

@@ -81,6 +81,9 @@ const Column columns[] = {
     {"command", &kind_text, AT(command)},
     {"device_memory_bytes", &kind_whole, AT(device_memory_bytes)},
     {"network", &kind_text, AT(subject.network)},
+    {"fastest_share", &kind_measure, AT(result.fastest_share)},
+    {"min_time_s", &kind_measure, AT(result.min_time_s)},
+    {"max_time_s", &kind_measure, AT(result.max_time_s)},
 };
 
 const size_t column_count = COUNT_OF(columns);

@@ -9,6 +9,9 @@ const char *const stop_names[STOP_COUNT] = {"", "quiet", "settled", "max_time"};
 
 Result result_empty(void) {
     return (Result){.timing = {NAN, NAN, NAN, NAN, NAN, STOP_NONE},
+                    .fastest_share = NAN,
+                    .min_time_s = NAN,
+                    .max_time_s = NAN,
                     .accuracy = {NAN, NAN, NAN, NAN, NAN, NAN, NAN},
                     .conditions = {NAN, NAN, NAN, NAN, NAN, ""},
                     .model = {NAN, NAN, NAN, NAN},

@@ -62,6 +62,8 @@ typedef struct {
     Arithmetic arithmetic;
     char algorithm[128];
     Timing timing;
+    double fastest_share;          // the fastest sample's time over the median
+    double min_time_s, max_time_s; // the limits that the sampling had
     Accuracy accuracy;
     Conditions conditions;
     ModelParts model;

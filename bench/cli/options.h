@@ -3,6 +3,7 @@
 #define CLI_OPTIONS_H
 
 #include "run/inventory.h"
+#include "run/shard.h"
 
 // What may differ from case to case. They come in layers: the defaults, a suite, one of its
 // sections, and on top the command line.
@@ -62,6 +63,8 @@ typedef struct {
     const char *isa;
     double timeout_s;
     const char *out;
+    Shard shard;
+    bool resume;
     unsigned workloads, sources; // a bit for each that a report takes; 0: all
     bool no_report, no_predict, no_error, list, dry_run, help, version, man, completion;
     char *const *arguments; // the whole command line, ended by NULL

@@ -29,6 +29,11 @@ has_header() {
     compiler -idirafter "$UNPACKED/usr/include" -include "$1" -E -x c /dev/null
 }
 
+has_libfuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+        "${FUZZ_CC:-clang}" -fsanitize=fuzzer,address,undefined -x c - -o "$SCRATCH/fuzzer"
+}
+
 # The system's loader complains, but does not fail, when it cannot preload a library.
 loads() {
     [[ -z $(env LD_PRELOAD="$1" true 2>&1) ]]

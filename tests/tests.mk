@@ -15,6 +15,7 @@ TEST_RUNNER ?=
 absolute = $(if $(filter /%,$(1)),$(1),$(CURDIR)/$(1))
 TEST_ENVIRONMENT = FP16BENCH="$(call absolute,$(PROGRAM))" \
                    FP16BENCH_FAULTY="$(call absolute,$(FAULTY))" \
+                   FP16BENCH_LOCK_DIR="$(call absolute,$(BUILD))/tests/locks/$@" \
                    FP16BENCH_BUILD="$(call absolute,$(BUILD))" scripts/with-deps
 
 .PHONY: unit cli quick-test driver-test $(UNIT_TESTS) $(CLI_TESTS)

@@ -194,7 +194,8 @@ static void compare_tensor_cores(Selftest *test, const Found *device, PrecisionS
 static bool test_selection(const Options *options, const Plan *plan, Selftest *test,
                            bool *has_cpu) {
     const Patience patience = {.timeout_s = options->timeout_s};
-    const Observer observer = {test, on_begin, on_row, on_warning};
+    const Observer observer = {
+        .context = test, .begin = on_begin, .row = on_row, .warn = on_warning};
     bool covered = false;
     Inventory *inventory = survey(options, &covered);
     if (!inventory) {

@@ -1,0 +1,9 @@
+// TFLite files. They store every tensor's shape, so nothing has to be inferred.
+#ifndef INPUT_NETWORK_TFLITE_TFLITE_H
+#define INPUT_NETWORK_TFLITE_TFLITE_H
+
+#include "input/network/network.h"
+
+bool tflite_read(Network *network, const Sizing *sizing, Error *error);
+
+#endif

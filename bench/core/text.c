@@ -52,7 +52,13 @@ void text_append(char *buffer, size_t size, const char *format, ...) {
 }
 
 void text_copy(char *buffer, size_t size, const char *text) {
-    text_format(buffer, size, "%s", text);
+    const size_t length = strnlen(text, size - 1);
+    const bool cut = text[length] != '\0';
+    memmove(buffer, text, length);
+    buffer[length] = '\0';
+    if (cut) {
+        drop_split_character(buffer);
+    }
 }
 
 char *text_duplicate(const char *text, Error *error) {
@@ -80,7 +86,22 @@ char *text_trim(char *text) {
     return text;
 }
 
+Word text_whole(uint64_t value) {
+    size_t length = 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10) {
+        length++;
+    }
+    Word word = {""};
+    for (; length > 0; value /= 10) {
+        word.text[--length] = (char)('0' + value % 10);
+    }
+    return word;
+}
+
 Word text_real(double value) {
+    if (value >= 1 && value < 1e4 && value == floor(value)) {
+        return text_whole((uint64_t)value);
+    }
     Word word;
     int decimals = 0;
     do {

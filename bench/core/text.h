@@ -24,6 +24,7 @@ typedef struct {
     char text[32];
 } Word;
 
+Word text_whole(uint64_t value);   // as printf has it, for lists too long to wait for that
 Word text_real(double value);      // the fewest digits that read back as the same value
 Word text_bytes(double bytes);     // "1.5 GB"
 Word text_seconds(double seconds); // "12.3 ms"

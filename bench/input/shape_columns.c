@@ -4,7 +4,6 @@
 #include "core/text.h"
 #include "input/table_header.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -74,6 +73,11 @@ typedef struct {
     Error *error;
 } Spelling;
 
+static void put_text(const Spelling *to, const char *text) {
+    const size_t used = strlen(to->shape->text);
+    text_copy(to->shape->text + used, sizeof *to->shape - used, text);
+}
+
 static bool put_number(const Spelling *to, const char *before, const char *text,
                        SizeColumn column) {
     const char *name = size_columns[column].name;
@@ -89,7 +93,8 @@ static bool put_number(const Spelling *to, const char *before, const char *text,
     if (!number_to_whole(text, name, is_pad ? 0 : 1, &value, to->error)) {
         return false;
     }
-    text_append(to->shape->text, sizeof *to->shape, "%s%" PRIu64, before, value);
+    put_text(to, before);
+    put_text(to, text_whole(value).text);
     return true;
 }
 
@@ -111,7 +116,8 @@ static bool refuse_both(SizeColumn one, SizeColumn other, Error *error) {
 static bool put_transpose(const Spelling *to, const char *before, SizeColumn column) {
     const char *text = to->cells[column] ? to->cells[column] : "n";
     const bool yes = text_is_among(text, "t 1 1.0 y yes true wahr vrai trans cublas_op_t");
-    text_append(to->shape->text, sizeof *to->shape, "%s%c", before, yes ? 't' : 'n');
+    put_text(to, before);
+    put_text(to, yes ? "t" : "n");
     return yes || text_is_among(text, "n 0 0.0 f no false falsch faux notrans cublas_op_n") ||
            fail(to->error, "%s must be N or T, 0 or 1, or false or true, not '%.60s'",
                 size_columns[column].name, text);

@@ -4,7 +4,6 @@
 #include "core/shape_text.h"
 #include "core/text.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -81,8 +80,8 @@ static bool parse_shape(const Column *column, const char *text, Row *row, Error 
 const ColumnKind kind_shape = {print_shape, parse_shape, CONTENT_WORD, false};
 
 static const char *print_integer(const Column *column, const Row *row, Cell *cell) {
-    text_format(cell->text, sizeof cell->text, "%" PRIu64,
-                *(const uint64_t *)value_in(column, row));
+    text_copy(cell->text, sizeof cell->text,
+              text_whole(*(const uint64_t *)value_in(column, row)).text);
     return cell->text;
 }
 
@@ -98,8 +97,13 @@ static double number(const Column *column, const Row *row) {
 }
 
 static const char *print_whole(const Column *column, const Row *row, Cell *cell) {
-    text_format(cell->text, sizeof cell->text, "%.0f", number(column, row));
-    return isfinite(number(column, row)) ? cell->text : "";
+    const double value = number(column, row);
+    if (value >= 0 && value < 0x1p64) {
+        text_copy(cell->text, sizeof cell->text, text_whole((uint64_t)rint(value)).text);
+    } else {
+        text_format(cell->text, sizeof cell->text, "%.0f", value);
+    }
+    return isfinite(value) ? cell->text : "";
 }
 
 static const char *print_measure(const Column *column, const Row *row, Cell *cell) {

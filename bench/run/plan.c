@@ -40,11 +40,31 @@ static int compare_keys(const Entry *a, const Entry *b) {
     return order != 0 ? order : case_compare(&a->subject, &b->subject);
 }
 
+// Sorting a long list by the entries themselves would miss the cache at every step.
+typedef struct {
+    uint64_t digest; // the same for entries with the same key
+    Entry *entry;
+} Handle;
+
+static uint64_t digest_of(const Case *subject) {
+    const OperandSizes sizes = shape_operands(&subject->problem.shape);
+    uint64_t digest = random_bits(random_bits(sizes.inputs[0], sizes.inputs[1]), sizes.outputs[0]);
+    for (const char *letter = subject->label; *letter; letter++) {
+        digest = 31 * digest + (unsigned char)*letter;
+    }
+    return digest;
+}
+
+static int compare_handles(const Handle *a, const Handle *b) {
+    const int order = (a->digest > b->digest) - (a->digest < b->digest);
+    return order != 0 ? order : compare_keys(a->entry, b->entry);
+}
+
 static int by_key_then_place(const void *a, const void *b) {
-    const Entry *first = *(Entry *const *)a;
-    const Entry *second = *(Entry *const *)b;
-    const int order = compare_keys(first, second);
-    return order != 0 ? order : (first > second) - (first < second);
+    const Handle *first = a;
+    const Handle *second = b;
+    const int order = compare_handles(first, second);
+    return order != 0 ? order : (first->entry > second->entry) - (first->entry < second->entry);
 }
 
 static void absorb(Entry *kept, Entry *repeat) {
@@ -59,17 +79,17 @@ static void absorb(Entry *kept, Entry *repeat) {
 }
 
 bool plan_merge_repeats(Plan *plan, Error *error) {
-    Entry **sorted = allocate(plan->count, sizeof(Entry *), error);
+    Handle *sorted = allocate(plan->count, sizeof *sorted, error);
     if (!sorted) {
         return false;
     }
     for (size_t i = 0; i < plan->count; i++) {
-        sorted[i] = &plan->entries[i];
+        sorted[i] = (Handle){digest_of(&plan->entries[i].subject), &plan->entries[i]};
     }
-    qsort(sorted, plan->count, sizeof(Entry *), by_key_then_place);
+    qsort(sorted, plan->count, sizeof *sorted, by_key_then_place);
     for (size_t first = 0, i = 1; i < plan->count; i++) {
-        if (compare_keys(sorted[first], sorted[i]) == 0) {
-            absorb(sorted[first], sorted[i]);
+        if (compare_handles(&sorted[first], &sorted[i]) == 0) {
+            absorb(sorted[first].entry, sorted[i].entry);
         } else {
             first = i;
         }

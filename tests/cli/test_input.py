@@ -100,6 +100,11 @@ class Suites(ProgramTest):
             cases = self.cases("--suite", self.write("s.ini", text.encode(encoding)))
             self.assertEqual(pick(cases, "label", "shape"), [(label, "8x8x8"), (label, "4x4")])
 
+    def test_numbers_and_quotes_as_people_write_them(self):
+        text = f"scale = 0,5\nseed = 1 000\nprecision = FP16\nconv = \u201c{CONV:>300}\u201d ; note"
+        cases = self.cases("--suite", self.write("s.ini", text))
+        self.assertEqual(cases, self.cases("--conv", CONV, "--scale", "0.5", "--seed", "1000"))
+
     def test_an_include_starts_beside_its_file(self):
         (self.folder / "in").mkdir()
         self.write("in/base.ini", "gemm = 2x2x2")
@@ -114,6 +119,7 @@ class Suites(ProgramTest):
             ("[a\ngemm = 1x1x1", ("s.ini:1:", "]")),
             ("gemm = 1x1x1\nthreads = 2", ("s.ini:2:", "command line")),
             ("gemm = " + "1" * 10000, ("s.ini:1:", "at most")),
+            ("scale = 1,024", ("s.ini:1:", "thousands")),
             ("suite = s.ini", ("include itself",)),
             ("# nothing", ("no gemm, conv or qr",)),
         ]:

@@ -32,8 +32,7 @@ void tell_coverage(Document *document, const SizedNetwork *network) {
                           percent_of(record_number(facts, NETWORK_FLOPS_RESOLVED), flops),
                           word_figure(flops / 1e9).text);
     }
-    document_continue(document, ". The network has %.0f nodes in all.",
-                      record_number(facts, NETWORK_NODES));
+    document_continue(document, ".");
     if (*record_text(facts, NETWORK_BATCH)) {
         document_continue(document, " The file fixes another batch, so its shapes were scaled.");
     }

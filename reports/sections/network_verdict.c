@@ -51,7 +51,7 @@ void add_switches(Document *document) {
     } switches[] = {
         {"TensorRT 10 and older", "Version 11 takes its types from the ONNX file: convert that.",
          "trtexec --onnx=net.onnx --fp16"},
-        {"ONNX", "`keep` holds the names of the nodes to keep in fp32.",
+        {"ONNX", "The last argument is the list of nodes to keep in fp32.",
          "model = onnxconverter_common.float16.convert_float_to_float16(model, "
          "keep_io_types=True, node_block_list=keep)"},
         {"TensorFlow", "Set it before the model is built.",
@@ -60,7 +60,7 @@ void add_switches(Document *document) {
          "This halves the weights. A GPU delegate can compute in fp16; the CPU widens them.",
          "converter.optimizations = [tf.lite.Optimize.DEFAULT]; "
          "converter.target_spec.supported_types = [tf.float16]"},
-        {"MXNet 1.x", "`amp` is mxnet.contrib.amp. Hybridize the network and run it once first.",
+        {"MXNet 1.x", "Import amp from mxnet.contrib, and hybridize and run the network first.",
          "net = amp.convert_hybrid_block(net)"},
         {"PyTorch", "It keeps reductions in fp32 by itself.",
          "with torch.autocast('cuda', dtype=torch.float16): y = model(x)"},

@@ -19,6 +19,7 @@
 #define DEFAULT_TIMEOUT_S 60.0
 #define TIMEOUT_PER_EXPECTED 10.0
 #define EXIT_WAIT_S 5.0
+#define OUR_SIGNAL_WAIT_S 1.0
 
 enum {
     TICK_MS = 250,
@@ -107,6 +108,12 @@ void child_stop(Child *child) {
 static bool explain_death(Child *child, Error *error) {
     const siginfo_t end = finish(child, EXIT_WAIT_S);
     const char *step = step_names[child->phase.step];
+    // A scheduler signals every process of a job, and may reach the worker first. That is no crash.
+    const bool was_told_to_end = end.si_status == SIGTERM || end.si_status == SIGKILL ||
+                                 end.si_status == SIGINT || end.si_status == SIGHUP;
+    if (end.si_code == CLD_KILLED && was_told_to_end && interrupt_await(OUR_SIGNAL_WAIT_S)) {
+        return fail(error, "interrupted");
+    }
     if (end.si_code == CLD_EXITED) {
         return fail_as(error, STATUS_CRASHED, "the worker exited with status %d while %s",
                        end.si_status, step);

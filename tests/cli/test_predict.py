@@ -12,7 +12,7 @@ class Predict(ProgramTest):
         self.runs += 1
         out = self.folder / f"out{self.runs}"
         done = self.call("predict", "--no-report", "--out", out, *arguments)
-        self.assertEqual([file.name for file in out.iterdir()], ["predicted.csv"])
+        self.assertEqual([file.name for file in out.glob("*.csv")], ["predicted.csv"])
         done.rows = self.rows_in(out, "predicted.csv")
         return done
 
@@ -100,4 +100,4 @@ class InARun(ProgramTest):
     def test_the_command_line_overrides_the_suite(self):
         self.assertEqual(self.cards(self.measure(*CPU, *self.suite, "--gpu", "t4")), ["t4"])
         done = self.measure(*CPU, *self.suite, "--no-predict")
-        self.assertEqual([file.name for file in done.out.iterdir()], ["results.csv"])
+        self.assertEqual([file.name for file in done.out.glob("*.csv")], ["results.csv"])

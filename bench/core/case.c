@@ -1,5 +1,7 @@
 #include "core/case.h"
 
+#include "core/text.h"
+
 #include <string.h>
 
 const char *const cache_names[CACHE_COUNT] = {"warm", "cold"};
@@ -22,9 +24,47 @@ bool case_checks_a_layer(const Case *subject) {
     return subject->network[0] && subject->operands[0];
 }
 
+const char *file_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+// The next file's name with its hash, or else all that is left.
+static size_t take_name(const char **text) {
+    const char *end = strchrnul(*text, '#');
+    const char *slash = *end ? memrchr(*text, '/', (size_t)(end - *text)) : NULL;
+    *text = slash ? slash + 1 : *text;
+    end = strchrnul(end, ',');
+    return (size_t)(end - *text) + (*end == ',');
+}
+
+BriefOperands operands_in_brief(const char *operands) {
+    BriefOperands brief = {""};
+    while (*operands) {
+        const size_t length = take_name(&operands);
+        text_append(brief.text, sizeof brief.text, "%s%.*s", brief.text[0] ? "," : "",
+                    (int)strcspn(operands, "#"), operands);
+        operands += length;
+    }
+    return brief;
+}
+
+int operands_compare(const char *a, const char *b) {
+    int order = 0;
+    while (order == 0 && (*a || *b)) {
+        const size_t length_a = take_name(&a);
+        const size_t length_b = take_name(&b);
+        order = strncmp(a, b, min_size(length_a, length_b));
+        order = order != 0 ? order : order_of((double)length_a, (double)length_b);
+        a += length_a;
+        b += length_b;
+    }
+    return order;
+}
+
 int case_compare(const Case *a, const Case *b) {
     int order = problem_compare(&a->problem, &b->problem);
     order = order != 0 ? order : strcmp(a->label, b->label);
-    order = order != 0 ? order : strcmp(a->operands, b->operands);
+    order = order != 0 ? order : operands_compare(a->operands, b->operands);
     return order != 0 ? order : strcmp(a->network, b->network);
 }

@@ -6,6 +6,9 @@
 #include "core/shape.h"
 #include "core/store.h"
 
+#define LEAST_SCALE 1e-30
+#define MOST_SCALE 1e30
+
 enum {
     HASH_DIGITS = 16 // of SHA-256, after a file's name and a #
 };
@@ -47,6 +50,17 @@ bool problem_has_stored(const Problem *problem);
 
 // Leaves out where operands are stored: a case's `operands` tells those apart.
 int problem_compare(const Problem *a, const Problem *b);
+
+const char *file_base_name(const char *path);
+
+typedef struct {
+    char text[160];
+} BriefOperands;
+
+BriefOperands operands_in_brief(const char *operands); // without folders and hashes
+
+// Goes by the files' base names and hashes, since other machines keep them in other folders.
+int operands_compare(const char *a, const char *b);
 
 // Orders cases by everything but their count.
 int case_compare(const Case *a, const Case *b);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const char *const inputs_names[INPUTS_FILES + 1] = {"uniform", "positive", "normal", "files"};
+const char *const inputs_names[INPUTS_FILES + 1] = {"uniform", "positive", "normal", "file"};
 
 // For x in (0, 1), to about 1e-12, from the series of 2 atanh((x - 1) / (x + 1)).
 static double portable_log(double x) {

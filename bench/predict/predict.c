@@ -37,6 +37,7 @@ static Row blank_row(const Case *subject, const Setting *setting) {
                  .result = result_empty(),
                  .peak_gflops = peak > 0 ? peak : NAN,
                  .peak_gbps = gpu->memory_gbps,
+                 .device_memory_bytes = gpu->memory_bytes,
                  .timestamp = "",
                  .host = "",
                  .system = "",

@@ -24,9 +24,8 @@ size_t qr_host_bytes(const Problem *problem) {
 
 static bool all_finite(const Exercise *exercise, const Answer *answer, Accuracy *accuracy,
                        Error *error) {
-    // A blocked update holds a few times a column's norm on the way.
     const double reach =
-        16 * sqrt((double)exercise->problem.shape.qr.m) * exercise->inputs[0].largest;
+        QR_GROWTH * sqrt((double)exercise->problem.shape.qr.m) * exercise->inputs[0].largest;
     return mark_scan(exercise, answer, NULL, NULL, accuracy, error) &&
            mark_finite(exercise, answer, reach, accuracy, error);
 }

@@ -4,6 +4,9 @@
 
 #include "workloads/exercise.h"
 
+// A blocked update holds a few times a column's norm on the way.
+#define QR_GROWTH 16.0
+
 extern const ExerciseKind qr_exact;   // a matrix whose factors are exact; covers every output
 extern const ExerciseKind qr_bounded; // a dense matrix, whose errors must meet a bound
 extern const ExerciseKind qr_real;    // the case's own matrix

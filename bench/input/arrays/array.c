@@ -51,6 +51,12 @@ bool array_new_matrix(size_t rows, size_t columns, Array *array, Error *error) {
     return array_count(array, error) && array_allocate(array, error);
 }
 
+bool array_read_number(const char *word, double *value) {
+    char *end = NULL;
+    *value = strtod(word, &end);
+    return end != word && *end == '\0';
+}
+
 static uint64_t bits_at(const Array *array, size_t index) {
     switch (array->element_bytes) {
     case sizeof(uint8_t):

@@ -39,6 +39,9 @@ void array_free(Array *array);
 // Of doubles.
 bool array_new_matrix(size_t rows, size_t columns, Array *array, Error *error);
 
+// A whole word as a number, which may be NaN or infinity.
+bool array_read_number(const char *word, double *value);
+
 double array_at(const Array *array, size_t index);
 
 // Copies a dense array so that axis i of the copy is axis `order[i]` of the original.

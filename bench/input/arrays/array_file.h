@@ -1,0 +1,11 @@
+// An operand's file, of whichever kind its contents show it to be.
+#ifndef INPUT_ARRAYS_ARRAY_FILE_H
+#define INPUT_ARRAYS_ARRAY_FILE_H
+
+#include "input/arrays/array.h"
+#include "input/hashed_file.h"
+
+// Gives only arrays that have values, all finite in fp32. Free the array after a failure too.
+bool array_file_read(const char *path, Array *array, HashedName *name, Error *error);
+
+#endif

@@ -1,0 +1,12 @@
+// Matrix Market files: array and coordinate; real, integer and pattern; any real symmetry.
+#ifndef INPUT_ARRAYS_MATRIX_MARKET_H
+#define INPUT_ARRAYS_MATRIX_MARKET_H
+
+#include "input/arrays/array.h"
+
+bool matrix_market_has_banner(const char *text);
+
+// Errors start with `name` and the line. Free the array after a failure too.
+bool matrix_market_parse(const char *name, const char *text, Array *array, Error *error);
+
+#endif

@@ -1,0 +1,25 @@
+// From arrays as NumPy sees them to a shape, and to operands in the layout of core/shape.h.
+#ifndef INPUT_ARRAYS_OPERAND_LAYOUT_H
+#define INPUT_ARRAYS_OPERAND_LAYOUT_H
+
+#include "input/arrays/array.h"
+#include "input/arrays/operand_spec.h"
+
+// An array's axes, merged or filled up to four, and their order in the operand.
+typedef struct {
+    size_t dimensions[4], order[4];
+} Arrangement;
+
+typedef struct {
+    Shape shape;
+    Arrangement operands[MOST_OPERANDS];
+} OperandLayout;
+
+// Fails where the arrays' sizes do not agree.
+bool operand_layout(const OperandSpec *spec, const Array *arrays, OperandLayout *layout,
+                    Error *error);
+
+// For free(); NULL on failure.
+float *operand_arrange(const Array *array, const Arrangement *arrangement, Error *error);
+
+#endif

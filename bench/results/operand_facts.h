@@ -1,0 +1,33 @@
+// The facts about users' own operands: a record for each file of each case. Its subject is the
+// file, and its item is the case. See docs/operands.md.
+#ifndef RESULTS_OPERAND_FACTS_H
+#define RESULTS_OPERAND_FACTS_H
+
+#define TOPIC_OPERAND "operand"
+
+// The case, as its rows have it.
+#define OPERAND_SHAPE "shape"       // text
+#define OPERAND_OPERANDS "operands" // text
+#define OPERAND_SCALE "scale"       // which the values below include
+#define OPERAND_POSITION "position" // 1 or 2
+
+#define OPERAND_DIMENSIONS "dimensions" // text: "4 x 3"
+#define OPERAND_VALUES "values"
+#define OPERAND_ZEROS "zeros"
+#define OPERAND_OVERFLOW "overflow"
+#define OPERAND_SUBNORMAL "subnormal"
+#define OPERAND_FLUSHED "flushed"
+#define OPERAND_LARGEST "largest"
+#define OPERAND_LEAST "least" // of those that are not zero
+
+#define OPERAND_TROUBLE "trouble" // text, of the case: one of the next four, or absent
+#define TROUBLE_TEXT_INPUTS "the inputs overflow"
+#define TROUBLE_TEXT_RESULT "the result overflows"
+#define TROUBLE_TEXT_UNDERFLOW "underflow costs more than rounding"
+#define TROUBLE_TEXT_HEADROOM "a sum may overflow"
+
+#define OPERAND_MEND_BY "mend_by"             // what to multiply the file's own values by
+#define OPERAND_MEND_SCALE "mend_scale"       // the same, where --scale can do it for the case
+#define OPERAND_FLUSHED_AFTER "flushed_after" // values that are flushed to zero even then
+
+#endif

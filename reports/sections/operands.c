@@ -1,0 +1,214 @@
+#include "reports/sections/operands.h"
+
+#include "reports/wording.h"
+#include "results/operand_facts.h"
+
+#include <math.h>
+#include <string.h>
+
+// A case of the study whose files have facts.
+typedef struct {
+    const Case *subject;
+    const Record *files[MOST_OPERANDS];
+    size_t count;
+    bool overflowed; // in some row that stores halves
+} Known;
+
+typedef struct {
+    Known *all;
+    size_t count;
+} Knowns;
+
+static bool is_about(const Record *record, const Case *subject) {
+    return operands_compare(record_text(record, OPERAND_OPERANDS), subject->operands) == 0 &&
+           record_number(record, OPERAND_SCALE) == subject->problem.scale &&
+           strcmp(record_text(record, OPERAND_SHAPE), shape_text(&subject->problem.shape).text) ==
+               0;
+}
+
+static Known look_up(const FactList *facts, const Case *subject) {
+    Known known = {.subject = subject};
+    for (const Record *record = facts_next(facts, TOPIC_OPERAND, NULL);
+         record && known.count < MOST_OPERANDS; record = facts_next(facts, TOPIC_OPERAND, record)) {
+        if (record_number(record, OPERAND_POSITION) == (double)known.count + 1 &&
+            is_about(record, subject)) {
+            known.files[known.count++] = record;
+        }
+    }
+    return known;
+}
+
+static bool has_overflow(const CaseResults *results) {
+    for (size_t i = 0; i < results->count; i++) {
+        const Row *row = results->all[i].row;
+        if (row->precision != PRECISION_FP32 && row->result.outcome.status == STATUS_OVERFLOW) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Knowns knowns_of(Pool *pool, const Study *study, const FactList *facts) {
+    Knowns knowns = {NULL, 0};
+    if (facts_next(facts, TOPIC_OPERAND, NULL)) {
+        knowns.all = pool_take(pool, facts->count, sizeof(Known));
+    }
+    for (size_t d = 0; knowns.all && d < study->device_count; d++) {
+        const DeviceResults *device = &study->devices[d];
+        for (const CaseResults *results = device->cases;
+             results < device->cases + device->case_count; results++) {
+            const Known found =
+                results->subject->operands[0] ? look_up(facts, results->subject) : (Known){NULL};
+            size_t i = 0;
+            while (i < knowns.count && knowns.all[i].files[0] != found.files[0]) {
+                i++;
+            }
+            if (found.count > 0 && i == knowns.count) {
+                knowns.all[knowns.count++] = found;
+            }
+            if (found.count > 0) {
+                knowns.all[i].overflowed |= has_overflow(results);
+            }
+        }
+    }
+    return knowns;
+}
+
+// A bound alone is no reason for alarm, until a row bears it out.
+static const char *trouble_of(const Known *known) {
+    const char *trouble = record_text(known->files[0], OPERAND_TROUBLE);
+    if (strcmp(trouble, TROUBLE_TEXT_HEADROOM) == 0) {
+        return known->overflowed ? "sums overflow" : "";
+    }
+    return !*trouble && known->overflowed ? "the algorithm's own values overflow" : trouble;
+}
+
+static const char *factor_text(Pool *pool, double factor) {
+    int exponent = 0;
+    return frexp(factor, &exponent) == 0.5 ? pool_text(pool, "2^%d", exponent - 1)
+                                           : pool_text(pool, "%s", text_real(factor).text);
+}
+
+static void continue_with_remedy(Document *document, const Known *known) {
+    Pool *pool = document->pool;
+    const double scale = record_number(known->files[0], OPERAND_MEND_SCALE);
+    if (isnan(record_number(known->files[0], OPERAND_MEND_BY))) {
+        document_continue(document, " No scale was found that mends it: keep this case in fp32.");
+        return;
+    }
+    if (scale > 0) {
+        document_continue(document, " A scale of %s mends it (--scale %s).",
+                          factor_text(pool, scale), text_real(scale).text);
+    } else {
+        document_continue(document, " To mend it, multiply ");
+        for (size_t i = 0; i < known->count; i++) {
+            document_continue(document, "%s%s by %s", list_separator(i, known->count),
+                              operands_in_brief(known->files[i]->subject).text,
+                              factor_text(pool, record_number(known->files[i], OPERAND_MEND_BY)));
+        }
+        document_continue(document, "%s.",
+                          known->subject->problem.scale != 1 ? ", in place of --scale" : "");
+    }
+    double flushed = 0;
+    for (size_t i = 0; i < known->count; i++) {
+        flushed += record_number(known->files[i], OPERAND_FLUSHED_AFTER);
+    }
+    if (flushed > 0) {
+        document_continue(document,
+                          " That flushes %.0f of the values to zero, which costs the result as a "
+                          "whole less than rounding does.",
+                          flushed);
+    }
+}
+
+static const char *title_of(Pool *pool, const Case *subject) {
+    const Problem *problem = &subject->problem;
+    return pool_text(pool, "%s %s of %s%s%s", workload_titles[problem->shape.workload],
+                     shape_text(&problem->shape).text, operands_in_brief(subject->operands).text,
+                     problem->scale != 1 ? " at scale " : "",
+                     problem->scale != 1 ? text_real(problem->scale).text : "");
+}
+
+// Gives the number of cases that have none.
+static size_t add_troubles(Document *document, Knowns knowns) {
+    size_t fitting = 0;
+    for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
+        if (!*trouble_of(known)) {
+            fitting++;
+            continue;
+        }
+        document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", trouble_of(known));
+        document_lead(document, "%s:", title_of(document->pool, known->subject));
+        continue_with_remedy(document, known);
+    }
+    return fitting;
+}
+
+void add_operand_advice(Document *document, const Study *study, const FactList *facts) {
+    (void)add_troubles(document, knowns_of(document->pool, study, facts));
+}
+
+static void add_share(Table *table, const Record *file, const char *name, Tone tone) {
+    const double count = record_number(file, name);
+    const double percent = 100 * count / record_number(file, OPERAND_VALUES);
+    if (count > 0) {
+        table_add_cell(table, tone, "%.0f (%s%%)", count,
+                       percent < 0.01 ? "<0.01" : word_figure(percent).text);
+    } else {
+        table_add_cell(table, TONE_QUIET, "%s", count == 0 ? "0" : "");
+    }
+}
+
+static void add_file_line(Table *table, const Known *known, const Record *file) {
+    const double factor = record_number(file, OPERAND_MEND_BY);
+    table_add_line(table);
+    table_add_cell(table, TONE_PLAIN, "%s", file->subject);
+    table_add_cell(table, TONE_PLAIN, "%s", record_text(file, OPERAND_DIMENSIONS));
+    table_add_cell(table, TONE_PLAIN, "%s", word_error(record_number(file, OPERAND_LEAST)).text);
+    table_add_cell(table, TONE_PLAIN, "%s", word_error(record_number(file, OPERAND_LARGEST)).text);
+    add_share(table, file, OPERAND_ZEROS, TONE_PLAIN);
+    add_share(table, file, OPERAND_OVERFLOW, TONE_ALARM);
+    add_share(table, file, OPERAND_SUBNORMAL, TONE_PLAIN);
+    add_share(table, file, OPERAND_FLUSHED, TONE_PLAIN);
+    table_add_cell(table, TONE_PLAIN, "%s",
+                   *trouble_of(known) && factor > 0 ? factor_text(table->pool, factor) : "");
+}
+
+void add_operands(Document *document, const Study *study, const FactList *facts) {
+    static const Column columns[] = {
+        {"", "file", COLUMN_LABEL},
+        {"", "size", COLUMN_NAME},
+        {"magnitude", "least", COLUMN_SPARE},
+        {"magnitude", "largest", COLUMN_NUMBER},
+        {"", "zeros", COLUMN_SPARE},
+        {"in fp16", "overflow", COLUMN_NUMBER},
+        {"in fp16", "subnormal", COLUMN_NUMBER},
+        {"in fp16", "flushed to zero", COLUMN_NUMBER},
+        {"", "scale by", COLUMN_NUMBER},
+    };
+    const Knowns knowns = knowns_of(document->pool, study, facts);
+    if (knowns.count == 0) {
+        return;
+    }
+    document_add(document, BLOCK_HEADING, "The operands in fp16's range");
+    const size_t fitting = add_troubles(document, knowns);
+    if (fitting > 0) {
+        document_add(document, BLOCK_PARAGRAPH,
+                     "In %s, no overflow was seen, and underflow costs less than rounding does: no "
+                     "scale is needed.",
+                     word_count(fitting, fitting < knowns.count ? "other case" : "case").text);
+    }
+    Table table = document_table(document, "operands", columns, COUNT_OF(columns));
+    table.key = "fp16 ends at 65504. Below 6.1e-5 it is subnormal and has fewer bits, and below "
+                "3.0e-8 a value becomes zero. Multiplying by a power of two rounds nothing; divide "
+                "the result by each operand's scale.";
+    for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
+        if (table_has_room(&table)) {
+            table_add_heading(&table, title_of(document->pool, known->subject));
+            for (size_t i = 0; i < known->count; i++) {
+                add_file_line(&table, known, known->files[i]);
+            }
+        }
+    }
+    document_add_table(document, &table);
+}

@@ -169,11 +169,15 @@ bool text_to_real(const char *text, const char *what, double *value, Error *erro
 
 bool text_is_among(const char *text, const char *words) {
     while (*words) {
-        const size_t length = strcspn(words, " ");
-        if (strncasecmp(text, words, length) == 0 && text[length] == '\0') {
+        const char *letter = text;
+        while (*letter && *words != ' ' && tolower((unsigned char)*letter) == *words) {
+            letter++, words++;
+        }
+        if (!*letter && (*words == ' ' || !*words)) {
             return true;
         }
-        words += length + (words[length] == ' ');
+        words = strchrnul(words, ' ');
+        words += *words == ' ';
     }
     return false;
 }

@@ -34,7 +34,7 @@ bool text_to_whole(const char *text, const char *what, uint64_t least, uint64_t 
                    Error *error);
 bool text_to_real(const char *text, const char *what, double *value, Error *error);
 
-// Is it one of the words, which have spaces between them? Case is ignored.
+// Is it, in any case, one of the words? They are in lower case, with a space between them.
 bool text_is_among(const char *text, const char *words);
 
 const char *text_nearest(const char *text, const char *const *names, size_t count);

@@ -60,10 +60,15 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
     Titles titles;
     header->width = min_size(records->count, MOST_TABLE_COLUMNS);
     header->repeated = NULL;
+    bool has_word = false;
     for (size_t i = 0; i < header->width; i++) {
         titles.names[i] = text_trim(records->cells[i]);
         titles.keys[i] = column_key(titles.names[i]);
         titles.claimed[i] = false;
+        has_word |= isalpha((unsigned char)titles.keys[i].text[0]) != 0;
+    }
+    if (!has_word) {
+        return false;
     }
     // Exact names go first, so that a user's own column never takes the place of ours.
     for (size_t i = 0; i < reader->count; i++) {
@@ -90,9 +95,15 @@ bool header_take(Records *records, const char *delimiters, const TableReader *re
                  const HeaderRules *rules, Header *header) {
     const char *start = records->rest;
     header->line = records->line;
-    for (; *delimiters; delimiters++) {
+    const size_t length = strcspn(start, "\n");
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        // The first delimiter also serves a header of one column.
+        if (delimiter > delimiters && !memchr(start, *delimiter, length) &&
+            !memchr(start, '"', length)) {
+            continue;
+        }
         Error ignored;
-        records->delimiter = header->delimiter = *delimiters;
+        records->delimiter = header->delimiter = *delimiter;
         if (records_next(records, &ignored) && match(records, reader, rules, header)) {
             return true;
         }

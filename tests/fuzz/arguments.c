@@ -1,4 +1,5 @@
 // A command line, one argument to a line: options, their values, and shapes.
+// Also instruments: bench/run/shard.c
 #include "cli/options.h"
 #include "core/shape_text.h"
 #include "core/text.h"

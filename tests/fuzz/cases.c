@@ -1,0 +1,56 @@
+// A file as a list of shapes and as a suite, in any encoding. What --dry-run prints must read back.
+#include "cli/cases.h"
+#include "tests/fuzz/support/fuzz.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool gather(WhatKind kind, const char *path, Cases *cases, Error *error) {
+    What what = {kind, path};
+    const Options options = {.place = IN_RUN, .whats = &what, .what_count = 1, .dry_run = true};
+    return cases_gather(&options, cases, error);
+}
+
+// A list has no column for the cache, so two of a suite's cases may become one.
+static bool is_all_warm(const Plan *plan) {
+    bool warm = true;
+    for (size_t i = 0; i < plan->count; i++) {
+        warm &= plan->entries[i].method.cache == CACHE_WARM;
+    }
+    return warm;
+}
+
+static void check_reads_back(const Plan *plan) {
+    require(cases_print(plan) && fflush(stdout) == 0);
+    Cases again;
+    Error error;
+    require(gather(WHAT_SHAPES, "printed", &again, &error));
+    require(again.plan.count == plan->count);
+    for (size_t i = 0; i < plan->count; i++) {
+        const Case *before = &plan->entries[i].subject;
+        const Case *after = &again.plan.entries[i].subject;
+        require(case_compare(before, after) == 0 && before->count == after->count);
+    }
+    cases_free(&again);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    // Both kinds of file may name others, which must not lie outside the working folder.
+    if (memchr(data, '/', size)) {
+        return 0;
+    }
+    const char *path = fuzz_file("input", data, size);
+    static const WhatKind kinds[] = {WHAT_SHAPES, WHAT_SUITE};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        Cases cases;
+        Error error;
+        require(freopen("printed", "w", stdout));
+        if (!gather(kinds[i], path, &cases, &error)) {
+            require_message(&error);
+        } else if (is_all_warm(&cases.plan)) {
+            check_reads_back(&cases.plan);
+        }
+        cases_free(&cases);
+    }
+    return 0;
+}

@@ -1,6 +1,7 @@
 #include "cli/cases.h"
 
 #include "cli/gathering.h"
+#include "cli/operand_cases.h"
 #include "results/csv_line.h"
 
 #include <math.h>
@@ -51,12 +52,14 @@ bool cases_gather(const Options *options, Cases *cases, Error *error) {
     if (options->place == IN_PREDICT && cases->cards.count == 0 && !options->dry_run) {
         return fail(error, "no card to model: try --gpu p100,v100, or see predict --list");
     }
-    return plan_merge_repeats(&cases->plan, error);
+    return plan_merge_repeats(&cases->plan, error) &&
+           (options->dry_run || operands_add_facts(cases, error));
 }
 
 void cases_free(Cases *cases) {
     plan_free(&cases->plan);
     gpus_free(&cases->cards);
+    operands_free(cases->operands);
     facts_free(&cases->facts);
 }
 

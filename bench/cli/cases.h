@@ -9,8 +9,9 @@
 
 typedef struct {
     Plan plan;
-    GpuList cards;  // to model: those of --gpu, or else those that the suites name
-    FactList facts; // for analysis.csv
+    GpuList cards;                   // to model: those of --gpu, or else those that the suites name
+    FactList facts;                  // for analysis.csv
+    struct LoadedOperands *operands; // the files that have been read
 } Cases;
 
 // Free them after a failure too.

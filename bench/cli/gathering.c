@@ -1,5 +1,6 @@
 #include "cli/gathering.h"
 
+#include "cli/operand_cases.h"
 #include "core/shape_text.h"
 #include "core/text.h"
 
@@ -26,6 +27,9 @@ bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *
                   Error *error) {
     if (strlen(typed->label) > MOST_LABEL_BYTES) {
         return fail(error, "a label may have at most %d bytes", MOST_LABEL_BYTES);
+    }
+    if (typed_names_files(typed)) {
+        return gather_operands(gathering, typed, under, entry, error);
     }
     Shape shape;
     if (!shape_parse(typed->workload, typed->shape, &shape, error)) {

@@ -23,6 +23,7 @@ typedef struct {
     const char *label;
     const char *operands; // a list's cell, or NULL
     const Suite *suite;   // that names it, or NULL
+    const char *list;     // the path of the table that names it, or NULL
 } TypedCase;
 
 // What users list themselves runs however long it takes.

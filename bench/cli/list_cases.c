@@ -43,6 +43,7 @@ static const struct {
 
 typedef struct {
     Gathering *gathering;
+    const char *path;
     const Option *options[LIST_SIZES]; // of the columns that are options
     bool is_results, has_sizes;        // as the latest row says
     bool unused[LIST_COLUMNS];         // known columns with a cell that played no part
@@ -98,7 +99,8 @@ static bool read_settings(const Listing *listing, char *const *cells, Settings *
     if (cells[LIST_SCALE] && !table_plain_number(cells[LIST_SCALE], !listing->is_results, error)) {
         return false;
     }
-    for (size_t i = LIST_INPUTS; i <= LIST_SEED; i++) {
+    const bool from_files = text_in(cells[LIST_OPERANDS])[0] != '\0';
+    for (size_t i = from_files ? LIST_SCALE : LIST_INPUTS; i <= LIST_SEED; i++) {
         if (cells[i] && !option_apply(listing->options[i], cells[i], &row, error)) {
             return false;
         }
@@ -144,7 +146,8 @@ static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error 
     Settings settings;
     TypedCase typed = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
                        .label = text_in(cells[LIST_LABEL]),
-                       .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL};
+                       .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL,
+                       .list = listing->path};
     if (listing->has_sizes && !table_refuse_summary(typed.label, error)) {
         return false;
     }
@@ -204,7 +207,7 @@ static void tell_what_was_left(Listing *listing, const char *file, const char *c
 }
 
 bool gather_list(Gathering *gathering, const char *path, Error *error) {
-    Listing listing = {.gathering = gathering};
+    Listing listing = {.gathering = gathering, .path = path};
     const char *names[LIST_COLUMNS];
     const char *aliases[LIST_COLUMNS];
     for (size_t i = 0; i < LIST_COLUMNS; i++) {

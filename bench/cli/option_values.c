@@ -12,8 +12,6 @@
 #include <strings.h>
 
 // Inside fp32's normal range, with room for the inputs' own spread.
-#define LEAST_SCALE 1e-30
-#define MOST_SCALE 1e30
 
 typedef bool (*ItemParser)(char *item, void *value, Error *error);
 

@@ -56,6 +56,7 @@ typedef struct {
     void *library; // from the implementation's `open`
     Shape shape;
     Precision precision;
+    const char *precedent; // NULL, or a baseline's `algorithm`, for a tuner to choose again
 
     // Set by `plan`.
     void *state;

@@ -148,6 +148,7 @@ void measure_task(Station *station, const Task *task, const Listener *listener) 
                            .task = task,
                            .listener = listener,
                            .room = admission_room(&station->device, &task->problem)};
+    station->precedents = task->precedents;
     bool going = true;
     for (size_t i = 0; going && i < PRECISION_COUNT; i++) {
         Entrant *entrant = &measuring.entrants[i];

@@ -21,9 +21,20 @@ typedef struct {
     bool check_only;   // no timing
 } Method;
 
+// What a baseline found in one precision. All zero where there is none.
+typedef struct {
+    char algorithm[sizeof((Result *)0)->algorithm];
+    double fastest_s;
+} Precedent;
+
+typedef struct {
+    Precedent of[PRECISION_COUNT];
+} Precedents;
+
 typedef struct {
     Problem problem;
     Method method;
+    Precedents precedents;
 } Task;
 
 typedef enum {

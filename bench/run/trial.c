@@ -27,11 +27,14 @@ void station_close(Station *station) {
 bool trial_begin(Trial *trial, Station *station, const Shape *shape, Precision precision,
                  Error *error) {
     const Capability *capability = &station->device.capabilities[precision];
+    const Precedent *precedent = &station->precedents.of[precision];
     *trial = (Trial){.job = {.device = &station->device,
                              .library = station->library.state,
                              .shape = *shape,
                              .precision = precision,
-                             .arithmetic = capability->arithmetic}};
+                             .precedent = *precedent->algorithm ? precedent->algorithm : NULL,
+                             .arithmetic = capability->arithmetic},
+                     .precedent_s = precedent->fastest_s};
     if (capability->arithmetic == ARITHMETIC_NONE) {
         return fail_as(error, STATUS_UNSUPPORTED, "%s", capability->notes);
     }

@@ -3,6 +3,7 @@
 #define RUN_TRIAL_H
 
 #include "run/buffers.h"
+#include "run/task.h"
 #include "workloads/exercise.h"
 
 // A device and an implementation, both open.
@@ -10,6 +11,7 @@ typedef struct {
     Device device;
     const Implementation *implementation;
     Library library;
+    Precedents precedents; // of the task in hand
 } Station;
 
 // Close it after a failure too.
@@ -21,6 +23,7 @@ typedef struct {
     Job job;
     const Routine *routine; // set once `plan` has been called
     Buffers buffers;
+    double precedent_s; // a baseline's fastest sample; 0 or NaN where there is none
 } Trial;
 
 // Describes the job without troubling the implementation, or says why it cannot run at all.

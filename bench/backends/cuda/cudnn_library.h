@@ -29,6 +29,9 @@ enum {
 // Whether it is Winograd or FFT.
 bool cudnn_way_is_inexact(Way way);
 
+// Whether the job's precedent names it.
+bool cudnn_way_is_precedent(const Job *job, Way way);
+
 // Plans the job to go that way, if cuDNN has it. Release the job after a failure too.
 bool cudnn_way_plan(Job *job, Way way, Error *error);
 

@@ -118,6 +118,17 @@ static bool try_way(Contest *contest, Way way, Error *error) {
     return healthy;
 }
 
+static bool try_ways(Contest *contest, bool precedent, Error *error) {
+    for (unsigned i = 0; i < 2 * CUDNN_ALGORITHMS; i++) {
+        const Way way = {.algorithm = i / 2, .planar = i % 2 == 1};
+        if (cudnn_way_is_precedent(contest->job, way) == precedent &&
+            is_worth_trying(contest->job, way) && !try_way(contest, way, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // One call of the winner is affordable on a larger shape than many calls of them all.
 static bool probe_at_length(Contest *contest, Error *error) {
     Job trial = *contest->job;
@@ -160,11 +171,10 @@ bool cudnn_plan(Job *job, Error *error) {
     Contest contest = {.job = job, .room = rehearsal_room(job->device), .best_seconds = INFINITY};
     contest.shape =
         rehearsal_shape(job, &cuda_of(job->device)->card, (Allowance){TRIAL_SECONDS, contest.room});
-    for (unsigned i = 0; i < 2 * CUDNN_ALGORITHMS; i++) {
-        const Way way = {.algorithm = i / 2, .planar = i % 2 == 1};
-        if (is_worth_trying(job, way) && !try_way(&contest, way, error)) {
-            return false;
-        }
+    // A baseline's way has no rival, unless it no longer serves.
+    if (!try_ways(&contest, true, error) ||
+        (isinf(contest.best_seconds) && !try_ways(&contest, false, error))) {
+        return false;
     }
     if (isinf(contest.best_seconds)) {
         *error = contest.obstacle;

@@ -2,6 +2,7 @@
 #include "backends/cuda/cudnn_library.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // The workspaces. An operand has one only where cuDNN cannot take it as it is given.
 enum {
@@ -158,6 +159,17 @@ static bool describe_convolution(Job *job, Error *error) {
                  "cudnnSetConvolutionMathType", error);
 }
 
+static void name_way(Way way, char *name, size_t size) {
+    text_format(name, size, "%s, %s, ", algorithm_names[way.algorithm],
+                way.planar ? "NCHW" : "NHWC");
+}
+
+bool cudnn_way_is_precedent(const Job *job, Way way) {
+    char name[sizeof job->algorithm];
+    name_way(way, name, sizeof name);
+    return job->precedent && strncmp(job->precedent, name, strlen(name)) == 0;
+}
+
 bool cudnn_way_plan(Job *job, Way way, Error *error) {
     const Cudnn *dnn = job->library;
     Plan *plan = job->state = allocate(1, sizeof *plan, error);
@@ -166,8 +178,8 @@ bool cudnn_way_plan(Job *job, Way way, Error *error) {
     }
     plan->way = way;
     job->inexact = cudnn_way_is_inexact(way);
-    text_format(job->algorithm, sizeof job->algorithm, "%s, %s, %s math",
-                algorithm_names[way.algorithm], way.planar ? "NCHW" : "NHWC", math_of(job).name);
+    name_way(way, job->algorithm, sizeof job->algorithm);
+    text_append(job->algorithm, sizeof job->algorithm, "%s math", math_of(job).name);
     return describe_operands(job, error) && describe_convolution(job, error) &&
            check(job,
                  dnn->cudnnGetConvolutionForwardWorkspaceSize(

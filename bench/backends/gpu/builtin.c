@@ -10,8 +10,11 @@ static bool plan(Job *job, Error *error) {
     const GpuProduct product = gpu_product_of(job);
     Choice *choice = job->state = allocate(1, sizeof *choice, error);
     tuner_begin(gpu);
-    if (!choice || !gpu_product_check(&product, error) ||
-        !tuner_choose(gpu, &product, choice, error)) {
+    if (!choice || !gpu_product_check(&product, error)) {
+        return false;
+    }
+    tuner_repeat(gpu, &product, job->precedent);
+    if (!tuner_choose(gpu, &product, choice, error)) {
         return false;
     }
     job->workspace_bytes[0] = gpu_product_workspace(gpu, &product, choice);

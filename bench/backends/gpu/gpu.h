@@ -7,6 +7,8 @@
 
 #include "backends/backend.h"
 
+#include <stdint.h>
+
 typedef struct Gpu Gpu;
 typedef struct Form Form; // family.h
 
@@ -58,7 +60,9 @@ struct Gpu {
     struct Tuned *tuned; // every search so far
     size_t tuned_count;
     double tuning_deadline;
-    bool on_trial; // a launch refused for its size then fails with STATUS_UNSUPPORTED
+    const char *precedent;  // NULL, or text that names the kernel to choose
+    uint64_t precedent_key; // of the search that it replaces
+    bool on_trial;          // a launch refused for its size then fails with STATUS_UNSUPPORTED
     double unsubmitted_seconds;
     void *sweep; // the buffer that `gpu_evict` reads
     size_t sweep_bytes;

@@ -17,8 +17,8 @@ typedef struct {
     Kernel leaf;
     Choice *choices; // for each product in turn, so that a timed call does not have to choose
     size_t choice_count, next_choice;
-    size_t largest_choice; // the one that does most work
-    double largest_flops;
+    Gemm largest;          // the last of the products that do most work; the row names its kernel
+    size_t largest_choice; // its turn
     Address carry;
     size_t carry_bytes;
 } Factoring;
@@ -55,6 +55,21 @@ static bool run_leaf(void *context, const QrLeaf *leaf, Error *error) {
     return launch_all(qr->gpu, &launch, error);
 }
 
+static double work_of(const Gemm *gemm) {
+    return (double)gemm->m * (double)gemm->n * (double)gemm->k;
+}
+
+// A first walk finds the largest product, whose kernel a baseline may name.
+static bool survey_gemm(void *context, const Gemm *gemm, Error *error) {
+    Factoring *qr = context;
+    if (work_of(gemm) >= work_of(&qr->largest)) {
+        qr->largest = *gemm;
+        qr->largest_choice = qr->next_choice;
+    }
+    qr->next_choice++;
+    return gpu_product_check(&(GpuProduct){.gemm = *gemm}, error);
+}
+
 // Planning walks through the whole factoring with these, so that no timed call compiles or tunes.
 static bool plan_gemm(void *context, const Gemm *gemm, Error *error) {
     Factoring *qr = context;
@@ -65,15 +80,10 @@ static bool plan_gemm(void *context, const Gemm *gemm, Error *error) {
     }
     qr->choices = choices;
     Choice *choice = &choices[qr->choice_count++];
-    if (!gpu_product_check(&product, error) || !tuner_choose(qr->gpu, &product, choice, error)) {
+    if (!tuner_choose(qr->gpu, &product, choice, error)) {
         return false;
     }
     qr->carry_bytes = max_size(qr->carry_bytes, gpu_product_workspace(qr->gpu, &product, choice));
-    const double flops = 2.0 * (double)gemm->m * (double)gemm->n * (double)gemm->k;
-    if (flops >= qr->largest_flops) {
-        qr->largest_flops = flops;
-        qr->largest_choice = qr->choice_count - 1;
-    }
     return true;
 }
 
@@ -126,9 +136,16 @@ static bool plan(Job *job, Error *error) {
            job->shape.qr.m > LEAF_WORK / qr->plan.leaf_width / qr->plan.leaf_width) {
         qr->plan.leaf_width /= 2;
     }
+    const QrPrimitives surveying = {qr, survey_gemm, plan_copy, plan_leaf};
     const QrPrimitives planning = {qr, plan_gemm, plan_copy, plan_leaf};
     const Address nowhere = {0};
+    if (!qr_factor(&qr->plan, &surveying, nowhere, nowhere, nowhere, error)) {
+        return false;
+    }
     tuner_begin(qr->gpu);
+    if (qr->next_choice > 0) {
+        tuner_repeat(qr->gpu, &(GpuProduct){.gemm = qr->largest}, job->precedent);
+    }
     if (!qr_factor(&qr->plan, &planning, nowhere, nowhere, nowhere, error)) {
         return false;
     }

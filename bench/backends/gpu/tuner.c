@@ -317,6 +317,49 @@ static void prefer_what_is_built(const Gpu *gpu, const GpuProduct *product, Rank
 
 void tuner_begin(Gpu *gpu) {
     gpu->tuning_deadline = clock_seconds() + job_seconds;
+    gpu->precedent = NULL;
+}
+
+void tuner_repeat(Gpu *gpu, const GpuProduct *product, const char *algorithm) {
+    Ranking ranking;
+    ranking_make(gpu, product, &ranking);
+    if (algorithm && ranking.count > 0 && !ranking_is_tiny(gpu, product, &ranking)) {
+        gpu->precedent = algorithm;
+        gpu->precedent_key = ranking_key(gpu, product, &ranking);
+    }
+}
+
+static bool choose_among(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+                         Choice *choice, Error *error) {
+    const Tuned *tuned = recall(gpu, product, ranking, error);
+    if (!tuned) {
+        return false;
+    }
+    *choice = (Choice){.family = tuned->family,
+                       .tile = tuned->tile,
+                       .rate = tuned->rate,
+                       .origin = tuned->is_complete ? "tuned" : tuner_partly};
+    return build(gpu, product, choice, error);
+}
+
+// A race of one still checks the kernel, and finds the rate that bounds its launches.
+static bool choose_again(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+                         Choice *choice) {
+    if (!gpu->precedent || ranking_key(gpu, product, ranking) != gpu->precedent_key) {
+        return false;
+    }
+    for (size_t i = 0; i < ranking->count; i++) {
+        const Ranking alone = {{ranking->choices[i]}, {ranking->costs[i]}, 1};
+        char name[128];
+        Error unused; // the full search meets the same fault, and tells of it
+        choice_name(alone.choices, name, sizeof name);
+        text_append(name, sizeof name, " (");
+        if (strstr(gpu->precedent, name) && choose_among(gpu, product, &alone, choice, &unused)) {
+            choice->origin = "repeated";
+            return true;
+        }
+    }
+    return false;
 }
 
 bool tuner_choose(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *error) {
@@ -332,15 +375,8 @@ bool tuner_choose(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *er
     if (ranking_is_tiny(gpu, product, &ranking)) {
         return first_that_fits(gpu, product, &ranking, choice, error);
     }
-    const Tuned *tuned = recall(gpu, product, &ranking, error);
-    if (!tuned) {
-        return false;
-    }
-    *choice = (Choice){.family = tuned->family,
-                       .tile = tuned->tile,
-                       .rate = tuned->rate,
-                       .origin = tuned->is_complete ? "tuned" : tuner_partly};
-    return build(gpu, product, choice, error);
+    return choose_again(gpu, product, &ranking, choice) ||
+           choose_among(gpu, product, &ranking, choice, error);
 }
 
 void tuner_forget(Gpu *gpu) {

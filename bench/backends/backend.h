@@ -22,6 +22,7 @@ typedef struct {
     char name[128];
     char driver_version[192];
     char description[256]; // for `devices`: kind, units, instruction set, platform
+    char bus_id[32];       // on PCI, as "0000:3b:00.0" in either case; empty where it is unknown
     size_t memory_bytes;
     bool shares_host_memory;
     int compute_capability; // CUDA's, as 10 * major + minor; 0 elsewhere

@@ -31,6 +31,7 @@ static bool list_device(const Driver *driver, size_t index, DeviceInfo *info, Er
                          .shares_host_memory = card.is_integrated,
                          .compute_capability = card.capability};
     text_copy(info->name, sizeof info->name, card.name);
+    text_copy(info->bus_id, sizeof info->bus_id, card.bus_id);
     describe(&card, info->description, sizeof info->description);
     sensors_name_driver(sensors, info->driver_version, sizeof info->driver_version);
     sensors_close(sensors);

@@ -109,6 +109,16 @@ static void name_model(cl_device_id id, Properties *properties, DeviceInfo *info
     }
 }
 
+static void locate(cl_device_id id, DeviceInfo *info) {
+    uint32_t place[4]; // domain, bus, device, function
+    if (lists_extension(id, "cl_khr_pci_bus_info") &&
+        opencl.clGetDeviceInfo(id, OCL_DEVICE_PCI_BUS_INFO_KHR, sizeof place, place, NULL) ==
+            OCL_SUCCESS) {
+        text_format(info->bus_id, sizeof info->bus_id, "%04x:%02x:%02x.%x", place[0], place[1],
+                    place[2], place[3]);
+    }
+}
+
 static void describe(cl_device_id id, Properties *properties, DeviceInfo *info) {
     // "OpenCL 1.2", and after it whatever the vendor likes.
     const int standard = (int)strlen("OpenCL 1.2");
@@ -118,6 +128,7 @@ static void describe(cl_device_id id, Properties *properties, DeviceInfo *info) 
                 kind_of(properties), (unsigned)properties->units, properties->units == 1 ? "" : "s",
                 standard, properties->version, properties->platform);
     name_model(id, properties, info);
+    locate(id, info);
     text_flatten(info->name);
     text_flatten(info->driver_version);
     text_flatten(info->description);

@@ -3,7 +3,6 @@
 #include "cli/output.h"
 #include "core/folder.h"
 #include "core/text.h"
-#include "input/facts_reader.h"
 #include "input/results_reader.h"
 
 #include <ctype.h>
@@ -141,28 +140,27 @@ static bool filter_rows(const Options *options, RowList *rows, char *told, size_
     return rows->count > 0 || fail(error, "none of the %zu rows passes all the filters", read);
 }
 
-static bool read_rows(const Options *options, ResultsReader *reader, FactList *facts,
-                      Error *error) {
+static bool read_rows(const Options *options, ResultsReader *reader, Error *error) {
     if (options->what_count == 0) {
-        return fail(error, "nothing to report on: name a results.csv, or the folder of a run");
+        return fail(error, "nothing to report on: name a results.csv, or a folder of runs");
     }
     for (size_t i = 0; i < options->what_count; i++) {
-        if (!results_read(reader, options->whats[i].text, error) ||
-            !facts_read_beside(facts, options->whats[i].text, error)) {
+        if (!results_read(reader, options->whats[i].text, error)) {
             return false;
         }
     }
-    return true;
+    return reader->rows.count > 0 ||
+           fail(error, "the runs in %s have no rows", options->whats[0].text);
 }
 
 Exit command_report(const Options *options) {
-    ResultsReader reader = {.warn = complain};
     FactList facts = {.count = 0};
+    ResultsReader reader = {.warn = complain, .facts = &facts};
     char folder[PATH_MAX];
     char filtered[2048] = "";
     Error error;
     Exit exit = EXIT_FAILED;
-    if (!read_rows(options, &reader, &facts, &error) ||
+    if (!read_rows(options, &reader, &error) ||
         !filter_rows(options, &reader.rows, filtered, sizeof filtered, &error)) {
         complain(&error);
         exit = EXIT_USAGE;

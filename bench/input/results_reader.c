@@ -1,6 +1,8 @@
 #include "input/results_reader.h"
 
 #include "core/text.h"
+#include "input/facts_reader.h"
+#include "input/results_tree.h"
 #include "input/table.h"
 #include "input/text_file.h"
 #include "results/columns.h"
@@ -12,7 +14,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     ResultsReader *reader;
@@ -80,6 +81,9 @@ static bool check_numbers(const Row *row, Error *error) {
                   {"time_low_s", timing->low_s, shortest_s, longest_s},
                   {"time_high_s", timing->high_s, shortest_s, longest_s},
                   {"noise", timing->noise, 0, INFINITY},
+                  {"fastest_share", result->fastest_share, 1e-12, 1},
+                  {"min_time_s", result->min_time_s, 0, INFINITY},
+                  {"max_time_s", result->max_time_s, 0, INFINITY},
                   {"peak_gflops", row->peak_gflops, 0, 1e12},
                   {"peak_gbps", row->peak_gbps, 0, 1e12},
                   {"memory_bytes", result->memory_bytes, 0, 1e20},
@@ -121,31 +125,40 @@ static bool read_file(ResultsReader *reader, const char *path, Error *error) {
     // `schema` is the first column, and what marks a file as ours.
     const TableReader table = {names,    column_count,     1,           take_row,
                                &reading, "a results file", reader->warn};
-    const size_t before = reader->rows.count;
     char *text = text_file_read(path, error);
-    const bool ok =
-        text && table_read(text_file_name(path), text, &table, error) &&
-        (reader->rows.count > before || fail(error, "%s has no rows", text_file_name(path)));
+    const bool ok = text && table_read(text_file_name(path), text, &table, error);
     free(text);
     return ok;
 }
 
+static bool take_file(void *context, const char *path, Error *error) {
+    ResultsReader *reader = context;
+    if (!read_file(reader, path, error)) {
+        return false;
+    }
+    // A folder's files come one after another, and share one analysis.csv.
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX];
+    text_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    if (!reader->facts || strcmp(folder, reader->facts_folder) == 0) {
+        return true;
+    }
+    text_copy(reader->facts_folder, sizeof reader->facts_folder, folder);
+    return facts_read_beside(reader->facts, path, error);
+}
+
 bool results_read(ResultsReader *reader, const char *path, Error *error) {
+    const size_t before = reader->rows.count;
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        return read_file(reader, path, error);
+        return take_file(reader, path, error) &&
+               (reader->rows.count > before || fail(error, "%s has no rows", text_file_name(path)));
     }
-    const size_t before = reader->rows.count;
-    for (size_t source = 0; source < SOURCE_COUNT; source++) {
-        char file[PATH_MAX];
-        text_format(file, sizeof file, "%s/%s", path, results_file_names[source]);
-        if (access(file, F_OK) == 0 && !read_file(reader, file, error)) {
-            return false;
-        }
-    }
-    return reader->rows.count > before ||
-           fail(error, "the folder %s has no %s or %s", path, results_file_names[SOURCE_MEASURED],
-                results_file_names[SOURCE_MODELLED]);
+    size_t found = 0;
+    return results_tree_walk(path, &(TreeVisitor){take_file, reader}, &found, error) &&
+           (found > 0 ||
+            fail(error, "the folder %s has no %s or %s, at any depth", path,
+                 results_file_names[SOURCE_MEASURED], results_file_names[SOURCE_MODELLED]));
 }
 
 void results_reader_free(ResultsReader *reader) {

@@ -12,6 +12,9 @@
 #define BURST_SHARE (1.0 / 16)
 #define PHASE_S 0.1 // each announcement wakes the supervisor, so they are kept rare
 #define LEAST_MAX_TIME_FOR_ENERGY_S 0.25 // whoever asks for less is in a hurry
+#define SUSPECT_SLOWDOWN 1.1             // over a baseline's fastest sample
+#define SECOND_LOOK_TIMES 8              // the greatest time of a row
+#define LONGEST_SECOND_LOOK_S 3.0
 
 enum {
     BURST_SAMPLES = FEWEST_SAMPLES / 2
@@ -23,6 +26,7 @@ typedef struct {
     double *seconds;
     size_t count;
     double wall_s;
+    double fastest_s;
     Timing timing;
 } Lane;
 
@@ -60,8 +64,11 @@ static bool take_sample(Lane *lane, Cache cache, Error *error) {
     }
     lane->seconds = seconds;
     double *sample = &seconds[lane->count++];
-    return trial_time(lane->contender.trial, lane->calls, cache, sample, error) &&
-           (*sample > 0 || fail(error, "the device's timer gave %g s for a call", *sample));
+    if (!trial_time(lane->contender.trial, lane->calls, cache, sample, error)) {
+        return false;
+    }
+    lane->fastest_s = fmin(lane->fastest_s, *sample);
+    return *sample > 0 || fail(error, "the device's timer gave %g s for a call", *sample);
 }
 
 static bool take_burst(Lane *lane, const Method *method, const Listener *listener, Error *error) {
@@ -123,6 +130,41 @@ static bool take_turns(Lane *lanes, size_t count, const Method *method, const Li
     return true;
 }
 
+// A busy neighbour can hold a machine back for a whole case. So a lane that has not come near its
+// baseline waits for a quiet moment, which cannot hide a real slowdown. These samples count only
+// towards the fastest: the medians stay those of the stretch that all lanes shared.
+static bool take_second_look(Lane *lanes, size_t count, const Method *method,
+                             const Listener *listener) {
+    const double end_s =
+        clock_seconds() + fmin(SECOND_LOOK_TIMES * method->rule.max_s, LONGEST_SECOND_LOOK_S);
+    for (bool looking = true; looking;) {
+        looking = false;
+        for (Lane *lane = lanes; lane < lanes + count; lane++) {
+            const double precedent_s = lane->contender.trial->precedent_s;
+            Error error;
+            if (!(precedent_s > 0) || lane->fastest_s <= SUSPECT_SLOWDOWN * precedent_s ||
+                clock_seconds() + BURST_SAMPLES * lane->fastest_s > end_s) {
+                continue;
+            }
+            announce(lane, listener);
+            if (!take_burst(lane, method, listener, &error)) {
+                lane->contender.result->outcome = error;
+                return false;
+            }
+            looking = true;
+        }
+    }
+    return true;
+}
+
+static void record(const Lane *lane, StopRule rule) {
+    Result *result = lane->contender.result;
+    result->timing = lane->timing;
+    result->fastest_share = lane->fastest_s / lane->timing.median_s;
+    result->min_time_s = rule.min_s;
+    result->max_time_s = rule.max_s;
+}
+
 static bool measure_energy(const Lane *lane, const Listener *listener) {
     Result *result = lane->contender.result;
     double power_w = NAN;
@@ -140,17 +182,18 @@ bool timer_race(const Contender *contenders, size_t count, const Method *method,
                 const Listener *listener) {
     Lane lanes[PRECISION_COUNT];
     for (size_t i = 0; i < count; i++) {
-        lanes[i] = (Lane){.contender = contenders[i]};
+        lanes[i] = (Lane){.contender = contenders[i], .fastest_s = INFINITY};
     }
     const bool with_energy =
         method->cache == CACHE_WARM && method->rule.max_s >= LEAST_MAX_TIME_FOR_ENERGY_S;
-    bool ok = take_turns(lanes, count, method, listener);
+    bool ok = take_turns(lanes, count, method, listener) &&
+              take_second_look(lanes, count, method, listener);
     for (size_t i = 0; ok && with_energy && i < count; i++) {
         ok = measure_energy(&lanes[i], listener);
     }
     for (size_t i = 0; i < count; i++) {
         if (ok) {
-            contenders[i].result->timing = lanes[i].timing;
+            record(&lanes[i], method->rule);
         }
         free(lanes[i].seconds);
     }

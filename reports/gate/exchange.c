@@ -1,0 +1,142 @@
+// The files that other programs read. All text has come through the pool, and so is one line of
+// valid UTF-8 with no control character: a few escapes are all that XML and JSON need.
+#include "reports/files.h"
+#include "reports/gate/outputs.h"
+#include "reports/gate/words.h"
+#include "reports/wording.h"
+
+#include <math.h>
+#include <string.h>
+
+static void put_xml(FILE *stream, const char *before, const char *text, const char *after) {
+    static const char special[] = "&<>\"";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
+    fputs(before, stream);
+    for (; *text; text++) {
+        const char *found = strchr(special, *text);
+        fputs(found ? entities[found - special] : (char[]){*text, '\0'}, stream);
+    }
+    fputs(after, stream);
+}
+
+static void put_json(FILE *stream, const char *before, const char *text, const char *after) {
+    fprintf(stream, "%s\"", before);
+    for (; *text; text++) {
+        fputs(*text == '"' || *text == '\\' ? "\\" : "", stream);
+        fputc(*text, stream);
+    }
+    fprintf(stream, "\"%s", after);
+}
+
+static bool is_skipped(const Judgement *judgement) {
+    const Row *now = judgement->track->now;
+    return !verdict_fails(judgement->verdict) && (!now || now->result.outcome.status != STATUS_OK);
+}
+
+static void put_test(FILE *stream, Pool *pool, const Judgement *judgement, const char *setting) {
+    const char *verdict = verdict_names[judgement->verdict];
+    const char *why = judgement_text(pool, judgement);
+    const char *message = pool_text(pool, "%s%s%s", verdict, *why ? ": " : "", why);
+    put_xml(stream, "    <testcase classname=\"", setting, "\"");
+    put_xml(stream, " name=\"", track_row_name(pool, judgement->track), "\" time=\"0\">");
+    if (verdict_fails(judgement->verdict)) {
+        put_xml(stream, "<failure type=\"", verdict, "\"");
+        put_xml(stream, " message=\"", message, "\">");
+        put_xml(stream, "", message, "</failure>"); // GitLab shows this one
+    } else if (is_skipped(judgement)) {
+        put_xml(stream, "<skipped message=\"", message, "\"/>");
+    } else {
+        put_xml(stream, "<system-out>", message, "</system-out>");
+    }
+    fputs("</testcase>\n", stream);
+}
+
+static void put_suite(FILE *stream, Pool *pool, const Judgement *judgements, size_t count) {
+    const char *setting = track_setting(pool, judgements->track);
+    size_t failures = 0;
+    size_t skipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        failures += verdict_fails(judgements[i].verdict);
+        skipped += is_skipped(&judgements[i]);
+    }
+    put_xml(stream, "  <testsuite name=\"", setting, "\"");
+    fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n", count,
+            failures, skipped);
+    for (size_t i = 0; i < count; i++) {
+        put_test(stream, pool, &judgements[i], setting);
+    }
+    fputs("  </testsuite>\n", stream);
+}
+
+void gate_write_junit(FILE *stream, Pool *pool, const Gate *gate) {
+    const size_t unmatched = gate->matched == 0;
+    fprintf(stream,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+            "<testsuites name=\"fp16bench compare\" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n",
+            gate->history.count + unmatched, gate->failures + unmatched);
+    if (unmatched) {
+        fputs("  <testsuite name=\"compare\" tests=\"1\" failures=\"1\" errors=\"0\">\n"
+              "    <testcase classname=\"compare\" name=\"some row matches\" time=\"0\">"
+              "<failure message=\"nothing matched\">nothing matched</failure></testcase>\n"
+              "  </testsuite>\n",
+              stream);
+    }
+    for (size_t next = 0, span = 0; next < gate->history.count; next += span) {
+        span = history_setting_span(&gate->history, next);
+        put_suite(stream, pool, &gate->judgements[next], span);
+    }
+    fputs("</testsuites>\n", stream);
+}
+
+// A row without a time is left out: NaN would break the parse, and null count as a perfect time.
+void gate_write_benchmark(FILE *stream, Pool *pool, const Gate *gate) {
+    const char *separator = "";
+    fputc('[', stream);
+    for (size_t i = 0; i < gate->history.count; i++) {
+        const Track *track = &gate->history.tracks[i];
+        const Row *row = track->now;
+        if (!row || row->result.outcome.status != STATUS_OK || isnan(row->result.timing.median_s)) {
+            continue;
+        }
+        const Timing *timing = &row->result.timing;
+        const double reach_s =
+            fmax(timing->high_s - timing->median_s, timing->median_s - timing->low_s);
+        fprintf(stream, "%s\n  {", separator);
+        put_json(stream, "\"name\": ",
+                 pool_text(pool, "%s: %s%s", track_setting(pool, track),
+                           track_row_name(pool, track),
+                           row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : ""),
+                 ", ");
+        fprintf(stream, "\"unit\": \"ms\", \"value\": %.6g, ", 1e3 * timing->median_s);
+        if (isfinite(reach_s)) {
+            fprintf(stream, "\"range\": \"\u00b1 %.3g\", ", 1e3 * reach_s);
+        }
+        put_json(stream, "\"extra\": ",
+                 pool_text(pool, "%s; error %s; %s", verdict_names[gate->judgements[i].verdict],
+                           word_error(row->result.accuracy.error).text, row->result.algorithm),
+                 "}");
+        separator = ",";
+    }
+    fputs("\n]\n", stream);
+}
+
+bool gate_write_files(const char *folder, Pool *pool, const Gate *gate, Error *error) {
+    static const struct {
+        const char *name;
+        GateWriter *write;
+    } files[] = {{"compare.md", gate_write_markdown},
+                 {"compare.xml", gate_write_junit},
+                 {"benchmark.json", gate_write_benchmark}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        Path path;
+        FILE *stream = file_create(folder, files[i].name, &path, error);
+        if (!stream) {
+            return false;
+        }
+        files[i].write(stream, pool, gate);
+        if (!file_finish(stream, &path, error) || !pool_check(pool, error)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,47 @@
+// The rows of many runs, sorted into one track for each key.
+//
+// A key is the source, the back end, the card's model, the implementation, the case and how it ran.
+// Hosts and device IDs change from night to night, so an ID counts only between twins.
+#ifndef REPORTS_GATE_HISTORY_H
+#define REPORTS_GATE_HISTORY_H
+
+#include "reports/pool.h"
+#include "results/row.h"
+
+typedef struct {
+    const Row *row;
+    size_t night; // 0 is the earliest
+} Reading;
+
+typedef struct {
+    const Row *latest;   // `now`, or else the last of the past
+    const Reading *past; // the earliest first
+    size_t past_count;
+    const Row *now; // NULL where the new side lacks it; the latest where it has several
+    bool is_twin;   // cards of this model ran side by side
+} Track;
+
+// A night is a run, or runs in a row that share no key, as shards do.
+typedef struct {
+    Track *tracks; // by setting, then by case, then by precision
+    size_t count;
+    size_t nights;     // of the past
+    size_t superseded; // new rows that gave way to a later run's
+} History;
+
+// The first `past` rows are the past, and the rest are new. A run that was read twice counts once.
+// Borrows the rows. Where the pool fails, the history is empty.
+History history_of(Pool *pool, const Row *rows, size_t past, size_t count);
+
+// The tracks from `first` on that share its card, implementation, cache and threads.
+size_t history_setting_span(const History *history, size_t first);
+
+// The same for its case too.
+size_t history_case_span(const History *history, size_t first);
+
+bool track_is_current(const History *history, const Track *track); // the last night has it
+
+// The latest of its past that was not skipped, or else the latest; NULL where it has no past.
+const Row *track_last_word(const Track *track);
+
+#endif

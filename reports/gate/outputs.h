@@ -1,0 +1,20 @@
+// A gate's verdicts for people, and for the machines that show them.
+#ifndef REPORTS_GATE_OUTPUTS_H
+#define REPORTS_GATE_OUTPUTS_H
+
+#include "reports/gate/verdict.h"
+
+#include <stdio.h>
+
+// The caller checks the stream and the pool.
+typedef void GateWriter(FILE *stream, Pool *pool, const Gate *gate);
+
+GateWriter gate_write_table;    // every row, and the verdict last
+GateWriter gate_write_markdown; // the verdict first, short enough for a job's summary
+GateWriter gate_write_junit;
+GateWriter gate_write_benchmark; // the new times, for github-action-benchmark
+
+// Writes the last three into the folder.
+bool gate_write_files(const char *folder, Pool *pool, const Gate *gate, Error *error);
+
+#endif

@@ -1,0 +1,211 @@
+// The table for a terminal, and the Markdown for a job's summary.
+#include "reports/gate/circumstances.h"
+#include "reports/gate/outputs.h"
+#include "reports/gate/words.h"
+#include "reports/render/render.h"
+#include "reports/wording.h"
+
+#include <math.h>
+
+enum {
+    MOST_MARKDOWN_LINES = 100, // of each table, and of the reasons
+    LONGEST_NAME = 120
+};
+
+// Both sides lack it for the same good reason, as a CPU lacks tensor cores.
+static bool goes_without_saying(const Judgement *judgement) {
+    return judgement->verdict == VERDICT_NOT_OK &&
+           judgement->before->result.outcome.status == STATUS_UNSUPPORTED &&
+           judgement->track->now->result.outcome.status == STATUS_UNSUPPORTED;
+}
+
+static bool is_any(const Judgement *judgement) {
+    return !goes_without_saying(judgement);
+}
+
+static bool is_news(const Judgement *judgement) {
+    return judgement->verdict != VERDICT_SAME && is_any(judgement);
+}
+
+static bool is_unchanged(const Judgement *judgement) {
+    return judgement->verdict == VERDICT_SAME;
+}
+
+static void add_line(Table *table, const Judgement *judgement) {
+    const Row *row = judgement->track->latest;
+    const Shift *shift = &judgement->shift;
+    const Status status = row->result.outcome.status;
+    const Tone passing = judgement->verdict == VERDICT_FASTER ? TONE_GAIN : TONE_PLAIN;
+    const Tone tone = verdict_fails(judgement->verdict) ? TONE_ALARM : passing;
+    table->modelled = row->source == SOURCE_MODELLED;
+    table_add_line(table);
+    table_add_cell(table, TONE_PLAIN, "%s",
+                   shorten(table->pool, track_case(table->pool, judgement->track), LONGEST_NAME));
+    table_add_cell(table, TONE_PLAIN, "%s%s", precisions[row->precision].name,
+                   row->result.arithmetic == ARITHMETIC_EMULATED ? " emulated" : "");
+    table_add_cell(table, TONE_PLAIN, "%s", word_seconds(shift->old_s).text);
+    table_add_cell(table, TONE_PLAIN, "%s",
+                   status == STATUS_OK || !judgement->track->now ? word_seconds(shift->new_s).text
+                                                                 : status_names[status]);
+    table_add_cell(table, TONE_PLAIN, "%s", word_ratio(shift->ratio).text);
+    table_mark_cell(table, shift->measure == MEASURE_MEDIAN && !isnan(shift->ratio) ? "m" : "");
+    table_add_cell(table, TONE_QUIET, "%s",
+                   word_ratio(isnan(shift->ratio) ? NAN : shift->noise).text);
+    table_add_cell(table, TONE_PLAIN, "%s", word_error(row->result.accuracy.error).text);
+    table_add_cell(table, tone, "%s",
+                   is_unchanged(judgement) ? "" : verdict_names[judgement->verdict]);
+}
+
+static void add_table(Document *document, const Gate *gate, bool (*shows)(const Judgement *)) {
+    static const Column columns[] = {{"", "case", COLUMN_LABEL},   {"", "precision", COLUMN_NAME},
+                                     {"", "old", COLUMN_NUMBER},   {"", "new", COLUMN_NUMBER},
+                                     {"", "ratio", COLUMN_NUMBER}, {"", "noise", COLUMN_NUMBER},
+                                     {"", "error", COLUMN_SPARE},  {"", "verdict", COLUMN_NAME}};
+    Table table = document_table(document, "compare", columns, COUNT_OF(columns));
+    table.key = "Times are of the fastest sample, or with m of the median. A ratio fails beyond "
+                "both the threshold and the noise.";
+    for (size_t next = 0; next < gate->history.count;) {
+        const size_t end = next + history_setting_span(&gate->history, next);
+        for (bool is_headed = false; next < end; next++) {
+            const Judgement *judgement = &gate->judgements[next];
+            if (!shows(judgement) || !table_has_room(&table)) {
+                continue;
+            }
+            if (!is_headed) {
+                table_add_heading(&table, track_setting(document->pool, judgement->track));
+            }
+            is_headed = true;
+            add_line(&table, judgement);
+        }
+    }
+    document_add_table(document, &table);
+}
+
+static void add_circumstances(Document *document, const Gate *gate) {
+    RowPair *pairs = pool_take(document->pool, gate->history.count, sizeof *pairs);
+    bool is_headed = false;
+    for (size_t next = 0; pairs && next < gate->history.count;) {
+        const Track *first = &gate->history.tracks[next];
+        size_t count = 0;
+        for (const size_t end = next + history_setting_span(&gate->history, next); next < end;
+             next++) {
+            const Judgement *judgement = &gate->judgements[next];
+            if (judgement->before && judgement->track->now) {
+                pairs[count++] = (RowPair){judgement->before, judgement->track->now};
+            }
+        }
+        const char *phrases[MOST_ASPECTS];
+        for (size_t i = 0, told = what_else_changed(document->pool, pairs, count, phrases);
+             i < told; i++) {
+            if (!is_headed) {
+                document_add(document, BLOCK_SUBHEADING, "What else changed");
+            }
+            is_headed = true;
+            document_add(document, BLOCK_ITEM, "%s.", phrases[i]);
+            document_lead(document, "%s:", track_setting(document->pool, first));
+        }
+    }
+}
+
+// A card that has gone is one fault, and not one for each of its rows.
+static bool add_if_all_vanished(Document *document, const Judgement *judgements, size_t count) {
+    size_t vanished = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (judgements[i].track->now) {
+            return false;
+        }
+        vanished += judgements[i].verdict == VERDICT_VANISHED;
+    }
+    if (vanished > 0) {
+        document_add(document, BLOCK_ITEM, "%s: the new run has none of its %s.",
+                     track_setting(document->pool, judgements->track),
+                     word_count(vanished, "row").text);
+        document_lead(document, "vanished:");
+    }
+    return true;
+}
+
+static void add_failures(Document *document, const Gate *gate) {
+    Pool *pool = document->pool;
+    size_t told = 0;
+    if (gate->failures > 0) {
+        document_add(document, BLOCK_SUBHEADING, "Regressions");
+    }
+    for (size_t next = 0, span = 0; next < gate->history.count; next += span) {
+        const Judgement *first = &gate->judgements[next];
+        span = history_setting_span(&gate->history, next);
+        if (add_if_all_vanished(document, first, span)) {
+            continue;
+        }
+        for (const Judgement *each = first; each < first + span; each++) {
+            if (verdict_fails(each->verdict) && told++ < document->most_lines) {
+                document_add(document, BLOCK_ITEM, "%s in %s on %s: %s.",
+                             shorten(pool, track_case(pool, each->track), LONGEST_NAME),
+                             precisions[each->track->latest->precision].name,
+                             track_setting(pool, each->track), judgement_text(pool, each));
+                document_lead(document, "%s:", verdict_names[each->verdict]);
+            }
+        }
+    }
+    if (told > document->most_lines) {
+        document_add(document, BLOCK_ITEM, "%zu more are in compare.xml.",
+                     told - document->most_lines);
+    }
+}
+
+static const char *headline(Pool *pool, const Gate *gate) {
+    if (gate->matched == 0) {
+        return "Failed: nothing matched";
+    }
+    return gate->failures > 0
+               ? pool_text(pool, "Failed: %s", word_count(gate->failures, "regression").text)
+               : "Passed: no regression";
+}
+
+static void add_summary(Document *document, const Gate *gate) {
+    const History *history = &gate->history;
+    document_add(document, BLOCK_PARAGRAPH,
+                 "Rows: %s. The baseline has %s, and the threshold is %.4g%%.",
+                 gate_summary(document->pool, gate), word_count(history->nights, "night").text,
+                 100 * (gate->threshold - 1));
+    if (history->superseded > 0) {
+        document_continue(document, " Of the new rows, %zu gave way to a later run's.",
+                          history->superseded);
+    }
+    if (gate->matched == 0) {
+        document_continue(document, " Rows match by the card's model, the implementation, the "
+                                    "case, the cache and the threads; `fp16bench --like OLD` "
+                                    "repeats a baseline's.");
+    } else if (gate->timed == 0) {
+        document_continue(document, " No row has a time on both sides.");
+    }
+}
+
+void gate_write_table(FILE *stream, Pool *pool, const Gate *gate) {
+    Document document = {.pool = pool, .prefix = "", .most_lines = SIZE_MAX};
+    add_table(&document, gate, is_any);
+    add_circumstances(&document, gate);
+    add_failures(&document, gate);
+    add_summary(&document, gate);
+    document_add(&document, BLOCK_TITLE, "%s", headline(pool, gate));
+    if (pool->failure.status == STATUS_OK) {
+        render_terminal(stream, &document);
+    }
+}
+
+void gate_write_markdown(FILE *stream, Pool *pool, const Gate *gate) {
+    Document document = {.pool = pool, .prefix = "", .most_lines = MOST_MARKDOWN_LINES};
+    document_add(&document, BLOCK_HEADING, "fp16bench compare. %s", headline(pool, gate));
+    add_summary(&document, gate);
+    add_failures(&document, gate);
+    add_circumstances(&document, gate);
+    document_add(&document, BLOCK_SUBHEADING, "Rows");
+    add_table(&document, gate, is_news);
+    if (gate->counts[VERDICT_SAME] > 0) {
+        document_add_fold(&document, PRIORITY_ESSENTIAL, "Unchanged rows");
+        add_table(&document, gate, is_unchanged);
+    }
+    if (pool->failure.status == STATUS_OK && !render_markdown(stream, &document)) {
+        error_set(&pool->failure, STATUS_OUT_OF_MEMORY, "no memory for the Markdown");
+    }
+}

@@ -1,0 +1,58 @@
+// What became of each row between a baseline and a new run. Nothing here is worded.
+#ifndef REPORTS_GATE_VERDICT_H
+#define REPORTS_GATE_VERDICT_H
+
+#include "reports/gate/noise.h"
+
+typedef enum {
+    VERDICT_BROKEN, // it was ok, and is not; or it has lost its time or its error
+    VERDICT_VANISHED,
+    VERDICT_LESS_ACCURATE,
+    VERDICT_SLOWER,
+    // The rest pass.
+    VERDICT_FASTER,
+    VERDICT_NOISY, // slower by more than the threshold, but within the noise
+    VERDICT_NEW,
+    VERDICT_MENDED,
+    VERDICT_SKIPPED,
+    VERDICT_DROPPED, // the baseline's last night lacked it already
+    VERDICT_NOT_OK,  // and neither was it before
+    VERDICT_SAME,
+    VERDICT_COUNT
+} Verdict;
+
+static inline bool verdict_fails(Verdict verdict) {
+    return verdict <= VERDICT_SLOWER;
+}
+
+// The figure of accuracy that grew, or else the error.
+typedef struct {
+    const char *column;
+    double before, now; // `before` is the baseline's worst
+    bool has_grown;
+} Growth;
+
+typedef struct {
+    const Track *track;
+    const Row *before; // the baseline's last word, or NULL
+    Verdict verdict;
+    Shift shift;
+    Growth growth;
+} Judgement;
+
+typedef struct {
+    History history;
+    Judgement *judgements; // one for each track
+    double threshold;
+    size_t counts[VERDICT_COUNT];
+    size_t matched, timed, failures;
+} Gate;
+
+// The first `old` rows are the baseline. Where the pool fails, nothing is matched.
+Gate gate_judge(Pool *pool, const Row *rows, size_t old, size_t count, double threshold);
+
+static inline bool gate_passes(const Gate *gate) {
+    return gate->matched > 0 && gate->failures == 0;
+}
+
+#endif

@@ -1,0 +1,117 @@
+#include "reports/gate/words.h"
+
+#include "reports/wording.h"
+
+const char *const verdict_names[VERDICT_COUNT] = {[VERDICT_BROKEN] = "broken",
+                                                  [VERDICT_VANISHED] = "vanished",
+                                                  [VERDICT_LESS_ACCURATE] = "less accurate",
+                                                  [VERDICT_SLOWER] = "slower",
+                                                  [VERDICT_FASTER] = "faster",
+                                                  [VERDICT_NOISY] = "within noise",
+                                                  [VERDICT_NEW] = "new",
+                                                  [VERDICT_MENDED] = "ok now",
+                                                  [VERDICT_SKIPPED] = "skipped",
+                                                  [VERDICT_DROPPED] = "dropped earlier",
+                                                  [VERDICT_NOT_OK] = "still not ok",
+                                                  [VERDICT_SAME] = "unchanged"};
+
+static const char *between(Pool *pool, const char *before, const char *text, const char *after) {
+    return *text ? pool_text(pool, "%s%s%s", before, text, after) : "";
+}
+
+const char *track_setting(Pool *pool, const Track *track) {
+    const Row *row = track->latest;
+    return pool_text(pool, "%s, %s %s%s%s%s", row->device,
+                     track->is_twin ? row->device_id : row->backend, row->impl,
+                     row->threads >= 1 ? pool_text(pool, ", %.0f thread%s", row->threads,
+                                                   row->threads > 1 ? "s" : "")
+                                       : "",
+                     row->cache == CACHE_COLD ? ", cold cache" : "",
+                     row->source == SOURCE_MODELLED ? ", modelled" : "");
+}
+
+static const Problem usual = {.inputs = INPUTS_UNIFORM, .scale = 1, .seed = 1};
+
+static const char *files_of(Pool *pool, const Case *subject) {
+    return pool_text(pool, "%s%s", between(pool, " on ", subject->operands, ""),
+                     between(pool, " of ", subject->network, ""));
+}
+
+const char *track_row_name(Pool *pool, const Track *track) {
+    const Case *subject = &track->latest->subject;
+    const Problem *problem = &subject->problem;
+    const bool is_usual = problem->inputs == usual.inputs && problem->scale == usual.scale &&
+                          problem->seed == usual.seed;
+    return pool_text(pool, "%s %s %s%s%s%s", workload_names[problem->shape.workload],
+                     shape_text(&problem->shape).text, precisions[track->latest->precision].name,
+                     between(pool, " \"", subject->label, "\""),
+                     is_usual ? "" : between(pool, " (", operands_text(pool, problem), ")"),
+                     files_of(pool, subject));
+}
+
+const char *track_case(Pool *pool, const Track *track) {
+    const Case *subject = &track->latest->subject;
+    return pool_text(pool, "%s%s", case_name(pool, &(DeviceResults){.usual = &usual}, subject),
+                     files_of(pool, subject));
+}
+
+static const char *status_of(Pool *pool, const Row *row) {
+    const Error *outcome = &row->result.outcome;
+    return pool_text(pool, "%s%s", status_names[outcome->status],
+                     between(pool, ": ", outcome->message, ""));
+}
+
+static const char *shift_text(Pool *pool, const Shift *shift) {
+    return pool_text(pool, "its %s went from %s to %s, %s; noise reaches %s",
+                     shift->measure == MEASURE_FASTEST ? "fastest sample" : "median",
+                     word_seconds(shift->old_s).text, word_seconds(shift->new_s).text,
+                     word_ratio(shift->ratio).text, word_ratio(shift->noise).text);
+}
+
+const char *judgement_text(Pool *pool, const Judgement *judgement) {
+    const Row *now = judgement->track->now;
+    const Row *before = judgement->before;
+    const Growth *growth = &judgement->growth;
+    switch (judgement->verdict) {
+    case VERDICT_BROKEN:
+        return now->result.outcome.status == STATUS_OK
+                   ? "it says ok, but has lost its time or its error"
+                   : pool_text(pool, "it was ok, and is now %s", status_of(pool, now));
+    case VERDICT_VANISHED:
+    case VERDICT_DROPPED:
+        return pool_text(pool, "it was %s, and the new run has no such row",
+                         status_names[before->result.outcome.status]);
+    case VERDICT_LESS_ACCURATE:
+        return pool_text(pool, "its %s grew from %.3g to %.3g%s", growth->column, growth->before,
+                         growth->now,
+                         judgement->shift.is_slower
+                             ? between(pool, ", and ", shift_text(pool, &judgement->shift), "")
+                             : "");
+    case VERDICT_SLOWER:
+    case VERDICT_FASTER:
+    case VERDICT_NOISY:
+        return shift_text(pool, &judgement->shift);
+    case VERDICT_MENDED:
+        return pool_text(pool, "it was %s", status_of(pool, before));
+    case VERDICT_SAME:
+        return "";
+    default:
+        return status_of(pool, now);
+    }
+}
+
+const char *gate_summary(Pool *pool, const Gate *gate) {
+    size_t kinds = 0;
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        kinds += gate->counts[verdict] > 0;
+    }
+    const char *summary = "";
+    size_t index = 0;
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (gate->counts[verdict] > 0) {
+            summary = pool_text(pool, "%s%s%zu %s", summary, list_separator(index++, kinds),
+                                gate->counts[verdict], verdict_names[verdict]);
+        }
+    }
+    return summary;
+}

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "cli/plan_text.h"
 #include "core/folder.h"
 #include "predict/predict.h"
 #include "reports/report.h"
@@ -9,23 +10,91 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static Exit open_files(Output *output, const Options *options) {
+static bool recover_rows(Output *output, const bool exists[SOURCE_COUNT], Error *error) {
+    for (size_t source = 0; source < SOURCE_COUNT; source++) {
+        if (exists[source] &&
+            !results_file_reopen(&output->files[source], output->provenance.run_id,
+                                 &output->recovered, &output->recovered_texts[source], error)) {
+            return false;
+        }
+    }
+    return earlier_index(&output->earlier, &output->recovered, output->provenance.host, error);
+}
+
+// Finds out what the folder holds. `resumed`: it is this run's beginning. Fails on anything else.
+static bool inspect_folder(Output *output, char *plan, bool *resumed, Error *error) {
+    bool exists[SOURCE_COUNT];
+    const char *in_the_way = NULL;
+    // Either is, even for a run with only the other: the report is about the whole folder.
+    for (size_t source = SOURCE_COUNT; source-- > 0;) {
+        exists[source] = results_file_name(&output->files[source], output->folder, (Source)source);
+        in_the_way = exists[source] ? output->files[source].path : in_the_way;
+    }
+    if (!output->options->resume) {
+        return !in_the_way ||
+               fail(error, "%s exists and is never overwritten; choose another --out, or --resume",
+                    in_the_way);
+    }
+    const bool ok = claim_recall(&output->claim, plan, &output->provenance, resumed, error) &&
+                    (*resumed ? recover_rows(output, exists, error)
+                              : !in_the_way || fail(error, "its results have no " PLAN_FILE_NAME));
+    return ok || fail(error, "cannot resume %s: %s", output->folder, error->message);
+}
+
+static Exit begin_in_folder(Output *output, const Cases *cases, Error *error) {
+    char *plan = plan_text(output->options, cases, error);
+    if (!plan) {
+        return EXIT_FAILED;
+    }
+    bool resumed = false;
+    Exit exit = EXIT_USAGE;
+    if (inspect_folder(output, plan, &resumed, error)) {
+        output->begun = cases->plan.count > 0;
+        const bool written =
+            (resumed || claim_record(&output->claim, plan, &output->provenance, error)) &&
+            facts_file_write(output->facts, output->provenance.run_id, output->folder, error);
+        exit = written ? EXIT_DONE : EXIT_FAILED;
+    }
+    free(plan);
+    return exit;
+}
+
+static Exit open_files(Output *output, const Cases *cases) {
+    const Options *options = output->options;
     Error error;
-    bool exists = false;
-    bool ok = interrupt_watch(&error) &&
-              provenance_take(options->arguments, &output->provenance, &error) &&
-              folder_for_output(options->out, "results", output->folder, &error);
-    // Both are claimed, even if one stays empty: the report is about the whole folder.
-    for (size_t source = 0; ok && source < SOURCE_COUNT; source++) {
-        ok = results_file_create(&output->files[source], output->folder, (Source)source, &exists,
-                                 &error);
+    Exit exit = EXIT_FAILED;
+    if (interrupt_watch(&error) &&
+        provenance_take(options->arguments, &output->provenance, &error) &&
+        folder_for_output(options->out, "results", output->folder, &error)) {
+        exit = claim_take(&output->claim, output->folder, &error);
+        exit = exit == EXIT_DONE ? begin_in_folder(output, cases, &error) : exit;
     }
-    if (ok && facts_file_write(output->facts, output->provenance.run_id, output->folder, &error)) {
-        return EXIT_DONE;
+    if (exit != EXIT_DONE) {
+        complain(&error);
+        output_finish(output, false, NULL);
+    } else if (cases->plan.count == 0) {
+        say("Shard %zu/%zu has no cases", options->shard.number, options->shard.count);
+    } else if (output->recovered.count > 0) {
+        say("Resuming %s after %zu row%s", output->folder, output->recovered.count,
+            output->recovered.count == 1 ? "" : "s");
     }
-    complain(&error);
-    output_finish(output, false, NULL);
-    return exists ? EXIT_USAGE : EXIT_FAILED;
+    return exit;
+}
+
+static bool gather(const Options *options, Cases *cases, Error *error) {
+    return cases_gather(options, cases, error) && shard_keep(options->shard, &cases->plan, error) &&
+           (!options->resume || options->out || options->dry_run ||
+            fail(error, "--resume needs --out, to name the folder"));
+}
+
+static void release(Output *output) {
+    earlier_free(&output->earlier);
+    for (size_t source = 0; source < SOURCE_COUNT; source++) {
+        free(output->recovered_texts[source]);
+    }
+    free(output->recovered.rows);
+    free(output->rows.rows);
+    provenance_free(&output->provenance);
 }
 
 Exit output_with_cases(const Options *options, Exit (*work)(Output *output, const Cases *cases)) {
@@ -33,16 +102,15 @@ Exit output_with_cases(const Options *options, Exit (*work)(Output *output, cons
     Output output = {.options = options, .facts = &cases.facts};
     Error error;
     Exit exit = EXIT_USAGE;
-    if (!cases_gather(options, &cases, &error)) {
+    if (!gather(options, &cases, &error)) {
         complain(&error);
     } else if (options->dry_run) {
         exit = cases_print(&cases.plan) ? EXIT_DONE : EXIT_FAILED;
     } else {
-        exit = open_files(&output, options);
+        exit = open_files(&output, &cases);
         exit = exit == EXIT_DONE ? work(&output, &cases) : exit;
     }
-    provenance_free(&output.provenance);
-    free(output.rows.rows);
+    release(&output);
     cases_free(&cases);
     return exit;
 }
@@ -58,20 +126,38 @@ bool output_add(Output *output, Row *row, Error *error) {
            row_list_add(&output->rows, row, error);
 }
 
-static bool take_prediction(void *output, Row *row, Error *error) {
-    return output_add(output, row, error);
+bool output_recall(Output *output, Source source) {
+    for (size_t i = 0; i < output->recovered.count; i++) {
+        const Row *row = &output->recovered.rows[i];
+        Error error;
+        if (row->source == source && !row_list_add(&output->rows, row, &error)) {
+            output_fail(output, &error);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool take_prediction(void *context, Row *row, Error *error) {
+    Output *output = context;
+    return earlier_has(&output->earlier, row) || output_add(output, row, error);
 }
 
 bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
     const bool with_error = !output->options->no_error;
-    if (cards->count > 0 && with_error) {
+    if (!output_recall(output, SOURCE_MODELLED)) {
+        return false;
+    }
+    if (cards->count > 0 && plan->count > 0 && with_error) {
         say("Modelling %zu case%s on %zu card%s", plan->count, plan->count == 1 ? "" : "s",
             cards->count, cards->count == 1 ? "" : "s");
     }
     for (size_t i = 0; cards->count > 0 && i < plan->count && !interrupt_signal(); i++) {
         const Entry *entry = &plan->entries[i];
+        const size_t rows = cards->count * (size_t)__builtin_popcount(entry->method.precisions);
         Error error;
-        if (!predict_case(&entry->subject, entry->method.precisions, entry->method.cache, cards,
+        if (earlier_count_modelled(&output->earlier, entry) < rows &&
+            !predict_case(&entry->subject, entry->method.precisions, entry->method.cache, cards,
                           with_error, take_prediction, output, &error)) {
             output_fail(output, &error);
             return false;
@@ -95,25 +181,46 @@ bool output_report(const char *folder, const RowList *rows, Preface preface) {
     return written;
 }
 
+static bool write_report(const Output *output, const char *notice) {
+    const Shard shard = output->options->shard;
+    char warnings[2 * sizeof(Error)] = "";
+    if (shard.count > 1) {
+        text_format(warnings, sizeof warnings,
+                    "This is only shard %zu/%zu, so no total here is of a whole list or network. ",
+                    shard.number, shard.count);
+    }
+    text_append(warnings, sizeof warnings, "%s", notice ? notice : "");
+    return output_report(output->folder, &output->rows,
+                         (Preface){.notice = text_trim(warnings), .facts = output->facts});
+}
+
 void output_finish(Output *output, bool complete, const char *notice) {
     static const char *const titles[SOURCE_COUNT] = {"Results:", "Predicted:"};
+    const Shard shard = output->options->shard;
+    const RowList *all = &output->rows;
+    Error error;
+    if (complete && all->count > 0 && shard.count <= 1 &&
+        !report_print_verdicts(stdout, all->rows, all->count, output->facts, &error)) {
+        output_fail(output, &error);
+    }
+    size_t rows = 0;
     for (size_t source = 0; source < SOURCE_COUNT; source++) {
         ResultsFile *file = &output->files[source];
-        Error error;
         if (!results_file_close(file, &error)) {
             output_fail(output, &error);
         }
+        rows += file->rows;
         if (file->rows > 0 && complete) {
             say("%-10s %s", titles[source], file->path);
-        } else if (file->rows > 0) {
+        } else if (file->rows > 0 && output->begun) {
             say("fp16bench: stopped early; the %zu rows so far are in %s", file->rows, file->path);
         }
     }
-    if (output->rows.count == 0 && !output->options->out) {
-        (void)rmdir(output->folder);
-    }
     if (output->rows.count > 0 && complete && !output->options->no_report) {
-        output->failed |= !output_report(output->folder, &output->rows,
-                                         (Preface){.notice = notice, .facts = output->facts});
+        output->failed |= !write_report(output, notice);
+    }
+    claim_release(&output->claim, rows == 0 && output->begun);
+    if (rows == 0 && !output->options->out) {
+        (void)rmdir(output->folder);
     }
 }

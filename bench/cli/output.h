@@ -3,23 +3,29 @@
 #define CLI_OUTPUT_H
 
 #include "cli/cases.h"
-#include "cli/command.h"
-#include "cli/provenance.h"
+#include "cli/claim.h"
 #include "reports/report.h"
 #include "results/results_file.h"
+#include "run/earlier.h"
 
 typedef struct {
     const Options *options;
     Provenance provenance;
     char folder[PATH_MAX];
     ResultsFile files[SOURCE_COUNT]; // measured and modelled rows never share one
-    RowList rows;
+    Claim claim;
+    bool begun;   // the folder is this run's, and there are cases to run
+    RowList rows; // measured first
+    // What a resumed run had written.
+    RowList recovered;
+    char *recovered_texts[SOURCE_COUNT];
+    Earlier earlier;
     const FactList *facts;
     bool failed; // a row, or some output
 } Output;
 
-// Gathers the cases, and prints them for --dry-run. Otherwise it makes the folder, finds out
-// whether that can be written, and hands over to `work`, which ends with output_finish.
+// Gathers the cases, and prints them for --dry-run. Otherwise it makes or resumes the folder,
+// finds out whether that can be written, and hands over to `work`, which ends with output_finish.
 Exit output_with_cases(const Options *options, Exit (*work)(Output *output, const Cases *cases));
 
 // Says the error, and remembers that there was one.
@@ -27,6 +33,9 @@ void output_fail(Output *output, const Error *error);
 
 // Completes the row with the facts of the run, and writes it. Its text must outlive the output.
 bool output_add(Output *output, Row *row, Error *error);
+
+// Puts the rows of one source that a resumed run had written among `rows`.
+bool output_recall(Output *output, Source source);
 
 // Adds the modelled rows of the plan's cases. False where an error or a signal ended it early.
 bool output_predict(Output *output, const Plan *plan, const GpuList *cards);

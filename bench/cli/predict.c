@@ -36,8 +36,9 @@ static Exit predict_cases(Output *output, const Cases *cases) {
     const bool complete = output_predict(output, &cases->plan, &cases->cards);
     const RowList *rows = &output->rows;
     Error error;
-    if (complete && !(report_print_table(stdout, rows->rows, rows->count, &error) &&
-                      report_print_modelled(stdout, rows->rows, rows->count, &error))) {
+    if (complete && rows->count > 0 &&
+        !(report_print_table(stdout, rows->rows, rows->count, &error) &&
+          report_print_modelled(stdout, rows->rows, rows->count, &error))) {
         output_fail(output, &error);
     }
     output_finish(output, complete, NULL);

@@ -35,7 +35,8 @@ static double effort(const Offer *offer, const Entry *entry) {
     return assignment->implementation == 0 ? rows : fmin(rows, 1);
 }
 
-void progress_start(Progress *progress, const Plan *plan, const Inventory *inventory) {
+void progress_start(Progress *progress, const Plan *plan, const Inventory *inventory,
+                    const Earlier *earlier) {
     const char *kind = getenv("TERM");
     *progress =
         (Progress){.terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0),
@@ -45,8 +46,10 @@ void progress_start(Progress *progress, const Plan *plan, const Inventory *inven
         const Found *device = &inventory->devices[i];
         for (size_t j = 0; j < device->offer_count; j++) {
             for (size_t k = 0; offer_is_installed(&device->offers[j]) && k < plan->count; k++) {
-                progress->steps++;
-                progress->effort_total += effort(&device->offers[j], &plan->entries[k]);
+                Entry rest = plan->entries[k];
+                rest.method.precisions = earlier_left(earlier, device, &device->offers[j], &rest);
+                progress->steps += rest.method.precisions != 0;
+                progress->effort_total += effort(&device->offers[j], &rest);
             }
         }
     }

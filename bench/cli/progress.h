@@ -2,8 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "run/inventory.h"
-#include "run/plan.h"
+#include "run/earlier.h"
 
 typedef struct {
     bool terminal;
@@ -13,7 +12,8 @@ typedef struct {
     char activity[512];
 } Progress;
 
-void progress_start(Progress *progress, const Plan *plan, const Inventory *inventory);
+void progress_start(Progress *progress, const Plan *plan, const Inventory *inventory,
+                    const Earlier *earlier);
 void progress_begin(Progress *progress, const Found *device, const Offer *offer,
                     const Entry *entry);
 void progress_draw(Progress *progress);

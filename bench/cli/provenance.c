@@ -24,7 +24,7 @@ static bool print_for_shell(FILE *stream, const char *argument) {
     return ok && fputc('\'', stream) != EOF;
 }
 
-// Without --out: the same folder would be refused, and its path is nobody else's business.
+// Without --out and --resume: a repeat needs a new folder, and the path is nobody else's business.
 static char *command_to_repeat(char *const *arguments) {
     char *command = NULL;
     size_t length = 0;
@@ -36,7 +36,8 @@ static char *command_to_repeat(char *const *arguments) {
     for (arguments++; ok && *arguments; arguments++) {
         if (strcmp(*arguments, "--out") == 0 && arguments[1]) {
             arguments++;
-        } else if (strncmp(*arguments, "--out=", strlen("--out=")) != 0) {
+        } else if (strncmp(*arguments, "--out=", strlen("--out=")) != 0 &&
+                   strcmp(*arguments, "--resume") != 0) {
             ok = print_for_shell(stream, *arguments);
         }
     }
@@ -76,6 +77,15 @@ bool provenance_take(char *const *arguments, Provenance *provenance, Error *erro
 void provenance_free(Provenance *provenance) {
     free(provenance->command);
     provenance->command = NULL;
+}
+
+bool provenance_continue(Provenance *provenance, const char *run_id, const char *timestamp,
+                         const char *command, Error *error) {
+    text_copy(provenance->run_id, sizeof provenance->run_id, run_id);
+    text_copy(provenance->timestamp.text, sizeof provenance->timestamp.text, timestamp);
+    free(provenance->command);
+    provenance->command = text_duplicate(command, error);
+    return provenance->command != NULL;
 }
 
 void provenance_stamp(const Provenance *provenance, Row *row) {

@@ -17,6 +17,10 @@ typedef struct {
 bool provenance_take(char *const *arguments, Provenance *provenance, Error *error);
 void provenance_free(Provenance *provenance);
 
+// Makes this a later part of an earlier run. The host and the system stay ours.
+bool provenance_continue(Provenance *provenance, const char *run_id, const char *timestamp,
+                         const char *command, Error *error);
+
 void provenance_stamp(const Provenance *provenance, Row *row);
 
 #endif

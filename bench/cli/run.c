@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "core/shape_text.h"
 #include "reports/report.h"
+#include "run/interrupt.h"
 #include "run/supervisor.h"
 
 #include <stdlib.h>
@@ -32,8 +33,7 @@ static void fail_with(Run *run, const Error *error) {
     output_fail(run->output, error);
 }
 
-static bool on_row(void *context, Row *row) {
-    Run *run = context;
+static void judge(Run *run, const Row *row) {
     const Error *outcome = &row->result.outcome;
     const Shape *shape = &row->subject.problem.shape;
     Error error;
@@ -44,6 +44,12 @@ static bool on_row(void *context, Row *row) {
                   precisions[row->precision].name, status_names[outcome->status], outcome->message);
         fail_with(run, &error);
     }
+}
+
+static bool on_row(void *context, Row *row) {
+    Run *run = context;
+    Error error;
+    judge(run, row);
     if (!output_add(run->output, row, &error)) {
         fail_with(run, &error);
         return false;
@@ -53,8 +59,15 @@ static bool on_row(void *context, Row *row) {
 
 static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
     const Patience patience = {run->output->options->timeout_s, on_tick, run};
-    const Observer observer = {run, on_begin, on_row, on_warning};
-    progress_start(&run->progress, plan, inventory);
+    const Earlier *earlier = &run->output->earlier;
+    const Observer observer = {run, on_begin, on_row, on_warning, earlier};
+    if (!output_recall(run->output, SOURCE_MEASURED)) {
+        return false;
+    }
+    for (size_t i = 0; i < run->output->rows.count; i++) {
+        judge(run, &run->output->rows.rows[i]);
+    }
+    progress_start(&run->progress, plan, inventory, earlier);
     const bool finished = supervisor_run(plan, inventory, &patience, &observer);
     progress_erase(&run->progress);
     return finished;
@@ -78,6 +91,14 @@ static Exit run_cases(Output *output, const Cases *cases) {
         output_finish(output, false, NULL);
         return EXIT_FAILED;
     }
+    Error error;
+    if (!interrupt_signal() && !earlier_fits(&output->earlier, inventory, &error)) {
+        say("fp16bench: cannot resume %s: %s", output->folder, error.message);
+        output_finish(output, false, NULL);
+        free(inventory);
+        return error.status == STATUS_UNSUPPORTED ? EXIT_MISSING : EXIT_USAGE;
+    }
+    run.measured = cases->plan.count == 0; // a shard with no cases lacks nothing
     bool complete = measure(&run, &cases->plan, inventory);
     const size_t rows = output->rows.count;
     if (complete && rows > 0 && !output->options->no_predict) {

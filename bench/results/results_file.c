@@ -1,12 +1,15 @@
 #include "results/results_file.h"
 
 #include "core/text.h"
+#include "core/whole_file.h"
 #include "results/csv_line.h"
+#include "results/recovery.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *const results_file_names[SOURCE_COUNT] = {"results.csv", "predicted.csv"};
@@ -15,54 +18,74 @@ static bool cannot_write(const ResultsFile *file, Error *error) {
     return fail(error, "cannot write %s: %s", file->path, strerror(errno));
 }
 
-// A write cut short, as on a full disk, is taken back.
-static bool append(ResultsFile *file, const char *line, size_t length, Error *error) {
-    for (size_t done = 0; done < length;) {
-        const ssize_t written = write(file->descriptor, line + done, length - done);
-        if (written <= 0) {
-            cannot_write(file, error);
-            return ftruncate(file->descriptor, file->length) != 0 &&
-                   fail(error, "%s; its last line may be cut off", error->message);
+bool results_file_name(ResultsFile *file, const char *folder, Source source) {
+    struct stat status;
+    *file = (ResultsFile){.descriptor = -1};
+    text_format(file->path, sizeof file->path, "%s/%s", folder, results_file_names[source]);
+    return lstat(file->path, &status) == 0;
+}
+
+static bool take_back_rows(ResultsFile *file, const char *run_id, RowList *rows, char *text,
+                           Error *error) {
+    const size_t before = rows->count;
+    size_t length = 0;
+    if (!recovery_read(text, rows, &length, error)) {
+        return fail(error, "%s: %s", file->path, error->message);
+    }
+    for (size_t i = before; i < rows->count; i++) {
+        if (strcmp(rows->rows[i].run_id, run_id) != 0) {
+            return fail(error, "%s has rows of another run, %s", file->path, rows->rows[i].run_id);
         }
-        done += (size_t)written;
+    }
+    file->length = (off_t)length;
+    file->rows = rows->count - before;
+    return ftruncate(file->descriptor, file->length) == 0 || cannot_write(file, error);
+}
+
+bool results_file_reopen(ResultsFile *file, const char *run_id, RowList *rows, char **text,
+                         Error *error) {
+    file->descriptor = open(file->path, O_RDWR | O_APPEND | O_CLOEXEC);
+    if (file->descriptor < 0) {
+        return cannot_write(file, error);
+    }
+    *text = whole_file_read(file->descriptor);
+    file->open = *text ? take_back_rows(file, run_id, rows, *text, error)
+                       : fail(error, "cannot read %s: %s", file->path, strerror(errno));
+    if (!file->open) {
+        (void)close(file->descriptor);
+    }
+    return file->open;
+}
+
+// A write cut short, as on a full disk, is taken back.
+static bool append(ResultsFile *file, const char *lines, size_t length, Error *error) {
+    if (!file->open) {
+        file->descriptor =
+            open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+        file->open = file->descriptor >= 0;
+    }
+    if (!file->open || !whole_file_write(file->descriptor, lines, length)) {
+        cannot_write(file, error);
+        return file->open && ftruncate(file->descriptor, file->length) != 0 &&
+               fail(error, "%s; its last line may be cut off", error->message);
     }
     file->length += (off_t)length;
+    file->rows++;
     return true;
 }
 
-static bool add_line(ResultsFile *file, const Row *row, Error *error) {
-    char *line = NULL;
+bool results_file_add(ResultsFile *file, const Row *row, Error *error) {
+    char *lines = NULL;
     size_t length = 0;
-    FILE *stream = open_memstream(&line, &length);
+    FILE *stream = open_memstream(&lines, &length);
     if (!stream) {
         return cannot_write(file, error);
     }
-    const bool printed = csv_line_print(stream, NULL, row);
-    const bool added = fclose(stream) == 0 && printed ? append(file, line, length, error)
+    const bool printed = (file->length > 0 || csv_line_print(stream, NULL, NULL)) &&
+                         csv_line_print(stream, NULL, row);
+    const bool added = fclose(stream) == 0 && printed ? append(file, lines, length, error)
                                                       : cannot_write(file, error);
-    free(line);
-    return added;
-}
-
-bool results_file_create(ResultsFile *file, const char *folder, Source source, bool *exists,
-                         Error *error) {
-    *file = (ResultsFile){.descriptor = -1};
-    *exists = false;
-    text_format(file->path, sizeof file->path, "%s/%s", folder, results_file_names[source]);
-    file->descriptor = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
-    if (file->descriptor < 0) {
-        *exists = errno == EEXIST;
-        return *exists ? fail(error, "%s exists and is never overwritten; choose another --out",
-                              file->path)
-                       : cannot_write(file, error);
-    }
-    file->open = true;
-    return add_line(file, NULL, error);
-}
-
-bool results_file_add(ResultsFile *file, const Row *row, Error *error) {
-    const bool added = add_line(file, row, error);
-    file->rows += added;
+    free(lines);
     return added;
 }
 

@@ -1,4 +1,4 @@
-// results.csv or predicted.csv. At every moment it holds only whole rows.
+// results.csv or predicted.csv. It appears with its first row, and each row goes out in one write.
 #ifndef RESULTS_RESULTS_FILE_H
 #define RESULTS_RESULTS_FILE_H
 
@@ -9,6 +9,9 @@
 
 extern const char *const results_file_names[SOURCE_COUNT];
 
+// Beside them: what the run set out to do. A shard that has no cases leaves only this.
+#define PLAN_FILE_NAME "fp16bench.plan"
+
 // All zeros is closed.
 typedef struct {
     bool open;
@@ -18,11 +21,15 @@ typedef struct {
     size_t rows;
 } ResultsFile;
 
-// Writes the header. Close it after a failure too.
-// It never replaces a file: `exists` tells that failure from the others.
-bool results_file_create(ResultsFile *file, const char *folder, Source source, bool *exists,
+// Names the file, and touches nothing. Returns whether something has that name already.
+bool results_file_name(ResultsFile *file, const char *folder, Source source);
+
+// Opens a file that a run left, adds its whole rows to `rows`, and cuts off a torn one. They borrow
+// from `text`, which is for free(). A file that is refused stays as it is.
+bool results_file_reopen(ResultsFile *file, const char *run_id, RowList *rows, char **text,
                          Error *error);
 
+// It never replaces a file.
 bool results_file_add(ResultsFile *file, const Row *row, Error *error);
 
 // A file with no rows is removed, so that it does not stand in the way of the next attempt.

@@ -3,6 +3,7 @@
 #include "backends/registry.h"
 #include "core/text.h"
 #include "run/interrupt.h"
+#include "run/turn.h"
 
 #include <string.h>
 
@@ -154,7 +155,11 @@ Inventory *inventory_take(const Selection *selection, const Patience *patience, 
         }
     }
     for (size_t i = 0; inventory && i < inventory->device_count; i++) {
-        try_implementations(&inventory->devices[i], selection, patience);
+        Found *found = &inventory->devices[i];
+        const Turn turn =
+            selection->waiting ? turn_take(found, selection->waiting, NULL) : (Turn){-1};
+        try_implementations(found, selection, patience);
+        turn_end(turn);
     }
     for (size_t i = 0; inventory && backends[i]; i++) {
         if (wants_backend(selection, backends[i])) {

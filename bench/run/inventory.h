@@ -18,9 +18,15 @@ typedef struct {
 bool names_contain(const Names *names, const char *name);
 bool names_admit(const Names *names, const char *name);
 
+typedef struct Found Found;
+
+typedef void (*Warn)(void *context, const Found *device, const Error *warning);
+
 typedef struct {
     Names backends, devices, implementations;
     size_t threads; // 0: each device's default
+    // Optional: a device is then opened only in our turn, and this is told of a wait.
+    Warn waiting;
 } Selection;
 
 // An implementation on a device.
@@ -35,13 +41,13 @@ static inline bool offer_is_installed(const Offer *offer) {
     return offer->outcome.status != STATUS_UNSUPPORTED;
 }
 
-typedef struct {
+struct Found {
     char id[32]; // "cpu:0"
     const char *backend;
     Assignment assignment;
     Offer offers[MOST_IMPLEMENTATIONS];
     size_t offer_count;
-} Found;
+};
 
 // Why a back end, or one of its drivers, has no device.
 typedef struct {

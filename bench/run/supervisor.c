@@ -1,6 +1,7 @@
 #include "run/supervisor.h"
 
 #include "run/interrupt.h"
+#include "run/turn.h"
 
 #include <math.h>
 
@@ -20,12 +21,16 @@ typedef struct {
     bool failed; // in the present worker
 } Gathering;
 
-static size_t count_installed(const Found *device) {
-    size_t count = 0;
-    for (size_t i = 0; i < device->offer_count; i++) {
-        count += offer_is_installed(&device->offers[i]);
+static bool has_work(const Plan *plan, const Found *device, const Earlier *earlier) {
+    for (const Offer *offer = device->offers; offer < device->offers + device->offer_count;
+         offer++) {
+        for (size_t i = 0; offer_is_installed(offer) && i < plan->count; i++) {
+            if (earlier_left(earlier, device, offer, &plan->entries[i])) {
+                return true;
+            }
+        }
     }
-    return count;
+    return false;
 }
 
 static void keep_result(void *context, const Reply *reply) {
@@ -72,6 +77,7 @@ static Row make_row(const Shift *shift, const Entry *entry, Precision precision,
                     const Result *result) {
     const Opened *opened = &shift->offer->opened;
     const Capability *capability = &opened->capabilities[precision];
+    const size_t memory_bytes = shift->device->assignment.device.memory_bytes;
     return (Row){.source = SOURCE_MEASURED,
                  .backend = shift->device->backend,
                  .device_id = shift->device->id,
@@ -84,6 +90,7 @@ static Row make_row(const Shift *shift, const Entry *entry, Precision precision,
                  .result = *result,
                  .peak_gflops = shift->ceilings->gflops[precision],
                  .peak_gbps = shift->ceilings->gbps,
+                 .device_memory_bytes = memory_bytes > 0 ? (double)memory_bytes : NAN,
                  .driver = shift->device->assignment.device.driver_version,
                  .library = opened->library,
                  .device_notes =
@@ -120,6 +127,7 @@ static Ceilings measure_ceilings(const Plan *plan, const Found *device, const Pa
         request.precisions |= entry->method.check_only ? 0 : entry->method.precisions;
     }
     Ceilings ceilings = ceilings_unknown();
+    request.precisions &= ~earlier_ceilings(observer->earlier, device, &ceilings);
     if (request.precisions == 0) {
         return ceilings;
     }
@@ -133,21 +141,30 @@ static Ceilings measure_ceilings(const Plan *plan, const Found *device, const Pa
         error_set(&error, error.status, "its ceilings are unknown: %s", error.message);
         observer->warn(observer->context, device, &error);
     }
+    (void)earlier_ceilings(observer->earlier, device, &ceilings);
     return ceilings;
 }
 
 static bool run_device(const Plan *plan, const Found *device, const Patience *patience,
                        const Observer *observer) {
+    const Turn turn = turn_take(device, observer->warn, observer->context);
+    if (interrupt_signal()) {
+        turn_end(turn);
+        return false;
+    }
     const Ceilings ceilings = measure_ceilings(plan, device, patience, observer);
     bool going = true;
     for (const Offer *offer = device->offers; offer < device->offers + device->offer_count;
          offer++) {
         Shift shift = {device, offer, &ceilings, observer, {.patience = patience}, offer->outcome};
         for (size_t i = 0; going && offer_is_installed(offer) && i < plan->count; i++) {
-            going = run_entry(&shift, &plan->entries[i]);
+            Entry rest = plan->entries[i];
+            rest.method.precisions = earlier_left(observer->earlier, device, offer, &rest);
+            going = rest.method.precisions == 0 || run_entry(&shift, &rest);
         }
         child_stop(&shift.child);
     }
+    turn_end(turn);
     return going;
 }
 
@@ -156,7 +173,8 @@ bool supervisor_run(const Plan *plan, const Inventory *inventory, const Patience
     bool going = !interrupt_signal();
     for (size_t i = 0; going && i < inventory->device_count; i++) {
         const Found *device = &inventory->devices[i];
-        going = count_installed(device) == 0 || run_device(plan, device, patience, observer);
+        going = !has_work(plan, device, observer->earlier) ||
+                run_device(plan, device, patience, observer);
     }
     return going;
 }

@@ -3,8 +3,7 @@
 #ifndef RUN_SUPERVISOR_H
 #define RUN_SUPERVISOR_H
 
-#include "run/inventory.h"
-#include "run/plan.h"
+#include "run/earlier.h"
 
 typedef struct {
     void *context;
@@ -13,10 +12,11 @@ typedef struct {
     // The row has all but the facts of the run as a whole, and borrows from the plan and the
     // inventory. Returning false ends the run.
     bool (*row)(void *context, Row *row);
-    void (*warn)(void *context, const Found *device, const Error *warning);
+    Warn warn;
+    const Earlier *earlier; // optional: rows that need not be made again
 } Observer;
 
-// False where the observer or an interrupt ended it early.
+// It waits for its turn on each device. False where the observer or an interrupt ended it early.
 bool supervisor_run(const Plan *plan, const Inventory *inventory, const Patience *patience,
                     const Observer *observer);
 

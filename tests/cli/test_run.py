@@ -185,7 +185,7 @@ class Output(ProgramTest):
     def test_each_run_gets_a_new_folder(self):
         for _ in range(2):
             done = self.call(*self.SMALL, "--no-report")
-        files = sorted(self.folder.glob("results/*/*"))
+        files = sorted(self.folder.glob("results/*/*.csv"))
         self.assertEqual([file.name for file in files], ["results.csv"] * 2)
         self.assertEqual(len({self.rows_in(file.parent)[0]["run_id"] for file in files}), 2)
         self.assertRegex(done.stderr, "Results: +results/")
@@ -202,13 +202,13 @@ class Output(ProgramTest):
             self.assertRegex(done.stderr, r"\Afp16bench: cannot [^\n]*\n\Z")
 
     def test_a_full_disk_leaves_whole_rows(self):
-        done = self.measure(
-            *CPU, "--suite", "accuracy", code=1, preexec_fn=limit(resource.RLIMIT_FSIZE, 4000)
-        )
+        cases = ("--gemm=7x7x7", "--gemm=8x8x8", "--gemm=9x9x9")
+        done = self.measure(*CPU, *cases, code=1, preexec_fn=limit(resource.RLIMIT_FSIZE, 4000))
         self.assertIn("cannot write", done.stderr)
         self.assertGreater(len(done.rows), 1)
         self.assertEqual(len({row["command"] for row in done.rows}), 1)
-        self.assertTrue((done.out / "results.csv").read_text().endswith("accuracy\n"))
+        self.assertNotIn(None, done.rows[-1].values())
+        self.assertTrue((done.out / "results.csv").read_text().endswith("\n"))
 
     def test_a_full_standard_output_is_exit_1(self):
         with open("/dev/full", "w") as full:

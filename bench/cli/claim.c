@@ -1,0 +1,89 @@
+#include "cli/claim.h"
+
+#include "cli/plan_text.h"
+#include "core/locked_file.h"
+#include "core/whole_file.h"
+#include "results/results_file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The file has a line each for the run's ID, start and command; then the plan; then this.
+static const char ending[] = "\nend\n";
+
+Exit claim_take(Claim *claim, const char *folder, Error *error) {
+    text_format(claim->path, sizeof claim->path, "%s/" PLAN_FILE_NAME, folder);
+    const LockState state = locked_file_open(claim->path, 0666, &claim->descriptor);
+    if (state == LOCK_FAILED) {
+        error_set(error, STATUS_ERROR, "cannot write %s: %s", claim->path, strerror(errno));
+        return EXIT_FAILED;
+    }
+    if (state == LOCK_BUSY) {
+        (void)close(claim->descriptor);
+        error_set(error, STATUS_ERROR, "another run is writing to %s; choose another --out",
+                  folder);
+        return EXIT_USAGE;
+    }
+    if (state == LOCK_UNSUPPORTED) {
+        say("fp16bench: the file system of %s has no locks; see that no other run resumes there",
+            folder);
+    }
+    claim->held = true;
+    return EXIT_DONE;
+}
+
+static bool cut_ending(char *text) {
+    char *last = text + strlen(text) - min_size(strlen(text), strlen(ending));
+    const bool whole = strcmp(last, ending) == 0;
+    *last = '\0';
+    return whole;
+}
+
+bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *found,
+                  Error *error) {
+    char *text = whole_file_read(claim->descriptor);
+    if (!text) {
+        return fail(error, "cannot read %s: %s", claim->path, strerror(errno));
+    }
+    char *rest = cut_ending(text) ? text : NULL;
+    const char *run_id = strsep(&rest, "\n");
+    const char *timestamp = strsep(&rest, "\n");
+    const char *command = strsep(&rest, "\n");
+    *found = rest != NULL;
+    const bool ok = !*found || (plan_texts_agree(rest, plan, error) &&
+                                provenance_continue(provenance, run_id, timestamp, command, error));
+    free(text);
+    return ok;
+}
+
+bool claim_record(const Claim *claim, const char *plan, const Provenance *provenance,
+                  Error *error) {
+    const char *const parts[] = {provenance->run_id,
+                                 "\n",
+                                 provenance->timestamp.text,
+                                 "\n",
+                                 provenance->command,
+                                 "\n",
+                                 plan,
+                                 ending};
+    bool ok = ftruncate(claim->descriptor, 0) == 0;
+    for (size_t i = 0; ok && i < COUNT_OF(parts); i++) {
+        ok = whole_file_write(claim->descriptor, parts[i], strlen(parts[i]));
+    }
+    return (ok && (fsync(claim->descriptor) == 0 || errno == EINVAL)) ||
+           fail(error, "cannot write %s: %s", claim->path, strerror(errno));
+}
+
+void claim_release(Claim *claim, bool forget) {
+    if (!claim->held) {
+        return;
+    }
+    if (forget || lseek(claim->descriptor, 0, SEEK_END) == 0) {
+        (void)unlink(claim->path);
+    }
+    (void)close(claim->descriptor);
+    claim->held = false;
+}

@@ -88,7 +88,9 @@ static void tidy_cells(char *const *raw, char **cells) {
         cells[i] = raw[i];
         if (raw[i] && i != LIST_LABEL && i != LIST_OPERANDS && i != LIST_NETWORK) {
             cells[i] = text_trim(raw[i]);
-            cells[i] = number_is_absent(cells[i]) ? NULL : cells[i];
+            // A table of several workloads has NA or a dash under the sizes that a row lacks.
+            const bool absent = i >= LIST_SIZES ? number_is_absent(cells[i]) : !cells[i][0];
+            cells[i] = absent ? NULL : cells[i];
         }
     }
 }

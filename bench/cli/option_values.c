@@ -11,8 +11,6 @@
 #include <string.h>
 #include <strings.h>
 
-// Inside fp32's normal range, with room for the inputs' own spread.
-
 typedef bool (*ItemParser)(char *item, void *value, Error *error);
 
 static void *value_of(const Option *option, Options *options) {

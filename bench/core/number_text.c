@@ -48,7 +48,8 @@ static const char *take_groups(const char **text, Digits *number) {
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         const size_t length = strlen(marks[i]);
         const size_t before = number->count;
-        while (strncmp(*text, marks[i], length) == 0 && strspn(*text + length, DIGITS) == 3) {
+        while (strncmp(*text, marks[i], length) == 0 && strspn(*text + length, DIGITS) == 3 &&
+               number->count + 3 <= MOST_DIGITS) {
             *text += length;
             take_digits(text, number);
         }
@@ -57,6 +58,17 @@ static const char *take_groups(const char **text, Digits *number) {
         }
     }
     return "";
+}
+
+void number_ungroup(char *text) {
+    text += text[0] == '-';
+    const char *rest = text;
+    Digits whole = {.count = 0};
+    const char *mark = take_digits(&rest, &whole) > 0 ? take_groups(&rest, &whole) : "";
+    if ((*mark == ',' && *rest == '.') || (*mark == '.' && *rest == ',')) {
+        memcpy(text, whole.digits, whole.count);
+        memmove(text + whole.count, rest, strlen(rest) + 1);
+    }
 }
 
 typedef enum {

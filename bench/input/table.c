@@ -49,9 +49,9 @@ static size_t count_used(const Records *records, const char *blanks) {
     return used;
 }
 
-// An empty row, or a rule such as "---|---".
+// An empty row, or one of Markdown's rules and fences.
 static bool is_blank(const Records *records) {
-    return count_used(records, " \t-=:") == 0;
+    return count_used(records, " \t-=:`") == 0;
 }
 
 static bool check_width(const Records *records, const Header *header, Error *error) {
@@ -219,15 +219,41 @@ bool table_read(const char *name, const char *text, const TableReader *reader, E
 // ---- Cells ----
 
 bool table_plain_number(char *cell, bool typed, Error *error) {
-    char *comma = strchr(cell, ',');
-    if (!comma || strchr(cell, '.') || strchr(comma + 1, ',')) {
+    if (!strchr(cell, ',')) {
         return true;
     }
     if (typed && number_is_ambiguous(cell)) {
         return fail(error, "'%s' may hold a decimal or a thousands comma; use a point or none",
                     cell);
     }
-    *comma = '.';
+    number_ungroup(cell);
+    char *comma = strchr(cell, ',');
+    if (comma && !strchr(cell, '.') && !strchr(comma + 1, ',')) {
+        *comma = '.';
+    }
+    return true;
+}
+
+bool table_check_marks(char *const *numbers, size_t count, Error *error) {
+    const char *doubtful[2] = {NULL, NULL}; // with a point, and with a comma
+    bool is_decimal[2] = {false, false};
+    for (size_t i = 0; i < count; i++) {
+        const char *text = text_trim(numbers[i]);
+        const char *mark = strpbrk(text, ".,");
+        if (mark && number_is_ambiguous(text)) {
+            doubtful[*mark == ','] = text;
+        } else if (mark && !strpbrk(mark + 1, ".,")) {
+            is_decimal[*mark == ','] = true;
+        }
+    }
+    for (size_t i = 0; i < 2; i++) {
+        if (doubtful[i] && !is_decimal[i] && is_decimal[1 - i]) {
+            return fail(error,
+                        "'%s' seems to hold a thousands mark, since the row has decimal %s; write "
+                        "digits alone",
+                        doubtful[i], i == 0 ? "commas" : "points");
+        }
+    }
     return true;
 }
 

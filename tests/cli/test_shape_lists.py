@@ -54,6 +54,7 @@ class Forms(ProgramTest):
             "Markdown": "".join(
                 f"| {' | '.join(row)} |\n" for row in [TABLE[0], ["--:"] * 9, *TABLE[1:]]
             ),
+            "a fence": f"```\n{clean}```\n",
             "two files joined": header + first + as_text(backwards[::2], delimiter=";"),
             "two encodings joined": (header + first).encode("cp1252")
             + (header + second).encode("utf-8-sig"),
@@ -163,6 +164,7 @@ class Columns(ProgramTest):
             ("m,n,k,count\n1,1,1,1.05E+06", ("l.csv:2:", "count", "lost digits")),
             ("m,n,k,seed\n1,1,1,1E+12", ("l.csv:2:", "seed", "lost digits")),
             ("m;n;k;scale\n1;1;1;01.05.2026", ("l.csv:2:", "scale", "01.05.2026")),
+            ("m,n,k,scale\n1,1,1,NaN", ("l.csv:2:", "scale", "finite")),
             ("m,n,k\n1,,1", ("l.csv:2:", "n is missing")),
             ("m,n\n4,4", ("l.csv:2:", "workload")),
             ("shape\n4x4", ("l.csv:2:", "workload")),
@@ -223,6 +225,7 @@ class Results(ProgramTest):
             {"seed": lambda cell: f"{int(cell):,}", "count": lambda cell: cell + ",00"},
             {"seed": lambda cell: f"{int(cell):.11E}".replace(".", ",")},
             {"memory_bytes": lambda cell: cell and f"{int(cell):.5E}".replace(".", ",")},
+            {"peak_gflops": lambda cell: cell and f"{float(cell):,}"},
             {"samples": lambda cell: cell or "NA", "status": str.upper, "precision": str.upper},
         ]:
             with self.subTest(list(changes)):

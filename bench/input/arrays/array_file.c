@@ -19,9 +19,12 @@ static bool read_text(const char *path, Array *array, Error *error) {
         return fail(error, "%s is compressed; unpack it first", path);
     }
     char *text = text_file_read(path, error);
-    const bool ok = text && (matrix_market_has_banner(text) || has_ending(path, "mtx mm")
-                                 ? matrix_market_parse
-                                 : csv_matrix_parse)(path, text, array, error);
+    if (!text) {
+        return false;
+    }
+    const bool ok = matrix_market_has_banner(text) || has_ending(path, "mtx mm")
+                        ? matrix_market_parse(path, text, MOST_ARRAY_ELEMENTS, array, error)
+                        : csv_matrix_parse(path, text, array, error);
     free(text);
     return ok;
 }

@@ -50,19 +50,24 @@ static bool is_value(const char *cell) {
            (isdigit((unsigned char)*digits) && !digits[strspn(digits, "0123456789+-.,eEij%) ")]);
 }
 
-// By the last row, since titles come first.
+// By the last rows, since titles come first. A row of one number, which may have been cut short,
+// does not overrule the rows of numbers above it.
 static char delimiter_of(const char *text) {
-    const char *last = text;
+    char of_numbers = ' ';
+    char of_last = ' ';
     for (const char *line = text; *line; line += *line == '\n') {
-        const char *content = line + strspn(line, " \t,;\"");
-        last = *content && *content != '\n' && !is_comment(line) ? line : last;
-        line = strchrnul(line, '\n');
+        const size_t length = strcspn(line, "\n");
+        if (strspn(line, " \t,;\"") < length && !is_comment(line)) {
+            const char guess = records_guess_delimiter(line);
+            const bool has_it = memchr(line, guess, length) != NULL;
+            if (has_it && strspn(line, "0123456789+-.eE \t,;\"") >= length) {
+                of_numbers = guess;
+            }
+            of_last = (char)(has_it ? guess : of_numbers);
+        }
+        line += length;
     }
-    const char delimiter = records_guess_delimiter(last);
-    if (memchr(last, delimiter, strcspn(last, "\n"))) {
-        return delimiter;
-    }
-    return ' ';
+    return of_last;
 }
 
 static bool read_cell(Reader *reader, char *cell, double *value, Error *error) {

@@ -30,7 +30,7 @@ typedef struct {
 
     bool coordinate, pattern;
     Symmetry symmetry;
-    size_t entries;
+    size_t entries, most_elements;
     size_t row, column; // of the entry at hand
     bool above, below;  // the diagonal: where entries have been
     Array *array;
@@ -117,8 +117,9 @@ static bool read_sizes(Reader *reader, Error *error) {
         return false;
     }
     Array sized = {.rank = 2, .dimensions = {rows, columns}};
-    if (!array_count(&sized, error)) {
-        return false;
+    if (!array_count(&sized, error) || sized.count > reader->most_elements) {
+        return fail(error, "it is %s, and a matrix may have at most %zu elements, with its zeros",
+                    array_dimensions(&sized).text, reader->most_elements);
     }
     if (reader->symmetry != SYMMETRY_GENERAL && rows != columns) {
         return fail(error, "it is %s, and only a square matrix can have a symmetry",
@@ -218,9 +219,10 @@ static bool read_entries(Reader *reader, Error *error) {
     return false;
 }
 
-bool matrix_market_parse(const char *name, const char *text, Array *array, Error *error) {
+bool matrix_market_parse(const char *name, const char *text, size_t most_elements, Array *array,
+                         Error *error) {
     *array = (Array){.data = NULL};
-    Reader reader = {.rest = after_banner(text), .array = array};
+    Reader reader = {.rest = after_banner(text), .most_elements = most_elements, .array = array};
     if (!reader.rest) {
         return fail(error, "%s does not start with %%%%" BANNER, name);
     }

@@ -6,7 +6,9 @@
 
 bool matrix_market_has_banner(const char *text);
 
+// A sparse matrix is made dense, up to `most_elements`.
 // Errors start with `name` and the line. Free the array after a failure too.
-bool matrix_market_parse(const char *name, const char *text, Array *array, Error *error);
+bool matrix_market_parse(const char *name, const char *text, size_t most_elements, Array *array,
+                         Error *error);
 
 #endif

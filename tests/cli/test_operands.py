@@ -1,0 +1,162 @@
+"""Cases on users' own operands: their rows, their facts, and the advice."""
+
+import hashlib
+import random
+import re
+
+from arrays import OperandTest, matrix, npy
+from support import CPU
+
+
+def noise(rows, columns, scale=1.0):
+    generator = random.Random(rows * columns)
+    return [[scale * generator.uniform(-1, 1) for _ in range(columns)] for _ in range(rows)]
+
+
+def named(path, name):
+    return f"{name}#{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}"
+
+
+class Rows(OperandTest):
+    def both(self, *arguments):
+        """The measured rows and the modelled ones, by precision."""
+        chosen = ("--precision", "fp32,fp16-acc32", "--gpu", "p100")
+        done = self.measure(*CPU, *chosen, *arguments)
+        for rows in (done.rows, self.rows_in(done.out, "predicted.csv")):
+            yield {row["precision"]: row for row in rows}
+
+    def test_the_error_is_that_of_the_files_values(self):
+        a = self.write("a.csv", "2049,0\n")  # fp16 holds 2048
+        b = self.write("b.npy", matrix([[1], [7]]))
+        for rows in self.both("--gemm", "a.csv,b.npy"):
+            self.assertEqual(rows["fp32"]["operands"], f"{named(a, 'a.csv')},{named(b, 'b.npy')}")
+            self.assertEqual((rows["fp32"]["inputs"], float(rows["fp32"]["error"])), ("file", 0))
+            self.assertAlmostEqual(float(rows["fp16-acc32"]["error"]), 1 / 2049, places=7)
+
+    def test_a_sample_finds_the_row_that_holds_the_norm(self):
+        rows = [[1e-9] for _ in range(3000)]
+        rows[1234] = [2049]
+        self.write("a.npy", matrix(rows))
+        self.write("b.npy", matrix([[1] * 300]))
+        for rows in self.both("--gemm", "a.npy,b.npy"):
+            self.assertLess(int(rows["fp16-acc32"]["checked"]), 3000 * 300)
+            self.assertAlmostEqual(float(rows["fp16-acc32"]["error"]), 1 / 2049, places=6)
+
+    def test_a_sample_finds_the_one_output_that_is_lost(self):
+        self.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n900 2 1\n77 1 1e-9")
+        self.write("b.mtx", "%%MatrixMarket matrix coordinate real general\n2 800 1\n1 555 1")
+        for rows in self.both("--gemm", "a.mtx,b.mtx"):
+            self.assertEqual(float(rows["fp16-acc32"]["error"]), 1)
+
+    def test_overflow_is_not_called_wrong(self):
+        self.write("big.npy", matrix([[1, 300], [0, 300]]))
+        self.write("x.npy", npy((1, 1, 1, 2), [1, 1e5]))
+        self.write("w.npy", npy((1, 1, 1, 1), [0]))
+        for case in (("--gemm", "big.npy,big.npy"), ("--conv", "x.npy,w.npy,stride=2")):
+            for rows in self.both(*case):
+                self.assertEqual([row["status"] for row in rows.values()], ["ok", "overflow"])
+
+    def test_degenerate_matrices_are_no_failure(self):
+        self.write("zeros.npy", matrix([[0] * 40] * 40))
+        self.write("ones.npy", matrix([[1] * 70] * 70))
+        self.write("a.csv", "3,-1\n")
+        self.write("b.csv", "683\n2049\n")  # the product is zero, but not in fp16
+        cases = ["--qr", "zeros.npy", "--qr", "ones.npy", "--gemm", "zeros.npy,zeros.npy"]
+        done = self.measure(*CPU, *cases, "--gemm", "a.csv,b.csv", "--precision=fp16-acc32")
+        self.assertEqual({row["status"] for row in done.rows}, {"ok"})
+        self.assertLess(max(float(row["error"]) for row in done.rows[:-1]), 0.02)
+        self.assertGreater(float(done.rows[-1]["error"]), 1)
+        self.call("report", done.out / "results.csv")
+
+
+class Lists(OperandTest):
+    def setUp(self):
+        super().setUp()
+        (self.folder / "data").mkdir()
+        self.write("data/a.npy", matrix(noise(3, 2)))
+        self.write("data/x.npy", npy((1, 3, 3, 2), range(18)))
+        self.write("data/w.npy", npy((1, 1, 1, 4), range(4)))
+        conv = "x.npy,w.npy,groups=2,pad=1,layout=nhwc"
+        self.write("data/my.ini", f"[mine]\nqr = a.npy\ngemm = a.npy,a.npy:nt\nconv = {conv}\n")
+
+    def test_a_suite_a_list_and_results_give_the_same_cases(self):
+        listed = self.call("--dry-run", "--suite", "data/my.ini", "--scale", 4).stdout
+        self.assertEqual(self.call("--dry-run", "--shapes", "-", input=listed).stdout, listed)
+        done = self.measure(*CPU, "--shapes", self.write("list.csv", listed))
+        again = self.call("--dry-run", "--shapes", done.out / "results.csv").stdout
+        self.assertEqual(again, listed)
+
+    def test_files_may_move_with_their_list(self):
+        self.write("data/list.csv", self.call("--dry-run", "--qr", "data/a.npy").stdout)
+        (self.folder / "data").rename(self.folder / "moved")
+        self.assertRegex(self.cases("--shapes", "moved/list.csv")[0]["operands"], "^moved/a.npy#")
+
+    def test_a_changed_file_or_shape_is_refused(self):
+        listed = self.call("--dry-run", "--qr", "data/a.npy").stdout
+        self.write("list.csv", listed.replace("3x2", "4x2"))
+        self.assert_refused(["--shapes", "list.csv"], "list.csv:2", "4x2", "3x2")
+        self.write("list.csv", listed)
+        self.write("data/a.npy", matrix(noise(3, 2, 2)))
+        self.assert_refused(["--shapes", "list.csv"], "list.csv:2", "data/a.npy has changed")
+
+    def test_files_of_one_shape_are_different_cases(self):
+        self.write("b.npy", matrix(noise(3, 2, 2)))
+        files = ("--qr", "data/a.npy", "--qr", "b.npy", "--qr", "./b.npy", "--qr", "3x2")
+        self.assertEqual(len(self.cases(*files)), 3)
+
+
+class Advice(OperandTest):
+    def run_case(self, *arguments):
+        """The worst error in fp16, or None for an overflow; and each file's facts."""
+        done = self.measure(*CPU, "--precision", "fp16-acc32,fp16", *arguments)
+        files = {}
+        for fact in self.rows_in(done.out, "analysis.csv"):
+            if fact["topic"] == "operand":
+                facts = files.setdefault(fact["subject"], {})
+                facts[fact["fact"]] = fact["text"] or float(fact["value"])
+        sound = all(row["status"] == "ok" for row in done.rows)
+        return max(float(row["error"]) for row in done.rows) if sound else None, *files.values()
+
+    def test_the_classes_of_values(self):
+        edges = [0, 65519, 65520, 2**-14, 2**-15, 2**-24, 2**-25, 1e-60]
+        self.write("a.npy", matrix([edges], "<f8"))
+        _, facts = self.run_case("--qr", "a.npy")
+        counts = [facts[name] for name in ("values", "zeros", "overflow", "subnormal", "flushed")]
+        self.assertEqual(counts, [8, 1, 1, 2, 2])
+
+    def test_the_scale_mends_the_result(self):
+        for scale, trouble in [(1e6, "inputs"), (500, "result"), (1e-4, "under"), (1e-9, "under")]:
+            self.write("a.npy", matrix(noise(40, 40, scale)))
+            self.write("x.npy", npy((1, 4, 20, 20), sum(noise(40, 40, scale), [])))
+            self.write("w.npy", npy((2, 4, 3, 3), sum(noise(8, 9, scale), [])))
+            cases = [("--gemm", "a.npy,a.npy"), ("--conv", "x.npy,w.npy")]
+            for case in cases + [("--qr", "a.npy")] * (scale in (1e6, 1e-9)):
+                with self.subTest(scale=scale, case=case):
+                    before, facts, *_ = self.run_case(*case)
+                    self.assertIn(trouble, facts["trouble"])
+                    self.assertTrue(before is None or before > 0.1)
+                    after, facts, *_ = self.run_case(*case, "--scale", facts["mend_scale"])
+                    self.assertLess(after, 2e-3)
+                    self.assertNotIn("trouble", facts)
+
+    def test_each_file_may_need_its_own_scale(self):
+        self.write("a.npy", matrix(noise(8, 9, 1e9)))
+        self.write("b.npy", matrix(noise(9, 7, 1e-9)))
+        before, a, b = self.run_case("--gemm", "a.npy,b.npy")
+        self.assertEqual((before, a.get("mend_scale")), (None, None))
+        self.write("a.npy", matrix(noise(8, 9, 1e9 * a["mend_by"])))
+        self.write("b.npy", matrix(noise(9, 7, 1e-9 * b["mend_by"])))
+        self.assertLess(self.run_case("--gemm", "a.npy,b.npy")[0], 2e-3)
+
+    def test_the_report(self):
+        self.write("a.csv", "1e9,1e-9\n")
+        self.write("b.csv", "1e-9\n1e9\n")
+        self.write("fine.csv", "1,2\n")
+        cases = ("--gemm", "a.csv,b.csv", "--qr", "a.csv", "--qr", "fine.csv")
+        out = self.measure(*CPU, "--precision", "fp32,fp16", *cases).out
+        self.call("report", out / "results.csv", "--out", "again")
+        text = re.sub(r"[\\*]", "", (self.folder / "again/report.md").read_text(encoding="utf-8"))
+        self.assertIn("a.csv,b.csv: In fp16, the inputs overflow. No scale was found", text)
+        self.assertIn("of a.csv: In fp16, the inputs overflow. A scale of 2^-18 mends it", text)
+        self.assertIn("That flushes 1 of the values", text)
+        self.assertIn("In 1 other case, no overflow", text)

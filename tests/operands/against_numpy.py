@@ -1,0 +1,129 @@
+"""Operands' files against NumPy, SciPy and LAPACK. Started by tests/slow/numpy."""
+
+import itertools
+import unittest
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+import scipy.linalg
+import scipy.signal
+import scipy.sparse
+from arrays import OperandTest
+from support import CPU
+
+SAMPLES = Path(__file__).resolve().parents[3] / "shared/data/matrices"
+
+
+def load(path):
+    if path.suffix == ".npy":
+        return np.load(path)
+    read = scipy.io.mmread(path)
+    return read.toarray() if scipy.sparse.issparse(read) else read
+
+
+def relative(result, exact):
+    return np.linalg.norm(result - exact) / np.linalg.norm(exact)
+
+
+def halved(array):
+    return array.astype(np.float16).astype(np.float64)
+
+
+class Values(OperandTest):
+    def assert_same(self, path, expected):
+        shape, values = self.stored("qr", path)
+        self.assertEqual(shape, "x".join(map(str, expected.shape)))
+        self.assertEqual(values, expected.astype(np.float32).flatten("F").tolist())
+
+    @unittest.skipUnless(SAMPLES.is_dir(), "the sample matrices are absent")
+    def test_the_samples(self):
+        paths = sorted([*SAMPLES.glob("*.npy"), *SAMPLES.glob("*.mtx")])
+        self.assertGreater(len(paths), 0)
+        for path in paths:
+            with self.subTest(path.name):
+                self.assert_same(path, load(path))
+        print(f"{len(paths)} samples agree")
+
+    def test_what_numpy_writes(self):
+        source = np.random.default_rng(1).normal(size=(7, 5)) * 100
+        path = self.folder / "a.npy"
+        kinds = ["f2", "f4", "f8", "i2", "i8", "?"]
+        for kind, ends, order, version in itertools.product(kinds, "<>", "CF", (1, 2, 3)):
+            with self.subTest(kind=kind, ends=ends, order=order, version=version):
+                with path.open("wb") as file:
+                    array = source.astype(ends + kind, order=order)
+                    np.lib.format.write_array(file, array, (version, 0))
+                self.assert_same(path, np.load(path))
+        for delimiter in " ,;\t":
+            np.savetxt(self.folder / "a.txt", source, delimiter=delimiter, header="my, matrix")
+            self.assert_same("a.txt", source)
+
+    def test_what_scipy_writes(self):
+        generator = np.random.default_rng(2)
+        a = generator.normal(size=(6, 6)) * 100 * (generator.random((6, 6)) < 0.4)
+        path = self.folder / "a.mtx"
+        for source in (a[:, :4], a + a.T, a - a.T):
+            forms = [(source, None), (source.astype(int), None)]
+            forms += [(scipy.sparse.coo_matrix(form), None) for form, _ in forms]
+            forms += [(scipy.sparse.coo_matrix(source), "pattern")]
+            for form, field in forms:
+                scipy.io.mmwrite(path, form, field=field)
+                with self.subTest(path.read_text().splitlines()[0]):
+                    self.assert_same(path, load(path))
+
+
+class Errors(OperandTest):
+    def save(self, **arrays):
+        for name, array in arrays.items():
+            np.save(self.folder / name, array)
+
+    def assert_input_error(self, case, product, a, b, tolerance):
+        a, b = a.astype(np.float32), b.astype(np.float32)
+        self.save(a=a, b=b)
+        expected = relative(product(halved(a), halved(b)), product(np.float64(a), np.float64(b)))
+        done = self.measure(*CPU, *case, "--precision", "fp16-acc32", "--gpu", "p100")
+        rows = done.rows + self.rows_in(done.out, "predicted.csv")
+        ratios = [float(row["error_inputs"]) / expected for row in rows]
+        print(f"{rows[0]['shape']}: measured, emulated over NumPy's: {np.round(ratios, 3)}")
+        np.testing.assert_allclose(ratios, 1, rtol=tolerance)
+
+    def test_small_cases_exactly(self):
+        normal = np.random.default_rng(3).normal
+        gemm = ("--gemm", "a.npy,b.npy")
+        self.assert_input_error(gemm, np.matmul, normal(size=(9, 7)), normal(size=(7, 5)), 1e-5)
+        a, b = normal(size=(2, 3, 4, 5)), normal(size=(2, 3, 5, 6))
+        self.assert_input_error(gemm, np.matmul, a, b, 1e-5)
+
+        def convolve(x, w):
+            x = np.pad(x, [(0, 0), (0, 0), (1, 1), (0, 0)])
+            y = [[scipy.signal.correlate(i, f, "valid", "direct")[0] for f in w] for i in x]
+            return np.array(y)[:, :, ::2, ::2]
+
+        a, b = normal(size=(2, 3, 8, 7)), normal(size=(4, 3, 3, 2))
+        self.assert_input_error(("--conv", "a.npy,b.npy,stride=2,pad=1x0"), convolve, a, b, 1e-5)
+
+    def test_samples_of_awkward_matrices(self):
+        generator = np.random.default_rng(4)
+        a, b = generator.normal(size=(2, 700, 700))
+        graded = np.exp(4 * generator.normal(size=(700, 1))) / 1e5
+        sparse = generator.random((700, 700)) < 0.004
+        for left, right in [(a, b), (a * graded, b * graded.T), (a * sparse, b * sparse)]:
+            self.assert_input_error(("--gemm", "a.npy,b.npy"), np.matmul, left, right, 0.25)
+
+    def test_hilbert_against_lapack(self):
+        for m, n in [(8, 8), (12, 12), (100, 100), (300, 80)]:
+            a = scipy.linalg.hilbert(m)[:, :n].astype(np.float32)
+            factors, tau, _, _ = scipy.linalg.lapack.sgeqrf(a)
+            q = scipy.linalg.lapack.dorgqr(np.float64(factors), np.float64(tau))[0]
+            lapack = {
+                "error": relative(q @ np.triu(factors)[:n], a),
+                "orthogonality": relative(q.T @ q, np.eye(n)),
+            }
+            self.save(a=a)
+            rows = self.measure("--qr", "a.npy", "--impl", "builtin", "--precision", "fp32").rows
+            self.assertGreater(len(rows), 0)
+            for row, (name, theirs) in itertools.product(rows, lapack.items()):
+                ours = float(row[name])
+                print(f"Hilbert {m}x{n}, {row['backend']}, {name}: {ours:.2g}, LAPACK {theirs:.2g}")
+                self.assertTrue(theirs / 4 < ours < theirs * 4)

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-Precedents precedents_for(EarlierList earlier, const char *backend, const char *model,
+Precedents precedents_for(BaselineCase baseline, const char *backend, const char *model,
                           const char *id, const char *implementation) {
     Precedents precedents = {0};
     bool is_found[PRECISION_COUNT] = {false};
-    for (size_t i = 0; i < earlier.count; i++) {
-        const Row *row = earlier.items[i].row;
+    for (size_t i = 0; i < baseline.count; i++) {
+        const Row *row = baseline.items[i].row;
         if (strcmp(row->backend, backend) != 0 || strcmp(row->device, model) != 0 ||
             strcmp(row->impl, implementation) != 0 ||
             (is_found[row->precision] && strcmp(row->device_id, id) != 0)) {
@@ -17,7 +17,7 @@ Precedents precedents_for(EarlierList earlier, const char *backend, const char *
         }
         Precedent *precedent = &precedents.of[row->precision];
         text_copy(precedent->algorithm, sizeof precedent->algorithm, row->result.algorithm);
-        precedent->fastest_s = earlier.items[i].fastest_s;
+        precedent->fastest_s = baseline.items[i].fastest_s;
         is_found[row->precision] = true;
     }
     return precedents;

@@ -8,16 +8,16 @@
 typedef struct {
     const Row *row;   // its latest that was not skipped
     double fastest_s; // the usual time of its fastest sample; NaN where it has none
-} Earlier;
+} BaselineKey;
 
 // Those of one case, on any device. They are borrowed.
 typedef struct {
-    const Earlier *items;
+    const BaselineKey *items;
     size_t count;
-} EarlierList;
+} BaselineCase;
 
 // For a card of that model, and among twins for the one with that ID.
-Precedents precedents_for(EarlierList earlier, const char *backend, const char *model,
+Precedents precedents_for(BaselineCase baseline, const char *backend, const char *model,
                           const char *id, const char *implementation);
 
 #endif

@@ -12,9 +12,13 @@
 #define BURST_SHARE (1.0 / 16)
 #define PHASE_S 0.1 // each announcement wakes the supervisor, so they are kept rare
 #define LEAST_MAX_TIME_FOR_ENERGY_S 0.25 // whoever asks for less is in a hurry
-#define SUSPECT_SLOWDOWN 1.1             // over a baseline's fastest sample
-#define SECOND_LOOK_TIMES 8              // the greatest time of a row
-#define LONGEST_SECOND_LOOK_S 3.0
+
+// Over a baseline's fastest sample: a lane gets a short second look, or a whole case a long one.
+#define SUSPECT_LANE 1.1
+#define SUSPECT_CASE 1.2
+#define SHORT_LOOK_S 1.0
+#define LONG_LOOK_S 5.0
+#define MAX_TIME_FOR_FULL_LOOK_S 0.3 // with less, the looks are shorter in proportion
 
 enum {
     BURST_SAMPLES = FEWEST_SAMPLES / 2
@@ -130,19 +134,31 @@ static bool take_turns(Lane *lanes, size_t count, const Method *method, const Li
     return true;
 }
 
+static bool lags(const Lane *lane, double factor) {
+    const double precedent_s = lane->contender.trial->precedent_s;
+    return precedent_s > 0 && lane->fastest_s > factor * precedent_s;
+}
+
+static double look_seconds(const Lane *lanes, size_t count, StopRule rule) {
+    bool all_lag = true;
+    for (size_t i = 0; i < count; i++) {
+        all_lag &= lags(&lanes[i], SUSPECT_CASE);
+    }
+    return (all_lag ? LONG_LOOK_S : SHORT_LOOK_S) * fmin(rule.max_s / MAX_TIME_FOR_FULL_LOOK_S, 1);
+}
+
 // A busy neighbour can hold a machine back for a whole case. So a lane that has not come near its
 // baseline waits for a quiet moment, which cannot hide a real slowdown. These samples count only
 // towards the fastest: the medians stay those of the stretch that all lanes shared.
 static bool take_second_look(Lane *lanes, size_t count, const Method *method,
                              const Listener *listener) {
-    const double end_s =
-        clock_seconds() + fmin(SECOND_LOOK_TIMES * method->rule.max_s, LONGEST_SECOND_LOOK_S);
+    const double start_s = clock_seconds();
     for (bool looking = true; looking;) {
+        const double end_s = start_s + look_seconds(lanes, count, method->rule);
         looking = false;
         for (Lane *lane = lanes; lane < lanes + count; lane++) {
-            const double precedent_s = lane->contender.trial->precedent_s;
             Error error;
-            if (!(precedent_s > 0) || lane->fastest_s <= SUSPECT_SLOWDOWN * precedent_s ||
+            if (!lags(lane, SUSPECT_LANE) ||
                 clock_seconds() + BURST_SAMPLES * lane->fastest_s > end_s) {
                 continue;
             }

@@ -6,7 +6,8 @@
 // Tukey's fence lies 1.5 interquartile ranges above the upper quartile, and so 2.5 above the lower.
 #define FENCE 2.5
 // However wide the medians' intervals, the fastest samples of two runs are seldom further apart.
-#define MOST_NOISE_OF_FASTEST 1.3
+#define MOST_NOISE_OF_FASTEST 1.25
+#define POWER_FOR_ONE_ROW 1.6
 
 enum {
     FEWEST_RUNS_FOR_MEDIANS = 5
@@ -109,27 +110,32 @@ Noise noise_of(Pool *pool, const Track *tracks, size_t count) {
     return noise;
 }
 
-static Shift shift_by(Measure measure, const Pair *pair, const Noise *noise) {
-    Shift shift = {.measure = measure,
-                   .old_s = baseline_usual(&pair->baseline, measure),
-                   .new_s = pair->now ? time_by(measure, pair->now) : NAN,
-                   .noise = fmax(noise->between_runs[measure], fence_of(&pair->baseline, measure))};
-    shift.ratio = shift.new_s / shift.old_s;
-    if (measure == MEASURE_FASTEST) {
-        shift.noise = fmax(shift.noise, fmin(noise->within_runs, MOST_NOISE_OF_FASTEST));
-    } else {
-        shift.noise = fmax(shift.noise, fmax(noise->within_runs, noise->widest_medians));
-    }
-    return shift;
+static double ratio_by(Measure measure, const Pair *pair) {
+    return pair->now ? time_by(measure, pair->now) / baseline_usual(&pair->baseline, measure) : NAN;
 }
 
-// The precisions of a case are timed in turns, and share the machine's mood. One that is slower
-// without the others must therefore have lost as much against them, or else it was just unlucky
-// in its fastest sample. That keeps the alarms from growing with the number of rows.
-static bool is_borne_out(const Shift *own, double own_medians, double least_ratio,
-                         double least_medians) {
-    return least_ratio > own->noise || own_medians / least_medians > own->noise ||
-           own->ratio > own->noise * own->noise;
+// What noise may do to any row of the setting.
+static double common_noise(Measure measure, const Noise *noise) {
+    return fmax(noise->between_runs[measure],
+                measure == MEASURE_FASTEST ? fmin(noise->within_runs, MOST_NOISE_OF_FASTEST)
+                                           : fmax(noise->within_runs, noise->widest_medians));
+}
+
+static Shift shift_by(Measure measure, const Pair *pair, const Noise *noise) {
+    return (Shift){.measure = measure,
+                   .old_s = baseline_usual(&pair->baseline, measure),
+                   .new_s = pair->now ? time_by(measure, pair->now) : NAN,
+                   .ratio = ratio_by(measure, pair),
+                   .noise = fmax(common_noise(measure, noise), fence_of(&pair->baseline, measure))};
+}
+
+// There are many rows, and each is a chance of a false alarm, so one that is slower alone needs
+// more. It was timed in turns with the case's other precisions, and shared the machine's mood with
+// them: unless its median has lost as much against theirs, it needs more again.
+static double noise_alone(const Shift *shift, const Noise *noise, double lost_against_others) {
+    const double limit =
+        fmax(shift->noise, pow(common_noise(shift->measure, noise), POWER_FOR_ONE_ROW));
+    return shift->ratio <= limit || lost_against_others > limit ? limit : limit * limit;
 }
 
 // Only a long baseline shows how far medians stray, and their tail is longer still.
@@ -144,22 +150,26 @@ static void consult_medians(const Pair *pair, const Noise *noise, double thresho
 
 void shifts_of_case(const Pair *pairs, size_t count, const Noise *noise, double threshold,
                     Shift *shifts) {
+    // Where all precisions are slower, the steadiest speaks for them.
     double least_ratio = INFINITY;
-    double least_medians = INFINITY;
+    double least_noise = INFINITY;
+    double least_of_medians = INFINITY;
     for (size_t i = 0; i < count; i++) {
-        const Shift fastest = shift_by(MEASURE_FASTEST, &pairs[i], noise);
-        const Shift medians = shift_by(MEASURE_MEDIAN, &pairs[i], noise);
-        shifts[i] = isnan(fastest.ratio) ? medians : fastest;
-        least_ratio = fmin(least_ratio, shifts[i].ratio);
-        least_medians = fmin(least_medians, medians.ratio);
+        const bool has_fastest = !isnan(ratio_by(MEASURE_FASTEST, &pairs[i]));
+        shifts[i] = shift_by(has_fastest ? MEASURE_FASTEST : MEASURE_MEDIAN, &pairs[i], noise);
+        if (!isnan(shifts[i].ratio)) {
+            least_ratio = fmin(least_ratio, shifts[i].ratio);
+            least_noise = fmin(least_noise, shifts[i].noise);
+            least_of_medians = fmin(least_of_medians, ratio_by(MEASURE_MEDIAN, &pairs[i]));
+        }
     }
     for (size_t i = 0; i < count; i++) {
         Shift *shift = &shifts[i];
-        const double limit = fmax(threshold, shift->noise);
-        const double medians = shift_by(MEASURE_MEDIAN, &pairs[i], noise).ratio;
-        shift->is_faster = shift->ratio < 1 / limit;
-        shift->is_slower =
-            shift->ratio > limit && is_borne_out(shift, medians, least_ratio, least_medians);
+        shift->is_faster = shift->ratio < 1 / fmax(threshold, shift->noise);
+        const bool is_alone = shift->ratio > least_noise && least_ratio <= least_noise;
+        const double lost = ratio_by(MEASURE_MEDIAN, &pairs[i]) / least_of_medians;
+        shift->noise = is_alone ? noise_alone(shift, noise, lost) : least_noise;
+        shift->is_slower = shift->ratio > fmax(threshold, shift->noise);
         if (!shift->is_slower) {
             consult_medians(&pairs[i], noise, threshold, shift);
         }

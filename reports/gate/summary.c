@@ -12,19 +12,12 @@ enum {
     LONGEST_NAME = 120
 };
 
-// Both sides lack it for the same good reason, as a CPU lacks tensor cores.
-static bool goes_without_saying(const Judgement *judgement) {
-    return judgement->verdict == VERDICT_NOT_OK &&
-           judgement->before->result.outcome.status == STATUS_UNSUPPORTED &&
-           judgement->track->now->result.outcome.status == STATUS_UNSUPPORTED;
-}
-
-static bool is_any(const Judgement *judgement) {
-    return !goes_without_saying(judgement);
+static bool is_supported(const Judgement *judgement) {
+    return judgement->verdict != VERDICT_UNSUPPORTED;
 }
 
 static bool is_news(const Judgement *judgement) {
-    return judgement->verdict != VERDICT_SAME && is_any(judgement);
+    return judgement->verdict != VERDICT_SAME && is_supported(judgement);
 }
 
 static bool is_unchanged(const Judgement *judgement) {
@@ -41,8 +34,7 @@ static void add_line(Table *table, const Judgement *judgement) {
     table_add_line(table);
     table_add_cell(table, TONE_PLAIN, "%s",
                    shorten(table->pool, track_case(table->pool, judgement->track), LONGEST_NAME));
-    table_add_cell(table, TONE_PLAIN, "%s%s", precisions[row->precision].name,
-                   row->result.arithmetic == ARITHMETIC_EMULATED ? " emulated" : "");
+    table_add_cell(table, TONE_PLAIN, "%s", track_precision(table->pool, judgement->track));
     table_add_cell(table, TONE_PLAIN, "%s", word_seconds(shift->old_s).text);
     table_add_cell(table, TONE_PLAIN, "%s",
                    status == STATUS_OK || !judgement->track->now ? word_seconds(shift->new_s).text
@@ -51,7 +43,8 @@ static void add_line(Table *table, const Judgement *judgement) {
     table_mark_cell(table, shift->measure == MEASURE_MEDIAN && !isnan(shift->ratio) ? "m" : "");
     table_add_cell(table, TONE_QUIET, "%s",
                    word_ratio(isnan(shift->ratio) ? NAN : shift->noise).text);
-    table_add_cell(table, TONE_PLAIN, "%s", word_error(row->result.accuracy.error).text);
+    table_add_cell(table, TONE_PLAIN, "%s",
+                   word_error(judgement->track->now ? row->result.accuracy.error : NAN).text);
     table_add_cell(table, tone, "%s",
                    is_unchanged(judgement) ? "" : verdict_names[judgement->verdict]);
 }
@@ -60,7 +53,7 @@ static void add_table(Document *document, const Gate *gate, bool (*shows)(const 
     static const Column columns[] = {{"", "case", COLUMN_LABEL},   {"", "precision", COLUMN_NAME},
                                      {"", "old", COLUMN_NUMBER},   {"", "new", COLUMN_NUMBER},
                                      {"", "ratio", COLUMN_NUMBER}, {"", "noise", COLUMN_NUMBER},
-                                     {"", "error", COLUMN_SPARE},  {"", "verdict", COLUMN_NAME}};
+                                     {"", "error", COLUMN_NUMBER}, {"", "verdict", COLUMN_NAME}};
     Table table = document_table(document, "compare", columns, COUNT_OF(columns));
     table.key = "Times are of the fastest sample, or with m of the median. A ratio fails beyond "
                 "both the threshold and the noise.";
@@ -183,7 +176,7 @@ static void add_summary(Document *document, const Gate *gate) {
 
 void gate_write_table(FILE *stream, Pool *pool, const Gate *gate) {
     Document document = {.pool = pool, .prefix = "", .most_lines = SIZE_MAX};
-    add_table(&document, gate, is_any);
+    add_table(&document, gate, is_supported);
     add_circumstances(&document, gate);
     add_failures(&document, gate);
     add_summary(&document, gate);

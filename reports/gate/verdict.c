@@ -60,6 +60,10 @@ static Verdict verdict_of(const Gate *gate, const Judgement *judgement) {
     if (is_skipped_for_time(now)) {
         return VERDICT_SKIPPED;
     }
+    if (now->result.outcome.status == STATUS_UNSUPPORTED &&
+        before->result.outcome.status == STATUS_UNSUPPORTED) {
+        return VERDICT_UNSUPPORTED;
+    }
     if (!is_ok(now)) {
         return is_ok(before) ? VERDICT_BROKEN : VERDICT_NOT_OK;
     }

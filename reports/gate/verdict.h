@@ -15,8 +15,9 @@ typedef enum {
     VERDICT_NEW,
     VERDICT_MENDED,
     VERDICT_SKIPPED,
-    VERDICT_DROPPED, // the baseline's last night lacked it already
-    VERDICT_NOT_OK,  // and neither was it before
+    VERDICT_DROPPED,     // the baseline's last night lacked it already
+    VERDICT_UNSUPPORTED, // on both sides, as tensor cores are on a CPU
+    VERDICT_NOT_OK,      // and neither was it before
     VERDICT_SAME,
     VERDICT_COUNT
 } Verdict;

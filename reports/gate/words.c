@@ -12,6 +12,7 @@ const char *const verdict_names[VERDICT_COUNT] = {[VERDICT_BROKEN] = "broken",
                                                   [VERDICT_MENDED] = "ok now",
                                                   [VERDICT_SKIPPED] = "skipped",
                                                   [VERDICT_DROPPED] = "dropped earlier",
+                                                  [VERDICT_UNSUPPORTED] = "unsupported",
                                                   [VERDICT_NOT_OK] = "still not ok",
                                                   [VERDICT_SAME] = "unchanged"};
 
@@ -32,27 +33,30 @@ const char *track_setting(Pool *pool, const Track *track) {
 
 static const Problem usual = {.inputs = INPUTS_UNIFORM, .scale = 1, .seed = 1};
 
-static const char *files_of(Pool *pool, const Case *subject) {
-    return pool_text(pool, "%s%s", between(pool, " on ", subject->operands, ""),
-                     between(pool, " of ", subject->network, ""));
-}
-
 const char *track_row_name(Pool *pool, const Track *track) {
     const Case *subject = &track->latest->subject;
     const Problem *problem = &subject->problem;
     const bool is_usual = problem->inputs == usual.inputs && problem->scale == usual.scale &&
                           problem->seed == usual.seed;
-    return pool_text(pool, "%s %s %s%s%s%s", workload_names[problem->shape.workload],
+    return pool_text(pool, "%s %s %s%s%s%s%s", workload_names[problem->shape.workload],
                      shape_text(&problem->shape).text, precisions[track->latest->precision].name,
                      between(pool, " \"", subject->label, "\""),
                      is_usual ? "" : between(pool, " (", operands_text(pool, problem), ")"),
-                     files_of(pool, subject));
+                     between(pool, " on ", subject->operands, ""),
+                     between(pool, " of ", subject->network, ""));
 }
 
 const char *track_case(Pool *pool, const Track *track) {
     const Case *subject = &track->latest->subject;
-    return pool_text(pool, "%s%s", case_name(pool, &(DeviceResults){.usual = &usual}, subject),
-                     files_of(pool, subject));
+    return pool_text(pool, "%s%s%s", case_name(pool, &(DeviceResults){.usual = &usual}, subject),
+                     between(pool, " on ", operands_in_brief(subject->operands).text, ""),
+                     between(pool, " of ", subject->network, ""));
+}
+
+const char *track_precision(Pool *pool, const Track *track) {
+    const Row *row = track->latest;
+    return pool_text(pool, "%s%s", precisions[row->precision].name,
+                     row->result.arithmetic == ARITHMETIC_EMULATED ? " emulated" : "");
 }
 
 static const char *status_of(Pool *pool, const Row *row) {
@@ -93,6 +97,9 @@ const char *judgement_text(Pool *pool, const Judgement *judgement) {
         return shift_text(pool, &judgement->shift);
     case VERDICT_MENDED:
         return pool_text(pool, "it was %s", status_of(pool, before));
+    case VERDICT_SKIPPED:
+    case VERDICT_UNSUPPORTED:
+        return now->result.outcome.message;
     case VERDICT_SAME:
         return "";
     default:

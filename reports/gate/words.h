@@ -10,7 +10,8 @@ extern const char *const verdict_names[VERDICT_COUNT];
 const char *track_setting(Pool *pool, const Track *track); // "Tesla P100, cuda builtin"
 const char *track_row_name(Pool *pool, const Track *track);
 
-const char *track_case(Pool *pool, const Track *track); // briefly, with its label
+const char *track_case(Pool *pool, const Track *track);      // briefly, with its label
+const char *track_precision(Pool *pool, const Track *track); // "fp16 emulated"
 
 const char *judgement_text(Pool *pool, const Judgement *judgement); // why; "" where it is the same
 

@@ -57,8 +57,9 @@ static void remove_matching(const char *folder, const char *part, const regex_t 
 void files_remove_stale(const char *folder) {
     // Only our own names: an author's restyled copy may lie beside them.
     static const char pattern[] =
-        "^device[0-9]+-(cases|causes|speed|errors|factors|roofline|speedup|error|memory|energy|"
-        "error-by-speed|(error|orthogonality)-by-(k|condition)-[0-9]+)[.](tex|gp|dat|svg|png|pdf)$";
+        "^(trend(-[0-9]+)?|device[0-9]+-(cases|causes|speed|errors|factors|roofline|speedup|error|"
+        "memory|energy|error-by-speed|(error|orthogonality)-by-(k|condition)-[0-9]+))"
+        "[.](tex|gp|dat|svg|png|pdf)$";
     regex_t names;
     if (regcomp(&names, pattern, REG_EXTENDED | REG_NOSUB) == 0) {
         remove_matching(folder, "plots", &names);

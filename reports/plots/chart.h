@@ -11,7 +11,7 @@ enum {
     MOST_POINTS = 40 // in a series, so that a plot of any run stays readable
 };
 
-// 0 or NaN means absent: every axis is logarithmic.
+// 0 or NaN means absent: nearly every axis is logarithmic.
 typedef struct {
     double x, y;
     double low, high;      // x's interval, or a bar's ends
@@ -47,7 +47,8 @@ typedef enum {
     CHART_BARS,
     CHART_CURVES,
     CHART_SCATTER,
-    CHART_ROOFLINE
+    CHART_ROOFLINE,
+    CHART_TREND // its axes are linear, and x counts the categories from 1
 } ChartKind;
 
 typedef struct Chart {
@@ -63,6 +64,7 @@ typedef struct Chart {
     Axis x, y;
     Category categories[MOST_POINTS];
     const char *headings[MOST_POINTS]; // a full line above that category, or NULL
+    bool is_marked[MOST_POINTS];       // in a trend
     size_t category_count;
     Series series[PRECISION_COUNT];
 } Chart;

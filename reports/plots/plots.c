@@ -11,7 +11,7 @@
 
 static const double gnuplot_limit_s = 120;
 
-static void add_charts(Plotter *plotter, Document *document, Chart *charts) {
+void plots_add(Plotter *plotter, Document *document, Chart *charts) {
     *(plotter->last ? &plotter->last->next : &plotter->first) = charts;
     for (Chart *chart = charts; chart; chart = chart->next) {
         document_add_figure(document, (Figure){chart->name, NULL, chart->title, chart->caption});
@@ -22,15 +22,15 @@ static void add_charts(Plotter *plotter, Document *document, Chart *charts) {
 
 void add_summary_plot(Plotter *plotter, Document *document, const Study *study) {
     document_add_fold(document, PRIORITY_ESSENTIAL, "Summary figures");
-    add_charts(plotter, document, chart_of_study(document->pool, study));
-    add_charts(plotter, document, chart_across_devices(document->pool, study));
+    plots_add(plotter, document, chart_of_study(document->pool, study));
+    plots_add(plotter, document, chart_across_devices(document->pool, study));
 }
 
 void add_device_plots(Plotter *plotter, Document *document, const DeviceResults *device) {
     Chart *charts = charts_of_device(document->pool, device, document->prefix);
     if (charts) {
         document_add_fold(document, PRIORITY_HIGH, "Plots");
-        add_charts(plotter, document, charts);
+        plots_add(plotter, document, charts);
     }
 }
 

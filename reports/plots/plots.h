@@ -11,6 +11,7 @@ typedef struct {
     size_t count;
 } Plotter;
 
+void plots_add(Plotter *plotter, Document *document, struct Chart *charts); // a list
 void add_summary_plot(Plotter *plotter, Document *document, const Study *study);
 void add_device_plots(Plotter *plotter, Document *document, const DeviceResults *device);
 

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "reports/plots/gnuplot.h"
+#include "reports/plots/trend.h"
 #include "reports/unicode.h"
 #include "reports/wording.h"
 
@@ -210,7 +211,7 @@ static Word tick_text(Scale scale, double value) {
 
 // A tall plot has its scale at the top as well.
 static bool has_upper_scale(const Chart *chart) {
-    return chart->category_count > MOST_CATEGORIES_WITH_ONE_SCALE;
+    return has_categories(chart) && chart->category_count > MOST_CATEGORIES_WITH_ONE_SCALE;
 }
 
 static void put_axis(const Canvas *canvas, char name, Axis axis) {
@@ -231,13 +232,6 @@ static void put_axis(const Canvas *canvas, char name, Axis axis) {
     const double slack = 0.04 * (high - low);
     fprintf(stream, "set logscale %c\nset %crange [%.4e:%.4e]\nset %ctics nomirror scale 0 ()\n",
             name, name, pow(base, low - slack), fmin(pow(base, high + slack), 1e308), name);
-    if (name == 'x') {
-        put_label(canvas, axis.title, HEADING_COLUMNS,
-                  (canvas->left + canvas->width - RIGHT_MARGIN) / 2, canvas->height - 12, "center");
-    } else {
-        put_label(canvas, axis.title, HEADING_COLUMNS, 10, canvas->top + CURVE_HEIGHT / 2.0,
-                  "center rotate by 90");
-    }
     for (int power = low; power <= high; power++) {
         if (power % step != 0) {
             continue;
@@ -329,7 +323,7 @@ static void put_series(FILE *stream, const Chart *chart, Precision precision, si
                 "%s ($7==%d ? $3 : NaN):($2%+.3f):($4-$3):(0) with vectors nohead ls %d dt %s",
                 source, modelled, lane, style, modelled ? "(2,2)" : "1");
     }
-    if (chart->kind == CHART_CURVES) {
+    if (chart->kind == CHART_CURVES || chart->kind == CHART_TREND) {
         fprintf(stream, "%s 1:2 with lines ls %d dt %d", source, style, dashes);
     }
     if (chart->kind == CHART_ROOFLINE) {
@@ -405,11 +399,21 @@ static void put_frame(const Canvas *canvas) {
 
 static void put_annotations(const Canvas *canvas, const Place *key) {
     put_headings(canvas, key);
-    put_axis(canvas, 'x', canvas->chart->x);
-    if (has_categories(canvas->chart)) {
+    const Chart *chart = canvas->chart;
+    put_label(canvas, chart->x.title, HEADING_COLUMNS,
+              (canvas->left + canvas->width - RIGHT_MARGIN) / 2, canvas->height - 12, "center");
+    if (has_categories(chart)) {
+        put_axis(canvas, 'x', chart->x);
         put_categories(canvas);
+        return;
+    }
+    put_label(canvas, chart->y.title, HEADING_COLUMNS, 10, canvas->top + CURVE_HEIGHT / 2.0,
+              "center rotate by 90");
+    if (chart->kind == CHART_TREND) {
+        chart_write_trend_axes(canvas->stream, chart);
     } else {
-        put_axis(canvas, 'y', canvas->chart->y);
+        put_axis(canvas, 'x', chart->x);
+        put_axis(canvas, 'y', chart->y);
     }
 }
 

@@ -1,0 +1,98 @@
+// The CPU and OpenCL, with one case really slowed: the device stalls after its work, inside the
+// timed stretch, for half as long again. SLOW_SHAPE names the case, or is "all".
+#include "backends/registry.h"
+
+#include "backends/cpu/cpu.h"
+#include "backends/opencl/opencl.h"
+#include "core/clock.h"
+#include "core/shape_text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SLOWDOWN 1.5
+
+enum {
+    BACKENDS = 2
+};
+
+static const Backend *const honest[BACKENDS] = {&cpu_backend, &opencl_backend};
+static Backend slowed[BACKENDS];
+static Implementation builtins[BACKENDS];
+static const Implementation *implementations[BACKENDS][2];
+static Routine routines[BACKENDS][WORKLOAD_COUNT];
+
+const Backend *const backends[] = {&slowed[0], &slowed[1], NULL};
+
+static Shape victim;
+static bool has_victim, slows_all;
+static bool victim_ran;
+static double start_s;
+
+static const Backend *honest_backend(const Device *device) {
+    return honest[device->backend - slowed];
+}
+
+static const Routine *honest_routine(const Job *job) {
+    return honest_backend(job->device)->implementations[0]->routines[job->shape.workload];
+}
+
+static bool run(Job *job, Error *error) {
+    victim_ran = slows_all || (has_victim && shape_compare(&job->shape, &victim) == 0);
+    return honest_routine(job)->run(job, error);
+}
+
+static bool start_timer(Device *device, Error *error) {
+    const bool ok = honest_backend(device)->start_timer(device, error);
+    victim_ran = false;
+    start_s = clock_seconds();
+    return ok;
+}
+
+// Both back ends go by the host's clock, so stopping the timer twice does no harm.
+static bool stop_timer(Device *device, double *seconds, Error *error) {
+    const Backend *backend = honest_backend(device);
+    if (victim_ran && !backend->stop_timer(device, seconds, error)) {
+        return false;
+    }
+    while (victim_ran && clock_seconds() - start_s < SLOWDOWN * *seconds) {
+    }
+    return backend->stop_timer(device, seconds, error);
+}
+
+// The gate has no use for the ceilings, and a study makes many runs.
+static bool skip_gbps(Device *device, double *rate, Error *error) {
+    (void)device, (void)error;
+    *rate = NAN;
+    return true;
+}
+
+static bool skip_gflops(Device *device, Precision precision, double *rate, Error *error) {
+    (void)precision;
+    return skip_gbps(device, rate, error);
+}
+
+__attribute__((constructor)) static void build_backends(void) {
+    const char *shape = getenv("SLOW_SHAPE");
+    slows_all = shape && strcmp(shape, "all") == 0;
+    for (Workload workload = 0; shape && !has_victim && workload < WORKLOAD_COUNT; workload++) {
+        Error unused;
+        has_victim = shape_parse(workload, shape, &victim, &unused);
+    }
+    for (size_t i = 0; i < BACKENDS; i++) {
+        builtins[i] = *honest[i]->implementations[0];
+        for (Workload workload = 0; workload < WORKLOAD_COUNT; workload++) {
+            routines[i][workload] = *builtins[i].routines[workload];
+            routines[i][workload].run = run;
+            builtins[i].routines[workload] = &routines[i][workload];
+        }
+        implementations[i][0] = &builtins[i];
+        slowed[i] = *honest[i];
+        slowed[i].implementations = implementations[i];
+        slowed[i].start_timer = start_timer;
+        slowed[i].stop_timer = stop_timer;
+        slowed[i].measure_gflops = skip_gflops;
+        slowed[i].measure_gbps = skip_gbps;
+    }
+}

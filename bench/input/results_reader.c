@@ -1,5 +1,6 @@
 #include "input/results_reader.h"
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "input/facts_reader.h"
 #include "input/results_tree.h"
@@ -62,10 +63,21 @@ static bool take_cell(Reading *reading, size_t index, char *cell, Row *row, Erro
 
 static bool check_schema(char *cell, Error *error) {
     uint64_t schema = 0;
-    return text_to_whole(text_trim(cell), "schema", 1, &schema, error) &&
+    return number_to_whole(text_trim(cell), "schema", 1, &schema, error) &&
            (schema <= RESULTS_SCHEMA ||
             fail(error, "schema %s is newer than this version's, %d; it needs a newer fp16bench",
                  cell, RESULTS_SCHEMA));
+}
+
+static bool check_marks(char *const *cells, Error *error) {
+    char *numbers[MOST_TABLE_COLUMNS];
+    size_t count = 0;
+    for (size_t i = 0; i < column_count; i++) {
+        if (cells[i] && columns[i].kind->content == CONTENT_NUMBER && !columns[i].derive) {
+            numbers[count++] = cells[i];
+        }
+    }
+    return table_check_marks(numbers, count, error);
 }
 
 static bool check_numbers(const Row *row, Error *error) {
@@ -104,7 +116,7 @@ static bool check_numbers(const Row *row, Error *error) {
 static bool take_row(void *context, char *const *cells, Error *error) {
     Reading *reading = context;
     Row row = {.result = result_empty()};
-    if (!check_schema(cells[0], error)) {
+    if (!check_schema(cells[0], error) || !check_marks(cells, error)) {
         return false;
     }
     for (size_t i = 0; i < column_count; i++) {

@@ -85,6 +85,7 @@ class ReportCommand(ProgramTest):
             (as_csv([{**rows[0], "schema": "2"}]), ("bad.csv:2:", "schema 2 is newer")),
             (as_csv(without_time), ("bad.csv", "time_s is missing")),
             (as_csv([rows[0], {**rows[1], "time_s": "fast"}]), ("bad.csv:3:", "time_s", "'fast'")),
+            (as_csv([{**rows[0], "peak_gflops": "9,340"}]), ("bad.csv:2:", "'9,340'", "thousands")),
             (as_csv(rows).splitlines()[0] + "\n", ("bad.csv has no rows",)),
             ("a,b\n1,2\n", ("bad.csv", "not a results file")),
         ]:

@@ -2,97 +2,8 @@
 
 #include "core/text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-
-// Memory that is handed out piece by piece and freed at once, or a mapped file.
-struct Block {
-    Block *next;
-    void *mapping;
-    size_t size, used;
-    max_align_t memory[];
-};
-
-enum {
-    BLOCK_BYTES = 64 * 1024
-};
-
-static Block *add_block(Block **place, size_t bytes, Error *error) {
-    Block *block = allocate(1, sizeof *block + bytes, error);
-    if (block) {
-        block->next = *place;
-        block->size = bytes;
-        *place = block;
-    }
-    return block;
-}
-
-void *network_allocate(Network *network, size_t count, size_t size, Error *error) {
-    size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
-        error_set(error, STATUS_OUT_OF_MEMORY, "out of memory");
-        return NULL;
-    }
-    bytes = round_up(bytes, _Alignof(max_align_t));
-    Block *block = network->blocks;
-    if (!block || block->size - block->used < bytes) {
-        // A large piece gets a block of its own, behind the one that is being filled.
-        block = block && bytes > BLOCK_BYTES / 8
-                    ? add_block(&block->next, bytes, error)
-                    : add_block(&network->blocks, max_size(bytes, BLOCK_BYTES), error);
-    }
-    if (!block) {
-        return NULL;
-    }
-    block->used += bytes;
-    return (char *)block->memory + block->used - bytes;
-}
-
-const char *network_text(Network *network, const char *text, size_t length, Error *error) {
-    char *copy = network_allocate(network, length + 1, 1, error);
-    return copy ? memcpy(copy, text, length) : NULL;
-}
-
-bool network_map(Network *network, int file, const uint8_t **bytes, size_t *size, Error *error) {
-    struct stat status;
-    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) {
-        return fail(error, "it is not a plain file");
-    }
-    *bytes = NULL;
-    *size = (size_t)status.st_size;
-    if (*size == 0) {
-        return true;
-    }
-    Block *block = add_block(&network->blocks, 0, error);
-    if (!block) {
-        return false;
-    }
-    void *mapping = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (mapping == MAP_FAILED) {
-        return fail(error, "it cannot be read: %s", strerror(errno));
-    }
-    *bytes = block->mapping = mapping;
-    block->size = block->used = *size;
-    return true;
-}
-
-void network_free(Network *network) {
-    while (network->blocks) {
-        Block *block = network->blocks;
-        network->blocks = block->next;
-        if (block->mapping) {
-            munmap(block->mapping, block->size);
-        }
-        free(block);
-    }
-    free(network->nodes);
-    free(network->tensors);
-    free(network->layers);
-    *network = (Network){.path = NULL};
-}
 
 bool network_add_tensor(Network *network, const Tensor *tensor, Error *error) {
     if (network->tensor_count == MOST_TENSORS) {
@@ -113,10 +24,7 @@ static const char *label_of(Network *network, const Node *node, Error *error) {
     for (size_t i = 0; !name[0] && i < node->output_count; i++) {
         name = node->outputs[i] == NO_INDEX ? "" : network->tensors[node->outputs[i]].name;
     }
-    char label[MOST_NAME_BYTES + 1];
-    text_copy(label, sizeof label, name[0] ? name : node->op);
-    text_flatten(label);
-    return network_text(network, label, strlen(label), error);
+    return network_label(network, name[0] ? name : node->op, error);
 }
 
 bool network_add_node(Network *network, const Node *node, Error *error) {
@@ -157,7 +65,7 @@ bool network_add_layer(Network *network, const Layer *layer, Error *error) {
         copy.reason = invalid.message;
     }
     if (copy.reason) {
-        copy.operands[0].tensor = copy.operands[1].tensor = copy.output.tensor = NO_INDEX;
+        layer_forget_tensors(&copy);
         if (!(copy.reason = network_text(network, copy.reason, strlen(copy.reason), error))) {
             return false;
         }

@@ -3,6 +3,7 @@
 #define INPUT_NETWORK_NETWORK_H
 
 #include "core/shape.h"
+#include "input/hashed_file.h"
 #include "input/network/tensor.h"
 
 enum {
@@ -27,6 +28,7 @@ typedef struct {
 // A convolution or a matrix product. Most nodes hold none; attention holds several.
 typedef struct {
     size_t node;
+    const char *label;  // its node's, with its part and a number where that tells it apart
     const char *part;   // tells a node's layers apart: "scores"; or empty
     const char *reason; // why it has no shape; NULL where it has one
     Shape shape;
@@ -39,12 +41,17 @@ typedef struct {
     bool shares_weights;
 } Layer;
 
+static inline void layer_forget_tensors(Layer *layer) {
+    layer->operands[0].tensor = layer->operands[1].tensor = layer->output.tensor = NO_INDEX;
+}
+
 typedef enum {
     NETWORK_ONNX,
     NETWORK_TFLITE
 } NetworkFormat;
 
 typedef struct Block Block;
+typedef struct Mapping Mapping;
 
 typedef struct {
     NetworkFormat format;
@@ -60,13 +67,15 @@ typedef struct {
     Layer *layers; // in the nodes' order
     size_t node_count, tensor_count, layer_count;
     Block *blocks;
+    size_t allocated; // in the blocks
+    Mapping *mappings;
 } Network;
 
 // `name` is a symbolic dimension ("height"), an input's axis ("image:2"), or an input that holds
-// one number ("sample_rate").
+// one number ("sample_rate"); these take one size. Any other input takes all of its sizes.
 typedef struct {
     const char *name;
-    size_t value;
+    Dims dims;
 } NamedSize;
 
 // An input's sizes as a sample has them, or any tensor's as a runtime found them.
@@ -74,7 +83,7 @@ typedef struct {
     const char *name; // of the tensor; NULL stands for the only input
     ElementType type;
     Dims dims;
-    const char *origin; // for messages: the sample's file
+    const char *origin; // for messages: the sample's file; NULL where a runtime found them
 } KnownDims;
 
 typedef struct {
@@ -93,6 +102,9 @@ void network_free(Network *network);
 // of the tensors without `has_dims`, and read it again with those in Sizing.known.
 bool network_lacks_dims(const Network *network);
 
+// Makes a name from the file valid UTF-8 on one line, in place.
+void label_clean(char *label);
+
 size_t network_find_tensor(const Network *network, const char *name); // or NO_INDEX
 
 // A constant's values where the file gives them, directly or through reshaping, transposing,
@@ -106,8 +118,11 @@ float *network_values(const Network *network, size_t tensor, Error *error);
 void *network_allocate(Network *network, size_t count, size_t size, Error *error);
 const char *network_text(Network *network, const char *text, size_t length, Error *error);
 
-// Maps a whole file until network_free. `bytes` may be NULL where it is empty.
-bool network_map(Network *network, int file, const uint8_t **bytes, size_t *size, Error *error);
+// The same for a text that people will read: cleaned, and cut to MOST_NAME_BYTES.
+const char *network_label(Network *network, const char *text, Error *error);
+
+// Maps a file once, until network_free.
+bool network_map(Network *network, const char *path, MappedFile *file, Error *error);
 
 // Each appends a copy of the struct; what it points to must last as long as the network.
 // Add a node after its tensors: this sets their `producer`, and its `label` unless it has one.

@@ -69,6 +69,44 @@ double element_value(ElementType type, const void *data, size_t index) {
     }
 }
 
+void element_store(ElementType type, void *data, size_t index, double value) {
+    uint64_t bits = 0;
+    switch (type) {
+    case ELEMENT_FP32:
+        bits = bits_of_float((float)value);
+        break;
+    case ELEMENT_FP64:
+        memcpy(&bits, &value, sizeof value);
+        break;
+    case ELEMENT_FP16:
+        bits = half_from_double(value);
+        break;
+    case ELEMENT_BF16:
+        bits = bits_of_float((float)value);
+        bits = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+        break;
+    case ELEMENT_BOOL:
+        bits = value != 0;
+        break;
+    default:
+        bits = value < 0x1p63 ? (uint64_t)(int64_t)fmax(value, -0x1p63) : INT64_MAX;
+    }
+    const size_t bytes = element_types[type].bits / 8;
+    memcpy((char *)data + index * bytes, &bits, bytes);
+}
+
+size_t tensor_bytes(const Tensor *tensor) {
+    return divide_up(dims_elements(&tensor->dims) * element_types[tensor->type].bits, 8);
+}
+
+bool dims_are_possible(const Dims *dims) {
+    double product = 1;
+    for (size_t i = 0; i < dims->rank; i++) {
+        product *= (double)max_size(dims->at[i], 1);
+    }
+    return product <= (double)MOST_TENSOR_ELEMENTS;
+}
+
 size_t dims_elements(const Dims *dims) {
     size_t product = 1;
     for (size_t i = 0; i < dims->rank; i++) {

@@ -56,12 +56,16 @@ ElementType element_type_of(int64_t number); // unknown where there is no such t
 // `data` is little-endian, and need not be aligned.
 double element_value(ElementType type, const void *data, size_t index);
 
+// Converts as a cast does. The type must be readable.
+void element_store(ElementType type, void *data, size_t index, double value);
+
 typedef struct {
     size_t rank;
     size_t at[MOST_RANK];
 } Dims;
 
-size_t dims_elements(const Dims *dims); // saturates
+size_t dims_elements(const Dims *dims);   // saturates
+bool dims_are_possible(const Dims *dims); // within MOST_TENSOR_ELEMENTS, even without its zeros
 bool dims_equal(const Dims *a, const Dims *b);
 
 typedef struct {
@@ -95,12 +99,16 @@ typedef struct {
     ElementType type;
     bool has_dims;
     Dims dims;
-    bool is_input, is_output; // of the whole network; a weight is no input
-    bool is_constant;         // the same whatever values the inputs have
-    bool is_weight;           // stored in the file, or filled in for something that would be
-    size_t producer;          // a node, or NO_INDEX
-    const void *data;         // what is stored, in `type`; or NULL
-    const View *source;       // or else the constant that it rearranges; or NULL
+    bool is_input, is_output;  // of the whole network; a weight is no input
+    bool is_constant;          // the same whatever values the inputs have
+    bool is_weight;            // stored in the file, or filled in for something that would be
+    size_t producer;           // a node, or NO_INDEX
+    const void *data;          // what is stored, in `type`; or NULL
+    const View *source;        // or else the constant that it rearranges; or NULL
+    size_t packing;            // the values in each stored element, where there are several
+    const char *unknown_since; // why its sizes, or the sizes that it holds, are unknown; or NULL
 } Tensor;
+
+size_t tensor_bytes(const Tensor *tensor); // it must have sizes
 
 #endif

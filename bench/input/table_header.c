@@ -57,14 +57,14 @@ static bool suffices(const Header *header, const TableReader *reader, const Head
 
 static bool match(Records *records, const TableReader *reader, const HeaderRules *rules,
                   Header *header) {
-    Titles titles;
-    header->width = min_size(records->count, MOST_TABLE_COLUMNS);
+    Titles titles = {.claimed = {false}};
+    const size_t width = min_size(records->count, MOST_TABLE_COLUMNS);
+    header->width = width;
     header->repeated = NULL;
     bool has_word = false;
-    for (size_t i = 0; i < header->width; i++) {
+    for (size_t i = 0; i < width; i++) {
         titles.names[i] = text_trim(records->cells[i]);
         titles.keys[i] = column_key(titles.names[i]);
-        titles.claimed[i] = false;
         has_word |= isalpha((unsigned char)titles.keys[i].text[0]) != 0;
     }
     if (!has_word) {
@@ -76,10 +76,10 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
     }
     for (size_t i = 0; i < reader->count; i++) {
         claim_similar(&titles, reader->names[i], rules ? rules->aliases[i] : NULL,
-                      &header->places[i], header->width);
+                      &header->places[i], width);
     }
     header->other_count = header->known_count = 0;
-    for (size_t i = 0; i < header->width; i++) {
+    for (size_t i = 0; i < width; i++) {
         header->known_count += titles.claimed[i];
         if (!titles.claimed[i] && titles.names[i][0]) {
             text_copy(header->others[header->other_count++].text, sizeof(ColumnName),

@@ -77,7 +77,7 @@ class Forms(ProgramTest):
 
     def test_what_we_write_reads_back_unchanged(self):
         dice = random.Random(1)
-        pieces = [*"ab ,;|\t\n\"'#=+-@ß×", "shape", "1,024", "NA", "\U0001f600"]
+        pieces = [*"ab ,;|\t\n\"'#=+-@ß\u00d7", "shape", "1,024", "NA", "\U0001f600"]
         rows = [["workload", "shape", "label", "count", "scale", "seed", "network"]]
         for number in range(2000):
             m, n, k = (dice.randint(3, 9999) for _ in range(3))
@@ -121,7 +121,7 @@ class Columns(ProgramTest):
             ),
             (
                 "batch;in_channels;height;width;out_channels;kernel_size;stride;padding\n"
-                "4;3;20;30;8;(5, 7);2×1;[0,3]",
+                "4;3;20;30;8;(5, 7);2\u00d71;[0,3]",
                 [conv],
             ),
             (
@@ -133,11 +133,13 @@ class Columns(ProgramTest):
                 "conv2d,-,4,8,3,20,30,5,7",
                 ["8x4x2", "8x4:cond=1e4", "8x4", CONV + ",stride=1,pad=0,dilation=1,groups=1"],
             ),
-            (f'shape\n8X4×2\n"{conv}"\n8x4:cond=10', ["8x4x2", conv, "8x4:cond=10"]),
+            (f'shape\n8X4\u00d72\n"{conv}"\n8x4:cond=10', ["8x4x2", conv, "8x4:cond=10"]),
         ]:
             with self.subTest(text):
                 done = self.call("--dry-run", "--shapes", "-", input=text)
-                self.assertEqual([row[1] for row in csv.reader(io.StringIO(done.stdout))][1:], shapes)
+                self.assertEqual(
+                    [row[1] for row in csv.reader(io.StringIO(done.stdout))][1:], shapes
+                )
                 self.assertEqual(done.stderr, "")
 
     def test_columns_that_play_no_part_are_named(self):

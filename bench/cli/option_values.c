@@ -198,6 +198,19 @@ bool value_seconds(const Option *option, const char *text, Options *options, Err
             fail(error, "%s must not be negative, as '%s' is", option->name, text));
 }
 
+// As a factor: 10 and 10% both give 1.1.
+bool value_percent(const Option *option, const char *text, Options *options, Error *error) {
+    char number[64];
+    double percent = 0;
+    const size_t length = strlen(text);
+    text_format(number, sizeof number, "%.*s", (int)length - (text[length - 1] == '%'), text);
+    const bool ok =
+        (text_to_real(number, option->name, &percent, error) && percent >= 0) ||
+        fail(error, "%s must be a percentage, such as 10, not '%.60s'", option->name, text);
+    *(double *)value_of(option, options) = 1 + percent / 100;
+    return ok;
+}
+
 bool value_limit(const Option *option, const char *text, Options *options, Error *error) {
     double *seconds = value_of(option, options);
     *seconds = INFINITY;

@@ -16,5 +16,6 @@ ValueParser value_precisions, value_inputs, value_scale, value_seed, value_cache
 ValueParser value_sources, value_workloads, value_shard;
 ValueParser value_seconds; // zero or more
 ValueParser value_limit;   // seconds: more than zero, or "inf"
+ValueParser value_percent;
 
 #endif

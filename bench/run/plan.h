@@ -2,7 +2,7 @@
 #ifndef RUN_PLAN_H
 #define RUN_PLAN_H
 
-#include "run/task.h"
+#include "run/precedents.h"
 
 enum {
     MOST_CASES = 2000000
@@ -11,7 +11,8 @@ enum {
 typedef struct {
     Case subject; // the plan has its own copy of the texts
     Method method;
-    bool counts_add; // a repeat of it adds to the count, and is not merely dropped
+    bool counts_add;       // a repeat of it adds to the count, and is not merely dropped
+    BaselineCase baseline; // what --like's baseline says of the case
 } Entry;
 
 typedef struct {

@@ -18,9 +18,9 @@ void tally_add(Tally *tally, double weight, double result, double exact, double 
     tally->count++;
 }
 
-// A reference of zero, as when a filter sees nothing but padding, is matched by zero alone.
+// A reference of zero, as when terms cancel, is matched by zero alone. Anything else is all error.
 static double relative(double difference, double reference) {
-    return difference == 0 ? 0 : difference / reference;
+    return reference == 0 ? difference != 0 : difference / reference;
 }
 
 void tally_finish(const Tally *tally, Accuracy *accuracy) {

@@ -65,7 +65,7 @@ class Rows(OperandTest):
         done = self.measure(*CPU, *cases, "--gemm", "a.csv,b.csv", "--precision=fp16-acc32")
         self.assertEqual({row["status"] for row in done.rows}, {"ok"})
         self.assertLess(max(float(row["error"]) for row in done.rows[:-1]), 0.02)
-        self.assertGreater(float(done.rows[-1]["error"]), 1)
+        self.assertEqual(float(done.rows[-1]["error"]), 1)
         self.call("report", done.out / "results.csv")
 
 

@@ -10,6 +10,7 @@ import scipy.linalg
 import scipy.signal
 import scipy.sparse
 from arrays import OperandTest
+from scipy.linalg import lapack
 from support import CPU
 
 SAMPLES = Path(__file__).resolve().parents[3] / "shared/data/matrices"
@@ -28,6 +29,15 @@ def relative(result, exact):
 
 def halved(array):
     return array.astype(np.float16).astype(np.float64)
+
+
+def qr_errors(a, factors, tau):
+    n = a.shape[1]
+    q = lapack.dorgqr(np.float64(factors), np.float64(tau))[0]
+    return {
+        "error": relative(q @ np.triu(factors)[:n], a),
+        "orthogonality": relative(q.T @ q, np.eye(n)),
+    }
 
 
 class Values(OperandTest):
@@ -112,18 +122,18 @@ class Errors(OperandTest):
             self.assert_input_error(("--gemm", "a.npy,b.npy"), np.matmul, left, right, 0.25)
 
     def test_hilbert_against_lapack(self):
-        for m, n in [(8, 8), (12, 12), (100, 100), (300, 80)]:
+        """Ours is blocked, as sgeqrt is. Under 128 columns sgeqrf is not, and errs less."""
+        for m, n in [(12, 12), (100, 100), (300, 80), (256, 256)]:
             a = scipy.linalg.hilbert(m)[:, :n].astype(np.float32)
-            factors, tau, _, _ = scipy.linalg.lapack.sgeqrf(a)
-            q = scipy.linalg.lapack.dorgqr(np.float64(factors), np.float64(tau))[0]
-            lapack = {
-                "error": relative(q @ np.triu(factors)[:n], a),
-                "orthogonality": relative(q.T @ q, np.eye(n)),
-            }
+            width = min(n, 32)
+            factors, t, _ = lapack.sgeqrt(width, a)
+            blocked = qr_errors(a, factors, [t[j % width, j] for j in range(n)])
+            usual = qr_errors(a, *lapack.sgeqrf(a, lwork=64 * n)[:2])
             self.save(a=a)
             rows = self.measure("--qr", "a.npy", "--impl", "builtin", "--precision", "fp32").rows
             self.assertGreater(len(rows), 0)
-            for row, (name, theirs) in itertools.product(rows, lapack.items()):
+            for row, name in itertools.product(rows, blocked):
                 ours = float(row[name])
-                print(f"Hilbert {m}x{n}, {row['backend']}, {name}: {ours:.2g}, LAPACK {theirs:.2g}")
-                self.assertTrue(theirs / 4 < ours < theirs * 4)
+                print(f"Hilbert {m}x{n}, {row['backend']}, {name}: {ours:.2g};", end=" ")
+                print(f"sgeqrt {blocked[name]:.2g}, sgeqrf {usual[name]:.2g}")
+                self.assertTrue(blocked[name] / 3 < ours < blocked[name] * 3)

@@ -37,6 +37,7 @@ typedef struct {
     PoolTask *task;
     const void *context;
 
+    atomic_int waker; // the processor from which it was last woken
     size_t index;
     bool crowded; // more threads than processors: spinning would only keep another from its work
     sem_t alarm;
@@ -67,8 +68,27 @@ static bool change_state(Seat *seat, int from, int to) {
 }
 
 static void call(Seat *seat, int state) {
-    if (atomic_exchange(&seat->state, state) == SEAT_ASLEEP && sem_post(&seat->alarm) != 0) {
+    if (atomic_exchange(&seat->state, state) != SEAT_ASLEEP) {
+        return;
+    }
+    atomic_store(&seat->waker, sched_getcpu());
+    if (sem_post(&seat->alarm) != 0) {
         abort(); // only an invalid semaphore fails
+    }
+}
+
+// The scheduler may wake a thread on its waker's processor, and leave the two to share it for many
+// milliseconds. Where the move fails, the thread only runs slower.
+static void leave_processor(int processor) {
+    cpu_set_t allowed;
+    if (processor < 0 || processor != sched_getcpu() ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+        return;
+    }
+    cpu_set_t others = allowed;
+    CPU_CLR(processor, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0) {
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
     }
 }
 
@@ -100,6 +120,9 @@ static bool accept_offer(Seat *seat) {
         if (has_spun_enough(seat, spins, since) && change_state(seat, SEAT_IDLE, SEAT_ASLEEP)) {
             while (sem_wait(&seat->alarm) != 0) {
                 // a signal interrupted it
+            }
+            if (!seat->crowded) {
+                leave_processor(atomic_load(&seat->waker));
             }
             since = clock_seconds();
         }

@@ -1,5 +1,6 @@
 // AVX2 with FMA and F16C: a 16 x 6 tile takes 12 of the 16 registers.
 #include "core/half.h"
+#include "kernels/cpu/kernels.h"
 
 #include <immintrin.h>
 #include <stdbool.h>
@@ -57,19 +58,19 @@ static inline float vector_sum(Vector value) {
 }
 
 // Two rounds of interleaving transpose each 4 x 4 quarter; then two quarters change places.
-static inline void vector_transpose(Vector rows[LANES]) {
+static inline __attribute__((always_inline)) void vector_transpose(Vector rows[LANES]) {
     Vector pairs[LANES];
     Vector quarters[LANES];
-    for (size_t i = 0; i < LANES; i += 2) {
+    UNROLLED for (size_t i = 0; i < LANES; i += 2) {
         pairs[i] = _mm256_unpacklo_ps(rows[i], rows[i + 1]);
         pairs[i + 1] = _mm256_unpackhi_ps(rows[i], rows[i + 1]);
     }
-    for (size_t i = 0; i < LANES; i += 2) {
+    UNROLLED for (size_t i = 0; i < LANES; i += 2) {
         const size_t first = i / 4 * 4 + i % 4 / 2;
         quarters[i] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0x44);
         quarters[i + 1] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0xee);
     }
-    for (size_t i = 0; i < 4; i++) {
+    UNROLLED for (size_t i = 0; i < 4; i++) {
         rows[i] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x20);
         rows[i + 4] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x31);
     }

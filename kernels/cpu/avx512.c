@@ -1,5 +1,6 @@
 // AVX-512F alone: a 32 x 12 tile takes 24 of the 32 registers.
 #include "core/half.h"
+#include "kernels/cpu/kernels.h"
 
 #include <immintrin.h>
 #include <stdbool.h>
@@ -56,16 +57,16 @@ static inline float vector_sum(Vector value) {
 }
 
 // Four perfect shuffles of the 256 elements.
-static inline void vector_transpose(Vector rows[LANES]) {
+static inline __attribute__((always_inline)) void vector_transpose(Vector rows[LANES]) {
     const __m512i low = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
     const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(LANES / 2));
-    for (size_t round = 0; round < 4; round++) {
+    UNROLLED for (size_t round = 0; round < 4; round++) {
         Vector mixed[LANES];
-        for (size_t i = 0; i < LANES / 2; i++) {
+        UNROLLED for (size_t i = 0; i < LANES / 2; i++) {
             mixed[2 * i] = _mm512_permutex2var_ps(rows[i], low, rows[i + LANES / 2]);
             mixed[2 * i + 1] = _mm512_permutex2var_ps(rows[i], high, rows[i + LANES / 2]);
         }
-        for (size_t i = 0; i < LANES; i++) {
+        UNROLLED for (size_t i = 0; i < LANES; i++) {
             rows[i] = mixed[i];
         }
     }

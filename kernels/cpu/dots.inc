@@ -1,72 +1,113 @@
-// Inner products, for when both operands lie along k and B has too few columns to repay turning A.
+// Inner products, for when both operands lie along k and B has too few columns to fill a vector.
 
 enum {
     DOT_ROWS = 4,
-    DOT_COLUMNS = 3
+    DOT_COLUMNS = TILE_COLUMNS > 6 ? 4 : 3
 };
 
 typedef Vector DotSums[DOT_COLUMNS][DOT_ROWS];
 
-SPECIALISED void add_dot_terms(Format format, size_t columns, const void *const rows[DOT_ROWS],
-                               Lines b, size_t term, size_t count, DotSums sums) {
+// DOT_ROWS rows of A. Past the edge, the last row stands in.
+typedef struct {
+    const void *rows[DOT_ROWS];
+    size_t first, count;
+    // The groups of columns share out the fetching, so that memory is never idle.
+    size_t lead_bytes, lead_step;
+} DotRows;
+
+SPECIALISED void add_dot_terms(Format format, size_t columns, const DotRows *a, Lines b,
+                               size_t term, size_t count, DotSums sums) {
     Vector factors[DOT_COLUMNS];
     UNROLLED for (size_t j = 0; j < columns; j++) {
         factors[j] = vector_load_some(b.data, FORMAT_FP32, j * b.stride + term, count);
     }
     UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
-        if (columns == 1) {
-            fetch(rows[i], term * format_bytes(format) + LEAD_BYTES);
-        }
-        Vector a = vector_load_some(rows[i], format, term, count);
+        const Vector row = vector_load_some(a->rows[i], format, term, count);
         UNROLLED for (size_t j = 0; j < columns; j++) {
-            sums[j][i] = vector_fma(a, factors[j], sums[j][i]);
+            sums[j][i] = vector_fma(row, factors[j], sums[j][i]);
         }
     }
 }
 
-SPECIALISED void multiply_dot_tile(Format format, size_t columns, const Strip *strip, size_t row,
-                                   size_t column) {
-    const size_t depth = strip->depth;
-    const size_t height = min_size(DOT_ROWS, strip->rows - row);
-    const Lines b = {strip->b + column * strip->b_stride, FORMAT_FP32, strip->b_stride};
-    const void *rows[DOT_ROWS]; // past the edge, the last row stands in
-    DotSums sums;
-    UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
-        const size_t index = (row + min_size(i, height - 1)) * strip->a.step;
-        rows[i] = element_at(strip->a.data, format, index);
-        UNROLLED for (size_t j = 0; j < columns; j++) {
-            sums[j][i] = vector_zero();
-        }
-    }
-    size_t term = 0;
-    for (; term + LANES <= depth; term += LANES) {
-        add_dot_terms(format, columns, rows, b, term, LANES, sums);
-    }
-    if (term < depth) {
-        add_dot_terms(format, columns, rows, b, term, depth - term, sums);
-    }
-    const Target to = strip->c;
-    UNROLLED for (size_t j = 0; j < columns; j++) {
-        float *c = (float *)to.data + row + (column + j) * to.column_step;
-        UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
-            if (i < height) {
-                const float sum = to.alpha * vector_sum(sums[j][i]);
-                c[i] = to.beta != 0 ? sum + to.beta * c[i] : sum;
+APART void store_dots(size_t columns, const Strip *strip, const DotRows *a, size_t column,
+                            float totals[DOT_COLUMNS][DOT_ROWS]) {
+    const Target *to = &strip->c;
+    const float *earlier = strip->earlier.data;
+    for (size_t j = column; j < column + columns; j++) {
+        for (size_t i = a->first; i < a->first + a->count; i++) {
+            float sum = totals[j - column][i - a->first];
+            sum = to->alpha * (earlier ? sum + earlier[i + j * strip->earlier.stride] : sum);
+            const size_t index = i * to->row_step + j * to->column_step;
+            if (to->format == FORMAT_FP32) {
+                float *c = (float *)to->data + index;
+                *c = to->beta != 0 ? sum + to->beta * *c : sum;
+            } else {
+                update(to->data, FORMAT_FP16, index, 1, vector_broadcast(sum), 1, to->beta,
+                       to->beta != 0);
             }
         }
     }
 }
 
-SPECIALISED void multiply_dots_as(Format format, const Strip *strip) {
-    for (size_t row = 0; row < strip->rows; row += DOT_ROWS) {
-        size_t column = 0;
-        for (; column + DOT_COLUMNS <= strip->columns; column += DOT_COLUMNS) {
-            multiply_dot_tile(format, DOT_COLUMNS, strip, row, column);
+SPECIALISED void multiply_dot_tile(Format format, size_t columns, const Strip *strip, DotRows *a,
+                                   size_t column) {
+    const size_t depth = strip->depth;
+    const size_t line = max_size(CACHE_LINE / format_bytes(format), LANES);
+    const Lines b = {strip->b + column * strip->b_stride, FORMAT_FP32, strip->b_stride};
+    DotSums sums;
+    UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
+        UNROLLED for (size_t j = 0; j < columns; j++) {
+            sums[j][i] = vector_zero();
         }
-        if (strip->columns - column == 2) {
-            multiply_dot_tile(format, 2, strip, row, column);
-        } else if (column < strip->columns) {
-            multiply_dot_tile(format, 1, strip, row, column);
+    }
+    size_t term = 0;
+    while (term + line <= depth) {
+        UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
+            fetch(a->rows[i], a->lead_bytes);
+        }
+        a->lead_bytes += a->lead_step;
+        UNROLLED for (size_t part = 0; part < line; part += LANES) {
+            add_dot_terms(format, columns, a, b, term, LANES, sums);
+            term += LANES;
+        }
+    }
+    for (; term < depth; term += LANES) {
+        add_dot_terms(format, columns, a, b, term, depth - term, sums);
+    }
+    float totals[DOT_COLUMNS][DOT_ROWS];
+    UNROLLED for (size_t j = 0; j < columns; j++) {
+        UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
+            totals[j][i] = vector_sum(sums[j][i]);
+        }
+    }
+    store_dots(columns, strip, a, column, totals);
+}
+
+SPECIALISED void multiply_dots_as(Format format, const Strip *strip) {
+    const size_t groups = divide_up(strip->columns, DOT_COLUMNS);
+    const size_t next_rows = DOT_ROWS * strip->a.step * format_bytes(format);
+    const size_t widest = divide_up(strip->columns, groups);
+    const size_t lead_step = divide_up(CACHE_LINE, groups);
+    for (size_t row = 0; row < strip->rows; row += DOT_ROWS) {
+        DotRows a = {.first = row,
+                     .count = min_size(DOT_ROWS, strip->rows - row),
+                     .lead_bytes = next_rows,
+                     .lead_step = lead_step};
+        UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
+            const size_t index = (row + min_size(i, a.count - 1)) * strip->a.step;
+            a.rows[i] = element_at(strip->a.data, format, index);
+        }
+        for (size_t column = 0; column < strip->columns; column += widest) {
+            const size_t width = min_size(widest, strip->columns - column);
+            if (width == DOT_COLUMNS) {
+                multiply_dot_tile(format, DOT_COLUMNS, strip, &a, column);
+            } else if (width == 3) {
+                multiply_dot_tile(format, 3, strip, &a, column);
+            } else if (width == 2) {
+                multiply_dot_tile(format, 2, strip, &a, column);
+            } else {
+                multiply_dot_tile(format, 1, strip, &a, column);
+            }
         }
     }
 }

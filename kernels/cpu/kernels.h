@@ -8,10 +8,20 @@
 #include "core/precision.h"
 #include "core/shape.h"
 
+// flags.mk explains the exceptions.
+#if defined(__SANITIZE_ADDRESS__) || (__GNUC__ < 8 && !defined(__clang__))
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 24")
+#endif
+
 enum {
     CACHE_LINE = 64,
     TILE_VECTORS = 2, // down a tile's column
-    MOST_LANES = 16
+    MOST_LANES = 16,
+    FULL_SPEED_COLUMNS = 4, // a narrower tile has too few sums to hide their latency
+    SCATTERED_COLUMNS = 6,  // the most that can each have a pointer in a register
+    NEXT_REGIONS = 2
 };
 
 // The rows of an A operand, in tiles. Row i of term p is at
@@ -29,7 +39,7 @@ typedef struct {
     size_t stride;
 } Lines;
 
-// Receives alpha * sums + beta * itself. With beta = 0 it is not read.
+// Receives alpha * sums + beta * itself. With beta = 0 it is not read. One of the steps is 1.
 typedef struct {
     void *data;
     Format format;
@@ -37,14 +47,29 @@ typedef struct {
     float alpha, beta;
 } Target;
 
-// A few columns of a product, over part of k.
+// Runs of adjacent bytes.
+typedef struct {
+    const void *data;
+    size_t runs, run_bytes, stride_bytes;
+} Region;
+
+// Where the tile loop may leave A in fp32 tiles, which are quicker to read again.
+typedef struct {
+    float *data;
+    size_t tile_step; // with 0, each tile takes the place of the last
+    bool wanted;      // otherwise only a tile that ends in part of a vector is copied
+} Copy;
+
+// Some columns of a product, over part of k. Fields that are not needed are zero.
 typedef struct {
     size_t rows, columns, depth;
-    Tiles a;        // read in whole vectors
-    const float *b; // columns along k; more than `columns` may be read, see tile_width
-    size_t b_stride;
-    Target c;     // fp32, with adjacent rows
-    Lines next_b; // a hint: the columns that the next strip will need
+    Tiles a; // is read in whole vectors, unless there is room for a copy
+    Copy copy;
+    const float *b; // term p of column j is at j * b_stride + p * b_step
+    size_t b_stride, b_step;
+    Lines earlier; // fp32 sums of the terms before these, in columns padded to whole vectors
+    Target c;
+    Region next[NEXT_REGIONS]; // to be fetched meanwhile, at an even pace
 } Strip;
 
 // The B operand of a convolution: one column of r * s * c / groups terms for each output pixel.
@@ -63,10 +88,10 @@ typedef struct {
 typedef struct {
     size_t lanes, tile_rows, tile_columns;
 
-    // The tile loop, for at most tile_columns, by the format of the sums. Half sums go on from what
-    // C holds unless beta is 0, and need C padded to whole tiles.
+    // The tile loop, by the format of the sums. It takes a tile's rows across all the columns, and
+    // then the next rows. Half sums can be carried from strip to strip only through `earlier`.
     void (*multiply[FORMAT_COUNT])(const Strip *strip);
-    // For an A whose rows lie along k, `a.step` apart. It reads nothing extra, and sums in fp32.
+    // For an A whose rows lie along k, `a.step` apart, and a B that does too. It sums in fp32.
     void (*multiply_dots)(const Strip *strip);
 
     // These widen to fp32 and write whole vectors. `transpose` turns the lines on their side.
@@ -86,15 +111,6 @@ typedef struct {
     float (*spin)(Format sums, size_t rounds, float factor);
     float (*read)(const float *data, size_t count, size_t parts);
 } CpuKernels;
-
-// The tile loop comes in four widths, and this is the one that takes `columns`.
-static inline size_t tile_width(size_t tile_columns, size_t columns) {
-    const size_t third = tile_columns / 3;
-    if (columns > third) {
-        return columns > 2 * third ? tile_columns : 2 * third;
-    }
-    return columns > 1 ? third : 1;
-}
 
 static inline size_t format_bytes(Format format) {
     return format == FORMAT_FP32 ? 4 : 2;

@@ -11,11 +11,14 @@
 #include "kernels/cpu/vector.inc"
 
 #include "kernels/cpu/move.inc"
+#include "kernels/cpu/walk.inc"
 
 #include "kernels/cpu/ceilings.inc"
 #include "kernels/cpu/convolution.inc"
 #include "kernels/cpu/dots.inc"
 #include "kernels/cpu/tile.inc"
+
+#include "kernels/cpu/strip.inc"
 
 const CpuKernels KERNELS = {
     .lanes = LANES,

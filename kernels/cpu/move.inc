@@ -14,7 +14,7 @@ SPECIALISED void widen_as(Format format, Lines from, size_t lines, size_t length
     }
 }
 
-static void widen(Lines from, size_t lines, size_t length, float *to, size_t stride) {
+APART void widen(Lines from, size_t lines, size_t length, float *to, size_t stride) {
     if (from.format == FORMAT_FP32) {
         widen_as(FORMAT_FP32, from, lines, length, to, stride);
     } else {
@@ -79,7 +79,7 @@ SPECIALISED void transpose_square(Format format, const void *from, size_t from_s
     }
 }
 
-static void transpose(Lines from, size_t lines, size_t length, float *to, size_t stride) {
+APART void transpose(Lines from, size_t lines, size_t length, float *to, size_t stride) {
     for (size_t line = 0; line < lines; line += LANES) {
         for (size_t i = 0; i < length; i += LANES) {
             const void *corner = element_at(from.data, from.format, line * from.stride + i);
@@ -124,31 +124,33 @@ SPECIALISED void store_as(Format from_format, Format format, Lines sums, size_t 
     }
 }
 
-// For the result of a product that was turned round.
-static void store_scattered(Lines sums, size_t rows, size_t columns, Target to) {
-    for (size_t i = 0; i < rows; i++) {
-        for (size_t j = 0; j < columns; j++) {
-            const float sum = to.alpha * ((const float *)sums.data)[i + j * sums.stride];
-            const size_t index = i * to.row_step + j * to.column_step;
-            if (to.format == FORMAT_FP32) {
-                float *c = (float *)to.data + index;
-                *c = to.beta != 0 ? sum + to.beta * *c : sum;
-            } else {
-                Half *c = (Half *)to.data + index;
-                *c = half_from_float(to.beta != 0 ? sum + to.beta * half_to_float(*c) : sum);
-            }
-        }
-    }
-}
-
-static void store(Lines sums, size_t rows, size_t columns, const Target *to) {
-    if (to->row_step != 1) {
-        store_scattered(sums, rows, columns, *to);
-    } else if (sums.format != FORMAT_FP32) {
+APART void store_columns(Lines sums, size_t rows, size_t columns, const Target *to) {
+    if (sums.format != FORMAT_FP32) {
         store_as(FORMAT_FP16, to->format, sums, rows, columns, *to);
     } else if (to->format == FORMAT_FP32) {
         store_as(FORMAT_FP32, FORMAT_FP32, sums, rows, columns, *to);
     } else {
         store_as(FORMAT_FP32, FORMAT_FP16, sums, rows, columns, *to);
     }
+}
+
+// For the result of a product that was turned round.
+APART void store_rows(Lines sums, size_t rows, size_t columns, const Target *to) {
+    Vector turned[TILE_ROWS];
+    Target part = {NULL, to->format, 1, to->row_step, to->alpha, to->beta};
+    for (size_t row = 0; row < rows; row += TILE_ROWS) {
+        for (size_t column = 0; column < columns; column += LANES) {
+            const size_t height = min_size(TILE_ROWS, rows - row);
+            const size_t width = min_size(LANES, columns - column);
+            const void *corner = element_at(sums.data, sums.format, row + column * sums.stride);
+            transpose((Lines){corner, sums.format, sums.stride}, width, height, (float *)turned,
+                      LANES);
+            part.data = place_at(to->data, to->format, row * to->row_step + column);
+            store_columns((Lines){turned, FORMAT_FP32, LANES}, width, height, &part);
+        }
+    }
+}
+
+static void store(Lines sums, size_t rows, size_t columns, const Target *to) {
+    (to->row_step == 1 ? store_columns : store_rows)(sums, rows, columns, to);
 }

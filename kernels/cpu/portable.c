@@ -1,5 +1,6 @@
 // Any processor: the compiler's own vectors of four floats, which become SSE2 or NEON.
 #include "core/half.h"
+#include "kernels/cpu/kernels.h"
 
 #include <stdbool.h>
 
@@ -68,7 +69,7 @@ static inline Vector vector_load_halves(const Half *from) {
     return (Vector)((Words)choose(magnitude < 0x0400 << 13, subnormal, normal) | sign);
 }
 
-static inline void vector_store_halves(Half *to, Vector value) {
+static __attribute__((noinline)) void vector_store_halves(Half *to, Vector value) {
     for (size_t i = 0; i < LANES; i++) {
         to[i] = half_from_float(value[i]);
     }
@@ -95,9 +96,9 @@ static inline float vector_sum(Vector value) {
     return (value[0] + value[2]) + (value[1] + value[3]);
 }
 
-static inline void vector_transpose(Vector rows[LANES]) {
+static inline __attribute__((always_inline)) void vector_transpose(Vector rows[LANES]) {
     const Vector old[LANES] = {rows[0], rows[1], rows[2], rows[3]};
-    for (size_t i = 0; i < LANES; i++) {
+    UNROLLED for (size_t i = 0; i < LANES; i++) {
         rows[i] = (Vector){old[0][i], old[1][i], old[2][i], old[3][i]};
     }
 }

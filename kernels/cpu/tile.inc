@@ -2,171 +2,225 @@
 // broadcast elements of B.
 
 enum {
-    TALL_VECTORS = 2 * TILE_VECTORS, // for a single column, which has too few sums to hide latency
-    COLUMNS_PER_POINTER = 3,         // x86 can address p, p + s and p + 2s
-    LINES_AT_ONCE = 1
+    TALLEST = 8,            // vectors, for a single column
+    COLUMNS_PER_POINTER = 3 // x86 can address p, p + s and p + 2s
 };
 
 // Constant wherever the loop is compiled.
 typedef struct {
     Format a_format, sums;
     size_t vectors, columns;
+    bool copies;    // leaves A, as it passes, in the band's copy
+    bool scattered; // each column of B has a pointer of its own
 } TileKind;
+
+// A row of tiles across a strip.
+typedef struct {
+    const Strip *strip;
+    size_t row;
+    Lines a; // a line for each term
+    size_t a_lead_bytes;
+    float *copy;
+    size_t leg; // terms between pauses for the walk
+    Walk walk;
+    bool direct; // whole tiles can be stored from the registers
+} Band;
 
 typedef struct {
     const char *a;
-    const float *b[TILE_COLUMNS / COLUMNS_PER_POINTER];
-    size_t a_step_bytes, a_tile_bytes, b_stride;
+    float *copy;
+    const float *b[SCATTERED_COLUMNS];
+    size_t term; // along scattered columns
+    size_t a_step_bytes, a_lead_bytes, b_stride, b_step;
 } Cursor;
 
-typedef Vector TileSums[TILE_COLUMNS][TALL_VECTORS];
+_Static_assert(TILE_COLUMNS <= SCATTERED_COLUMNS * COLUMNS_PER_POINTER, "a cursor holds a tile");
+
+typedef Vector TileSums[TILE_COLUMNS][TALLEST];
 
 // Hides a pointer's history. Otherwise the compiler keeps one for each column, and runs out.
 #define KEEP_AS_IT_IS(pointer) __asm__("" : "+r"(pointer))
 
-// One term to a round. Unrolled, it tempts gcc into shuffling registers and spilling them.
-SPECIALISED void add_term(TileKind kind, Cursor *at, TileSums sums) {
-    Vector a[TALL_VECTORS];
-    UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
-        const char *tile = at->a + v / TILE_VECTORS * at->a_tile_bytes;
-        const size_t row = v % TILE_VECTORS * LANES;
-        if (row * format_bytes(kind.a_format) % CACHE_LINE == 0) {
-            fetch(tile, LEAD_BYTES + row * format_bytes(kind.a_format));
-        }
-        a[v] = vector_load(tile, kind.a_format, row);
+SPECIALISED Vector next_of_a(TileKind kind, const Cursor *at, size_t vector) {
+    const size_t offset = vector * LANES * format_bytes(kind.a_format);
+    if (offset % CACHE_LINE == 0) {
+        fetch(at->a, at->a_lead_bytes + offset);
     }
-    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
-        const float *column = at->b[j / COLUMNS_PER_POINTER];
-        const Vector b = vector_broadcast(column[j % COLUMNS_PER_POINTER * at->b_stride]);
-        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
-            sums[j][v] = vector_multiply_add(kind.sums, a[v], b, sums[j][v]);
+    const Vector a = vector_load(at->a, kind.a_format, vector * LANES);
+    if (kind.copies) {
+        vector_store(at->copy, FORMAT_FP32, vector * LANES, a);
+    }
+    return a;
+}
+
+SPECIALISED Vector next_of_b(TileKind kind, const Cursor *at, size_t column) {
+    if (kind.scattered) {
+        return vector_broadcast(at->b[column][at->term]);
+    }
+    const float *group = at->b[column / COLUMNS_PER_POINTER];
+    return vector_broadcast(group[column % COLUMNS_PER_POINTER * at->b_stride]);
+}
+
+// The operand with fewer vectors waits in registers while the other passes.
+SPECIALISED void add_term(TileKind kind, Cursor *at, TileSums sums) {
+    const bool tall = kind.vectors > kind.columns;
+    const size_t fewer = min_size(kind.vectors, kind.columns);
+    const size_t more = max_size(kind.vectors, kind.columns);
+    Vector held[TALLEST];
+    UNROLLED for (size_t i = 0; i < fewer; i++) {
+        held[i] = tall ? next_of_b(kind, at, i) : next_of_a(kind, at, i);
+    }
+    UNROLLED for (size_t o = 0; o < more; o++) {
+        const Vector passing = tall ? next_of_a(kind, at, o) : next_of_b(kind, at, o);
+        UNROLLED for (size_t i = 0; i < fewer; i++) {
+            Vector *sum = tall ? &sums[i][o] : &sums[o][i];
+            *sum = vector_multiply_add(kind.sums, held[i], passing, *sum);
         }
     }
     at->a += at->a_step_bytes;
     KEEP_AS_IT_IS(at->a);
+    at->copy += kind.copies ? TILE_ROWS : 0;
+    if (kind.scattered) {
+        at->term++;
+        KEEP_AS_IT_IS(at->term);
+        return;
+    }
     UNROLLED for (size_t j = 0; j < kind.columns; j += COLUMNS_PER_POINTER) {
-        at->b[j / COLUMNS_PER_POINTER]++;
+        at->b[j / COLUMNS_PER_POINTER] += at->b_step;
         KEEP_AS_IT_IS(at->b[j / COLUMNS_PER_POINTER]);
     }
 }
 
-SPECIALISED void start_tile(TileKind kind, const Strip *strip, size_t row, TileSums sums) {
-    const bool resumes = kind.sums == FORMAT_FP16 && strip->c.beta != 0;
-    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
-        const size_t top = row + j * strip->c.column_step;
-        fetch(strip->c.data, (top + kind.vectors * LANES - 1) * sizeof(float));
-        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
-            if (v * sizeof(Vector) % CACHE_LINE == 0) {
-                fetch(strip->c.data, (top + v * LANES) * sizeof(float));
-            }
-            sums[j][v] =
-                resumes ? vector_load(strip->c.data, FORMAT_FP32, top + v * LANES) : vector_zero();
-        }
-    }
-}
-
-SPECIALISED void update_tile(TileKind kind, Target to, bool reads, TileSums sums) {
-    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
-        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
-            update(to.data, FORMAT_FP32, j * to.column_step + v * LANES, LANES, sums[j][v],
-                   to.alpha, to.beta, reads);
-        }
-    }
-}
-
-SPECIALISED void finish_tile(TileKind kind, const Strip *strip, size_t row, TileSums sums) {
-    const size_t height = kind.vectors * LANES;
-    Target to = strip->c;
-    to.data = place_at(to.data, FORMAT_FP32, row);
-    const bool resumed = kind.sums == FORMAT_FP16; // then C is padded, and in the sums already
-    if (!resumed && (strip->rows - row < height || strip->columns < kind.columns)) {
-        Vector whole[TILE_COLUMNS * TILE_VECTORS];
-        update_tile(kind, (Target){whole, FORMAT_FP32, 1, height, 1, 0}, false, sums);
-        const Target edge = to;
-        store((Lines){whole, FORMAT_FP32, height}, min_size(height, strip->rows - row),
-              strip->columns, &edge);
-    } else if (!resumed && to.beta != 0) {
-        update_tile(kind, to, true, sums);
-    } else {
-        update_tile(kind, to, false, sums);
-    }
-}
-
-SPECIALISED void multiply_tile(TileKind kind, const Strip *strip, size_t row) {
-    const size_t tile = row / TILE_ROWS;
-    const size_t a_bytes = format_bytes(kind.a_format);
-    Cursor at = {.a = element_at(strip->a.data, kind.a_format, tile * strip->a.tile_step),
-                 .a_step_bytes = strip->a.step * a_bytes,
-                 .a_tile_bytes = strip->a.tile_step * a_bytes,
-
-                 .b_stride = strip->b_stride};
-    UNROLLED for (size_t j = 0; j < kind.columns; j += COLUMNS_PER_POINTER) {
-        at.b[j / COLUMNS_PER_POINTER] = strip->b + j * strip->b_stride;
-    }
-    // Each tile fetches two of the next strip's columns as it goes.
-    const size_t next_bytes = format_bytes(strip->next_b.format);
-    const size_t terms_at_once = LINES_AT_ONCE * CACHE_LINE / next_bytes;
-    const size_t next_stride = strip->next_b.stride * next_bytes;
-    uintptr_t next = (uintptr_t)strip->next_b.data + 2 * tile % TILE_COLUMNS * next_stride;
-
-    TileSums sums;
-    start_tile(kind, strip, row, sums);
-    const float *const end = strip->b + strip->depth;
+// At least one, and one to a round: unrolled, they tempt gcc into shuffling registers and spilling.
+SPECIALISED void add_terms(TileKind kind, Cursor *at, size_t count, TileSums sums) {
     do {
-        const float *pause = end;
-        if (kind.columns == TILE_COLUMNS) {
-            UNROLLED for (size_t line = 0; line < LINES_AT_ONCE; line++) {
-                fetch_to_l2(next);
-                fetch_to_l2(next + next_stride);
-                next += CACHE_LINE;
+        add_term(kind, at, sums);
+    } while (--count > 0);
+}
+
+typedef enum {
+    VISIT_FETCH,
+    VISIT_LOAD,
+    VISIT_ADD,
+    VISIT_SCALE,
+    VISIT_STORE
+} Visit;
+
+// Goes over a tile's place in a matrix whose rows are adjacent.
+SPECIALISED void visit(TileKind kind, Visit what, Lines place, float scale, TileSums sums) {
+    const size_t bytes = format_bytes(place.format);
+    char *column = (char *)place.data;
+    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
+        KEEP_AS_IT_IS(column);
+        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
+            if (what == VISIT_STORE) {
+                vector_store(column, place.format, v * LANES, sums[j][v]);
+            } else if (what == VISIT_LOAD) {
+                sums[j][v] = vector_load(column, place.format, v * LANES);
+            } else if (what == VISIT_ADD) {
+                sums[j][v] = vector_fma(vector_load(column, place.format, v * LANES),
+                                        vector_broadcast(scale), sums[j][v]);
+            } else if (what == VISIT_SCALE) {
+                sums[j][v] *= scale;
+            } else if (v * sizeof(Vector) % CACHE_LINE == 0) {
+                fetch(column, v * LANES * bytes);
             }
-            pause = at.b[0] + min_size(terms_at_once, (size_t)(end - at.b[0]));
         }
-        do {
-            add_term(kind, &at, sums);
-        } while (at.b[0] != pause);
-    } while (at.b[0] != end);
-    finish_tile(kind, strip, row, sums);
-}
-
-SPECIALISED void multiply_rows(Format a_format, Format sums, size_t columns, const Strip *strip) {
-    size_t row = 0;
-    for (; columns == 1 && row + TALL_VECTORS * LANES <= strip->rows; row += TALL_VECTORS * LANES) {
-        multiply_tile((TileKind){a_format, sums, TALL_VECTORS, 1}, strip, row);
-    }
-    for (; row + LANES < strip->rows; row += TILE_ROWS) {
-        multiply_tile((TileKind){a_format, sums, TILE_VECTORS, columns}, strip, row);
-    }
-    if (row < strip->rows) {
-        multiply_tile((TileKind){a_format, sums, 1, columns}, strip, row);
+        if (what == VISIT_FETCH) {
+            fetch(column, kind.vectors * LANES * bytes - 1);
+        }
+        column += place.stride * bytes;
     }
 }
 
-SPECIALISED void multiply_strip(Format a_format, Format sums, const Strip *strip) {
-    switch (tile_width(TILE_COLUMNS, strip->columns)) {
-    case 1:
-        multiply_rows(a_format, sums, 1, strip);
-        break;
-    case TILE_COLUMNS / 3:
-        multiply_rows(a_format, sums, TILE_COLUMNS / 3, strip);
-        break;
-    case TILE_COLUMNS / 3 * 2:
-        multiply_rows(a_format, sums, TILE_COLUMNS / 3 * 2, strip);
-        break;
-    default:
-        multiply_rows(a_format, sums, TILE_COLUMNS, strip);
+SPECIALISED Lines earlier_sums(const Band *band, size_t column) {
+    const Lines all = band->strip->earlier;
+    return (Lines){element_at(all.data, FORMAT_FP32, band->row + column * all.stride), FORMAT_FP32,
+                   all.stride};
+}
+
+SPECIALISED void *corner_of_c(const Band *band, size_t column) {
+    const Target *c = &band->strip->c;
+    return place_at(c->data, c->format, band->row * c->row_step + column * c->column_step);
+}
+
+// Half sums go on from the earlier ones. Others add them at the end, when they have arrived.
+SPECIALISED void start_tile(TileKind kind, const Band *band, size_t column, TileSums sums) {
+    const Strip *strip = band->strip;
+    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
+        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
+            sums[j][v] = vector_zero();
+        }
+    }
+    if (kind.sums == FORMAT_FP16 && strip->earlier.data) {
+        visit(kind, VISIT_LOAD, earlier_sums(band, column), 1, sums);
+    }
+    if (kind.vectors <= TILE_VECTORS) {
+        const Lines c = {corner_of_c(band, column), strip->c.format, strip->c.column_step};
+        visit(kind, VISIT_FETCH, c, 1, sums);
     }
 }
 
-static void multiply_in_fp32(const Strip *strip) {
-    if (strip->a.format == FORMAT_FP32) {
-        multiply_strip(FORMAT_FP32, FORMAT_FP32, strip);
+APART void store_aside(const Band *band, size_t column, Lines sums, size_t columns) {
+    Target to = band->strip->c;
+    to.data = corner_of_c(band, column);
+    store(sums, min_size(sums.stride, band->strip->rows - band->row), columns, &to);
+}
+
+// Common tiles go from the registers to C. The others are put aside, and `store` finishes them.
+SPECIALISED void finish_tile(TileKind kind, const Band *band, size_t column, TileSums sums) {
+    const Strip *strip = band->strip;
+    const Target *c = &strip->c;
+    const size_t height = kind.vectors * LANES;
+    const bool direct =
+        kind.sums == FORMAT_FP32 && band->direct && strip->rows - band->row >= height;
+    Vector aside[TILE_COLUMNS * TILE_VECTORS];
+    const Lines to = direct ? (Lines){corner_of_c(band, column), FORMAT_FP32, c->column_step}
+                            : (Lines){aside, FORMAT_FP32, height};
+    if (direct && c->alpha != 1) {
+        visit(kind, VISIT_SCALE, to, c->alpha, sums);
+    }
+    const bool resumes = kind.sums == FORMAT_FP32 && strip->earlier.data;
+    if (resumes || (direct && c->beta != 0)) {
+        visit(kind, VISIT_ADD, resumes ? earlier_sums(band, column) : to, resumes ? 1 : c->beta,
+              sums);
+    }
+    if (direct && c->format == FORMAT_FP16) {
+        visit(kind, VISIT_STORE, (Lines){to.data, FORMAT_FP16, to.stride}, 1, sums);
     } else {
-        multiply_strip(FORMAT_FP16, FORMAT_FP32, strip);
+        visit(kind, VISIT_STORE, to, 1, sums);
+    }
+    if (!direct) {
+        store_aside(band, column, to, kind.columns);
     }
 }
 
-// Beside the emulation, a branch on A's format costs nothing.
-static void multiply_in_fp16(const Strip *strip) {
-    multiply_strip(strip->a.format, FORMAT_FP16, strip);
+SPECIALISED bool is_stored_directly(const Strip *strip) {
+    const Target *c = &strip->c;
+    const bool plain = c->alpha == 1 && c->beta == 0;
+    return c->row_step == 1 &&
+           (plain || (!strip->earlier.data && (c->format == FORMAT_FP32 || c->beta == 0)));
+}
+
+SPECIALISED void multiply_tile(TileKind kind, Band *band, size_t column) {
+    const Strip *strip = band->strip;
+    Cursor at = {.a = band->a.data,
+                 .copy = band->copy,
+                 .a_step_bytes = band->a.stride * format_bytes(kind.a_format),
+                 .a_lead_bytes = band->a_lead_bytes,
+                 .b_stride = strip->b_stride,
+                 .b_step = strip->b_step};
+    UNROLLED for (size_t j = 0; j < kind.columns; j += COLUMNS_PER_POINTER) {
+        at.b[j / COLUMNS_PER_POINTER] = strip->b + (column + j) * strip->b_stride;
+    }
+    TileSums sums;
+    start_tile(kind, band, column, sums);
+    size_t left = strip->depth;
+    do {
+        const size_t terms = min_size(band->leg, left);
+        left -= terms;
+        walk_on(&band->walk);
+        add_terms(kind, &at, terms, sums);
+    } while (left > 0);
+    finish_tile(kind, band, column, sums);
 }

@@ -2,13 +2,8 @@
 
 // A function whose sizes and formats are constants at each call, and which is compiled anew there.
 #define SPECIALISED static inline __attribute__((always_inline))
-
-// flags.mk explains the exceptions.
-#if defined(__SANITIZE_ADDRESS__) || (__GNUC__ < 8 && !defined(__clang__))
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 24")
-#endif
+// One that is compiled once.
+#define APART static __attribute__((noinline))
 
 enum {
     TILE_ROWS = TILE_VECTORS * LANES,

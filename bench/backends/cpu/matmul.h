@@ -29,8 +29,9 @@ typedef struct {
 
 typedef enum {
     METHOD_PACKED,   // blocks of A are copied to the L2 cache, and used for many columns
-    METHOD_IN_PLACE, // the tile loop reads A where it lies
-    METHOD_DOTS,     // so do inner products, where it lies along k
+    METHOD_STREAMED, // a few columns of A at a time pass by all of B's, and sums wait in L2
+    METHOD_IN_PLACE, // A is small enough to be read again where it lies
+    METHOD_DOTS,     // inner products, where it lies along k
     METHOD_COUNT
 } Method;
 
@@ -38,13 +39,14 @@ typedef struct {
     const Machine *machine;
     Matmul product;
     Method method;
-    bool copies_b;  // a panel at a time
+    bool copies_a, copies_b; // a block, or a tile where it is streamed; a panel
+    bool fetches_a, fetches_b;
     bool sums_in_c; // otherwise in the thread's scratch memory, until the last term
     size_t threads;
 
-    // An item of work is a block of C in one batch, over one slice of k.
-    size_t block_rows, block_columns, slice_depth;
-    size_t row_blocks, column_blocks, slices;
+    // An item of work is a block of C in a few batches, over one slice of k.
+    size_t block_rows, block_columns, slice_depth, block_batches;
+    size_t row_blocks, column_blocks, slices, items;
     size_t depth, panel_columns; // what is taken at a time within an item
 
     // Each thread's scratch memory, in floats: A's block, B's panel, the sums.

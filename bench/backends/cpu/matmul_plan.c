@@ -6,12 +6,8 @@
 
 enum {
     LINE_FLOATS = CACHE_LINE / sizeof(float),
-    // Up to this many columns, copying A would cost about as much as using it.
-    FEW_COLUMNS = 24,
-    FEW_DOT_COLUMNS = 32,
     // Columns of a large A that are read side by side; prefetchers follow only so many.
     STREAMS = 8,
-    SHALLOW = 64,
     // A small C with a long k is cut into slices of k, whose sums are added afterwards.
     SMALL_C = 4096,
     MOST_SLICES = 64
@@ -28,13 +24,20 @@ static Factor factor_of(Matrix matrix, bool along_k) {
                     .batch_step = matrix.batch_stride};
 }
 
-// Worth it for rows too few to fill a vector, or to repay transposing B, unless k is so short that
-// storing C one element at a time would outweigh that.
+// The tile loop reads B along k where it lies, but has to transpose such an A, so a large operand
+// that lies along k is better as B. A short k would not repay transposing C.
 static bool is_better_turned(const Machine *machine, const Matmul *product) {
-    const bool few_rows = product->m < machine->kernels->lanes ||
-                          (product->m <= FEW_COLUMNS && product->b.term_step != 1);
-    return few_rows && product->m < product->n &&
-           (product->k >= 8 * product->m || product->c_column_step == 1);
+    const size_t lanes = machine->kernels->lanes;
+    const size_t m = product->m;
+    const size_t n = product->n;
+    if (product->k < 8 * min_size(m, n) && product->c_column_step != 1) {
+        return false;
+    }
+    if (m < n) {
+        return m < lanes || (product->b.term_step != 1 && m <= 64 && n >= 4 * m);
+    }
+    return product->a.term_step == 1 && n >= lanes && n <= 128 && m >= 4 * n &&
+           8 * round_up(n, lanes) <= 9 * n && n > lanes;
 }
 
 Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
@@ -62,24 +65,28 @@ Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
     return is_better_turned(machine, &plain) ? turned : plain;
 }
 
-static bool a_fits_l1(const Machine *machine, const Matmul *product) {
-    return product->a.term_step * product->k * format_bytes(product->format) <= machine->l1_bytes;
+static size_t a_span_bytes(const Matmul *product) {
+    return product->a.term_step * product->k * format_bytes(product->format);
 }
 
 static Method choose_method(const Machine *machine, const Matmul *product) {
-    const bool few_columns = product->n <= FEW_COLUMNS;
+    const size_t lanes = machine->kernels->lanes;
     const bool fp32 = product->format == FORMAT_FP32;
     if (product->a.tile_step) {
-        return fp32 || few_columns ? METHOD_IN_PLACE : METHOD_PACKED;
+        return fp32 ? METHOD_IN_PLACE : METHOD_PACKED;
     }
     // Inner products sum out of order, and end with a sum across lanes that a long k must repay.
-    if (product->a.term_step == 1 && product->sums == FORMAT_FP32 &&
-        product->n <= FEW_DOT_COLUMNS && product->k >= 2 * machine->kernels->lanes * product->n) {
+    if (product->a.term_step == 1 && product->sums == FORMAT_FP32 && product->n <= 32 &&
+        product->k >= 2 * lanes * product->n) {
         return METHOD_DOTS;
     }
-    const bool in_place = product->a.step == 1 && product->m >= machine->kernels->lanes &&
-                          (few_columns || (fp32 && a_fits_l1(machine, product)));
-    return in_place ? METHOD_IN_PLACE : METHOD_PACKED;
+    if (product->a.step != 1) {
+        return METHOD_PACKED;
+    }
+    if (a_span_bytes(product) <= machine->l1_bytes / 2 && (fp32)) {
+        return METHOD_IN_PLACE;
+    }
+    return product->n <= 32 ? METHOD_STREAMED : METHOD_PACKED;
 }
 
 // The size of equal parts of `length`, each at most `most` where the multiple allows.
@@ -91,23 +98,29 @@ static size_t even_part(size_t length, size_t most, size_t multiple) {
     return round_up(divide_up(length, divide_up(length, most)), multiple);
 }
 
-static bool streams_a(const MatmulPlan *plan) {
+static size_t whole_multiples(size_t value, size_t multiple) {
+    return max_size(value / multiple, 1) * multiple;
+}
+
+static size_t most_depth(const MatmulPlan *plan) {
+    const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    const size_t column_bytes = product->a.term_step * format_bytes(product->format);
-    return plan->method == METHOD_IN_PLACE && !product->a.tile_step &&
-           column_bytes > (size_t)4 * CACHE_LINE && !a_fits_l1(plan->machine, product);
+    const size_t l1_floats = machine->l1_bytes / sizeof(float);
+    if (plan->method == METHOD_DOTS) {
+        return machine->l2_bytes / 8 / sizeof(float) / product->n;
+    }
+    if (plan->method == METHOD_STREAMED) {
+        // Short columns that follow one another are a single stream.
+        const size_t adjoining = l1_floats / 2 / product->a.term_step;
+        return max_size(adjoining, product->n < FULL_SPEED_COLUMNS ? STREAMS : 4 * STREAMS);
+    }
+    // A strip of B stays in L1 while A passes through.
+    return l1_floats * 3 / 8 / machine->kernels->tile_columns;
 }
 
 static void choose_depth(MatmulPlan *plan) {
-    const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    // A strip of B stays in L1 while A passes through.
-    size_t most = machine->l1_bytes * 3 / 8 / sizeof(float) / machine->kernels->tile_columns;
-    if (plan->method == METHOD_DOTS) {
-        most = machine->l2_bytes / 8 / sizeof(float) / product->n;
-    } else if (streams_a(plan)) {
-        most = product->n <= 2 ? STREAMS : 2 * STREAMS;
-    }
+    const size_t most = most_depth(plan);
     plan->slice_depth = product->k;
     if (product->sums == FORMAT_FP32 && product->batch == 1 && product->m * product->n <= SMALL_C) {
         const size_t least = max_size(2 * most, 1024);
@@ -115,6 +128,10 @@ static void choose_depth(MatmulPlan *plan) {
     }
     plan->slices = divide_up(product->k, plan->slice_depth);
     plan->depth = even_part(min_size(plan->slice_depth, product->k), most, STREAMS);
+    const bool one_pass = product->k <= plan->depth;
+    const bool plain = product->format == FORMAT_FP32 && product->c_row_step == 1 &&
+                       product->alpha == 1 && product->beta == 0;
+    plan->sums_in_c = plan->slices > 1 || one_pass || (plain && !(plan->method == METHOD_STREAMED));
 }
 
 // Columns a multiple of 2 KiB apart, or nearly, compete for the same few lines of L1.
@@ -122,23 +139,51 @@ static bool collides_in_l1(size_t stride) {
     return (stride * sizeof(float) + CACHE_LINE / 2) % 2048 < CACHE_LINE;
 }
 
-static void choose_panels(MatmulPlan *plan) {
+static void choose_copies(MatmulPlan *plan) {
+    const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    const size_t tile_columns = plan->machine->kernels->tile_columns;
-    const bool dots = plan->method == METHOD_DOTS;
-    const bool along_k = product->patches || product->b.term_step == 1;
-    // Six colliding columns still fit in a set, if only just.
-    const bool copy_pays = min_size(product->n, tile_columns) > 6 || product->m >= 128;
-    plan->copies_b = product->patches || !along_k || product->format != FORMAT_FP32 ||
-                     (!dots && copy_pays && collides_in_l1(product->b.step));
-    // A transposed B is read several whole cache lines at a time, and small patches many at a time.
-    const bool wide = !along_k || (product->patches && plan->depth <= SHALLOW);
-    plan->panel_columns = wide ? (size_t)3 * LINE_FLOATS : tile_columns;
-    plan->panel_columns = dots ? product->n : plan->panel_columns;
-    const bool one_pass = product->k <= plan->depth;
-    plan->sums_in_c =
-        plan->slices > 1 || (product->format == FORMAT_FP32 && product->c_row_step == 1 &&
-                             (one_pass || (product->alpha == 1 && product->beta == 0)));
+    const size_t tile_columns = machine->kernels->tile_columns;
+    const bool streamed = plan->method == METHOD_STREAMED;
+    plan->copies_a = plan->method == METHOD_PACKED ||
+                     (streamed && product->n >= tile_columns + FULL_SPEED_COLUMNS);
+    if (product->patches || product->format != FORMAT_FP32) {
+        plan->copies_b = true;
+    } else if (product->b.term_step != 1) {
+        plan->copies_b = plan->method == METHOD_DOTS ||
+                         product->b.term_step * product->k * sizeof(float) > machine->l1_bytes;
+    } else {
+        // Six colliding columns still fit in a set, if only just.
+        const bool pays = min_size(product->n, tile_columns) > 6 || product->m >= 128;
+        plan->copies_b = plan->method != METHOD_DOTS && pays && collides_in_l1(product->b.step);
+    }
+}
+
+static void choose_panels(MatmulPlan *plan) {
+    const Machine *machine = plan->machine;
+    const Matmul *product = &plan->product;
+    const size_t tile_columns = machine->kernels->tile_columns;
+    if (plan->method == METHOD_DOTS || plan->method == METHOD_STREAMED) {
+        plan->panel_columns = product->n;
+    } else if (product->b.term_step != 1 && plan->copies_b) {
+        plan->panel_columns = 3 * LINE_FLOATS; // whole cache lines of a transposed B
+    } else {
+        const size_t floats = machine->l1_bytes / 2 / sizeof(float);
+        plan->panel_columns =
+            whole_multiples(floats / (plan->depth + min_size(product->m, 128)), tile_columns);
+    }
+}
+
+// Only what is not likely to be in L2 already, and comes in pieces worth the bookkeeping.
+static void choose_fetching(MatmulPlan *plan) {
+    const Machine *machine = plan->machine;
+    const Matmul *product = &plan->product;
+    const double bytes = (double)format_bytes(product->format);
+    const double a = bytes * (double)product->m * (double)product->k;
+    const double b = bytes * (double)product->n * (double)product->k;
+    const bool far = (a + b) * (double)product->batch > (double)machine->l2_bytes &&
+                     a + b > (double)machine->l1_bytes && plan->method != METHOD_DOTS;
+    plan->fetches_a = far && !product->a.tile_step && product->n >= 2;
+    plan->fetches_b = far && !product->patches && product->n >= 2;
 }
 
 static size_t choose_threads(const Machine *machine, const Matmul *product) {
@@ -148,65 +193,104 @@ static size_t choose_threads(const Machine *machine, const Matmul *product) {
     return machine_threads_for(machine, vectors * (product->sums == FORMAT_FP16 ? 4 : 1));
 }
 
-// Of the grids with enough blocks, the one whose busiest thread has least to do.
-static void choose_grid(MatmulPlan *plan, size_t most_rows, size_t most_columns) {
+static void set_grid(MatmulPlan *plan, size_t down, size_t across) {
     const Matmul *product = &plan->product;
-    const size_t tile_rows = plan->machine->kernels->tile_rows;
-    const size_t tile_columns = plan->machine->kernels->tile_columns;
-    const size_t grids = product->batch * plan->slices;
-    const size_t least_down = divide_up(product->m, most_rows);
-    const size_t least_across = divide_up(product->n, most_columns);
-    const bool splits_columns = plan->method != METHOD_DOTS && !streams_a(plan);
-    double best = INFINITY;
-    for (size_t down = least_down; down < least_down + plan->threads; down++) {
-        const size_t rows = round_up(divide_up(product->m, down), tile_rows);
-        const size_t row_blocks = divide_up(product->m, rows);
-        const size_t seats = round_up(grids * row_blocks * least_across, plan->threads);
-        const size_t across = splits_columns ? seats / (grids * row_blocks) : least_across;
-        const size_t columns = round_up(divide_up(product->n, across), tile_columns);
-        const size_t column_blocks = divide_up(product->n, columns);
-        // Bringing in a block's operands costs as much as some more rows and columns.
-        const double cost = (double)divide_up(grids * row_blocks * column_blocks, plan->threads) *
-                            ((double)rows + 0.5 * (double)tile_rows) *
-                            (double)(columns + tile_columns);
-        if (cost < best) {
-            best = cost;
-            plan->block_rows = rows;
-            plan->block_columns = columns;
-            plan->row_blocks = row_blocks;
-            plan->column_blocks = column_blocks;
-        }
+    const CpuKernels *kernels = plan->machine->kernels;
+    plan->block_rows = round_up(divide_up(product->m, down), kernels->tile_rows);
+    plan->block_columns = divide_up(product->n, across);
+    if (plan->block_columns > 8 * kernels->tile_columns) {
+        plan->block_columns = round_up(plan->block_columns, kernels->tile_columns);
+    } else if (across > 1) {
+        plan->block_columns = round_up(plan->block_columns, FULL_SPEED_COLUMNS);
     }
-    plan->threads = min_size(plan->threads, grids * plan->row_blocks * plan->column_blocks);
+    plan->row_blocks = divide_up(product->m, plan->block_rows);
+    plan->column_blocks = divide_up(product->n, plan->block_columns);
+    plan->items = product->batch * plan->slices * plan->row_blocks * plan->column_blocks;
 }
 
-static size_t whole_multiples(size_t value, size_t multiple) {
-    return max_size(value / multiple, 1) * multiple;
+// The busiest thread's work. Bringing in a block's operands costs as much as more rows and columns.
+static double cost_of_grid(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    const size_t lanes = plan->machine->kernels->lanes;
+    const size_t rows = min_size(plan->block_rows, round_up(product->m, lanes));
+    const size_t more_rows = plan->copies_b ? lanes : lanes / 2;
+    const size_t more_columns = product->a.step == 1 ? 3 : 6;
+    return (double)divide_up(plan->items, plan->threads) * (double)(rows + more_rows) *
+           (double)(plan->block_columns + more_columns);
+}
+
+static void choose_grid(MatmulPlan *plan, size_t most_rows, size_t most_columns) {
+    const Matmul *product = &plan->product;
+    const size_t least_down = divide_up(product->m, most_rows);
+    const size_t least_across = divide_up(product->n, most_columns);
+    const bool splits_columns = plan->method != METHOD_DOTS && plan->method != METHOD_STREAMED;
+    double best = INFINITY;
+    size_t best_down = least_down;
+    size_t best_across = least_across;
+    for (size_t down = least_down; down < least_down + plan->threads; down++) {
+        set_grid(plan, down, least_across);
+        const size_t in_column = plan->items / plan->column_blocks;
+        const size_t across =
+            splits_columns ? round_up(plan->items, plan->threads) / in_column : least_across;
+        set_grid(plan, down, across);
+        if (cost_of_grid(plan) < best) {
+            best = cost_of_grid(plan);
+            best_down = down;
+            best_across = across;
+        }
+    }
+    set_grid(plan, best_down, best_across);
+    plan->threads = min_size(plan->threads, plan->items);
 }
 
 static void choose_blocks(MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
+    const size_t tile_rows = machine->kernels->tile_rows;
     const size_t tile_columns = machine->kernels->tile_columns;
     const size_t scratch =
         min_size(max_size(ALL_SCRATCH / plan->threads, LEAST_SCRATCH), MOST_SCRATCH);
-    // Half of L2 holds a block of A; or the sums, where A only passes through.
+    // Half of L2 holds a block of A; or, where A only passes through, two of them and the sums.
     const size_t cached = min_size(machine->l2_bytes, scratch) / 2 / sizeof(float);
     size_t width = max_size(plan->depth, 64);
-    if (plan->method == METHOD_DOTS || streams_a(plan)) {
-        width = round_up(product->n, tile_columns) + STREAMS;
+    if (plan->method == METHOD_DOTS) {
+        width = product->n + STREAMS;
+    } else if (plan->method == METHOD_STREAMED) {
+        width = product->n + (product->n < FULL_SPEED_COLUMNS ? 0 : 2 * plan->depth);
+    } else if (product->n <= 128) {
+        width *= 2;
     }
-    const size_t rows = whole_multiples(cached / width, machine->kernels->tile_rows);
+    const size_t rows = whole_multiples(cached / width, tile_rows);
     size_t columns = product->n;
-    if (!plan->sums_in_c && product->k > plan->depth && product->n > FEW_DOT_COLUMNS) {
-        const size_t height = min_size(rows, product->m) + machine->kernels->tile_rows;
-        columns = whole_multiples((scratch / sizeof(float) - cached) / height, tile_columns);
+    if (plan->method == METHOD_PACKED || plan->method == METHOD_IN_PLACE) {
+        // Threads that run at different speeds can even out only if each has several items.
+        const size_t others = product->batch * plan->slices * divide_up(product->m, rows);
+        const size_t across = plan->threads > 1 ? divide_up(16 * plan->threads, others) : 1;
+        columns = max_size(divide_up(product->n, across), 256);
+        if (!plan->sums_in_c) {
+            const size_t height = min_size(rows, product->m) + tile_rows;
+            const size_t room = (scratch / sizeof(float) - cached) / height;
+            columns = min_size(columns, whole_multiples(room, tile_columns));
+        }
     }
     if (product->groups_interleave) {
         columns = min_size(
             columns, whole_multiples(max_size(cached / 4 / product->b.step, 96), tile_columns));
     }
     choose_grid(plan, rows, columns);
+}
+
+// Small products go several to an item, so that handing items out costs little.
+static void choose_batches(MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    plan->block_batches = 1;
+    if (product->batch > 1 && plan->items == product->batch && !product->groups_interleave) {
+        const size_t each = divide_up(product->batch, plan->threads);
+        const size_t vectors =
+            divide_up(product->m, plan->machine->kernels->lanes) * (product->n + 4) * product->k;
+        plan->block_batches = even_part(each, divide_up(plan->machine->grain, vectors), 1);
+        plan->items = divide_up(product->batch, plan->block_batches);
+    }
 }
 
 // An odd number of cache lines, so that neighbouring columns fall in different sets.
@@ -216,17 +300,15 @@ static size_t odd_lines(size_t floats) {
 
 static void lay_out_scratch(MatmulPlan *plan) {
     const CpuKernels *kernels = plan->machine->kernels;
-    plan->a_tile_step = odd_lines(plan->depth * kernels->tile_rows);
+    const size_t tile_floats = odd_lines(plan->depth * kernels->tile_rows);
+    const size_t widest = min_size(plan->panel_columns + FULL_SPEED_COLUMNS, plan->block_columns);
+    plan->a_tile_step = plan->method == METHOD_PACKED ? tile_floats : 0;
     plan->b_stride = odd_lines(plan->depth + MOST_LANES);
     plan->sums_stride = odd_lines(plan->block_rows);
-    // In place, only a ragged edge is packed.
-    const size_t packed_tiles =
-        plan->method == METHOD_PACKED ? plan->block_rows / kernels->tile_rows : 1;
-    plan->a_floats = plan->method == METHOD_DOTS ? 0 : packed_tiles * plan->a_tile_step;
-    plan->b_floats = plan->panel_columns * plan->b_stride;
-    const size_t columns =
-        plan->product.k > plan->depth ? plan->block_columns : plan->panel_columns;
-    plan->sums_floats = plan->sums_in_c ? 0 : columns * plan->sums_stride;
+    const size_t tiles = plan->method == METHOD_PACKED ? plan->block_rows / kernels->tile_rows : 1;
+    plan->a_floats = plan->method == METHOD_DOTS ? 0 : tiles * tile_floats;
+    plan->b_floats = widest * plan->b_stride;
+    plan->sums_floats = plan->sums_in_c ? 0 : plan->block_columns * plan->sums_stride;
 }
 
 MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
@@ -235,8 +317,11 @@ MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
                        .method = choose_method(machine, product),
                        .threads = choose_threads(machine, product)};
     choose_depth(&plan);
+    choose_copies(&plan);
     choose_panels(&plan);
+    choose_fetching(&plan);
     choose_blocks(&plan);
+    choose_batches(&plan);
     lay_out_scratch(&plan);
     return plan;
 }
@@ -248,7 +333,8 @@ size_t matmul_workspace_bytes(const MatmulPlan *plan) {
 }
 
 void matmul_describe(const MatmulPlan *plan, char *text, size_t size) {
-    static const char *const method_names[METHOD_COUNT] = {"packed", "in place", "inner products"};
+    static const char *const method_names[METHOD_COUNT] = {"packed", "streamed", "in place",
+                                                           "inner products"};
     const Machine *machine = plan->machine;
     text_format(text, size, "%s %s", cpu_isa_names[machine->isa], method_names[plan->method]);
     if (plan->method != METHOD_DOTS) {

@@ -1,186 +1,161 @@
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/matmul.h"
 
+enum {
+    // The next block of A is fetched during this many last columns, and so is not evicted again.
+    FETCHING_COLUMNS = 96
+};
+
 typedef struct {
     const MatmulPlan *plan;
     float *scratch;
     float *slices; // one dense fp32 C for each slice of k, where there are several
 } Run;
 
-// One thread's work on one block of C.
+typedef struct {
+    Span batches, rows, columns, terms;
+    size_t slice;
+} Item;
+
+// What is done with one block of A.
+typedef struct {
+    size_t batch;
+    Span rows, columns, terms;
+} Pass;
+
+// One thread's work on one item.
 typedef struct {
     const MatmulPlan *plan;
     const CpuKernels *kernels;
-    size_t batch;
-    Span rows, columns, terms;
-    Target c; // at the block's corner
+    Item item;
     float *a_scratch, *b_scratch, *sums;
-} Item;
-
-// A block of A, over part of k. Where it is read in place, rows short of a vector are packed.
-typedef struct {
-    Tiles tiles, edge;
-    size_t edge_rows;
-} BlockOfA;
+    Strip strip; // changed in place: for small products, building it anew would outweigh the sums
+} Work;
 
 static Span part_of(size_t length, size_t first, size_t most) {
     return (Span){first, min_size(most, length - first)};
 }
 
-static const void *factor_at(const Item *item, const Factor *factor, size_t index) {
-    return element_at(cpu_pointer(factor->start), item->plan->product.format,
-                      item->batch * factor->batch_step + index);
+static size_t end_of(Span span) {
+    return span.first + span.count;
 }
 
-static Target target_at(Target target, size_t row, size_t column) {
+// The last panel takes in what would be too narrow by itself.
+static Span panel_at(const MatmulPlan *plan, Span columns, size_t first) {
+    const size_t left = end_of(columns) - first;
+    const bool last = left < plan->panel_columns + FULL_SPEED_COLUMNS;
+    return (Span){first, last ? left : plan->panel_columns};
+}
+
+static inline const void *factor_at(const Matmul *product, const Factor *factor, size_t batch,
+                                    size_t line, size_t term) {
+    return element_at(cpu_pointer(factor->start), product->format,
+                      batch * factor->batch_step + line * factor->step + term * factor->term_step);
+}
+
+static Region region_of(const Matmul *product, const Factor *factor, size_t batch, Span lines,
+                        Span terms) {
+    const size_t bytes = format_bytes(product->format);
+    const void *corner = factor_at(product, factor, batch, lines.first, terms.first);
+    return factor->term_step == 1
+               ? (Region){corner, lines.count, terms.count * bytes, factor->step * bytes}
+               : (Region){corner, terms.count, lines.count * bytes, factor->term_step * bytes};
+}
+
+static void set_fetching(Work *work, const Pass *pass, const Pass *next, Span panel) {
+    const MatmulPlan *plan = work->plan;
+    const Matmul *product = &plan->product;
+    Region *regions = work->strip.next;
+    const size_t after = end_of(pass->columns) - end_of(panel);
+    regions[0].runs = regions[1].runs = 0;
+    if (plan->fetches_b && (after > 0 || next)) {
+        const Pass *owner = after > 0 ? pass : next;
+        const size_t first = after > 0 ? end_of(panel) : next->columns.first;
+        regions[0] = region_of(product, &product->b, owner->batch,
+                               panel_at(plan, owner->columns, first), owner->terms);
+    }
+    const size_t columns = min_size(pass->columns.count, FETCHING_COLUMNS);
+    if (plan->fetches_a && next && after < columns) {
+        Region a = region_of(product, &product->a, next->batch, next->rows, next->terms);
+        const size_t first = a.runs * (columns - min_size(after + panel.count, columns)) / columns;
+        a.runs = a.runs * (columns - after) / columns - first;
+        a.data = (const char *)a.data + first * a.stride_bytes;
+        regions[1] = a;
+    }
+}
+
+static void read_packed_a(Work *work) {
+    work->strip.a =
+        (Tiles){work->a_scratch, FORMAT_FP32, work->kernels->tile_rows, work->plan->a_tile_step};
+    work->strip.copy = (Copy){0};
+}
+
+// An A whose rows are adjacent is left to the tile loop, which copies it as it first passes.
+static void load_a(Work *work, const Pass *pass) {
+    const MatmulPlan *plan = work->plan;
+    const Matmul *product = &plan->product;
+    const Factor *a = &product->a;
+    const size_t tile_rows = work->kernels->tile_rows;
+    Strip *strip = &work->strip;
+    const void *corner = factor_at(product, a, pass->batch, pass->rows.first, pass->terms.first);
+    if (a->tile_step) {
+        const size_t index = pass->rows.first / tile_rows * a->tile_step;
+        corner = factor_at(product, a, pass->batch, index, pass->terms.first);
+    }
+    if (plan->method == METHOD_DOTS) {
+        strip->a = (Tiles){corner, product->format, a->step, 0};
+    } else if (a->step == 1) {
+        strip->a =
+            (Tiles){corner, product->format, a->term_step, a->tile_step ? a->tile_step : tile_rows};
+        strip->copy = (Copy){work->a_scratch, plan->a_tile_step, plan->copies_a};
+    } else {
+        float *to = work->a_scratch;
+        for (size_t row = 0; row < pass->rows.count; row += tile_rows, to += plan->a_tile_step) {
+            const Lines from = {element_at(corner, product->format, row * a->step), product->format,
+                                a->step};
+            work->kernels->transpose(from, min_size(tile_rows, pass->rows.count - row),
+                                     pass->terms.count, to, tile_rows);
+        }
+        read_packed_a(work);
+    }
+}
+
+static void load_b(Work *work, const Pass *pass, Span panel) {
+    const MatmulPlan *plan = work->plan;
+    const Matmul *product = &plan->product;
+    const Factor *b = &product->b;
+    const Span terms = pass->terms;
+    Strip *strip = &work->strip;
+    strip->b = work->b_scratch;
+    strip->b_stride = plan->b_stride;
+    strip->b_step = 1;
+    if (product->patches) {
+        const Patches patches = {product->patches,      product->out_h,  product->out_w,
+                                 cpu_pointer(b->start), product->format, pass->batch};
+        work->kernels->gather(&patches, panel, terms, work->b_scratch, plan->b_stride);
+        return;
+    }
+    const void *corner = factor_at(product, b, pass->batch, panel.first, terms.first);
+    if (!plan->copies_b) {
+        strip->b = corner;
+        strip->b_stride = b->step;
+        strip->b_step = b->term_step;
+    } else if (b->term_step == 1) {
+        work->kernels->widen((Lines){corner, product->format, b->step}, panel.count, terms.count,
+                             work->b_scratch, plan->b_stride);
+    } else {
+        work->kernels->transpose((Lines){corner, product->format, b->term_step}, terms.count,
+                                 panel.count, work->b_scratch, plan->b_stride);
+    }
+}
+
+static inline Target target_at(Target target, size_t row, size_t column) {
     target.data =
         place_at(target.data, target.format, row * target.row_step + column * target.column_step);
     return target;
 }
 
-static inline Tiles tiles_at(const Item *item, size_t row, size_t term) {
-    const Factor *a = &item->plan->product.a;
-    const size_t tile_rows = item->kernels->tile_rows;
-    const size_t top = a->tile_step ? row / tile_rows * a->tile_step : row;
-    return (Tiles){factor_at(item, a, top + term * a->term_step), item->plan->product.format,
-                   a->term_step, a->tile_step ? a->tile_step : tile_rows};
-}
-
-static Tiles pack_a(const Item *item, Span rows, Span terms) {
-    const MatmulPlan *plan = item->plan;
-    const Factor *a = &plan->product.a;
-    const size_t tile_rows = item->kernels->tile_rows;
-    float *to = item->a_scratch;
-    if (a->step == 1) {
-        item->kernels->pack(tiles_at(item, rows.first, terms.first), rows.count, terms.count, to,
-                            plan->a_tile_step);
-    } else {
-        for (size_t row = 0; row < rows.count; row += tile_rows, to += plan->a_tile_step) {
-            const Lines from = {factor_at(item, a, (rows.first + row) * a->step + terms.first),
-                                plan->product.format, a->step};
-            item->kernels->transpose(from, min_size(tile_rows, rows.count - row), terms.count, to,
-                                     tile_rows);
-        }
-    }
-    return (Tiles){item->a_scratch, FORMAT_FP32, tile_rows, plan->a_tile_step};
-}
-
-static BlockOfA load_a(const Item *item, Span terms) {
-    const Matmul *product = &item->plan->product;
-    const Span rows = item->rows;
-    if (item->plan->method == METHOD_PACKED) {
-        return (BlockOfA){.tiles = pack_a(item, rows, terms)};
-    }
-    if (item->plan->method == METHOD_DOTS) {
-        const size_t corner = rows.first * product->a.step + terms.first;
-        return (BlockOfA){
-            .tiles = {factor_at(item, &product->a, corner), product->format, product->a.step, 0}};
-    }
-    BlockOfA block = {.tiles = tiles_at(item, rows.first, terms.first)};
-    const size_t edge_rows = rows.count & (item->kernels->lanes - 1);
-    if (edge_rows > 0 && !product->a.tile_step) {
-        block.edge_rows = edge_rows;
-        block.edge = pack_a(item, (Span){rows.first + rows.count - edge_rows, edge_rows}, terms);
-    }
-    return block;
-}
-
-static inline Lines lines_of_b(const Item *item, size_t column, size_t term) {
-    const Matmul *product = &item->plan->product;
-    const Factor *b = &product->b;
-    return (Lines){factor_at(item, b, column * b->step + term * b->term_step), product->format,
-                   b->term_step == 1 ? b->step : b->term_step};
-}
-
-// Gives fp32 columns that lie along k.
-static Lines load_b(const Item *item, Span columns, Span terms) {
-    const MatmulPlan *plan = item->plan;
-    const Matmul *product = &plan->product;
-    const CpuKernels *kernels = item->kernels;
-    const Lines copy = {item->b_scratch, FORMAT_FP32, plan->b_stride};
-    if (product->patches) {
-        const Patches patches = {product->patches, product->out_h,
-                                 product->out_w,   cpu_pointer(product->b.start),
-                                 product->format,  item->batch};
-        kernels->gather(&patches, columns, terms, item->b_scratch, copy.stride);
-        return copy;
-    }
-    const Lines b = lines_of_b(item, columns.first, terms.first);
-    if (product->b.term_step != 1) {
-        kernels->transpose(b, terms.count, columns.count, item->b_scratch, copy.stride);
-        return copy;
-    }
-    const bool overreads = plan->method != METHOD_DOTS &&
-                           tile_width(kernels->tile_columns, columns.count) != columns.count;
-    if (!plan->copies_b && !overreads) {
-        return b;
-    }
-    kernels->widen(b, columns.count, terms.count, item->b_scratch, copy.stride);
-    return copy;
-}
-
-// The strip is changed in place: for small products, building it anew would outweigh the sums.
-static void multiply_panel(const Item *item, const BlockOfA *a, size_t columns, Strip *strip) {
-    if (item->plan->method == METHOD_DOTS) {
-        strip->columns = columns;
-        item->kernels->multiply_dots(strip);
-        return;
-    }
-    void (*const multiply)(const Strip *) = item->kernels->multiply[item->plan->product.sums];
-    const float *const b = strip->b;
-    float *const c = strip->c.data;
-    for (size_t column = 0; column < columns; column += strip->columns) {
-        strip->columns = min_size(item->kernels->tile_columns, columns - column);
-        strip->b = b + column * strip->b_stride;
-        strip->c.data = c + column * strip->c.column_step;
-        multiply(strip);
-        if (a->edge_rows > 0) {
-            Strip edge = *strip;
-            edge.a = a->edge;
-            edge.rows = a->edge_rows;
-            edge.c.data = (float *)strip->c.data + strip->rows;
-            multiply(&edge);
-        }
-    }
-}
-
-static void add_terms(const Item *item, Span terms) {
-    const MatmulPlan *plan = item->plan;
-    const Matmul *product = &plan->product;
-    const bool fetches_b = !product->patches && product->b.term_step == 1;
-    const BlockOfA a = load_a(item, terms);
-    Strip strip;
-    strip.rows = item->rows.count - a.edge_rows;
-    strip.depth = terms.count;
-    strip.a = a.tiles;
-    strip.c =
-        plan->sums_in_c ? item->c : (Target){item->sums, FORMAT_FP32, 1, plan->sums_stride, 1, 0};
-    strip.c.beta = terms.first == item->terms.first ? strip.c.beta : 1;
-    // Sums in scratch memory that are finished in one pass all use the same place.
-    const size_t sums_step = plan->sums_in_c || product->k > plan->depth ? strip.c.column_step : 0;
-    float *const corner = strip.c.data;
-
-    for (size_t column = 0; column < item->columns.count; column += plan->panel_columns) {
-        const size_t first = item->columns.first + column;
-        const size_t columns = min_size(plan->panel_columns, item->columns.count - column);
-        const bool more = column + columns < item->columns.count;
-        const Lines b = load_b(item, (Span){first, columns}, terms);
-        float *sums = corner + column * sums_step;
-        strip.b = b.data;
-        strip.b_stride = b.stride;
-        strip.c.data = sums;
-        strip.next_b = fetches_b && more ? lines_of_b(item, first + columns, terms.first)
-                                         : (Lines){b.data, FORMAT_FP32, 0};
-        multiply_panel(item, &a, columns, &strip);
-        if (!plan->sums_in_c && terms.first + terms.count == product->k) {
-            const Target c = target_at(item->c, 0, column);
-            item->kernels->store((Lines){sums, FORMAT_FP32, plan->sums_stride}, item->rows.count,
-                                 columns, &c);
-        }
-    }
-}
-
-static Target whole_c(const Matmul *product, size_t batch) {
+static inline Target whole_c(const Matmul *product, size_t batch) {
     return (Target){
         place_at(cpu_pointer(product->c), product->format, batch * product->c_batch_step),
         product->format,
@@ -196,8 +171,44 @@ static Target slice_of_c(const Run *run, size_t slice) {
         run->slices + slice * product->m * product->n, FORMAT_FP32, 1, product->m, 1, 0};
 }
 
-static size_t scratch_floats(const MatmulPlan *plan) {
-    return plan->a_floats + plan->b_floats + plan->sums_floats;
+static void run_pass(const Run *run, Work *work, const Pass *pass, const Pass *next) {
+    const MatmulPlan *plan = work->plan;
+    const bool first = pass->terms.first == work->item.terms.first;
+    const bool last = end_of(pass->terms) == end_of(work->item.terms);
+    void (*const multiply)(const Strip *) = plan->method == METHOD_DOTS
+                                                ? work->kernels->multiply_dots
+                                                : work->kernels->multiply[plan->product.sums];
+    Strip *strip = &work->strip;
+    strip->rows = pass->rows.count;
+    strip->depth = pass->terms.count;
+    if (plan->sums_in_c || last) {
+        strip->c = target_at(plan->slices > 1 ? slice_of_c(run, work->item.slice)
+                                              : whole_c(&plan->product, pass->batch),
+                             pass->rows.first, pass->columns.first);
+        strip->c.beta = plan->sums_in_c && !first ? 1 : strip->c.beta;
+    } else {
+        strip->c = (Target){work->sums, FORMAT_FP32, 1, plan->sums_stride, 1, 0};
+    }
+    const float *earlier = plan->sums_in_c || first ? NULL : work->sums;
+    strip->earlier = (Lines){earlier, FORMAT_FP32, plan->sums_stride};
+    load_a(work, pass);
+    for (Span panel = panel_at(plan, pass->columns, pass->columns.first);;
+         panel = panel_at(plan, pass->columns, end_of(panel))) {
+        strip->columns = panel.count;
+        load_b(work, pass, panel);
+        if (plan->fetches_a || plan->fetches_b) {
+            set_fetching(work, pass, next, panel);
+        }
+        multiply(strip);
+        if (end_of(panel) == end_of(pass->columns)) {
+            return;
+        }
+        if (strip->copy.wanted) {
+            read_packed_a(work);
+        }
+        strip->c.data = target_at(strip->c, 0, panel.count).data;
+        strip->earlier.data = earlier = earlier ? earlier + panel.count * plan->sums_stride : NULL;
+    }
 }
 
 static size_t take_digit(size_t *number, size_t base) {
@@ -209,32 +220,60 @@ static size_t take_digit(size_t *number, size_t base) {
     return digit;
 }
 
+static inline Item item_at(const MatmulPlan *plan, size_t index) {
+    const Matmul *product = &plan->product;
+    const size_t group = product->groups_interleave ? take_digit(&index, product->batch) : 0;
+    const size_t row = take_digit(&index, plan->row_blocks) * plan->block_rows;
+    const size_t column = take_digit(&index, plan->column_blocks) * plan->block_columns;
+    const size_t slice = take_digit(&index, plan->slices);
+    return (Item){part_of(product->batch, group + index * plan->block_batches, plan->block_batches),
+                  part_of(product->m, row, plan->block_rows),
+                  part_of(product->n, column, plan->block_columns),
+                  part_of(product->k, slice * plan->slice_depth, plan->slice_depth), slice};
+}
+
+static inline Pass first_pass(const MatmulPlan *plan, const Item *item, size_t batch) {
+    return (Pass){batch, item->rows, item->columns,
+                  part_of(end_of(item->terms), item->terms.first, plan->depth)};
+}
+
+// False after the item's last pass.
+static inline bool advance(const MatmulPlan *plan, const Item *item, Pass *pass) {
+    const bool deeper = end_of(pass->terms) < end_of(item->terms);
+    const size_t term = deeper ? end_of(pass->terms) : item->terms.first;
+    pass->terms = part_of(end_of(item->terms), term, plan->depth);
+    return deeper || ++pass->batch < end_of(item->batches);
+}
+
+static size_t scratch_floats(const MatmulPlan *plan) {
+    return plan->a_floats + plan->b_floats + plan->sums_floats;
+}
+
 static void run_item(const void *context, size_t index, size_t thread) {
     const Run *run = context;
     const MatmulPlan *plan = run->plan;
-    const Matmul *product = &plan->product;
-    size_t grid = product->groups_interleave ? take_digit(&index, product->batch) : 0;
-    const size_t row_block = take_digit(&index, plan->row_blocks);
-    const size_t column_block = take_digit(&index, plan->column_blocks);
-    grid += index; // a batch or a slice
-    const bool sliced = plan->slices > 1;
-    float *scratch = run->scratch + thread * scratch_floats(plan);
-    Item item = {
-        .plan = plan,
-        .kernels = plan->machine->kernels,
-        .batch = sliced ? 0 : grid,
-        .rows = part_of(product->m, row_block * plan->block_rows, plan->block_rows),
-        .columns = part_of(product->n, column_block * plan->block_columns, plan->block_columns),
-        .terms = part_of(product->k, sliced ? grid * plan->slice_depth : 0, plan->slice_depth),
-        .a_scratch = scratch,
-        .b_scratch = scratch + plan->a_floats,
-        .sums = scratch + plan->a_floats + plan->b_floats};
-    item.c = target_at(sliced ? slice_of_c(run, grid) : whole_c(product, grid), item.rows.first,
-                       item.columns.first);
-    const size_t end = item.terms.first + item.terms.count;
-    for (size_t term = item.terms.first; term < end; term += plan->depth) {
-        add_terms(&item, part_of(end, term, plan->depth));
+    Work work;
+    work.plan = plan;
+    work.kernels = plan->machine->kernels;
+    work.item = item_at(plan, index);
+    work.a_scratch = run->scratch + thread * scratch_floats(plan);
+    work.b_scratch = work.a_scratch + plan->a_floats;
+    work.sums = work.b_scratch + plan->b_floats;
+    work.strip.copy.wanted = false;
+    work.strip.next[0] = work.strip.next[1] = (Region){0};
+    Pass pass = first_pass(plan, &work.item, work.item.batches.first);
+    Pass next = pass;
+    while (advance(plan, &work.item, &next)) {
+        run_pass(run, &work, &pass, &next);
+        advance(plan, &work.item, &pass);
     }
+    // A thread is likely to take the next item too.
+    const bool looks_on = (plan->fetches_a || plan->fetches_b) && index + 1 < plan->items;
+    if (looks_on) {
+        const Item following = item_at(plan, index + 1);
+        next = first_pass(plan, &following, following.batches.first);
+    }
+    run_pass(run, &work, &pass, looks_on ? &next : NULL);
 }
 
 static void add_slices(const Run *run) {
@@ -252,9 +291,7 @@ static void add_slices(const Run *run) {
 
 void matmul_run(const MatmulPlan *plan, void *workspace) {
     const Run run = {plan, workspace, (float *)workspace + plan->threads * scratch_floats(plan)};
-    const size_t grids = plan->product.batch * plan->slices;
-    pool_run(plan->machine->pool, plan->threads, grids * plan->row_blocks * plan->column_blocks,
-             run_item, &run);
+    pool_run(plan->machine->pool, plan->threads, plan->items, run_item, &run);
     if (plan->slices > 1) {
         add_slices(&run);
     }

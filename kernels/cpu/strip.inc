@@ -1,0 +1,196 @@
+// Covers a strip with tiles, none of which reaches past the last column.
+
+enum {
+    LEG = 16,
+    NARROW_COLUMNS = 6, // up to here there is a tile of every width
+    MIDDLE_COLUMNS = TILE_COLUMNS > 8 ? 8 : TILE_COLUMNS,
+    TALL = 4, // vectors in a tile that is too narrow for full speed
+    SHALLOW = 64,
+    LEAD_TERMS = 4
+};
+
+// The widest tile that takes all the columns that are left, or else leaves enough for full speed.
+SPECIALISED size_t next_width(size_t left) {
+    if (left >= TILE_COLUMNS + FULL_SPEED_COLUMNS || left == TILE_COLUMNS) {
+        return TILE_COLUMNS;
+    }
+    if (left <= NARROW_COLUMNS || left == MIDDLE_COLUMNS) {
+        return left;
+    }
+    if (left >= MIDDLE_COLUMNS + FULL_SPEED_COLUMNS) {
+        return MIDDLE_COLUMNS;
+    }
+    return min_size(max_size(left - FULL_SPEED_COLUMNS, FULL_SPEED_COLUMNS), NARROW_COLUMNS);
+}
+
+// The emulation's steps are slow to compile, and few sums keep it busy.
+SPECIALISED size_t next_emulated_width(size_t left) {
+    return left >= NARROW_COLUMNS ? NARROW_COLUMNS : min_size(left, 2);
+}
+
+SPECIALISED void multiply_across(Format a_format, Format sums, size_t vectors, Band *band,
+                                 size_t column) {
+    const size_t columns = band->strip->columns;
+    const bool every_width = sums == FORMAT_FP32;
+    for (size_t width = 0; column < columns; column += width) {
+        width = every_width ? next_width(columns - column) : next_emulated_width(columns - column);
+        if (every_width && __builtin_expect(width == TILE_COLUMNS, 1)) {
+            multiply_tile((TileKind){a_format, sums, vectors, TILE_COLUMNS, false, false}, band,
+                          column);
+        } else if (every_width && width == MIDDLE_COLUMNS) {
+            multiply_tile((TileKind){a_format, sums, vectors, MIDDLE_COLUMNS, false, false}, band,
+                          column);
+        } else if (width == NARROW_COLUMNS) {
+            multiply_tile((TileKind){a_format, sums, vectors, NARROW_COLUMNS, false, false}, band,
+                          column);
+        } else if (every_width && width == 5) {
+            multiply_tile((TileKind){a_format, sums, vectors, 5, false, false}, band, column);
+        } else if (every_width && width == 4) {
+            multiply_tile((TileKind){a_format, sums, vectors, 4, false, false}, band, column);
+        } else if (every_width && width == 3) {
+            multiply_tile((TileKind){a_format, sums, vectors, 3, false, false}, band, column);
+        } else if (width == 2) {
+            multiply_tile((TileKind){a_format, sums, vectors, 2, false, false}, band, column);
+        } else {
+            multiply_tile((TileKind){a_format, sums, vectors, 1, false, false}, band, column);
+        }
+    }
+}
+
+SPECIALISED void multiply_band(Format a_format, Format sums, Band *band, size_t column) {
+    if (band->strip->rows - band->row > LANES) {
+        multiply_across(a_format, sums, TILE_VECTORS, band, column);
+    } else {
+        multiply_across(a_format, sums, 1, band, column);
+    }
+}
+
+SPECIALISED void multiply_down(TileKind kind, Band *band) {
+    const size_t height = kind.vectors * LANES;
+    for (; band->strip->rows - band->row >= height; band->row += height) {
+        band->a.data = element_at(band->strip->a.data, kind.a_format, band->row);
+        multiply_tile(kind, band, 0);
+    }
+}
+
+// As many of the rows of a plain matrix as tall tiles can take.
+SPECIALISED void multiply_tall(Format a_format, Format sums, Band *band) {
+    if (band->strip->columns == 1) {
+        if (sums == FORMAT_FP32) {
+            multiply_down((TileKind){a_format, sums, TALLEST, 1, false, false}, band);
+        }
+        multiply_down((TileKind){a_format, sums, TALL, 1, false, false}, band);
+    } else if (sums == FORMAT_FP32 && band->strip->columns == 2) {
+        multiply_down((TileKind){a_format, sums, TALL, 2, false, false}, band);
+    } else if (sums == FORMAT_FP32) {
+        multiply_down((TileKind){a_format, sums, TALL, 3, false, false}, band);
+    }
+}
+
+SPECIALISED void read_copy(Band *band) {
+    band->a = (Lines){band->copy, FORMAT_FP32, TILE_ROWS};
+    band->a_lead_bytes = LEAD_BYTES;
+}
+
+// Where it can, the first tile makes the copy as it goes. Returns the columns that are done.
+SPECIALISED size_t copy_band(Format a_format, Format sums, Band *band) {
+    const Strip *strip = band->strip;
+    const size_t height = min_size(TILE_ROWS, strip->rows - band->row);
+    if (sums == FORMAT_FP32 && height == TILE_ROWS && strip->columns >= TILE_COLUMNS) {
+        multiply_tile((TileKind){a_format, sums, TILE_VECTORS, TILE_COLUMNS, true, false}, band, 0);
+        return TILE_COLUMNS;
+    }
+    widen(band->a, strip->depth, height, band->copy, TILE_ROWS);
+    return 0;
+}
+
+// In one function, each of these would pay for the others' set-up.
+APART void multiply_floats(Band *band, size_t column) {
+    multiply_band(FORMAT_FP32, FORMAT_FP32, band, column);
+}
+
+APART void multiply_halves(Band *band, size_t column) {
+    multiply_band(FORMAT_FP16, FORMAT_FP32, band, column);
+}
+
+// Beside the emulation, a branch on A's format costs nothing.
+APART void multiply_emulated(Band *band, size_t column) {
+    multiply_band(band->a.format, FORMAT_FP16, band, column);
+}
+
+APART void multiply_tall_tiles(Format sums, Band *band) {
+    if (sums == FORMAT_FP16) {
+        multiply_tall(band->a.format, FORMAT_FP16, band);
+    } else if (band->a.format == FORMAT_FP32) {
+        multiply_tall(FORMAT_FP32, FORMAT_FP32, band);
+    } else {
+        multiply_tall(FORMAT_FP16, FORMAT_FP32, band);
+    }
+}
+
+APART size_t copy_and_multiply(Format sums, Band *band) {
+    if (sums == FORMAT_FP16) {
+        return copy_band(band->a.format, FORMAT_FP16, band);
+    }
+    return band->a.format == FORMAT_FP32 ? copy_band(FORMAT_FP32, FORMAT_FP32, band)
+                                         : copy_band(FORMAT_FP16, FORMAT_FP32, band);
+}
+
+SPECIALISED void set_pauses(Band *band) {
+    const Strip *strip = band->strip;
+    band->walk.pace = 0;
+    band->leg = strip->depth;
+    if (strip->next[0].runs > 0 || strip->next[1].runs > 0) {
+        const size_t legs = strip->depth / LEG;
+        const size_t tiles =
+            divide_up(strip->rows, TILE_ROWS) * divide_up(strip->columns, TILE_COLUMNS);
+        band->leg = LEG;
+        start_walk(&band->walk, strip->next, NEXT_REGIONS, tiles * max_size(legs, 1));
+    }
+}
+
+SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
+    const Tiles *a = &strip->a;
+    const size_t step_bytes = a->step * format_bytes(a->format);
+    // A deep tile fetches its own later terms, and a shallow one the rows below.
+    const size_t lead_bytes =
+        strip->depth > SHALLOW ? max_size(LEAD_BYTES, LEAD_TERMS * step_bytes) : LEAD_BYTES / 2;
+    Band band;
+    band.strip = strip;
+    band.row = 0;
+    band.copy = NULL;
+    band.direct = is_stored_directly(strip);
+    set_pauses(&band);
+    if (strip->columns < FULL_SPEED_COLUMNS && a->tile_step == TILE_ROWS && !strip->copy.wanted) {
+        band.a = (Lines){a->data, a->format, a->step};
+        band.a_lead_bytes = lead_bytes;
+        multiply_tall_tiles(sums, &band);
+    }
+    for (; band.row < strip->rows; band.row += TILE_ROWS) {
+        const size_t tile = band.row / TILE_ROWS;
+        const bool ragged = min_size(TILE_ROWS, strip->rows - band.row) % LANES != 0;
+        band.a = (Lines){element_at(a->data, a->format, tile * a->tile_step), a->format, a->step};
+        band.a_lead_bytes = lead_bytes;
+        size_t done = 0;
+        if (strip->copy.wanted || (ragged && strip->copy.data)) {
+            band.copy = strip->copy.data + tile * strip->copy.tile_step;
+            done = copy_and_multiply(sums, &band);
+            read_copy(&band);
+        }
+        if (sums == FORMAT_FP16) {
+            multiply_emulated(&band, done);
+        } else if (band.a.format == FORMAT_FP32) {
+            multiply_floats(&band, done);
+        } else {
+            multiply_halves(&band, done);
+        }
+    }
+}
+
+static void multiply_in_fp32(const Strip *strip) {
+    multiply_strip(FORMAT_FP32, strip);
+}
+
+static void multiply_in_fp16(const Strip *strip) {
+    multiply_strip(FORMAT_FP16, strip);
+}

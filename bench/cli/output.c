@@ -213,7 +213,8 @@ void output_finish(Output *output, bool complete, const char *notice) {
         if (file->rows > 0 && complete) {
             say("%-10s %s", titles[source], file->path);
         } else if (file->rows > 0 && output->begun) {
-            say("fp16bench: stopped early; the %zu rows so far are in %s", file->rows, file->path);
+            say("fp16bench: stopped early; the %zu rows so far are in %s, where --resume goes on",
+                file->rows, file->path);
         }
     }
     if (output->rows.count > 0 && complete && !output->options->no_report) {

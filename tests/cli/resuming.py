@@ -5,9 +5,10 @@ import subprocess
 
 from support import ProgramTest, parse_csv
 
-KEY = """source backend device_id device impl workload shape label inputs scale seed operands
-    network precision cache threads""".split()
-FINDINGS = "count status error error_inputs error_arithmetic error_max orthogonality".split()
+# The key, and all that does not depend on the clock.
+STEADY = """source backend device_id device impl workload shape label inputs scale seed operands
+    network precision cache threads count status error error_inputs error_arithmetic error_max
+    orthogonality"""
 FILES = ("results.csv", "predicted.csv")
 
 
@@ -18,7 +19,7 @@ def all_rows(*folders):
 
 def essence(*folders):
     """Keys and errors. It is a list, so that a row that comes twice shows."""
-    return sorted([row[name] for name in KEY + FINDINGS] for row in all_rows(*folders))
+    return sorted([row[name] for name in STEADY.split()] for row in all_rows(*folders))
 
 
 class BackgroundTest(ProgramTest):

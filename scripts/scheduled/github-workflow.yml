@@ -1,0 +1,60 @@
+# Copy this to .github/workflows/, and set the runner's labels and the store.
+name: fp16bench
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+    inputs:
+      accept:
+        description: Accept a change, and begin a new baseline with this run
+        type: boolean
+        default: false
+
+permissions:
+  contents: read
+
+concurrency:
+  group: fp16bench
+  cancel-in-progress: false
+
+env:
+  # It must outlast a runner, and be shared by all that have these labels.
+  NIGHTLY_STORE: /var/lib/fp16bench
+  NIGHTLY_CASES: --suite quick
+  NIGHTLY_OPTIONS: --backend cuda
+  NIGHTLY_NAME: ${{ github.run_id }}
+  NIGHTLY_ACCEPT: ${{ inputs.accept || false }}
+  NIGHTLY_PUBLISH: nightly-report
+
+jobs:
+  # If this runner is pre-empted, the next job goes on where it stopped.
+  measure:
+    runs-on: [self-hosted, linux, gpu]
+    continue-on-error: true
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build
+        run: scripts/run --version
+      - name: Measure
+        run: exec scripts/scheduled/nightly measure 1
+
+  judge:
+    needs: measure
+    if: ${{ !cancelled() }}
+    runs-on: [self-hosted, linux, gpu]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build
+        run: scripts/run --version
+      - name: Measure what is left, and compare with the baseline
+        run: exec scripts/scheduled/nightly
+      - name: Summarise
+        if: ${{ !cancelled() }}
+        run: cat "$NIGHTLY_PUBLISH/summary.md" >> "$GITHUB_STEP_SUMMARY"
+      - name: Publish the report
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: fp16bench-${{ github.run_attempt }}
+          path: ${{ env.NIGHTLY_PUBLISH }}

@@ -106,7 +106,7 @@ typedef struct {
     const void *data;          // what is stored, in `type`; or NULL
     const View *source;        // or else the constant that it rearranges; or NULL
     size_t packing;            // the values in each stored element, where there are several
-    const char *unknown_since; // why its sizes, or the sizes that it holds, are unknown; or NULL
+    const char *unknown_since; // why its sizes are unknown; or NULL
 } Tensor;
 
 size_t tensor_bytes(const Tensor *tensor); // it must have sizes

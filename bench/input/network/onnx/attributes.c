@@ -71,8 +71,7 @@ bool step_list(Step *step, const char *attribute, size_t input, List *list) {
     if (list->count == 0 || (step_has_values(step, input) && list->count <= MOST_FOLDED_AT_ONCE)) {
         return true;
     }
-    step->cause = tensor->unknown_since;
-    return step->cause ? false : step_needs_a_run(step);
+    return step_needs_a_run(step);
 }
 
 bool step_sizes(Step *step, const char *attribute, size_t input, Dims *dims) {

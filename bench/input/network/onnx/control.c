@@ -24,7 +24,6 @@ static bool pass_on(Step *step, size_t output, size_t inner) {
     }
     to->type = from->type;
     to->is_constant = from->is_constant;
-    to->unknown_since = from->unknown_since;
     if (!from->has_dims) {
         step->cause = from->unknown_since;
         return true;

@@ -111,10 +111,6 @@ static bool add_outputs(Step *step) {
     for (size_t i = 0; i < step->node.input_count; i++) {
         const Tensor *input = step_input(step, i);
         output.is_constant &= !input || input->is_constant;
-        // Values that are sizes stay unknown for the reason that the sizes were.
-        if (input && !output.unknown_since && !input->data) {
-            output.unknown_since = input->unknown_since;
-        }
     }
     for (size_t i = 0; i < step->node.output_count; i++) {
         output.name = step->message->output[i];

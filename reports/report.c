@@ -6,6 +6,7 @@
 #include "reports/render/render.h"
 #include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
+#include "reports/sections/operands.h"
 #include "reports/sections/sections.h"
 #include "reports/wording.h"
 
@@ -72,6 +73,7 @@ bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const Fa
     const Study study = study_rows(&pool, rows, count);
     const Networks networks = networks_of(&pool, &study, facts);
     add_verdicts(&document, &study, facts, &networks);
+    add_operand_advice(&document, &study, facts);
     if (document.first && pool_check(&pool, error)) {
         fputc('\n', stream);
         render_terminal(stream, &document);
@@ -188,6 +190,7 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     Plotter plotter = {.folder = folder};
     add_opening(&document, &study, preface);
     add_networks(&document, &study, preface.facts, &networks);
+    add_operands(&document, &study, preface.facts);
     if (study.device_count > 0) {
         compose(&document, &plotter, &study, networks.count > 0);
     }

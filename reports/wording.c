@@ -117,8 +117,10 @@ static ShapeText brief_shape(const Shape *shape) {
 
 const char *case_shape(Pool *pool, const DeviceResults *device, const Case *subject) {
     const Problem *problem = &subject->problem;
-    char unusual[96] = "";
-    if (problem->inputs != device->usual->inputs) {
+    char unusual[96 + sizeof(BriefOperands)] = "";
+    if (subject->operands[0] && !subject->network[0]) {
+        text_format(unusual, sizeof unusual, " %s", operands_in_brief(subject->operands).text);
+    } else if (problem->inputs != device->usual->inputs) {
         text_append(unusual, sizeof unusual, " %s", inputs_names[problem->inputs]);
     }
     if (problem->scale != device->usual->scale) {

@@ -15,6 +15,7 @@ typedef enum {
 Exit command_run(const Options *options);
 Exit command_predict(const Options *options);
 Exit command_report(const Options *options);
+Exit command_compare(const Options *options);
 Exit command_selftest(const Options *options);
 Exit command_devices(const Options *options);
 Exit command_suites(const Options *options);

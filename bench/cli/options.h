@@ -24,6 +24,7 @@ typedef enum {
     WHAT_SHAPES,
     WHAT_MODEL,
     WHAT_SAMPLE,
+    WHAT_LIKE,
     WHAT_GPUS,
     WHAT_RESULTS
 } WhatKind;
@@ -47,21 +48,26 @@ typedef enum {
     IN_PREDICT = 1 << 4,
     IN_REPORT = 1 << 5,
     IN_SUITE_FILE = 1 << 6,
+    IN_COMPARE = 1 << 7,
 } Place;
 
 // Whether the command takes results with no option before them.
 static inline bool place_takes_files(Place place) {
-    return place == IN_REPORT;
+    return place == IN_REPORT || place == IN_COMPARE;
 }
+
+typedef struct Like Like;
 
 typedef struct {
     Settings settings;
     Place place;
     What *whats;
     size_t what_count;
+    Like *like; // the baseline that --like names, once it is read
     Selection selection;
     const char *isa;
     double timeout_s;
+    double threshold; // as a factor; 0: the default
     const char *out;
     Shard shard;
     bool resume;

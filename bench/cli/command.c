@@ -45,11 +45,19 @@ void print(const char *format, ...) {
     va_end(arguments);
 }
 
+static void tell_of_wait(void *context, const Found *device, const Error *notice) {
+    (void)context;
+    say("fp16bench: %s: %s", device->id, notice->message);
+}
+
 Inventory *survey(const Options *options, bool *covered) {
     const Patience patience = {.timeout_s = options->timeout_s};
+    // Opening a device disturbs a run on it, but a mere listing should not wait for hours.
+    Selection selection = options->selection;
+    selection.waiting = options->place == IN_DEVICES ? NULL : tell_of_wait;
     Error error;
     Inventory *inventory =
-        interrupt_watch(&error) ? inventory_take(&options->selection, &patience, &error) : NULL;
+        interrupt_watch(&error) ? inventory_take(&selection, &patience, &error) : NULL;
     if (!inventory) {
         complain(&error);
         return NULL;

@@ -32,6 +32,10 @@ const Option option_table[] = {
      WITH_CASES, .parse = value_what, .what = WHAT_SHAPES},
     {NULL, "model", "FILE", "the convolutions and products of an ONNX or TFLite network",
      WITH_CASES, .parse = value_what, .what = WHAT_MODEL},
+    {NULL, "batch", "N", "the network's batch (default: the file's own, or else 1)",
+     WITH_CASES, .parse = value_what, .what = WHAT_BATCH},
+    {NULL, "dim", "NAME=N", "an open dimension of the network; also INPUT:AXIS=N and INPUT=AxBxC",
+     WITH_CASES, .parse = value_what, .what = WHAT_DIM},
     {NULL, "sample", "[NAME=]FILE", "a real input of the network, as .npy, to check its accuracy",
      WITH_CASES, .parse = value_what, .what = WHAT_SAMPLE},
 

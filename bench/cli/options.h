@@ -23,6 +23,8 @@ typedef enum {
     WHAT_SUITE,
     WHAT_SHAPES,
     WHAT_MODEL,
+    WHAT_BATCH,
+    WHAT_DIM,
     WHAT_SAMPLE,
     WHAT_LIKE,
     WHAT_GPUS,

@@ -8,6 +8,7 @@
 #include "reports/sections/network.h"
 #include "reports/sections/operands.h"
 #include "reports/sections/sections.h"
+#include "reports/sections/trend.h"
 #include "reports/wording.h"
 
 #include <errno.h>
@@ -191,6 +192,7 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     add_opening(&document, &study, preface);
     add_networks(&document, &study, preface.facts, &networks);
     add_operands(&document, &study, preface.facts);
+    add_trend(&document, &plotter, rows, count);
     if (study.device_count > 0) {
         compose(&document, &plotter, &study, networks.count > 0);
     }

@@ -36,6 +36,11 @@ static void take_settings(const Shape *shape, OperandSpec *spec) {
 // A suite's files are beside it. A list's are where it says, or else beside it.
 static void locate(const TypedCase *typed, NamedFile *file) {
     char beside[PATH_MAX];
+    const char *home = getenv("HOME");
+    if (home && strncmp(file->path, "~/", 2) == 0) { // a shell leaves it alone after a comma
+        text_format(beside, sizeof beside, "%s%s", home, file->path + 1);
+        text_copy(file->path, sizeof file->path, beside);
+    }
     if (typed->suite) {
         suite_path_beside(typed->suite, file->path, beside);
         text_copy(file->path, sizeof file->path, beside);

@@ -1,6 +1,7 @@
 """Cases on users' own operands: their rows, their facts, and the advice."""
 
 import hashlib
+import os
 import random
 import re
 
@@ -98,6 +99,19 @@ class Lists(OperandTest):
         self.write("list.csv", listed)
         self.write("data/a.npy", matrix(noise(3, 2, 2)))
         self.assert_refused(["--shapes", "list.csv"], "list.csv:2", "data/a.npy has changed")
+
+    def test_names(self):
+        name = os.fsdecode(b"gr\xf6\xdfe.npy")
+        self.write(name, matrix(noise(2, 2)))
+        env = {"HOME": str(self.folder)}
+        (case,) = self.cases("--gemm", f"data/a.npy,~/{name}", env=env)
+        self.assertIn(f",{self.folder}/gr??e.npy#", case["operands"])
+
+    def test_a_run_like_an_earlier_one(self):
+        first = self.measure(*CPU, "--suite", "data/my.ini", "--precision", "fp16-acc32")
+        again = self.measure("--like", first.out / "results.csv")
+        seen = [sorted((r["operands"], r["error"]) for r in run.rows) for run in (first, again)]
+        self.assertEqual(*seen)
 
     def test_files_of_one_shape_are_different_cases(self):
         self.write("b.npy", matrix(noise(3, 2, 2)))

@@ -1,5 +1,6 @@
 #include "input/arrays/csv_matrix.h"
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "input/table.h"
 
@@ -8,19 +9,26 @@
 #include <string.h>
 #include <strings.h>
 
+#define MINUS_SIGN "\xe2\x88\x92" // as typeset
+
+// How the file uses points, or commas.
+typedef struct {
+    bool decimal;      // in some number it can be nothing else
+    size_t doubt_line; // the first where it may as well group thousands
+} MarkUse;
+
 typedef struct {
     Records records;
-    size_t line;                      // of the row at hand
-    bool decimal_comma;               // some number has one that cannot be grouping thousands
-    size_t grouping_line, point_line; // the first with a comma that may be, and with a point
-    size_t corner, heading_cells;     // the last heading's: empty ones at its start, and all
-    bool has_index;                   // the rows' names may be numbers
-    size_t margin;                    // cells before a row's numbers: empty ones, or the row's name
-    bool named;                       // the last of them is a name
-    size_t first_line;                // of numbers
-    bool counted;                     // that line reads 0, 1, 2 and so on
-    bool whole_below; // a later number is written with neither a point nor an exponent
     Array *array;
+    size_t line; // of the row at hand
+    bool quoted; // its first cell is
+    MarkUse points, commas;
+    size_t corner, heading_cells; // the last heading's cells: the empty ones at its start, and all
+    size_t margin;                // cells before a row's numbers: empty ones, then its name
+    bool named, has_index;        // rows have names; and these may be numbers
+    size_t first_line;            // of numbers
+    bool counted;                 // that line reads 0, 1, 2 and so on
+    bool whole_below;             // a later number has neither a point nor an exponent
 } Reader;
 
 // What programs write where a cell has no value. It must not pass for a heading or a comment.
@@ -45,7 +53,7 @@ static bool is_comment(const char *line) {
 // Like a number, though it may turn out to be a bad one.
 static bool is_value(const char *cell) {
     double value = 0;
-    const char *digits = cell + strspn(cell, "+-.,(");
+    const char *digits = cell + strspn(cell, "+-.,(" MINUS_SIGN);
     return array_read_number(cell, &value) || is_gap(cell) ||
            (isdigit((unsigned char)*digits) && !digits[strspn(digits, "0123456789+-.,eEij%) ")]);
 }
@@ -70,28 +78,34 @@ static char delimiter_of(const char *text) {
     return of_last;
 }
 
-static bool read_cell(Reader *reader, char *cell, double *value, Error *error) {
-    const char *comma = strchr(cell, ',');
-    if (comma) {
-        Word copy;
-        Error doubt;
-        text_copy(copy.text, sizeof copy.text, cell);
-        if (table_plain_number(copy.text, true, &doubt)) {
-            reader->decimal_comma = true;
-        } else if (reader->grouping_line == 0) {
-            reader->grouping_line = reader->line;
-        }
-    } else if (reader->point_line == 0 && strchr(cell, '.')) {
-        reader->point_line = reader->line;
+static void note_mark(Reader *reader, const char *cell) {
+    const char *mark = strpbrk(cell, ".,");
+    if (!mark) {
+        return;
     }
-    reader->whole_below |= reader->array->dimensions[0] > 0 && !strpbrk(cell, ".,eE");
+    MarkUse *use = *mark == '.' ? &reader->points : &reader->commas;
+    if (!number_is_ambiguous(cell)) {
+        use->decimal = true;
+    } else if (use->doubt_line == 0) {
+        use->doubt_line = reader->line;
+    }
+}
+
+static bool read_cell(Reader *reader, char *cell, double *value, Error *error) {
     if (!cell[0]) {
         return fail(error, "it is empty");
     }
-    if (comma && !table_plain_number(cell, false, error)) {
-        return false;
+    if (strncmp(cell, MINUS_SIGN, strlen(MINUS_SIGN)) == 0) {
+        cell += strlen(MINUS_SIGN) - 1;
+        *cell = '-';
     }
-    return array_read_number(cell, value) || fail(error, "'%.40s' is not a number", cell);
+    if (strchr(cell, ',')) {
+        number_ungroup(cell);
+    }
+    note_mark(reader, cell);
+    reader->whole_below |= reader->array->dimensions[0] > 0 && !strpbrk(cell, ".,eE");
+    return table_plain_number(cell, false, error) &&
+           (array_read_number(cell, value) || fail(error, "'%.40s' is not a number", cell));
 }
 
 static bool counts_from_zero(char *const *cells, size_t count) {
@@ -161,8 +175,10 @@ static bool take_heading(Reader *reader, char *const *cells, size_t count) {
         reader->heading_cells = count;
         return true;
     }
-    // pandas and R leave the cell above the rows' names empty.
-    reader->has_index = reader->corner == empty + 1 && reader->heading_cells == count;
+    // pandas and R leave the cell above the rows' names empty; R's write.table leaves it out.
+    reader->has_index = (reader->corner == empty + 1 && reader->heading_cells == count) ||
+                        (count > 2 && reader->heading_cells == count - 1 &&
+                         strcmp(cells[0], "1") == 0 && reader->quoted);
     reader->named = reader->has_index || !is_value(cells[empty]);
     reader->margin = empty + reader->named;
     return false;
@@ -193,16 +209,21 @@ static bool take_row(Reader *reader, Error *error) {
 
 // What only the whole file can tell.
 static bool settle_doubts(Reader *reader, Error *error) {
-    if (reader->grouping_line > 0 && !reader->decimal_comma) {
-        reader->line = reader->grouping_line;
-        return fail(error, "a comma before three digits may be a decimal or a thousands comma; "
-                           "use a point or none");
-    }
-    if (reader->decimal_comma && reader->point_line > 0) {
-        reader->line = reader->point_line;
-        return fail(error, "a number has a point, and others have decimal commas");
+    const bool commas_unclear =
+        reader->commas.doubt_line > 0 && (!reader->commas.decimal || reader->points.decimal);
+    if (commas_unclear || (reader->points.doubt_line > 0 && reader->commas.decimal)) {
+        reader->line = commas_unclear ? reader->commas.doubt_line : reader->points.doubt_line;
+        return fail(error,
+                    "a %s before three digits may mark decimals or thousands; save the "
+                    "numbers without grouping, and with decimal points",
+                    commas_unclear ? "comma" : "point");
     }
     reader->line = reader->first_line;
+    const size_t width = reader->margin + reader->array->dimensions[1];
+    if (reader->array->count > 0 && reader->heading_cells > width &&
+        reader->records.delimiter != ' ') {
+        return fail(error, "column %zu has a heading and no values", width + 1);
+    }
     return !reader->counted || reader->whole_below || reader->array->dimensions[0] == 1 ||
            fail(error, "the row 0, 1, ... may be pandas' header; remove it, or start it with 0.0");
 }
@@ -210,6 +231,7 @@ static bool settle_doubts(Reader *reader, Error *error) {
 static bool read_rows(Reader *reader, Error *error) {
     while (records_more(&reader->records)) {
         reader->line = reader->records.line;
+        reader->quoted = *reader->records.rest == '"';
         if (is_comment(reader->records.rest)) {
             records_skip_line(&reader->records);
         } else if (!records_next(&reader->records, error) || !take_row(reader, error)) {

@@ -43,7 +43,7 @@ static Gap gap_in(const DeviceResults *device, const DeviceResults *other,
     Gap gap = {.device = device, .other = other};
     for (const CaseResults *own = device->cases; own < device->cases + device->case_count; own++) {
         const CaseResults *theirs = device_find(other, &own->subject->problem);
-        if (!theirs || strcmp(own->subject->operands, theirs->subject->operands) != 0) {
+        if (!theirs || operands_compare(own->subject->operands, theirs->subject->operands) != 0) {
             continue;
         }
         gap.shared++;

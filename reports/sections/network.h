@@ -4,6 +4,7 @@
 
 #include "reports/document.h"
 #include "reports/networks.h"
+#include "reports/totals.h"
 
 void add_network_verdict(Document *document, const Study *study, const FactList *facts,
                          const Networks *file);
@@ -13,6 +14,9 @@ void add_switches(Document *document); // the line that turns fp16 on, in each f
 void add_network_speed(Document *document, const Study *devices, const FactList *facts,
                        const SizedNetwork *network);
 void add_network_memory(Document *document, const Study *devices, const SizedNetwork *network);
+
+// Continues with how much the totals hold, where that is not all: a shard has only some layers.
+void tell_if_partial(Document *document, const Totals *totals, const SizedNetwork *network);
 
 // A sentence each, for the verdict.
 void tell_coverage(Document *document, const SizedNetwork *network);

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define ROUNDING 1e-12 // of sums that are taken in another order
+
 // Rounded down, so that only the whole reads as 100%.
 static double percent_of(double part, double whole) {
     return part >= whole ? 100 : floor(1000 * part / whole) / 10;
@@ -35,6 +37,14 @@ void tell_coverage(Document *document, const SizedNetwork *network) {
     document_continue(document, ".");
     if (*record_text(facts, NETWORK_BATCH)) {
         document_continue(document, " The file fixes another batch, so its shapes were scaled.");
+    }
+}
+
+void tell_if_partial(Document *document, const Totals *totals, const SizedNetwork *network) {
+    const double flops = record_number(network->facts, NETWORK_FLOPS);
+    if (totals->flops < flops * (1 - ROUNDING)) {
+        document_continue(document, " These rows hold only %.4g%% of the layers' known FLOPs.",
+                          percent_of(totals->flops, flops));
     }
 }
 
@@ -85,18 +95,14 @@ static void add_untimed(Document *document, const Totals *totals) {
 
 static void add_device(Document *document, const Totals *totals, const SizedNetwork *network) {
     const DeviceResults *device = totals->device;
-    const double flops = record_number(network->facts, NETWORK_FLOPS);
     document->modelled = device->modelled;
     document_add(document, BLOCK_SUBHEADING, "%s, %s", device->name,
                  source_names[device->earliest->source]);
     if (totals->cases > 0) {
         document_add(document, BLOCK_PARAGRAPH, "The %.0f calls of %s", totals->calls,
                      word_count(totals->cases, "shape").text);
-        if (flops > 0) {
-            document_continue(document, ", with %.4g%% of the layers' known FLOPs,",
-                              percent_of(totals->flops, flops));
-        }
         continue_with_totals(document, totals);
+        tell_if_partial(document, totals, network);
         add_totals_table(document, totals);
         add_costly_cases(document, totals);
     }

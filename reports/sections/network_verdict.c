@@ -18,6 +18,7 @@ static void tell_speed(Document *document, const Study *study, const Networks *f
                 document_add(document, BLOCK_ITEM, "On %s, the layers%s%s", device->name,
                              file->count > 1 ? " of " : "", file->count > 1 ? network->name : "");
                 continue_with_totals(document, &totals);
+                tell_if_partial(document, &totals, network);
                 told++;
             }
         }

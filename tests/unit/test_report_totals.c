@@ -97,6 +97,7 @@ static void a_network_gets_its_verdict_and_its_layers(void **state) {
     const char *report = report_on_network(fixture, 1e6);
     assert_holds(report, "The verdict on net.onnx, batch=2");
     assert_holds(report, "take 8 ms in fp32 and 6 ms in tensor-acc32: 1.33x");
+    assert_holds(fixture_line(fixture, report, "- On Chip"), "hold only 67.9% of the layers'");
     assert_holds(report, "not of a whole inference");
     assert_holds(report, "14 of its 15 convolutions and matrix products became cases, with 99.9%");
     assert_holds(report, "it has three dimensions");

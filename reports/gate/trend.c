@@ -67,8 +67,10 @@ static void find_changes(Course *courses, size_t count, size_t nights, const Noi
             shifts_of_case(pairs, count, noise, DEFAULT_THRESHOLD, shifts[later]);
         }
         for (size_t i = 0; i < count; i++) {
+            // One slow night at the start may have been a disturbed one.
+            const bool is_level = nights_between(&courses[i], level_starts[i], night).count > 1;
             if ((shifts[0][i].is_slower && shifts[1][i].is_slower) ||
-                (shifts[0][i].is_faster && shifts[1][i].is_faster)) {
+                (shifts[0][i].is_faster && shifts[1][i].is_faster && is_level)) {
                 courses[i].change[night] = shifts[0][i].ratio;
                 level_starts[i] = night;
             }

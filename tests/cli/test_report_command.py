@@ -93,4 +93,5 @@ class ReportCommand(ProgramTest):
                 self.write("bad.csv", text)
                 self.assert_refused(("report", "bad.csv"), *words)
         self.assert_refused(("report",), "nothing to report on")
-        self.assert_refused(("report", "."), "has no results.csv")
+        (self.folder / "empty" / "deeper").mkdir(parents=True)
+        self.assert_refused(("report", "empty"), "has no results.csv")

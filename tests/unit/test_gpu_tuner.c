@@ -120,6 +120,33 @@ static void the_fastest_wins_and_is_remembered(void **state) {
     assert_int_equal(pretend.compiles, 1);
 }
 
+static void a_baselines_kernel_is_chosen_again_unless_it_is_gone(void **state) {
+    (void)state;
+    const Choice before = choose("64x64x16");
+    char algorithm[128];
+    choice_name(&before, algorithm, sizeof algorithm);
+    text_append(algorithm, sizeof algorithm, " (tuned)");
+    assert_false(is_favourite(before.tile));
+    char path[PATH_MAX];
+    assert_int_equal(cache_files("*", path), 1);
+    assert_int_equal(remove(path), 0);
+
+    restart();
+    pretend.slowness = favouring;
+    const GpuProduct product = product_from(WORKLOAD_GEMM, "64x64x16", PRECISION_FP32);
+    tuner_repeat(&pretend.gpu, &product, algorithm);
+    const Choice again = choose("64x64x16");
+    assert_ptr_equal(again.tile, before.tile);
+    assert_string_equal(again.origin, "repeated");
+    assert_true(again.rate > 0);
+    assert_int_equal(pretend.compiles, 1);
+
+    tuner_begin(&pretend.gpu);
+    assert_true(is_favourite(choose("64x64x16").tile));
+    tuner_repeat(&pretend.gpu, &product, "tiles 7x7x7 registers=1x1 threads=49 lanes=1 (tuned)");
+    assert_string_equal(choose("64x64x16").origin, "tuned");
+}
+
 static void another_driver_or_precision_is_searched_anew(void **state) {
     char path[PATH_MAX];
     Choice choice = choose("64x64x16");
@@ -391,6 +418,7 @@ static void a_small_device_is_still_tuned_on_a_likeness(void **state) {
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {TEST(the_fastest_wins_and_is_remembered),
+                                       TEST(a_baselines_kernel_is_chosen_again_unless_it_is_gone),
                                        TEST(another_driver_or_precision_is_searched_anew),
                                        TEST(a_wrong_candidate_cannot_win),
                                        TEST(a_failed_build_leaves_its_log),

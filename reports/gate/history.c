@@ -68,9 +68,11 @@ static bool has_twins(const Reading *readings, size_t count, const Row *first_ne
     for (size_t i = 0; i < count; i++) {
         const Row *row = readings[i].row;
         const Row *before = i > 0 && same_run(readings[i - 1].row, row) ? readings[i - 1].row : row;
-        a_new_one = !a_new_one && row >= first_new ? row : a_new_one;
-        if (strcmp(before->device_id, row->device_id) != 0 ||
-            (row >= first_new && strcmp(a_new_one->device_id, row->device_id) != 0)) {
+        if (row >= first_new) {
+            before = a_new_one ? a_new_one : row;
+            a_new_one = row;
+        }
+        if (strcmp(before->device_id, row->device_id) != 0) {
             return true;
         }
     }

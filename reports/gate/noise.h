@@ -48,10 +48,10 @@ typedef struct {
 } Pair;
 
 typedef struct {
-    Measure measure;
     double old_s, new_s;
     double ratio; // new over old; NaN where either has no time
     double noise; // the ratio that noise may reach
+    Measure measure;
     bool is_slower, is_faster;
 } Shift;
 

@@ -12,6 +12,8 @@ const Command commands[] = {
     {"predict", "model the same cases on GPUs that are not here", IN_PREDICT, command_predict},
     {"report", "write one report from the CSV files or run folders that follow", IN_REPORT,
      command_report},
+    {"compare", "exit 1 if the run NEW is a regression from the runs OLD: compare OLD NEW",
+     IN_COMPARE, command_compare},
     {"selftest", "check that every kernel is right on this machine", IN_SELFTEST, command_selftest},
     {"devices", "list the devices, and what each can do", IN_DEVICES, command_devices},
     {"suites", "list the built-in suites", IN_SUITES, command_suites},

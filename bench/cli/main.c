@@ -1,6 +1,7 @@
 #include "backends/cpu/isa.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/like.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "run/worker.h"
@@ -40,7 +41,7 @@ static bool parse(char *const *arguments, const Command **command, Options *opti
     }
     *command = &commands[index];
     return options_parse(arguments, (*command)->place, options, error) &&
-           pass_on_isa(options, error);
+           pass_on_isa(options, error) && like_read(options, error);
 }
 
 static Exit perform(char *const *arguments) {
@@ -62,6 +63,7 @@ static Exit perform(char *const *arguments) {
     } else {
         exit = command->perform(&options);
     }
+    like_free(options.like);
     options_free(&options);
     return exit;
 }

@@ -14,7 +14,7 @@ enum {
     PER_CASE = WITH_CASES | IN_SUITE_FILE,
     TIMING = IN_RUN | IN_SUITE_FILE,
     ON_DEVICES = IN_RUN | IN_SELFTEST | IN_DEVICES,
-    ANY_COMMAND = ON_DEVICES | IN_SUITES | IN_PREDICT | IN_REPORT
+    ANY_COMMAND = ON_DEVICES | IN_SUITES | IN_PREDICT | IN_REPORT | IN_COMPARE
 };
 
 // clang-format off
@@ -30,6 +30,8 @@ const Option option_table[] = {
      PER_CASE, .parse = value_what, .what = WHAT_QR},
     {NULL, "shapes", "FILE", "cases as --dry-run prints them; - is standard input",
      WITH_CASES, .parse = value_what, .what = WHAT_SHAPES},
+    {NULL, "like", "FILE|DIR", "the cases and tuned kernels of earlier runs, for `compare`",
+     IN_RUN, .parse = value_what, .what = WHAT_LIKE},
     {NULL, "model", "FILE", "the convolutions and products of an ONNX or TFLite network",
      WITH_CASES, .parse = value_what, .what = WHAT_MODEL},
     {NULL, "batch", "N", "the network's batch (default: the file's own, or else 1)",
@@ -85,9 +87,13 @@ const Option option_table[] = {
     {NULL, "timeout", "S", "for each step of a worker (default: 60, and more for large cases)",
      ON_DEVICES, .parse = value_limit, AT(timeout_s)},
 
+    {"The gate",
+     "threshold", "PERCENT", "the least slowdown that fails, if beyond the noise (default 10)",
+     IN_COMPARE, .parse = value_percent, AT(threshold)},
+
     {"Output",
-     "out", "DIR", "for the CSV files and the report (default results/DATE-TIME)",
-     WITH_CASES | IN_REPORT, .parse = value_folder, AT(out)},
+     "out", "DIR", "for the files (default results/DATE-TIME; compare then writes none)",
+     WITH_CASES | IN_REPORT | IN_COMPARE, .parse = value_folder, AT(out)},
     {NULL, "resume", NULL, "go on with the run in --out, or begin it if there is none",
      WITH_CASES, .parse = value_switch, AT(resume)},
     {NULL, "shard", "I/N", "take only the Ith of N shares of the cases, of about equal cost",
@@ -245,7 +251,8 @@ bool options_parse(char *const *arguments, Place place, Options *options, Error 
     bool ok = true;
     options->place = place;
     for (; ok && *arguments; arguments++) {
-        const bool is_file = place_takes_files(place) && (**arguments != '-' || (*arguments)[1] == '\0');
+        const bool is_file =
+            place_takes_files(place) && (**arguments != '-' || (*arguments)[1] == '\0');
         ok = is_file ? value_what(&results_file, *arguments, options, error)
                      : take_option(&arguments, options, error);
     }

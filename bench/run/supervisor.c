@@ -52,7 +52,12 @@ static void blame(Gathering *gathering, Precision suspect, const Error *error) {
 
 // Every pass settles at least one precision, and a failure gets the others a fresh worker.
 static void gather(Shift *shift, const Entry *entry, Gathering *gathering) {
-    Request request = {.kind = REQUEST_MEASURE, .task = {entry->subject.problem, entry->method}};
+    const Found *device = shift->device;
+    const Precedents precedents =
+        precedents_for(entry->baseline, device->backend, device->assignment.device.name, device->id,
+                       shift->offer->name);
+    Request request = {.kind = REQUEST_MEASURE,
+                       .task = {entry->subject.problem, entry->method, precedents}};
     gathering->missing = entry->method.precisions;
     while (gathering->missing && !interrupt_signal()) {
         Opened opened;

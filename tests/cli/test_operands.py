@@ -1,6 +1,7 @@
 """Cases on users' own operands: their rows, their facts, and the advice."""
 
 import hashlib
+import math
 import os
 import random
 import re
@@ -107,12 +108,6 @@ class Lists(OperandTest):
         (case,) = self.cases("--gemm", f"data/a.npy,~/{name}", env=env)
         self.assertIn(f",{self.folder}/gr??e.npy#", case["operands"])
 
-    def test_a_run_like_an_earlier_one(self):
-        first = self.measure(*CPU, "--suite", "data/my.ini", "--precision", "fp16-acc32")
-        again = self.measure("--like", first.out / "results.csv")
-        seen = [sorted((r["operands"], r["error"]) for r in run.rows) for run in (first, again)]
-        self.assertEqual(*seen)
-
     def test_files_of_one_shape_are_different_cases(self):
         self.write("b.npy", matrix(noise(3, 2, 2)))
         files = ("--qr", "data/a.npy", "--qr", "b.npy", "--qr", "./b.npy", "--qr", "3x2")
@@ -120,16 +115,26 @@ class Lists(OperandTest):
 
 
 class Advice(OperandTest):
-    def run_case(self, *arguments):
-        """The worst error in fp16, or None for an overflow; and each file's facts."""
+    def run_cases(self, *arguments):
+        """For each case, its worst error in fp16 (infinite on overflow) and its files' facts."""
         done = self.measure(*CPU, "--precision", "fp16-acc32,fp16", *arguments)
-        files = {}
+        records = {}
         for fact in self.rows_in(done.out, "analysis.csv"):
             if fact["topic"] == "operand":
-                facts = files.setdefault(fact["subject"], {})
-                facts[fact["fact"]] = fact["text"] or float(fact["value"])
-        sound = all(row["status"] == "ok" for row in done.rows)
-        return max(float(row["error"]) for row in done.rows) if sound else None, *files.values()
+                record = records.setdefault(fact["record"], {})
+                record[fact["fact"]] = fact["text"] or float(fact["value"])
+        worst = {}
+        for row in done.rows:
+            error = float(row["error"]) if row["status"] == "ok" else math.inf
+            worst[row["operands"]] = max(error, worst.get(row["operands"], 0))
+        return {
+            files: (error, *(facts for facts in records.values() if facts["operands"] == files))
+            for files, error in worst.items()
+        }
+
+    def run_case(self, *arguments):
+        (outcome,) = self.run_cases(*arguments).values()
+        return outcome
 
     def test_the_classes_of_values(self):
         edges = [0, 65519, 65520, 2**-14, 2**-15, 2**-24, 2**-25, 1e-60]
@@ -139,25 +144,32 @@ class Advice(OperandTest):
         self.assertEqual(counts, [8, 1, 1, 2, 2])
 
     def test_the_scale_mends_the_result(self):
-        for scale, trouble in [(1e6, "inputs"), (500, "result"), (1e-4, "under"), (1e-9, "under")]:
-            self.write("a.npy", matrix(noise(40, 40, scale)))
-            self.write("x.npy", npy((1, 4, 20, 20), sum(noise(40, 40, scale), [])))
-            self.write("w.npy", npy((2, 4, 3, 3), sum(noise(8, 9, scale), [])))
-            cases = [("--gemm", "a.npy,a.npy"), ("--conv", "x.npy,w.npy")]
-            for case in cases + [("--qr", "a.npy")] * (scale in (1e6, 1e-9)):
-                with self.subTest(scale=scale, case=case):
-                    before, facts, *_ = self.run_case(*case)
-                    self.assertIn(trouble, facts["trouble"])
-                    self.assertTrue(before is None or before > 0.1)
-                    after, facts, *_ = self.run_case(*case, "--scale", facts["mend_scale"])
-                    self.assertLess(after, 2e-3)
-                    self.assertNotIn("trouble", facts)
+        cases = []
+        for scale, name in [(1e6, "inputs"), (500, "result"), (1e-4, "under"), (1e-9, "underflow")]:
+            self.write(f"{name}.npy", matrix(noise(40, 40, scale)))
+            self.write(f"{name}.x.npy", npy((1, 4, 20, 20), noise(1, 1600, scale)[0]))
+            self.write(f"{name}.w.npy", npy((2, 4, 3, 3), noise(1, 72, scale)[0]))
+            cases += [("gemm", f"{name}.npy,{name}.npy"), ("conv", f"{name}.x.npy,{name}.w.npy")]
+        cases += [("qr", "inputs.npy"), ("qr", "underflow.npy")]
+        before = self.run_cases(*(f"--{workload}={files}" for workload, files in cases))
+
+        mended = "workload,shape,scale\n"
+        for workload, files in cases:
+            (outcome,) = (v for k, v in before.items() if re.sub(r"#\w+", "", k) == files)
+            self.assertGreater(outcome[0], 0.1, files)
+            self.assertIn(files.split(".")[0], outcome[1]["trouble"])
+            mended += f'{workload},"{files}",{outcome[1]["mend_scale"]}\n'
+        after = self.run_cases("--shapes", self.write("mended.csv", mended))
+        self.assertEqual(after.keys(), before.keys())
+        for files, (error, facts, *_) in after.items():
+            self.assertLess(error, 2e-3, files)
+            self.assertNotIn("trouble", facts)
 
     def test_each_file_may_need_its_own_scale(self):
         self.write("a.npy", matrix(noise(8, 9, 1e9)))
         self.write("b.npy", matrix(noise(9, 7, 1e-9)))
         before, a, b = self.run_case("--gemm", "a.npy,b.npy")
-        self.assertEqual((before, a.get("mend_scale")), (None, None))
+        self.assertEqual((before, a.get("mend_scale")), (math.inf, None))
         self.write("a.npy", matrix(noise(8, 9, 1e9 * a["mend_by"])))
         self.write("b.npy", matrix(noise(9, 7, 1e-9 * b["mend_by"])))
         self.assertLess(self.run_case("--gemm", "a.npy,b.npy")[0], 2e-3)

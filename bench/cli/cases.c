@@ -1,6 +1,7 @@
 #include "cli/cases.h"
 
 #include "cli/gathering.h"
+#include "cli/like.h"
 #include "cli/operand_cases.h"
 #include "results/csv_line.h"
 
@@ -45,6 +46,9 @@ bool cases_gather(const Options *options, Cases *cases, Error *error) {
         if (!add_what(&gathering, options->whats[i], error)) {
             return false;
         }
+    }
+    if (!gather_like(&gathering, options->like, error)) {
+        return false;
     }
     if (cases->plan.count == 0) {
         return fail(error, "nothing to run: try --suite pascal, or see --help");

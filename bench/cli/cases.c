@@ -2,6 +2,7 @@
 
 #include "cli/gathering.h"
 #include "cli/like.h"
+#include "cli/model.h"
 #include "cli/operand_cases.h"
 #include "results/csv_line.h"
 
@@ -47,7 +48,8 @@ bool cases_gather(const Options *options, Cases *cases, Error *error) {
             return false;
         }
     }
-    if (!gather_like(&gathering, options->like, error)) {
+    if (!gather_models(&gathering, options, error) ||
+        !gather_like(&gathering, options->like, error)) {
         return false;
     }
     if (cases->plan.count == 0) {

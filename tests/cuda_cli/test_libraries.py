@@ -176,6 +176,17 @@ class Labels(MachineTest):
         for row, name in zip(rows, ("winograd_nonfused", "implicit_precomp_gemm", "implicit_gemm")):
             self.assertIn(name, row["algorithm"].lower())
 
+    def test_like_repeats_the_baselines_algorithm_unless_it_is_not_offered(self):
+        self.install_vendors("p100")
+        case = ("--impl", "cudnn", "--conv", "n=2,c=16,h=9,w=11,k=8,r=3,s=3,pad=1", *FP32)
+        old = self.measure_cuda(*case)
+        fastest = old.rows[0]["algorithm"].split(", default")[0]
+        text = (old.out / "results.csv").read_text()
+        for named, chosen in (("IMPLICIT_GEMM, NCHW",) * 2, ("DIRECT, NHWC", fastest)):
+            self.assertNotEqual(named, fastest)
+            (row,) = self.measure("--like", self.write("a.csv", text.replace(fastest, named))).rows
+            self.assertEqual(row["algorithm"].split(", default")[0], chosen)
+
     def test_half_sums_get_no_transform_since_the_probe_cannot_see_into_one(self):
         self.install_vendors("gtx1080")
         case = ("--impl", "cudnn", "--conv", "n=2,c=16,h=9,w=11,k=8,r=3,s=3,pad=1")

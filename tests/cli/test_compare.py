@@ -1,0 +1,306 @@
+"""`compare`, `--like` and the trend. Times are made up here; scripts/gate-study has real ones."""
+
+import json
+import os
+import shutil
+from xml.etree import ElementTree
+
+from support import BUILD, CPU, ProgramTest
+from test_report_command import NO_PLOTS, as_csv
+
+TIMES = ("time_s", "time_low_s", "time_high_s")
+SHAPES = ("64x64x64", "96x96x96", "128x128x128")
+LABEL = '</testcase> & "q" \\ | *b* [x](y) @all \x01 \u00e9'
+
+
+def row(shape, precision, **changes):
+    return {
+        **{"schema": 1, "source": "measured", "run_id": "", "timestamp": "", "host": "a"},
+        **{"backend": "cuda", "device_id": "cuda:0", "device": "P100", "impl": "builtin"},
+        **{"workload": "gemm", "shape": shape, "label": "", "inputs": "uniform"},
+        **{"scale": 1, "seed": 1, "precision": precision, "cache": "warm", "threads": ""},
+        **{"arithmetic": "native", "status": "ok", "reason": "", "error": 1e-4},
+        **{"time_s": 1e-3, "time_low_s": 0.995e-3, "time_high_s": 1.005e-3, "fastest_share": 0.99},
+        **{"driver": "535", "library": "", "clock_mhz": 1300, "throttle": "none", "algorithm": ""},
+        **changes,
+    }
+
+
+def rows(**changes):
+    return [row(shape, each, **changes) for shape in SHAPES for each in ("fp32", "fp16")]
+
+
+def slowed(some, factor, first=0, count=None):
+    chosen = range(first, len(some) if count is None else first + count)
+    return [
+        {**each, **{name: each[name] * factor for name in TIMES}} if i in chosen else each
+        for i, each in enumerate(some)
+    ]
+
+
+def with_first(**changes):
+    return [{**rows()[0], **changes}, *rows()[1:]]
+
+
+class NightsTest(ProgramTest):
+    def night(self, path, some):
+        self.runs += 1
+        stamp = {"run_id": f"run{self.runs}", "timestamp": f"2031-05-{self.runs:02}T02:00:00Z"}
+        (self.folder / path).mkdir(parents=True, exist_ok=True)
+        self.write(f"{path}/results.csv", as_csv([{**each, **stamp} for each in some]))
+
+    def gate(self, olds, new, *options, code):
+        """The result has the failures' types, and the words of its output as one line."""
+        for name in ("old", "new"):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        self.runs = 0
+        for index, old in enumerate(olds):
+            self.night(f"old/{index}", old)
+        self.night("new", new)
+        return self.compare("old", "new", *options, code=code)
+
+    def compare(self, *arguments, code):
+        done = self.call("compare", *arguments, "--out", "out", code=code)
+        done.xml = ElementTree.parse(self.folder / "out/compare.xml").getroot()
+        done.failures = [each.get("type") for each in done.xml.iter("failure")]
+        done.words = " ".join(done.stdout.split())
+        self.assertEqual(int(done.xml.get("failures")), len(done.failures))
+        return done
+
+
+class Verdicts(NightsTest):
+    def test_what_fails(self):
+        none = dict.fromkeys(TIMES, "")
+        for new, kind, words in [
+            (slowed(rows(), 1.15, count=1), "slower", "990 us to 1.14 ms, 1.15x"),
+            (with_first(error=1.5e-4), "less accurate", "error grew from 0.0001 to 0.00015"),
+            (with_first(status="wrong", reason="a term is lost"), "broken", "wrong: a term"),
+            (with_first(status="unsupported", **none), "broken", "now unsupported"),
+            (with_first(status="overflow", **none), "broken", "now overflow"),
+            (with_first(status="skipped", reason="not --threads 8", **none), "broken", "skipped"),
+            (with_first(**none), "broken", "lost its time"),
+            (with_first(error="NaN"), "broken", "or its error"),
+            (rows()[1:], "vanished", "no such row"),
+        ]:
+            with self.subTest(words):
+                done = self.gate([rows()], new, code=1)
+                self.assertEqual(done.failures, [kind])
+                self.assertIn(words, done.words)
+
+    def test_what_is_told_and_passes(self):
+        for old, new, words in [
+            (rows(), slowed(rows(), 1.08), "Rows: 6 unchanged"),
+            (rows(), with_first(error=1.1e-4), "Rows: 6 unchanged"),
+            (rows(), slowed(rows(), 0.5, count=2), "2 faster"),
+            (rows()[1:], rows(), "1 new"),
+            (rows(), with_first(status="skipped", reason="it would take 9 s"), "1 skipped"),
+            (with_first(status="crashed"), rows(), "1 ok now"),
+            (with_first(status="crashed"), with_first(status="wrong"), "1 still not ok"),
+        ]:
+            with self.subTest(words):
+                self.assertIn(words, self.gate([old], new, code=0).words)
+
+    def test_a_night_that_skipped_a_row_does_not_excuse_it(self):
+        olds = [rows(), with_first(status="skipped")]
+        self.assertEqual(self.gate(olds, with_first(status="error"), code=1).failures, ["broken"])
+
+    def test_the_threshold(self):
+        self.gate([rows()], slowed(rows(), 1.08), "--threshold", "5%", code=1)
+        self.gate([rows()], slowed(rows(), 1.4), "--threshold=50", code=0)
+
+    def test_the_spread_of_earlier_runs_is_noise(self):
+        restless = [slowed(rows(), factor) for factor in (1, 1.2, 0.9, 1.15, 1.05)]
+        steady = [slowed(rows(), factor) for factor in (1, 1.01, 0.99, 1.9, 1)]
+        self.assertIn("6 within noise", self.gate(restless, slowed(rows(), 1.25), code=0).words)
+        self.assertEqual(len(self.gate(restless, slowed(rows(), 1.6), code=1).failures), 6)
+        self.assertEqual(len(self.gate(steady, slowed(rows(), 1.25), code=1).failures), 6)
+
+    def test_on_a_noisy_machine_one_row_needs_more_than_a_whole_case(self):
+        noisy = rows(time_low_s=0.8e-3, time_high_s=1.2e-3, fastest_share=0.7)
+        self.gate([noisy], slowed(noisy, 1.2), code=0)
+        self.gate([noisy], slowed(noisy, 1.35, count=1), code=0)
+        self.gate([noisy], slowed(noisy, 1.35, count=2), code=1)
+        self.gate([noisy], slowed(noisy, 1.5, count=1), code=1)
+
+    def test_a_slower_median_counts_where_medians_are_known_to_be_steady(self):
+        throttled = slowed(rows(fastest_share=0.99 / 1.4), 1.4)
+        self.gate([rows()], throttled, code=0)
+        self.assertIn("its median went", self.gate([rows()] * 5, throttled, code=1).words)
+
+    def test_files_of_the_first_release_go_by_their_medians(self):
+        old = [{k: v for k, v in each.items() if k != "fastest_share"} for each in rows()]
+        self.gate([old], rows(fastest_share=0.7), code=0)
+        self.assertIn("its median went", self.gate([old], slowed(rows(), 1.2), code=1).words)
+
+    def test_what_else_changed(self):
+        new = rows(driver="550", clock_mhz=900, device_id="cuda:3", host="b")
+        new[0]["throttle"] = "thermal"
+        words = self.gate([rows()], new, code=0).words
+        self.assertIn('driver from "535" to "550"', words)
+        self.assertIn("clock from 1300 MHz to 900 MHz", words)
+        self.assertIn('throttling in 1 row from "none" to "thermal"', words)
+        tile = "tiles 64x64x8 lanes=4"
+        same = self.gate([rows(algorithm=f"{tile} (tuned)")], rows(algorithm=f"{tile} (x)"), code=0)
+        self.assertNotIn("What else", same.words)
+
+
+class Matching(NightsTest):
+    def test_an_id_counts_only_between_twins(self):
+        other = slowed(rows(device="V100", device_id="cuda:1"), 0.2)
+        swapped = [*rows(device_id="cuda:1"), *[{**r, "device_id": "cuda:0"} for r in other]]
+        self.gate([rows() + other], swapped, code=0)
+        twins = rows() + slowed(rows(device_id="cuda:1"), 2)
+        self.assertIn("Rows: 12 unchanged", self.gate([twins], twins, code=0).words)
+        done = self.gate([twins], slowed(twins, 2, count=1), code=1)
+        self.assertIn("on P100, cuda:0 builtin: its", done.words)
+        self.assertEqual(self.gate([twins], rows(), code=1).failures, ["vanished"] * 6)
+
+    def test_nothing_matched_fails(self):
+        for change in ({"device": "V100"}, {"cache": "cold"}, {"seed": 2}, {"threads": 4}):
+            with self.subTest(change):
+                self.assertIn("nothing matched", self.gate([rows()], rows(**change), code=1).words)
+
+    def test_shards_on_either_side(self):
+        for night, cut in (("old/a", 2), ("old/b", 4), ("new", 4)):
+            self.night(f"{night}/1", rows()[:cut])
+            self.night(f"{night}/2", rows(host="b")[cut:])
+        (self.folder / "new/3").mkdir()
+        self.write("new/3/fp16bench.plan", "")
+        (self.folder / "old/latest").symlink_to("b")
+        (self.folder / "old/b/up").symlink_to("..")
+        self.night("old/.unfinished", rows(seed=2))
+        words = self.compare("old", "new", code=0).words
+        self.assertIn("Rows: 6 unchanged. The baseline has 2 nights", words)
+        shutil.rmtree(self.folder / "new/1")
+        self.assertEqual(self.compare("old", "new", code=1).failures, ["vanished"] * 4)
+
+    def test_a_row_that_left_earlier_is_told_and_passes(self):
+        self.assertIn("2 dropped", self.gate([rows(), rows()[2:]], rows()[2:], code=0).words)
+
+    def test_a_folder_of_loose_files_may_hold_the_new_run_too(self):
+        for name, factor in (("a", 1), ("b", 2)):
+            self.night("all/x", slowed(rows(), factor))
+            (self.folder / "all/x/results.csv").rename(self.folder / f"all/{name}.csv")
+        self.write("all/notes.csv", "a,b\n1,2\n")
+        self.assertIn("left out", self.compare("all", "all/b.csv", code=1).stderr)
+
+    def test_refusals(self):
+        self.night("a", rows())
+        self.night("model", rows(source="modelled"))
+        shutil.copytree(self.folder / "a", self.folder / "copy")
+        (self.folder / "empty").mkdir()
+        for arguments, words in [
+            (("a", "a/results.csv"), "the same run"),
+            (("a", "copy"), "the same run"),
+            (("a", "model"), "a is measured and model is modelled"),
+            (("model", "a"), "model is modelled and a is measured"),
+            (("a",), "OLD and NEW"),
+            (("empty", "a"), "empty has no results.csv"),
+            (("a", "missing.csv"), "missing.csv"),
+            (("a", "copy", "--threshold", "-1"), "percentage"),
+        ]:
+            with self.subTest(arguments):
+                self.assert_refused(("compare", *arguments), words)
+
+    def test_modelled_rows_beside_measured_ones_are_not_gated(self):
+        self.gate([rows() + rows(source="modelled")], rows(), code=0)
+
+
+class Outputs(NightsTest):
+    def test_users_text_stays_text(self):
+        old = rows(label=LABEL)
+        new = [{**old[0], "status": "crashed", "reason": LABEL}, *old[1:]]
+        done = self.gate([old], new, code=1)
+        label = LABEL.replace("\x01", " ")
+        self.assertNotIn("\x01", done.stdout)
+        self.assertEqual([label in c.get("name") for c in done.xml.iter("testcase")], [True] * 6)
+        self.assertIn(label, next(done.xml.iter("failure")).text)
+        markdown = (self.folder / "out/compare.md").read_text(encoding="utf-8")
+        for markup in ("</testcase>", " *b*", "[x](", "@all", "\\ | "):
+            self.assertNotIn(markup, markdown)
+        text = (self.folder / "out/benchmark.json").read_text(encoding="utf-8")
+        entries = json.loads(text, parse_constant=self.fail)
+        self.assertEqual(len({entry["name"] for entry in entries}), 5)
+        for entry in entries:
+            self.assertIn(label, entry["name"])
+            self.assertEqual([entry[k] for k in ("value", "unit", "range")], [1, "ms", "± 0.005"])
+
+    def test_output_that_cannot_be_written_fails(self):
+        self.gate([rows()], rows(), code=0)
+        done = self.call("compare", "old", "new", "--out", "new/results.csv", code=1)
+        self.assertIn("new/results.csv", done.stderr)
+
+
+class Trend(NightsTest):
+    def report(self, factors):
+        for night, factor in enumerate(factors):
+            some = rows(driver="550" if night >= 4 else "535")
+            self.night(f"nights/{night}", slowed(some, factor, count=2))
+        self.call("report", "nights", "--out", "out", env=NO_PLOTS)
+        return (self.folder / "out/report.md").read_text(encoding="utf-8")
+
+    def test_a_step_is_marked_and_a_spike_is_not(self):
+        report = self.report([1, 1, 1.6, 1, 1.3, 1.3, 1.3])
+        changes = [line for line in report.splitlines() if "T02:00:00Z |" in line]
+        self.assertEqual(len(changes), 2)
+        for line in changes:
+            self.assertRegex(line, '64x64x64.*2031-05-05.*1.30x.*driver from "535" to "550"')
+        script = (self.folder / "out/plots/trend-2.gp").read_text()
+        self.assertEqual(script.count("set object rectangle"), 1)
+        self.assertIn("from first 4.5, graph 0 to first 5.5", script)
+        self.assertIn("\n5 1.3 ", (self.folder / "out/plots/trend-2.dat").read_text())
+
+    def test_steady_nights(self):
+        self.assertIn("No time changed", self.report([1, 1.02, 0.99]))
+
+    def test_two_nights_make_no_trend(self):
+        self.assertNotIn("Trend", self.report([1, 2]))
+
+
+class Like(ProgramTest):
+    KEY = ("backend", "impl", "shape", "label", "count", "inputs", "scale", "seed", "operands")
+    KEY += ("precision", "cache", "threads", "min_time_s", "max_time_s", "error", "status")
+
+    def test_it_repeats_the_cases_and_how_they_ran(self):
+        self.write("a.csv", "1,2\n3,4.1\n")
+        self.write(
+            "s.ini",
+            "[one]\ngemm = 24x16x8\nprecision = fp32,fp16\ncache = cold\nseed = 7\nscale = 0.1\n"
+            "[two]\nqr = 16x8\ninputs = normal\n[own]\ngemm = a.csv,a.csv\n",
+        )
+        listed = self.write("l.csv", "workload,shape,count\ngemm,8x8x8,3\n")
+        old = self.measure(*CPU, "--suite", "s.ini", "--shapes", listed, "--threads", "1")
+        self.call("--like", old.out, "--no-report", "--out", "new")
+        before, now = (
+            [[each[name] for name in self.KEY] for each in some]
+            for some in (old.rows, self.rows_in(self.folder / "new"))
+        )
+        self.assertEqual(before, now)
+        self.call("compare", old.out, "new", "--threshold", "1e9")
+        self.assertEqual(len(self.cases("--like", old.out, "--gemm", "9x9x9")), 5)
+        self.write("a.csv", "1,2\n3,5\n")
+        self.assert_refused(("--like", old.out), "a.csv")
+
+    def test_refusals(self):
+        self.write("model.csv", as_csv(rows(source="modelled")))
+        self.write(
+            "mixed.csv", as_csv([*rows(backend="cpu", threads=1), *rows(backend="cpu", threads=2)])
+        )
+        self.assert_refused(("--like", "missing"), "--like", "missing")
+        self.assert_refused(("--like", "model.csv"), "no measured row")
+        self.assert_refused(("--like", "mixed.csv"), "choose with --threads")
+
+    def test_a_card_that_has_gone_is_missed(self):
+        self.write("gpu.csv", as_csv(rows()))
+        self.measure("--like", "gpu.csv", env={"FP16BENCH_CUDA_PATH": os.devnull}, code=3)
+
+    def test_a_second_look_adds_no_samples_to_the_median(self):
+        self.program = BUILD / "tests/fp16bench-slowed"
+        old = self.measure(*CPU, "--gemm", "8x8x8", "--precision", "fp32")
+        impossible = {**old.rows[0], **dict.fromkeys(TIMES, 1e-11), "max_time_s": 0.002}
+        self.write("old.csv", as_csv([impossible]))
+        self.call("--like", "old.csv", "--no-report", "--out", "new", env={"SLOW_SHAPE": "all"})
+        (new,) = self.rows_in(self.folder / "new")
+        self.assertLessEqual(int(new["samples"]), 12)  # the look alone takes some fifty
+        self.assertLessEqual(float(new["fastest_share"]), 1)
+        self.call("compare", "old.csv", "new", code=1)

@@ -1,0 +1,110 @@
+"""--model on TFLite files: each operator's shape, what is left out, and bad files."""
+
+import csv
+import unittest
+from pathlib import Path
+
+import tflite_writer as lite
+from support import ProgramTest
+
+MODELS = Path(__file__).resolve().parents[3] / "shared/data/models"
+
+
+class TfliteTest(ProgramTest):
+    def path_of(self, model):
+        return self.write("net.tflite", model.bytes())
+
+    def shapes(self, model, *arguments):
+        return {
+            c["label"]: c["shape"] for c in self.cases("--model", self.path_of(model), *arguments)
+        }
+
+    def facts(self, model):
+        self.call("predict", "--gpu", "p100", "--model", self.path_of(model), "--out", "out")
+        return {
+            (f["item"], f["fact"]): f for f in self.rows_in(self.folder / "out", "analysis.csv")
+        }
+
+    def test_each_operator_gives_its_shape(self):
+        expected = {
+            "grouped": ("--conv", "n=1,c=4,h=10,w=9,k=6,r=3,s=3,stride=2,pad=0x1x1x1,groups=2"),
+            "depthwise": ("--conv", "n=1,c=6,h=5,w=5,k=12,r=2,s=3,dilation=2x1,groups=6"),
+            "up": ("--gemm", "20x9x12:tn"),
+            "scores": ("--gemm", "6x6x5:tn:b6"),
+            "shared": ("--gemm", "7x36x6"),
+            "dense": ("--gemm", "3x6x42:tn"),
+        }
+        spelled = {label: self.cases(*typed)[0]["shape"] for label, typed in expected.items()}
+        self.assertEqual(self.shapes(lite.with_every_rule()), spelled)
+
+    def test_a_batch_scales_the_shapes(self):
+        shapes = self.shapes(lite.with_every_rule(), "--batch", "4")
+        self.assertTrue(shapes["grouped"].startswith("n=4,"))
+        self.assertEqual(shapes["scores"], "6x6x5:tn:b24")
+        self.assertEqual(shapes["dense"], "3x24x42:tn")
+
+    def test_what_has_no_shape_is_listed_with_its_reason(self):
+        model = lite.with_every_rule()
+        x = model.node(lite.LSTM, [0], "memory", (1, 4))
+        x = model.node(lite.CUSTOM, [x], "compiled", (1, 4), custom=b"edgetpu-custom-op")
+        model.node(lite.FULLY_CONNECTED, [x, model.weight((3, 4))], "torn", (1, 5))
+        model.later_graphs = [{3: [{0: 1}]}]
+        facts = self.facts(model)
+        reasons = {item: fact["text"] for (item, name), fact in facts.items() if name == "reason"}
+        expected = {
+            "memory": "recurrent",
+            "compiled": "Edge TPU",
+            "torn": "agree",
+            "CONV_2D": "loop",
+        }
+        self.assertEqual(reasons.keys(), expected.keys())
+        report = (self.folder / "out/report.md").read_text()
+        for layer, word in expected.items():
+            self.assertIn(word, reasons[layer])
+            self.assertIn(reasons[layer], report)
+        self.assertIn("6 of its 10 convolutions", report)
+
+    def test_widened_weights_count_once_and_are_no_activations(self):
+        facts = self.facts(lite.with_every_rule())
+        self.assertEqual(facts["", "weight_elements"]["value"], str(108 + 72 + 240 + 42 + 126))
+        self.assertEqual(facts["", "peak_elements"]["value"], str(360 + 150))
+        self.assertEqual(facts["", "peak_elements"]["text"], "grouped")
+
+    def test_bad_files_are_named(self):
+        whole = lite.with_every_rule().bytes()
+        unset = lite.Model()
+        unset.node(lite.RELU, [unset.input("x", (1, 1, 8), {7: [-1, -1, 8]})], "y", (1, 1, 8))
+        cyclic = lite.Model()
+        cyclic.node(lite.RELU, [cyclic.node(lite.RELU, [1], "a", (1,))], "b", (1,))
+        short = lite.with_every_rule()
+        short.buffers[1] = {0: b"\0\0"}
+        for content, word in (
+            (whole[: len(whole) // 2], "cut off"),
+            (whole[:-8], "cut off"),
+            (short.bytes(), "damaged"),
+            (unset.bytes(), "'x' has a size that is unset"),
+            (cyclic.bytes(), "cycle"),
+        ):
+            with self.subTest(word):
+                self.write("bad.tflite", content)
+                self.assert_refused(["--model", "bad.tflite"], "bad.tflite", word)
+
+    @unittest.skipUnless(MODELS.is_dir(), "the public networks are not here")
+    def test_a_network_has_the_flops_of_its_onnx_twin(self):
+        with open(MODELS / "expected/totals.csv", newline="") as file:
+            twin = next(row for row in csv.DictReader(file) if row["model"] == "ultraface_slim320")
+        cases = self.cases("--model", MODELS / "ultraface_slim320.tflite")
+        self.assertEqual(sum(int(c["count"]) for c in cases), int(twin["layers"]))
+        self.assertEqual(sum(int(c["count"]) * int(c["flops"]) for c in cases), int(twin["flops"]))
+
+    @unittest.skipUnless(MODELS.is_dir(), "the public networks are not here")
+    def test_a_quantised_network_has_the_shapes_of_its_original(self):
+        shapes = [
+            [
+                (c["shape"], c["count"])
+                for c in self.cases("--model", MODELS / f"vww_96_{kind}.tflite")
+            ]
+            for kind in ("float", "int8")
+        ]
+        self.assertEqual(sum(int(count) for _, count in shapes[0]), 28)
+        self.assertEqual(*shapes)

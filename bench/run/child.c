@@ -37,15 +37,20 @@ static const char *const step_names[STEP_COUNT] = {
     [STEP_CHECKING] = "checking the kernel",
     [STEP_TIMING] = "timing the kernel",
     [STEP_CLOSING] = "freeing memory",
+    [STEP_INFERRING] = "running the network",
 };
 
 // In its own process group, so that Ctrl-C reaches the supervisor alone and is not taken for a
 // crash. A library's chatter goes to standard error, away from the tables.
-static _Noreturn void become_worker(int socket, pid_t supervisor) {
+static _Noreturn void become_worker(const Child *child, int socket, pid_t supervisor) {
     const char *wrapper = getenv("FP16BENCH_WORKER");
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == supervisor &&
         signal(SIGTTOU, SIG_IGN) != SIG_ERR && dup2(socket, WORKER_SOCKET) >= 0 &&
         fcntl(WORKER_SOCKET, F_SETFD, 0) == 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) {
+        if (child->serve) {
+            child->serve(child->serve_context);
+            _exit(EXIT_SUCCESS);
+        }
         execlp(wrapper && wrapper[0] ? wrapper : "/proc/self/exe", "fp16bench", WORKER_ARGUMENT,
                (char *)NULL);
     }
@@ -60,7 +65,7 @@ static bool start(Child *child, Error *error) {
     const pid_t supervisor = getpid();
     const pid_t pid = fork();
     if (pid == 0) {
-        become_worker(sockets[1], supervisor);
+        become_worker(child, sockets[1], supervisor);
     }
     const int cause = errno;
     (void)close(sockets[1]);
@@ -68,7 +73,9 @@ static bool start(Child *child, Error *error) {
         (void)close(sockets[0]);
         return fail(error, "cannot start a worker: %s", strerror(cause));
     }
-    *child = (Child){child->patience, pid, sockets[0], {.step = STEP_STARTING}};
+    child->pid = pid;
+    child->socket = sockets[0];
+    child->phase = (Phase){.step = STEP_STARTING};
     return true;
 }
 

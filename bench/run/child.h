@@ -17,6 +17,9 @@ typedef struct {
     pid_t pid; // 0: not running
     int socket;
     Phase phase; // the last that it announced
+    // Optional: answers in a copy of this process, for work on what only this process has read.
+    void (*serve)(void *context);
+    void *serve_context;
 } Child;
 
 typedef void (*ReplyHandler)(void *context, const Reply *reply);

@@ -48,6 +48,7 @@ typedef enum {
     STEP_CHECKING,
     STEP_TIMING,
     STEP_CLOSING,
+    STEP_INFERRING,
     STEP_COUNT
 } Step;
 

@@ -1,0 +1,131 @@
+#include "inference/scope.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Wire wire_share(const Wire *wire) {
+    for (size_t lane = 0; lane < MOST_LANES; lane++) {
+        value_share(wire->lanes[lane]);
+    }
+    return *wire;
+}
+
+void wire_release(Wire *wire) {
+    for (size_t lane = 0; lane < MOST_LANES; lane++) {
+        value_release(wire->lanes[lane]);
+        wire->lanes[lane] = NULL;
+    }
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const Slot *)a)->name, ((const Slot *)b)->name);
+}
+
+static void add_slot(Scope *scope, const char *name, const Onnx__TensorProto *stored, size_t node) {
+    if (name && name[0]) {
+        scope->slots[scope->count++] = (Slot){.name = name, .stored = stored, .node = node};
+    }
+}
+
+// An initialiser may be listed as an input too.
+static void merge_repeats(Scope *scope) {
+    size_t kept = 0;
+    for (size_t i = 0; i < scope->count; i++) {
+        if (kept == 0 || by_name(&scope->slots[kept - 1], &scope->slots[i]) != 0) {
+            scope->slots[kept++] = scope->slots[i];
+        } else if (scope->slots[i].stored) {
+            scope->slots[kept - 1] = scope->slots[i];
+        }
+    }
+    scope->count = kept;
+}
+
+bool scope_open(Scope *scope, const Onnx__GraphProto *graph, Scope *outer, Error *error) {
+    size_t most = graph->n_input + graph->n_initializer;
+    for (size_t i = 0; i < graph->n_node; i++) {
+        most += graph->node[i]->n_output;
+    }
+    *scope = (Scope){graph, outer, allocate(most, sizeof(Slot), error), 0};
+    if (!scope->slots) {
+        return false;
+    }
+    for (size_t i = 0; i < graph->n_input; i++) {
+        add_slot(scope, graph->input[i]->name, NULL, NO_INDEX);
+    }
+    for (size_t i = 0; i < graph->n_initializer; i++) {
+        add_slot(scope, graph->initializer[i]->name, graph->initializer[i], NO_INDEX);
+    }
+    for (size_t i = 0; i < graph->n_node; i++) {
+        for (size_t j = 0; j < graph->node[i]->n_output; j++) {
+            add_slot(scope, graph->node[i]->output[j], NULL, i);
+        }
+    }
+    qsort(scope->slots, scope->count, sizeof(Slot), by_name);
+    merge_repeats(scope);
+    return true;
+}
+
+void scope_close(Scope *scope) {
+    for (size_t i = 0; i < scope->count; i++) {
+        wire_release(&scope->slots[i].wire);
+    }
+    free(scope->slots);
+}
+
+Slot *scope_find(const Scope *scope, const char *name) {
+    return name ? bsearch(&(Slot){.name = name}, scope->slots, scope->count, sizeof(Slot), by_name)
+                : NULL;
+}
+
+size_t names_find(const Names *names, const char *name) {
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->names[i], name) == 0) {
+            return i;
+        }
+    }
+    return NO_INDEX;
+}
+
+bool names_add(Names *names, const char *name, Error *error) {
+    if (!name || !name[0] || names_find(names, name) != NO_INDEX) {
+        return true;
+    }
+    const char **more = grow((void *)names->names, names->count, sizeof(char *), error);
+    if (more) {
+        names->names = more;
+        more[names->count++] = name;
+    }
+    return more != NULL;
+}
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the reader lets subgraphs be
+static bool add_borrowed(Names *names, const Onnx__GraphProto *graph, Error *error) {
+    Scope scope;
+    bool ok = scope_open(&scope, graph, NULL, error);
+    for (size_t i = 0; ok && i < graph->n_node; i++) {
+        Names read = {0};
+        ok = names_read_by(&read, graph->node[i], error);
+        for (size_t j = 0; ok && j < read.count; j++) {
+            ok = scope_find(&scope, read.names[j]) || names_add(names, read.names[j], error);
+        }
+        free((void *)read.names);
+    }
+    for (size_t i = 0; ok && i < graph->n_output; i++) {
+        const char *name = graph->output[i]->name;
+        ok = scope_find(&scope, name) || names_add(names, name, error);
+    }
+    scope_close(&scope);
+    return ok;
+}
+
+bool names_read_by(Names *names, const Onnx__NodeProto *node, Error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < node->n_input; i++) {
+        ok = names_add(names, node->input[i], error);
+    }
+    for (size_t i = 0; ok && i < node->n_attribute; i++) {
+        ok = !node->attribute[i]->g || add_borrowed(names, node->attribute[i]->g, error);
+    }
+    return ok;
+}
+// NOLINTEND(misc-no-recursion)

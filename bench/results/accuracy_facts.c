@@ -1,0 +1,54 @@
+#include "results/accuracy_facts.h"
+
+#include <math.h>
+#include <string.h>
+
+const WayFacts way_facts[WAY_COUNT] = {
+    {"rounded", "rounded_error", "rounded_nonfinite", "rounded_top_class", "rounded_rows_changed"},
+    {"kept", "kept_error", "kept_nonfinite", "kept_top_class", "kept_rows_changed"}};
+
+const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
+    [NODE_FINE] = {"", "", NULL},
+    [NODE_OVERFLOWS] = {"overflow", "overflows: its output reaches ", ""},
+    [NODE_SUM_OVERFLOWS] = {"sum_overflow", "overflows inside: a sum reaches ", ""},
+    [NODE_READS_LARGE] = {"operand_overflow", "has a weight, constant or input of ",
+                          ", which overflows"},
+    [NODE_UNDERFLOWS] = {"underflow", "underflows: its output is as small as ", ""},
+    [NODE_READS_SMALL] = {"operand_underflow", "has a weight, constant or input of ",
+                          ", which underflows"},
+    [NODE_LOSES_VARIANCE] = {"variance_underflow", "divides by the root of ", ", which underflows"},
+    [NODE_MAGNIFIES] = {"magnifies", "magnifies rounding, to a relative error of ", ""},
+    [NODE_CARRIES] = {"carries", "makes or reads values that must stay in fp32", NULL},
+    [NODE_SATURATES] = {"harmless_overflow", "reaches ",
+                        ", but on this sample the nodes after it absorb the overflow"},
+    [NODE_IS_NEAR] = {"near_overflow", "reaches ", ", over half of fp16's range"},
+    [NODE_LOSES_EPSILON] = {"harmless_underflow", "has an epsilon of ",
+                            ", which fp16 makes 0; this sample does not need it"},
+    [NODE_MASKS] = {"mask", "has a constant or input of ",
+                    ", such as a mask, whose overflow does no harm on this sample"},
+};
+
+NodeFinding record_finding(const Record *range) {
+    const char *name = record_text(range, RANGE_FINDING);
+    for (NodeFinding finding = 0; finding < NODE_FINDING_COUNT; finding++) {
+        if (strcmp(name, finding_kinds[finding].name) == 0) {
+            return finding;
+        }
+    }
+    return NODE_FINE;
+}
+
+const Record *accuracy_of(const FactList *facts, const char *network) {
+    const Record *best = NULL;
+    int best_merit = 0;
+    for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
+        const bool ran = !isnan(record_number(head, ACCURACY_NODES));
+        const bool emulated = ran && !*record_text(head, ACCURACY_NOT_EMULATED);
+        const int merit = 4 * ran + 2 * emulated + (strcmp(head->subject, network) == 0);
+        if (subjects_are_one_file(head->subject, network) && merit >= best_merit) {
+            best = head;
+            best_merit = merit;
+        }
+    }
+    return best;
+}

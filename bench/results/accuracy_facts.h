@@ -1,0 +1,101 @@
+// The facts about a network's accuracy. Their subject is the `network` of its rows.
+#ifndef RESULTS_ACCURACY_FACTS_H
+#define RESULTS_ACCURACY_FACTS_H
+
+#include "results/facts.h"
+
+// A value has changed when it is off by more than this. One rounding to fp16 costs 0.05% at most.
+#define ACCURACY_TOLERANCE 0.01
+
+// ---- The check as a whole. These have no item ----
+#define TOPIC_ACCURACY "accuracy"
+
+#define ACCURACY_SAMPLE "sample"               // text: its files, with their hashes
+#define ACCURACY_RUNTIME "runtime"             // text: ONNX Runtime's version
+#define ACCURACY_NODES "nodes_checked"         // absent unless the whole network ran on the sample
+#define ACCURACY_NOT_RUN "not_run"             // text: why it did not
+#define ACCURACY_NOT_EMULATED "not_emulated"   // text: why no output was compared
+#define ACCURACY_OPAQUE "nodes_opaque"         // whose inner values were not seen; text: operators
+#define ACCURACY_WIDENED "stored_in_fp16"      // 1: the fp32 run has weights that were rounded
+#define ACCURACY_LAYERS "layers"
+#define ACCURACY_LAYERS_REAL "layers_real"     // checked on their own operands
+#define ACCURACY_LAYERS_WEIGHTS "layers_on_weights" // on their weights and generated activations
+#define ACCURACY_WEIGHTS "weights"                  // of the layers; the next four are of these
+#define ACCURACY_WEIGHTS_LARGEST "weights_largest"
+#define ACCURACY_WEIGHTS_OVERFLOWING "weights_overflowing"
+#define ACCURACY_WEIGHTS_SUBNORMAL "weights_subnormal"
+#define ACCURACY_WEIGHTS_FLUSHED "weights_flushed"
+
+// ---- Each node with real values, in the network's order. The item is its label ----
+#define TOPIC_RANGE "range"
+
+#define RANGE_LARGEST "largest" // finite magnitude among its outputs; text: the operator
+#define RANGE_SUM "hidden_sum"  // the largest running sum inside it
+#define RANGE_FINDING "finding" // text: as finding_kinds names it; value: the number at fault
+#define RANGE_KEEP "keep"       // 1: in fp32. Text: its name in the file, where a list can hold it
+#define RANGE_OUTPUT "output"   // of a kept node: 1 if all are real; text: the first's name, if the
+                                // node has none
+
+// ---- Each output of the network, named by the item. Emulated ----
+#define TOPIC_OUTPUT "output"
+
+#define OUTPUT_ELEMENTS "elements"           // absent where it is no tensor of numbers
+#define OUTPUT_NONFINITE_FP32 "nonfinite_fp32" // NaNs that it has without any rounding
+#define OUTPUT_ROWS "rows"                   // of class scores, where it looks like those
+#define OUTPUT_TOP "top_class"               // of the first row, in fp32
+
+// ---- The whole network in each of two ways, which the item names. Emulated ----
+#define TOPIC_EMULATION "emulation"
+
+#define EMULATION_FAILURE "failure" // text: why it did not reach the outputs
+#define EMULATION_DRIFT "drift"     // text: the first node whose output changes
+
+typedef enum {
+    WAY_ROUNDED, // every node's output is rounded to fp16
+    WAY_KEPT,    // but for the nodes of the keep list
+    WAY_COUNT
+} Way;
+
+// The names of an output's facts for each way.
+typedef struct {
+    const char *name;
+    const char *error, *nonfinite, *top, *rows_changed;
+} WayFacts;
+
+extern const WayFacts way_facts[WAY_COUNT];
+
+// In the order of their weight. Those before NODE_CARRIES are why others are kept.
+typedef enum {
+    NODE_FINE,
+    NODE_OVERFLOWS,
+    NODE_SUM_OVERFLOWS,
+    NODE_READS_LARGE,
+    NODE_UNDERFLOWS,
+    NODE_READS_SMALL,
+    NODE_LOSES_VARIANCE,
+    NODE_MAGNIFIES,
+    NODE_CARRIES,
+    NODE_SATURATES,
+    NODE_IS_NEAR,
+    NODE_LOSES_EPSILON,
+    NODE_MASKS,
+    NODE_FINDING_COUNT
+} NodeFinding;
+
+typedef struct {
+    const char *name;
+    const char *before, *after; // the words around its number; `after` is NULL where it has none
+} NodeFindingKind;
+
+extern const NodeFindingKind finding_kinds[NODE_FINDING_COUNT];
+
+static inline bool finding_is_a_cause(NodeFinding finding) {
+    return finding > NODE_FINE && finding < NODE_CARRIES;
+}
+
+NodeFinding record_finding(const Record *range);
+
+// The accuracy record that says most about a network's file, from whichever run; or NULL.
+const Record *accuracy_of(const FactList *facts, const char *network);
+
+#endif

@@ -293,15 +293,21 @@ static bool complete_device(Pool *pool, const Study *study, DeviceResults *devic
     return true;
 }
 
-Study study_rows(Pool *pool, const Row *rows, size_t count) {
-    Comparison *all = pool_take(pool, count, sizeof *all);
-    CaseResults *cases = pool_take(pool, count, sizeof *cases);
-    Study study = {pool_take(pool, count, sizeof *study.devices), 0};
-    if (!all || !cases || !study.devices) {
+Study study_rows(Pool *pool, const Row *rows, size_t total) {
+    Comparison *all = pool_take(pool, total, sizeof *all);
+    CaseResults *cases = pool_take(pool, total, sizeof *cases);
+    Study study = {.devices = pool_take(pool, total, sizeof *study.devices),
+                   .layer_checks = pool_take(pool, total, sizeof(Row *))};
+    if (!all || !cases || !study.devices || !study.layer_checks) {
         return study;
     }
-    for (size_t i = 0; i < count; i++) {
-        all[i].row = &rows[i];
+    size_t count = 0;
+    for (const Row *row = rows; row < rows + total; row++) {
+        if (case_checks_a_layer(&row->subject)) {
+            study.layer_checks[study.layer_check_count++] = row;
+        } else {
+            all[count++].row = row;
+        }
     }
     qsort(all, count, sizeof *all, order_by_device);
     for (size_t start = 0, end = 1; start < count; end++) {

@@ -50,6 +50,8 @@ typedef struct {
 typedef struct {
     DeviceResults *devices; // in the order of the run
     size_t device_count;
+    const Row **layer_checks; // untimed, and so on no device here: see case_checks_a_layer
+    size_t layer_check_count;
 } Study;
 
 // Borrows the rows. Where the pool fails, the study is empty.

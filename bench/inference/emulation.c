@@ -204,8 +204,7 @@ static bool is_restored(const Trip *trip, const Emulation *emulation) {
     const Way last = emulation->has_kept ? WAY_KEPT : WAY_ROUNDED;
     bool same = is_going(emulation, last);
     for (size_t i = 0; i < count_outputs(trip); i++) {
-        const OutputInWay *output = &emulation->outputs[i].ways[last];
-        same &= !change_matters(output->change) && !(output->rows_changed > 0);
+        same &= !output_has_changed(&emulation->outputs[i].ways[last]);
     }
     return same;
 }

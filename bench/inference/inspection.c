@@ -163,7 +163,7 @@ static bool note_dims(void *context, const Visit *visit, Error *error) {
             if (tensor && !tensor->has_dims && value->type != ELEMENT_UNKNOWN &&
                 strcmp(tensor->name, visit->session.output_names[i]) == 0) {
                 found[node->outputs[j]] =
-                    (KnownDims){tensor->name, value->type, value->dims, "ONNX Runtime"};
+                    (KnownDims){tensor->name, value->type, value->dims, NULL};
             }
         }
     }
@@ -185,7 +185,7 @@ bool inspect_dims(Trip trip, bool is_made_up, double timeout_s, KnownDims *known
     }
     const bool ok = send_worker((Errand){trip, find_dims, found, is_made_up}, timeout_s, error);
     for (size_t i = 0; i < tensors; i++) {
-        if (found[i].origin) {
+        if (found[i].name) {
             known[(*count)++] = found[i];
         }
     }

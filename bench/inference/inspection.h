@@ -19,6 +19,10 @@ typedef struct {
     double top, rows_changed; // NaN unless it looks like class scores
 } OutputInWay;
 
+static inline bool output_has_changed(const OutputInWay *output) {
+    return change_matters(output->change) || output->rows_changed > 0;
+}
+
 typedef struct {
     double elements, nonfinite, rows, top;
     OutputInWay ways[WAY_COUNT];

@@ -69,11 +69,11 @@ static bool load(const Walk *walk, const Onnx__TensorProto *stored, size_t maker
            announce_source(walk, wire, error);
 }
 
-static bool feed_inputs(const Walk *walk, Scope *scope, Error *error) {
+static bool feed_inputs(const Walk *walk, Frame *frame, Error *error) {
     const Trip *trip = walk->trip;
     for (const Feed *feed = trip->feeds; feed < trip->feeds + trip->feed_count; feed++) {
         const Tensor *tensor = &trip->network->tensors[feed->tensor];
-        Slot *slot = scope_find(scope, tensor->name);
+        Slot *slot = frame_find(frame, tensor->name);
         if (!slot) {
             return fail(error, "the graph has no input '%s'", tensor->name);
         }
@@ -87,11 +87,11 @@ static bool feed_inputs(const Walk *walk, Scope *scope, Error *error) {
 }
 
 // Counts a node in among the readers of its graph's values, or out.
-static bool count_reads(Scope *scope, const Onnx__NodeProto *node, bool in, Error *error) {
+static bool count_reads(Frame *frame, const Onnx__NodeProto *node, bool in, Error *error) {
     Names read = {0};
     const bool ok = names_read_by(&read, node, error);
     for (size_t i = 0; i < read.count; i++) {
-        Slot *slot = scope_find(scope, read.names[i]);
+        Slot *slot = frame_find(frame, read.names[i]);
         if (slot && in) {
             slot->readers++;
         } else if (slot && --slot->readers == 0) {
@@ -103,13 +103,13 @@ static bool count_reads(Scope *scope, const Onnx__NodeProto *node, bool in, Erro
 }
 
 // NOLINTBEGIN(misc-no-recursion): bounded by MOST_DEPTH
-static bool run_node(Walk *walk, Scope *scope, size_t position, Error *error);
+static bool run_node(Walk *walk, Frame *frame, size_t position, Error *error);
 
 // Makes the value if it is not there yet. NULL on failure.
-static Wire *demand(Walk *walk, Scope *scope, const char *name, Error *error) {
+static Wire *demand(Walk *walk, Frame *frame, const char *name, Error *error) {
     Slot *slot = NULL;
-    while (scope && !(slot = scope_find(scope, name))) {
-        scope = scope->outer;
+    while (frame && !(slot = frame_find(frame, name))) {
+        frame = frame->outer;
     }
     if (slot && slot->wire.lanes[LANE_EXACT]) {
         return &slot->wire;
@@ -119,14 +119,14 @@ static Wire *demand(Walk *walk, Scope *scope, const char *name, Error *error) {
         return NULL;
     }
     const bool made = slot->stored ? load(walk, slot->stored, NO_INDEX, &slot->wire, error)
-                                   : run_node(walk, scope, slot->node, error);
+                                   : run_node(walk, frame, slot->node, error);
     return made ? &slot->wire : NULL;
 }
 
 // A node that reads only stored values waits until it is needed, since it is as large as they are.
-static bool can_wait(const Scope *scope, const Onnx__NodeProto *node) {
+static bool can_wait(const Frame *frame, const Onnx__NodeProto *node) {
     for (size_t i = 0; i < node->n_input; i++) {
-        const Slot *slot = scope_find(scope, node->input[i]);
+        const Slot *slot = frame_find(frame, node->input[i]);
         if (!slot || !slot->stored) {
             return false;
         }
@@ -135,9 +135,9 @@ static bool can_wait(const Scope *scope, const Onnx__NodeProto *node) {
 }
 
 // Its slots forget a node once it has run.
-static bool has_run(const Scope *scope, const Onnx__NodeProto *node) {
+static bool has_run(const Frame *frame, const Onnx__NodeProto *node) {
     for (size_t i = 0; i < node->n_output; i++) {
-        const Slot *slot = scope_find(scope, node->output[i]);
+        const Slot *slot = frame_find(frame, node->output[i]);
         if (slot) {
             return slot->node == NO_INDEX;
         }
@@ -145,27 +145,27 @@ static bool has_run(const Scope *scope, const Onnx__NodeProto *node) {
     return true;
 }
 
-static bool run_graph(Walk *walk, Scope *scope, Error *error) {
-    const Onnx__GraphProto *graph = scope->graph;
+static bool run_graph(Walk *walk, Frame *frame, Error *error) {
+    const Onnx__GraphProto *graph = frame->graph;
     bool ok = true;
     for (size_t i = 0; ok && i < graph->n_node; i++) {
-        ok = count_reads(scope, graph->node[i], true, error);
+        ok = count_reads(frame, graph->node[i], true, error);
     }
     for (size_t i = 0; i < graph->n_output; i++) {
-        Slot *slot = scope_find(scope, graph->output[i]->name);
+        Slot *slot = frame_find(frame, graph->output[i]->name);
         if (slot) {
             slot->readers++;
         }
     }
     for (size_t i = 0; ok && i < graph->n_node; i++) {
-        ok = can_wait(scope, graph->node[i]) || has_run(scope, graph->node[i]) ||
-             run_node(walk, scope, i, error);
+        ok = can_wait(frame, graph->node[i]) || has_run(frame, graph->node[i]) ||
+             run_node(walk, frame, i, error);
     }
     return ok;
 }
 
-static bool run_branch(Walk *walk, Scope *scope, const Onnx__NodeProto *node, Error *error) {
-    const Wire *condition = demand(walk, scope, node->n_input ? node->input[0] : NULL, error);
+static bool run_branch(Walk *walk, Frame *frame, const Onnx__NodeProto *node, Error *error) {
+    const Wire *condition = demand(walk, frame, node->n_input ? node->input[0] : NULL, error);
     if (!condition) {
         return false;
     }
@@ -180,17 +180,17 @@ static bool run_branch(Walk *walk, Scope *scope, const Onnx__NodeProto *node, Er
     if (walk->watcher->branch) {
         walk->watcher->branch(walk->watcher->context, index_of(walk, node), condition);
     }
-    Scope inner;
-    bool ok = scope_open(&inner, branch->g, scope, error) && run_graph(walk, &inner, error);
+    Frame inner;
+    bool ok = frame_open(&inner, branch->g, frame, error) && run_graph(walk, &inner, error);
     for (size_t i = 0; ok && i < node->n_output; i++) {
-        Slot *slot = scope_find(scope, node->output[i]);
+        Slot *slot = frame_find(frame, node->output[i]);
         const Wire *made = demand(walk, &inner, branch->g->output[i]->name, error);
         ok = made != NULL;
         if (ok && slot) {
             slot->wire = wire_share(made);
         }
     }
-    scope_close(&inner);
+    frame_close(&inner);
     return ok;
 }
 
@@ -228,7 +228,7 @@ static bool compute(const Walk *walk, Visit *visit, Value **values, Error *error
            (!watcher->node || watcher->node(watcher->context, visit, error));
 }
 
-static bool run_operator(Walk *walk, Scope *scope, const Onnx__NodeProto *node, Error *error) {
+static bool run_operator(Walk *walk, Frame *frame, const Onnx__NodeProto *node, Error *error) {
     Names read = {0};
     Names written = {0};
     bool ok = names_read_by(&read, node, error);
@@ -240,12 +240,12 @@ static bool run_operator(Walk *walk, Scope *scope, const Onnx__NodeProto *node, 
     Value **values = wires ? allocate(count, sizeof(Value *), error) : NULL;
     ok = values != NULL;
     for (size_t i = 0; ok && i < read.count; i++) {
-        wires[i] = demand(walk, scope, read.names[i], error);
+        wires[i] = demand(walk, frame, read.names[i], error);
         ok = wires[i] != NULL;
         values[i] = ok ? wires[i]->lanes[LANE_EXACT] : NULL;
     }
     for (size_t i = 0; ok && i < written.count; i++) {
-        wires[read.count + i] = &scope_find(scope, written.names[i])->wire;
+        wires[read.count + i] = &frame_find(frame, written.names[i])->wire;
     }
     if (ok) {
         Visit visit = {.index = index_of(walk, node),
@@ -263,20 +263,20 @@ static bool run_operator(Walk *walk, Scope *scope, const Onnx__NodeProto *node, 
     return ok;
 }
 
-static bool run_node(Walk *walk, Scope *scope, size_t position, Error *error) {
-    const Onnx__NodeProto *node = scope->graph->node[position];
+static bool run_node(Walk *walk, Frame *frame, size_t position, Error *error) {
+    const Onnx__NodeProto *node = frame->graph->node[position];
     const Onnx__AttributeProto *literal =
         node_is(node, "Constant") && node->n_output == 1 ? node_attribute(node, "value") : NULL;
     bool ok = ++walk->depth <= MOST_DEPTH || fail(error, "the nodes are too far out of order");
     if (literal && literal->t && literal->t->data_type != ELEMENT_STRING) {
         ok = ok && load(walk, literal->t, index_of(walk, node),
-                        &scope_find(scope, node->output[0])->wire, error);
+                        &frame_find(frame, node->output[0])->wire, error);
     } else {
-        ok = ok && (node_is(node, "If") ? run_branch : run_operator)(walk, scope, node, error);
+        ok = ok && (node_is(node, "If") ? run_branch : run_operator)(walk, frame, node, error);
     }
     walk->depth--;
     for (size_t i = 0; i < node->n_output; i++) {
-        Slot *slot = scope_find(scope, node->output[i]);
+        Slot *slot = frame_find(frame, node->output[i]);
         if (slot) {
             slot->node = NO_INDEX;
         }
@@ -284,7 +284,7 @@ static bool run_node(Walk *walk, Scope *scope, size_t position, Error *error) {
             wire_release(&slot->wire);
         }
     }
-    return ok && count_reads(scope, node, false, error);
+    return ok && count_reads(frame, node, false, error);
 }
 // NOLINTEND(misc-no-recursion)
 
@@ -300,14 +300,14 @@ bool walk_network(const Trip *trip, const Watcher *watcher, Error *error) {
     }
     qsort((void *)walk.by_message, network->node_count, sizeof(Node *), by_message);
 
-    Scope scope;
-    bool ok = scope_open(&scope, graph, NULL, error) && feed_inputs(&walk, &scope, error) &&
-              run_graph(&walk, &scope, error);
+    Frame frame;
+    bool ok = frame_open(&frame, graph, NULL, error) && feed_inputs(&walk, &frame, error) &&
+              run_graph(&walk, &frame, error);
     for (size_t i = 0; ok && watcher->output && i < graph->n_output; i++) {
-        const Wire *wire = demand(&walk, &scope, graph->output[i]->name, error);
+        const Wire *wire = demand(&walk, &frame, graph->output[i]->name, error);
         ok = wire && watcher->output(watcher->context, i, wire, error);
     }
-    scope_close(&scope);
+    frame_close(&frame);
     free((void *)walk.by_message);
     return ok;
 }

@@ -3,7 +3,7 @@
 #ifndef INFERENCE_WALK_H
 #define INFERENCE_WALK_H
 
-#include "inference/scope.h"
+#include "inference/frame.h"
 #include "input/network/network.h"
 
 // The values of one of the network's inputs, in its type; halves are given as fp32.

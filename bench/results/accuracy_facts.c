@@ -38,16 +38,25 @@ NodeFinding record_finding(const Record *range) {
     return NODE_FINE;
 }
 
+bool accuracy_ran(const Record *head) {
+    return !isnan(record_number(head, ACCURACY_NODES));
+}
+
+static int order_of_fact(const Record *a, const Record *b, const char *name) {
+    return order_of(fmax(-1, record_number(a, name)), fmax(-1, record_number(b, name)));
+}
+
+static bool says_less(const Record *a, const Record *b) {
+    const int orders[] = {
+order_of(accuracy_ran(a), accuracy_ran(b)),        order_of_fact(a, b, ACCURACY_KEPT), order_of_fact(a, b, ACCURACY_CHANGED)};
+    return first_order(orders, COUNT_OF(orders)) < 0;
+}
+
 const Record *accuracy_of(const FactList *facts, const char *network) {
     const Record *best = NULL;
-    int best_merit = 0;
     for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
-        const bool ran = !isnan(record_number(head, ACCURACY_NODES));
-        const bool emulated = ran && !*record_text(head, ACCURACY_NOT_EMULATED);
-        const int merit = 4 * ran + 2 * emulated + (strcmp(head->subject, network) == 0);
-        if (subjects_are_one_file(head->subject, network) && merit >= best_merit) {
+        if (subjects_are_one_file(head->subject, network) && !(best && says_less(head, best))) {
             best = head;
-            best_merit = merit;
         }
     }
     return best;

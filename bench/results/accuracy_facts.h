@@ -15,6 +15,8 @@
 #define ACCURACY_NODES "nodes_checked"         // absent unless the whole network ran on the sample
 #define ACCURACY_NOT_RUN "not_run"             // text: why it did not
 #define ACCURACY_NOT_EMULATED "not_emulated"   // text: why no output was compared
+#define ACCURACY_KEPT "nodes_kept"
+#define ACCURACY_CHANGED "outputs_changed" // with every node rounded
 #define ACCURACY_OPAQUE "nodes_opaque"         // whose inner values were not seen; text: operators
 #define ACCURACY_WIDENED "stored_in_fp16"      // 1: the fp32 run has weights that were rounded
 #define ACCURACY_LAYERS "layers"
@@ -25,6 +27,9 @@
 #define ACCURACY_WEIGHTS_OVERFLOWING "weights_overflowing"
 #define ACCURACY_WEIGHTS_SUBNORMAL "weights_subnormal"
 #define ACCURACY_WEIGHTS_FLUSHED "weights_flushed"
+
+// What ends a layer's `operands` where only its weights are real.
+#define GENERATED_ACTIVATIONS ",generated"
 
 // ---- Each node with real values, in the network's order. The item is its label ----
 #define TOPIC_RANGE "range"
@@ -94,8 +99,10 @@ static inline bool finding_is_a_cause(NodeFinding finding) {
 }
 
 NodeFinding record_finding(const Record *range);
+bool accuracy_ran(const Record *head); // on a sample, to the end; false for NULL
 
-// The accuracy record that says most about a network's file, from whichever run; or NULL.
+// The accuracy record that says most about a network's file, from whichever run; or NULL. Among
+// samples it is the worst, so that a harmless one cannot hide it.
 const Record *accuracy_of(const FactList *facts, const char *network);
 
 #endif

@@ -1,6 +1,6 @@
 // The names of one graph, and the values that they hold while it runs.
-#ifndef INFERENCE_SCOPE_H
-#define INFERENCE_SCOPE_H
+#ifndef INFERENCE_FRAME_H
+#define INFERENCE_FRAME_H
 
 #include "inference/node.h"
 
@@ -32,18 +32,18 @@ typedef struct {
     Wire wire;
 } Slot;
 
-typedef struct Scope {
+typedef struct Frame {
     const Onnx__GraphProto *graph;
-    struct Scope *outer;
+    struct Frame *outer;
     Slot *slots; // by name
     size_t count;
-} Scope;
+} Frame;
 
 // Close it after a failure too.
-bool scope_open(Scope *scope, const Onnx__GraphProto *graph, Scope *outer, Error *error);
-void scope_close(Scope *scope);
+bool frame_open(Frame *frame, const Onnx__GraphProto *graph, Frame *outer, Error *error);
+void frame_close(Frame *frame);
 
-Slot *scope_find(const Scope *scope, const char *name); // here only; or NULL
+Slot *frame_find(const Frame *frame, const char *name); // here only; or NULL
 
 // Start with {0}, and free `names`.
 typedef struct {

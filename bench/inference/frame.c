@@ -1,4 +1,4 @@
-#include "inference/scope.h"
+#include "inference/frame.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,59 +21,59 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const Slot *)a)->name, ((const Slot *)b)->name);
 }
 
-static void add_slot(Scope *scope, const char *name, const Onnx__TensorProto *stored, size_t node) {
+static void add_slot(Frame *frame, const char *name, const Onnx__TensorProto *stored, size_t node) {
     if (name && name[0]) {
-        scope->slots[scope->count++] = (Slot){.name = name, .stored = stored, .node = node};
+        frame->slots[frame->count++] = (Slot){.name = name, .stored = stored, .node = node};
     }
 }
 
 // An initialiser may be listed as an input too.
-static void merge_repeats(Scope *scope) {
+static void merge_repeats(Frame *frame) {
     size_t kept = 0;
-    for (size_t i = 0; i < scope->count; i++) {
-        if (kept == 0 || by_name(&scope->slots[kept - 1], &scope->slots[i]) != 0) {
-            scope->slots[kept++] = scope->slots[i];
-        } else if (scope->slots[i].stored) {
-            scope->slots[kept - 1] = scope->slots[i];
+    for (size_t i = 0; i < frame->count; i++) {
+        if (kept == 0 || by_name(&frame->slots[kept - 1], &frame->slots[i]) != 0) {
+            frame->slots[kept++] = frame->slots[i];
+        } else if (frame->slots[i].stored) {
+            frame->slots[kept - 1] = frame->slots[i];
         }
     }
-    scope->count = kept;
+    frame->count = kept;
 }
 
-bool scope_open(Scope *scope, const Onnx__GraphProto *graph, Scope *outer, Error *error) {
+bool frame_open(Frame *frame, const Onnx__GraphProto *graph, Frame *outer, Error *error) {
     size_t most = graph->n_input + graph->n_initializer;
     for (size_t i = 0; i < graph->n_node; i++) {
         most += graph->node[i]->n_output;
     }
-    *scope = (Scope){graph, outer, allocate(most, sizeof(Slot), error), 0};
-    if (!scope->slots) {
+    *frame = (Frame){graph, outer, allocate(most, sizeof(Slot), error), 0};
+    if (!frame->slots) {
         return false;
     }
     for (size_t i = 0; i < graph->n_input; i++) {
-        add_slot(scope, graph->input[i]->name, NULL, NO_INDEX);
+        add_slot(frame, graph->input[i]->name, NULL, NO_INDEX);
     }
     for (size_t i = 0; i < graph->n_initializer; i++) {
-        add_slot(scope, graph->initializer[i]->name, graph->initializer[i], NO_INDEX);
+        add_slot(frame, graph->initializer[i]->name, graph->initializer[i], NO_INDEX);
     }
     for (size_t i = 0; i < graph->n_node; i++) {
         for (size_t j = 0; j < graph->node[i]->n_output; j++) {
-            add_slot(scope, graph->node[i]->output[j], NULL, i);
+            add_slot(frame, graph->node[i]->output[j], NULL, i);
         }
     }
-    qsort(scope->slots, scope->count, sizeof(Slot), by_name);
-    merge_repeats(scope);
+    qsort(frame->slots, frame->count, sizeof(Slot), by_name);
+    merge_repeats(frame);
     return true;
 }
 
-void scope_close(Scope *scope) {
-    for (size_t i = 0; i < scope->count; i++) {
-        wire_release(&scope->slots[i].wire);
+void frame_close(Frame *frame) {
+    for (size_t i = 0; i < frame->count; i++) {
+        wire_release(&frame->slots[i].wire);
     }
-    free(scope->slots);
+    free(frame->slots);
 }
 
-Slot *scope_find(const Scope *scope, const char *name) {
-    return name ? bsearch(&(Slot){.name = name}, scope->slots, scope->count, sizeof(Slot), by_name)
+Slot *frame_find(const Frame *frame, const char *name) {
+    return name ? bsearch(&(Slot){.name = name}, frame->slots, frame->count, sizeof(Slot), by_name)
                 : NULL;
 }
 
@@ -100,21 +100,21 @@ bool names_add(Names *names, const char *name, Error *error) {
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the reader lets subgraphs be
 static bool add_borrowed(Names *names, const Onnx__GraphProto *graph, Error *error) {
-    Scope scope;
-    bool ok = scope_open(&scope, graph, NULL, error);
+    Frame frame;
+    bool ok = frame_open(&frame, graph, NULL, error);
     for (size_t i = 0; ok && i < graph->n_node; i++) {
         Names read = {0};
         ok = names_read_by(&read, graph->node[i], error);
         for (size_t j = 0; ok && j < read.count; j++) {
-            ok = scope_find(&scope, read.names[j]) || names_add(names, read.names[j], error);
+            ok = frame_find(&frame, read.names[j]) || names_add(names, read.names[j], error);
         }
         free((void *)read.names);
     }
     for (size_t i = 0; ok && i < graph->n_output; i++) {
         const char *name = graph->output[i]->name;
-        ok = scope_find(&scope, name) || names_add(names, name, error);
+        ok = frame_find(&frame, name) || names_add(names, name, error);
     }
-    scope_close(&scope);
+    frame_close(&frame);
     return ok;
 }
 

@@ -1,0 +1,142 @@
+#include "reports/keep_files.h"
+
+#include "reports/files.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    STEM_DIGITS = 8
+};
+
+Word keep_files_stem(const FactList *facts, const Record *head) {
+    Word stem = {"keep-fp32"};
+    const char *hash = strrchr(head->subject, '#');
+    for (const Record *other = NULL; hash && (other = facts_next(facts, TOPIC_ACCURACY, other));) {
+        if (!subjects_are_one_file(other->subject, head->subject)) {
+            const size_t digits = min_size(STEM_DIGITS, strspn(hash + 1, "0123456789abcdef"));
+            text_append(stem.text, sizeof stem.text, "-%.*s", (int)digits, hash + 1);
+            break;
+        }
+    }
+    return stem;
+}
+
+static const Record *next_kept(const FactList *facts, const Record *head, const Record *after) {
+    do {
+        after = facts_next_with(facts, head, TOPIC_RANGE, after);
+    } while (after && record_number(after, RANGE_KEEP) != 1);
+    return after;
+}
+
+static bool is_unnamed(const Record *node) {
+    return !*record_text(node, RANGE_KEEP) && *record_text(node, RANGE_OUTPUT);
+}
+
+// NULL where a line cannot hold it. The facts may come from a file that someone has edited.
+static const char *listed_name(const Record *node) {
+    const char *name = record_text(node, is_unnamed(node) ? RANGE_OUTPUT : RANGE_KEEP);
+    for (const char *at = name; *at; at++) {
+        if ((unsigned char)*at < ' ') {
+            return NULL;
+        }
+    }
+    return *name ? name : NULL;
+}
+
+// trtexec splits at commas, drops single quotes and takes a star for any text, with no way to
+// escape them. It splits at the last colon, so colons do no harm.
+static bool suits_trtexec(const Record *node) {
+    return listed_name(node) && !strpbrk(listed_name(node), ",'*");
+}
+
+KeepCounts keep_count(const FactList *facts, const Record *head) {
+    KeepCounts counts = {0};
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        counts.kept++;
+        counts.unnamed += is_unnamed(node);
+        counts.unlisted += !listed_name(node);
+        counts.beyond_flags += !suits_trtexec(node);
+    }
+    return counts;
+}
+
+static void print_list(FILE *stream, const FactList *facts, const Record *head) {
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        if (listed_name(node)) {
+            fprintf(stream, "%s\n", listed_name(node));
+        }
+    }
+}
+
+// Inside single quotes the shell changes nothing, and these names have none of their own.
+static void print_flag(FILE *stream, const char *flag, bool is_for_outputs, const FactList *facts,
+                       const Record *head) {
+    size_t count = 0;
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        if (!suits_trtexec(node) || (is_for_outputs && record_number(node, RANGE_OUTPUT) != 1)) {
+            continue;
+        }
+        if (count++ == 0) {
+            fprintf(stream, "    --%s='", flag);
+        }
+        // TensorRT's parser names a node that has no name after its first output.
+        fprintf(stream, "%s%s%s:fp32", count > 1 ? "," : "", is_unnamed(node) ? "node_of_" : "",
+                listed_name(node));
+    }
+    fputs(count > 0 ? "' \\\n" : "", stream);
+}
+
+static void print_script(FILE *stream, const FactList *facts, const Record *head) {
+    fputs("#!/bin/sh\n"
+          "# For TensorRT 8.4 to 10. Add your own flags: sh THIS_FILE --onnx=net.onnx\n",
+          stream);
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        if (!suits_trtexec(node)) {
+            char label[1000];
+            text_copy(label, sizeof label, node->item);
+            text_flatten(label);
+            fprintf(stream, "# Left out, as trtexec cannot take its name; rename it: %s\n", label);
+        }
+    }
+    fputs("exec trtexec --fp16 --precisionConstraints=obey \\\n", stream);
+    print_flag(stream, "layerPrecisions", false, facts, head);
+    print_flag(stream, "layerOutputTypes", true, facts, head);
+    fputs("    \"$@\"\n", stream);
+}
+
+static bool write_files(const char *folder, const FactList *facts, const Record *head,
+                        Error *error) {
+    static const struct {
+        const char *ending;
+        void (*print)(FILE *stream, const FactList *facts, const Record *head);
+    } forms[] = {{KEEP_LIST_ENDING, print_list}, {KEEP_SCRIPT_ENDING, print_script}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        char name[64];
+        Path path;
+        text_format(name, sizeof name, "%s%s", keep_files_stem(facts, head).text, forms[i].ending);
+        if (!next_kept(facts, head, NULL)) {
+            if (path_join(&path, folder, name, error)) {
+                (void)unlink(path.text);
+            }
+            continue;
+        }
+        FILE *stream = file_create(folder, name, &path, error);
+        if (!stream) {
+            return false;
+        }
+        forms[i].print(stream, facts, head);
+        if (!file_finish(stream, &path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool keep_files_write(const char *folder, const FactList *facts, Error *error) {
+    bool ok = true;
+    for (const Record *head = NULL; ok && (head = facts_next(facts, TOPIC_ACCURACY, head));) {
+        ok = head != accuracy_of(facts, head->subject) || write_files(folder, facts, head, error);
+    }
+    return ok;
+}

@@ -1,0 +1,27 @@
+// The errors of a network's layers on their own values, gathered from the untimed rows.
+#ifndef REPORTS_LAYER_ERRORS_H
+#define REPORTS_LAYER_ERRORS_H
+
+#include "reports/comparison.h"
+#include "results/accuracy_facts.h"
+
+typedef struct {
+    const Case *subject;
+    bool is_real; // its activations too
+    // Over all devices and implementations: a failure, an overflow, or else the largest error.
+    const Row *worst[PRECISION_COUNT];
+} LayerError;
+
+// The worst comes first.
+typedef struct {
+    LayerError *all;
+    size_t count;
+    const LayerError *worst[PRECISION_COUNT]; // NULL where no layer has a result
+} LayerErrors;
+
+// A layer's rows on the sample of `head` stand in for those on generated activations. Without a
+// head, any sample's do.
+LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network, const Record *head,
+                            Source source);
+
+#endif

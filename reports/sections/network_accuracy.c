@@ -1,0 +1,221 @@
+// The evidence on a network's accuracy: its outputs, its nodes and its layers.
+#include "reports/sections/network_accuracy.h"
+
+#include "reports/wording.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MOST_WIDEST = 10, // nodes without a finding, shown for their headroom
+    MOST_WORST = 20   // layers
+};
+
+const char *magnitude_text(Pool *pool, double value) {
+    if (value >= 999.5 && value < 999999.5) {
+        const double whole = round(value);
+        return pool_text(pool, "%.0f,%03.0f", floor(whole / 1000), fmod(whole, 1000));
+    }
+    return pool_text(pool, "%s", (value >= 0.1 && value < 999.5 ? word_figure : word_error)(value).text);
+}
+
+const char *finding_text(Pool *pool, const Record *node) {
+    const NodeFindingKind *kind = &finding_kinds[record_finding(node)];
+    return kind->after ? pool_text(pool, "%s%s%s", kind->before,
+                                   magnitude_text(pool, record_number(node, RANGE_FINDING)),
+                                   kind->after)
+                       : kind->before;
+}
+
+bool output_changes(const Record *output, Way way) {
+    return record_number(output, way_facts[way].error) > ACCURACY_TOLERANCE ||
+           record_number(output, way_facts[way].nonfinite) > 0 ||
+           record_number(output, way_facts[way].rows_changed) > 0;
+}
+
+static const char *whole_text(Pool *pool, double value) {
+    return isnan(value) ? "" : pool_text(pool, "%.0f", value);
+}
+
+static void add_outputs(Document *document, const FactList *facts, const Record *head) {
+    static const char *const titles[WAY_COUNT] = {"All rounded", "With the keep list"};
+    static const Column columns[] = {{"", "Output", COLUMN_LABEL},
+                                     {"", "Values", COLUMN_SPARE},
+                                     {"fp32", "Top class", COLUMN_NUMBER}};
+    Pool *pool = document->pool;
+    const size_t ways = record_number(head, ACCURACY_KEPT) > 0 ? WAY_COUNT : WAY_KEPT;
+    Table table = document_table(document, "outputs", columns, COUNT_OF(columns));
+    for (Way way = 0; way < ways; way++) {
+        table_add_column(&table, titles[way], "Error", COLUMN_NUMBER);
+        table_add_column(&table, titles[way], "Inf or NaN", COLUMN_NUMBER);
+        table_add_column(&table, titles[way], "Top class", COLUMN_NUMBER);
+    }
+    for (const Record *output = NULL; (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
+        if (!table_has_room(&table)) {
+            continue;
+        }
+        table_add_line(&table);
+        table_add_cell(&table, TONE_PLAIN, "%s", output->item);
+        table_add_cell(&table, TONE_PLAIN, "%s", whole_text(pool, record_number(output, OUTPUT_ELEMENTS)));
+        table_add_cell(&table, TONE_PLAIN, "%s", whole_text(pool, record_number(output, OUTPUT_TOP)));
+        for (Way way = 0; way < ways; way++) {
+            const WayFacts *names = &way_facts[way];
+            const Tone tone = output_changes(output, way) ? TONE_ALARM : TONE_PLAIN;
+            table_add_cell(&table, tone, "%s", word_error(record_number(output, names->error)).text);
+            table_add_cell(&table, tone, "%s", whole_text(pool, record_number(output, names->nonfinite)));
+            table_add_cell(&table, tone, "%s", whole_text(pool, record_number(output, names->top)));
+        }
+    }
+    if (!table.first) {
+        return;
+    }
+    table.key = "Emulated: each node computes in fp32, and its inputs, weights and outputs are "
+                "rounded to fp16. Error: relative, against the fp32 run; for whole numbers, the "
+                "share that differ. Top class: the largest entry of the first row, counted from 0.";
+    document_add(document, BLOCK_SUBHEADING, "The whole network, emulated");
+    document_add_table(document, &table);
+}
+
+static double reach_of(const Record *node) {
+    return fmax(0, fmax(record_number(node, RANGE_LARGEST), record_number(node, RANGE_SUM)));
+}
+
+// Findings by their weight and then in the network's order; the others by how far they reach.
+static int by_interest(const void *left, const void *right) {
+    const Record *a = *(const Record *const *)left;
+    const Record *b = *(const Record *const *)right;
+    const NodeFinding own = record_finding(a);
+    const NodeFinding theirs = record_finding(b);
+    const int orders[] = {order_of(own == NODE_FINE, theirs == NODE_FINE), order_of(own, theirs),
+                          own == NODE_FINE ? order_of(reach_of(b), reach_of(a)) : 0,
+                          (a > b) - (a < b)};
+    return first_order(orders, COUNT_OF(orders));
+}
+
+static void add_nodes(Document *document, const FactList *facts, const Record *head) {
+    static const Column columns[] = {{"", "Node", COLUMN_LABEL},
+                                     {"", "Operator", COLUMN_NAME},
+                                     {"Largest", "Output", COLUMN_NUMBER},
+                                     {"Largest", "Inner sum", COLUMN_NUMBER},
+                                     {"", "Keep", COLUMN_NAME},
+                                     {"", "Finding", COLUMN_PROSE}};
+    Pool *pool = document->pool;
+    const Record **nodes = pool_take(pool, facts->count, sizeof(Record *));
+    size_t count = 0;
+    for (const Record *node = NULL; nodes && (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
+        nodes[count++] = node;
+    }
+    if (count == 0) {
+        return;
+    }
+    qsort((void *)nodes, count, sizeof(Record *), by_interest);
+    Table table = document_table(document, "nodes", columns, COUNT_OF(columns));
+    for (size_t i = 0, fine = 0; i < count; i++) {
+        const Record *node = nodes[i];
+        const NodeFinding finding = record_finding(node);
+        if ((finding == NODE_FINE && ++fine > MOST_WIDEST) || !table_has_room(&table)) {
+            continue;
+        }
+        table_add_line(&table);
+        table_add_cell(&table, TONE_PLAIN, "%s", node->item);
+        table_add_cell(&table, TONE_PLAIN, "%s", record_text(node, RANGE_LARGEST));
+        table_add_cell(&table, TONE_PLAIN, "%s", magnitude_text(pool, record_number(node, RANGE_LARGEST)));
+        table_add_cell(&table, TONE_PLAIN, "%s", magnitude_text(pool, record_number(node, RANGE_SUM)));
+        table_add_cell(&table, TONE_PLAIN, "%s", record_number(node, RANGE_KEEP) == 1 ? "fp32" : "");
+        table_add_cell(&table, finding_is_a_cause(finding) ? TONE_ALARM : TONE_PLAIN, "%s",
+                       finding_text(pool, node));
+    }
+    table.key = "The nodes with a finding, and the others that reach furthest; analysis.csv has "
+                "them all. fp16 ends at 65,504, and rounds what is below 3.0e-8 to 0. An inner sum "
+                "overflows only in a library that keeps it in fp16.";
+    document_add(document, BLOCK_SUBHEADING, "The nodes' ranges");
+    document_add_table(document, &table);
+}
+
+static void add_error_cell(Table *table, const Row *row) {
+    if (row && row->result.outcome.status != STATUS_OK) {
+        table_add_cell(table, TONE_ALARM, "%s", status_names[row->result.outcome.status]);
+        return;
+    }
+    const double error = row ? row->result.accuracy.error : NAN;
+    table_add_cell(table, error > ACCURACY_TOLERANCE ? TONE_ALARM : TONE_PLAIN, "%s",
+                   word_error(error).text);
+}
+
+static void add_layers(Document *document, const LayerErrors *errors, Source source) {
+    static const Column columns[] = {{"", "Layer", COLUMN_LABEL}, {"", "Activations", COLUMN_NAME}};
+    if (errors->count == 0) {
+        return;
+    }
+    document->modelled = source == SOURCE_MODELLED;
+    Table table = document_table(document, document->modelled ? "modelled-layer-errors" : "layer-errors",
+                                 columns, COUNT_OF(columns));
+    table.modelled = document->modelled;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        if (errors->worst[precision]) {
+            table_add_column(&table, "Error", precisions[precision].name, COLUMN_NUMBER);
+        }
+    }
+    const size_t shown = min_size(errors->count, MOST_WORST);
+    for (const LayerError *layer = errors->all; layer < errors->all + shown; layer++) {
+        table_add_line(&table);
+        table_add_cell(&table, TONE_PLAIN, "%s", layer->subject->label);
+        table_add_cell(&table, TONE_PLAIN, "%s", layer->is_real ? "real" : "generated");
+        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+            if (errors->worst[precision]) {
+                add_error_cell(&table, layer->worst[precision]);
+            }
+        }
+    }
+    table.key = pool_text(document->pool,
+                          "The worst %zu of %s, each by itself on its own weights, without its bias. "
+                          "Error: relative, against the double reference; the largest on any %s.",
+                          shown, word_count(errors->count, "layer").text,
+                          document->modelled ? "card, with its arithmetic emulated"
+                                             : "device and implementation");
+    document_add(document, BLOCK_SUBHEADING, "Each layer's error, %s", source_names[source]);
+    document_add_table(document, &table);
+    document->modelled = false;
+}
+
+static void add_basis(Document *document, const Record *head) {
+    Pool *pool = document->pool;
+    if (accuracy_ran(head)) {
+        document_add(document, BLOCK_PARAGRAPH,
+                     "ONNX Runtime %s ran the network in fp32 on %s. Other inputs may reach further.",
+                     record_text(head, ACCURACY_RUNTIME), record_text(head, ACCURACY_SAMPLE));
+    }
+    if (record_number(head, ACCURACY_WEIGHTS) > 0) {
+        document_add(document, BLOCK_PARAGRAPH,
+                     "The largest of the layers' %.0f weights is %s. In fp16, %.0f overflow, %.0f "
+                     "become 0, and %.0f are subnormal, which is common and seldom matters.",
+                     record_number(head, ACCURACY_WEIGHTS),
+                     magnitude_text(pool, record_number(head, ACCURACY_WEIGHTS_LARGEST)),
+                     record_number(head, ACCURACY_WEIGHTS_OVERFLOWING),
+                     record_number(head, ACCURACY_WEIGHTS_FLUSHED),
+                     record_number(head, ACCURACY_WEIGHTS_SUBNORMAL));
+    }
+}
+
+void add_network_accuracy(Document *document, const Study *study, const FactList *facts,
+                          const char *network, const char *name) {
+    const Record *head = accuracy_of(facts, network);
+    LayerErrors errors[SOURCE_COUNT];
+    bool has_any = accuracy_ran(head) || record_number(head, ACCURACY_WEIGHTS) > 0;
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        errors[source] = layer_errors_of(document->pool, study, network, head, source);
+        has_any |= errors[source].count > 0;
+    }
+    if (!has_any) {
+        return;
+    }
+    document_add(document, BLOCK_HEADING, "The accuracy of %s", name);
+    if (head) {
+        add_basis(document, head);
+        add_outputs(document, facts, head);
+        add_nodes(document, facts, head);
+    }
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        add_layers(document, &errors[source], source);
+    }
+}

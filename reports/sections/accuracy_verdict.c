@@ -232,7 +232,7 @@ static void add_unchecked_verdict(const Telling *telling) {
     if (has_list) {
         continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
     } else if (record_number(head, ACCURACY_WEIGHTS) > 0) {
-        document_continue(document, " The layers' weights fit its range, which proves little.");
+        document_continue(document, " The layers' weights that were read fit its range, which proves little.");
     }
 }
 

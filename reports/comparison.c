@@ -79,13 +79,19 @@ bool case_is_odd(const CaseResults *results) {
 }
 
 static int order_problems(const void *left, const void *right) {
-    return problem_compare(&(*(const CaseResults *const *)left)->subject->problem,
-                           &(*(const CaseResults *const *)right)->subject->problem);
+    const Case *a = (*(const CaseResults *const *)left)->subject;
+    const Case *b = (*(const CaseResults *const *)right)->subject;
+    const int order = problem_compare(&a->problem, &b->problem);
+    return order != 0 ? order : strcmp(a->operands, b->operands);
 }
 
 const CaseResults *device_find(const DeviceResults *device, const Problem *problem) {
     const Case subject = case_of(*problem);
-    const CaseResults *key = &(CaseResults){.subject = &subject};
+    return device_find_case(device, &subject);
+}
+
+const CaseResults *device_find_case(const DeviceResults *device, const Case *subject) {
+    const CaseResults *key = &(CaseResults){.subject = subject};
     const CaseResults **found = bsearch(&key, device->by_problem, device->case_count,
                                         sizeof(CaseResults *), order_problems);
     return found ? *found : NULL;

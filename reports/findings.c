@@ -73,12 +73,13 @@ static double orthogonality(Instance at) {
     return is_ok(at.row) && loss > LARGE_ERROR ? loss : NAN;
 }
 
-// Sums in fp32 stay near u sqrt(k). An error like fp16's means that the inputs lost bits.
+// Sums in fp32 stay near u sqrt(k). An error like fp16's means that the inputs lost bits, unless
+// they are the user's own, which may cancel.
 static double coarse_fp32(Instance at) {
     const Shape *shape = &at.row->subject.problem.shape;
     const Accuracy *accuracy = &at.row->result.accuracy;
     if (!is_best(at) || at.row->precision != PRECISION_FP32 || shape->workload == WORKLOAD_QR ||
-        accuracy->checked < 16) {
+        accuracy->checked < 16 || *at.row->subject.operands) {
         return NAN;
     }
     const double walk = formats[FORMAT_FP32].unit_roundoff * sqrt((double)shape_depth(shape));
@@ -94,9 +95,10 @@ static double slower(Instance at) {
 }
 
 const CaseResults *padded_neighbour(const DeviceResults *device, const CaseResults *results) {
-    const Problem padded = case_padded(results);
-    return problem_compare(&padded, &results->subject->problem) != 0 ? device_find(device, &padded)
-                                                                     : NULL;
+    const Case padded = case_of(case_padded(results));
+    return problem_compare(&padded.problem, &results->subject->problem) != 0
+               ? device_find_case(device, &padded)
+               : NULL;
 }
 
 static double odd_size(Instance at) {

@@ -1,5 +1,5 @@
 // What we use of ONNX Runtime's C interface, so that no header is needed to build.
-// tests/slow/onnxruntime compares it with the real one.
+// tests/slow/vendor-headers compares it with the real one.
 #ifndef BACKENDS_ONNXRUNTIME_ONNXRUNTIME_API_H
 #define BACKENDS_ONNXRUNTIME_ONNXRUNTIME_API_H
 

@@ -77,7 +77,7 @@ Slot *frame_find(const Frame *frame, const char *name) {
                 : NULL;
 }
 
-size_t names_find(const Names *names, const char *name) {
+size_t name_set_find(const NameSet *names, const char *name) {
     for (size_t i = 0; i < names->count; i++) {
         if (strcmp(names->names[i], name) == 0) {
             return i;
@@ -86,8 +86,8 @@ size_t names_find(const Names *names, const char *name) {
     return NO_INDEX;
 }
 
-bool names_add(Names *names, const char *name, Error *error) {
-    if (!name || !name[0] || names_find(names, name) != NO_INDEX) {
+bool name_set_add(NameSet *names, const char *name, Error *error) {
+    if (!name || !name[0] || name_set_find(names, name) != NO_INDEX) {
         return true;
     }
     const char **more = grow((void *)names->names, names->count, sizeof(char *), error);
@@ -99,29 +99,29 @@ bool names_add(Names *names, const char *name, Error *error) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the reader lets subgraphs be
-static bool add_borrowed(Names *names, const Onnx__GraphProto *graph, Error *error) {
+static bool add_borrowed(NameSet *names, const Onnx__GraphProto *graph, Error *error) {
     Frame frame;
     bool ok = frame_open(&frame, graph, NULL, error);
     for (size_t i = 0; ok && i < graph->n_node; i++) {
-        Names read = {0};
-        ok = names_read_by(&read, graph->node[i], error);
+        NameSet read = {0};
+        ok = name_set_add_reads(&read, graph->node[i], error);
         for (size_t j = 0; ok && j < read.count; j++) {
-            ok = frame_find(&frame, read.names[j]) || names_add(names, read.names[j], error);
+            ok = frame_find(&frame, read.names[j]) || name_set_add(names, read.names[j], error);
         }
         free((void *)read.names);
     }
     for (size_t i = 0; ok && i < graph->n_output; i++) {
         const char *name = graph->output[i]->name;
-        ok = frame_find(&frame, name) || names_add(names, name, error);
+        ok = frame_find(&frame, name) || name_set_add(names, name, error);
     }
     frame_close(&frame);
     return ok;
 }
 
-bool names_read_by(Names *names, const Onnx__NodeProto *node, Error *error) {
+bool name_set_add_reads(NameSet *names, const Onnx__NodeProto *node, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < node->n_input; i++) {
-        ok = names_add(names, node->input[i], error);
+        ok = name_set_add(names, node->input[i], error);
     }
     for (size_t i = 0; ok && i < node->n_attribute; i++) {
         ok = !node->attribute[i]->g || add_borrowed(names, node->attribute[i]->g, error);

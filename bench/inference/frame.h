@@ -49,12 +49,12 @@ Slot *frame_find(const Frame *frame, const char *name); // here only; or NULL
 typedef struct {
     const char **names;
     size_t count;
-} Names;
+} NameSet;
 
-size_t names_find(const Names *names, const char *name); // or NO_INDEX
-bool names_add(Names *names, const char *name, Error *error); // unless it is there, or empty
+size_t name_set_find(const NameSet *names, const char *name); // or NO_INDEX
+bool name_set_add(NameSet *names, const char *name, Error *error); // unless it is there, or empty
 
 // Adds its inputs, and then whatever its subgraphs take from around it.
-bool names_read_by(Names *names, const Onnx__NodeProto *node, Error *error);
+bool name_set_add_reads(NameSet *names, const Onnx__NodeProto *node, Error *error);
 
 #endif

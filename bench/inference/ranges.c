@@ -34,13 +34,13 @@ static bool on_source(void *context, Wire *wire, Error *error) {
 
 static void capture_operands(const Survey *survey, const Visit *visit) {
     const Network *network = survey->network;
-    const Names names = {visit->session.input_names, visit->session.input_count};
+    const NameSet names = {visit->session.input_names, visit->session.input_count};
     for (size_t i = 0; i < network->layer_count; i++) {
         for (size_t j = 0; network->layers[i].node == visit->index && j < MOST_OPERANDS; j++) {
             Capture *capture = &survey->inspection->captures[i][j];
             const View *view = &network->layers[i].operands[j];
             const Tensor *tensor = capture->values ? &network->tensors[view->tensor] : NULL;
-            const size_t found = tensor ? names_find(&names, tensor->name) : NO_INDEX;
+            const size_t found = tensor ? name_set_find(&names, tensor->name) : NO_INDEX;
             const Value *value = found == NO_INDEX ? NULL : visit->inputs[found]->lanes[LANE_EXACT];
             if (tensor && value_floats(value) && dims_equal(&value->dims, &tensor->dims)) {
                 view_gather(view, value_floats(value), capture->values);

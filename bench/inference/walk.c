@@ -17,9 +17,9 @@ typedef struct {
 } Walk;
 
 const Value *visit_input(const Visit *visit, size_t position) {
-    const Names names = {visit->session.input_names, visit->session.input_count};
+    const NameSet names = {visit->session.input_names, visit->session.input_count};
     const size_t found = position < visit->node->n_input
-                             ? names_find(&names, visit->node->input[position])
+                             ? name_set_find(&names, visit->node->input[position])
                              : NO_INDEX;
     return found == NO_INDEX ? NULL : visit->inputs[found]->lanes[LANE_EXACT];
 }
@@ -88,8 +88,8 @@ static bool feed_inputs(const Walk *walk, Frame *frame, Error *error) {
 
 // Counts a node in among the readers of its graph's values, or out.
 static bool count_reads(Frame *frame, const Onnx__NodeProto *node, bool in, Error *error) {
-    Names read = {0};
-    const bool ok = names_read_by(&read, node, error);
+    NameSet read = {0};
+    const bool ok = name_set_add_reads(&read, node, error);
     for (size_t i = 0; i < read.count; i++) {
         Slot *slot = frame_find(frame, read.names[i]);
         if (slot && in) {
@@ -229,11 +229,11 @@ static bool compute(const Walk *walk, Visit *visit, Value **values, Error *error
 }
 
 static bool run_operator(Walk *walk, Frame *frame, const Onnx__NodeProto *node, Error *error) {
-    Names read = {0};
-    Names written = {0};
-    bool ok = names_read_by(&read, node, error);
+    NameSet read = {0};
+    NameSet written = {0};
+    bool ok = name_set_add_reads(&read, node, error);
     for (size_t i = 0; ok && i < node->n_output; i++) {
-        ok = names_add(&written, node->output[i], error);
+        ok = name_set_add(&written, node->output[i], error);
     }
     const size_t count = read.count + written.count;
     Wire **wires = ok ? allocate(count, sizeof(Wire *), error) : NULL;

@@ -74,7 +74,8 @@ LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network,
         const Row *row = study->layer_checks[i];
         if (row->source == source && badness(row) >= 0 &&
             subjects_are_one_file(row->subject.network, network) &&
-            (!is_real(row) || ends_with(row->subject.operands, record_text(head, ACCURACY_SAMPLE)))) {
+            (!is_real(row) ||
+             ends_with(row->subject.operands, record_text(head, ACCURACY_SAMPLE)))) {
             rows[count++] = row;
         }
     }
@@ -86,7 +87,8 @@ LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network,
     for (const LayerError *layer = errors.all; layer < errors.all + errors.count; layer++) {
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             const LayerError *worst = errors.worst[precision];
-            if (badness(layer->worst[precision]) > badness(worst ? worst->worst[precision] : NULL)) {
+            if (badness(layer->worst[precision]) >
+                badness(worst ? worst->worst[precision] : NULL)) {
                 errors.worst[precision] = layer;
             }
         }

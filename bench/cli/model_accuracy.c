@@ -30,9 +30,10 @@ static void name_samples(Check *check, const Samples *samples) {
     for (size_t i = 0; i < samples->count; i++) {
         const char *name = samples->all[i].file.text;
         const char *slash = strrchr(name, '/');
-        text_append(check->sample, sizeof check->sample, "%s%s", i ? "," : "", slash ? slash + 1 : name);
+        text_append(check->sample, sizeof check->sample, "%s%s", i ? "," : "",
+                    slash ? slash + 1 : name);
     }
-    text_flatten(check->sample);
+    label_clean(check->sample);
 }
 
 // Without a run, a layer's weights are all that can put its node on the keep list.
@@ -42,12 +43,13 @@ static void judge_weights(Check *check, const Layer *layer, const float *values,
     half_range_add(&check->weights, values, count);
     const bool is_large = range.overflowing > 0;
     if (!check->inspection && (is_large || half_range_loss(&range) > ACCURACY_TOLERANCE)) {
-        check->nodes[layer->node] = (NodeReport){.makes_only_reals = true,
-                                                 .keep = true,
-                                                 .finding = is_large ? NODE_READS_LARGE : NODE_READS_SMALL,
-                                                 .figure = is_large ? range.largest : range.least,
-                                                 .largest = NAN,
-                                                 .sum = NAN};
+        check->nodes[layer->node] =
+            (NodeReport){.makes_only_reals = true,
+                         .keep = true,
+                         .finding = is_large ? NODE_READS_LARGE : NODE_READS_SMALL,
+                         .figure = is_large ? range.largest : range.least,
+                         .largest = NAN,
+                         .sum = NAN};
     }
 }
 
@@ -76,7 +78,8 @@ static bool take_weights(Check *check, const Layer *layer, const View *view, Sto
     float *laid_out = values ? allocate(count, sizeof(float), error) : NULL;
     if (laid_out) {
         view_gather(view, values, laid_out);
-        judge_weights(check, layer, values, dims_elements(&check->network->tensors[view->tensor].dims));
+        judge_weights(check, layer, values,
+                      dims_elements(&check->network->tensors[view->tensor].dims));
     }
     free(values);
     const bool ok = laid_out && store(check, laid_out, count, stored, error);
@@ -169,10 +172,10 @@ static void state_check(const Check *check, const char *not_run) {
 static Inspection *inspect(const Options *options, Network *network, const Samples *samples,
                            Error *error) {
     Feeds feeds;
-    Inspection *inspection =
-        feeds_make(network, samples, &feeds, error)
-            ? inspect_network((Trip){network, feeds.all, feeds.count, NULL}, options->timeout_s, error)
-            : NULL;
+    Inspection *inspection = feeds_make(network, samples, &feeds, error)
+                                 ? inspect_network((Trip){network, feeds.all, feeds.count, NULL},
+                                                   options->timeout_s, error)
+                                 : NULL;
     feeds_free(&feeds);
     Error *failure = inspection ? &inspection->failure : NULL;
     if (!failure || failure->status == STATUS_OK) {
@@ -180,7 +183,8 @@ static Inspection *inspect(const Options *options, Network *network, const Sampl
     }
     if (failure->status != STATUS_ERROR) {
         error_set(failure, failure->status, "ONNX Runtime %s: %s",
-                  failure->status == STATUS_UNSUPPORTED ? "is missing" : "failed", failure->message);
+                  failure->status == STATUS_UNSUPPORTED ? "is missing" : "failed",
+                  failure->message);
     }
     say("fp16bench: the sample could not be checked in full: %s", failure->message);
     return inspection;

@@ -57,7 +57,8 @@ static void find_by_running(const Options *options, Trip trip, bool is_made_up, 
 static bool complete(const Options *options, Sizing sizing, const Samples *samples,
                      const Feeds *feeds, Network *network, Error *error) {
     KnownDims *known = allocate(samples->count + network->tensor_count, sizeof *known, error);
-    NamedSize *sizes = known ? allocate(sizing.size_count + feeds->count, sizeof *sizes, error) : NULL;
+    NamedSize *sizes =
+        known ? allocate(sizing.size_count + feeds->count, sizeof *sizes, error) : NULL;
     bool ok = sizes != NULL;
     if (ok) {
         const size_t given = sizing.size_count + samples->count;
@@ -83,7 +84,8 @@ bool model_read(const Options *options, const char *path, Sizing sizing, Samples
                 Network *network, Error *error) {
     *network = (Network){.path = path};
     bool ok = true;
-    for (const What *what = options->whats; ok && what < options->whats + options->what_count; what++) {
+    for (const What *what = options->whats; ok && what < options->whats + options->what_count;
+         what++) {
         ok = what->kind != WHAT_SAMPLE || samples_add(samples, what->text, error);
     }
     KnownDims *known = ok ? allocate(samples->count, sizeof *known, error) : NULL;

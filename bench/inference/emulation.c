@@ -16,7 +16,7 @@ typedef struct {
     bool has_kept;
     OutputReport *outputs;
     WayReport ways[WAY_COUNT];
-    double *errors;    // of each node's output, in the last way that is run
+    double *errors;     // of each node's output, in the last way that is run
     size_t *magnifiers; // in the same way
     size_t magnifier_count;
 } Emulation;
@@ -157,7 +157,8 @@ static OutputInWay compare_output(const Value *exact, const Value *other) {
             result.top = class_number(got);
             result.rows_changed = 0;
         }
-        result.rows_changed += right != NO_INDEX && (got == NO_INDEX || scores[got] < scores[right]);
+        result.rows_changed +=
+            right != NO_INDEX && (got == NO_INDEX || scores[got] < scores[right]);
     }
     return result;
 }
@@ -222,7 +223,8 @@ static bool keep_magnifiers(const Trip *trip, const Emulation *emulation, const 
     }
     keep_close(edges, nodes);
     for (NodeReport *node = nodes; node < nodes + trip->network->node_count; node++) {
-        node->finding = node->keep && !finding_is_a_cause(node->finding) ? NODE_CARRIES : node->finding;
+        node->finding =
+            node->keep && !finding_is_a_cause(node->finding) ? NODE_CARRIES : node->finding;
     }
     return grew;
 }
@@ -247,7 +249,8 @@ bool emulation_run(const Trip *trip, const Edges *edges, Inspection *inspection,
             memcpy(inspection->ways, emulation.ways, sizeof emulation.ways);
             inspection->has_outputs = true;
         }
-        if (restored || retries == MOST_RETRIES || !keep_magnifiers(trip, &emulation, edges, nodes)) {
+        if (restored || retries == MOST_RETRIES ||
+            !keep_magnifiers(trip, &emulation, edges, nodes)) {
             break;
         }
     }

@@ -51,7 +51,7 @@ typedef struct {
     size_t count;
 } NameSet;
 
-size_t name_set_find(const NameSet *names, const char *name); // or NO_INDEX
+size_t name_set_find(const NameSet *names, const char *name);      // or NO_INDEX
 bool name_set_add(NameSet *names, const char *name, Error *error); // unless it is there, or empty
 
 // Adds its inputs, and then whatever its subgraphs take from around it.

@@ -131,7 +131,8 @@ static bool inspect(const Errand *errand, const char *runtime, Error *error) {
 Inspection *inspect_network(Trip trip, double timeout_s, Error *error) {
     Inspection *inspection = inspection_new(trip.network, error);
     Error failure;
-    if (inspection && !send_worker((Errand){trip, inspect, inspection, false}, timeout_s, &failure)) {
+    if (inspection &&
+        !send_worker((Errand){trip, inspect, inspection, false}, timeout_s, &failure)) {
         inspection->failure = failure;
     }
     return inspection;
@@ -143,7 +144,8 @@ enum {
 
 static bool note_dims(void *context, const Visit *visit, Error *error) {
     (void)error;
-    static const char *const choosers[] = {"NonZero", "NonMaxSuppression", "Compress", "Unique", NULL};
+    static const char *const choosers[] = {"NonZero", "NonMaxSuppression", "Compress", "Unique",
+                                           NULL};
     const Errand *errand = context;
     const Network *network = errand->trip.network;
     KnownDims *found = errand->shared;
@@ -162,8 +164,7 @@ static bool note_dims(void *context, const Visit *visit, Error *error) {
                 node->outputs[j] == NO_INDEX ? NULL : &network->tensors[node->outputs[j]];
             if (tensor && !tensor->has_dims && value->type != ELEMENT_UNKNOWN &&
                 strcmp(tensor->name, visit->session.output_names[i]) == 0) {
-                found[node->outputs[j]] =
-                    (KnownDims){tensor->name, value->type, value->dims, NULL};
+                found[node->outputs[j]] = (KnownDims){tensor->name, value->type, value->dims, NULL};
             }
         }
     }

@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     char runtime[32];
     bool has_ranges, has_outputs;
-    Error failure; // why one of those is missing
+    Error failure;         // why one of those is missing
     NodeReport *nodes;     // one for each of the network's
     OutputReport *outputs; // one for each of the graph's
     WayReport ways[WAY_COUNT];

@@ -6,8 +6,8 @@
 
 #include "onnx.pb-c.h"
 
-bool node_is_standard(const Onnx__NodeProto *node);           // as opposed to a vendor's
-bool node_is(const Onnx__NodeProto *node, const char *op);    // that standard operator
+bool node_is_standard(const Onnx__NodeProto *node);                   // as opposed to a vendor's
+bool node_is(const Onnx__NodeProto *node, const char *op);            // that standard operator
 bool node_among(const Onnx__NodeProto *node, const char *const *ops); // ended by NULL; any vendor's
 
 const Onnx__AttributeProto *node_attribute(const Onnx__NodeProto *node, const char *name);

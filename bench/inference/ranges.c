@@ -2,6 +2,7 @@
 
 #include "inference/shadow.h"
 #include "inference/sums.h"
+#include "input/network/onnx/graph.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -225,19 +226,11 @@ static void settle(NodeReport *report) {
     }
 }
 
-static int64_t standard_opset(const Onnx__ModelProto *model) {
-    for (size_t i = 0; i < model->n_opset_import; i++) {
-        const char *domain = model->opset_import[i]->domain;
-        if (!domain || !domain[0] || strcmp(domain, "ai.onnx") == 0) {
-            return model->opset_import[i]->version;
-        }
-    }
-    return 0;
-}
-
 bool ranges_survey(const Trip *trip, Inspection *inspection, Edges *edges, Error *error) {
     const Network *network = trip->network;
-    Survey survey = {network, inspection, edges, standard_opset(network->message)};
+    const Onnx__ModelProto *model = network->message;
+    Survey survey = {network, inspection, edges,
+                     standard_opset(model->opset_import, model->n_opset_import, 0)};
     const Watcher watcher = {&survey, on_source, on_node, NULL, on_output};
     if (!walk_network(trip, &watcher, error)) {
         return false;

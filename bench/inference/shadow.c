@@ -73,7 +73,8 @@ bool shadow_cast(Wire *wire, Value *made, Shading *shading, Error *error) {
         if (shading->is_harmed) {
             // The node will be kept, so what follows starts from its right result.
             Shading alone = {.range = *range};
-            lost = shade_in_range(wire, exact->data, exact->data, exact->count, shadow->data, &alone);
+            lost =
+                shade_in_range(wire, exact->data, exact->data, exact->count, shadow->data, &alone);
         }
         wire->marks = lost ? MARK_UNDERFLOWS : 0;
     }

@@ -19,7 +19,8 @@ void state_node(FactList *facts, const char *subject, const Network *network, si
         return;
     }
     const size_t output = own->output_count > 0 ? own->outputs[0] : NO_INDEX;
-    const char *name = own->name[0] || output == NO_INDEX ? own->name : network->tensors[output].name;
+    const char *name =
+        own->name[0] || output == NO_INDEX ? own->name : network->tensors[output].name;
     const char *listed = strcmp(name, own->label) == 0 ? name : "";
     facts_add(facts, RANGE_KEEP, 1, own->name[0] ? listed : "");
     facts_add(facts, RANGE_OUTPUT, report->makes_only_reals, own->name[0] ? "" : listed);
@@ -38,7 +39,7 @@ static void state_counts(FactList *facts, const Network *network, const Inspecti
                         network->nodes[i].op);
         }
     }
-    text_flatten(operators);
+    label_clean(operators);
     facts_add_number(facts, ACCURACY_NODES, (double)ran);
     facts_add(facts, ACCURACY_OPAQUE, (double)opaque, operators);
 }
@@ -50,7 +51,8 @@ static void state_output(FactList *facts, const OutputReport *output) {
     facts_add_number(facts, OUTPUT_TOP, output->top);
     for (Way way = 0; way < WAY_COUNT; way++) {
         const OutputInWay *own = &output->ways[way];
-        facts_add_number(facts, way_facts[way].error, own->change.nonfinite > 0 ? NAN : own->change.error);
+        facts_add_number(facts, way_facts[way].error,
+                         own->change.nonfinite > 0 ? NAN : own->change.error);
         facts_add_number(facts, way_facts[way].nonfinite, own->change.nonfinite);
         facts_add_number(facts, way_facts[way].top, own->top);
         facts_add_number(facts, way_facts[way].rows_changed, own->rows_changed);
@@ -63,7 +65,7 @@ static void state_emulation(FactList *facts, const char *subject, const Network 
     for (size_t i = 0; i < graph->n_output; i++) {
         char name[MOST_NAME_BYTES];
         text_copy(name, sizeof name, graph->output[i]->name);
-        text_flatten(name);
+        label_clean(name);
         facts_begin(facts, TOPIC_OUTPUT, subject, name);
         state_output(facts, &inspection->outputs[i]);
     }

@@ -17,9 +17,9 @@ typedef enum {
 
 typedef enum {
     OVER_LISTED_AXES,
-    OVER_AXIS,      // in a softmax before opset 13, all from it on
+    OVER_AXIS, // in a softmax before opset 13, all from it on
     OVER_FROM_AXIS,
-    OVER_SPACE,     // all but batch and channel
+    OVER_SPACE, // all but batch and channel
     OVER_ALL_BUT_CHANNEL,
     OVER_GROUP,
     OVER_WINDOW,
@@ -138,7 +138,8 @@ static double add_term(Group *group, Terms terms, double value) {
     }
     group->sum += terms == TERMS_MAGNITUDES ? fabs(value) : value;
     group->squares += value * value;
-    const double plain = terms == TERMS_SQUARES || terms == TERMS_MEAN_SQUARE ? 0 : fabs(group->sum);
+    const double plain =
+        terms == TERMS_SQUARES || terms == TERMS_MEAN_SQUARE ? 0 : fabs(group->sum);
     return terms <= TERMS_MAGNITUDES || plain > group->squares ? plain : group->squares;
 }
 

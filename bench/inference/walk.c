@@ -200,7 +200,8 @@ static bool makes_constants(const Visit *visit) {
     for (size_t i = 0; i < visit->session.input_count; i++) {
         all &= visit->inputs[i]->is_constant;
     }
-    return all || node_among(visit->node, (const char *[]){"Shape", "Size", "ConstantOfShape", NULL});
+    return all ||
+           node_among(visit->node, (const char *[]){"Shape", "Size", "ConstantOfShape", NULL});
 }
 
 // `values` has room for those of the inputs and the outputs.

@@ -26,7 +26,7 @@ typedef struct {
     size_t index; // in the network; a constant may have NO_INDEX
     const Onnx__NodeProto *node;
     bool is_constant;
-    Session session;   // its names go with the wires
+    Session session; // its names go with the wires
     Wire **inputs, **outputs;
 } Visit;
 

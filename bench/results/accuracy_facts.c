@@ -47,8 +47,9 @@ static int order_of_fact(const Record *a, const Record *b, const char *name) {
 }
 
 static bool says_less(const Record *a, const Record *b) {
-    const int orders[] = {
-order_of(accuracy_ran(a), accuracy_ran(b)),        order_of_fact(a, b, ACCURACY_KEPT), order_of_fact(a, b, ACCURACY_CHANGED)};
+    const int orders[] = {order_of(accuracy_ran(a), accuracy_ran(b)),
+                          order_of_fact(a, b, ACCURACY_KEPT),
+                          order_of_fact(a, b, ACCURACY_CHANGED)};
     return first_order(orders, COUNT_OF(orders)) < 0;
 }
 

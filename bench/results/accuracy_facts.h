@@ -10,17 +10,17 @@
 // ---- The check as a whole. These have no item ----
 #define TOPIC_ACCURACY "accuracy"
 
-#define ACCURACY_SAMPLE "sample"               // text: its files, with their hashes
-#define ACCURACY_RUNTIME "runtime"             // text: ONNX Runtime's version
-#define ACCURACY_NODES "nodes_checked"         // absent unless the whole network ran on the sample
-#define ACCURACY_NOT_RUN "not_run"             // text: why it did not
-#define ACCURACY_NOT_EMULATED "not_emulated"   // text: why no output was compared
+#define ACCURACY_SAMPLE "sample"             // text: its files, with their hashes
+#define ACCURACY_RUNTIME "runtime"           // text: ONNX Runtime's version
+#define ACCURACY_NODES "nodes_checked"       // absent unless the whole network ran on the sample
+#define ACCURACY_NOT_RUN "not_run"           // text: why it did not
+#define ACCURACY_NOT_EMULATED "not_emulated" // text: why no output was compared
 #define ACCURACY_KEPT "nodes_kept"
 #define ACCURACY_CHANGED "outputs_changed" // with every node rounded
-#define ACCURACY_OPAQUE "nodes_opaque"         // whose inner values were not seen; text: operators
-#define ACCURACY_WIDENED "stored_in_fp16"      // 1: the fp32 run has weights that were rounded
+#define ACCURACY_OPAQUE "nodes_opaque"     // whose inner values were not seen; text: operators
+#define ACCURACY_WIDENED "stored_in_fp16"  // 1: the fp32 run has weights that were rounded
 #define ACCURACY_LAYERS "layers"
-#define ACCURACY_LAYERS_REAL "layers_real"     // checked on their own operands
+#define ACCURACY_LAYERS_REAL "layers_real"          // checked on their own operands
 #define ACCURACY_LAYERS_WEIGHTS "layers_on_weights" // on their weights and generated activations
 #define ACCURACY_WEIGHTS "weights"                  // of the layers; the next four are of these
 #define ACCURACY_WEIGHTS_LARGEST "weights_largest"
@@ -38,16 +38,17 @@
 #define RANGE_SUM "hidden_sum"  // the largest running sum inside it
 #define RANGE_FINDING "finding" // text: as finding_kinds names it; value: the number at fault
 #define RANGE_KEEP "keep"       // 1: in fp32. Text: its name in the file, where a list can hold it
-#define RANGE_OUTPUT "output"   // of a kept node: 1 if all are real; text: the first's name, if the
-                                // node has none
+#define RANGE_OUTPUT                                                                               \
+    "output" // of a kept node: 1 if all are real; text: the first's name, if the
+             // node has none
 
 // ---- Each output of the network, named by the item. Emulated ----
 #define TOPIC_OUTPUT "output"
 
-#define OUTPUT_ELEMENTS "elements"           // absent where it is no tensor of numbers
+#define OUTPUT_ELEMENTS "elements"             // absent where it is no tensor of numbers
 #define OUTPUT_NONFINITE_FP32 "nonfinite_fp32" // NaNs that it has without any rounding
-#define OUTPUT_ROWS "rows"                   // of class scores, where it looks like those
-#define OUTPUT_TOP "top_class"               // of the first row, in fp32
+#define OUTPUT_ROWS "rows"                     // of class scores, where it looks like those
+#define OUTPUT_TOP "top_class"                 // of the first row, in fp32
 
 // ---- The whole network in each of two ways, which the item names. Emulated ----
 #define TOPIC_EMULATION "emulation"

@@ -61,7 +61,8 @@ static void continue_with_way(const Telling *telling, Way way) {
         return;
     }
     const bool is_one = !next_of(telling, TOPIC_OUTPUT, next_of(telling, TOPIC_OUTPUT, NULL));
-    const char *name = is_one ? "the output" : pool_text(document->pool, "the worst output, %s,", output->item);
+    const char *name =
+        is_one ? "the output" : pool_text(document->pool, "the worst output, %s,", output->item);
     if (record_number(output, names->nonfinite) > 0) {
         document_continue(document, "%s has Inf or NaN in %.0f of its %.0f values.", name,
                           record_number(output, names->nonfinite),
@@ -76,7 +77,8 @@ static void continue_with_way(const Telling *telling, Way way) {
         document_continue(document, " and its top class changes from %.0f to %.0f",
                           record_number(output, OUTPUT_TOP), record_number(output, names->top));
     } else if (changed > 0) {
-        document_continue(document, " and its top class changes in %.0f of %.0f rows", changed, rows);
+        document_continue(document, " and its top class changes in %.0f of %.0f rows", changed,
+                          rows);
     } else if (changed == 0) {
         document_continue(document, " and the same top class");
     }
@@ -135,13 +137,13 @@ static void add_keep_list(const Telling *telling) {
                           word_count(counts.unnamed, "node").text);
     }
     if (counts.beyond_flags > 0) {
-        document_continue(document,
-                          " The script leaves out %s whose name trtexec cannot take%s; its comments "
-                          "say which to rename.",
-                          word_count(counts.beyond_flags, "node").text,
-                          counts.unlisted > 0
-                              ? pool_text(document->pool, ", and the list %zu", counts.unlisted)
-                              : "");
+        document_continue(
+            document,
+            " The script leaves out %s whose name trtexec cannot take%s; its comments "
+            "say which to rename.",
+            word_count(counts.beyond_flags, "node").text,
+            counts.unlisted > 0 ? pool_text(document->pool, ", and the list %zu", counts.unlisted)
+                                : "");
     }
 }
 
@@ -157,13 +159,15 @@ static const char *gaps_of(const Telling *telling) {
         broken += record_number(output, OUTPUT_NONFINITE_FP32) > 0;
     }
     if (broken > 0) {
-        gaps = pool_text(pool, " Even in fp32 this sample gives Inf or NaN in %s, so it shows little.",
-                         word_count(broken, "output").text);
+        gaps =
+            pool_text(pool, " Even in fp32 this sample gives Inf or NaN in %s, so it shows little.",
+                      word_count(broken, "output").text);
     }
     if (record_number(head, ACCURACY_OPAQUE) > 0) {
-        gaps = pool_text(pool, "%s Not checked: the values inside %s (%s).", gaps,
-                         word_count((size_t)fmin(1e9, record_number(head, ACCURACY_OPAQUE)), "node").text,
-                         record_text(head, ACCURACY_OPAQUE));
+        gaps = pool_text(
+            pool, "%s Not checked: the values inside %s (%s).", gaps,
+            word_count((size_t)fmin(1e9, record_number(head, ACCURACY_OPAQUE)), "node").text,
+            record_text(head, ACCURACY_OPAQUE));
     }
     if (uncompared > 0) {
         gaps = pool_text(pool, "%s Not compared: %s of sequences, maps or text.", gaps,
@@ -199,7 +203,8 @@ static void add_sample_verdict(const Telling *telling, bool layers_fail) {
         continue_with_way(telling, WAY_ROUNDED);
     }
     if (changes && !has_list) {
-        document_continue(document, " No range is at fault, and no keep list was found that helps.");
+        document_continue(document,
+                          " No range is at fault, and no keep list was found that helps.");
         continue_with_drift(telling, WAY_ROUNDED);
     }
     document_continue(document, "%s", gaps);
@@ -232,12 +237,14 @@ static void add_unchecked_verdict(const Telling *telling) {
     if (has_list) {
         continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
     } else if (record_number(head, ACCURACY_WEIGHTS) > 0) {
-        document_continue(document, " The layers' weights that were read fit its range, which proves little.");
+        document_continue(
+            document, " The layers' weights that were read fit its range, which proves little.");
     }
 }
 
 static bool is_bad(const Row *row) {
-    return row->result.outcome.status != STATUS_OK || row->result.accuracy.error > ACCURACY_TOLERANCE;
+    return row->result.outcome.status != STATUS_OK ||
+           row->result.accuracy.error > ACCURACY_TOLERANCE;
 }
 
 static void add_layer_verdict(const Telling *telling, const LayerErrors *errors, Source source) {
@@ -247,23 +254,27 @@ static void add_layer_verdict(const Telling *telling, const LayerErrors *errors,
     for (size_t i = 0; i < errors->count; i++) {
         real += errors->all[i].is_real;
     }
-    const double layers = fmax(record_number(telling->head, ACCURACY_LAYERS), (double)errors->count);
+    const double layers =
+        fmax(record_number(telling->head, ACCURACY_LAYERS), (double)errors->count);
     document->modelled = source == SOURCE_MODELLED;
     document_add(document, BLOCK_PARAGRAPH, "Of %.0f, %zu ran on %s.", layers, errors->count,
                  real == errors->count ? "their real operands"
                  : real == 0           ? "their own weights and generated activations"
-                             : pool_text(document->pool, "their own weights, %zu of them with "
-                                                         "generated activations", errors->count - real));
+                                       : pool_text(document->pool,
+                                                   "their own weights, %zu of them with "
+                                                             "generated activations",
+                                                   errors->count - real));
     document_lead(document, "Single layers.");
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        const Row *row = errors->worst[precision] ? errors->worst[precision]->worst[precision] : NULL;
+        const Row *row =
+            errors->worst[precision] ? errors->worst[precision]->worst[precision] : NULL;
         if (!row || (precision == PRECISION_FP32 && !is_bad(row))) {
             continue;
         }
         const Status status = row->result.outcome.status;
         document_continue(document, "%s %s in %s", told++ ? "," : " Their worst error:",
                           status == STATUS_OK ? word_error(row->result.accuracy.error).text
-                              : status_names[status],
+                                              : status_names[status],
                           precisions[precision].name);
         if (is_bad(row)) {
             document_continue(document, " (%s)", row->subject.label);

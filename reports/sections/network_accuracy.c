@@ -16,15 +16,16 @@ const char *magnitude_text(Pool *pool, double value) {
         const double whole = round(value);
         return pool_text(pool, "%.0f,%03.0f", floor(whole / 1000), fmod(whole, 1000));
     }
-    return pool_text(pool, "%s", (value >= 0.1 && value < 999.5 ? word_figure : word_error)(value).text);
+    return pool_text(pool, "%s",
+                     (value >= 0.1 && value < 999.5 ? word_figure : word_error)(value).text);
 }
 
 const char *finding_text(Pool *pool, const Record *node) {
     const NodeFindingKind *kind = &finding_kinds[record_finding(node)];
-    return kind->after ? pool_text(pool, "%s%s%s", kind->before,
-                                   magnitude_text(pool, record_number(node, RANGE_FINDING)),
-                                   kind->after)
-                       : kind->before;
+    return kind->after
+               ? pool_text(pool, "%s%s%s", kind->before,
+                           magnitude_text(pool, record_number(node, RANGE_FINDING)), kind->after)
+               : kind->before;
 }
 
 bool output_changes(const Record *output, Way way) {
@@ -50,19 +51,24 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
         table_add_column(&table, titles[way], "Inf or NaN", COLUMN_NUMBER);
         table_add_column(&table, titles[way], "Top class", COLUMN_NUMBER);
     }
-    for (const Record *output = NULL; (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
+    for (const Record *output = NULL;
+         (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
         if (!table_has_room(&table)) {
             continue;
         }
         table_add_line(&table);
         table_add_cell(&table, TONE_PLAIN, "%s", output->item);
-        table_add_cell(&table, TONE_PLAIN, "%s", whole_text(pool, record_number(output, OUTPUT_ELEMENTS)));
-        table_add_cell(&table, TONE_PLAIN, "%s", whole_text(pool, record_number(output, OUTPUT_TOP)));
+        table_add_cell(&table, TONE_PLAIN, "%s",
+                       whole_text(pool, record_number(output, OUTPUT_ELEMENTS)));
+        table_add_cell(&table, TONE_PLAIN, "%s",
+                       whole_text(pool, record_number(output, OUTPUT_TOP)));
         for (Way way = 0; way < ways; way++) {
             const WayFacts *names = &way_facts[way];
             const Tone tone = output_changes(output, way) ? TONE_ALARM : TONE_PLAIN;
-            table_add_cell(&table, tone, "%s", word_error(record_number(output, names->error)).text);
-            table_add_cell(&table, tone, "%s", whole_text(pool, record_number(output, names->nonfinite)));
+            table_add_cell(&table, tone, "%s",
+                           word_error(record_number(output, names->error)).text);
+            table_add_cell(&table, tone, "%s",
+                           whole_text(pool, record_number(output, names->nonfinite)));
             table_add_cell(&table, tone, "%s", whole_text(pool, record_number(output, names->top)));
         }
     }
@@ -102,7 +108,8 @@ static void add_nodes(Document *document, const FactList *facts, const Record *h
     Pool *pool = document->pool;
     const Record **nodes = pool_take(pool, facts->count, sizeof(Record *));
     size_t count = 0;
-    for (const Record *node = NULL; nodes && (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
+    for (const Record *node = NULL;
+         nodes && (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
         nodes[count++] = node;
     }
     if (count == 0) {
@@ -119,9 +126,12 @@ static void add_nodes(Document *document, const FactList *facts, const Record *h
         table_add_line(&table);
         table_add_cell(&table, TONE_PLAIN, "%s", node->item);
         table_add_cell(&table, TONE_PLAIN, "%s", record_text(node, RANGE_LARGEST));
-        table_add_cell(&table, TONE_PLAIN, "%s", magnitude_text(pool, record_number(node, RANGE_LARGEST)));
-        table_add_cell(&table, TONE_PLAIN, "%s", magnitude_text(pool, record_number(node, RANGE_SUM)));
-        table_add_cell(&table, TONE_PLAIN, "%s", record_number(node, RANGE_KEEP) == 1 ? "fp32" : "");
+        table_add_cell(&table, TONE_PLAIN, "%s",
+                       magnitude_text(pool, record_number(node, RANGE_LARGEST)));
+        table_add_cell(&table, TONE_PLAIN, "%s",
+                       magnitude_text(pool, record_number(node, RANGE_SUM)));
+        table_add_cell(&table, TONE_PLAIN, "%s",
+                       record_number(node, RANGE_KEEP) == 1 ? "fp32" : "");
         table_add_cell(&table, finding_is_a_cause(finding) ? TONE_ALARM : TONE_PLAIN, "%s",
                        finding_text(pool, node));
     }
@@ -148,8 +158,9 @@ static void add_layers(Document *document, const LayerErrors *errors, Source sou
         return;
     }
     document->modelled = source == SOURCE_MODELLED;
-    Table table = document_table(document, document->modelled ? "modelled-layer-errors" : "layer-errors",
-                                 columns, COUNT_OF(columns));
+    Table table =
+        document_table(document, document->modelled ? "modelled-layer-errors" : "layer-errors",
+                       columns, COUNT_OF(columns));
     table.modelled = document->modelled;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         if (errors->worst[precision]) {
@@ -167,12 +178,12 @@ static void add_layers(Document *document, const LayerErrors *errors, Source sou
             }
         }
     }
-    table.key = pool_text(document->pool,
-                          "The worst %zu of %s, each by itself on its own weights, without its bias. "
-                          "Error: relative, against the double reference; the largest on any %s.",
-                          shown, word_count(errors->count, "layer").text,
-                          document->modelled ? "card, with its arithmetic emulated"
-                                             : "device and implementation");
+    table.key = pool_text(
+        document->pool,
+        "The worst %zu of %s, each by itself on its own weights, without its bias. "
+        "Error: relative, against the double reference; the largest on any %s.",
+        shown, word_count(errors->count, "layer").text,
+        document->modelled ? "card, with its arithmetic emulated" : "device and implementation");
     document_add(document, BLOCK_SUBHEADING, "Each layer's error, %s", source_names[source]);
     document_add_table(document, &table);
     document->modelled = false;
@@ -181,9 +192,10 @@ static void add_layers(Document *document, const LayerErrors *errors, Source sou
 static void add_basis(Document *document, const Record *head) {
     Pool *pool = document->pool;
     if (accuracy_ran(head)) {
-        document_add(document, BLOCK_PARAGRAPH,
-                     "ONNX Runtime %s ran the network in fp32 on %s. Other inputs may reach further.",
-                     record_text(head, ACCURACY_RUNTIME), record_text(head, ACCURACY_SAMPLE));
+        document_add(
+            document, BLOCK_PARAGRAPH,
+            "ONNX Runtime %s ran the network in fp32 on %s. Other inputs may reach further.",
+            record_text(head, ACCURACY_RUNTIME), record_text(head, ACCURACY_SAMPLE));
     }
     if (record_number(head, ACCURACY_WEIGHTS) > 0) {
         document_add(document, BLOCK_PARAGRAPH,

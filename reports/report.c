@@ -2,10 +2,12 @@
 #include "reports/report.h"
 
 #include "reports/files.h"
+#include "reports/keep_files.h"
 #include "reports/plots/plots.h"
 #include "reports/render/render.h"
 #include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
+#include "reports/sections/network_accuracy.h"
 #include "reports/sections/operands.h"
 #include "reports/sections/sections.h"
 #include "reports/sections/trend.h"
@@ -143,6 +145,10 @@ static void add_networks(Document *document, const Study *study, const FactList 
     }
     for (size_t i = 0; i < networks->count; i++) {
         document->prefix = pool_text(document->pool, "network%zu-", i + 1);
+        const SizedNetwork *network = &networks->all[i];
+        if (i == 0 || !subjects_are_one_file(network[-1].subject, network->subject)) {
+            add_network_accuracy(document, study, facts, network->subject, network->name);
+        }
         add_network_speed(document, &deep, facts, &networks->all[i]);
         add_network_memory(document, &deep, &networks->all[i]);
     }
@@ -200,7 +206,8 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     files_remove_stale(folder);
     const bool written = pool_check(&pool, error) &&
                          plots_draw(&plotter, &document, warning, error) &&
-                         pool_check(&pool, error) && render_files(folder, &document, error);
+                         pool_check(&pool, error) && render_files(folder, &document, error) &&
+                         keep_files_write(folder, preface.facts, error);
     pool_free(&pool);
     return written;
 }

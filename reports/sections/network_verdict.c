@@ -1,6 +1,7 @@
 // What opens the report on a network: accuracy, speed and memory, and how to turn fp16 on.
 #include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
+#include "reports/sections/network_accuracy.h"
 #include "reports/wording.h"
 
 static void tell_speed(Document *document, const Study *study, const Networks *file) {
@@ -32,7 +33,7 @@ static void tell_speed(Document *document, const Study *study, const Networks *f
 void add_network_verdict(Document *document, const Study *study, const FactList *facts,
                          const Networks *file) {
     document_add(document, BLOCK_HEADING, "The verdict on %s", file->all[0].name);
-    (void)facts;
+    add_accuracy_verdict(document, study, facts, file->all[0].subject);
     tell_speed(document, study, file);
     for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
         const char *of = file->count > 1 ? pool_text(document->pool, " of %s", network->name) : "";

@@ -14,10 +14,6 @@ bool speedup_loses(Speedup speedup, bool modelled) {
     return speedup.ratio <= 1 / LEAST_CHANGE && (modelled || speedup.high < 1);
 }
 
-static bool is_safe(Precision precision) {
-    return precisions[precision].sums == FORMAT_FP32;
-}
-
 // `chosen` is NULL where the case stays in fp32.
 static void add_case(Total *total, const CaseResults *results, const Comparison *chosen) {
     const Timing *timing = &(chosen ? chosen->row : results->baseline)->result.timing;
@@ -63,7 +59,8 @@ Totals totals_of(const DeviceResults *device, const char *network) {
             const Speedup speedup = case_speedup(results, precision);
             add_case(&totals.of[precision], results,
                      isnan(speedup.ratio) ? NULL : results->best[precision]);
-            if (is_safe(precision) && speedup_gains(speedup, device->modelled) &&
+            if (precisions[precision].sums == FORMAT_FP32 &&
+                speedup_gains(speedup, device->modelled) &&
                 (!fastest || speedup.ratio > fastest->speedup.ratio)) {
                 fastest = results->best[precision];
             }
@@ -77,11 +74,12 @@ Totals totals_of(const DeviceResults *device, const char *network) {
     return totals;
 }
 
-Precision totals_safest(const Totals *totals) {
+Precision totals_fastest(const Totals *totals, Format sums) {
     Precision best = PRECISION_FP32;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const double ratio = totals->of[precision].speedup.ratio;
-        if (is_safe(precision) && !isnan(ratio) && !(ratio <= totals->of[best].speedup.ratio)) {
+        if (precisions[precision].sums == sums && !isnan(ratio) &&
+            !(ratio <= totals->of[best].speedup.ratio)) {
             best = precision;
         }
     }

@@ -26,8 +26,8 @@ Totals totals_of(const DeviceResults *device, const char *network);
 bool totals_include(const Totals *totals, const CaseResults *results);
 bool totals_leave_out(const Totals *totals, const CaseResults *results); // for want of an fp32 time
 
-// The fastest precision that sums in fp32 and has a speedup, or fp32 where none has.
-Precision totals_safest(const Totals *totals);
+// The fastest precision that has such sums and a speedup, or fp32 where none has.
+Precision totals_fastest(const Totals *totals, Format sums);
 
 // Whether some case that is of no network occurs more than once.
 bool device_has_counts(const DeviceResults *device);

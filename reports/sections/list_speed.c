@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define WORTH_THE_ERROR 1.1
+
 enum {
     MOST_LISTED = 10,
     TENSOR_CHANNELS = 8
@@ -17,7 +19,7 @@ static const char *noun_of(const Totals *totals) {
 
 void continue_with_totals(Document *document, const Totals *totals) {
     const bool modelled = totals->device->modelled;
-    const Precision precision = totals_safest(totals);
+    const Precision precision = totals_fastest(totals, FORMAT_FP32);
     const Total *best = &totals->of[precision];
     document_continue(document, " %s %s in fp32", modelled ? "should take" : "take",
                       word_seconds(totals->of[PRECISION_FP32].timing.median_s).text);
@@ -38,6 +40,12 @@ void continue_with_totals(Document *document, const Totals *totals) {
                               word_count(totals->cases - best->cases, noun_of(totals)).text);
         }
     }
+    const Precision narrow = totals_fastest(totals, FORMAT_FP16);
+    const double ratio = totals->of[narrow].speedup.ratio;
+    if (ratio >= WORTH_THE_ERROR * fmax(best->speedup.ratio, 1)) {
+        document_continue(document, " %s gives %s, but sums in fp16, with more error.",
+                          precisions[narrow].name, word_ratio(ratio).text);
+    }
     if (totals->left_out > 0) {
         document_continue(document, " The totals leave out %s with no fp32 time.",
                           word_count(totals->left_out, noun_of(totals)).text);
@@ -56,7 +64,8 @@ static void add_total_line(Table *table, const Totals *totals, const char *name,
     table_add_cell(table, TONE_PLAIN, "%s", word_seconds(total->timing.median_s).text);
     table_add_cell(table, speedup.low > 1 ? TONE_GAIN : TONE_QUIET, "%s",
                    is_baseline ? "baseline" : word_ratio(speedup.ratio).text);
-    table_add_cell(table, TONE_PLAIN, "%s", interval_text(table->pool, speedup.low, speedup.high));
+    table_add_cell(table, TONE_PLAIN, "%s",
+                   is_baseline ? "" : interval_text(table->pool, speedup.low, speedup.high));
     table_add_cell(table, TONE_PLAIN, "%zu of %zu", is_baseline ? totals->cases : total->cases,
                    totals->cases);
 }
@@ -71,12 +80,12 @@ void add_totals_table(Document *document, const Totals *totals) {
     Table table = document_table(document, "totals", columns, COUNT_OF(columns));
     table.modelled = totals->device->modelled;
     table.key = "A total is each time by its count, in the fastest implementation; what has no "
-                "time in a precision stays in fp32. The best mix uses half storage, with sums in "
+                "time in a precision stays in fp32. The mix uses half storage, with sums in "
                 "fp32, only where it gains, and charges nothing for converting.";
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         add_total_line(&table, totals, precisions[precision].name, &totals->of[precision]);
     }
-    add_total_line(&table, totals, "best mix", &totals->mix);
+    add_total_line(&table, totals, "mix", &totals->mix);
     document_add_table(document, &table);
 }
 
@@ -100,7 +109,8 @@ static const char *takes_time(const Totals *totals, const CaseResults *results) 
 }
 
 static const char *is_slower(const Totals *totals, const CaseResults *results) {
-    return speedup_loses(case_speedup(results, totals_safest(totals)), totals->device->modelled)
+    return speedup_loses(case_speedup(results, totals_fastest(totals, FORMAT_FP32)),
+                         totals->device->modelled)
                ? bound_names[results->bound]
                : NULL;
 }
@@ -133,7 +143,7 @@ typedef struct {
 
 static void add_case_line(Table *table, const Totals *totals, const CaseResults *results,
                           const char *remark) {
-    const Precision precision = totals_safest(totals);
+    const Precision precision = totals_fastest(totals, FORMAT_FP32);
     table_add_line(table);
     table_add_cell(table, TONE_PLAIN, "%s", results->subject->label);
     table_add_cell(table, TONE_PLAIN, "%s",
@@ -152,7 +162,7 @@ static void add_case_line(Table *table, const Totals *totals, const CaseResults 
 
 static void add_listing(Document *document, const Totals *totals, const CaseResults **sorted,
                         const Listing *listing) {
-    const Precision precision = totals_safest(totals);
+    const Precision precision = totals_fastest(totals, FORMAT_FP32);
     const Column columns[] = {
         {"", *totals->network ? "first layer" : "case", COLUMN_LABEL},
         {"", "shape", COLUMN_NAME},
@@ -192,8 +202,9 @@ void add_costly_cases(Document *document, const Totals *totals) {
     const Listing listings[] = {
         {"costliest", "Where the time goes", "limit", takes_time},
         {"slower",
-         pool_text(document->pool, "Slower in %s", precisions[totals_safest(totals)].name), "limit",
-         is_slower},
+         pool_text(document->pool, "Slower in %s",
+                   precisions[totals_fastest(totals, FORMAT_FP32)].name),
+         "limit", is_slower},
         {"unfit", "Missing the tensor cores, or filling them badly", "why", misses_tensor_cores}};
     const CaseResults **sorted = pool_take(document->pool, totals->cases, sizeof(CaseResults *));
     if (!sorted) {

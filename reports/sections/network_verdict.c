@@ -46,7 +46,7 @@ void add_network_verdict(Document *document, const Study *study, const FactList 
     }
 }
 
-// docs/networks.md names the documentation that each line was checked against.
+// docs/network-report.md names the documentation that each line was checked against.
 void add_switches(Document *document) {
     static const struct {
         const char *framework, *remark, *line;

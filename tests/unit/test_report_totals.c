@@ -50,7 +50,7 @@ static void totals_weigh_by_count_and_cover_the_same_work(void **state) {
     assert_int_equal(totals.of[PRECISION_FP16_ACC32].cases, 2);
     assert_close(totals.mix.speedup.ratio, 8.0 / 5);
     assert_true(isnan(totals.of[PRECISION_FP16].speedup.ratio));
-    assert_holds(fixture_line(fixture, fixture_table(fixture), "best mix"), "5 ms 1.60x");
+    assert_holds(fixture_line(fixture, fixture_table(fixture), "1.60x"), "mix 5 ms");
 }
 
 static void an_emulated_time_is_in_no_total(void **state) {
@@ -60,6 +60,14 @@ static void an_emulated_time_is_in_no_total(void **state) {
     const char *table = fixture_table(fixture);
     assert_holds(table, "The 3 calls of 1 case take 6 ms in fp32");
     assert_lacks(table, "2.00x");
+}
+
+static void sums_in_fp16_are_named_with_their_cost(void **state) {
+    Fixture *fixture = *state;
+    add_case(fixture, "gemm 64x64x64", "", 3, 2e-3, PRECISION_FP16, 1e-3);
+    fixture_without_gnuplot(fixture);
+    fixture_report(fixture);
+    assert_holds(fixture_file(fixture, "report.md"), "fp16 gives 2.00x, but sums in fp16");
 }
 
 static void a_list_without_counts_has_no_total(void **state) {
@@ -122,6 +130,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(totals_weigh_by_count_and_cover_the_same_work),
         fixture_test(an_emulated_time_is_in_no_total),
+        fixture_test(sums_in_fp16_are_named_with_their_cost),
         fixture_test(a_list_without_counts_has_no_total),
         fixture_test(a_network_gets_its_verdict_and_its_layers),
         fixture_test(memory_is_set_beside_the_device_and_the_edge_tpu),

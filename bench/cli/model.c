@@ -1,6 +1,8 @@
 #include "cli/model.h"
 
+#include "cli/model_accuracy.h"
 #include "cli/model_facts.h"
+#include "cli/model_samples.h"
 #include "cli/model_sizing.h"
 #include "core/text.h"
 #include "input/network/batch.h"
@@ -113,12 +115,16 @@ static bool add_network(Gathering *gathering, const Options *options, const Netw
 static bool gather_model(Gathering *gathering, const Options *options, const char *path,
                          const Sizing *sizing, Error *error) {
     Network network;
-    bool ok = network_read(path, sizing, &network, error);
+    Samples samples = {0};
+    bool ok = model_read(options, path, *sizing, &samples, &network, error);
     if (ok) {
         const Subject subject = subject_of(&network, sizing->batch);
         ok = is_gathered(&gathering->cases->facts, subject.text) ||
-             add_network(gathering, options, &network, sizing->batch, subject.text, error);
+             (add_network(gathering, options, &network, sizing->batch, subject.text, error) &&
+              (options->dry_run ||
+               model_check_accuracy(gathering, options, &network, &samples, subject.text, error)));
     }
+    samples_free(&samples);
     network_free(&network);
     return ok;
 }

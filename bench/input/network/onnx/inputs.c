@@ -110,6 +110,21 @@ static bool apply_known(Input *input, const KnownDims *known, Error *error) {
     return true;
 }
 
+static bool apply_sample(const InputList *inputs, const KnownDims *sample, Error *error) {
+    Input *input = find_input(inputs, sample->name);
+    if (input) {
+        return apply_known(input, sample, error);
+    }
+    char names[250] = "";
+    for (size_t i = 0; i < inputs->count; i++) {
+        text_append(names, sizeof names, "%s%s", i ? ", " : "", inputs->all[i].tensor.name);
+    }
+    return sample->name
+               ? fail(error, "--sample: it has no input '%.100s'; it has %s", sample->name, names)
+               : fail(error, "--sample: say which input %.100s is, as NAME=FILE; it has %s",
+                      sample->origin, names);
+}
+
 static bool holds_one_number(const Input *input) {
     const ElementTraits *type = &element_types[input->tensor.type];
     return input->has_rank && dims_elements(&input->tensor.dims) == 1 && type->is_readable &&
@@ -214,9 +229,7 @@ bool onnx_add_inputs(Network *network, const Onnx__ValueInfoProto *const *declar
         ok = apply_size(&inputs, &sizing->sizes[i], error);
     }
     for (size_t i = 0; ok && i < sizing->known_count; i++) {
-        const KnownDims *known = &sizing->known[i];
-        Input *input = known->origin ? find_input(&inputs, known->name) : NULL;
-        ok = !input || apply_known(input, known, error);
+        ok = !sizing->known[i].origin || apply_sample(&inputs, &sizing->known[i], error);
     }
     ok = ok && symbols_complete(symbols, sizing->batch, error);
     for (size_t i = 0; ok && i < count; i++) {

@@ -98,9 +98,10 @@ static Exit run_cases(Output *output, const Cases *cases) {
         free(inventory);
         return error.status == STATUS_UNSUPPORTED ? EXIT_MISSING : EXIT_USAGE;
     }
-    run.measured = cases->plan.count == 0; // a shard with no cases lacks nothing
     bool complete = measure(&run, &cases->plan, inventory);
     const size_t rows = output->rows.count;
+    // A shard may be dealt no cases, or only such as the device cannot run.
+    run.measured |= output->options->shard.count > 1 && (rows > 0 || cases->plan.count == 0);
     if (complete && rows > 0 && !output->options->no_predict) {
         complete = output_predict(output, &cases->plan, &cases->cards);
     }

@@ -1,5 +1,7 @@
 """--shard."""
 
+from itertools import chain
+
 from resuming import essence
 from support import BRIEF, CPU, ProgramTest
 
@@ -17,7 +19,7 @@ class Shards(ProgramTest):
     def test_together_they_have_every_case_once(self):
         whole = listed(self.cases("--suite=pascal"))
         for count in (1, 2, 7):
-            self.assertEqual(listed(sum(self.split(count, "--suite=pascal"), [])), whole)
+            self.assertEqual(listed(chain(*self.split(count, "--suite=pascal"))), whole)
 
     def test_the_split_goes_by_cost_and_not_by_order(self):
         sizes = (8000, 6000, 6001, 8, 9, 10)
@@ -35,6 +37,10 @@ class Shards(ProgramTest):
         self.assertEqual(done.stderr, "Shard 4/4 has no cases\n")
         self.assertEqual([len(essence(shard)) for shard in shards], [10, 10, 10, 0])
         self.assertEqual(essence(*shards), essence(whole))
+        self.call("report", *shards, "--out=merged")
+        for shape in ("24x9x33", "30x12", "3x3"):
+            self.assertIn(shape, (self.folder / "merged/report.md").read_text())
+        self.call("compare", "--threshold=1000000", whole, "shards")
 
     def test_a_shard_s_own_report_says_that_it_is_one(self):
         self.call("predict", *THREE, "--shard=2/3", "--out=o")
@@ -43,6 +49,10 @@ class Shards(ProgramTest):
     def test_a_shard_with_no_cases_still_needs_its_device(self):
         self.measure(*THREE, "--device=cpu:7", "--shard=4/4", code=3)
         self.call("predict", *THREE, "--shard=4/4")
+
+    def test_a_shard_of_cases_that_cannot_run_does_not_fail_the_fleet(self):
+        done = self.measure(*CPU, "--gemm=8x8x8", "--qr=9000000x9000000", "--shard=1/2")
+        self.assertEqual({row["status"] for row in done.rows}, {"out_of_memory", "unsupported"})
 
     def test_bad_values(self):
         for text in ("0/2", "3/2", "1", "1/", "/2", "1/0", "1/2/3", "a/b", "-1/2", "1/9999999"):

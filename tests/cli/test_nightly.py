@@ -1,0 +1,114 @@
+"""scripts/scheduled/nightly, called as the GitHub workflow and the GitLab job call it."""
+
+import csv
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from resuming import BackgroundTest, essence
+from support import FAULTY
+
+ROOT = Path(__file__).resolve().parents[2]
+SCHEDULED = ROOT / "scripts" / "scheduled"
+
+
+def commands_in(name):
+    """Those of a scheduler's file that call the script, to be run from the project's folder."""
+    pattern = r"(?m)^ *(?:run:|-) ((?:exec )?scripts/scheduled/nightly.*)$"
+    return re.findall(pattern, (SCHEDULED / name).read_text())
+
+
+GITHUB_MEASURE, GITHUB_JUDGE = commands_in("github-workflow.yml")
+(GITLAB,) = commands_in("gitlab-ci.yml")
+
+
+class Nightly(BackgroundTest):
+    def setUp(self):
+        super().setUp()
+        (self.folder / "scripts").symlink_to(ROOT / "scripts")
+        self.store = self.folder / "the store"
+
+    def settings(self, name, **more):
+        return {
+            "FP16BENCH": FAULTY,
+            "NIGHTLY_STORE": str(self.store),
+            "NIGHTLY_NAME": name,
+            "NIGHTLY_CASES": "--gemm 8x8x8 --gemm 9x9x9",
+            "NIGHTLY_OPTIONS": "--backend cpu --impl faulty --precision fp16 --max-time 0",
+            "NIGHTLY_THRESHOLD": "1000000",  # speed is not what is tested
+            "NIGHTLY_PUBLISH": f"published/{name}",
+            **more,
+        }
+
+    def night(self, name, code=0, command=GITLAB, **more):
+        done = subprocess.run(
+            ["bash", "-e", "-c", command],
+            cwd=self.folder,
+            env={**os.environ, **self.settings(name, **more)},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(done.returncode, code, done.stderr + done.stdout)
+        return done
+
+    def published(self, night, name="summary.md"):
+        return (self.folder / "published" / night / name).read_text()
+
+    def baseline(self):
+        return sorted(path.name for path in self.store.glob("baseline/*"))
+
+    def improve_the_baseline_s_errors(self):
+        for path in self.store.glob("baseline/*/*/results.csv"):
+            rows = self.rows_in(path.parent)
+            with path.open("w", newline="") as file:
+                writer = csv.DictWriter(file, rows[0])
+                writer.writeheader()
+                writer.writerows({**row, "error": float(row["error"]) / 100} for row in rows)
+
+    def test_seeding_passing_failing_and_accepting(self):
+        self.night("1", code=1, FAULT="nan")
+        self.assertIn("Shard 1 has a failed row", self.published("1"))
+        self.assertIn("wrong", self.published("1", "report.html"))
+        self.assertEqual(self.baseline(), [])
+
+        self.night("2", NIGHTLY_SHARDS="3")
+        self.assertIn("begins the baseline", self.published("2"))
+        self.night("3", NIGHTLY_CASES="--gemm unread")
+        self.assertIn("<testsuite", self.published("3", "compare.xml"))
+        self.assertIn("passed already", self.night("3").stderr)
+        self.assertEqual(self.baseline(), ["2", "3"])
+
+        self.improve_the_baseline_s_errors()
+        self.night("4", code=1)
+        self.assertRegex(self.published("4"), r"(?s)Failed.*8x8x8")
+        self.assertIn("<failure", self.published("4", "compare.xml"))
+        self.assertIn("8x8x8", self.published("4", "trend/report.html"))
+        self.assertEqual(self.baseline(), ["2", "3"])
+
+        self.night("4", NIGHTLY_ACCEPT="true")
+        self.assertEqual(self.baseline(), ["4"])
+        self.night("5", NIGHTLY_KEEP="1")
+        self.assertEqual(self.baseline(), ["5"])
+        self.assertEqual(len(list(self.store.glob("nights/*/shards/1/results.csv"))), 5)
+
+    def test_the_workflow_s_second_job_finishes_what_a_pre_empted_first_began(self):
+        hang = self.settings("1", FAULT="hang-timing", FAULT_SHAPE="9x9x9")
+        process = self.start("bash", "-e", "-c", GITHUB_MEASURE, env=hang)
+        self.read_until(process, "[2/2]")
+        process.terminate()
+        self.assertEqual(process.wait(timeout=60), 143)
+        self.assertIn("after 1 row", self.night("1", command=GITHUB_JUDGE).stderr)
+        self.assertEqual(len(essence(self.store / "baseline/1/1")), 2)
+
+    def test_a_device_that_has_gone_fails_the_night(self):
+        self.night("1", code=1, NIGHTLY_OPTIONS="--backend broken", NIGHTLY_ACCEPT="true")
+        self.assertIn("lacks a device", self.published("1"))
+        self.assertEqual(self.baseline(), [])
+
+    def test_bad_settings(self):
+        for name, value in [("STORE", ""), ("NAME", "../x"), ("SHARDS", "0"), ("ACCEPT", "yes")]:
+            done = self.night("1", code=2, **{f"NIGHTLY_{name}": value})
+            self.assertIn(f"NIGHTLY_{name}", done.stderr)
+        self.assertFalse(self.store.exists())

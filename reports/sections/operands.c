@@ -3,6 +3,7 @@
 #include "reports/wording.h"
 #include "results/operand_facts.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -89,6 +90,12 @@ static const char *factor_text(Pool *pool, double factor) {
                                            : pool_text(pool, "%s", text_real(factor).text);
 }
 
+static const char *scale_text(Pool *pool, double scale) {
+    return scale >= 1 && scale < 1e12 && scale == floor(scale)
+               ? pool_text(pool, "%.0f", scale)
+               : pool_text(pool, "%s", text_real(scale).text);
+}
+
 static void continue_with_remedy(Document *document, const Known *known) {
     Pool *pool = document->pool;
     const double scale = record_number(known->files[0], OPERAND_MEND_SCALE);
@@ -98,7 +105,7 @@ static void continue_with_remedy(Document *document, const Known *known) {
     }
     if (scale > 0) {
         document_continue(document, " A scale of %s mends it (--scale %s).",
-                          factor_text(pool, scale), text_real(scale).text);
+                          factor_text(pool, scale), scale_text(pool, scale));
     } else {
         document_continue(document, " To mend it, multiply ");
         for (size_t i = 0; i < known->count; i++) {
@@ -123,10 +130,11 @@ static void continue_with_remedy(Document *document, const Known *known) {
 
 static const char *title_of(Pool *pool, const Case *subject) {
     const Problem *problem = &subject->problem;
-    return pool_text(pool, "%s %s of %s%s%s", workload_titles[problem->shape.workload],
+    const char *workload = workload_titles[problem->shape.workload];
+    return pool_text(pool, "%c%s %s of %s%s%s", toupper((unsigned char)workload[0]), workload + 1,
                      shape_text(&problem->shape).text, operands_in_brief(subject->operands).text,
                      problem->scale != 1 ? " at scale " : "",
-                     problem->scale != 1 ? text_real(problem->scale).text : "");
+                     problem->scale != 1 ? scale_text(pool, problem->scale) : "");
 }
 
 // Gives the number of cases that have none.

@@ -66,5 +66,5 @@ int case_compare(const Case *a, const Case *b) {
     int order = problem_compare(&a->problem, &b->problem);
     order = order != 0 ? order : strcmp(a->label, b->label);
     order = order != 0 ? order : operands_compare(a->operands, b->operands);
-    return order != 0 ? order : strcmp(a->network, b->network);
+    return order != 0 ? order : operands_compare(a->network, b->network);
 }

@@ -76,12 +76,13 @@ double array_at(const Array *array, size_t index) {
                                                      : ((const double *)array->data)[index];
     }
     const uint64_t bits = bits_at(array, index);
-    const uint64_t sign = (uint64_t)1 << (8 * array->element_bytes - 1);
     switch (array->kind) {
     case ELEMENT_FLOAT:
         return half_to_float((Half)bits);
-    case ELEMENT_SIGNED:
+    case ELEMENT_SIGNED: {
+        const uint64_t sign = (uint64_t)1 << (8 * array->element_bytes - 1);
         return (double)(int64_t)((bits ^ sign) - sign);
+    }
     case ELEMENT_BOOLEAN:
         return bits != 0;
     default:

@@ -168,7 +168,7 @@ static bool complete_output(Step *step, Tensor *output, const Onnx__ValueInfoPro
                                                   sizeof(KnownDims *), by_known_name);
     Dims dims;
     const bool is_declared = declared_dims(declared, &reader->symbols, &dims);
-    if (!output->data && !output->source && (known || declared_type(declared))) {
+    if (!output->has_dims && ((known && (*known)->type) || declared_type(declared))) {
         output->type = known && (*known)->type ? (*known)->type : declared_type(declared);
     }
     if (output->has_dims) {

@@ -1,0 +1,8 @@
+// A TFLite file.
+#include "input/network/tflite/tflite.h"
+#include "tests/fuzz/support/network.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_network(tflite_read, data, size);
+    return 0;
+}

@@ -108,6 +108,12 @@ class Lists(OperandTest):
         (case,) = self.cases("--gemm", f"data/a.npy,~/{name}", env=env)
         self.assertIn(f",{self.folder}/gr??e.npy#", case["operands"])
 
+    def test_a_run_like_an_earlier_one(self):
+        first = self.measure(*CPU, "--suite", "data/my.ini", "--precision", "fp16-acc32")
+        again = self.measure("--like", first.out / "results.csv")
+        seen = [sorted((r["operands"], r["error"]) for r in run.rows) for run in (first, again)]
+        self.assertEqual(*seen)
+
     def test_files_of_one_shape_are_different_cases(self):
         self.write("b.npy", matrix(noise(3, 2, 2)))
         files = ("--qr", "data/a.npy", "--qr", "b.npy", "--qr", "./b.npy", "--qr", "3x2")

@@ -85,7 +85,7 @@ const Option option_table[] = {
     {NULL, "max-case-time", "S", "skip a suite's rows that would take longer (default 5; inf: none)",
      TIMING, .parse = value_limit, AT(settings.method.max_case_s)},
     {NULL, "timeout", "S", "for each step of a worker (default: 60, and more for large cases)",
-     ON_DEVICES, .parse = value_limit, AT(timeout_s)},
+     ON_DEVICES | IN_PREDICT, .parse = value_limit, AT(timeout_s)},
 
     {"The gate",
      "threshold", "PERCENT", "the least slowdown that fails, if beyond the noise (default 10)",

@@ -13,15 +13,29 @@ endif
 KERNEL_CFLAGS += -fno-tree-vectorize $(call compiler_takes,-fno-unswitch-loops -fno-var-tracking \
                                                            -fno-var-tracking-assignments)
 
-ISA_CFLAGS_avx2   := -mavx2 -mfma -mf16c
-ISA_CFLAGS_avx512 := -mavx512f
-ISAS_BUILT        :=
-ifneq ($(filter x86_64%,$(MACHINE)),)
-ISAS_BUILT := $(foreach isa,avx2 avx512,$(if $(call compiler_takes,$(ISA_CFLAGS_$(isa))),$(isa)))
-endif
 
-SOURCES := $(filter-out $(patsubst %,kernels/cpu/%.c,$(filter-out $(ISAS_BUILT),avx2 avx512)),\
-                        $(SOURCES))
+ISAS_x86_64  := avx2 avx512
+ISAS_aarch64 :=
+
+ISA_CFLAGS_avx2        := -mavx2 -mfma -mf16c
+ISA_CFLAGS_avx512      := -mavx512f
+ISA_CFLAGS_avx512_fp16 := -mavx512fp16 -mavx512vl
+ISA_CFLAGS_neon_fp16   := -march=armv8.2-a+fp16
+
+# A new compiler may have an old assembler, so these sets each try an instruction on it.
+ISA_TRIAL_avx512_fp16 := vfmadd231ph %zmm0, %zmm0, %zmm0
+ISA_TRIAL_neon_fp16   := fmla v0.8h, v0.8h, v0.h[0]
+can_build = $(shell echo '__asm__("$(ISA_TRIAL_$(1))");' | \
+                    $(CC) -Werror $(ISA_CFLAGS_$(1)) -c -o /dev/null -x c - 2> /dev/null && echo $(1))
+
+ISAS_BUILT := $(foreach isa,$(ISAS_$(firstword $(subst -, ,$(MACHINE)))),$(call can_build,$(isa)))
+ISAS_LEFT_OUT = $(filter-out $(ISAS_BUILT),$(ISAS_x86_64) $(ISAS_aarch64))
+SOURCES := $(filter-out $(ISAS_LEFT_OUT:%=kernels/cpu/%.c),$(SOURCES))
 
 $(KERNEL_OBJECTS)/%.o: FILE_CFLAGS = $(KERNEL_CFLAGS) $(ISA_CFLAGS_$(basename $(@F)))
-$(BUILD)/obj/bench/backends/cpu/isa.o: FILE_CFLAGS := $(ISAS_BUILT:avx%=-DHAVE_AVX%)
+$(BUILD)/obj/bench/backends/cpu/isa.o: FILE_CFLAGS := $(ISAS_BUILT:%=-DHAVE_%)
+
+# clang-tidy has no headers for another processor.
+ifdef TIDY
+$(ISAS_LEFT_OUT:%=$(KERNEL_OBJECTS)/%.o): ;
+endif

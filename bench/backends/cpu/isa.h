@@ -12,6 +12,9 @@ typedef enum {
     CPU_ISA_PORTABLE,
     CPU_ISA_AVX2,
     CPU_ISA_AVX512,
+    CPU_ISA_AVX512_FP16,
+    CPU_ISA_NEON,
+    CPU_ISA_NEON_FP16,
     CPU_ISA_COUNT
 } CpuIsa;
 
@@ -20,7 +23,13 @@ extern const char *const cpu_isa_names[CPU_ISA_COUNT];
 // True where this build has the set's kernels and this processor can run them.
 bool cpu_isa_available(size_t index);
 
-const CpuKernels *cpu_isa_kernels(CpuIsa isa); // of a set that is available
+// These three take a set that is available.
+const CpuKernels *cpu_isa_kernels(CpuIsa isa); // the ones that work in fp32, and emulate half sums
+bool cpu_isa_has_half_arithmetic(CpuIsa isa);
+const CpuKernels *cpu_isa_kernels_for(CpuIsa isa, Format sums);
+
+// Undoes any flushing of subnormal halves, for this thread and those that it goes on to start.
+void cpu_isa_keep_subnormals(void);
 
 CpuIsa cpu_isa_best(void);
 

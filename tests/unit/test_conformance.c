@@ -70,7 +70,7 @@ static size_t conform(const char *backend, size_t threads, size_t shapes) {
     for (size_t i = 0; i < shapes; i++) {
         const uint64_t seed = 1000 * threads + i;
         const Problem problem = {random_shape((Workload)(i % WORKLOAD_COUNT), seed, LONGEST),
-                                 INPUTS_UNIFORM, 1, seed};
+                                 .inputs = INPUTS_UNIFORM, .scale = 1, .seed = seed};
         const Entry entry = {
             {problem, "", 1},
             {.precisions = ALL_PRECISIONS, .max_case_s = INFINITY, .check_only = true},

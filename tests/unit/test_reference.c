@@ -122,7 +122,7 @@ static double *product_by_library(const Shape *shape, const Values *inputs, Form
 
 // Returns how many outputs the reference took.
 static size_t compare_reference(Shape shape) {
-    const Problem problem = {shape, INPUTS_UNIFORM, 1, 3};
+    const Problem problem = {shape, .inputs = INPUTS_UNIFORM, .scale = 1, .seed = 3};
     const Values inputs[] = {values_random(&problem, 0), values_random(&problem, 1)};
     const Product product = product_of(&shape, inputs);
     Reference *reference = product_reference(&product, problem.seed, &error);
@@ -185,7 +185,8 @@ static double distance(const double *a, const double *b, size_t count) {
 
 // LAPACK's factors, rounded to half, are marked by us and by forming Q and R in full.
 static void compare_qr_measures(const char *text, double tolerance) {
-    const Problem problem = {shape_of(WORKLOAD_QR, text), INPUTS_NORMAL, 1, 3};
+    const Problem problem = {shape_of(WORKLOAD_QR, text), .inputs = INPUTS_NORMAL, .scale = 1,
+                             .seed = 3};
     const size_t m = problem.shape.qr.m;
     const size_t n = problem.shape.qr.n;
     const size_t k = min_size(m, n);
@@ -242,7 +243,8 @@ static void singular_values_fall_geometrically(void **state) {
     static const char *const shapes[] = {"100x37:cond=1e4", "37x100:cond=1e4", "64x64:cond=1e4"};
     (void)state;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const Problem problem = {shape_of(WORKLOAD_QR, shapes[i]), INPUTS_UNIFORM, 8, 3};
+        const Problem problem = {shape_of(WORKLOAD_QR, shapes[i]), .inputs = INPUTS_UNIFORM,
+                                 .scale = 8, .seed = 3};
         const int sizes[] = {(int)problem.shape.qr.m, (int)problem.shape.qr.n, WORK, 1};
         const size_t k = min_size(problem.shape.qr.m, problem.shape.qr.n);
         double singular[64];

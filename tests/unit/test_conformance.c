@@ -72,9 +72,8 @@ static size_t conform(const char *backend, size_t threads, size_t shapes) {
         const Problem problem = {random_shape((Workload)(i % WORKLOAD_COUNT), seed, LONGEST),
                                  .inputs = INPUTS_UNIFORM, .scale = 1, .seed = seed};
         const Entry entry = {
-            {problem, "", 1},
-            {.precisions = ALL_PRECISIONS, .max_case_s = INFINITY, .check_only = true},
-            false};
+            .subject = case_of(problem),
+            .method = {.precisions = ALL_PRECISIONS, .max_case_s = INFINITY, .check_only = true}};
         assert_true(plan_add(&plan, &entry, &error));
     }
     Selection selection = {.backends.count = 1, .threads = threads};

@@ -30,7 +30,7 @@ SPECIALISED void add_dot_terms(Format format, size_t columns, const DotRows *a, 
 }
 
 APART void store_dots(size_t columns, const Strip *strip, const DotRows *a, size_t column,
-                            float totals[DOT_COLUMNS][DOT_ROWS]) {
+                      float totals[DOT_COLUMNS][DOT_ROWS]) {
     const Target *to = &strip->c;
     const float *earlier = strip->earlier.data;
     for (size_t j = column; j < column + columns; j++) {

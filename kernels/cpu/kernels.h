@@ -69,6 +69,7 @@ typedef struct {
     size_t b_stride, b_step;
     Lines earlier; // fp32 sums of the terms before these, in columns padded to whole vectors
     Target c;
+    bool fetches_c;
     Region next[NEXT_REGIONS]; // to be fetched meanwhile, at an even pace
 } Strip;
 

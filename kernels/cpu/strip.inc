@@ -1,12 +1,13 @@
 // Covers a strip with tiles, none of which reaches past the last column.
 
 enum {
-    LEG = 16,
+    SHORTEST_LEG = 16,
+    LINES_AT_ONCE = 6,
     NARROW_COLUMNS = 6, // up to here there is a tile of every width
     MIDDLE_COLUMNS = TILE_COLUMNS > 8 ? 8 : TILE_COLUMNS,
     TALL = 4, // vectors in a tile that is too narrow for full speed
     SHALLOW = 64,
-    LEAD_TERMS = 4
+    LEAD_TERMS = 8
 };
 
 // The widest tile that takes all the columns that are left, or else leaves enough for full speed.
@@ -26,6 +27,27 @@ SPECIALISED size_t next_width(size_t left) {
 // The emulation's steps are slow to compile, and few sums keep it busy.
 SPECIALISED size_t next_emulated_width(size_t left) {
     return left >= NARROW_COLUMNS ? NARROW_COLUMNS : min_size(left, 2);
+}
+
+SPECIALISED void start_band(Band *band, Format sums, const char *a) {
+    const Strip *strip = band->strip;
+    const Target *c = &strip->c;
+    const size_t rows = strip->rows - band->row;
+    const bool adds = c->beta != 0;
+    const float *earlier = strip->earlier.data;
+    band->a = a;
+    band->c.top = place_at(c->data, c->format, band->row * c->row_step);
+    band->direct = sums == FORMAT_FP32 && c->row_step == 1 &&
+                   (rows >= TILE_ROWS || rows == LANES) &&
+                   (earlier ? !adds && !band->scales : !adds || c->format == FORMAT_FP32);
+    if (earlier) {
+        band->addend =
+            (Columns){(char *)(earlier + band->row), strip->earlier.stride * sizeof(float)};
+        band->addend_factor = 1;
+    } else {
+        band->addend = (Columns){adds && band->direct ? band->c.top : NULL, band->c.stride_bytes};
+        band->addend_factor = c->beta;
+    }
 }
 
 SPECIALISED void multiply_across(Format a_format, Format sums, size_t vectors, Band *band,
@@ -68,7 +90,7 @@ SPECIALISED void multiply_band(Format a_format, Format sums, Band *band, size_t 
 SPECIALISED void multiply_down(TileKind kind, Band *band) {
     const size_t height = kind.vectors * LANES;
     for (; band->strip->rows - band->row >= height; band->row += height) {
-        band->a.data = element_at(band->strip->a.data, kind.a_format, band->row);
+        start_band(band, kind.sums, element_at(band->strip->a.data, kind.a_format, band->row));
         multiply_tile(kind, band, 0);
     }
 }
@@ -87,8 +109,20 @@ SPECIALISED void multiply_tall(Format a_format, Format sums, Band *band) {
     }
 }
 
+// A deep tile fetches its own later terms, and a shallow one the rows below.
+SPECIALISED void read_in_place(Band *band) {
+    const Strip *strip = band->strip;
+    band->a_format = strip->a.format;
+    band->a_step_bytes = strip->a.step * format_bytes(strip->a.format);
+    band->a_lead_bytes = strip->depth > SHALLOW
+                             ? max_size(LEAD_BYTES, LEAD_TERMS * band->a_step_bytes)
+                             : LEAD_BYTES / 2;
+}
+
 SPECIALISED void read_copy(Band *band) {
-    band->a = (Lines){band->copy, FORMAT_FP32, TILE_ROWS};
+    band->a = (const char *)band->copy;
+    band->a_format = FORMAT_FP32;
+    band->a_step_bytes = TILE_ROWS * sizeof(float);
     band->a_lead_bytes = LEAD_BYTES;
 }
 
@@ -100,7 +134,7 @@ SPECIALISED size_t copy_band(Format a_format, Format sums, Band *band) {
         multiply_tile((TileKind){a_format, sums, TILE_VECTORS, TILE_COLUMNS, true, false}, band, 0);
         return TILE_COLUMNS;
     }
-    widen(band->a, strip->depth, height, band->copy, TILE_ROWS);
+    widen((Lines){band->a, a_format, strip->a.step}, strip->depth, height, band->copy, TILE_ROWS);
     return 0;
 }
 
@@ -115,13 +149,13 @@ APART void multiply_halves(Band *band, size_t column) {
 
 // Beside the emulation, a branch on A's format costs nothing.
 APART void multiply_emulated(Band *band, size_t column) {
-    multiply_band(band->a.format, FORMAT_FP16, band, column);
+    multiply_band(band->a_format, FORMAT_FP16, band, column);
 }
 
 APART void multiply_tall_tiles(Format sums, Band *band) {
     if (sums == FORMAT_FP16) {
-        multiply_tall(band->a.format, FORMAT_FP16, band);
-    } else if (band->a.format == FORMAT_FP32) {
+        multiply_tall(band->a_format, FORMAT_FP16, band);
+    } else if (band->a_format == FORMAT_FP32) {
         multiply_tall(FORMAT_FP32, FORMAT_FP32, band);
     } else {
         multiply_tall(FORMAT_FP16, FORMAT_FP32, band);
@@ -130,59 +164,63 @@ APART void multiply_tall_tiles(Format sums, Band *band) {
 
 APART size_t copy_and_multiply(Format sums, Band *band) {
     if (sums == FORMAT_FP16) {
-        return copy_band(band->a.format, FORMAT_FP16, band);
+        return copy_band(band->a_format, FORMAT_FP16, band);
     }
-    return band->a.format == FORMAT_FP32 ? copy_band(FORMAT_FP32, FORMAT_FP32, band)
+    return band->a_format == FORMAT_FP32 ? copy_band(FORMAT_FP32, FORMAT_FP32, band)
                                          : copy_band(FORMAT_FP16, FORMAT_FP32, band);
 }
 
+// Pauses are as rare as they can be without fetching many lines at once.
 SPECIALISED void set_pauses(Band *band) {
     const Strip *strip = band->strip;
     band->walk.pace = 0;
     band->leg = strip->depth;
     if (strip->next[0].runs > 0 || strip->next[1].runs > 0) {
-        const size_t legs = strip->depth / LEG;
         const size_t tiles =
             divide_up(strip->rows, TILE_ROWS) * divide_up(strip->columns, TILE_COLUMNS);
-        band->leg = LEG;
-        start_walk(&band->walk, strip->next, NEXT_REGIONS, tiles * max_size(legs, 1));
+        const size_t lines = lines_in(&strip->next[0]) + lines_in(&strip->next[1]);
+        size_t leg = SHORTEST_LEG;
+        while (2 * leg <= strip->depth && 2 * leg * lines <= LINES_AT_ONCE * tiles * strip->depth) {
+            leg *= 2;
+        }
+        band->leg = leg;
+        start_walk(&band->walk, strip->next, NEXT_REGIONS, tiles * divide_up(strip->depth, leg));
     }
 }
 
 SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
     const Tiles *a = &strip->a;
-    const size_t step_bytes = a->step * format_bytes(a->format);
-    // A deep tile fetches its own later terms, and a shallow one the rows below.
-    const size_t lead_bytes =
-        strip->depth > SHALLOW ? max_size(LEAD_BYTES, LEAD_TERMS * step_bytes) : LEAD_BYTES / 2;
     Band band;
     band.strip = strip;
     band.row = 0;
     band.copy = NULL;
-    band.direct = is_stored_directly(strip);
+    band.scales = strip->c.alpha != 1;
+    band.c.stride_bytes = strip->c.column_step * format_bytes(strip->c.format);
     set_pauses(&band);
+    read_in_place(&band);
     if (strip->columns < FULL_SPEED_COLUMNS && a->tile_step == TILE_ROWS && !strip->copy.wanted) {
-        band.a = (Lines){a->data, a->format, a->step};
-        band.a_lead_bytes = lead_bytes;
         multiply_tall_tiles(sums, &band);
     }
     for (; band.row < strip->rows; band.row += TILE_ROWS) {
         const size_t tile = band.row / TILE_ROWS;
         const bool ragged = min_size(TILE_ROWS, strip->rows - band.row) % LANES != 0;
-        band.a = (Lines){element_at(a->data, a->format, tile * a->tile_step), a->format, a->step};
-        band.a_lead_bytes = lead_bytes;
+        start_band(&band, sums, element_at(a->data, a->format, tile * a->tile_step));
+        const bool copies = strip->copy.wanted || (ragged && strip->copy.data);
         size_t done = 0;
-        if (strip->copy.wanted || (ragged && strip->copy.data)) {
+        if (copies) {
             band.copy = strip->copy.data + tile * strip->copy.tile_step;
             done = copy_and_multiply(sums, &band);
             read_copy(&band);
         }
         if (sums == FORMAT_FP16) {
             multiply_emulated(&band, done);
-        } else if (band.a.format == FORMAT_FP32) {
+        } else if (band.a_format == FORMAT_FP32) {
             multiply_floats(&band, done);
         } else {
             multiply_halves(&band, done);
+        }
+        if (copies) {
+            read_in_place(&band);
         }
     }
 }

@@ -1,7 +1,13 @@
 // The tile loop: a tile of C stays in registers, and each term adds a few vectors of A times a few
 // broadcast elements of B.
 
+// Whether a packed A is worth an instruction for each line, where the processor could follow it.
+#ifndef FETCHES_PACKED_A
+#define FETCHES_PACKED_A true
+#endif
+
 enum {
+    ROUND = 4,              // terms
     TALLEST = 8,            // vectors, for a single column
     COLUMNS_PER_POINTER = 3 // x86 can address p, p + s and p + 2s
 };
@@ -14,16 +20,27 @@ typedef struct {
     bool scattered; // each column of B has a pointer of its own
 } TileKind;
 
-// A row of tiles across a strip.
+// A band's part of a matrix whose rows are adjacent.
+typedef struct {
+    char *top;
+    size_t stride_bytes;
+} Columns;
+
+// A row of tiles across a strip. What each tile would have to work out is here already.
 typedef struct {
     const Strip *strip;
     size_t row;
-    Lines a; // a line for each term
-    size_t a_lead_bytes;
+    Format a_format;
+    const char *a;
+    size_t a_step_bytes, a_lead_bytes;
     float *copy;
     size_t leg; // terms between pauses for the walk
     Walk walk;
-    bool direct; // whole tiles can be stored from the registers
+
+    bool direct, scales; // tiles go from the registers to C; alpha is not 1
+    Columns c;
+    Columns addend; // the earlier sums, or else C where the tiles add it themselves
+    float addend_factor;
 } Band;
 
 typedef struct {
@@ -31,7 +48,7 @@ typedef struct {
     float *copy;
     const float *b[SCATTERED_COLUMNS];
     size_t term; // along scattered columns
-    size_t a_step_bytes, a_lead_bytes, b_stride, b_step;
+    size_t a_step_bytes, a_lead_bytes, b_stride_bytes, b_step;
 } Cursor;
 
 _Static_assert(TILE_COLUMNS <= SCATTERED_COLUMNS * COLUMNS_PER_POINTER, "a cursor holds a tile");
@@ -41,61 +58,97 @@ typedef Vector TileSums[TILE_COLUMNS][TALLEST];
 // Hides a pointer's history. Otherwise the compiler keeps one for each column, and runs out.
 #define KEEP_AS_IT_IS(pointer) __asm__("" : "+r"(pointer))
 
-SPECIALISED Vector next_of_a(TileKind kind, const Cursor *at, size_t vector) {
-    const size_t offset = vector * LANES * format_bytes(kind.a_format);
-    if (offset % CACHE_LINE == 0) {
-        fetch(at->a, at->a_lead_bytes + offset);
+// Otherwise gcc lets a sum take the register of a factor that is done with, and ends up spilling.
+#if defined(__AVX__) && !defined(__clang__)
+#define STILL_NEEDED(vector) __asm__ volatile("" : : "v"(vector))
+#else
+#define STILL_NEEDED(vector) (void)(vector)
+#endif
+
+SPECIALISED Vector vector_of_a(TileKind kind, bool packed, const Cursor *at, size_t term,
+                               size_t vector) {
+    const size_t index = (term * kind.vectors + vector) * LANES;
+    const size_t offset = index * format_bytes(kind.a_format);
+    if (offset % CACHE_LINE == 0 && (FETCHES_PACKED_A || !packed)) {
+        fetch(at->a, (packed ? LEAD_BYTES : at->a_lead_bytes) + offset);
     }
-    const Vector a = vector_load(at->a, kind.a_format, vector * LANES);
+    const Vector a = vector_load(at->a, kind.a_format, index);
     if (kind.copies) {
-        vector_store(at->copy, FORMAT_FP32, vector * LANES, a);
+        vector_store(at->copy, FORMAT_FP32, index, a);
     }
     return a;
 }
 
-SPECIALISED Vector next_of_b(TileKind kind, const Cursor *at, size_t column) {
+SPECIALISED Vector element_of_b(TileKind kind, Cursor *at, size_t term, size_t column) {
     if (kind.scattered) {
-        return vector_broadcast(at->b[column][at->term]);
+        KEEP_AS_IT_IS(at->term);
+        return vector_broadcast(at->b[column][at->term + term]);
     }
-    const float *group = at->b[column / COLUMNS_PER_POINTER];
-    return vector_broadcast(group[column % COLUMNS_PER_POINTER * at->b_stride]);
+    if (column % COLUMNS_PER_POINTER != 0) {
+        KEEP_AS_IT_IS(at->b_stride_bytes);
+    }
+    const char *group = (const char *)(at->b[column / COLUMNS_PER_POINTER] + term);
+    return vector_broadcast(
+        *(const float *)(group + column % COLUMNS_PER_POINTER * at->b_stride_bytes));
 }
 
 // The operand with fewer vectors waits in registers while the other passes.
-SPECIALISED void add_term(TileKind kind, Cursor *at, TileSums sums) {
+SPECIALISED void add_term(TileKind kind, bool packed, Cursor *at, size_t term, TileSums sums) {
     const bool tall = kind.vectors > kind.columns;
     const size_t fewer = min_size(kind.vectors, kind.columns);
     const size_t more = max_size(kind.vectors, kind.columns);
     Vector held[TALLEST];
     UNROLLED for (size_t i = 0; i < fewer; i++) {
-        held[i] = tall ? next_of_b(kind, at, i) : next_of_a(kind, at, i);
+        held[i] = tall ? element_of_b(kind, at, term, i) : vector_of_a(kind, packed, at, term, i);
     }
     UNROLLED for (size_t o = 0; o < more; o++) {
-        const Vector passing = tall ? next_of_a(kind, at, o) : next_of_b(kind, at, o);
+        const Vector passing =
+            tall ? vector_of_a(kind, packed, at, term, o) : element_of_b(kind, at, term, o);
         UNROLLED for (size_t i = 0; i < fewer; i++) {
             Vector *sum = tall ? &sums[i][o] : &sums[o][i];
             *sum = vector_multiply_add(kind.sums, held[i], passing, *sum);
         }
+        STILL_NEEDED(passing);
     }
-    at->a += at->a_step_bytes;
+    UNROLLED for (size_t i = 0; i < fewer; i++) {
+        STILL_NEEDED(held[i]);
+    }
+}
+
+// More than one term only where they follow one another in both operands.
+SPECIALISED void add_round(TileKind kind, size_t terms, Cursor *at, TileSums sums) {
+    UNROLLED for (size_t term = 0; term < terms; term++) {
+        add_term(kind, terms > 1, at, term, sums);
+    }
+    at->a += terms > 1 ? terms * kind.vectors * sizeof(Vector) : at->a_step_bytes;
     KEEP_AS_IT_IS(at->a);
-    at->copy += kind.copies ? TILE_ROWS : 0;
+    at->copy += kind.copies ? terms * TILE_ROWS : 0;
     if (kind.scattered) {
-        at->term++;
+        at->term += terms;
         KEEP_AS_IT_IS(at->term);
         return;
     }
     UNROLLED for (size_t j = 0; j < kind.columns; j += COLUMNS_PER_POINTER) {
-        at->b[j / COLUMNS_PER_POINTER] += at->b_step;
+        at->b[j / COLUMNS_PER_POINTER] += terms > 1 ? terms : at->b_step;
         KEEP_AS_IT_IS(at->b[j / COLUMNS_PER_POINTER]);
     }
 }
 
-// At least one, and one to a round: unrolled, they tempt gcc into shuffling registers and spilling.
+// The tiles that do most of the work take several terms to a round. With its other hardware thread
+// busy, a core has no slots to spare for moving pointers.
 SPECIALISED void add_terms(TileKind kind, Cursor *at, size_t count, TileSums sums) {
-    do {
-        add_term(kind, at, sums);
-    } while (--count > 0);
+    const bool full = kind.vectors * kind.columns == TILE_VECTORS * TILE_COLUMNS &&
+                      kind.sums == FORMAT_FP32 && kind.a_format == FORMAT_FP32 && !kind.copies;
+    if (full && at->a_step_bytes == kind.vectors * sizeof(Vector) &&
+        (kind.scattered || at->b_step == 1)) {
+        for (size_t rounds = count / ROUND; rounds > 0; rounds--) {
+            add_round(kind, ROUND, at, sums);
+        }
+        count %= ROUND;
+    }
+    for (; count > 0; count--) {
+        add_round(kind, 1, at, sums);
+    }
 }
 
 typedef enum {
@@ -106,109 +159,86 @@ typedef enum {
     VISIT_STORE
 } Visit;
 
-// Goes over a tile's place in a matrix whose rows are adjacent.
-SPECIALISED void visit(TileKind kind, Visit what, Lines place, float scale, TileSums sums) {
-    const size_t bytes = format_bytes(place.format);
-    char *column = (char *)place.data;
+// Goes over the tile that starts at `first`.
+SPECIALISED void visit(TileKind kind, Visit what, Format format, Columns place, size_t first,
+                       float factor, TileSums sums) {
+    char *column = place.top + first * place.stride_bytes;
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
         KEEP_AS_IT_IS(column);
         UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
             if (what == VISIT_STORE) {
-                vector_store(column, place.format, v * LANES, sums[j][v]);
+                vector_store(column, format, v * LANES, sums[j][v]);
             } else if (what == VISIT_LOAD) {
-                sums[j][v] = vector_load(column, place.format, v * LANES);
+                sums[j][v] = vector_load(column, format, v * LANES);
             } else if (what == VISIT_ADD) {
-                sums[j][v] = vector_fma(vector_load(column, place.format, v * LANES),
-                                        vector_broadcast(scale), sums[j][v]);
+                sums[j][v] = vector_fma(vector_load(column, format, v * LANES),
+                                        vector_broadcast(factor), sums[j][v]);
             } else if (what == VISIT_SCALE) {
-                sums[j][v] *= scale;
+                sums[j][v] *= factor;
             } else if (v * sizeof(Vector) % CACHE_LINE == 0) {
-                fetch(column, v * LANES * bytes);
+                fetch(column, v * sizeof(Vector));
             }
         }
         if (what == VISIT_FETCH) {
-            fetch(column, kind.vectors * LANES * bytes - 1);
+            fetch(column, kind.vectors * sizeof(Vector) - 1);
         }
-        column += place.stride * bytes;
+        column += place.stride_bytes;
     }
-}
-
-SPECIALISED Lines earlier_sums(const Band *band, size_t column) {
-    const Lines all = band->strip->earlier;
-    return (Lines){element_at(all.data, FORMAT_FP32, band->row + column * all.stride), FORMAT_FP32,
-                   all.stride};
-}
-
-SPECIALISED void *corner_of_c(const Band *band, size_t column) {
-    const Target *c = &band->strip->c;
-    return place_at(c->data, c->format, band->row * c->row_step + column * c->column_step);
 }
 
 // Half sums go on from the earlier ones. Others add them at the end, when they have arrived.
 SPECIALISED void start_tile(TileKind kind, const Band *band, size_t column, TileSums sums) {
-    const Strip *strip = band->strip;
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
         UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
             sums[j][v] = vector_zero();
         }
     }
-    if (kind.sums == FORMAT_FP16 && strip->earlier.data) {
-        visit(kind, VISIT_LOAD, earlier_sums(band, column), 1, sums);
+    if (kind.sums == FORMAT_FP16 && band->addend.top) {
+        visit(kind, VISIT_LOAD, FORMAT_FP32, band->addend, column, 1, sums);
     }
-    if (kind.vectors <= TILE_VECTORS) {
-        const Lines c = {corner_of_c(band, column), strip->c.format, strip->c.column_step};
-        visit(kind, VISIT_FETCH, c, 1, sums);
+    if (kind.vectors <= TILE_VECTORS && band->strip->fetches_c) {
+        visit(kind, VISIT_FETCH, FORMAT_FP32, band->c, column, 1, sums);
     }
 }
 
-APART void store_aside(const Band *band, size_t column, Lines sums, size_t columns) {
+APART void store_aside(const Band *band, size_t column, const Vector *sums, size_t height,
+                       size_t columns) {
     Target to = band->strip->c;
-    to.data = corner_of_c(band, column);
-    store(sums, min_size(sums.stride, band->strip->rows - band->row), columns, &to);
+    to.data = band->c.top + column * band->c.stride_bytes;
+    store((Lines){sums, FORMAT_FP32, height}, min_size(height, band->strip->rows - band->row),
+          columns, &to);
 }
 
 // Common tiles go from the registers to C. The others are put aside, and `store` finishes them.
 SPECIALISED void finish_tile(TileKind kind, const Band *band, size_t column, TileSums sums) {
-    const Strip *strip = band->strip;
-    const Target *c = &strip->c;
+    const Target *c = &band->strip->c;
     const size_t height = kind.vectors * LANES;
-    const bool direct =
-        kind.sums == FORMAT_FP32 && band->direct && strip->rows - band->row >= height;
-    Vector aside[TILE_COLUMNS * TILE_VECTORS];
-    const Lines to = direct ? (Lines){corner_of_c(band, column), FORMAT_FP32, c->column_step}
-                            : (Lines){aside, FORMAT_FP32, height};
-    if (direct && c->alpha != 1) {
-        visit(kind, VISIT_SCALE, to, c->alpha, sums);
+    const bool direct = kind.sums == FORMAT_FP32 && band->direct;
+    if (direct && band->scales) {
+        visit(kind, VISIT_SCALE, FORMAT_FP32, band->c, 0, c->alpha, sums);
     }
-    const bool resumes = kind.sums == FORMAT_FP32 && strip->earlier.data;
-    if (resumes || (direct && c->beta != 0)) {
-        visit(kind, VISIT_ADD, resumes ? earlier_sums(band, column) : to, resumes ? 1 : c->beta,
-              sums);
+    if (kind.sums == FORMAT_FP32 && band->addend.top) {
+        visit(kind, VISIT_ADD, FORMAT_FP32, band->addend, column, band->addend_factor, sums);
     }
-    if (direct && c->format == FORMAT_FP16) {
-        visit(kind, VISIT_STORE, (Lines){to.data, FORMAT_FP16, to.stride}, 1, sums);
+    if (__builtin_expect(direct && c->format == FORMAT_FP32, 1)) {
+        visit(kind, VISIT_STORE, FORMAT_FP32, band->c, column, 1, sums);
+    } else if (direct) {
+        visit(kind, VISIT_STORE, FORMAT_FP16, band->c, column, 1, sums);
     } else {
-        visit(kind, VISIT_STORE, to, 1, sums);
+        Vector aside[TILE_COLUMNS * TILE_VECTORS];
+        const Columns place = {(char *)aside, height * sizeof(float)};
+        visit(kind, VISIT_STORE, FORMAT_FP32, place, 0, 1, sums);
+        store_aside(band, column, aside, height, kind.columns);
     }
-    if (!direct) {
-        store_aside(band, column, to, kind.columns);
-    }
-}
-
-SPECIALISED bool is_stored_directly(const Strip *strip) {
-    const Target *c = &strip->c;
-    const bool plain = c->alpha == 1 && c->beta == 0;
-    return c->row_step == 1 &&
-           (plain || (!strip->earlier.data && (c->format == FORMAT_FP32 || c->beta == 0)));
 }
 
 SPECIALISED void multiply_tile(TileKind kind, Band *band, size_t column) {
     const Strip *strip = band->strip;
-    Cursor at = {.a = band->a.data,
+    Cursor at = {.a = band->a,
                  .copy = band->copy,
-                 .a_step_bytes = band->a.stride * format_bytes(kind.a_format),
+                 .a_step_bytes = band->a_step_bytes,
                  .a_lead_bytes = band->a_lead_bytes,
-                 .b_stride = strip->b_stride,
+                 .b_stride_bytes = strip->b_stride * sizeof(float),
                  .b_step = strip->b_step};
     UNROLLED for (size_t j = 0; j < kind.columns; j += COLUMNS_PER_POINTER) {
         at.b[j / COLUMNS_PER_POINTER] = strip->b + (column + j) * strip->b_stride;

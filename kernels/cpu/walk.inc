@@ -34,24 +34,34 @@ SPECIALISED void start_walk(Walk *walk, const Region *regions, size_t count, siz
     enter_region(walk, regions);
 }
 
+SPECIALISED void leave_run(Walk *walk) {
+    const Region *region = walk->region;
+    if (--walk->runs > 0) {
+        walk->end += region->stride_bytes;
+        walk->at = (walk->end - region->run_bytes) & -(uintptr_t)CACHE_LINE;
+    } else if (region != walk->last) {
+        enter_region(walk, region + 1);
+    } else {
+        walk->pace = 0;
+    }
+}
+
 // Inlined whole, since a call would empty the vector registers.
 SPECIALISED void walk_on(Walk *walk) {
-    for (size_t lines = walk->pace; lines > 0; lines--) {
-        fetch_to_l2(walk->at);
-        walk->at += CACHE_LINE;
-        if (__builtin_expect(walk->at < walk->end, 1)) {
-            continue;
-        }
-        const Region *region = walk->region;
-        if (--walk->runs > 0) {
-            walk->end += region->stride_bytes;
-            walk->at = (walk->end - region->run_bytes) & -(uintptr_t)CACHE_LINE;
-        } else if (region != walk->last) {
-            enter_region(walk, region + 1);
-            return;
-        } else {
-            walk->pace = 0;
+    size_t bytes = walk->pace * CACHE_LINE;
+    while (bytes > 0) {
+        uintptr_t at = walk->at;
+        const uintptr_t goal = at + bytes;
+        const uintptr_t stop = goal < walk->end ? goal : walk->end;
+        do {
+            fetch_to_l2(at);
+            at += CACHE_LINE;
+        } while (at < stop);
+        walk->at = at;
+        if (__builtin_expect(at < walk->end, 1)) {
             return;
         }
+        leave_run(walk);
+        bytes = walk->pace > 0 ? goal - at : 0;
     }
 }

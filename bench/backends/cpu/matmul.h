@@ -40,7 +40,8 @@ typedef struct {
     Matmul product;
     Method method;
     bool copies_a, copies_b; // a block, or a tile where it is streamed; a panel
-    bool fetches_a, fetches_b;
+    bool packs_first;        // or else the tile loop leaves the copy as it first passes
+    bool fetches_a, fetches_b, fetches_c;
     bool sums_in_c; // otherwise in the thread's scratch memory, until the last term
     size_t threads;
 

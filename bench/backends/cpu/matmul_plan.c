@@ -65,6 +65,21 @@ Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
     return is_better_turned(machine, &plain) ? turned : plain;
 }
 
+// Would these lines, `stride` bytes apart, crowd a set of L1? Its sets repeat with each page.
+static bool collide_in_l1(size_t lines, size_t stride) {
+    enum {
+        PAGE = 4096,
+        CROWD = 6
+    };
+    const size_t slack = CACHE_LINE / CROWD;
+    for (size_t period = 1; period * CROWD <= lines && period <= PAGE / CACHE_LINE; period++) {
+        if (period * stride >= PAGE / 2 && (period * stride + slack) % PAGE <= 2 * slack) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static size_t a_span_bytes(const Matmul *product) {
     return product->a.term_step * product->k * format_bytes(product->format);
 }
@@ -134,18 +149,18 @@ static void choose_depth(MatmulPlan *plan) {
     plan->sums_in_c = plan->slices > 1 || one_pass || (plain && !(plan->method == METHOD_STREAMED));
 }
 
-// Columns a multiple of 2 KiB apart, or nearly, compete for the same few lines of L1.
-static bool collides_in_l1(size_t stride) {
-    return (stride * sizeof(float) + CACHE_LINE / 2) % 2048 < CACHE_LINE;
-}
-
 static void choose_copies(MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
     const size_t tile_columns = machine->kernels->tile_columns;
     const bool streamed = plan->method == METHOD_STREAMED;
-    plan->copies_a = plan->method == METHOD_PACKED ||
-                     (streamed && product->n >= tile_columns + FULL_SPEED_COLUMNS);
+    plan->copies_a =
+        plan->method == METHOD_PACKED ||
+        (streamed && product->n >= tile_columns + FULL_SPEED_COLUMNS &&
+         collide_in_l1(plan->depth, product->a.term_step * format_bytes(product->format)));
+    plan->packs_first =
+        plan->method == METHOD_PACKED && product->a.step == 1 && plan->depth > 128 &&
+        collide_in_l1(2 * STREAMS, product->a.term_step * format_bytes(product->format));
     if (product->patches || product->format != FORMAT_FP32) {
         plan->copies_b = true;
     } else if (product->b.term_step != 1) {
@@ -153,8 +168,11 @@ static void choose_copies(MatmulPlan *plan) {
                          product->b.term_step * product->k * sizeof(float) > machine->l1_bytes;
     } else {
         // Six colliding columns still fit in a set, if only just.
-        const bool pays = min_size(product->n, tile_columns) > 6 || product->m >= 128;
-        plan->copies_b = plan->method != METHOD_DOTS && pays && collides_in_l1(product->b.step);
+        const size_t columns = min_size(product->n, tile_columns);
+        const bool pays = columns > 6 || product->m >= 128;
+        plan->copies_b =
+            plan->method != METHOD_DOTS && pays &&
+            collide_in_l1(streamed ? product->n : columns, product->b.step * sizeof(float));
     }
 }
 
@@ -182,7 +200,10 @@ static void choose_fetching(MatmulPlan *plan) {
     const double b = bytes * (double)product->n * (double)product->k;
     const bool far = (a + b) * (double)product->batch > (double)machine->l2_bytes &&
                      a + b > (double)machine->l1_bytes && plan->method != METHOD_DOTS;
-    plan->fetches_a = far && !product->a.tile_step && product->n >= 2;
+    const double c = sizeof(float) * (double)product->m * (double)product->n;
+    plan->fetches_c = product->c_row_step == 1 && plan->sums_in_c &&
+                      c * (double)product->batch > (double)machine->l2_bytes / 2;
+    plan->fetches_a = far && !product->a.tile_step && (plan->copies_a || product->n >= 24);
     plan->fetches_b = far && !product->patches && product->n >= 2;
 }
 

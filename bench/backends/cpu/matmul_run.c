@@ -104,6 +104,12 @@ static void load_a(Work *work, const Pass *pass) {
     }
     if (plan->method == METHOD_DOTS) {
         strip->a = (Tiles){corner, product->format, a->step, 0};
+    } else if (plan->packs_first) {
+        const Tiles from = {corner, product->format, a->term_step,
+                            a->tile_step ? a->tile_step : tile_rows};
+        work->kernels->pack(from, pass->rows.count, pass->terms.count, work->a_scratch,
+                            plan->a_tile_step);
+        read_packed_a(work);
     } else if (a->step == 1) {
         strip->a =
             (Tiles){corner, product->format, a->term_step, a->tile_step ? a->tile_step : tile_rows};
@@ -260,6 +266,7 @@ static void run_item(const void *context, size_t index, size_t thread) {
     work.b_scratch = work.a_scratch + plan->a_floats;
     work.sums = work.b_scratch + plan->b_floats;
     work.strip.copy.wanted = false;
+    work.strip.fetches_c = plan->fetches_c;
     work.strip.next[0] = work.strip.next[1] = (Region){0};
     Pass pass = first_pass(plan, &work.item, work.item.batches.first);
     Pass next = pass;

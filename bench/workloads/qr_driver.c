@@ -1,47 +1,81 @@
 #include "workloads/qr_driver.h"
 
+enum {
+    ROW_MULTIPLE = 16,
+    ALIGNMENT = 256,
+    // Of the columns that are updated together while looking ahead.
+    BLOCK_MULTIPLE = 48,
+    MOST_BLOCKS = 256
+};
+
 typedef struct {
-    Matrix panel, v, t, products[2];
+    Matrix v, t, products[2];
+    Address packed[2]; // V' and V, where a crew packs them
 } Scratch;
 
 typedef struct {
     const QrPlan *plan;
     const QrPrimitives *primitives;
-    Scratch wide;   // fp32, for the panel
-    Scratch stored; // the storage format, for the trailing update
-    size_t bytes;   // of both
+    const QrCrew *crew;
+    bool looks_ahead;
+    Matrix a, taus;
+    // Panels take turns at these, which are in the storage format, for the trailing update.
+    Scratch stored[2];
+    Scratch wide; // fp32, for the panel
+    Matrix wide_panel;
+    size_t bytes;
 } Factoring;
 
 static Matrix take(Factoring *qr, Address workspace, Format format, size_t rows, size_t columns) {
-    enum {
-        ROW_MULTIPLE = 16,
-        ALIGNMENT = 256
-    };
     const Matrix matrix = {address_plus(workspace, qr->bytes), format,
                            rows < ROW_MULTIPLE ? rows : round_up(rows, ROW_MULTIPLE), 0};
     qr->bytes += round_up(matrix.column_stride * columns * formats[format].bytes, ALIGNMENT);
     return matrix;
 }
 
-static Scratch take_scratch(Factoring *qr, Address workspace, Format format, size_t updated) {
+static size_t widest_panel(const QrPlan *plan) {
+    return min_size(plan->panel_width, min_size(plan->shape.m, plan->shape.n));
+}
+
+// Only where the four packed copies are small, in themselves or beside the matrix.
+static bool packs_v(const Factoring *qr) {
     const QrShape *shape = &qr->plan->shape;
-    const size_t width = min_size(qr->plan->panel_width, min_size(shape->m, shape->n));
-    Scratch scratch = {.v = take(qr, workspace, format, shape->m, width)};
+    const size_t width = widest_panel(qr->plan);
+    return qr->looks_ahead && width >= QR_PACKED_ROWS &&
+           (shape->m * width <= MIB || shape->n >= 16 * width);
+}
+
+static Scratch take_scratch(Factoring *qr, Address workspace, Format format, size_t updated) {
+    const size_t m = qr->plan->shape.m;
+    const size_t width = widest_panel(qr->plan);
+    // A crew's caches keep columns apart best when they are an odd number of lines long.
+    const size_t rows =
+        qr->looks_ahead && m > ROW_MULTIPLE ? (divide_up(m, ROW_MULTIPLE) | 1U) * ROW_MULTIPLE : m;
+    Scratch scratch = {.v = take(qr, workspace, format, rows, width)};
     scratch.t = take(qr, workspace, format, width, width);
     scratch.products[0] = take(qr, workspace, format, width, updated);
     scratch.products[1] = take(qr, workspace, format, width, updated);
     return scratch;
 }
 
-static Factoring lay_out(const QrPlan *plan, Address workspace) {
+static Factoring lay_out(const QrPlan *plan, bool looks_ahead, Address workspace) {
     const Format storage = precisions[plan->precision].storage;
-    const size_t width = min_size(plan->panel_width, min_size(plan->shape.m, plan->shape.n));
-    Factoring qr = {.plan = plan};
-    qr.stored = take_scratch(&qr, workspace, storage, plan->shape.n);
-    qr.wide = qr.stored;
+    Factoring qr = {.plan = plan, .looks_ahead = looks_ahead};
+    qr.stored[0] = qr.stored[1] = take_scratch(&qr, workspace, storage, plan->shape.n);
+    if (looks_ahead && plan->panel_width < min_size(plan->shape.m, plan->shape.n)) {
+        qr.stored[1] = take_scratch(&qr, workspace, storage, 0);
+        qr.stored[1].products[0] = qr.stored[0].products[0];
+        qr.stored[1].products[1] = qr.stored[0].products[1];
+    }
+    for (size_t i = 0; i < 4 && packs_v(&qr); i++) {
+        qr.stored[i / 2].packed[i % 2] =
+            take(&qr, workspace, FORMAT_FP32, round_up(plan->shape.m, QR_PACKED_ROWS),
+                 round_up(widest_panel(plan), QR_PACKED_ROWS))
+                .start;
+    }
     if (storage != FORMAT_FP32) {
-        qr.wide = take_scratch(&qr, workspace, FORMAT_FP32, width);
-        qr.wide.panel = take(&qr, workspace, FORMAT_FP32, plan->shape.m, width);
+        qr.wide = take_scratch(&qr, workspace, FORMAT_FP32, widest_panel(plan));
+        qr.wide_panel = take(&qr, workspace, FORMAT_FP32, plan->shape.m, widest_panel(plan));
     }
     return qr;
 }
@@ -58,7 +92,11 @@ size_t qr_panel_width(const QrShape *shape) {
 }
 
 size_t qr_workspace_bytes(const QrPlan *plan) {
-    return lay_out(plan, (Address){0}).bytes;
+    return lay_out(plan, false, (Address){0}).bytes;
+}
+
+size_t qr_crew_workspace_bytes(const QrPlan *plan) {
+    return lay_out(plan, true, (Address){0}).bytes;
 }
 
 // C = A B, for an m x n result and k terms.
@@ -82,6 +120,17 @@ static bool multiply(const Factoring *qr, const Gemm steps[3], Error *error) {
            device->gemm(device->context, &steps[2], error);
 }
 
+static bool multiply_packed(const Factoring *qr, const Scratch *scratch, const Gemm steps[3],
+                            Error *error) {
+    void *context = qr->primitives->context;
+    qr->crew->gemm_packed(context, &steps[0], scratch->packed[0]);
+    if (!qr->primitives->gemm(context, &steps[1], error)) {
+        return false;
+    }
+    qr->crew->gemm_packed(context, &steps[2], scratch->packed[1]);
+    return true;
+}
+
 static bool copy(const Factoring *qr, size_t rows, size_t columns, Matrix from, Matrix to,
                  Error *error) {
     const BlockCopy block = {rows, columns, from, to};
@@ -92,21 +141,25 @@ typedef struct {
     size_t first, width;
 } Columns;
 
+typedef struct {
+    Gemm steps[3];
+} Reflection;
+
 // C -= V (T' (V' C)), with the given reflectors of a panel of `rows` rows.
-static bool reflect(const Factoring *qr, Precision precision, const Scratch *scratch, size_t rows,
-                    Columns reflectors, Matrix c, size_t columns, Error *error) {
+static Reflection reflection(Precision precision, const Scratch *scratch, size_t rows,
+                             Columns reflectors, Matrix c, size_t columns) {
     const size_t first = reflectors.first;
     const size_t width = reflectors.width;
     const Matrix v = matrix_at(scratch->v, first, first);
     const Matrix t = matrix_at(scratch->t, first, first);
     const Matrix *w = scratch->products;
-    Gemm steps[3] = {product(precision, width, columns, rows - first, v, c, w[0]),
-                     product(precision, width, columns, width, t, w[0], w[1]),
-                     product(precision, rows - first, columns, width, v, w[1], c)};
-    steps[0].transpose_a = steps[1].transpose_a = true;
-    steps[2].alpha = -1;
-    steps[2].beta = 1;
-    return multiply(qr, steps, error);
+    Reflection of = {{product(precision, width, columns, rows - first, v, c, w[0]),
+                      product(precision, width, columns, width, t, w[0], w[1]),
+                      product(precision, rows - first, columns, width, v, w[1], c)}};
+    of.steps[0].transpose_a = of.steps[1].transpose_a = true;
+    of.steps[2].alpha = -1;
+    of.steps[2].beta = 1;
+    return of;
 }
 
 // T12 = -T11 (V1' V2) T22 makes one block of reflectors out of two.
@@ -136,9 +189,10 @@ static bool factor_columns(const Factoring *qr, QrLeaf part, Error *error) {
     const Columns left = {part.first, round_up(part.width / 2, leaf_width)};
     const Columns right = {left.first + left.width, part.width - left.width};
     part.width = left.width;
-    if (!factor_columns(qr, part, error) ||
-        !reflect(qr, PRECISION_FP32, &qr->wide, part.rows, left,
-                 matrix_at(part.panel, left.first, right.first), right.width, error)) {
+    const Reflection update =
+        reflection(PRECISION_FP32, &qr->wide, part.rows, left,
+                   matrix_at(part.panel, left.first, right.first), right.width);
+    if (!factor_columns(qr, part, error) || !multiply(qr, update.steps, error)) {
         return false;
     }
     part.first = right.first;
@@ -146,45 +200,111 @@ static bool factor_columns(const Factoring *qr, QrLeaf part, Error *error) {
     return factor_columns(qr, part, error) && join(qr, part.rows, left, right, error);
 }
 
-// Leaves the factors in `panel`, and V and T in the stored scratch.
-static bool factor_panel(const Factoring *qr, Matrix panel, size_t rows, size_t width,
-                         Error *error) {
-    const Scratch *wide = &qr->wide;
-    QrLeaf whole = {rows, 0, width, panel, wide->v, wide->t, width};
-    if (panel.format == FORMAT_FP32) {
-        return factor_columns(qr, whole, error);
+// Leaves V and T in the stored scratch whose turn it is.
+static bool factor_panel(Factoring qr, size_t done, Error *error) {
+    const QrShape *shape = &qr.plan->shape;
+    const size_t rows = shape->m - done;
+    const size_t width = min_size(qr.plan->panel_width, min_size(shape->m, shape->n) - done);
+    const Scratch *stored = &qr.stored[done / qr.plan->panel_width % 2];
+    const Matrix panel = matrix_at(qr.a, done, done);
+    const bool narrow = panel.format != FORMAT_FP32;
+    qr.wide = narrow ? qr.wide : *stored;
+    const Scratch wide = qr.wide;
+    const QrLeaf whole = {rows, 0, width, narrow ? qr.wide_panel : panel, wide.v, wide.t, width};
+    if ((narrow && !copy(&qr, rows, width, panel, whole.panel, error)) ||
+        !factor_columns(&qr, whole, error)) {
+        return false;
     }
-    whole.panel = wide->panel;
-    return copy(qr, rows, width, panel, wide->panel, error) && factor_columns(qr, whole, error) &&
-           copy(qr, rows, width, wide->panel, panel, error) &&
-           copy(qr, rows, width, wide->v, qr->stored.v, error) &&
-           copy(qr, width, width, wide->t, qr->stored.t, error);
+    if (narrow && !(copy(&qr, rows, width, whole.panel, panel, error) &&
+                    copy(&qr, rows, width, wide.v, stored->v, error) &&
+                    copy(&qr, width, width, wide.t, stored->t, error))) {
+        return false;
+    }
+    if (packs_v(&qr) && done + width < shape->n) {
+        const Reflection update =
+            reflection(qr.plan->precision, stored, rows, (Columns){0, width}, panel, 0);
+        qr.crew->pack(qr.primitives->context, &update.steps[0], stored->packed[0]);
+        qr.crew->pack(qr.primitives->context, &update.steps[2], stored->packed[1]);
+    }
+    Matrix t_diagonal = wide.t;
+    t_diagonal.column_stride++;
+    return copy(&qr, 1, width, t_diagonal, matrix_at(qr.taus, 0, done), error);
 }
 
-bool qr_factor(const QrPlan *plan, const QrPrimitives *primitives, Address matrix, Address tau,
-               Address workspace, Error *error) {
-    const size_t m = plan->shape.m;
-    const size_t n = plan->shape.n;
-    const Format storage = precisions[plan->precision].storage;
-    const Matrix a = {matrix, storage, m, 0};
-    const Matrix taus = {tau, storage, 1, 0};
-    Factoring qr = lay_out(plan, workspace);
-    qr.primitives = primitives;
-    Matrix t_diagonal = qr.wide.t;
-    t_diagonal.column_stride++;
+// The columns after a panel, in blocks.
+typedef struct {
+    const Factoring *qr;
+    Columns panel;
+    size_t trailing, first_block, block;
+} Step;
 
-    for (size_t done = 0; done < min_size(m, n); done += plan->panel_width) {
-        const size_t width = min_size(plan->panel_width, min_size(m, n) - done);
-        const size_t trailing = n - done - width;
-        if (!factor_panel(&qr, matrix_at(a, done, done), m - done, width, error) ||
-            !copy(&qr, 1, width, t_diagonal, matrix_at(taus, 0, done), error)) {
-            return false;
-        }
-        if (trailing > 0 &&
-            !reflect(&qr, plan->precision, &qr.stored, m - done, (Columns){0, width},
-                     matrix_at(a, done, done + width), trailing, error)) {
+// The first block holds the next panel, which is factored as soon as it is up to date.
+static bool update_block(const void *opaque, size_t index, const QrPrimitives *primitives,
+                         Error *error) {
+    const Step *step = opaque;
+    Factoring qr = *step->qr;
+    qr.primitives = primitives;
+    const QrPlan *plan = qr.plan;
+    const size_t done = step->panel.first;
+    const size_t next = done + step->panel.width;
+    const size_t first = index == 0 ? 0 : step->first_block + (index - 1) * step->block;
+    const size_t columns =
+        index == 0 ? step->first_block : min_size(step->block, step->trailing - first);
+    Scratch scratch = qr.stored[done / plan->panel_width % 2];
+    scratch.products[0] = matrix_at(scratch.products[0], 0, first);
+    scratch.products[1] = matrix_at(scratch.products[1], 0, first);
+    const Reflection update =
+        reflection(plan->precision, &scratch, plan->shape.m - done, (Columns){0, step->panel.width},
+                   matrix_at(qr.a, done, next + first), columns);
+    if (!(packs_v(&qr) ? multiply_packed(&qr, &scratch, update.steps, error)
+                       : multiply(&qr, update.steps, error))) {
+        return false;
+    }
+    return index > 0 || next == plan->shape.m || factor_panel(qr, next, error);
+}
+
+static bool take_step(const Factoring *qr, Columns panel, Error *error) {
+    const size_t trailing = qr->plan->shape.n - panel.first - panel.width;
+    Step step = {qr, panel, trailing, trailing, 0};
+    if (!qr->looks_ahead) {
+        return update_block(&step, 0, qr->primitives, error);
+    }
+    step.first_block = min_size(qr->plan->panel_width, trailing);
+    step.block = round_up(divide_up(trailing, MOST_BLOCKS), BLOCK_MULTIPLE);
+    const size_t blocks = 1 + divide_up(trailing - step.first_block, step.block);
+    const double flops =
+        4 * (double)(qr->plan->shape.m - panel.first) * (double)panel.width * (double)trailing;
+    return qr->crew->share(qr->primitives->context, blocks, flops, update_block, &step, error);
+}
+
+static bool factor(Factoring qr, const QrPrimitives *primitives, Address matrix, Address tau,
+                   Error *error) {
+    const QrShape *shape = &qr.plan->shape;
+    const size_t reflectors = min_size(shape->m, shape->n);
+    const Format storage = precisions[qr.plan->precision].storage;
+    qr.primitives = primitives;
+    qr.a = (Matrix){matrix, storage, shape->m, 0};
+    qr.taus = (Matrix){tau, storage, 1, 0};
+    if (!factor_panel(qr, 0, error)) {
+        return false;
+    }
+    for (size_t done = 0; done < reflectors; done += qr.plan->panel_width) {
+        const Columns panel = {done, min_size(qr.plan->panel_width, reflectors - done)};
+        if (done + panel.width < shape->n && !take_step(&qr, panel, error)) {
             return false;
         }
     }
     return true;
+}
+
+bool qr_factor(const QrPlan *plan, const QrPrimitives *primitives, Address matrix, Address tau,
+               Address workspace, Error *error) {
+    return factor(lay_out(plan, false, workspace), primitives, matrix, tau, error);
+}
+
+bool qr_factor_with_crew(const QrPlan *plan, const QrCrew *crew, Address matrix, Address tau,
+                         Address workspace, Error *error) {
+    Factoring qr = lay_out(plan, true, workspace);
+    qr.crew = crew;
+    return factor(qr, &crew->primitives, matrix, tau, error);
 }

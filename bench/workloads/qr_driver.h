@@ -45,4 +45,27 @@ size_t qr_workspace_bytes(const QrPlan *plan);
 bool qr_factor(const QrPlan *plan, const QrPrimitives *primitives, Address matrix, Address tau,
                Address workspace, Error *error);
 
+enum {
+    QR_PACKED_ROWS = 32
+};
+
+typedef bool QrTask(const void *step, size_t index, const QrPrimitives *primitives, Error *error);
+
+// What a device needs in order to look ahead: to factor the next panel while blocks of the columns
+// after it are still being updated. The blocks follow from the shape alone.
+typedef struct {
+    QrPrimitives primitives;
+    // Runs the tasks in any order or at once, and waits for them all. The first takes longest.
+    bool (*share)(void *context, size_t tasks, double flops, QrTask *task, const void *step,
+                  Error *error);
+    // For products that share their A. `pack` lays out op(A) as fp32, with its rows rounded up to a
+    // multiple of QR_PACKED_ROWS at most. Tasks call these with their own primitives' context.
+    void (*pack)(void *context, const Gemm *gemm, Address packed);
+    void (*gemm_packed)(void *context, const Gemm *gemm, Address packed);
+} QrCrew;
+
+size_t qr_crew_workspace_bytes(const QrPlan *plan);
+bool qr_factor_with_crew(const QrPlan *plan, const QrCrew *crew, Address matrix, Address tau,
+                         Address workspace, Error *error);
+
 #endif

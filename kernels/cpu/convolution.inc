@@ -1,197 +1,226 @@
-// How the tile loop gets a convolution's B operand, and the one convolution that is no product.
-//
-// Coordinates in the padding wrap round below zero, so one comparison finds both sides of it.
-
-typedef struct {
-    size_t r, s, c;
-} Tap;
-
-typedef struct {
-    size_t n, y, x;
-} Pixel;
-
-SPECIALISED void write_zeros(float *to, size_t count) {
-    for (size_t i = 0; i < count; i += LANES) {
-        vector_store(to, FORMAT_FP32, i, vector_zero());
-    }
-}
-
-// Reads whole vectors where the image has that much left.
-SPECIALISED void copy_run(Format format, const void *from, size_t count, size_t readable,
-                          float *to) {
-    if (readable < count + LANES) {
-        widen_as(format, (Lines){from, format, 0}, 1, count, to, 0);
-        return;
-    }
-    for (size_t i = 0; i < count; i += LANES) {
-        vector_store(to, FORMAT_FP32, i, vector_load(from, format, i));
-    }
-}
-
-// `channels` are those of one group.
-SPECIALISED void gather_patch(Format format, const Patches *from, const ConvShape *conv,
-                              size_t channels, Pixel pixel, Tap tap, size_t terms, float *to) {
-    const size_t elements = conv->n * conv->h * conv->w * conv->c;
-    const bool taps_adjoin = conv->groups == 1 && conv->dilation_w == 1;
-    const size_t left = pixel.x * conv->stride_w - conv->pad_left;
-    size_t y = pixel.y * conv->stride_h + tap.r * conv->dilation_h - conv->pad_top;
-    while (terms > 0) {
-        const size_t x = left + tap.s * conv->dilation_w;
-        const bool inside = y < conv->h && x < conv->w;
-        const size_t taps = inside && taps_adjoin ? min_size(conv->s - tap.s, conv->w - x) : 1;
-        const size_t count = min_size(taps * channels - tap.c, terms);
-        if (inside) {
-            const size_t index =
-                ((pixel.n * conv->h + y) * conv->w + x) * conv->c + from->group * channels + tap.c;
-            copy_run(format, element_at(from->image, format, index), count, elements - index, to);
-        } else {
-            write_zeros(to, count);
-        }
-        to += count;
-        terms -= count;
-        tap.c = 0;
-        tap.s += taps;
-        if (tap.s == conv->s) {
-            tap.s = 0;
-            y += conv->dilation_h;
-        }
-    }
-}
-
-// The same for all the terms of a patch that lies inside the image, in runs that are rows of it.
-// First layers have such short runs that anything more than this would outweigh their sums.
-SPECIALISED bool gather_inner_patch(Format format, const Patches *from, const ConvShape *conv,
-                                    Pixel pixel, float *to) {
-    const size_t x = pixel.x * conv->stride_w - conv->pad_left;
-    const size_t y = pixel.y * conv->stride_h - conv->pad_top;
-    const size_t run = conv->s * conv->c;
-    const size_t step = conv->dilation_h * conv->w * conv->c;
-    const size_t index = ((pixel.n * conv->h + y) * conv->w + x) * conv->c;
-    if (x >= conv->w || y >= conv->h || x + conv->s > conv->w ||
-        y + (conv->r - 1) * conv->dilation_h >= conv->h ||
-        index + (conv->r - 1) * step + run + LANES > conv->n * conv->h * conv->w * conv->c) {
-        return false;
-    }
-    for (size_t r = 0; r < conv->r; r++) {
-        copy_run(format, element_at(from->image, format, index + r * step), run, SIZE_MAX,
-                 to + r * run);
-    }
-    return true;
-}
-
-SPECIALISED void gather_as(Format format, const Patches *from, Span pixels, Span terms, float *to,
-                           size_t stride) {
-    const ConvShape conv = *from->shape; // a copy, which the stores below cannot change
-    const size_t channels = conv.c / conv.groups;
-    const size_t taps = terms.first / channels;
-    const size_t rows = pixels.first / from->out_w;
-    const Tap tap = {taps / conv.s, taps % conv.s, terms.first % channels};
-    const bool whole_rows = conv.dilation_w == 1 && terms.count == conv.r * conv.s * conv.c;
-    Pixel pixel = {rows / from->out_h, rows % from->out_h, pixels.first % from->out_w};
-    for (size_t j = 0; j < pixels.count; j++, to += stride) {
-        if (!whole_rows || !gather_inner_patch(format, from, &conv, pixel, to)) {
-            gather_patch(format, from, &conv, channels, pixel, tap, terms.count, to);
-        }
-        if (++pixel.x == from->out_w) {
-            const bool last_row = pixel.y + 1 == from->out_h;
-            pixel = last_row ? (Pixel){pixel.n + 1, 0, 0} : (Pixel){pixel.n, pixel.y + 1, 0};
-        }
-    }
-}
-
-static void gather(const Patches *from, Span pixels, Span terms, float *to, size_t stride) {
-    if (from->format == FORMAT_FP32) {
-        gather_as(FORMAT_FP32, from, pixels, terms, to, stride);
-    } else {
-        gather_as(FORMAT_FP16, from, pixels, terms, to, stride);
-    }
-}
-
-// The taps along one axis that fall inside the image, where tap 0 is at `origin`.
-static inline Span taps_inside(size_t origin, size_t taps, size_t dilation, size_t length) {
-    Span span = {0, taps};
-    while (span.count > 0 && origin + span.first * dilation >= length) {
-        span.first++;
-        span.count--;
-    }
-    while (span.count > 0 && origin + (span.first + span.count - 1) * dilation >= length) {
-        span.count--;
-    }
-    return span;
-}
-
-// What one output pixel sees: indexes of its first tap inside the image, and the steps from there.
-typedef struct {
-    const void *image, *filter;
-    size_t rows, columns;
-    size_t image_index, image_row_step, image_column_step;
-    size_t filter_index, filter_row_step, filter_column_step;
-} Window;
+// Direct convolution by the tile loop. A is a tile of filters, and each of B's columns is the patch
+// that one output pixel sees, read where it lies in an fp32 image. A tile takes any few pixels of a
+// box, so short rows waste nothing.
+#include "kernels/cpu/convolution.h"
 
 enum {
-    DEPTHWISE_VECTORS = 4
+    TILE_SUMS = TILE_VECTORS * TILE_COLUMNS,
+    // With fewer pixels a tile would wait for its sums, and be no quicker.
+    FEWEST_PIXELS = 8 / (TILE_SUMS / SCATTERED_COLUMNS)
 };
 
-SPECIALISED void convolve_channels(Format format, Format sums, size_t vectors, size_t lanes,
-                                   const Window *window, size_t channel, void *out) {
-    Vector totals[DEPTHWISE_VECTORS];
-    UNROLLED for (size_t v = 0; v < vectors; v++) {
-        totals[v] = vector_zero();
+// Goes through the pixels of a box in order.
+typedef struct {
+    size_t left[AXIS_N]; // of the row and of the image, with this pixel and its row
+    size_t image, out;
+} Pixel;
+
+SPECIALISED Pixel first_pixel(const Patches *box) {
+    return (Pixel){{box->counts[AXIS_X], box->counts[AXIS_Y]}, 0, 0};
+}
+
+SPECIALISED void next_pixel(const Patches *box, Pixel *pixel) {
+    UNROLLED for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
+        pixel->image += box->image_steps[axis];
+        pixel->out += box->out_steps[axis];
+        if (axis == AXIS_N || __builtin_expect(--pixel->left[axis] > 0, 1)) {
+            return;
+        }
+        pixel->left[axis] = box->counts[axis];
+        pixel->image -= box->counts[axis] * box->image_steps[axis];
+        pixel->out -= box->counts[axis] * box->out_steps[axis];
     }
-    for (size_t r = 0; r < window->rows; r++) {
-        size_t seen = window->image_index + r * window->image_row_step + channel;
-        size_t tap = window->filter_index + r * window->filter_row_step + channel;
-        for (size_t s = 0; s < window->columns; s++) {
-            UNROLLED for (size_t v = 0; v < vectors; v++) {
-                totals[v] = vector_multiply_add(
-                    sums, vector_load_some(window->filter, format, tap + v * LANES, lanes),
-                    vector_load_some(window->image, format, seen + v * LANES, lanes), totals[v]);
+}
+
+SPECIALISED size_t pixels_of(const Patches *box) {
+    return box->counts[AXIS_X] * box->counts[AXIS_Y] * box->counts[AXIS_N];
+}
+
+// A patch, as runs of terms that lie side by side in the image.
+typedef struct {
+    size_t rows, runs, length;        // runs in each row, and terms in each run
+    size_t first_term, skipped_terms; // of the filter: before the first row, and between two rows
+    size_t run_gap, row_gap;          // in the image
+} Runs;
+
+SPECIALISED Runs runs_of(const Patches *box) {
+    const Taps across = box->taps[AXIS_X];
+    const Taps down = box->taps[AXIS_Y];
+    const bool adjoin = across.image_step == box->channels;
+    return (Runs){.rows = across.inside.count > 0 ? down.inside.count : 0,
+                  .runs = adjoin ? 1 : across.inside.count,
+                  .length = (adjoin ? across.inside.count : 1) * box->channels,
+                  .first_term =
+                      (down.inside.first * across.count + across.inside.first) * box->channels,
+                  .skipped_terms = (across.count - across.inside.count) * box->channels,
+                  .run_gap = across.image_step - box->channels,
+                  .row_gap = down.image_step - across.inside.count * across.image_step};
+}
+
+SPECIALISED void add_inner_taps(TileKind kind, const Runs *runs, Cursor *at, TileSums sums) {
+    at->a += runs->first_term * at->a_step_bytes;
+    for (size_t row = runs->rows; row > 0; row--) {
+        size_t run = runs->runs;
+        do {
+            add_terms(kind, at, runs->length, sums);
+            at->term += runs->run_gap;
+        } while (--run > 0);
+        at->term += runs->row_gap;
+        at->a += runs->skipped_terms * at->a_step_bytes;
+    }
+}
+
+SPECIALISED void add_every_tap(TileKind kind, const Patches *box, Cursor *at, TileSums sums) {
+    const Taps across = box->taps[AXIS_X];
+    const Taps down = box->taps[AXIS_Y];
+    const Cursor start = *at;
+    for (size_t r = 0; r < down.count; r++) {
+        for (size_t s = 0; s < across.count; s++) {
+            // Before the first tap inside, these wrap round.
+            const size_t y = r - down.inside.first;
+            const size_t x = s - across.inside.first;
+            const bool inside = y < down.inside.count && x < across.inside.count;
+            UNROLLED for (size_t j = 0; j < kind.columns; j++) {
+                at->b[j] = inside ? start.b[j] : box->zeros;
             }
-            seen += window->image_column_step;
-            tap += window->filter_column_step;
-        }
-    }
-    UNROLLED for (size_t v = 0; v < vectors; v++) {
-        vector_store_some(out, format, channel + v * LANES, totals[v], lanes);
-    }
-}
-
-SPECIALISED void depthwise_as(Format format, Format sums, const Patches *from, const void *filter,
-                              size_t row, void *out) {
-    const ConvShape conv = *from->shape;
-    const size_t top = row % from->out_h * conv.stride_h - conv.pad_top;
-    const Span rows = taps_inside(top, conv.r, conv.dilation_h, conv.h);
-    const size_t image_row = row / from->out_h * conv.h + top + rows.first * conv.dilation_h;
-    for (size_t x = 0; x < from->out_w; x++, out = place_at(out, format, conv.c)) {
-        const size_t left = x * conv.stride_w - conv.pad_left;
-        const Span columns = taps_inside(left, conv.s, conv.dilation_w, conv.w);
-        const Window window = {
-            .image = from->image,
-            .filter = filter,
-            .rows = rows.count,
-            .columns = columns.count,
-            .image_index = (image_row * conv.w + left + columns.first * conv.dilation_w) * conv.c,
-            .image_row_step = conv.dilation_h * conv.w * conv.c,
-            .image_column_step = conv.dilation_w * conv.c,
-            .filter_index = (rows.first * conv.s + columns.first) * conv.c,
-            .filter_row_step = conv.s * conv.c,
-            .filter_column_step = conv.c};
-        size_t c = 0;
-        for (; c + DEPTHWISE_VECTORS * LANES <= conv.c; c += DEPTHWISE_VECTORS * LANES) {
-            convolve_channels(format, sums, DEPTHWISE_VECTORS, LANES, &window, c, out);
-        }
-        for (; c < conv.c; c += LANES) {
-            convolve_channels(format, sums, 1, conv.c - c, &window, c, out);
+            at->term = inside ? y * down.image_step + x * across.image_step : 0;
+            add_terms(kind, at, box->channels, sums);
         }
     }
 }
 
-static void depthwise(const Patches *from, const void *filter, Format sums, size_t row, void *out) {
-    if (from->format == FORMAT_FP32) {
-        depthwise_as(FORMAT_FP32, FORMAT_FP32, from, filter, row, out);
-    } else if (sums == FORMAT_FP32) {
-        depthwise_as(FORMAT_FP16, FORMAT_FP32, from, filter, row, out);
+// A few pixels, and what all their tiles share.
+typedef struct {
+    const Patches *box;
+    Runs runs;
+    size_t tile_bytes;
+    const float *patches[SCATTERED_COLUMNS];
+    void *outputs[SCATTERED_COLUMNS];
+} Pixels;
+
+// For a tile's last vector, where the filters do not fill it.
+APART void store_few_halves(const Pixels *pixels, Span filters, const Vector *sums,
+                            size_t columns) {
+    for (size_t j = 0; j < columns; j++) {
+        vector_store_some(pixels->outputs[j], FORMAT_FP16, filters.first, sums[j], filters.count);
+    }
+}
+
+SPECIALISED void store_pixels(TileKind kind, const Pixels *pixels, Span filters, TileSums sums) {
+    const size_t last = kind.vectors - 1;
+    const Span rest = {filters.first + last * LANES, filters.count - last * LANES};
+    Vector aside[SCATTERED_COLUMNS];
+    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
+        void *out = place_at(pixels->outputs[j], kind.a_format, filters.first);
+        UNROLLED for (size_t v = 0; v < last; v++) {
+            vector_store(out, kind.a_format, v * LANES, sums[j][v]);
+        }
+        if (kind.a_format == FORMAT_FP32 || rest.count == LANES) {
+            vector_store_some(out, kind.a_format, last * LANES, sums[j][last], rest.count);
+        } else {
+            aside[j] = sums[j][last];
+        }
+    }
+    if (kind.a_format != FORMAT_FP32 && rest.count != LANES) {
+        store_few_halves(pixels, rest, aside, kind.columns);
+    }
+}
+
+SPECIALISED void convolve_tile(TileKind kind, size_t vectors, const Pixels *pixels,
+                               const char *tile, Span filters) {
+    kind.vectors = vectors;
+    const Format format = kind.a_format;
+    const size_t height = kind.vectors * LANES;
+    const size_t step = kind.vectors > 1 ? height : filter_step(filters.count, LANES);
+    Cursor at = {.a = tile,
+                 .a_step_bytes = step * format_bytes(format),
+                 .a_lead_bytes = LEAD_BYTES,
+                 .b_step = 1};
+    TileSums sums;
+    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
+        at.b[j] = pixels->patches[j];
+        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
+            sums[j][v] = vector_zero();
+        }
+    }
+    if (kind.sums == FORMAT_FP16) {
+        add_every_tap(kind, pixels->box, &at, sums);
     } else {
-        depthwise_as(FORMAT_FP16, FORMAT_FP16, from, filter, row, out);
+        add_inner_taps(kind, &pixels->runs, &at, sums);
+    }
+    store_pixels(kind, pixels, filters, sums);
+}
+
+// Where `count` is less than the tile's columns, the last pixel fills the rest.
+SPECIALISED void convolve_pixels(TileKind kind, Pixels *pixels, Pixel *pixel, size_t count) {
+    const Patches *box = pixels->box;
+    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
+        pixels->patches[j] = element_at(box->image, FORMAT_FP32, pixel->image);
+        pixels->outputs[j] = place_at(box->out, kind.a_format, pixel->out);
+        if (j + 1 < count || j + 1 == kind.columns) {
+            next_pixel(box, pixel);
+        }
+    }
+    const size_t tallest = TILE_SUMS / (kind.columns == 4 ? 4 : SCATTERED_COLUMNS);
+    const char *tile = box->filter;
+    for (size_t first = 0; first < box->filters; first += box->height, tile += pixels->tile_bytes) {
+        const Span filters = {first, min_size(box->height, box->filters - first)};
+        if (tallest >= 4 && filters.count > 3 * LANES) {
+            convolve_tile(kind, 4, pixels, tile, filters);
+        } else if (tallest >= 3 && filters.count > 2 * LANES) {
+            convolve_tile(kind, 3, pixels, tile, filters);
+        } else if (filters.count > LANES) {
+            convolve_tile(kind, 2, pixels, tile, filters);
+        } else {
+            convolve_tile(kind, 1, pixels, tile, filters);
+        }
+    }
+}
+
+SPECIALISED void convolve_tiles(TileKind kind, Pixels *pixels, Pixel *pixel, size_t count) {
+    for (; count > 0; count -= min_size(count, kind.columns)) {
+        convolve_pixels(kind, pixels, pixel, min_size(count, kind.columns));
+    }
+}
+
+// Tiles of 6 and 5 pixels make up nearly any number. The narrowest take what is left, and all the
+// pixels where the filters' tiles leave no registers for more, or where sums are emulated.
+SPECIALISED void convolve_as(Format format, Format sums, const Patches *box) {
+    const size_t terms = box->taps[AXIS_X].count * box->taps[AXIS_Y].count * box->channels;
+    Pixels pixels = {box, runs_of(box), terms * box->height * format_bytes(format), {0}, {0}};
+    Pixel pixel = first_pixel(box);
+    TileKind kind = {.a_format = format, .sums = sums, .scattered = true};
+    size_t left = pixels_of(box);
+    if (sums == FORMAT_FP32 && box->height * SCATTERED_COLUMNS <= TILE_SUMS * LANES) {
+        const size_t wide = SCATTERED_COLUMNS;
+        const size_t tiles = divide_up(left, wide);
+        const size_t short_by = tiles * wide - left;
+        const size_t in_fives = short_by <= tiles ? short_by * (wide - 1) : 0;
+        const size_t in_sixes = (left - in_fives) / wide * wide;
+        kind.columns = wide;
+        convolve_tiles(kind, &pixels, &pixel, in_sixes);
+        kind.columns = wide - 1;
+        convolve_tiles(kind, &pixels, &pixel, in_fives);
+        left -= in_sixes + in_fives;
+    }
+    kind.columns = FEWEST_PIXELS;
+    convolve_tiles(kind, &pixels, &pixel, left);
+}
+
+APART void convolve_floats(const Patches *box) {
+    convolve_as(FORMAT_FP32, FORMAT_FP32, box);
+}
+
+APART void convolve_halves(const Patches *box) {
+    convolve_as(FORMAT_FP16, FORMAT_FP32, box);
+}
+
+static void convolve(const Patches *box) {
+    if (box->format == FORMAT_FP32) {
+        convolve_floats(box);
+    } else if (box->sums == FORMAT_FP32) {
+        convolve_halves(box);
+    } else {
+        convolve_as(FORMAT_FP16, FORMAT_FP16, box);
     }
 }

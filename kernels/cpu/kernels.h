@@ -7,6 +7,7 @@
 
 #include "core/precision.h"
 #include "core/shape.h"
+#include "kernels/cpu/reflector.h"
 
 // flags.mk explains the exceptions.
 #if defined(__SANITIZE_ADDRESS__) || (__GNUC__ < 8 && !defined(__clang__))
@@ -73,14 +74,7 @@ typedef struct {
     Region next[NEXT_REGIONS]; // to be fetched meanwhile, at an even pace
 } Strip;
 
-// The B operand of a convolution: one column of r * s * c / groups terms for each output pixel.
-typedef struct {
-    const ConvShape *shape;
-    size_t out_h, out_w;
-    const void *image;
-    Format format;
-    size_t group;
-} Patches;
+typedef struct Patches Patches; // convolution.h
 
 typedef struct {
     size_t first, count;
@@ -99,13 +93,19 @@ typedef struct {
     void (*pack)(Tiles from, size_t rows, size_t depth, float *to, size_t tile_step);
     void (*widen)(Lines from, size_t lines, size_t length, float *to, size_t stride);
     void (*transpose)(Lines from, size_t lines, size_t length, float *to, size_t stride);
-    // May spill up to a vector past the end of each column.
-    void (*gather)(const Patches *from, Span pixels, Span terms, float *to, size_t stride);
 
     void (*store)(Lines sums, size_t rows, size_t columns, const Target *to);
 
-    // One row of output pixels, for one filter per channel. The filter is [r][s][c].
-    void (*depthwise)(const Patches *from, const void *filter, Format sums, size_t row, void *out);
+    // Direct convolution: by the tile loop, and for groups that are narrower than a vector.
+    void (*convolve)(const Patches *box);
+    void (*depthwise)(const Patches *box);
+
+    // For QR. Scales a column, and gives its products with the others.
+    void (*scale_and_dot)(const LeafRows *leaf, size_t column, float scale,
+                          float products[LEAF_COLUMNS]);
+    // Adds multiples of a column to those after it. Returns the next one's sum of squares.
+    float (*add_multiples)(const LeafRows *leaf, size_t column,
+                           const float multiples[LEAF_COLUMNS]);
 
     // For the ceilings. `spin` makes 2 * tile_columns vector multiply-adds in each round, and
     // `read` goes through equal parts of the data side by side. Both return what they summed.

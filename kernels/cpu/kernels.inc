@@ -14,10 +14,12 @@
 #include "kernels/cpu/walk.inc"
 
 #include "kernels/cpu/ceilings.inc"
-#include "kernels/cpu/convolution.inc"
 #include "kernels/cpu/dots.inc"
 #include "kernels/cpu/tile.inc"
 
+#include "kernels/cpu/convolution.inc"
+#include "kernels/cpu/depthwise.inc"
+#include "kernels/cpu/reflector.inc"
 #include "kernels/cpu/strip.inc"
 
 const CpuKernels KERNELS = {
@@ -29,9 +31,11 @@ const CpuKernels KERNELS = {
     .pack = pack,
     .widen = widen,
     .transpose = transpose,
-    .gather = gather,
     .store = store,
+    .convolve = convolve,
     .depthwise = depthwise,
+    .scale_and_dot = scale_and_dot,
+    .add_multiples = add_multiples,
     .spin = spin,
     .read = read_parts,
 };

@@ -118,26 +118,39 @@ static void fp16_equals_half_fma_over_r_s_and_c(void **state) {
     on_every_device(check_half_sums);
 }
 
-// Few outputs with many terms are summed in slices, which start in the middle of a tap.
-static void check_long_sums(Device *device, Dice *dice) {
-    Shape shape;
-    Error error;
-    assert_true(shape_parse(WORKLOAD_CONV, "n=1,c=301,h=3,w=3,k=5,r=3,s=3,pad=1", &shape, &error));
-    for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
-        check_shape(device, shape, precision, DRAW_INTEGERS, dice);
+static void check_rare_shapes(Device *device, Dice *dice) {
+    static const char *const shapes[] = {
+        "n=1,c=301,h=3,w=3,k=5,r=3,s=3,pad=1",                   // long sums
+        "n=2,c=5,h=5,w=7,k=72,r=3,s=3,pad=1",                    // tiles of three vectors
+        "n=1,c=2,h=1,w=900,k=9,r=1,s=5,pad=0x2",                 // boxes within a row
+        "n=2,c=3,h=2,w=2,k=9,r=2,s=2,pad=9,dilation=5,stride=2", // most taps miss the image
+        "n=2,c=37,h=4,w=20,k=37,r=3,s=3,pad=1,groups=37",        // pixels that share taps
+        "n=2,c=37,h=4,w=27,k=37,r=3,s=3,pad=1,stride=2,groups=37",
+        "n=1,c=37,h=4,w=25,k=37,r=2,s=3,stride=1x2,dilation=2,groups=37",
+        "n=1,c=33,h=6,w=14,k=33,r=5,s=5,pad=2,groups=33",
+        "n=1,c=78,h=4,w=5,k=78,r=3,s=3,pad=1,groups=39", // groups that share vectors
+        "n=1,c=76,h=4,w=5,k=76,r=3,s=3,pad=1,groups=19",
+        "n=1,c=88,h=4,w=5,k=88,r=3,s=3,pad=1,groups=11"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        Shape shape;
+        Error error;
+        assert_true(shape_parse(WORKLOAD_CONV, shapes[i], &shape, &error));
+        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
+            check_shape(device, shape, precision, DRAW_INTEGERS, dice);
+        }
     }
 }
 
-static void long_sums_lose_no_term(void **state) {
+static void shapes_that_dice_seldom_give(void **state) {
     (void)state;
-    on_every_device(check_long_sums);
+    on_every_device(check_rare_shapes);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fp32_sums_are_exact_on_integers),
         cmocka_unit_test(fp16_equals_half_fma_over_r_s_and_c),
-        cmocka_unit_test(long_sums_lose_no_term),
+        cmocka_unit_test(shapes_that_dice_seldom_give),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,6 +115,34 @@ static void exact_where_the_arithmetic_allows(void **state) {
     on_every_device(check_exact_matrix);
 }
 
+// Wide enough for packed reflectors and several blocks of columns, and ragged in every direction.
+static void threads_change_no_bit(void **state) {
+    (void)state;
+    static const size_t shapes[][2] = {{263, 259}, {257, 301}};
+    for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
+        const size_t m = shapes[precision % 2][0];
+        const size_t n = shapes[precision % 2][1];
+        const Numbers a =
+            numbers_drawn(precisions[precision].storage, m * n, DRAW_UNIFORM, &(Dice){1, 0});
+        Factors results[3];
+        for (size_t i = 0; i < COUNT_OF(results); i++) {
+            Device device = rig_open(cpu_isa_best(), 1 + 2 * i);
+            rig_shrink(&device);
+            results[i] = factor(&device, precision, a, m);
+            assert_same_numbers(results[i].matrix, results[0].matrix, precisions[precision].name);
+            if (i == 0) {
+                check_factors(&device, precision, a, m, bound_for(precision, m, n));
+            }
+            device.backend->close(&device);
+        }
+        for (size_t i = 0; i < COUNT_OF(results); i++) {
+            free(results[i].matrix.data);
+            free(results[i].tau.data);
+        }
+        free(a.data);
+    }
+}
+
 static void check_tall_workspace(Device *device, Dice *dice) {
     (void)dice;
     for (size_t n = 1; n <= 1024; n *= 2) {
@@ -124,6 +152,7 @@ static void check_tall_workspace(Device *device, Dice *dice) {
                    .precision = PRECISION_FP16_ACC32};
         Error error;
         assert_true(cpu_qr.plan(&job, &error));
+        cpu_qr.release(&job);
         const size_t share = n < 16 ? 3 : 1;
         assert_in_range(job.workspace_bytes[0] + job.workspace_bytes[1], 1,
                         share * m * n * sizeof(float));
@@ -140,6 +169,7 @@ int main(void) {
         cmocka_unit_test(factors_multiply_back),
         cmocka_unit_test(zero_huge_and_tiny_columns_survive),
         cmocka_unit_test(exact_where_the_arithmetic_allows),
+        cmocka_unit_test(threads_change_no_bit),
         cmocka_unit_test(tall_matrices_get_narrow_panels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

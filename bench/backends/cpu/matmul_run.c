@@ -135,12 +135,6 @@ static void load_b(Work *work, const Pass *pass, Span panel) {
     strip->b = work->b_scratch;
     strip->b_stride = plan->b_stride;
     strip->b_step = 1;
-    if (product->patches) {
-        const Patches patches = {product->patches,      product->out_h,  product->out_w,
-                                 cpu_pointer(b->start), product->format, pass->batch};
-        work->kernels->gather(&patches, panel, terms, work->b_scratch, plan->b_stride);
-        return;
-    }
     const void *corner = factor_at(product, b, pass->batch, panel.first, terms.first);
     if (!plan->copies_b) {
         strip->b = corner;

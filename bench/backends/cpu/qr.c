@@ -1,7 +1,8 @@
-// The CPU's three primitives for the QR driver.
+// The CPU's primitives for the QR driver. Threads share either each product, or a step's tasks.
 #include "backends/cpu/builtin.h"
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/qr_leaf.h"
+#include "backends/cpu/qr_update.h"
 #include "core/text.h"
 
 enum {
@@ -9,96 +10,162 @@ enum {
     WORKSPACE_DRIVER
 };
 
+// What a rehearsal finds out.
+typedef struct {
+    size_t bytes, threads;    // for a product that threads share
+    size_t task_bytes, seats; // for a product on one thread, and how many may run at once
+} Needs;
+
 typedef struct {
     const Machine *machine;
+    Needs *needs;
+    bool rehearses; // and so touches nothing but `needs`
+    bool in_task;
     void *workspace;
-    size_t most_bytes, most_threads; // of any product, as the rehearsal finds them
 } Context;
 
-static MatmulPlan plan_of(const Context *context, const Gemm *gemm) {
-    const Matmul product = matmul_of_gemm(context->machine, gemm);
-    return matmul_plan(context->machine, &product);
+static void need(const Context *context, size_t threads, size_t bytes) {
+    context->needs->threads = max_size(context->needs->threads, threads);
+    size_t *most = context->in_task ? &context->needs->task_bytes : &context->needs->bytes;
+    *most = max_size(*most, round_up(bytes, 2 * (size_t)CACHE_LINE));
 }
 
 static bool multiply(void *opaque, const Gemm *gemm, Error *error) {
     (void)error;
     const Context *context = opaque;
-    const MatmulPlan plan = plan_of(context, gemm);
-    matmul_run(&plan, context->workspace);
+    const Matmul product = matmul_of_gemm(context->machine, gemm);
+    const MatmulPlan plan = matmul_plan(context->machine, &product);
+    if (context->rehearses) {
+        need(context, plan.threads, matmul_workspace_bytes(&plan));
+    } else {
+        matmul_run(&plan, context->workspace);
+    }
     return true;
+}
+
+static Lines lines_of(Matrix matrix) {
+    return (Lines){cpu_pointer(matrix.start), matrix.format, matrix.column_stride};
 }
 
 static bool copy(void *opaque, const BlockCopy *block, Error *error) {
     (void)error;
     const Context *context = opaque;
-    const Matrix from = block->from;
     const Matrix to = block->to;
-    context->machine->kernels->store(
-        (Lines){cpu_pointer(from.start), from.format, from.column_stride}, block->rows,
-        block->columns, &(Target){cpu_pointer(to.start), to.format, 1, to.column_stride, 1, 0});
+    if (!context->rehearses) {
+        context->machine->kernels->store(
+            lines_of(block->from), block->rows, block->columns,
+            &(Target){cpu_pointer(to.start), to.format, 1, to.column_stride, 1, 0});
+    }
     return true;
+}
+
+static void pack(void *opaque, const Gemm *gemm, Address packed) {
+    const Context *context = opaque;
+    if (!context->rehearses) {
+        qr_update_pack(context->machine->kernels, gemm, cpu_pointer(packed));
+    }
+}
+
+static void multiply_packed(void *opaque, const Gemm *gemm, Address packed) {
+    const Context *context = opaque;
+    const QrUpdate plan = qr_update_plan(context->machine, gemm);
+    if (context->rehearses) {
+        need(context, plan.threads, plan.threads * plan.scratch_floats * sizeof(float));
+    } else {
+        qr_update_run(&plan, cpu_pointer(packed), context->workspace);
+    }
 }
 
 static bool factor_leaf(void *opaque, const QrLeaf *leaf, Error *error) {
     (void)error;
     const Context *context = opaque;
-    qr_leaf_factor(context->machine->kernels, leaf);
+    if (!context->rehearses) {
+        qr_leaf_factor(context->machine->kernels, leaf);
+    }
     return true;
 }
 
-static bool rehearse_multiply(void *opaque, const Gemm *gemm, Error *error) {
+static QrPrimitives primitives_of(Context *context) {
+    return (QrPrimitives){context, multiply, copy, factor_leaf};
+}
+
+typedef struct {
+    Context context;
+    QrTask *task;
+    const void *step;
+} Tasks;
+
+static void run_task(const void *opaque, size_t index, size_t thread) {
+    const Tasks *tasks = opaque;
+    Context context = tasks->context;
+    if (context.in_task && context.workspace) {
+        context.workspace = (char *)context.workspace + thread * context.needs->task_bytes;
+    }
+    const QrPrimitives primitives = primitives_of(&context);
+    Error unused;
+    (void)tasks->task(tasks->step, index, &primitives, &unused); // none of our primitives can fail
+}
+
+// Where tasks are too few for the threads, they take turns and the threads share each product.
+static bool share(void *opaque, size_t count, double flops, QrTask *task, const void *step,
+                  Error *error) {
     (void)error;
-    Context *context = opaque;
-    const MatmulPlan plan = plan_of(context, gemm);
-    context->most_bytes = max_size(context->most_bytes, matmul_workspace_bytes(&plan));
-    context->most_threads = max_size(context->most_threads, plan.threads);
+    const Context *context = opaque;
+    Machine alone = *context->machine;
+    const size_t worth = machine_threads_for(&alone, flops / 2 / (double)alone.kernels->lanes);
+    Tasks tasks = {*context, task, step};
+    size_t seats = 1;
+    if (worth > 1 && count >= worth) {
+        seats = worth;
+        alone.threads = 1;
+        tasks.context.machine = &alone;
+        tasks.context.in_task = true;
+    }
+    if (context->rehearses) {
+        context->needs->seats = max_size(context->needs->seats, seats);
+    }
+    pool_run(alone.pool, context->rehearses ? 1 : seats, count, run_task, &tasks);
     return true;
 }
 
-static bool rehearse_copy(void *opaque, const BlockCopy *block, Error *error) {
-    (void)opaque, (void)block, (void)error;
-    return true;
-}
-
-static bool rehearse_leaf(void *opaque, const QrLeaf *leaf, Error *error) {
-    (void)opaque, (void)leaf, (void)error;
-    return true;
-}
-
-// Wide panels make the update efficient, but are slower themselves. Held to a small share of the
-// columns, they also keep the driver's copies small beside the matrix.
 static QrPlan plan_of_job(const Job *job) {
     const QrShape *shape = &job->shape.qr;
     const size_t width = qr_panel_width(shape);
-    return (QrPlan){*shape, job->precision, width, min_size(width, QR_LEAF_WIDTH)};
+    return (QrPlan){*shape, job->precision, width, min_size(width, LEAF_COLUMNS)};
+}
+
+static bool factor(const Job *job, Context context, Error *error) {
+    const QrPlan plan = plan_of_job(job);
+    const QrCrew crew = {primitives_of(&context), share, pack, multiply_packed};
+    return qr_factor_with_crew(&plan, &crew, job->outputs[0], job->outputs[1],
+                               job->workspaces[WORKSPACE_DRIVER], error);
 }
 
 static bool plan_qr(Job *job, Error *error) {
     const Machine *machine = job->device->state;
     const CpuKernels *kernels = machine->kernels;
     const QrPlan plan = plan_of_job(job);
-    Context context = {.machine = machine};
-    const QrPrimitives rehearsal = {&context, rehearse_multiply, rehearse_copy, rehearse_leaf};
-    if (!qr_factor(&plan, &rehearsal, (Address){0}, (Address){0}, (Address){0}, error)) {
+    Needs *needs = job->state = allocate(1, sizeof *needs, error);
+    if (!needs ||
+        !factor(job, (Context){.machine = machine, .needs = needs, .rehearses = true}, error)) {
         return false;
     }
-    job->workspace_bytes[WORKSPACE_PRODUCTS] = context.most_bytes;
-    job->workspace_bytes[WORKSPACE_DRIVER] = qr_workspace_bytes(&plan);
+    job->workspace_bytes[WORKSPACE_PRODUCTS] =
+        max_size(needs->bytes, needs->seats * needs->task_bytes);
+    job->workspace_bytes[WORKSPACE_DRIVER] = qr_crew_workspace_bytes(&plan);
     text_format(job->algorithm, sizeof job->algorithm,
-                "%s Householder, panel %zu, leaf %zu, tile %zux%zu", cpu_isa_names[machine->isa],
-                plan.panel_width, plan.leaf_width, kernels->tile_rows, kernels->tile_columns);
-    return pool_start(machine->pool, context.most_threads, error);
+                "%s Householder with look-ahead, panel %zu, leaf %zu, tile %zux%zu",
+                cpu_isa_names[machine->isa], plan.panel_width, plan.leaf_width, kernels->tile_rows,
+                kernels->tile_columns);
+    return pool_start(machine->pool, max_size(needs->threads, needs->seats), error);
 }
 
 static bool run_qr(Job *job, Error *error) {
-    const QrPlan plan = plan_of_job(job);
-    Context context = {.machine = job->device->state,
-                       .workspace = job->workspaces[WORKSPACE_PRODUCTS].buffer
-                                        ? cpu_pointer(job->workspaces[WORKSPACE_PRODUCTS])
-                                        : NULL};
-    const QrPrimitives primitives = {&context, multiply, copy, factor_leaf};
-    return qr_factor(&plan, &primitives, job->outputs[0], job->outputs[1],
-                     job->workspaces[WORKSPACE_DRIVER], error);
+    const Address products = job->workspaces[WORKSPACE_PRODUCTS];
+    const Context context = {.machine = job->device->state,
+                             .needs = job->state,
+                             .workspace = products.buffer ? cpu_pointer(products) : NULL};
+    return factor(job, context, error);
 }
 
-const Routine cpu_qr = {.plan = plan_qr, .run = run_qr};
+const Routine cpu_qr = {.plan = plan_qr, .run = run_qr, .release = builtin_release};

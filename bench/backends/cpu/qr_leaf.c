@@ -1,3 +1,5 @@
+// The columns are factored in V's place, where they do not compete for the same lines of the cache.
+// Their top square is worked on here, and the rows below it by the kernels.
 #include "backends/cpu/qr_leaf.h"
 
 #include "backends/cpu/cpu.h"
@@ -6,66 +8,123 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    PART = 4096 // long sums are made in parts, for accuracy
+};
+
+typedef struct {
+    const CpuKernels *kernels;
+    LeafRows all; // from the leaf's diagonal down
+} Work;
+
 static float *column_of(Matrix matrix, size_t row, size_t column) {
     return cpu_pointer(matrix_at(matrix, row, column).start);
 }
 
-// The products of x with a few columns. Long ones are summed in parts, for accuracy.
-static void dots(const CpuKernels *kernels, const float *x, size_t length, const float *columns,
-                 size_t stride, size_t count, double *products) {
-    enum {
-        PART = 4096
-    };
-    memset(products, 0, count * sizeof *products);
-    for (size_t first = 0; first < length; first += PART) {
-        float part[QR_LEAF_WIDTH];
-        kernels->multiply_dots(&(Strip){.rows = count,
-                                        .columns = 1,
-                                        .depth = min_size(PART, length - first),
-                                        .a = {columns + first, FORMAT_FP32, stride, 0},
-                                        .b = x + first,
-                                        .c = {part, FORMAT_FP32, 1, 0, 1, 0}});
-        for (size_t i = 0; i < count; i++) {
-            products[i] += part[i];
+static float *column_at(const Work *work, size_t column) {
+    return work->all.data + column * work->all.stride;
+}
+
+static LeafRows part_from(const Work *work, size_t row) {
+    LeafRows part = work->all;
+    part.data += row;
+    part.rows = min_size(PART, part.rows - row);
+    return part;
+}
+
+static double sum_of_squares(const float *values, size_t first, size_t end) {
+    double sum = 0;
+    for (size_t i = first; i < end; i++) {
+        sum += (double)values[i] * values[i];
+    }
+    return sum;
+}
+
+// Scales column j below the diagonal, and gives the other columns' products with the reflector.
+static void scale_and_dot(const Work *work, size_t j, float scale, double *products) {
+    const size_t width = work->all.columns;
+    float *v = column_at(work, j);
+    for (size_t i = j + 1; i < width; i++) {
+        v[i] *= scale;
+    }
+    for (size_t other = 0; other < width; other++) {
+        const float *column = column_at(work, other);
+        products[other] = column[j];
+        for (size_t i = j + 1; i < width; i++) {
+            products[other] += (double)v[i] * column[i];
+        }
+    }
+    for (size_t row = width; row < work->all.rows; row += PART) {
+        const LeafRows part = part_from(work, row);
+        float sums[LEAF_COLUMNS];
+        work->kernels->scale_and_dot(&part, j, scale, sums);
+        for (size_t other = 0; other < width; other++) {
+            products[other] += sums[other];
         }
     }
 }
 
-// y = alpha x + beta y
-static void scale_add(const CpuKernels *kernels, size_t length, float alpha, const float *x,
-                      float beta, void *y) {
-    kernels->store((Lines){x, FORMAT_FP32, 0}, length, 1,
-                   &(Target){y, FORMAT_FP32, 1, 0, alpha, beta});
+// Reflects the columns after j. Returns the sum of squares below the next one's diagonal.
+static double reflect(const Work *work, size_t j, float tau, const double *products) {
+    const size_t width = work->all.columns;
+    const float *v = column_at(work, j);
+    float multiples[LEAF_COLUMNS] = {0};
+    for (size_t other = j + 1; other < width; other++) {
+        float *column = column_at(work, other);
+        multiples[other] = tau != 0 ? (float)(-tau * products[other]) : 0;
+        column[j] += multiples[other];
+        for (size_t i = j + 1; i < width; i++) {
+            column[i] += multiples[other] * v[i];
+        }
+    }
+    double squares = sum_of_squares(column_at(work, j + 1), j + 2, width);
+    for (size_t row = width; row < work->all.rows; row += PART) {
+        const LeafRows part = part_from(work, row);
+        squares += work->kernels->add_multiples(&part, j, multiples);
+    }
+    return squares;
 }
 
-// Leaves R's diagonal element in column[0] and the reflector's tail below it, and returns tau.
-static float make_reflector(const CpuKernels *kernels, float *column, size_t length) {
-    float *tail = column + 1;
+static double first_squares(const Work *work) {
     double squares = 0;
-    dots(kernels, tail, length - 1, tail, 0, 1, &squares);
+    for (size_t row = 1; row < work->all.rows; row += PART) {
+        const LeafRows part = part_from(work, row);
+        float sum = 0;
+        work->kernels->multiply_dots(&(Strip){.rows = 1,
+                                              .columns = 1,
+                                              .depth = part.rows,
+                                              .a = {part.data, FORMAT_FP32, 0, 0},
+                                              .b = part.data,
+                                              .b_step = 1,
+                                              .c = {&sum, FORMAT_FP32, 1, 0, 1, 0}});
+        squares += sum;
+    }
+    return squares;
+}
+
+typedef struct {
+    float tau, scale; // that the tail has yet to be multiplied by
+} Reflector;
+
+// Leaves R's diagonal element in column[0]. `squares` are those of the rest, as summed in fp32.
+static Reflector make_reflector(float *column, size_t length, double squares) {
     // Outside this range, squares may have overflowed fp32 or been lost. In double neither happens.
     const bool in_range = squares > 0x1p-60 && squares < 0x1p120;
-    if (!in_range) {
-        squares = 0;
-        for (size_t i = 0; i + 1 < length; i++) {
-            squares += (double)tail[i] * tail[i];
-        }
-    }
+    squares = in_range ? squares : sum_of_squares(column, 1, length);
     if (squares == 0) {
-        return 0;
+        return (Reflector){0, 1};
     }
     const double head = column[0];
     const double diagonal = -copysign(sqrt(head * head + squares), head);
-    const double scale = 1 / (head - diagonal);
-    if (in_range && fabs(scale) >= FLT_MIN) {
-        scale_add(kernels, length - 1, (float)scale, tail, 0, tail);
-    } else {
-        for (size_t i = 0; i + 1 < length; i++) {
-            tail[i] = (float)(tail[i] * scale);
+    double scale = 1 / (head - diagonal);
+    if (!in_range || !(fabs(scale) >= FLT_MIN)) {
+        for (size_t i = 1; i < length; i++) {
+            column[i] = (float)(column[i] * scale);
         }
+        scale = 1;
     }
     column[0] = (float)diagonal;
-    return (float)((diagonal - head) / diagonal);
+    return (Reflector){(float)((diagonal - head) / diagonal), (float)scale};
 }
 
 // T's column j is -tau T (V' v) above the diagonal, where `products` holds V' v.
@@ -85,25 +144,25 @@ static void extend_t(const QrLeaf *leaf, size_t j, float tau, const double *prod
 }
 
 void qr_leaf_factor(const CpuKernels *kernels, const QrLeaf *leaf) {
+    const size_t first = leaf->first;
+    const size_t rows = leaf->rows - first;
+    const Work work = {
+        kernels, {column_of(leaf->v, first, first), rows, leaf->width, leaf->v.column_stride}};
     for (size_t j = 0; j < leaf->width; j++) {
-        const size_t top = leaf->first + j;
-        const size_t length = leaf->rows - top;
-        float *column = column_of(leaf->panel, top, top);
-        const float tau = make_reflector(kernels, column, length);
-
-        float *v = column_of(leaf->v, top, top);
-        memset(v - top, 0, top * sizeof *v);
-        v[0] = 1;
-        memcpy(v + 1, column + 1, (length - 1) * sizeof *v);
-
-        // From this row down, the columns to the left hold the earlier reflectors.
-        double products[QR_LEAF_WIDTH];
-        dots(kernels, v, length, column_of(leaf->panel, top, leaf->first),
-             leaf->panel.column_stride, leaf->width, products);
-        extend_t(leaf, j, tau, products);
-        for (size_t right = j + 1; right < leaf->width && tau != 0; right++) {
-            scale_add(kernels, length, (float)(-tau * products[right]), v, 1,
-                      column_of(leaf->panel, top, leaf->first + right));
+        memcpy(column_at(&work, j), column_of(leaf->panel, first, first + j), rows * sizeof(float));
+    }
+    double squares = first_squares(&work);
+    for (size_t j = 0; j < leaf->width; j++) {
+        float *column = column_at(&work, j);
+        const Reflector reflector = make_reflector(column + j, rows - j, squares);
+        double products[LEAF_COLUMNS];
+        scale_and_dot(&work, j, reflector.scale, products);
+        extend_t(leaf, j, reflector.tau, products);
+        if (j + 1 < leaf->width) {
+            squares = reflect(&work, j, reflector.tau, products);
         }
+        memcpy(column_of(leaf->panel, first, first + j), column, rows * sizeof *column);
+        memset(column - first, 0, (first + j) * sizeof *column);
+        column[j] = 1;
     }
 }

@@ -5,10 +5,7 @@
 #include "kernels/cpu/kernels.h"
 #include "workloads/qr_driver.h"
 
-enum {
-    QR_LEAF_WIDTH = 8 // at most
-};
-
+// The leaf is at most LEAF_COLUMNS wide.
 void qr_leaf_factor(const CpuKernels *kernels, const QrLeaf *leaf);
 
 #endif

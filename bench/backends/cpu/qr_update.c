@@ -1,0 +1,103 @@
+#include "backends/cpu/qr_update.h"
+
+#include "backends/cpu/cpu.h"
+
+enum {
+    LINE_FLOATS = CACHE_LINE / sizeof(float)
+};
+
+static Lines lines_at(Matrix matrix, size_t row, size_t column) {
+    return (Lines){cpu_pointer(matrix_at(matrix, row, column).start), matrix.format,
+                   matrix.column_stride};
+}
+
+void qr_update_pack(const CpuKernels *kernels, const Gemm *gemm, float *packed) {
+    const size_t height = kernels->tile_rows;
+    if (!gemm->transpose_a) {
+        const Lines a = lines_at(gemm->a, 0, 0);
+        kernels->pack((Tiles){a.data, a.format, a.stride, height}, gemm->m, gemm->k, packed,
+                      height * gemm->k);
+        return;
+    }
+    for (size_t row = 0; row < gemm->m; row += height) {
+        kernels->transpose(lines_at(gemm->a, 0, row), min_size(height, gemm->m - row), gemm->k,
+                           packed + row * gemm->k, height);
+    }
+}
+
+static size_t even_part(size_t length, size_t parts, size_t multiple) {
+    return round_up(divide_up(length, parts), multiple);
+}
+
+// A block of A stays in a quarter of L2 while the columns pass, a tile's width at a time.
+QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
+    const CpuKernels *kernels = machine->kernels;
+    const size_t rows = round_up(gemm->m, kernels->tile_rows);
+    const size_t parts = divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / 4);
+    const double vectors = (double)(rows * gemm->k) * (double)gemm->n / (double)kernels->lanes;
+    QrUpdate plan = {
+        machine, gemm, rows, gemm->n, gemm->k, 0, machine_threads_for(machine, vectors), 0};
+    if (gemm->transpose_a) {
+        plan.depth = even_part(gemm->k, parts, LINE_FLOATS);
+        plan.columns = even_part(gemm->n, plan.threads, kernels->tile_columns);
+    } else {
+        plan.rows = even_part(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
+    }
+    plan.b_stride = (divide_up(plan.depth, LINE_FLOATS) | 1U) * LINE_FLOATS;
+    const size_t sums = plan.depth < gemm->k ? plan.rows * plan.columns : 0;
+    plan.scratch_floats = kernels->tile_columns * plan.b_stride + round_up(sums, LINE_FLOATS);
+    return plan;
+}
+
+typedef struct {
+    const QrUpdate *plan;
+    const float *packed;
+    float *scratch;
+} Run;
+
+static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *widened) {
+    const CpuKernels *kernels = plan->machine->kernels;
+    if (b.format != FORMAT_FP32) {
+        kernels->widen(b, strip->columns, strip->depth, widened, plan->b_stride);
+        b = (Lines){widened, FORMAT_FP32, plan->b_stride};
+    }
+    strip->b = b.data;
+    strip->b_stride = b.stride;
+    kernels->multiply[precisions[plan->gemm->precision].sums](strip);
+}
+
+static void run_item(const void *context, size_t item, size_t thread) {
+    const Run *run = context;
+    const QrUpdate *plan = run->plan;
+    const Gemm *gemm = plan->gemm;
+    const size_t height = plan->machine->kernels->tile_rows;
+    const size_t width = plan->machine->kernels->tile_columns;
+    const size_t row = gemm->transpose_a ? 0 : item * plan->rows;
+    const size_t first = gemm->transpose_a ? item * plan->columns : 0;
+    const size_t end = min_size(first + plan->columns, gemm->n);
+    float *const widened = run->scratch + thread * plan->scratch_floats;
+    float *const sums = widened + width * plan->b_stride;
+    Strip strip = {.rows = min_size(plan->rows, gemm->m - row), .b_step = 1};
+    for (size_t term = 0; term < gemm->k; term += plan->depth) {
+        strip.depth = min_size(plan->depth, gemm->k - term);
+        strip.a = (Tiles){run->packed + row * gemm->k + term * height, FORMAT_FP32, height,
+                          height * gemm->k};
+        for (size_t column = first; column < end; column += width) {
+            float *partial = plan->depth < gemm->k ? sums + (column - first) * plan->rows : NULL;
+            const Matrix c = matrix_at(gemm->c, row, column);
+            strip.columns = min_size(width, end - column);
+            strip.earlier = (Lines){term > 0 ? partial : NULL, FORMAT_FP32, plan->rows};
+            strip.c = term + strip.depth < gemm->k
+                          ? (Target){partial, FORMAT_FP32, 1, plan->rows, 1, 0}
+                          : (Target){cpu_pointer(c.start), c.format,    1,
+                                     c.column_stride,      gemm->alpha, gemm->beta};
+            multiply_strip(plan, &strip, lines_at(gemm->b, term, column), widened);
+        }
+    }
+}
+
+void qr_update_run(const QrUpdate *plan, const float *packed, void *scratch) {
+    const size_t items =
+        divide_up(plan->gemm->m, plan->rows) * divide_up(plan->gemm->n, plan->columns);
+    pool_run(plan->machine->pool, plan->threads, items, run_item, &(Run){plan, packed, scratch});
+}

@@ -1,0 +1,24 @@
+// The two large products of QR's trailing update, V' C and V W. Many blocks of columns meet the
+// same reflectors, so those are laid out for the tile loop once. B is never transposed.
+#ifndef BACKENDS_CPU_QR_UPDATE_H
+#define BACKENDS_CPU_QR_UPDATE_H
+
+#include "backends/cpu/machine.h"
+#include "core/matrix.h"
+
+typedef struct {
+    const Machine *machine;
+    const Gemm *gemm;
+    size_t rows, columns; // of an item of work
+    size_t depth;         // that is taken at a time
+    size_t b_stride, threads;
+    size_t scratch_floats; // for each thread: a strip of B, widened, and an item's sums
+} QrUpdate;
+
+// Lays out op(A) in fp32 tiles.
+void qr_update_pack(const CpuKernels *kernels, const Gemm *gemm, float *packed);
+
+QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm);
+void qr_update_run(const QrUpdate *plan, const float *packed, void *scratch);
+
+#endif

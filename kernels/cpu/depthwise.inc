@@ -1,0 +1,196 @@
+// Convolution with groups narrower than a vector, of as many filters as channels. It is no product:
+// vectors run along the channels of the image, which is read in its own format. The filter is one
+// tile, [term][filter].
+
+enum {
+    PIXEL_VECTORS = 4, // where pixels are taken singly
+    ROW_PIXELS = 6,    // where they are taken side by side, with one vector each
+    COMMON_TAPS = 3
+};
+
+// Constant wherever a loop is compiled.
+typedef struct {
+    Format format, sums;
+    size_t group, vectors, pixels;
+    size_t stride; // not 0: rows have COMMON_TAPS adjacent taps, which pixels this far apart share
+} ChannelKind;
+
+// Every lane takes the value of its group's `member`.
+SPECIALISED Vector vector_spread(Vector value, size_t group, size_t member) {
+    Vector spread = value;
+    UNROLLED for (size_t lane = 0; lane < LANES; lane++) {
+        spread[lane] = value[lane - lane % group + member];
+    }
+    return spread;
+}
+
+typedef Vector ChannelSums[ROW_PIXELS][PIXEL_VECTORS];
+
+SPECIALISED void add_tap(ChannelKind kind, size_t lanes, const void *filter, size_t height,
+                         const void *image, size_t pixel_step, ChannelSums sums) {
+    UNROLLED for (size_t member = 0; member < kind.group; member++) {
+        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
+            const Vector weight = vector_load(filter, kind.format, member * height + v * LANES);
+            UNROLLED for (size_t p = 0; p < kind.pixels; p++) {
+                const Vector seen =
+                    vector_load_some(image, kind.format, p * pixel_step + v * LANES, lanes);
+                sums[p][v] = vector_multiply_add(
+                    kind.sums, weight, vector_spread(seen, kind.group, member), sums[p][v]);
+            }
+        }
+    }
+}
+
+// Each vector of a row of the image is read once, for all the pixels that see it.
+SPECIALISED void add_shared_taps(ChannelKind kind, const void *filter, size_t height,
+                                 const void *image, size_t step, ChannelSums sums) {
+    Vector weights[COMMON_TAPS];
+    UNROLLED for (size_t s = 0; s < COMMON_TAPS; s++) {
+        weights[s] = vector_load(filter, kind.format, s * height);
+    }
+    UNROLLED for (size_t x = 0; x < (kind.pixels - 1) * kind.stride + COMMON_TAPS; x++) {
+        const Vector seen = vector_load(image, kind.format, 0);
+        image = element_at(image, kind.format, step);
+        KEEP_AS_IT_IS(image);
+        UNROLLED for (size_t p = 0; p < kind.pixels; p++) {
+            const size_t s = x - p * kind.stride;
+            if (s < COMMON_TAPS) {
+                sums[p][0] = vector_multiply_add(kind.sums, weights[s], seen, sums[p][0]);
+            }
+        }
+    }
+}
+
+SPECIALISED void convolve_lanes(ChannelKind kind, const Patches *box, Pixel pixel, size_t channel,
+                                size_t lanes) {
+    const Format format = kind.format;
+    const Taps across = box->taps[AXIS_X];
+    const Taps down = box->taps[AXIS_Y];
+    const size_t tap_step = kind.group * box->height;
+    ChannelSums sums;
+    UNROLLED for (size_t i = 0; i < kind.pixels * kind.vectors; i++) {
+        sums[i / kind.vectors][i % kind.vectors] = vector_zero();
+    }
+    size_t seen = pixel.image + channel;
+    size_t tap = (down.inside.first * across.count + across.inside.first) * tap_step + channel;
+    for (size_t r = 0; r < down.inside.count; r++) {
+        if (kind.stride) {
+            add_shared_taps(kind, element_at(box->filter, format, tap), tap_step,
+                            element_at(box->image, format, seen), across.image_step, sums);
+        }
+        for (size_t s = 0; s < across.inside.count && !kind.stride; s++) {
+            add_tap(kind, lanes, element_at(box->filter, format, tap + s * tap_step), box->height,
+                    element_at(box->image, format, seen + s * across.image_step),
+                    box->image_steps[AXIS_X], sums);
+        }
+        seen += down.image_step;
+        tap += across.count * tap_step;
+    }
+    void *out = place_at(box->out, format, pixel.out + channel);
+    UNROLLED for (size_t p = 0; p < kind.pixels; p++) {
+        UNROLLED for (size_t v = 0; v < kind.vectors; v++) {
+            vector_store_some(out, format, v * LANES, sums[p][v], lanes);
+        }
+        out = place_at(out, format, box->out_steps[AXIS_X]);
+        KEEP_AS_IT_IS(out);
+    }
+}
+
+// The channels from `first` on.
+SPECIALISED void convolve_singly(ChannelKind kind, const Patches *box, size_t first) {
+    kind.pixels = 1;
+    Pixel pixel = first_pixel(box);
+    for (size_t left = pixels_of(box); left > 0; left--, next_pixel(box, &pixel)) {
+        size_t channel = first;
+        kind.vectors = PIXEL_VECTORS;
+        for (; channel + PIXEL_VECTORS * LANES <= box->filters; channel += PIXEL_VECTORS * LANES) {
+            convolve_lanes(kind, box, pixel, channel, LANES);
+        }
+        kind.vectors = 1;
+        for (; channel < box->filters; channel += LANES) {
+            convolve_lanes(kind, box, pixel, channel, box->filters - channel);
+        }
+    }
+}
+
+// The whole vectors of channels, in rows of at least `kind.pixels`. A row's last tile may overlap.
+SPECIALISED void convolve_rows(ChannelKind kind, const Patches *box) {
+    const size_t width = box->counts[AXIS_X];
+    for (size_t n = 0; n < box->counts[AXIS_N]; n++) {
+        for (size_t y = 0; y < box->counts[AXIS_Y]; y++) {
+            for (size_t next = 0; next < width; next += kind.pixels) {
+                const size_t x = min_size(next, width - kind.pixels);
+                const size_t *in = box->image_steps;
+                const size_t *out = box->out_steps;
+                const Pixel pixel = {.image = n * in[AXIS_N] + y * in[AXIS_Y] + x * in[AXIS_X],
+                                     .out = n * out[AXIS_N] + y * out[AXIS_Y] + x * out[AXIS_X]};
+                for (size_t channel = 0; channel + LANES <= box->filters; channel += LANES) {
+                    convolve_lanes(kind, box, pixel, channel, LANES);
+                }
+            }
+        }
+    }
+}
+
+SPECIALISED void convolve_side_by_side(ChannelKind kind, const Patches *box) {
+    const Taps across = box->taps[AXIS_X];
+    const bool common = across.inside.count == COMMON_TAPS;
+    if (common && box->image_steps[AXIS_X] == across.image_step) {
+        kind.stride = 1;
+        convolve_rows(kind, box);
+    } else if (common && box->image_steps[AXIS_X] == 2 * across.image_step) {
+        kind.stride = 2;
+        convolve_rows(kind, box);
+    } else {
+        convolve_rows(kind, box);
+    }
+}
+
+SPECIALISED void depthwise_as(Format format, const Patches *all) {
+    const Patches box = *all; // a copy, which stores cannot change
+    const size_t width = box.counts[AXIS_X];
+    const ChannelKind wide = {format, FORMAT_FP32, 1, 1, ROW_PIXELS, 0};
+    const ChannelKind narrow = {format, FORMAT_FP32, 1, 1, ROW_PIXELS - 1, 0};
+    size_t done = box.filters - box.filters % LANES;
+    if (width < narrow.pixels) {
+        done = 0;
+    } else if (round_up(width, narrow.pixels) < round_up(width, wide.pixels)) {
+        convolve_side_by_side(narrow, &box);
+    } else {
+        convolve_side_by_side(wide, &box);
+    }
+    if (done < box.filters) {
+        convolve_singly(wide, &box, done);
+    }
+}
+
+SPECIALISED void convolve_groups_as(Format format, const Patches *all) {
+    const Patches box = *all;
+    ChannelKind kind = {.format = format, .sums = FORMAT_FP32};
+    if (LANES > 8 && box.channels == 8) {
+        kind.group = 8;
+        convolve_singly(kind, &box, 0);
+    } else if (LANES > 4 && box.channels == 4) {
+        kind.group = 4;
+        convolve_singly(kind, &box, 0);
+    } else {
+        kind.group = 2;
+        convolve_singly(kind, &box, 0);
+    }
+}
+
+static void depthwise(const Patches *box) {
+    const bool floats = box->format == FORMAT_FP32;
+    if (box->sums == FORMAT_FP16) {
+        convolve_singly((ChannelKind){.format = FORMAT_FP16, .sums = FORMAT_FP16, .group = 1}, box,
+                        0);
+    } else if (box->channels > 1 && floats) {
+        convolve_groups_as(FORMAT_FP32, box);
+    } else if (box->channels > 1) {
+        convolve_groups_as(FORMAT_FP16, box);
+    } else if (floats) {
+        depthwise_as(FORMAT_FP32, box);
+    } else {
+        depthwise_as(FORMAT_FP16, box);
+    }
+}

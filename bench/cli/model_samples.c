@@ -1,7 +1,7 @@
 #include "cli/model_samples.h"
 
 #include "cli/command.h"
-#include "inference/inspection.h"
+#include "inference/real_dims.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static void add_numbers(const Network *network, const Samples *samples, const Fe
                         NamedSize *sizes, size_t *count) {
     for (const Feed *feed = feeds->all; feed < feeds->all + feeds->count; feed++) {
         const Tensor *input = &network->tensors[feed->tensor];
-        if (sample_for(samples, input) && dims_elements(&input->dims) == 1 &&
+        if (sample_for(samples, input) && input->dims.rank == 0 &&
             !element_types[feed->type].is_real && element_value(feed->type, feed->data, 0) >= 0) {
             const size_t value = (size_t)element_value(feed->type, feed->data, 0);
             sizes[(*count)++] = (NamedSize){input->name, {1, {value}}};
@@ -48,7 +48,7 @@ static bool read_again(const Sizing *sizing, Network *network, Error *error) {
 static void find_by_running(const Options *options, Trip trip, bool is_made_up, KnownDims *known,
                             size_t *count) {
     Error failure;
-    if (!inspect_dims(trip, is_made_up, options->timeout_s, known, count, &failure) &&
+    if (!real_dims_find(trip, is_made_up, options->timeout_s, known, count, &failure) &&
         failure.status != STATUS_UNSUPPORTED) {
         say("fp16bench: some layers' sizes stay unknown: %s", failure.message);
     }

@@ -20,7 +20,7 @@ typedef struct {
 } OutputInWay;
 
 static inline bool output_has_changed(const OutputInWay *output) {
-    return change_matters(output->change) || output->rows_changed > 0;
+    return output->change.error > OUTPUT_TOLERANCE || output->rows_changed > 0;
 }
 
 typedef struct {
@@ -55,11 +55,5 @@ typedef struct {
 // `timeout_s` is for each node; 0 gives the default.
 Inspection *inspect_network(Trip trip, double timeout_s, Error *error);
 void inspection_free(Inspection *inspection);
-
-// Appends the sizes that the reader could not work out, as far as the network runs. On made-up
-// feeds it leaves out those that depend on the values. `known` has room for one of each tensor.
-// It fails where the runtime does, and may still have found some.
-bool inspect_dims(Trip trip, bool is_made_up, double timeout_s, KnownDims *known, size_t *count,
-                  Error *error);
 
 #endif

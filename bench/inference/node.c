@@ -81,22 +81,22 @@ typedef struct {
     Onnx__TypeProto__Tensor tensor;
     Onnx__TypeProto__Sequence sequence;
     Onnx__TensorShapeProto shape;
-    Onnx__TensorShapeProto__Dimension open, *dims[MOST_RANK];
+    Onnx__TensorShapeProto__Dimension sizes[MOST_RANK], *dims[MOST_RANK];
 } Port;
 
-// Sizes are left open, since rounding may change how many things a network finds.
 static Onnx__ValueInfoProto *declare(Port *port, const char *name, const Value *value) {
     *port = (Port){.info = ONNX__VALUE_INFO_PROTO__INIT,
                    .type = ONNX__TYPE_PROTO__INIT,
                    .sequence_type = ONNX__TYPE_PROTO__INIT,
                    .tensor = ONNX__TYPE_PROTO__TENSOR__INIT,
                    .sequence = ONNX__TYPE_PROTO__SEQUENCE__INIT,
-                   .shape = ONNX__TENSOR_SHAPE_PROTO__INIT,
-                   .open = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__INIT};
+                   .shape = ONNX__TENSOR_SHAPE_PROTO__INIT};
     port->info.name = (char *)name;
     if (value) {
         for (size_t i = 0; i < value->dims.rank; i++) {
-            port->dims[i] = &port->open;
+            onnx__tensor_shape_proto__dimension__init(&port->sizes[i]);
+            port->sizes[i].dim_value = (int64_t)value->dims.at[i];
+            port->dims[i] = &port->sizes[i];
         }
         port->shape.n_dim = value->dims.rank;
         port->shape.dim = port->dims;
@@ -154,7 +154,15 @@ bool node_open(const Onnx__ModelProto *whole, const Onnx__NodeProto *node, Value
     model.base.n_unknown_fields = 0;
     model.graph = &graph;
     model.n_functions = may_call_functions(node) ? whole->n_functions : 0;
-    const bool ok = infos && open_model(&model, session, error);
+    // Sizes are left open if they may be, since rounding can change how many things a network
+    // finds.
+    bool ok = infos && open_model(&model, session, error);
+    if (infos && !ok) {
+        for (size_t i = 0; i < session->input_count * MOST_RANK; i++) {
+            ports[i / MOST_RANK].sizes[i % MOST_RANK].has_dim_value = true;
+        }
+        ok = open_model(&model, session, error);
+    }
     free((void *)infos);
     free(ports);
     return ok;

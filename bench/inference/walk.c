@@ -194,14 +194,16 @@ static bool run_branch(Walk *walk, Frame *frame, const Onnx__NodeProto *node, Er
     return ok;
 }
 
-// Converters take sizes as given, and fill a mask with a constant whatever its size.
+// Converters take sizes as given, and fill a mask with a constant whatever its size. Noise counts
+// too, so that every lane gets the same.
 static bool makes_constants(const Visit *visit) {
     bool all = true;
     for (size_t i = 0; i < visit->session.input_count; i++) {
         all &= visit->inputs[i]->is_constant;
     }
     return all ||
-           node_among(visit->node, (const char *[]){"Shape", "Size", "ConstantOfShape", NULL});
+           node_among(visit->node, (const char *[]){"Shape", "Size", "ConstantOfShape",
+                                                    "RandomNormalLike", "RandomUniformLike", NULL});
 }
 
 // `values` has room for those of the inputs and the outputs.

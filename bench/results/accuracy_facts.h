@@ -7,6 +7,10 @@
 // A value has changed when it is off by more than this. One rounding to fp16 costs 0.05% at most.
 #define ACCURACY_TOLERANCE 0.01
 
+// The same for a network's output, which all the roundings reach. One rounding of a score of 20
+// moves its probability by up to 0.8%.
+#define OUTPUT_TOLERANCE 0.05
+
 // ---- The check as a whole. These have no item ----
 #define TOPIC_ACCURACY "accuracy"
 

@@ -115,7 +115,7 @@ static void add_keep_list(const Telling *telling) {
     const KeepCounts counts = keep_count(telling->facts, telling->head);
     const Word stem = keep_files_stem(telling->facts, telling->head);
     document_add(document, BLOCK_PARAGRAPH,
-                 "The report's folder has the list as %s" KEEP_LIST_ENDING
+                 "Beside report.html the list is written as %s" KEEP_LIST_ENDING
                  ", for converters, and as %s" KEEP_SCRIPT_ENDING
                  ", which runs trtexec of TensorRT 8.4 to 10 with it.",
                  stem.text, stem.text);
@@ -206,6 +206,9 @@ static void add_sample_verdict(const Telling *telling, bool layers_fail) {
         document_continue(document,
                           " No range is at fault, and no keep list was found that helps.");
         continue_with_drift(telling, WAY_ROUNDED);
+    } else if (!changes && record_number(worst_output(telling, WAY_ROUNDED),
+                                         way_facts[WAY_ROUNDED].error) > ACCURACY_TOLERANCE) {
+        document_continue(document, " That is more than usual: see whether your use can bear it.");
     }
     document_continue(document, "%s", gaps);
     if (record_number(telling->head, ACCURACY_WIDENED) == 1) {

@@ -29,7 +29,7 @@ const char *finding_text(Pool *pool, const Record *node) {
 }
 
 bool output_changes(const Record *output, Way way) {
-    return record_number(output, way_facts[way].error) > ACCURACY_TOLERANCE ||
+    return record_number(output, way_facts[way].error) > OUTPUT_TOLERANCE ||
            record_number(output, way_facts[way].nonfinite) > 0 ||
            record_number(output, way_facts[way].rows_changed) > 0;
 }

@@ -16,16 +16,33 @@ static struct {
     OrtAllocator *allocator;
 } ort;
 
-// The library's messages may start with a place in its own source, and end with a dump of the node.
+// The library's messages may start with the node, which our callers name, and then with a place in
+// its source and a C++ signature.
+static const char *gist_of(const char *message) {
+    const char *const detail = "Status Message: ";
+    const char *found = strstr(message, detail);
+    message = found ? found + strlen(detail) : message;
+    const char *place = strstr(message, ".cc:");
+    place = place ? place : strstr(message, ".h:");
+    int depth = 0;
+    for (const char *at = place; at && *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (at[0] == ')' && at[1] == ' ' && depth == 0) {
+            return at + 2;
+        }
+    }
+    return message;
+}
+
 static bool check(OrtStatus *status, Error *error) {
     if (!status) {
         return true;
     }
-    const char *message = ort.GetErrorMessage(status);
-    const char *const detail = "Status Message: ";
-    const char *found = strstr(message, detail);
-    error_set(error, STATUS_ERROR, "%.300s", found ? found + strlen(detail) : message);
+    error_set(error, STATUS_ERROR, "%.300s", gist_of(ort.GetErrorMessage(status)));
     text_flatten(error->message);
+    for (size_t end = strlen(error->message); end > 0 && strchr(". ", error->message[end - 1]);) {
+        error->message[--end] = '\0';
+    }
     ort.ReleaseStatus(status);
     return false;
 }

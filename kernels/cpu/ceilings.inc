@@ -22,12 +22,12 @@ SPECIALISED float spin_in(Format sums, size_t rounds, float factor) {
 }
 
 static float spin(Format sums, size_t rounds, float factor) {
-    return sums == FORMAT_FP32 ? spin_in(FORMAT_FP32, rounds, factor)
-                               : spin_in(FORMAT_FP16, rounds, factor);
+    return is_working(sums) ? spin_in(WORKING, rounds, factor)
+                            : spin_in(FORMAT_FP16, rounds, factor);
 }
 
 // One load brings in a whole line.
-static float read_parts(const float *data, size_t count, size_t parts) {
+static inline float read_parts(const float *data, size_t count, size_t parts) {
     enum {
         LINE = CACHE_LINE / sizeof(float)
     };

@@ -53,7 +53,8 @@ SPECIALISED void multiply_dot_tile(Format format, size_t columns, const Strip *s
                                    size_t column) {
     const size_t depth = strip->depth;
     const size_t line = max_size(CACHE_LINE / format_bytes(format), LANES);
-    const Lines b = {strip->b + column * strip->b_stride, FORMAT_FP32, strip->b_stride};
+    const Lines b = {(const float *)strip->b + column * strip->b_stride, FORMAT_FP32,
+                     strip->b_stride};
     DotSums sums;
     UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
         UNROLLED for (size_t j = 0; j < columns; j++) {

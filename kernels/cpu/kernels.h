@@ -19,7 +19,7 @@
 enum {
     CACHE_LINE = 64,
     TILE_VECTORS = 2, // down a tile's column
-    MOST_LANES = 16,
+    MOST_LANES = 32,
     FULL_SPEED_COLUMNS = 4, // a narrower tile has too few sums to hide their latency
     SCATTERED_COLUMNS = 6,  // the most that can each have a pointer in a register
     NEXT_REGIONS = 2
@@ -54,9 +54,9 @@ typedef struct {
     size_t runs, run_bytes, stride_bytes;
 } Region;
 
-// Where the tile loop may leave A in fp32 tiles, which are quicker to read again.
+// Where the tile loop may leave A in working tiles, which are quicker to read again.
 typedef struct {
-    float *data;
+    void *data;
     size_t tile_step; // with 0, each tile takes the place of the last
     bool wanted;      // otherwise only a tile that ends in part of a vector is copied
 } Copy;
@@ -66,9 +66,9 @@ typedef struct {
     size_t rows, columns, depth;
     Tiles a; // is read in whole vectors, unless there is room for a copy
     Copy copy;
-    const float *b; // term p of column j is at j * b_stride + p * b_step
+    const void *b; // term p of column j is at j * b_stride + p * b_step
     size_t b_stride, b_step;
-    Lines earlier; // fp32 sums of the terms before these, in columns padded to whole vectors
+    Lines earlier; // sums of the terms before these, in columns padded to whole vectors
     Target c;
     bool fetches_c;
     Region next[NEXT_REGIONS]; // to be fetched meanwhile, at an even pace
@@ -82,6 +82,9 @@ typedef struct {
 
 typedef struct {
     size_t lanes, tile_rows, tile_columns;
+    // Of a vector's lanes, and so of B, the copies of A and the earlier sums. A table that works in
+    // halves has only what half sums need.
+    Format working;
 
     // The tile loop, by the format of the sums. It takes a tile's rows across all the columns, and
     // then the next rows. Half sums can be carried from strip to strip only through `earlier`.
@@ -89,10 +92,11 @@ typedef struct {
     // For an A whose rows lie along k, `a.step` apart, and a B that does too. It sums in fp32.
     void (*multiply_dots)(const Strip *strip);
 
-    // These widen to fp32 and write whole vectors. `transpose` turns the lines on their side.
-    void (*pack)(Tiles from, size_t rows, size_t depth, float *to, size_t tile_step);
-    void (*widen)(Lines from, size_t lines, size_t length, float *to, size_t stride);
-    void (*transpose)(Lines from, size_t lines, size_t length, float *to, size_t stride);
+    // These convert to the working format and write whole vectors. `transpose` turns the lines on
+    // their side.
+    void (*pack)(Tiles from, size_t rows, size_t depth, void *to, size_t tile_step);
+    void (*widen)(Lines from, size_t lines, size_t length, void *to, size_t stride);
+    void (*transpose)(Lines from, size_t lines, size_t length, void *to, size_t stride);
 
     void (*store)(Lines sums, size_t rows, size_t columns, const Target *to);
 
@@ -126,6 +130,7 @@ static inline void *place_at(void *data, Format format, size_t index) {
 }
 
 // flags.mk says which of these the build has.
-extern const CpuKernels portable_kernels, avx2_kernels, avx512_kernels;
+extern const CpuKernels portable_kernels, avx2_kernels, avx512_kernels, avx512_fp16_kernels,
+    neon_kernels, neon_fp16_kernels;
 
 #endif

@@ -4,10 +4,6 @@
 
 #include <stdbool.h>
 
-#ifdef __aarch64__
-#include <arm_neon.h>
-#endif
-
 #define KERNELS portable_kernels
 #define LANES 4
 #define TILE_COLUMNS 6
@@ -29,27 +25,6 @@ static inline void vector_store_first(float *to, Vector value, size_t count) {
         to[i] = value[i];
     }
 }
-
-#ifdef __aarch64__
-
-// Every AArch64 core can fuse and convert, but C has no way to ask for that.
-static inline Vector vector_fma(Vector a, Vector b, Vector c) {
-    return vfmaq_f32(c, a, b);
-}
-
-static inline Vector vector_load_halves(const Half *from) {
-    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
-}
-
-static inline void vector_store_halves(Half *to, Vector value) {
-    vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(value)));
-}
-
-static inline Vector vector_round_to_half(Vector value) {
-    return vcvt_f32_f16(vcvt_f16_f32(value));
-}
-
-#else
 
 static inline Vector vector_fma(Vector a, Vector b, Vector c) {
     return a * b + c;
@@ -84,8 +59,6 @@ static inline Vector vector_round_to_half(Vector value) {
     const Vector rounded = (magnitude + power - power) * 0x1p112F * 0x1p-112F; // 2^16 overflows
     return (Vector)((Words)rounded | ((Words)value & INT32_MIN));
 }
-
-#endif
 
 static inline bool vector_may_tie(Vector value, Vector rounded) {
     const Pairs ties = (Pairs)((((Words)value & 0xfff) == 0) & ((Words)value != (Words)rounded));

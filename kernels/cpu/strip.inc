@@ -34,15 +34,16 @@ SPECIALISED void start_band(Band *band, Format sums, const char *a) {
     const Target *c = &strip->c;
     const size_t rows = strip->rows - band->row;
     const bool adds = c->beta != 0;
-    const float *earlier = strip->earlier.data;
+    const Real *earlier = strip->earlier.data;
     band->a = a;
     band->c.top = place_at(c->data, c->format, band->row * c->row_step);
-    band->direct = sums == FORMAT_FP32 && c->row_step == 1 &&
-                   (rows >= TILE_ROWS || rows == LANES) &&
-                   (earlier ? !adds && !band->scales : !adds || c->format == FORMAT_FP32);
+    // Half sums are scaled in fp32, which is left to `store`.
+    band->direct = is_working(sums) && (sums == FORMAT_FP32 || (!adds && !band->scales)) &&
+                   c->row_step == 1 && (rows >= TILE_ROWS || rows == LANES) &&
+                   (earlier ? !adds && !band->scales : !adds || is_working(c->format));
     if (earlier) {
         band->addend =
-            (Columns){(char *)(earlier + band->row), strip->earlier.stride * sizeof(float)};
+            (Columns){(char *)(earlier + band->row), strip->earlier.stride * sizeof(Real)};
         band->addend_factor = 1;
     } else {
         band->addend = (Columns){adds && band->direct ? band->c.top : NULL, band->c.stride_bytes};
@@ -53,7 +54,7 @@ SPECIALISED void start_band(Band *band, Format sums, const char *a) {
 SPECIALISED void multiply_across(Format a_format, Format sums, size_t vectors, Band *band,
                                  size_t column) {
     const size_t columns = band->strip->columns;
-    const bool every_width = sums == FORMAT_FP32;
+    const bool every_width = is_working(sums);
     for (size_t width = 0; column < columns; column += width) {
         width = every_width ? next_width(columns - column) : next_emulated_width(columns - column);
         if (every_width && __builtin_expect(width == TILE_COLUMNS, 1)) {
@@ -98,13 +99,13 @@ SPECIALISED void multiply_down(TileKind kind, Band *band) {
 // As many of the rows of a plain matrix as tall tiles can take.
 SPECIALISED void multiply_tall(Format a_format, Format sums, Band *band) {
     if (band->strip->columns == 1) {
-        if (sums == FORMAT_FP32) {
+        if (is_working(sums)) {
             multiply_down((TileKind){a_format, sums, TALLEST, 1, false, false}, band);
         }
         multiply_down((TileKind){a_format, sums, TALL, 1, false, false}, band);
-    } else if (sums == FORMAT_FP32 && band->strip->columns == 2) {
+    } else if (is_working(sums) && band->strip->columns == 2) {
         multiply_down((TileKind){a_format, sums, TALL, 2, false, false}, band);
-    } else if (sums == FORMAT_FP32) {
+    } else if (is_working(sums)) {
         multiply_down((TileKind){a_format, sums, TALL, 3, false, false}, band);
     }
 }
@@ -121,8 +122,8 @@ SPECIALISED void read_in_place(Band *band) {
 
 SPECIALISED void read_copy(Band *band) {
     band->a = (const char *)band->copy;
-    band->a_format = FORMAT_FP32;
-    band->a_step_bytes = TILE_ROWS * sizeof(float);
+    band->a_format = WORKING;
+    band->a_step_bytes = TILE_ROWS * sizeof(Real);
     band->a_lead_bytes = LEAD_BYTES;
 }
 
@@ -130,7 +131,7 @@ SPECIALISED void read_copy(Band *band) {
 SPECIALISED size_t copy_band(Format a_format, Format sums, Band *band) {
     const Strip *strip = band->strip;
     const size_t height = min_size(TILE_ROWS, strip->rows - band->row);
-    if (sums == FORMAT_FP32 && height == TILE_ROWS && strip->columns >= TILE_COLUMNS) {
+    if (is_working(sums) && height == TILE_ROWS && strip->columns >= TILE_COLUMNS) {
         multiply_tile((TileKind){a_format, sums, TILE_VECTORS, TILE_COLUMNS, true, false}, band, 0);
         return TILE_COLUMNS;
     }
@@ -139,12 +140,12 @@ SPECIALISED size_t copy_band(Format a_format, Format sums, Band *band) {
 }
 
 // In one function, each of these would pay for the others' set-up.
-APART void multiply_floats(Band *band, size_t column) {
-    multiply_band(FORMAT_FP32, FORMAT_FP32, band, column);
+APART void multiply_working(Band *band, size_t column) {
+    multiply_band(WORKING, WORKING, band, column);
 }
 
 APART void multiply_halves(Band *band, size_t column) {
-    multiply_band(FORMAT_FP16, FORMAT_FP32, band, column);
+    multiply_band(FORMAT_FP16, WORKING, band, column);
 }
 
 // Beside the emulation, a branch on A's format costs nothing.
@@ -153,21 +154,21 @@ APART void multiply_emulated(Band *band, size_t column) {
 }
 
 APART void multiply_tall_tiles(Format sums, Band *band) {
-    if (sums == FORMAT_FP16) {
+    if (!is_working(sums)) {
         multiply_tall(band->a_format, FORMAT_FP16, band);
-    } else if (band->a_format == FORMAT_FP32) {
-        multiply_tall(FORMAT_FP32, FORMAT_FP32, band);
+    } else if (is_working(band->a_format)) {
+        multiply_tall(WORKING, WORKING, band);
     } else {
-        multiply_tall(FORMAT_FP16, FORMAT_FP32, band);
+        multiply_tall(FORMAT_FP16, WORKING, band);
     }
 }
 
 APART size_t copy_and_multiply(Format sums, Band *band) {
-    if (sums == FORMAT_FP16) {
+    if (!is_working(sums)) {
         return copy_band(band->a_format, FORMAT_FP16, band);
     }
-    return band->a_format == FORMAT_FP32 ? copy_band(FORMAT_FP32, FORMAT_FP32, band)
-                                         : copy_band(FORMAT_FP16, FORMAT_FP32, band);
+    return is_working(band->a_format) ? copy_band(WORKING, WORKING, band)
+                                      : copy_band(FORMAT_FP16, WORKING, band);
 }
 
 // Pauses are as rare as they can be without fetching many lines at once.
@@ -208,14 +209,14 @@ SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
         const bool copies = strip->copy.wanted || (ragged && strip->copy.data);
         size_t done = 0;
         if (copies) {
-            band.copy = strip->copy.data + tile * strip->copy.tile_step;
+            band.copy = (Real *)strip->copy.data + tile * strip->copy.tile_step;
             done = copy_and_multiply(sums, &band);
             read_copy(&band);
         }
-        if (sums == FORMAT_FP16) {
+        if (!is_working(sums)) {
             multiply_emulated(&band, done);
-        } else if (band.a_format == FORMAT_FP32) {
-            multiply_floats(&band, done);
+        } else if (is_working(band.a_format)) {
+            multiply_working(&band, done);
         } else {
             multiply_halves(&band, done);
         }
@@ -225,10 +226,10 @@ SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
     }
 }
 
-static void multiply_in_fp32(const Strip *strip) {
-    multiply_strip(FORMAT_FP32, strip);
+static void multiply_native(const Strip *strip) {
+    multiply_strip(WORKING, strip);
 }
 
-static void multiply_in_fp16(const Strip *strip) {
+static inline void multiply_emulating(const Strip *strip) {
     multiply_strip(FORMAT_FP16, strip);
 }

@@ -5,6 +5,10 @@
 #ifndef FETCHES_PACKED_A
 #define FETCHES_PACKED_A true
 #endif
+// Whether full tiles take ROUND terms at a time.
+#ifndef TAKES_ROUNDS
+#define TAKES_ROUNDS true
+#endif
 
 enum {
     ROUND = 4,              // terms
@@ -33,7 +37,7 @@ typedef struct {
     Format a_format;
     const char *a;
     size_t a_step_bytes, a_lead_bytes;
-    float *copy;
+    Real *copy;
     size_t leg; // terms between pauses for the walk
     Walk walk;
 
@@ -45,8 +49,8 @@ typedef struct {
 
 typedef struct {
     const char *a;
-    float *copy;
-    const float *b[SCATTERED_COLUMNS];
+    Real *copy;
+    const Real *b[SCATTERED_COLUMNS];
     size_t term; // along scattered columns
     size_t a_step_bytes, a_lead_bytes, b_stride_bytes, b_step;
 } Cursor;
@@ -74,7 +78,7 @@ SPECIALISED Vector vector_of_a(TileKind kind, bool packed, const Cursor *at, siz
     }
     const Vector a = vector_load(at->a, kind.a_format, index);
     if (kind.copies) {
-        vector_store(at->copy, FORMAT_FP32, index, a);
+        vector_store(at->copy, WORKING, index, a);
     }
     return a;
 }
@@ -82,14 +86,14 @@ SPECIALISED Vector vector_of_a(TileKind kind, bool packed, const Cursor *at, siz
 SPECIALISED Vector element_of_b(TileKind kind, Cursor *at, size_t term, size_t column) {
     if (kind.scattered) {
         KEEP_AS_IT_IS(at->term);
-        return vector_broadcast(at->b[column][at->term + term]);
+        return vector_factor(kind.sums, &at->b[column][at->term + term]);
     }
     if (column % COLUMNS_PER_POINTER != 0) {
         KEEP_AS_IT_IS(at->b_stride_bytes);
     }
     const char *group = (const char *)(at->b[column / COLUMNS_PER_POINTER] + term);
-    return vector_broadcast(
-        *(const float *)(group + column % COLUMNS_PER_POINTER * at->b_stride_bytes));
+    return vector_factor(kind.sums,
+                         (const Real *)(group + column % COLUMNS_PER_POINTER * at->b_stride_bytes));
 }
 
 // The operand with fewer vectors waits in registers while the other passes.
@@ -106,7 +110,8 @@ SPECIALISED void add_term(TileKind kind, bool packed, Cursor *at, size_t term, T
             tall ? vector_of_a(kind, packed, at, term, o) : element_of_b(kind, at, term, o);
         UNROLLED for (size_t i = 0; i < fewer; i++) {
             Vector *sum = tall ? &sums[i][o] : &sums[o][i];
-            *sum = vector_multiply_add(kind.sums, held[i], passing, *sum);
+            *sum = vector_multiply_add_by(kind.sums, tall ? passing : held[i],
+                                          tall ? held[i] : passing, *sum);
         }
         STILL_NEEDED(passing);
     }
@@ -138,8 +143,8 @@ SPECIALISED void add_round(TileKind kind, size_t terms, Cursor *at, TileSums sum
 // busy, a core has no slots to spare for moving pointers.
 SPECIALISED void add_terms(TileKind kind, Cursor *at, size_t count, TileSums sums) {
     const bool full = kind.vectors * kind.columns == TILE_VECTORS * TILE_COLUMNS &&
-                      kind.sums == FORMAT_FP32 && kind.a_format == FORMAT_FP32 && !kind.copies;
-    if (full && at->a_step_bytes == kind.vectors * sizeof(Vector) &&
+                      is_working(kind.sums) && is_working(kind.a_format) && !kind.copies;
+    if (TAKES_ROUNDS && full && at->a_step_bytes == kind.vectors * sizeof(Vector) &&
         (kind.scattered || at->b_step == 1)) {
         for (size_t rounds = count / ROUND; rounds > 0; rounds--) {
             add_round(kind, ROUND, at, sums);
@@ -174,7 +179,7 @@ SPECIALISED void visit(TileKind kind, Visit what, Format format, Columns place, 
                 sums[j][v] = vector_fma(vector_load(column, format, v * LANES),
                                         vector_broadcast(factor), sums[j][v]);
             } else if (what == VISIT_SCALE) {
-                sums[j][v] *= factor;
+                sums[j][v] *= vector_broadcast(factor);
             } else if (v * sizeof(Vector) % CACHE_LINE == 0) {
                 fetch(column, v * sizeof(Vector));
             }
@@ -194,10 +199,10 @@ SPECIALISED void start_tile(TileKind kind, const Band *band, size_t column, Tile
         }
     }
     if (kind.sums == FORMAT_FP16 && band->addend.top) {
-        visit(kind, VISIT_LOAD, FORMAT_FP32, band->addend, column, 1, sums);
+        visit(kind, VISIT_LOAD, WORKING, band->addend, column, 1, sums);
     }
     if (kind.vectors <= TILE_VECTORS && band->strip->fetches_c) {
-        visit(kind, VISIT_FETCH, FORMAT_FP32, band->c, column, 1, sums);
+        visit(kind, VISIT_FETCH, WORKING, band->c, column, 1, sums);
     }
 }
 
@@ -205,29 +210,29 @@ APART void store_aside(const Band *band, size_t column, const Vector *sums, size
                        size_t columns) {
     Target to = band->strip->c;
     to.data = band->c.top + column * band->c.stride_bytes;
-    store((Lines){sums, FORMAT_FP32, height}, min_size(height, band->strip->rows - band->row),
-          columns, &to);
+    store((Lines){sums, WORKING, height}, min_size(height, band->strip->rows - band->row), columns,
+          &to);
 }
 
 // Common tiles go from the registers to C. The others are put aside, and `store` finishes them.
 SPECIALISED void finish_tile(TileKind kind, const Band *band, size_t column, TileSums sums) {
     const Target *c = &band->strip->c;
     const size_t height = kind.vectors * LANES;
-    const bool direct = kind.sums == FORMAT_FP32 && band->direct;
+    const bool direct = is_working(kind.sums) && band->direct;
     if (direct && band->scales) {
-        visit(kind, VISIT_SCALE, FORMAT_FP32, band->c, 0, c->alpha, sums);
+        visit(kind, VISIT_SCALE, WORKING, band->c, 0, c->alpha, sums);
     }
     if (kind.sums == FORMAT_FP32 && band->addend.top) {
-        visit(kind, VISIT_ADD, FORMAT_FP32, band->addend, column, band->addend_factor, sums);
+        visit(kind, VISIT_ADD, WORKING, band->addend, column, band->addend_factor, sums);
     }
-    if (__builtin_expect(direct && c->format == FORMAT_FP32, 1)) {
-        visit(kind, VISIT_STORE, FORMAT_FP32, band->c, column, 1, sums);
+    if (__builtin_expect(direct && is_working(c->format), 1)) {
+        visit(kind, VISIT_STORE, WORKING, band->c, column, 1, sums);
     } else if (direct) {
         visit(kind, VISIT_STORE, FORMAT_FP16, band->c, column, 1, sums);
     } else {
         Vector aside[TILE_COLUMNS * TILE_VECTORS];
-        const Columns place = {(char *)aside, height * sizeof(float)};
-        visit(kind, VISIT_STORE, FORMAT_FP32, place, 0, 1, sums);
+        const Columns place = {(char *)aside, height * sizeof(Real)};
+        visit(kind, VISIT_STORE, WORKING, place, 0, 1, sums);
         store_aside(band, column, aside, height, kind.columns);
     }
 }
@@ -238,10 +243,10 @@ SPECIALISED void multiply_tile(TileKind kind, Band *band, size_t column) {
                  .copy = band->copy,
                  .a_step_bytes = band->a_step_bytes,
                  .a_lead_bytes = band->a_lead_bytes,
-                 .b_stride_bytes = strip->b_stride * sizeof(float),
+                 .b_stride_bytes = strip->b_stride * sizeof(Real),
                  .b_step = strip->b_step};
     UNROLLED for (size_t j = 0; j < kind.columns; j += COLUMNS_PER_POINTER) {
-        at.b[j / COLUMNS_PER_POINTER] = strip->b + (column + j) * strip->b_stride;
+        at.b[j / COLUMNS_PER_POINTER] = (const Real *)strip->b + (column + j) * strip->b_stride;
     }
     TileSums sums;
     start_tile(kind, band, column, sums);

@@ -12,8 +12,31 @@ enum {
 
 _Static_assert(LANES <= MOST_LANES, "buffers are padded for MOST_LANES");
 
+#ifdef FP32_KERNELS
+typedef Half Real;
+#define WORKING FORMAT_FP16
+#else
+typedef float Real;
+#define WORKING FORMAT_FP32
+#endif
+
+// Vectors of halves meet no other format, so the code for one is never compiled.
+SPECIALISED bool is_working(Format format) {
+    return WORKING == FORMAT_FP16 || format == FORMAT_FP32;
+}
+
+#ifndef OWN_FACTORS
+SPECIALISED Vector vector_load_factor(const Real *from) {
+    return vector_broadcast(*from);
+}
+
+SPECIALISED Vector vector_fma_by(Vector a, Vector factor, Vector c) {
+    return vector_fma(a, factor, c);
+}
+#endif
+
 typedef int32_t Bits __attribute__((vector_size(sizeof(Vector))));
-typedef float UnalignedVector __attribute__((vector_size(sizeof(Vector)), aligned(4), may_alias));
+typedef Real UnalignedVector __attribute__((vector_size(sizeof(Vector)), aligned(2), may_alias));
 
 SPECIALISED Vector vector_zero(void) {
     return vector_broadcast(0);
@@ -21,14 +44,13 @@ SPECIALISED Vector vector_zero(void) {
 
 SPECIALISED Vector vector_load(const void *data, Format format, size_t index) {
     const void *from = element_at(data, format, index);
-    return format == FORMAT_FP32 ? (Vector) * (const UnalignedVector *)from
-                                 : vector_load_halves(from);
+    return is_working(format) ? (Vector) * (const UnalignedVector *)from : vector_load_halves(from);
 }
 
 SPECIALISED void vector_store(void *data, Format format, size_t index, Vector value) {
     void *to = place_at(data, format, index);
-    if (format == FORMAT_FP32) {
-        *(UnalignedVector *)to = value;
+    if (is_working(format)) {
+        *(UnalignedVector *)to = (UnalignedVector)value;
     } else {
         vector_store_halves(to, value);
     }
@@ -50,7 +72,7 @@ SPECIALISED Vector vector_load_some(const void *data, Format format, size_t inde
     if (count >= LANES) {
         return vector_load(data, format, index);
     }
-    if (format == FORMAT_FP32) {
+    if (is_working(format)) {
         return vector_load_first(element_at(data, format, index), count);
     }
     Half halves[LANES] = {0};
@@ -62,7 +84,7 @@ SPECIALISED void vector_store_some(void *data, Format format, size_t index, Vect
                                    size_t count) {
     if (count >= LANES) {
         vector_store(data, format, index, value);
-    } else if (format == FORMAT_FP32) {
+    } else if (is_working(format)) {
         vector_store_first(place_at(data, format, index), value, count);
     } else {
         Half halves[LANES];
@@ -76,7 +98,7 @@ SPECIALISED Vector vector_add_to_odd(Vector x, Vector y) {
     const Vector sum = x + y;
     const Vector y_part = sum - x;
     const Vector lost = (x - (sum - y_part)) + (y - y_part); // Knuth's two-sum; NaN after an Inf
-    const Bits inexact = (Vector)((Bits)lost & INT32_MAX) > 0;
+    const Bits inexact = (Bits)((Vector)((Bits)lost & INT32_MAX) > vector_zero());
     const Bits too_far = ((Bits)lost ^ (Bits)sum) >> 31;
     return (Vector)(((Bits)sum + (too_far & inexact)) | (inexact & 1));
 }
@@ -86,7 +108,7 @@ SPECIALISED Vector vector_add_to_odd(Vector x, Vector y) {
 // subnormal or not, ends in at least 12 zero bits.
 SPECIALISED Vector vector_multiply_add(Format sums, Vector a, Vector b, Vector c) {
     const Vector sum = vector_fma(a, b, c);
-    if (sums == FORMAT_FP32) {
+    if (is_working(sums)) {
         return sum;
     }
     const Vector rounded = vector_round_to_half(sum);
@@ -94,6 +116,15 @@ SPECIALISED Vector vector_multiply_add(Format sums, Vector a, Vector b, Vector c
         return vector_round_to_half(vector_add_to_odd(a * b, c));
     }
     return rounded;
+}
+
+// The same with an element of B. For native sums, a set may keep that in a way of its own.
+SPECIALISED Vector vector_factor(Format sums, const Real *from) {
+    return is_working(sums) ? vector_load_factor(from) : vector_broadcast(*from);
+}
+
+SPECIALISED Vector vector_multiply_add_by(Format sums, Vector a, Vector factor, Vector c) {
+    return is_working(sums) ? vector_fma_by(a, factor, c) : vector_multiply_add(sums, a, factor, c);
 }
 
 // The address may lie outside any object, so it is worked out as a number.

@@ -49,10 +49,12 @@ bool cpu_measure_gflops(Device *device, Precision precision, double *gflops, Err
         return false;
     }
     const Format sums = precisions[precision].sums;
+    const bool emulated = machine_emulates(machine, sums);
     // The shorter a run, the likelier that nothing interrupts it.
-    const Trial trial = {.kernels = cpu_isa_kernels(cpu_isa_best()),
+    const Trial trial = {.kernels =
+                             cpu_isa_kernels_for(cpu_isa_best(), emulated ? FORMAT_FP32 : sums),
                          .sums = sums,
-                         .rounds = sums == FORMAT_FP32 ? ROUNDS : ROUNDS / 8};
+                         .rounds = emulated ? ROUNDS / 8 : ROUNDS};
     const size_t items = machine->threads * SPINS_PER_THREAD;
     const double end = clock_seconds() + SECONDS;
     double best = INFINITY;

@@ -8,13 +8,21 @@
 
 typedef struct {
     CpuIsa isa;
-    const CpuKernels *kernels;
+    const CpuKernels *kernels; // those that work in fp32
     size_t l1_bytes, l2_bytes; // that one thread can count on
     size_t threads;
     size_t grain; // vector multiply-adds that make one more thread worth calling
     Pool *pool;
     double timer_start;
 } Machine;
+
+static inline const CpuKernels *machine_kernels(const Machine *machine, Format sums) {
+    return cpu_isa_kernels_for(machine->isa, sums);
+}
+
+static inline bool machine_emulates(const Machine *machine, Format sums) {
+    return machine_kernels(machine, sums)->working != sums;
+}
 
 static inline size_t machine_threads_for(const Machine *machine, double vectors) {
     const double worth = vectors / (double)machine->grain;

@@ -37,6 +37,7 @@ typedef enum {
 
 typedef struct {
     const Machine *machine;
+    const CpuKernels *kernels; // for these sums
     Matmul product;
     Method method;
     bool copies_a, copies_b; // a block, or a tile where it is streamed; a panel

@@ -27,7 +27,7 @@ static Factor factor_of(Matrix matrix, bool along_k) {
 // The tile loop reads B along k where it lies, but has to transpose such an A, so a large operand
 // that lies along k is better as B. A short k would not repay transposing C.
 static bool is_better_turned(const Machine *machine, const Matmul *product) {
-    const size_t lanes = machine->kernels->lanes;
+    const size_t lanes = machine_kernels(machine, product->sums)->lanes;
     const size_t m = product->m;
     const size_t n = product->n;
     if (product->k < 8 * min_size(m, n) && product->c_column_step != 1) {
@@ -85,10 +85,10 @@ static size_t a_span_bytes(const Matmul *product) {
 }
 
 static Method choose_method(const Machine *machine, const Matmul *product) {
-    const size_t lanes = machine->kernels->lanes;
-    const bool fp32 = product->format == FORMAT_FP32;
+    const size_t lanes = machine_kernels(machine, product->sums)->lanes;
+    const bool as_is = product->format == machine_kernels(machine, product->sums)->working;
     if (product->a.tile_step) {
-        return fp32 ? METHOD_IN_PLACE : METHOD_PACKED;
+        return as_is ? METHOD_IN_PLACE : METHOD_PACKED;
     }
     // Inner products sum out of order, and end with a sum across lanes that a long k must repay.
     if (product->a.term_step == 1 && product->sums == FORMAT_FP32 && product->n <= 32 &&
@@ -98,7 +98,7 @@ static Method choose_method(const Machine *machine, const Matmul *product) {
     if (product->a.step != 1) {
         return METHOD_PACKED;
     }
-    if (a_span_bytes(product) <= machine->l1_bytes / 2 && (fp32)) {
+    if (a_span_bytes(product) <= machine->l1_bytes / 2 && as_is) {
         return METHOD_IN_PLACE;
     }
     return product->n <= 32 ? METHOD_STREAMED : METHOD_PACKED;
@@ -130,7 +130,7 @@ static size_t most_depth(const MatmulPlan *plan) {
         return max_size(adjoining, product->n < FULL_SPEED_COLUMNS ? STREAMS : 4 * STREAMS);
     }
     // A strip of B stays in L1 while A passes through.
-    return l1_floats * 3 / 8 / machine->kernels->tile_columns;
+    return l1_floats * 3 / 8 / plan->kernels->tile_columns;
 }
 
 static void choose_depth(MatmulPlan *plan) {
@@ -152,7 +152,7 @@ static void choose_depth(MatmulPlan *plan) {
 static void choose_copies(MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    const size_t tile_columns = machine->kernels->tile_columns;
+    const size_t tile_columns = plan->kernels->tile_columns;
     const bool streamed = plan->method == METHOD_STREAMED;
     plan->copies_a =
         plan->method == METHOD_PACKED ||
@@ -161,7 +161,7 @@ static void choose_copies(MatmulPlan *plan) {
     plan->packs_first =
         plan->method == METHOD_PACKED && product->a.step == 1 && plan->depth > 128 &&
         collide_in_l1(2 * STREAMS, product->a.term_step * format_bytes(product->format));
-    if (product->patches || product->format != FORMAT_FP32) {
+    if (product->patches || product->format != plan->kernels->working) {
         plan->copies_b = true;
     } else if (product->b.term_step != 1) {
         plan->copies_b = plan->method == METHOD_DOTS ||
@@ -179,7 +179,7 @@ static void choose_copies(MatmulPlan *plan) {
 static void choose_panels(MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    const size_t tile_columns = machine->kernels->tile_columns;
+    const size_t tile_columns = plan->kernels->tile_columns;
     if (plan->method == METHOD_DOTS || plan->method == METHOD_STREAMED) {
         plan->panel_columns = product->n;
     } else if (product->b.term_step != 1 && plan->copies_b) {
@@ -209,14 +209,16 @@ static void choose_fetching(MatmulPlan *plan) {
 
 static size_t choose_threads(const Machine *machine, const Matmul *product) {
     // Reading an element of A takes as long as several multiply-adds with it.
-    const double vectors = (double)divide_up(product->m, machine->kernels->lanes) *
-                           (double)(product->n + 4) * (double)product->k * (double)product->batch;
-    return machine_threads_for(machine, vectors * (product->sums == FORMAT_FP16 ? 4 : 1));
+    const double vectors =
+        (double)divide_up(product->m, machine_kernels(machine, product->sums)->lanes) *
+        (double)(product->n + 4) * (double)product->k * (double)product->batch;
+    return machine_threads_for(machine,
+                               vectors * (machine_emulates(machine, product->sums) ? 4 : 1));
 }
 
 static void set_grid(MatmulPlan *plan, size_t down, size_t across) {
     const Matmul *product = &plan->product;
-    const CpuKernels *kernels = plan->machine->kernels;
+    const CpuKernels *kernels = plan->kernels;
     plan->block_rows = round_up(divide_up(product->m, down), kernels->tile_rows);
     plan->block_columns = divide_up(product->n, across);
     if (plan->block_columns > 8 * kernels->tile_columns) {
@@ -232,7 +234,7 @@ static void set_grid(MatmulPlan *plan, size_t down, size_t across) {
 // The busiest thread's work. Bringing in a block's operands costs as much as more rows and columns.
 static double cost_of_grid(const MatmulPlan *plan) {
     const Matmul *product = &plan->product;
-    const size_t lanes = plan->machine->kernels->lanes;
+    const size_t lanes = plan->kernels->lanes;
     const size_t rows = min_size(plan->block_rows, round_up(product->m, lanes));
     const size_t more_rows = plan->copies_b ? lanes : lanes / 2;
     const size_t more_columns = product->a.step == 1 ? 3 : 6;
@@ -267,8 +269,8 @@ static void choose_grid(MatmulPlan *plan, size_t most_rows, size_t most_columns)
 static void choose_blocks(MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    const size_t tile_rows = machine->kernels->tile_rows;
-    const size_t tile_columns = machine->kernels->tile_columns;
+    const size_t tile_rows = plan->kernels->tile_rows;
+    const size_t tile_columns = plan->kernels->tile_columns;
     const size_t scratch =
         min_size(max_size(ALL_SCRATCH / plan->threads, LEAST_SCRATCH), MOST_SCRATCH);
     // Half of L2 holds a block of A; or, where A only passes through, two of them and the sums.
@@ -308,7 +310,7 @@ static void choose_batches(MatmulPlan *plan) {
     if (product->batch > 1 && plan->items == product->batch && !product->groups_interleave) {
         const size_t each = divide_up(product->batch, plan->threads);
         const size_t vectors =
-            divide_up(product->m, plan->machine->kernels->lanes) * (product->n + 4) * product->k;
+            divide_up(product->m, plan->kernels->lanes) * (product->n + 4) * product->k;
         plan->block_batches = even_part(each, divide_up(plan->machine->grain, vectors), 1);
         plan->items = divide_up(product->batch, plan->block_batches);
     }
@@ -320,7 +322,7 @@ static size_t odd_lines(size_t floats) {
 }
 
 static void lay_out_scratch(MatmulPlan *plan) {
-    const CpuKernels *kernels = plan->machine->kernels;
+    const CpuKernels *kernels = plan->kernels;
     const size_t tile_floats = odd_lines(plan->depth * kernels->tile_rows);
     const size_t widest = min_size(plan->panel_columns + FULL_SPEED_COLUMNS, plan->block_columns);
     plan->a_tile_step = plan->method == METHOD_PACKED ? tile_floats : 0;
@@ -334,6 +336,7 @@ static void lay_out_scratch(MatmulPlan *plan) {
 
 MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
     MatmulPlan plan = {.machine = machine,
+                       .kernels = machine_kernels(machine, product->sums),
                        .product = *product,
                        .method = choose_method(machine, product),
                        .threads = choose_threads(machine, product)};
@@ -359,8 +362,8 @@ void matmul_describe(const MatmulPlan *plan, char *text, size_t size) {
     const Machine *machine = plan->machine;
     text_format(text, size, "%s %s", cpu_isa_names[machine->isa], method_names[plan->method]);
     if (plan->method != METHOD_DOTS) {
-        text_append(text, size, ", tile %zux%zu", machine->kernels->tile_rows,
-                    machine->kernels->tile_columns);
+        text_append(text, size, ", tile %zux%zu", plan->kernels->tile_rows,
+                    plan->kernels->tile_columns);
     }
     text_append(text, size, ", block %zux%zux%zu", min_size(plan->block_rows, plan->product.m),
                 min_size(plan->block_columns, plan->product.n),

@@ -85,8 +85,8 @@ static void set_fetching(Work *work, const Pass *pass, const Pass *next, Span pa
 }
 
 static void read_packed_a(Work *work) {
-    work->strip.a =
-        (Tiles){work->a_scratch, FORMAT_FP32, work->kernels->tile_rows, work->plan->a_tile_step};
+    work->strip.a = (Tiles){work->a_scratch, work->kernels->working, work->kernels->tile_rows,
+                            work->plan->a_tile_step};
     work->strip.copy = (Copy){0};
 }
 
@@ -115,8 +115,9 @@ static void load_a(Work *work, const Pass *pass) {
             (Tiles){corner, product->format, a->term_step, a->tile_step ? a->tile_step : tile_rows};
         strip->copy = (Copy){work->a_scratch, plan->a_tile_step, plan->copies_a};
     } else {
-        float *to = work->a_scratch;
-        for (size_t row = 0; row < pass->rows.count; row += tile_rows, to += plan->a_tile_step) {
+        for (size_t row = 0; row < pass->rows.count; row += tile_rows) {
+            void *to = place_at(work->a_scratch, work->kernels->working,
+                                row / tile_rows * plan->a_tile_step);
             const Lines from = {element_at(corner, product->format, row * a->step), product->format,
                                 a->step};
             work->kernels->transpose(from, min_size(tile_rows, pass->rows.count - row),
@@ -187,10 +188,10 @@ static void run_pass(const Run *run, Work *work, const Pass *pass, const Pass *n
                              pass->rows.first, pass->columns.first);
         strip->c.beta = plan->sums_in_c && !first ? 1 : strip->c.beta;
     } else {
-        strip->c = (Target){work->sums, FORMAT_FP32, 1, plan->sums_stride, 1, 0};
+        strip->c = (Target){work->sums, work->kernels->working, 1, plan->sums_stride, 1, 0};
     }
-    const float *earlier = plan->sums_in_c || first ? NULL : work->sums;
-    strip->earlier = (Lines){earlier, FORMAT_FP32, plan->sums_stride};
+    const void *earlier = plan->sums_in_c || first ? NULL : work->sums;
+    strip->earlier = (Lines){earlier, work->kernels->working, plan->sums_stride};
     load_a(work, pass);
     for (Span panel = panel_at(plan, pass->columns, pass->columns.first);;
          panel = panel_at(plan, pass->columns, end_of(panel))) {
@@ -207,7 +208,9 @@ static void run_pass(const Run *run, Work *work, const Pass *pass, const Pass *n
             read_packed_a(work);
         }
         strip->c.data = target_at(strip->c, 0, panel.count).data;
-        strip->earlier.data = earlier = earlier ? earlier + panel.count * plan->sums_stride : NULL;
+        strip->earlier.data = earlier =
+            earlier ? element_at(earlier, strip->earlier.format, panel.count * plan->sums_stride)
+                    : NULL;
     }
 }
 
@@ -254,7 +257,7 @@ static void run_item(const void *context, size_t index, size_t thread) {
     const MatmulPlan *plan = run->plan;
     Work work;
     work.plan = plan;
-    work.kernels = plan->machine->kernels;
+    work.kernels = plan->kernels;
     work.item = item_at(plan, index);
     work.a_scratch = run->scratch + thread * scratch_floats(plan);
     work.b_scratch = work.a_scratch + plan->a_floats;

@@ -1,0 +1,60 @@
+// Scales finished sums into C, in fp32.
+
+// Not fused, so that every instruction set gives the same halves.
+SPECIALISED void update(void *to, Format format, size_t index, size_t count, Vector sums,
+                        float alpha, float beta, bool reads) {
+    Vector value = sums * alpha;
+    if (reads) {
+        value += vector_load_some(to, format, index, count) * beta;
+    }
+    vector_store_some(to, format, index, value, count);
+}
+
+SPECIALISED void store_as(Format from_format, Format format, Lines sums, size_t rows,
+                          size_t columns, Target to) {
+    const bool reads = to.beta != 0;
+    for (size_t j = 0; j < columns; j++) {
+        const void *from = element_at(sums.data, from_format, j * sums.stride);
+        void *column = place_at(to.data, format, j * to.column_step);
+        size_t i = 0;
+        for (; i + LANES <= rows; i += LANES) {
+            update(column, format, i, LANES, vector_load(from, from_format, i), to.alpha, to.beta,
+                   reads);
+        }
+        if (i < rows) {
+            update(column, format, i, rows - i, vector_load_some(from, from_format, i, rows - i),
+                   to.alpha, to.beta, reads);
+        }
+    }
+}
+
+APART void store_columns(Lines sums, size_t rows, size_t columns, const Target *to) {
+    if (sums.format != FORMAT_FP32) {
+        store_as(FORMAT_FP16, to->format, sums, rows, columns, *to);
+    } else if (to->format == FORMAT_FP32) {
+        store_as(FORMAT_FP32, FORMAT_FP32, sums, rows, columns, *to);
+    } else {
+        store_as(FORMAT_FP32, FORMAT_FP16, sums, rows, columns, *to);
+    }
+}
+
+// For the result of a product that was turned round.
+APART void store_rows(Lines sums, size_t rows, size_t columns, const Target *to) {
+    Vector turned[TILE_ROWS];
+    Target part = {NULL, to->format, 1, to->row_step, to->alpha, to->beta};
+    for (size_t row = 0; row < rows; row += TILE_ROWS) {
+        for (size_t column = 0; column < columns; column += LANES) {
+            const size_t height = min_size(TILE_ROWS, rows - row);
+            const size_t width = min_size(LANES, columns - column);
+            const void *corner = element_at(sums.data, sums.format, row + column * sums.stride);
+            transpose((Lines){corner, sums.format, sums.stride}, width, height, (float *)turned,
+                      LANES);
+            part.data = place_at(to->data, to->format, row * to->row_step + column);
+            store_columns((Lines){turned, FORMAT_FP32, LANES}, width, height, &part);
+        }
+    }
+}
+
+static void store(Lines sums, size_t rows, size_t columns, const Target *to) {
+    (to->row_step == 1 ? store_columns : store_rows)(sums, rows, columns, to);
+}

@@ -50,7 +50,7 @@ const char *track_case(Pool *pool, const Track *track) {
     const Case *subject = &track->latest->subject;
     return pool_text(pool, "%s%s%s", case_name(pool, &(DeviceResults){.usual = &usual}, subject),
                      between(pool, " on ", operands_in_brief(subject->operands).text, ""),
-                     between(pool, " of ", subject->network, ""));
+                     between(pool, " of ", file_base_name(subject->network), ""));
 }
 
 const char *track_precision(Pool *pool, const Track *track) {

@@ -31,6 +31,7 @@ typedef struct {
     size_t count;
     double wall_s;
     double fastest_s;
+    double briefest_s; // the least wall time of a sample
     Timing timing;
 } Lane;
 
@@ -68,9 +69,11 @@ static bool take_sample(Lane *lane, Cache cache, Error *error) {
     }
     lane->seconds = seconds;
     double *sample = &seconds[lane->count++];
+    const double start = clock_seconds();
     if (!trial_time(lane->contender.trial, lane->calls, cache, sample, error)) {
         return false;
     }
+    lane->briefest_s = fmin(lane->briefest_s, clock_seconds() - start);
     lane->fastest_s = fmin(lane->fastest_s, *sample);
     return *sample > 0 || fail(error, "the device's timer gave %g s for a call", *sample);
 }
@@ -96,11 +99,27 @@ static bool take_burst(Lane *lane, const Method *method, const Listener *listene
     return true;
 }
 
+// Interruptions can end the calibration early after all, and the timer's cost then passes for the
+// call's. A sample that is much too brief shows it, and those taken so far are dropped.
+static bool take_sound_burst(Lane *lane, const Method *method, const Listener *listener,
+                             Error *error) {
+    while (take_burst(lane, method, listener, error)) {
+        if (lane->briefest_s >= SAMPLE_S / 5) {
+            return true;
+        }
+        lane->calls *= lane->briefest_s < SAMPLE_S / 32 ? 16 : 4;
+        lane->count = 0;
+        lane->wall_s = 0;
+        lane->briefest_s = lane->fastest_s = INFINITY;
+    }
+    return false;
+}
+
 static bool take_turn(Lane *lane, const Method *method, const Listener *listener, Error *error) {
     const Trial *trial = lane->contender.trial;
     announce(lane, listener);
     if ((lane->calls == 0 && !calibrate(lane, method->cache, error)) ||
-        !take_burst(lane, method, listener, error) ||
+        !take_sound_burst(lane, method, listener, error) ||
         !buffers_check_guards(&trial->job, &trial->buffers, error)) {
         return false;
     }
@@ -198,7 +217,8 @@ bool timer_race(const Contender *contenders, size_t count, const Method *method,
                 const Listener *listener) {
     Lane lanes[PRECISION_COUNT];
     for (size_t i = 0; i < count; i++) {
-        lanes[i] = (Lane){.contender = contenders[i], .fastest_s = INFINITY};
+        lanes[i] =
+            (Lane){.contender = contenders[i], .fastest_s = INFINITY, .briefest_s = INFINITY};
     }
     const bool with_energy =
         method->cache == CACHE_WARM && method->rule.max_s >= LEAST_MAX_TIME_FOR_ENERGY_S;

@@ -1,5 +1,6 @@
 // The CPU and OpenCL, with one case really slowed: the device stalls after its work, inside the
 // timed stretch, for half as long again. SLOW_SHAPE names the case, or is "all".
+// With STALL_AT_FIRST, the first few timings take a millisecond, as on a machine that is busy.
 #include "backends/registry.h"
 
 #include "backends/cpu/cpu.h"
@@ -10,11 +11,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define SLOWDOWN 1.5
 
 enum {
-    BACKENDS = 2
+    BACKENDS = 2,
+    FIRST_FEW = 12
 };
 
 static const Backend *const honest[BACKENDS] = {&cpu_backend, &opencl_backend};
@@ -52,7 +55,11 @@ static bool start_timer(Device *device, Error *error) {
 
 // Both back ends go by the host's clock, so stopping the timer twice does no harm.
 static bool stop_timer(Device *device, double *seconds, Error *error) {
+    static size_t timings;
     const Backend *backend = honest_backend(device);
+    if (++timings <= FIRST_FEW && getenv("STALL_AT_FIRST")) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
     if (victim_ran && !backend->stop_timer(device, seconds, error)) {
         return false;
     }

@@ -75,9 +75,15 @@ static void add_value(Sample *sample, double value) {
     }
 }
 
+static double width_of(const Row *row) {
+    const Timing *timing = &row->result.timing;
+    // A modelled row's interval is the model's doubt, which is the same every night.
+    return row->source == SOURCE_MEASURED ? timing->high_s / timing->low_s : 1;
+}
+
 static void add_interval(Sample *widths, const Row *row) {
     if (row && row->result.outcome.status == STATUS_OK) {
-        add_value(widths, row->result.timing.high_s / row->result.timing.low_s);
+        add_value(widths, width_of(row));
     }
 }
 
@@ -86,8 +92,7 @@ Noise noise_of(Pool *pool, const Track *tracks, size_t count) {
     Sample widths = {pool_take(pool, count, (MOST_BASELINE_RUNS + 1) * sizeof(double)), 0};
     Sample fences[MEASURE_COUNT] = {{pool_take(pool, count, sizeof(double)), 0},
                                     {pool_take(pool, count, sizeof(double)), 0}};
-    // A modelled row's interval is the model's doubt, which is the same every night.
-    if (pool->failure.status != STATUS_OK || tracks->latest->source == SOURCE_MODELLED) {
+    if (pool->failure.status != STATUS_OK) {
         return noise;
     }
     for (const Track *track = tracks; track < tracks + count; track++) {
@@ -132,9 +137,12 @@ static Shift shift_by(Measure measure, const Pair *pair, const Noise *noise) {
 // There are many rows, and each is a chance of a false alarm, so one that is slower alone needs
 // more. It was timed in turns with the case's other precisions, and shared the machine's mood with
 // them: unless its median has lost as much against theirs, it needs more again.
-static double noise_alone(const Shift *shift, const Noise *noise, double lost_against_others) {
-    const double limit =
-        fmax(shift->noise, pow(common_noise(shift->measure, noise), POWER_FOR_ONE_ROW));
+static double noise_alone(const Pair *pair, const Shift *shift, const Noise *noise,
+                          double lost_against_others) {
+    const double common = pow(common_noise(shift->measure, noise), POWER_FOR_ONE_ROW);
+    const double width = fmax(width_of(pair->baseline.rows[0]), width_of(pair->now));
+    const double own = fmax(fence_of(&pair->baseline, MEASURE_MEDIAN), width * width);
+    const double limit = fmax(fmax(shift->noise, common), own);
     return shift->ratio <= limit || lost_against_others > limit ? limit : limit * limit;
 }
 
@@ -168,7 +176,7 @@ void shifts_of_case(const Pair *pairs, size_t count, const Noise *noise, double 
         shift->is_faster = shift->ratio < 1 / fmax(threshold, shift->noise);
         const bool is_alone = shift->ratio > least_noise && least_ratio <= least_noise;
         const double lost = ratio_by(MEASURE_MEDIAN, &pairs[i]) / least_of_medians;
-        shift->noise = is_alone ? noise_alone(shift, noise, lost) : least_noise;
+        shift->noise = is_alone ? noise_alone(&pairs[i], shift, noise, lost) : least_noise;
         shift->is_slower = shift->ratio > fmax(threshold, shift->noise);
         if (!shift->is_slower) {
             consult_medians(&pairs[i], noise, threshold, shift);

@@ -120,7 +120,10 @@ class Verdicts(NightsTest):
         self.gate([noisy], slowed(noisy, 1.2), code=0)
         self.gate([noisy], slowed(noisy, 1.35, count=1), code=0)
         self.gate([noisy], slowed(noisy, 1.35, count=2), code=1)
-        self.gate([noisy], slowed(noisy, 1.5, count=1), code=1)
+        self.gate([noisy], slowed(noisy, 1.5, count=1), code=0)
+        one_steady = [rows()[0], *noisy[1:]]
+        self.gate([one_steady], slowed(one_steady, 1.35, count=1), code=0)
+        self.gate([one_steady], slowed(one_steady, 1.5, count=1), code=1)
 
     def test_a_slower_median_counts_where_medians_are_known_to_be_steady(self):
         throttled = slowed(rows(fastest_share=0.99 / 1.4), 1.4)
@@ -304,3 +307,9 @@ class Like(ProgramTest):
         self.assertLessEqual(int(new["samples"]), 12)  # the look alone takes some fifty
         self.assertLessEqual(float(new["fastest_share"]), 1)
         self.call("compare", "old.csv", "new", code=1)
+
+    def test_a_disturbed_calibration_is_made_good(self):
+        self.program = BUILD / "tests/fp16bench-slowed"
+        case = (*CPU, "--gemm", "8x8x8", "--precision", "fp32", "--max-time", "0.02")
+        (only,) = self.measure(*case, env={"STALL_AT_FIRST": "1"}).rows
+        self.assertLess(int(only["samples"]), 200)  # with one call in each there are thousands

@@ -45,6 +45,11 @@ has_opencl_driver() {
     [[ -n ${OCL_ICD_VENDORS:-} && ! -d $vendors ]] || (cd "$vendors" && compgen -G '*.icd')
 }
 
+# Where Debian's package puts it, or where `unpack` does.
+has_data() {
+    [[ -e $1 || -e $UNPACKED$1 ]]
+}
+
 fetched() {
     (cd "$DEPS" && compgen -G "$1")
 }

@@ -1,7 +1,7 @@
 # The reader of ONNX's messages is generated: include "onnx.pb-c.h".
 
 # What scripts/setup fetched comes after what the system has.
-PROTOC ?= PATH="$$PATH:$(DEPS)/debian/usr/bin:$(DEPS)/protobuf/bin" \
+PROTOC ?= PATH="$$PATH:$(DEPS)/debian/usr/bin:$(DEPS)/tools/bin" \
           LD_LIBRARY_PATH="$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$(DEPS)/debian/usr/lib/$$(uname -m)-linux-gnu" \
           protoc-c
 

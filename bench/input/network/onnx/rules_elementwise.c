@@ -80,7 +80,8 @@ static double apply_to_two(const Step *step, Fold fold, double a, double b) {
     case FOLD_DIVIDE:
         return a / b;
     case FOLD_REMAINDER:
-        return step_int(step, "fmod", 0) ? fmod(a, b) : a - b * floor(a / b);
+        a = fmod(a, b); // it has the dividend's sign, and by default the divisor's is wanted
+        return a != 0 && (a < 0) != (b < 0) && !step_int(step, "fmod", 0) ? a + b : a;
     case FOLD_POWER:
         return pow(a, b);
     case FOLD_LEAST:
@@ -315,9 +316,11 @@ const RuleEntry elementwise_rules[] = {
      "GreaterOrEqual Where IsNaN Neg Abs Sign Relu Floor Ceil Round Sqrt Reciprocal BitShift "
      "BitwiseAnd BitwiseOr BitwiseXor",
      elementwise, 0, false},
-    {"Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Exp Log Erf BitwiseNot Celu Elu "
+    {"Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Exp Expm1 Log Log1p Erf "
+     "BitwiseNot Celu Elu "
      "Selu Gelu Mish Swish PRelu LeakyRelu ThresholdedRelu Sigmoid HardSigmoid HardSwish Shrink "
-     "Softplus Softsign Softmax LogSoftmax Hardmax CumSum Trilu ReverseSequence Scatter "
+     "Softplus Softsign Softmax LogSoftmax Hardmax CumSum CumProd LogCumSumExp SwiGLU GeGLU Trilu "
+     "ReverseSequence Scatter "
      "ScatterElements ScatterND TensorScatter LRN LpNormalization InstanceNormalization "
      "GroupNormalization MeanVarianceNormalization RMSNormalization RotaryEmbedding ImageScaler "
      "Affine ScaledTanh Scaler Normalizer Binarizer Imputer FastGelu BiasGelu QuickGelu BiasAdd "

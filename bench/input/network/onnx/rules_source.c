@@ -20,12 +20,13 @@ static bool constant(Step *step) {
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const List list = step_attribute_list(step, lists[i]);
         const Dims dims = {i / 2, {list.count}};
-        if (step_attribute(step, lists[i]) && dims_elements(&dims) == list.count) {
-            output->type = i % 2 ? ELEMENT_FP32 : ELEMENT_INT64;
+        const ElementType type = i % 2 ? ELEMENT_FP32 : ELEMENT_INT64;
+        if (step_attribute(step, lists[i]) && dims_elements(&dims) == list.count &&
+            (list.count == 0 || list.type == type)) {
+            output->type = type;
             output->data = list.count > 0 ? list.data : "";
             output->is_weight = true;
-            return list.count == 0 || list.type == output->type ? step_set_dims(step, 0, &dims)
-                                                                : step_misfit(step);
+            return step_set_dims(step, 0, &dims);
         }
     }
     return step_give_up(step, "holds text or a sparse tensor");

@@ -3,14 +3,15 @@
 enum {
     ROW_MULTIPLE = 16,
     ALIGNMENT = 256,
-    // Of the columns that are updated together while looking ahead.
-    BLOCK_MULTIPLE = 48,
+    // Columns that are updated together while looking ahead. Tiles of 6 and 12 divide them.
+    NARROWEST_BLOCK = 12,
+    WIDE_BLOCK = 48,
     MOST_BLOCKS = 256
 };
 
 typedef struct {
     Matrix v, t, products[2];
-    Address packed[2]; // V' and V, where a crew packs them
+    Address packed[3]; // V', T' and V, where a crew packs them
 } Scratch;
 
 typedef struct {
@@ -67,11 +68,10 @@ static Factoring lay_out(const QrPlan *plan, bool looks_ahead, Address workspace
         qr.stored[1].products[0] = qr.stored[0].products[0];
         qr.stored[1].products[1] = qr.stored[0].products[1];
     }
-    for (size_t i = 0; i < 4 && packs_v(&qr); i++) {
-        qr.stored[i / 2].packed[i % 2] =
-            take(&qr, workspace, FORMAT_FP32, round_up(plan->shape.m, QR_PACKED_ROWS),
-                 round_up(widest_panel(plan), QR_PACKED_ROWS))
-                .start;
+    const size_t width = round_up(widest_panel(plan), QR_PACKED_ROWS);
+    for (size_t i = 0; i < 6 && packs_v(&qr); i++) {
+        const size_t rows = i % 3 == 1 ? width : round_up(plan->shape.m, QR_PACKED_ROWS);
+        qr.stored[i / 3].packed[i % 3] = take(&qr, workspace, FORMAT_FP32, rows, width).start;
     }
     if (storage != FORMAT_FP32) {
         qr.wide = take_scratch(&qr, workspace, FORMAT_FP32, widest_panel(plan));
@@ -120,15 +120,13 @@ static bool multiply(const Factoring *qr, const Gemm steps[3], Error *error) {
            device->gemm(device->context, &steps[2], error);
 }
 
-static bool multiply_packed(const Factoring *qr, const Scratch *scratch, const Gemm steps[3],
-                            Error *error) {
-    void *context = qr->primitives->context;
-    qr->crew->gemm_packed(context, &steps[0], scratch->packed[0]);
-    if (!qr->primitives->gemm(context, &steps[1], error)) {
-        return false;
+// The sign moves to the small product, which changes no value and spares the large one a step.
+static void multiply_packed(const Factoring *qr, const Scratch *scratch, Gemm steps[3]) {
+    steps[1].alpha = steps[2].alpha;
+    steps[2].alpha = 1;
+    for (size_t i = 0; i < 3; i++) {
+        qr->crew->gemm_packed(qr->primitives->context, &steps[i], scratch->packed[i]);
     }
-    qr->crew->gemm_packed(context, &steps[2], scratch->packed[1]);
-    return true;
 }
 
 static bool copy(const Factoring *qr, size_t rows, size_t columns, Matrix from, Matrix to,
@@ -223,8 +221,9 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
     if (packs_v(&qr) && done + width < shape->n) {
         const Reflection update =
             reflection(qr.plan->precision, stored, rows, (Columns){0, width}, panel, 0);
-        qr.crew->pack(qr.primitives->context, &update.steps[0], stored->packed[0]);
-        qr.crew->pack(qr.primitives->context, &update.steps[2], stored->packed[1]);
+        for (size_t i = 0; i < 3; i++) {
+            qr.crew->pack(qr.primitives->context, &update.steps[i], stored->packed[i]);
+        }
     }
     Matrix t_diagonal = wide.t;
     t_diagonal.column_stride++;
@@ -235,8 +234,24 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
 typedef struct {
     const Factoring *qr;
     Columns panel;
-    size_t trailing, first_block, block;
+    size_t blocks;
+    size_t starts[MOST_BLOCKS + 1]; // and the end of the last, counted from the end of the panel
 } Step;
+
+// After the next panel, the blocks start wide and grow narrow, so that threads finish together.
+static void cut_blocks(Step *step, size_t trailing) {
+    const size_t widest = max_size(WIDE_BLOCK, round_up(trailing / (MOST_BLOCKS / 2), WIDE_BLOCK));
+    const size_t first = step->qr->looks_ahead ? step->qr->plan->panel_width : trailing;
+    step->starts[0] = step->blocks = 0;
+    for (size_t end = min_size(first, trailing);;) {
+        step->starts[++step->blocks] = end;
+        if (end == trailing) {
+            return;
+        }
+        const size_t share = round_up(divide_up(trailing - end, 3), NARROWEST_BLOCK);
+        end = min_size(end + min_size(share, widest), trailing);
+    }
+}
 
 // The first block holds the next panel, which is factored as soon as it is up to date.
 static bool update_block(const void *opaque, size_t index, const QrPrimitives *primitives,
@@ -247,17 +262,17 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
     const QrPlan *plan = qr.plan;
     const size_t done = step->panel.first;
     const size_t next = done + step->panel.width;
-    const size_t first = index == 0 ? 0 : step->first_block + (index - 1) * step->block;
-    const size_t columns =
-        index == 0 ? step->first_block : min_size(step->block, step->trailing - first);
+    const size_t first = step->starts[index];
+    const size_t columns = step->starts[index + 1] - first;
     Scratch scratch = qr.stored[done / plan->panel_width % 2];
     scratch.products[0] = matrix_at(scratch.products[0], 0, first);
     scratch.products[1] = matrix_at(scratch.products[1], 0, first);
-    const Reflection update =
+    Reflection update =
         reflection(plan->precision, &scratch, plan->shape.m - done, (Columns){0, step->panel.width},
                    matrix_at(qr.a, done, next + first), columns);
-    if (!(packs_v(&qr) ? multiply_packed(&qr, &scratch, update.steps, error)
-                       : multiply(&qr, update.steps, error))) {
+    if (packs_v(&qr)) {
+        multiply_packed(&qr, &scratch, update.steps);
+    } else if (!multiply(&qr, update.steps, error)) {
         return false;
     }
     return index > 0 || next == plan->shape.m || factor_panel(qr, next, error);
@@ -265,16 +280,14 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
 
 static bool take_step(const Factoring *qr, Columns panel, Error *error) {
     const size_t trailing = qr->plan->shape.n - panel.first - panel.width;
-    Step step = {qr, panel, trailing, trailing, 0};
+    Step step = {.qr = qr, .panel = panel};
+    cut_blocks(&step, trailing);
     if (!qr->looks_ahead) {
         return update_block(&step, 0, qr->primitives, error);
     }
-    step.first_block = min_size(qr->plan->panel_width, trailing);
-    step.block = round_up(divide_up(trailing, MOST_BLOCKS), BLOCK_MULTIPLE);
-    const size_t blocks = 1 + divide_up(trailing - step.first_block, step.block);
     const double flops =
         4 * (double)(qr->plan->shape.m - panel.first) * (double)panel.width * (double)trailing;
-    return qr->crew->share(qr->primitives->context, blocks, flops, update_block, &step, error);
+    return qr->crew->share(qr->primitives->context, step.blocks, flops, update_block, &step, error);
 }
 
 static bool factor(Factoring qr, const QrPrimitives *primitives, Address matrix, Address tau,

@@ -5,6 +5,8 @@
 #include "backends/cpu/qr_update.h"
 #include "core/text.h"
 
+#include <stdatomic.h>
+
 enum {
     WORKSPACE_PRODUCTS,
     WORKSPACE_DRIVER
@@ -93,9 +95,13 @@ typedef struct {
     Context context;
     QrTask *task;
     const void *step;
+    size_t count;
+    atomic_size_t *next;
 } Tasks;
 
-static void run_task(const void *opaque, size_t index, size_t thread) {
+// The tasks grow shorter, so they are handed out in order.
+static void run_tasks(const void *opaque, size_t seat, size_t thread) {
+    (void)seat;
     const Tasks *tasks = opaque;
     Context context = tasks->context;
     if (context.in_task && context.workspace) {
@@ -103,7 +109,9 @@ static void run_task(const void *opaque, size_t index, size_t thread) {
     }
     const QrPrimitives primitives = primitives_of(&context);
     Error unused;
-    (void)tasks->task(tasks->step, index, &primitives, &unused); // none of our primitives can fail
+    for (size_t i = 0; (i = atomic_fetch_add(tasks->next, 1)) < tasks->count;) {
+        (void)tasks->task(tasks->step, i, &primitives, &unused); // none of our primitives can fail
+    }
 }
 
 // Where tasks are too few for the threads, they take turns and the threads share each product.
@@ -113,7 +121,8 @@ static bool share(void *opaque, size_t count, double flops, QrTask *task, const 
     const Context *context = opaque;
     Machine alone = *context->machine;
     const size_t worth = machine_threads_for(&alone, flops / 2 / (double)alone.kernels->lanes);
-    Tasks tasks = {*context, task, step};
+    atomic_size_t next = 0;
+    Tasks tasks = {*context, task, step, count, &next};
     size_t seats = 1;
     if (worth > 1 && count >= worth) {
         seats = worth;
@@ -124,7 +133,7 @@ static bool share(void *opaque, size_t count, double flops, QrTask *task, const 
     if (context->rehearses) {
         context->needs->seats = max_size(context->needs->seats, seats);
     }
-    pool_run(alone.pool, context->rehearses ? 1 : seats, count, run_task, &tasks);
+    pool_run(alone.pool, context->rehearses ? 1 : seats, seats, run_tasks, &tasks);
     return true;
 }
 

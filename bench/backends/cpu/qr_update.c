@@ -3,7 +3,8 @@
 #include "backends/cpu/cpu.h"
 
 enum {
-    LINE_FLOATS = CACHE_LINE / sizeof(float)
+    LINE_FLOATS = CACHE_LINE / sizeof(float),
+    PACKED_TERMS = 128
 };
 
 static Lines lines_at(Matrix matrix, size_t row, size_t column) {
@@ -19,9 +20,13 @@ void qr_update_pack(const CpuKernels *kernels, const Gemm *gemm, float *packed) 
                       height * gemm->k);
         return;
     }
+    // A few terms at a time, so that each line of a tile is filled while it is in the cache.
     for (size_t row = 0; row < gemm->m; row += height) {
-        kernels->transpose(lines_at(gemm->a, 0, row), min_size(height, gemm->m - row), gemm->k,
-                           packed + row * gemm->k, height);
+        for (size_t term = 0; term < gemm->k; term += PACKED_TERMS) {
+            kernels->transpose(lines_at(gemm->a, term, row), min_size(height, gemm->m - row),
+                               min_size(PACKED_TERMS, gemm->k - term),
+                               packed + row * gemm->k + term * height, height);
+        }
     }
 }
 
@@ -29,11 +34,12 @@ static size_t even_part(size_t length, size_t parts, size_t multiple) {
     return round_up(divide_up(length, parts), multiple);
 }
 
-// A block of A stays in a quarter of L2 while the columns pass, a tile's width at a time.
+// A block of A stays in L2 while the columns pass, a tile's width at a time.
 QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
     const CpuKernels *kernels = machine->kernels;
     const size_t rows = round_up(gemm->m, kernels->tile_rows);
-    const size_t parts = divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / 4);
+    const size_t parts =
+        divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / (gemm->transpose_a ? 2 : 4));
     const double vectors = (double)(rows * gemm->k) * (double)gemm->n / (double)kernels->lanes;
     QrUpdate plan = {
         machine, gemm, rows, gemm->n, gemm->k, 0, machine_threads_for(machine, vectors), 0};

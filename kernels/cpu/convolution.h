@@ -30,7 +30,10 @@ struct Patches {
 
     // Tiles of `height` filters, each [term][filter], with a vector to spare after the last.
     const void *filter;
+    Format filter_format; // `format`, or fp32 where it has been widened
     size_t filters, height;
+
+    bool far; // the image and the output come from beyond the caches, and are worth fetching ahead
 
     const float *zeros; // a tap's worth, for half sums: adding zeros turns their -0 into +0
 };

@@ -4,6 +4,7 @@
 #include "kernels/cpu/convolution.h"
 
 enum {
+    MOST_FETCHED = 64 * CACHE_LINE,
     TILE_SUMS = TILE_VECTORS * TILE_COLUMNS,
     // With fewer pixels a tile would wait for its sums, and be no quicker.
     FEWEST_PIXELS = 8 / (TILE_SUMS / SCATTERED_COLUMNS)
@@ -93,7 +94,7 @@ SPECIALISED void add_every_tap(TileKind kind, const Patches *box, Cursor *at, Ti
 typedef struct {
     const Patches *box;
     Runs runs;
-    size_t tile_bytes;
+    size_t tile_bytes, out_bytes; // of a tile of filters, and of one output
     const float *patches[SCATTERED_COLUMNS];
     void *outputs[SCATTERED_COLUMNS];
 } Pixels;
@@ -106,22 +107,23 @@ APART void store_few_halves(const Pixels *pixels, Span filters, const Vector *su
     }
 }
 
-SPECIALISED void store_pixels(TileKind kind, const Pixels *pixels, Span filters, TileSums sums) {
+SPECIALISED void store_pixels(TileKind kind, Format format, const Pixels *pixels, Span filters,
+                              TileSums sums) {
     const size_t last = kind.vectors - 1;
     const Span rest = {filters.first + last * LANES, filters.count - last * LANES};
     Vector aside[SCATTERED_COLUMNS];
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
-        void *out = place_at(pixels->outputs[j], kind.a_format, filters.first);
+        void *out = place_at(pixels->outputs[j], format, filters.first);
         UNROLLED for (size_t v = 0; v < last; v++) {
-            vector_store(out, kind.a_format, v * LANES, sums[j][v]);
+            vector_store(out, format, v * LANES, sums[j][v]);
         }
-        if (kind.a_format == FORMAT_FP32 || rest.count == LANES) {
-            vector_store_some(out, kind.a_format, last * LANES, sums[j][last], rest.count);
+        if (format == FORMAT_FP32 || rest.count == LANES) {
+            vector_store_some(out, format, last * LANES, sums[j][last], rest.count);
         } else {
             aside[j] = sums[j][last];
         }
     }
-    if (kind.a_format != FORMAT_FP32 && rest.count != LANES) {
+    if (format != FORMAT_FP32 && rest.count != LANES) {
         store_few_halves(pixels, rest, aside, kind.columns);
     }
 }
@@ -148,7 +150,18 @@ SPECIALISED void convolve_tile(TileKind kind, size_t vectors, const Pixels *pixe
     } else {
         add_inner_taps(kind, &pixels->runs, &at, sums);
     }
-    store_pixels(kind, pixels, filters, sums);
+    if (format == FORMAT_FP32 && pixels->box->format == FORMAT_FP32) {
+        store_pixels(kind, FORMAT_FP32, pixels, filters, sums);
+    } else {
+        store_pixels(kind, FORMAT_FP16, pixels, filters, sums);
+    }
+}
+
+// Fetches what the same place in a later tile will need, where that is a few lines at a time.
+SPECIALISED void fetch_ahead(const void *start, size_t bytes) {
+    for (size_t offset = 0; offset < bytes && bytes <= MOST_FETCHED; offset += CACHE_LINE) {
+        fetch_to_l2((uintptr_t)start + MOST_FETCHED + offset);
+    }
 }
 
 // Where `count` is less than the tile's columns, the last pixel fills the rest.
@@ -156,10 +169,16 @@ SPECIALISED void convolve_pixels(TileKind kind, Pixels *pixels, Pixel *pixel, si
     const Patches *box = pixels->box;
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
         pixels->patches[j] = element_at(box->image, FORMAT_FP32, pixel->image);
-        pixels->outputs[j] = place_at(box->out, kind.a_format, pixel->out);
+        pixels->outputs[j] = (char *)box->out + pixel->out * pixels->out_bytes;
         if (j + 1 < count || j + 1 == kind.columns) {
             next_pixel(box, pixel);
         }
+    }
+    if (box->far) {
+        const size_t last_row = (box->taps[AXIS_Y].inside.count - 1) * box->taps[AXIS_Y].image_step;
+        fetch_ahead(element_at(pixels->patches[0], FORMAT_FP32, last_row),
+                    count * box->image_steps[AXIS_X] * sizeof(float));
+        fetch_ahead(pixels->outputs[0], count * box->out_steps[AXIS_X] * pixels->out_bytes);
     }
     const size_t tallest = TILE_SUMS / (kind.columns == 4 ? 4 : SCATTERED_COLUMNS);
     const char *tile = box->filter;
@@ -187,7 +206,9 @@ SPECIALISED void convolve_tiles(TileKind kind, Pixels *pixels, Pixel *pixel, siz
 // pixels where the filters' tiles leave no registers for more, or where sums are emulated.
 SPECIALISED void convolve_as(Format format, Format sums, const Patches *box) {
     const size_t terms = box->taps[AXIS_X].count * box->taps[AXIS_Y].count * box->channels;
-    Pixels pixels = {box, runs_of(box), terms * box->height * format_bytes(format), {0}, {0}};
+    Pixels pixels = {
+        box, runs_of(box), terms * box->height * format_bytes(format), format_bytes(box->format),
+        {0}, {0}};
     Pixel pixel = first_pixel(box);
     TileKind kind = {.a_format = format, .sums = sums, .scattered = true};
     size_t left = pixels_of(box);
@@ -216,7 +237,7 @@ APART void convolve_halves(const Patches *box) {
 }
 
 static void convolve(const Patches *box) {
-    if (box->format == FORMAT_FP32) {
+    if (box->filter_format == FORMAT_FP32) {
         convolve_floats(box);
     } else if (box->sums == FORMAT_FP32) {
         convolve_halves(box);

@@ -17,11 +17,16 @@ typedef struct {
 
 // Every lane takes the value of its group's `member`.
 SPECIALISED Vector vector_spread(Vector value, size_t group, size_t member) {
+    Bits sources = {0};
     Vector spread = value;
     UNROLLED for (size_t lane = 0; lane < LANES; lane++) {
-        spread[lane] = value[lane - lane % group + member];
+        sources[lane] = (int)(lane - lane % group + member);
+        spread[lane] = value[sources[lane]];
     }
-    return spread;
+#ifndef __clang__
+    spread = __builtin_shuffle(value, sources); // gcc does not see a shuffle in the loop
+#endif
+    return group > 1 ? spread : value;
 }
 
 typedef Vector ChannelSums[ROW_PIXELS][PIXEL_VECTORS];
@@ -113,6 +118,25 @@ SPECIALISED void convolve_singly(ChannelKind kind, const Patches *box, size_t fi
     }
 }
 
+// A tile's share of what the tile below it will need: new rows of the image, and its outputs. Each
+// vector of channels fetches the next part, in the order of memory.
+SPECIALISED void fetch_next_row(ChannelKind kind, const Patches *box, Pixel pixel, size_t channel) {
+    const size_t bytes = format_bytes(kind.format);
+    const size_t stride = max_size(kind.stride, 1);
+    const Taps down = box->taps[AXIS_Y];
+    const size_t image =
+        pixel.image + down.inside.count * down.image_step + channel * kind.pixels * stride;
+    const size_t out = pixel.out + box->out_steps[AXIS_Y] + channel * kind.pixels;
+    UNROLLED for (size_t i = 0; i < kind.pixels * LANES * bytes; i += CACHE_LINE) {
+        fetch_to_l2((uintptr_t)box->out + out * bytes + i);
+    }
+    UNROLLED for (size_t row = 0; row < stride; row++) {
+        UNROLLED for (size_t i = 0; i < stride * kind.pixels * LANES * bytes; i += CACHE_LINE) {
+            fetch_to_l2((uintptr_t)box->image + (image + row * down.image_step) * bytes + i);
+        }
+    }
+}
+
 // The whole vectors of channels, in rows of at least `kind.pixels`. A row's last tile may overlap.
 SPECIALISED void convolve_rows(ChannelKind kind, const Patches *box) {
     const size_t width = box->counts[AXIS_X];
@@ -125,6 +149,9 @@ SPECIALISED void convolve_rows(ChannelKind kind, const Patches *box) {
                 const Pixel pixel = {.image = n * in[AXIS_N] + y * in[AXIS_Y] + x * in[AXIS_X],
                                      .out = n * out[AXIS_N] + y * out[AXIS_Y] + x * out[AXIS_X]};
                 for (size_t channel = 0; channel + LANES <= box->filters; channel += LANES) {
+                    if (box->far) {
+                        fetch_next_row(kind, box, pixel, channel);
+                    }
                     convolve_lanes(kind, box, pixel, channel, LANES);
                 }
             }

@@ -8,13 +8,21 @@
 #include <string.h>
 
 enum {
-    WORKSPACE_SCRATCH, // for each thread: a cache line with the box that it holds, and then that
+    WORKSPACE_SCRATCH,
     WORKSPACE_FILTER,
     WORKSPACE_ZEROS
 };
 
+// A thread's items mostly share their box or their block, which is then widened once for them all.
+typedef struct {
+    size_t box, block;
+    _Alignas(CACHE_LINE) float floats[]; // of the image, and then of the filter
+} Scratch;
+
 static size_t scratch_bytes(const ConvPlan *plan) {
-    return plan->widens ? CACHE_LINE + plan->scratch_floats * sizeof(float) : 0;
+    return plan->widens
+               ? sizeof(Scratch) + (plan->image_floats + plan->filter_floats) * sizeof(float)
+               : 0;
 }
 
 static bool plan_conv(Job *job, Error *error) {
@@ -62,49 +70,6 @@ static bool prepare_conv(Job *job, Error *error) {
     return true;
 }
 
-// Where an output's tap lies. Before the image that wraps round, so one comparison finds both pads.
-static size_t position_of(const ConvAxis *axis, size_t output, size_t tap) {
-    return output * axis->stride + tap * axis->dilation - axis->pad;
-}
-
-static Span taps_inside(const ConvAxis *axis, size_t output) {
-    Span span = {0, axis->taps};
-    while (span.count > 0 && position_of(axis, output, span.first) >= axis->length) {
-        span.first++;
-        span.count--;
-    }
-    while (span.count > 0 &&
-           position_of(axis, output, span.first + span.count - 1) >= axis->length) {
-        span.count--;
-    }
-    return span;
-}
-
-// Adjacent outputs with the same taps inside the image.
-typedef struct {
-    Span outputs, taps;
-} Stretch;
-
-static Stretch stretch_from(const ConvAxis *axis, size_t first, size_t end) {
-    const Span taps = taps_inside(axis, first);
-    size_t next = first + 1;
-    if (taps.count == axis->taps) {
-        const size_t room = axis->length - 1 - position_of(axis, first, axis->taps - 1);
-        next += room / axis->stride;
-    }
-    for (; next < end; next++) {
-        const Span others = taps_inside(axis, next);
-        if (others.first != taps.first || others.count != taps.count) {
-            break;
-        }
-    }
-    return (Stretch){{first, min_size(next, end) - first}, taps};
-}
-
-static size_t end_of(Span span) {
-    return span.first + span.count;
-}
-
 // The image, or a widened part of it.
 typedef struct {
     const void *data;
@@ -116,62 +81,91 @@ static View whole_image(const Job *job) {
     const ConvPlan *plan = job->state;
     View view = {.data = cpu_pointer(job->inputs[0]), .format = plan->format};
     for (size_t i = 0; i < AXIS_COUNT; i++) {
-        view.steps[i] =
-            i == 0 ? plan->image_channels : view.steps[i - 1] * plan->axes[i - 1].length;
+        view.steps[i] = plan->axes[i].step;
     }
     return view;
 }
 
-static Span seen_by(const ConvAxis *axis, Span outputs) {
-    const size_t first = max_size(outputs.first * axis->stride, axis->pad) - axis->pad;
-    const size_t beyond =
-        (end_of(outputs) - 1) * axis->stride + (axis->taps - 1) * axis->dilation + 1;
-    const size_t end = min_size(max_size(beyond, axis->pad) - axis->pad, axis->length);
-    return first < end ? (Span){first, end - first} : (Span){0, 0};
-}
-
-static size_t *held_box(const Job *job, size_t thread) {
+static Scratch *scratch_of(const Job *job, size_t thread) {
     const size_t offset = thread * scratch_bytes(job->state);
     return cpu_pointer(address_plus(job->workspaces[WORKSPACE_SCRATCH], offset));
 }
 
-// A thread's items mostly share their box, so it is widened once for them all.
-static View widen_box(const Job *job, size_t index, const Span box[AXIS_COUNT], size_t thread) {
+static View widen_box(const Job *job, size_t index, const Span box[AXIS_COUNT], Scratch *scratch) {
     const ConvPlan *plan = job->state;
     const View image = whole_image(job);
-    size_t *held = held_box(job, thread);
-    float *to = (float *)(held + CACHE_LINE / sizeof *held);
-    View view = {.data = to, .format = FORMAT_FP32};
+    View view = {.data = scratch->floats, .format = FORMAT_FP32};
     Span seen[AXIS_COUNT];
     size_t corner = 0;
     for (size_t i = 0; i < AXIS_COUNT; i++) {
-        seen[i] = seen_by(&plan->axes[i], box[i]);
+        seen[i] = conv_seen_by(&plan->axes[i], box[i]);
         view.origin[i] = seen[i].first;
         view.steps[i] = i == 0 ? plan->image_channels : view.steps[i - 1] * seen[i - 1].count;
         corner += seen[i].first * image.steps[i];
     }
-    for (size_t n = 0; n < seen[AXIS_N].count && *held != index; n++) {
-        const Lines rows = {element_at(image.data, image.format, corner + n * image.steps[AXIS_N]),
-                            image.format, image.steps[AXIS_Y]};
-        plan->machine->kernels->widen(rows, seen[AXIS_Y].count, view.steps[AXIS_Y],
-                                      to + n * view.steps[AXIS_N], view.steps[AXIS_Y]);
+    const bool adjoin = image.steps[AXIS_X] == plan->image_channels;
+    const size_t lines = adjoin ? 1 : seen[AXIS_X].count;
+    const size_t length = adjoin ? view.steps[AXIS_Y] : plan->image_channels;
+    for (size_t n = 0; n < seen[AXIS_N].count && scratch->box != index; n++) {
+        for (size_t y = 0; y < seen[AXIS_Y].count; y++) {
+            const size_t from = corner + n * image.steps[AXIS_N] + y * image.steps[AXIS_Y];
+            const Lines row = {element_at(image.data, image.format, from), image.format,
+                               image.steps[AXIS_X]};
+            plan->machine->kernels->widen(
+                row, lines, length,
+                scratch->floats + n * view.steps[AXIS_N] + y * view.steps[AXIS_Y], length);
+        }
     }
-    *held = index;
+    scratch->box = index;
     return view;
 }
 
-// The first group's first filter, for a box in which the padding is the same throughout.
+// Some slices of the prepared filter, or a widened copy of them.
+typedef struct {
+    Span slices;
+    const void *data; // at the first
+    Format format;
+} Block;
+
+static size_t start_of_slice(const ConvPlan *plan, size_t slice) {
+    const size_t in_group = plan->slices / plan->groups;
+    return slice / in_group * plan->group_elements +
+           slice % in_group * plan->slice * (plan->depthwise ? 1 : plan->terms);
+}
+
+static Block block_of(const Job *job, size_t index, size_t thread) {
+    const ConvPlan *plan = job->state;
+    const size_t first = index * plan->slices / plan->blocks;
+    const size_t end = (index + 1) * plan->slices / plan->blocks;
+    const Block block = {{first, end - first},
+                         element_at(cpu_pointer(job->workspaces[WORKSPACE_FILTER]), plan->format,
+                                    start_of_slice(plan, first)),
+                         plan->format};
+    if (!plan->widens_filter) {
+        return block;
+    }
+    Scratch *scratch = scratch_of(job, thread);
+    float *widened = scratch->floats + plan->image_floats;
+    if (scratch->block != index) {
+        const size_t length = start_of_slice(plan, end) - start_of_slice(plan, first) + MOST_LANES;
+        plan->machine->kernels->widen((Lines){block.data, block.format, 0}, 1, length, widened, 0);
+        scratch->block = index;
+    }
+    return (Block){block.slices, widened, FORMAT_FP32};
+}
+
+// At the first channel and filter, for a box in which the padding is the same throughout.
 static Patches patches_of(const Job *job, const View *view, const Stretch stretches[AXIS_COUNT]) {
     const ConvPlan *plan = job->state;
     Patches patches = {.channels = plan->channels,
                        .format = plan->format,
                        .sums = plan->sums,
-                       .filter = cpu_pointer(job->workspaces[WORKSPACE_FILTER]),
                        .height = plan->height};
     if (job->workspace_bytes[WORKSPACE_ZEROS] > 0) {
         patches.zeros = cpu_pointer(job->workspaces[WORKSPACE_ZEROS]);
     }
     const bool sees = stretches[AXIS_X].taps.count > 0 && stretches[AXIS_Y].taps.count > 0;
+    patches.far = plan->far && sees && plan->blocks == 1 && plan->groups == 1;
     size_t image = 0;
     size_t out = 0;
     size_t out_step = plan->all_filters;
@@ -186,7 +180,8 @@ static Patches patches_of(const Job *job, const View *view, const Stretch stretc
             patches.taps[i] = (Taps){axis->taps, stretch.taps, step * axis->dilation};
         }
         image +=
-            (position_of(axis, stretch.outputs.first, stretch.taps.first) - view->origin[i]) * step;
+            (conv_position(axis, stretch.outputs.first, stretch.taps.first) - view->origin[i]) *
+            step;
         out += stretch.outputs.first * out_step;
         out_step *= axis->outputs;
     }
@@ -195,21 +190,23 @@ static Patches patches_of(const Job *job, const View *view, const Stretch stretc
     return patches;
 }
 
-static void apply_block(const ConvPlan *plan, Patches patches, Format image_format, Span block) {
-    const Patches start = patches;
-    const size_t slices = divide_up(plan->filters, plan->slice); // in a group
-    for (size_t group = block.first / slices; group * slices < end_of(block); group++) {
-        const size_t first = (max_size(block.first, group * slices) - group * slices) * plan->slice;
-        const size_t end = min_size((end_of(block) - group * slices) * plan->slice, plan->filters);
-        const size_t weight =
-            group * plan->group_elements + first * (plan->depthwise ? 1 : plan->terms);
-        patches.filters = end - first;
-        patches.filter = element_at(start.filter, plan->format, weight);
+static void apply_block(const ConvPlan *plan, Patches patches, Format image_format, Block block) {
+    const CpuKernels *kernels = plan->machine->kernels;
+    const void *const image = patches.image;
+    void *const out = patches.out;
+    const size_t in_group = plan->slices / plan->groups;
+    const size_t origin = start_of_slice(plan, block.slices.first);
+    patches.filter_format = block.format;
+    for (size_t slice = block.slices.first, end = 0; slice < span_end(block.slices); slice = end) {
+        const size_t group = slice / in_group;
+        const size_t first = slice % in_group * plan->slice;
+        end = min_size((group + 1) * in_group, span_end(block.slices));
+        patches.filters = min_size((end - slice) * plan->slice, plan->filters - first);
+        patches.filter = element_at(block.data, block.format, start_of_slice(plan, slice) - origin);
         patches.image =
-            element_at(start.image, image_format, plan->depthwise ? first : group * plan->channels);
-        patches.out = place_at(start.out, plan->format, group * plan->filters + first);
-        (plan->depthwise ? plan->machine->kernels->depthwise
-                         : plan->machine->kernels->convolve)(&patches);
+            element_at(image, image_format, plan->depthwise ? first : group * plan->channels);
+        patches.out = place_at(out, plan->format, group * plan->filters + first);
+        (plan->depthwise ? kernels->depthwise : kernels->convolve)(&patches);
     }
 }
 
@@ -220,21 +217,21 @@ static Span part_of(size_t length, size_t size, size_t index) {
 static void run_item(const void *context, size_t item, size_t thread) {
     const Job *job = context;
     const ConvPlan *plan = job->state;
-    const size_t first = item % plan->blocks * plan->slices / plan->blocks;
-    const Span block = {first, (item % plan->blocks + 1) * plan->slices / plan->blocks - first};
+    const Block block = block_of(job, item % plan->blocks, thread);
     Span box[AXIS_COUNT];
     for (size_t i = 0, rest = item / plan->blocks; i < AXIS_COUNT; rest /= plan->axes[i++].boxes) {
         box[i] = part_of(plan->axes[i].outputs, plan->axes[i].box, rest % plan->axes[i].boxes);
     }
-    const View view =
-        plan->widens ? widen_box(job, item / plan->blocks, box, thread) : whole_image(job);
+    const View view = plan->widens
+                          ? widen_box(job, item / plan->blocks, box, scratch_of(job, thread))
+                          : whole_image(job);
     Stretch stretches[AXIS_COUNT] = {[AXIS_N] = {box[AXIS_N], {0, 1}}};
-    for (size_t y = box[AXIS_Y].first; y < end_of(box[AXIS_Y]);
-         y = end_of(stretches[AXIS_Y].outputs)) {
-        stretches[AXIS_Y] = stretch_from(&plan->axes[AXIS_Y], y, end_of(box[AXIS_Y]));
-        for (size_t x = box[AXIS_X].first; x < end_of(box[AXIS_X]);
-             x = end_of(stretches[AXIS_X].outputs)) {
-            stretches[AXIS_X] = stretch_from(&plan->axes[AXIS_X], x, end_of(box[AXIS_X]));
+    for (size_t y = box[AXIS_Y].first; y < span_end(box[AXIS_Y]);
+         y = span_end(stretches[AXIS_Y].outputs)) {
+        stretches[AXIS_Y] = conv_stretch(&plan->axes[AXIS_Y], y, span_end(box[AXIS_Y]));
+        for (size_t x = box[AXIS_X].first; x < span_end(box[AXIS_X]);
+             x = span_end(stretches[AXIS_X].outputs)) {
+            stretches[AXIS_X] = conv_stretch(&plan->axes[AXIS_X], x, span_end(box[AXIS_X]));
             apply_block(plan, patches_of(job, &view, stretches), view.format, block);
         }
     }
@@ -244,7 +241,8 @@ static bool run_conv(Job *job, Error *error) {
     (void)error;
     const ConvPlan *plan = job->state;
     for (size_t thread = 0; thread < plan->threads && plan->widens; thread++) {
-        *held_box(job, thread) = SIZE_MAX;
+        Scratch *scratch = scratch_of(job, thread);
+        scratch->box = scratch->block = SIZE_MAX;
     }
     pool_run(plan->machine->pool, plan->threads, conv_boxes(plan) * plan->blocks, run_item, job);
     return true;

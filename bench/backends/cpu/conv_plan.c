@@ -9,6 +9,8 @@ enum {
     // Filters that outgrow the L2 cache are fetched again for each box, so it should have this
     // many.
     AMPLE_PIXELS = 384,
+    MANY_PIXELS = 40,
+    FAR_CACHES = 8, // times L2, for each thread
     // Bringing in an item's operands costs as much as these more filters and pixels would.
     FETCH_FILTERS = 4,
     FETCH_PIXELS = 6,
@@ -21,20 +23,43 @@ enum {
 #define LEAST_SCRATCH (MIB / 4)
 #define MOST_SCRATCH (2 * MIB)
 
+static size_t all_pixels(const ConvPlan *plan) {
+    return plan->axes[AXIS_X].outputs * plan->axes[AXIS_Y].outputs * plan->axes[AXIS_N].outputs;
+}
+
+// Each output sees one place, and each place is seen.
+static bool is_pointwise(const ConvAxis *axis) {
+    return axis->taps == 1 && axis->stride == 1 && axis->outputs == axis->length;
+}
+
 static void set_axes(ConvPlan *plan, const ConvShape *conv) {
-    const ConvAxis single = {1, 1, 1, 1, 1, 0, 1, 1};
+    const size_t row = conv->w * conv->c;
     ConvAxis *axes = plan->axes;
-    axes[AXIS_X] = (ConvAxis){conv_out_w(conv), conv->w,        conv->s, conv->stride_w,
-                              conv->dilation_w, conv->pad_left, 1,       1};
-    axes[AXIS_Y] = (ConvAxis){conv_out_h(conv), conv->h,       conv->r, conv->stride_h,
-                              conv->dilation_h, conv->pad_top, 1,       1};
-    axes[AXIS_N] = single;
-    axes[AXIS_N].outputs = axes[AXIS_N].length = conv->n;
-    // Where each output sees its own pixel alone, all of them are one row, which divides evenly.
-    if (conv->r * conv->s == 1 && conv->stride_h == 1 && conv->stride_w == 1 &&
-        axes[AXIS_Y].outputs == conv->h && axes[AXIS_X].outputs == conv->w) {
-        axes[AXIS_X].outputs = axes[AXIS_X].length = conv->n * conv->h * conv->w;
-        axes[AXIS_Y] = axes[AXIS_N] = single;
+    axes[AXIS_X] = (ConvAxis){
+        conv_out_w(conv), conv->w, conv->s, conv->stride_w, conv->dilation_w, conv->pad_left,
+        conv->c,          1,       1};
+    axes[AXIS_Y] = (ConvAxis){conv_out_h(conv),
+                              conv->h,
+                              conv->r,
+                              conv->stride_h,
+                              conv->dilation_h,
+                              conv->pad_top,
+                              row,
+                              1,
+                              1};
+    axes[AXIS_N] = (ConvAxis){conv->n, conv->n, 1, 1, 1, 0, conv->h * row, 1, 1};
+    // All the pixels are then one row, which divides evenly.
+    if (is_pointwise(&axes[AXIS_X]) && is_pointwise(&axes[AXIS_Y])) {
+        axes[AXIS_X].outputs = axes[AXIS_X].length = all_pixels(plan);
+        axes[AXIS_Y] = axes[AXIS_N] = (ConvAxis){1, 1, 1, 1, 1, 0, 0, 1, 1};
+    }
+    // What a single tap strides over is as good as absent.
+    for (ConvAxis *axis = axes; axis < axes + AXIS_N; axis++) {
+        if (axis->taps == 1 && axis->pad == 0 && axis->stride < axis->length) {
+            axis->length = divide_up(axis->length, axis->stride);
+            axis->step *= axis->stride;
+            axis->stride = 1;
+        }
     }
 }
 
@@ -47,7 +72,16 @@ static bool is_depthwise(const ConvPlan *plan, const ConvShape *conv) {
 }
 
 static size_t cached_filters(const ConvPlan *plan) {
-    return plan->machine->l2_bytes / 2 / (plan->terms * format_bytes(plan->format));
+    const size_t bytes = format_bytes(plan->widens_filter ? FORMAT_FP32 : plan->format);
+    return plan->machine->l2_bytes / 2 / (plan->terms * bytes);
+}
+
+// Widening halves in the tile loop takes turns from the multiply-adds, for every few pixels anew.
+static void choose_widening(ConvPlan *plan) {
+    plan->widens = plan->format != FORMAT_FP32 && !plan->depthwise;
+    plan->widens_filter =
+        plan->widens && plan->sums == FORMAT_FP32 && all_pixels(plan) >= MANY_PIXELS;
+    plan->widens_filter &= cached_filters(plan) >= plan->machine->kernels->tile_rows;
 }
 
 static void lay_out_filter(ConvPlan *plan, const ConvShape *conv) {
@@ -154,10 +188,7 @@ static void choose_grid(ConvPlan *plan) {
 }
 
 static size_t choose_threads(const ConvPlan *plan) {
-    double pixels = 1;
-    for (size_t i = 0; i < AXIS_COUNT; i++) {
-        pixels *= (double)plan->axes[i].outputs;
-    }
+    const double pixels = (double)all_pixels(plan);
     const size_t vectors = plan->groups * divide_up(plan->filters, plan->machine->kernels->lanes);
     const double slowness = plan->sums == FORMAT_FP16 || plan->depthwise ? 4 : 1;
     return machine_threads_for(plan->machine, (double)vectors * (pixels + FETCH_PIXELS) *
@@ -173,15 +204,24 @@ ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision prec
                      .channels = conv->c / conv->groups,
                      .terms = conv->r * conv->s * (conv->c / conv->groups)};
     plan.depthwise = is_depthwise(&plan, conv);
-    plan.widens = plan.format != FORMAT_FP32 && !plan.depthwise;
     set_axes(&plan, conv);
+    choose_widening(&plan);
     lay_out_filter(&plan, conv);
     plan.threads = choose_threads(&plan);
     choose_grid(&plan);
+    const size_t elements = conv->n * conv->h * conv->w * conv->c + all_pixels(&plan) * conv->k;
+    plan.far = elements * format_bytes(plan.format) > FAR_CACHES * machine->l2_bytes * plan.threads;
+    if (plan.widens_filter) {
+        const size_t slice =
+            filter_step(min_size(plan.slice, plan.filters), machine->kernels->lanes);
+        plan.filter_floats = round_up(
+            divide_up(plan.slices, plan.blocks) * slice * plan.terms + 2 * MOST_LANES, LINE_FLOATS);
+    }
     if (plan.widens) {
-        plan.scratch_floats = round_up(footprint(&plan) + MOST_LANES, LINE_FLOATS);
+        plan.image_floats = round_up(footprint(&plan) + MOST_LANES, LINE_FLOATS);
         // Even one pixel's patch can be large.
-        const size_t affordable = 2 * ALL_SCRATCH / sizeof(float) / plan.scratch_floats;
+        const size_t affordable =
+            2 * ALL_SCRATCH / sizeof(float) / (plan.image_floats + plan.filter_floats);
         plan.threads = min_size(plan.threads, max_size(affordable, 1));
     }
     return plan;

@@ -90,6 +90,19 @@ from_conda() {
         --prefix "$DEPS/$environment" --override-channels --channel conda-forge "$@"
 }
 
+# Gives the compiler one library and one header, or folder of headers, from a conda-forge package.
+from_conda_library() {
+    local package=$1 library=$2 header=$3 prefix
+    prefix=$(compiler_prefix) && from_conda tools "$package" || return
+    mkdir -p "$prefix"/{include,lib}
+    cp -L "$DEPS/tools/lib/$library" "$prefix/lib" && cp -rL "$DEPS/tools/include/$header" "$prefix/include"
+}
+
+# conda-forge has only the plug-in for protoc, which takes the same arguments.
+protoc_c_from_conda() {
+    from_conda tools protobuf-c libprotobuf && ln -sf protoc "$DEPS/tools/bin/protoc-c"
+}
+
 # A compiler that is new enough for every kernel, with the C library of CentOS 7.
 from_conda_for_old_glibc() {
     local platform=linux-64

@@ -82,12 +82,7 @@ static int order_problems(const void *left, const void *right) {
     const Case *a = (*(const CaseResults *const *)left)->subject;
     const Case *b = (*(const CaseResults *const *)right)->subject;
     const int order = problem_compare(&a->problem, &b->problem);
-    return order != 0 ? order : strcmp(a->operands, b->operands);
-}
-
-const CaseResults *device_find(const DeviceResults *device, const Problem *problem) {
-    const Case subject = case_of(*problem);
-    return device_find_case(device, &subject);
+    return order != 0 ? order : operands_compare(a->operands, b->operands);
 }
 
 const CaseResults *device_find_case(const DeviceResults *device, const Case *subject) {

@@ -72,7 +72,6 @@ bool case_is_odd(const CaseResults *results); // padding changes it, and it is n
 
 // The device's case with these operands, under any label, or NULL.
 const CaseResults *device_find_case(const DeviceResults *device, const Case *subject);
-const CaseResults *device_find(const DeviceResults *device, const Problem *problem);
 
 // Whether a precision's speedup is over another implementation's fp32.
 bool case_mixes_implementations(const CaseResults *results, Precision precision);

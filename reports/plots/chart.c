@@ -119,7 +119,7 @@ static void add_shared_case(Pool *pool, Chart *chart, const Study *study, size_t
     const Chart before = *chart;
     for (const DeviceResults *device = study->devices; device < study->devices + devices;
          device++) {
-        const CaseResults *results = device_find(device, &shared->subject->problem);
+        const CaseResults *results = device_find_case(device, shared->subject);
         bool any = false;
         for (Precision precision = 0; results && precision < PRECISION_COUNT; precision++) {
             any |= add_dot(chart, precision, case_speedup(results, precision), device);

@@ -42,8 +42,8 @@ static Gap gap_in(const DeviceResults *device, const DeviceResults *other,
                   const Row *(*row_of)(const CaseResults *)) {
     Gap gap = {.device = device, .other = other};
     for (const CaseResults *own = device->cases; own < device->cases + device->case_count; own++) {
-        const CaseResults *theirs = device_find(other, &own->subject->problem);
-        if (!theirs || operands_compare(own->subject->operands, theirs->subject->operands) != 0) {
+        const CaseResults *theirs = device_find_case(other, own->subject);
+        if (!theirs) {
             continue;
         }
         gap.shared++;

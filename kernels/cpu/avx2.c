@@ -29,8 +29,20 @@ static inline Vector vector_load_first(const float *from, size_t count) {
     return _mm256_maskload_ps(from, first_lanes(count));
 }
 
+// In pieces, since AMD's cores take dozens of steps over a masked store.
 static inline void vector_store_first(float *to, Vector value, size_t count) {
-    _mm256_maskstore_ps(to, first_lanes(count), value);
+    __m128 rest = _mm256_castps256_ps128(value);
+    if (count & 4) {
+        _mm_storeu_ps(to, rest);
+        rest = _mm256_extractf128_ps(value, 1);
+    }
+    if (count & 2) {
+        memcpy(to + (count & 4), &rest, 2 * sizeof *to);
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1) {
+        to[count - 1] = rest[0];
+    }
 }
 
 static inline Vector vector_load_halves(const Half *from) {

@@ -64,7 +64,8 @@ typedef struct {
 // Some columns of a product, over part of k. Fields that are not needed are zero.
 typedef struct {
     size_t rows, columns, depth;
-    Tiles a; // is read in whole vectors, unless there is room for a copy
+    Tiles a;             // is read in whole vectors, unless there is room for a copy
+    size_t a_lead_bytes; // how far ahead of its loads to fetch, unless it is packed
     Copy copy;
     const void *b; // term p of column j is at j * b_stride + p * b_step
     size_t b_stride, b_step;

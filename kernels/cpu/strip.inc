@@ -5,9 +5,7 @@ enum {
     LINES_AT_ONCE = 6,
     NARROW_COLUMNS = 6, // up to here there is a tile of every width
     MIDDLE_COLUMNS = TILE_COLUMNS > 8 ? 8 : TILE_COLUMNS,
-    TALL = 4, // vectors in a tile that is too narrow for full speed
-    SHALLOW = 64,
-    LEAD_TERMS = 8
+    TALL = 4 // vectors in a tile that is too narrow for full speed
 };
 
 // The widest tile that takes all the columns that are left, or else leaves enough for full speed.
@@ -90,9 +88,20 @@ SPECIALISED void multiply_band(Format a_format, Format sums, Band *band, size_t 
 
 SPECIALISED void multiply_down(TileKind kind, Band *band) {
     const size_t height = kind.vectors * LANES;
-    for (; band->strip->rows - band->row >= height; band->row += height) {
-        start_band(band, kind.sums, element_at(band->strip->a.data, kind.a_format, band->row));
+    const Strip *strip = band->strip;
+    const size_t c_bytes = height * strip->c.row_step * format_bytes(strip->c.format);
+    size_t tiles = (strip->rows - band->row) / height;
+    if (tiles > 0) {
+        start_band(band, kind.sums, element_at(strip->a.data, kind.a_format, band->row));
+    }
+    for (; tiles > 0; tiles--) {
         multiply_tile(kind, band, 0);
+        band->row += height;
+        if (tiles > 1) {
+            band->a += height * format_bytes(kind.a_format);
+            band->c.top += c_bytes;
+            band->addend.top = band->addend.top ? band->addend.top + height * sizeof(Real) : NULL;
+        }
     }
 }
 
@@ -110,14 +119,11 @@ SPECIALISED void multiply_tall(Format a_format, Format sums, Band *band) {
     }
 }
 
-// A deep tile fetches its own later terms, and a shallow one the rows below.
 SPECIALISED void read_in_place(Band *band) {
     const Strip *strip = band->strip;
     band->a_format = strip->a.format;
     band->a_step_bytes = strip->a.step * format_bytes(strip->a.format);
-    band->a_lead_bytes = strip->depth > SHALLOW
-                             ? max_size(LEAD_BYTES, LEAD_TERMS * band->a_step_bytes)
-                             : LEAD_BYTES / 2;
+    band->a_lead_bytes = strip->a.step == TILE_ROWS ? LEAD_BYTES : strip->a_lead_bytes;
 }
 
 SPECIALISED void read_copy(Band *band) {

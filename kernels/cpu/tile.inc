@@ -69,12 +69,18 @@ typedef Vector TileSums[TILE_COLUMNS][TALLEST];
 #define STILL_NEEDED(vector) (void)(vector)
 #endif
 
-SPECIALISED Vector vector_of_a(TileKind kind, bool packed, const Cursor *at, size_t term,
+// What is done between two moves of the pointers.
+typedef struct {
+    size_t terms; // more than one only where they follow one another in both operands
+    bool fetches; // ahead in A
+} Round;
+
+SPECIALISED Vector vector_of_a(TileKind kind, Round round, const Cursor *at, size_t term,
                                size_t vector) {
     const size_t index = (term * kind.vectors + vector) * LANES;
     const size_t offset = index * format_bytes(kind.a_format);
-    if (offset % CACHE_LINE == 0 && (FETCHES_PACKED_A || !packed)) {
-        fetch(at->a, (packed ? LEAD_BYTES : at->a_lead_bytes) + offset);
+    if (offset % CACHE_LINE == 0 && round.fetches) {
+        fetch(at->a, (round.terms > 1 ? LEAD_BYTES : at->a_lead_bytes) + offset);
     }
     const Vector a = vector_load(at->a, kind.a_format, index);
     if (kind.copies) {
@@ -97,33 +103,37 @@ SPECIALISED Vector element_of_b(TileKind kind, Cursor *at, size_t term, size_t c
 }
 
 // The operand with fewer vectors waits in registers while the other passes.
-SPECIALISED void add_term(TileKind kind, bool packed, Cursor *at, size_t term, TileSums sums) {
+SPECIALISED void add_term(TileKind kind, Round round, Cursor *at, size_t term, TileSums sums) {
     const bool tall = kind.vectors > kind.columns;
     const size_t fewer = min_size(kind.vectors, kind.columns);
     const size_t more = max_size(kind.vectors, kind.columns);
     Vector held[TALLEST];
     UNROLLED for (size_t i = 0; i < fewer; i++) {
-        held[i] = tall ? element_of_b(kind, at, term, i) : vector_of_a(kind, packed, at, term, i);
+        held[i] = tall ? element_of_b(kind, at, term, i) : vector_of_a(kind, round, at, term, i);
     }
     UNROLLED for (size_t o = 0; o < more; o++) {
         const Vector passing =
-            tall ? vector_of_a(kind, packed, at, term, o) : element_of_b(kind, at, term, o);
+            tall ? vector_of_a(kind, round, at, term, o) : element_of_b(kind, at, term, o);
         UNROLLED for (size_t i = 0; i < fewer; i++) {
             Vector *sum = tall ? &sums[i][o] : &sums[o][i];
             *sum = vector_multiply_add_by(kind.sums, tall ? passing : held[i],
                                           tall ? held[i] : passing, *sum);
         }
-        STILL_NEEDED(passing);
+        if (round.terms > 1) {
+            STILL_NEEDED(passing);
+        }
     }
     UNROLLED for (size_t i = 0; i < fewer; i++) {
-        STILL_NEEDED(held[i]);
+        if (round.terms > 1) {
+            STILL_NEEDED(held[i]);
+        }
     }
 }
 
-// More than one term only where they follow one another in both operands.
-SPECIALISED void add_round(TileKind kind, size_t terms, Cursor *at, TileSums sums) {
+SPECIALISED void add_round(TileKind kind, Round round, Cursor *at, TileSums sums) {
+    const size_t terms = round.terms;
     UNROLLED for (size_t term = 0; term < terms; term++) {
-        add_term(kind, terms > 1, at, term, sums);
+        add_term(kind, round, at, term, sums);
     }
     at->a += terms > 1 ? terms * kind.vectors * sizeof(Vector) : at->a_step_bytes;
     KEEP_AS_IT_IS(at->a);
@@ -143,16 +153,24 @@ SPECIALISED void add_round(TileKind kind, size_t terms, Cursor *at, TileSums sum
 // busy, a core has no slots to spare for moving pointers.
 SPECIALISED void add_terms(TileKind kind, Cursor *at, size_t count, TileSums sums) {
     const bool full = kind.vectors * kind.columns == TILE_VECTORS * TILE_COLUMNS &&
-                      is_working(kind.sums) && is_working(kind.a_format) && !kind.copies;
+                      kind.columns >= FULL_SPEED_COLUMNS && is_working(kind.sums) &&
+                      is_working(kind.a_format) && !kind.copies;
     if (TAKES_ROUNDS && full && at->a_step_bytes == kind.vectors * sizeof(Vector) &&
         (kind.scattered || at->b_step == 1)) {
         for (size_t rounds = count / ROUND; rounds > 0; rounds--) {
-            add_round(kind, ROUND, at, sums);
+            add_round(kind, (Round){ROUND, FETCHES_PACKED_A}, at, sums);
         }
         count %= ROUND;
     }
+    // A tall tile is limited by its loads, so it does not even go through the motions of fetching.
+    if (kind.vectors > kind.columns && kind.vectors > TILE_VECTORS && !kind.scattered &&
+        at->a_lead_bytes == 0) {
+        for (; count > 0; count--) {
+            add_round(kind, (Round){1, false}, at, sums);
+        }
+    }
     for (; count > 0; count--) {
-        add_round(kind, 1, at, sums);
+        add_round(kind, (Round){1, true}, at, sums);
     }
 }
 

@@ -141,12 +141,17 @@ static Gemm draw_gemm(Precision precision, size_t most_work, Dice *dice) {
 // The checks at the end keep the random shapes honest: they must reach every path.
 static void check_exact_sums(Device *device, Dice *dice) {
     size_t methods[METHOD_COUNT] = {0};
+    size_t packings[PACKING_BEFORE + 1] = {0};
+    size_t fetched = 0, grouped = 0;
     size_t turned = 0, sliced = 0, resumed = 0, in_blocks = 0;
     for (size_t round = 0; round < 300; round++) {
         const Precision precision = round % 2 ? PRECISION_FP32 : PRECISION_FP16_ACC32;
         const Trial trial = draw_trial(draw_gemm(precision, 200000, dice), DRAW_INTEGERS, dice);
         const MatmulPlan plan = check_trial(device, &trial, plain_result(&trial));
         methods[plan.method]++;
+        packings[plan.packing]++;
+        fetched += plan.fetches_a && plan.fetches_b;
+        grouped += plan.block_batches > 1;
         turned += plan.product.c_row_step != 1;
         sliced += plan.slices > 1;
         resumed += !plan.sums_in_c && plan.product.k > plan.depth;
@@ -156,13 +161,38 @@ static void check_exact_sums(Device *device, Dice *dice) {
     for (size_t method = 0; method < METHOD_COUNT; method++) {
         assert_true(methods[method] > 0);
     }
-    assert_true(turned > 0 && resumed > 0);
+    assert_true(packings[PACKING_IN_PASSING] > 0 && packings[PACKING_BEFORE] > 0);
+    assert_true(turned > 0 && resumed > 0 && (device->threads > 1 ? fetched : grouped) > 0);
     assert_true(device->threads < 5 || (sliced > 0 && in_blocks > 0));
 }
 
 static void fp32_sums_are_exact_on_integers(void **state) {
     (void)state;
     on_every_device(check_exact_sums);
+}
+
+// Random shapes seldom have columns a power of two apart, which are copied in other ways, and do
+// not cover every way of cutting the last columns into tiles.
+static void check_chosen_shapes(Device *device, Dice *dice) {
+    static const size_t colliding[][3] = {{1024, 17, 70}, {512, 33, 300}, {130, 30, 1024}};
+    for (size_t i = 0; i < COUNT_OF(colliding) + 28; i++) {
+        const size_t *sizes = i < COUNT_OF(colliding) ? colliding[i] : (size_t[]){213, i - 2, 21};
+        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16_ACC32; precision++) {
+            const Gemm gemm = {precision, sizes[0], sizes[1], sizes[2], 1, .alpha = 1};
+            Trial trial = draw_trial(gemm, DRAW_INTEGERS, dice);
+            while (trial.a.column_stride != gemm.m || trial.b.column_stride != gemm.k) {
+                free_trial(&trial);
+                trial = draw_trial(gemm, DRAW_INTEGERS, dice);
+            }
+            check_trial(device, &trial, plain_result(&trial));
+            free_trial(&trial);
+        }
+    }
+}
+
+static void colliding_columns_and_every_width_are_exact(void **state) {
+    (void)state;
+    on_every_device(check_chosen_shapes);
 }
 
 static void check_half_sums(Device *device, Dice *dice) {
@@ -313,6 +343,7 @@ static void workspace_is_bounded_for_any_shape(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fp32_sums_are_exact_on_integers),
+        cmocka_unit_test(colliding_columns_and_every_width_are_exact),
         cmocka_unit_test(fp16_equals_half_fma_in_order),
         cmocka_unit_test(fp16_rounds_once_at_ties),
         cmocka_unit_test(every_half_survives_the_conversions),

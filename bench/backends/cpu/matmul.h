@@ -1,5 +1,5 @@
 // A matrix product cut into blocks that fit the caches, and shared out among threads.
-// GEMM, convolution and QR all come here.
+// GEMM and QR come here.
 //
 // The order of every sum follows from the shape and the processor alone, never from the threads.
 #ifndef BACKENDS_CPU_MATMUL_H
@@ -12,16 +12,12 @@
 typedef struct {
     Address start;
     size_t step, term_step, batch_step;
-    size_t tile_step; // not 0: an A that is laid out in Tiles already, with a vector to spare
 } Factor;
 
 typedef struct {
     Format format, sums;
     size_t m, n, k, batch;
     Factor a, b;
-    const ConvShape *patches; // not NULL: B is gathered from an image, and a batch is a group
-    size_t out_h, out_w;      // of that convolution
-    bool groups_interleave;   // batches share cache lines, so they take turns at a block
     Address c;
     size_t c_row_step, c_column_step, c_batch_step;
     float alpha, beta;
@@ -35,13 +31,21 @@ typedef enum {
     METHOD_COUNT
 } Method;
 
+// Of a block of A, or of a tile where it is streamed.
+typedef enum {
+    PACKING_NONE,
+    PACKING_IN_PASSING, // by the first tile that reads it
+    PACKING_BEFORE
+} Packing;
+
 typedef struct {
     const Machine *machine;
     const CpuKernels *kernels; // for these sums
     Matmul product;
     Method method;
-    bool copies_a, copies_b; // a block, or a tile where it is streamed; a panel
-    bool packs_first;        // or else the tile loop leaves the copy as it first passes
+    Packing packing;
+    bool copies_b; // a panel at a time
+    size_t a_lead_bytes;
     bool fetches_a, fetches_b, fetches_c;
     bool sums_in_c; // otherwise in the thread's scratch memory, until the last term
     size_t threads;

@@ -1,5 +1,4 @@
-#include "backends/cpu/matmul.h"
-
+#include "backends/cpu/matmul_method.h"
 #include "core/text.h"
 
 #include <math.h>
@@ -8,101 +7,20 @@ enum {
     LINE_FLOATS = CACHE_LINE / sizeof(float),
     // Columns of a large A that are read side by side; prefetchers follow only so many.
     STREAMS = 8,
+    THIN_DEPTH = 256,
     // A small C with a long k is cut into slices of k, whose sums are added afterwards.
     SMALL_C = 4096,
-    MOST_SLICES = 64
+    SHORTEST_SLICE = 1024,
+    MOST_SLICES = 64,
+    // Packing A takes a few percent of the time over this many columns.
+    NARROW = 128,
+    FEW_ITEMS = 4, // for each thread
+    MANY_ITEMS = 16
 };
 
 #define ALL_SCRATCH (40 * MIB)
 #define LEAST_SCRATCH (MIB / 4)
 #define MOST_SCRATCH (2 * MIB)
-
-static Factor factor_of(Matrix matrix, bool along_k) {
-    return (Factor){.start = matrix.start,
-                    .step = along_k ? matrix.column_stride : 1,
-                    .term_step = along_k ? 1 : matrix.column_stride,
-                    .batch_step = matrix.batch_stride};
-}
-
-// The tile loop reads B along k where it lies, but has to transpose such an A, so a large operand
-// that lies along k is better as B. A short k would not repay transposing C.
-static bool is_better_turned(const Machine *machine, const Matmul *product) {
-    const size_t lanes = machine_kernels(machine, product->sums)->lanes;
-    const size_t m = product->m;
-    const size_t n = product->n;
-    if (product->k < 8 * min_size(m, n) && product->c_column_step != 1) {
-        return false;
-    }
-    if (m < n) {
-        return m < lanes || (product->b.term_step != 1 && m <= 64 && n >= 4 * m);
-    }
-    return product->a.term_step == 1 && n >= lanes && n <= 128 && m >= 4 * n &&
-           8 * round_up(n, lanes) <= 9 * n && n > lanes;
-}
-
-Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
-    const Matmul plain = {.format = precisions[gemm->precision].storage,
-                          .sums = precisions[gemm->precision].sums,
-                          .m = gemm->m,
-                          .n = gemm->n,
-                          .k = gemm->k,
-                          .batch = gemm->batch,
-                          .a = factor_of(gemm->a, gemm->transpose_a),
-                          .b = factor_of(gemm->b, !gemm->transpose_b),
-                          .c = gemm->c.start,
-                          .c_row_step = 1,
-                          .c_column_step = gemm->c.column_stride,
-                          .c_batch_step = gemm->c.batch_stride,
-                          .alpha = gemm->alpha,
-                          .beta = gemm->beta};
-    Matmul turned = plain;
-    turned.m = plain.n;
-    turned.n = plain.m;
-    turned.a = plain.b;
-    turned.b = plain.a;
-    turned.c_row_step = plain.c_column_step;
-    turned.c_column_step = 1;
-    return is_better_turned(machine, &plain) ? turned : plain;
-}
-
-// Would these lines, `stride` bytes apart, crowd a set of L1? Its sets repeat with each page.
-static bool collide_in_l1(size_t lines, size_t stride) {
-    enum {
-        PAGE = 4096,
-        CROWD = 6
-    };
-    const size_t slack = CACHE_LINE / CROWD;
-    for (size_t period = 1; period * CROWD <= lines && period <= PAGE / CACHE_LINE; period++) {
-        if (period * stride >= PAGE / 2 && (period * stride + slack) % PAGE <= 2 * slack) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static size_t a_span_bytes(const Matmul *product) {
-    return product->a.term_step * product->k * format_bytes(product->format);
-}
-
-static Method choose_method(const Machine *machine, const Matmul *product) {
-    const size_t lanes = machine_kernels(machine, product->sums)->lanes;
-    const bool as_is = product->format == machine_kernels(machine, product->sums)->working;
-    if (product->a.tile_step) {
-        return as_is ? METHOD_IN_PLACE : METHOD_PACKED;
-    }
-    // Inner products sum out of order, and end with a sum across lanes that a long k must repay.
-    if (product->a.term_step == 1 && product->sums == FORMAT_FP32 && product->n <= 32 &&
-        product->k >= 2 * lanes * product->n) {
-        return METHOD_DOTS;
-    }
-    if (product->a.step != 1) {
-        return METHOD_PACKED;
-    }
-    if (a_span_bytes(product) <= machine->l1_bytes / 2 && as_is) {
-        return METHOD_IN_PLACE;
-    }
-    return product->n <= 32 ? METHOD_STREAMED : METHOD_PACKED;
-}
 
 // The size of equal parts of `length`, each at most `most` where the multiple allows.
 static size_t even_part(size_t length, size_t most, size_t multiple) {
@@ -117,6 +35,10 @@ static size_t whole_multiples(size_t value, size_t multiple) {
     return max_size(value / multiple, 1) * multiple;
 }
 
+static bool is_thin(const Matmul *product) {
+    return product->n <= NARROW;
+}
+
 static size_t most_depth(const MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
@@ -127,53 +49,43 @@ static size_t most_depth(const MatmulPlan *plan) {
     if (plan->method == METHOD_STREAMED) {
         // Short columns that follow one another are a single stream.
         const size_t adjoining = l1_floats / 2 / product->a.term_step;
-        return max_size(adjoining, product->n < FULL_SPEED_COLUMNS ? STREAMS : 4 * STREAMS);
+        // More columns of B take longer over each, and so can bear more streams.
+        const size_t least = matmul_a_is_cached(plan) || product->n >= 6 ? 2 * STREAMS : STREAMS;
+        const size_t streams = product->n >= 12 ? (size_t)4 * STREAMS : least;
+        return max_size(adjoining, streams);
     }
-    // A strip of B stays in L1 while A passes through.
-    return l1_floats * 3 / 8 / plan->kernels->tile_columns;
+    // A strip of B stays in L1 while A passes through. A thin product's blocks come from memory in
+    // quick succession, which goes best in long runs.
+    const size_t most = l1_floats * 3 / 8 / plan->kernels->tile_columns;
+    return is_thin(product) && product->a.step == 1 ? min_size(most, THIN_DEPTH) : most;
+}
+
+// Slices also let each thread of a matrix-vector product read whole columns.
+static size_t choose_slice_depth(const MatmulPlan *plan, size_t depth) {
+    const Matmul *product = &plan->product;
+    const bool vector = plan->method == METHOD_STREAMED && product->n < FULL_SPEED_COLUMNS;
+    if (product->sums != FORMAT_FP32 || product->batch > 1 ||
+        product->m * product->n > (size_t)(vector ? 4 : 1) * SMALL_C) {
+        return product->k;
+    }
+    const size_t eighth =
+        max_size(product->k / 8, max_size(SHORTEST_SLICE / 8, 16 * SMALL_C / product->m));
+    const size_t least = vector ? min_size(eighth, SHORTEST_SLICE) : SHORTEST_SLICE;
+    return even_part(product->k, max_size(max_size(2 * depth, least), product->k / MOST_SLICES),
+                     64);
 }
 
 static void choose_depth(MatmulPlan *plan) {
     const Matmul *product = &plan->product;
     const size_t most = most_depth(plan);
-    plan->slice_depth = product->k;
-    if (product->sums == FORMAT_FP32 && product->batch == 1 && product->m * product->n <= SMALL_C) {
-        const size_t least = max_size(2 * most, 1024);
-        plan->slice_depth = even_part(product->k, max_size(least, product->k / MOST_SLICES), 64);
-    }
+    plan->slice_depth = choose_slice_depth(plan, most);
     plan->slices = divide_up(product->k, plan->slice_depth);
     plan->depth = even_part(min_size(plan->slice_depth, product->k), most, STREAMS);
     const bool one_pass = product->k <= plan->depth;
     const bool plain = product->format == FORMAT_FP32 && product->c_row_step == 1 &&
                        product->alpha == 1 && product->beta == 0;
-    plan->sums_in_c = plan->slices > 1 || one_pass || (plain && !(plan->method == METHOD_STREAMED));
-}
-
-static void choose_copies(MatmulPlan *plan) {
-    const Machine *machine = plan->machine;
-    const Matmul *product = &plan->product;
-    const size_t tile_columns = plan->kernels->tile_columns;
-    const bool streamed = plan->method == METHOD_STREAMED;
-    plan->copies_a =
-        plan->method == METHOD_PACKED ||
-        (streamed && product->n >= tile_columns + FULL_SPEED_COLUMNS &&
-         collide_in_l1(plan->depth, product->a.term_step * format_bytes(product->format)));
-    plan->packs_first =
-        plan->method == METHOD_PACKED && product->a.step == 1 && plan->depth > 128 &&
-        collide_in_l1(2 * STREAMS, product->a.term_step * format_bytes(product->format));
-    if (product->patches || product->format != plan->kernels->working) {
-        plan->copies_b = true;
-    } else if (product->b.term_step != 1) {
-        plan->copies_b = plan->method == METHOD_DOTS ||
-                         product->b.term_step * product->k * sizeof(float) > machine->l1_bytes;
-    } else {
-        // Six colliding columns still fit in a set, if only just.
-        const size_t columns = min_size(product->n, tile_columns);
-        const bool pays = columns > 6 || product->m >= 128;
-        plan->copies_b =
-            plan->method != METHOD_DOTS && pays &&
-            collide_in_l1(streamed ? product->n : columns, product->b.step * sizeof(float));
-    }
+    // Streamed sums are visited often, and C's columns might collide.
+    plan->sums_in_c = plan->slices > 1 || one_pass || (plain && plan->method != METHOD_STREAMED);
 }
 
 static void choose_panels(MatmulPlan *plan) {
@@ -185,26 +97,11 @@ static void choose_panels(MatmulPlan *plan) {
     } else if (product->b.term_step != 1 && plan->copies_b) {
         plan->panel_columns = 3 * LINE_FLOATS; // whole cache lines of a transposed B
     } else {
+        // Half of L1 holds a panel of B, and some of the C beneath it.
         const size_t floats = machine->l1_bytes / 2 / sizeof(float);
         plan->panel_columns =
-            whole_multiples(floats / (plan->depth + min_size(product->m, 128)), tile_columns);
+            whole_multiples(floats / (plan->depth + min_size(product->m, NARROW)), tile_columns);
     }
-}
-
-// Only what is not likely to be in L2 already, and comes in pieces worth the bookkeeping.
-static void choose_fetching(MatmulPlan *plan) {
-    const Machine *machine = plan->machine;
-    const Matmul *product = &plan->product;
-    const double bytes = (double)format_bytes(product->format);
-    const double a = bytes * (double)product->m * (double)product->k;
-    const double b = bytes * (double)product->n * (double)product->k;
-    const bool far = (a + b) * (double)product->batch > (double)machine->l2_bytes &&
-                     a + b > (double)machine->l1_bytes && plan->method != METHOD_DOTS;
-    const double c = sizeof(float) * (double)product->m * (double)product->n;
-    plan->fetches_c = product->c_row_step == 1 && plan->sums_in_c &&
-                      c * (double)product->batch > (double)machine->l2_bytes / 2;
-    plan->fetches_a = far && !product->a.tile_step && (plan->copies_a || product->n >= 24);
-    plan->fetches_b = far && !product->patches && product->n >= 2;
 }
 
 static size_t choose_threads(const Machine *machine, const Matmul *product) {
@@ -266,6 +163,19 @@ static void choose_grid(MatmulPlan *plan, size_t most_rows, size_t most_columns)
     plan->threads = min_size(plan->threads, plan->items);
 }
 
+// Threads that run at different speeds can even out only if each has several items. But every item
+// packs its own A, so the more there are already, the wider further ones must be.
+static size_t columns_for_balance(const MatmulPlan *plan, size_t rows) {
+    const Matmul *product = &plan->product;
+    if (plan->threads == 1) {
+        return product->n;
+    }
+    const size_t others = product->batch * plan->slices * divide_up(product->m, rows);
+    const size_t few = divide_up(product->n, divide_up(FEW_ITEMS * plan->threads, others));
+    const size_t many = divide_up(product->n, divide_up(MANY_ITEMS * plan->threads, others));
+    return min_size(max_size(few, NARROW), max_size(many, (size_t)3 * NARROW));
+}
+
 static void choose_blocks(MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
@@ -279,26 +189,19 @@ static void choose_blocks(MatmulPlan *plan) {
     if (plan->method == METHOD_DOTS) {
         width = product->n + STREAMS;
     } else if (plan->method == METHOD_STREAMED) {
-        width = product->n + (product->n < FULL_SPEED_COLUMNS ? 0 : 2 * plan->depth);
-    } else if (product->n <= 128) {
-        width *= 2;
+        width = product->n + plan->fetches_a ? 2 * plan->depth : 0;
+    } else if (is_thin(product)) {
+        width *= 2; // the next block is on its way for most of the time
     }
     const size_t rows = whole_multiples(cached / width, tile_rows);
     size_t columns = product->n;
     if (plan->method == METHOD_PACKED || plan->method == METHOD_IN_PLACE) {
-        // Threads that run at different speeds can even out only if each has several items.
-        const size_t others = product->batch * plan->slices * divide_up(product->m, rows);
-        const size_t across = plan->threads > 1 ? divide_up(16 * plan->threads, others) : 1;
-        columns = max_size(divide_up(product->n, across), 256);
+        columns = columns_for_balance(plan, rows);
         if (!plan->sums_in_c) {
             const size_t height = min_size(rows, product->m) + tile_rows;
             const size_t room = (scratch / sizeof(float) - cached) / height;
             columns = min_size(columns, whole_multiples(room, tile_columns));
         }
-    }
-    if (product->groups_interleave) {
-        columns = min_size(
-            columns, whole_multiples(max_size(cached / 4 / product->b.step, 96), tile_columns));
     }
     choose_grid(plan, rows, columns);
 }
@@ -307,7 +210,7 @@ static void choose_blocks(MatmulPlan *plan) {
 static void choose_batches(MatmulPlan *plan) {
     const Matmul *product = &plan->product;
     plan->block_batches = 1;
-    if (product->batch > 1 && plan->items == product->batch && !product->groups_interleave) {
+    if (product->batch > 1 && plan->items == product->batch) {
         const size_t each = divide_up(product->batch, plan->threads);
         const size_t vectors =
             divide_up(product->m, plan->kernels->lanes) * (product->n + 4) * product->k;
@@ -338,12 +241,11 @@ MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
     MatmulPlan plan = {.machine = machine,
                        .kernels = machine_kernels(machine, product->sums),
                        .product = *product,
-                       .method = choose_method(machine, product),
+                       .method = matmul_choose_method(machine, product),
                        .threads = choose_threads(machine, product)};
     choose_depth(&plan);
-    choose_copies(&plan);
+    matmul_choose_feeding(&plan);
     choose_panels(&plan);
-    choose_fetching(&plan);
     choose_blocks(&plan);
     choose_batches(&plan);
     lay_out_scratch(&plan);

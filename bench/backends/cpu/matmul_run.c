@@ -90,41 +90,40 @@ static void read_packed_a(Work *work) {
     work->strip.copy = (Copy){0};
 }
 
-// An A whose rows are adjacent is left to the tile loop, which copies it as it first passes.
+static void pack_a(const Work *work, const Pass *pass, const void *corner) {
+    const MatmulPlan *plan = work->plan;
+    const CpuKernels *kernels = work->kernels;
+    const Factor *a = &plan->product.a;
+    const Format format = plan->product.format;
+    const size_t tile_rows = kernels->tile_rows;
+    if (a->step == 1) {
+        kernels->pack((Tiles){corner, format, a->term_step, tile_rows}, pass->rows.count,
+                      pass->terms.count, work->a_scratch, plan->a_tile_step);
+        return;
+    }
+    void *to = work->a_scratch;
+    for (size_t row = 0; row < pass->rows.count; row += tile_rows) {
+        kernels->transpose((Lines){element_at(corner, format, row * a->step), format, a->step},
+                           min_size(tile_rows, pass->rows.count - row), pass->terms.count, to,
+                           tile_rows);
+        to = place_at(to, kernels->working, plan->a_tile_step);
+    }
+}
+
 static void load_a(Work *work, const Pass *pass) {
     const MatmulPlan *plan = work->plan;
     const Matmul *product = &plan->product;
     const Factor *a = &product->a;
-    const size_t tile_rows = work->kernels->tile_rows;
     Strip *strip = &work->strip;
     const void *corner = factor_at(product, a, pass->batch, pass->rows.first, pass->terms.first);
-    if (a->tile_step) {
-        const size_t index = pass->rows.first / tile_rows * a->tile_step;
-        corner = factor_at(product, a, pass->batch, index, pass->terms.first);
-    }
-    if (plan->method == METHOD_DOTS) {
-        strip->a = (Tiles){corner, product->format, a->step, 0};
-    } else if (plan->packs_first) {
-        const Tiles from = {corner, product->format, a->term_step,
-                            a->tile_step ? a->tile_step : tile_rows};
-        work->kernels->pack(from, pass->rows.count, pass->terms.count, work->a_scratch,
-                            plan->a_tile_step);
+    if (plan->packing == PACKING_BEFORE) {
+        pack_a(work, pass, corner);
         read_packed_a(work);
-    } else if (a->step == 1) {
-        strip->a =
-            (Tiles){corner, product->format, a->term_step, a->tile_step ? a->tile_step : tile_rows};
-        strip->copy = (Copy){work->a_scratch, plan->a_tile_step, plan->copies_a};
-    } else {
-        for (size_t row = 0; row < pass->rows.count; row += tile_rows) {
-            void *to = place_at(work->a_scratch, work->kernels->working,
-                                row / tile_rows * plan->a_tile_step);
-            const Lines from = {element_at(corner, product->format, row * a->step), product->format,
-                                a->step};
-            work->kernels->transpose(from, min_size(tile_rows, pass->rows.count - row),
-                                     pass->terms.count, to, tile_rows);
-        }
-        read_packed_a(work);
+        return;
     }
+    const size_t step = plan->method == METHOD_DOTS ? a->step : a->term_step;
+    strip->a = (Tiles){corner, product->format, step, work->kernels->tile_rows};
+    strip->copy = (Copy){work->a_scratch, plan->a_tile_step, plan->packing == PACKING_IN_PASSING};
 }
 
 static void load_b(Work *work, const Pass *pass, Span panel) {
@@ -225,11 +224,10 @@ static size_t take_digit(size_t *number, size_t base) {
 
 static inline Item item_at(const MatmulPlan *plan, size_t index) {
     const Matmul *product = &plan->product;
-    const size_t group = product->groups_interleave ? take_digit(&index, product->batch) : 0;
     const size_t row = take_digit(&index, plan->row_blocks) * plan->block_rows;
     const size_t column = take_digit(&index, plan->column_blocks) * plan->block_columns;
     const size_t slice = take_digit(&index, plan->slices);
-    return (Item){part_of(product->batch, group + index * plan->block_batches, plan->block_batches),
+    return (Item){part_of(product->batch, index * plan->block_batches, plan->block_batches),
                   part_of(product->m, row, plan->block_rows),
                   part_of(product->n, column, plan->block_columns),
                   part_of(product->k, slice * plan->slice_depth, plan->slice_depth), slice};
@@ -262,7 +260,7 @@ static void run_item(const void *context, size_t index, size_t thread) {
     work.a_scratch = run->scratch + thread * scratch_floats(plan);
     work.b_scratch = work.a_scratch + plan->a_floats;
     work.sums = work.b_scratch + plan->b_floats;
-    work.strip.copy.wanted = false;
+    work.strip.a_lead_bytes = plan->a_lead_bytes;
     work.strip.fetches_c = plan->fetches_c;
     work.strip.next[0] = work.strip.next[1] = (Region){0};
     Pass pass = first_pass(plan, &work.item, work.item.batches.first);

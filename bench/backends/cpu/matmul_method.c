@@ -1,0 +1,164 @@
+#include "backends/cpu/matmul_method.h"
+
+enum {
+    // Up to this many columns, a block of A would be used too briefly to repay packing it.
+    FEW_COLUMNS = 24,
+    FEW_DOT_COLUMNS = 32,
+    // One side is thin where it is at most this long, and the other several times as long.
+    THIN = 128,
+    L3_IN_L2S = 16, // a guess at the part of L3 that other cores leave us
+    PAGE = 4096,    // after which the sets of L1 repeat
+    CROWD = 6       // lines in one set, which leave too little for the other operands
+};
+
+static Factor factor_of(Matrix matrix, bool along_k) {
+    return (Factor){.start = matrix.start,
+                    .step = along_k ? matrix.column_stride : 1,
+                    .term_step = along_k ? 1 : matrix.column_stride,
+                    .batch_step = matrix.batch_stride};
+}
+
+// The tile loop reads B along k where it lies, but has to transpose such an A, so a large operand
+// that lies along k is better as B. A short k would not repay transposing C.
+static bool is_better_turned(const Machine *machine, const Matmul *product) {
+    const size_t lanes = machine_kernels(machine, product->sums)->lanes;
+    const size_t m = product->m;
+    const size_t n = product->n;
+    const bool thin = min_size(m, n) <= THIN && max_size(m, n) / 4 >= min_size(m, n);
+    if (product->k < 8 * min_size(m, n) && product->c_column_step != 1) {
+        return false;
+    }
+    if (m < n) {
+        return m < lanes || (thin && product->b.term_step != 1 && m <= FEW_DOT_COLUMNS);
+    }
+    const bool fills_vectors = n > lanes && 5 * (round_up(n, lanes) - n) <= round_up(n, lanes);
+    return thin && product->a.term_step == 1 && fills_vectors;
+}
+
+Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
+    const Matmul plain = {.format = precisions[gemm->precision].storage,
+                          .sums = precisions[gemm->precision].sums,
+                          .m = gemm->m,
+                          .n = gemm->n,
+                          .k = gemm->k,
+                          .batch = gemm->batch,
+                          .a = factor_of(gemm->a, gemm->transpose_a),
+                          .b = factor_of(gemm->b, !gemm->transpose_b),
+                          .c = gemm->c.start,
+                          .c_row_step = 1,
+                          .c_column_step = gemm->c.column_stride,
+                          .c_batch_step = gemm->c.batch_stride,
+                          .alpha = gemm->alpha,
+                          .beta = gemm->beta};
+    Matmul turned = plain;
+    turned.m = plain.n;
+    turned.n = plain.m;
+    turned.a = plain.b;
+    turned.b = plain.a;
+    turned.c_row_step = plain.c_column_step;
+    turned.c_column_step = 1;
+    return is_better_turned(machine, &plain) ? turned : plain;
+}
+
+// Would so many lines, this many bytes apart, crowd a set of L1?
+static bool collide_in_l1(size_t lines, size_t stride) {
+    const size_t slack = CACHE_LINE / CROWD;
+    for (size_t period = 1; period * CROWD <= lines && period <= PAGE / CACHE_LINE; period++) {
+        if (period * stride >= PAGE / 2 && (period * stride + slack) % PAGE <= 2 * slack) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static size_t term_bytes(const Matmul *product, const Factor *factor) {
+    return factor->term_step * format_bytes(product->format);
+}
+
+Method matmul_choose_method(const Machine *machine, const Matmul *product) {
+    const CpuKernels *kernels = machine_kernels(machine, product->sums);
+    // Inner products sum out of order, and end with a sum across lanes that a long k must repay.
+    if (product->a.term_step == 1 && product->sums == FORMAT_FP32 &&
+        product->n <= FEW_DOT_COLUMNS && product->k >= 2 * kernels->lanes * product->n) {
+        return METHOD_DOTS;
+    }
+    if (product->a.step != 1) {
+        return METHOD_PACKED;
+    }
+    if (product->format == kernels->working &&
+        term_bytes(product, &product->a) * product->k <= machine->l1_bytes / 2) {
+        return METHOD_IN_PLACE;
+    }
+    return product->n <= FEW_COLUMNS ? METHOD_STREAMED : METHOD_PACKED;
+}
+
+bool matmul_a_is_cached(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    const double elements = (double)product->m * (double)product->k * (double)product->batch;
+    return elements * (double)format_bytes(product->format) <=
+           (double)(L3_IN_L2S * plan->machine->l2_bytes);
+}
+
+// The tile loop reads an A that is in place from top to bottom of each tile, which is slow where
+// the tile is deep and its lines collide.
+static Packing choose_packing(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    const size_t stride = term_bytes(product, &product->a);
+    if (plan->method == METHOD_PACKED) {
+        const bool slow = plan->depth > THIN && collide_in_l1((size_t)3 * CROWD, stride);
+        return product->a.step != 1 || slow ? PACKING_BEFORE : PACKING_IN_PASSING;
+    }
+    const bool read_again = product->n >= plan->kernels->tile_columns + FULL_SPEED_COLUMNS;
+    return plan->method == METHOD_STREAMED && read_again && collide_in_l1(plan->depth, stride)
+               ? PACKING_IN_PASSING
+               : PACKING_NONE;
+}
+
+static bool is_b_worth_copying(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    const bool dots = plan->method == METHOD_DOTS;
+    if (product->format != plan->kernels->working) {
+        return true;
+    }
+    if (product->b.term_step != 1) {
+        return dots || term_bytes(product, &product->b) * product->k > plan->machine->l1_bytes;
+    }
+    const size_t in_tile = min_size(product->n, plan->kernels->tile_columns);
+    const size_t in_use = plan->method == METHOD_STREAMED ? product->n : in_tile;
+    // A crowd still fits in a set, if only just, so few rows do not repay the copy.
+    return !dots && (in_tile > CROWD || product->m >= THIN) &&
+           collide_in_l1(in_use, product->b.step * format_bytes(product->format));
+}
+
+// Only what is not likely to be in L2 already, and comes in pieces worth the bookkeeping. The
+// processor follows a streamed A by itself unless its columns collide.
+static void choose_fetching(MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    const double l2 = (double)plan->machine->l2_bytes;
+    const double bytes = (double)format_bytes(product->format);
+    const double batch = (double)product->batch;
+    const double operands = bytes * (double)(product->m + product->n) * (double)product->k;
+    const bool far = operands * batch > (double)l2 && operands > (double)plan->machine->l1_bytes &&
+                     plan->method != METHOD_DOTS;
+    plan->fetches_a = far && plan->packing != PACKING_NONE;
+    plan->fetches_b = far && product->n >= FULL_SPEED_COLUMNS;
+    plan->fetches_c = plan->sums_in_c && product->c_row_step == 1 &&
+                      bytes * (double)product->m * (double)product->n * batch > l2 / 2;
+}
+
+// A streamed A is fetched further down its columns, and any other in its later terms.
+static size_t choose_lead(const MatmulPlan *plan) {
+    const size_t stride = term_bytes(&plan->product, &plan->product.a);
+    if (plan->method == METHOD_STREAMED) {
+        const bool tall = plan->product.n < FULL_SPEED_COLUMNS;
+        return tall && matmul_a_is_cached(plan) ? 0 : (size_t)(tall ? 4 : 2) * CACHE_LINE;
+    }
+    return 8 * max_size(stride, CACHE_LINE);
+}
+
+void matmul_choose_feeding(MatmulPlan *plan) {
+    plan->packing = choose_packing(plan);
+    plan->copies_b = is_b_worth_copying(plan);
+    plan->a_lead_bytes = choose_lead(plan);
+    choose_fetching(plan);
+}

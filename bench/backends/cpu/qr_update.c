@@ -30,6 +30,12 @@ void qr_update_pack(const CpuKernels *kernels, const Gemm *gemm, float *packed) 
     }
 }
 
+// The tile loop adds earlier sums in its registers, but a C of halves only on a detour.
+static bool widens_c(const Gemm *gemm) {
+    return gemm->precision == PRECISION_FP16_ACC32 && !gemm->transpose_a && gemm->alpha == 1 &&
+           gemm->beta == 1;
+}
+
 static size_t even_part(size_t length, size_t parts, size_t multiple) {
     return round_up(divide_up(length, parts), multiple);
 }
@@ -50,7 +56,8 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
         plan.rows = even_part(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
     }
     plan.b_stride = (divide_up(plan.depth, LINE_FLOATS) | 1U) * LINE_FLOATS;
-    const size_t sums = plan.depth < gemm->k ? plan.rows * plan.columns : 0;
+    size_t sums = plan.depth < gemm->k ? plan.rows * plan.columns : 0;
+    sums = widens_c(gemm) ? plan.rows * kernels->tile_columns : sums;
     plan.scratch_floats = kernels->tile_columns * plan.b_stride + round_up(sums, LINE_FLOATS);
     return plan;
 }
@@ -69,6 +76,14 @@ static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *w
     }
     strip->b = b.data;
     strip->b_stride = b.stride;
+    strip->fetches_c = strip->c.beta != 0;
+    if (widens_c(plan->gemm)) {
+        float *earlier = widened + kernels->tile_columns * plan->b_stride;
+        const Lines c = {strip->c.data, strip->c.format, strip->c.column_step};
+        kernels->widen(c, strip->columns, strip->rows, earlier, plan->rows);
+        strip->earlier = (Lines){earlier, FORMAT_FP32, plan->rows};
+        strip->c.beta = 0;
+    }
     kernels->multiply[precisions[plan->gemm->precision].sums](strip);
 }
 

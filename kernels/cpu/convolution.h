@@ -35,7 +35,7 @@ struct Patches {
 
     bool far; // the image and the output come from beyond the caches, and are worth fetching ahead
 
-    const float *zeros; // a tap's worth, for half sums: adding zeros turns their -0 into +0
+    const void *zeros; // a tap's worth, for half sums: adding zeros turns their -0 into +0
 };
 
 // The step between a tile's terms. Padding a few filters to a vector would multiply their size.

@@ -1,6 +1,6 @@
 // Direct convolution by the tile loop. A is a tile of filters, and each of B's columns is the patch
-// that one output pixel sees, read where it lies in an fp32 image. A tile takes any few pixels of a
-// box, so short rows waste nothing.
+// that one output pixel sees, read where it lies in an image of the working format. A tile takes
+// any few pixels of a box, so short rows waste nothing.
 #include "kernels/cpu/convolution.h"
 
 enum {
@@ -95,7 +95,7 @@ typedef struct {
     const Patches *box;
     Runs runs;
     size_t tile_bytes, out_bytes; // of a tile of filters, and of one output
-    const float *patches[SCATTERED_COLUMNS];
+    const Real *patches[SCATTERED_COLUMNS];
     void *outputs[SCATTERED_COLUMNS];
 } Pixels;
 
@@ -117,13 +117,13 @@ SPECIALISED void store_pixels(TileKind kind, Format format, const Pixels *pixels
         UNROLLED for (size_t v = 0; v < last; v++) {
             vector_store(out, format, v * LANES, sums[j][v]);
         }
-        if (format == FORMAT_FP32 || rest.count == LANES) {
+        if (is_working(format) || rest.count == LANES) {
             vector_store_some(out, format, last * LANES, sums[j][last], rest.count);
         } else {
             aside[j] = sums[j][last];
         }
     }
-    if (format != FORMAT_FP32 && rest.count != LANES) {
+    if (!is_working(format) && rest.count != LANES) {
         store_few_halves(pixels, rest, aside, kind.columns);
     }
 }
@@ -150,8 +150,8 @@ SPECIALISED void convolve_tile(TileKind kind, size_t vectors, const Pixels *pixe
     } else {
         add_inner_taps(kind, &pixels->runs, &at, sums);
     }
-    if (format == FORMAT_FP32 && pixels->box->format == FORMAT_FP32) {
-        store_pixels(kind, FORMAT_FP32, pixels, filters, sums);
+    if (is_working(format) && is_working(pixels->box->format)) {
+        store_pixels(kind, WORKING, pixels, filters, sums);
     } else {
         store_pixels(kind, FORMAT_FP16, pixels, filters, sums);
     }
@@ -168,7 +168,7 @@ SPECIALISED void fetch_ahead(const void *start, size_t bytes) {
 SPECIALISED void convolve_pixels(TileKind kind, Pixels *pixels, Pixel *pixel, size_t count) {
     const Patches *box = pixels->box;
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
-        pixels->patches[j] = element_at(box->image, FORMAT_FP32, pixel->image);
+        pixels->patches[j] = element_at(box->image, WORKING, pixel->image);
         pixels->outputs[j] = (char *)box->out + pixel->out * pixels->out_bytes;
         if (j + 1 < count || j + 1 == kind.columns) {
             next_pixel(box, pixel);
@@ -176,8 +176,8 @@ SPECIALISED void convolve_pixels(TileKind kind, Pixels *pixels, Pixel *pixel, si
     }
     if (box->far) {
         const size_t last_row = (box->taps[AXIS_Y].inside.count - 1) * box->taps[AXIS_Y].image_step;
-        fetch_ahead(element_at(pixels->patches[0], FORMAT_FP32, last_row),
-                    count * box->image_steps[AXIS_X] * sizeof(float));
+        fetch_ahead(element_at(pixels->patches[0], WORKING, last_row),
+                    count * box->image_steps[AXIS_X] * sizeof(Real));
         fetch_ahead(pixels->outputs[0], count * box->out_steps[AXIS_X] * pixels->out_bytes);
     }
     const size_t tallest = TILE_SUMS / (kind.columns == 4 ? 4 : SCATTERED_COLUMNS);
@@ -212,7 +212,7 @@ SPECIALISED void convolve_as(Format format, Format sums, const Patches *box) {
     Pixel pixel = first_pixel(box);
     TileKind kind = {.a_format = format, .sums = sums, .scattered = true};
     size_t left = pixels_of(box);
-    if (sums == FORMAT_FP32 && box->height * SCATTERED_COLUMNS <= TILE_SUMS * LANES) {
+    if (is_working(sums) && box->height * SCATTERED_COLUMNS <= TILE_SUMS * LANES) {
         const size_t wide = SCATTERED_COLUMNS;
         const size_t tiles = divide_up(left, wide);
         const size_t short_by = tiles * wide - left;
@@ -228,8 +228,8 @@ SPECIALISED void convolve_as(Format format, Format sums, const Patches *box) {
     convolve_tiles(kind, &pixels, &pixel, left);
 }
 
-APART void convolve_floats(const Patches *box) {
-    convolve_as(FORMAT_FP32, FORMAT_FP32, box);
+APART void convolve_working(const Patches *box) {
+    convolve_as(WORKING, WORKING, box);
 }
 
 APART void convolve_halves(const Patches *box) {
@@ -237,8 +237,8 @@ APART void convolve_halves(const Patches *box) {
 }
 
 static void convolve(const Patches *box) {
-    if (box->filter_format == FORMAT_FP32) {
-        convolve_floats(box);
+    if (is_working(box->filter_format)) {
+        convolve_working(box);
     } else if (box->sums == FORMAT_FP32) {
         convolve_halves(box);
     } else {

@@ -17,10 +17,11 @@ typedef struct {
 
 // Every lane takes the value of its group's `member`.
 SPECIALISED Vector vector_spread(Vector value, size_t group, size_t member) {
-    Bits sources = {0};
+    typedef __typeof__((value < vector_zero())[0]) Index; // an integer as wide as a lane
+    Index __attribute__((vector_size(sizeof(Vector)))) sources = {0};
     Vector spread = value;
     UNROLLED for (size_t lane = 0; lane < LANES; lane++) {
-        sources[lane] = (int)(lane - lane % group + member);
+        sources[lane] = (Index)(lane - lane % group + member);
         spread[lane] = value[sources[lane]];
     }
 #ifndef __clang__
@@ -176,8 +177,8 @@ SPECIALISED void convolve_side_by_side(ChannelKind kind, const Patches *box) {
 SPECIALISED void depthwise_as(Format format, const Patches *all) {
     const Patches box = *all; // a copy, which stores cannot change
     const size_t width = box.counts[AXIS_X];
-    const ChannelKind wide = {format, FORMAT_FP32, 1, 1, ROW_PIXELS, 0};
-    const ChannelKind narrow = {format, FORMAT_FP32, 1, 1, ROW_PIXELS - 1, 0};
+    const ChannelKind wide = {format, WORKING, 1, 1, ROW_PIXELS, 0};
+    const ChannelKind narrow = {format, WORKING, 1, 1, ROW_PIXELS - 1, 0};
     size_t done = box.filters - box.filters % LANES;
     if (width < narrow.pixels) {
         done = 0;
@@ -208,7 +209,9 @@ SPECIALISED void convolve_groups_as(Format format, const Patches *all) {
 
 static void depthwise(const Patches *box) {
     const bool floats = box->format == FORMAT_FP32;
-    if (box->sums == FORMAT_FP16) {
+    if (WORKING == FORMAT_FP16) {
+        depthwise_as(FORMAT_FP16, box);
+    } else if (box->sums == FORMAT_FP16) {
         convolve_singly((ChannelKind){.format = FORMAT_FP16, .sums = FORMAT_FP16, .group = 1}, box,
                         0);
     } else if (box->channels > 1 && floats) {

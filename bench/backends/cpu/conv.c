@@ -59,8 +59,8 @@ static bool prepare_conv(Job *job, Error *error) {
         for (size_t filter = 0; filter < plan->filters; filter++) {
             const size_t row = filter % plan->height;
             const size_t top = filter - row;
-            const size_t step = filter_step(min_size(plan->height, plan->filters - top),
-                                            plan->machine->kernels->lanes);
+            const size_t step =
+                filter_step(min_size(plan->height, plan->filters - top), plan->kernels->lanes);
             char *to = prepared + (group * plan->group_elements + top * plan->terms + row) * bytes;
             for (size_t term = 0; term < plan->terms; term++, from += bytes) {
                 memcpy(to + term * step * bytes, from, bytes);
@@ -111,9 +111,9 @@ static View widen_box(const Job *job, size_t index, const Span box[AXIS_COUNT], 
             const size_t from = corner + n * image.steps[AXIS_N] + y * image.steps[AXIS_Y];
             const Lines row = {element_at(image.data, image.format, from), image.format,
                                image.steps[AXIS_X]};
-            plan->machine->kernels->widen(
-                row, lines, length,
-                scratch->floats + n * view.steps[AXIS_N] + y * view.steps[AXIS_Y], length);
+            plan->kernels->widen(row, lines, length,
+                                 scratch->floats + n * view.steps[AXIS_N] + y * view.steps[AXIS_Y],
+                                 length);
         }
     }
     scratch->box = index;
@@ -148,7 +148,7 @@ static Block block_of(const Job *job, size_t index, size_t thread) {
     float *widened = scratch->floats + plan->image_floats;
     if (scratch->block != index) {
         const size_t length = start_of_slice(plan, end) - start_of_slice(plan, first) + MOST_LANES;
-        plan->machine->kernels->widen((Lines){block.data, block.format, 0}, 1, length, widened, 0);
+        plan->kernels->widen((Lines){block.data, block.format, 0}, 1, length, widened, 0);
         scratch->block = index;
     }
     return (Block){block.slices, widened, FORMAT_FP32};
@@ -191,7 +191,7 @@ static Patches patches_of(const Job *job, const View *view, const Stretch stretc
 }
 
 static void apply_block(const ConvPlan *plan, Patches patches, Format image_format, Block block) {
-    const CpuKernels *kernels = plan->machine->kernels;
+    const CpuKernels *kernels = plan->kernels;
     const void *const image = patches.image;
     void *const out = patches.out;
     const size_t in_group = plan->slices / plan->groups;

@@ -65,7 +65,7 @@ static void set_axes(ConvPlan *plan, const ConvShape *conv) {
 
 // This way leaves out the padding's zeros, which half sums over several channels must add.
 static bool is_depthwise(const ConvPlan *plan, const ConvShape *conv) {
-    const size_t lanes = plan->machine->kernels->lanes;
+    const size_t lanes = plan->kernels->lanes;
     const bool narrow = plan->channels < lanes && lanes % plan->channels == 0;
     return conv->groups > 1 && conv->c == conv->k &&
            (plan->channels == 1 || (narrow && plan->sums == FORMAT_FP32));
@@ -78,14 +78,14 @@ static size_t cached_filters(const ConvPlan *plan) {
 
 // Widening halves in the tile loop takes turns from the multiply-adds, for every few pixels anew.
 static void choose_widening(ConvPlan *plan) {
-    plan->widens = plan->format != FORMAT_FP32 && !plan->depthwise;
+    plan->widens = plan->format != plan->kernels->working && !plan->depthwise;
     plan->widens_filter =
         plan->widens && plan->sums == FORMAT_FP32 && all_pixels(plan) >= MANY_PIXELS;
-    plan->widens_filter &= cached_filters(plan) >= plan->machine->kernels->tile_rows;
+    plan->widens_filter &= cached_filters(plan) >= plan->kernels->tile_rows;
 }
 
 static void lay_out_filter(ConvPlan *plan, const ConvShape *conv) {
-    const CpuKernels *kernels = plan->machine->kernels;
+    const CpuKernels *kernels = plan->kernels;
     plan->groups = plan->depthwise ? 1 : conv->groups;
     plan->filters = conv->k / plan->groups;
     // The tallest tile loads least for each sum, but must stay in the cache.
@@ -189,14 +189,15 @@ static void choose_grid(ConvPlan *plan) {
 
 static size_t choose_threads(const ConvPlan *plan) {
     const double pixels = (double)all_pixels(plan);
-    const size_t vectors = plan->groups * divide_up(plan->filters, plan->machine->kernels->lanes);
-    const double slowness = plan->sums == FORMAT_FP16 || plan->depthwise ? 4 : 1;
+    const size_t vectors = plan->groups * divide_up(plan->filters, plan->kernels->lanes);
+    const double slowness = machine_emulates(plan->machine, plan->sums) || plan->depthwise ? 4 : 1;
     return machine_threads_for(plan->machine, (double)vectors * (pixels + FETCH_PIXELS) *
                                                   (double)plan->terms * slowness);
 }
 
 ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision precision) {
     ConvPlan plan = {.machine = machine,
+                     .kernels = machine_kernels(machine, precisions[precision].sums),
                      .format = precisions[precision].storage,
                      .sums = precisions[precision].sums,
                      .image_channels = conv->c,
@@ -212,8 +213,7 @@ ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision prec
     const size_t elements = conv->n * conv->h * conv->w * conv->c + all_pixels(&plan) * conv->k;
     plan.far = elements * format_bytes(plan.format) > FAR_CACHES * machine->l2_bytes * plan.threads;
     if (plan.widens_filter) {
-        const size_t slice =
-            filter_step(min_size(plan.slice, plan.filters), machine->kernels->lanes);
+        const size_t slice = filter_step(min_size(plan.slice, plan.filters), plan.kernels->lanes);
         plan.filter_floats = round_up(
             divide_up(plan.slices, plan.blocks) * slice * plan.terms + 2 * MOST_LANES, LINE_FLOATS);
     }
@@ -231,7 +231,7 @@ void conv_describe(const ConvPlan *plan, char *text, size_t size) {
     text_format(text, size, "%s %s", cpu_isa_names[plan->machine->isa],
                 plan->depthwise ? "depthwise" : "direct");
     if (!plan->depthwise) {
-        const CpuKernels *kernels = plan->machine->kernels;
+        const CpuKernels *kernels = plan->kernels;
         const size_t sums = kernels->tile_rows * kernels->tile_columns;
         text_append(text, size, ", tile %zux%zu", plan->height,
                     min_size(sums / plan->height, SCATTERED_COLUMNS));

@@ -8,6 +8,7 @@
 
 typedef struct {
     const Machine *machine;
+    const CpuKernels *kernels; // for these sums
     Format format, sums;
     ConvAxis axes[AXIS_COUNT];
     size_t image_channels, all_filters; // c and k

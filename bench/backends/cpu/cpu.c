@@ -65,12 +65,13 @@ static bool list_devices(const Driver *driver, DeviceInfo *devices, size_t *coun
     return true;
 }
 
-static Capability capability_in(Precision precision) {
+static Capability capability_in(CpuIsa isa, Precision precision) {
     if (precisions[precision].needs_tensor_cores) {
         return (Capability){ARITHMETIC_NONE, "a CPU has no tensor cores"};
     }
-    const bool half_sums = precisions[precision].sums == FORMAT_FP16;
-    return (Capability){half_sums ? ARITHMETIC_EMULATED : ARITHMETIC_NATIVE, ""};
+    const bool emulated =
+        precisions[precision].sums == FORMAT_FP16 && !cpu_isa_has_half_arithmetic(isa);
+    return (Capability){emulated ? ARITHMETIC_EMULATED : ARITHMETIC_NATIVE, ""};
 }
 
 static void close_device(Device *device) {
@@ -93,8 +94,9 @@ static bool open_device(Device *device, Error *error) {
     device->threads = device->threads ? device->threads : host_processors();
     device->largest_buffer = PTRDIFF_MAX;
     for (size_t precision = 0; precision < PRECISION_COUNT; precision++) {
-        device->capabilities[precision] = capability_in((Precision)precision);
+        device->capabilities[precision] = capability_in(isa, (Precision)precision);
     }
+    cpu_isa_keep_subnormals();
     *machine = (Machine){.isa = isa,
                          .kernels = cpu_isa_kernels(isa),
                          .l1_bytes = max_size(processor.cache_bytes[0], SMALL_L1),

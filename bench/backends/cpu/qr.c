@@ -64,7 +64,7 @@ static bool copy(void *opaque, const BlockCopy *block, Error *error) {
 static void pack(void *opaque, const Gemm *gemm, Address packed) {
     const Context *context = opaque;
     if (!context->rehearses) {
-        qr_update_pack(context->machine->kernels, gemm, cpu_pointer(packed));
+        qr_update_pack(context->machine, gemm, cpu_pointer(packed));
     }
 }
 
@@ -152,7 +152,7 @@ static bool factor(const Job *job, Context context, Error *error) {
 
 static bool plan_qr(Job *job, Error *error) {
     const Machine *machine = job->device->state;
-    const CpuKernels *kernels = machine->kernels;
+    const CpuKernels *kernels = machine_kernels(machine, precisions[job->precision].sums);
     const QrPlan plan = plan_of_job(job);
     Needs *needs = job->state = allocate(1, sizeof *needs, error);
     if (!needs ||

@@ -12,7 +12,12 @@ static Lines lines_at(Matrix matrix, size_t row, size_t column) {
                    matrix.column_stride};
 }
 
-void qr_update_pack(const CpuKernels *kernels, const Gemm *gemm, float *packed) {
+static const CpuKernels *kernels_for(const Machine *machine, const Gemm *gemm) {
+    return machine_kernels(machine, precisions[gemm->precision].sums);
+}
+
+void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed) {
+    const CpuKernels *kernels = kernels_for(machine, gemm);
     const size_t height = kernels->tile_rows;
     if (!gemm->transpose_a) {
         const Lines a = lines_at(gemm->a, 0, 0);
@@ -25,7 +30,8 @@ void qr_update_pack(const CpuKernels *kernels, const Gemm *gemm, float *packed) 
         for (size_t term = 0; term < gemm->k; term += PACKED_TERMS) {
             kernels->transpose(lines_at(gemm->a, term, row), min_size(height, gemm->m - row),
                                min_size(PACKED_TERMS, gemm->k - term),
-                               packed + row * gemm->k + term * height, height);
+                               place_at(packed, kernels->working, row * gemm->k + term * height),
+                               height);
         }
     }
 }
@@ -42,7 +48,7 @@ static size_t even_part(size_t length, size_t parts, size_t multiple) {
 
 // A block of A stays in L2 while the columns pass, a tile's width at a time.
 QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
-    const CpuKernels *kernels = machine->kernels;
+    const CpuKernels *kernels = kernels_for(machine, gemm);
     const size_t rows = round_up(gemm->m, kernels->tile_rows);
     const size_t parts =
         divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / (gemm->transpose_a ? 2 : 4));
@@ -64,15 +70,15 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
 
 typedef struct {
     const QrUpdate *plan;
-    const float *packed;
+    const void *packed;
     float *scratch;
 } Run;
 
 static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *widened) {
-    const CpuKernels *kernels = plan->machine->kernels;
-    if (b.format != FORMAT_FP32) {
+    const CpuKernels *kernels = kernels_for(plan->machine, plan->gemm);
+    if (b.format != kernels->working) {
         kernels->widen(b, strip->columns, strip->depth, widened, plan->b_stride);
-        b = (Lines){widened, FORMAT_FP32, plan->b_stride};
+        b = (Lines){widened, kernels->working, plan->b_stride};
     }
     strip->b = b.data;
     strip->b_stride = b.stride;
@@ -91,8 +97,10 @@ static void run_item(const void *context, size_t item, size_t thread) {
     const Run *run = context;
     const QrUpdate *plan = run->plan;
     const Gemm *gemm = plan->gemm;
-    const size_t height = plan->machine->kernels->tile_rows;
-    const size_t width = plan->machine->kernels->tile_columns;
+    const CpuKernels *kernels = kernels_for(plan->machine, gemm);
+    const Format working = kernels->working;
+    const size_t height = kernels->tile_rows;
+    const size_t width = kernels->tile_columns;
     const size_t row = gemm->transpose_a ? 0 : item * plan->rows;
     const size_t first = gemm->transpose_a ? item * plan->columns : 0;
     const size_t end = min_size(first + plan->columns, gemm->n);
@@ -101,15 +109,15 @@ static void run_item(const void *context, size_t item, size_t thread) {
     Strip strip = {.rows = min_size(plan->rows, gemm->m - row), .b_step = 1};
     for (size_t term = 0; term < gemm->k; term += plan->depth) {
         strip.depth = min_size(plan->depth, gemm->k - term);
-        strip.a = (Tiles){run->packed + row * gemm->k + term * height, FORMAT_FP32, height,
-                          height * gemm->k};
+        strip.a = (Tiles){element_at(run->packed, working, row * gemm->k + term * height), working,
+                          height, height * gemm->k};
         for (size_t column = first; column < end; column += width) {
             float *partial = plan->depth < gemm->k ? sums + (column - first) * plan->rows : NULL;
             const Matrix c = matrix_at(gemm->c, row, column);
             strip.columns = min_size(width, end - column);
-            strip.earlier = (Lines){term > 0 ? partial : NULL, FORMAT_FP32, plan->rows};
+            strip.earlier = (Lines){term > 0 ? partial : NULL, working, plan->rows};
             strip.c = term + strip.depth < gemm->k
-                          ? (Target){partial, FORMAT_FP32, 1, plan->rows, 1, 0}
+                          ? (Target){partial, working, 1, plan->rows, 1, 0}
                           : (Target){cpu_pointer(c.start), c.format,    1,
                                      c.column_stride,      gemm->alpha, gemm->beta};
             multiply_strip(plan, &strip, lines_at(gemm->b, term, column), widened);
@@ -117,7 +125,7 @@ static void run_item(const void *context, size_t item, size_t thread) {
     }
 }
 
-void qr_update_run(const QrUpdate *plan, const float *packed, void *scratch) {
+void qr_update_run(const QrUpdate *plan, const void *packed, void *scratch) {
     const size_t items =
         divide_up(plan->gemm->m, plan->rows) * divide_up(plan->gemm->n, plan->columns);
     pool_run(plan->machine->pool, plan->threads, items, run_item, &(Run){plan, packed, scratch});

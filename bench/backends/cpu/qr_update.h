@@ -16,9 +16,9 @@ typedef struct {
 } QrUpdate;
 
 // Lays out op(A) in fp32 tiles.
-void qr_update_pack(const CpuKernels *kernels, const Gemm *gemm, float *packed);
+void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed);
 
 QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm);
-void qr_update_run(const QrUpdate *plan, const float *packed, void *scratch);
+void qr_update_run(const QrUpdate *plan, const void *packed, void *scratch);
 
 #endif

@@ -7,7 +7,7 @@ enum {
     LINE_FLOATS = CACHE_LINE / sizeof(float),
     // Columns of a large A that are read side by side; prefetchers follow only so many.
     STREAMS = 8,
-    THIN_DEPTH = 256,
+    SHALLOW = 256,
     // A small C with a long k is cut into slices of k, whose sums are added afterwards.
     SMALL_C = 4096,
     SHORTEST_SLICE = 1024,
@@ -54,10 +54,12 @@ static size_t most_depth(const MatmulPlan *plan) {
         const size_t streams = product->n >= 12 ? (size_t)4 * STREAMS : least;
         return max_size(adjoining, streams);
     }
-    // A strip of B stays in L1 while A passes through. A thin product's blocks come from memory in
-    // quick succession, which goes best in long runs.
+    // A strip of B stays in L1 while A passes through. Taller blocks, and so shallower ones, suit a
+    // thin product, which reads them in longer runs, and a B that is transposed anew for each.
     const size_t most = l1_floats * 3 / 8 / plan->kernels->tile_columns;
-    return is_thin(product) && product->a.step == 1 ? min_size(most, THIN_DEPTH) : most;
+    const bool taller =
+        is_thin(product) ? product->a.step == 1 : product->b.term_step != 1 && product->m > NARROW;
+    return taller ? min_size(most, SHALLOW) : most;
 }
 
 // Slices also let each thread of a matrix-vector product read whole columns.

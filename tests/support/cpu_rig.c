@@ -104,10 +104,15 @@ void rig_shrink(Device *device) {
     machine->grain = 64;
 }
 
+bool rig_covers(size_t isa) {
+    const char *only = getenv("TEST_ISA");
+    return only ? strcmp(only, cpu_isa_names[isa]) == 0 : cpu_isa_available(isa);
+}
+
 void on_every_device(void (*check)(Device *device, Dice *dice)) {
     static const size_t thread_counts[] = {1, 2, 5};
     for (size_t isa = 0; isa < CPU_ISA_COUNT; isa++) {
-        for (size_t i = 0; i < COUNT_OF(thread_counts) && cpu_isa_available(isa); i++) {
+        for (size_t i = 0; i < COUNT_OF(thread_counts) && rig_covers(isa); i++) {
             Device device = rig_open(isa, thread_counts[i]);
             if (device.threads > 1) {
                 rig_shrink(&device);

@@ -53,6 +53,9 @@ Device rig_open(size_t isa, size_t threads);
 // Makes small shapes cross every block boundary, and use every thread.
 void rig_shrink(Device *device);
 
+// Every set that is available, or else the one that TEST_ISA names, which then has to be.
+bool rig_covers(size_t isa);
+
 // On each instruction set: one thread, and then several with shrunken blocks.
 void on_every_device(void (*check)(Device *device, Dice *dice));
 

@@ -144,7 +144,7 @@ RESOLVED = {
             ],
             [TOKENS],
             [W, tensor("one", [])]
-            + [integers(n, [v]) for n, v in dict(last=-1, zero=0, two=2, three=3).items()],
+            + [integers(n, [v]) for n, v in (("last", -1), ("zero", 0), ("two", 2), ("three", 3))],
         ),
         [("8x45x8", 1)],
     ),

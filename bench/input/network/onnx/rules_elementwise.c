@@ -1,136 +1,7 @@
 // Operators that keep their input's sizes, broadcast them, or reduce them.
-#include "input/network/onnx/step.h"
+#include "input/network/onnx/arithmetic.h"
 
 #include <math.h>
-
-typedef enum {
-    FOLD_ADD,
-    FOLD_SUBTRACT,
-    FOLD_MULTIPLY,
-    FOLD_DIVIDE,
-    FOLD_REMAINDER,
-    FOLD_POWER,
-    FOLD_LEAST,
-    FOLD_MOST,
-    FOLD_EQUAL, // this and the next seven give truth values
-    FOLD_LESS,
-    FOLD_AT_MOST,
-    FOLD_GREATER,
-    FOLD_AT_LEAST,
-    FOLD_DIFFER,
-    FOLD_NOT,
-    FOLD_NAN,
-    FOLD_NEGATE,
-    FOLD_ABSOLUTE,
-    FOLD_SIGN,
-    FOLD_POSITIVE,
-    FOLD_FLOOR,
-    FOLD_CEILING,
-    FOLD_ROUND,
-    FOLD_ROOT,
-    FOLD_RECIPROCAL,
-    FOLD_NOTHING
-} Fold;
-
-static const char *const folded_operators[FOLD_NOTHING] = {
-    [FOLD_ADD] = "Add Sum ReduceSum",
-    [FOLD_SUBTRACT] = "Sub",
-    [FOLD_MULTIPLY] = "Mul And ReduceProd",
-    [FOLD_DIVIDE] = "Div",
-    [FOLD_REMAINDER] = "Mod",
-    [FOLD_POWER] = "Pow",
-    [FOLD_LEAST] = "Min ReduceMin",
-    [FOLD_MOST] = "Max Or ReduceMax",
-    [FOLD_EQUAL] = "Equal",
-    [FOLD_LESS] = "Less",
-    [FOLD_AT_MOST] = "LessOrEqual",
-    [FOLD_GREATER] = "Greater",
-    [FOLD_AT_LEAST] = "GreaterOrEqual",
-    [FOLD_DIFFER] = "Xor",
-    [FOLD_NOT] = "Not",
-    [FOLD_NAN] = "IsNaN",
-    [FOLD_NEGATE] = "Neg",
-    [FOLD_ABSOLUTE] = "Abs",
-    [FOLD_SIGN] = "Sign",
-    [FOLD_POSITIVE] = "Relu",
-    [FOLD_FLOOR] = "Floor",
-    [FOLD_CEILING] = "Ceil",
-    [FOLD_ROUND] = "Round",
-    [FOLD_ROOT] = "Sqrt",
-    [FOLD_RECIPROCAL] = "Reciprocal",
-};
-
-static Fold fold_of(const Step *step) {
-    Fold fold = 0;
-    while (fold < FOLD_NOTHING && !step_is(step, folded_operators[fold])) {
-        fold++;
-    }
-    return fold;
-}
-
-// An integer's quotient is cut when it is stored.
-static double apply_to_two(const Step *step, Fold fold, double a, double b) {
-    switch (fold) {
-    case FOLD_ADD:
-        return a + b;
-    case FOLD_SUBTRACT:
-        return a - b;
-    case FOLD_MULTIPLY:
-        return a * b;
-    case FOLD_DIVIDE:
-        return a / b;
-    case FOLD_REMAINDER:
-        a = fmod(a, b); // it has the dividend's sign, and by default the divisor's is wanted
-        return a != 0 && (a < 0) != (b < 0) && !step_int(step, "fmod", 0) ? a + b : a;
-    case FOLD_POWER:
-        return pow(a, b);
-    case FOLD_LEAST:
-        return fmin(a, b);
-    case FOLD_MOST:
-        return fmax(a, b);
-    case FOLD_EQUAL:
-        return a == b;
-    case FOLD_LESS:
-        return a < b;
-    case FOLD_AT_MOST:
-        return a <= b;
-    case FOLD_GREATER:
-        return a > b;
-    case FOLD_AT_LEAST:
-        return a >= b;
-    default:
-        return a != b;
-    }
-}
-
-static double apply_to_one(Fold fold, double a) {
-    switch (fold) {
-    case FOLD_NOT:
-        return a == 0;
-    case FOLD_NAN:
-        return isnan(a) != 0;
-    case FOLD_NEGATE:
-        return -a;
-    case FOLD_ABSOLUTE:
-        return fabs(a);
-    case FOLD_SIGN:
-        return order_of(a, 0);
-    case FOLD_POSITIVE:
-        return fmax(a, 0);
-    case FOLD_FLOOR:
-        return floor(a);
-    case FOLD_CEILING:
-        return ceil(a);
-    case FOLD_ROUND:
-        return nearbyint(a);
-    case FOLD_ROOT:
-        return sqrt(a);
-    case FOLD_RECIPROCAL:
-        return 1 / a;
-    default:
-        return a;
-    }
-}
 
 static double broadcast_value(const Step *step, size_t input, const Dims *dims, size_t index) {
     const View own = step_view(step, input);
@@ -144,9 +15,9 @@ static double element_of(const Step *step, Fold fold, const Dims *dims, size_t i
         return broadcast_value(step, value != 0 ? 1 : 2, dims, index);
     }
     for (size_t i = 1; i < step->node.input_count; i++) {
-        value = apply_to_two(step, fold, value, broadcast_value(step, i, dims, index));
+        value = fold_two(step, fold, value, broadcast_value(step, i, dims, index));
     }
-    return apply_to_one(fold, value);
+    return fold_one(fold, value);
 }
 
 static bool elementwise(Step *step) {
@@ -277,7 +148,7 @@ static void fold_reduction(Step *step) {
     if (values) {
         double value = step_value(step, 0, 0);
         for (size_t i = 1; i < count; i++) {
-            value = apply_to_two(step, fold, value, step_value(step, 0, i));
+            value = fold_two(step, fold, value, step_value(step, 0, i));
         }
         element_store(output->type, values, 0, value);
     }

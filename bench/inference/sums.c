@@ -221,9 +221,9 @@ static double sum_near_channels(const Visit *visit, const Value *input) {
     const float *values = value_floats(input);
     double largest = 0;
     for (size_t i = 0; i < input->count; i++) {
-        const size_t reach = min_size(size, channels - i / plane % channels);
+        const size_t channel = i / plane % channels;
         double sum = 0;
-        for (size_t j = 0; j < reach; j++) {
+        for (size_t j = 0; j < size && channel + j < channels; j++) {
             sum += (double)values[i + j * plane] * values[i + j * plane];
         }
         largest = fmax(largest, sum);

@@ -137,6 +137,21 @@ class Ranges(SampleTest):
             self.assertEqual(self.number(done, "hidden_sum", f"n{i}"), reach, key)
             self.assertEqual(f"n{i}" in done.kept, reach > 65504, key)
 
+    def test_hidden_sums_over_channels_groups_and_skips(self):
+        nodes = [
+            node("LRN", "h", "a", "lrn", size=3),
+            node("GroupNormalization", "h four four", "b", "group", num_groups=2),
+            node("SimplifiedLayerNormalization", "h two", "c", "rms"),
+            node("Reshape", "h flat", "rows"),
+            node("SkipLayerNormalization", "rows rows two two two", "d", "skip", MICROSOFT),
+        ]
+        weights = [tensor("two", [2]), tensor("four", [4]), integers("flat", [1, 4, 2])]
+        network = after_layer(nodes, weights, (1, 4, 1, 2), outputs="a b c d", opset=21)
+        done = self.check(network, npy((1, 4, 1, 2), range(1, 9)))
+        sums = {item: float(row["value"]) for item, row in self.facts(done, "hidden_sum").items()}
+        expected = {"lrn": 16 + 36 + 64, "group": 25 + 36 + 49 + 64, "rms": 113, "skip": 225 + 289}
+        self.assertEqual(sums, expected)
+
     def test_a_normalisation_that_loses_its_variance(self):
         norm = node("LayerNormalization", "h scale", "y", "norm", epsilon=1e-12)
         network = after_layer([norm], [tensor("scale", [4])])

@@ -183,7 +183,7 @@ static Inspection *inspect(const Options *options, Network *network, const Sampl
     }
     if (failure->status != STATUS_ERROR) {
         error_set(failure, failure->status, "ONNX Runtime %s: %s",
-                  failure->status == STATUS_UNSUPPORTED ? "is missing" : "failed",
+                  failure->status == STATUS_UNSUPPORTED ? "is not available" : "failed",
                   failure->message);
     }
     say("fp16bench: the sample could not be checked in full: %s", failure->message);

@@ -1,5 +1,6 @@
 """Runs small networks on samples, and reads what was found."""
 
+import os
 import unittest
 from pathlib import Path
 
@@ -31,6 +32,12 @@ def after_layer(nodes, weights=(), dims=(1, 4), **more):
 
 
 class SampleTest(ProgramTest):
+    def call(self, *arguments, env=None, **options):
+        """UBSan would load the system's C++ library first, which is too old for the runtime."""
+        folders = filter(None, (str(RUNTIME), os.environ.get("LD_LIBRARY_PATH")))
+        env = {"LD_LIBRARY_PATH": ":".join(folders), **(env or {})}
+        return super().call(*arguments, env=env, **options)
+
     def check(self, network, *samples, **options):
         """A sample is a flat list for one row, or the bytes of a file. The result has `verdict`."""
         arguments = ["--model", self.write("net.onnx", network)]

@@ -71,9 +71,14 @@ class Forms(OperandTest):
                 '"V1" "V2" "V3"\n"1" 1.5 -2 0\n"2" 4 0.25 1024\n',
                 '1.5,\u22122,0\n4,0.25,"1,024.0"\n',
                 "name,a,b,c\nx,1.5,-2,0\ny,4,0.25,1024\n",
+                "ID,a,b,c\n17,1.5,-2,0\n4,4,0.25,1024\n",
+                "Unnamed: 0,a,b,c\n0,1.5,-2,0\n1,4,0.25,1024\n",
             ],
         )
         self.assert_reads("a.csv", ["0,1\n2,3\n"], "2x2", [0, 2, 1, 3])
+        self.assert_reads("a.csv", ["a,b,c\n0,1,2\n3,4,5\n"], "2x3", [0, 3, 1, 4, 2, 5])
+        counting = ["1,4\n2,5\n3,6\n", "t,y\n1.0,4\n2,5\n3,6\n"]
+        self.assert_reads("a.csv", counting, "3x2", [1, 2, 3, 4, 5, 6])
         self.assert_reads("a.csv", ["1,125;2,5\n"], "1x2", [1.125, 2.5])
         self.assert_reads("a.txt", ["1\n2\n"], "2x1", [1, 2])
 
@@ -191,9 +196,22 @@ class Refusals(OperandTest):
                 ("1,5;2\n1.024;3\n", ":2:", "a point before"),
                 ("a,b,c\n1,2,\n", ":2:", "column 3"),
                 ("0,1\n0.5,2.0\n", ":1:", "pandas"),
+                ("0,1,2\n7,0,5\n", ":1:", "pandas"),
+                ("0\n0.5\n2.0\n", ":1:", "pandas"),
+                ("0,0.5\n1,2.5\n2,0.1\n", ":1:", "number the rows"),
+                ("sample,a\n1,7\n2,5\n3,9\n", ":2:", "number the rows"),
+                ("     a\n0  0.5\n1  2.5\n2  0.1\n", ":2:", "number the rows"),
+                (",no,a\n0,1,0.5\n1,2,2.5\n2,3,0.1\n", ":2:", "number the rows"),
+                (",,a\n0,0,0.5\n0,1,2.5\n", ":2:", "column 2", "no heading"),
+                ("a,b,Total\n1,2,3\n4,5,9\n", "Total"),
+                ("1,5\n0,05\n", ":2:", "'05'"),
+                ("1.024;3\n5;2.048\n", ":1:", "a point before"),
                 ("x,1,2\ny,3,4\nTotal,4,6\n", ":3:", "Total"),
             ],
         )
+
+    def test_other_programs_files(self):
+        self.assert_each_refused("a.mat", [(b"MATLAB 5.0 MAT-file\0\1IM", "save it as .npy")])
 
     def test_operands_that_do_not_agree(self):
         self.write("a.npy", matrix(ROWS))

@@ -2,7 +2,7 @@
 
 #include "core/number_text.h"
 #include "core/text.h"
-#include "input/table.h"
+#include "input/table_header.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define MINUS_SIGN "\xe2\x88\x92" // as typeset
+#define INDEX_NAMES "id index idx row unnamed:0"
 
 // How the file uses points, or commas.
 typedef struct {
@@ -24,11 +25,15 @@ typedef struct {
     bool quoted; // its first cell is
     MarkUse points, commas;
     size_t corner, heading_cells; // the last heading's cells: the empty ones at its start, and all
+    bool heads_index;             // its first name is one such as "id"
+    ColumnName last_name;         // and this is its last
     size_t margin;                // cells before a row's numbers: empty ones, then its name
     bool named, has_index;        // rows have names; and these may be numbers
     size_t first_line;            // of numbers
-    bool counted;                 // that line reads 0, 1, 2 and so on
-    bool whole_below;             // a later number has neither a point nor an exponent
+    bool row_counts;              // that line reads 0, 1, 2 and so on
+    bool column_counts;           // so does the first column, from 0 or 1
+    bool whole_below;             // a later line has a number in digits alone
+    bool has_fractions;           // some number is not in digits alone
 } Reader;
 
 // What programs write where a cell has no value. It must not pass for a heading or a comment.
@@ -103,18 +108,29 @@ static bool read_cell(Reader *reader, char *cell, double *value, Error *error) {
         number_ungroup(cell);
     }
     note_mark(reader, cell);
-    reader->whole_below |= reader->array->dimensions[0] > 0 && !strpbrk(cell, ".,eE");
+    const bool whole = !strpbrk(cell, ".,eE");
+    reader->whole_below |= whole && reader->array->dimensions[0] > 0;
+    reader->has_fractions |= !whole;
     return table_plain_number(cell, false, error) &&
            (array_read_number(cell, value) || fail(error, "'%.40s' is not a number", cell));
 }
 
-static bool counts_from_zero(char *const *cells, size_t count) {
+static bool counts_from(size_t first, char *const *cells, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(cells[i], text_real((double)i).text) != 0) {
+        if (strcmp(cells[i], text_whole(first + i).text) != 0) {
             return false;
         }
     }
     return true;
+}
+
+// No program writes 05, but 0,05 and 1,024 leave such cells when they are cut at their commas.
+static bool check_uncut(const Reader *reader, const char *cell, Error *error) {
+    return reader->records.delimiter != ',' || cell[0] != '0' || !isdigit((unsigned char)cell[1]) ||
+           fail(error,
+                "'%.40s' seems to be the end of a number with a comma in it; save the numbers "
+                "without grouping, and with decimal points",
+                cell);
 }
 
 static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
@@ -128,7 +144,8 @@ static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
     if (array->dimensions[0] == 0) {
         array->dimensions[1] = columns;
         reader->first_line = reader->line;
-        reader->counted = columns > 1 && counts_from_zero(cells + reader->margin, columns);
+        reader->row_counts = counts_from(0, cells + reader->margin, columns);
+        reader->column_counts = columns > 1;
     }
     if (columns != array->dimensions[1] || columns == 0) {
         return fail(error, "the row has %zu values, and that on line %zu has %zu", columns,
@@ -140,10 +157,14 @@ static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
     }
     array->data = values;
     for (size_t i = 0; i < columns; i++) {
-        if (!read_cell(reader, cells[reader->margin + i], &values[array->count + i], error)) {
+        char *cell = cells[reader->margin + i];
+        if ((i > 0 && !check_uncut(reader, cell, error)) ||
+            !read_cell(reader, cell, &values[array->count + i], error)) {
             return fail(error, "column %zu: %s", reader->margin + i + 1, error->message);
         }
     }
+    reader->column_counts &=
+        counts_from((values[0] == 1) + array->dimensions[0], cells + reader->margin, 1);
     array->dimensions[0]++;
     array->count += columns;
     return true;
@@ -170,15 +191,18 @@ static bool has_values(char *const *cells, size_t count) {
 static bool take_heading(Reader *reader, char *const *cells, size_t count) {
     const size_t empty = count_empty(cells);
     if (!has_values(cells, count) ||
-        (empty == 1 && reader->corner != 1 && counts_from_zero(cells + 1, count - 1))) {
+        (empty == 1 && reader->corner != 1 && counts_from(0, cells + 1, count - 1))) {
         reader->corner = empty;
         reader->heading_cells = count;
+        reader->heads_index = text_is_among(column_key(cells[empty]).text, INDEX_NAMES);
+        text_copy(reader->last_name.text, sizeof reader->last_name.text, cells[count - 1]);
         return true;
     }
     // pandas and R leave the cell above the rows' names empty; R's write.table leaves it out.
-    reader->has_index = (reader->corner == empty + 1 && reader->heading_cells == count) ||
-                        (count > 2 && reader->heading_cells == count - 1 &&
-                         strcmp(cells[0], "1") == 0 && reader->quoted);
+    reader->has_index =
+        (reader->corner + reader->heads_index == empty + 1 && reader->heading_cells == count) ||
+        (count > 2 && reader->heading_cells == count - 1 && strcmp(cells[0], "1") == 0 &&
+         reader->quoted);
     reader->named = reader->has_index || !is_value(cells[empty]);
     reader->margin = empty + reader->named;
     return false;
@@ -207,25 +231,50 @@ static bool take_row(Reader *reader, Error *error) {
     return add_row(reader, cells, count, error);
 }
 
-// What only the whole file can tell.
-static bool settle_doubts(Reader *reader, Error *error) {
+// ---- What only the whole file can tell ----
+
+static bool check_marks(Reader *reader, Error *error) {
     const bool commas_unclear =
         reader->commas.doubt_line > 0 && (!reader->commas.decimal || reader->points.decimal);
-    if (commas_unclear || (reader->points.doubt_line > 0 && reader->commas.decimal)) {
+    // Semicolons come from the countries where points group thousands.
+    const bool points_may_group =
+        reader->commas.decimal || (reader->records.delimiter == ';' && !reader->points.decimal);
+    if (commas_unclear || (reader->points.doubt_line > 0 && points_may_group)) {
         reader->line = commas_unclear ? reader->commas.doubt_line : reader->points.doubt_line;
         return fail(error,
                     "a %s before three digits may mark decimals or thousands; save the "
                     "numbers without grouping, and with decimal points",
                     commas_unclear ? "comma" : "point");
     }
+    return true;
+}
+
+// Whether all that was read belongs to the matrix.
+static bool check_edges(Reader *reader, Error *error) {
+    const size_t rows = reader->array->dimensions[0];
+    const size_t columns = reader->array->dimensions[1];
+    const size_t width = reader->margin + columns;
+    const bool has_header = reader->heading_cells == width;
     reader->line = reader->first_line;
-    const size_t width = reader->margin + reader->array->dimensions[1];
-    if (reader->array->count > 0 && reader->heading_cells > width &&
-        reader->records.delimiter != ' ') {
+    if (reader->heading_cells > width && reader->records.delimiter != ' ') {
         return fail(error, "column %zu has a heading and no values", width + 1);
     }
-    return !reader->counted || reader->whole_below || reader->array->dimensions[0] == 1 ||
-           fail(error, "the row 0, 1, ... may be pandas' header; remove it, or start it with 0.0");
+    if (has_header && reader->corner > reader->margin) {
+        return fail(error, "column %zu has values and no heading; remove it, or give it one",
+                    reader->corner);
+    }
+    if (reader->row_counts && rows > 1 && (!has_header || width == 1) &&
+        (columns > 2 || !reader->whole_below)) {
+        return fail(error, "the row 0%s may be pandas' header; remove it, or start it with 0.0",
+                    columns > 1 ? ", 1, ..." : "");
+    }
+    if (reader->column_counts && rows > 2 && (reader->heading_cells > 0 || reader->has_fractions)) {
+        return fail(
+            error,
+            "column %zu may only number the rows; remove it, or write .0 after its first number",
+            reader->margin + 1);
+    }
+    return !has_header || columns == 1 || table_refuse_summary(reader->last_name.text, error);
 }
 
 static bool read_rows(Reader *reader, Error *error) {
@@ -238,7 +287,7 @@ static bool read_rows(Reader *reader, Error *error) {
             return false;
         }
     }
-    return settle_doubts(reader, error);
+    return reader->array->count == 0 || (check_marks(reader, error) && check_edges(reader, error));
 }
 
 bool csv_matrix_parse(const char *name, const char *text, Array *array, Error *error) {

@@ -33,7 +33,8 @@ static void take_settings(const Shape *shape, OperandSpec *spec) {
     }
 }
 
-// A suite's files are beside it. A list's are where it says, or else beside it.
+// A suite's files are beside it. A list's are where it says, or else beside it. Only a hash
+// can vouch for a file that has the name but not the folder.
 static void locate(const TypedCase *typed, NamedFile *file) {
     char beside[PATH_MAX];
     const char *home = getenv("HOME");
@@ -47,7 +48,8 @@ static void locate(const TypedCase *typed, NamedFile *file) {
     }
     const char *slash = typed->list ? strrchr(typed->list, '/') : NULL;
     const char *const names[] = {file->path, file_base_name(file->path)};
-    for (size_t i = 0; typed->list && i < COUNT_OF(names) && access(file->path, F_OK) != 0; i++) {
+    const size_t tries = file->hash[0] ? COUNT_OF(names) : 1;
+    for (size_t i = 0; typed->list && i < tries && access(file->path, F_OK) != 0; i++) {
         text_format(beside, sizeof beside, "%.*s%s", slash ? (int)(slash + 1 - typed->list) : 0,
                     typed->list, names[i]);
         if (access(beside, F_OK) == 0) {

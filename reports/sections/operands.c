@@ -13,6 +13,7 @@ typedef struct {
     const Record *files[MOST_OPERANDS];
     size_t count;
     bool overflowed; // in some row that stores halves
+    bool fitted;     // one that was measured did not; a model looks only at a sample
 } Known;
 
 typedef struct {
@@ -39,14 +40,15 @@ static Known look_up(const FactList *facts, const Case *subject) {
     return known;
 }
 
-static bool has_overflow(const CaseResults *results) {
+static void note_rows(Known *known, const CaseResults *results) {
     for (size_t i = 0; i < results->count; i++) {
         const Row *row = results->all[i].row;
-        if (row->precision != PRECISION_FP32 && row->result.outcome.status == STATUS_OVERFLOW) {
-            return true;
+        const Status status = row->result.outcome.status;
+        if (row->precision != PRECISION_FP32) {
+            known->overflowed |= status == STATUS_OVERFLOW;
+            known->fitted |= status == STATUS_OK && row->source == SOURCE_MEASURED;
         }
     }
-    return false;
 }
 
 static Knowns knowns_of(Pool *pool, const Study *study, const FactList *facts) {
@@ -68,7 +70,7 @@ static Knowns knowns_of(Pool *pool, const Study *study, const FactList *facts) {
                 knowns.all[knowns.count++] = found;
             }
             if (found.count > 0) {
-                knowns.all[i].overflowed |= has_overflow(results);
+                note_rows(&knowns.all[i], results);
             }
         }
     }
@@ -82,6 +84,11 @@ static const char *trouble_of(const Known *known) {
         return known->overflowed ? "sums overflow" : "";
     }
     return !*trouble && known->overflowed ? "the algorithm's own values overflow" : trouble;
+}
+
+static bool is_open(const Known *known) {
+    return !known->overflowed && !known->fitted &&
+           strcmp(record_text(known->files[0], OPERAND_TROUBLE), TROUBLE_TEXT_HEADROOM) == 0;
 }
 
 static const char *factor_text(Pool *pool, double factor) {
@@ -137,23 +144,39 @@ static const char *title_of(Pool *pool, const Case *subject) {
                      problem->scale != 1 ? scale_text(pool, problem->scale) : "");
 }
 
-// Gives the number of cases that have none.
-static size_t add_troubles(Document *document, Knowns knowns) {
-    size_t fitting = 0;
+static void add_troubles(Document *document, Knowns knowns) {
     for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
         if (!*trouble_of(known)) {
-            fitting++;
             continue;
         }
         document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", trouble_of(known));
         document_lead(document, "%s:", title_of(document->pool, known->subject));
         continue_with_remedy(document, known);
     }
-    return fitting;
+}
+
+static void add_untroubled(Document *document, Knowns knowns) {
+    size_t fitting = 0;
+    for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
+        if (is_open(known)) {
+            document_add(document, BLOCK_PARAGRAPH,
+                         "No overflow was seen, but the values are large enough for one, and not "
+                         "every sum was looked at. A run in fp16, on any device, settles it.");
+            document_lead(document, "%s:", title_of(document->pool, known->subject));
+        } else {
+            fitting += !*trouble_of(known);
+        }
+    }
+    if (fitting > 0) {
+        document_add(document, BLOCK_PARAGRAPH,
+                     "In %s, no overflow was seen, and underflow costs less than rounding does: no "
+                     "scale is needed.",
+                     word_count(fitting, fitting < knowns.count ? "other case" : "case").text);
+    }
 }
 
 void add_operand_advice(Document *document, const Study *study, const FactList *facts) {
-    (void)add_troubles(document, knowns_of(document->pool, study, facts));
+    add_troubles(document, knowns_of(document->pool, study, facts));
 }
 
 static void add_share(Table *table, const Record *file, const char *name, Tone tone) {
@@ -199,13 +222,8 @@ void add_operands(Document *document, const Study *study, const FactList *facts)
         return;
     }
     document_add(document, BLOCK_HEADING, "The operands in fp16's range");
-    const size_t fitting = add_troubles(document, knowns);
-    if (fitting > 0) {
-        document_add(document, BLOCK_PARAGRAPH,
-                     "In %s, no overflow was seen, and underflow costs less than rounding does: no "
-                     "scale is needed.",
-                     word_count(fitting, fitting < knowns.count ? "other case" : "case").text);
-    }
+    add_troubles(document, knowns);
+    add_untroubled(document, knowns);
     Table table = document_table(document, "operands", columns, COUNT_OF(columns));
     table.key = "fp16 ends at 65504. Below 6.1e-5 it is subnormal and has fewer bits, and below "
                 "3.0e-8 a value becomes zero. Multiplying by a power of two rounds nothing; divide "

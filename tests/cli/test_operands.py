@@ -93,6 +93,10 @@ class Lists(OperandTest):
         (self.folder / "data").rename(self.folder / "moved")
         self.assertRegex(self.cases("--shapes", "moved/list.csv")[0]["operands"], "^moved/a.npy#")
 
+    def test_only_a_hash_vouches_for_a_file_in_another_folder(self):
+        self.write("data/list.csv", "workload,shape\nqr,gone/a.npy\n")
+        self.assert_refused(["--shapes", "data/list.csv"], "list.csv:2", "gone/a.npy", "No such")
+
     def test_a_changed_file_or_shape_is_refused(self):
         listed = self.call("--dry-run", "--qr", "data/a.npy").stdout
         self.write("list.csv", listed.replace("3x2", "4x2"))
@@ -192,3 +196,15 @@ class Advice(OperandTest):
         self.assertIn("of a.csv: In fp16, the inputs overflow. A scale of 2^-18 mends it", text)
         self.assertIn("That flushes 1 of the values", text)
         self.assertIn("In 1 other case, no overflow", text)
+
+    def test_a_prediction_does_not_rule_out_an_overflow_that_it_did_not_look_for(self):
+        self.write("a.csv", "200,-200\n")
+        self.write("b.csv", "200\n200\n")
+        case = ("--gemm", "a.csv,b.csv", "--precision", "fp32,fp16")
+        env = {"PATH": "/nowhere"}
+        self.call("predict", "--gpu", "p100", "--out", "model", *case, env=env)
+        measured = self.measure(*CPU, *case, report=True, env=env).out
+        for out, settled in [(self.folder / "model", False), (measured, True)]:
+            text = (out / "report.md").read_text(encoding="utf-8")
+            self.assertEqual("no scale is needed" in text, settled)
+            self.assertEqual("large enough for one" in text, not settled)

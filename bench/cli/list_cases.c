@@ -3,6 +3,8 @@
 #include "cli/gathering.h"
 #include "core/number_text.h"
 #include "core/text.h"
+#include "input/arrays/operand_spec.h"
+#include "input/hashed_file.h"
 #include "input/shape_columns.h"
 #include "input/table.h"
 #include "input/text_file.h"
@@ -162,6 +164,20 @@ static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error 
             number_to_whole(cells[LIST_COUNT], "count", 1, &entry->subject.count, error));
 }
 
+// A user's own columns may be called "network" and "operands" too. Their cells name no files.
+static void drop_namesakes(Listing *listing, char **cells) {
+    const char *network = text_in(cells[LIST_NETWORK]);
+    const char *operands = text_in(cells[LIST_OPERANDS]);
+    if (!hash_find(network)) {
+        listing->unused[LIST_NETWORK] |= network[0] != '\0';
+        cells[LIST_NETWORK] = NULL;
+    }
+    if (!operands[0] || !(hash_find(operands) || operand_spec_names_files(operands))) {
+        listing->unused[LIST_OPERANDS] |= operands[0] != '\0';
+        cells[LIST_OPERANDS] = NULL;
+    }
+}
+
 static bool take_row(void *context, char *const *raw, Error *error) {
     Listing *listing = context;
     char *cells[LIST_COLUMNS];
@@ -172,20 +188,17 @@ static bool take_row(void *context, char *const *raw, Error *error) {
         raw[LIST_SHAPE]) {
         return fail(error, "the shape is missing");
     }
-    // Without a hash, it is a column of the user's own that has the same name.
-    const char *network = text_in(cells[LIST_NETWORK]);
-    const bool is_layer = strchr(network, '#') != NULL;
-    if (is_layer && text_in(cells[LIST_OPERANDS])[0]) {
+    if (hash_find(text_in(cells[LIST_NETWORK])) && text_in(cells[LIST_OPERANDS])[0]) {
         listing->layer_checks++;
         return true;
     }
+    drop_namesakes(listing, cells);
     Entry entry;
     if (!read_case(listing, cells, &entry, error)) {
         return false;
     }
-    entry.subject.network = is_layer ? network : "";
+    entry.subject.network = text_in(cells[LIST_NETWORK]);
     entry.counts_add = !listing->is_results;
-    listing->unused[LIST_NETWORK] |= network[0] && !is_layer;
     for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {
         listing->unused[i] |= cells[i] != NULL;
     }
@@ -222,12 +235,13 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
     }
     const TableReader reader = {.names = names,
                                 .count = LIST_COLUMNS,
+                                .required = LIST_SHAPE + 1,
                                 .take_row = take_row,
                                 .context = &listing,
                                 .kind = "a list of shapes"};
     const HeaderRules rules = {aliases, header_suffices,
                                "workload and shape, or m, n and k, or n, c, h, w, k, r and s",
-                               take_other_column};
+                               LIST_SIZES, take_other_column};
     const char *file = text_file_name(path);
     const size_t before = gathering->cases->plan.count;
     char *text = text_file_read(path, error);

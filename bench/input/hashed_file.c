@@ -85,3 +85,11 @@ HashedName hashed_name(const char *path, const void *bytes, size_t size) {
     }
     return name;
 }
+
+const char *hash_find(const char *text) {
+    const char *mark = strchr(text, '#');
+    while (mark && strspn(mark + 1, "0123456789abcdef") != HASH_DIGITS) {
+        mark = strchr(mark + 1, '#');
+    }
+    return mark;
+}

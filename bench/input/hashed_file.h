@@ -22,4 +22,7 @@ typedef struct {
 // "data/a.npy#9f86d081884c7d65": the path, and the start of what sha256sum prints for the bytes.
 HashedName hashed_name(const char *path, const void *bytes, size_t size);
 
+// The # of the first hash in a text, or NULL.
+const char *hash_find(const char *text);
+
 #endif

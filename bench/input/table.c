@@ -19,6 +19,7 @@ typedef struct {
     const HeaderRules *rules; // may be NULL
     Records records;
     Header header;
+    bool has_rows;
 } Table;
 
 static bool at_line(const Table *table, size_t line, Error *error) {
@@ -37,7 +38,7 @@ static void move_to(Records *records, const char *place, size_t line) {
 static bool is_comment(const char *line, const Header *header) {
     const char stops[] = {header->delimiter, '\n', '\0'};
     line += strspn(line, " ");
-    return line[0] == '#' && (line[1] == ' ' || header->places[0] == 0 ||
+    return line[0] == '#' && (line[1] == ' ' || header->starts_plain ||
                               line[strcspn(line, stops)] != header->delimiter);
 }
 
@@ -98,17 +99,21 @@ static bool check_header(Table *table, Error *error) {
 
 // Only where there is no other is a header looked for between spaces, or in a comment as NumPy
 // writes it.
-static bool search_header(Table *table, bool last_resort) {
+static bool search_header(Table *table, bool last_resort, size_t least_known) {
     Records *records = &table->records;
     for (move_to(records, table->text, 1);
          records_more(records) && records->line <= HEADER_SEARCH_LINES;
          records_skip_line(records)) {
+        const char *start = records->rest;
+        const size_t line = records->line;
         records->rest += last_resort ? strspn(records->rest, "# ") : 0;
         if (strncmp(records->rest, "# ", 2) != 0 &&
             header_take(records, last_resort ? DELIMITERS " " : DELIMITERS, table->reader,
-                        table->rules, &table->header)) {
+                        table->rules, &table->header) &&
+            table->header.known_count >= least_known) {
             return true;
         }
+        move_to(records, start, line);
     }
     return false;
 }
@@ -126,6 +131,7 @@ static bool refuse_headless(const Table *table, Error *error) {
 }
 
 // Sorting a sheet may move the header down. The rows above it must not pass for a title.
+// No title looks like a row of our own files, so those are kept; one may look like a row of sizes.
 static bool check_above_header(Table *table, Error *error) {
     Records *records = &table->records;
     const char *below = records->rest;
@@ -133,13 +139,16 @@ static bool check_above_header(Table *table, Error *error) {
     for (move_to(records, table->text, 1); records->line < table->header.line;) {
         const char *start = records->rest;
         const size_t line = records->line;
-        if (!is_comment(start, &table->header) && records_next(records, error) &&
-            !is_blank(records) && take_row(table, error)) {
+        const bool is_row = !is_comment(start, &table->header) && records_next(records, error) &&
+                            !is_blank(records) && take_row(table, error);
+        if (is_row && !table->header.is_own) {
             return fail(error, "%s:%zu: this row stands above the header, which is in line %zu",
                         table->name, line, table->header.line);
         }
-        move_to(records, start, line);
-        records_skip_line(records);
+        if (!is_row) {
+            move_to(records, start, line);
+            records_skip_line(records);
+        }
     }
     move_to(records, below, line_below);
     return true;
@@ -164,6 +173,23 @@ static void warn(const Table *table, size_t line, const char *words) {
     table->reader->warn(&warning);
 }
 
+// After a row that could not be taken, whose fault is in `error`.
+static bool take_further_header(Table *table, Error *error) {
+    Records *records = &table->records;
+    Header *header = &table->header;
+    const size_t line = records->line;
+    const bool may_be_title = !table->has_rows && header->known_count == 1; // such as "Shapes"
+    // Files joined with `cat` have further headers, perhaps with other columns.
+    const char *delimiters = records->delimiter == ' ' ? " " : DELIMITERS;
+    if (header_take(records, delimiters, table->reader, table->rules, header) &&
+        (header->known_count > 1 || header->other_count == 0)) {
+        return check_header(table, error);
+    }
+    return may_be_title && search_header(table, false, 2)
+               ? check_header(table, error) && check_above_header(table, error)
+               : at_line(table, line, error);
+}
+
 static bool read_row(Table *table, Error *error) {
     Records *records = &table->records;
     const char *start = records->rest;
@@ -179,26 +205,21 @@ static bool read_row(Table *table, Error *error) {
         return true;
     }
     if (read && take_row(table, error)) {
+        table->has_rows = true;
         if (may_be_cut) {
             warn(table, line, "the last row has no line end, so its last cell may be cut off");
         }
         return tell_of_others(table, error);
     }
-    // Files joined with `cat` have further headers, perhaps with other columns.
     move_to(records, start, line);
-    const char *delimiters = records->delimiter == ' ' ? " " : DELIMITERS;
-    Header *header = &table->header;
-    return header_take(records, delimiters, table->reader, table->rules, header) &&
-                   (header->known_count > 1 || header->other_count == 0)
-               ? check_header(table, error)
-               : at_line(table, line, error);
+    return take_further_header(table, error);
 }
 
 bool table_read_with(const char *name, const char *text, const TableReader *reader,
                      const HeaderRules *rules, Error *error) {
     Table table = {.name = name, .text = text, .reader = reader, .rules = rules};
     records_open(&table.records, text, ',');
-    bool ok = (search_header(&table, false) || search_header(&table, true) ||
+    bool ok = (search_header(&table, false, 1) || search_header(&table, true, 1) ||
                refuse_headless(&table, error)) &&
               check_header(&table, error) && check_above_header(&table, error);
     while (ok && records_more(&table.records)) {
@@ -262,5 +283,5 @@ bool table_refuse_summary(const char *name, Error *error) {
     text_format(word.text, sizeof word.text, "%.*s", (int)strcspn(name, ":"), name);
     return !text_is_among(column_key(word.text).text,
                           "total totals subtotal grandtotal sum average mean") ||
-           fail(error, "'%.60s' sums up other rows; remove it, or give it another name", name);
+           fail(error, "'%.60s' sums up others; remove it, or give it another name", name);
 }

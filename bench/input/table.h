@@ -24,8 +24,10 @@ typedef struct {
 // For tables that people make up themselves, whose headers vary.
 typedef struct {
     const char *const *aliases; // of each name, with spaces between; NULL where it has none
-    bool (*suffices)(const bool *present); // stands in for `required`
+    bool (*suffices)(const bool *present); // as well as the `required` names do
     const char *wanted;                    // the same in words
+    size_t
+        first_size; // the names from here on are of sizes, which the `required` ones make needless
     // Hears of each column that is none of the names, once a row under it has been taken.
     bool (*take_other)(void *context, const char *name, Error *error);
 } HeaderRules;

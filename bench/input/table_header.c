@@ -22,15 +22,20 @@ typedef struct {
     bool claimed[MOST_TABLE_COLUMNS];
 } Titles;
 
-static void claim_exact(Titles *titles, const char *name, size_t *place, Header *header) {
+// Gives the number of columns that have the name, and claims one that has it alone.
+static size_t claim_exact(Titles *titles, const char *name, size_t *place, size_t width) {
+    size_t found = 0;
     *place = NO_COLUMN;
-    for (size_t i = 0; i < header->width; i++) {
+    for (size_t i = 0; i < width; i++) {
         if (strcasecmp(titles->names[i], name) == 0) {
-            header->repeated = *place != NO_COLUMN ? name : header->repeated;
-            titles->claimed[i] = true;
             *place = i;
+            found++;
         }
     }
+    if (found == 1) {
+        titles->claimed[*place] = true;
+    }
+    return found;
 }
 
 static void claim_similar(Titles *titles, const char *name, const char *aliases, size_t *place,
@@ -42,6 +47,36 @@ static void claim_similar(Titles *titles, const char *name, const char *aliases,
             titles->claimed[i] = true;
             *place = i;
         }
+    }
+}
+
+// Beside our own columns, a user's "name" or "calls" is no alias, and sizes may repeat as notes.
+static void claim_all(Titles *titles, const TableReader *reader, const HeaderRules *rules,
+                      Header *header) {
+    const size_t first_size = rules ? rules->first_size : reader->count;
+    size_t found[MOST_TABLE_COLUMNS];
+    header->is_own = true;
+    // Exact names go first, so that a user's own column never takes the place of ours.
+    for (size_t i = 0; i < reader->count; i++) {
+        found[i] = claim_exact(titles, reader->names[i], &header->places[i], header->width);
+        header->is_own &= found[i] > 0 || i >= reader->required;
+    }
+    header->repeated = NULL;
+    header->starts_plain = false;
+    for (size_t i = 0; i < reader->count; i++) {
+        const bool is_size = i >= first_size;
+        size_t *place = &header->places[i];
+        if (found[i] == 0) {
+            const bool has_aliases = rules && (is_size || !header->is_own);
+            claim_similar(titles, reader->names[i], has_aliases ? rules->aliases[i] : NULL, place,
+                          header->width);
+        } else if (found[i] > 1 && is_size && header->is_own) {
+            *place = NO_COLUMN;
+        } else if (found[i] > 1) {
+            header->repeated = reader->names[i];
+            titles->claimed[*place] = true;
+        }
+        header->starts_plain |= *place == 0 && (i == 0 || (is_size && !header->is_own));
     }
 }
 
@@ -60,7 +95,6 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
     Titles titles = {.claimed = {false}};
     const size_t width = min_size(records->count, MOST_TABLE_COLUMNS);
     header->width = width;
-    header->repeated = NULL;
     bool has_word = false;
     for (size_t i = 0; i < width; i++) {
         titles.names[i] = text_trim(records->cells[i]);
@@ -70,14 +104,7 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
     if (!has_word) {
         return false;
     }
-    // Exact names go first, so that a user's own column never takes the place of ours.
-    for (size_t i = 0; i < reader->count; i++) {
-        claim_exact(&titles, reader->names[i], &header->places[i], header);
-    }
-    for (size_t i = 0; i < reader->count; i++) {
-        claim_similar(&titles, reader->names[i], rules ? rules->aliases[i] : NULL,
-                      &header->places[i], width);
-    }
+    claim_all(&titles, reader, rules, header);
     header->other_count = header->known_count = 0;
     for (size_t i = 0; i < width; i++) {
         header->known_count += titles.claimed[i];

@@ -20,6 +20,8 @@ typedef struct {
     ColumnName others[MOST_TABLE_COLUMNS];
     size_t other_count, known_count;
     const char *repeated; // a name that it has twice, or NULL
+    bool is_own;          // it has the required names, spelt as we write them
+    bool starts_plain;    // its first column holds no free text
 } Header;
 
 // Takes the row that `records` is about to read, if that is a header with one of the delimiters.

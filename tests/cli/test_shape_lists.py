@@ -49,6 +49,8 @@ class Forms(ProgramTest):
             "empty columns": as_text([["", *row, "", ""] for row in TABLE]),
             "a title": f'Shapes of 2024,,\n"draft\n\n{clean}',
             "a title that names a column": f"Shape\n{clean}",
+            "two titles": f"Shapes\nas of May\n{clean}",
+            "a size commented out": as_text([[*row[1:], row[0]] for row in TABLE]) + "#8,8,8\n",
             "comments": f'# m,n,k\n{header}# 1,1,1,1\n{first}#"\n{second}',
             "a header in a comment": "# " + clean,
             "Markdown": "".join(
@@ -90,7 +92,7 @@ class Forms(ProgramTest):
             )
             label = "".join(dice.choices(pieces, k=dice.randrange(6)))
             numbers = [str(dice.getrandbits(64) | 1), repr(dice.uniform(1, 99))]
-            network = dice.choice(["", "a,b.onnx#0123 batch=8"])
+            network = dice.choice(["", "a,b.onnx#0123456789abcdef batch=8"])
             rows.append([workload, shape, label, *numbers, str(dice.getrandbits(64)), network])
         printed = self.call("--dry-run", "--shapes", "-", input=as_text(rows, quoting=1)).stdout
         self.assertEqual(self.call("--dry-run", "--shapes", "-", input=printed).stdout, printed)

@@ -1,6 +1,7 @@
 #include "input/arrays/operand_spec.h"
 
 #include "core/text.h"
+#include "input/hashed_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -28,14 +29,10 @@ bool operand_spec_names_files(const char *text) {
     return strchr(text, '/') || (!like_a_shape && access(text, F_OK) == 0);
 }
 
-static bool is_hash(const char *text) {
-    return text[0] == '#' && strspn(text + 1, "0123456789abcdef") == HASH_DIGITS;
-}
-
 // A name may hold commas, so it ends at the first one that follows its hash or its extension.
 static const char *end_of_first(const char *text) {
-    for (const char *mark = strchr(text, '#'); mark; mark = strchr(mark + 1, '#')) {
-        if (is_hash(mark) && mark[1 + HASH_DIGITS] == ',') {
+    for (const char *mark = hash_find(text); mark; mark = hash_find(mark + 1)) {
+        if (mark[1 + HASH_DIGITS] == ',') {
             return mark + 1 + HASH_DIGITS;
         }
     }
@@ -51,7 +48,7 @@ static const char *end_of_first(const char *text) {
 static bool name_file(char *text, NamedFile *file) {
     text = text_trim(text);
     char *mark = strrchr(text, '#');
-    if (mark && is_hash(mark) && mark[1 + HASH_DIGITS] == '\0') {
+    if (mark && hash_find(mark) && mark[1 + HASH_DIGITS] == '\0') {
         text_copy(file->hash, sizeof file->hash, mark + 1);
         *mark = '\0';
     }

@@ -14,13 +14,15 @@ KERNEL_CFLAGS += -fno-tree-vectorize $(call compiler_takes,-fno-unswitch-loops -
                                                            -fno-var-tracking-assignments)
 
 
-ISAS_x86_64  := avx2 avx512
-ISAS_aarch64 :=
+ISAS_x86_64  := avx2 avx512 avx512_fp16
+ISAS_aarch64 := neon neon_fp16
 
 ISA_CFLAGS_avx2        := -mavx2 -mfma -mf16c
 ISA_CFLAGS_avx512      := -mavx512f
 ISA_CFLAGS_avx512_fp16 := -mavx512fp16 -mavx512vl
-ISA_CFLAGS_neon_fp16   := -march=armv8.2-a+fp16
+# Scheduled before they have registers, the loads move so far up that sums spill.
+ISA_CFLAGS_neon         = $(call compiler_takes,-fno-schedule-insns)
+ISA_CFLAGS_neon_fp16    = -march=armv8.2-a+fp16 $(ISA_CFLAGS_neon)
 
 # A new compiler may have an old assembler, so these sets each try an instruction on it.
 ISA_TRIAL_avx512_fp16 := vfmadd231ph %zmm0, %zmm0, %zmm0

@@ -82,20 +82,32 @@ static void the_variable_chooses_the_set(void **state) {
     assert_non_null(strstr(error.message, "avx3"));
 }
 
-static void only_fp16_is_emulated(void **state) {
-    (void)state;
-    static const Arithmetic expected[PRECISION_COUNT] = {ARITHMETIC_NATIVE, ARITHMETIC_NATIVE,
-                                                         ARITHMETIC_EMULATED};
-    Device device = {.backend = &cpu_backend};
-    Error error;
-    assert_true(cpu_backend.open(&device, &error));
-    assert_int_equal(device.threads, host_processors());
+static void check_arithmetic(Device *device, Dice *dice) {
+    (void)dice;
+    const Machine *machine = device->state;
+    const bool halves = strstr(cpu_isa_names[machine->isa], "-fp16");
+    const Arithmetic expected[PRECISION_COUNT] = {ARITHMETIC_NATIVE, ARITHMETIC_NATIVE,
+                                                  halves ? ARITHMETIC_NATIVE : ARITHMETIC_EMULATED};
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        const Capability *capability = &device.capabilities[i];
+        const Capability *capability = &device->capabilities[i];
         assert_int_equal(capability->arithmetic, expected[i]);
         assert_int_equal(strstr(capability->notes, "tensor cores") != NULL,
                          expected[i] == ARITHMETIC_NONE);
     }
+    assert_int_equal(machine_emulates(machine, FORMAT_FP16), !halves);
+}
+
+static void fp16_is_native_only_with_half_arithmetic(void **state) {
+    (void)state;
+    on_every_device(check_arithmetic);
+}
+
+static void threads_default_to_the_processors(void **state) {
+    (void)state;
+    Device device = {.backend = &cpu_backend};
+    Error error;
+    assert_true(cpu_backend.open(&device, &error));
+    assert_int_equal(device.threads, host_processors());
     cpu_backend.close(&device);
 }
 
@@ -122,12 +134,15 @@ static void buffers_are_aligned_and_survive_eviction(void **state) {
 
 // A ceiling is a count of operations over a time, so the loops must do all that is counted.
 static void check_ceiling_loops(Device *device, Dice *dice) {
-    const CpuKernels *kernels = ((const Machine *)device->state)->kernels;
-    const size_t chains = TILE_VECTORS * kernels->tile_columns;
-    const size_t doubled = kernels->lanes * (chains * (chains + 1) / 2) << 5U;
-    assert_true(kernels->spin(FORMAT_FP32, 5, 1) == (float)doubled);
-    assert_true(kernels->spin(FORMAT_FP16, 5, 1) == (float)doubled);
+    const Machine *machine = device->state;
+    for (Format sums = FORMAT_FP32; sums <= FORMAT_FP16; sums++) {
+        const CpuKernels *kernels = machine_kernels(machine, sums);
+        const size_t chains = TILE_VECTORS * kernels->tile_columns;
+        const size_t doubled = kernels->lanes * (chains * (chains + 1) / 2) << 5U;
+        assert_true(kernels->spin(sums, 5, 1) == (float)doubled);
+    }
 
+    const CpuKernels *kernels = machine->kernels;
     float data[1024] = {0};
     for (size_t line = 0; line < COUNT_OF(data); line += CACHE_LINE / sizeof *data) {
         data[line] = 3;
@@ -207,7 +222,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_pool_runs_every_item_once),
         cmocka_unit_test(the_variable_chooses_the_set),
-        cmocka_unit_test(only_fp16_is_emulated),
+        cmocka_unit_test(fp16_is_native_only_with_half_arithmetic),
+        cmocka_unit_test(threads_default_to_the_processors),
         cmocka_unit_test(buffers_are_aligned_and_survive_eviction),
         cmocka_unit_test(the_ceilings_do_the_work_that_they_count),
         cmocka_unit_test(processors_are_named),

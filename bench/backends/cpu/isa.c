@@ -112,11 +112,12 @@ bool cpu_isa_choose(CpuIsa *isa, Error *error) {
         return false;
     }
     if (!cpu_isa_available(index)) {
-        return fail_as(error, STATUS_UNSUPPORTED,
-                       processor_has(index)
-                           ? "this build's compiler could not make the %s kernels; its best set is %s"
-                           : "this processor cannot run the %s kernels; its best set is %s",
-                       cpu_isa_names[index], best);
+        return fail_as(
+            error, STATUS_UNSUPPORTED,
+            processor_has(index)
+                ? "this build's compiler could not make the %s kernels; its best set is %s"
+                : "this processor cannot run the %s kernels; its best set is %s",
+            cpu_isa_names[index], best);
     }
     *isa = (CpuIsa)index;
     return true;

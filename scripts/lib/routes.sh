@@ -98,11 +98,6 @@ from_conda_library() {
     cp -L "$DEPS/tools/lib/$library" "$prefix/lib" && cp -rL "$DEPS/tools/include/$header" "$prefix/include"
 }
 
-# conda-forge has only the plug-in for protoc, which takes the same arguments.
-protoc_c_from_conda() {
-    from_conda tools protobuf-c libprotobuf && ln -sf protoc "$DEPS/tools/bin/protoc-c"
-}
-
 # A compiler that is new enough for every kernel, with the C library of CentOS 7.
 from_conda_for_old_glibc() {
     local platform=linux-64

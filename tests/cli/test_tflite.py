@@ -78,7 +78,10 @@ class TfliteTest(ProgramTest):
         cyclic.node(lite.RELU, [cyclic.node(lite.RELU, [1], "a", (1,))], "b", (1,))
         short = lite.with_every_rule()
         short.buffers[1] = {0: b"\0\0"}
+        vast = lite.Model()
+        vast.input("empty but vast", (0, 2**30, 2**30, 2**30))
         for content, word in (
+            (vast.bytes(), "at most 2^48"),
             (whole[: len(whole) // 2], "cut off"),
             (whole[:-8], "cut off"),
             (short.bytes(), "damaged"),

@@ -70,7 +70,7 @@ static bool read_dims(FlatTable table, Tensor *tensor, Error *error) {
         tensor->has_dims &= size >= 0 && !(open && size <= 1);
         tensor->dims.at[i] = size > 0 ? (size_t)size : 0;
     }
-    return dims_elements(&tensor->dims) <= MOST_TENSOR_ELEMENTS ||
+    return dims_are_possible(&tensor->dims) ||
            fail(error, "a tensor may have at most 2^48 elements");
 }
 

@@ -60,7 +60,7 @@ const Option option_table[] = {
      ON_DEVICES | IN_REPORT, .parse = value_implementations, AT(selection.implementations)},
     {NULL, "threads", "N", "on the CPU (default: every processor that may be used)",
      ON_DEVICES, .parse = value_threads, AT(selection.threads)},
-    {NULL, "isa", "NAME", "portable, avx2 or avx512, for our CPU kernels (default: the best)",
+    {NULL, "isa", "NAME", "portable, avx2, avx512, avx512-fp16, neon or neon-fp16 (default: best)",
      ON_DEVICES, .parse = value_isa, AT(isa)},
     {NULL, "source", "NAME,...", "measured or modelled",
      IN_REPORT, .parse = value_sources, AT(sources)},

@@ -38,7 +38,7 @@ class Rows(ProgramTest):
             [
                 ("fp32", "ok", "native"),
                 ("fp16-acc32", "ok", "native"),
-                ("fp16", "ok", "emulated"),
+                ("fp16", "ok", "native" if "-fp16 " in done.rows[2]["algorithm"] else "emulated"),
                 ("tensor-acc32", "unsupported", ""),
                 ("tensor-acc16", "unsupported", ""),
             ],
@@ -260,7 +260,7 @@ class Commands(ProgramTest):
     def test_devices(self):
         text = self.call("devices", "--backend", "cpu").stdout
         self.assertRegex(text, r"\Acpu:0  \S")
-        self.assertRegex(text, r"fp16 +emulated")
+        self.assertRegex(text, r"fp16 +native" if "-fp16 kernels" in text else r"fp16 +emulated")
         self.assertRegex(text, r"builtin +ready")
 
     def test_selftest_covers_the_portable_kernels_too(self):

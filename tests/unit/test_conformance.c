@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "run/supervisor.h"
 #include "run/worker.h"
+#include "tests/support/cpu_rig.h"
 #include "tests/support/random_shape.h"
 #include "tests/support/testing.h"
 
@@ -98,7 +99,7 @@ static size_t conform(const char *backend, size_t threads, size_t shapes) {
 static void the_cpu_in_every_instruction_set(void **state) {
     (void)state;
     for (size_t isa = 0; isa < CPU_ISA_COUNT; isa++) {
-        if (cpu_isa_available(isa)) {
+        if (rig_covers(isa)) {
             print_message("%s\n", cpu_isa_names[isa]);
             assert_int_equal(setenv(CPU_ISA_VARIABLE, cpu_isa_names[isa], 1), 0);
             (void)conform(cpu_backend.name, 1 + isa, CPU_SHAPES);

@@ -255,7 +255,14 @@ SPECIALISED void finish_tile(TileKind kind, const Band *band, size_t column, Til
     }
 }
 
-SPECIALISED void multiply_tile(TileKind kind, Band *band, size_t column) {
+// A sanitizer keeps the tile in memory anyway, and is slow to compile each kind.
+#ifdef __SANITIZE_ADDRESS__
+#define FOR_EACH_KIND APART
+#else
+#define FOR_EACH_KIND SPECIALISED
+#endif
+
+FOR_EACH_KIND void multiply_tile(TileKind kind, Band *band, size_t column) {
     const Strip *strip = band->strip;
     Cursor at = {.a = band->a,
                  .copy = band->copy,

@@ -130,6 +130,12 @@ class Mkl(LibraryTest):
         for row, routine in zip(rows, routines):
             self.assertRegex(row["algorithm"], rf"^{routine}, libmkl_\w+ kernels$")
 
+    def test_our_qr_is_as_accurate(self):
+        where = ("--backend", "cpu", "--impl", "builtin,mkl", "--precision", "fp32")
+        ours, theirs = self.measure(*where, "--qr", "1024x1024").rows
+        for column in ("error", "orthogonality"):
+            self.assertLess(float(ours[column]), 1.25 * float(theirs[column]))
+
     def test_has_no_halves(self):
         rows = self.rows("--gemm", "8x8x8", "--qr", "8x8", precision="fp16-acc32,fp16", code=3)
         self.assert_unsupported(rows[:2], "hgemm")

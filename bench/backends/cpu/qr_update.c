@@ -4,7 +4,8 @@
 
 enum {
     LINE_FLOATS = CACHE_LINE / sizeof(float),
-    PACKED_TERMS = 128
+    PACKED_TERMS = 128,
+    LONGEST_CHAIN = 128 // with 1,000 terms summed one after another, QR's error doubles
 };
 
 static Lines lines_at(Matrix matrix, size_t row, size_t column) {
@@ -53,17 +54,23 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
     const size_t parts =
         divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / (gemm->transpose_a ? 2 : 4));
     const double vectors = (double)(rows * gemm->k) * (double)gemm->n / (double)kernels->lanes;
-    QrUpdate plan = {
-        machine, gemm, rows, gemm->n, gemm->k, 0, machine_threads_for(machine, vectors), 0};
+    QrUpdate plan = {.machine = machine,
+                     .gemm = gemm,
+                     .rows = rows,
+                     .columns = gemm->n,
+                     .depth = gemm->k,
+                     .chain = gemm->k,
+                     .threads = machine_threads_for(machine, vectors)};
     if (gemm->transpose_a) {
         plan.depth = even_part(gemm->k, parts, LINE_FLOATS);
+        plan.chain = min_size(plan.depth, LONGEST_CHAIN);
         plan.columns = even_part(gemm->n, plan.threads, kernels->tile_columns);
     } else {
         plan.rows = even_part(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
     }
-    plan.b_stride = (divide_up(plan.depth, LINE_FLOATS) | 1U) * LINE_FLOATS;
-    size_t sums = plan.depth < gemm->k ? plan.rows * plan.columns : 0;
-    sums = widens_c(gemm) ? plan.rows * kernels->tile_columns : sums;
+    plan.b_stride = (divide_up(plan.chain, LINE_FLOATS) | 1U) * LINE_FLOATS;
+    const size_t columns = gemm->transpose_a ? plan.columns : kernels->tile_columns;
+    const size_t sums = gemm->transpose_a || widens_c(gemm) ? plan.rows * columns : 0;
     plan.scratch_floats = kernels->tile_columns * plan.b_stride + round_up(sums, LINE_FLOATS);
     return plan;
 }
@@ -93,34 +100,46 @@ static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *w
     kernels->multiply[precisions[plan->gemm->precision].sums](strip);
 }
 
-static void run_item(const void *context, size_t item, size_t thread) {
-    const Run *run = context;
+// One strip of columns over a block of terms. `partial` holds its sums until the last term.
+static void add_block(const Run *run, size_t row, Span columns, size_t first_term, float *partial,
+                      float *widened) {
     const QrUpdate *plan = run->plan;
     const Gemm *gemm = plan->gemm;
     const CpuKernels *kernels = kernels_for(plan->machine, gemm);
     const Format working = kernels->working;
     const size_t height = kernels->tile_rows;
-    const size_t width = kernels->tile_columns;
+    const size_t end = min_size(first_term + plan->depth, gemm->k);
+    const Matrix c = matrix_at(gemm->c, row, columns.first);
+    const Target result = {cpu_pointer(c.start), c.format,    1,
+                           c.column_stride,      gemm->alpha, gemm->beta};
+    Strip strip = {
+        .rows = min_size(plan->rows, gemm->m - row), .columns = columns.count, .b_step = 1};
+    for (size_t term = first_term; term < end; term += plan->chain) {
+        strip.depth = min_size(plan->chain, end - term);
+        strip.a = (Tiles){element_at(run->packed, working, row * gemm->k + term * height), working,
+                          height, height * gemm->k};
+        strip.earlier = (Lines){term > 0 ? partial : NULL, working, plan->rows};
+        strip.c =
+            term + strip.depth < gemm->k ? (Target){partial, working, 1, plan->rows, 1, 0} : result;
+        multiply_strip(plan, &strip, lines_at(gemm->b, term, columns.first), widened);
+    }
+}
+
+static void run_item(const void *context, size_t item, size_t thread) {
+    const Run *run = context;
+    const QrUpdate *plan = run->plan;
+    const Gemm *gemm = plan->gemm;
+    const size_t width = kernels_for(plan->machine, gemm)->tile_columns;
     const size_t row = gemm->transpose_a ? 0 : item * plan->rows;
     const size_t first = gemm->transpose_a ? item * plan->columns : 0;
     const size_t end = min_size(first + plan->columns, gemm->n);
     float *const widened = run->scratch + thread * plan->scratch_floats;
     float *const sums = widened + width * plan->b_stride;
-    Strip strip = {.rows = min_size(plan->rows, gemm->m - row), .b_step = 1};
     for (size_t term = 0; term < gemm->k; term += plan->depth) {
-        strip.depth = min_size(plan->depth, gemm->k - term);
-        strip.a = (Tiles){element_at(run->packed, working, row * gemm->k + term * height), working,
-                          height, height * gemm->k};
         for (size_t column = first; column < end; column += width) {
-            float *partial = plan->depth < gemm->k ? sums + (column - first) * plan->rows : NULL;
-            const Matrix c = matrix_at(gemm->c, row, column);
-            strip.columns = min_size(width, end - column);
-            strip.earlier = (Lines){term > 0 ? partial : NULL, working, plan->rows};
-            strip.c = term + strip.depth < gemm->k
-                          ? (Target){partial, working, 1, plan->rows, 1, 0}
-                          : (Target){cpu_pointer(c.start), c.format,    1,
-                                     c.column_stride,      gemm->alpha, gemm->beta};
-            multiply_strip(plan, &strip, lines_at(gemm->b, term, column), widened);
+            float *partial = gemm->transpose_a ? sums + (column - first) * plan->rows : NULL;
+            add_block(run, row, (Span){column, min_size(width, end - column)}, term, partial,
+                      widened);
         }
     }
 }

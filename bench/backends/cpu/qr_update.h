@@ -11,6 +11,7 @@ typedef struct {
     const Gemm *gemm;
     size_t rows, columns; // of an item of work
     size_t depth;         // that is taken at a time
+    size_t chain;         // of those terms, that are summed one after another
     size_t b_stride, threads;
     size_t scratch_floats; // for each thread: a strip of B, widened, and an item's sums
 } QrUpdate;

@@ -2,12 +2,16 @@
 #include "cli/cases.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "core/clock.h"
 #include "core/shape_text.h"
 #include "reports/report.h"
 #include "run/interrupt.h"
+#include "run/ledger.h"
 #include "run/supervisor.h"
 
 #include <stdlib.h>
+
+#define LONG_RUN_S 10.0 // long enough to wonder where the time went
 
 typedef struct {
     Output *output;
@@ -83,6 +87,15 @@ static void print_tables(Output *output, size_t measured) {
     }
 }
 
+static void tell_time(void) {
+    char text[320];
+    ledger_enter(ACCOUNT_OTHER, clock_seconds());
+    if (ledger_total_s() >= LONG_RUN_S) {
+        ledger_describe(text, sizeof text);
+        say("%-10s %s", "Time:", text);
+    }
+}
+
 static Exit run_cases(Output *output, const Cases *cases) {
     Run run = {.output = output};
     bool covered = false;
@@ -103,14 +116,19 @@ static Exit run_cases(Output *output, const Cases *cases) {
     // A shard may be dealt no cases, or only such as the device cannot run.
     run.measured |= output->options->shard.count > 1 && (rows > 0 || cases->plan.count == 0);
     if (complete && rows > 0 && !output->options->no_predict) {
+        ledger_enter(ACCOUNT_PREDICTION, clock_seconds());
         complete = output_predict(output, &cases->plan, &cases->cards);
     }
+    ledger_enter(ACCOUNT_REPORT, clock_seconds());
     if (complete && rows > 0) {
         print_tables(output, rows);
     }
     const Error *unusable = &inventory->unusable;
     const char *notice = unusable->status != STATUS_OK ? unusable->message : NULL;
     output_finish(output, complete, notice);
+    if (complete && rows > 0) {
+        tell_time();
+    }
 
     if (complete && covered && !run.measured && !output->failed) {
         say("fp16bench: nothing could be measured: %s",
@@ -125,5 +143,6 @@ static Exit run_cases(Output *output, const Cases *cases) {
 }
 
 Exit command_run(const Options *options) {
+    ledger_open(clock_seconds());
     return output_with_cases(options, run_cases);
 }

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/text.h"
 #include "run/interrupt.h"
+#include "run/ledger.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,18 +27,21 @@ enum {
     EXEC_FAILED = 127
 };
 
-static const char *const step_names[STEP_COUNT] = {
-    [STEP_STARTING] = "starting",
-    [STEP_LISTING] = "listing the devices",
-    [STEP_OPENING] = "opening the device and its library",
-    [STEP_CEILINGS] = "measuring the ceilings",
-    [STEP_PLANNING] = "planning the kernel",
-    [STEP_PROBING] = "timing a smaller shape",
-    [STEP_REFERENCE] = "setting up the operands",
-    [STEP_CHECKING] = "checking the kernel",
-    [STEP_TIMING] = "timing the kernel",
-    [STEP_CLOSING] = "freeing memory",
-    [STEP_INFERRING] = "running the network",
+static const struct {
+    const char *name;
+    Account account;
+} steps[STEP_COUNT] = {
+    [STEP_STARTING] = {"starting", ACCOUNT_OTHER},
+    [STEP_LISTING] = {"listing the devices", ACCOUNT_OTHER},
+    [STEP_OPENING] = {"opening the device and its library", ACCOUNT_OTHER},
+    [STEP_CEILINGS] = {"measuring the ceilings", ACCOUNT_CEILINGS},
+    [STEP_PLANNING] = {"planning the kernel", ACCOUNT_PLANNING},
+    [STEP_PROBING] = {"timing a smaller shape", ACCOUNT_PLANNING},
+    [STEP_REFERENCE] = {"setting up the operands", ACCOUNT_REFERENCE},
+    [STEP_CHECKING] = {"checking the kernel", ACCOUNT_CHECKING},
+    [STEP_TIMING] = {"timing the kernel", ACCOUNT_TIMING},
+    [STEP_CLOSING] = {"freeing memory", ACCOUNT_OTHER},
+    [STEP_INFERRING] = {"running the network", ACCOUNT_NETWORK},
 };
 
 // In its own process group, so that Ctrl-C reaches the supervisor alone and is not taken for a
@@ -94,6 +98,7 @@ static bool await_exit(pid_t pid, double limit_s, siginfo_t *end) {
 // A process stuck inside a driver may outlast SIGKILL. It is left behind, and the run goes on.
 static siginfo_t finish(Child *child, double grace_s) {
     siginfo_t end = {.si_pid = 0};
+    ledger_enter(ACCOUNT_OTHER, clock_seconds());
     (void)close(child->socket);
     (void)await_exit(child->pid, grace_s, &end);
     (void)kill(-child->pid, SIGKILL);
@@ -114,7 +119,7 @@ void child_stop(Child *child) {
 
 static bool explain_death(Child *child, Error *error) {
     const siginfo_t end = finish(child, EXIT_WAIT_S);
-    const char *step = step_names[child->phase.step];
+    const char *step = steps[child->phase.step].name;
     // A scheduler signals every process of a job, and may reach the worker first. That is no crash.
     const bool was_told_to_end = end.si_status == SIGTERM || end.si_status == SIGKILL ||
                                  end.si_status == SIGINT || end.si_status == SIGHUP;
@@ -155,7 +160,7 @@ static bool await_reply(Child *child, Error *error) {
         waited_s += 1e-3 * tick_ms;
     }
     return fail_as(error, STATUS_TIMEOUT, "no answer for %s while %s; --timeout sets this limit",
-                   text_seconds(limit_s).text, step_names[child->phase.step]);
+                   text_seconds(limit_s).text, steps[child->phase.step].name);
 }
 
 bool child_ask(Child *child, const Request *request, ReplyHandler handle, void *context,
@@ -175,9 +180,13 @@ bool child_ask(Child *child, const Request *request, ReplyHandler handle, void *
         if (!packet_receive(child->socket, &reply, sizeof reply)) {
             return explain_death(child, error);
         }
+        const double sent_s = reply.sent_s > 0 ? reply.sent_s : clock_seconds();
         if (reply.kind == REPLY_PHASE) {
             child->phase = reply.phase;
-        } else if (reply.kind != REPLY_END) {
+            ledger_enter(steps[reply.phase.step].account, sent_s);
+        } else if (reply.kind == REPLY_END) {
+            ledger_enter(ACCOUNT_OTHER, sent_s);
+        } else {
             handle(context, &reply);
         }
     } while (reply.kind != REPLY_END);

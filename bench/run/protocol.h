@@ -63,6 +63,7 @@ typedef enum {
 
 typedef struct {
     ReplyKind kind;
+    double sent_s; // optional: the supervisor may be slow to wake while a kernel has every core
     union {
         Phase phase;
         DeviceInfo device;

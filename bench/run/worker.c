@@ -1,6 +1,7 @@
 #include "run/worker.h"
 
 #include "backends/registry.h"
+#include "core/clock.h"
 #include "core/text.h"
 #include "run/measure.h"
 #include "run/protocol.h"
@@ -13,7 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void reply(const Reply *message) {
+static void reply(Reply *message) {
+    message->sent_s = clock_seconds();
     if (!packet_send(WORKER_SOCKET, message, sizeof *message)) {
         _exit(EXIT_FAILURE); // nobody is left to use what we find
     }

@@ -17,12 +17,16 @@ static const struct {
 };
 
 bool exam_pose(const Problem *problem, bool inexact, Exam *exam, Error *error) {
+    return exam_pose_with((Crew){NULL, NULL}, problem, inexact, exam, error);
+}
+
+bool exam_pose_with(Crew crew, const Problem *problem, bool inexact, Exam *exam, Error *error) {
     const ExerciseKind *const *kinds = workloads[problem->shape.workload].kinds;
     *exam = (Exam){.count = 0};
     while (exam->count < MOST_EXERCISES && kinds[exam->count]) {
         Exercise *exercise = &exam->exercises[exam->count];
-        *exercise =
-            (Exercise){.kind = kinds[exam->count++], .problem = *problem, .inexact = inexact};
+        *exercise = (Exercise){
+            .kind = kinds[exam->count++], .problem = *problem, .inexact = inexact, .crew = crew};
         if (!exercise->kind->pose(exercise, error)) {
             return false;
         }

@@ -6,6 +6,7 @@
 #ifndef WORKLOADS_EXERCISE_H
 #define WORKLOADS_EXERCISE_H
 
+#include "core/crew.h"
 #include "results/row.h"
 #include "workloads/values.h"
 
@@ -35,6 +36,7 @@ struct Exercise {
     Problem problem;
     bool inexact; // the kernel may round even on small integers
     Values inputs[MOST_OPERANDS];
+    Crew crew;
     void *memory; // one block, which belongs to the kind
 };
 
@@ -45,6 +47,7 @@ typedef struct {
 
 // `inexact` is for Winograd and FFT kernels. Free the exam after a failure too.
 bool exam_pose(const Problem *problem, bool inexact, Exam *exam, Error *error);
+bool exam_pose_with(Crew crew, const Problem *problem, bool inexact, Exam *exam, Error *error);
 void exam_free(Exam *exam);
 
 // The most host memory that posing and marking take.

@@ -1,5 +1,7 @@
 #include "workloads/marking.h"
 
+#include "core/vectorised.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -54,7 +56,7 @@ bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *
     return true;
 }
 
-static size_t count_nonfinite(const float *values, size_t count) {
+VECTORISED static size_t count_nonfinite(const float *values, size_t count) {
     size_t nonfinite = 0;
     for (size_t i = 0; i < count; i++) {
         nonfinite += !(fabsf(values[i]) <= FLT_MAX);

@@ -1,11 +1,13 @@
 // With operands of +1 and -1 every partial sum is an integer, and a half holds those exactly up to
 // 2048. So every precision and every order of summation must give the very same result.
 // It is compared through u'Cv = (u'A)(Bv), modulo 2^64, which costs far less than the product.
+#include "core/vectorised.h"
 #include "workloads/marking.h"
 #include "workloads/product.h"
 #include "workloads/product_exercises.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 // A sum of this many random signs passes 2048 on the way with a probability of 2 exp(-64) at most
 // (Hoeffding). Longer sums are thinned out to this many terms.
@@ -29,9 +31,10 @@ static uint64_t weight(uint64_t key, size_t index) {
     return random_bits(random_key(0, key), index) | 1U;
 }
 
-static void add_weighted(uint64_t *sums, uint64_t factor, const float *signs, size_t count) {
+VECTORISED static void add_weighted(uint64_t *sums, uint64_t factor, const float *signs,
+                                    size_t count) {
     for (size_t i = 0; i < count; i++) {
-        sums[i] += factor * (uint64_t)(int64_t)signs[i];
+        sums[i] += factor * (uint64_t)(int32_t)signs[i];
     }
 }
 
@@ -58,6 +61,22 @@ static uint64_t checksum_of_terms(const Product *product, Terms terms) {
     return checksum;
 }
 
+typedef struct {
+    const Product *product;
+    _Atomic uint64_t *checksum;
+} Expecting;
+
+// An item is one stretch of one batch.
+static void add_terms(const void *context, size_t item, size_t thread) {
+    const Expecting *expecting = context;
+    const Product *product = expecting->product;
+    const size_t stretches = divide_up(product->depth, STRETCH);
+    const size_t first = item % stretches * STRETCH;
+    const Terms terms = {item / stretches, first, min_size(STRETCH, product->depth - first)};
+    (void)thread;
+    atomic_fetch_add(expecting->checksum, checksum_of_terms(product, terms));
+}
+
 static bool pose(Exercise *exercise, Error *error) {
     const Product product = product_of(&exercise->problem.shape, exercise->inputs);
     const OperandSizes sizes = shape_operands(product.shape);
@@ -68,13 +87,14 @@ static bool pose(Exercise *exercise, Error *error) {
     exercise->inputs[1] = values_signs(1, (Signs){.unit = 1, .density = 1});
 
     uint64_t *expected = exercise->memory = allocate(1, sizeof *expected, error);
-    for (size_t batch = 0; expected && batch < product.batches; batch++) {
-        for (size_t first = 0; first < product.depth; first += STRETCH) {
-            const Terms terms = {batch, first, min_size(STRETCH, product.depth - first)};
-            *expected += checksum_of_terms(&product, terms);
-        }
+    if (!expected) {
+        return false;
     }
-    return expected != NULL;
+    _Atomic uint64_t checksum = 0;
+    crew_run(exercise->crew, product.batches * divide_up(product.depth, STRETCH), add_terms,
+             &(Expecting){&product, &checksum});
+    *expected = checksum;
+    return true;
 }
 
 typedef struct {

@@ -1,10 +1,10 @@
 #include "workloads/product_reference.h"
 
+#include "core/vectorised.h"
 #include "workloads/product_grid.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 // The fewest outputs give the error to about 2%; more are taken while they are cheap.
 enum {
@@ -13,23 +13,57 @@ enum {
 };
 enum {
     BLOCK = 64,
+    PADDED_BLOCK = BLOCK + 16, // spreads a vector over the sets of the cache
     STRETCH = 256
 };
 
-// Up to BLOCK rows or columns, over up to STRETCH terms.
+// Up to BLOCK rows or columns, over up to STRETCH terms. They lie side by side, so that many sums
+// advance together while each keeps its order.
 typedef struct {
     size_t first, count;
-    float values[BLOCK][FORMAT_COUNT][STRETCH];
+    float values[FORMAT_COUNT][STRETCH][PADDED_BLOCK];
 } Vectors;
 
 static void gather(const Grid *grid, Axis axis, Terms terms, size_t first, Vectors *vectors) {
     vectors->first = first;
     vectors->count = min_size(BLOCK, grid->counts[axis] - first);
     for (size_t i = 0; i < vectors->count; i++) {
-        float(*values)[STRETCH] = vectors->values[i];
-        grid_read(grid, axis, terms, first + i, values[FORMAT_FP32]);
-        memcpy(values[FORMAT_FP16], values[FORMAT_FP32], terms.count * sizeof(float));
-        format_round(FORMAT_FP16, values[FORMAT_FP16], terms.count);
+        float values[STRETCH];
+        grid_read(grid, axis, terms, first + i, values);
+        for (Format format = FORMAT_FP32; format <= FORMAT_FP16; format++) {
+            format_round(format, values, terms.count);
+            for (size_t l = 0; l < terms.count; l++) {
+                vectors->values[format][l][i] = values[l];
+            }
+        }
+    }
+}
+
+// `outputs` are those of the rows in one of the columns.
+VECTORISED static void accumulate_column(const Vectors *rows, const Vectors *columns, size_t column,
+                                         size_t terms, ReferenceOutput *outputs) {
+    double exact[BLOCK];
+    double rounded[BLOCK];
+    double magnitude[BLOCK];
+    for (size_t i = 0; i < rows->count; i++) {
+        exact[i] = outputs[i].result[FORMAT_FP32];
+        rounded[i] = outputs[i].result[FORMAT_FP16];
+        magnitude[i] = outputs[i].magnitude;
+    }
+    for (size_t l = 0; l < terms; l++) {
+        const double factor = columns->values[FORMAT_FP32][l][column];
+        const double rounded_factor = columns->values[FORMAT_FP16][l][column];
+        for (size_t i = 0; i < rows->count; i++) {
+            const double term = rows->values[FORMAT_FP32][l][i] * factor;
+            exact[i] += term;
+            rounded[i] += rows->values[FORMAT_FP16][l][i] * rounded_factor;
+            magnitude[i] += fabs(term);
+        }
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        outputs[i].result[FORMAT_FP32] = exact[i];
+        outputs[i].result[FORMAT_FP16] = rounded[i];
+        outputs[i].magnitude = magnitude[i];
     }
 }
 
@@ -38,18 +72,7 @@ static void accumulate(const Grid *grid, const Vectors *rows, const Vectors *col
                        ReferenceOutput *outputs) {
     for (size_t j = 0; j < columns->count; j++) {
         ReferenceOutput *line = outputs + (columns->first + j) * grid->counts[AXIS_ROW];
-        for (size_t i = 0; i < rows->count; i++) {
-            const float(*a)[STRETCH] = rows->values[i];
-            const float(*b)[STRETCH] = columns->values[j];
-            ReferenceOutput sum = line[rows->first + i];
-            for (size_t l = 0; l < terms; l++) {
-                const double term = (double)a[FORMAT_FP32][l] * b[FORMAT_FP32][l];
-                sum.result[FORMAT_FP32] += term;
-                sum.result[FORMAT_FP16] += (double)a[FORMAT_FP16][l] * b[FORMAT_FP16][l];
-                sum.magnitude += fabs(term);
-            }
-            line[rows->first + i] = sum;
-        }
+        accumulate_column(rows, columns, j, terms, line + rows->first);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "workloads/qr_factors.h"
 
+#include "core/vectorised.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,14 +43,14 @@ static bool read_column(Factors *factors, size_t column, size_t first, size_t co
                         error);
 }
 
-static void add_multiple(double *y, double weight, const float *x, size_t count) {
+VECTORISED static void add_multiple(double *y, double weight, const float *x, size_t count) {
     for (size_t i = 0; i < count; i++) {
         y[i] += weight * x[i];
     }
 }
 
 // Several partial sums, which the compiler may not introduce by itself, let this vectorise.
-static double dot(const double *y, const float *x, size_t count) {
+VECTORISED static double dot(const double *y, const float *x, size_t count) {
     enum {
         LANES = 8
     };

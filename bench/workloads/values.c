@@ -53,53 +53,68 @@ Values values_triangle(const QrShape *shape) {
                     .triangle = *shape};
 }
 
-static float sign_at(uint64_t key, size_t index) {
-    return (float)(1 - 2 * (int)(random_bits(key, index) & 1U));
-}
-
-static float thinned_sign_at(const Values *values, size_t index) {
-    const Signs *signs = &values->signs;
-    const bool kept = signs->density >= 1 || index < signs->dense_ends ||
-                      index + signs->dense_ends >= signs->count ||
-                      random_unit(values->key, index) < signs->density;
-    return kept ? signs->unit * sign_at(values->key, index) : 0;
+static void thin_out(const Signs *signs, const Draws *draws, float *out) {
+    for (size_t i = 0; i < draws->count; i++) {
+        const size_t index = draws->first + i * draws->stride;
+        const bool kept = index < signs->dense_ends || index + signs->dense_ends >= signs->count ||
+                          random_unit(draws->key, index) < signs->density;
+        out[i] = kept ? out[i] : 0;
+    }
 }
 
 // The triangle's rows are spread evenly over the matrix, and its first, full row comes last.
-static float triangle_at(const Values *values, size_t index) {
-    const size_t m = values->triangle.m;
-    const size_t spacing = m / min_size(m, values->triangle.n);
-    const size_t column = index / m;
-    const size_t place = (index + 1) % m;
-    const size_t row = place / spacing;
-    if (place % spacing != 0 || row > column) {
-        return 0;
+static void cut_triangle(const QrShape *shape, const Draws *draws, float *out) {
+    const size_t m = shape->m;
+    const size_t spacing = m / min_size(m, shape->n);
+    for (size_t i = 0; i < draws->count; i++) {
+        const size_t index = draws->first + i * draws->stride;
+        const size_t column = index / m;
+        const size_t place = index % m + 1 < m ? index % m + 1 : 0;
+        const size_t diagonal = column * spacing;
+        const bool kept = place <= diagonal && place % spacing == 0;
+        out[i] = kept ? out[i] * (place == diagonal ? TRIANGLE_DIAGONAL : 1.0F) : 0;
     }
-    return sign_at(values->key, index) * (row == column ? TRIANGLE_DIAGONAL : 1.0F);
 }
 
 void values_read(const Values *values, size_t first, size_t stride, size_t count, float *out) {
-    const Values source = *values; // a copy, which `out` cannot alias
-    for (size_t i = 0; i < count; i++) {
-        const size_t index = first + i * stride;
-        switch (source.kind) {
-        case VALUES_RANDOM:
-            out[i] = (float)(source.random.scale *
-                             random_input(source.random.inputs, source.key, index));
-            break;
-        case VALUES_SIGNS:
-            out[i] = thinned_sign_at(&source, index);
-            break;
-        case VALUES_TRIANGLE:
-            out[i] = triangle_at(&source, index);
-            break;
-        case VALUES_STORED:
-            out[i] = source.stored[index];
-            break;
-        case VALUES_GIVEN:
-            out[i] = (float)(source.given.scale * source.given.values[index]);
-            break;
+    const Draws draws = {values->key, first, stride, count};
+    switch (values->kind) {
+    case VALUES_RANDOM:
+        random_inputs(&draws, values->random.inputs, values->random.scale, out);
+        break;
+    case VALUES_SIGNS:
+        random_signs(&draws, values->signs.unit, out);
+        if (values->signs.density < 1) {
+            thin_out(&values->signs, &draws, out);
         }
+        break;
+    case VALUES_TRIANGLE:
+        random_signs(&draws, 1, out);
+        cut_triangle(&values->triangle, &draws, out);
+        break;
+    case VALUES_STORED:
+        for (size_t i = 0; i < count; i++) {
+            out[i] = values->stored[first + i * stride];
+        }
+        break;
+    case VALUES_GIVEN:
+        for (size_t i = 0; i < count; i++) {
+            out[i] = (float)(values->given.scale * values->given.values[first + i * stride]);
+        }
+        break;
+    }
+}
+
+void values_store(const Values *values, Format format, size_t first, size_t count, void *stored) {
+    if (format == FORMAT_FP32) {
+        values_read(values, first, 1, count, stored);
+        return;
+    }
+    float stretch[1024];
+    for (size_t done = 0; done < count; done += COUNT_OF(stretch)) {
+        const size_t length = min_size(COUNT_OF(stretch), count - done);
+        values_read(values, first + done, 1, length, stretch);
+        format_store(format, stretch, length, (char *)stored + done * formats[format].bytes);
     }
 }
 

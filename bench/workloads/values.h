@@ -4,6 +4,7 @@
 #define WORKLOADS_VALUES_H
 
 #include "core/case.h"
+#include "core/precision.h"
 
 typedef enum {
     VALUES_RANDOM,   // the case's own inputs
@@ -48,6 +49,9 @@ Values values_triangle(const QrShape *shape);
 
 // Elements first, first + stride, and so on.
 void values_read(const Values *values, size_t first, size_t stride, size_t count, float *out);
+
+// Consecutive elements, rounded to a format and stored in it.
+void values_store(const Values *values, Format format, size_t first, size_t count, void *stored);
 
 // The sum of the squares of some consecutive elements.
 double values_squares(const Values *values, size_t first, size_t count);

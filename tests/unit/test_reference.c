@@ -294,6 +294,27 @@ static void inputs_have_their_distribution_and_fixed_bits(void **state) {
     }
 }
 
+static void many_draws_equal_single_ones(void **state) {
+    (void)state;
+    enum {
+        COUNT = 1003
+    };
+    float values[COUNT];
+    const Draws draws = {random_key(5, 1), (size_t)1 << 40, 4099, COUNT};
+    for (Inputs inputs = 0; inputs < INPUTS_COUNT; inputs++) {
+        random_inputs(&draws, inputs, 0.3, values);
+        for (size_t i = 0; i < COUNT; i++) {
+            const double single = random_input(inputs, draws.key, draws.first + i * draws.stride);
+            assert_int_equal(bits_of_float(values[i]), bits_of_float((float)(0.3 * single)));
+        }
+    }
+    random_signs(&draws, 3, values);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_near(values[i], random_bits(draws.key, draws.first + i * draws.stride) % 2 ? -3 : 3,
+                    0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_on_random_shapes),
@@ -301,6 +322,7 @@ int main(void) {
         cmocka_unit_test(qr_measures_in_full_and_sampled),
         cmocka_unit_test(singular_values_fall_geometrically),
         cmocka_unit_test(inputs_have_their_distribution_and_fixed_bits),
+        cmocka_unit_test(many_draws_equal_single_ones),
     };
     return cmocka_run_group_tests(tests, open_lapack, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "core/half.h"
 #include "core/text.h"
+#include "core/vectorised.h"
 
 #include <float.h>
 #include <strings.h>
@@ -24,34 +25,43 @@ const PrecisionInfo precisions[PRECISION_COUNT] = {
 
 const char *const arithmetic_names[ARITHMETIC_COUNT] = {"", "native", "emulated"};
 
+VECTORISED static void store_halves(const float *values, size_t count, Half *halves) {
+    for (size_t i = 0; i < count; i++) {
+        halves[i] = half_from_float(values[i]);
+    }
+}
+
+VECTORISED static void load_halves(const Half *halves, size_t count, float *values) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] = half_to_float(halves[i]);
+    }
+}
+
+VECTORISED static void round_to_halves(float *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] = half_to_float(half_from_float(values[i]));
+    }
+}
+
 void format_store(Format format, const float *values, size_t count, void *stored) {
     if (format == FORMAT_FP32) {
         memcpy(stored, values, count * sizeof *values);
-        return;
-    }
-    Half *halves = stored;
-    for (size_t i = 0; i < count; i++) {
-        halves[i] = half_from_float(values[i]);
+    } else {
+        store_halves(values, count, stored);
     }
 }
 
 void format_load(Format format, const void *stored, size_t count, float *values) {
     if (format == FORMAT_FP32) {
         memcpy(values, stored, count * sizeof *values);
-        return;
-    }
-    const Half *halves = stored;
-    for (size_t i = 0; i < count; i++) {
-        values[i] = half_to_float(halves[i]);
+    } else {
+        load_halves(stored, count, values);
     }
 }
 
 void format_round(Format format, float *values, size_t count) {
-    if (format == FORMAT_FP32) {
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        values[i] = half_to_float(half_from_float(values[i]));
+    if (format == FORMAT_FP16) {
+        round_to_halves(values, count);
     }
 }
 

@@ -34,14 +34,17 @@ Rounds = Dict[Entrant, List[Row]]  # of one case
 
 
 def play(league: League, rounds: int, run: Callable[[List[str]], List[Row]]) -> List[Rounds]:
-    """The implementations take turns at the whole suite. `run` gives rows that are all ok."""
+    """The implementations take turns at the whole suite, and then once at NAME-once.ini if there
+    is one. `run` gives rows that are all ok."""
+    suites = [SUITES / f"{league.suite}.ini"] * rounds
+    suites += filter(Path.exists, [SUITES / f"{league.suite}-once.ini"])
     entrants = [league.ours, *league.rivals]
     impls = list(dict.fromkeys(entrant.impl for entrant in entrants))
     cases: Dict[Tuple[str, str], Rounds] = {}
-    for _ in range(rounds):
+    for suite in suites:
         for impl in impls:
             precisions = ",".join(each.precision for each in entrants if each.impl == impl)
-            what = ["--suite", str(SUITES / f"{league.suite}.ini"), "--max-case-time", "inf"]
+            what = ["--suite", str(suite), "--max-case-time", "inf"]
             for row in run([*what, "--device", "cpu:0", "--impl", impl, "--precision", precisions]):
                 case = cases.setdefault((row["label"], row["shape"]), {})
                 case.setdefault(Entrant(impl, row["precision"]), []).append(row)

@@ -138,7 +138,7 @@ static void choose_fetching(MatmulPlan *plan) {
     const double bytes = (double)format_bytes(product->format);
     const double batch = (double)product->batch;
     const double operands = bytes * (double)(product->m + product->n) * (double)product->k;
-    const bool far = operands * batch > (double)l2 && operands > (double)plan->machine->l1_bytes &&
+    const bool far = operands * batch > l2 && operands > (double)plan->machine->l1_bytes &&
                      plan->method != METHOD_DOTS;
     plan->fetches_a = far && plan->packing != PACKING_NONE;
     plan->fetches_b = far && product->n >= FULL_SPEED_COLUMNS;

@@ -191,7 +191,7 @@ static void choose_blocks(MatmulPlan *plan) {
     if (plan->method == METHOD_DOTS) {
         width = product->n + STREAMS;
     } else if (plan->method == METHOD_STREAMED) {
-        width = product->n + plan->fetches_a ? 2 * plan->depth : 0;
+        width = product->n + (plan->fetches_a ? 2 * plan->depth : 0);
     } else if (is_thin(product)) {
         width *= 2; // the next block is on its way for most of the time
     }

@@ -92,9 +92,9 @@ Method matmul_choose_method(const Machine *machine, const Matmul *product) {
     return product->n <= FEW_COLUMNS ? METHOD_STREAMED : METHOD_PACKED;
 }
 
-bool matmul_a_is_cached(const MatmulPlan *plan) {
+bool matmul_is_cached(const MatmulPlan *plan, size_t lines) {
     const Matmul *product = &plan->product;
-    const double elements = (double)product->m * (double)product->k * (double)product->batch;
+    const double elements = (double)lines * (double)product->k * (double)product->batch;
     return elements * (double)format_bytes(product->format) <=
            (double)(L3_IN_L2S * plan->machine->l2_bytes);
 }
@@ -114,7 +114,7 @@ static Packing choose_packing(const MatmulPlan *plan) {
                : PACKING_NONE;
 }
 
-static bool is_b_worth_copying(const MatmulPlan *plan) {
+bool matmul_copies_b(const MatmulPlan *plan) {
     const Matmul *product = &plan->product;
     const bool dots = plan->method == METHOD_DOTS;
     if (product->format != plan->kernels->working) {
@@ -151,14 +151,15 @@ static size_t choose_lead(const MatmulPlan *plan) {
     const size_t stride = term_bytes(&plan->product, &plan->product.a);
     if (plan->method == METHOD_STREAMED) {
         const bool tall = plan->product.n < FULL_SPEED_COLUMNS;
-        return tall && matmul_a_is_cached(plan) ? 0 : (size_t)(tall ? 4 : 2) * CACHE_LINE;
+        return tall && matmul_is_cached(plan, plan->product.m)
+                   ? 0
+                   : (size_t)(tall ? 4 : 2) * CACHE_LINE;
     }
     return 8 * max_size(stride, CACHE_LINE);
 }
 
 void matmul_choose_feeding(MatmulPlan *plan) {
     plan->packing = choose_packing(plan);
-    plan->copies_b = is_b_worth_copying(plan);
     plan->a_lead_bytes = choose_lead(plan);
     choose_fetching(plan);
 }

@@ -6,10 +6,13 @@
 
 Method matmul_choose_method(const Machine *machine, const Matmul *product);
 
-// Is A small enough to be found in a cache?
-bool matmul_a_is_cached(const MatmulPlan *plan);
+// Is an operand with so many lines of k terms small enough to be found in a cache?
+bool matmul_is_cached(const MatmulPlan *plan, size_t lines);
 
-// What is copied and what is fetched ahead, for a plan that has its method and its depth.
+// For a plan that has its method.
+bool matmul_copies_b(const MatmulPlan *plan);
+
+// How A is packed and what is fetched ahead, for a plan that has its method and its depth.
 void matmul_choose_feeding(MatmulPlan *plan);
 
 #endif

@@ -50,15 +50,17 @@ static size_t most_depth(const MatmulPlan *plan) {
         // Short columns that follow one another are a single stream.
         const size_t adjoining = l1_floats / 2 / product->a.term_step;
         // More columns of B take longer over each, and so can bear more streams.
-        const size_t least = matmul_a_is_cached(plan) || product->n >= 6 ? 2 * STREAMS : STREAMS;
+        const size_t least =
+            matmul_is_cached(plan, product->m) || product->n >= 6 ? 2 * STREAMS : STREAMS;
         const size_t streams = product->n >= 12 ? (size_t)4 * STREAMS : least;
         return max_size(adjoining, streams);
     }
     // A strip of B stays in L1 while A passes through. Taller blocks, and so shallower ones, suit a
-    // thin product, which reads them in longer runs, and a B that is transposed anew for each.
+    // thin product, which reads them in longer runs, and a B that is costly to copy for each.
     const size_t most = l1_floats * 3 / 8 / plan->kernels->tile_columns;
-    const bool taller =
-        is_thin(product) ? product->a.step == 1 : product->b.term_step != 1 && product->m > NARROW;
+    const bool costly =
+        plan->copies_b && (product->b.term_step != 1 || !matmul_is_cached(plan, product->n));
+    const bool taller = is_thin(product) ? product->a.step == 1 : costly && product->m > NARROW;
     return taller ? min_size(most, SHALLOW) : most;
 }
 
@@ -245,6 +247,7 @@ MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
                        .product = *product,
                        .method = matmul_choose_method(machine, product),
                        .threads = choose_threads(machine, product)};
+    plan.copies_b = matmul_copies_b(&plan);
     choose_depth(&plan);
     matmul_choose_feeding(&plan);
     choose_panels(&plan);

@@ -173,7 +173,7 @@ static void choose_grid(ConvPlan *plan) {
     ConvPlan trial = *plan;
     double best = INFINITY;
     for (size_t blocks = least_blocks; blocks < least_blocks + 2 * trial.threads; blocks++) {
-        trial.blocks = min_size(blocks, trial.slices);
+        trial.blocks = max_size(min_size(blocks, trial.slices), 1);
         const size_t least_rounds = divide_up(boxes * trial.blocks, trial.threads);
         for (size_t rounds = least_rounds; rounds < least_rounds + 4; rounds++) {
             cut_boxes(&trial, rounds * trial.threads / trial.blocks);

@@ -27,11 +27,11 @@ void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed) {
         return;
     }
     // A few terms at a time, so that each line of a tile is filled while it is in the cache.
-    for (size_t row = 0; row < gemm->m; row += height) {
-        for (size_t term = 0; term < gemm->k; term += PACKED_TERMS) {
-            kernels->transpose(lines_at(gemm->a, term, row), min_size(height, gemm->m - row),
-                               min_size(PACKED_TERMS, gemm->k - term),
-                               place_at(packed, kernels->working, row * gemm->k + term * height),
+    for (size_t column = 0; column < gemm->m; column += height) {
+        for (size_t row = 0; row < gemm->k; row += PACKED_TERMS) {
+            kernels->transpose(lines_at(gemm->a, row, column), min_size(height, gemm->m - column),
+                               min_size(PACKED_TERMS, gemm->k - row),
+                               place_at(packed, kernels->working, column * gemm->k + row * height),
                                height);
         }
     }
@@ -101,7 +101,7 @@ static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *w
 }
 
 // One strip of columns over a block of terms. `partial` holds its sums until the last term.
-static void add_block(const Run *run, size_t row, Span columns, size_t first_term, float *partial,
+static void add_block(const Run *run, size_t row, Span columns, size_t first_term, void *partial,
                       float *widened) {
     const QrUpdate *plan = run->plan;
     const Gemm *gemm = plan->gemm;

@@ -1,7 +1,6 @@
 #include "reports/totals.h"
 
 #include <math.h>
-#include <string.h>
 
 // A model's intervals are wide, and mostly shared by the two precisions, so its ratio decides.
 #define LEAST_CHANGE 1.05
@@ -33,11 +32,11 @@ static Speedup total_speedup(const Totals *totals, const Total *total, const Row
 }
 
 bool totals_include(const Totals *totals, const CaseResults *results) {
-    return results->baseline && strcmp(results->subject->network, totals->network) == 0;
+    return results->baseline && operands_compare(results->subject->network, totals->network) == 0;
 }
 
 bool totals_leave_out(const Totals *totals, const CaseResults *results) {
-    return !results->baseline && strcmp(results->subject->network, totals->network) == 0;
+    return !results->baseline && operands_compare(results->subject->network, totals->network) == 0;
 }
 
 Totals totals_of(const DeviceResults *device, const char *network) {

@@ -174,7 +174,8 @@ void shifts_of_case(const Pair *pairs, size_t count, const Noise *noise, double 
     for (size_t i = 0; i < count; i++) {
         Shift *shift = &shifts[i];
         shift->is_faster = shift->ratio < 1 / fmax(threshold, shift->noise);
-        const bool is_alone = shift->ratio > least_noise && least_ratio <= least_noise;
+        const bool is_alone =
+            shift->ratio > least_noise && least_ratio <= fmax(threshold, least_noise);
         const double lost = ratio_by(MEASURE_MEDIAN, &pairs[i]) / least_of_medians;
         shift->noise = is_alone ? noise_alone(&pairs[i], shift, noise, lost) : least_noise;
         shift->is_slower = shift->ratio > fmax(threshold, shift->noise);

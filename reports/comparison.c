@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define TENSOR_MULTIPLE 8
+#define MOST_LISTED_HOSTS 16
 
 Speedup speedup_of(const Row *row, const Row *baseline) {
     if (!row || !baseline || row == baseline || !row_time_counts(row) ||
@@ -92,12 +93,14 @@ const CaseResults *device_find_case(const DeviceResults *device, const Case *sub
     return found ? *found : NULL;
 }
 
+static int order_hosts(const Row *a, const Row *b) {
+    return a->source == SOURCE_MEASURED ? strcmp(a->host, b->host) : 0;
+}
+
+// On whichever host.
 static int order_devices(const Row *a, const Row *b) {
-    const int orders[] = {order_of(a->source, b->source),
-                          a->source == SOURCE_MEASURED ? strcmp(a->host, b->host) : 0,
-                          strcmp(a->device_id, b->device_id),
-                          strcmp(a->device, b->device),
-                          order_of(a->cache, b->cache),
+    const int orders[] = {order_of(a->source, b->source), strcmp(a->device_id, b->device_id),
+                          strcmp(a->device, b->device), order_of(a->cache, b->cache),
                           order_of(fmax(a->threads, 0), fmax(b->threads, 0))};
     return first_order(orders, COUNT_OF(orders));
 }
@@ -116,7 +119,10 @@ static int rank_of(const Row *row) {
 }
 
 static int order_by_device(const void *left, const void *right) {
-    return order_devices(((const Comparison *)left)->row, ((const Comparison *)right)->row);
+    const Row *a = ((const Comparison *)left)->row;
+    const Row *b = ((const Comparison *)right)->row;
+    const int order = order_devices(a, b);
+    return order != 0 ? order : order_hosts(a, b);
 }
 
 // Within one device.
@@ -260,27 +266,29 @@ DeviceName report_device_name(const Row *row) {
 }
 
 // Adds whatever differs between devices that would otherwise read the same.
-static const char *distinct_name(Pool *pool, const Study *study, const Row *row) {
-    bool hosts = false;
+static const char *distinct_name(Pool *pool, const Study *study, const DeviceResults *device) {
+    const Row *row = device->earliest;
+    const char *where =
+        device->host_count > 1 ? pool_text(pool, "%zu hosts", device->host_count) : row->host;
+    bool hosts = device->host_count > 1;
     bool caches = false;
     bool threads = false;
     for (size_t i = 0; i < study->device_count; i++) {
         const Row *other = study->devices[i].earliest;
         if (other->source == row->source && strcmp(other->device, row->device) == 0 &&
             strcmp(other->device_id, row->device_id) == 0) {
-            hosts |= row->source == SOURCE_MEASURED && strcmp(other->host, row->host) != 0;
+            hosts |= order_hosts(other, row) != 0;
             caches |= other->cache != row->cache;
             threads |= islessgreater(other->threads, row->threads);
         }
     }
     return pool_text(pool, "%s%s%s%s%s%s", report_device_name(row).text, hosts ? " on " : "",
-                     hosts ? row->host : "", caches ? ", " : "",
-                     caches ? cache_names[row->cache] : "",
+                     hosts ? where : "", caches ? ", " : "", caches ? cache_names[row->cache] : "",
                      threads ? pool_text(pool, ", %.0f threads", row->threads) : "");
 }
 
 static bool complete_device(Pool *pool, const Study *study, DeviceResults *device) {
-    device->name = distinct_name(pool, study, device->earliest);
+    device->name = distinct_name(pool, study, device);
     device->modelled = device->earliest->source == SOURCE_MODELLED;
     device->profile = profile_device(pool, device);
     device->by_problem = pool_take(pool, device->case_count, sizeof(CaseResults *));
@@ -292,6 +300,35 @@ static bool complete_device(Pool *pool, const Study *study, DeviceResults *devic
     }
     qsort(device->by_problem, device->case_count, sizeof(CaseResults *), order_problems);
     return true;
+}
+
+// The rows are of one kind of device, by host. Each host's is another, unless they shared a job.
+static void add_devices(Pool *pool, Study *study, Comparison *all, size_t count,
+                        CaseResults *cases) {
+    const bool is_shared =
+        order_hosts(all[0].row, all[count - 1].row) != 0 && runs_share_a_job(all, count);
+    qsort(all, count, sizeof *all, order_by_device);
+    const char *hosts = "";
+    size_t host_count = 0;
+    for (size_t start = 0, end = 1; start < count; end++) {
+        if (end < count && order_hosts(all[end - 1].row, all[end].row) == 0) {
+            continue;
+        }
+        if (host_count++ < MOST_LISTED_HOSTS) {
+            hosts = pool_text(pool, "%s%s%s", hosts, host_count > 1 ? ", " : "",
+                              all[end - 1].row->host);
+        }
+        if (end == count || !is_shared) {
+            DeviceResults *device = &study->devices[study->device_count++];
+            *device = compare_device(all + start, end - start, cases + start);
+            device->hosts =
+                pool_text(pool, "%s%s", hosts, host_count > MOST_LISTED_HOSTS ? " and more" : "");
+            device->host_count = host_count;
+            hosts = "";
+            host_count = 0;
+            start = end;
+        }
+    }
 }
 
 Study study_rows(Pool *pool, const Row *rows, size_t total) {
@@ -313,8 +350,7 @@ Study study_rows(Pool *pool, const Row *rows, size_t total) {
     qsort(all, count, sizeof *all, order_by_device);
     for (size_t start = 0, end = 1; start < count; end++) {
         if (end == count || order_devices(all[start].row, all[end].row) != 0) {
-            study.devices[study.device_count++] =
-                compare_device(all + start, end - start, cases + start);
+            add_devices(pool, &study, all + start, end - start, cases + start);
             start = end;
         }
     }

@@ -35,6 +35,8 @@ typedef struct {
 typedef struct {
     const Row *earliest;
     const char *name; // tells it from the study's other devices
+    const char *hosts; // a list, where they shared one job
+    size_t host_count;
     bool modelled;
     const struct Profile *profile;
     const CaseResults **by_problem; // its cases, for searching

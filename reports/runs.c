@@ -70,3 +70,26 @@ size_t runs_keep_latest(Comparison *all, size_t count) {
     }
     return kept;
 }
+
+static int order_cases(const void *left, const void *right) {
+    return case_compare(&((const Comparison *)left)->row->subject,
+                        &((const Comparison *)right)->row->subject);
+}
+
+static bool are_of_one_job(const Row *a, const Row *b) {
+    const bool are_shards = strstr(a->command, " --shard") && strstr(b->command, " --shard");
+    return (are_shards || (*a->run_id && strcmp(a->run_id, b->run_id) == 0)) &&
+           strcmp(a->driver, b->driver) == 0 && strcmp(a->system, b->system) == 0;
+}
+
+bool runs_share_a_job(Comparison *all, size_t count) {
+    qsort(all, count, sizeof *all, order_cases);
+    for (size_t i = 1; i < count; i++) {
+        const Row *before = all[i - 1].row;
+        if (!are_of_one_job(before, all[i].row) || (order_cases(&all[i - 1], &all[i]) == 0 &&
+                                                    strcmp(before->host, all[i].row->host) != 0)) {
+            return false;
+        }
+    }
+    return true;
+}

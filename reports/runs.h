@@ -12,4 +12,8 @@ size_t runs_count(Comparison *all, size_t count);
 // comes from the latest run that has no fp32 time. Returns how many rows are left.
 size_t runs_keep_latest(Comparison *all, size_t count);
 
+// Whether one kind of device's rows are one job that went over several hosts: shards, or a run that
+// was resumed. The hosts must have the same software, and no case in common. Reorders the rows.
+bool runs_share_a_job(Comparison *all, size_t count);
+
 #endif

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 from xml.etree import ElementTree
 
 from support import BUILD, CPU, ProgramTest
+from test_released import RELEASED
 from test_report_command import NO_PLOTS, as_csv
 
 TIMES = ("time_s", "time_low_s", "time_high_s")
@@ -124,6 +126,12 @@ class Verdicts(NightsTest):
         one_steady = [rows()[0], *noisy[1:]]
         self.gate([one_steady], slowed(one_steady, 1.35, count=1), code=0)
         self.gate([one_steady], slowed(one_steady, 1.5, count=1), code=1)
+
+    def test_a_steady_row_that_hardly_moved_does_not_speak_for_a_restless_one(self):
+        olds = [slowed(rows(), factor, count=1) for factor in (1, 1.2, 0.9, 1.15, 1.05)]
+        new = slowed(slowed(rows(), 1.03), 1.17, count=1)
+        self.assertIn("1 within noise", self.gate(olds, new, code=0).words)
+        self.assertEqual(len(self.gate(olds, slowed(rows(), 1.2, count=2), code=1).failures), 2)
 
     def test_a_slower_median_counts_where_medians_are_known_to_be_steady(self):
         throttled = slowed(rows(fastest_share=0.99 / 1.4), 1.4)
@@ -260,6 +268,36 @@ class Trend(NightsTest):
         self.assertNotIn("Trend", self.report([1, 2]))
 
 
+class Fleets(NightsTest):
+    def devices(self, first, second, **changes):
+        shutil.rmtree(self.folder / "night", ignore_errors=True)
+        shard = {"command": "fp16bench --suite s --shard 1/2"}
+        self.night("night/1", [{**each, **shard} for each in first])
+        self.night("night/2", [{**each, **shard, "host": "b", **changes} for each in second])
+        return self.headings()
+
+    def headings(self):
+        self.call("report", "night", "--out", "out", env=NO_PLOTS)
+        report = (self.folder / "out/report.md").read_text(encoding="utf-8")
+        return sorted(set(re.findall(r"(?m)^#+ P100 .*?cuda:0.*? (on .*), measured", report)))
+
+    def test_shards_on_like_nodes_are_one_device(self):
+        self.assertEqual(self.devices(rows()[:2], rows()[2:]), ["on 2 hosts"])
+
+    def test_so_is_a_run_that_was_resumed_on_another(self):
+        self.night("night", rows()[:2] + rows(host="b")[2:])
+        self.assertEqual(self.headings(), ["on 2 hosts"])
+
+    def test_other_hosts_stay_apart(self):
+        for second, changes in [
+            (rows()[1:2], {}),  # a speedup would cross hosts
+            (rows()[2:], {"driver": "550"}),
+            (rows()[2:], {"command": "fp16bench --suite t"}),
+        ]:
+            with self.subTest(changes):
+                self.assertEqual(self.devices(rows()[:1], second, **changes), ["on a", "on b"])
+
+
 class Like(ProgramTest):
     KEY = ("backend", "impl", "shape", "label", "count", "inputs", "scale", "seed", "operands")
     KEY += ("precision", "cache", "threads", "min_time_s", "max_time_s", "error", "status")
@@ -292,6 +330,16 @@ class Like(ProgramTest):
         self.assert_refused(("--like", "missing"), "--like", "missing")
         self.assert_refused(("--like", "model.csv"), "no measured row")
         self.assert_refused(("--like", "mixed.csv"), "choose with --threads")
+
+    def test_the_first_release_s_results_are_a_baseline(self):
+        old = self.rows_in(RELEASED)
+        new = self.measure("--like", RELEASED)
+        self.assertEqual(
+            *([[each[name] for name in self.KEY[:8]] for each in some] for some in (old, new.rows))
+        )
+        here = [{**each, "device": old[0]["device"]} for each in new.rows]
+        self.write("new.csv", as_csv(here))
+        self.assertIn("Passed", self.call("compare", RELEASED, "new.csv", "--threshold=1e9").stdout)
 
     def test_a_card_that_has_gone_is_missed(self):
         self.write("gpu.csv", as_csv(rows()))

@@ -19,8 +19,9 @@ concurrency:
   cancel-in-progress: false
 
 env:
-  # It must outlast a runner, and be shared by all that have these labels.
-  NIGHTLY_STORE: /var/lib/fp16bench
+  # It must outlast a runner, and be shared by all that have these labels. A run by hand on
+  # another branch must not move this one's baseline.
+  NIGHTLY_STORE: /var/lib/fp16bench/${{ github.ref_name }}
   NIGHTLY_CASES: --suite quick
   NIGHTLY_OPTIONS: --backend cuda
   NIGHTLY_NAME: ${{ github.run_id }}

@@ -10,13 +10,13 @@ fp16bench:
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
   resource_group: fp16bench
-  # A retry is in the same pipeline, so it goes on where a pre-empted runner stopped.
-  retry:
-    max: 2
-    when: [runner_system_failure, stuck_or_timeout_failure, job_execution_timeout]
+  # A retry is in the same pipeline, so it goes on where a pre-empted runner stopped. It names no
+  # causes, which differ between GitLab's releases; a night that failed fails again unmeasured.
+  retry: 2
   variables:
-    # It must outlast a runner, and be shared by all that have these tags.
-    NIGHTLY_STORE: /var/lib/fp16bench
+    # It must outlast a runner, and be shared by all that have these tags. A run by hand on
+    # another branch must not move this one's baseline.
+    NIGHTLY_STORE: /var/lib/fp16bench/$CI_COMMIT_REF_SLUG
     NIGHTLY_CASES: --suite quick
     NIGHTLY_OPTIONS: --backend cuda
     NIGHTLY_NAME: $CI_PIPELINE_ID
@@ -28,4 +28,4 @@ fp16bench:
     when: always
     paths: [nightly-report]
     reports:
-      junit: nightly-report/compare.xml
+      junit: [nightly-report/compare.xml, nightly-report/drift/compare.xml]

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -57,10 +58,10 @@ class Nightly(BackgroundTest):
         return (self.folder / "published" / night / name).read_text()
 
     def baseline(self):
-        return sorted(path.name for path in self.store.glob("baseline/*"))
+        return sorted(path.name for path in self.store.glob("baseline/[!.]*"))
 
-    def improve_the_baseline_s_errors(self):
-        for path in self.store.glob("baseline/*/*/results.csv"):
+    def improve_the_baseline_s_errors(self, nights="[!.]*"):
+        for path in self.store.glob(f"baseline/{nights}/*/results.csv"):
             rows = self.rows_in(path.parent)
             with path.open("w", newline="") as file:
                 writer = csv.DictWriter(file, rows[0])
@@ -92,6 +93,38 @@ class Nightly(BackgroundTest):
         self.night("5", NIGHTLY_KEEP="1")
         self.assertEqual(self.baseline(), ["5"])
         self.assertEqual(len(list(self.store.glob("nights/*/shards/1/results.csv"))), 5)
+
+        self.assertIn("passed already", self.night("3").stderr)
+        self.assertEqual(self.baseline(), ["5"])
+        self.night("3", NIGHTLY_ACCEPT="true")
+        self.assertEqual(self.baseline(), ["3"])
+        self.assertFalse((self.folder / "published/3/compare.xml").exists())
+
+    def test_a_creep_does_not_carry_the_baseline_along(self):
+        self.night("1")
+        first = self.store / "baseline/.first"
+        for name in "234":
+            shutil.copytree(first / "1", first / name)
+        self.night("5")
+        self.night("6", NIGHTLY_KEEP="1")
+        self.assertEqual(sorted(path.name for path in first.iterdir()), list("12345"))
+        self.improve_the_baseline_s_errors(".first/*")
+        self.night("7", code=1)
+        self.assertRegex(self.published("7"), r"(?s)has drifted.*less accurate.*8x8x8")
+        self.assertIn("<failure", self.published("7", "drift/compare.xml"))
+        self.assertEqual(self.baseline(), ["6"])
+
+    def test_a_night_keeps_its_split_and_every_line_of_its_cases(self):
+        lines = {"NIGHTLY_CASES": "--gemm 8x8x8\n--gemm 9x9x9\n"}
+        self.night("1", command=GITHUB_MEASURE, NIGHTLY_SHARDS="2", **lines)
+        self.assertIn("begun with", self.night("1", code=2, NIGHTLY_SHARDS="3", **lines).stderr)
+        self.night("1", **lines)
+        self.assertEqual(len(essence(*self.store.glob("baseline/1/*"))), 2)
+
+    def test_shards_that_all_measure_nothing_fail_the_night(self):
+        self.night("1", code=1, NIGHTLY_CASES="--qr 9000000x9000000", NIGHTLY_SHARDS="2")
+        self.assertIn("Nothing was measured", self.published("1"))
+        self.assertEqual(self.baseline(), [])
 
     def test_the_workflow_s_second_job_finishes_what_a_pre_empted_first_began(self):
         hang = self.settings("1", FAULT="hang-timing", FAULT_SHAPE="9x9x9")

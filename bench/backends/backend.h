@@ -5,6 +5,7 @@
 #ifndef BACKENDS_BACKEND_H
 #define BACKENDS_BACKEND_H
 
+#include "core/crew.h"
 #include "core/matrix.h"
 #include "core/shape.h"
 
@@ -41,6 +42,7 @@ typedef struct {
     size_t largest_buffer;
     size_t context_bytes; // what the driver and the library took for themselves; 0: unknown
     Capability capabilities[PRECISION_COUNT];
+    Crew crew;   // optional: the device is the host, and a buffer is a plain pointer
     void *state; // the back end's
 } Device;
 

@@ -1,9 +1,11 @@
 #include "run/turn.h"
 
+#include "core/clock.h"
 #include "core/folder.h"
 #include "core/locked_file.h"
 #include "core/text.h"
 #include "run/interrupt.h"
+#include "run/ledger.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -81,9 +83,11 @@ Turn turn_take(const Found *device, Warn warn, void *context) {
             warn(context, device, &notice);
         }
         awaited = holder;
+        ledger_enter(ACCOUNT_WAITING, clock_seconds());
         if (interrupt_await(RETRY_S)) {
             return (Turn){-1};
         }
+        ledger_enter(ACCOUNT_OTHER, clock_seconds());
     }
     if (state == LOCK_HELD) {
         sign(turn.descriptor);

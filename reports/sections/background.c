@@ -127,7 +127,7 @@ static void add_machine(Table *table, const DeviceResults *device) {
     const Row *row = device->earliest;
     table_add_heading(table,
                       pool_text(table->pool, "%s, %s", device->name, source_names[row->source]));
-    add_fact(table, "host", device->modelled ? "" : row->host);
+    add_fact(table, "host", device->modelled ? "" : device->hosts);
     add_fact(table, "system", device->modelled ? "" : row->system);
     add_fact(table, "driver", row->driver);
     add_ceilings(table, device);

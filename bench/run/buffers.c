@@ -98,31 +98,57 @@ static bool write_input(const Job *job, size_t input, const Values *values, Erro
     const Format format = precisions[job->precision].storage;
     const size_t size = formats[format].bytes;
     const size_t elements = shape_operands(&job->shape).inputs[input];
-    const size_t stretch = min_size(STRETCH, elements);
-    float *wide = allocate(2 * stretch, sizeof *wide, error);
-    bool ok = wide != NULL;
-    for (size_t first = 0; ok && first < elements; first += stretch) {
-        const size_t count = min_size(stretch, elements - first);
-        values_read(values, first, 1, count, wide);
-        format_store(format, wide, count, wide + stretch);
-        ok =
-            job->device->backend->write(job->device, address_plus(job->inputs[input], first * size),
-                                        wide + stretch, count * size, error);
+    void *stored = allocate(min_size(STRETCH, elements), size, error);
+    bool ok = stored != NULL;
+    for (size_t first = 0; ok && first < elements; first += STRETCH) {
+        const size_t count = min_size(STRETCH, elements - first);
+        const Address to = address_plus(job->inputs[input], first * size);
+        values_store(values, format, first, count, stored);
+        ok = job->device->backend->write(job->device, to, stored, count * size, error);
     }
-    free(wide);
+    free(stored);
     return ok;
 }
 
+// A buffer in the host's memory, which threads fill where it lies, a stretch of bytes each.
+typedef struct {
+    unsigned char *start;
+    size_t bytes;
+    Format format;
+    const Values *values; // NULL: poison
+} Filling;
+
+static void fill_stretch(const void *context, size_t item, size_t thread) {
+    const Filling *filling = context;
+    const size_t size = formats[filling->format].bytes;
+    const size_t offset = item * STRETCH;
+    const size_t bytes = min_size(STRETCH, filling->bytes - offset);
+    (void)thread;
+    if (filling->values) {
+        values_store(filling->values, filling->format, offset / size, bytes / size,
+                     filling->start + offset);
+    } else {
+        memset(filling->start + offset, POISON, bytes);
+    }
+}
+
 bool buffers_load(const Job *job, const Buffers *buffers, const Values *inputs, Error *error) {
+    Device *device = job->device;
     bool ok = true;
     for (size_t i = 0; ok && i < MOST_BUFFERS; i++) {
         const Address start = {buffers->handles[i], GUARD_BYTES};
+        const Values *values = i < FIRST_OUTPUT ? &inputs[i] : NULL;
         if (!start.buffer) {
             continue;
         }
-        ok = i < FIRST_OUTPUT
-                 ? write_input(job, i, &inputs[i], error)
-                 : job->device->backend->fill(job->device, start, POISON, buffers->bytes[i], error);
+        if (device->crew.run) {
+            const Filling filling = {(unsigned char *)start.buffer + GUARD_BYTES, buffers->bytes[i],
+                                     precisions[job->precision].storage, values};
+            crew_run(device->crew, divide_up(filling.bytes, STRETCH), fill_stretch, &filling);
+        } else {
+            ok = values ? write_input(job, i, values, error)
+                        : device->backend->fill(device, start, POISON, buffers->bytes[i], error);
+        }
     }
     return ok;
 }
@@ -131,6 +157,11 @@ bool buffers_read(const Job *job, size_t output, size_t first, size_t count, flo
                   Error *error) {
     const Format format = precisions[job->precision].storage;
     const size_t size = formats[format].bytes;
+    if (format == FORMAT_FP32) {
+        const Address from = address_plus(job->outputs[output], first * size);
+        return count == 0 ||
+               job->device->backend->read(job->device, values, from, count * size, error);
+    }
     void *stored = allocate(min_size(STRETCH, count), size, error);
     bool ok = stored != NULL;
     for (size_t done = 0; ok && done < count; done += STRETCH) {

@@ -71,8 +71,8 @@ static bool examine(Measuring *measuring, Entrant *entrant, Error *error) {
     Result *result = &entrant->result;
     Exam *exam = &measuring->exams[trial->job.inexact];
     announce(measuring, STEP_REFERENCE, entrant);
-    if (exam->count == 0 &&
-        !exam_pose(&measuring->task->problem, trial->job.inexact, exam, error)) {
+    if (exam->count == 0 && !exam_pose_with(trial->job.device->crew, &measuring->task->problem,
+                                            trial->job.inexact, exam, error)) {
         exam_free(exam);
         return false;
     }

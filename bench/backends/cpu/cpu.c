@@ -83,6 +83,14 @@ static void close_device(Device *device) {
     device->state = NULL;
 }
 
+// Where a thread cannot start, the others take its share.
+static void lend_threads(void *state, size_t items, CrewTask *task, const void *context) {
+    const Machine *machine = state;
+    Error ignored;
+    (void)pool_start(machine->pool, items, &ignored);
+    pool_run(machine->pool, machine->threads, items, task, context);
+}
+
 static bool open_device(Device *device, Error *error) {
     CpuIsa isa = CPU_ISA_PORTABLE;
     Machine *machine = cpu_isa_choose(&isa, error) ? allocate(1, sizeof *machine, error) : NULL;
@@ -105,6 +113,7 @@ static bool open_device(Device *device, Error *error) {
                          .grain = GRAIN,
                          .pool = pool_create(device->threads, error)};
     device->state = machine;
+    device->crew = (Crew){lend_threads, machine};
     if (!machine->pool) {
         close_device(device);
         return false;

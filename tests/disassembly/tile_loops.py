@@ -6,6 +6,8 @@ Each function must have a loop over a full tile, made of instructions that match
 no such loop may keep a vector on the stack.
 """
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterator
@@ -19,9 +21,11 @@ def functions_in(listing: str) -> dict[str, dict[int, str]]:
     functions: dict[str, dict[int, str]] = {}
     code: dict[int, str] = {}
     for line in listing.splitlines():
-        if start := re.match(r"[0-9a-f]+ <(\w+)", line):
+        start = re.match(r"[0-9a-f]+ <(\w+)", line)
+        instruction = re.match(r" *([0-9a-f]+):\t(.*)", line)
+        if start:
             code = functions.setdefault(start[1], {})
-        elif instruction := re.match(r" *([0-9a-f]+):\t(.*)", line):
+        elif instruction:
             code[int(instruction[1], 16)] = instruction[2]
     return functions
 
@@ -30,7 +34,8 @@ def innermost_loops(code: dict[int, str]) -> Iterator[list[str]]:
     since_jump: dict[int, str] = {}
     for address, instruction in code.items():
         since_jump[address] = instruction
-        if jump := JUMP.match(instruction):
+        jump = JUMP.match(instruction)
+        if jump:
             top = int(jump[2], 16)
             if top in since_jump:
                 yield [text for at, text in since_jump.items() if at >= top]

@@ -22,11 +22,44 @@ Word keep_files_stem(const FactList *facts, const Record *head) {
     return stem;
 }
 
-static const Record *next_kept(const FactList *facts, const Record *head, const Record *after) {
+static bool is_with(const Record *head, const Record *node) {
+    return node->origin == head->origin && strcmp(node->subject, head->subject) == 0;
+}
+
+static bool is_from_a_sample(const FactList *facts, const Record *node) {
+    const Record *head = NULL;
     do {
-        after = facts_next_with(facts, head, TOPIC_RANGE, after);
-    } while (after && record_number(after, RANGE_KEEP) != 1);
-    return after;
+        head = facts_next(facts, TOPIC_ACCURACY, head);
+    } while (head && !is_with(head, node));
+    return accuracy_ran(head);
+}
+
+// A run on a sample overrules what another run concluded from the weights alone.
+static bool is_kept(const FactList *facts, const Record *head, const Record *node) {
+    return record_number(node, RANGE_KEEP) == 1 &&
+           (is_with(head, node) ||
+            (subjects_are_one_file(node->subject, head->subject) && is_from_a_sample(facts, node)));
+}
+
+static bool is_repeated(const FactList *facts, const Record *head, const Record *node) {
+    for (const Record *other = NULL; (other = facts_next(facts, TOPIC_RANGE, other));) {
+        if (strcmp(other->item, node->item) == 0 && (other < node || is_with(head, other)) &&
+            is_kept(facts, head, other)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The list must serve every sample, so it has the nodes of them all, once each.
+static const Record *next_kept(const FactList *facts, const Record *head, const Record *node) {
+    while ((node = facts_next(facts, TOPIC_RANGE, node))) {
+        if (is_kept(facts, head, node) &&
+            (is_with(head, node) || !is_repeated(facts, head, node))) {
+            break;
+        }
+    }
+    return node;
 }
 
 static bool is_unnamed(const Record *node) {
@@ -54,6 +87,7 @@ KeepCounts keep_count(const FactList *facts, const Record *head) {
     KeepCounts counts = {0};
     for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
         counts.kept++;
+        counts.for_others += !is_with(head, node);
         counts.unnamed += is_unnamed(node);
         counts.unlisted += !listed_name(node);
         counts.beyond_flags += !suits_trtexec(node);

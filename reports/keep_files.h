@@ -13,6 +13,7 @@ Word keep_files_stem(const FactList *facts, const Record *head);
 
 typedef struct {
     size_t kept;
+    size_t for_others;   // only other samples than the head's need them
     size_t unnamed;      // the list gives their first outputs
     size_t unlisted;     // a line cannot hold their names
     size_t beyond_flags; // nor can trtexec's flags: these include the unlisted

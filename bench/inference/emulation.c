@@ -146,8 +146,8 @@ static double class_number(size_t top) {
 }
 
 // A class that ties with the first in fp32 is as right as it is.
-static OutputInWay compare_output(const Value *exact, const Value *other) {
-    OutputInWay result = {value_change(exact, other), NAN, NAN};
+static OutputInWay compare_output(const Value *exact, const Value *other, bool may_be_masked) {
+    OutputInWay result = {output_change(exact, other, may_be_masked), NAN, NAN};
     const size_t classes = dims_equal(&exact->dims, &other->dims) ? count_classes(exact) : 0;
     for (size_t first = 0; classes > 0 && first < exact->count; first += classes) {
         const float *scores = value_floats(exact) + first;
@@ -177,10 +177,12 @@ static bool on_output(void *context, size_t position, const Wire *wire, Error *e
         const float value = value_floats(exact)[i];
         report->nonfinite += isnan(value) || value == INFINITY; // -Inf is a mask, or a log of 0
     }
+    const bool may_be_masked = wire->maker == NO_INDEX || !emulation->nodes[wire->maker].keep;
     for (Way way = 0; way < WAY_COUNT; way++) {
-        report->ways[way] = is_going(emulation, way)
-                                ? compare_output(exact, wire_lane(wire, lane_of(way)))
-                                : (OutputInWay){{NAN, NAN}, NAN, NAN};
+        report->ways[way] =
+            is_going(emulation, way)
+                ? compare_output(exact, wire_lane(wire, lane_of(way)), may_be_masked)
+                : (OutputInWay){{NAN, NAN}, NAN, NAN};
     }
     return true;
 }
@@ -201,13 +203,15 @@ static bool emulate(const Trip *trip, Emulation *emulation, Error *error) {
     return walk_network(trip, &watcher, error);
 }
 
-static bool is_restored(const Trip *trip, const Emulation *emulation) {
+// The largest error that the keep list leaves in an output; infinite where one breaks.
+static double error_left(const Trip *trip, const Emulation *emulation) {
     const Way last = emulation->has_kept ? WAY_KEPT : WAY_ROUNDED;
-    bool same = is_going(emulation, last);
+    double worst = is_going(emulation, last) ? 0 : INFINITY;
     for (size_t i = 0; i < count_outputs(trip); i++) {
-        same &= !output_has_changed(&emulation->outputs[i].ways[last]);
+        const OutputInWay *output = &emulation->outputs[i].ways[last];
+        worst = fmax(worst, output_fate(output) == FATE_BREAKS ? INFINITY : output->change.error);
     }
-    return same;
+    return worst;
 }
 
 static bool keep_magnifiers(const Trip *trip, const Emulation *emulation, const Edges *edges,
@@ -240,9 +244,12 @@ bool emulation_run(const Trip *trip, const Edges *edges, Inspection *inspection,
     if (ok) {
         memcpy(nodes, inspection->nodes, count * sizeof *nodes);
     }
+    double least = INFINITY;
     for (size_t retries = 0; ok && (ok = emulate(trip, &emulation, error)); retries++) {
-        const bool restored = is_restored(trip, &emulation);
-        if (retries == 0 || restored) {
+        const double left = error_left(trip, &emulation);
+        const bool restored = left <= ACCURACY_TOLERANCE;
+        if (retries == 0 || restored || MAGNIFICATION * left < least) {
+            least = left;
             memcpy(inspection->nodes, nodes, count * sizeof *nodes);
             memcpy(inspection->outputs, emulation.outputs,
                    count_outputs(trip) * sizeof(OutputReport));

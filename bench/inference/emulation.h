@@ -6,7 +6,7 @@
 #include "inference/keep.h"
 
 // Fills in the outputs and the ways. Where the keep list does not restore the outputs, it tries
-// the nodes that magnify rounding too, and adds them if that does.
+// the nodes that magnify rounding too, and adds them if that does, or mends most.
 bool emulation_run(const Trip *trip, const Edges *edges, Inspection *inspection, Error *error);
 
 #endif

@@ -19,8 +19,8 @@ typedef struct {
     double top, rows_changed; // NaN unless it looks like class scores
 } OutputInWay;
 
-static inline bool output_has_changed(const OutputInWay *output) {
-    return output->change.error > OUTPUT_TOLERANCE || output->rows_changed > 0;
+static inline Fate output_fate(const OutputInWay *output) {
+    return fate_of(output->change.error, output->change.nonfinite, output->rows_changed);
 }
 
 typedef struct {

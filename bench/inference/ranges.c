@@ -100,6 +100,8 @@ static bool look_at_outputs(const Visit *visit, Value **values, NodeReport *repo
             wire->marks = evidence->marks_in;
         }
         value_release(made[i]);
+        const bool is_from_source = (evidence->marks_in & ~MARK_UNDERFLOWS) == MARK_OVERFLOWS;
+        wire->marks |= wire->marks & MARK_OVERFLOWS && !is_from_source ? MARK_GREW : 0;
         evidence->marks_out |= wire->marks;
         evidence->is_harmed |= shading.is_harmed;
         evidence->inherits |= shading.inherits || exact->is_sequence;
@@ -202,7 +204,8 @@ static bool on_output(void *context, size_t position, const Wire *wire, Error *e
     (void)error;
     const Survey *survey = context;
     if (wire->maker != NO_INDEX && wire->lanes[LANE_SHADOW] &&
-        change_matters(value_change(wire->lanes[LANE_EXACT], wire->lanes[LANE_SHADOW]))) {
+        change_matters(output_change(wire->lanes[LANE_EXACT], wire->lanes[LANE_SHADOW],
+                                     !(wire->marks & MARK_GREW)))) {
         survey->inspection->nodes[wire->maker].keep = true;
     }
     return true;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// No activation is as far below zero as this; a mask is.
+// Masks lie below this.
 #define MASKED (-1e8)
 
 HalfRange value_range(const Value *value) {
@@ -39,7 +39,7 @@ bool input_is_rounded(const Visit *visit, size_t wire) {
            (wire == 0 || !node_among(visit->node, (const char *[]){"Resize", "Upsample", NULL}));
 }
 
-static Change change_of_reals(const Value *exact, const Value *other) {
+static Change change_of_reals(const Value *exact, const Value *other, bool may_be_masked) {
     double apart = 0;
     double norm = 0;
     double nonfinite = 0;
@@ -49,7 +49,8 @@ static Change change_of_reals(const Value *exact, const Value *other) {
             is_fp32 ? value_floats(exact)[i] : element_value(exact->type, exact->data, i);
         const double got =
             is_fp32 ? value_floats(other)[i] : element_value(other->type, other->data, i);
-        if (!isfinite(right) || (right < MASKED && got < -HALF_MAX / 2)) {
+        if (!isfinite(right) || (may_be_masked && right < MASKED && got < -HALF_MAX / 2)) {
+            nonfinite += right == -INFINITY && !(got < INFINITY);
             continue;
         }
         nonfinite += !isfinite(got);
@@ -63,7 +64,7 @@ static Change change_of_reals(const Value *exact, const Value *other) {
     return (Change){sqrt(norm > 0 ? apart / norm : apart), 0};
 }
 
-Change value_change(const Value *exact, const Value *other) {
+Change output_change(const Value *exact, const Value *other, bool may_be_masked) {
     if (exact->is_sequence || !element_types[exact->type].is_readable) {
         return (Change){NAN, NAN};
     }
@@ -71,7 +72,7 @@ Change value_change(const Value *exact, const Value *other) {
         return (Change){1, 0};
     }
     if (element_types[exact->type].is_real) {
-        return change_of_reals(exact, other);
+        return change_of_reals(exact, other, may_be_masked);
     }
     const size_t bytes = element_types[exact->type].bits / 8;
     double different = 0;

@@ -47,8 +47,13 @@ typedef struct {
     double nonfinite; // entries that are Inf or NaN where the exact one is not
 } Change;
 
-// Both are NaN for what is not a tensor of numbers. Entries that are masked in both agree.
-Change value_change(const Value *exact, const Value *other);
+// Both are NaN for what is not a tensor of numbers. Where it may be masked, entries that are far
+// below zero in both agree.
+Change output_change(const Value *exact, const Value *other, bool may_be_masked);
+
+static inline Change value_change(const Value *exact, const Value *other) {
+    return output_change(exact, other, true);
+}
 
 static inline bool change_matters(Change change) {
     return change.error > ACCURACY_TOLERANCE || change.nonfinite > 0;

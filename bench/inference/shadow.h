@@ -12,7 +12,8 @@ enum {
 // A wire has a shadow only with one of these.
 enum {
     MARK_OVERFLOWS = 1 << 0,
-    MARK_UNDERFLOWS = 1 << 1
+    MARK_UNDERFLOWS = 1 << 1,
+    MARK_GREW = 1 << 2 // beside the first: the network computed its way there, so it is no mask
 };
 
 typedef struct {

@@ -84,7 +84,7 @@ void state_inspection(FactList *facts, const char *subject, const Network *netwo
     const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
     size_t changed = inspection->ways[WAY_ROUNDED].failure.status != STATUS_OK;
     for (size_t i = 0; inspection->has_outputs && i < graph->n_output; i++) {
-        changed += output_has_changed(&inspection->outputs[i].ways[WAY_ROUNDED]);
+        changed += output_fate(&inspection->outputs[i].ways[WAY_ROUNDED]) != FATE_HOLDS;
     }
     state_counts(facts, network, inspection);
     if (inspection->has_outputs) {

@@ -42,21 +42,58 @@ bool accuracy_ran(const Record *head) {
     return !isnan(record_number(head, ACCURACY_NODES));
 }
 
-static int order_of_fact(const Record *a, const Record *b, const char *name) {
-    return order_of(fmax(-1, record_number(a, name)), fmax(-1, record_number(b, name)));
+Fate record_fate(const Record *output, Way way) {
+    const WayFacts *names = &way_facts[way];
+    return fate_of(record_number(output, names->error), record_number(output, names->nonfinite),
+                   record_number(output, names->rows_changed));
 }
 
-static bool says_less(const Record *a, const Record *b) {
-    const int orders[] = {order_of(accuracy_ran(a), accuracy_ran(b)),
-                          order_of_fact(a, b, ACCURACY_KEPT),
-                          order_of_fact(a, b, ACCURACY_CHANGED)};
+// Below zero where it was not compared.
+static double distance_of(const Record *output, Way way) {
+    return record_number(output, way_facts[way].nonfinite) > 0
+               ? INFINITY
+               : fmax(-1, record_number(output, way_facts[way].error));
+}
+
+static int output_compare(const Record *a, const Record *b, Way way) {
+    const int order = order_of(record_fate(a, way), record_fate(b, way));
+    return order != 0 ? order : order_of(distance_of(a, way), distance_of(b, way));
+}
+
+WayResult way_result(const FactList *facts, const Record *head, Way way) {
+    WayResult result = {.worst = NULL};
+    do {
+        result.emulation = facts_next_with(facts, head, TOPIC_EMULATION, result.emulation);
+    } while (result.emulation && strcmp(result.emulation->item, way_facts[way].name) != 0);
+    for (const Record *output = NULL;
+         (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
+        result.worst = output_compare(output, result.worst, way) > 0 ? output : result.worst;
+    }
+    result.error = record_number(result.worst, way_facts[way].error);
+    result.fate = *record_text(result.emulation, EMULATION_FAILURE)
+                      ? FATE_BREAKS
+                      : record_fate(result.worst, way);
+    return result;
+}
+
+static bool says_less(const FactList *facts, const Record *a, const Record *b) {
+    const WayResult rounded[] = {way_result(facts, a, WAY_ROUNDED),
+                                 way_result(facts, b, WAY_ROUNDED)};
+    const double kept[] = {record_number(a, ACCURACY_KEPT), record_number(b, ACCURACY_KEPT)};
+    const int orders[] = {
+        order_of(accuracy_ran(a), accuracy_ran(b)),
+        order_of(rounded[0].fate == FATE_BREAKS, rounded[1].fate == FATE_BREAKS),
+        order_of(way_result(facts, a, WAY_KEPT).fate, way_result(facts, b, WAY_KEPT).fate),
+        order_of(kept[0] > 0, kept[1] > 0),
+        output_compare(rounded[0].worst, rounded[1].worst, WAY_ROUNDED)};
     return first_order(orders, COUNT_OF(orders)) < 0;
 }
 
 const Record *accuracy_of(const FactList *facts, const char *network) {
     const Record *best = NULL;
     for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
-        if (subjects_are_one_file(head->subject, network) && !(best && says_less(head, best))) {
+        if (subjects_are_one_file(head->subject, network) &&
+            !(best && says_less(facts, head, best))) {
             best = head;
         }
     }

@@ -7,10 +7,6 @@
 // A value has changed when it is off by more than this. One rounding to fp16 costs 0.05% at most.
 #define ACCURACY_TOLERANCE 0.01
 
-// The same for a network's output, which all the roundings reach. One rounding of a score of 20
-// moves its probability by up to 0.8%.
-#define OUTPUT_TOLERANCE 0.05
-
 // ---- The check as a whole. These have no item ----
 #define TOPIC_ACCURACY "accuracy"
 
@@ -73,6 +69,32 @@ typedef struct {
 } WayFacts;
 
 extern const WayFacts way_facts[WAY_COUNT];
+
+// What becomes of an output, from the mildest.
+typedef enum {
+    FATE_HOLDS,
+    FATE_DRIFTS, // by more than the tolerance
+    FATE_BREAKS  // it has new Inf or NaN or another top class, or it was never reached
+} Fate;
+
+// A figure that is NaN counts for nothing.
+static inline Fate fate_of(double error, double nonfinite, double rows_changed) {
+    return nonfinite > 0 || rows_changed > 0 ? FATE_BREAKS
+           : error > ACCURACY_TOLERANCE      ? FATE_DRIFTS
+                                             : FATE_HOLDS;
+}
+
+Fate record_fate(const Record *output, Way way);
+
+// How the network fared in one way, in the run that an accuracy record heads.
+typedef struct {
+    Fate fate;
+    const Record *emulation;
+    const Record *worst; // of the outputs; NULL where none was compared
+    double error;        // of that one; NaN where it has none
+} WayResult;
+
+WayResult way_result(const FactList *facts, const Record *head, Way way);
 
 // In the order of their weight. Those before NODE_CARRIES are why others are kept.
 typedef enum {

@@ -1,5 +1,6 @@
 // The verdict on a network's accuracy. It claims no more than was checked.
 #include "reports/keep_files.h"
+#include "reports/sections/layer_verdict.h"
 #include "reports/sections/network_accuracy.h"
 #include "reports/wording.h"
 
@@ -20,42 +21,22 @@ static const Record *next_of(const Telling *telling, const char *topic, const Re
     return facts_next_with(telling->facts, telling->head, topic, after);
 }
 
-static const Record *emulation_of(const Telling *telling, Way way) {
-    const Record *record = NULL;
-    do {
-        record = next_of(telling, TOPIC_EMULATION, record);
-    } while (record && strcmp(record->item, way_facts[way].name) != 0);
-    return record;
+static WayResult result_of(const Telling *telling, Way way) {
+    return way_result(telling->facts, telling->head, way);
 }
 
-// NULL where none was compared.
-static const Record *worst_output(const Telling *telling, Way way) {
-    const Record *worst = NULL;
-    double worst_rank = -1;
-    for (const Record *output = NULL; (output = next_of(telling, TOPIC_OUTPUT, output));) {
-        const double error = record_number(output, way_facts[way].error);
-        const double rank = record_number(output, way_facts[way].nonfinite) > 0
-                                ? INFINITY
-                                : output_changes(output, way) + error;
-        if (rank > worst_rank) {
-            worst = output;
-            worst_rank = rank;
-        }
-    }
-    return worst;
-}
-
-static bool way_changes(const Telling *telling, Way way) {
-    return *record_text(emulation_of(telling, way), EMULATION_FAILURE) ||
-           output_changes(worst_output(telling, way), way);
+static const char *error_text(Pool *pool, double error) {
+    return error > ACCURACY_TOLERANCE ? pool_text(pool, "%s%%", word_figure(100 * error).text)
+                                      : pool_text(pool, "%s", word_error(error).text);
 }
 
 // Ends a sentence that has said how the network was run.
 static void continue_with_way(const Telling *telling, Way way) {
     Document *document = telling->document;
     const WayFacts *names = &way_facts[way];
-    const char *failure = record_text(emulation_of(telling, way), EMULATION_FAILURE);
-    const Record *output = worst_output(telling, way);
+    const WayResult result = result_of(telling, way);
+    const char *failure = record_text(result.emulation, EMULATION_FAILURE);
+    const Record *output = result.worst;
     if (*failure || !output) {
         document_continue(document, "%s.", *failure ? failure : "no output can be compared");
         return;
@@ -70,7 +51,7 @@ static void continue_with_way(const Telling *telling, Way way) {
         return;
     }
     document_continue(document, "%s has an error of %s", name,
-                      word_error(record_number(output, names->error)).text);
+                      error_text(document->pool, result.error));
     const double rows = record_number(output, OUTPUT_ROWS);
     const double changed = record_number(output, names->rows_changed);
     if (changed > 0 && rows == 1) {
@@ -86,7 +67,7 @@ static void continue_with_way(const Telling *telling, Way way) {
 }
 
 static void continue_with_drift(const Telling *telling, Way way) {
-    const char *node = record_text(emulation_of(telling, way), EMULATION_DRIFT);
+    const char *node = record_text(result_of(telling, way).emulation, EMULATION_DRIFT);
     if (*node) {
         document_continue(telling->document, " The error first passes %.0f%% at %s.",
                           100 * ACCURACY_TOLERANCE, node);
@@ -110,30 +91,49 @@ static void continue_with_findings(const Telling *telling, NodeFinding first, No
     }
 }
 
+// Only an error within the tolerance earns the fp32 answer; a class alone is told as a class.
+static void continue_with_kept_way(const Telling *telling) {
+    const WayResult kept = result_of(telling, WAY_KEPT);
+    const bool has_class = record_number(kept.worst, way_facts[WAY_KEPT].rows_changed) == 0;
+    const char *opening = "That is not enough: emulated with it,";
+    if (kept.fate == FATE_HOLDS) {
+        opening = kept.worst ? "Emulated with it, the network gives its fp32 answer:" : "With it,";
+    } else if (kept.fate == FATE_DRIFTS && has_class) {
+        opening = "Emulated with it, the network gives its fp32 class, but not its fp32 values:";
+    }
+    document_continue(telling->document, " %s ", opening);
+    continue_with_way(telling, WAY_KEPT);
+    if (kept.fate != FATE_HOLDS) {
+        continue_with_drift(telling, WAY_KEPT);
+    }
+}
+
 static void add_keep_list(const Telling *telling) {
     Document *document = telling->document;
     const KeepCounts counts = keep_count(telling->facts, telling->head);
+    if (counts.kept == 0) {
+        return;
+    }
     const Word stem = keep_files_stem(telling->facts, telling->head);
     document_add(document, BLOCK_PARAGRAPH,
-                 "Beside report.html the list is written as %s" KEEP_LIST_ENDING
+                 "The output folder has the list as %s" KEEP_LIST_ENDING
                  ", for converters, and as %s" KEEP_SCRIPT_ENDING
                  ", which runs trtexec of TensorRT 8.4 to 10 with it.",
                  stem.text, stem.text);
     document_lead(document, "Keep %s in fp32.", word_count(counts.kept, "node").text);
-    if (next_of(telling, TOPIC_OUTPUT, NULL)) {
-        const bool changes = way_changes(telling, WAY_KEPT);
-        document_continue(document, " %s",
-                          changes ? "That is not enough: emulated with it, "
-                          : worst_output(telling, WAY_KEPT)
-                              ? "Emulated with it, the network gives its fp32 answer: "
-                              : "With it, ");
-        continue_with_way(telling, WAY_KEPT);
-        if (changes) {
-            continue_with_drift(telling, WAY_KEPT);
-        }
+    if (counts.for_others < counts.kept && next_of(telling, TOPIC_OUTPUT, NULL)) {
+        continue_with_kept_way(telling);
+    }
+    if (counts.for_others > 0) {
+        document_continue(document,
+                          " The list has %s for the other samples, which this one was not "
+                          "emulated with.",
+                          word_count(counts.for_others, "node").text);
     }
     if (counts.unnamed > 0) {
-        document_continue(document, " For %s without a name, the list has the first output's.",
+        document_continue(document,
+                          " For %s without a name, the list has the first output's: a converter "
+                          "finds such a node only once you have given it that name.",
                           word_count(counts.unnamed, "node").text);
     }
     if (counts.beyond_flags > 0) {
@@ -180,36 +180,69 @@ static const char *gaps_of(const Telling *telling) {
     return gaps;
 }
 
-static void add_sample_verdict(const Telling *telling, bool layers_fail) {
+static void add_calm_verdict(const Telling *telling, LayerNews news, bool has_gaps) {
+    Document *document = telling->document;
+    const double layers = record_number(telling->head, ACCURACY_LAYERS);
+    const bool all_summed = (double)news.summed_in_fp16 >= layers;
+    const char *opening =
+        all_summed ? "No alarm on this sample" : "No alarm on this sample where layers sum in fp32";
+    if (has_gaps) {
+        opening = news.any_fails ? "Only partly checked, and a single layer fares badly (below)"
+                                 : "Only partly checked, with no alarm so far";
+    } else if (news.any_fails) {
+        opening = "On this sample a single layer fares badly (below), though the outputs hold "
+                  "where layers sum in fp32";
+    }
+    document_add(document, BLOCK_PARAGRAPH,
+                 "%s: fp16's range does no harm to the %.0f nodes with real values.", opening,
+                 record_number(telling->head, ACCURACY_NODES));
+    if (!all_summed) {
+        document_continue(document,
+                          " Sums in fp16 were tried on the real operands of %zu of the "
+                          "%.0f layers.",
+                          news.summed_in_fp16, layers);
+    }
+}
+
+static void continue_with_worst_sample(const Telling *telling) {
+    const char *sample = record_text(telling->head, ACCURACY_SAMPLE);
+    for (const Record *other = NULL; (other = facts_next(telling->facts, TOPIC_ACCURACY, other));) {
+        if (accuracy_ran(other) && subjects_are_one_file(other->subject, telling->head->subject) &&
+            strcmp(record_text(other, ACCURACY_SAMPLE), sample) != 0) {
+            document_continue(telling->document, " The sample is %s, the worst of several.",
+                              operands_in_brief(sample).text);
+            return;
+        }
+    }
+}
+
+static void add_sample_verdict(const Telling *telling, LayerNews news) {
     Document *document = telling->document;
     const bool has_list = record_number(telling->head, ACCURACY_KEPT) > 0;
-    const bool changes = way_changes(telling, WAY_ROUNDED);
+    const WayResult rounded = result_of(telling, WAY_ROUNDED);
     const char *gaps = gaps_of(telling);
-    if (has_list || changes) {
-        document_add(document, BLOCK_ALARM, "On this sample, fp16 %s.",
-                     changes ? "changes the answer" : "is at risk");
-        continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
+    if (rounded.fate == FATE_BREAKS) {
+        document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the answer.");
+    } else if (rounded.fate == FATE_DRIFTS) {
+        document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output by %s.",
+                     error_text(document->pool, rounded.error));
+    } else if (has_list) {
+        document_add(document, BLOCK_ALARM, "On this sample, fp16 is at risk.");
     } else {
-        document_add(document, BLOCK_PARAGRAPH,
-                     "%s: fp16's range does no harm to the %.0f nodes with real values.",
-                     *gaps         ? "Only partly checked, with no alarm so far"
-                     : layers_fail ? "No alarm on this sample where layers sum in fp32"
-                                   : "No alarm on this sample",
-                     record_number(telling->head, ACCURACY_NODES));
+        add_calm_verdict(telling, news, *gaps);
     }
     document_lead(document, "Accuracy.");
+    continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
     if (next_of(telling, TOPIC_OUTPUT, NULL)) {
         document_continue(document, " With every node's output rounded to fp16 (an emulation), ");
         continue_with_way(telling, WAY_ROUNDED);
     }
-    if (changes && !has_list) {
-        document_continue(document,
-                          " No range is at fault, and no keep list was found that helps.");
+    if (rounded.fate != FATE_HOLDS && !has_list) {
         continue_with_drift(telling, WAY_ROUNDED);
-    } else if (!changes && record_number(worst_output(telling, WAY_ROUNDED),
-                                         way_facts[WAY_ROUNDED].error) > ACCURACY_TOLERANCE) {
-        document_continue(document, " That is more than usual: see whether your use can bear it.");
+        document_continue(document, " No range is at fault, and no keep list was found that helps: "
+                                    "see whether your use can bear it.");
     }
+    continue_with_worst_sample(telling);
     document_continue(document, "%s", gaps);
     if (record_number(telling->head, ACCURACY_WIDENED) == 1) {
         document_continue(document, " The file is in fp16 already, so the fp32 run has its rounded "
@@ -233,79 +266,34 @@ static void add_unchecked_verdict(const Telling *telling) {
     const Record *head = telling->head;
     const bool has_list = record_number(head, ACCURACY_KEPT) > 0;
     document_add(document, has_list ? BLOCK_ALARM : BLOCK_PARAGRAPH,
-                 "The activations, the sums inside normalisations and the network's outputs were "
-                 "not checked, because %s. Those are where fp16 usually breaks.",
+                 "%s. The activations, the sums inside normalisations and the network's outputs "
+                 "were not checked, because %s. Those are where fp16 usually breaks.",
+                 has_list ? "At risk, by the weights alone" : "Not known",
                  head ? record_text(head, ACCURACY_NOT_RUN) : "no analysis.csv came with the rows");
     document_lead(document, "Accuracy.");
     if (has_list) {
         continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
     } else if (record_number(head, ACCURACY_WEIGHTS) > 0) {
         document_continue(
-            document, " The layers' weights that were read fit its range, which proves little.");
+            document, " The layers' weights that were read fit fp16's range, which proves little.");
     }
-}
-
-static bool is_bad(const Row *row) {
-    return row->result.outcome.status != STATUS_OK ||
-           row->result.accuracy.error > ACCURACY_TOLERANCE;
-}
-
-static void add_layer_verdict(const Telling *telling, const LayerErrors *errors, Source source) {
-    Document *document = telling->document;
-    size_t real = 0;
-    size_t told = 0;
-    for (size_t i = 0; i < errors->count; i++) {
-        real += errors->all[i].is_real;
-    }
-    const double layers =
-        fmax(record_number(telling->head, ACCURACY_LAYERS), (double)errors->count);
-    document->modelled = source == SOURCE_MODELLED;
-    document_add(document, BLOCK_PARAGRAPH, "Of %.0f, %zu ran on %s.", layers, errors->count,
-                 real == errors->count ? "their real operands"
-                 : real == 0           ? "their own weights and generated activations"
-                                       : pool_text(document->pool,
-                                                   "their own weights, %zu of them with "
-                                                             "generated activations",
-                                                   errors->count - real));
-    document_lead(document, "Single layers.");
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        const Row *row =
-            errors->worst[precision] ? errors->worst[precision]->worst[precision] : NULL;
-        if (!row || (precision == PRECISION_FP32 && !is_bad(row))) {
-            continue;
-        }
-        const Status status = row->result.outcome.status;
-        document_continue(document, "%s %s in %s", told++ ? "," : " Their worst error:",
-                          status == STATUS_OK ? word_error(row->result.accuracy.error).text
-                                              : status_names[status],
-                          precisions[precision].name);
-        if (is_bad(row)) {
-            document_continue(document, " (%s)", row->subject.label);
-        }
-    }
-    document_continue(document, "%s", told ? "." : "");
-    document->modelled = false;
 }
 
 void add_accuracy_verdict(Document *document, const Study *study, const FactList *facts,
                           const char *network) {
     const Telling telling = {document, facts, accuracy_of(facts, network)};
     LayerErrors errors[SOURCE_COUNT];
-    bool layers_fail = false;
+    LayerNews news = {false, 0};
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         errors[source] = layer_errors_of(document->pool, study, network, telling.head, source);
-        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-            const LayerError *worst = errors[source].worst[precision];
-            layers_fail |= worst && precisions[precision].sums == FORMAT_FP16 &&
-                           is_bad(worst->worst[precision]);
-        }
+        layer_news_add(&errors[source], &news);
     }
     if (accuracy_ran(telling.head)) {
-        add_sample_verdict(&telling, layers_fail);
+        add_sample_verdict(&telling, news);
     } else {
         add_unchecked_verdict(&telling);
     }
-    if (record_number(telling.head, ACCURACY_KEPT) > 0) {
+    if (telling.head) {
         add_keep_list(&telling);
     }
     if (accuracy_ran(telling.head)) {
@@ -313,7 +301,7 @@ void add_accuracy_verdict(Document *document, const Study *study, const FactList
     }
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         if (errors[source].count > 0) {
-            add_layer_verdict(&telling, &errors[source], source);
+            add_layer_verdict(document, telling.head, &errors[source], source);
         }
     }
 }

@@ -28,12 +28,6 @@ const char *finding_text(Pool *pool, const Record *node) {
                : kind->before;
 }
 
-bool output_changes(const Record *output, Way way) {
-    return record_number(output, way_facts[way].error) > OUTPUT_TOLERANCE ||
-           record_number(output, way_facts[way].nonfinite) > 0 ||
-           record_number(output, way_facts[way].rows_changed) > 0;
-}
-
 static const char *whole_text(Pool *pool, double value) {
     return isnan(value) ? "" : pool_text(pool, "%.0f", value);
 }
@@ -64,7 +58,7 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
                        whole_text(pool, record_number(output, OUTPUT_TOP)));
         for (Way way = 0; way < ways; way++) {
             const WayFacts *names = &way_facts[way];
-            const Tone tone = output_changes(output, way) ? TONE_ALARM : TONE_PLAIN;
+            const Tone tone = record_fate(output, way) == FATE_HOLDS ? TONE_PLAIN : TONE_ALARM;
             table_add_cell(&table, tone, "%s",
                            word_error(record_number(output, names->error)).text);
             table_add_cell(&table, tone, "%s",

@@ -18,7 +18,4 @@ void add_network_accuracy(Document *document, const Study *study, const FactList
 const char *magnitude_text(Pool *pool, double value);     // "0.25", "2,104", "3.1e5"; "" for NaN
 const char *finding_text(Pool *pool, const Record *node); // "overflows: its output reaches 3.1e5"
 
-// Whether an output is off by more than the tolerance, not finite, or of another class.
-bool output_changes(const Record *output, Way way);
-
 #endif

@@ -62,5 +62,5 @@ class SampleTest(ProgramTest):
         return float(self.facts(done, name)[item]["value"])
 
     def assert_restored(self, done):
-        self.assertIn("fp16 changes the answer", done.verdict)
+        self.assertRegex(done.verdict, "^On this sample, fp16 changes the (answer|output by)")
         self.assertIn("gives its fp32 answer", done.verdict)

@@ -71,6 +71,16 @@ class Ranges(SampleTest):
         self.assertEqual((done.findings, done.kept), ({"square": "harmless_overflow"}, []))
         self.assertIn("Close to the edge", done.verdict)
 
+    def test_a_computed_output_far_below_zero_is_no_mask(self):
+        nodes = [node("Neg", "h", "a"), node("Mul", "a h", "y", "square")]
+        done = self.check(after_layer(nodes), [1, 2, 3, 20000])
+        self.assertEqual(done.findings, {"square": "overflow"})
+        self.assertEqual(self.number(done, "rounded_nonfinite"), 1)
+        self.assert_restored(done)
+        nodes = [node("Add", "h mask", "a"), node("Transpose", "a", "y")]
+        done = self.check(after_layer(nodes, [tensor("mask", [4], [0, 0, 0, -1e9])]), ROW)
+        self.assertIn("No alarm", done.verdict)
+
     def test_masks_raise_no_alarm(self):
         for low in (-math.inf, -3.4e38, -1e9):
             nodes = [node("Add", "h mask", "a", "masked"), node("Softmax", "a", "y")]

@@ -113,11 +113,12 @@ void add_network_memory(Document *document, const Study *devices, const SizedNet
     for (size_t i = 0; i < devices->device_count; i++) {
         add_device_line(&table, &devices->devices[i], facts);
     }
+    const char *batch = record_text(facts, NETWORK_BATCH);
     document_add(document, BLOCK_HEADING, "The memory of %s", network->name);
     document_add(document, BLOCK_PARAGRAPH,
-                 "This is worked out from the tensors' sizes, for the inputs %s, and not measured. "
-                 "A framework adds its own workspaces, and may reuse a tensor in place.",
-                 record_text(facts, NETWORK_INPUTS));
+                 "This is worked out from the tensors' sizes, for the inputs %s%s%s, and not "
+                 "measured. A framework adds its own workspaces, and may reuse a tensor in place.",
+                 record_text(facts, NETWORK_INPUTS), *batch ? " scaled to a batch of " : "", batch);
     if (*record_text(facts, NETWORK_PEAK_ELEMENTS)) {
         document_continue(document, " The peak falls at %s.",
                           record_text(facts, NETWORK_PEAK_ELEMENTS));

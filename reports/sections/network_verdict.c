@@ -51,11 +51,17 @@ void add_switches(Document *document) {
     static const struct {
         const char *framework, *remark, *line;
     } switches[] = {
-        {"TensorRT 10 and older", "Version 11 takes its types from the ONNX file: convert that.",
+        {"TensorRT 10 and older",
+         "Where there is a keep list, run its script instead. Version 11 takes its types from the "
+         "ONNX file: convert that.",
          "trtexec --onnx=net.onnx --fp16"},
-        {"ONNX", "The last argument is the list of nodes to keep in fp32.",
-         "model = onnxconverter_common.float16.convert_float_to_float16(model, "
-         "keep_io_types=True, node_block_list=keep)"},
+        {"ONNX",
+         "Import OnnxModel from onnxruntime.transformers.onnx_model, and let keep be the lines of "
+         "the keep list, or []. Some other converters round between two kept nodes, which undoes "
+         "the list.",
+         "m = OnnxModel(onnx.load('net.onnx')); "
+         "m.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=True, "
+         "node_block_list=keep); m.save_model_to_file('net-fp16.onnx')"},
         {"TensorFlow", "Set it before the model is built.",
          "tf.keras.mixed_precision.set_global_policy('mixed_float16')"},
         {"TFLite",

@@ -3,6 +3,7 @@
 #include "cli/plan_text.h"
 #include "core/folder.h"
 #include "predict/predict.h"
+#include "reports/keep_files.h"
 #include "reports/report.h"
 #include "results/facts_file.h"
 #include "run/interrupt.h"
@@ -219,6 +220,9 @@ void output_finish(Output *output, bool complete, const char *notice) {
     }
     if (output->rows.count > 0 && complete && !output->options->no_report) {
         output->failed |= !write_report(output, notice);
+    } else if (output->rows.count > 0 && complete &&
+               !keep_files_write(output->folder, output->facts, &error)) {
+        output_fail(output, &error);
     }
     claim_release(&output->claim, rows == 0 && output->begun);
     if (rows == 0 && !output->options->out) {

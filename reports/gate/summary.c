@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#define BLINDING_NOISE 2.0
+
 enum {
     MOST_MARKDOWN_LINES = 100, // of each table, and of the reasons
     LONGEST_NAME = 120
@@ -155,6 +157,21 @@ static const char *headline(Pool *pool, const Gate *gate) {
                : "Passed: no regression";
 }
 
+// A pass must not seem to say more than it does.
+static void tell_of_blind_spots(Document *document, const Gate *gate) {
+    size_t blind = 0;
+    for (size_t i = 0; i < gate->history.count; i++) {
+        const Shift *shift = &gate->judgements[i].shift;
+        blind += !isnan(shift->ratio) && !shift->is_slower && shift->noise >= BLINDING_NOISE;
+    }
+    if (blind > 0) {
+        document_continue(document,
+                          " In %s the noise is %.0fx or more, so even that slowdown would pass. "
+                          "Longer runs or a new baseline may narrow it.",
+                          word_count(blind, "row").text, BLINDING_NOISE);
+    }
+}
+
 static void add_summary(Document *document, const Gate *gate) {
     const History *history = &gate->history;
     document_add(document, BLOCK_PARAGRAPH,
@@ -172,6 +189,7 @@ static void add_summary(Document *document, const Gate *gate) {
     } else if (gate->timed == 0) {
         document_continue(document, " No row has a time on both sides.");
     }
+    tell_of_blind_spots(document, gate);
 }
 
 void gate_write_table(FILE *stream, Pool *pool, const Gate *gate) {

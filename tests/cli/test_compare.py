@@ -143,6 +143,12 @@ class Verdicts(NightsTest):
         self.gate([old], rows(fastest_share=0.7), code=0)
         self.assertIn("its median went", self.gate([old], slowed(rows(), 1.2), code=1).words)
 
+    def test_a_pass_says_where_noise_hides_even_a_doubling(self):
+        wild = rows(time_high_s=2e-3, fastest_share="")
+        done = self.gate([wild], slowed(rows(), 3), code=0)
+        self.assertIn("In 6 rows the noise is 2x or more", done.words)
+        self.assertNotIn("or more", self.gate([rows()], rows(), code=0).words)
+
     def test_what_else_changed(self):
         new = rows(driver="550", clock_mhz=900, device_id="cuda:3", host="b")
         new[0]["throttle"] = "thermal"

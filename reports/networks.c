@@ -22,7 +22,7 @@ static const char *name_of(Pool *pool, const char *subject) {
 static void note(Pool *pool, Networks *networks, const char *subject, const Record *facts) {
     size_t place = networks->count;
     for (size_t i = 0; i < networks->count; i++) {
-        if (strcmp(networks->all[i].subject, subject) == 0) {
+        if (operands_compare(networks->all[i].subject, subject) == 0) {
             return;
         }
         place = subjects_are_one_file(networks->all[i].subject, subject) ? i + 1 : place;

@@ -119,12 +119,11 @@ static void on_branch(void *context, size_t node, const Wire *condition) {
     }
 }
 
-// Class scores are a vector, or a matrix with a row for each sample, and perhaps axes of size 1.
+// Class scores are a vector, or a matrix with a row for each sample, which may be an image of one
+// pixel. A third axis of size 1 is more often a detector's score for each of its anchors.
 static size_t count_classes(const Value *value) {
-    size_t rank = value->dims.rank;
-    while (rank > 2 && value->dims.at[rank - 1] == 1) {
-        rank--;
-    }
+    const Dims *dims = &value->dims;
+    const size_t rank = dims->rank == 4 && dims->at[2] * dims->at[3] == 1 ? 2 : dims->rank;
     const size_t classes = rank == 1 || rank == 2 ? value->dims.at[rank - 1] : 0;
     return value_floats(value) && classes > 1 ? classes : 0;
 }

@@ -1,0 +1,123 @@
+"""The verdict on a network claims what was found and no more, from one run or several."""
+
+import math
+
+from arrays import npy
+from onnx_writer import model, node, tensor, value
+from sampling import SampleTest, after_layer, needs_runtime, scalar
+
+# fp16 makes 1024 of 1024.4, so the two differences come out as 10 and 0, not as 10 and 0.4.
+FOUR_PERCENT = [1034, 1024.4, 1024, 1024]
+SHIFT = node("Sub", "h level", "y", "shift")
+LEVEL = scalar("level", 1024)
+
+
+def branches(count):
+    """Each squares one entry of the input, and takes the root again."""
+    nodes, weights = [], []
+    for i in range(count):
+        weights.append(tensor(f"pick{i}", [4], [float(i == place) for place in range(4)]))
+        nodes += [
+            node("Mul", f"h pick{i}", f"a{i}"),
+            node("Mul", f"a{i} a{i}", f"b{i}", f"square{i}"),
+            node("Sqrt", f"b{i}", f"y{i}", f"root{i}"),
+        ]
+    return after_layer(nodes, weights, outputs=" ".join(f"y{i}" for i in range(count)))
+
+
+def rounded_for_good(nodes, weights=()):
+    """An output `y` is 3% off whatever is kept, since 60 roundings in a row each lose a little."""
+    steps = [node("Add", f"s{i} crumb", f"s{i + 1}") for i in range(60)]
+    chain = [node("Identity", "h", "s0"), *steps, node("Identity", "s60", "y")]
+    return after_layer([*chain, *nodes], [scalar("crumb", 0.00048), *weights], outputs="y z")
+
+
+@needs_runtime
+class OneRun(SampleTest):
+    def test_a_change_of_a_few_percent_is_no_all_clear(self):
+        done = self.check(after_layer([SHIFT], [LEVEL]), FOUR_PERCENT)
+        error = 0.4 / math.hypot(10, 0.4)
+        self.assertAlmostEqual(self.number(done, "rounded_error"), error, places=4)
+        self.assertRegex(done.verdict, r"^On this sample, fp16 changes the output by 4\.00%")
+        self.assertEqual(self.number(done, "outputs_changed", ""), 1)
+        self.assertEqual(done.kept, ["layer", "shift"])
+        self.assert_restored(done)
+
+    def test_a_class_that_comes_back_is_told_with_the_error_that_is_left(self):
+        nodes = [node("Mul", "h k", "a", "scale"), node("Sqrt", "a", "z", "root")]
+        done = self.check(rounded_for_good(nodes, [scalar("k", 60000)]), [1, 1, 1, 1.25])
+        self.assertEqual(done.kept, ["scale", "root"])
+        self.assertRegex(done.verdict, r"gives its fp32 class, but not .* y, has an error of 2\.6")
+        self.assertNotIn("fp32 answer", done.verdict)
+
+    def test_sums_in_fp16_are_cleared_only_where_they_were_tried(self):
+        network = after_layer([node("Relu", "h", "y")])
+        self.assertIn("No alarm on this sample:", self.check(network, [1, 2, 3, 4]).verdict)
+        done = self.examine("--model", "net.onnx", "--sample", "x0.npy", "--precision", "fp32")
+        self.assertIn("No alarm on this sample where layers sum in fp32", done.verdict)
+        self.assertIn("0 of the 1 layers", done.verdict)
+
+    def test_a_layer_that_fares_badly_is_no_all_clear(self):
+        nodes = [node("MatMul", "x w", "h", "layer"), node("Add", "h level", "y")]
+        weights = [tensor("w", [2, 1], [1, -1]), LEVEL]
+        done = self.check(model(nodes, [value("x", [1, 2])], weights), [2049, 2046])
+        self.assertRegex(done.verdict, "^On this sample a single layer fares badly")
+
+    def test_a_tie_that_breaks_is_news_only_among_classes(self):
+        for dims, words in (((1, 2, 1, 1), "fp16 changes the answer"), ((1, 2, 1), "No alarm")):
+            network = after_layer([node("Relu", "h", "y")], dims=dims)
+            self.assertIn(words, self.check(network, npy(dims, [1, 1.0001])).verdict)
+
+    def test_the_keep_files_need_no_report(self):
+        done = self.check(branches(1), [400, 1, 1, 1])
+        self.assertFalse((done.out / "report.html").exists())
+        self.assertEqual((done.out / "keep-fp32.txt").read_text("utf-8"), "square0\nroot0\n")
+
+
+@needs_runtime
+class SeveralRuns(SampleTest):
+    def merge(self, *runs):
+        self.call("report", *(run.out for run in runs), "--out", "both")
+        return (self.folder / "both/report.md").read_text("utf-8")
+
+    def test_the_keep_list_serves_every_sample(self):
+        samples = ([400, 400, 1, 1], [1, 400, 400, 1], [1, 1, 1, 1])
+        report = self.merge(*(self.check(branches(3), sample) for sample in samples))
+        listed = (self.folder / "both/keep-fp32.txt").read_text("utf-8").split()
+        self.assertCountEqual(listed, [f"{op}{i}" for op in ("square", "root") for i in range(3)])
+        self.assertIn("Keep 6 nodes", report)
+        self.assertIn("2 nodes for the other samples", report)
+        self.assertIn("the worst of several", report)
+
+    def test_a_longer_list_does_not_hide_a_changed_answer(self):
+        norms = [node("ReduceL2", "h", f"z{i}") for i in range(3)]
+        nodes = [*norms, node("Reciprocal", "h", "a"), node("Sqrt", "a", "y")]
+        network = after_layer(nodes, outputs="y z0 z1 z2")
+        at_risk = self.check(network, [300, 1, 2, 4])
+        broken = self.check(network, [2**-17, 1, 2, 4])
+        self.assertGreater(len(at_risk.kept), len(broken.kept))
+        self.assertIn("fp16 changes the answer", self.merge(at_risk, broken))
+
+    def test_a_network_is_one_in_any_folder(self):
+        network = after_layer([node("Relu", "h", "y")], dims=("batch", 4))
+        pc = self.check(network, [1, 2, 3, 4])
+        (self.folder / "models").mkdir()
+        self.write("models/net.onnx", network)
+        card = ["predict", "--gpu", "tx2", "--no-error", "--no-report"]
+        self.call(*card, "--model", "models/net.onnx", "--out", "jetson")
+        self.call("report", pc.out, "jetson", "--out", "both")
+        report = (self.folder / "both/report.md").read_text("utf-8")
+        self.assertEqual(report.count("## The memory of"), 1)
+        self.assertEqual(report.count("**Coverage"), 1)
+        self.assertRegex(report, r"\(cpu:0\), the layers take")
+        self.assertIn("On Jetson TX2, the layers should take", report)
+
+
+class Memory(SampleTest):
+    def test_it_names_the_batch_that_it_was_scaled_to(self):
+        self.write("net.onnx", after_layer([node("Relu", "h", "y")]))
+        card = ["predict", "--gpu", "tx2", "--no-error", "--out", "out"]
+        self.call(*card, "--model", "net.onnx", "--batch", 8)
+        report = (self.folder / "out/report.md").read_text("utf-8")
+        self.assertIn("the inputs x 1x4 scaled to a batch of 8,", report)
+        self.assertIn("at their peak | 256 B |", report)

@@ -34,7 +34,7 @@ typedef struct {
 // One device in one setting: another cache mode or thread count makes another of these.
 typedef struct {
     const Row *earliest;
-    const char *name; // tells it from the study's other devices
+    const char *name;  // tells it from the study's other devices
     const char *hosts; // a list, where they shared one job
     size_t host_count;
     bool modelled;

@@ -220,7 +220,7 @@ static bool add_cases(Gathering *gathering, const Like *like, Error *error) {
             ok = add_case(gathering, like, cases[i], error);
         } else if (!told) {
             say("fp16bench: to repeat the checks of the layers of %s, give its --model and "
-                "--sample too",
+                "--sample too; `compare` fails without them",
                 subject->network);
             told = true;
         }

@@ -83,8 +83,9 @@ const char *judgement_text(Pool *pool, const Judgement *judgement) {
                    : pool_text(pool, "it was ok, and is now %s", status_of(pool, now));
     case VERDICT_VANISHED:
     case VERDICT_DROPPED:
-        return pool_text(pool, "it was %s, and the new run has no such row",
-                         status_names[before->result.outcome.status]);
+        return pool_text(pool, "it was %s, and the new run has no such row%s",
+                         status_names[before->result.outcome.status],
+                         case_checks_a_layer(&before->subject) ? ", which only --model makes" : "");
     case VERDICT_LESS_ACCURATE:
         return pool_text(pool, "its %s grew from %.3g to %.3g%s", growth->column, growth->before,
                          growth->now,

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from onnx_writer import model, node, tensor, value
 from resuming import BackgroundTest, essence
 from support import FAULTY
 
@@ -121,6 +122,14 @@ class Nightly(BackgroundTest):
         self.night("1", **lines)
         self.assertEqual(len(essence(*self.store.glob("baseline/1/*"))), 2)
 
+    def test_later_nights_check_a_network_s_layers_too(self):
+        parts = ([node("MatMul", "x w", "y")], [value("x", ["n", 4])], [tensor("w", [4, 4])])
+        self.write("net.onnx", model(*parts))
+        for name in "12":
+            self.night(name, NIGHTLY_CASES="--model net.onnx --batch=2")
+        self.assertEqual(essence(self.store / "baseline/1/1"), essence(self.store / "baseline/2/1"))
+        self.assertIn("on weights", self.published("2"))
+
     def test_shards_that_all_measure_nothing_fail_the_night(self):
         self.night("1", code=1, NIGHTLY_CASES="--qr 9000000x9000000", NIGHTLY_SHARDS="2")
         self.assertIn("Nothing was measured", self.published("1"))
@@ -141,7 +150,7 @@ class Nightly(BackgroundTest):
         self.assertEqual(self.baseline(), [])
 
     def test_bad_settings(self):
-        for name, value in [("STORE", ""), ("NAME", "../x"), ("SHARDS", "0"), ("ACCEPT", "yes")]:
-            done = self.night("1", code=2, **{f"NIGHTLY_{name}": value})
+        for name, text in [("STORE", ""), ("NAME", "../x"), ("SHARDS", "0"), ("ACCEPT", "yes")]:
+            done = self.night("1", code=2, **{f"NIGHTLY_{name}": text})
             self.assertIn(f"NIGHTLY_{name}", done.stderr)
         self.assertFalse(self.store.exists())

@@ -217,6 +217,9 @@ static double sum_in_window(const Visit *visit, const Rule *rule) {
 static double sum_near_channels(const Visit *visit, const Value *input) {
     const size_t size = (size_t)node_integer(visit->node, "size", 1);
     const size_t channels = input->dims.at[1];
+    if (channels == 0 || input->count == 0) {
+        return 0;
+    }
     const size_t plane = input->count / (input->dims.at[0] * channels);
     const float *values = value_floats(input);
     double largest = 0;

@@ -62,7 +62,8 @@ static const Listing listings[] = {
      "Times are those of one call, with their intervals. The ceiling is the device's "
      "arithmetic rate (A) or memory bandwidth (B), whichever the row comes nearer to. A small "
      "share points to the kernel or the cost of a call, not to the device; operands that stay in "
-     "a cache can exceed B. Emulated times are left out.",
+     "a cache can exceed B, and a convolution that skips its padding or saves arithmetic can "
+     "exceed A. Emulated times are left out.",
      row_time_counts,
      add_speed_cells,
      {{"", "speedup", COLUMN_NUMBER},

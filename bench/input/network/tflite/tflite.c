@@ -102,7 +102,8 @@ static bool read_tensor(Reader *reader, FlatTable table, Error *error) {
     }
     // Quantised integers are not the weights' values, and sparse ones are not in place.
     const ElementTraits *traits = &element_types[tensor.type];
-    if (tensor.is_weight && traits->is_real && flat_table(table, TENSOR_SPARSITY).slot_count == 0) {
+    if (tensor.is_weight && tensor.has_dims && traits->is_real &&
+        flat_table(table, TENSOR_SPARSITY).slot_count == 0) {
         reader->file.broken |= stored.count < dims_elements(&tensor.dims) * traits->bits / 8;
         tensor.data = reader->file.bytes + stored.start;
     }

@@ -210,17 +210,14 @@ static void apply_block(const ConvPlan *plan, Patches patches, Format image_form
     }
 }
 
-static Span part_of(size_t length, size_t size, size_t index) {
-    return (Span){index * size, min_size(size, length - index * size)};
-}
-
 static void run_item(const void *context, size_t item, size_t thread) {
     const Job *job = context;
     const ConvPlan *plan = job->state;
     const Block block = block_of(job, item % plan->blocks, thread);
     Span box[AXIS_COUNT];
     for (size_t i = 0, rest = item / plan->blocks; i < AXIS_COUNT; rest /= plan->axes[i++].boxes) {
-        box[i] = part_of(plan->axes[i].outputs, plan->axes[i].box, rest % plan->axes[i].boxes);
+        const ConvAxis *axis = &plan->axes[i];
+        box[i] = part_of(axis->outputs, rest % axis->boxes * axis->box, axis->box);
     }
     const View view = plan->widens
                           ? widen_box(job, item / plan->blocks, box, scratch_of(job, thread))

@@ -2,7 +2,7 @@
 #ifndef BACKENDS_CPU_CONV_AXIS_H
 #define BACKENDS_CPU_CONV_AXIS_H
 
-#include "kernels/cpu/kernels.h"
+#include "backends/cpu/machine.h"
 
 // How outputs, taps and the image lie along one axis. The batch is an axis with a single tap.
 typedef struct {
@@ -19,10 +19,6 @@ typedef struct {
 // Where an output's tap lies. Before the image that wraps round, so one comparison finds both pads.
 static inline size_t conv_position(const ConvAxis *axis, size_t output, size_t tap) {
     return output * axis->stride + tap * axis->dilation - axis->pad;
-}
-
-static inline size_t span_end(Span span) {
-    return span.first + span.count;
 }
 
 // The longest that starts at `first` and stops by `end`.

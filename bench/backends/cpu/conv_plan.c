@@ -5,7 +5,6 @@
 #include <math.h>
 
 enum {
-    LINE_FLOATS = CACHE_LINE / sizeof(float),
     // Filters that outgrow the L2 cache are fetched again for each box, so it should have this
     // many.
     AMPLE_PIXELS = 384,
@@ -18,10 +17,6 @@ enum {
     // terms.
     SHARING_TERMS = 1024
 };
-
-#define ALL_SCRATCH (40 * MIB)
-#define LEAST_SCRATCH (MIB / 4)
-#define MOST_SCRATCH (2 * MIB)
 
 static size_t all_pixels(const ConvPlan *plan) {
     return plan->axes[AXIS_X].outputs * plan->axes[AXIS_Y].outputs * plan->axes[AXIS_N].outputs;
@@ -136,8 +131,7 @@ static void cut_boxes(ConvPlan *plan, size_t boxes) {
 }
 
 static size_t least_boxes(ConvPlan *plan, bool one_block) {
-    const size_t scratch =
-        min_size(max_size(ALL_SCRATCH / plan->threads, LEAST_SCRATCH), MOST_SCRATCH);
+    const size_t scratch = scratch_bytes_each(plan->threads);
     for (size_t boxes = 1;; boxes += divide_up(boxes, 8)) {
         cut_boxes(plan, boxes);
         const size_t pixels = box_pixels(plan);

@@ -6,6 +6,15 @@
 #include "backends/cpu/pool.h"
 #include "kernels/cpu/kernels.h"
 
+// For the threads' copies of operands.
+#define ALL_SCRATCH (40 * MIB)
+#define LEAST_SCRATCH (MIB / 4)
+#define MOST_SCRATCH (2 * MIB)
+
+enum {
+    LINE_FLOATS = CACHE_LINE / sizeof(float)
+};
+
 typedef struct {
     CpuIsa isa;
     const CpuKernels *kernels; // those that work in fp32
@@ -27,6 +36,24 @@ static inline bool machine_emulates(const Machine *machine, Format sums) {
 static inline size_t machine_threads_for(const Machine *machine, double vectors) {
     const double worth = vectors / (double)machine->grain;
     return worth >= (double)machine->threads ? machine->threads : max_size((size_t)worth, 1);
+}
+
+static inline size_t scratch_bytes_each(size_t threads) {
+    return min_size(max_size(ALL_SCRATCH / threads, LEAST_SCRATCH), MOST_SCRATCH);
+}
+
+// An odd number of cache lines, so that neighbouring columns fall in different sets.
+static inline size_t odd_lines(size_t floats) {
+    return (divide_up(floats, LINE_FLOATS) | 1U) * LINE_FLOATS;
+}
+
+static inline size_t span_end(Span span) {
+    return span.first + span.count;
+}
+
+// At most so many, from `first` on.
+static inline Span part_of(size_t length, size_t first, size_t most) {
+    return (Span){first, min_size(most, length - first)};
 }
 
 #endif

@@ -4,7 +4,6 @@
 #include <math.h>
 
 enum {
-    LINE_FLOATS = CACHE_LINE / sizeof(float),
     // Columns of a large A that are read side by side; prefetchers follow only so many.
     STREAMS = 8,
     SHALLOW = 256,
@@ -17,10 +16,6 @@ enum {
     FEW_ITEMS = 4, // for each thread
     MANY_ITEMS = 16
 };
-
-#define ALL_SCRATCH (40 * MIB)
-#define LEAST_SCRATCH (MIB / 4)
-#define MOST_SCRATCH (2 * MIB)
 
 // The size of equal parts of `length`, each at most `most` where the multiple allows.
 static size_t even_part(size_t length, size_t most, size_t multiple) {
@@ -185,8 +180,7 @@ static void choose_blocks(MatmulPlan *plan) {
     const Matmul *product = &plan->product;
     const size_t tile_rows = plan->kernels->tile_rows;
     const size_t tile_columns = plan->kernels->tile_columns;
-    const size_t scratch =
-        min_size(max_size(ALL_SCRATCH / plan->threads, LEAST_SCRATCH), MOST_SCRATCH);
+    const size_t scratch = scratch_bytes_each(plan->threads);
     // Half of L2 holds a block of A; or, where A only passes through, two of them and the sums.
     const size_t cached = min_size(machine->l2_bytes, scratch) / 2 / sizeof(float);
     size_t width = max_size(plan->depth, 64);
@@ -221,11 +215,6 @@ static void choose_batches(MatmulPlan *plan) {
         plan->block_batches = even_part(each, divide_up(plan->machine->grain, vectors), 1);
         plan->items = divide_up(product->batch, plan->block_batches);
     }
-}
-
-// An odd number of cache lines, so that neighbouring columns fall in different sets.
-static size_t odd_lines(size_t floats) {
-    return (divide_up(floats, LINE_FLOATS) | 1U) * LINE_FLOATS;
 }
 
 static void lay_out_scratch(MatmulPlan *plan) {

@@ -32,17 +32,9 @@ typedef struct {
     Strip strip; // changed in place: for small products, building it anew would outweigh the sums
 } Work;
 
-static Span part_of(size_t length, size_t first, size_t most) {
-    return (Span){first, min_size(most, length - first)};
-}
-
-static size_t end_of(Span span) {
-    return span.first + span.count;
-}
-
 // The last panel takes in what would be too narrow by itself.
 static Span panel_at(const MatmulPlan *plan, Span columns, size_t first) {
-    const size_t left = end_of(columns) - first;
+    const size_t left = span_end(columns) - first;
     const bool last = left < plan->panel_columns + FULL_SPEED_COLUMNS;
     return (Span){first, last ? left : plan->panel_columns};
 }
@@ -66,11 +58,11 @@ static void set_fetching(Work *work, const Pass *pass, const Pass *next, Span pa
     const MatmulPlan *plan = work->plan;
     const Matmul *product = &plan->product;
     Region *regions = work->strip.next;
-    const size_t after = end_of(pass->columns) - end_of(panel);
+    const size_t after = span_end(pass->columns) - span_end(panel);
     regions[0].runs = regions[1].runs = 0;
     if (plan->fetches_b && (after > 0 || next)) {
         const Pass *owner = after > 0 ? pass : next;
-        const size_t first = after > 0 ? end_of(panel) : next->columns.first;
+        const size_t first = after > 0 ? span_end(panel) : next->columns.first;
         regions[0] = region_of(product, &product->b, owner->batch,
                                panel_at(plan, owner->columns, first), owner->terms);
     }
@@ -174,7 +166,7 @@ static Target slice_of_c(const Run *run, size_t slice) {
 static void run_pass(const Run *run, Work *work, const Pass *pass, const Pass *next) {
     const MatmulPlan *plan = work->plan;
     const bool first = pass->terms.first == work->item.terms.first;
-    const bool last = end_of(pass->terms) == end_of(work->item.terms);
+    const bool last = span_end(pass->terms) == span_end(work->item.terms);
     void (*const multiply)(const Strip *) = plan->method == METHOD_DOTS
                                                 ? work->kernels->multiply_dots
                                                 : work->kernels->multiply[plan->product.sums];
@@ -193,14 +185,14 @@ static void run_pass(const Run *run, Work *work, const Pass *pass, const Pass *n
     strip->earlier = (Lines){earlier, work->kernels->working, plan->sums_stride};
     load_a(work, pass);
     for (Span panel = panel_at(plan, pass->columns, pass->columns.first);;
-         panel = panel_at(plan, pass->columns, end_of(panel))) {
+         panel = panel_at(plan, pass->columns, span_end(panel))) {
         strip->columns = panel.count;
         load_b(work, pass, panel);
         if (plan->fetches_a || plan->fetches_b) {
             set_fetching(work, pass, next, panel);
         }
         multiply(strip);
-        if (end_of(panel) == end_of(pass->columns)) {
+        if (span_end(panel) == span_end(pass->columns)) {
             return;
         }
         if (strip->copy.wanted) {
@@ -235,15 +227,15 @@ static inline Item item_at(const MatmulPlan *plan, size_t index) {
 
 static inline Pass first_pass(const MatmulPlan *plan, const Item *item, size_t batch) {
     return (Pass){batch, item->rows, item->columns,
-                  part_of(end_of(item->terms), item->terms.first, plan->depth)};
+                  part_of(span_end(item->terms), item->terms.first, plan->depth)};
 }
 
 // False after the item's last pass.
 static inline bool advance(const MatmulPlan *plan, const Item *item, Pass *pass) {
-    const bool deeper = end_of(pass->terms) < end_of(item->terms);
-    const size_t term = deeper ? end_of(pass->terms) : item->terms.first;
-    pass->terms = part_of(end_of(item->terms), term, plan->depth);
-    return deeper || ++pass->batch < end_of(item->batches);
+    const bool deeper = span_end(pass->terms) < span_end(item->terms);
+    const size_t term = deeper ? span_end(pass->terms) : item->terms.first;
+    pass->terms = part_of(span_end(item->terms), term, plan->depth);
+    return deeper || ++pass->batch < span_end(item->batches);
 }
 
 static size_t scratch_floats(const MatmulPlan *plan) {

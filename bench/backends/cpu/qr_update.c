@@ -3,7 +3,6 @@
 #include "backends/cpu/cpu.h"
 
 enum {
-    LINE_FLOATS = CACHE_LINE / sizeof(float),
     PACKED_TERMS = 128,
     LONGEST_CHAIN = 128 // with 1,000 terms summed one after another, QR's error doubles
 };
@@ -68,7 +67,7 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
     } else {
         plan.rows = even_part(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
     }
-    plan.b_stride = (divide_up(plan.chain, LINE_FLOATS) | 1U) * LINE_FLOATS;
+    plan.b_stride = odd_lines(plan.chain);
     const size_t columns = gemm->transpose_a ? plan.columns : kernels->tile_columns;
     const size_t sums = gemm->transpose_a || widens_c(gemm) ? plan.rows * columns : 0;
     plan.scratch_floats = kernels->tile_columns * plan.b_stride + round_up(sums, LINE_FLOATS);

@@ -31,10 +31,20 @@ static bool plan_gemm(Job *job, Error *error) {
     return builtin_plan_matmul(job, &product, error);
 }
 
+// Writing even the same value would take the plan out of the other threads' caches.
+static void set_address(Address *address, Address to) {
+    if (address->buffer != to.buffer || address->offset != to.offset) {
+        *address = to;
+    }
+}
+
 static bool run_gemm(Job *job, Error *error) {
     (void)error;
     MatmulPlan *plan = job->state;
-    plan->product = matmul_of_job(job); // now with its addresses
+    const Matmul product = matmul_of_job(job); // now with its addresses
+    set_address(&plan->product.a.start, product.a.start);
+    set_address(&plan->product.b.start, product.b.start);
+    set_address(&plan->product.c, product.c);
     matmul_run(plan, cpu_pointer(job->workspaces[0]));
     return true;
 }

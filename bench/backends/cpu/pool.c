@@ -34,8 +34,9 @@ typedef struct {
     atomic_size_t next;
     size_t end;
     size_t threads;
+    size_t ranges; // that it looks at, from its own on
     PoolTask *task;
-    const void *context;
+    _Atomic(const void *) context;
 
     atomic_int waker; // the processor from which it was last woken
     size_t index;
@@ -95,12 +96,13 @@ static void leave_processor(int processor) {
 // Its own range first, then what the others have left.
 static void take_items(Seat *seat) {
     Seat *const seats = seat - seat->index;
-    for (size_t i = 0; i < seat->threads; i++) {
+    const void *context = atomic_load_explicit(&seat->context, memory_order_relaxed);
+    for (size_t i = 0; i < seat->ranges; i++) {
         Seat *owner = &seats[(seat->index + i) % seat->threads];
         while (atomic_load_explicit(&owner->next, memory_order_relaxed) < owner->end) {
             const size_t item = atomic_fetch_add_explicit(&owner->next, 1, memory_order_relaxed);
             if (item < owner->end) {
-                seat->task(seat->context, item, seat->index);
+                seat->task(context, item, seat->index);
             }
         }
     }
@@ -114,8 +116,12 @@ static bool accept_offer(Seat *seat) {
         if (state == SEAT_DISMISSED) {
             return false;
         }
-        if (state == SEAT_OFFERED && change_state(seat, SEAT_OFFERED, SEAT_WORKING)) {
-            return true;
+        if (state == SEAT_OFFERED) {
+            // The caller has just written it, so it is as far away as the seat.
+            __builtin_prefetch(atomic_load_explicit(&seat->context, memory_order_relaxed));
+            if (change_state(seat, SEAT_OFFERED, SEAT_WORKING)) {
+                return true;
+            }
         }
         if (has_spun_enough(seat, spins, since) && change_state(seat, SEAT_IDLE, SEAT_ASLEEP)) {
             while (sem_wait(&seat->alarm) != 0) {
@@ -141,7 +147,7 @@ static void *serve(void *argument) {
 
 // A thread that has not turned up by now is not waited for: its items are done.
 static void wait_for(Seat *seat) {
-    if (change_state(seat, SEAT_OFFERED, SEAT_IDLE)) {
+    if (atomic_load(&seat->state) == SEAT_OFFERED && change_state(seat, SEAT_OFFERED, SEAT_IDLE)) {
         return;
     }
     const double since = clock_seconds();
@@ -166,8 +172,10 @@ void pool_run(Pool *pool, size_t threads, size_t items, PoolTask *task, const vo
         atomic_store_explicit(&seat->next, divide_up(items * i, threads), memory_order_relaxed);
         seat->end = divide_up(items * (i + 1), threads);
         seat->threads = threads;
+        // Each look takes a cache line from another core. With one item each, the caller's will do.
+        seat->ranges = i == 0 || items > threads || pool->crowded ? threads : 1;
         seat->task = task;
-        seat->context = context;
+        atomic_store_explicit(&seat->context, context, memory_order_relaxed);
     }
     for (size_t i = 1; i < threads; i++) {
         call(&pool->seats[i], SEAT_OFFERED);

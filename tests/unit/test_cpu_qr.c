@@ -119,14 +119,15 @@ static void exact_where_the_arithmetic_allows(void **state) {
 static void threads_change_no_bit(void **state) {
     (void)state;
     static const size_t shapes[][2] = {{263, 259}, {257, 301}};
+    static const size_t threads[] = {1, 3, 11}; // the last outnumber the blocks
     for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
         const size_t m = shapes[precision % 2][0];
         const size_t n = shapes[precision % 2][1];
         const Numbers a =
             numbers_drawn(precisions[precision].storage, m * n, DRAW_UNIFORM, &(Dice){1, 0});
-        Factors results[3];
+        Factors results[COUNT_OF(threads)];
         for (size_t i = 0; i < COUNT_OF(results); i++) {
-            Device device = rig_open(cpu_isa_best(), 1 + 2 * i);
+            Device device = rig_open(cpu_isa_best(), threads[i]);
             rig_shrink(&device);
             results[i] = factor(&device, precision, a, m);
             assert_same_numbers(results[i].matrix, results[0].matrix, precisions[precision].name);

@@ -12,6 +12,12 @@ enum {
     WORKSPACE_DRIVER
 };
 
+// A block's V' C is only four to eight tiles wide, so sharing it occupies no more threads than
+// this.
+enum {
+    AMPLE_TASKS = 6
+};
+
 // What a rehearsal finds out.
 typedef struct {
     size_t bytes, threads;    // for a product that threads share
@@ -124,8 +130,8 @@ static bool share(void *opaque, size_t count, double flops, QrTask *task, const 
     atomic_size_t next = 0;
     Tasks tasks = {*context, task, step, count, &next};
     size_t seats = 1;
-    if (worth > 1 && count >= worth) {
-        seats = worth;
+    if (worth > 1 && count >= min_size(worth, AMPLE_TASKS)) {
+        seats = min_size(worth, count);
         alone.threads = 1;
         tasks.context.machine = &alone;
         tasks.context.in_task = true;

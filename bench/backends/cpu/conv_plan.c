@@ -227,7 +227,8 @@ void conv_describe(const ConvPlan *plan, char *text, size_t size) {
     if (!plan->depthwise) {
         const CpuKernels *kernels = plan->kernels;
         const size_t sums = kernels->tile_rows * kernels->tile_columns;
-        text_append(text, size, ", tile %zux%zu", plan->height,
+        text_append(text, size, ", tile %zux%zu",
+                    min_size(plan->height, round_up(plan->filters, kernels->lanes)),
                     min_size(sums / plan->height, SCATTERED_COLUMNS));
     }
     text_append(text, size, ", block %zux%zux%zu, %zu thread%s", filters_in(plan, 1),

@@ -17,7 +17,6 @@
 
 enum {
     ALIGNMENT = 256,
-    GRAIN = 16384, // a few microseconds
     // Where the system does not say: no core of the last ten years has less.
     SMALL_L1 = 32 << 10,
     SMALL_L2 = 256 << 10
@@ -110,7 +109,7 @@ static bool open_device(Device *device, Error *error) {
                          .l1_bytes = max_size(processor.cache_bytes[0], SMALL_L1),
                          .l2_bytes = max_size(l2_share, SMALL_L2),
                          .threads = device->threads,
-                         .grain = GRAIN,
+                         .grain = grain_of(cpu_isa_kernels(isa)),
                          .pool = pool_create(device->threads, error)};
     device->state = machine;
     device->crew = (Crew){lend_threads, machine};

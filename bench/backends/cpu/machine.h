@@ -33,6 +33,11 @@ static inline bool machine_emulates(const Machine *machine, Format sums) {
     return machine_kernels(machine, sums)->working != sums;
 }
 
+// A few microseconds. Many processors take a 512-bit vector in two turns.
+static inline size_t grain_of(const CpuKernels *kernels) {
+    return kernels->lanes > 8 ? 8192 : 16384;
+}
+
 static inline size_t machine_threads_for(const Machine *machine, double vectors) {
     const double worth = vectors / (double)machine->grain;
     return worth >= (double)machine->threads ? machine->threads : max_size((size_t)worth, 1);

@@ -4,6 +4,8 @@ enum {
     // Up to this many columns, a block of A would be used too briefly to repay packing it.
     FEW_COLUMNS = 24,
     FEW_DOT_COLUMNS = 32,
+    // With more, inner products read both operands from L2, a vector for every two multiply-adds.
+    QUICK_DOT_COLUMNS = 8,
     // One side is thin where it is at most this long, and the other several times as long.
     THIN = 128,
     L3_IN_L2S = 16, // a guess at the part of L3 that other cores leave us
@@ -31,8 +33,9 @@ static bool is_better_turned(const Machine *machine, const Matmul *product) {
     if (m < n) {
         return m < lanes || (thin && product->b.term_step != 1 && m <= FEW_DOT_COLUMNS);
     }
-    const bool fills_vectors = n > lanes && 5 * (round_up(n, lanes) - n) <= round_up(n, lanes);
-    return thin && product->a.term_step == 1 && fills_vectors;
+    const bool fills_vectors = 5 * (round_up(n, lanes) - n) <= round_up(n, lanes);
+    return thin && product->a.term_step == 1 && n > min_size(lanes, QUICK_DOT_COLUMNS) &&
+           fills_vectors;
 }
 
 Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {

@@ -117,9 +117,8 @@ static void set_grid(MatmulPlan *plan, size_t down, size_t across) {
     const CpuKernels *kernels = plan->kernels;
     plan->block_rows = round_up(divide_up(product->m, down), kernels->tile_rows);
     plan->block_columns = divide_up(product->n, across);
-    if (plan->block_columns > 8 * kernels->tile_columns) {
-        plan->block_columns = round_up(plan->block_columns, kernels->tile_columns);
-    } else if (across > 1) {
+    // Rounding to whole tiles would leave the last thread short, by more than a narrow tile costs.
+    if (across > 1) {
         plan->block_columns = round_up(plan->block_columns, FULL_SPEED_COLUMNS);
     }
     plan->row_blocks = divide_up(product->m, plan->block_rows);

@@ -1,0 +1,89 @@
+// What the planners choose for AVX-512, which they can be asked on any x86-64 processor.
+#include "backends/cpu/conv_plan.h"
+#include "backends/cpu/matmul.h"
+#include "core/shape_text.h"
+#include "tests/support/cpu_rig.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static Machine zen_4(void) {
+    const CpuKernels *kernels = cpu_isa_kernels(CPU_ISA_AVX512);
+    if (!kernels) {
+        skip();
+        abort();
+    }
+    return (Machine){.isa = CPU_ISA_AVX512,
+                     .kernels = kernels,
+                     .l1_bytes = 32 << 10,
+                     .l2_bytes = MIB,
+                     .threads = 2,
+                     .grain = grain_of(kernels)};
+}
+
+static Shape shape_from(Workload workload, const char *text) {
+    Shape shape;
+    Error error;
+    assert_true(shape_parse(workload, text, &shape, &error));
+    return shape;
+}
+
+static MatmulPlan plan_of(const Machine *machine, const char *text) {
+    const Job job = {.shape = shape_from(WORKLOAD_GEMM, text), .precision = PRECISION_FP32};
+    const Gemm gemm = job_gemm(&job);
+    const Matmul product = matmul_of_gemm(machine, &gemm);
+    return matmul_plan(machine, &product);
+}
+
+static void a_few_microseconds_of_work_get_a_second_thread(void **state) {
+    (void)state;
+    const Machine machine = zen_4();
+    assert_int_equal(plan_of(&machine, "48x48x48").threads, 1);
+    assert_int_equal(plan_of(&machine, "64x64x64").threads, 2);
+}
+
+static void the_last_block_of_columns_is_nearly_as_wide_as_the_others(void **state) {
+    (void)state;
+    static const char *const shapes[] = {"256x256x256", "512x512x512", "1024x1024x1024",
+                                         "5124x700x2048"};
+    const Machine machine = zen_4();
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        const MatmulPlan plan = plan_of(&machine, shapes[i]);
+        assert_in_range(plan.block_columns * plan.column_blocks, plan.product.n,
+                        plan.product.n + plan.product.n / 100);
+    }
+}
+
+static void a_vector_of_columns_goes_to_the_tile_loop(void **state) {
+    (void)state;
+    const Machine machine = zen_4();
+    const MatmulPlan plan = plan_of(&machine, "2000x16x2000:tn");
+    assert_int_equal(plan.method, METHOD_PACKED);
+    assert_int_equal(plan.product.m, 16);
+    assert_int_equal(plan_of(&machine, "2000x8x2000:tn").method, METHOD_DOTS);
+}
+
+static void a_convolution_names_the_tile_that_it_uses(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {{"n=1,c=32,h=9,w=9,k=16,r=1,s=1", "tile 16x6,"},
+                                           {"n=1,c=32,h=9,w=9,k=24,r=1,s=1", "tile 32x6,"},
+                                           {"n=1,c=32,h=9,w=9,k=96,r=1,s=1", "tile 64x6,"}};
+    const Machine machine = zen_4();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Shape shape = shape_from(WORKLOAD_CONV, cases[i][0]);
+        const ConvPlan plan = conv_plan(&machine, &shape.conv, PRECISION_FP32);
+        char text[128];
+        conv_describe(&plan, text, sizeof text);
+        assert_non_null(strstr(text, cases[i][1]));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_few_microseconds_of_work_get_a_second_thread),
+        cmocka_unit_test(the_last_block_of_columns_is_nearly_as_wide_as_the_others),
+        cmocka_unit_test(a_vector_of_columns_goes_to_the_tile_loop),
+        cmocka_unit_test(a_convolution_names_the_tile_that_it_uses),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

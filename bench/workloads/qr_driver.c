@@ -1,8 +1,8 @@
 #include "workloads/qr_driver.h"
 
+#include "workloads/qr_layout.h"
+
 enum {
-    ROW_MULTIPLE = 16,
-    ALIGNMENT = 256,
     // Columns that are updated together while looking ahead. Tiles of 6 and 12 divide them.
     NARROWEST_BLOCK = 12,
     WIDE_BLOCK = 48,
@@ -10,94 +10,12 @@ enum {
 };
 
 typedef struct {
-    Matrix v, t, products[2];
-    Address packed[3]; // V', T' and V, where a crew packs them
-} Scratch;
-
-typedef struct {
     const QrPlan *plan;
     const QrPrimitives *primitives;
-    const QrCrew *crew;
-    bool looks_ahead;
+    const QrCrew *crew; // where the device looks ahead
     Matrix a, taus;
-    // Panels take turns at these, which are in the storage format, for the trailing update.
-    Scratch stored[2];
-    Scratch wide; // fp32, for the panel
-    Matrix wide_panel;
-    size_t bytes;
+    QrLayout layout;
 } Factoring;
-
-static Matrix take(Factoring *qr, Address workspace, Format format, size_t rows, size_t columns) {
-    const Matrix matrix = {address_plus(workspace, qr->bytes), format,
-                           rows < ROW_MULTIPLE ? rows : round_up(rows, ROW_MULTIPLE), 0};
-    qr->bytes += round_up(matrix.column_stride * columns * formats[format].bytes, ALIGNMENT);
-    return matrix;
-}
-
-static size_t widest_panel(const QrPlan *plan) {
-    return min_size(plan->panel_width, min_size(plan->shape.m, plan->shape.n));
-}
-
-// Only where the four packed copies are small, in themselves or beside the matrix.
-static bool packs_v(const Factoring *qr) {
-    const QrShape *shape = &qr->plan->shape;
-    const size_t width = widest_panel(qr->plan);
-    return qr->looks_ahead && width >= QR_PACKED_ROWS &&
-           (shape->m * width <= MIB || shape->n >= 16 * width);
-}
-
-static Scratch take_scratch(Factoring *qr, Address workspace, Format format, size_t updated) {
-    const size_t m = qr->plan->shape.m;
-    const size_t width = widest_panel(qr->plan);
-    // A crew's caches keep columns apart best when they are an odd number of lines long.
-    const size_t rows =
-        qr->looks_ahead && m > ROW_MULTIPLE ? (divide_up(m, ROW_MULTIPLE) | 1U) * ROW_MULTIPLE : m;
-    Scratch scratch = {.v = take(qr, workspace, format, rows, width)};
-    scratch.t = take(qr, workspace, format, width, width);
-    scratch.products[0] = take(qr, workspace, format, width, updated);
-    scratch.products[1] = take(qr, workspace, format, width, updated);
-    return scratch;
-}
-
-static Factoring lay_out(const QrPlan *plan, bool looks_ahead, Address workspace) {
-    const Format storage = precisions[plan->precision].storage;
-    Factoring qr = {.plan = plan, .looks_ahead = looks_ahead};
-    qr.stored[0] = qr.stored[1] = take_scratch(&qr, workspace, storage, plan->shape.n);
-    if (looks_ahead && plan->panel_width < min_size(plan->shape.m, plan->shape.n)) {
-        qr.stored[1] = take_scratch(&qr, workspace, storage, 0);
-        qr.stored[1].products[0] = qr.stored[0].products[0];
-        qr.stored[1].products[1] = qr.stored[0].products[1];
-    }
-    const size_t width = round_up(widest_panel(plan), QR_PACKED_ROWS);
-    for (size_t i = 0; i < 6 && packs_v(&qr); i++) {
-        const size_t rows = i % 3 == 1 ? width : round_up(plan->shape.m, QR_PACKED_ROWS);
-        qr.stored[i / 3].packed[i % 3] = take(&qr, workspace, FORMAT_FP32, rows, width).start;
-    }
-    if (storage != FORMAT_FP32) {
-        qr.wide = take_scratch(&qr, workspace, FORMAT_FP32, widest_panel(plan));
-        qr.wide_panel = take(&qr, workspace, FORMAT_FP32, plan->shape.m, widest_panel(plan));
-    }
-    return qr;
-}
-
-// Wide panels make the update efficient, but are slower themselves. Held to a small share of the
-// columns, they also keep the copies small beside the matrix.
-size_t qr_panel_width(const QrShape *shape) {
-    const size_t share = min_size(shape->m, shape->n) / 8;
-    size_t width = min_size(8, max_size(share, 2));
-    while (2 * width <= min_size(share, 32) || 2 * width <= min_size(share / 4, 128)) {
-        width *= 2;
-    }
-    return width;
-}
-
-size_t qr_workspace_bytes(const QrPlan *plan) {
-    return lay_out(plan, false, (Address){0}).bytes;
-}
-
-size_t qr_crew_workspace_bytes(const QrPlan *plan) {
-    return lay_out(plan, true, (Address){0}).bytes;
-}
 
 // C = A B, for an m x n result and k terms.
 static Gemm product(Precision precision, size_t m, size_t n, size_t k, Matrix a, Matrix b,
@@ -121,7 +39,7 @@ static bool multiply(const Factoring *qr, const Gemm steps[3], Error *error) {
 }
 
 // The sign moves to the small product, which changes no value and spares the large one a step.
-static void multiply_packed(const Factoring *qr, const Scratch *scratch, Gemm steps[3]) {
+static void multiply_packed(const Factoring *qr, const QrScratch *scratch, Gemm steps[3]) {
     steps[1].alpha = steps[2].alpha;
     steps[2].alpha = 1;
     for (size_t i = 0; i < 3; i++) {
@@ -144,7 +62,7 @@ typedef struct {
 } Reflection;
 
 // C -= V (T' (V' C)), with the given reflectors of a panel of `rows` rows.
-static Reflection reflection(Precision precision, const Scratch *scratch, size_t rows,
+static Reflection reflection(Precision precision, const QrScratch *scratch, size_t rows,
                              Columns reflectors, Matrix c, size_t columns) {
     const size_t first = reflectors.first;
     const size_t width = reflectors.width;
@@ -162,9 +80,9 @@ static Reflection reflection(Precision precision, const Scratch *scratch, size_t
 
 // T12 = -T11 (V1' V2) T22 makes one block of reflectors out of two.
 static bool join(const Factoring *qr, size_t rows, Columns left, Columns right, Error *error) {
-    const Matrix v = qr->wide.v;
-    const Matrix t = qr->wide.t;
-    const Matrix *w = qr->wide.products;
+    const Matrix v = qr->layout.wide.v;
+    const Matrix t = qr->layout.wide.t;
+    const Matrix *w = qr->layout.wide.products;
     Gemm steps[3] = {product(PRECISION_FP32, left.width, right.width, rows - right.first,
                              matrix_at(v, right.first, left.first),
                              matrix_at(v, right.first, right.first), w[0]),
@@ -188,7 +106,7 @@ static bool factor_columns(const Factoring *qr, QrLeaf part, Error *error) {
     const Columns right = {left.first + left.width, part.width - left.width};
     part.width = left.width;
     const Reflection update =
-        reflection(PRECISION_FP32, &qr->wide, part.rows, left,
+        reflection(PRECISION_FP32, &qr->layout.wide, part.rows, left,
                    matrix_at(part.panel, left.first, right.first), right.width);
     if (!factor_columns(qr, part, error) || !multiply(qr, update.steps, error)) {
         return false;
@@ -203,12 +121,13 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
     const QrShape *shape = &qr.plan->shape;
     const size_t rows = shape->m - done;
     const size_t width = min_size(qr.plan->panel_width, min_size(shape->m, shape->n) - done);
-    const Scratch *stored = &qr.stored[done / qr.plan->panel_width % 2];
+    const QrScratch *stored = &qr.layout.stored[done / qr.plan->panel_width % 2];
     const Matrix panel = matrix_at(qr.a, done, done);
     const bool narrow = panel.format != FORMAT_FP32;
-    qr.wide = narrow ? qr.wide : *stored;
-    const Scratch wide = qr.wide;
-    const QrLeaf whole = {rows, 0, width, narrow ? qr.wide_panel : panel, wide.v, wide.t, width};
+    qr.layout.wide = narrow ? qr.layout.wide : *stored;
+    const QrScratch wide = qr.layout.wide;
+    const QrLeaf whole = {rows,   0,      width, narrow ? qr.layout.wide_panel : panel,
+                          wide.v, wide.t, width};
     if ((narrow && !copy(&qr, rows, width, panel, whole.panel, error)) ||
         !factor_columns(&qr, whole, error)) {
         return false;
@@ -218,7 +137,7 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
                     copy(&qr, width, width, wide.t, stored->t, error))) {
         return false;
     }
-    if (packs_v(&qr) && done + width < shape->n) {
+    if (qr.layout.packs && done + width < shape->n) {
         const Reflection update =
             reflection(qr.plan->precision, stored, rows, (Columns){0, width}, panel, 0);
         for (size_t i = 0; i < 3; i++) {
@@ -241,7 +160,7 @@ typedef struct {
 // After the next panel, the blocks start wide and grow narrow, so that threads finish together.
 static void cut_blocks(Step *step, size_t trailing) {
     const size_t widest = max_size(WIDE_BLOCK, round_up(trailing / (MOST_BLOCKS / 2), WIDE_BLOCK));
-    const size_t first = step->qr->looks_ahead ? step->qr->plan->panel_width : trailing;
+    const size_t first = step->qr->crew ? step->qr->plan->panel_width : trailing;
     step->starts[0] = step->blocks = 0;
     for (size_t end = min_size(first, trailing);;) {
         step->starts[++step->blocks] = end;
@@ -264,13 +183,13 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
     const size_t next = done + step->panel.width;
     const size_t first = step->starts[index];
     const size_t columns = step->starts[index + 1] - first;
-    Scratch scratch = qr.stored[done / plan->panel_width % 2];
+    QrScratch scratch = qr.layout.stored[done / plan->panel_width % 2];
     scratch.products[0] = matrix_at(scratch.products[0], 0, first);
     scratch.products[1] = matrix_at(scratch.products[1], 0, first);
     Reflection update =
         reflection(plan->precision, &scratch, plan->shape.m - done, (Columns){0, step->panel.width},
                    matrix_at(qr.a, done, next + first), columns);
-    if (packs_v(&qr)) {
+    if (qr.layout.packs) {
         multiply_packed(&qr, &scratch, update.steps);
     } else if (!multiply(&qr, update.steps, error)) {
         return false;
@@ -282,7 +201,7 @@ static bool take_step(const Factoring *qr, Columns panel, Error *error) {
     const size_t trailing = qr->plan->shape.n - panel.first - panel.width;
     Step step = {.qr = qr, .panel = panel};
     cut_blocks(&step, trailing);
-    if (!qr->looks_ahead) {
+    if (!qr->crew) {
         return update_block(&step, 0, qr->primitives, error);
     }
     const double flops =
@@ -290,12 +209,11 @@ static bool take_step(const Factoring *qr, Columns panel, Error *error) {
     return qr->crew->share(qr->primitives->context, step.blocks, flops, update_block, &step, error);
 }
 
-static bool factor(Factoring qr, const QrPrimitives *primitives, Address matrix, Address tau,
-                   Error *error) {
+static bool factor(Factoring qr, Address matrix, Address tau, Address workspace, Error *error) {
     const QrShape *shape = &qr.plan->shape;
     const size_t reflectors = min_size(shape->m, shape->n);
     const Format storage = precisions[qr.plan->precision].storage;
-    qr.primitives = primitives;
+    qr.layout = qr_lay_out(qr.plan, qr.crew != NULL, workspace);
     qr.a = (Matrix){matrix, storage, shape->m, 0};
     qr.taus = (Matrix){tau, storage, 1, 0};
     if (!factor_panel(qr, 0, error)) {
@@ -312,12 +230,12 @@ static bool factor(Factoring qr, const QrPrimitives *primitives, Address matrix,
 
 bool qr_factor(const QrPlan *plan, const QrPrimitives *primitives, Address matrix, Address tau,
                Address workspace, Error *error) {
-    return factor(lay_out(plan, false, workspace), primitives, matrix, tau, error);
+    return factor((Factoring){.plan = plan, .primitives = primitives}, matrix, tau, workspace,
+                  error);
 }
 
 bool qr_factor_with_crew(const QrPlan *plan, const QrCrew *crew, Address matrix, Address tau,
                          Address workspace, Error *error) {
-    Factoring qr = lay_out(plan, true, workspace);
-    qr.crew = crew;
-    return factor(qr, &crew->primitives, matrix, tau, error);
+    const Factoring qr = {.plan = plan, .primitives = &crew->primitives, .crew = crew};
+    return factor(qr, matrix, tau, workspace, error);
 }

@@ -56,12 +56,23 @@ def speed(rows: Sequence[Row]) -> float:
     return statistics.median(float(row["gflops"]) for row in rows)
 
 
-def ratio(league: League, case: Rounds) -> float:
-    return speed(case[league.ours]) / max(speed(case[rival]) for rival in league.rivals)
+def top_speed(rows: Sequence[Row]) -> float:
+    return max(float(row["gflops"]) / float(row["fastest_share"]) for row in rows)
 
 
-def ceiling_share(rows: Sequence[Row]) -> float:
-    return speed(rows) / max(float(row["peak_gflops"]) for row in rows)
+Speed = Callable[[Sequence[Row]], float]
+
+
+def ratio(league: League, case: Rounds, by: Speed = speed) -> float:
+    return by(case[league.ours]) / max(by(case[rival]) for rival in league.rivals)
+
+
+def mean_ratio(league: League, cases: Sequence[Rounds], by: Speed = speed) -> float:
+    return math.exp(statistics.mean(math.log(ratio(league, case, by)) for case in cases))
+
+
+def ceiling_share(rows: Sequence[Row], by: Speed = speed) -> float:
+    return by(rows) / max(float(row["peak_gflops"]) for row in rows)
 
 
 def print_table(league: League, cases: Sequence[Rounds]) -> None:
@@ -75,14 +86,17 @@ def print_table(league: League, cases: Sequence[Rounds]) -> None:
     width = max(len(case[league.ours][0]["shape"]) for case in cases)
     widths = {entrant: max(len(str(entrant)), 7) + 2 for entrant in entrants}
     names = "".join(f"{entrant!s:>{widths[entrant]}}" for entrant in entrants)
-    print(f"  {'GFLOP/s':{width}}{names}  ratio  of ceiling")
+    print(f"  {'GFLOP/s':{width}}{names}  ratio  of ceiling  both at best")
     for case in cases:
         ours = case[league.ours]
         speeds = "".join(f"{speed(case[entrant]):{widths[entrant]}.1f}" for entrant in entrants)
         print(
             f"  {ours[0]['shape']:{width}}{speeds}{ratio(league, case):7.2f}"
-            f"{ceiling_share(ours):12.0%}  {ours[0]['algorithm']}"
+            f"{ceiling_share(ours):12.0%}{ratio(league, case, top_speed):8.2f}"
+            f"{ceiling_share(ours, top_speed):6.0%}  {ours[0]['algorithm']}"
         )
+    # Neighbours on a shared host only add time, so this hints at a quiet one. It is not judged.
+    print(f"  by each one's fastest sample, the mean is {mean_ratio(league, cases, top_speed):.2f}")
 
 
 def judge_league(
@@ -91,7 +105,7 @@ def judge_league(
     """Prints the table. Returns whether the targets are met, and a line that says so."""
     cases = play(league, rounds, run)
     print_table(league, cases)
-    mean = math.exp(statistics.mean(math.log(ratio(league, case)) for case in cases))
+    mean = mean_ratio(league, cases)
     worst = min(cases, key=lambda case: ratio(league, case))
     met = mean >= league.mean and ratio(league, worst) >= league.each
     text = (

@@ -2,14 +2,12 @@
 
 import os
 import unittest
-from pathlib import Path
 
 from arrays import npy
 from onnx_writer import model, node, tensor, value
-from support import CPU, ProgramTest
+from support import CPU, DATA, ROOT, ProgramTest
 
-ROOT = Path(__file__).resolve().parents[2]
-MODELS = ROOT.parent / "shared/data/models"
+MODELS = DATA / "models"
 RUNTIME = ROOT / "build/deps/onnxruntime/lib"
 needs_runtime = unittest.skipUnless(RUNTIME.exists(), "scripts/setup --onnxruntime has not run")
 needs_models = unittest.skipUnless(MODELS.exists(), "the public networks are not here")

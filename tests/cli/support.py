@@ -11,6 +11,9 @@ from pathlib import Path
 PROGRAM = os.environ["FP16BENCH"]
 FAULTY = os.environ["FP16BENCH_FAULTY"]
 BUILD = Path(os.environ["FP16BENCH_BUILD"])
+ROOT = Path(__file__).resolve().parents[2]
+# Other people's networks and matrices, which are not ours to ship.
+DATA = Path(os.environ.get("FP16BENCH_DATA") or ROOT.parent / "shared/data").resolve()
 
 # The fewest samples: these tests look at everything but speed.
 BRIEF = ("--min-time", "0", "--max-time", "0")

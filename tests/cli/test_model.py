@@ -1,10 +1,8 @@
 """--model on ONNX files: layers, sizes, facts and memory."""
 
 import csv
-import os
 import unittest
 from collections import Counter
-from pathlib import Path
 
 from onnx_samples import (
     AFTER_COMPRESS,
@@ -18,9 +16,9 @@ from onnx_samples import (
     conv,
 )
 from onnx_writer import HALF, integers, model, node, tensor, value
-from support import ProgramTest
+from support import DATA, ProgramTest
 
-PUBLIC = Path(os.environ.get("FP16BENCH_DATA") or "../shared/data").resolve() / "models"
+PUBLIC = DATA / "models"
 
 
 class ModelTest(ProgramTest):
@@ -201,7 +199,7 @@ def expected_shape(row):
     return f"{row['gemm_n']}x{rows}x{row['gemm_k']}:{turned}:b{batch}"
 
 
-@unittest.skipUnless(PUBLIC.is_dir(), "the public networks are not in ../shared/data")
+@unittest.skipUnless(PUBLIC.is_dir(), "the public networks are not here")
 class PublicNetworks(ModelTest):
     def test_layers_are_those_that_onnx_runtime_sees(self):
         for total in read_table(PUBLIC / "expected/totals.csv"):

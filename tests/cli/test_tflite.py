@@ -2,12 +2,11 @@
 
 import csv
 import unittest
-from pathlib import Path
 
 import tflite_writer as lite
-from support import ProgramTest
+from support import DATA, ProgramTest
 
-MODELS = Path(__file__).resolve().parents[3] / "shared/data/models"
+MODELS = DATA / "models"
 
 
 class TfliteTest(ProgramTest):

@@ -2,7 +2,6 @@
 
 import itertools
 import unittest
-from pathlib import Path
 
 import numpy as np
 import scipy.io
@@ -11,9 +10,9 @@ import scipy.signal
 import scipy.sparse
 from arrays import OperandTest
 from scipy.linalg import lapack
-from support import CPU
+from support import CPU, DATA
 
-SAMPLES = Path(__file__).resolve().parents[3] / "shared/data/matrices"
+SAMPLES = DATA / "matrices"
 
 
 def load(path):

@@ -18,7 +18,7 @@ TEST_ENVIRONMENT = FP16BENCH="$(call absolute,$(PROGRAM))" \
                    FP16BENCH_LOCK_DIR="$(call absolute,$(BUILD))/tests/locks/$@" \
                    FP16BENCH_BUILD="$(call absolute,$(BUILD))" scripts/with-deps
 
-.PHONY: unit cli quick-test driver-test $(UNIT_TESTS) $(CLI_TESTS)
+.PHONY: unit cli quick-unit quick-cli driver-test $(UNIT_TESTS) $(CLI_TESTS)
 
 test: unit cli
 unit: $(UNIT_TESTS)
@@ -27,7 +27,8 @@ cli: $(CLI_TESTS)
 # Most of these tests' time goes to PoCL's compiler, which a sanitizer slows several times.
 DRIVER_TESTS := unit/gpu_kernels cli/opencl_faults cli/libraries
 driver-test: $(DRIVER_TESTS)
-quick-test: $(filter-out $(DRIVER_TESTS),$(UNIT_TESTS) $(CLI_TESTS))
+quick-unit: $(filter-out $(DRIVER_TESTS),$(UNIT_TESTS))
+quick-cli: $(filter-out $(DRIVER_TESTS),$(CLI_TESTS))
 
 $(UNIT_TESTS): unit/%: $(BUILD)/tests/test_% $(TEST_PREREQUISITES)
 	$(TEST_ENVIRONMENT) $(TEST_RUNNER) $<

@@ -161,7 +161,9 @@ class Clblast(LibraryTest):
     def rows(self, *arguments, **options):
         env = {"POCL_CACHE_DIR": str(BUILD / "tests/pocl-cache")}
         # It compiles in its first call, for minutes on a busy machine.
-        return super().rows("--device", "opencl:0", "--timeout", 280, *arguments, env=env, **options)
+        return super().rows(
+            "--device", "opencl:0", "--timeout", 280, *arguments, env=env, **options
+        )
 
     def test_results(self):
         """Each further kernel takes seconds to compile; tests/slow/opencl-libraries has them."""

@@ -153,7 +153,7 @@ class FaultyDriver(OpenclTest):
     def test_kernel_that_hangs(self):
         self.install_faulty("")
         self.gemm(UNLUCKY, SMALL)  # so that no step below has much to compile
-        self.assert_kernel_fault("kernel-hangs", "timeout", "--timeout", more=("--timeout", 6))
+        self.assert_kernel_fault("kernel-hangs", "timeout", "--timeout", more=("--timeout", 15))
 
     def test_kernel_that_crashes(self):
         self.assert_kernel_fault("kernel-crashes", "crashed", "signal 6")

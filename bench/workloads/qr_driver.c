@@ -209,11 +209,10 @@ static bool take_step(const Factoring *qr, Columns panel, Error *error) {
     return qr->crew->share(qr->primitives->context, step.blocks, flops, update_block, &step, error);
 }
 
-static bool factor(Factoring qr, Address matrix, Address tau, Address workspace, Error *error) {
+static bool factor(Factoring qr, Address matrix, Address tau, Error *error) {
     const QrShape *shape = &qr.plan->shape;
     const size_t reflectors = min_size(shape->m, shape->n);
     const Format storage = precisions[qr.plan->precision].storage;
-    qr.layout = qr_lay_out(qr.plan, qr.crew != NULL, workspace);
     qr.a = (Matrix){matrix, storage, shape->m, 0};
     qr.taus = (Matrix){tau, storage, 1, 0};
     if (!factor_panel(qr, 0, error)) {
@@ -230,12 +229,16 @@ static bool factor(Factoring qr, Address matrix, Address tau, Address workspace,
 
 bool qr_factor(const QrPlan *plan, const QrPrimitives *primitives, Address matrix, Address tau,
                Address workspace, Error *error) {
-    return factor((Factoring){.plan = plan, .primitives = primitives}, matrix, tau, workspace,
-                  error);
+    const Factoring qr = {
+        .plan = plan, .primitives = primitives, .layout = qr_lay_out(plan, false, workspace)};
+    return factor(qr, matrix, tau, error);
 }
 
 bool qr_factor_with_crew(const QrPlan *plan, const QrCrew *crew, Address matrix, Address tau,
                          Address workspace, Error *error) {
-    const Factoring qr = {.plan = plan, .primitives = &crew->primitives, .crew = crew};
-    return factor(qr, matrix, tau, workspace, error);
+    const Factoring qr = {.plan = plan,
+                          .primitives = &crew->primitives,
+                          .crew = crew,
+                          .layout = qr_lay_out(plan, true, workspace)};
+    return factor(qr, matrix, tau, error);
 }

@@ -37,7 +37,8 @@ SOURCES := $(filter-out $(ISAS_LEFT_OUT:%=kernels/cpu/%.c),$(SOURCES))
 $(KERNEL_OBJECTS)/%.o: FILE_CFLAGS = $(KERNEL_CFLAGS) $(ISA_CFLAGS_$(basename $(@F)))
 $(BUILD)/obj/bench/backends/cpu/isa.o: FILE_CFLAGS := $(ISAS_BUILT:%=-DHAVE_%)
 
-# clang-tidy has no headers for another processor.
+# clang-tidy has no headers for another processor, and does not know gcc's switches.
 ifdef TIDY
+KERNEL_CFLAGS :=
 $(ISAS_LEFT_OUT:%=$(KERNEL_OBJECTS)/%.o): ;
 endif

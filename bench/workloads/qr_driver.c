@@ -137,7 +137,7 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
                     copy(&qr, width, width, wide.t, stored->t, error))) {
         return false;
     }
-    if (qr.layout.packs && done + width < shape->n) {
+    if (qr.crew && qr.layout.packs && done + width < shape->n) {
         const Reflection update =
             reflection(qr.plan->precision, stored, rows, (Columns){0, width}, panel, 0);
         for (size_t i = 0; i < 3; i++) {

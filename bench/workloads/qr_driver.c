@@ -189,7 +189,7 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
     Reflection update =
         reflection(plan->precision, &scratch, plan->shape.m - done, (Columns){0, step->panel.width},
                    matrix_at(qr.a, done, next + first), columns);
-    if (qr.layout.packs) {
+    if (qr.crew && qr.layout.packs) {
         multiply_packed(&qr, &scratch, update.steps);
     } else if (!multiply(&qr, update.steps, error)) {
         return false;

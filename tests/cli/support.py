@@ -1,5 +1,6 @@
 """What the end-to-end tests share: running the program in a scratch folder, and reading rows."""
 
+import atexit
 import csv
 import io
 import os
@@ -12,8 +13,15 @@ PROGRAM = os.environ["FP16BENCH"]
 FAULTY = os.environ["FP16BENCH_FAULTY"]
 BUILD = Path(os.environ["FP16BENCH_BUILD"])
 ROOT = Path(__file__).resolve().parents[2]
+# Shared by all builds: PoCL's compiler is slow, and several times slower under a sanitizer.
+POCL_CACHE = str(ROOT / "build/tests/pocl-cache")
 # Other people's networks and matrices, which are not ours to ship.
 DATA = Path(os.environ.get("FP16BENCH_DATA") or ROOT.parent / "shared/data").resolve()
+
+# Test files run side by side, and must not wait for each other's turn on a device.
+LOCKS = tempfile.TemporaryDirectory()
+atexit.register(LOCKS.cleanup)
+os.environ["FP16BENCH_LOCK_DIR"] = LOCKS.name
 
 # The fewest samples: these tests look at everything but speed.
 BRIEF = ("--min-time", "0", "--max-time", "0")

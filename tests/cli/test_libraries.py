@@ -5,7 +5,7 @@ import re
 import resource
 import unittest
 
-from support import BUILD, ProgramTest
+from support import BUILD, POCL_CACHE, ProgramTest
 
 GEMMS = ["37x19x53", "37x19x53:tn", "37x19x53:nt:b3", "1x50x70:tt"]
 DENSE_CONV = "n=2,c=3,h=17,w=15,k=13,r=3,s=5,stride=2x1,pad=1x2,dilation=1x2"
@@ -159,7 +159,7 @@ class Clblast(LibraryTest):
     impl = "clblast"
 
     def rows(self, *arguments, **options):
-        env = {"POCL_CACHE_DIR": str(BUILD / "tests/pocl-cache")}
+        env = {"POCL_CACHE_DIR": POCL_CACHE}
         # It compiles in its first call, for minutes on a busy machine.
         return super().rows(
             "--device", "opencl:0", "--timeout", 280, *arguments, env=env, **options

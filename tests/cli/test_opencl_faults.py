@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from support import BUILD, ProgramTest
+from support import BUILD, POCL_CACHE, ProgramTest
 
 STAND_IN = BUILD / "tests/libstand-in.so"
 UNLUCKY = "777x8x8"  # the stand-in's kernel faults strike this case alone
@@ -31,7 +31,7 @@ class OpenclTest(ProgramTest):
             "CONDA_PREFIX": "",
             "STAND_IN_DRIVER": real_driver(),
             "FP16BENCH_CACHE_DIR": str(self.cache),
-            "POCL_CACHE_DIR": str(BUILD / "tests/pocl-cache"),
+            "POCL_CACHE_DIR": POCL_CACHE,
             "TMPDIR": str(self.folder),
         }
 

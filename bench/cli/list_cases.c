@@ -100,7 +100,10 @@ static void tidy_cells(char *const *raw, char **cells) {
 static bool read_settings(const Listing *listing, char *const *cells, Settings *settings,
                           Error *error) {
     Options row = {.whats = NULL};
-    if (cells[LIST_SCALE] && !table_plain_number(cells[LIST_SCALE], !listing->is_results, error)) {
+    char *scale = cells[LIST_SCALE];
+    // Beside `shape` we write the scale ourselves, and it may well be 1.125.
+    if (scale && ((listing->has_sizes && !table_refuse_doubtful(scale, "scale", error)) ||
+                  !table_plain_number(scale, !listing->is_results, error))) {
         return false;
     }
     const bool from_files = text_in(cells[LIST_OPERANDS])[0] != '\0';
@@ -182,11 +185,14 @@ static bool take_row(void *context, char *const *raw, Error *error) {
     Listing *listing = context;
     char *cells[LIST_COLUMNS];
     tidy_cells(raw, cells);
-    listing->is_results = raw[LIST_SCHEMA] != NULL;
     listing->has_sizes = !cells[LIST_SHAPE];
+    listing->is_results = raw[LIST_SCHEMA] && !listing->has_sizes;
     if (!cells[LIST_SHAPE] && !raw[LIST_SIZES + SIZE_K] && !raw[LIST_SIZES + SIZE_M] &&
         raw[LIST_SHAPE]) {
         return fail(error, "the shape is missing");
+    }
+    if (listing->has_sizes && !size_columns_given(cells + LIST_SIZES)) {
+        return fail(error, "the row has no sizes; remove it, or start it with '# '");
     }
     if (hash_find(text_in(cells[LIST_NETWORK])) && text_in(cells[LIST_OPERANDS])[0]) {
         listing->layer_checks++;
@@ -199,6 +205,7 @@ static bool take_row(void *context, char *const *raw, Error *error) {
     }
     entry.subject.network = text_in(cells[LIST_NETWORK]);
     entry.counts_add = !listing->is_results;
+    listing->unused[LIST_SCHEMA] |= listing->has_sizes && cells[LIST_SCHEMA];
     for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {
         listing->unused[i] |= cells[i] != NULL;
     }

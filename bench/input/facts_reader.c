@@ -1,5 +1,6 @@
 #include "input/facts_reader.h"
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "input/table.h"
 #include "input/text_file.h"
@@ -26,7 +27,7 @@ static bool read_value(char *cell, double *value, Error *error) {
         *value = cell[0] == '-' ? -INFINITY : INFINITY;
         return true;
     }
-    return !cell[0] ||
+    return number_is_absent(cell) ||
            (table_plain_number(cell, false, error) && text_to_real(cell, "value", value, error));
 }
 

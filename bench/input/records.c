@@ -103,6 +103,22 @@ void records_skip_line(Records *records) {
     records->line++;
 }
 
+void records_drop_comment(Records *records) {
+    for (size_t i = 0; i < records->count; i++) {
+        char *cell = records->cells[i];
+        if (records->delimiter == ' ' && strcmp(cell, "#") == 0) {
+            records->count = i;
+            return;
+        }
+        const size_t value = strspn(cell, "0123456789+-.,eENT");
+        const size_t gap = strspn(cell + value, " \t");
+        if (value > 0 && gap > 0 && strncmp(cell + value + gap, "# ", 2) == 0) {
+            cell[value] = '\0';
+            records->count = i + 1;
+        }
+    }
+}
+
 char records_guess_delimiter(const char *line) {
     const size_t length = strcspn(line, "\n");
     if (memchr(line, ';', length)) {

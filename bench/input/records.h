@@ -35,6 +35,9 @@ static inline bool records_more(const Records *records) {
 bool records_next(Records *records, Error *error);
 void records_skip_line(Records *records);
 
+// Ends the latest row where "# " follows a number or a transpose. In a label it starts no comment.
+void records_drop_comment(Records *records);
+
 // For a table with no header: a tab or semicolon if the line has one, and otherwise a comma.
 char records_guess_delimiter(const char *line);
 

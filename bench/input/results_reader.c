@@ -3,6 +3,7 @@
 #include "core/number_text.h"
 #include "core/text.h"
 #include "input/facts_reader.h"
+#include "input/hashed_file.h"
 #include "input/results_tree.h"
 #include "input/table.h"
 #include "input/text_file.h"
@@ -36,6 +37,16 @@ static const char *keep(Reading *reading, size_t column, const char *text, Error
     return reading->latest[column] = texts[reader->text_count++];
 }
 
+// R writes NA for whatever is absent. A user's own column may be called `network`.
+static bool says_nothing(const Column *column, const char *text) {
+    if (column->kind->content == CONTENT_NUMBER && strcasecmp(text, "NaN") == 0) {
+        return true;
+    }
+    return strcmp(column->name, "network") == 0
+               ? !hash_find(text)
+               : strcmp(text, "NA") == 0 && strcmp(column->name, "label") != 0;
+}
+
 static bool take_cell(Reading *reading, size_t index, char *cell, Row *row, Error *error) {
     const Column *column = &columns[index];
     if (!cell && column->required) {
@@ -49,12 +60,8 @@ static bool take_cell(Reading *reading, size_t index, char *cell, Row *row, Erro
         if (column->kind->content == CONTENT_NUMBER && !table_plain_number(cell, false, error)) {
             return false;
         }
-        // As pandas and R spell an absent number.
-        if (column->kind->content == CONTENT_NUMBER &&
-            (strcasecmp(cell, "NaN") == 0 || strcmp(cell, "NA") == 0)) {
-            text = "";
-        }
     }
+    text = says_nothing(column, text) ? "" : text;
     if (column->kind->borrows) {
         text = keep(reading, index, text, error);
     }

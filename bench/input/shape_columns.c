@@ -54,6 +54,14 @@ bool size_column_suspected(const char *name) {
     return suspected;
 }
 
+bool size_columns_given(char *const *cells) {
+    bool given = false;
+    for (size_t i = 0; i < SIZE_COLUMNS; i++) {
+        given |= cells[i] != NULL;
+    }
+    return given;
+}
+
 bool size_columns_workload(char *const *cells, Workload *workload, Error *error) {
     if (cells[SIZE_C] || cells[SIZE_H] || cells[SIZE_W]) {
         *workload = WORKLOAD_CONV;
@@ -145,7 +153,8 @@ static bool spell_qr(const Spelling *to) {
     char *cell = to->cells[SIZE_CONDITION];
     double condition = 0;
     if (!put(to, "", SIZE_M) || !put(to, "x", SIZE_N) ||
-        (cell && !(table_plain_number(cell, true, to->error) &&
+        (cell && !(table_refuse_doubtful(cell, "cond", to->error) &&
+                   table_plain_number(cell, true, to->error) &&
                    text_to_real(cell, "cond", &condition, to->error)))) {
         return false;
     }
@@ -193,6 +202,12 @@ static bool put_axes(const Spelling *to, const char *before, const char *between
     }
     if (cells[1] || cells[2]) {
         return refuse_both(both, both + (cells[1] ? 1 : 2), to->error);
+    }
+    // A table that writes 3,0 for three does so for all its sizes.
+    const char *comma = strchr(cells[0], ',');
+    if (both == SIZE_PAD && comma && strcmp(comma, ",0") == 0 && cells[0][0] != '0' &&
+        !strchr(to->cells[SIZE_C], ',')) {
+        return fail(to->error, "pad '%.60s' may be one number or two; write one, or HxW", cells[0]);
     }
     char *parts[MOST_PARTS];
     size_t count = split_axes(cells[0], parts);

@@ -47,6 +47,7 @@ bool size_columns_suffice(const bool *present);
 bool size_column_suspected(const char *name);
 
 // In these, cells[i] belongs to size_columns[i], and is trimmed, or NULL where it is absent.
+bool size_columns_given(char *const *cells);
 bool size_columns_workload(char *const *cells, Workload *workload, Error *error);
 bool size_columns_spell(char *const *cells, Workload workload, ShapeText *shape, Error *error);
 

@@ -20,6 +20,9 @@ typedef struct {
     Records records;
     Header header;
     bool has_rows;
+    bool has_spare_commas; // at the end of a row where no number can have been cut in two
+    size_t cut_line;       // the first where one may have been, or 0
+    Word cut_number;
 } Table;
 
 static bool at_line(const Table *table, size_t line, Error *error) {
@@ -71,8 +74,53 @@ static bool check_width(const Records *records, const Header *header, Error *err
                 header->width);
 }
 
-static bool take_row(const Table *table, Error *error) {
+// People who line up columns with tabs use fewer after a long cell. A spreadsheet fills each row.
+static bool check_lined_up(const Records *records, const Header *header, Error *error) {
+    for (size_t i = 0; !header->is_own && records->count < header->width && i < records->count;
+         i++) {
+        if (header->is_gap[i] && records->cells[i][0]) {
+            return fail(error,
+                        "'%.40s' stands under no name, and the row is shorter than the header; put "
+                        "one delimiter between cells",
+                        records->cells[i]);
+        }
+    }
+    return true;
+}
+
+// An unquoted 1,760 pushes the cells after it to the right, and perhaps only an empty one out.
+static void look_for_cut_number(Table *table, size_t line) {
     const Records *records = &table->records;
+    if (table->header.is_own || records->delimiter != ',' ||
+        records->count <= table->header.width) {
+        return;
+    }
+    for (size_t i = 1; i < records->count; i++) {
+        Word joined;
+        text_format(joined.text, sizeof joined.text, "%s,%s", records->cells[i - 1],
+                    records->cells[i]);
+        if (number_is_ambiguous(joined.text)) {
+            table->cut_number = table->cut_line > 0 ? table->cut_number : joined;
+            table->cut_line = table->cut_line > 0 ? table->cut_line : line;
+            return;
+        }
+    }
+    table->has_spare_commas = true;
+}
+
+static bool check_uncut(const Table *table, Error *error) {
+    return table->cut_line == 0 || table->has_spare_commas ||
+           fail(error,
+                "%s:%zu: the row has more commas than the header, so '%s' may be one number; "
+                "remove the comma in it, or else the one at the row's end",
+                table->name, table->cut_line, table->cut_number.text);
+}
+
+static bool take_row(Table *table, Error *error) {
+    Records *records = &table->records;
+    if (!table->header.is_own) {
+        records_drop_comment(records);
+    }
     char empty[] = "";
     char *cells[MOST_TABLE_COLUMNS];
     for (size_t i = 0; i < table->reader->count; i++) {
@@ -84,6 +132,7 @@ static bool take_row(const Table *table, Error *error) {
         }
     }
     return check_width(records, &table->header, error) &&
+           check_lined_up(records, &table->header, error) &&
            table->reader->take_row(table->reader->context, cells, error);
 }
 
@@ -206,6 +255,7 @@ static bool read_row(Table *table, Error *error) {
     }
     if (read && take_row(table, error)) {
         table->has_rows = true;
+        look_for_cut_number(table, line);
         if (may_be_cut) {
             warn(table, line, "the last row has no line end, so its last cell may be cut off");
         }
@@ -230,7 +280,7 @@ bool table_read_with(const char *name, const char *text, const TableReader *read
         }
     }
     records_close(&table.records);
-    return ok;
+    return ok && check_uncut(&table, error);
 }
 
 bool table_read(const char *name, const char *text, const TableReader *reader, Error *error) {
@@ -253,6 +303,14 @@ bool table_plain_number(char *cell, bool typed, Error *error) {
         *comma = '.';
     }
     return true;
+}
+
+bool table_refuse_doubtful(const char *cell, const char *what, Error *error) {
+    return !number_is_ambiguous(cell) ||
+           fail(error,
+                "%s '%s' may hold a decimal or a thousands mark; write digits alone, or other "
+                "than three decimals",
+                what, cell);
 }
 
 bool table_check_marks(char *const *numbers, size_t count, Error *error) {

@@ -41,6 +41,9 @@ bool table_read_with(const char *name, const char *text, const TableReader *read
 // on a comma that may group thousands.
 bool table_plain_number(char *cell, bool typed, Error *error);
 
+// Fails on a real number such as 1,024 or 10.000.
+bool table_refuse_doubtful(const char *cell, const char *what, Error *error);
+
 // Fails on 9,340 in a row whose other numbers have decimal points, and on 9.340 among commas.
 bool table_check_marks(char *const *numbers, size_t count, Error *error);
 

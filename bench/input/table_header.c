@@ -90,6 +90,19 @@ static bool suffices(const Header *header, const TableReader *reader, const Head
     return rules ? rules->suffices(present) : complete;
 }
 
+static void find_gaps(const Titles *titles, Header *header) {
+    size_t after_name = 0;
+    memset(header->is_gap, 0, sizeof header->is_gap);
+    for (size_t i = 0; i < header->width; i++) {
+        if (titles->names[i][0]) {
+            for (size_t gap = after_name; after_name > 0 && gap < i; gap++) {
+                header->is_gap[gap] = true;
+            }
+            after_name = i + 1;
+        }
+    }
+}
+
 static bool match(Records *records, const TableReader *reader, const HeaderRules *rules,
                   Header *header) {
     Titles titles = {.claimed = {false}};
@@ -105,6 +118,7 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
         return false;
     }
     claim_all(&titles, reader, rules, header);
+    find_gaps(&titles, header);
     header->other_count = header->known_count = 0;
     for (size_t i = 0; i < width; i++) {
         header->known_count += titles.claimed[i];

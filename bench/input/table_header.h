@@ -19,9 +19,10 @@ typedef struct {
     size_t places[MOST_TABLE_COLUMNS]; // of each of the reader's names, or NO_COLUMN
     ColumnName others[MOST_TABLE_COLUMNS];
     size_t other_count, known_count;
-    const char *repeated; // a name that it has twice, or NULL
-    bool is_own;          // it has the required names, spelt as we write them
-    bool starts_plain;    // its first column holds no free text
+    bool is_gap[MOST_TABLE_COLUMNS]; // the column has no name, and stands between two that have
+    const char *repeated;            // a name that it has twice, or NULL
+    bool is_own;                     // it has the required names, spelt as we write them
+    bool starts_plain;               // its first column holds no free text
 } Header;
 
 // Takes the row that `records` is about to read, if that is a header with one of the delimiters.

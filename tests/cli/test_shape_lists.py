@@ -110,6 +110,14 @@ class Columns(ProgramTest):
         for text, shapes in [
             ("m n   k a_t b_t\n  8 4 2 0 1", ["8x4x2:nt"]),
             ("M,N,K,A Transpose,B Transpose\n8,4,2,T,N", ["8x4x2:tn"]),
+            ("m,n,k,count\n8,4,2 # was 4, 8\n# 1,1,1\n9,4,2,3\t# big", ["8x4x2", "9x4x2"]),
+            ("m n k\n8 4 2 # the first", ["8x4x2"]),
+            ("m,n,k\n64,128,256,\n8,4,2,", ["64x128x256", "8x4x2"]),
+            ("label\t\tm\tn\tk\tcount\na\tnote\t8\t4\t2\t\nb\t\t9\t4\t2", ["8x4x2", "9x4x2"]),
+            (
+                "n;c;h;w;k;r;s;pad\n4,0;3,0;20,0;30,0;8,0;5,0;7,0;1,0",
+                [CONV + ",stride=1,pad=1,dilation=1,groups=1"],
+            ),
             ("m,n,k,trans,batch_count\n8,4,1e3,TT,2", ["8x4x1000:tt:b2"]),
             (
                 "w,h,c,n,k,f_w,f_h,pad_w,pad_h,stride_w,stride_h\n30,20,3,4,8,7,5,3,0,1,2",
@@ -152,6 +160,14 @@ class Columns(ProgramTest):
             done = self.call("--dry-run", "--shapes", "-", input=text)
             self.assertIn(f"these columns are ignored: {names}\n", done.stderr)
 
+    def test_a_column_called_schema_does_not_make_a_results_file(self):
+        cases = self.cases("--shapes", "-", input="m,n,k,schema\n8,8,8,mm\n8,8,8,mm")
+        self.assertEqual(pick(cases, "count"), [("2",)])
+
+    def test_a_label_may_hold_a_number_sign(self):
+        cases = self.cases("--shapes", "-", input="m,n,k,label,count\n8,8,8,Layer # 2,5")
+        self.assertEqual(pick(cases, "label", "count"), [("Layer # 2", "5")])
+
     def test_a_results_file_gives_each_case_once(self):
         listed = ("--shapes", self.write("l.csv", as_text(TABLE)))
         self.call("predict", "--gpu", "p100", "--no-error", "--no-report", "--out", "o", *listed)
@@ -164,6 +180,12 @@ class Columns(ProgramTest):
             ("m;n;k\n1;1;1\n1,024;1;1", ("l.csv:3:", "m '1,024'", "thousands")),
             ("m,n,k\n1.000,1,1", ("l.csv:2:", "thousands")),
             ("m,n,k,label\n1,024,16,512", ("l.csv:2:", "thousands")),
+            ("m,n,k,count\n8,8,8,2\n1,760,16,512,", ("l.csv:3:", "'1,760' may be one number")),
+            ("label\t\tm\tn\tk\tcount\nattention\t64\t16\t8\t3", ("l.csv:2:", "'64'", "no name")),
+            ("m;n;cond\n4;4;10.000", ("l.csv:2:", "cond '10.000'", "thousands")),
+            ("m;n;k;scale\n4;4;4;1.024", ("l.csv:2:", "scale '1.024'", "thousands")),
+            (conv.format("pad", '"3,0"'), ("l.csv:2:", "one number or two")),
+            ("label,m,n,k\nEncoder\na,1,1,1", ("l.csv:2:", "no sizes")),
             ("m,n,k\n1.5,1,1", ("l.csv:2:", "whole number")),
             ("m,n,k,count\n1,1,1,1.05E+06", ("l.csv:2:", "count", "lost digits")),
             ("m,n,k,seed\n1,1,1,1E+12", ("l.csv:2:", "seed", "lost digits")),
@@ -230,6 +252,8 @@ class Results(ProgramTest):
             {"seed": lambda cell: f"{int(cell):.11E}".replace(".", ",")},
             {"memory_bytes": lambda cell: cell and f"{int(cell):.5E}".replace(".", ",")},
             {"peak_gflops": lambda cell: cell and f"{float(cell):,}"},
+            {name: lambda cell: cell or "NA" for name in self.rows[0] if name != "label"},
+            {"network": lambda _: "my own note"},
             {"samples": lambda cell: cell or "NA", "status": str.upper, "precision": str.upper},
         ]:
             with self.subTest(list(changes)):

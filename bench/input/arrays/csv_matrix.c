@@ -30,8 +30,9 @@ typedef struct {
     size_t margin;                // cells before a row's numbers: empty ones, then its name
     bool named, has_index;        // rows have names; and these may be numbers
     size_t first_line;            // of numbers
-    bool row_counts;              // that line reads 0, 1, 2 and so on
-    bool column_counts;           // so does the first column, from 0 or 1
+    size_t start;                 // its first, as a whole number
+    bool row_counts;              // that line counts on from there
+    bool column_counts;           // so does the first column
     bool whole_below;             // a later line has a number in digits alone
     bool has_fractions;           // some number is not in digits alone
 } Reader;
@@ -52,7 +53,8 @@ static bool is_gap(const char *cell) {
 static bool is_comment(const char *line) {
     line += strspn(line, " \t");
     line += *line == '"';
-    return (*line == '#' || *line == '%') && !is_gap(line) && strncmp(line, "####", 4) != 0;
+    return ((*line == '#' || *line == '%') && !is_gap(line) && strncmp(line, "####", 4) != 0) ||
+           strncmp(line, "```", 3) == 0;
 }
 
 // Like a number, though it may turn out to be a bad one.
@@ -137,14 +139,17 @@ static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
     Array *array = reader->array;
     for (size_t i = 0; i + reader->named < min_size(reader->margin, count); i++) {
         if (cells[i][0]) {
-            return fail(error, "'%.40s' stands to the left of the matrix", cells[i]);
+            return fail(
+                error, "'%.40s' stands to the left of the matrix: in line %zu, column %zu is empty",
+                cells[i], reader->first_line, i + 1);
         }
     }
     const size_t columns = count - min_size(reader->margin, count);
     if (array->dimensions[0] == 0) {
         array->dimensions[1] = columns;
         reader->first_line = reader->line;
-        reader->row_counts = counts_from(0, cells + reader->margin, columns);
+        reader->start = columns > 0 ? strtoull(cells[reader->margin], NULL, 10) : 0;
+        reader->row_counts = counts_from(reader->start, cells + reader->margin, columns);
         reader->column_counts = columns > 1;
     }
     if (columns != array->dimensions[1] || columns == 0) {
@@ -164,7 +169,7 @@ static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
         }
     }
     reader->column_counts &=
-        counts_from((values[0] == 1) + array->dimensions[0], cells + reader->margin, 1);
+        counts_from(reader->start + array->dimensions[0], cells + reader->margin, 1);
     array->dimensions[0]++;
     array->count += columns;
     return true;
@@ -211,6 +216,7 @@ static bool take_heading(Reader *reader, char *const *cells, size_t count) {
 static bool take_row(Reader *reader, Error *error) {
     char **cells = reader->records.cells;
     size_t count = 0;
+    records_drop_comment(&reader->records);
     for (size_t i = 0; i < reader->records.count; i++) {
         cells[i] = text_trim(cells[i]);
         count = cells[i][0] ? i + 1 : count;
@@ -264,9 +270,12 @@ static bool check_edges(Reader *reader, Error *error) {
                     reader->corner);
     }
     if (reader->row_counts && rows > 1 && (!has_header || width == 1) &&
-        (columns > 2 || !reader->whole_below)) {
-        return fail(error, "the row 0%s may be pandas' header; remove it, or start it with 0.0",
-                    columns > 1 ? ", 1, ..." : "");
+        (reader->start == 0 ? columns > 2 || !reader->whole_below
+                            : columns > 2 && !reader->whole_below)) {
+        return fail(error,
+                    "the row may only number the columns, as pandas' header does; remove it, or "
+                    "start it with %zu.0",
+                    reader->start);
     }
     if (reader->column_counts && rows > 2 && (reader->heading_cells > 0 || reader->has_fractions)) {
         return fail(

@@ -58,8 +58,9 @@ static bool name_file(char *text, NamedFile *file) {
 
 static void take_transposes(char *text, OperandSpec *spec) {
     char *colon = strrchr(text, ':');
-    if (colon && text_is_among(text_trim(colon + 1), "nn nt tn tt")) {
-        text_copy(spec->settings.text, sizeof spec->settings.text, colon);
+    const char *letters = colon ? text_trim(colon + 1) : "";
+    if (colon && text_is_among(letters, "nn nt tn tt")) {
+        text_format(spec->settings.text, sizeof spec->settings.text, ":%s", letters);
         *colon = '\0';
     }
 }

@@ -46,8 +46,19 @@ static double underflow(Instance at) {
     const PrecisionInfo *precision = &precisions[at.row->precision];
     const bool lost = accuracy->error_inputs > 4 * formats[FORMAT_FP16].unit_roundoff ||
                       (precision->sums == FORMAT_FP32 && accuracy->error > LARGE_ERROR);
-    // One output can be far off through cancellation alone.
-    return is_best(at) && precision->storage == FORMAT_FP16 && lost && !(accuracy->checked < 16)
+    // One output, or a product of the user's own, can be far off through cancellation alone.
+    const bool may_cancel = accuracy->checked < 16 || *at.row->subject.operands;
+    return is_best(at) && precision->storage == FORMAT_FP16 && lost && !may_cancel ? accuracy->error
+                                                                                   : NAN;
+}
+
+// A row cannot tell whether the user's values are too small or their sums cancel.
+static double spoiled_operands(Instance at) {
+    const Accuracy *accuracy = &at.row->result.accuracy;
+    const PrecisionInfo *precision = &precisions[at.row->precision];
+    const double lost = precision->sums == FORMAT_FP32 ? accuracy->error : accuracy->error_inputs;
+    return is_best(at) && precision->storage == FORMAT_FP16 && *at.row->subject.operands &&
+                   lost > LARGE_ERROR
                ? accuracy->error
                : NAN;
 }
@@ -177,6 +188,7 @@ static double unbacked(Instance at) {
 static Rule *const rules[FINDING_COUNT] = {
     [FINDING_OVERFLOW] = overflow,
     [FINDING_UNDERFLOW] = underflow,
+    [FINDING_SPOILED_OPERANDS] = spoiled_operands,
     [FINDING_STALLED_SUM] = stalled_sum,
     [FINDING_ORTHOGONALITY] = orthogonality,
     [FINDING_COARSE_FP32] = coarse_fp32,
@@ -196,6 +208,13 @@ bool finding_holds(const DeviceResults *device, const CaseResults *results, Prec
                    FindingKind kind) {
     const Comparison *best = results->best[precision];
     return best && !isnan(rules[kind]((Instance){device, results, best, best->row}));
+}
+
+bool result_is_useless(const DeviceResults *device, const CaseResults *results,
+                       Precision precision) {
+    return finding_holds(device, results, precision, FINDING_UNDERFLOW) ||
+           finding_holds(device, results, precision, FINDING_SPOILED_OPERANDS) ||
+           finding_holds(device, results, precision, FINDING_STALLED_SUM);
 }
 
 Finding find(const DeviceResults *device, FindingKind kind) {

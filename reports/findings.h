@@ -7,6 +7,7 @@
 typedef enum {
     FINDING_OVERFLOW,
     FINDING_UNDERFLOW,
+    FINDING_SPOILED_OPERANDS,
     FINDING_STALLED_SUM,
     FINDING_ORTHOGONALITY,
     FINDING_COARSE_FP32,
@@ -37,6 +38,10 @@ Finding find(const DeviceResults *device, FindingKind kind);
 // Whether the rule fires on the case's best row of that precision.
 bool finding_holds(const DeviceResults *device, const CaseResults *results, Precision precision,
                    FindingKind kind);
+
+// Whether that row's error is so large that its speed counts for nothing.
+bool result_is_useless(const DeviceResults *device, const CaseResults *results,
+                       Precision precision);
 
 // The same case with its sizes rounded up to multiples of 8, where that is another case of the
 // device; otherwise NULL.

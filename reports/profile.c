@@ -14,16 +14,10 @@ static double median(double *values, size_t count) {
     return count > 0 ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
 }
 
-static bool is_useless(const DeviceResults *device, const CaseResults *results,
-                       Precision precision) {
-    return finding_holds(device, results, precision, FINDING_UNDERFLOW) ||
-           finding_holds(device, results, precision, FINDING_STALLED_SUM);
-}
-
 static bool speaks_better(const DeviceResults *device, const CaseResults *results,
                           Precision precision, const Gain *gain) {
     const int orders[] = {
-        order_of(gain->useless, is_useless(device, results, precision)),
+        order_of(gain->useless, result_is_useless(device, results, precision)),
         order_of(case_is_odd(gain->largest), case_is_odd(results)),
         order_of(isnan(gain->speedup.low) != 0, isnan(case_speedup(results, precision).low) != 0),
         case_is_larger(results, gain->largest, results->bound)};
@@ -41,7 +35,7 @@ static Gain gain_on(const DeviceResults *device, Precision precision, Bound boun
         }
         scratch[gain.count++] = speedup.ratio;
         if (!gain.largest || speaks_better(device, results, precision, &gain)) {
-            gain.useless = is_useless(device, results, precision);
+            gain.useless = result_is_useless(device, results, precision);
             gain.largest = results;
             gain.speedup = speedup;
             gain.split = split_speedup(results->best[precision]->row, results->baseline);

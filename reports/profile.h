@@ -13,7 +13,7 @@ typedef struct {
     Speedup speedup; // its own,
     Split split;     // and the causes
     double median;   // over all of them
-    bool useless;    // its values are too small, or its sum stalled
+    bool useless;    // see result_is_useless
     bool gains;      // it is clearly faster, and not useless
 } Gain;
 

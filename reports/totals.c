@@ -1,5 +1,7 @@
 #include "reports/totals.h"
 
+#include "reports/findings.h"
+
 #include <math.h>
 
 // A model's intervals are wide, and mostly shared by the two precisions, so its ratio decides.
@@ -56,9 +58,10 @@ Totals totals_of(const DeviceResults *device, const char *network) {
         const Comparison *fastest = NULL;
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             const Speedup speedup = case_speedup(results, precision);
-            add_case(&totals.of[precision], results,
-                     isnan(speedup.ratio) ? NULL : results->best[precision]);
-            if (precisions[precision].sums == FORMAT_FP32 &&
+            const bool usable =
+                !isnan(speedup.ratio) && !result_is_useless(device, results, precision);
+            add_case(&totals.of[precision], results, usable ? results->best[precision] : NULL);
+            if (usable && precisions[precision].sums == FORMAT_FP32 &&
                 speedup_gains(speedup, device->modelled) &&
                 (!fastest || speedup.ratio > fastest->speedup.ratio)) {
                 fastest = results->best[precision];

@@ -4,10 +4,11 @@
 
 #include "reports/comparison.h"
 
-// A case with no time in the precision stays in fp32, so that all totals are of the same work.
+// A case with no time in the precision, or a useless result, stays in fp32, so that all totals are
+// of the same work.
 typedef struct {
     Timing timing;
-    Speedup speedup; // NaN where no case has a time in the precision
+    Speedup speedup; // NaN where every case stays in fp32
     size_t cases;    // that do not stay in fp32
 } Total;
 

@@ -72,6 +72,7 @@ const char *useless_results(Pool *pool, const DeviceResults *device) {
         const char *words;
     } troubles[] = {{FINDING_OVERFLOW, "overflow"},
                     {FINDING_UNDERFLOW, "values too small"},
+                    {FINDING_SPOILED_OPERANDS, "an error over 1%"},
                     {FINDING_STALLED_SUM, "stalled sums"}};
     const char *list = "";
     for (size_t i = 0; i < COUNT_OF(troubles); i++) {

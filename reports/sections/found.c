@@ -12,6 +12,9 @@ static const struct {
         {"Overflow.", "These rows have no speedup. Scale the values down, or keep them in fp32."},
     [FINDING_UNDERFLOW] = {"Values too small for fp16.",
                            "Below 6e-5 a half loses digits. Scale the values up."},
+    [FINDING_SPOILED_OPERANDS] = {"These operands do not survive fp16.",
+                                  "Their values are too small, or their sums cancel. A scale can "
+                                  "mend only the first."},
     [FINDING_STALLED_SUM] = {"A sum stalled.",
                              "A half sum stops growing at 2048 times its terms. Sum in fp32."},
     [FINDING_ORTHOGONALITY] = {"Orthogonality lost.",
@@ -60,6 +63,7 @@ static const char *evidence(Pool *pool, const DeviceResults *device, FindingKind
     case FINDING_UNBACKED:
         return row->result.outcome.message;
     case FINDING_UNDERFLOW:
+    case FINDING_SPOILED_OPERANDS:
     case FINDING_STALLED_SUM:
     case FINDING_COARSE_FP32:
         return pool_text(pool, "the error is %s", word_error(finding->value).text);

@@ -24,7 +24,8 @@ void continue_with_totals(Document *document, const Totals *totals) {
     document_continue(document, " %s %s in fp32", modelled ? "should take" : "take",
                       word_seconds(totals->of[PRECISION_FP32].timing.median_s).text);
     if (precision == PRECISION_FP32) {
-        document_continue(document, "; no half precision that sums in fp32 has a time.");
+        document_continue(document,
+                          "; no half precision that sums in fp32 has a time and a usable result.");
     } else {
         const Speedup speedup = best->speedup;
         const char *interval = interval_text(document->pool, speedup.low, speedup.high);
@@ -36,8 +37,9 @@ void continue_with_totals(Document *document, const Totals *totals) {
                           : speedup_loses(speedup, modelled) ? ", a loss"
                                                              : ", no clear gain");
         if (best->cases < totals->cases) {
-            document_continue(document, " That counts %s at fp32's time, for want of another.",
-                              word_count(totals->cases - best->cases, noun_of(totals)).text);
+            document_continue(
+                document, " That counts %s at fp32's time, for want of a time or a usable result.",
+                word_count(totals->cases - best->cases, noun_of(totals)).text);
         }
     }
     const Precision narrow = totals_fastest(totals, FORMAT_FP16);
@@ -79,9 +81,13 @@ void add_totals_table(Document *document, const Totals *totals) {
         {"", pool_text(document->pool, "%ss in it", noun_of(totals)), COLUMN_NUMBER}};
     Table table = document_table(document, "totals", columns, COUNT_OF(columns));
     table.modelled = totals->device->modelled;
-    table.key = "A total is each time by its count, in the fastest implementation; what has no "
-                "time in a precision stays in fp32. The mix uses half storage, with sums in "
-                "fp32, only where it gains, and charges nothing for converting.";
+    table.key = pool_text(
+        document->pool,
+        "A total is each time by its count, in the fastest implementation; what has no time or no "
+        "usable result in a precision stays in fp32.%s",
+        totals->mix.cases > 0 ? " The mix uses half storage, with sums in fp32, only where it "
+                                "gains, and charges nothing for converting."
+                              : "");
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         add_total_line(&table, totals, precisions[precision].name, &totals->of[precision]);
     }

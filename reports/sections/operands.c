@@ -1,5 +1,6 @@
 #include "reports/sections/operands.h"
 
+#include "reports/findings.h"
 #include "reports/wording.h"
 #include "results/operand_facts.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     size_t count;
     bool overflowed; // in some row that stores halves
     bool fitted;     // one that was measured did not; a model looks only at a sample
+    bool spoiled;    // rounding them to fp16 costs the result too much
 } Known;
 
 typedef struct {
@@ -40,13 +42,15 @@ static Known look_up(const FactList *facts, const Case *subject) {
     return known;
 }
 
-static void note_rows(Known *known, const CaseResults *results) {
+static void note_rows(Known *known, const DeviceResults *device, const CaseResults *results) {
     for (size_t i = 0; i < results->count; i++) {
         const Row *row = results->all[i].row;
         const Status status = row->result.outcome.status;
         if (row->precision != PRECISION_FP32) {
             known->overflowed |= status == STATUS_OVERFLOW;
             known->fitted |= status == STATUS_OK && row->source == SOURCE_MEASURED;
+            known->spoiled |=
+                finding_holds(device, results, row->precision, FINDING_SPOILED_OPERANDS);
         }
     }
 }
@@ -70,7 +74,7 @@ static Knowns knowns_of(Pool *pool, const Study *study, const FactList *facts) {
                 knowns.all[knowns.count++] = found;
             }
             if (found.count > 0) {
-                note_rows(&knowns.all[i], results);
+                note_rows(&knowns.all[i], device, results);
             }
         }
     }
@@ -146,18 +150,26 @@ static const char *title_of(Pool *pool, const Case *subject) {
 
 static void add_troubles(Document *document, Knowns knowns) {
     for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
-        if (!*trouble_of(known)) {
+        if (*trouble_of(known)) {
+            document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", trouble_of(known));
+            continue_with_remedy(document, known);
+        } else if (known->spoiled) {
+            document_add(document, BLOCK_PARAGRAPH,
+                         "The values fit fp16's range, but the sums cancel, so that rounding to 11 "
+                         "bits costs over 1%%. No scale mends that: keep this case in fp32.");
+        } else {
             continue;
         }
-        document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", trouble_of(known));
         document_lead(document, "%s:", title_of(document->pool, known->subject));
-        continue_with_remedy(document, known);
     }
 }
 
 static void add_untroubled(Document *document, Knowns knowns) {
     size_t fitting = 0;
     for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
+        if (known->spoiled) {
+            continue;
+        }
         if (is_open(known)) {
             document_add(document, BLOCK_PARAGRAPH,
                          "No overflow was seen, but the values are large enough for one, and not "

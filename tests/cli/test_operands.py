@@ -197,6 +197,16 @@ class Advice(OperandTest):
         self.assertIn("That flushes 1 of the values", text)
         self.assertIn("In 1 other case, no overflow", text)
 
+    def test_sums_that_cancel_are_not_blamed_on_the_range(self):
+        self.write("a.csv", "1.0004,-1\n" * 4)
+        self.write("b.csv", "1,1,1,1\n" * 2)
+        case = ("--gemm", "a.csv,b.csv", "--precision", "fp32,fp16-acc32")
+        out = self.measure(*CPU, *case, report=True, env={"PATH": "/nowhere"}).out
+        text = (out / "report.md").read_text(encoding="utf-8")
+        self.assertIn("the sums cancel, so that rounding to 11 bits costs over 1%", text)
+        self.assertIn("Some results are useless", text)
+        self.assertNotRegex(text, "Scale the values up|no scale is needed")
+
     def test_a_prediction_does_not_rule_out_an_overflow_that_it_did_not_look_for(self):
         self.write("a.csv", "200,-200\n")
         self.write("b.csv", "200\n200\n")

@@ -62,6 +62,18 @@ static void an_emulated_time_is_in_no_total(void **state) {
     assert_lacks(table, "2.00x");
 }
 
+static void a_useless_result_stays_in_fp32(void **state) {
+    Fixture *fixture = *state;
+    add_case(fixture, "gemm 64x64x64", "", 3, 2e-3, PRECISION_FP16_ACC32, 1e-3);
+    add_case(fixture, "gemm 32x32x32", "", 2, 2e-3, PRECISION_FP16_ACC32, 1e-3);
+    fixture->rows[1].result.accuracy.error = 0.5;
+    const Study study = study_rows(&fixture->pool, fixture->rows, fixture->count);
+    const Totals totals = totals_of(&study.devices[0], "");
+    assert_close(totals.of[PRECISION_FP16_ACC32].timing.median_s, 8e-3);
+    assert_close(totals.mix.timing.median_s, 8e-3);
+    assert_holds(fixture_table(fixture), "That counts 1 case");
+}
+
 static void sums_in_fp16_are_named_with_their_cost(void **state) {
     Fixture *fixture = *state;
     add_case(fixture, "gemm 64x64x64", "", 3, 2e-3, PRECISION_FP16, 1e-3);
@@ -130,6 +142,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(totals_weigh_by_count_and_cover_the_same_work),
         fixture_test(an_emulated_time_is_in_no_total),
+        fixture_test(a_useless_result_stays_in_fp32),
         fixture_test(sums_in_fp16_are_named_with_their_cost),
         fixture_test(a_list_without_counts_has_no_total),
         fixture_test(a_network_gets_its_verdict_and_its_layers),

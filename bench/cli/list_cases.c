@@ -3,7 +3,6 @@
 #include "cli/gathering.h"
 #include "core/number_text.h"
 #include "core/text.h"
-#include "input/arrays/operand_spec.h"
 #include "input/hashed_file.h"
 #include "input/shape_columns.h"
 #include "input/table.h"
@@ -167,6 +166,15 @@ static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error 
             number_to_whole(cells[LIST_COUNT], "count", 1, &entry->subject.count, error));
 }
 
+static bool names_a_file(const char *cell) {
+    static const char *const endings[] = {".npy", ".mtx", ".csv", ".tsv", ".txt"};
+    bool found = hash_find(cell) != NULL;
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        found |= strcasestr(cell, endings[i]) != NULL;
+    }
+    return found;
+}
+
 // A user's own columns may be called "network" and "operands" too. Their cells name no files.
 static void drop_namesakes(Listing *listing, char **cells) {
     const char *network = text_in(cells[LIST_NETWORK]);
@@ -175,7 +183,7 @@ static void drop_namesakes(Listing *listing, char **cells) {
         listing->unused[LIST_NETWORK] |= network[0] != '\0';
         cells[LIST_NETWORK] = NULL;
     }
-    if (!operands[0] || !(hash_find(operands) || operand_spec_names_files(operands))) {
+    if (!names_a_file(operands)) {
         listing->unused[LIST_OPERANDS] |= operands[0] != '\0';
         cells[LIST_OPERANDS] = NULL;
     }

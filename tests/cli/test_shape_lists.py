@@ -156,6 +156,7 @@ class Columns(ProgramTest):
         for text, names in [
             ("m,n,k,cuont,precision\n1,1,1,5,fp16", "'cuont', 'precision'"),
             ("workload,shape,batch,network\ngemm,1x1x1,8,mine", "'network', 'batch'"),
+            ("workload,shape,operands\ngemm,1x1x1,N/A\nqr,1x1,fc1.weight", "'operands'"),
         ]:
             done = self.call("--dry-run", "--shapes", "-", input=text)
             self.assertIn(f"these columns are ignored: {names}\n", done.stderr)

@@ -19,7 +19,7 @@ typedef struct {
     const HeaderRules *rules; // may be NULL
     Records records;
     Header header;
-    bool has_rows;
+    bool past_titles;      // so the search for a header, which starts at the top, is not made again
     bool has_spare_commas; // at the end of a row where no number can have been cut in two
     size_t cut_line;       // the first where one may have been, or 0
     Word cut_number;
@@ -227,13 +227,14 @@ static bool take_further_header(Table *table, Error *error) {
     Records *records = &table->records;
     Header *header = &table->header;
     const size_t line = records->line;
-    const bool may_be_title = !table->has_rows && header->known_count == 1; // such as "Shapes"
+    const bool may_be_title = !table->past_titles && header->known_count == 1; // such as "Shapes"
     // Files joined with `cat` have further headers, perhaps with other columns.
     const char *delimiters = records->delimiter == ' ' ? " " : DELIMITERS;
     if (header_take(records, delimiters, table->reader, table->rules, header) &&
         (header->known_count > 1 || header->other_count == 0)) {
         return check_header(table, error);
     }
+    table->past_titles = true;
     return may_be_title && search_header(table, false, 2)
                ? check_header(table, error) && check_above_header(table, error)
                : at_line(table, line, error);
@@ -254,7 +255,7 @@ static bool read_row(Table *table, Error *error) {
         return true;
     }
     if (read && take_row(table, error)) {
-        table->has_rows = true;
+        table->past_titles = true;
         look_for_cut_number(table, line);
         if (may_be_cut) {
             warn(table, line, "the last row has no line end, so its last cell may be cut off");

@@ -187,6 +187,7 @@ class Columns(ProgramTest):
             ("m;n;k;scale\n4;4;4;1.024", ("l.csv:2:", "scale '1.024'", "thousands")),
             (conv.format("pad", '"3,0"'), ("l.csv:2:", "one number or two")),
             ("label,m,n,k\nEncoder\na,1,1,1", ("l.csv:2:", "no sizes")),
+            ("m,n,k\nshape\nfoo", ("l.csv:3:", "foo")),
             ("m,n,k\n1.5,1,1", ("l.csv:2:", "whole number")),
             ("m,n,k,count\n1,1,1,1.05E+06", ("l.csv:2:", "count", "lost digits")),
             ("m,n,k,seed\n1,1,1,1E+12", ("l.csv:2:", "seed", "lost digits")),

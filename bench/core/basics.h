@@ -33,6 +33,13 @@ static inline int order_doubles(const void *a, const void *b) {
     return order_of(*(const double *)a, *(const double *)b);
 }
 
+// The value at a place from 0 to count - 1, on the line between its two neighbours.
+static inline double interpolate(const double *values, size_t count, double place) {
+    const size_t below = (size_t)place;
+    const size_t above = min_size(below + 1, count - 1);
+    return values[below] + (place - (double)below) * (values[above] - values[below]);
+}
+
 // The first of a list of orders that is not a tie.
 static inline int first_order(const int *orders, size_t count) {
     for (size_t i = 0; i < count; i++) {

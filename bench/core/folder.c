@@ -7,20 +7,26 @@
 #include <sys/stat.h>
 #include <time.h>
 
-bool folder_make(const char *path, Error *error) {
+bool folder_make_with(const char *path, mode_t mode, Error *error) {
     for (size_t end = 0; path[end];) {
         char part[PATH_MAX];
         struct stat status;
         end += strspn(path + end, "/");
         end += strcspn(path + end, "/");
         text_format(part, sizeof part, "%.*s", (int)end, path);
-        const int cause = mkdir(part, 0777) == 0 ? 0 : errno;
+        const int cause = mkdir(part, mode) == 0 ? 0 : errno;
         if (cause != 0 && !(stat(part, &status) == 0 && S_ISDIR(status.st_mode))) {
-            return fail(error, "cannot make the folder %s: %s", part,
-                        cause == EEXIST ? "a file has that name" : strerror(cause));
+            error_set(error, STATUS_ERROR, "cannot make the folder %s: %s", part,
+                      cause == EEXIST ? "a file has that name" : strerror(cause));
+            errno = cause == EEXIST ? ENOTDIR : cause;
+            return false;
         }
     }
     return true;
+}
+
+bool folder_make(const char *path, Error *error) {
+    return folder_make_with(path, 0777, error);
 }
 
 // Two runs that start in the same second get a folder each.

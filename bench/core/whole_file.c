@@ -1,6 +1,13 @@
 #include "core/whole_file.h"
 
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,4 +34,37 @@ bool whole_file_write(int descriptor, const char *bytes, size_t length) {
         done += (size_t)written;
     }
     return true;
+}
+
+// A hidden file beside `path`. Process IDs would not keep containers apart, so O_EXCL does.
+static int open_draft(const char *path, mode_t mode, char draft[PATH_MAX]) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    for (unsigned number = 1;; number++) {
+        text_format(draft, PATH_MAX, "%.*s.%u-%s", (int)(name - path), path, number, name);
+        if (strlen(draft) + 1 == PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return -1;
+        }
+        const int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (descriptor >= 0 || errno != EEXIST) {
+            return descriptor;
+        }
+    }
+}
+
+bool whole_file_replace(const char *path, mode_t mode, const char *bytes, size_t length) {
+    char draft[PATH_MAX];
+    const int descriptor = open_draft(path, mode, draft);
+    if (descriptor < 0) {
+        return false;
+    }
+    const bool written = whole_file_write(descriptor, bytes, length);
+    if (close(descriptor) == 0 && written && rename(draft, path) == 0) {
+        return true;
+    }
+    const int cause = errno;
+    (void)unlink(draft);
+    errno = cause;
+    return false;
 }

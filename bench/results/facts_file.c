@@ -1,13 +1,14 @@
 #include "results/facts_file.h"
 
 #include "core/text.h"
+#include "core/whole_file.h"
 #include "results/csv_line.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 const char *const fact_column_names[FACT_COLUMN_COUNT] = {
     "schema", "record", "topic", "subject", "item", "fact", "value", "text", "run_id"};
@@ -46,18 +47,16 @@ bool facts_file_write(const FactList *list, const char *run_id, const char *fold
         return true;
     }
     char path[PATH_MAX];
-    char draft[PATH_MAX];
+    char *text = NULL;
+    size_t length = 0;
     text_format(path, sizeof path, "%s/" FACTS_FILE_NAME, folder);
-    text_format(draft, sizeof draft, "%s/." FACTS_FILE_NAME ".new", folder);
-    FILE *stream = fopen(draft, "we");
+    FILE *stream = open_memstream(&text, &length);
     bool ok = stream && print_line(stream, fact_column_names);
     for (size_t i = 0; ok && i < list->count; i++) {
         ok = print_record(stream, &list->records[i], i + 1, run_id);
     }
-    if (stream && fclose(stream) == 0 && ok && rename(draft, path) == 0) {
-        return true;
-    }
-    error_set(error, STATUS_ERROR, "cannot write %s: %s", path, strerror(errno));
-    (void)unlink(draft);
-    return false;
+    ok = (stream && fclose(stream) == 0 && ok && whole_file_replace(path, 0666, text, length)) ||
+         fail(error, "cannot write %s: %s", path, strerror(errno));
+    free(text);
+    return ok;
 }

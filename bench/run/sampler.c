@@ -15,10 +15,7 @@ enum {
 #define SETTLED_NOISE_DRIFT 0.25 // between the noise of the first half and of the whole
 
 static double quantile(const double *sorted, size_t count, double fraction) {
-    const double place = fraction * (double)(count - 1);
-    const size_t below = (size_t)place;
-    const size_t above = min_size(below + 1, count - 1);
-    return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
+    return interpolate(sorted, count, fraction * (double)(count - 1));
 }
 
 // Order statistics throughout: times have a long tail, and one interruption must not move them.

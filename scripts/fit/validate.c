@@ -95,9 +95,7 @@ static double quantile(const double *values, size_t count, double share) {
         return NAN;
     }
     const double place = fmin(fmax(share * (double)(count + 1) - 1, 0), (double)(count - 1));
-    const size_t below = (size_t)place;
-    return values[below] +
-           (place - (double)below) * (values[min_size(below + 1, count - 1)] - values[below]);
+    return interpolate(values, count, place);
 }
 
 typedef struct {

@@ -1,7 +1,9 @@
 #include "backends/gpu/cache.h"
 
+#include "core/folder.h"
 #include "core/random.h"
 #include "core/text.h"
+#include "core/whole_file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,17 +28,8 @@ void cache_user_folder(const char *name, char *path, size_t size) {
 }
 
 bool cache_make_folder(const char *path) {
-    char part[PATH_MAX];
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        text_format(part, sizeof part, "%.*s", (int)(end - path), path);
-        if (mkdir(part, 0700) != 0 && errno != EEXIST) {
-            return false;
-        }
-    }
-    text_format(part, sizeof part, "%s/.", path);
-    errno = ENOENT;
-    return path[0] && access(part, W_OK | X_OK) == 0;
+    Error unused; // callers go by errno
+    return folder_make_with(path, 0700, &unused) && access(path, W_OK | X_OK) == 0;
 }
 
 static void name_usual_folder(char *path, size_t size) {
@@ -102,30 +95,16 @@ void cache_settle(void) {
     }
 }
 
-static bool write_and_close(int descriptor, const void *data, size_t bytes) {
-    const ssize_t written = write(descriptor, data, bytes);
-    if (written >= 0 && (size_t)written < bytes) {
-        errno = ENOSPC;
-    }
-    return close(descriptor) == 0 && (size_t)written == bytes;
-}
-
 bool cache_write(const char *name, const void *data, size_t bytes) {
     char path[PATH_MAX];
-    char draft[PATH_MAX];
     if (!cache_path(name, path, sizeof path)) {
         return false;
     }
-    text_format(draft, sizeof draft, "%s.XXXXXX", path);
-    const int descriptor = mkstemp(draft);
-    if (descriptor >= 0 && write_and_close(descriptor, data, bytes) && rename(draft, path) == 0) {
-        return true;
+    const bool written = whole_file_replace(path, 0600, data, bytes);
+    if (!written) {
+        warn_unwritable(path, errno);
     }
-    warn_unwritable(path, errno);
-    if (descriptor >= 0) {
-        (void)unlink(draft);
-    }
-    return false;
+    return written;
 }
 
 char *cache_read(const char *name, size_t *bytes) {

@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             check_shape(workload, arguments[i]);
         }
     }
-    static const Place places[] = {IN_RUN, IN_PREDICT, IN_REPORT};
+    static const Place places[] = {IN_RUN, IN_PREDICT, IN_REPORT, IN_COMPARE};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         check_options(arguments, places[i]);
     }

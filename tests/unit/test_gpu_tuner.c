@@ -317,6 +317,19 @@ static void a_damaged_file_is_made_again(void **state) {
     free(sound);
 }
 
+static void a_rate_that_hides_the_checksum_is_damage(void **state) {
+    char path[PATH_MAX];
+    char digits[256];
+    (void)state;
+    choose("64x64x16");
+    assert_int_equal(cache_files("*", path), 1);
+    text_format(digits, sizeof digits, "%.0f", 2e254);
+    assert_true(cache_write(strrchr(path, '/') + 1, digits, strlen(digits)));
+    restart();
+    choose("64x64x16");
+    assert_true(pretend.launches > 0);
+}
+
 static void an_unwritable_cache_falls_back_on_a_temporary_one(void **state) {
     char path[PATH_MAX];
     (void)state;
@@ -430,6 +443,7 @@ int main(void) {
                                        TEST(a_search_stops_when_its_time_is_up),
                                        TEST(a_tiny_product_is_not_searched),
                                        TEST(a_damaged_file_is_made_again),
+                                       TEST(a_rate_that_hides_the_checksum_is_damage),
                                        TEST(an_unwritable_cache_falls_back_on_a_temporary_one),
                                        TEST(no_batch_of_work_comes_near_a_watchdog),
                                        TEST(the_first_guess_fits_the_shape),

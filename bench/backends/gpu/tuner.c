@@ -3,12 +3,12 @@
 #include "backends/gpu/cache.h"
 #include "backends/gpu/race.h"
 #include "backends/gpu/sample.h"
+#include "backends/gpu/tuning_file.h"
 #include "core/clock.h"
 #include "core/random.h"
 #include "core/text.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,53 +35,20 @@ static bool name_file(const Gpu *gpu, const GpuProduct *product, const Ranking *
     return true;
 }
 
-// Two lines: the rate and the winner, and a checksum of them.
-static void write_record(const Tuned *tuned, char *record, size_t size) {
-    char name[128];
-    choice_name(&(Choice){.family = tuned->family, .tile = tuned->tile}, name, sizeof name);
-    text_format(record, size, "%.0f %s\n", ceil(tuned->rate), name);
-    text_append(record, size, "%016" PRIx64 "\n", cache_hash(0, record));
-}
-
-// A file is sound if one of the candidates would have written just that.
-static bool load(const char *file, const Ranking *ranking, Tuned *tuned) {
-    size_t bytes;
-    char *text = cache_read(file, &bytes);
-    if (!text) {
-        return false;
-    }
-    tuned->rate = strtod(text, NULL);
-    tuned->is_complete = false;
-    for (size_t i = 0; i < ranking->count && !tuned->is_complete; i++) {
-        char record[256];
-        tuned->family = ranking->choices[i].family;
-        tuned->tile = ranking->choices[i].tile;
-        write_record(tuned, record, sizeof record);
-        tuned->is_complete = bytes == strlen(record) && strcmp(text, record) == 0;
-    }
-    free(text);
-    if (!tuned->is_complete) {
-        cache_reject(file);
-    }
-    return tuned->is_complete;
-}
-
 static bool load_or_search(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
                            Tuned *tuned, Error *error) {
     char file[64];
     if (!name_file(gpu, product, ranking, tuned->key, file, sizeof file, error)) {
         return false;
     }
-    if (load(file, ranking, tuned)) {
+    if (tuning_file_load(file, ranking, tuned)) {
         return true;
     }
     if (!race_candidates(gpu, product, ranking, tuned, error)) {
         return false;
     }
     if (tuned->is_complete) {
-        char record[256];
-        write_record(tuned, record, sizeof record);
-        (void)cache_write(file, record, strlen(record)); // it has said why, and we can do without
+        tuning_file_save(file, tuned);
     }
     return true;
 }

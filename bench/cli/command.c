@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "run/interrupt.h"
+#include "run/turn.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -53,7 +54,7 @@ static void tell_of_wait(void *context, const Found *device, const Error *notice
 }
 
 Inventory *survey(const Options *options, bool *covered) {
-    const Patience patience = {.timeout_s = options->timeout_s};
+    const Patience patience = {.timeout_s = options->timeout_s, .wait_s = options->wait_s};
     // Opening a device disturbs a run on it, but a mere listing should not wait for hours.
     Selection selection = options->selection;
     selection.waiting = options->place == IN_DEVICES ? NULL : tell_of_wait;
@@ -84,5 +85,5 @@ Exit verdict(bool failed, bool missing) {
     if (failed) {
         return EXIT_FAILED;
     }
-    return missing ? EXIT_MISSING : EXIT_DONE;
+    return missing || turn_was_given_up() ? EXIT_MISSING : EXIT_DONE;
 }

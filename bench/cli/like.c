@@ -35,7 +35,23 @@ static int by_case(const void *left, const void *right) {
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-static bool take_last_night(Like *like, Error *error) {
+// Shards may know one card by several IDs. Only twins are several cards.
+static void note_device(const Track *track, Selection *selection) {
+    const Row *row = track->latest;
+    for (size_t i = 0; i < selection->former_count; i++) {
+        const FormerDevice *former = &selection->former[i];
+        if (strcmp(former->backend, row->backend) == 0 && strcmp(former->model, row->device) == 0 &&
+            (!track->is_twin || strcmp(former->id, row->device_id) == 0)) {
+            return;
+        }
+    }
+    if (selection->devices.count == 0 && selection->former_count < MOST_INVENTORY) {
+        selection->former[selection->former_count++] =
+            (FormerDevice){row->backend, row->device, row->device_id};
+    }
+}
+
+static bool take_last_night(Like *like, Selection *selection, Error *error) {
     const RowList *rows = &like->reader.rows;
     const History history = history_of(&like->pool, rows->rows, rows->count, rows->count);
     like->keys = pool_take(&like->pool, history.count, sizeof *like->keys);
@@ -47,6 +63,7 @@ static bool take_last_night(Like *like, Error *error) {
             const Baseline baseline = baseline_of(track->past, track->past_count);
             like->keys[like->count++] =
                 (BaselineKey){track_last_word(track), baseline_usual(&baseline, MEASURE_FASTEST)};
+            note_device(track, selection);
         }
     }
     qsort(like->keys, like->count, sizeof *like->keys, by_case);
@@ -69,7 +86,6 @@ static bool is_chosen(const Selection *chosen, const Row *row) {
            names_admit(&chosen->implementations, row->impl) && !case_checks_a_layer(&row->subject);
 }
 
-// Devices are left open, since their IDs may have changed.
 static bool select_alike(const Like *like, Selection *selection, Error *error) {
     const Selection chosen = *selection;
     double cpu_threads = NAN;
@@ -116,7 +132,8 @@ bool like_read(Options *options, Error *error) {
             return fail(error, "--like: %s", error->message);
         }
     }
-    return !options->like || (take_last_night(options->like, error) &&
+    options->threads_are_like = options->like && options->selection.threads == 0;
+    return !options->like || (take_last_night(options->like, &options->selection, error) &&
                               select_alike(options->like, &options->selection, error));
 }
 

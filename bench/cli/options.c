@@ -86,6 +86,8 @@ const Option option_table[] = {
      TIMING, .parse = value_limit, AT(settings.method.max_case_s)},
     {NULL, "timeout", "S", "for each step of a worker (default: 60, and more for large cases)",
      ON_DEVICES | IN_PREDICT, .parse = value_limit, AT(timeout_s)},
+    {NULL, "max-wait", "S", "for a stopped run that holds a device (default 600; inf: no limit)",
+     IN_RUN | IN_SELFTEST, .parse = value_limit, AT(wait_s)},
 
     {"The gate",
      "threshold", "PERCENT", "the least slowdown that fails, if beyond the noise (default 10)",

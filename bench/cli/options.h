@@ -67,8 +67,9 @@ typedef struct {
     size_t what_count;
     Like *like; // the baseline that --like names, once it is read
     Selection selection;
+    bool threads_are_like; // no --threads was typed, so the selection has the baseline's
     const char *isa;
-    double timeout_s;
+    double timeout_s, wait_s;
     double threshold; // as a factor; 0: the default
     const char *out;
     Shard shard;

@@ -47,7 +47,9 @@ static void put_options(FILE *stream, const Options *options) {
     put_names(stream, "--backend", selection->backends);
     put_names(stream, "--device", selection->devices);
     put_names(stream, "--impl", selection->implementations);
-    put_number(stream, "--threads", selection->threads > 0 ? (double)selection->threads : NAN);
+    // A baseline's are set only on a machine of another size, and the rows vouch for them.
+    const bool has_threads = selection->threads > 0 && !options->threads_are_like;
+    put_number(stream, "--threads", has_threads ? (double)selection->threads : NAN);
     put(stream, "--isa", options->isa ? options->isa : "");
     put_number(stream, "--timeout", options->timeout_s > 0 ? options->timeout_s : NAN);
     put(stream, "--no-predict", options->no_predict ? "on" : "off");

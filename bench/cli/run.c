@@ -62,7 +62,8 @@ static bool on_row(void *context, Row *row) {
 }
 
 static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
-    const Patience patience = {run->output->options->timeout_s, on_tick, run};
+    const Options *options = run->output->options;
+    const Patience patience = {options->timeout_s, on_tick, run, options->wait_s};
     const Earlier *earlier = &run->output->earlier;
     const Observer observer = {run, on_begin, on_row, on_warning, earlier};
     if (!output_recall(run->output, SOURCE_MEASURED)) {

@@ -193,7 +193,7 @@ static void compare_tensor_cores(Selftest *test, const Found *device, PrecisionS
 // False where something that was asked for is missing.
 static bool test_selection(const Options *options, const Plan *plan, Selftest *test,
                            bool *has_cpu) {
-    const Patience patience = {.timeout_s = options->timeout_s};
+    const Patience patience = {.timeout_s = options->timeout_s, .wait_s = options->wait_s};
     const Observer observer = {
         .context = test, .begin = on_begin, .row = on_row, .warn = on_warning};
     bool covered = false;

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "run/interrupt.h"
 #include "run/ledger.h"
+#include "run/turn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -151,6 +152,7 @@ static bool await_reply(Child *child, Error *error) {
         if (ready < 0 && errno != EINTR) {
             return fail(error, "cannot wait for the worker: %s", strerror(errno));
         }
+        turn_show_life();
         if (patience->tick) {
             patience->tick(patience->context);
         }

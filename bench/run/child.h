@@ -10,6 +10,7 @@ typedef struct {
     double timeout_s;            // for each phase; 0: it follows the work that the phase has
     void (*tick)(void *context); // optional; called a few times a second while waiting
     void *context;
+    double wait_s; // for a run that holds a device and shows no life; 0: the default
 } Patience;
 
 typedef struct {

@@ -51,6 +51,8 @@ static void try_offer(Offer *offer, const Patience *patience) {
 
 static void try_implementations(Found *found, const Selection *selection,
                                 const Patience *patience) {
+    const Turn turn =
+        selection->waiting ? turn_take(found, patience, selection->waiting, NULL) : TURN_OURS;
     const Implementation *const *implementations =
         backends[found->assignment.backend]->implementations;
     for (size_t i = 0; implementations[i] && i < MOST_IMPLEMENTATIONS && !interrupt_signal(); i++) {
@@ -60,12 +62,17 @@ static void try_implementations(Found *found, const Selection *selection,
         Offer *offer = &found->offers[found->offer_count++];
         *offer = (Offer){.name = implementations[i]->name, .assignment = found->assignment};
         offer->assignment.implementation = i;
+        if (turn == TURN_GIVEN_UP) {
+            error_set(&offer->outcome, STATUS_UNSUPPORTED, "another run holds the device");
+            continue;
+        }
         try_offer(offer, patience);
         // If a compiler crashed on a probe, the next worker knows to leave that out.
         if (offer->outcome.status == STATUS_CRASHED && !interrupt_signal()) {
             try_offer(offer, patience);
         }
     }
+    turn_end();
 }
 
 typedef struct {
@@ -121,6 +128,37 @@ static void list_backend(Listing *listing, const Patience *patience) {
     }
 }
 
+static bool is_of_model(const Found *found, const FormerDevice *former) {
+    return strcmp(found->backend, former->backend) == 0 &&
+           strcmp(found->assignment.device.name, former->model) == 0;
+}
+
+// The devices from `first` on are one back end's.
+static void keep_former(Inventory *inventory, size_t first, const Selection *selection) {
+    bool is_kept[MOST_INVENTORY] = {false};
+    bool is_found[MOST_INVENTORY] = {false};
+    bool any = false;
+    for (size_t any_id = 0; any_id < 2; any_id++) {
+        for (size_t i = 0; i < selection->former_count; i++) {
+            const FormerDevice *former = &selection->former[i];
+            for (size_t j = first; !is_found[i] && j < inventory->device_count; j++) {
+                const Found *found = &inventory->devices[j];
+                if (!is_kept[j] && is_of_model(found, former) &&
+                    (any_id || strcmp(found->id, former->id) == 0)) {
+                    any = is_kept[j] = is_found[i] = true;
+                }
+            }
+        }
+    }
+    const size_t end = inventory->device_count;
+    inventory->device_count = first;
+    for (size_t j = first; j < end; j++) {
+        if (is_kept[j] || !any) {
+            inventory->devices[inventory->device_count++] = inventory->devices[j];
+        }
+    }
+}
+
 // Someone who forgot `module load cuda` gets a fine run on the CPU, and must not take that for all.
 static void look_for_unusable(Inventory *inventory, const Backend *backend) {
     if (!backend->hardware_present || !backend->hardware_present()) {
@@ -151,15 +189,13 @@ Inventory *inventory_take(const Selection *selection, const Patience *patience, 
     Inventory *inventory = allocate(1, sizeof *inventory, error);
     for (size_t i = 0; inventory && backends[i]; i++) {
         if (wants_backend(selection, backends[i])) {
+            const size_t first = inventory->device_count;
             list_backend(&(Listing){inventory, selection, i, 0}, patience);
+            keep_former(inventory, first, selection);
         }
     }
     for (size_t i = 0; inventory && i < inventory->device_count; i++) {
-        Found *found = &inventory->devices[i];
-        const Turn turn =
-            selection->waiting ? turn_take(found, selection->waiting, NULL) : (Turn){-1};
-        try_implementations(found, selection, patience);
-        turn_end(turn);
+        try_implementations(&inventory->devices[i], selection, patience);
     }
     for (size_t i = 0; inventory && backends[i]; i++) {
         if (wants_backend(selection, backends[i])) {

@@ -22,9 +22,18 @@ typedef struct Found Found;
 
 typedef void (*Warn)(void *context, const Found *device, const Error *warning);
 
+// A device that a baseline ran on.
+typedef struct {
+    const char *backend, *model, *id;
+} FormerDevice;
+
 typedef struct {
     Names backends, devices, implementations;
     size_t threads; // 0: each device's default
+    // Where a back end has some of these models, it gives one device for each and no other: that of
+    // the same ID, or else the first.
+    FormerDevice former[MOST_INVENTORY];
+    size_t former_count;
     // Optional: a device is then opened only in our turn, and this is told of a wait.
     Warn waiting;
 } Selection;

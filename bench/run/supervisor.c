@@ -152,10 +152,10 @@ static Ceilings measure_ceilings(const Plan *plan, const Found *device, const Pa
 
 static bool run_device(const Plan *plan, const Found *device, const Patience *patience,
                        const Observer *observer) {
-    const Turn turn = turn_take(device, observer->warn, observer->context);
-    if (interrupt_signal()) {
-        turn_end(turn);
-        return false;
+    if (turn_take(device, patience, observer->warn, observer->context) != TURN_OURS ||
+        interrupt_signal()) {
+        turn_end();
+        return !interrupt_signal();
     }
     const Ceilings ceilings = measure_ceilings(plan, device, patience, observer);
     bool going = true;
@@ -169,7 +169,7 @@ static bool run_device(const Plan *plan, const Found *device, const Patience *pa
         }
         child_stop(&shift.child);
     }
-    turn_end(turn);
+    turn_end();
     return going;
 }
 

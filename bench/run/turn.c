@@ -18,10 +18,14 @@
 #define FOLDER_VARIABLE "FP16BENCH_LOCK_DIR"
 #define USUAL_FOLDER "/tmp"
 #define RETRY_S 0.1
+#define DEFAULT_WAIT_S 600.0
 
 typedef struct {
     char text[160];
 } Phrase;
+
+static int held = -1; // the lock file of the present turn
+static bool has_given_up;
 
 // An ID will not do: under CUDA_VISIBLE_DEVICES every job's card is cuda:0, and OpenCL has another
 // number for it. What works in the host's memory competes with the processor, and is one with it.
@@ -64,44 +68,84 @@ static Phrase read_signature(int descriptor) {
     return holder;
 }
 
-Turn turn_take(const Found *device, Warn warn, void *context) {
+// What one who waits has seen of the holder.
+typedef struct {
+    Phrase holder;
+    struct timespec touched;
+    double still_s; // counted in retries, so that our own suspension is not held against it
+} Watch;
+
+// True where the holder is another than before.
+static bool look_at_holder(Watch *watch, int descriptor) {
+    const Phrase holder = read_signature(descriptor);
+    const bool is_new = strcmp(holder.text, watch->holder.text) != 0;
+    struct stat status;
+    const struct timespec touched =
+        fstat(descriptor, &status) == 0 ? status.st_mtim : watch->touched;
+    const bool is_still = !is_new && touched.tv_sec == watch->touched.tv_sec &&
+                          touched.tv_nsec == watch->touched.tv_nsec;
+    *watch = (Watch){holder, touched, is_still ? watch->still_s + RETRY_S : 0};
+    return is_new;
+}
+
+Turn turn_take(const Found *device, const Patience *patience, Warn warn, void *context) {
     const char *chosen = getenv(FOLDER_VARIABLE);
     const char *folder = chosen && chosen[0] ? chosen : USUAL_FOLDER;
+    const double limit_s = patience->wait_s > 0 ? patience->wait_s : DEFAULT_WAIT_S;
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/fp16bench-%s.lock", folder,
                 silicon_of(&device->assignment.device).text);
     Error notice;
     (void)folder_make(folder, &notice); // if this fails, so does the opening
-    Phrase awaited = {""};
-    Turn turn;
+    Watch watch = {.still_s = 0};
     LockState state;
-    while ((state = open_for_every_user(path, &turn.descriptor)) == LOCK_BUSY) {
-        const Phrase holder = read_signature(turn.descriptor);
-        turn_end(turn);
-        if (warn && strcmp(holder.text, awaited.text) != 0) {
-            error_set(&notice, STATUS_OK, "waiting for %s, which holds %s", holder.text, path);
+    while ((state = open_for_every_user(path, &held)) == LOCK_BUSY) {
+        if (look_at_holder(&watch, held)) {
+            error_set(&notice, STATUS_OK, "waiting for %s, which holds %s", watch.holder.text,
+                      path);
             warn(context, device, &notice);
         }
-        awaited = holder;
+        turn_end();
+        if (watch.still_s >= limit_s) {
+            error_set(&notice, STATUS_ERROR,
+                      "gave up on %s, which has done nothing for %s (--max-wait); continue or end "
+                      "it, then try again",
+                      watch.holder.text, text_seconds(limit_s).text);
+            warn(context, device, &notice);
+            has_given_up = true;
+            return TURN_GIVEN_UP;
+        }
         ledger_enter(ACCOUNT_WAITING, clock_seconds());
         if (interrupt_await(RETRY_S)) {
-            return (Turn){-1};
+            return TURN_INTERRUPTED;
         }
         ledger_enter(ACCOUNT_OTHER, clock_seconds());
     }
     if (state == LOCK_HELD) {
-        sign(turn.descriptor);
-    } else if (warn) {
-        error_set(&notice, STATUS_ERROR,
-                  "cannot lock %s (%s), so other runs may disturb this one; set " FOLDER_VARIABLE,
-                  path, strerror(errno));
-        warn(context, device, &notice);
+        sign(held);
+        return TURN_OURS;
     }
-    return turn;
+    error_set(&notice, STATUS_ERROR,
+              "cannot lock %s (%s), so other runs may disturb this one; set " FOLDER_VARIABLE, path,
+              strerror(errno));
+    warn(context, device, &notice);
+    turn_end();
+    return TURN_OURS;
 }
 
-void turn_end(Turn turn) {
-    if (turn.descriptor >= 0) {
-        (void)close(turn.descriptor);
+void turn_show_life(void) {
+    if (held >= 0) {
+        (void)futimens(held, NULL); // at worst, another run gives up on us
     }
+}
+
+void turn_end(void) {
+    if (held >= 0) {
+        (void)close(held);
+    }
+    held = -1;
+}
+
+bool turn_was_given_up(void) {
+    return has_given_up;
 }

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import shutil
+import signal
+import time
 
 from resuming import BackgroundTest
 from support import BRIEF, CPU, FAULTY, PROGRAM
@@ -39,6 +41,26 @@ class Turns(BackgroundTest):
 
     def test_a_run_waits_and_says_for_whom(self):
         self.assert_waits_for_the_holder(PROGRAM, *CPU)
+
+    def test_a_stopped_holder_is_given_up_on_and_the_run_can_be_resumed(self):
+        holder = self.start_holder()
+        holder.send_signal(signal.SIGSTOP)
+        run = (*CPU, *SMALL, "--out=second", "--resume")
+        done = self.call(*run, "--max-wait=0.1", env=self.locks, code=3)
+        self.assertRegex(done.stderr, f"gave up on process {holder.pid} .*--max-wait")
+        holder.kill()
+        self.call(*run, env=self.locks)
+        self.assertEqual(len(self.rows_in(self.folder / "second")), 1)
+
+    def test_a_holder_shows_life_while_its_worker_is_silent(self):
+        self.start_holder()
+        lock = self.folder / "fp16bench-host.lock"
+        os.utime(lock, (0, 0))
+        for _ in range(6000):
+            if lock.stat().st_mtime > 0:
+                return
+            time.sleep(0.01)
+        self.fail("the lock was not touched")
 
     def test_a_run_of_another_user_waits_too(self):
         if os.geteuid() != 0:

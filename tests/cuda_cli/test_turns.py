@@ -21,6 +21,20 @@ class Turns(MachineTest, BackgroundTest):
             self.read_until(waiter, "cuda:1: waiting")
         self.assertEqual(waiter.wait(), 0)
 
+    def test_like_takes_the_baseline_s_cards_wherever_they_are_now(self):
+        def ids(old, cards, *options):
+            self.install_vendors(cards)
+            return [row["device_id"] for row in self.measure("--like", old.out, *options).rows]
+
+        self.install_vendors("t4,v100,v100")
+        one = self.measure(*RUN, "--device=cuda:2")
+        twins = self.measure(*RUN, "--device=cuda:1,cuda:2")
+        self.assertEqual(ids(one, "t4,v100,v100"), ["cuda:2"])
+        self.assertEqual(ids(one, "v100,v100,t4"), ["cuda:0"])
+        self.assertEqual(ids(one, "t4"), ["cuda:0"])
+        self.assertEqual(ids(one, "t4,v100", "--device=cuda:0"), ["cuda:0"])
+        self.assertEqual(ids(twins, "v100,v100,v100"), ["cuda:1", "cuda:2"])
+
     def test_resuming_needs_the_same_kind_of_card(self):
         run = (*RUN, "--gemm=16x16x16", "--backend=cuda", "--resume", "--out=o")
         self.install_vendors("v100")

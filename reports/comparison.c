@@ -302,30 +302,45 @@ static bool complete_device(Pool *pool, const Study *study, DeviceResults *devic
     return true;
 }
 
-// The rows are of one kind of device, by host. Each host's is another, unless they shared a job.
+static int order_names(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// Those of the rows that count. A modelled device has one.
+static void list_hosts(Pool *pool, DeviceResults *device) {
+    const size_t count = device->earliest->source == SOURCE_MEASURED ? device->count : 1;
+    const char **hosts = pool_take(pool, count, sizeof *hosts);
+    device->hosts = "";
+    if (!hosts) {
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        hosts[i] = device->all[i].row->host;
+    }
+    qsort(hosts, count, sizeof *hosts, order_names);
+    for (size_t i = 0; i < count; i++) {
+        if ((i == 0 || strcmp(hosts[i - 1], hosts[i]) != 0) &&
+            device->host_count++ < MOST_LISTED_HOSTS) {
+            device->hosts = pool_text(pool, "%s%s%s", device->hosts, i > 0 ? ", " : "", hosts[i]);
+        }
+    }
+    if (device->host_count > MOST_LISTED_HOSTS) {
+        device->hosts = pool_text(pool, "%s and more", device->hosts);
+    }
+}
+
+// The rows are of one kind of device, by host. Each host's is another, unless they shared a job or
+// took turns at a nightly one.
 static void add_devices(Pool *pool, Study *study, Comparison *all, size_t count,
                         CaseResults *cases) {
-    const bool is_shared =
-        order_hosts(all[0].row, all[count - 1].row) != 0 && runs_share_a_job(all, count);
+    const bool is_shared = order_hosts(all[0].row, all[count - 1].row) != 0 &&
+                           (runs_share_a_job(all, count) || runs_are_nights(all, count));
     qsort(all, count, sizeof *all, order_by_device);
-    const char *hosts = "";
-    size_t host_count = 0;
     for (size_t start = 0, end = 1; start < count; end++) {
-        if (end < count && order_hosts(all[end - 1].row, all[end].row) == 0) {
-            continue;
-        }
-        if (host_count++ < MOST_LISTED_HOSTS) {
-            hosts = pool_text(pool, "%s%s%s", hosts, host_count > 1 ? ", " : "",
-                              all[end - 1].row->host);
-        }
-        if (end == count || !is_shared) {
+        if (end == count || (!is_shared && order_hosts(all[start].row, all[end].row) != 0)) {
             DeviceResults *device = &study->devices[study->device_count++];
             *device = compare_device(all + start, end - start, cases + start);
-            device->hosts =
-                pool_text(pool, "%s%s", hosts, host_count > MOST_LISTED_HOSTS ? " and more" : "");
-            device->host_count = host_count;
-            hosts = "";
-            host_count = 0;
+            list_hosts(pool, device);
             start = end;
         }
     }

@@ -1,7 +1,12 @@
 #include "reports/runs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    FEWEST_DAYS = 3 // a survey of a fleet may last from one day into the next
+};
 
 // One run's rows of a case.
 typedef struct {
@@ -82,14 +87,49 @@ static bool are_of_one_job(const Row *a, const Row *b) {
            strcmp(a->driver, b->driver) == 0 && strcmp(a->system, b->system) == 0;
 }
 
-bool runs_share_a_job(Comparison *all, size_t count) {
+static bool is_repeat(const Row *row) {
+    return strstr(row->command, " --like");
+}
+
+// A run that is stopped in a case has written its refusals, so only rows with a time count.
+static bool times_a_case_on_two_hosts(Comparison *all, size_t count, bool with_repeats) {
+    const Row *before = NULL;
     qsort(all, count, sizeof *all, order_cases);
+    for (size_t i = 0; i < count; i++) {
+        const Row *row = all[i].row;
+        if (isnan(row->result.timing.median_s) || (is_repeat(row) && !with_repeats)) {
+            continue;
+        }
+        if (before && case_compare(&before->subject, &row->subject) == 0 &&
+            strcmp(before->host, row->host) != 0) {
+            return true;
+        }
+        before = row;
+    }
+    return false;
+}
+
+bool runs_share_a_job(Comparison *all, size_t count) {
     for (size_t i = 1; i < count; i++) {
-        const Row *before = all[i - 1].row;
-        if (!are_of_one_job(before, all[i].row) || (order_cases(&all[i - 1], &all[i]) == 0 &&
-                                                    strcmp(before->host, all[i].row->host) != 0)) {
+        if (!are_of_one_job(all[0].row, all[i].row)) {
             return false;
         }
     }
-    return true;
+    return !times_a_case_on_two_hosts(all, count, true);
+}
+
+bool runs_are_nights(Comparison *all, size_t count) {
+    const char *days[FEWEST_DAYS];
+    size_t day_count = 0;
+    for (size_t i = 0; i < count && day_count < FEWEST_DAYS; i++) {
+        const char *time = all[i].row->timestamp;
+        bool is_new = is_repeat(all[i].row);
+        for (size_t j = 0; j < day_count; j++) {
+            is_new &= strncmp(days[j], time, strlen("YYYY-MM-DD")) != 0;
+        }
+        if (is_new) {
+            days[day_count++] = time;
+        }
+    }
+    return day_count == FEWEST_DAYS && !times_a_case_on_two_hosts(all, count, false);
 }

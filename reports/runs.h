@@ -13,7 +13,11 @@ size_t runs_count(Comparison *all, size_t count);
 size_t runs_keep_latest(Comparison *all, size_t count);
 
 // Whether one kind of device's rows are one job that went over several hosts: shards, or a run that
-// was resumed. The hosts must have the same software, and no case in common. Reorders the rows.
+// was resumed. The hosts must have the same software, and no case timed on two. Reorders the rows.
 bool runs_share_a_job(Comparison *all, size_t count);
+
+// Whether they are a baseline and its repeats from day to day, on whichever runner or in a
+// container with a new name each time. Reorders the rows.
+bool runs_are_nights(Comparison *all, size_t count);
 
 #endif

@@ -1,5 +1,6 @@
 // fp16bench report CSV...: one document from any results, of one machine or many.
 #include "reports/report.h"
+#include "cli/missing_shards.h"
 #include "cli/output.h"
 #include "core/folder.h"
 #include "core/text.h"
@@ -158,16 +159,20 @@ Exit command_report(const Options *options) {
     ResultsReader reader = {.warn = complain, .facts = &facts};
     char folder[PATH_MAX];
     char filtered[2048] = "";
+    char notice[256];
     Error error;
     Exit exit = EXIT_FAILED;
     if (!read_rows(options, &reader, &error) ||
+        !missing_shards_describe(&reader.rows, notice, sizeof notice, &error) ||
         !filter_rows(options, &reader.rows, filtered, sizeof filtered, &error)) {
         complain(&error);
         exit = EXIT_USAGE;
     } else if (!folder_for_output(options->out, "results", folder, &error)) {
         complain(&error);
-    } else if (output_report(folder, &reader.rows,
-                             (Preface){.filtered = filtered, .facts = &facts})) {
+    } else if (output_report(folder, &reader.rows, (Preface){notice, filtered, &facts})) {
+        if (*notice) {
+            say("fp16bench: %s", notice);
+        }
         exit = EXIT_DONE;
     }
     facts_free(&facts);

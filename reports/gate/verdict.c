@@ -44,7 +44,8 @@ static Growth growth_of(const Pair *pair) {
 
 static bool has_lost_a_figure(const Result *before, const Result *now) {
     return (isnan(now->timing.median_s) && !isnan(before->timing.median_s)) ||
-           (isnan(now->accuracy.error) && !isnan(before->accuracy.error));
+           (isnan(now->accuracy.error) && !isnan(before->accuracy.error)) ||
+           (isnan(now->accuracy.orthogonality) && !isnan(before->accuracy.orthogonality));
 }
 
 static Verdict verdict_of(const Gate *gate, const Judgement *judgement) {

@@ -134,7 +134,7 @@ void add_trend(Document *document, Plotter *plotter, const Row *rows, size_t cou
     document_add(document, BLOCK_PARAGRAPH,
                  "%s A change is a time beyond both %.0f%% and the noise, in two runs in a row or "
                  "in the latest. Times are of each row's fastest sample, or of its median in older "
-                 "files. The rest of this report is of each host's latest run.",
+                 "files. The rest of this report is of each device's latest run.",
                  section.changes.first ? "Some times changed from run to run."
                                        : "No time changed from run to run.",
                  100 * (DEFAULT_THRESHOLD - 1));

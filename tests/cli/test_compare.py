@@ -89,6 +89,10 @@ class Verdicts(NightsTest):
                 self.assertEqual(done.failures, [kind])
                 self.assertIn(words, done.words)
 
+    def test_a_lost_orthogonality_fails(self):
+        new = [*rows(orthogonality="NaN")[:1], *rows(orthogonality=1e-4)[1:]]
+        self.assertEqual(self.gate([rows(orthogonality=1e-4)], new, code=1).failures, ["broken"])
+
     def test_what_is_told_and_passes(self):
         for old, new, words in [
             (rows(), slowed(rows(), 1.08), "Rows: 6 unchanged"),
@@ -294,6 +298,41 @@ class Fleets(NightsTest):
         self.night("night", rows()[:2] + rows(host="b")[2:])
         self.assertEqual(self.headings(), ["on 2 hosts"])
 
+    def test_even_where_it_was_stopped_after_a_case_s_refusals(self):
+        refused = row(SHAPES[1], "tensor-acc32", status="unsupported", **dict.fromkeys(TIMES, ""))
+        self.night("night", [*rows()[:2], refused, *rows(host="b")[2:]])
+        self.assertEqual(self.headings(), ["on 2 hosts"])
+
+    def test_nights_in_containers_are_one_device_but_a_survey_of_a_fleet_is_not(self):
+        for night, host in enumerate("abcd"):
+            command = "fp16bench --like baseline" if night else "fp16bench --suite s"
+            self.night(f"night/{night}", slowed(rows(host=host, command=command), 1 + night))
+        self.assertEqual(self.headings(), [])
+        report = (self.folder / "out/report.md").read_text(encoding="utf-8")
+        self.assertIn("This merges 4 runs", report)
+        self.assertRegex(report, r"\| host +\| d +\|")
+        self.assertIn("| 4 ms |", report)
+        for path in self.folder.glob("night/*/results.csv"):
+            path.write_text(re.sub(r"05-0(\d)T02", r"05-01T0\1", path.read_text()))
+        self.assertEqual(self.headings(), ["on a", "on b", "on c", "on d"])
+
+    def test_a_report_says_which_shards_it_lacks(self):
+        for shares, lacked in [
+            ({"1/3": rows()[:4], "2/3": rows()[4:]}, "3/3"),
+            ({"1/4": rows()[:2], "3/4": rows()[2:4]}, "2/4"),
+            ({"1/4": rows()[:2], "2/4": rows()[2:4]}, None),  # there may have been two cases
+            ({"1/2": rows()[:4], "2/2": rows()[4:]}, None),
+        ]:
+            shutil.rmtree(self.folder / "night", ignore_errors=True)
+            for shard, some in shares.items():
+                command = f"fp16bench --shard={shard} --suite s"
+                self.night(f"night/{shard}", [{**each, "command": command} for each in some])
+            done = self.call("report", "night", "--out", "out", env=NO_PLOTS)
+            for text in (done.stderr, (self.folder / "out/report.md").read_text(encoding="utf-8")):
+                self.assertEqual(
+                    re.findall("lack shard (.*), so", text), [lacked] if lacked else []
+                )
+
     def test_other_hosts_stay_apart(self):
         for second, changes in [
             (rows()[1:2], {}),  # a speedup would cross hosts
@@ -336,6 +375,13 @@ class Like(ProgramTest):
         self.assert_refused(("--like", "missing"), "--like", "missing")
         self.assert_refused(("--like", "model.csv"), "no measured row")
         self.assert_refused(("--like", "mixed.csv"), "choose with --threads")
+
+    def test_it_resumes_on_a_machine_of_another_size(self):
+        old = self.measure(*CPU, "--gemm=8x8x8", "--precision=fp32", "--threads=1")
+        run = ("--like", old.out, "--resume", "--no-report", "--out=new")
+        one = {min(os.sched_getaffinity(0))}
+        self.call(*run, preexec_fn=lambda: os.sched_setaffinity(0, one))
+        self.assertIn("after 1 row", self.call(*run).stderr)
 
     def test_the_first_release_s_results_are_a_baseline(self):
         old = self.rows_in(RELEASED)

@@ -1,0 +1,67 @@
+#include "cli/missing_shards.h"
+
+#include "core/text.h"
+#include "run/shard.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_NAMED = 8
+};
+
+// As its command gave it; the last counts. The count is 0 where it gave none.
+static Shard shard_of(const Row *row) {
+    static const char option[] = " --shard";
+    Shard shard = {0, 0};
+    for (const char *at = row->command; (at = strstr(at, option));) {
+        Word value;
+        Error unused;
+        at += strlen(option);
+        at += strspn(at, " =");
+        text_format(value.text, sizeof value.text, "%.*s", (int)strcspn(at, " "), at);
+        (void)shard_parse(value.text, &shard, &unused); // it may be part of a file's name
+    }
+    return shard;
+}
+
+// `firsts` gets a row of each shard. Cases are dealt from shard 1 on, so the later shards may have
+// none while no shard has two. Returns how many had some, or 0 where the rows are not of one split.
+static size_t find_shards(const RowList *rows, size_t count, const Row **firsts) {
+    size_t dealt = 0;
+    for (const Row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        const Shard shard = shard_of(row);
+        if (shard.count != count) {
+            return 0;
+        }
+        const Row **first = &firsts[shard.number - 1];
+        *first = *first ? *first : row;
+        const bool has_two = strcmp((*first)->run_id, row->run_id) == 0 &&
+                             case_compare(&(*first)->subject, &row->subject) != 0;
+        dealt = max_size(dealt, has_two ? count : shard.number);
+    }
+    return dealt;
+}
+
+bool missing_shards_describe(const RowList *rows, char *notice, size_t size, Error *error) {
+    const size_t count = rows->count > 0 ? shard_of(rows->rows).count : 0;
+    const Row **firsts = allocate(count + 1, sizeof(Row *), error);
+    notice[0] = '\0';
+    if (!firsts) {
+        return false;
+    }
+    const size_t dealt = count > 0 ? find_shards(rows, count, firsts) : 0;
+    size_t missing = 0;
+    for (size_t i = 0; i < dealt; i++) {
+        if (!firsts[i] && missing++ < MOST_NAMED) {
+            text_append(notice, size, "%s%zu/%zu", missing > 1 ? ", " : "These results lack shard ",
+                        i + 1, count);
+        }
+    }
+    if (missing > 0) {
+        text_append(notice, size, "%s, so no total here is of a whole list or network.",
+                    missing > MOST_NAMED ? " and more" : "");
+    }
+    free(firsts);
+    return true;
+}

@@ -35,8 +35,10 @@ jobs:
     continue-on-error: true
     steps:
       - uses: actions/checkout@v4
-      - name: Build
-        run: scripts/run --version
+        with:
+          clean: false
+      - name: Clean all but the libraries that set-up fetched, and build
+        run: git clean -ffdxq -e /build/deps && scripts/run --version
       - name: Measure
         run: exec scripts/scheduled/nightly measure 1
 
@@ -46,8 +48,10 @@ jobs:
     runs-on: [self-hosted, linux, gpu]
     steps:
       - uses: actions/checkout@v4
-      - name: Build
-        run: scripts/run --version
+        with:
+          clean: false
+      - name: Clean all but the libraries that set-up fetched, and build
+        run: git clean -ffdxq -e /build/deps && scripts/run --version
       - name: Measure what is left, and compare with the baseline
         run: exec scripts/scheduled/nightly
       - name: Summarise

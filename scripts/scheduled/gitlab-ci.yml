@@ -21,6 +21,8 @@ fp16bench:
     NIGHTLY_OPTIONS: --backend cuda
     NIGHTLY_NAME: $CI_PIPELINE_ID
     NIGHTLY_PUBLISH: nightly-report
+    # Keeps the libraries that set-up fetched, which for CUDA are gigabytes.
+    GIT_CLEAN_FLAGS: -ffdx -e /build/deps
   script:
     - scripts/run --version
     - scripts/scheduled/nightly

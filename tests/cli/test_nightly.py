@@ -126,7 +126,7 @@ class Nightly(BackgroundTest):
         parts = ([node("MatMul", "x w", "y")], [value("x", ["n", 4])], [tensor("w", [4, 4])])
         self.write("net.onnx", model(*parts))
         for name in "12":
-            self.night(name, NIGHTLY_CASES="--model net.onnx --batch=2")
+            self.night(name, NIGHTLY_CASES="--model net.onnx --batch=2 --seed 3 --cache=cold")
         self.assertEqual(essence(self.store / "baseline/1/1"), essence(self.store / "baseline/2/1"))
         self.assertIn("on weights", self.published("2"))
 
@@ -150,7 +150,18 @@ class Nightly(BackgroundTest):
         self.assertEqual(self.baseline(), [])
 
     def test_bad_settings(self):
-        for name, text in [("STORE", ""), ("NAME", "../x"), ("SHARDS", "0"), ("ACCEPT", "yes")]:
+        bad = {"STORE": "", "NAME": "../x", "SHARDS": "0", "ACCEPT": "yes"}
+        for name, text in {**bad, "THRESHOLD": "ten", "DRIFT": "-1"}.items():
             done = self.night("1", code=2, **{f"NIGHTLY_{name}": text})
             self.assertIn(f"NIGHTLY_{name}", done.stderr)
+        self.assertIn("no program", self.night("1", code=2, FP16BENCH="./absent").stderr)
         self.assertFalse(self.store.exists())
+
+    def test_a_source_tree_s_program_finds_what_set_up_unpacked(self):
+        tree = self.folder / "tree"
+        shutil.copytree(ROOT / "scripts", tree / "scripts")
+        (tree / "build/deps/tools/bin").mkdir(parents=True)
+        program = self.write("tree/build/fp16bench", f'#!/bin/sh\necho $PATH; exec "{FAULTY}" "$@"')
+        program.chmod(0o755)
+        done = self.night("1", command=f"tree/{GITLAB} measure 1", FP16BENCH="")
+        self.assertIn("tree/build/deps/tools/bin", done.stdout)

@@ -104,6 +104,25 @@ static bool part_runs(Sides *sides, Error *error) {
     return true;
 }
 
+// The wrong way round, a slowdown would pass as a speedup.
+static void tell_if_swapped(const Sides *sides) {
+    const RowList *list = sides->rows;
+    const char *earliest_old = list->rows[0].timestamp;
+    bool is_older = list->count > sides->old;
+    for (size_t i = 0; i < list->count; i++) {
+        const char *time = list->rows[i].timestamp;
+        if (i < sides->old) {
+            earliest_old = strcmp(time, earliest_old) < 0 ? time : earliest_old;
+        } else {
+            is_older &= *time && strcmp(time, earliest_old) < 0;
+        }
+    }
+    if (is_older) {
+        say("fp16bench: %s is judged as the new run, though it is older than the baseline %s",
+            sides->new_name, sides->old_name);
+    }
+}
+
 static bool read_sides(const Options *options, ResultsReader *reader, Sides *sides, Error *error) {
     if (options->what_count != 2) {
         return fail(error,
@@ -147,6 +166,7 @@ Exit command_compare(const Options *options) {
     Error error;
     Exit exit = EXIT_USAGE;
     if (read_sides(options, &reader, &sides, &error)) {
+        tell_if_swapped(&sides);
         exit = pass_gate(options, &sides) ? EXIT_DONE : EXIT_FAILED;
     } else {
         complain(&error);

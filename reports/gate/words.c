@@ -48,8 +48,9 @@ const char *track_row_name(Pool *pool, const Track *track) {
 
 const char *track_case(Pool *pool, const Track *track) {
     const Case *subject = &track->latest->subject;
+    const char *values = case_checks_a_layer(subject) ? subject->operands : ""; // else in the name
     return pool_text(pool, "%s%s%s", case_name(pool, &(DeviceResults){.usual = &usual}, subject),
-                     between(pool, " on ", operands_in_brief(subject->operands).text, ""),
+                     between(pool, " on ", operands_in_brief(values).text, ""),
                      between(pool, " of ", file_base_name(subject->network), ""));
 }
 

@@ -110,6 +110,10 @@ class Verdicts(NightsTest):
         olds = [rows(), with_first(status="skipped")]
         self.assertEqual(self.gate(olds, with_first(status="error"), code=1).failures, ["broken"])
 
+    def test_sides_that_may_be_swapped_are_told(self):
+        self.assertEqual(self.gate([rows()], slowed(rows(), 2), code=1).stderr, "")
+        self.assertIn("older than the baseline", self.compare("new", "old", code=0).stderr)
+
     def test_the_threshold(self):
         self.gate([rows()], slowed(rows(), 1.08), "--threshold", "5%", code=1)
         self.gate([rows()], slowed(rows(), 1.4), "--threshold=50", code=0)
@@ -362,7 +366,8 @@ class Like(ProgramTest):
             for some in (old.rows, self.rows_in(self.folder / "new"))
         )
         self.assertEqual(before, now)
-        self.call("compare", old.out, "new", "--threshold", "1e9")
+        table = self.call("compare", old.out, "new", "--threshold", "1e9").stdout
+        self.assertRegex(table, r'GEMM 2x2x2 a.csv,a.csv "own" +fp32')
         self.assertEqual(len(self.cases("--like", old.out, "--gemm", "9x9x9")), 5)
         self.write("a.csv", "1,2\n3,5\n")
         self.assert_refused(("--like", old.out), "a.csv")

@@ -42,6 +42,49 @@ class TfliteTest(ProgramTest):
         self.assertEqual(shapes["scores"], "6x6x5:tn:b24")
         self.assertEqual(shapes["dense"], "3x24x42:tn")
 
+    def test_sizes_that_follow_from_an_open_batch_are_worked_out(self):
+        expected = {
+            "dilated": ("--conv", "n=4,c=4,h=3,w=4,k=4,r=1,s=1"),
+            "rows": ("--gemm", "5x288x4:tn"),
+            "scores": ("--gemm", "12x12x5:tn:b24"),
+            "narrow": ("--conv", "n=2,c=12,h=12,w=7,k=3,r=1,s=1"),
+            "last": ("--conv", "n=2,c=3,h=4,w=9,k=2,r=1,s=1"),
+        }
+        spelled = {label: self.cases(*typed)[0]["shape"] for label, typed in expected.items()}
+        self.assertEqual(self.shapes(lite.with_an_open_batch()), spelled)
+
+    def test_an_open_size_is_never_taken_for_1(self):
+        model = lite.Model()
+        x = model.input("x", (-1, 12))
+        rows = model.node(lite.RESHAPE, [x, model.integers(-1, 2)], "rows", (-1, 2))
+        for name, code, source in (
+            ("found", lite.WHERE, x),
+            ("some", lite.STRIDED_SLICE, rows),
+            ("first", lite.STRIDED_SLICE, x),
+        ):
+            part = model.node(code, [source], f"{name} rows", (-1, 2))
+            model.node(lite.FULLY_CONNECTED, [part, model.weight((3, 2))], name, (-1, 3))
+        self.assertEqual(self.shapes(model), {"first": "3x1x2:tn"})
+        told = self.call("--dry-run", "--model", "net.tflite").stderr
+        self.assertIn("cover 1 of its 3 layers", told)
+
+    def test_a_signal_is_no_batch(self):
+        model = lite.Model()
+        frames = model.node(lite.RESHAPE, [model.input("sound", (8,))], "frames", (4, 2))
+        model.node(lite.FULLY_CONNECTED, [frames, model.weight((3, 2))], "dense", (4, 3))
+        self.assert_refused(["--model", self.path_of(model), "--batch", 16], "no batch dimension")
+
+    def test_custom_operators_of_mediapipe(self):
+        model = lite.Model()
+        x = model.input("x", (1, 3, 3, 4))
+        x = model.node(lite.CUSTOM, [x], "wide", (1, 6, 6, 4), custom=b"MaxUnpooling2D")
+        operands = [x, model.weight((5, 2, 2, 4))]
+        model.node(
+            lite.CUSTOM, operands, "up", (1, 12, 12, 5), custom=b"Convolution2DTransposeBias"
+        )
+        self.assertEqual(self.shapes(model), {"up": "20x36x4:tn"})
+        self.assertEqual(self.call("--dry-run", "--model", "net.tflite").stderr, "")
+
     def test_what_has_no_shape_is_listed_with_its_reason(self):
         model = lite.with_every_rule()
         x = model.node(lite.LSTM, [0], "memory", (1, 4))

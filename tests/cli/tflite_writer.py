@@ -5,6 +5,9 @@ import struct
 
 CONV, DEPTHWISE, DEQUANTIZE, FULLY_CONNECTED, LSTM, RELU, CUSTOM = 3, 4, 6, 9, 16, 19, 32
 TRANSPOSE_CONV, BATCH_MATMUL = 67, 126
+CONCATENATION, MAX_POOL, MUL, RESHAPE, PAD, GATHER, BATCH_TO_SPACE = 2, 17, 18, 22, 34, 36, 37
+SPACE_TO_BATCH, TRANSPOSE, STRIDED_SLICE, TILE, SHAPE, REDUCE_PROD = 38, 39, 45, 69, 77, 81
+PACK, RESIZE, WHERE = 83, 97, 109
 SAME, VALID = 0, 1
 
 
@@ -40,7 +43,9 @@ class Model:
         self.inputs, self.later_graphs = [], []
 
     def tensor(self, name, shape, more=None):
-        self.tensors.append({0: list(shape), 3: name.encode(), **(more or {})})
+        """A size of -1 is open, and stored as the converter stores it."""
+        stored = {0: [abs(size) for size in shape], 3: name.encode()}
+        self.tensors.append({**stored, **({7: list(shape)} if -1 in shape else {}), **(more or {})})
         return len(self.tensors) - 1
 
     def input(self, name, shape, more=None):
@@ -51,6 +56,10 @@ class Model:
         data = struct.pack("<e" if half else "<f", value) * math.prod(shape)
         self.buffers.append({0: data})
         return self.tensor(f"w{len(self.tensors)}", shape, {1: int(half), 2: len(self.buffers) - 1})
+
+    def integers(self, *values):
+        self.buffers.append({0: struct.pack(f"<{len(values)}i", *values)})
+        return self.tensor(f"i{len(self.tensors)}", [len(values)], {1: 2, 2: len(self.buffers) - 1})
 
     def node(self, code, inputs, name, shape, options=None, custom=b""):
         output = self.tensor(name, shape)
@@ -78,4 +87,37 @@ def with_every_rule():
     y = model.node(BATCH_MATMUL, [x, x], "scores", (1, 6, 6, 6), {1: 1})
     y = model.node(BATCH_MATMUL, [y, model.weight((6, 7))], "shared", (1, 6, 6, 7))
     model.node(FULLY_CONNECTED, [y, model.weight((3, 42))], "dense", (6, 3))
+    return model
+
+
+def with_an_open_batch():
+    """The comments give the true sizes at a batch of 1."""
+    model = Model()
+    node, ints, weight = model.node, model.integers, model.weight
+    image = model.input("image", (-1, 6, 8, 4))
+    plain = {0: SAME, 1: 1, 2: 1}
+    blocks = [ints(2, 2), ints(0, 0, 0, 0)]
+    x = node(SPACE_TO_BATCH, [image, *blocks], "blocks", (-1, 3, 4, 4))  # 4x3x4x4
+    x = node(CONV, [x, weight((4, 1, 1, 4))], "dilated", (-1, 3, 4, 4), plain)
+    x = node(BATCH_TO_SPACE, [x, *blocks], "whole", (-1, 6, 8, 4))
+    x = node(CONCATENATION, [x, image], "pair", (-1, 6, 8, 4), {0: -4})  # 2x6x8x4
+    x = node(TILE, [x, ints(3, 1, 1, 1)], "copies", (-1, 6, 8, 4))  # 6x6x8x4
+
+    sizes = node(SHAPE, [x], "sizes", (4,))
+    leading = node(GATHER, [sizes, ints(0, 1, -2)], "leading", (3,))
+    count = node(REDUCE_PROD, [leading, ints(0)], "count", ())
+    depth = node(STRIDED_SLICE, [sizes, ints(3), ints(4), ints(1)], "depth", ())
+    flat = node(RESHAPE, [x, node(PACK, [count, depth], "flat sizes", (2,))], "flat", (-1, -1))
+    rows = node(FULLY_CONNECTED, [flat, weight((5, 4))], "rows", (-1, 5))  # 288x5
+
+    x = node(RESHAPE, [rows, ints(-1, 12, 5)], "windows", (-1, 12, 5))  # 24x12x5
+    x = node(MUL, [weight((5,)), x], "scaled", (-1, 12, 5))
+    x = node(BATCH_MATMUL, [x, x], "scores", (-1, 12, 12), {1: 1})
+    x = node(RESHAPE, [x, ints(2, -1, 12, 12)], "planes", (-1, -1, 12, 12))  # 2x12x12x12
+    x = node(PAD, [x, ints(0, 0, 1, 2, 0, 0, 0, 0)], "padded", (-1, -1, 12, 12))  # 2x15x12x12
+    x = node(MAX_POOL, [x], "pooled", (-1, -1, 12, 12), {0: VALID, 1: 1, 2: 2, 3: 1, 4: 3})
+    x = node(TRANSPOSE, [x, ints(0, 2, 1, 3)], "turned", (-1, 12, -1, 12))  # 2x12x7x12
+    x = node(CONV, [x, weight((3, 1, 1, 12))], "narrow", (-1, 12, -1, 3), plain)
+    x = node(RESIZE, [x, ints(4, 9)], "resized", (-1, -1, -1, 3))
+    node(CONV, [x, weight((2, 1, 1, 3))], "last", (-1, -1, -1, 2), plain)
     return model

@@ -4,7 +4,7 @@
 
 #include "input/network/onnx/inputs.h"
 #include "input/network/onnx/scope.h"
-#include "input/network/onnx/sizes.h"
+#include "input/network/sizes.h"
 
 enum {
     MOST_FOLDED_AT_ONCE = 4096 // elements

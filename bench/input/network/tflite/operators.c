@@ -1,21 +1,9 @@
 #include "input/network/tflite/operators.h"
 
+#include "input/network/tflite/codes.h"
+#include "input/network/tflite/slide.h"
+
 #include <string.h>
-
-// The numbers of fields in the options' tables.
-enum {
-    CONV_PADDING = 0,
-    CONV_STRIDE_W = 1,
-    CONV_STRIDE_H = 2,
-    CONV_DILATION_W = 4, // the height's follows it
-    DEPTHWISE_DILATION_W = 5,
-    MATMUL_TRANSPOSE_LEFT = 0,
-    MATMUL_TRANSPOSE_RIGHT = 1
-};
-
-enum {
-    PADDING_SAME = 0
-};
 
 #define MISMATCH "its tensors' stored sizes do not agree"
 #define RECURRENT "TFLite's recurrent operators are not split into products; export it to ONNX"
@@ -25,57 +13,40 @@ enum {
 // Each operand and the output start as their whole tensors. Returns why there is no shape, or NULL.
 typedef const char *Rule(Layer *layer, FlatTable options);
 
-static size_t option_size(FlatTable options, size_t field, int64_t otherwise) {
-    const int64_t value = flat_number(options, field, sizeof(int32_t), otherwise);
-    return value > 0 ? (size_t)value : 0;
-}
-
-// The odd one goes at the end. Returns the output's size.
-static size_t pad_axis(bool same, size_t size, size_t window, size_t stride, size_t *before,
-                       size_t *after) {
-    if (!same) {
-        return size < window ? 0 : (size - window) / stride + 1;
-    }
-    const size_t out = (size + stride - 1) / stride;
-    const size_t total = max_size((out - 1) * stride + window, size) - size;
-    *before = total / 2;
-    *after = total - *before;
-    return out;
-}
-
-static const char *convolve(Layer *layer, FlatTable options, size_t dilation_field) {
+static const char *convolve(Layer *layer, FlatTable options, int64_t code) {
     const Dims *image = &layer->operands[0].dims;
     const Dims *filter = &layer->operands[1].dims;
     if (image->rank != 4 || filter->rank != 4 || image->at[3] % filter->at[3] != 0) {
         return MISMATCH;
     }
-    ConvShape conv = {.n = image->at[0],
-                      .h = image->at[1],
-                      .w = image->at[2],
-                      .c = image->at[3],
-                      .k = filter->at[0],
-                      .r = filter->at[1],
-                      .s = filter->at[2],
-                      .stride_h = option_size(options, CONV_STRIDE_H, 0),
-                      .stride_w = option_size(options, CONV_STRIDE_W, 0),
-                      .dilation_h = option_size(options, dilation_field + 1, 1),
-                      .dilation_w = option_size(options, dilation_field, 1),
-                      .groups = image->at[3] / filter->at[3]};
+    const Slide down = slide_along(code, options, 1, image->at[1], filter->at[1]);
+    const Slide across = slide_along(code, options, 2, image->at[2], filter->at[2]);
+    const ConvShape conv = {.n = image->at[0],
+                            .h = image->at[1],
+                            .w = image->at[2],
+                            .c = image->at[3],
+                            .k = filter->at[0],
+                            .r = filter->at[1],
+                            .s = filter->at[2],
+                            .stride_h = down.stride,
+                            .stride_w = across.stride,
+                            .pad_top = down.before,
+                            .pad_left = across.before,
+                            .pad_bottom = down.after,
+                            .pad_right = across.after,
+                            .dilation_h = down.dilation,
+                            .dilation_w = across.dilation,
+                            .groups = image->at[3] / filter->at[3]};
     if (!conv.stride_h || !conv.stride_w || !conv.dilation_h || !conv.dilation_w) {
         return "a stride or a dilation is not positive";
     }
-    const bool same = flat_number(options, CONV_PADDING, 1, PADDING_SAME) == PADDING_SAME;
-    const size_t out_h = pad_axis(same, conv.h, (conv.r - 1) * conv.dilation_h + 1, conv.stride_h,
-                                  &conv.pad_top, &conv.pad_bottom);
-    const size_t out_w = pad_axis(same, conv.w, (conv.s - 1) * conv.dilation_w + 1, conv.stride_w,
-                                  &conv.pad_left, &conv.pad_right);
-    const Dims output = {4, {conv.n, out_h, out_w, conv.k}};
+    const Dims output = {4, {conv.n, down.positions, across.positions, conv.k}};
     layer->shape = (Shape){.workload = WORKLOAD_CONV, .conv = conv};
     return dims_equal(&layer->output.dims, &output) ? NULL : MISMATCH;
 }
 
 static const char *conv_2d(Layer *layer, FlatTable options) {
-    return convolve(layer, options, CONV_DILATION_W);
+    return convolve(layer, options, TFLITE_CONV);
 }
 
 static const char *depthwise_conv_2d(Layer *layer, FlatTable options) {
@@ -84,7 +55,7 @@ static const char *depthwise_conv_2d(Layer *layer, FlatTable options) {
         return MISMATCH;
     }
     layer->operands[1] = view_permuted(&layer->operands[1], filters_first);
-    return convolve(layer, options, DEPTHWISE_DILATION_W);
+    return convolve(layer, options, TFLITE_DEPTHWISE_CONV);
 }
 
 // Each row of the weights by each row of the input.
@@ -175,11 +146,11 @@ typedef struct {
 } Operator;
 
 static const Operator operators[] = {
-    {3, "CONV_2D", conv_2d, {0, 1}, NULL},
-    {4, "DEPTHWISE_CONV_2D", depthwise_conv_2d, {0, 1}, NULL},
-    {9, "FULLY_CONNECTED", fully_connected, {1, 0}, NULL},
-    {67, "TRANSPOSE_CONV", transpose_conv, {1, 2}, NULL},
-    {126, "BATCH_MATMUL", batch_matmul, {1, 0}, NULL},
+    {TFLITE_CONV, "CONV_2D", conv_2d, {0, 1}, NULL},
+    {TFLITE_DEPTHWISE_CONV, "DEPTHWISE_CONV_2D", depthwise_conv_2d, {0, 1}, NULL},
+    {TFLITE_FULLY_CONNECTED, "FULLY_CONNECTED", fully_connected, {1, 0}, NULL},
+    {TFLITE_TRANSPOSE_CONV, "TRANSPOSE_CONV", transpose_conv, {1, 2}, NULL},
+    {TFLITE_BATCH_MATMUL, "BATCH_MATMUL", batch_matmul, {1, 0}, NULL},
     {16, "LSTM", .reason = RECURRENT},
     {24, "RNN", .reason = RECURRENT},
     {27, "SVDF", .reason = RECURRENT},
@@ -192,6 +163,19 @@ static const Operator operators[] = {
     {171, "STABLEHLO_CONVOLUTION", .reason = STABLEHLO},
     {197, "STABLEHLO_DOT_GENERAL", .reason = STABLEHLO},
     {TFLITE_CUSTOM, "CUSTOM", .reason = "what a custom operator computes is unknown"},
+};
+
+// Custom operators of TFLite's detectors and of MediaPipe. Those without a rule hold no product.
+static const Operator customs[] = {
+    {TFLITE_CUSTOM, "Convolution2DTransposeBias", transpose_conv, {1, 0}, NULL},
+    {TFLITE_CUSTOM, "edgetpu-custom-op",
+     .reason = "it is compiled for the Edge TPU; give the file that went into that compiler"},
+    {TFLITE_CUSTOM, .name = "TFLite_Detection_PostProcess"},
+    {TFLITE_CUSTOM, .name = "MaxPoolingWithArgmax2D"},
+    {TFLITE_CUSTOM, .name = "MaxUnpooling2D"},
+    {TFLITE_CUSTOM, .name = "Landmarks2TransformMatrix"},
+    {TFLITE_CUSTOM, .name = "TransformLandmarks"},
+    {TFLITE_CUSTOM, .name = "TransformTensorBilinear"},
 };
 
 static const Operator *find_operator(int64_t code) {
@@ -225,9 +209,6 @@ static const char *resolve(const Network *network, const Operator *known, FlatTa
     if (node->is_inner) {
         return "it is in a loop, a branch or another signature, so its calls cannot be counted";
     }
-    if (strcmp(node->op, "edgetpu-custom-op") == 0) {
-        return "it is compiled for the Edge TPU; give the file that went into that compiler";
-    }
     if (!known->rule) {
         return known->reason;
     }
@@ -236,14 +217,17 @@ static const char *resolve(const Network *network, const Operator *known, FlatTa
         sized &= view_tensor(network, node->inputs, node->input_count, known->operands[i],
                              &layer->operands[i]);
     }
-    return sized ? known->rule(layer, options) : "the file leaves its tensors' sizes open";
+    return sized ? known->rule(layer, options)
+                 : "the file leaves its tensors' sizes open; convert it with a fixed batch";
 }
 
 bool tflite_add_layer(Network *network, int64_t code, FlatTable options, Error *error) {
     const Operator *known = find_operator(code);
     Layer layer = {.node = network->node_count - 1};
-    // Detectors end with this custom operator, which only sorts boxes.
-    if (!known || strcmp(network->nodes[layer.node].op, "TFLite_Detection_PostProcess") == 0) {
+    for (size_t i = 0; code == TFLITE_CUSTOM && i < COUNT_OF(customs); i++) {
+        known = strcmp(network->nodes[layer.node].op, customs[i].name) == 0 ? &customs[i] : known;
+    }
+    if (!known || (!known->rule && !known->reason)) {
         return true;
     }
     layer.reason = resolve(network, known, options, &layer);

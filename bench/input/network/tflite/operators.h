@@ -5,12 +5,6 @@
 #include "input/network/network.h"
 #include "input/network/tflite/flatbuffer.h"
 
-enum {
-    TFLITE_DEQUANTIZE = 6,
-    TFLITE_CUSTOM = 32,
-    TFLITE_DENSIFY = 124
-};
-
 const char *tflite_operator_name(int64_t code); // NULL for one that holds no product
 
 // Adds the layer of the network's last node, if that has one.

@@ -1,6 +1,8 @@
 #include "input/network/tflite/tflite.h"
 
 #include "core/text.h"
+#include "input/network/tflite/codes.h"
+#include "input/network/tflite/open_sizes.h"
 #include "input/network/tflite/operators.h"
 
 #include <inttypes.h>
@@ -32,6 +34,7 @@ typedef struct {
     Network *network;
     FlatBuffer file;
     FlatVector codes, buffers;
+    Notes *notes;
     bool *was_read;   // for each tensor: some node has taken it as an input
     size_t allowance; // of items still to be copied
 } Reader;
@@ -55,8 +58,8 @@ static const char *read_text(Reader *reader, FlatTable table, size_t field, Erro
                : NULL;
 }
 
-// The converter stores 1 for a size that is open. Only for the batch does that make sense.
-static bool read_dims(FlatTable table, Tensor *tensor, Error *error) {
+// The converter stores 1 for a size that is open. Only for an input's batch can that stand.
+static bool read_dims(FlatTable table, Tensor *tensor, Notes *notes, Error *error) {
     const FlatVector shape = flat_vector(table, TENSOR_SHAPE, WORD);
     const FlatVector signature = flat_vector(table, TENSOR_SIGNATURE, WORD);
     if (shape.count > MOST_RANK) {
@@ -66,8 +69,10 @@ static bool read_dims(FlatTable table, Tensor *tensor, Error *error) {
     tensor->dims.rank = shape.count;
     for (size_t i = 0; i < shape.count; i++) {
         const int64_t size = flat_number_at(shape, i);
-        const bool open = i > 0 && i < signature.count && flat_number_at(signature, i) < 0;
-        tensor->has_dims &= size >= 0 && !(open && size <= 1);
+        const bool open =
+            size < 0 || (size <= 1 && i < signature.count && flat_number_at(signature, i) < 0);
+        notes->open_axes |= (unsigned)open << i;
+        tensor->has_dims &= !open || (i == 0 && size == 1);
         tensor->dims.at[i] = size > 0 ? (size_t)size : 0;
     }
     return dims_are_possible(&tensor->dims) ||
@@ -87,7 +92,8 @@ static FlatVector stored_bytes(Reader *reader, FlatTable tensor) {
         return flat_vector(buffer, BUFFER_DATA, 1);
     }
     reader->file.broken |= start > reader->file.size || size > reader->file.size - start;
-    return (FlatVector){&reader->file, start, reader->file.broken ? 0 : size};
+    return reader->file.broken ? (FlatVector){.buffer = &reader->file}
+                               : (FlatVector){&reader->file, start, size};
 }
 
 static bool read_tensor(Reader *reader, FlatTable table, Error *error) {
@@ -97,9 +103,11 @@ static bool read_tensor(Reader *reader, FlatTable table, Error *error) {
                      .type = type < COUNT_OF(types) ? types[type] : ELEMENT_UNKNOWN,
                      .is_constant = stored.count > 0,
                      .is_weight = stored.count > 0};
-    if (!tensor.name || !read_dims(table, &tensor, error)) {
+    Notes *notes = &reader->notes[reader->network->tensor_count];
+    if (!tensor.name || !read_dims(table, &tensor, notes, error)) {
         return false;
     }
+    notes->numbers = numbers_stored(&tensor, reader->file.bytes + stored.start, stored.count);
     // Quantised integers are not the weights' values, and sparse ones are not in place.
     const ElementTraits *traits = &element_types[tensor.type];
     if (tensor.is_weight && tensor.has_dims && traits->is_real &&
@@ -143,7 +151,7 @@ static bool mark_ends(Reader *reader, FlatTable graph, size_t field, Error *erro
                         "holds shapes for one size only; convert it with that size fixed",
                         tensor->name);
         }
-        if (tensor->is_input && network->batch == 0 && tensor->dims.rank > 0) {
+        if (tensor->is_input && network->batch == 0 && tensor->dims.rank > 1) {
             network->batch = tensor->dims.at[0];
         }
     }
@@ -217,17 +225,20 @@ static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error 
             return false;
         }
     }
+    const FlatTable options = flat_table(table, OPERATOR_OPTIONS);
+    settle_outputs(&(Operation){network, reader->notes, &node, code, options});
     const bool widens = code == TFLITE_DEQUANTIZE || code == TFLITE_DENSIFY;
     return network_add_node(network, &node, error) &&
            (!widens || pass_on_constant(network, &node, error)) &&
-           tflite_add_layer(network, code, flat_table(table, OPERATOR_OPTIONS), error) &&
-           is_whole(reader, error);
+           tflite_add_layer(network, code, options, error) && is_whole(reader, error);
 }
 
 static bool read_graphs(Reader *reader, FlatVector graphs, Error *error) {
     const FlatTable first = flat_table_at(graphs, 0);
     const FlatVector tensors = flat_vector(first, GRAPH_TENSORS, WORD);
-    bool ok = is_whole(reader, error);
+    bool ok =
+        is_whole(reader, error) &&
+        (reader->notes = network_allocate(reader->network, tensors.count, sizeof(Notes), error));
     for (size_t i = 0; ok && i < tensors.count; i++) {
         ok = read_tensor(reader, flat_table_at(tensors, i), error);
     }
@@ -264,7 +275,5 @@ bool tflite_read(Network *network, const Sizing *sizing, Error *error) {
         return fail(error, "it has version %" PRId64 " of TFLite's schema, and only %d is read",
                     version, SCHEMA_VERSION);
     }
-    const bool ok = read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, WORD), error);
-    network->batch = max_size(network->batch, 1);
-    return ok;
+    return read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, WORD), error);
 }

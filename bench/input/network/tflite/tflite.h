@@ -1,4 +1,4 @@
-// TFLite files. They store every tensor's shape, so nothing has to be inferred.
+// TFLite files. They store every tensor's shape, but for the sizes that follow from an open batch.
 #ifndef INPUT_NETWORK_TFLITE_TFLITE_H
 #define INPUT_NETWORK_TFLITE_TFLITE_H
 

@@ -1,6 +1,6 @@
 // The arithmetic on sizes that shape rules share.
-#ifndef INPUT_NETWORK_ONNX_SIZES_H
-#define INPUT_NETWORK_ONNX_SIZES_H
+#ifndef INPUT_NETWORK_SIZES_H
+#define INPUT_NETWORK_SIZES_H
 
 #include "input/network/tensor.h"
 

@@ -1,4 +1,4 @@
-#include "input/network/onnx/sizes.h"
+#include "input/network/sizes.h"
 
 void dims_append(Dims *dims, size_t size) {
     if (dims->rank < MOST_RANK) {

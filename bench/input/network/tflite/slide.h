@@ -1,0 +1,15 @@
+// How a TFLite filter or pool slides along one axis of an image.
+#ifndef INPUT_NETWORK_TFLITE_SLIDE_H
+#define INPUT_NETWORK_TFLITE_SLIDE_H
+
+#include "input/network/tflite/flatbuffer.h"
+
+typedef struct {
+    size_t stride, dilation, before, after;
+    size_t positions; // 0 where the window does not fit, or its options are not positive
+} Slide;
+
+// `axis` is 1 for the height and 2 for the width. A pool has its `taps` among its options.
+Slide slide_along(int64_t code, FlatTable options, size_t axis, size_t size, size_t taps);
+
+#endif

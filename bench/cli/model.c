@@ -6,6 +6,7 @@
 #include "cli/model_sizing.h"
 #include "core/text.h"
 #include "input/network/batch.h"
+#include "input/network/name.h"
 #include "results/network_facts.h"
 
 #include <stdlib.h>
@@ -22,8 +23,7 @@ typedef struct {
 // With its sizes, so that runs at different sizes never add up.
 static Subject subject_of(const Network *network, size_t batch) {
     Subject subject;
-    text_copy(subject.text, sizeof subject.text,
-              hashed_name(network->path, network->bytes, network->size).text);
+    text_copy(subject.text, sizeof subject.text, network_name(network).text);
     char *sizes = subject.text + strlen(subject.text);
     if (network->sizes[0]) {
         text_append(subject.text, sizeof subject.text, " %s", network->sizes);

@@ -123,4 +123,7 @@ void model_tell_coverage(const TimedNetwork *timed, size_t most) {
             coverage.resolved, network->layer_count,
             floor(1000 * coverage.flops_resolved / coverage.flops) / 10);
     }
+    if (network->format == NETWORK_ONNX && network_lacks_dims(network)) {
+        say("where only a run can tell the sizes, it takes --sample and ONNX Runtime");
+    }
 }

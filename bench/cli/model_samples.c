@@ -1,6 +1,7 @@
 #include "cli/model_samples.h"
 
 #include "cli/command.h"
+#include "core/text.h"
 #include "inference/real_dims.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 static size_t list_samples(const Samples *samples, KnownDims *known) {
     for (size_t i = 0; i < samples->count; i++) {
         const Sample *sample = &samples->all[i];
-        known[i] = (KnownDims){sample->input, ELEMENT_UNKNOWN, sample->dims, sample->path};
+        known[i] = (KnownDims){sample->input, ELEMENT_UNKNOWN, sample->dims, sample->path, false};
     }
     return samples->count;
 }
@@ -19,15 +20,20 @@ static void add_numbers(const Network *network, const Samples *samples, const Fe
                         NamedSize *sizes, size_t *count) {
     for (const Feed *feed = feeds->all; feed < feeds->all + feeds->count; feed++) {
         const Tensor *input = &network->tensors[feed->tensor];
-        if (sample_for(samples, input) && input->dims.rank == 0 &&
+        if (sample_for(samples, input) && dims_elements(&input->dims) == 1 &&
             !element_types[feed->type].is_real && element_value(feed->type, feed->data, 0) >= 0) {
             const size_t value = (size_t)element_value(feed->type, feed->data, 0);
-            sizes[(*count)++] = (NamedSize){input->name, {1, {value}}};
+            sizes[(*count)++] = (NamedSize){input->name, {1, {value}}, true};
         }
     }
 }
 
-static bool has_unsized_layers(const Network *network) {
+static bool has_open_questions(const Network *network) {
+    for (size_t i = 0; i < network->node_count; i++) {
+        if (network->nodes[i].is_idle) {
+            return true;
+        }
+    }
     for (size_t i = 0; i < network->layer_count; i++) {
         if (network->layers[i].reason) {
             return true;
@@ -36,10 +42,27 @@ static bool has_unsized_layers(const Network *network) {
     return false;
 }
 
+// Samples that lead to other sizes, such as longer speech, make other layers, which must not add
+// up.
+static bool name_found_sizes(const Sizing *sizing, Network *network, Error *error) {
+    HashedName mark = {""};
+    char text[MOST_NAME_BYTES];
+    for (size_t i = 0; i < sizing->known_count; i++) {
+        if (sizing->known[i].follows_values) {
+            text_format(text, sizeof text, "%.40s %s", mark.text,
+                        dims_text(&sizing->known[i].dims).text);
+            mark = hashed_name("", text, strlen(text));
+        }
+    }
+    text_format(text, sizeof text, "%.800s from_sample=%.8s", network->sizes, mark.text + 1);
+    return !mark.text[0] || (network->sizes = network_label(network, text_trim(text), error));
+}
+
 // The sizing may borrow names from the network that it replaces.
 static bool read_again(const Sizing *sizing, Network *network, Error *error) {
     Network earlier = *network;
-    const bool ok = network_read(earlier.path, sizing, network, error);
+    const bool ok = network_read(earlier.path, sizing, network, error) &&
+                    name_found_sizes(sizing, network, error);
     network_free(&earlier);
     return ok;
 }
@@ -94,7 +117,7 @@ bool model_read(const Options *options, const char *path, Sizing sizing, Samples
     ok = known && network_read(path, &sizing, network, error);
     free(known);
 
-    const bool may_gain = ok && network->format == NETWORK_ONNX && has_unsized_layers(network);
+    const bool may_gain = ok && network->format == NETWORK_ONNX && has_open_questions(network);
     if (!ok || (samples->count == 0 && !(may_gain && network_lacks_dims(network)))) {
         return ok;
     }

@@ -4,7 +4,9 @@
 #include <string.h>
 
 enum {
-    LOCATION_EXTERNAL = 1
+    LOCATION_EXTERNAL = 1,
+    ATTRIBUTE_FLOAT = 1,
+    MOST_NOISE_ATTRIBUTES = 8
 };
 
 bool node_is_standard(const Onnx__NodeProto *node) {
@@ -120,6 +122,27 @@ static bool open_model(const Onnx__ModelProto *model, Session *session, Error *e
     return ok;
 }
 
+// Without a seed, each run would have other noise, and with it other ranges and even sizes.
+// `attributes` has room for MOST_NOISE_ATTRIBUTES.
+static void seed_noise(Onnx__NodeProto *node, Onnx__AttributeProto **attributes) {
+    static const char *const noises[] = {"RandomNormal", "RandomNormalLike", "RandomUniform",
+                                         "RandomUniformLike", NULL};
+    static Onnx__AttributeProto seed = ONNX__ATTRIBUTE_PROTO__INIT;
+    if (!node_among(node, noises) || node_attribute(node, "seed") ||
+        node->n_attribute >= MOST_NOISE_ATTRIBUTES) {
+        return;
+    }
+    seed.name = (char *)"seed";
+    seed.has_type = seed.has_f = true;
+    seed.type = ATTRIBUTE_FLOAT;
+    seed.f = 1;
+    for (size_t i = 0; i < node->n_attribute; i++) {
+        attributes[i] = node->attribute[i];
+    }
+    attributes[node->n_attribute++] = &seed;
+    node->attribute = attributes;
+}
+
 bool node_open(const Onnx__ModelProto *whole, const Onnx__NodeProto *node, Value *const *inputs,
                Session *session, Error *error) {
     Onnx__NodeProto copy = *node;
@@ -132,6 +155,8 @@ bool node_open(const Onnx__ModelProto *whole, const Onnx__NodeProto *node, Value
         copy.attribute = &only_attribute;
         copy.n_attribute = 1;
     }
+    Onnx__AttributeProto *seeded[MOST_NOISE_ATTRIBUTES];
+    seed_noise(&copy, seeded);
     const size_t count = session->input_count + session->output_count;
     Port *ports = allocate(count, sizeof *ports, error);
     Onnx__ValueInfoProto **infos =

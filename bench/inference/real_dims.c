@@ -4,22 +4,23 @@
 
 #include <string.h>
 
+// What of a tensor follows from the inputs' values.
 enum {
-    MARK_VALUES_MADE_UP = 1 << 0,
-    MARK_SIZE_MADE_UP = 1 << 1
+    MARK_VALUES = 1 << 0,
+    MARK_SIZE = 1 << 1
 };
 
 typedef struct {
     const Network *network;
     bool is_made_up;
-    bool is_astray;   // made-up values have chosen a branch
+    bool is_astray;   // the inputs' values have chosen a branch
     KnownDims *found; // for each tensor
 } Search;
 
 static bool on_source(void *context, Wire *wire, Error *error) {
+    (void)context;
     (void)error;
-    wire->marks =
-        ((const Search *)context)->is_made_up && !wire->is_constant ? MARK_VALUES_MADE_UP : 0;
+    wire->marks = wire->is_constant ? 0 : MARK_VALUES;
     return true;
 }
 
@@ -44,20 +45,22 @@ static unsigned marks_after(const Visit *visit) {
     for (size_t i = 0; i < visit->session.input_count; i++) {
         const unsigned own = visit->inputs[i]->marks;
         if (reads_sizes) {
-            marks |= own & MARK_SIZE_MADE_UP ? MARK_VALUES_MADE_UP : 0;
+            marks |= own & MARK_SIZE ? MARK_VALUES : 0;
         } else {
-            marks |= own | (own && values_set_size(visit->node, i) ? MARK_SIZE_MADE_UP : 0);
+            marks |= own | (own && values_set_size(visit->node, i) ? MARK_SIZE : 0);
         }
     }
     return marks;
 }
 
-static void note(const Search *search, const Node *node, const char *name, const Value *value) {
+static void note(const Search *search, const Node *node, const char *name, const Value *value,
+                 bool follows_values) {
     for (size_t i = 0; i < node->output_count; i++) {
         const size_t index = node->outputs[i];
         const Tensor *tensor = index == NO_INDEX ? NULL : &search->network->tensors[index];
         if (tensor && !tensor->has_dims && strcmp(tensor->name, name) == 0) {
-            search->found[index] = (KnownDims){tensor->name, value->type, value->dims, NULL};
+            search->found[index] =
+                (KnownDims){tensor->name, value->type, value->dims, NULL, follows_values};
         }
     }
 }
@@ -66,13 +69,14 @@ static bool on_node(void *context, const Visit *visit, Error *error) {
     (void)error;
     const Search *search = context;
     const unsigned marks = marks_after(visit);
+    const bool follows_values = search->is_astray || marks & MARK_SIZE;
     for (size_t i = 0; i < visit->session.output_count; i++) {
         const Value *value = visit->outputs[i]->lanes[LANE_EXACT];
         visit->outputs[i]->marks = marks;
-        if (visit->index != NO_INDEX && !search->is_astray && !(marks & MARK_SIZE_MADE_UP) &&
+        if (visit->index != NO_INDEX && !(search->is_made_up && follows_values) &&
             !value->is_sequence && value->type != ELEMENT_UNKNOWN) {
             note(search, &search->network->nodes[visit->index], visit->session.output_names[i],
-                 value);
+                 value, follows_values);
         }
     }
     return true;

@@ -105,6 +105,10 @@ static bool convert(const Sample *sample, const Tensor *input, Feed *feed, Error
         return fail(error, "%.200s holds floating-point numbers, but input '%.100s' is %s",
                     sample->path, input->name, type->name);
     }
+    if (input->data && element_value(input->type, input->data, 0) != array_at(array, 0)) {
+        return fail(error, "input '%.100s' is %g by --dim, but %g by %.200s", input->name,
+                    element_value(input->type, input->data, 0), array_at(array, 0), sample->path);
+    }
     // Through a double, the largest 64-bit integers would lose digits.
     if (array->element_bytes == sizeof(int64_t) &&
         ((array->kind == ELEMENT_SIGNED && feed->type == ELEMENT_INT64) ||

@@ -92,6 +92,14 @@ class ExternalData(ProgramTest):
         for location in ("w.bin", "./sub/w.bin"):
             self.assertEqual(len(self.cases(*self.using(location=location, offset=44))), 1)
 
+    def test_other_weights_make_another_network(self):
+        names = []
+        for data in (bytes(256), bytes(255) + b"\1", bytes(256)):
+            self.write("net/w.bin", data)
+            names.append(self.cases(*self.using(location="w.bin"))[0]["network"])
+        self.assertNotEqual(names[0], names[1])
+        self.assertEqual(names[0], names[2])
+
     def test_links_of_a_download_cache(self):
         self.using(location="data")
         (self.folder / "snapshot").mkdir()

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 from arrays import npy
-from onnx_writer import INT8, INT32, model, node, tensor, value
+from onnx_writer import BOOL, INT8, INT32, INT64, graph, model, node, tensor, value
 from sampling import SampleTest, after_layer, identity, needs_runtime, scalar
 from support import BUILD
 
@@ -53,6 +53,23 @@ class BadSamples(SampleTest):
         for sample in ("n=3.npy", "x=n=3.npy"):
             cases = self.cases("--model", "net.onnx", "--sample", sample)
             self.assertEqual([case["shape"] for case in cases], ["4x6x4"])
+
+    def test_a_sample_of_one_number_chooses_the_branch(self):
+        layer = graph([node("MatMul", "x w", "a", "chosen")], outputs="a")
+        nothing = graph([node("Relu", "x", "b")], outputs="b")
+        nodes = [
+            node("If", "flag", "h", then_branch=layer, else_branch=nothing),
+            node("MatMul", "h w", "y"),
+        ]
+        inputs = [value("x", [1, 4]), value("flag", [1], BOOL), value("token", ["batch"], INT64)]
+        self.write("net.onnx", model(nodes, inputs, [tensor("w", [4, 4])]))
+        self.write("x.npy", npy((1, 4), ROW))
+        self.write("token.npy", npy((1,), [7], "<i8"))
+        samples = [f"--sample={name}={name}.npy" for name in ("x", "flag", "token")]
+        for flag, count in ((1, "2"), (0, "1")):
+            self.write("flag.npy", npy((1,), [flag], "<i8"))
+            self.assertEqual(self.cases("--model", "net.onnx", *samples)[0]["count"], count)
+        self.assert_refused(["--model", "net.onnx", *samples, "--dim", "flag=1"], "0 by flag.npy")
 
 
 class WithoutARun(SampleTest):
@@ -114,6 +131,10 @@ class WithARun(SampleTest):
         self.write("x.npy", npy((1, 4), [1, 0, 1, 1]))
         cases = self.cases("--model", "net.onnx", "--sample", "x.npy")
         self.assertEqual({case["label"]: case["shape"] for case in cases}["late"], "3x5x2")
+        for values, is_alike in (([0, 5, 5, 5], True), ([1, 0, 0, 1], False)):
+            self.write("x.npy", npy((1, 4), values))
+            network = self.cases("--model", "net.onnx", "--sample", "x.npy")[0]["network"]
+            self.assertEqual(network == cases[0]["network"], is_alike)
         # Made-up values must not decide how many things are found.
         self.assertEqual([case["label"] for case in self.cases("--model", "net.onnx")], ["early"])
 
@@ -121,6 +142,11 @@ class WithARun(SampleTest):
         nodes = [node("Det", "x", "a"), node("MatMul", "a w", "y", "late")]
         self.write("net.onnx", model(nodes, [value("x", [3, 4, 2, 2])], [tensor("w", [4, 5])]))
         self.assertEqual([case["shape"] for case in self.cases("--model", "net.onnx")], ["5x3x4"])
+
+    def test_noise_is_the_same_in_every_run(self):
+        nodes = [node("RandomNormalLike", "h", "noise", scale=9.0), node("Add", "h noise", "y")]
+        runs = [self.check(after_layer(nodes), ROW) for _ in range(2)]
+        self.assertEqual(*(self.number(done, "largest") for done in runs))
 
     def test_a_sample_that_the_network_cannot_take(self):
         nodes = [node("Gather", "w x", "a", "table"), node("MatMul", "a w", "y")]

@@ -76,6 +76,7 @@ typedef struct {
 typedef struct {
     const char *name;
     Dims dims;
+    bool is_from_sample; // its value, which only an input that holds one number takes
 } NamedSize;
 
 // An input's sizes as a sample has them, or any tensor's as a runtime found them.
@@ -83,7 +84,8 @@ typedef struct {
     const char *name; // of the tensor; NULL stands for the only input
     ElementType type;
     Dims dims;
-    const char *origin; // for messages: the sample's file; NULL where a runtime found them
+    const char *origin;  // for messages: the sample's file; NULL where a runtime found them
+    bool follows_values; // another sample of the same sizes may give others
 } KnownDims;
 
 typedef struct {

@@ -149,7 +149,10 @@ static Symbol *find_symbol(const InputList *inputs, const char *name) {
 static bool apply_size(const InputList *inputs, const NamedSize *size, Error *error) {
     Symbol *symbol = size->dims.rank == 1 ? find_symbol(inputs, size->name) : NULL;
     Input *input = find_input(inputs, size->name);
-    if (symbol) {
+    if (size->is_from_sample && !(input && holds_one_number(input))) {
+        return true;
+    }
+    if (symbol && !size->is_from_sample) {
         return symbol_set(symbol, size->dims.at[0], "--dim", error);
     }
     if (input && size->dims.rank == 1 && holds_one_number(input)) {

@@ -84,6 +84,7 @@ static bool read_external(Network *network, const Onnx__TensorProto *stored, siz
                     tensor->name);
     }
     tensor->data = file.bytes + offset;
+    tensor->is_external = true;
     return true;
 }
 

@@ -8,10 +8,12 @@
 #include "results/network_facts.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     size_t resolved, unsized;
     double flops, flops_resolved;
+    bool needs_a_run;
 } Coverage;
 
 static Coverage coverage_of(const TimedNetwork *timed) {
@@ -21,6 +23,7 @@ static Coverage coverage_of(const TimedNetwork *timed) {
         const double flops = layer->flops * (double)layer->count;
         coverage.resolved += !layer->reason;
         coverage.unsized += layer->flops == 0;
+        coverage.needs_a_run |= layer->reason && strstr(layer->reason, NEEDS_A_RUN);
         coverage.flops += flops;
         coverage.flops_resolved += layer->reason ? 0 : flops;
     }
@@ -123,7 +126,7 @@ void model_tell_coverage(const TimedNetwork *timed, size_t most) {
             coverage.resolved, network->layer_count,
             floor(1000 * coverage.flops_resolved / coverage.flops) / 10);
     }
-    if (network->format == NETWORK_ONNX && network_lacks_dims(network)) {
-        say("where only a run can tell the sizes, it takes --sample and ONNX Runtime");
+    if (coverage.needs_a_run) {
+        say("a run that tells those sizes takes --sample and ONNX Runtime");
     }
 }

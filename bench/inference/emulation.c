@@ -170,11 +170,13 @@ static bool on_output(void *context, size_t position, const Wire *wire, Error *e
     OutputReport *report = &emulation->outputs[position];
     *report = (OutputReport){
         .elements = isnan(value_change(exact, exact).error) ? NAN : (double)exact->count,
+        .zeros = value_floats(exact) || exact->count == 0 ? 0 : NAN,
         .rows = classes ? (double)exact->count / (double)classes : NAN,
         .top = classes ? class_number(top_of(value_floats(exact), classes)) : NAN};
     for (size_t i = 0; value_floats(exact) && i < exact->count; i++) {
         const float value = value_floats(exact)[i];
         report->nonfinite += isnan(value) || value == INFINITY; // -Inf is a mask, or a log of 0
+        report->zeros += value == 0;
     }
     const bool may_be_masked = wire->maker == NO_INDEX || !emulation->nodes[wire->maker].keep;
     for (Way way = 0; way < WAY_COUNT; way++) {

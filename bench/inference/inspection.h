@@ -24,7 +24,7 @@ static inline Fate output_fate(const OutputInWay *output) {
 }
 
 typedef struct {
-    double elements, nonfinite, rows, top;
+    double elements, nonfinite, zeros, rows, top;
     OutputInWay ways[WAY_COUNT];
 } OutputReport;
 

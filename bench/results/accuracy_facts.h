@@ -47,8 +47,9 @@
 
 #define OUTPUT_ELEMENTS "elements"             // absent where it is no tensor of numbers
 #define OUTPUT_NONFINITE_FP32 "nonfinite_fp32" // NaNs that it has without any rounding
-#define OUTPUT_ROWS "rows"                     // of class scores, where it looks like those
-#define OUTPUT_TOP "top_class"                 // of the first row, in fp32
+#define OUTPUT_ZEROS_FP32 "zeros_fp32"
+#define OUTPUT_ROWS "rows"     // of class scores, where it looks like those
+#define OUTPUT_TOP "top_class" // of the first row, in fp32
 
 // ---- The whole network in each of two ways, which the item names. Emulated ----
 #define TOPIC_EMULATION "emulation"

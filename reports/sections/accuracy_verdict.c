@@ -30,6 +30,11 @@ static const char *error_text(Pool *pool, double error) {
                                       : pool_text(pool, "%s", word_error(error).text);
 }
 
+// Its error is then absolute. A detector that finds nothing gives such an output, or an empty one.
+static bool is_blank(const Record *output) {
+    return record_number(output, OUTPUT_ZEROS_FP32) == record_number(output, OUTPUT_ELEMENTS);
+}
+
 // Ends a sentence that has said how the network was run.
 static void continue_with_way(const Telling *telling, Way way) {
     Document *document = telling->document;
@@ -48,6 +53,11 @@ static void continue_with_way(const Telling *telling, Way way) {
         document_continue(document, "%s has Inf or NaN in %.0f of its %.0f values.", name,
                           record_number(output, names->nonfinite),
                           record_number(output, OUTPUT_ELEMENTS));
+        return;
+    }
+    if (is_blank(output) && record_number(output, OUTPUT_ELEMENTS) > 0 && result.error > 0) {
+        document_continue(document, "%s has a norm of %s, where fp32 gives only zeros.", name,
+                          magnitude_text(document->pool, result.error));
         return;
     }
     document_continue(document, "%s has an error of %s", name,
@@ -154,9 +164,14 @@ static const char *gaps_of(const Telling *telling) {
     const char *gaps = "";
     size_t uncompared = 0;
     size_t broken = 0;
+    bool all_blank = next_of(telling, TOPIC_OUTPUT, NULL) != NULL;
     for (const Record *output = NULL; (output = next_of(telling, TOPIC_OUTPUT, output));) {
         uncompared += isnan(record_number(output, OUTPUT_ELEMENTS));
         broken += record_number(output, OUTPUT_NONFINITE_FP32) > 0;
+        all_blank &= is_blank(output);
+    }
+    if (all_blank) {
+        gaps = " In fp32 this sample gives nothing but zeros, so it shows little.";
     }
     if (broken > 0) {
         gaps =
@@ -198,7 +213,7 @@ static void add_calm_verdict(const Telling *telling, LayerNews news, bool has_ga
                  record_number(telling->head, ACCURACY_NODES));
     if (!all_summed) {
         document_continue(document,
-                          " Sums in fp16 were tried on the real operands of %zu of the "
+                          " Sums in fp16 were tried in full, on real operands, in %zu of the "
                           "%.0f layers.",
                           news.summed_in_fp16, layers);
     }
@@ -223,6 +238,8 @@ static void add_sample_verdict(const Telling *telling, LayerNews news) {
     const char *gaps = gaps_of(telling);
     if (rounded.fate == FATE_BREAKS) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the answer.");
+    } else if (rounded.fate == FATE_DRIFTS && is_blank(rounded.worst)) {
+        document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output.");
     } else if (rounded.fate == FATE_DRIFTS) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output by %s.",
                      error_text(document->pool, rounded.error));

@@ -9,6 +9,33 @@ static bool is_bad(const Row *row) {
            row->result.accuracy.error > ACCURACY_TOLERANCE;
 }
 
+// A run looks for Inf in every output, but a prediction emulates only some of a large layer's.
+static bool saw_every_output(const Row *row) {
+    return row->source != SOURCE_MODELLED ||
+           row->result.accuracy.checked >=
+               (double)shape_operands(&row->subject.problem.shape).outputs[0];
+}
+
+static size_t count_in(const LayerErrors *errors, Precision precision) {
+    size_t count = 0;
+    for (size_t i = 0; i < errors->count; i++) {
+        count += errors->all[i].worst[precision] != NULL;
+    }
+    return count;
+}
+
+static size_t count_sampled(const LayerErrors *errors) {
+    size_t count = 0;
+    for (const LayerError *layer = errors->all; layer < errors->all + errors->count; layer++) {
+        bool is_sampled = false;
+        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+            is_sampled |= layer->worst[precision] && !saw_every_output(layer->worst[precision]);
+        }
+        count += is_sampled;
+    }
+    return count;
+}
+
 void add_layer_verdict(Document *document, const Record *head, const LayerErrors *errors,
                        Source source) {
     size_t real = 0;
@@ -39,9 +66,17 @@ void add_layer_verdict(Document *document, const Record *head, const LayerErrors
                           precisions[precision].name);
         if (is_bad(row)) {
             document_continue(document, " (%s)", row->subject.label);
+        } else if (count_in(errors, precision) < errors->count) {
+            document_continue(document, " (which ran only %zu)", count_in(errors, precision));
         }
     }
     document_continue(document, "%s", told ? "." : "");
+    if (count_sampled(errors) > 0) {
+        document_continue(document,
+                          " Of %s, only some outputs were emulated, which can miss an overflow; "
+                          "a measured run checks them all.",
+                          word_count(count_sampled(errors), "layer").text);
+    }
     document->modelled = false;
 }
 
@@ -52,7 +87,8 @@ void layer_news_add(const LayerErrors *errors, LayerNews *news) {
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             const Row *row = layer->worst[precision];
             news->any_fails |= row && is_bad(row);
-            has_fp16_sums |= row && precisions[precision].sums == FORMAT_FP16;
+            has_fp16_sums |=
+                row && precisions[precision].sums == FORMAT_FP16 && saw_every_output(row);
         }
         summed += layer->is_real && has_fp16_sums;
     }

@@ -8,7 +8,7 @@
 // The emulation sums in fp32, so only the single layers speak for sums in fp16.
 typedef struct {
     bool any_fails;
-    size_t summed_in_fp16; // on their real operands
+    size_t summed_in_fp16; // on their real operands, for every output
 } LayerNews;
 
 void layer_news_add(const LayerErrors *errors, LayerNews *news);

@@ -70,7 +70,8 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
         return;
     }
     table.key = "Emulated: each node computes in fp32, and its inputs, weights and outputs are "
-                "rounded to fp16. Error: relative, against the fp32 run; for whole numbers, the "
+                "rounded to fp16. Error: relative, against the fp32 run, or absolute where that "
+                "gives only zeros; for whole numbers, the "
                 "share that differ. Top class: the largest entry of the first row, counted from 0.";
     document_add(document, BLOCK_SUBHEADING, "The whole network, emulated");
     document_add_table(document, &table);

@@ -36,7 +36,7 @@ void tell_coverage(Document *document, const SizedNetwork *network) {
     }
     document_continue(document, ".");
     if (*record_text(facts, NETWORK_BATCH)) {
-        document_continue(document, " The file fixes another batch, so its shapes were scaled.");
+        document_continue(document, " It was read at another batch, so its shapes were scaled.");
     }
 }
 
@@ -45,6 +45,11 @@ void tell_if_partial(Document *document, const Totals *totals, const SizedNetwor
     if (totals->flops < flops * (1 - ROUNDING)) {
         document_continue(document, " These rows hold only %.4g%% of the layers' known FLOPs.",
                           percent_of(totals->flops, flops));
+    }
+    const double unsized = record_number(network->facts, NETWORK_LAYERS_UNSIZED);
+    if (unsized > 0) {
+        document_continue(document, " That leaves out %s of unknown work.",
+                          word_count((size_t)fmin(unsized, 1e9), "layer").text);
     }
 }
 

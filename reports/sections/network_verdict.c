@@ -3,6 +3,9 @@
 #include "reports/sections/network.h"
 #include "reports/sections/network_accuracy.h"
 #include "reports/wording.h"
+#include "results/network_facts.h"
+
+#include <string.h>
 
 static void tell_speed(Document *document, const Study *study, const Networks *file) {
     size_t told = 0;
@@ -10,6 +13,13 @@ static void tell_speed(Document *document, const Study *study, const Networks *f
                  "These are the times of the convolutions and matrix products alone, each run by "
                  "itself, and not of a whole inference.");
     document_lead(document, "Speed.");
+    const char *stored_as = record_text(file->all[0].facts, NETWORK_STORED_AS);
+    if (strstr(stored_as, "int")) {
+        document_continue(document,
+                          " The file is quantised to %s: its shapes are timed in floating point, "
+                          "and not as it runs.",
+                          stored_as);
+    }
     for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
         for (const DeviceResults *device = study->devices;
              device < study->devices + study->device_count; device++) {

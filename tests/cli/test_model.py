@@ -72,6 +72,7 @@ class Layers(ModelTest):
                 told = self.call("--dry-run", "--model", "net.onnx").stderr
                 self.assertRegex(told, f"layer '{layer}' is left out: .*{words}")
                 self.assertIn("the cases cover", told)
+                self.assertEqual("--sample" in told, "has sizes that only a run" in told)
 
     def test_declared_sizes_fill_gaps_unless_one_is_wrong(self):
         some = value("some", [1, 8])

@@ -105,6 +105,15 @@ class TfliteTest(ProgramTest):
             self.assertIn(word, reasons[layer])
             self.assertIn(reasons[layer], report)
         self.assertIn("6 of its 10 convolutions", report)
+        self.assertIn("That leaves out 4 layers of unknown work.", report)
+
+    def test_the_times_of_a_quantised_file_are_not_said_to_be_its_own(self):
+        model = lite.Model()
+        weights = model.weight((3, 4))
+        model.tensors[weights][1] = 9  # int8
+        model.node(lite.FULLY_CONNECTED, [model.input("x", (1, 4)), weights], "dense", (1, 3))
+        told = self.call("predict", "--gpu", "p100", "--no-report", "--model", self.path_of(model))
+        self.assertIn("quantised to int8", " ".join(told.stdout.split()))
 
     def test_widened_weights_count_once_and_are_no_activations(self):
         facts = self.facts(lite.with_every_rule())

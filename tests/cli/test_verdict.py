@@ -57,6 +57,26 @@ class OneRun(SampleTest):
         self.assertIn("No alarm on this sample where layers sum in fp32", done.verdict)
         self.assertIn("0 of the 1 layers", done.verdict)
 
+    def test_a_prediction_clears_only_the_sums_that_it_emulated(self):
+        for rows, is_cleared in ((2, True), (2000, False)):
+            self.write("net.onnx", after_layer([node("Relu", "h", "y")], dims=(rows, 4)))
+            self.write("x.npy", npy((rows, 4), [1, 2, 3, 4] * rows))
+            what = ["--model", "net.onnx", "--sample", "x.npy", "--out", f"out{rows}"]
+            told = self.call("predict", "--gpu", "p100", "--no-report", *what).stdout
+            told = " ".join(told.split())
+            self.assertEqual("No alarm on this sample:" in told, is_cleared)
+            self.assertEqual("Of 1 layer, only some outputs" in told, not is_cleared)
+
+    def test_an_output_of_zeros_shows_little_and_has_no_relative_error(self):
+        done = self.check(after_layer([node("Relu", "h", "y")]), [-1, -2, -3, -4])
+        self.assertRegex(done.verdict, "^Only partly checked.* nothing but zeros")
+        # fp16 makes 1025 of 1024.6.
+        nodes = [node("Sub", "h level", "shifted"), node("Floor", "shifted", "y")]
+        done = self.check(after_layer(nodes, [LEVEL], dims=(1, 1, 1)), npy((1, 1, 1), [1024.6]))
+        self.assertRegex(
+            done.verdict, r"^On this sample, fp16 changes the output\. .*norm of 1\.00"
+        )
+
     def test_a_layer_that_fares_badly_is_no_all_clear(self):
         nodes = [node("MatMul", "x w", "h", "layer"), node("Add", "h level", "y")]
         weights = [tensor("w", [2, 1], [1, -1]), LEVEL]

@@ -12,6 +12,8 @@ enum {
     MOST_NAME_BYTES = 900 // of a label; a longer one is cut
 };
 
+#define NEEDS_A_RUN "has sizes that only a run can tell" // ends a layer's reason
+
 typedef struct {
     const char *name;         // as in the file, for converters; may be empty
     const char *label;        // for people: UTF-8 on one line. The name, or else the first output's

@@ -30,7 +30,7 @@ bool step_give_up(Step *step, const char *format, ...) {
 }
 
 bool step_needs_a_run(Step *step) {
-    return step_give_up(step, "has sizes that only a run can tell");
+    return step_give_up(step, NEEDS_A_RUN);
 }
 
 bool step_misfit(Step *step) {

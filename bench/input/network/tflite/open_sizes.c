@@ -6,6 +6,10 @@
 
 #include <math.h>
 
+enum {
+    MOST_INPUTS_READ = 64 // for each further output, or a small file could ask for endless work
+};
+
 // One open axis of an output. A rule returns its size, or NaN.
 typedef struct {
     const Operation *operation;
@@ -223,7 +227,9 @@ void settle_outputs(const Operation *operation) {
             continue;
         }
         Notes *notes = &operation->notes[index];
-        if (notes->open_axes) {
+        if (notes->open_axes && i > 0 && operation->node->input_count > MOST_INPUTS_READ) {
+            output->has_dims = false;
+        } else if (notes->open_axes) {
             settle(operation, output, notes->open_axes);
         }
         if (output->has_dims) {

@@ -9,6 +9,7 @@
 #define COARSE_ERROR 1e-4 // inputs with 11 bits cost about 3e-4
 #define LOW_SHARE 0.25
 #define LOW_SHARE_QR 0.05 // its panels are sequential, so no kernel comes near the ceiling
+#define HIGH_SHARE 1.15   // clocks vary by less
 #define HIGH_NOISE 0.1
 
 typedef struct {
@@ -140,6 +141,15 @@ static double below_ceiling(Instance at) {
     return ceiling_share(at.row) < least ? 1 / ceiling_share(at.row) : NAN;
 }
 
+// A convolution may do fewer operations than it is credited with.
+static double above_ceiling(Instance at) {
+    const double share = row_gflops(at.row) / at.row->peak_gflops;
+    return is_measured_time(at) && at.row->subject.problem.shape.workload != WORKLOAD_CONV &&
+                   share > HIGH_SHARE
+               ? share
+               : NAN;
+}
+
 static double throttled(Instance at) {
     const Conditions *conditions = &at.row->result.conditions;
     return is_ok(at.row) && conditions->throttle[0] && strcmp(conditions->throttle, "none") != 0
@@ -196,6 +206,7 @@ static Rule *const rules[FINDING_COUNT] = {
     [FINDING_ODD_SIZE] = odd_size,
     [FINDING_LAUNCH] = launch,
     [FINDING_BELOW_CEILING] = below_ceiling,
+    [FINDING_ABOVE_CEILING] = above_ceiling,
     [FINDING_THROTTLED] = throttled,
     [FINDING_SHARED] = shared,
     [FINDING_NOISY] = noisy,

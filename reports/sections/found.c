@@ -27,6 +27,9 @@ static const struct {
     [FINDING_LAUNCH] = {"Launch cost dominates.", "No precision can help much."},
     [FINDING_BELOW_CEILING] = {"Far below the ceiling.",
                                "That points to the kernel, not to the device or the precision."},
+    [FINDING_ABOVE_CEILING] = {"Above the ceiling.",
+                               "The device was probably slowed while its ceilings were measured. "
+                               "Repeat the run before you rely on the limits and causes."},
     [FINDING_THROTTLED] = {"Throttled.", "These times are longer than the device's best."},
     [FINDING_SHARED] = {"The device was shared.", "Another process may have slowed these rows."},
     [FINDING_NOISY] = {"Noisy.", "Repeat on an idle machine, or raise --max-time."},
@@ -83,6 +86,8 @@ static const char *evidence(Pool *pool, const DeviceResults *device, FindingKind
                          word_seconds(row->result.timing.median_s / finding->value).text);
     case FINDING_BELOW_CEILING:
         return pool_text(pool, "it reaches %.2g%% of the ceiling", 100 / finding->value);
+    case FINDING_ABOVE_CEILING:
+        return pool_text(pool, "it reaches %.0f%% of the arithmetic ceiling", 100 * finding->value);
     case FINDING_MIXED_ALGORITHMS:
         return pool_text(pool, "%s sets \"%s\" against fp32's \"%s\"",
                          word_ratio(speedup.ratio).text, row->result.algorithm,

@@ -108,6 +108,13 @@ static void far_below_the_ceiling(void **state) {
     assert_false(fires(fixture, FINDING_BELOW_CEILING));
 }
 
+static void above_the_ceiling(void **state) {
+    Fixture *fixture = *state;
+    add(fixture, "conv n=1,c=64,h=64,w=64,k=64,r=3,s=3", PRECISION_FP32, 1e-3);
+    assert_time_threshold(fixture, FINDING_ABOVE_CEILING, add(fixture, SQUARE, PRECISION_FP32, 1),
+                          0.45, 0.42);
+}
+
 static void sums_that_stall_overflow_or_underflow(void **state) {
     Fixture *fixture = *state;
     Row *row = add(fixture, "gemm 64x64x4096", PRECISION_FP16, 1);
@@ -229,6 +236,7 @@ int main(void) {
         fixture_test(an_odd_size_against_its_padded_neighbour),
         fixture_test(launch_cost_and_a_slow_kernel_are_told_apart),
         fixture_test(far_below_the_ceiling),
+        fixture_test(above_the_ceiling),
         fixture_test(sums_that_stall_overflow_or_underflow),
         fixture_test(lost_orthogonality),
         fixture_test(throttled_shared_and_noisy_rows),

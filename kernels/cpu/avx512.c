@@ -8,6 +8,7 @@
 #define KERNELS avx512_kernels
 #define LANES 16
 #define TILE_COLUMNS 12
+#define HAS_MASKS true
 
 typedef __m512 Vector;
 

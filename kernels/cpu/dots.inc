@@ -11,7 +11,8 @@ typedef Vector DotSums[DOT_COLUMNS][DOT_ROWS];
 typedef struct {
     const void *rows[DOT_ROWS];
     size_t first, count;
-    // The groups of columns share out the fetching, so that memory is never idle.
+    // The next rows are fetched into L2, which keeps more loads in flight than L1. The groups of
+    // columns share that out, so that memory is never idle.
     size_t lead_bytes, lead_step;
 } DotRows;
 
@@ -64,7 +65,8 @@ SPECIALISED void multiply_dot_tile(Format format, size_t columns, const Strip *s
     size_t term = 0;
     while (term + line <= depth) {
         UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
-            fetch(a->rows[i], a->lead_bytes);
+            fetch(a->rows[i], term * format_bytes(format) + LEAD_BYTES / 2);
+            fetch_to_l2((uintptr_t)a->rows[i] + a->lead_bytes);
         }
         a->lead_bytes += a->lead_step;
         UNROLLED for (size_t part = 0; part < line; part += LANES) {

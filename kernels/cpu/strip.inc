@@ -4,8 +4,8 @@ enum {
     SHORTEST_LEG = 16,
     LINES_AT_ONCE = 6,
     NARROW_COLUMNS = 6, // up to here there is a tile of every width
-    MIDDLE_COLUMNS = TILE_COLUMNS > 8 ? 8 : TILE_COLUMNS,
-    TALL = 4 // vectors in a tile that is too narrow for full speed
+    TALL = 4,           // vectors in a tile of few columns
+    TALL_COLUMNS = TILE_VECTORS * TILE_COLUMNS / TALL
 };
 
 // The widest tile that takes all the columns that are left, or else leaves enough for full speed.
@@ -39,6 +39,8 @@ SPECIALISED void start_band(Band *band, Format sums, const char *a) {
     band->direct = is_working(sums) && (sums == FORMAT_FP32 || (!adds && !band->scales)) &&
                    c->row_step == 1 && (rows >= TILE_ROWS || rows == LANES) &&
                    (earlier ? !adds && !band->scales : !adds || is_working(c->format));
+    const bool plain = !adds && !band->scales && c->row_step == 1 && is_working(c->format);
+    band->last_lanes = HAS_MASKS && plain ? rows % LANES : 0;
     if (earlier) {
         band->addend =
             (Columns){(char *)(earlier + band->row), strip->earlier.stride * sizeof(Real)};
@@ -105,18 +107,23 @@ SPECIALISED void multiply_down(TileKind kind, Band *band) {
     }
 }
 
+SPECIALISED void multiply_down_if(size_t columns, Format a_format, Format sums, Band *band) {
+    if (columns <= (is_working(sums) ? TALL_COLUMNS : 1) && columns == band->strip->columns) {
+        multiply_down((TileKind){a_format, sums, TALL, columns, false, false}, band);
+    }
+}
+
 // As many of the rows of a plain matrix as tall tiles can take.
 SPECIALISED void multiply_tall(Format a_format, Format sums, Band *band) {
-    if (band->strip->columns == 1) {
-        if (is_working(sums)) {
-            multiply_down((TileKind){a_format, sums, TALLEST, 1, false, false}, band);
-        }
-        multiply_down((TileKind){a_format, sums, TALL, 1, false, false}, band);
-    } else if (is_working(sums) && band->strip->columns == 2) {
-        multiply_down((TileKind){a_format, sums, TALL, 2, false, false}, band);
-    } else if (is_working(sums)) {
-        multiply_down((TileKind){a_format, sums, TALL, 3, false, false}, band);
+    if (is_working(sums) && band->strip->columns == 1) {
+        multiply_down((TileKind){a_format, sums, TALLEST, 1, false, false}, band);
     }
+    multiply_down_if(1, a_format, sums, band);
+    multiply_down_if(2, a_format, sums, band);
+    multiply_down_if(3, a_format, sums, band);
+    multiply_down_if(4, a_format, sums, band);
+    multiply_down_if(5, a_format, sums, band);
+    multiply_down_if(6, a_format, sums, band);
 }
 
 SPECIALISED void read_in_place(Band *band) {
@@ -178,13 +185,13 @@ APART size_t copy_and_multiply(Format sums, Band *band) {
 }
 
 // Pauses are as rare as they can be without fetching many lines at once.
-SPECIALISED void set_pauses(Band *band) {
+SPECIALISED void set_pauses(Band *band, size_t height) {
     const Strip *strip = band->strip;
     band->walk.pace = 0;
     band->leg = strip->depth;
     if (strip->next[0].runs > 0 || strip->next[1].runs > 0) {
         const size_t tiles =
-            divide_up(strip->rows, TILE_ROWS) * divide_up(strip->columns, TILE_COLUMNS);
+            divide_up(strip->rows, height) * divide_up(strip->columns, TILE_COLUMNS);
         const size_t lines = lines_in(&strip->next[0]) + lines_in(&strip->next[1]);
         size_t leg = SHORTEST_LEG;
         while (2 * leg <= strip->depth && 2 * leg * lines <= LINES_AT_ONCE * tiles * strip->depth) {
@@ -203,9 +210,11 @@ SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
     band.copy = NULL;
     band.scales = strip->c.alpha != 1;
     band.c.stride_bytes = strip->c.column_step * format_bytes(strip->c.format);
-    set_pauses(&band);
+    const bool tall =
+        strip->columns <= TALL_COLUMNS && a->tile_step == TILE_ROWS && !strip->copy.wanted;
+    set_pauses(&band, tall ? (strip->columns == 1 ? TALLEST : TALL) * LANES : TILE_ROWS);
     read_in_place(&band);
-    if (strip->columns < FULL_SPEED_COLUMNS && a->tile_step == TILE_ROWS && !strip->copy.wanted) {
+    if (tall) {
         multiply_tall_tiles(sums, &band);
     }
     for (; band.row < strip->rows; band.row += TILE_ROWS) {

@@ -10,8 +10,14 @@
 #define TAKES_ROUNDS true
 #endif
 
+// Whether part of a vector of the working format is loaded and stored as quickly as a whole one.
+#ifndef HAS_MASKS
+#define HAS_MASKS false
+#endif
+
 enum {
-    ROUND = 4,              // terms
+    ROUND = 4, // terms
+    MIDDLE_COLUMNS = TILE_COLUMNS > 8 ? 8 : TILE_COLUMNS,
     TALLEST = 8,            // vectors, for a single column
     COLUMNS_PER_POINTER = 3 // x86 can address p, p + s and p + 2s
 };
@@ -45,6 +51,7 @@ typedef struct {
     Columns c;
     Columns addend; // the earlier sums, or else C where the tiles add it themselves
     float addend_factor;
+    size_t last_lanes; // not 0: they do so too, but only so many lanes of the last vector
 } Band;
 
 typedef struct {
@@ -152,7 +159,9 @@ SPECIALISED void add_round(TileKind kind, Round round, Cursor *at, TileSums sums
 // The tiles that do most of the work take several terms to a round. With its other hardware thread
 // busy, a core has no slots to spare for moving pointers.
 SPECIALISED void add_terms(TileKind kind, Cursor *at, size_t count, TileSums sums) {
-    const bool full = kind.vectors * kind.columns == TILE_VECTORS * TILE_COLUMNS &&
+    const size_t least = kind.scattered ? TILE_COLUMNS : MIDDLE_COLUMNS;
+    const bool full = kind.vectors * kind.columns >= TILE_VECTORS * least &&
+                      (kind.scattered || kind.vectors == TILE_VECTORS) &&
                       kind.columns >= FULL_SPEED_COLUMNS && is_working(kind.sums) &&
                       is_working(kind.a_format) && !kind.copies;
     if (TAKES_ROUNDS && full && at->a_step_bytes == kind.vectors * sizeof(Vector) &&
@@ -209,6 +218,21 @@ SPECIALISED void visit(TileKind kind, Visit what, Format format, Columns place, 
     }
 }
 
+// Stores a tile whose last vector is not full.
+SPECIALISED void store_ragged(TileKind kind, const Band *band, size_t first, TileSums sums) {
+    char *column = band->c.top + first * band->c.stride_bytes;
+    const size_t last = kind.vectors - 1;
+    const size_t lanes = band->last_lanes, stride_bytes = band->c.stride_bytes;
+    UNROLLED for (size_t j = 0; j < kind.columns; j++) {
+        KEEP_AS_IT_IS(column);
+        UNROLLED for (size_t v = 0; v < last; v++) {
+            vector_store(column, WORKING, v * LANES, sums[j][v]);
+        }
+        vector_store_first(place_at(column, WORKING, last * LANES), sums[j][last], lanes);
+        column += stride_bytes;
+    }
+}
+
 // Half sums go on from the earlier ones. Others add them at the end, when they have arrived.
 SPECIALISED void start_tile(TileKind kind, const Band *band, size_t column, TileSums sums) {
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
@@ -247,6 +271,9 @@ SPECIALISED void finish_tile(TileKind kind, const Band *band, size_t column, Til
         visit(kind, VISIT_STORE, WORKING, band->c, column, 1, sums);
     } else if (direct) {
         visit(kind, VISIT_STORE, FORMAT_FP16, band->c, column, 1, sums);
+    } else if (HAS_MASKS && is_working(kind.sums) && kind.vectors <= TILE_VECTORS &&
+               band->last_lanes > 0) {
+        store_ragged(kind, band, column, sums);
     } else {
         Vector aside[TILE_COLUMNS * TILE_VECTORS];
         const Columns place = {(char *)aside, height * sizeof(Real)};

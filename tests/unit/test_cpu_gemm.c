@@ -174,7 +174,8 @@ static void fp32_sums_are_exact_on_integers(void **state) {
 // Random shapes seldom have columns a power of two apart, which are copied in other ways, and do
 // not cover every way of cutting the last columns into tiles.
 static void check_chosen_shapes(Device *device, Dice *dice) {
-    static const size_t colliding[][3] = {{1024, 17, 70}, {512, 33, 300}, {130, 30, 1024}};
+    static const size_t colliding[][3] = {
+        {1024, 17, 70}, {512, 33, 300}, {130, 30, 1024}, {35, 43, 1024}, {130, 75, 1024}};
     for (size_t i = 0; i < COUNT_OF(colliding) + 28; i++) {
         const size_t *sizes = i < COUNT_OF(colliding) ? colliding[i] : (size_t[]){213, i - 2, 21};
         for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16_ACC32; precision++) {
@@ -193,6 +194,21 @@ static void check_chosen_shapes(Device *device, Dice *dice) {
 static void colliding_columns_and_every_width_are_exact(void **state) {
     (void)state;
     on_every_device(check_chosen_shapes);
+}
+
+// Only the last matrix's last rows have nothing after them to read.
+static void check_ragged_batches(Device *device, Dice *dice) {
+    for (size_t m = 1; m < 40; m++) {
+        const Gemm gemm = {PRECISION_FP32, m, 1 + m % 14, 1 + m % 3, 3, .alpha = 1};
+        const Trial trial = draw_trial(gemm, DRAW_INTEGERS, dice);
+        check_trial(device, &trial, plain_result(&trial));
+        free_trial(&trial);
+    }
+}
+
+static void small_batches_of_every_height_are_exact(void **state) {
+    (void)state;
+    on_every_device(check_ragged_batches);
 }
 
 static void check_half_sums(Device *device, Dice *dice) {
@@ -344,6 +360,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fp32_sums_are_exact_on_integers),
         cmocka_unit_test(colliding_columns_and_every_width_are_exact),
+        cmocka_unit_test(small_batches_of_every_height_are_exact),
         cmocka_unit_test(fp16_equals_half_fma_in_order),
         cmocka_unit_test(fp16_rounds_once_at_ties),
         cmocka_unit_test(every_half_survives_the_conversions),

@@ -63,6 +63,26 @@ static void a_vector_of_columns_goes_to_the_tile_loop(void **state) {
     assert_int_equal(plan_of(&machine, "2000x8x2000:tn").method, METHOD_DOTS);
 }
 
+static void colliding_columns_are_copied_only_for_many_rows(void **state) {
+    (void)state;
+    const Machine machine = zen_4();
+    const MatmulPlan few = plan_of(&machine, "35x700x2048");
+    const MatmulPlan many = plan_of(&machine, "2048x2048x2048");
+    const MatmulPlan apart = plan_of(&machine, "35x700x2000");
+    assert_true(!few.copies_b && few.tile_columns == 8);
+    assert_true(many.copies_b && many.tile_columns == 12);
+    assert_true(!apart.copies_b && apart.tile_columns == 12);
+}
+
+static void a_streamed_matrix_is_fetched_in_order_only_from_memory(void **state) {
+    (void)state;
+    const Machine machine = zen_4();
+    const MatmulPlan near = plan_of(&machine, "1000x4x1000");
+    const MatmulPlan far = plan_of(&machine, "5000x4x5000");
+    assert_true(near.method == METHOD_STREAMED && far.method == METHOD_STREAMED);
+    assert_true(!near.fetches_a && far.fetches_a && far.depth < near.depth);
+}
+
 static void a_convolution_names_the_tile_that_it_uses(void **state) {
     (void)state;
     static const char *const cases[][2] = {{"n=1,c=32,h=9,w=9,k=16,r=1,s=1", "tile 16x6,"},
@@ -83,6 +103,8 @@ int main(void) {
         cmocka_unit_test(a_few_microseconds_of_work_get_a_second_thread),
         cmocka_unit_test(the_last_block_of_columns_is_nearly_as_wide_as_the_others),
         cmocka_unit_test(a_vector_of_columns_goes_to_the_tile_loop),
+        cmocka_unit_test(colliding_columns_are_copied_only_for_many_rows),
+        cmocka_unit_test(a_streamed_matrix_is_fetched_in_order_only_from_memory),
         cmocka_unit_test(a_convolution_names_the_tile_that_it_uses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,7 +25,8 @@ typedef struct {
 
 typedef enum {
     METHOD_PACKED,   // blocks of A are copied to the L2 cache, and used for many columns
-    METHOD_STREAMED, // a few columns of A at a time pass by all of B's, and sums wait in L2
+    METHOD_STREAMED, // A is read once where it lies, passing all of B's columns, and sums wait in
+                     // L2
     METHOD_IN_PLACE, // A is small enough to be read again where it lies
     METHOD_DOTS,     // inner products, where it lies along k
     METHOD_COUNT
@@ -44,7 +45,8 @@ typedef struct {
     Matmul product;
     Method method;
     Packing packing;
-    bool copies_b; // a panel at a time
+    bool copies_b;       // a panel at a time
+    size_t tile_columns; // fewer than the kernels' where B's columns would evict one another
     size_t a_lead_bytes;
     bool fetches_a, fetches_b, fetches_c;
     bool sums_in_c; // otherwise in the thread's scratch memory, until the last term

@@ -1,16 +1,16 @@
 #include "backends/cpu/matmul_method.h"
 
+#include "backends/cpu/crowding.h"
+
 enum {
-    // Up to this many columns, a block of A would be used too briefly to repay packing it.
-    FEW_COLUMNS = 24,
+    // Up to this many tiles across, a block of A would be used too briefly to repay packing it.
+    FEW_TILES = 5,
     FEW_DOT_COLUMNS = 32,
     // With more, inner products read both operands from L2, a vector for every two multiply-adds.
     QUICK_DOT_COLUMNS = 8,
     // One side is thin where it is at most this long, and the other several times as long.
     THIN = 128,
-    L3_IN_L2S = 16, // a guess at the part of L3 that other cores leave us
-    PAGE = 4096,    // after which the sets of L1 repeat
-    CROWD = 6       // lines in one set, which leave too little for the other operands
+    L3_IN_L2S = 16 // a guess at the part of L3 that other cores leave us
 };
 
 static Factor factor_of(Matrix matrix, bool along_k) {
@@ -63,17 +63,6 @@ Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
     return is_better_turned(machine, &plain) ? turned : plain;
 }
 
-// Would so many lines, this many bytes apart, crowd a set of L1?
-static bool collide_in_l1(size_t lines, size_t stride) {
-    const size_t slack = CACHE_LINE / CROWD;
-    for (size_t period = 1; period * CROWD <= lines && period <= PAGE / CACHE_LINE; period++) {
-        if (period * stride >= PAGE / 2 && (period * stride + slack) % PAGE <= 2 * slack) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static size_t term_bytes(const Matmul *product, const Factor *factor) {
     return factor->term_step * format_bytes(product->format);
 }
@@ -92,7 +81,8 @@ Method matmul_choose_method(const Machine *machine, const Matmul *product) {
         term_bytes(product, &product->a) * product->k <= machine->l1_bytes / 2) {
         return METHOD_IN_PLACE;
     }
-    return product->n <= FEW_COLUMNS ? METHOD_STREAMED : METHOD_PACKED;
+    const size_t few = FEW_TILES * kernels->tile_columns + FULL_SPEED_COLUMNS;
+    return product->n <= few ? METHOD_STREAMED : METHOD_PACKED;
 }
 
 bool matmul_is_cached(const MatmulPlan *plan, size_t lines) {
@@ -102,39 +92,53 @@ bool matmul_is_cached(const MatmulPlan *plan, size_t lines) {
            (double)(L3_IN_L2S * plan->machine->l2_bytes);
 }
 
+// A tile that is two lines high works long enough on each term to hide a miss in L1.
+static bool hides_misses(const CpuKernels *kernels) {
+    return kernels->tile_rows >= (size_t)2 * LINE_FLOATS;
+}
+
+static bool reads_a_often(const MatmulPlan *plan) {
+    return plan->product.n > 2 * plan->kernels->tile_columns;
+}
+
 // The tile loop reads an A that is in place from top to bottom of each tile, which is slow where
 // the tile is deep and its lines collide.
 static Packing choose_packing(const MatmulPlan *plan) {
     const Matmul *product = &plan->product;
-    const size_t stride = term_bytes(product, &product->a);
+    const bool stalls = !hides_misses(plan->kernels);
     if (plan->method == METHOD_PACKED) {
-        const bool slow = plan->depth > THIN && collide_in_l1((size_t)3 * CROWD, stride);
+        const bool slow = stalls && plan->depth > THIN &&
+                          collide_in_l1((size_t)3 * CROWD, term_bytes(product, &product->a));
         return product->a.step != 1 || slow ? PACKING_BEFORE : PACKING_IN_PASSING;
     }
-    const bool read_again = product->n >= plan->kernels->tile_columns + FULL_SPEED_COLUMNS;
-    return plan->method == METHOD_STREAMED && read_again && collide_in_l1(plan->depth, stride)
-               ? PACKING_IN_PASSING
-               : PACKING_NONE;
+    return plan->method == METHOD_STREAMED && stalls && reads_a_often(plan) ? PACKING_IN_PASSING
+                                                                            : PACKING_NONE;
 }
 
-bool matmul_copies_b(const MatmulPlan *plan) {
+void matmul_choose_b(MatmulPlan *plan) {
     const Matmul *product = &plan->product;
-    const bool dots = plan->method == METHOD_DOTS;
-    if (product->format != plan->kernels->working) {
-        return true;
+    const CpuKernels *kernels = plan->kernels;
+    const size_t stride = product->b.step * format_bytes(product->format);
+    plan->tile_columns = kernels->tile_columns;
+    if (product->format != kernels->working) {
+        plan->copies_b = true;
+    } else if (product->b.term_step != 1) {
+        plan->copies_b = plan->method == METHOD_DOTS ||
+                         term_bytes(product, &product->b) * product->k > plan->machine->l1_bytes;
+    } else if (plan->method == METHOD_STREAMED) {
+        plan->copies_b =
+            (product->n > CROWD || product->m >= THIN) && collide_in_l1(product->n, stride);
+    } else if (plan->method != METHOD_DOTS) {
+        // Few rows would not repay a copy. A narrower tile costs them less.
+        const bool crowds = collide_in_l1(min_size(product->n, L1_WAYS), stride);
+        plan->copies_b = crowds && product->m > THIN;
+        plan->tile_columns =
+            plan->copies_b ? kernels->tile_columns : columns_that_fit(kernels, stride);
     }
-    if (product->b.term_step != 1) {
-        return dots || term_bytes(product, &product->b) * product->k > plan->machine->l1_bytes;
-    }
-    const size_t in_tile = min_size(product->n, plan->kernels->tile_columns);
-    const size_t in_use = plan->method == METHOD_STREAMED ? product->n : in_tile;
-    // A crowd still fits in a set, if only just, so few rows do not repay the copy.
-    return !dots && (in_tile > CROWD || product->m >= THIN) &&
-           collide_in_l1(in_use, product->b.step * format_bytes(product->format));
 }
 
-// Only what is not likely to be in L2 already, and comes in pieces worth the bookkeeping. The
-// processor follows a streamed A by itself unless its columns collide.
+// Only what is not likely to be in L2 already, and comes in pieces worth the bookkeeping. For a
+// streamed A that is little used, that is worth it only from beyond L3.
 static void choose_fetching(MatmulPlan *plan) {
     const Matmul *product = &plan->product;
     const double l2 = (double)plan->machine->l2_bytes;
@@ -143,20 +147,22 @@ static void choose_fetching(MatmulPlan *plan) {
     const double operands = bytes * (double)(product->m + product->n) * (double)product->k;
     const bool far = operands * batch > l2 && operands > (double)plan->machine->l1_bytes &&
                      plan->method != METHOD_DOTS;
-    plan->fetches_a = far && plan->packing != PACKING_NONE;
+    const bool repays = plan->method == METHOD_STREAMED
+                            ? reads_a_often(plan) || !matmul_is_cached(plan, product->m)
+                            : plan->packing != PACKING_NONE;
+    plan->fetches_a = far && repays;
     plan->fetches_b = far && product->n >= FULL_SPEED_COLUMNS;
     plan->fetches_c = plan->sums_in_c && product->c_row_step == 1 &&
                       bytes * (double)product->m * (double)product->n * batch > l2 / 2;
 }
 
-// A streamed A is fetched further down its columns, and any other in its later terms.
+// A streamed A is fetched further down its columns, past the last line that an unaligned tile
+// touches, and any other in its later terms.
 static size_t choose_lead(const MatmulPlan *plan) {
     const size_t stride = term_bytes(&plan->product, &plan->product.a);
     if (plan->method == METHOD_STREAMED) {
-        const bool tall = plan->product.n < FULL_SPEED_COLUMNS;
-        return tall && matmul_is_cached(plan, plan->product.m)
-                   ? 0
-                   : (size_t)(tall ? 4 : 2) * CACHE_LINE;
+        const bool loads_limit = plan->product.n < FULL_SPEED_COLUMNS;
+        return loads_limit && matmul_is_cached(plan, plan->product.m) ? 0 : (size_t)4 * CACHE_LINE;
     }
     return 8 * max_size(stride, CACHE_LINE);
 }

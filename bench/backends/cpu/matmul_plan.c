@@ -4,9 +4,15 @@
 #include <math.h>
 
 enum {
-    // Columns of a large A that are read side by side; prefetchers follow only so many.
+    // Columns of a streamed A that are read side by side: from memory, for each column of B, and at
+    // most. Memory is quickest in long runs, but more columns of B need more terms to repay their
+    // sums.
     STREAMS = 8,
+    MOST_STREAMS = 128,
+    // Terms of a packed block.
     SHALLOW = 256,
+    DEEP = 512,
+    DEEPEST = 2048,
     // A small C with a long k is cut into slices of k, whose sums are added afterwards.
     SMALL_C = 4096,
     SHORTEST_SLICE = 1024,
@@ -34,27 +40,36 @@ static bool is_thin(const Matmul *product) {
     return product->n <= NARROW;
 }
 
+static size_t most_streamed_depth(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    // Short columns that follow one another are a single stream.
+    const size_t adjoining = plan->machine->l1_bytes / sizeof(float) / 2 / product->a.term_step;
+    return max_size(adjoining, matmul_is_cached(plan, product->m)
+                                   ? STREAMS * plan->kernels->tile_rows
+                                   : min_size(STREAMS * product->n, MOST_STREAMS));
+}
+
 static size_t most_depth(const MatmulPlan *plan) {
     const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    const size_t l1_floats = machine->l1_bytes / sizeof(float);
+    const size_t l2_floats = machine->l2_bytes / sizeof(float);
     if (plan->method == METHOD_DOTS) {
-        return machine->l2_bytes / 8 / sizeof(float) / product->n;
+        return l2_floats / 8 / product->n;
     }
     if (plan->method == METHOD_STREAMED) {
-        // Short columns that follow one another are a single stream.
-        const size_t adjoining = l1_floats / 2 / product->a.term_step;
-        // More columns of B take longer over each, and so can bear more streams.
-        const size_t least =
-            matmul_is_cached(plan, product->m) || product->n >= 6 ? 2 * STREAMS : STREAMS;
-        const size_t streams = product->n >= 12 ? (size_t)4 * STREAMS : least;
-        return max_size(adjoining, streams);
+        return most_streamed_depth(plan);
     }
-    // A strip of B stays in L1 while A passes through. Taller blocks, and so shallower ones, suit a
-    // thin product, which reads them in longer runs, and a B that is costly to copy for each.
-    const size_t most = l1_floats * 3 / 8 / plan->kernels->tile_columns;
-    const bool costly =
-        plan->copies_b && (product->b.term_step != 1 || !matmul_is_cached(plan, product->n));
+    // A strip of B mostly stays in L1 while A passes through.
+    const size_t l1_floats = machine->l1_bytes / sizeof(float);
+    const size_t most = min_size(l1_floats * 3 / 4 / plan->kernels->tile_columns, DEEP);
+    // With few rows it is little used, and better read in long runs.
+    if (product->m <= NARROW && !plan->copies_b) {
+        const size_t rows = round_up(product->m, plan->kernels->tile_rows);
+        return max_size(most, min_size(l2_floats / 2 / rows, DEEPEST));
+    }
+    // Taller blocks, and so shallower ones, suit a thin product, which reads them in longer runs,
+    // and a B that is costly to copy for each.
+    const bool costly = plan->copies_b && !matmul_is_cached(plan, product->n);
     const bool taller = is_thin(product) ? product->a.step == 1 : costly && product->m > NARROW;
     return taller ? min_size(most, SHALLOW) : most;
 }
@@ -95,6 +110,8 @@ static void choose_panels(MatmulPlan *plan) {
         plan->panel_columns = product->n;
     } else if (product->b.term_step != 1 && plan->copies_b) {
         plan->panel_columns = 3 * LINE_FLOATS; // whole cache lines of a transposed B
+    } else if (plan->tile_columns < tile_columns) {
+        plan->panel_columns = plan->tile_columns;
     } else {
         // Half of L1 holds a panel of B, and some of the C beneath it.
         const size_t floats = machine->l1_bytes / 2 / sizeof(float);
@@ -235,7 +252,7 @@ MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
                        .product = *product,
                        .method = matmul_choose_method(machine, product),
                        .threads = choose_threads(machine, product)};
-    plan.copies_b = matmul_copies_b(&plan);
+    matmul_choose_b(&plan);
     choose_depth(&plan);
     matmul_choose_feeding(&plan);
     choose_panels(&plan);
@@ -257,8 +274,7 @@ void matmul_describe(const MatmulPlan *plan, char *text, size_t size) {
     const Machine *machine = plan->machine;
     text_format(text, size, "%s %s", cpu_isa_names[machine->isa], method_names[plan->method]);
     if (plan->method != METHOD_DOTS) {
-        text_append(text, size, ", tile %zux%zu", plan->kernels->tile_rows,
-                    plan->kernels->tile_columns);
+        text_append(text, size, ", tile %zux%zu", plan->kernels->tile_rows, plan->tile_columns);
     }
     text_append(text, size, ", block %zux%zux%zu", min_size(plan->block_rows, plan->product.m),
                 min_size(plan->block_columns, plan->product.n),

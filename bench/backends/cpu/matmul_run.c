@@ -115,7 +115,11 @@ static void load_a(Work *work, const Pass *pass) {
     }
     const size_t step = plan->method == METHOD_DOTS ? a->step : a->term_step;
     strip->a = (Tiles){corner, product->format, step, work->kernels->tile_rows};
-    strip->copy = (Copy){work->a_scratch, plan->a_tile_step, plan->packing == PACKING_IN_PASSING};
+    // A vector that reaches past the last row finds the next matrix of the batch.
+    const bool may_overrun = plan->packing == PACKING_NONE && pass->batch + 1 < product->batch &&
+                             a->batch_step >= work->kernels->lanes;
+    strip->copy = (Copy){may_overrun ? NULL : work->a_scratch, plan->a_tile_step,
+                         plan->packing == PACKING_IN_PASSING};
 }
 
 static void load_b(Work *work, const Pass *pass, Span panel) {
@@ -135,9 +139,14 @@ static void load_b(Work *work, const Pass *pass, Span panel) {
     } else if (b->term_step == 1) {
         work->kernels->widen((Lines){corner, product->format, b->step}, panel.count, terms.count,
                              work->b_scratch, plan->b_stride);
-    } else {
+    } else if (plan->method == METHOD_DOTS) {
         work->kernels->transpose((Lines){corner, product->format, b->term_step}, terms.count,
                                  panel.count, work->b_scratch, plan->b_stride);
+    } else {
+        strip->b_stride = 1;
+        strip->b_step = panel.count;
+        work->kernels->widen((Lines){corner, product->format, b->term_step}, terms.count,
+                             panel.count, work->b_scratch, panel.count);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "backends/cpu/qr_update.h"
 
 #include "backends/cpu/cpu.h"
+#include "backends/cpu/crowding.h"
 
 enum {
     PACKED_TERMS = 128,
@@ -53,17 +54,23 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
     const size_t parts =
         divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / (gemm->transpose_a ? 2 : 4));
     const double vectors = (double)(rows * gemm->k) * (double)gemm->n / (double)kernels->lanes;
+    const Matrix trailing = gemm->transpose_a ? gemm->b : gemm->c;
+    const bool in_place = trailing.format == kernels->working;
     QrUpdate plan = {.machine = machine,
                      .gemm = gemm,
                      .rows = rows,
                      .columns = gemm->n,
+                     .width = in_place
+                                  ? columns_that_fit(kernels, trailing.column_stride *
+                                                                  format_bytes(trailing.format))
+                                  : kernels->tile_columns,
                      .depth = gemm->k,
                      .chain = gemm->k,
                      .threads = machine_threads_for(machine, vectors)};
     if (gemm->transpose_a) {
         plan.depth = even_part(gemm->k, parts, LINE_FLOATS);
         plan.chain = min_size(plan.depth, LONGEST_CHAIN);
-        plan.columns = even_part(gemm->n, plan.threads, kernels->tile_columns);
+        plan.columns = even_part(gemm->n, plan.threads, plan.width);
     } else {
         plan.rows = even_part(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
     }
@@ -128,12 +135,12 @@ static void run_item(const void *context, size_t item, size_t thread) {
     const Run *run = context;
     const QrUpdate *plan = run->plan;
     const Gemm *gemm = plan->gemm;
-    const size_t width = kernels_for(plan->machine, gemm)->tile_columns;
+    const size_t width = plan->width;
     const size_t row = gemm->transpose_a ? 0 : item * plan->rows;
     const size_t first = gemm->transpose_a ? item * plan->columns : 0;
     const size_t end = min_size(first + plan->columns, gemm->n);
     float *const widened = run->scratch + thread * plan->scratch_floats;
-    float *const sums = widened + width * plan->b_stride;
+    float *const sums = widened + kernels_for(plan->machine, gemm)->tile_columns * plan->b_stride;
     for (size_t term = 0; term < gemm->k; term += plan->depth) {
         for (size_t column = first; column < end; column += width) {
             float *partial = gemm->transpose_a ? sums + (column - first) * plan->rows : NULL;

@@ -10,6 +10,7 @@ typedef struct {
     const Machine *machine;
     const Gemm *gemm;
     size_t rows, columns; // of an item of work
+    size_t width;         // of a strip
     size_t depth;         // that is taken at a time
     size_t chain;         // of those terms, that are summed one after another
     size_t b_stride, threads;

@@ -82,6 +82,10 @@ typedef struct {
 } Span;
 
 typedef struct {
+    size_t rows, columns;
+} TileSize;
+
+typedef struct {
     size_t lanes, tile_rows, tile_columns;
     // Of a vector's lanes, and so of B, the copies of A and the earlier sums. A table that works in
     // halves has only what half sums need.
@@ -90,6 +94,8 @@ typedef struct {
     // The tile loop, by the format of the sums. It takes a tile's rows across all the columns, and
     // then the next rows. Half sums can be carried from strip to strip only through `earlier`.
     void (*multiply[FORMAT_COUNT])(const Strip *strip);
+    // The tile with which that starts on a strip, for the label. No address is looked at.
+    TileSize (*first_tile)(Format sums, const Strip *strip);
     // For an A whose rows lie along k, `a.step` apart, and a B that does too. It sums in fp32.
     void (*multiply_dots)(const Strip *strip);
 

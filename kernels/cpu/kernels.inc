@@ -8,7 +8,7 @@
 //   vector_may_tie(value, rounded)     has any lane 12 low zero bits, and yet changed in rounding?
 //
 // It may define OWN_FACTORS, vector_load_factor and vector_fma_by, to multiply by an element of B
-// without a broadcast.
+// without a broadcast. The top of tile.inc has three more switches.
 //
 // Half arithmetic is a second file, whose Vector holds halves. It has no conversions to define, but
 // needs OWN_FACTORS, and FP32_KERNELS: the table that does the rest for the same processors.
@@ -41,6 +41,7 @@ const CpuKernels KERNELS = {
     .tile_rows = TILE_ROWS,
     .tile_columns = TILE_COLUMNS,
     .working = WORKING,
+    .first_tile = first_tile,
     .pack = pack,
     .widen = widen,
     .transpose = transpose,

@@ -107,11 +107,28 @@ SPECIALISED void multiply_down(TileKind kind, Band *band) {
     }
 }
 
+// The emulation has tall tiles for a single column only.
+SPECIALISED size_t most_tall_columns(Format sums) {
+    return is_working(sums) ? TALL_COLUMNS : 1;
+}
+
+// A tall tile needs rows that follow one another, as in a matrix that is read where it lies.
+SPECIALISED bool suits_tall_tiles(Format sums, const Strip *strip) {
+    return strip->columns <= most_tall_columns(sums) && strip->a.tile_step == TILE_ROWS &&
+           !strip->copy.wanted;
+}
+
+SPECIALISED size_t tallest_rows(Format sums, size_t columns) {
+    return (is_working(sums) && columns == 1 ? TALLEST : TALL) * (size_t)LANES;
+}
+
 SPECIALISED void multiply_down_if(size_t columns, Format a_format, Format sums, Band *band) {
-    if (columns <= (is_working(sums) ? TALL_COLUMNS : 1) && columns == band->strip->columns) {
+    if (columns <= most_tall_columns(sums) && columns == band->strip->columns) {
         multiply_down((TileKind){a_format, sums, TALL, columns, false, false}, band);
     }
 }
+
+_Static_assert(TALL_COLUMNS <= 6, "multiply_tall lists every width");
 
 // As many of the rows of a plain matrix as tall tiles can take.
 SPECIALISED void multiply_tall(Format a_format, Format sums, Band *band) {
@@ -140,11 +157,15 @@ SPECIALISED void read_copy(Band *band) {
     band->a_lead_bytes = LEAD_BYTES;
 }
 
+SPECIALISED bool tile_can_copy(Format sums, size_t height, size_t columns) {
+    return is_working(sums) && height >= TILE_ROWS && columns >= TILE_COLUMNS;
+}
+
 // Where it can, the first tile makes the copy as it goes. Returns the columns that are done.
 SPECIALISED size_t copy_band(Format a_format, Format sums, Band *band) {
     const Strip *strip = band->strip;
     const size_t height = min_size(TILE_ROWS, strip->rows - band->row);
-    if (is_working(sums) && height == TILE_ROWS && strip->columns >= TILE_COLUMNS) {
+    if (tile_can_copy(sums, height, strip->columns)) {
         multiply_tile((TileKind){a_format, sums, TILE_VECTORS, TILE_COLUMNS, true, false}, band, 0);
         return TILE_COLUMNS;
     }
@@ -210,9 +231,8 @@ SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
     band.copy = NULL;
     band.scales = strip->c.alpha != 1;
     band.c.stride_bytes = strip->c.column_step * format_bytes(strip->c.format);
-    const bool tall =
-        strip->columns <= TALL_COLUMNS && a->tile_step == TILE_ROWS && !strip->copy.wanted;
-    set_pauses(&band, tall ? (strip->columns == 1 ? TALLEST : TALL) * LANES : TILE_ROWS);
+    const bool tall = suits_tall_tiles(sums, strip);
+    set_pauses(&band, tall ? tallest_rows(sums, strip->columns) : TILE_ROWS);
     read_in_place(&band);
     if (tall) {
         multiply_tall_tiles(sums, &band);
@@ -239,6 +259,19 @@ SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
             read_in_place(&band);
         }
     }
+}
+
+static TileSize first_tile(Format sums, const Strip *strip) {
+    const size_t rows = strip->rows, columns = strip->columns;
+    const size_t tall = TALL * (size_t)LANES, tallest = tallest_rows(sums, columns);
+    if (suits_tall_tiles(sums, strip) && rows >= tall) {
+        return (TileSize){rows >= tallest ? tallest : tall, columns};
+    }
+    if (strip->copy.wanted && tile_can_copy(sums, rows, columns)) {
+        return (TileSize){TILE_ROWS, TILE_COLUMNS};
+    }
+    return (TileSize){rows > LANES ? TILE_ROWS : LANES,
+                      is_working(sums) ? next_width(columns) : next_emulated_width(columns)};
 }
 
 static void multiply_native(const Strip *strip) {

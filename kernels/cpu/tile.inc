@@ -9,7 +9,6 @@
 #ifndef TAKES_ROUNDS
 #define TAKES_ROUNDS true
 #endif
-
 // Whether part of a vector of the working format is loaded and stored as quickly as a whole one.
 #ifndef HAS_MASKS
 #define HAS_MASKS false
@@ -17,6 +16,7 @@
 
 enum {
     ROUND = 4, // terms
+    // The next tile below the widest.
     MIDDLE_COLUMNS = TILE_COLUMNS > 8 ? 8 : TILE_COLUMNS,
     TALLEST = 8,            // vectors, for a single column
     COLUMNS_PER_POINTER = 3 // x86 can address p, p + s and p + 2s
@@ -51,7 +51,7 @@ typedef struct {
     Columns c;
     Columns addend; // the earlier sums, or else C where the tiles add it themselves
     float addend_factor;
-    size_t last_lanes; // not 0: they do so too, but only so many lanes of the last vector
+    size_t last_lanes; // of a ragged tile that goes to C through a mask; otherwise 0
 } Band;
 
 typedef struct {

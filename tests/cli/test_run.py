@@ -85,6 +85,15 @@ class Rows(ProgramTest):
                 self.assertAlmostEqual(found[(*case, "fp16-acc32")] / mixed, 1, delta=0.15)
                 self.assertAlmostEqual(found[(*case, "fp16")] / half, 1, delta=0.15)
 
+    def test_a_qr_whose_columns_collide_in_l1_is_right_and_names_its_narrower_tile(self):
+        precisions = ("--precision", "fp32,fp16-acc32")
+        single, half = self.measure(*CPU, *precisions, "--qr", "1024x259").rows
+        for row, roundoff in ((single, 2**-24), (half, 2**-11)):
+            self.assertEqual(row["status"], "ok")
+            self.assertLess(float(row["error"]), 16 * roundoff)
+            self.assertLess(float(row["orthogonality"]), 16 * roundoff)
+        self.assertRegex(single["algorithm"], r", tile \d+x[68]$")
+
     def test_error_is_split_into_inputs_and_arithmetic(self):
         fp32, mixed, half = self.measure(*CPU, *THREE, "--gemm", "64x64x256").rows
         self.assertEqual((fp32["error_inputs"], fp32["error_arithmetic"]), ("0", fp32["error"]))

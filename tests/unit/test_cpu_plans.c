@@ -21,6 +21,14 @@ static Machine zen_4(void) {
                      .grain = grain_of(kernels)};
 }
 
+// For questions that the kernels themselves answer.
+static Machine runnable_zen_4(void) {
+    if (!cpu_isa_available(CPU_ISA_AVX512)) {
+        skip();
+    }
+    return zen_4();
+}
+
 static Shape shape_from(Workload workload, const char *text) {
     Shape shape;
     Error error;
@@ -28,11 +36,15 @@ static Shape shape_from(Workload workload, const char *text) {
     return shape;
 }
 
-static MatmulPlan plan_of(const Machine *machine, const char *text) {
-    const Job job = {.shape = shape_from(WORKLOAD_GEMM, text), .precision = PRECISION_FP32};
+static MatmulPlan plan_in(const Machine *machine, Precision precision, const char *text) {
+    const Job job = {.shape = shape_from(WORKLOAD_GEMM, text), .precision = precision};
     const Gemm gemm = job_gemm(&job);
     const Matmul product = matmul_of_gemm(machine, &gemm);
     return matmul_plan(machine, &product);
+}
+
+static MatmulPlan plan_of(const Machine *machine, const char *text) {
+    return plan_in(machine, PRECISION_FP32, text);
 }
 
 static void a_few_microseconds_of_work_get_a_second_thread(void **state) {
@@ -83,6 +95,31 @@ static void a_streamed_matrix_is_fetched_in_order_only_from_memory(void **state)
     assert_true(!near.fetches_a && far.fetches_a && far.depth < near.depth);
 }
 
+static void a_product_names_the_tile_that_it_uses(void **state) {
+    (void)state;
+    static const struct {
+        Precision precision;
+        const char *shape, *tile;
+    } cases[] = {{PRECISION_FP32, "2048x2048x2048", "tile 32x12,"},
+                 {PRECISION_FP32, "35x700x2048", "tile 32x8,"},
+                 {PRECISION_FP32, "2000x16x2000:tn", "tile 16x12,"},
+                 {PRECISION_FP32, "5000x1x5000", "tile 128x1,"},
+                 {PRECISION_FP32, "100x1x50", "tile 64x1,"},
+                 {PRECISION_FP32, "40x5x50", "tile 32x5,"},
+                 {PRECISION_FP16_ACC32, "5000x6x5000", "tile 64x6,"},
+                 {PRECISION_FP16, "5000x1x5000", "tile 64x1,"},
+                 {PRECISION_FP16, "512x512x512", "tile 32x6,"}};
+    const Machine machine = runnable_zen_4();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const MatmulPlan plan = plan_in(&machine, cases[i].precision, cases[i].shape);
+        char text[128];
+        matmul_describe(&plan, text, sizeof text);
+        if (!strstr(text, cases[i].tile)) {
+            fail_msg("%s: %s", cases[i].shape, text);
+        }
+    }
+}
+
 static void a_convolution_names_the_tile_that_it_uses(void **state) {
     (void)state;
     static const char *const cases[][2] = {{"n=1,c=32,h=9,w=9,k=16,r=1,s=1", "tile 16x6,"},
@@ -105,6 +142,7 @@ int main(void) {
         cmocka_unit_test(a_vector_of_columns_goes_to_the_tile_loop),
         cmocka_unit_test(colliding_columns_are_copied_only_for_many_rows),
         cmocka_unit_test(a_streamed_matrix_is_fetched_in_order_only_from_memory),
+        cmocka_unit_test(a_product_names_the_tile_that_it_uses),
         cmocka_unit_test(a_convolution_names_the_tile_that_it_uses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,8 +25,7 @@ typedef struct {
 
 typedef enum {
     METHOD_PACKED,   // blocks of A are copied to the L2 cache, and used for many columns
-    METHOD_STREAMED, // A is read once where it lies, passing all of B's columns, and sums wait in
-                     // L2
+    METHOD_STREAMED, // each tile of A passes all of B's columns at once, and sums wait in L2
     METHOD_IN_PLACE, // A is small enough to be read again where it lies
     METHOD_DOTS,     // inner products, where it lies along k
     METHOD_COUNT
@@ -67,6 +66,8 @@ Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm);
 
 MatmulPlan matmul_plan(const Machine *machine, const Matmul *product);
 size_t matmul_workspace_bytes(const MatmulPlan *plan);
+// The tile that a block starts with. Inner products have none, and give zeros.
+TileSize matmul_tile(const MatmulPlan *plan);
 void matmul_describe(const MatmulPlan *plan, char *text, size_t size);
 
 // The workspace is aligned to a cache line.

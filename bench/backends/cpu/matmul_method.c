@@ -3,7 +3,7 @@
 #include "backends/cpu/crowding.h"
 
 enum {
-    // Up to this many tiles across, a block of A would be used too briefly to repay packing it.
+    // Up to this many tiles across and a narrow one, A is used too briefly to repay packing blocks.
     FEW_TILES = 5,
     FEW_DOT_COLUMNS = 32,
     // With more, inner products read both operands from L2, a vector for every two multiply-adds.
@@ -101,8 +101,8 @@ static bool reads_a_often(const MatmulPlan *plan) {
     return plan->product.n > 2 * plan->kernels->tile_columns;
 }
 
-// The tile loop reads an A that is in place from top to bottom of each tile, which is slow where
-// the tile is deep and its lines collide.
+// The tile loop reads an A that is in place from top to bottom of each tile. A tile that cannot
+// hide the misses is slow at that where it is deep and its lines collide, or where A is read often.
 static Packing choose_packing(const MatmulPlan *plan) {
     const Matmul *product = &plan->product;
     const bool stalls = !hides_misses(plan->kernels);

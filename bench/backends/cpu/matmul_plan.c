@@ -4,9 +4,8 @@
 #include <math.h>
 
 enum {
-    // Columns of a streamed A that are read side by side: from memory, for each column of B, and at
-    // most. Memory is quickest in long runs, but more columns of B need more terms to repay their
-    // sums.
+    // A streamed A that comes from memory is read STREAMS columns side by side for each column of
+    // B. Memory is quickest with few streams, but more sums need more terms to repay visiting them.
     STREAMS = 8,
     MOST_STREAMS = 128,
     // Terms of a packed block.
@@ -273,8 +272,9 @@ void matmul_describe(const MatmulPlan *plan, char *text, size_t size) {
                                                            "inner products"};
     const Machine *machine = plan->machine;
     text_format(text, size, "%s %s", cpu_isa_names[machine->isa], method_names[plan->method]);
-    if (plan->method != METHOD_DOTS) {
-        text_append(text, size, ", tile %zux%zu", plan->kernels->tile_rows, plan->tile_columns);
+    const TileSize tile = matmul_tile(plan);
+    if (tile.rows > 0) {
+        text_append(text, size, ", tile %zux%zu", tile.rows, tile.columns);
     }
     text_append(text, size, ", block %zux%zux%zu", min_size(plan->block_rows, plan->product.m),
                 min_size(plan->block_columns, plan->product.n),

@@ -292,6 +292,19 @@ static void add_slices(const Run *run) {
     kernels->store((Lines){total.data, FORMAT_FP32, product->m}, product->m, product->n, &c);
 }
 
+TileSize matmul_tile(const MatmulPlan *plan) {
+    if (plan->method == METHOD_DOTS) {
+        return (TileSize){0, 0};
+    }
+    const Item item = item_at(plan, 0);
+    const bool packed = plan->packing == PACKING_BEFORE;
+    const Strip strip = {.rows = item.rows.count,
+                         .columns = panel_at(plan, item.columns, 0).count,
+                         .a.tile_step = packed ? plan->a_tile_step : plan->kernels->tile_rows,
+                         .copy.wanted = plan->packing == PACKING_IN_PASSING};
+    return plan->kernels->first_tile(plan->product.sums, &strip);
+}
+
 void matmul_run(const MatmulPlan *plan, void *workspace) {
     const Run run = {plan, workspace, (float *)workspace + plan->threads * scratch_floats(plan)};
     pool_run(plan->machine->pool, plan->threads, plan->items, run_item, &run);

@@ -22,6 +22,8 @@ enum {
 typedef struct {
     size_t bytes, threads;    // for a product that threads share
     size_t task_bytes, seats; // for a product on one thread, and how many may run at once
+    TileSize tile;            // of the largest product that has one
+    double tile_work;         // that product's multiply-adds
 } Needs;
 
 typedef struct {
@@ -38,6 +40,14 @@ static void need(const Context *context, size_t threads, size_t bytes) {
     *most = max_size(*most, round_up(bytes, 2 * (size_t)CACHE_LINE));
 }
 
+static void note_tile(Needs *needs, const Gemm *gemm, TileSize tile) {
+    const double work = (double)gemm->m * (double)gemm->n * (double)gemm->k;
+    if (tile.rows > 0 && work > needs->tile_work) {
+        needs->tile = tile;
+        needs->tile_work = work;
+    }
+}
+
 static bool multiply(void *opaque, const Gemm *gemm, Error *error) {
     (void)error;
     const Context *context = opaque;
@@ -45,6 +55,7 @@ static bool multiply(void *opaque, const Gemm *gemm, Error *error) {
     const MatmulPlan plan = matmul_plan(context->machine, &product);
     if (context->rehearses) {
         need(context, plan.threads, matmul_workspace_bytes(&plan));
+        note_tile(context->needs, gemm, matmul_tile(&plan));
     } else {
         matmul_run(&plan, context->workspace);
     }
@@ -79,6 +90,7 @@ static void multiply_packed(void *opaque, const Gemm *gemm, Address packed) {
     const QrUpdate plan = qr_update_plan(context->machine, gemm);
     if (context->rehearses) {
         need(context, plan.threads, plan.threads * plan.scratch_floats * sizeof(float));
+        note_tile(context->needs, gemm, qr_update_tile(&plan));
     } else {
         qr_update_run(&plan, cpu_pointer(packed), context->workspace);
     }
@@ -158,7 +170,6 @@ static bool factor(const Job *job, Context context, Error *error) {
 
 static bool plan_qr(Job *job, Error *error) {
     const Machine *machine = job->device->state;
-    const CpuKernels *kernels = machine_kernels(machine, precisions[job->precision].sums);
     const QrPlan plan = plan_of_job(job);
     Needs *needs = job->state = allocate(1, sizeof *needs, error);
     if (!needs ||
@@ -169,9 +180,12 @@ static bool plan_qr(Job *job, Error *error) {
         max_size(needs->bytes, needs->seats * needs->task_bytes);
     job->workspace_bytes[WORKSPACE_DRIVER] = qr_crew_workspace_bytes(&plan);
     text_format(job->algorithm, sizeof job->algorithm,
-                "%s Householder with look-ahead, panel %zu, leaf %zu, tile %zux%zu",
-                cpu_isa_names[machine->isa], plan.panel_width, plan.leaf_width, kernels->tile_rows,
-                kernels->tile_columns);
+                "%s Householder with look-ahead, panel %zu, leaf %zu", cpu_isa_names[machine->isa],
+                plan.panel_width, plan.leaf_width);
+    if (needs->tile.rows > 0) {
+        text_append(job->algorithm, sizeof job->algorithm, ", tile %zux%zu", needs->tile.rows,
+                    needs->tile.columns);
+    }
     return pool_start(machine->pool, max_size(needs->threads, needs->seats), error);
 }
 

@@ -47,6 +47,13 @@ static size_t even_part(size_t length, size_t parts, size_t multiple) {
     return round_up(divide_up(length, parts), multiple);
 }
 
+// Columns that are widened into a copy cannot collide.
+static size_t strip_width(const CpuKernels *kernels, Matrix trailing) {
+    return trailing.format == kernels->working
+               ? columns_that_fit(kernels, trailing.column_stride * format_bytes(trailing.format))
+               : kernels->tile_columns;
+}
+
 // A block of A stays in L2 while the columns pass, a tile's width at a time.
 QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
     const CpuKernels *kernels = kernels_for(machine, gemm);
@@ -54,16 +61,11 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
     const size_t parts =
         divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / (gemm->transpose_a ? 2 : 4));
     const double vectors = (double)(rows * gemm->k) * (double)gemm->n / (double)kernels->lanes;
-    const Matrix trailing = gemm->transpose_a ? gemm->b : gemm->c;
-    const bool in_place = trailing.format == kernels->working;
     QrUpdate plan = {.machine = machine,
                      .gemm = gemm,
                      .rows = rows,
                      .columns = gemm->n,
-                     .width = in_place
-                                  ? columns_that_fit(kernels, trailing.column_stride *
-                                                                  format_bytes(trailing.format))
-                                  : kernels->tile_columns,
+                     .width = strip_width(kernels, gemm->transpose_a ? gemm->b : gemm->c),
                      .depth = gemm->k,
                      .chain = gemm->k,
                      .threads = machine_threads_for(machine, vectors)};
@@ -75,10 +77,19 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
         plan.rows = even_part(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
     }
     plan.b_stride = odd_lines(plan.chain);
-    const size_t columns = gemm->transpose_a ? plan.columns : kernels->tile_columns;
+    const size_t columns = gemm->transpose_a ? plan.columns : plan.width;
     const size_t sums = gemm->transpose_a || widens_c(gemm) ? plan.rows * columns : 0;
-    plan.scratch_floats = kernels->tile_columns * plan.b_stride + round_up(sums, LINE_FLOATS);
+    plan.scratch_floats = plan.width * plan.b_stride + round_up(sums, LINE_FLOATS);
     return plan;
+}
+
+TileSize qr_update_tile(const QrUpdate *plan) {
+    const Gemm *gemm = plan->gemm;
+    const CpuKernels *kernels = kernels_for(plan->machine, gemm);
+    const Strip strip = {.rows = min_size(plan->rows, gemm->m),
+                         .columns = min_size(plan->width, gemm->n),
+                         .a.tile_step = kernels->tile_rows * gemm->k};
+    return kernels->first_tile(precisions[gemm->precision].sums, &strip);
 }
 
 typedef struct {
@@ -97,7 +108,7 @@ static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *w
     strip->b_stride = b.stride;
     strip->fetches_c = strip->c.beta != 0;
     if (widens_c(plan->gemm)) {
-        float *earlier = widened + kernels->tile_columns * plan->b_stride;
+        float *earlier = widened + plan->width * plan->b_stride;
         const Lines c = {strip->c.data, strip->c.format, strip->c.column_step};
         kernels->widen(c, strip->columns, strip->rows, earlier, plan->rows);
         strip->earlier = (Lines){earlier, FORMAT_FP32, plan->rows};
@@ -140,7 +151,7 @@ static void run_item(const void *context, size_t item, size_t thread) {
     const size_t first = gemm->transpose_a ? item * plan->columns : 0;
     const size_t end = min_size(first + plan->columns, gemm->n);
     float *const widened = run->scratch + thread * plan->scratch_floats;
-    float *const sums = widened + kernels_for(plan->machine, gemm)->tile_columns * plan->b_stride;
+    float *const sums = widened + width * plan->b_stride;
     for (size_t term = 0; term < gemm->k; term += plan->depth) {
         for (size_t column = first; column < end; column += width) {
             float *partial = gemm->transpose_a ? sums + (column - first) * plan->rows : NULL;

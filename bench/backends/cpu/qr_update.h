@@ -21,6 +21,7 @@ typedef struct {
 void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed);
 
 QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm);
+TileSize qr_update_tile(const QrUpdate *plan);
 void qr_update_run(const QrUpdate *plan, const void *packed, void *scratch);
 
 #endif

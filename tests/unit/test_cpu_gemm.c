@@ -177,7 +177,9 @@ static void check_chosen_shapes(Device *device, Dice *dice) {
     static const size_t colliding[][3] = {
         {1024, 17, 70}, {512, 33, 300}, {130, 30, 1024}, {35, 43, 1024}, {130, 75, 1024}};
     for (size_t i = 0; i < COUNT_OF(colliding) + 28; i++) {
-        const size_t *sizes = i < COUNT_OF(colliding) ? colliding[i] : (size_t[]){213, i - 2, 21};
+        const size_t *sizes = i < COUNT_OF(colliding)
+                                  ? colliding[i]
+                                  : (size_t[]){213, i + 1 - COUNT_OF(colliding), 21};
         for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16_ACC32; precision++) {
             const Gemm gemm = {precision, sizes[0], sizes[1], sizes[2], 1, .alpha = 1};
             Trial trial = draw_trial(gemm, DRAW_INTEGERS, dice);
@@ -199,10 +201,12 @@ static void colliding_columns_and_every_width_are_exact(void **state) {
 // Only the last matrix's last rows have nothing after them to read.
 static void check_ragged_batches(Device *device, Dice *dice) {
     for (size_t m = 1; m < 40; m++) {
-        const Gemm gemm = {PRECISION_FP32, m, 1 + m % 14, 1 + m % 3, 3, .alpha = 1};
-        const Trial trial = draw_trial(gemm, DRAW_INTEGERS, dice);
-        check_trial(device, &trial, plain_result(&trial));
-        free_trial(&trial);
+        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
+            const Gemm gemm = {precision, m, 1 + m % 14, 1 + m % 3, 3, .alpha = 1};
+            const Trial trial = draw_trial(gemm, DRAW_INTEGERS, dice);
+            check_trial(device, &trial, plain_result(&trial));
+            free_trial(&trial);
+        }
     }
 }
 

@@ -95,6 +95,25 @@ static void a_streamed_matrix_is_fetched_in_order_only_from_memory(void **state)
     assert_true(!near.fetches_a && far.fetches_a && far.depth < near.depth);
 }
 
+// Each of these has very deep tiles.
+static void scratch_stays_within_64_mib_on_128_threads(void **state) {
+    (void)state;
+    static const char *const shapes[] = {"1x1x12012:nn:b256", "2x2x9176:nn:b256",
+                                         "6x4x2048:nn:b256", "16384x16x32876:tn:b256",
+                                         "32x23373x87584:tn:b256"};
+    Machine machine = zen_4();
+    machine.l1_bytes = 48 << 10;
+    machine.l2_bytes = 2 * MIB;
+    machine.threads = 128;
+    machine.isa = cpu_isa_kernels(CPU_ISA_AVX512_FP16) ? CPU_ISA_AVX512_FP16 : machine.isa;
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
+            const MatmulPlan plan = plan_in(&machine, precision, shapes[i]);
+            assert_in_range(matmul_workspace_bytes(&plan), 1, 64 * MIB);
+        }
+    }
+}
+
 static void a_product_names_the_tile_that_it_uses(void **state) {
     (void)state;
     static const struct {
@@ -142,6 +161,7 @@ int main(void) {
         cmocka_unit_test(a_vector_of_columns_goes_to_the_tile_loop),
         cmocka_unit_test(colliding_columns_are_copied_only_for_many_rows),
         cmocka_unit_test(a_streamed_matrix_is_fetched_in_order_only_from_memory),
+        cmocka_unit_test(scratch_stays_within_64_mib_on_128_threads),
         cmocka_unit_test(a_product_names_the_tile_that_it_uses),
         cmocka_unit_test(a_convolution_names_the_tile_that_it_uses),
     };

@@ -90,7 +90,9 @@ static size_t choose_slice_depth(const MatmulPlan *plan, size_t depth) {
 
 static void choose_depth(MatmulPlan *plan) {
     const Matmul *product = &plan->product;
-    const size_t most = most_depth(plan);
+    // A tile of A must fit however many threads share the scratch memory.
+    const size_t fits = LEAST_SCRATCH / sizeof(float) / plan->kernels->tile_rows;
+    const size_t most = min_size(most_depth(plan), plan->method == METHOD_DOTS ? SIZE_MAX : fits);
     plan->slice_depth = choose_slice_depth(plan, most);
     plan->slices = divide_up(product->k, plan->slice_depth);
     plan->depth = even_part(min_size(plan->slice_depth, product->k), most, STREAMS);
@@ -241,7 +243,8 @@ static void lay_out_scratch(MatmulPlan *plan) {
     plan->sums_stride = odd_lines(plan->block_rows);
     const size_t tiles = plan->method == METHOD_PACKED ? plan->block_rows / kernels->tile_rows : 1;
     plan->a_floats = plan->method == METHOD_DOTS ? 0 : tiles * tile_floats;
-    plan->b_floats = widest * plan->b_stride;
+    // The spare line saves callers from an empty workspace.
+    plan->b_floats = plan->copies_b ? widest * plan->b_stride : LINE_FLOATS;
     plan->sums_floats = plan->sums_in_c ? 0 : plan->block_columns * plan->sums_stride;
 }
 

@@ -90,8 +90,8 @@ class Rows(ProgramTest):
         single, half = self.measure(*CPU, *precisions, "--qr", "1024x259").rows
         for row, roundoff in ((single, 2**-24), (half, 2**-11)):
             self.assertEqual(row["status"], "ok")
-            self.assertLess(float(row["error"]), 16 * roundoff)
-            self.assertLess(float(row["orthogonality"]), 16 * roundoff)
+            self.assertLess(float(row["error"]), 8 * roundoff)
+            self.assertLess(float(row["orthogonality"]), 8 * roundoff)
         self.assertRegex(single["algorithm"], r", tile \d+x[68]$")
 
     def test_error_is_split_into_inputs_and_arithmetic(self):

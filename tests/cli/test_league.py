@@ -1,0 +1,43 @@
+"""How `make bench` judges a suite, on made-up rows."""
+
+import contextlib
+import io
+import sys
+import unittest
+
+from support import ROOT
+
+sys.path.append(str(ROOT / "scripts"))
+from lib.league import Entrant, League, judge_league
+
+
+def verdict(ours, theirs):
+    """Each contender has a speed and a ceiling for each round."""
+    rounds = {"builtin": iter(ours), "peer": iter(theirs)}
+
+    def run(arguments):
+        gflops, peak = next(rounds[arguments[arguments.index("--impl") + 1]])
+        row = dict.fromkeys(("device", "driver", "threads", "library", "algorithm"), "")
+        row.update(label="large", shape="8x8x8", precision="fp32", fastest_share="1")
+        return [{**row, "gflops": str(gflops), "peak_gflops": str(peak)}]
+
+    league = League("made-up", Entrant("builtin"), [Entrant("peer")], 1.05, 0.9, "large", 0.88)
+    with contextlib.redirect_stdout(io.StringIO()):
+        return judge_league(league, len(ours), run)
+
+
+class Rounds(unittest.TestCase):
+    def test_a_peer_s_slowed_rounds_win_us_nothing(self):
+        met, text = verdict([(90, 100)] * 3, [(45, 50), (90, 100), (45, 50)])
+        self.assertFalse(met)
+        self.assertRegex(text, r"^1\.00 x the best of peer")
+
+    def test_our_slowed_rounds_cost_us_nothing(self):
+        met, text = verdict([(45, 50), (45, 50), (90, 100)], [(75, 100)] * 3)
+        self.assertTrue(met)
+        self.assertRegex(text, r"^1\.20 x .* 90% of the ceiling")
+
+    def test_a_ceiling_that_was_measured_low_flatters_nobody(self):
+        met, text = verdict([(80, 85)], [(40, 100)])
+        self.assertFalse(met)
+        self.assertIn("80% of the ceiling", text)

@@ -2,6 +2,7 @@
 
 #include "inference/rounding.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,11 @@ typedef enum {
     TERMS_VALUES,
     TERMS_MAGNITUDES,
     TERMS_SQUARES,
-    TERMS_MEAN_SQUARE, // which is then divided by
-    TERMS_VARIANCE,    // values, and squares: that bounds every way of working it out
-    TERMS_EXPONENTIALS // of each value less the largest
+    TERMS_NORM,            // squares, of whose sum the root is taken
+    TERMS_MEAN_SQUARE,     // likewise, of their mean
+    TERMS_VARIANCE,        // values, and squares: that bounds every way of working it out
+    TERMS_EXPONENTIALS,    // of each value less the largest
+    TERMS_RAW_EXPONENTIALS // or of the values as they are, which is how TensorRT takes them
 } Terms;
 
 typedef enum {
@@ -22,7 +25,8 @@ typedef enum {
     OVER_SPACE, // all but batch and channel
     OVER_ALL_BUT_CHANNEL,
     OVER_GROUP,
-    OVER_WINDOW,
+    OVER_WINDOW, // from here on, the sums overlap or span several tensors
+    OVER_INPUTS,
     OVER_NEAR_CHANNELS
 } Extent;
 
@@ -39,12 +43,12 @@ static const Rule rules[] = {
     {"ReduceMean", TERMS_VALUES, OVER_LISTED_AXES, NAN, false},
     {"ReduceLogSum", TERMS_VALUES, OVER_LISTED_AXES, NAN, false},
     {"ReduceL1", TERMS_MAGNITUDES, OVER_LISTED_AXES, NAN, false},
-    {"ReduceL2", TERMS_SQUARES, OVER_LISTED_AXES, NAN, false},
+    {"ReduceL2", TERMS_NORM, OVER_LISTED_AXES, NAN, false},
     {"ReduceSumSquare", TERMS_SQUARES, OVER_LISTED_AXES, NAN, false},
-    {"ReduceLogSumExp", TERMS_EXPONENTIALS, OVER_LISTED_AXES, NAN, false},
+    {"ReduceLogSumExp", TERMS_RAW_EXPONENTIALS, OVER_LISTED_AXES, NAN, false},
     {"Softmax", TERMS_EXPONENTIALS, OVER_AXIS, NAN, false},
     {"LogSoftmax", TERMS_EXPONENTIALS, OVER_AXIS, NAN, false},
-    {"LpNormalization", TERMS_MEAN_SQUARE, OVER_AXIS, NAN, false},
+    {"LpNormalization", TERMS_NORM, OVER_AXIS, NAN, false},
     {"LayerNormalization", TERMS_VARIANCE, OVER_FROM_AXIS, 1e-5, false},
     {"RMSNormalization", TERMS_MEAN_SQUARE, OVER_FROM_AXIS, 1e-5, false},
     {"SimplifiedLayerNormalization", TERMS_MEAN_SQUARE, OVER_FROM_AXIS, 1e-5, false},
@@ -54,15 +58,17 @@ static const Rule rules[] = {
     {"GroupNormalization", TERMS_VARIANCE, OVER_GROUP, 1e-5, false},
     {"MeanVarianceNormalization", TERMS_VARIANCE, OVER_ALL_BUT_CHANNEL, NAN, false},
     {"GlobalAveragePool", TERMS_VALUES, OVER_SPACE, NAN, false},
-    {"GlobalLpPool", TERMS_SQUARES, OVER_SPACE, NAN, false},
+    {"GlobalLpPool", TERMS_NORM, OVER_SPACE, NAN, false},
     {"AveragePool", TERMS_VALUES, OVER_WINDOW, NAN, false},
     {"LpPool", TERMS_SQUARES, OVER_WINDOW, NAN, false},
+    {"Mean", TERMS_VALUES, OVER_INPUTS, NAN, false},
     {"LRN", TERMS_SQUARES, OVER_NEAR_CHANNELS, NAN, false},
 };
 
-// Standard operators with a network inside, and vendors' operators with nothing.
-static const char *const opaque_ops[] = {"Loop",      "Scan",        "LSTM",       "GRU", "RNN",
-                                         "Attention", "SequenceMap", "ReduceProd", NULL};
+// Standard operators with inner values that we cannot follow, and vendors' operators with none.
+static const char *const opaque_ops[] = {"Loop", "Scan",      "LSTM",        "GRU",
+                                         "RNN",  "Attention", "SequenceMap", "ReduceProd",
+                                         "DFT",  "STFT",      "Det",         NULL};
 static const char *const plain_ops[] = {"Gelu",    "FastGelu", "BiasGelu", "QuickGelu",
                                         "BiasAdd", "ZipMap",   NULL};
 
@@ -125,12 +131,13 @@ static Layout layout_of(const Visit *visit, const Rule *rule, int64_t opset, con
 
 typedef struct {
     double sum, squares;
-    double top; // of exponentials
+    double held; // the sum of a norm's squares, each rounded to a half
+    double top;  // of exponentials
 } Group;
 
 // Returns the largest of the group's sums so far.
 static double add_term(Group *group, Terms terms, double value) {
-    if (terms == TERMS_EXPONENTIALS) {
+    if (terms >= TERMS_EXPONENTIALS) {
         const double top = group->sum > 0 ? fmax(group->top, value) : value;
         group->sum = group->sum * exp(fmin(0, group->top - top)) + exp(value - top);
         group->top = top;
@@ -138,22 +145,34 @@ static double add_term(Group *group, Terms terms, double value) {
     }
     group->sum += terms == TERMS_MAGNITUDES ? fabs(value) : value;
     group->squares += value * value;
-    const double plain =
-        terms == TERMS_SQUARES || terms == TERMS_MEAN_SQUARE ? 0 : fabs(group->sum);
-    return terms <= TERMS_MAGNITUDES || plain > group->squares ? plain : group->squares;
+    group->held += terms == TERMS_NORM ? round_to_half((float)fmin(value * value, 1)) : 0;
+    return terms <= TERMS_MAGNITUDES ? fabs(group->sum)
+           : terms == TERMS_VARIANCE ? fmax(fabs(group->sum), group->squares)
+                                     : group->squares;
+}
+
+// `held` is what halves make of a number whose root is needed.
+static void note_radicand(double exact, double held, HiddenSums *sums) {
+    if (exact < 1 && differs(held, exact)) {
+        sums->lost_variance = fmin(sums->lost_variance, exact);
+    }
+}
+
+static void note_variance(double variance, double epsilon, HiddenSums *sums) {
+    const double held = (double)round_to_half((float)variance) + round_to_half((float)epsilon);
+    note_radicand(variance + epsilon, held, sums);
 }
 
 static void finish_group(const Group *group, Terms terms, double length, HiddenSums *sums) {
-    if (terms == TERMS_EXPONENTIALS) {
-        sums->largest = fmax(sums->largest, group->sum);
+    if (terms >= TERMS_EXPONENTIALS) {
+        const double scale = terms == TERMS_RAW_EXPONENTIALS ? exp(fmax(0, group->top)) : 1;
+        sums->largest = fmax(sums->largest, fmin(scale * group->sum, FLT_MAX));
+    } else if (terms == TERMS_NORM) {
+        note_radicand(group->squares, group->held, sums);
     } else if (terms == TERMS_VARIANCE || terms == TERMS_MEAN_SQUARE) {
         const double mean = terms == TERMS_VARIANCE ? group->sum / length : 0;
-        const double variance = fmax(0, group->squares / length - mean * mean);
-        const double epsilon = isnan(sums->epsilon) ? 0 : sums->epsilon;
-        const double held = (double)round_to_half((float)variance) + round_to_half((float)epsilon);
-        if (variance < 1 && differs(held, variance + epsilon)) {
-            sums->lost_variance = fmin(sums->lost_variance, variance + epsilon);
-        }
+        note_variance(fmax(0, group->squares / length - mean * mean),
+                      isnan(sums->epsilon) ? 0 : sums->epsilon, sums);
     }
 }
 
@@ -201,8 +220,8 @@ static bool sum_groups(const Value *const addends[3], const Layout *layout, Term
     return true;
 }
 
-// A pool's output tells its whole sums.
-static double sum_in_window(const Visit *visit, const Rule *rule) {
+// The output of a pool or a Mean tells its whole sums.
+static double sum_by_output(const Visit *visit, const Rule *rule) {
     const Onnx__AttributeProto *window = node_attribute(visit->node, "kernel_shape");
     double largest = value_range(visit->outputs[0]->lanes[LANE_EXACT]).largest;
     if (rule->terms == TERMS_SQUARES) {
@@ -211,7 +230,7 @@ static double sum_in_window(const Visit *visit, const Rule *rule) {
     for (size_t i = 0; window && i < window->n_ints; i++) {
         largest *= (double)window->ints[i];
     }
-    return largest;
+    return largest * (double)visit->node->n_input;
 }
 
 static double sum_near_channels(const Visit *visit, const Value *input) {
@@ -234,6 +253,26 @@ static double sum_near_channels(const Visit *visit, const Value *input) {
     return largest;
 }
 
+// A dead channel has a variance of 0, and then only the epsilon keeps its divisor from 0.
+static void note_stored_variances(const Visit *visit, HiddenSums *sums) {
+    const Onnx__AttributeProto *epsilon = node_attribute(visit->node, "epsilon");
+    const Value *variances = visit_input(visit, 4);
+    for (size_t i = 0; value_floats(variances) && i < variances->count; i++) {
+        note_variance(value_floats(variances)[i], epsilon ? epsilon->f : 1e-5, sums);
+    }
+}
+
+// An Einsum of two operands is checked as a layer, and one that only turns its input sums nothing.
+static bool is_opaque(const Visit *visit) {
+    const Onnx__NodeProto *node = visit->node;
+    if (node_is(node, "Einsum")) {
+        return node->n_input > 2 ||
+               (node->n_input == 1 &&
+                visit->outputs[0]->lanes[LANE_EXACT]->count < visit_input(visit, 0)->count);
+    }
+    return node_is_standard(node) ? node_among(node, opaque_ops) : !node_among(node, plain_ops);
+}
+
 bool sums_hidden_in(const Visit *visit, int64_t opset, HiddenSums *sums, Error *error) {
     const Onnx__NodeProto *node = visit->node;
     const Rule *rule = rules;
@@ -243,18 +282,20 @@ bool sums_hidden_in(const Visit *visit, int64_t opset, HiddenSums *sums, Error *
     const bool is_known = rule < rules + COUNT_OF(rules) &&
                           (node_is_standard(node) || strcmp(node->domain, "com.microsoft") == 0);
     *sums = (HiddenSums){NAN, NAN, NAN, false};
+    if (node_is(node, "BatchNormalization")) {
+        note_stored_variances(visit, sums);
+    }
     if (!is_known) {
-        sums->is_opaque =
-            node_is_standard(node) ? node_among(node, opaque_ops) : !node_among(node, plain_ops);
+        sums->is_opaque = is_opaque(visit);
         return true;
     }
     const Value *input = visit_input(visit, 0);
     if (!value_floats(input)) {
         return true;
     }
-    if (rule->extent == OVER_WINDOW || rule->extent == OVER_NEAR_CHANNELS) {
-        sums->largest = rule->extent == OVER_WINDOW ? sum_in_window(visit, rule)
-                                                    : sum_near_channels(visit, input);
+    if (rule->extent >= OVER_WINDOW) {
+        sums->largest = rule->extent == OVER_NEAR_CHANNELS ? sum_near_channels(visit, input)
+                                                           : sum_by_output(visit, rule);
         return true;
     }
     const Onnx__AttributeProto *epsilon = node_attribute(node, "epsilon");

@@ -170,6 +170,39 @@ class Ranges(SampleTest):
         self.assertEqual(done.findings, {"norm": "variance_underflow"})
         self.assertIn("fp16 is at risk", done.verdict)
 
+    def test_a_norm_whose_squares_underflow(self):
+        nodes = [
+            node("ReduceL2", "h", "length", "norm"),
+            node("Div", "h length", "y"),
+            node("LpNormalization", "h", "z", "unit"),
+        ]
+        network = after_layer(nodes, outputs="y z")
+        self.assertEqual(self.check(network, ROW).findings, {})
+        done = self.check(network, [2**-13] * 4)
+        self.assertEqual(done.findings, dict.fromkeys(("norm", "unit"), "variance_underflow"))
+        for name in done.findings:
+            self.assertAlmostEqual(self.number(done, "finding", name) / 2**-24, 1, places=4)
+
+    def test_a_dead_channel_needs_its_epsilon(self):
+        weights = [tensor("ones", [4]), tensor("variance", [4], [1, 0, 1, 1])]
+        inputs = "h ones ones ones variance"
+        for epsilon, kept in ((1e-5, []), (1e-12, ["norm"])):
+            norm = node("BatchNormalization", inputs, "y", "norm", epsilon=epsilon)
+            self.assertEqual(self.check(after_layer([norm], weights), [3, 1, 2, 4]).kept, kept)
+
+    def test_sums_of_several_tensors_and_of_raw_exponentials(self):
+        nodes = [node("Mean", "h h h", "y", "mean"), node("ReduceLogSumExp", "h", "z", "log")]
+        done = self.check(after_layer(nodes, outputs="y z"), [12, 1, 2, 3])
+        self.assertEqual(self.number(done, "hidden_sum", "mean"), 36)
+        total = sum(map(math.exp, [12, 1, 2, 3]))
+        self.assertAlmostEqual(self.number(done, "hidden_sum", "log") / total, 1, places=4)
+        self.assertEqual(done.kept, ["log"])
+
+    def test_an_einsum_that_sums_but_is_no_layer_earns_no_all_clear(self):
+        for equation, words in (("ij->i", "Only partly checked"), ("ij->ji", "No alarm")):
+            network = after_layer([node("Einsum", "h", "y", equation=equation)])
+            self.assertIn(words, self.check(network, ROW).verdict)
+
     def test_the_branch_that_is_taken_is_checked(self):
         inner = [node("Mul", "h h", "a", "square"), node("Sqrt", "a", "b", "root")]
         choice = node(

@@ -14,6 +14,19 @@ static bool is_real(const Row *row) {
     return !ends_with(row->subject.operands, GENERATED_ACTIVATIONS);
 }
 
+bool layer_row_is_bad(const Row *row) {
+    return row->result.outcome.status != STATUS_OK ||
+           row->result.accuracy.error > ACCURACY_TOLERANCE;
+}
+
+const char *layer_row_other_sample(const Row *row, const Record *head) {
+    const char *operands = row->subject.operands;
+    const char *comma = strchr(operands, ',');
+    return comma && is_real(row) && !ends_with(operands, record_text(head, ACCURACY_SAMPLE))
+               ? comma + 1
+               : NULL;
+}
+
 // Below zero where the row has no result.
 static double badness(const Row *row) {
     if (!row) {
@@ -74,8 +87,7 @@ LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network,
         const Row *row = study->layer_checks[i];
         if (row->source == source && badness(row) >= 0 &&
             subjects_are_one_file(row->subject.network, network) &&
-            (!is_real(row) ||
-             ends_with(row->subject.operands, record_text(head, ACCURACY_SAMPLE)))) {
+            (!layer_row_other_sample(row, head) || layer_row_is_bad(row))) {
             rows[count++] = row;
         }
     }

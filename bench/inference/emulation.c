@@ -171,6 +171,7 @@ static bool on_output(void *context, size_t position, const Wire *wire, Error *e
     *report = (OutputReport){
         .elements = isnan(value_change(exact, exact).error) ? NAN : (double)exact->count,
         .zeros = value_floats(exact) || exact->count == 0 ? 0 : NAN,
+        .is_whole = !element_types[exact->type].is_real,
         .rows = classes ? (double)exact->count / (double)classes : NAN,
         .top = classes ? class_number(top_of(value_floats(exact), classes)) : NAN};
     for (size_t i = 0; value_floats(exact) && i < exact->count; i++) {

@@ -25,6 +25,7 @@ static inline Fate output_fate(const OutputInWay *output) {
 
 typedef struct {
     double elements, nonfinite, zeros, rows, top;
+    bool is_whole;
     OutputInWay ways[WAY_COUNT];
 } OutputReport;
 

@@ -48,6 +48,7 @@ static void state_output(FactList *facts, const OutputReport *output) {
     facts_add_number(facts, OUTPUT_ELEMENTS, output->elements);
     facts_add_number(facts, OUTPUT_NONFINITE_FP32, output->nonfinite);
     facts_add_number(facts, OUTPUT_ZEROS_FP32, output->zeros);
+    facts_add_number(facts, OUTPUT_WHOLE, output->is_whole && output->elements >= 0 ? 1 : NAN);
     facts_add_number(facts, OUTPUT_ROWS, output->rows);
     facts_add_number(facts, OUTPUT_TOP, output->top);
     for (Way way = 0; way < WAY_COUNT; way++) {

@@ -16,7 +16,7 @@ const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
     [NODE_UNDERFLOWS] = {"underflow", "underflows: its output is as small as ", ""},
     [NODE_READS_SMALL] = {"operand_underflow", "has a weight, constant or input of ",
                           ", which underflows"},
-    [NODE_LOSES_VARIANCE] = {"variance_underflow", "divides by the root of ", ", which underflows"},
+    [NODE_LOSES_VARIANCE] = {"variance_underflow", "takes the root of ", ", which underflows"},
     [NODE_MAGNIFIES] = {"magnifies", "magnifies rounding, to a relative error of ", ""},
     [NODE_CARRIES] = {"carries", "makes or reads values that must stay in fp32", NULL},
     [NODE_SATURATES] = {"harmless_overflow", "reaches ",
@@ -76,15 +76,34 @@ WayResult way_result(const FactList *facts, const Record *head, Way way) {
     return result;
 }
 
+static bool has_list(const Record *head) {
+    return record_number(head, ACCURACY_KEPT) > 0;
+}
+
+// What remains once the keep list, if there is one, has done its best.
+static Fate fate_left(const FactList *facts, const Record *head) {
+    return way_result(facts, head, has_list(head) ? WAY_KEPT : WAY_ROUNDED).fate;
+}
+
+bool accuracy_has_cautions(const FactList *facts, const Record *head) {
+    for (const Record *node = NULL; (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
+        if (record_finding(node) >= NODE_SATURATES && record_finding(node) <= NODE_LOSES_EPSILON) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool says_less(const FactList *facts, const Record *a, const Record *b) {
     const WayResult rounded[] = {way_result(facts, a, WAY_ROUNDED),
                                  way_result(facts, b, WAY_ROUNDED)};
-    const double kept[] = {record_number(a, ACCURACY_KEPT), record_number(b, ACCURACY_KEPT)};
+    const bool hold = rounded[0].fate == FATE_HOLDS;
     const int orders[] = {
         order_of(accuracy_ran(a), accuracy_ran(b)),
-        order_of(rounded[0].fate == FATE_BREAKS, rounded[1].fate == FATE_BREAKS),
-        order_of(way_result(facts, a, WAY_KEPT).fate, way_result(facts, b, WAY_KEPT).fate),
-        order_of(kept[0] > 0, kept[1] > 0),
+        order_of(rounded[0].fate, rounded[1].fate),
+        order_of(fate_left(facts, a), fate_left(facts, b)),
+        hold ? order_of(has_list(a), has_list(b)) : 0,
+        hold ? order_of(accuracy_has_cautions(facts, a), accuracy_has_cautions(facts, b)) : 0,
         output_compare(rounded[0].worst, rounded[1].worst, WAY_ROUNDED)};
     return first_order(orders, COUNT_OF(orders)) < 0;
 }

@@ -48,6 +48,7 @@
 #define OUTPUT_ELEMENTS "elements"             // absent where it is no tensor of numbers
 #define OUTPUT_NONFINITE_FP32 "nonfinite_fp32" // NaNs that it has without any rounding
 #define OUTPUT_ZEROS_FP32 "zeros_fp32"
+#define OUTPUT_WHOLE "whole"   // 1: not of reals, so its error is the share of entries that differ
 #define OUTPUT_ROWS "rows"     // of class scores, where it looks like those
 #define OUTPUT_TOP "top_class" // of the first row, in fp32
 
@@ -128,6 +129,9 @@ static inline bool finding_is_a_cause(NodeFinding finding) {
 
 NodeFinding record_finding(const Record *range);
 bool accuracy_ran(const Record *head); // on a sample, to the end; false for NULL
+
+// Whether a node comes close to the edge of fp16's range, with no harm on this sample.
+bool accuracy_has_cautions(const FactList *facts, const Record *head);
 
 // The accuracy record that says most about a network's file, from whichever run; or NULL. Among
 // samples it is the worst, so that a harmless one cannot hide it.

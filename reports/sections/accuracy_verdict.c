@@ -5,7 +5,6 @@
 #include "reports/wording.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     MOST_CAUSES_TOLD = 3
@@ -35,6 +34,10 @@ static bool is_blank(const Record *output) {
     return record_number(output, OUTPUT_ZEROS_FP32) == record_number(output, OUTPUT_ELEMENTS);
 }
 
+static bool is_whole(const Record *output) {
+    return record_number(output, OUTPUT_WHOLE) == 1;
+}
+
 // Ends a sentence that has said how the network was run.
 static void continue_with_way(const Telling *telling, Way way) {
     Document *document = telling->document;
@@ -58,6 +61,12 @@ static void continue_with_way(const Telling *telling, Way way) {
     if (is_blank(output) && record_number(output, OUTPUT_ELEMENTS) > 0 && result.error > 0) {
         document_continue(document, "%s has a norm of %s, where fp32 gives only zeros.", name,
                           magnitude_text(document->pool, result.error));
+        return;
+    }
+    if (is_whole(output) && record_number(output, OUTPUT_ELEMENTS) > 0) {
+        document_continue(document, "%s is of whole numbers, and differs in %.0f of %.0f.", name,
+                          result.error * record_number(output, OUTPUT_ELEMENTS),
+                          record_number(output, OUTPUT_ELEMENTS));
         return;
     }
     document_continue(document, "%s has an error of %s", name,
@@ -147,13 +156,16 @@ static void add_keep_list(const Telling *telling) {
                           word_count(counts.unnamed, "node").text);
     }
     if (counts.beyond_flags > 0) {
-        document_continue(
-            document,
-            " The script leaves out %s whose name trtexec cannot take%s; its comments "
-            "say which to rename.",
-            word_count(counts.beyond_flags, "node").text,
-            counts.unlisted > 0 ? pool_text(document->pool, ", and the list %zu", counts.unlisted)
-                                : "");
+        document_continue(document,
+                          " The script leaves out %s whose name trtexec cannot take; its comments "
+                          "say which to rename.",
+                          word_count(counts.beyond_flags, "node").text);
+    }
+    if (counts.unlisted > 0) {
+        document_continue(document,
+                          " The list lacks %zu of those too, whose name is too long or "
+                          "not one line of text.",
+                          counts.unlisted);
     }
 }
 
@@ -205,7 +217,7 @@ static void add_calm_verdict(const Telling *telling, LayerNews news, bool has_ga
         opening = news.any_fails ? "Only partly checked, and a single layer fares badly (below)"
                                  : "Only partly checked, with no alarm so far";
     } else if (news.any_fails) {
-        opening = "On this sample a single layer fares badly (below), though the outputs hold "
+        opening = "A single layer fares badly (below), though on this sample the outputs hold "
                   "where layers sum in fp32";
     }
     document_add(document, BLOCK_PARAGRAPH,
@@ -219,15 +231,32 @@ static void add_calm_verdict(const Telling *telling, LayerNews news, bool has_ga
     }
 }
 
-static void continue_with_worst_sample(const Telling *telling) {
+// No one order says which sample is worst in every respect, so one that changes more is told too.
+static void continue_with_other_samples(const Telling *telling) {
     const char *sample = record_text(telling->head, ACCURACY_SAMPLE);
-    for (const Record *other = NULL; (other = facts_next(telling->facts, TOPIC_ACCURACY, other));) {
-        if (accuracy_ran(other) && subjects_are_one_file(other->subject, telling->head->subject) &&
-            strcmp(record_text(other, ACCURACY_SAMPLE), sample) != 0) {
-            document_continue(telling->document, " The sample is %s, the worst of several.",
-                              operands_in_brief(sample).text);
-            return;
+    const WayResult own = result_of(telling, WAY_ROUNDED);
+    Telling other = {telling->document, telling->facts, NULL};
+    Telling furthest = other;
+    double most = fmax(own.error, ACCURACY_TOLERANCE);
+    bool is_alone = true;
+    while ((other.head = facts_next(telling->facts, TOPIC_ACCURACY, other.head))) {
+        if (accuracy_ran(other.head) &&
+            subjects_are_one_file(other.head->subject, telling->head->subject) &&
+            operands_compare(record_text(other.head, ACCURACY_SAMPLE), sample) != 0) {
+            const double error = result_of(&other, WAY_ROUNDED).error;
+            is_alone = false;
+            furthest = error > most ? other : furthest;
+            most = fmax(most, error);
         }
+    }
+    if (!is_alone) {
+        document_continue(telling->document, " The sample is %s, the worst of several.",
+                          operands_in_brief(sample).text);
+    }
+    if (furthest.head && own.fate != FATE_BREAKS) {
+        document_continue(telling->document, " On %s, without the keep list, ",
+                          operands_in_brief(record_text(furthest.head, ACCURACY_SAMPLE)).text);
+        continue_with_way(&furthest, WAY_ROUNDED);
     }
 }
 
@@ -238,7 +267,8 @@ static void add_sample_verdict(const Telling *telling, LayerNews news) {
     const char *gaps = gaps_of(telling);
     if (rounded.fate == FATE_BREAKS) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the answer.");
-    } else if (rounded.fate == FATE_DRIFTS && is_blank(rounded.worst)) {
+    } else if (rounded.fate == FATE_DRIFTS &&
+               (is_blank(rounded.worst) || is_whole(rounded.worst))) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output.");
     } else if (rounded.fate == FATE_DRIFTS) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output by %s.",
@@ -259,7 +289,7 @@ static void add_sample_verdict(const Telling *telling, LayerNews news) {
         document_continue(document, " No range is at fault, and no keep list was found that helps: "
                                     "see whether your use can bear it.");
     }
-    continue_with_worst_sample(telling);
+    continue_with_other_samples(telling);
     document_continue(document, "%s", gaps);
     if (record_number(telling->head, ACCURACY_WIDENED) == 1) {
         document_continue(document, " The file is in fp16 already, so the fp32 run has its rounded "
@@ -268,13 +298,10 @@ static void add_sample_verdict(const Telling *telling, LayerNews news) {
 }
 
 static void add_cautions(const Telling *telling) {
-    for (const Record *node = NULL; (node = next_of(telling, TOPIC_RANGE, node));) {
-        if (record_finding(node) >= NODE_SATURATES && record_finding(node) <= NODE_LOSES_EPSILON) {
-            document_add(telling->document, BLOCK_PARAGRAPH, "Other inputs may fare worse.");
-            document_lead(telling->document, "Close to the edge.");
-            continue_with_findings(telling, NODE_SATURATES, NODE_LOSES_EPSILON);
-            return;
-        }
+    if (accuracy_has_cautions(telling->facts, telling->head)) {
+        document_add(telling->document, BLOCK_PARAGRAPH, "Other inputs may fare worse.");
+        document_lead(telling->document, "Close to the edge.");
+        continue_with_findings(telling, NODE_SATURATES, NODE_LOSES_EPSILON);
     }
 }
 

@@ -4,14 +4,10 @@
 
 #include <math.h>
 
-static bool is_bad(const Row *row) {
-    return row->result.outcome.status != STATUS_OK ||
-           row->result.accuracy.error > ACCURACY_TOLERANCE;
-}
-
 // A run looks for Inf in every output, but a prediction emulates only some of a large layer's.
+// One that found an overflow has seen enough.
 static bool saw_every_output(const Row *row) {
-    return row->source != SOURCE_MODELLED ||
+    return row->source != SOURCE_MODELLED || row->result.outcome.status == STATUS_OVERFLOW ||
            row->result.accuracy.checked >=
                (double)shape_operands(&row->subject.problem.shape).outputs[0];
 }
@@ -36,6 +32,12 @@ static size_t count_sampled(const LayerErrors *errors) {
     return count;
 }
 
+static void continue_with_culprit(Document *document, const Row *row, const Record *head) {
+    const char *sample = layer_row_other_sample(row, head);
+    document_continue(document, " (%s%s%s)", row->subject.label, sample ? ", on " : "",
+                      sample ? operands_in_brief(sample).text : "");
+}
+
 void add_layer_verdict(Document *document, const Record *head, const LayerErrors *errors,
                        Source source) {
     size_t real = 0;
@@ -56,7 +58,7 @@ void add_layer_verdict(Document *document, const Record *head, const LayerErrors
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const Row *row =
             errors->worst[precision] ? errors->worst[precision]->worst[precision] : NULL;
-        if (!row || (precision == PRECISION_FP32 && !is_bad(row))) {
+        if (!row || (precision == PRECISION_FP32 && !layer_row_is_bad(row))) {
             continue;
         }
         const Status status = row->result.outcome.status;
@@ -64,8 +66,8 @@ void add_layer_verdict(Document *document, const Record *head, const LayerErrors
                           status == STATUS_OK ? word_error(row->result.accuracy.error).text
                                               : status_names[status],
                           precisions[precision].name);
-        if (is_bad(row)) {
-            document_continue(document, " (%s)", row->subject.label);
+        if (layer_row_is_bad(row)) {
+            continue_with_culprit(document, row, head);
         } else if (count_in(errors, precision) < errors->count) {
             document_continue(document, " (which ran only %zu)", count_in(errors, precision));
         }
@@ -86,7 +88,7 @@ void layer_news_add(const LayerErrors *errors, LayerNews *news) {
         bool has_fp16_sums = false;
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             const Row *row = layer->worst[precision];
-            news->any_fails |= row && is_bad(row);
+            news->any_fails |= row && layer_row_is_bad(row);
             has_fp16_sums |=
                 row && precisions[precision].sums == FORMAT_FP16 && saw_every_output(row);
         }

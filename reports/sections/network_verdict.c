@@ -62,7 +62,8 @@ void add_switches(Document *document) {
         const char *framework, *remark, *line;
     } switches[] = {
         {"TensorRT 10 and older",
-         "Where there is a keep list, run its script instead. Version 11 takes its types from the "
+         "Where there is a keep list, run its script instead; before version 8.4, as in JetPack 4, "
+         "call setPrecision and setOutputType on those layers. Version 11 takes its types from the "
          "ONNX file: convert that.",
          "trtexec --onnx=net.onnx --fp16"},
         {"ONNX",
@@ -80,7 +81,9 @@ void add_switches(Document *document) {
          "converter.target_spec.supported_types = [tf.float16]"},
         {"MXNet 1.x", "Import amp from mxnet.contrib, and hybridize and run the network first.",
          "net = amp.convert_hybrid_block(net)"},
-        {"PyTorch", "It keeps reductions in fp32 by itself.",
+        {"PyTorch",
+         "It keeps sum, pow, softmax and layer_norm in fp32 by itself, but not every operation: x "
+         "* x and mean run in the type of their inputs.",
          "with torch.autocast('cuda', dtype=torch.float16): y = model(x)"},
     };
     document_add(document, BLOCK_SUBHEADING, "The line that turns fp16 on");

@@ -67,6 +67,14 @@ class OneRun(SampleTest):
             self.assertEqual("No alarm on this sample:" in told, is_cleared)
             self.assertEqual("Of 1 layer, only some outputs" in told, not is_cleared)
 
+    def test_a_predicted_overflow_is_not_said_to_be_missed(self):
+        self.write("net.onnx", after_layer([node("Relu", "h", "y")]))
+        self.write("x.npy", npy((1, 4), [1, 2, 3, 1e6]))
+        card = ["predict", "--gpu", "p100", "--no-report", "--out", "card"]
+        told = " ".join(self.call(*card, "--model", "net.onnx", "--sample", "x.npy").stdout.split())
+        self.assertIn("overflow in fp16 (layer)", told)
+        self.assertNotIn("only some outputs", told)
+
     def test_an_output_of_zeros_shows_little_and_has_no_relative_error(self):
         done = self.check(after_layer([node("Relu", "h", "y")]), [-1, -2, -3, -4])
         self.assertRegex(done.verdict, "^Only partly checked.* nothing but zeros")
@@ -81,12 +89,19 @@ class OneRun(SampleTest):
         nodes = [node("MatMul", "x w", "h", "layer"), node("Add", "h level", "y")]
         weights = [tensor("w", [2, 1], [1, -1]), LEVEL]
         done = self.check(model(nodes, [value("x", [1, 2])], weights), [2049, 2046])
-        self.assertRegex(done.verdict, "^On this sample a single layer fares badly")
+        self.assertRegex(done.verdict, "^A single layer fares badly")
 
     def test_a_tie_that_breaks_is_news_only_among_classes(self):
         for dims, words in (((1, 2, 1, 1), "fp16 changes the answer"), ((1, 2, 1), "No alarm")):
             network = after_layer([node("Relu", "h", "y")], dims=dims)
             self.assertIn(words, self.check(network, npy(dims, [1, 1.0001])).verdict)
+
+    def test_labels_that_change_are_counted(self):
+        for rows, opening in ((200, "No alarm"), (2, "On this sample, fp16 changes the output.")):
+            network = after_layer([node("ArgMax", "h", "y", axis=1)], dims=(rows, 2))
+            done = self.check(network, npy((rows, 2), [1, 1.0001] + [2, 1] * (rows - 1)))
+            self.assertTrue(done.verdict.startswith(opening), done.verdict)
+            self.assertIn(f"is of whole numbers, and differs in 1 of {rows}.", done.verdict)
 
     def test_the_keep_files_need_no_report(self):
         done = self.check(branches(1), [400, 1, 1, 1])
@@ -117,6 +132,36 @@ class SeveralRuns(SampleTest):
         broken = self.check(network, [2**-17, 1, 2, 4])
         self.assertGreater(len(at_risk.kept), len(broken.kept))
         self.assertIn("fp16 changes the answer", self.merge(at_risk, broken))
+
+    def test_a_mere_risk_does_not_hide_a_changed_output(self):
+        network = rounded_for_good([node("ReduceMean", "h", "z")])
+        drifting = self.check(network, [1, 1, 1, 1])
+        at_risk = self.check(network, [20000] * 4)
+        self.assertEqual((len(drifting.kept), len(at_risk.kept)), (0, 1))
+        self.assertIn("fp16 changes the output by 2.80%", self.merge(drifting, at_risk))
+
+    def test_a_change_that_the_list_mends_is_told_beside_one_that_it_does_not(self):
+        network = rounded_for_good([node("Sub", "h level", "z")], [LEVEL])
+        mended = self.check(network, [1024.4, 1024, 1024, 1024])
+        report = self.merge(mended, self.check(network, [1, 1, 1, 1]))
+        self.assertIn("fp16 changes the output by 2.80%", report)
+        self.assertIn("the worst output, z, has an error of 100%", report)
+
+    def test_a_calm_sample_does_not_hide_a_close_call(self):
+        network = after_layer([node("Relu", "h", "y")])
+        runs = [self.check(network, row) for row in ([40000, 1, 1, 1], [0.1, 0.2, 0.3, 0.7])]
+        self.assertIn("Close to the edge", self.merge(*runs))
+
+    def test_a_calm_sample_does_not_hide_a_layer_that_fares_badly(self):
+        nodes = [node("MatMul", "x w", "h", "layer"), node("Add", "h level", "y")]
+        weights = [tensor("w", [2, 1], [1, -1]), scalar("level", 1e4)]
+        network = model(nodes, [value("x", [1, 2])], weights)
+        self.write("bad.npy", npy((1, 2), [2049, 2048]))
+        calm = self.check(network, [4, 1])
+        report = self.merge(calm, self.examine("--model", "net.onnx", "--sample", "bad.npy"))
+        self.assertIn("The sample is x0.npy", report)
+        self.assertIn("A single layer fares badly", report)
+        self.assertIn("(layer, on bad.npy)", report)
 
     def test_a_network_is_one_in_any_folder(self):
         network = after_layer([node("Relu", "h", "y")], dims=("batch", 4))

@@ -6,11 +6,10 @@
 
 // NaN where the node has no such thing.
 typedef struct {
-    double largest; // of any running sum, in magnitude
-    double epsilon; // that a normalisation adds to its variance
-    double
-        lost_variance; // a variance plus epsilon, or a squared norm, that halves cannot hold to 1%
-    bool is_opaque;    // the node has inner values that we cannot work out
+    double largest;       // of any running sum, in magnitude
+    double epsilon;       // that a normalisation adds to its variance
+    double lost_variance; // plus epsilon, or a squared norm, that halves cannot hold to 1%
+    bool is_opaque;       // the node has inner values that we cannot work out
 } HiddenSums;
 
 // `opset` is the version of the standard operators.

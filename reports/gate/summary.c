@@ -189,6 +189,10 @@ static void add_summary(Document *document, const Gate *gate) {
     } else if (gate->timed == 0) {
         document_continue(document, " No row has a time on both sides.");
     }
+    if (history->nights == 1 && gate->counts[VERDICT_SLOWER] > 0) {
+        document_continue(document, " One night cannot show the noise between runs, so on a shared "
+                                    "machine confirm a slowdown against several.");
+    }
     tell_of_blind_spots(document, gate);
 }
 

@@ -185,6 +185,16 @@ class Matching(NightsTest):
             with self.subTest(change):
                 self.assertIn("nothing matched", self.gate([rows()], rows(**change), code=1).words)
 
+    def test_a_slowdown_against_one_night_is_doubted(self):
+        slower = rows()
+        for row in slower:
+            for column in ("time_s", "time_low_s", "time_high_s"):
+                row[column] = 2 * float(row[column])
+        doubt = "One night cannot show the noise"
+        self.assertIn(doubt, self.gate([rows()], slower, code=1).words)
+        self.assertNotIn(doubt, self.gate([rows()], rows(), code=0).words)
+        self.assertNotIn(doubt, self.gate([rows(), rows()], slower, code=1).words)
+
     def test_shards_on_either_side(self):
         for night, cut in (("old/a", 2), ("old/b", 4), ("new", 4)):
             self.night(f"{night}/1", rows()[:cut])

@@ -101,7 +101,8 @@ static void add_opening(Document *document, const Study *study, Preface preface)
     if (study->device_count == 0) {
         document_add(document, BLOCK_PARAGRAPH, "The run has no rows.");
     } else if (modelled == 0) {
-        document_add(document, BLOCK_NOTE, "Every figure is measured.");
+        document_add(document, BLOCK_NOTE,
+                     "Figures are measured, except those that are called emulated or estimated.");
     } else {
         document_add(document, BLOCK_PARAGRAPH,
                      "%s modelled: predicted for cards that were not there, not measured. Such "

@@ -100,8 +100,10 @@ static void look_for_cut_number(Table *table, size_t line) {
         text_format(joined.text, sizeof joined.text, "%s,%s", records->cells[i - 1],
                     records->cells[i]);
         if (number_is_ambiguous(joined.text)) {
-            table->cut_number = table->cut_line > 0 ? table->cut_number : joined;
-            table->cut_line = table->cut_line > 0 ? table->cut_line : line;
+            if (table->cut_line == 0) {
+                table->cut_number = joined;
+                table->cut_line = line;
+            }
             return;
         }
     }

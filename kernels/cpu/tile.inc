@@ -9,7 +9,7 @@
 #ifndef TAKES_ROUNDS
 #define TAKES_ROUNDS true
 #endif
-// Whether part of a vector of the working format is loaded and stored as quickly as a whole one.
+// Whether part of a vector of the working format is stored as quickly as a whole one.
 #ifndef HAS_MASKS
 #define HAS_MASKS false
 #endif
@@ -159,11 +159,11 @@ SPECIALISED void add_round(TileKind kind, Round round, Cursor *at, TileSums sums
 // The tiles that do most of the work take several terms to a round. With its other hardware thread
 // busy, a core has no slots to spare for moving pointers.
 SPECIALISED void add_terms(TileKind kind, Cursor *at, size_t count, TileSums sums) {
-    const size_t least = kind.scattered ? TILE_COLUMNS : MIDDLE_COLUMNS;
-    const bool full = kind.vectors * kind.columns >= TILE_VECTORS * least &&
-                      (kind.scattered || kind.vectors == TILE_VECTORS) &&
-                      kind.columns >= FULL_SPEED_COLUMNS && is_working(kind.sums) &&
-                      is_working(kind.a_format) && !kind.copies;
+    const bool large = kind.scattered
+                           ? kind.vectors * kind.columns == TILE_VECTORS * TILE_COLUMNS &&
+                                 kind.columns >= FULL_SPEED_COLUMNS
+                           : kind.vectors == TILE_VECTORS && kind.columns >= MIDDLE_COLUMNS;
+    const bool full = large && is_working(kind.sums) && is_working(kind.a_format) && !kind.copies;
     if (TAKES_ROUNDS && full && at->a_step_bytes == kind.vectors * sizeof(Vector) &&
         (kind.scattered || at->b_step == 1)) {
         for (size_t rounds = count / ROUND; rounds > 0; rounds--) {

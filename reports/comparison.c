@@ -302,10 +302,6 @@ static bool complete_device(Pool *pool, const Study *study, DeviceResults *devic
     return true;
 }
 
-static int order_names(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 // Those of the rows that count. A modelled device has one.
 static void list_hosts(Pool *pool, DeviceResults *device) {
     const size_t count = device->earliest->source == SOURCE_MEASURED ? device->count : 1;
@@ -317,7 +313,7 @@ static void list_hosts(Pool *pool, DeviceResults *device) {
     for (size_t i = 0; i < count; i++) {
         hosts[i] = device->all[i].row->host;
     }
-    qsort(hosts, count, sizeof *hosts, order_names);
+    qsort(hosts, count, sizeof *hosts, order_strings);
     for (size_t i = 0; i < count; i++) {
         if ((i == 0 || strcmp(hosts[i - 1], hosts[i]) != 0) &&
             device->host_count++ < MOST_LISTED_HOSTS) {

@@ -68,15 +68,11 @@ static const char *run_name(const Row *row) {
     return *row->run_id ? row->run_id : row->timestamp;
 }
 
-static int order_names(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static bool is_not_in_both(const Row *row, bool is_old, const void *new_runs) {
     const Runs *runs = new_runs;
     const char *name = run_name(row);
     return !is_old || !*name ||
-           !bsearch(&name, runs->names, runs->count, sizeof *runs->names, order_names);
+           !bsearch(&name, runs->names, runs->count, sizeof *runs->names, order_strings);
 }
 
 // NEW may lie in the folder of all nights, but must not vouch for itself.
@@ -90,7 +86,7 @@ static bool part_runs(Sides *sides, Error *error) {
     for (size_t i = 0; i < count; i++) {
         runs.names[i] = run_name(&sides->rows->rows[old + i]);
     }
-    qsort(runs.names, count, sizeof *runs.names, order_names);
+    qsort(runs.names, count, sizeof *runs.names, order_strings);
     const size_t left = keep_rows(sides, is_not_in_both, &runs);
     free(runs.names);
     if (left == 0 || strcmp(sides->old_name, sides->new_name) == 0) {

@@ -124,10 +124,6 @@ typedef struct {
     size_t count;
 } Lines;
 
-static int by_line(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 // The options stay first.
 static bool sort_lines(char *text, Lines *lines, Error *error) {
     do {
@@ -138,7 +134,7 @@ static bool sort_lines(char *text, Lines *lines, Error *error) {
         lines->items = items;
         items[lines->count++] = strsep(&text, "\n");
     } while (text);
-    qsort(lines->items + 1, lines->count - 1, sizeof *lines->items, by_line);
+    qsort(lines->items + 1, lines->count - 1, sizeof *lines->items, order_strings);
     return true;
 }
 
@@ -165,7 +161,7 @@ static bool name_line(const char *how, char *line, Error *error) {
 static bool lines_agree(const Lines *before, const Lines *now, Error *error) {
     size_t at = 0;
     while (at < before->count && at < now->count &&
-           by_line(before->items + at, now->items + at) == 0) {
+           order_strings(before->items + at, now->items + at) == 0) {
         at++;
     }
     char *was = at < before->count ? before->items[at] : NULL;

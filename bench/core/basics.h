@@ -3,6 +3,7 @@
 #define CORE_BASICS_H
 
 #include <stddef.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
@@ -31,6 +32,10 @@ static inline int order_of(double a, double b) {
 
 static inline int order_doubles(const void *a, const void *b) {
     return order_of(*(const double *)a, *(const double *)b);
+}
+
+static inline int order_strings(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 // The value at a place from 0 to count - 1, on the line between its two neighbours.

@@ -1,5 +1,6 @@
 #include "input/text_file.h"
 
+#include "core/host.h"
 #include "core/text.h"
 
 #include <errno.h>
@@ -18,31 +19,44 @@ const char *text_file_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-static bool too_large(Error *error) {
-    return fail(error, "it is larger than the limit of %zu MiB", MOST_TEXT_BYTES / MIB);
+static bool refuse_binary(Error *error) {
+    return fail(error, "it is not text; a spreadsheet has to be saved as CSV");
 }
 
-static bool read_stream(FILE *stream, Bytes *bytes, Error *error) {
-    struct stat status;
-    if (fstat(fileno(stream), &status) == 0 && (size_t)status.st_size > MOST_TEXT_BYTES) {
-        return too_large(error);
+// Linux would grant more than there is, and then kill the process.
+static bool resize(char **data, size_t size, Error *error) {
+    const bool fits = size <= 16 * MIB || size <= host_free_bytes();
+    char *resized = fits ? realloc(*data, size) : NULL;
+    if (!resized) {
+        return fail_as(error, STATUS_OUT_OF_MEMORY, "there is not enough memory: it needs %s",
+                       text_bytes((double)size).text);
     }
-    for (size_t capacity = 1 << 16; !feof(stream); capacity *= 2) {
-        capacity = min_size(capacity, MOST_TEXT_BYTES + 1);
-        char *data = realloc(bytes->data, capacity);
-        if (!data) {
-            return fail(error, "it does not fit in memory");
+    *data = resized;
+    return true;
+}
+
+// Leaves room for a zero after the bytes. What is no text shows early, and is not read to its end.
+static bool read_stream(FILE *stream, Bytes *bytes, Error *error) {
+    static const char zeros[4] = {0};
+    struct stat status;
+    const size_t size = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0;
+    for (size_t capacity = 1 << 16;; capacity = capacity <= size ? size + 1 : 2 * capacity) {
+        if (!resize(&bytes->data, capacity, error)) {
+            return false;
         }
-        bytes->data = data;
-        bytes->length += fread(data + bytes->length, 1, capacity - bytes->length, stream);
+        char *part = bytes->data + bytes->length;
+        const size_t length = fread(part, 1, capacity - bytes->length, stream);
+        bytes->length += length;
         if (ferror(stream)) {
             return fail(error, "%s", strerror(errno));
         }
-        if (bytes->length > MOST_TEXT_BYTES) {
-            return too_large(error);
+        if (memmem(part, length, zeros, sizeof zeros)) {
+            return refuse_binary(error);
+        }
+        if (bytes->length < capacity) {
+            return true;
         }
     }
-    return true;
 }
 
 // Appends the bytes to the text at `end`, which has room for three times as many.
@@ -79,29 +93,66 @@ static const char *wide_encoding(Bytes bytes) {
     return memcmp(bytes.data, "\xfe\xff", 2) == 0 || bytes.data[0] == 0 ? "UTF-16BE" : NULL;
 }
 
-static bool is_open(iconv_t converter) {
-    return (intptr_t)converter != -1;
+static bool open_converter(const char *encoding, iconv_t *converter, Error *error) {
+    *converter = iconv_open("UTF-8", encoding);
+    return (intptr_t)*converter != -1 ||
+           fail(error, "the C library cannot convert from %s: %s", encoding, strerror(errno));
 }
 
-// NULL where the bytes are not text.
-static char *decode(Bytes bytes) {
-    const char *wide = wide_encoding(bytes);
-    const iconv_t converters[] = {iconv_open("UTF-8", wide ? wide : "UTF-8"),
-                                  iconv_open("UTF-8", "WINDOWS-1252")};
-    char *text = malloc(3 * bytes.length + 1);
+// A piece at a time. One that ends inside a character leaves it for the next.
+static bool is_valid(iconv_t converter, Bytes bytes) {
+    char scratch[1 << 14];
+    while (bytes.length > 0) {
+        char *next = scratch;
+        size_t room = sizeof scratch;
+        const size_t piece = min_size(bytes.length, room);
+        size_t left = piece;
+        if (iconv(converter, &bytes.data, &left, &next, &room) != 0 && left == piece) {
+            return false;
+        }
+        bytes.length -= piece - left;
+    }
+    return true;
+}
+
+static bool convert_narrow(iconv_t from_utf8, Bytes bytes, char **end, Error *error) {
+    iconv_t converters[] = {from_utf8, NULL};
+    if (!open_converter("WINDOWS-1252", &converters[1], error)) {
+        return false;
+    }
+    const bool converted = convert_lines(converters, bytes, end);
+    (void)iconv_close(converters[1]); // it fails only on a bad descriptor
+    return converted || refuse_binary(error);
+}
+
+static bool transcode(iconv_t converter, bool is_wide, Bytes *bytes, Error *error) {
+    char *text = NULL;
+    if (!resize(&text, 3 * bytes->length + 1, error)) {
+        return false;
+    }
     char *end = text;
-    bool ok = text && is_open(converters[0]) &&
-              (convert(converters[0], bytes, &end) ||
-               (!wide && is_open(converters[1]) && convert_lines(converters, bytes, &end)));
-    for (size_t i = 0; i < COUNT_OF(converters); i++) {
-        ok &= !is_open(converters[i]) || iconv_close(converters[i]) == 0;
+    const bool ok = is_wide ? convert(converter, *bytes, &end) || refuse_binary(error)
+                            : convert_narrow(converter, *bytes, &end, error);
+    free(bytes->data);
+    *bytes = (Bytes){text, (size_t)(end - text)};
+    return ok;
+}
+
+// The largest files are our own, which are UTF-8 and need no copy.
+static bool decode(Bytes *bytes, Error *error) {
+    const char *wide = wide_encoding(*bytes);
+    iconv_t converter = NULL;
+    if (!open_converter(wide ? wide : "UTF-8", &converter, error)) {
+        return false;
     }
-    if (!ok || memchr(text, '\0', (size_t)(end - text))) {
-        free(text);
-        return NULL;
-    }
-    *end = '\0';
-    return text;
+    const bool ok =
+        (!wide && is_valid(converter, *bytes)) || transcode(converter, wide != NULL, bytes, error);
+    (void)iconv_close(converter);
+    return ok;
+}
+
+static bool check_no_zero(Bytes bytes, Error *error) {
+    return !memchr(bytes.data, '\0', bytes.length) || refuse_binary(error);
 }
 
 static void tidy(char *text) {
@@ -151,13 +202,12 @@ char *text_file_read(const char *path, Error *error) {
     if (stream && stream != stdin) {
         (void)fclose(stream);
     }
-    char *text = read ? decode(bytes) : NULL;
-    free(bytes.data);
-    if (!text) {
-        error_set(error, STATUS_ERROR, "cannot read %s: %s", text_file_name(path),
-                  read ? "it is not text; a spreadsheet has to be saved as CSV" : error->message);
+    if (!read || !decode(&bytes, error) || !check_no_zero(bytes, error)) {
+        free(bytes.data);
+        error_set(error, error->status, "cannot read %s: %s", text_file_name(path), error->message);
         return NULL;
     }
-    tidy(text);
-    return text;
+    bytes.data[bytes.length] = '\0';
+    tidy(bytes.data);
+    return bytes.data;
 }

@@ -4,10 +4,9 @@
 
 #include "core/error.h"
 
-#define MOST_TEXT_BYTES (256 * MIB)
-
 // Takes UTF-8, UTF-16 or Windows-1252 with any line ends; "-" is standard input.
-// Gives UTF-8 with \n and no byte order mark, for free(); NULL on failure.
+// Gives UTF-8 with \n and no byte order mark, for free(); NULL on failure. Only memory limits its
+// size, since a run may write any number of rows.
 char *text_file_read(const char *path, Error *error);
 
 // For messages.

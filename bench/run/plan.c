@@ -21,9 +21,6 @@ static bool copy_texts(Case *subject, Error *error) {
 }
 
 bool plan_add(Plan *plan, const Entry *entry, Error *error) {
-    if (plan->count == MOST_CASES) {
-        return fail(error, "a run may have at most %d cases", MOST_CASES);
-    }
     Entry *entries = grow(plan->entries, plan->count, sizeof *entries, error);
     if (!entries) {
         return false;
@@ -103,7 +100,7 @@ bool plan_merge_repeats(Plan *plan, Error *error) {
         }
     }
     plan->count = kept;
-    return true;
+    return kept <= MOST_CASES || fail(error, "a run may have at most %d cases", MOST_CASES);
 }
 
 void plan_free(Plan *plan) {

@@ -22,7 +22,8 @@ typedef struct {
 
 bool plan_add(Plan *plan, const Entry *entry, Error *error);
 
-// Merges entries that would give rows with the same key into the first of them.
+// Merges entries that would give rows with the same key into the first of them. The limit is on
+// those that remain, since a results file has many rows for each.
 bool plan_merge_repeats(Plan *plan, Error *error);
 
 void plan_free(Plan *plan);

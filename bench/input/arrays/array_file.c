@@ -19,7 +19,8 @@ static bool read_text(const char *path, Array *array, Error *error) {
         return fail(error, "%s is compressed; unpack it first", path);
     }
     char *text = text_file_read(path, error);
-    if (!text && has_ending(path, "mat h5 hdf5 rds rdata safetensors parquet")) {
+    if (!text && error->status != STATUS_OUT_OF_MEMORY &&
+        has_ending(path, "mat h5 hdf5 rds rdata safetensors parquet")) {
         return fail(error, "%s is of a kind that is not read; save it as .npy, .mtx or CSV", path);
     }
     if (!text) {

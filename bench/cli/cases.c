@@ -1,5 +1,6 @@
 #include "cli/cases.h"
 
+#include "cli/command.h"
 #include "cli/gathering.h"
 #include "cli/like.h"
 #include "cli/model.h"
@@ -9,7 +10,7 @@
 #include <math.h>
 
 static bool add_typed(Gathering *gathering, What what, Error *error) {
-    const TypedCase typed = {what_workload(what.kind), what.text, .label = ""};
+    const TypedCase typed = {what_workload(what.kind), what.text, .label = "", .by_user = true};
     const Settings defaults = settings_default();
     Entry entry;
     if (!gather_typed(gathering, &typed, &defaults, &entry, error)) {
@@ -59,6 +60,7 @@ bool cases_gather(const Options *options, Cases *cases, Error *error) {
         return fail(error, "no card to model: try --gpu p100,v100, or see predict --list");
     }
     return plan_merge_repeats(&cases->plan, error) &&
+           layout_notice_add(&gathering.layouts, options->settings.layout, &cases->notes, error) &&
            (options->dry_run || operands_add_facts(cases, error));
 }
 
@@ -67,6 +69,14 @@ void cases_free(Cases *cases) {
     gpus_free(&cases->cards);
     operands_free(cases->operands);
     facts_free(&cases->facts);
+    notes_free(&cases->notes);
+}
+
+void cases_tell(const Cases *cases) {
+    // A shard that was dealt no cases has nothing to explain.
+    for (size_t i = 0; cases->plan.count > 0 && i < cases->notes.count; i++) {
+        say("%s", cases->notes.lines[i]);
+    }
 }
 
 bool cases_print(const Plan *plan) {

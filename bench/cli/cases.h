@@ -3,6 +3,7 @@
 #define CLI_CASES_H
 
 #include "cli/options.h"
+#include "input/notes.h"
 #include "predict/gpus.h"
 #include "results/facts.h"
 #include "run/plan.h"
@@ -12,11 +13,15 @@ typedef struct {
     GpuList cards;                   // to model: those of --gpu, or else those that the suites name
     FactList facts;                  // for analysis.csv
     struct LoadedOperands *operands; // the files that have been read
+    Notes notes;
 } Cases;
 
 // Free them after a failure too.
 bool cases_gather(const Options *options, Cases *cases, Error *error);
 void cases_free(Cases *cases);
+
+// Says on standard error what the readers left out or assumed.
+void cases_tell(const Cases *cases);
 
 // Prints the cases as the CSV that --shapes reads. False where standard output failed.
 bool cases_print(const Plan *plan);

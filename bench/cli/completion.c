@@ -27,6 +27,7 @@ static void print_choices(const Option *option, const GpuList *cards) {
                  {value_isa, cpu_isa_names, CPU_ISA_COUNT},
                  {value_inputs, inputs_names, INPUTS_COUNT},
                  {value_cache, cache_names, CACHE_COUNT},
+                 {value_layout, gemm_layout_names + LAYOUT_COLUMN, LAYOUT_COUNT - LAYOUT_COLUMN},
                  {value_sources, source_names, SOURCE_COUNT},
                  {value_workloads, workload_names, WORKLOAD_COUNT}};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

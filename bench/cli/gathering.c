@@ -23,6 +23,16 @@ Entry gather_entry(const Gathering *gathering, const Shape *shape, const Setting
     return (Entry){.subject = case_of(problem), .method = settings.method};
 }
 
+static void apply_layout(Gathering *gathering, GemmLayout of_file, Shape *shape) {
+    const bool by_file = of_file != LAYOUT_UNSTATED;
+    const bool is_row = (by_file ? of_file : gathering->command_line->layout) == LAYOUT_ROW;
+    layout_notice_see(&gathering->layouts,
+                      &(LayoutExample){*shape, is_row ? LAYOUT_ROW : LAYOUT_COLUMN, by_file});
+    if (is_row) {
+        shape->gemm = gemm_transposed(shape->gemm);
+    }
+}
+
 bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under, Entry *entry,
                   Error *error) {
     if (strlen(typed->label) > MOST_LABEL_BYTES) {
@@ -34,6 +44,9 @@ bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *
     Shape shape;
     if (!shape_parse(typed->workload, typed->shape, &shape, error)) {
         return false;
+    }
+    if (typed->by_user && shape.workload == WORKLOAD_GEMM) {
+        apply_layout(gathering, under->layout, &shape);
     }
     *entry = gather_entry(gathering, &shape, under);
     entry->subject.label = typed->label;

@@ -3,6 +3,7 @@
 #define CLI_GATHERING_H
 
 #include "cli/cases.h"
+#include "cli/layout_notice.h"
 #include "input/suite.h"
 
 enum {
@@ -14,6 +15,7 @@ typedef struct {
     Cases *cases;
     bool cards_chosen; // on the command line, which overrides the suites' choice
     size_t includes;
+    LayoutNotice layouts;
 } Gathering;
 
 // A case as the user wrote it.
@@ -24,6 +26,7 @@ typedef struct {
     const char *operands; // a list's cell, or NULL
     const Suite *suite;   // that names it, or NULL
     const char *list;     // the path of the table that names it, or NULL
+    bool by_user;         // so its sizes may be row-major; those that we wrote never are
 } TypedCase;
 
 // What users list themselves runs however long it takes.

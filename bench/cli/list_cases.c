@@ -1,6 +1,6 @@
 // Gives the rows of a list of shapes their meaning.
-#include "cli/command.h"
 #include "cli/gathering.h"
+#include "cli/operand_cases.h"
 #include "core/number_text.h"
 #include "core/text.h"
 #include "input/hashed_file.h"
@@ -23,7 +23,9 @@ typedef enum {
     LIST_SCALE,
     LIST_SEED,
     LIST_SCHEMA, // marks a results file, where a case has many rows but occurs once
-    LIST_SIZES,  // from here on, size_columns
+    LIST_FLOPS,  // marks what --dry-run printed
+    LIST_LAYOUT,
+    LIST_SIZES, // from here on, size_columns
     LIST_COLUMNS = LIST_SIZES + SIZE_COLUMNS
 } ListColumn;
 
@@ -40,6 +42,8 @@ static const struct {
     [LIST_SCALE] = {"scale", NULL},
     [LIST_SEED] = {"seed", NULL},
     [LIST_SCHEMA] = {"schema", NULL},
+    [LIST_FLOPS] = {"flops", NULL},
+    [LIST_LAYOUT] = {"layout", NULL},
 };
 
 typedef struct {
@@ -48,21 +52,13 @@ typedef struct {
     const Option *options[LIST_SIZES]; // of the columns that are options
     bool is_results, has_sizes;        // as the latest row says
     bool unused[LIST_COLUMNS];         // known columns with a cell that played no part
-    char ignored[300];                 // the names of unknown ones
+    ColumnList ignored;                // the names of unknown ones
     size_t layer_checks;
+    bool has_idle_layout; // in a row where it plays no part
 } Listing;
 
 static bool header_suffices(const bool *present) {
     return present[LIST_SHAPE] || size_columns_suffice(present + LIST_SIZES);
-}
-
-static void note_ignored(Listing *listing, const char *name) {
-    char quoted[80];
-    text_format(quoted, sizeof quoted, "'%s'", name);
-    if (!strstr(listing->ignored, quoted)) {
-        text_append(listing->ignored, sizeof listing->ignored, "%s%s",
-                    listing->ignored[0] ? ", " : "", quoted);
-    }
 }
 
 static bool take_other_column(void *context, const char *name, Error *error) {
@@ -73,8 +69,8 @@ static bool take_other_column(void *context, const char *name, Error *error) {
                     "remove it",
                     name);
     }
-    if (!listing->is_results && !text_is_among(name, "flops")) {
-        note_ignored(listing, name);
+    if (!listing->is_results) {
+        column_list_add(&listing->ignored, name);
     }
     return true;
 }
@@ -147,13 +143,39 @@ static bool read_workload(char *const *cells, Workload *workload, Error *error) 
     return known;
 }
 
+// Beside `workload` and `shape`, a column of this name may be the user's own note.
+static bool read_layout(Listing *listing, char *const *cells, const TypedCase *typed,
+                        Settings *settings, Error *error) {
+    const char *cell = cells[LIST_LAYOUT];
+    const bool in_our_columns = cells[LIST_WORKLOAD] && cells[LIST_SHAPE];
+    const bool applies =
+        typed->by_user && typed->workload == WORKLOAD_GEMM && !typed_names_files(typed);
+    if (applies && in_our_columns && cells[LIST_FLOPS]) {
+        settings->layout = LAYOUT_COLUMN;
+    }
+    if (!cell || number_is_absent(cell)) {
+        return true;
+    }
+    const GemmLayout layout = gemm_layout_of(cell);
+    if (!applies || (layout == LAYOUT_UNSTATED && in_our_columns)) {
+        listing->has_idle_layout = true;
+        return true;
+    }
+    settings->layout = layout;
+    return layout != LAYOUT_UNSTATED ||
+           fail(error,
+                "layout must be row or column, not '%.60s'; transposes go in a column called trans",
+                cell);
+}
+
 static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error *error) {
     ShapeText spelt;
     Settings settings;
     TypedCase typed = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
                        .label = text_in(cells[LIST_LABEL]),
                        .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL,
-                       .list = listing->path};
+                       .list = listing->path,
+                       .by_user = !listing->is_results};
     if (listing->has_sizes && !table_refuse_summary(typed.label, error)) {
         return false;
     }
@@ -161,6 +183,7 @@ static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error 
            (!listing->has_sizes ||
             size_columns_spell(cells + LIST_SIZES, typed.workload, &spelt, error)) &&
            read_settings(listing, cells, &settings, error) &&
+           read_layout(listing, cells, &typed, &settings, error) &&
            gather_typed(listing->gathering, &typed, &settings, entry, error) &&
            (!cells[LIST_COUNT] ||
             number_to_whole(cells[LIST_COUNT], "count", 1, &entry->subject.count, error));
@@ -214,26 +237,32 @@ static bool take_row(void *context, char *const *raw, Error *error) {
     entry.subject.network = text_in(cells[LIST_NETWORK]);
     entry.counts_add = !listing->is_results;
     listing->unused[LIST_SCHEMA] |= listing->has_sizes && cells[LIST_SCHEMA];
+    listing->unused[LIST_FLOPS] |= listing->has_sizes && cells[LIST_FLOPS];
     for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {
         listing->unused[i] |= cells[i] != NULL;
     }
     return plan_add(&listing->gathering->cases->plan, &entry, error);
 }
 
-static void tell_what_was_left(Listing *listing, const char *file, const char *const *names) {
+static bool note_what_was_left(Listing *listing, const char *file, const char *const *names,
+                               Error *error) {
+    Notes *notes = &listing->gathering->cases->notes;
     for (size_t i = 0; i < LIST_COLUMNS; i++) {
         if (listing->unused[i]) {
-            note_ignored(listing, names[i]);
+            column_list_add(&listing->ignored, names[i]);
         }
     }
-    text_flatten(listing->ignored);
-    if (listing->ignored[0]) {
-        say("%s: these columns are ignored: %s", file, listing->ignored);
-    }
-    if (listing->layer_checks > 0) {
-        say("%s: the rows on a network's own values are left out; only --model has those values",
-            file);
-    }
+    return notes_add_ignored(notes, file, &listing->ignored, error) &&
+           (!listing->has_idle_layout ||
+            notes_add(notes, error,
+                      "%s: the column 'layout' is ignored, except where it says row or column of "
+                      "GEMM sizes that you listed",
+                      file)) &&
+           (listing->layer_checks == 0 ||
+            notes_add(notes, error,
+                      "%s: the rows on a network's own values are left out; only --model has "
+                      "those values",
+                      file));
 }
 
 bool gather_list(Gathering *gathering, const char *path, Error *error) {
@@ -264,8 +293,5 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
                     (gathering->cases->plan.count > before ||
                      fail(error, "%s has a header but no cases", file));
     free(text);
-    if (ok) {
-        tell_what_was_left(&listing, file, names);
-    }
-    return ok;
+    return ok && note_what_was_left(&listing, file, names, error);
 }

@@ -37,6 +37,10 @@ bool value_folder(const Option *option, const char *text, Options *options, Erro
     enum {
         LONGEST = 3800
     }; // leaves room in a path for the names inside it
+    if (strcmp(text, "-") == 0) {
+        return fail(error, "%s needs a folder: its files cannot go to standard output",
+                    option->name);
+    }
     *(const char **)value_of(option, options) = text;
     return strlen(text) <= LONGEST || fail(error, "a folder's name may have %d bytes", LONGEST);
 }
@@ -173,6 +177,13 @@ bool value_cache(const Option *option, const char *text, Options *options, Error
     const bool known = text_choose(text, "cache", cache_names, CACHE_COUNT, &index, error);
     *(Cache *)value_of(option, options) = (Cache)index;
     return known;
+}
+
+bool value_layout(const Option *option, const char *text, Options *options, Error *error) {
+    GemmLayout *layout = value_of(option, options);
+    *layout = gemm_layout_of(text);
+    return *layout != LAYOUT_UNSTATED ||
+           fail(error, "%s must be row or column, not '%.60s'", option->name, text);
 }
 
 bool value_scale(const Option *option, const char *text, Options *options, Error *error) {

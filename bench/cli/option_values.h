@@ -13,7 +13,7 @@ typedef bool ValueParser(const Option *option, const char *text, Options *option
 ValueParser value_switch, value_what, value_folder;
 ValueParser value_backends, value_devices, value_implementations, value_threads, value_isa;
 ValueParser value_precisions, value_inputs, value_scale, value_seed, value_cache;
-ValueParser value_sources, value_workloads, value_shard;
+ValueParser value_sources, value_workloads, value_shard, value_layout;
 ValueParser value_seconds; // zero or more
 ValueParser value_limit;   // seconds: more than zero, or "inf"
 ValueParser value_percent;

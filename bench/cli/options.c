@@ -3,6 +3,7 @@
 #include "cli/option_values.h"
 #include "core/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -30,6 +31,8 @@ const Option option_table[] = {
      PER_CASE, .parse = value_what, .what = WHAT_QR},
     {NULL, "shapes", "FILE", "cases as --dry-run prints them; - is standard input",
      WITH_CASES, .parse = value_what, .what = WHAT_SHAPES},
+    {NULL, "layout", "row|column", "how your GEMM sizes are meant: as in PyTorch, or as in BLAS (default)",
+     PER_CASE, .parse = value_layout, AT(settings.layout)},
     {NULL, "like", "FILE|DIR", "the cases and tuned kernels of earlier runs, for `compare`",
      IN_RUN, .parse = value_what, .what = WHAT_LIKE},
     {NULL, "model", "FILE", "the convolutions and products of an ONNX or TFLite network",
@@ -224,6 +227,11 @@ static const Option *find_argument(const char *argument, Place place, Error *err
     return option_find(strcmp(argument, "-h") == 0 ? "help" : name, place, error);
 }
 
+// "-" is standard input, and "-1" a number.
+static bool looks_like_option(const char *argument) {
+    return argument[0] == '-' && (argument[1] == '-' || isalpha((unsigned char)argument[1]));
+}
+
 // Leaves `arguments` at the last one that it took.
 static bool take_option(char *const **arguments, Options *options, Error *error) {
     const char *typed = (*arguments)[0];
@@ -237,7 +245,7 @@ static bool take_option(char *const **arguments, Options *options, Error *error)
     if (equals && !option->argument) {
         return fail(error, "--%s takes no value", option->name);
     }
-    if (!equals && option->argument && next && strncmp(next, "--", 2) != 0) {
+    if (!equals && option->argument && next && !looks_like_option(next)) {
         text = *++*arguments;
     }
     if (option_apply(option, text, options, error)) {
@@ -248,15 +256,25 @@ static bool take_option(char *const **arguments, Options *options, Error *error)
     return fail(error, "--%s%s%s", named ? "" : option->name, named ? "" : ": ", error->message);
 }
 
-bool options_parse(char *const *arguments, Place place, Options *options, Error *error) {
+static bool take_file(const char *argument, Options *options, Error *error) {
     static const Option results_file = {.what = WHAT_RESULTS};
+    if (!place_takes_files(options->place)) {
+        return fail(error, "unexpected '%.60s'; -- ends the options", argument);
+    }
+    return value_what(&results_file, argument, options, error);
+}
+
+bool options_parse(char *const *arguments, Place place, Options *options, Error *error) {
     bool ok = true;
     options->place = place;
-    for (; ok && *arguments; arguments++) {
+    for (; ok && *arguments && strcmp(*arguments, "--") != 0; arguments++) {
         const bool is_file =
             place_takes_files(place) && (**arguments != '-' || (*arguments)[1] == '\0');
-        ok = is_file ? value_what(&results_file, *arguments, options, error)
+        ok = is_file ? take_file(*arguments, options, error)
                      : take_option(&arguments, options, error);
+    }
+    for (; ok && *arguments && arguments[1]; arguments++) {
+        ok = take_file(arguments[1], options, error);
     }
     return ok;
 }

@@ -2,6 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "input/gemm_layout.h"
 #include "run/inventory.h"
 #include "run/shard.h"
 
@@ -12,7 +13,8 @@ typedef struct {
     double scale;
     uint64_t seed;
     Method method;
-    uint64_t given; // bit i: this layer sets option i
+    GemmLayout layout; // here alone, a file's word comes before the command line's
+    uint64_t given;    // bit i: this layer sets option i
 } Settings;
 
 typedef enum {

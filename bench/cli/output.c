@@ -106,10 +106,14 @@ Exit output_with_cases(const Options *options, Exit (*work)(Output *output, cons
     if (!gather(options, &cases, &error)) {
         complain(&error);
     } else if (options->dry_run) {
+        cases_tell(&cases);
         exit = cases_print(&cases.plan) ? EXIT_DONE : EXIT_FAILED;
     } else {
         exit = open_files(&output, &cases);
-        exit = exit == EXIT_DONE ? work(&output, &cases) : exit;
+        if (exit == EXIT_DONE) {
+            cases_tell(&cases);
+            exit = work(&output, &cases);
+        }
     }
     release(&output);
     cases_free(&cases);

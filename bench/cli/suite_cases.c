@@ -64,7 +64,8 @@ static bool add_line(Gathering *gathering, const Suite *suite, const SuiteLine *
         return gather_suite(gathering, line->value, suite, error);
     default:
         return gather_typed(gathering,
-                            &(TypedCase){what_workload(kind), line->value, label, .suite = suite},
+                            &(TypedCase){what_workload(kind), line->value, label, .suite = suite,
+                                         .by_user = !suite->is_built_in},
                             settings, &entry, error) &&
                plan_add(&gathering->cases->plan, &entry, error);
     }

@@ -47,7 +47,7 @@ bool size_columns_suffice(const bool *present) {
 bool size_column_suspected(const char *name) {
     static const char *const parts[] = {"transp", "strid", "pad", "dilat", "group", "batch"};
     const ColumnName key = column_key(name);
-    bool suspected = text_is_among(key.text, "d t depth kd dh dw layout");
+    bool suspected = text_is_among(key.text, "d t depth kd dh dw");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         suspected |= strstr(key.text, parts[i]) != NULL;
     }

@@ -161,10 +161,12 @@ void suite_path_beside(const Suite *suite, const char *name, char path[PATH_MAX]
 }
 
 // Gives the suite's text, for free(), and its name or path in `source`.
-static char *load(const char *name, const Suite *includer, char source[PATH_MAX], Error *error) {
+static char *load(const char *name, const Suite *includer, char source[PATH_MAX], bool *is_built_in,
+                  Error *error) {
     const char *names[MOST_BUILT_IN_SUITES];
     size_t index = 0;
-    if (text_choose(name, "suite", names, suite_names(names), &index, error)) {
+    *is_built_in = text_choose(name, "suite", names, suite_names(names), &index, error);
+    if (*is_built_in) {
         text_format(source, PATH_MAX, SUITE_FOLDER "%s.ini", names[index]);
         char *text = text_duplicate(embedded_text(source), error);
         text_copy(source, PATH_MAX, names[index]);
@@ -178,7 +180,7 @@ static char *load(const char *name, const Suite *includer, char source[PATH_MAX]
 bool suite_read(const char *name, const Suite *includer, Suite *suite, Error *error) {
     char source[PATH_MAX];
     *suite = (Suite){.count = 0};
-    char *text = load(name, includer, source, error);
+    char *text = load(name, includer, source, &suite->is_built_in, error);
     if (!text) {
         return false;
     }

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     char *source;       // the file's path, or a built-in suite's name
     char question[256]; // the comment that opens it
+    bool is_built_in;
     SuiteLine *lines;
     size_t count;
 } Suite;

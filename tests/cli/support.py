@@ -32,6 +32,11 @@ def parse_csv(text):
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
+def messages(done):
+    """The lines of standard error, without the one that every typed product brings."""
+    return [line for line in done.stderr.splitlines() if "GEMM sizes are read" not in line]
+
+
 class ProgramTest(unittest.TestCase):
     program = PROGRAM
 

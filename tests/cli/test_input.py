@@ -50,10 +50,22 @@ class CommandLine(ProgramTest):
             (("suites", "--seed", "1"), "does not apply"),
             (("--suite", "missing.ini"), "missing.ini: No such file"),
             (("--shapes", "."), "Is a directory"),
-            (("--shapes", "/dev/zero"), "limit"),
+            (("--shapes", "/dev/zero"), "not text"),
+            (("--gemm", "4x4x4", "--out", "-"), "needs a folder"),
+            (("report", "r.csv", "-out=-"), "needs a folder"),
+            (("--gemm", "4x4x4", "--out", "-resume"), "--out needs a value"),
+            (("--gemm", "4x4x4", "-out", "-h"), "--out needs a value"),
+            (("--gemm", "4x4x4", "--out", "--", "x"), "--out needs a value"),
+            (("--gemm", "4x4x4", "--", "--dry-run"), "ends the options"),
+            (("report", "--", "--help"), "cannot read --help"),
+            (("--layout", "C"), "row or column"),
         ]:
             with self.subTest(arguments):
                 self.assert_refused(arguments, word)
+
+    def test_one_dash_does_as_two(self):
+        cases = ("--suite", "pascal", "--")
+        self.assertEqual(self.cases("-shard", "1/4", *cases), self.cases("--shard", "1/4", *cases))
 
     def test_dry_run(self):
         self.assertEqual(

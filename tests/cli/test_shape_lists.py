@@ -3,8 +3,10 @@
 import csv
 import io
 import random
+import resource
+from functools import partial
 
-from support import ProgramTest
+from support import BUILD, ProgramTest, messages
 
 TABLE = [
     ["label", "m", "n", "k", "transa", "transb", "batch", "count", "scale"],
@@ -150,7 +152,7 @@ class Columns(ProgramTest):
                 self.assertEqual(
                     [row[1] for row in csv.reader(io.StringIO(done.stdout))][1:], shapes
                 )
-                self.assertEqual(done.stderr, "")
+                self.assertEqual(messages(done), [])
 
     def test_columns_that_play_no_part_are_named(self):
         for text, names in [
@@ -225,9 +227,6 @@ class Columns(ProgramTest):
             with self.subTest(words):
                 self.write("l.csv", text)
                 self.assert_refused(("--shapes", "l.csv"), *words)
-        with open(self.folder / "l.csv", "wb") as sparse:
-            sparse.truncate((256 << 20) + 1)
-        self.assert_refused(("--shapes", "l.csv"), "limit of 256 MiB")
 
 
 class Results(ProgramTest):
@@ -260,6 +259,16 @@ class Results(ProgramTest):
         ]:
             with self.subTest(list(changes)):
                 self.assertEqual(self.report(**changes), clean)
+
+    def test_only_memory_limits_a_file(self):
+        header, *rows = (self.folder / "o/predicted.csv").read_bytes().splitlines(keepends=True)
+        with open(self.folder / "r.csv", "wb") as large:
+            large.writelines([header, *[b"# \xc3\xa4" + b"." * (1 << 20) + b"\n"] * 257, *rows])
+        self.assertEqual(pick(self.cases("--shapes", "r.csv"), "shape"), [("512x512x512",)])
+        if "sanitize" not in BUILD.name:  # ASan cannot start under such a limit
+            limit = partial(resource.setrlimit, resource.RLIMIT_AS, (200 << 20,) * 2)
+            done = self.call("report", "r.csv", "--out", "again", code=2, preexec_fn=limit)
+            self.assertIn("not enough memory", done.stderr)
 
     def test_what_a_spreadsheet_spoiled_is_refused(self):
         for name, cell, cause in [

@@ -18,9 +18,8 @@ FILE *file_create(const char *folder, const char *name, Path *path, Error *error
 // Closes the stream. Where any write to it failed, the partial file is removed.
 bool file_finish(FILE *stream, const Path *path, Error *error);
 
-// Removes the devices' plots and tables that an earlier report left, where it can.
-void files_remove_stale(const char *folder);
-
-const char *file_read(Pool *pool, const Path *path); // NULL where it cannot be read
+// With a zero byte after the rest. NULL where it cannot be read.
+const char *file_read(Pool *pool, const Path *path);
+const char *file_read_sized(Pool *pool, const Path *path, size_t *size);
 
 #endif

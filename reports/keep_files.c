@@ -1,9 +1,8 @@
 #include "reports/keep_files.h"
 
-#include "reports/files.h"
+#include "reports/folder/draft.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum {
     STEM_DIGITS = 8
@@ -149,12 +148,6 @@ static bool write_files(const char *folder, const FactList *facts, const Record 
         char name[64];
         Path path;
         text_format(name, sizeof name, "%s%s", keep_files_stem(facts, head).text, forms[i].ending);
-        if (!next_kept(facts, head, NULL)) {
-            if (path_join(&path, folder, name, error)) {
-                (void)unlink(path.text);
-            }
-            continue;
-        }
         FILE *stream = file_create(folder, name, &path, error);
         if (!stream) {
             return false;
@@ -167,10 +160,21 @@ static bool write_files(const char *folder, const FactList *facts, const Record 
     return true;
 }
 
-bool keep_files_write(const char *folder, const FactList *facts, Error *error) {
-    bool ok = true;
-    for (const Record *head = NULL; ok && (head = facts_next(facts, TOPIC_ACCURACY, head));) {
-        ok = head != accuracy_of(facts, head->subject) || write_files(folder, facts, head, error);
+bool keep_files_draft(const char *draft, const FactList *facts, Error *error) {
+    for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
+        const bool has_list =
+            head == accuracy_of(facts, head->subject) && next_kept(facts, head, NULL);
+        if (has_list && !write_files(draft, facts, head, error)) {
+            return false;
+        }
     }
-    return ok;
+    return true;
+}
+
+static bool write_draft(const char *draft, void *facts, Error *error) {
+    return keep_files_draft(draft, facts, error);
+}
+
+bool keep_files_write(const char *folder, const FactList *facts, Error *error) {
+    return draft_replace(folder, NAMES_KEEP_LISTS, write_draft, (void *)facts, error);
 }

@@ -21,7 +21,9 @@ typedef struct {
 
 KeepCounts keep_count(const FactList *facts, const Record *head);
 
-// Writes both files for each network that has nodes to keep, and removes those of any other.
+// Both write the two files of each network that has nodes to keep: into a report's draft, or on
+// their own in place of a folder's earlier ones.
+bool keep_files_draft(const char *draft, const FactList *facts, Error *error);
 bool keep_files_write(const char *folder, const FactList *facts, Error *error);
 
 #endif

@@ -1,7 +1,7 @@
 // The outline of the closing table and of the report.
 #include "reports/report.h"
 
-#include "reports/files.h"
+#include "reports/folder/draft.h"
 #include "reports/keep_files.h"
 #include "reports/plots/plots.h"
 #include "reports/render/render.h"
@@ -189,6 +189,41 @@ static void compose(Document *document, Plotter *plotter, const Study *study, bo
     add_background(document, study);
 }
 
+// Before anything is written. Unlike a run, a report knows which plots and tables it will have.
+static bool check_folder(const char *folder, const Document *document, Error *error) {
+    static const char *const plot_forms[] = {"tex", "gp", "dat", "svg", "png", "pdf"};
+    Pool *pool = document->pool;
+    Ownership ownership;
+    bool ok = ownership_read(pool, folder, &ownership, error) &&
+              ownership_check_kinds(&ownership, NAMES_DOCUMENTS | NAMES_KEEP_LISTS, error);
+    for (const Block *block = document->first; ok && block; block = block->next) {
+        if (block->kind == BLOCK_TABLE) {
+            const char *name = pool_text(pool, "tables/%s.tex", block->table->name);
+            ok = ownership_check(&ownership, name, error);
+        }
+        for (size_t i = 0; ok && block->kind == BLOCK_FIGURE && i < COUNT_OF(plot_forms); i++) {
+            const char *name = pool_text(pool, "plots/%s.%s", block->figure.name, plot_forms[i]);
+            ok = ownership_check(&ownership, name, error);
+        }
+    }
+    return ok;
+}
+
+typedef struct {
+    Document *document;
+    const Plotter *plotter;
+    const FactList *facts;
+    Error *warning;
+} Report;
+
+static bool write_draft(const char *draft, void *context, Error *error) {
+    const Report *report = context;
+    return plots_draw(draft, report->plotter, report->document, report->warning, error) &&
+           pool_check(report->document->pool, error) &&
+           render_files(draft, report->document, error) &&
+           keep_files_draft(draft, report->facts, error);
+}
+
 bool report_write(const char *folder, const Row *rows, size_t count, Preface preface,
                   Error *warning, Error *error) {
     Pool pool = {0};
@@ -204,11 +239,9 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
         compose(&document, &plotter, &study, networks.count > 0);
     }
     *warning = (Error){STATUS_OK, ""};
-    files_remove_stale(folder);
-    const bool written = pool_check(&pool, error) &&
-                         plots_draw(&plotter, &document, warning, error) &&
-                         pool_check(&pool, error) && render_files(folder, &document, error) &&
-                         keep_files_write(folder, preface.facts, error);
+    Report report = {&document, &plotter, preface.facts, warning};
+    const bool written = pool_check(&pool, error) && check_folder(folder, &document, error) &&
+                         draft_replace(folder, NAMES_OF_A_REPORT, write_draft, &report, error);
     pool_free(&pool);
     return written;
 }

@@ -30,9 +30,9 @@ typedef struct {
     const FactList *facts;
 } Preface;
 
-// Writes report.html, report.md, report.tex, plots/ and tables/ into `folder`. Where the plots
-// cannot be drawn the text is still written, it succeeds, and `warning` (else left ok) says why and
-// what to do.
+// Writes report.html, report.md, report.tex, plots/ and tables/ into `folder`, in place of our
+// earlier ones. Where the plots cannot be drawn the text is still written, it succeeds, and
+// `warning` (else left ok) says why and what to do.
 bool report_write(const char *folder, const Row *rows, size_t count, Preface preface,
                   Error *warning, Error *error);
 

@@ -3,9 +3,12 @@
 #include "cli/plan_text.h"
 #include "core/locked_file.h"
 #include "core/whole_file.h"
+#include "reports/folder/ownership.h"
+#include "results/facts_file.h"
 #include "results/results_file.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +17,42 @@
 // The file has a line each for the run's ID, start and command; then the plan; then this.
 static const char ending[] = "\nend\n";
 
+// A run that was killed may leave any beginning of it, and a power cut may leave zeros.
+static bool is_plan(const FolderEntry *file, const char *run_id) {
+    if (!file->bytes) {
+        return false;
+    }
+    if (file->bytes[0] == '\0') {
+        return memcmp(file->bytes, file->bytes + 1, file->size) == 0;
+    }
+    const char *end = strstr(file->bytes, ending);
+    return fnmatch("+([0-9])T+([0-9])-+([0-9a-f])", run_id, FNM_EXTMATCH) == 0 &&
+           (!end || end[strlen(ending)] == '\0');
+}
+
+// The plan must not be opened once it is locked, since closing it would give the lock up.
+static bool check_run_files(Pool *pool, const char *folder, Error *error) {
+    const FolderEntry plan = entry_read(pool, folder, PLAN_FILE_NAME);
+    const FolderEntry facts = entry_read(pool, folder, FACTS_FILE_NAME);
+    if (!pool_check(pool, error)) {
+        return false;
+    }
+    const char *run_id =
+        plan.bytes ? pool_text(pool, "%.*s", (int)strcspn(plan.bytes, "\n"), plan.bytes) : "";
+    if (plan.exists && !is_plan(&plan, run_id)) {
+        return ownership_refuse(folder, PLAN_FILE_NAME, error);
+    }
+    return !facts.exists || (facts.bytes && facts_file_is_of_run(facts.bytes, run_id)) ||
+           ownership_refuse(folder, FACTS_FILE_NAME, error);
+}
+
 Exit claim_take(Claim *claim, const char *folder, Error *error) {
+    Pool pool = {0};
+    const bool is_ours = check_run_files(&pool, folder, error);
+    pool_free(&pool);
+    if (!is_ours) {
+        return EXIT_USAGE;
+    }
     text_format(claim->path, sizeof claim->path, "%s/" PLAN_FILE_NAME, folder);
     const LockState state = locked_file_open(claim->path, 0666, &claim->descriptor);
     if (state == LOCK_FAILED) {

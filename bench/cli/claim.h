@@ -15,7 +15,8 @@ typedef struct {
     char path[PATH_MAX];
 } Claim;
 
-// EXIT_USAGE where another run holds the folder, and EXIT_FAILED where it cannot be written.
+// EXIT_USAGE where another run holds the folder, or its plan or analysis.csv is someone else's.
+// EXIT_FAILED where it cannot be written.
 Exit claim_take(Claim *claim, const char *folder, Error *error);
 
 // `found` tells whether the folder has a whole record of a run. If so, that must have been of this

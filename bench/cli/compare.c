@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "core/folder.h"
 #include "input/results_reader.h"
+#include "reports/folder/ownership.h"
 #include "reports/gate/outputs.h"
 
 #include <stdlib.h>
@@ -120,6 +121,9 @@ static void tell_if_swapped(const Sides *sides) {
 }
 
 static bool read_sides(const Options *options, ResultsReader *reader, Sides *sides, Error *error) {
+    if (options->out && !ownership_check_folder(options->out, NAMES_COMPARISON, error)) {
+        return false;
+    }
     if (options->what_count != 2) {
         return fail(error,
                     "compare takes OLD and NEW, each a results.csv or a folder of runs, and was "

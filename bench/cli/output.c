@@ -3,6 +3,7 @@
 #include "cli/plan_text.h"
 #include "core/folder.h"
 #include "predict/predict.h"
+#include "reports/folder/ownership.h"
 #include "reports/keep_files.h"
 #include "reports/report.h"
 #include "results/facts_file.h"
@@ -42,6 +43,28 @@ static bool inspect_folder(Output *output, char *plan, bool *resumed, Error *err
     return ok || fail(error, "cannot resume %s: %s", output->folder, error->message);
 }
 
+static bool checks_a_network(const Output *output) {
+    return facts_next(output->facts, TOPIC_ACCURACY, NULL) != NULL;
+}
+
+static bool check_report_files(const Output *output, Error *error) {
+    if (!output->options->no_report) {
+        return ownership_check_folder(output->folder, NAMES_OF_A_RUN, error);
+    }
+    return !checks_a_network(output) ||
+           ownership_check_folder(output->folder, NAMES_KEEP_LISTS, error);
+}
+
+// An analysis.csv is known by the plan's run, so it comes after the plan and goes before it.
+static bool write_run_files(Output *output, const char *plan, bool resumed, Error *error) {
+    if (!resumed && !(facts_file_remove(output->folder, error) &&
+                      claim_record(&output->claim, plan, &output->provenance, error))) {
+        return false;
+    }
+    return facts_file_exists(output->folder) ||
+           facts_file_write(output->facts, output->provenance.run_id, output->folder, error);
+}
+
 static Exit begin_in_folder(Output *output, const Cases *cases, Error *error) {
     char *plan = plan_text(output->options, cases, error);
     if (!plan) {
@@ -49,12 +72,9 @@ static Exit begin_in_folder(Output *output, const Cases *cases, Error *error) {
     }
     bool resumed = false;
     Exit exit = EXIT_USAGE;
-    if (inspect_folder(output, plan, &resumed, error)) {
+    if (check_report_files(output, error) && inspect_folder(output, plan, &resumed, error)) {
         output->begun = cases->plan.count > 0;
-        const bool written =
-            (resumed || claim_record(&output->claim, plan, &output->provenance, error)) &&
-            facts_file_write(output->facts, output->provenance.run_id, output->folder, error);
-        exit = written ? EXIT_DONE : EXIT_FAILED;
+        exit = write_run_files(output, plan, resumed, error) ? EXIT_DONE : EXIT_FAILED;
     }
     free(plan);
     return exit;
@@ -171,19 +191,19 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
     return !interrupt_signal();
 }
 
-bool output_report(const char *folder, const RowList *rows, Preface preface) {
+Exit output_report(const char *folder, const RowList *rows, Preface preface) {
     Error warning = {STATUS_OK, ""};
     Error error;
     const bool written = report_write(folder, rows->rows, rows->count, preface, &warning, &error);
+    if (!written) {
+        complain(&error);
+        return error.status == STATUS_IN_THE_WAY ? EXIT_USAGE : EXIT_FAILED;
+    }
     if (warning.status != STATUS_OK) {
         complain(&warning);
     }
-    if (written) {
-        say("Report:    %s/report.html", folder);
-    } else {
-        complain(&error);
-    }
-    return written;
+    say("Report:    %s/report.html", folder);
+    return EXIT_DONE;
 }
 
 static bool write_report(const Output *output, const char *notice) {
@@ -196,7 +216,8 @@ static bool write_report(const Output *output, const char *notice) {
     }
     text_append(warnings, sizeof warnings, "%s", notice ? notice : "");
     return output_report(output->folder, &output->rows,
-                         (Preface){.notice = text_trim(warnings), .facts = output->facts});
+                         (Preface){.notice = text_trim(warnings), .facts = output->facts}) ==
+           EXIT_DONE;
 }
 
 void output_finish(Output *output, bool complete, const char *notice) {
@@ -224,11 +245,12 @@ void output_finish(Output *output, bool complete, const char *notice) {
     }
     if (output->rows.count > 0 && complete && !output->options->no_report) {
         output->failed |= !write_report(output, notice);
-    } else if (output->rows.count > 0 && complete &&
+    } else if (output->rows.count > 0 && complete && checks_a_network(output) &&
                !keep_files_write(output->folder, output->facts, &error)) {
         output_fail(output, &error);
     }
-    claim_release(&output->claim, rows == 0 && output->begun);
+    const bool forget = rows == 0 && output->begun && facts_file_remove(output->folder, &error);
+    claim_release(&output->claim, forget);
     if (rows == 0 && !output->options->out) {
         (void)rmdir(output->folder);
     }

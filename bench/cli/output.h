@@ -45,6 +45,6 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards);
 void output_finish(Output *output, bool complete, const char *notice);
 
 // Writes a report, and says where it is or what went wrong.
-bool output_report(const char *folder, const RowList *rows, Preface preface);
+Exit output_report(const char *folder, const RowList *rows, Preface preface);
 
 #endif

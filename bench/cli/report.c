@@ -5,6 +5,8 @@
 #include "core/folder.h"
 #include "core/text.h"
 #include "input/results_reader.h"
+#include "reports/folder/ownership.h"
+#include "results/facts_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -154,6 +156,17 @@ static bool read_rows(const Options *options, ResultsReader *reader, Error *erro
            fail(error, "the runs in %s have no rows", options->whats[0].text);
 }
 
+// An analysis.csv with no run beside it marks a folder as someone else's.
+static bool check_facts_file(const char *out, Error *error) {
+    bool has_run = false;
+    for (Source source = 0; out && source < SOURCE_COUNT; source++) {
+        ResultsFile file;
+        has_run |= results_file_name(&file, out, source);
+    }
+    return !out || has_run || !facts_file_exists(out) ||
+           ownership_refuse(out, FACTS_FILE_NAME, error);
+}
+
 Exit command_report(const Options *options) {
     FactList facts = {.count = 0};
     ResultsReader reader = {.warn = complain, .facts = &facts};
@@ -162,18 +175,18 @@ Exit command_report(const Options *options) {
     char notice[256];
     Error error;
     Exit exit = EXIT_FAILED;
-    if (!read_rows(options, &reader, &error) ||
+    if (!check_facts_file(options->out, &error) || !read_rows(options, &reader, &error) ||
         !missing_shards_describe(&reader.rows, notice, sizeof notice, &error) ||
         !filter_rows(options, &reader.rows, filtered, sizeof filtered, &error)) {
         complain(&error);
         exit = EXIT_USAGE;
     } else if (!folder_for_output(options->out, "results", folder, &error)) {
         complain(&error);
-    } else if (output_report(folder, &reader.rows, (Preface){notice, filtered, &facts})) {
-        if (*notice) {
-            say("fp16bench: %s", notice);
-        }
-        exit = EXIT_DONE;
+    } else {
+        exit = output_report(folder, &reader.rows, (Preface){notice, filtered, &facts});
+    }
+    if (exit == EXIT_DONE && *notice) {
+        say("fp16bench: %s", notice);
     }
     facts_free(&facts);
     results_reader_free(&reader);

@@ -59,7 +59,8 @@ bool whole_file_replace(const char *path, mode_t mode, const char *bytes, size_t
     if (descriptor < 0) {
         return false;
     }
-    const bool written = whole_file_write(descriptor, bytes, length);
+    const bool written =
+        whole_file_write(descriptor, bytes, length) && (fsync(descriptor) == 0 || errno == EINVAL);
     if (close(descriptor) == 0 && written && rename(draft, path) == 0) {
         return true;
     }

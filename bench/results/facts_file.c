@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const char *const fact_column_names[FACT_COLUMN_COUNT] = {
     "schema", "record", "topic", "subject", "item", "fact", "value", "text", "run_id"};
@@ -59,4 +60,25 @@ bool facts_file_write(const FactList *list, const char *run_id, const char *fold
          fail(error, "cannot write %s: %s", path, strerror(errno));
     free(text);
     return ok;
+}
+
+bool facts_file_remove(const char *folder, Error *error) {
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s/" FACTS_FILE_NAME, folder);
+    return unlink(path) == 0 || errno == ENOENT ||
+           fail(error, "cannot remove %s: %s", path, strerror(errno));
+}
+
+bool facts_file_exists(const char *folder) {
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s/" FACTS_FILE_NAME, folder);
+    return access(path, F_OK) == 0;
+}
+
+bool facts_file_is_of_run(const char *text, const char *run_id) {
+    char ending[128];
+    text_format(ending, sizeof ending, ",%s\n", run_id);
+    const size_t length = strlen(text);
+    return *run_id && length > strlen(ending) &&
+           strcmp(text + length - strlen(ending), ending) == 0;
 }

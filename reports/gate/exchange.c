@@ -1,6 +1,6 @@
 // The files that other programs read. All text has come through the pool, and so is one line of
 // valid UTF-8 with no control character: a few escapes are all that XML and JSON need.
-#include "reports/files.h"
+#include "reports/folder/draft.h"
 #include "reports/gate/outputs.h"
 #include "reports/gate/words.h"
 #include "reports/wording.h"
@@ -120,7 +120,13 @@ void gate_write_benchmark(FILE *stream, Pool *pool, const Gate *gate) {
     fputs("\n]\n", stream);
 }
 
-bool gate_write_files(const char *folder, Pool *pool, const Gate *gate, Error *error) {
+typedef struct {
+    Pool *pool;
+    const Gate *gate;
+} Outcome;
+
+static bool write_draft(const char *draft, void *context, Error *error) {
+    const Outcome *outcome = context;
     static const struct {
         const char *name;
         GateWriter *write;
@@ -129,14 +135,18 @@ bool gate_write_files(const char *folder, Pool *pool, const Gate *gate, Error *e
                  {"benchmark.json", gate_write_benchmark}};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         Path path;
-        FILE *stream = file_create(folder, files[i].name, &path, error);
+        FILE *stream = file_create(draft, files[i].name, &path, error);
         if (!stream) {
             return false;
         }
-        files[i].write(stream, pool, gate);
-        if (!file_finish(stream, &path, error) || !pool_check(pool, error)) {
+        files[i].write(stream, outcome->pool, outcome->gate);
+        if (!file_finish(stream, &path, error) || !pool_check(outcome->pool, error)) {
             return false;
         }
     }
     return true;
+}
+
+bool gate_write_files(const char *folder, Pool *pool, const Gate *gate, Error *error) {
+    return draft_replace(folder, NAMES_COMPARISON, write_draft, &(Outcome){pool, gate}, error);
 }

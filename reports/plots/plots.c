@@ -2,10 +2,12 @@
 
 #include "core/folder.h"
 #include "reports/files.h"
+#include "reports/folder/entry.h"
 #include "reports/plots/chart.h"
 #include "reports/plots/gnuplot.h"
 #include "reports/unicode.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -44,7 +46,6 @@ static Path file_of(Pool *pool, const Path *folder, const char *name, const char
 
 static bool write_inputs(Pool *pool, const Path *folder, const Chart *chart, const char *script,
                          Error *error) {
-    static const char *const pictures[] = {"svg", "png", "pdf"};
     Path path;
     FILE *stream = file_create(folder->text, script, &path, error);
     if (!stream) {
@@ -59,21 +60,47 @@ static bool write_inputs(Pool *pool, const Path *folder, const Chart *chart, con
         return false;
     }
     chart_write_data(stream, chart);
-    for (size_t i = 0; i < COUNT_OF(pictures); i++) {
-        (void)unlink(file_of(pool, folder, chart->name, pictures[i])
-                         .text); // an earlier one must not pass for ours
-    }
     return file_finish(stream, &path, error);
 }
 
-// gnuplot does not check its writes, so only a picture that is whole counts.
+// gnuplot does not check its writes. Where a picture is not whole, a write of ours to its end tells
+// whether the disk is why. Such a picture is removed.
+static bool keep_if_whole(Pool *pool, const Path *folder, const char *name, Error *error) {
+    static const char filler[1 << 12];
+    const FolderEntry picture = entry_read(pool, folder->text, name);
+    if (entry_is_whole_picture(&picture)) {
+        return true;
+    }
+    Path path;
+    if (!pool_check(pool, error) || !path_join(&path, folder->text, name, error)) {
+        return false;
+    }
+    FILE *stream = fopen(path.text, "ae");
+    if (!stream) {
+        return fail(error, "cannot write %.400s: %s", path.text, strerror(errno));
+    }
+    fwrite(filler, 1, sizeof filler, stream);
+    return file_finish(stream, &path, error) &&
+           (unlink(path.text) == 0 ||
+            fail(error, "cannot remove %.400s: %s", path.text, strerror(errno)));
+}
+
+static bool keep_whole_pictures(Pool *pool, const Path *folder, const Chart *charts, Error *error) {
+    static const char *const forms[] = {"svg", "png", "pdf"};
+    for (const Chart *chart = charts; chart; chart = chart->next) {
+        for (size_t i = 0; i < COUNT_OF(forms); i++) {
+            const char *name = pool_text(pool, "%s.%s", chart->name, forms[i]);
+            if (!keep_if_whole(pool, folder, name, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static void collect(Pool *pool, const Path *folder, Figure *figure, Error *trouble) {
     const Path picture = file_of(pool, folder, figure->name, "svg");
-    const char *svg = file_read(pool, &picture);
-    figure->svg = svg && strstr(svg, "</svg>") ? svg : NULL;
-    if (!figure->svg) {
-        (void)unlink(picture.text);
-    }
+    figure->svg = file_read(pool, &picture);
     if (trouble->status == STATUS_OK && !figure->svg) {
         error_set(trouble, STATUS_ERROR, "gnuplot left no whole picture");
     } else if (trouble->status == STATUS_OK &&
@@ -102,11 +129,12 @@ static void settle_figures(Document *document, const Path *folder, Error *troubl
     }
 }
 
-bool plots_draw(const Plotter *plotter, Document *document, Error *warning, Error *error) {
+bool plots_draw(const char *draft, const Plotter *plotter, Document *document, Error *warning,
+                Error *error) {
     Pool *pool = document->pool;
     const char **scripts = pool_take(pool, plotter->count + 1, sizeof *scripts);
     Path folder;
-    if (!pool_check(pool, error) || !path_join(&folder, plotter->folder, "plots", error) ||
+    if (!pool_check(pool, error) || !path_join(&folder, draft, "plots", error) ||
         !folder_make(folder.text, error)) {
         return false;
     }
@@ -119,15 +147,18 @@ bool plots_draw(const Plotter *plotter, Document *document, Error *warning, Erro
     }
     Error trouble = {STATUS_OK, ""};
     (void)gnuplot_run(folder.text, scripts, count, gnuplot_limit_s, &trouble);
+    if (!keep_whole_pictures(pool, &folder, plotter->first, error)) {
+        return false;
+    }
     settle_figures(document, &folder, &trouble);
     if (trouble.status != STATUS_OK) {
         error_set(warning, trouble.status,
-                  "%s, so the report lacks plots; install %s, then run 'gnuplot *.gp' in %s",
+                  "%s, so the report lacks plots; install %s, then run 'gnuplot *.gp' in %s/plots",
                   trouble.message,
                   trouble.status == STATUS_UNSUPPORTED
                       ? "it (Debian and Ubuntu: apt install gnuplot-nox)"
                       : "gnuplot 5.2 or later",
-                  folder.text);
+                  plotter->folder);
         unicode_clean(warning->message);
     }
     return true;

@@ -15,8 +15,9 @@ void plots_add(Plotter *plotter, Document *document, struct Chart *charts); // a
 void add_summary_plot(Plotter *plotter, Document *document, const Study *study);
 void add_device_plots(Plotter *plotter, Document *document, const DeviceResults *device);
 
-// False only where a file could not be written. Figures that gnuplot does not draw give way to a
-// note, and `warning` says why and how to get them.
-bool plots_draw(const Plotter *plotter, Document *document, Error *warning, Error *error);
+// Into a report's draft. False only where a file could not be written. Figures that gnuplot does
+// not draw give way to a note, and `warning` says why and how to get them.
+bool plots_draw(const char *draft, const Plotter *plotter, Document *document, Error *warning,
+                Error *error);
 
 #endif

@@ -221,10 +221,9 @@ class Failures(BackgroundTest):
         self.assertEqual(self.statuses(), ["ok", "ok"])
 
     def test_a_report_that_hangs_does_not_hold_up_a_signal(self):
-        (self.folder / "o").mkdir()
-        os.mkfifo(self.folder / "o/report.html")
+        self.write("gnuplot", "#!/bin/sh\nexec /bin/sleep 5\n").chmod(0o700)
         arguments = [word for word in self.RUN if word != "--no-report"]
-        process = self.start(FAULTY, *arguments, *self.CASES)
+        process = self.start(FAULTY, *arguments, *self.CASES, env={"PATH": str(self.folder)})
         self.read_until(process, "Results:")
         process.terminate()
         self.assertEqual(process.wait(timeout=30), 143)

@@ -3,9 +3,10 @@
 #include "reports/report.h"
 #include "tests/support/report_fixture.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 static Row *add_pair(Fixture *fixture, const char *shape, double speedup) {
     fixture_row(fixture, shape, "builtin", PRECISION_FP32, 2e-3);
@@ -163,24 +164,35 @@ static void the_text_is_written_whatever_gnuplot_does(void **state) {
     assert_int_equal(error.status, STATUS_TIMEOUT);
 }
 
-static void every_write_is_checked(void **state) {
-    static const char *const names[] = {
-        "report.md",  "report.html",       "plots/device1-error.gp", "plots/device1-error.dat",
-        "report.tex", "tables/summary.tex"};
+// A limit on the size of files stands in for a full disk.
+static void a_failed_write_leaves_the_earlier_report(void **state) {
     Fixture *fixture = *state;
     add_pair(fixture, "gemm 8x8x8", 2);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        Path path;
+    const char *before = text_report(fixture);
+    add_pair(fixture, "gemm 9x9x9", 3);
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    static const struct {
+        rlim_t bytes;
+        const char *gnuplot, *file;
+    } limits[] = {{100, "exit 1", ".gp"},
+                  {9000, "exit 1", "/report.html"},
+                  {9000, "head -c 9999 /dev/zero > summary.png", "/plots/summary.png"}};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
         Error warning;
         Error error;
-        text_report(fixture);
-        assert_true(path_join(&path, fixture->folder.text, names[i], &error));
-        assert_int_equal(unlink(path.text), 0);
-        assert_int_equal(symlink("/dev/full", path.text), 0);
-        assert_false(report_write(fixture->folder.text, fixture->rows, fixture->count, (Preface){0},
-                                  &warning, &error));
-        assert_holds(error.message, pool_text(&fixture->pool, "%s: No space left", names[i]));
-        assert_int_not_equal(access(path.text, F_OK), 0);
+        fixture_with_gnuplot(fixture, limits[i].gnuplot);
+        assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limits[i].bytes, usual.rlim_max}),
+                         0);
+        const bool written = report_write(fixture->folder.text, fixture->rows, fixture->count,
+                                          (Preface){0}, &warning, &error);
+        assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+        assert_false(written);
+        assert_holds(error.message,
+                     pool_text(&fixture->pool, "%s: File too large", limits[i].file));
+        assert_lacks(error.message, "draft");
+        assert_string_equal(fixture_file(fixture, "report.md"), before);
     }
 }
 
@@ -194,7 +206,7 @@ int main(void) {
         fixture_test(curves_need_cases_that_differ_in_one_number),
         fixture_test(plots_of_many_cases_keep_the_extremes),
         fixture_test(the_text_is_written_whatever_gnuplot_does),
-        fixture_test(every_write_is_checked),
+        fixture_test(a_failed_write_leaves_the_earlier_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,7 +39,7 @@ bool cases_gather(const Options *options, Cases *cases, Error *error) {
     *cases = (Cases){.plan.count = 0};
     for (size_t i = 0; i < options->what_count; i++) {
         const What *what = &options->whats[i];
-        if (what->kind == WHAT_GPUS && !gather_cards(&cases->cards, what->text, NULL, error)) {
+        if (what->kind == WHAT_GPUS && !gather_cards(cases, what->text, NULL, error)) {
             return false;
         }
     }

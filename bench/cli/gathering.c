@@ -53,7 +53,7 @@ bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *
     return true;
 }
 
-bool gather_cards(GpuList *cards, const char *list, const Suite *suite, Error *error) {
+bool gather_cards(Cases *cases, const char *list, const Suite *suite, Error *error) {
     for (bool more = true; more; list++) {
         char name[PATH_MAX];
         char path[PATH_MAX];
@@ -61,8 +61,8 @@ bool gather_cards(GpuList *cards, const char *list, const Suite *suite, Error *e
         text_format(name, sizeof name, "%.*s", (int)length, list);
         const char *trimmed = text_trim(name);
         suite_path_beside(suite, trimmed, path);
-        if (!gpus_choose(strchr(trimmed, '.') && gpus_is_file(path) ? path : trimmed, cards,
-                         error)) {
+        if (!gpus_choose(strchr(trimmed, '.') && gpus_is_file(path) ? path : trimmed, &cases->cards,
+                         &cases->notes, error)) {
             return false;
         }
         list += length;

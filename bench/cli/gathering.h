@@ -40,7 +40,7 @@ bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *
                   Error *error);
 
 // A list, unless the whole is a file's name. In a suite, files are looked for beside it.
-bool gather_cards(GpuList *cards, const char *list, const Suite *suite, Error *error);
+bool gather_cards(Cases *cases, const char *list, const Suite *suite, Error *error);
 
 // `includer` is NULL on the command line.
 bool gather_suite(Gathering *gathering, const char *name, const Suite *includer, Error *error);

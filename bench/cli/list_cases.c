@@ -3,6 +3,8 @@
 #include "cli/operand_cases.h"
 #include "core/number_text.h"
 #include "core/text.h"
+#include "input/decimal_marks.h"
+#include "input/foreign_columns.h"
 #include "input/hashed_file.h"
 #include "input/shape_columns.h"
 #include "input/table.h"
@@ -22,8 +24,9 @@ typedef enum {
     LIST_INPUTS, // this and the next two are options
     LIST_SCALE,
     LIST_SEED,
-    LIST_SCHEMA, // marks a results file, where a case has many rows but occurs once
-    LIST_FLOPS,  // marks what --dry-run printed
+    LIST_SCHEMA,   // marks a results file, where a case has many rows but occurs once
+    LIST_FLOPS,    // marks what --dry-run printed
+    LIST_PROVIDER, // marks CUTLASS's table, where a case has a row for each kernel
     LIST_LAYOUT,
     LIST_SIZES, // from here on, size_columns
     LIST_COLUMNS = LIST_SIZES + SIZE_COLUMNS
@@ -32,10 +35,10 @@ typedef enum {
 static const struct {
     const char *name, *aliases;
 } list_columns[LIST_SIZES] = {
-    [LIST_WORKLOAD] = {"workload", "op operation"},
+    [LIST_WORKLOAD] = {"workload", "op operation operationkind"},
     [LIST_SHAPE] = {"shape", "shapes"},
     [LIST_LABEL] = {"label", "name layer layername"},
-    [LIST_COUNT] = {"count", "counts calls occurrences"},
+    [LIST_COUNT] = {"count", "counts calls callcount ncalls numcalls occurrences"},
     [LIST_OPERANDS] = {"operands", NULL},
     [LIST_NETWORK] = {"network", NULL},
     [LIST_INPUTS] = {"inputs", NULL},
@@ -43,6 +46,7 @@ static const struct {
     [LIST_SEED] = {"seed", NULL},
     [LIST_SCHEMA] = {"schema", NULL},
     [LIST_FLOPS] = {"flops", NULL},
+    [LIST_PROVIDER] = {"provider", NULL},
     [LIST_LAYOUT] = {"layout", NULL},
 };
 
@@ -53,6 +57,10 @@ typedef struct {
     bool is_results, has_sizes;        // as the latest row says
     bool unused[LIST_COLUMNS];         // known columns with a cell that played no part
     ColumnList ignored;                // the names of unknown ones
+    size_t line;
+    Shape shape; // of the latest row
+    bool has_defaults;
+    DecimalMarks marks;
     size_t layer_checks;
     bool has_idle_layout; // in a row where it plays no part
 } Listing;
@@ -61,18 +69,23 @@ static bool header_suffices(const bool *present) {
     return present[LIST_SHAPE] || size_columns_suffice(present + LIST_SIZES);
 }
 
+static bool is_needed(size_t column) {
+    return column == LIST_SHAPE ||
+           (column >= LIST_SIZES && size_column_is_needed((SizeColumn)(column - LIST_SIZES)));
+}
+
 static bool take_other_column(void *context, const char *name, Error *error) {
     Listing *listing = context;
-    if (listing->has_sizes && size_column_suspected(name)) {
-        return fail(error,
-                    "the column '%s' seems to bear on the shapes, but is not understood; rename or "
-                    "remove it",
-                    name);
-    }
     if (!listing->is_results) {
         column_list_add(&listing->ignored, name);
     }
-    return true;
+    return !listing->has_sizes || foreign_column_check(name, error);
+}
+
+static bool check_other_cell(void *context, const char *name, const char *cell, Error *error) {
+    const Listing *listing = context;
+    return !listing->has_sizes ||
+           foreign_cell_check(name, cell, &listing->shape, listing->has_defaults, error);
 }
 
 static const char *text_in(const char *cell) {
@@ -127,7 +140,8 @@ static bool workload_of_shape(const char *shape, Workload *workload, Error *erro
 }
 
 static bool read_workload(char *const *cells, Workload *workload, Error *error) {
-    static const char *const aliases[WORKLOAD_COUNT] = {"matmul", "conv2d convolution", "geqrf"};
+    static const char *const aliases[WORKLOAD_COUNT] = {"matmul sgemm hgemm dgemm",
+                                                        "conv2d convolution", "geqrf"};
     const char *name = cells[LIST_WORKLOAD];
     if (!name) {
         return cells[LIST_SHAPE] ? workload_of_shape(cells[LIST_SHAPE], workload, error)
@@ -152,6 +166,11 @@ static bool read_layout(Listing *listing, char *const *cells, const TypedCase *t
         typed->by_user && typed->workload == WORKLOAD_GEMM && !typed_names_files(typed);
     if (applies && in_our_columns && cells[LIST_FLOPS]) {
         settings->layout = LAYOUT_COLUMN;
+    }
+    if (listing->has_sizes && size_columns_layout(cells + LIST_SIZES) != LAYOUT_UNSTATED) {
+        settings->layout = size_columns_layout(cells + LIST_SIZES);
+        listing->unused[LIST_LAYOUT] |= cell != NULL;
+        return true;
     }
     if (!cell || number_is_absent(cell)) {
         return true;
@@ -212,6 +231,18 @@ static void drop_namesakes(Listing *listing, char **cells) {
     }
 }
 
+// Before the row is read, which changes its cells and may show it to be a title.
+static DecimalMarks marks_with_row(const Listing *listing, char *const *cells) {
+    DecimalMarks marks = listing->marks;
+    if (!listing->is_results) {
+        decimal_marks_see_shape(&marks, cells[LIST_SHAPE], listing->line);
+        decimal_marks_see(&marks, cells[LIST_COUNT], listing->line);
+        decimal_marks_see(&marks, cells[LIST_SCALE], listing->line);
+        decimal_marks_see(&marks, cells[LIST_SEED], listing->line);
+    }
+    return marks;
+}
+
 static bool take_row(void *context, char *const *raw, Error *error) {
     Listing *listing = context;
     char *cells[LIST_COLUMNS];
@@ -230,12 +261,18 @@ static bool take_row(void *context, char *const *raw, Error *error) {
         return true;
     }
     drop_namesakes(listing, cells);
+    const DecimalMarks marks = marks_with_row(listing, cells);
     Entry entry;
     if (!read_case(listing, cells, &entry, error)) {
         return false;
     }
     entry.subject.network = text_in(cells[LIST_NETWORK]);
-    entry.counts_add = !listing->is_results;
+    entry.counts_add = !listing->is_results &&
+                       !text_is_among(text_in(cells[LIST_PROVIDER]), "cutlass cublas cudnn");
+    listing->marks = marks;
+    listing->shape = entry.subject.problem.shape;
+    listing->has_defaults = size_columns_use_defaults(cells + LIST_SIZES);
+    listing->unused[LIST_PROVIDER] |= entry.counts_add && cells[LIST_PROVIDER];
     listing->unused[LIST_SCHEMA] |= listing->has_sizes && cells[LIST_SCHEMA];
     listing->unused[LIST_FLOPS] |= listing->has_sizes && cells[LIST_FLOPS];
     for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {
@@ -282,10 +319,17 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
                                 .required = LIST_SHAPE + 1,
                                 .take_row = take_row,
                                 .context = &listing,
-                                .kind = "a list of shapes"};
-    const HeaderRules rules = {aliases, header_suffices,
+                                .kind = "a list of shapes",
+                                .notes = &gathering->cases->notes,
+                                .line = &listing.line};
+    const HeaderRules rules = {aliases,
+                               header_suffices,
                                "workload and shape, or m, n and k, or n, c, h, w, k, r and s",
-                               LIST_SIZES, take_other_column};
+                               LIST_SIZES,
+                               take_other_column,
+                               check_other_cell,
+                               is_needed,
+                               foreign_columns_rename};
     const char *file = text_file_name(path);
     const size_t before = gathering->cases->plan.count;
     char *text = text_file_read(path, error);
@@ -293,5 +337,6 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
                     (gathering->cases->plan.count > before ||
                      fail(error, "%s has a header but no cases", file));
     free(text);
-    return ok && note_what_was_left(&listing, file, names, error);
+    return ok && decimal_marks_check(&listing.marks, file, reader.notes, error) &&
+           note_what_was_left(&listing, file, names, error);
 }

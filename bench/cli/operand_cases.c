@@ -75,7 +75,7 @@ static const LoadedOperands *load(Cases *cases, const OperandSpec *spec, Error *
         }
     }
     LoadedOperands *loaded = allocate(1, sizeof *loaded, error);
-    if (!loaded || !operand_files_load(spec, &loaded->files, error)) {
+    if (!loaded || !operand_files_load(spec, &loaded->files, &cases->notes, error)) {
         free(loaded);
         return NULL;
     }

@@ -120,7 +120,7 @@ const Option option_table[] = {
 
 const size_t option_count = COUNT_OF(option_table);
 
-_Static_assert(COUNT_OF(option_table) <= 64, "Settings.given has a bit for each option");
+_Static_assert(COUNT_OF(option_table) <= MOST_OPTIONS, "Settings.given has a bit for each option");
 
 Settings settings_default(void) {
     return (Settings){.inputs = INPUTS_UNIFORM,

@@ -6,6 +6,10 @@
 #include "run/inventory.h"
 #include "run/shard.h"
 
+enum {
+    MOST_OPTIONS = 64
+};
+
 // What may differ from case to case. They come in layers: the defaults, a suite, one of its
 // sections, and on top the command line.
 typedef struct {
@@ -32,6 +36,10 @@ typedef enum {
     WHAT_GPUS,
     WHAT_RESULTS
 } WhatKind;
+
+static inline bool what_is_shape(WhatKind kind) {
+    return kind >= WHAT_GEMM && kind <= WHAT_QR;
+}
 
 static inline Workload what_workload(WhatKind shape) {
     return (Workload)(WORKLOAD_GEMM + (shape - WHAT_GEMM));

@@ -1,6 +1,7 @@
 // Gives a suite's lines their meaning.
 #include "cli/gathering.h"
 #include "cli/option_values.h"
+#include "input/decimal_marks.h"
 #include "input/table.h"
 
 #include <strings.h>
@@ -25,11 +26,27 @@ static bool at_line(const Suite *suite, const SuiteLine *line, Error *error) {
     return fail(error, "%s:%zu: %s", suite->source, line->number, error->message);
 }
 
+static bool takes_real(const Option *option) {
+    return option->parse == value_scale || option->parse == value_seconds ||
+           option->parse == value_limit;
+}
+
+static bool check_marks(const Suite *suite, Notes *notes, Error *error) {
+    DecimalMarks marks = {.has_point = false};
+    for (const SuiteLine *line = suite->lines; line < suite->lines + suite->count; line++) {
+        const Option *option = line->key ? option_find(line->key, IN_SUITE_FILE, error) : NULL;
+        if (option && takes_real(option)) {
+            decimal_marks_see(&marks, line->value, line->number);
+        } else if (option && option->what == WHAT_QR) {
+            decimal_marks_see_shape(&marks, line->value, line->number);
+        }
+    }
+    return decimal_marks_check(&marks, suite->source, notes, error);
+}
+
 static bool apply(const SuiteLine *line, Options *section, Error *error) {
     const Option *option = option_find(line->key, IN_SUITE_FILE, error);
-    const bool is_real = option && (option->parse == value_scale ||
-                                    option->parse == value_seconds || option->parse == value_limit);
-    return option && (!is_real || table_plain_number(line->value, true, error)) &&
+    return option && (!takes_real(option) || table_plain_number(line->value, true, error)) &&
            option_apply(option, line->value, section, error);
 }
 
@@ -58,8 +75,7 @@ static bool add_line(Gathering *gathering, const Suite *suite, const SuiteLine *
     case WHAT_NOTHING:
         return true;
     case WHAT_GPUS:
-        return gathering->cards_chosen ||
-               gather_cards(&gathering->cases->cards, line->value, suite, error);
+        return gathering->cards_chosen || gather_cards(gathering->cases, line->value, suite, error);
     case WHAT_SUITE:
         return gather_suite(gathering, line->value, suite, error);
     default:
@@ -88,6 +104,35 @@ static const char *label_of(const SuiteLine *first) {
     return first->section && !is_shared(first->section) ? first->section : NULL;
 }
 
+// One setting for each case, in the order of the lines, is an easy thing to expect.
+static bool note_idle_settings(const Suite *suite, size_t first, Notes *notes, Error *error) {
+    const SuiteLine *set_at[MOST_OPTIONS] = {NULL};
+    const SuiteLine *setting = NULL;
+    bool has_cases = false;
+    for (size_t i = first, end = section_end(suite, first); i < end; i++) {
+        const SuiteLine *line = &suite->lines[i];
+        const Option *option = line->key ? option_find(line->key, IN_SUITE_FILE, error) : NULL;
+        has_cases |= option && what_is_shape(option->what);
+        if (!option || option->what != WHAT_NOTHING) {
+            continue;
+        }
+        const SuiteLine *earlier = set_at[option - option_table];
+        if (earlier && option->parse != value_precisions &&
+            !notes_add(notes, error,
+                       "%s:%zu: this %s is ignored, since line %zu sets it for the whole section",
+                       suite->source, earlier->number, option->name, line->number)) {
+            return false;
+        }
+        setting = set_at[option - option_table] = line;
+    }
+    const char *label = label_of(&suite->lines[first]);
+    return !label || !setting || has_cases ||
+           notes_add(
+               notes, error,
+               "%s:%zu: the settings of [%s] are ignored, since it has no gemm, conv or qr line",
+               suite->source, suite->lines[first].number, label);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): as above
 static bool add_sections(Gathering *gathering, const Suite *suite, Error *error) {
     Settings shared = settings_default();
@@ -100,6 +145,7 @@ static bool add_sections(Gathering *gathering, const Suite *suite, Error *error)
         const char *label = label_of(&suite->lines[first]);
         Settings settings = shared;
         if ((label && !read_settings(suite, first, &settings, error)) ||
+            !note_idle_settings(suite, first, &gathering->cases->notes, error) ||
             !add_section(gathering, suite, first, label ? label : "", &settings, error)) {
             return false;
         }
@@ -116,6 +162,7 @@ bool gather_suite(Gathering *gathering, const char *name, const Suite *includer,
     const size_t before = gathering->cases->plan.count;
     Suite suite;
     const bool ok = suite_read(name, includer, &suite, error) &&
+                    check_marks(&suite, &gathering->cases->notes, error) &&
                     add_sections(gathering, &suite, error) &&
                     (gathering->cases->plan.count > before ||
                      fail(error, "%s has no gemm, conv or qr line", suite.source));

@@ -65,7 +65,8 @@ void number_ungroup(char *text) {
     const char *rest = text;
     Digits whole = {.count = 0};
     const char *mark = take_digits(&rest, &whole) > 0 ? take_groups(&rest, &whole) : "";
-    if ((*mark == ',' && *rest == '.') || (*mark == '.' && *rest == ',')) {
+    // strchr finds the empty mark too, which stands for no groups.
+    if (!strchr(".,", *mark) || (*mark == ',' && *rest == '.') || (*mark == '.' && *rest == ',')) {
         memcpy(text, whole.digits, whole.count);
         memmove(text + whole.count, rest, strlen(rest) + 1);
     }

@@ -14,7 +14,7 @@ bool number_to_whole(const char *text, const char *what, uint64_t least, uint64_
 // Is it 1,024 or 1.024, whose mark may be a decimal point or may group thousands?
 bool number_is_ambiguous(const char *text);
 
-// Takes the thousands marks out of 9,339.9 and 9.339,9 in place: each has only one reading.
+// Takes the thousands marks out of 9,339.9, 9.339,9 and 9 339 in place: each has only one reading.
 void number_ungroup(char *text);
 
 // Is it empty, or NA, NaN or the like?

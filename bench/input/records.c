@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 void records_open(Records *records, const char *text, char delimiter) {
     *records = (Records){.rest = text, .line = 1, .delimiter = delimiter};
@@ -117,6 +118,10 @@ void records_drop_comment(Records *records) {
             records->count = i + 1;
         }
     }
+}
+
+bool records_is_hint(const char *line) {
+    return strncasecmp(line + (line[0] == '"'), "sep=", strlen("sep=")) == 0;
 }
 
 char records_guess_delimiter(const char *line) {

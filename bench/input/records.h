@@ -38,6 +38,9 @@ void records_skip_line(Records *records);
 // Ends the latest row where "# " follows a number or a transpose. In a label it starts no comment.
 void records_drop_comment(Records *records);
 
+// Is it Excel's "sep=;"?
+bool records_is_hint(const char *line);
+
 // For a table with no header: a tab or semicolon if the line has one, and otherwise a comma.
 char records_guess_delimiter(const char *line);
 

@@ -142,8 +142,13 @@ static bool read_file(ResultsReader *reader, const char *path, Error *error) {
     }
     Reading reading = {.reader = reader};
     // `schema` is the first column, and what marks a file as ours.
-    const TableReader table = {names,    column_count,     1,           take_row,
-                               &reading, "a results file", reader->warn};
+    const TableReader table = {.names = names,
+                               .count = column_count,
+                               .required = 1,
+                               .take_row = take_row,
+                               .context = &reading,
+                               .kind = "a results file",
+                               .warn = reader->warn};
     char *text = text_file_read(path, error);
     const bool ok = text && table_read(text_file_name(path), text, &table, error);
     free(text);

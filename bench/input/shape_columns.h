@@ -3,6 +3,7 @@
 #define INPUT_SHAPE_COLUMNS_H
 
 #include "core/shape_text.h"
+#include "input/gemm_layout.h"
 
 typedef enum {
     SIZE_M,
@@ -12,6 +13,10 @@ typedef enum {
     SIZE_TRANSPOSE_A,
     SIZE_TRANSPOSE_B,
     SIZE_TRANSPOSES,
+    SIZE_LAYOUT_A, // how each matrix is stored; D, where there is one, is the output
+    SIZE_LAYOUT_B,
+    SIZE_LAYOUT_C,
+    SIZE_LAYOUT_D,
     SIZE_C,
     SIZE_H,
     SIZE_W,
@@ -24,6 +29,7 @@ typedef enum {
     SIZE_PAD,
     SIZE_PAD_H,
     SIZE_PAD_W,
+    SIZE_PADS, // ONNX's name, and so its order
     SIZE_DILATION,
     SIZE_DILATION_H,
     SIZE_DILATION_W,
@@ -43,11 +49,14 @@ extern const SizeColumnName size_columns[SIZE_COLUMNS];
 // Could a table with these columns describe a shape?
 bool size_columns_suffice(const bool *present);
 
-// Does the name of an unknown column suggest that it would change the shapes?
-bool size_column_suspected(const char *name);
+// Has it no default?
+bool size_column_is_needed(SizeColumn column);
 
 // In these, cells[i] belongs to size_columns[i], and is trimmed, or NULL where it is absent.
 bool size_columns_given(char *const *cells);
+bool size_columns_use_defaults(char *const *cells); // for the padding or the stride
+GemmLayout
+size_columns_layout(char *const *cells); // of the spelt shape, where matrices have theirs
 bool size_columns_workload(char *const *cells, Workload *workload, Error *error);
 bool size_columns_spell(char *const *cells, Workload workload, ShapeText *shape, Error *error);
 

@@ -2,6 +2,8 @@
 
 #include "core/number_text.h"
 #include "core/text.h"
+#include "input/comments.h"
+#include "input/cut_numbers.h"
 #include "input/table_header.h"
 
 #include <string.h>
@@ -19,13 +21,18 @@ typedef struct {
     const HeaderRules *rules; // may be NULL
     Records records;
     Header header;
-    bool past_titles;      // so the search for a header, which starts at the top, is not made again
-    bool has_spare_commas; // at the end of a row where no number can have been cut in two
-    size_t cut_line;       // the first where one may have been, or 0
-    Word cut_number;
+    bool past_titles;    // so the search for a header, which starts at the top, is not made again
+    size_t named_header; // the line of the latest whose other columns were looked at
+    CutNumbers cuts;
+    LineSet titles, comments; // that were skipped; the comments look like rows
+    ColumnList ignored;
 } Table;
 
 static bool at_line(const Table *table, size_t line, Error *error) {
+    if (error->status == STATUS_OUT_OF_MEMORY) {
+        return fail(error, "%s:%zu: there is not enough memory for so many rows", table->name,
+                    line);
+    }
     return fail(error, "%s:%zu: %s", table->name, line, error->message);
 }
 
@@ -43,6 +50,23 @@ static bool is_comment(const char *line, const Header *header) {
     line += strspn(line, " ");
     return line[0] == '#' && (line[1] == ' ' || header->starts_plain ||
                               line[strcspn(line, stops)] != header->delimiter);
+}
+
+static bool skip_comment(Table *table, Error *error) {
+    Records *records = &table->records;
+    const Header *header = &table->header;
+    const char *line = records->rest + strspn(records->rest, " ");
+    const char stops[] = {header->delimiter, '\n', '\0'};
+    if (starts_with_sheet_error(line, header->delimiter)) {
+        return fail(error,
+                    "%s:%zu: '%.*s' is a spreadsheet's error; mend the cell, or remove the row",
+                    table->name, records->line, (int)strcspn(line, stops), line);
+    }
+    if (comment_resembles_row(line, header->delimiter, header->width)) {
+        line_set_add(&table->comments, records->line);
+    }
+    records_skip_line(records);
+    return true;
 }
 
 static size_t count_used(const Records *records, const char *blanks) {
@@ -88,38 +112,11 @@ static bool check_lined_up(const Records *records, const Header *header, Error *
     return true;
 }
 
-// An unquoted 1,760 pushes the cells after it to the right, and perhaps only an empty one out.
-static void look_for_cut_number(Table *table, size_t line) {
-    const Records *records = &table->records;
-    if (table->header.is_own || records->delimiter != ',' ||
-        records->count <= table->header.width) {
-        return;
-    }
-    for (size_t i = 1; i < records->count; i++) {
-        Word joined;
-        text_format(joined.text, sizeof joined.text, "%s,%s", records->cells[i - 1],
-                    records->cells[i]);
-        if (number_is_ambiguous(joined.text)) {
-            if (table->cut_line == 0) {
-                table->cut_number = joined;
-                table->cut_line = line;
-            }
-            return;
-        }
-    }
-    table->has_spare_commas = true;
-}
-
-static bool check_uncut(const Table *table, Error *error) {
-    return table->cut_line == 0 || table->has_spare_commas ||
-           fail(error,
-                "%s:%zu: the row has more commas than the header, so '%s' may be one number; "
-                "remove the comma in it, or else the one at the row's end",
-                table->name, table->cut_line, table->cut_number.text);
-}
-
-static bool take_row(Table *table, Error *error) {
+static bool take_row(Table *table, size_t line, Error *error) {
     Records *records = &table->records;
+    if (table->reader->line) {
+        *table->reader->line = line;
+    }
     if (!table->header.is_own) {
         records_drop_comment(records);
     }
@@ -187,14 +184,25 @@ static bool check_above_header(Table *table, Error *error) {
     Records *records = &table->records;
     const char *below = records->rest;
     const size_t line_below = records->line;
+    table->titles = table->comments = (LineSet){.count = 0};
     for (move_to(records, table->text, 1); records->line < table->header.line;) {
         const char *start = records->rest;
         const size_t line = records->line;
-        const bool is_row = !is_comment(start, &table->header) && records_next(records, error) &&
-                            !is_blank(records) && take_row(table, error);
+        if (is_comment(start, &table->header)) {
+            if (!skip_comment(table, error)) {
+                return false;
+            }
+            continue;
+        }
+        const bool read = records_next(records, error);
+        const bool says_nothing = (read && is_blank(records)) || records_is_hint(start);
+        const bool is_row = read && !says_nothing && take_row(table, line, error);
         if (is_row && !table->header.is_own) {
             return fail(error, "%s:%zu: this row stands above the header, which is in line %zu",
                         table->name, line, table->header.line);
+        }
+        if (!is_row && !says_nothing) {
+            line_set_add(&table->titles, line);
         }
         if (!is_row) {
             move_to(records, start, line);
@@ -205,14 +213,31 @@ static bool check_above_header(Table *table, Error *error) {
     return true;
 }
 
-static bool tell_of_others(Table *table, Error *error) {
-    Header *header = &table->header;
-    for (size_t i = 0; table->rules && i < header->other_count; i++) {
-        if (!table->rules->take_other(table->reader->context, header->others[i].text, error)) {
+static bool check_other_names(Table *table, Error *error) {
+    const Header *header = &table->header;
+    for (size_t i = 0; table->named_header != header->line && i < header->other_count; i++) {
+        if (!table->rules) {
+            column_list_add(&table->ignored, header->others[i].text);
+        } else if (!table->rules->take_other(table->reader->context, header->others[i].text,
+                                             error)) {
             return at_line(table, header->line, error);
         }
     }
-    header->other_count = 0;
+    table->named_header = header->line;
+    return true;
+}
+
+static bool check_other_cells(const Table *table, size_t line, Error *error) {
+    const Header *header = &table->header;
+    const Records *records = &table->records;
+    for (size_t i = 0; table->rules && i < header->other_count; i++) {
+        const size_t place = header->other_places[i];
+        if (place < records->count &&
+            !table->rules->check_other(table->reader->context, header->others[i].text,
+                                       text_trim(records->cells[place]), error)) {
+            return at_line(table, line, error);
+        }
+    }
     return true;
 }
 
@@ -256,16 +281,34 @@ static bool read_row(Table *table, Error *error) {
     if (read && is_blank(records)) {
         return true;
     }
-    if (read && take_row(table, error)) {
+    if (read && take_row(table, line, error)) {
         table->past_titles = true;
-        look_for_cut_number(table, line);
+        cut_numbers_see(&table->cuts, records, &table->header, start, line);
         if (may_be_cut) {
             warn(table, line, "the last row has no line end, so its last cell may be cut off");
         }
-        return tell_of_others(table, error);
+        return check_other_names(table, error) && check_other_cells(table, line, error);
     }
     move_to(records, start, line);
     return take_further_header(table, error);
+}
+
+static bool note_what_was_left(const Table *table, Error *error) {
+    const TableReader *reader = table->reader;
+    if (reader->notes) {
+        return notes_add_skipped(reader->notes, table->name, &table->titles, &table->comments,
+                                 error) &&
+               notes_add_ignored(reader->notes, table->name, &table->ignored, error);
+    }
+    Notes notes = {.count = 0};
+    const bool ok = notes_add_skipped(&notes, table->name, &table->titles, &table->comments, error);
+    for (size_t i = 0; reader->warn && i < notes.count; i++) {
+        Error warning;
+        error_set(&warning, STATUS_ERROR, "%s", notes.lines[i]);
+        reader->warn(&warning);
+    }
+    notes_free(&notes);
+    return ok;
 }
 
 bool table_read_with(const char *name, const char *text, const TableReader *reader,
@@ -276,14 +319,12 @@ bool table_read_with(const char *name, const char *text, const TableReader *read
                refuse_headless(&table, error)) &&
               check_header(&table, error) && check_above_header(&table, error);
     while (ok && records_more(&table.records)) {
-        if (is_comment(table.records.rest, &table.header)) {
-            records_skip_line(&table.records);
-        } else {
-            ok = read_row(&table, error);
-        }
+        ok = is_comment(table.records.rest, &table.header) ? skip_comment(&table, error)
+                                                           : read_row(&table, error);
     }
     records_close(&table.records);
-    return ok && check_uncut(&table, error);
+    return ok && cut_numbers_check(&table.cuts, name, reader->notes, error) &&
+           note_what_was_left(&table, error);
 }
 
 bool table_read(const char *name, const char *text, const TableReader *reader, Error *error) {
@@ -293,10 +334,7 @@ bool table_read(const char *name, const char *text, const TableReader *reader, E
 // ---- Cells ----
 
 bool table_plain_number(char *cell, bool typed, Error *error) {
-    if (!strchr(cell, ',')) {
-        return true;
-    }
-    if (typed && number_is_ambiguous(cell)) {
+    if (typed && strchr(cell, ',') && number_is_ambiguous(cell)) {
         return fail(error, "'%s' may hold a decimal or a thousands comma; use a point or none",
                     cell);
     }

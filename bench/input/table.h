@@ -2,6 +2,7 @@
 #ifndef INPUT_TABLE_H
 #define INPUT_TABLE_H
 
+#include "input/notes.h"
 #include "input/records.h"
 
 enum {
@@ -19,6 +20,9 @@ typedef struct {
     const char *kind; // of file, for a message: "a list of shapes"
     // Optional: a last row that was cut off is skipped with this warning, and is no error.
     void (*warn)(const Error *warning);
+    // Optional: gets what was left out or assumed. Without it, `warn` hears of skipped lines.
+    Notes *notes;
+    size_t *line; // optional: is set to each row's before that is taken
 } TableReader;
 
 // For tables that people make up themselves, whose headers vary.
@@ -30,6 +34,10 @@ typedef struct {
         first_size; // the names from here on are of sizes, which the `required` ones make needless
     // Hears of each column that is none of the names, once a row under it has been taken.
     bool (*take_other)(void *context, const char *name, Error *error);
+    // Hears of that column's cell in each row that has been taken.
+    bool (*check_other)(void *context, const char *name, const char *cell, Error *error);
+    bool (*is_needed)(size_t column);                 // a row cannot leave out its cell
+    void (*rename)(const char **names, size_t count); // before they are matched
 } HeaderRules;
 
 // An error, also one of take_row's, gets the file's name and the line in front.
@@ -37,8 +45,8 @@ bool table_read(const char *name, const char *text, const TableReader *reader, E
 bool table_read_with(const char *name, const char *text, const TableReader *reader,
                      const HeaderRules *rules, Error *error);
 
-// Turns a decimal comma into a point, in place. Where people may have typed the number, it fails
-// on a comma that may group thousands.
+// Turns a decimal comma into a point and drops thousands marks, in place. Where people may have
+// typed the number, it fails on a comma that may group thousands.
 bool table_plain_number(char *cell, bool typed, Error *error);
 
 // Fails on a real number such as 1,024 or 10.000.

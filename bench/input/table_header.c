@@ -63,6 +63,7 @@ static void claim_all(Titles *titles, const TableReader *reader, const HeaderRul
     }
     header->repeated = NULL;
     header->starts_plain = false;
+    header->needed_width = 0;
     for (size_t i = 0; i < reader->count; i++) {
         const bool is_size = i >= first_size;
         size_t *place = &header->places[i];
@@ -75,6 +76,9 @@ static void claim_all(Titles *titles, const TableReader *reader, const HeaderRul
         } else if (found[i] > 1) {
             header->repeated = reader->names[i];
             titles->claimed[*place] = true;
+        }
+        if (rules && *place != NO_COLUMN && rules->is_needed(i)) {
+            header->needed_width = max_size(header->needed_width, *place + 1);
         }
         header->starts_plain |= *place == 0 && (i == 0 || (is_size && !header->is_own));
     }
@@ -110,7 +114,12 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
     header->width = width;
     bool has_word = false;
     for (size_t i = 0; i < width; i++) {
-        titles.names[i] = text_trim(records->cells[i]);
+        titles.names[i] = records->cells[i] = text_trim(records->cells[i]);
+    }
+    if (rules) {
+        rules->rename(titles.names, width);
+    }
+    for (size_t i = 0; i < width; i++) {
         titles.keys[i] = column_key(titles.names[i]);
         has_word |= isalpha((unsigned char)titles.keys[i].text[0]) != 0;
     }
@@ -123,8 +132,9 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
     for (size_t i = 0; i < width; i++) {
         header->known_count += titles.claimed[i];
         if (!titles.claimed[i] && titles.names[i][0]) {
+            header->other_places[header->other_count] = i;
             text_copy(header->others[header->other_count++].text, sizeof(ColumnName),
-                      titles.names[i]);
+                      records->cells[i]);
         }
     }
     // With spaces for a delimiter, any sentence that used the names would pass.

@@ -16,8 +16,10 @@ typedef struct {
     size_t line;
     char delimiter;
     size_t width;
+    size_t needed_width; // up to the last column that a row must fill; 0 where no rules say
     size_t places[MOST_TABLE_COLUMNS]; // of each of the reader's names, or NO_COLUMN
     ColumnName others[MOST_TABLE_COLUMNS];
+    size_t other_places[MOST_TABLE_COLUMNS];
     size_t other_count, known_count;
     bool is_gap[MOST_TABLE_COLUMNS]; // the column has no name, and stands between two that have
     const char *repeated;            // a name that it has twice, or NULL

@@ -89,9 +89,12 @@ static bool read_constants(Constants *constants, Error *error) {
     static const char *const columns[] = {"scope", "name", "value"};
     ConstantList list;
     constants_list(constants, &list);
-    const TableReader reader = {
-        columns, COUNT_OF(columns), COUNT_OF(columns), take_row, &list, "a table of constants",
-        NULL};
+    const TableReader reader = {.names = columns,
+                                .count = COUNT_OF(columns),
+                                .required = COUNT_OF(columns),
+                                .take_row = take_row,
+                                .context = &list,
+                                .kind = "a table of constants"};
     if (!table_read(CONSTANTS_FILE, embedded_text(CONSTANTS_FILE), &reader, error)) {
         return false;
     }

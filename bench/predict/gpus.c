@@ -1,7 +1,9 @@
 #include "predict/gpus.h"
 
 #include "core/embedded.h"
+#include "core/number_text.h"
 #include "core/text.h"
+#include "input/decimal_marks.h"
 #include "input/table.h"
 #include "input/text_file.h"
 
@@ -73,7 +75,14 @@ static bool read_figure(char *cell, Column column, double *figure, Error *error)
         *figure = NAN;
         return column == COLUMN_MEMORY || fail(error, "%s is missing", name);
     }
-    if (!table_plain_number(text, true, error) || !text_to_real(text, name, figure, error)) {
+    uint64_t whole = 0;
+    if (limits[column].whole && number_to_whole(text, name, 0, &whole, error)) {
+        *figure = (double)whole;
+    } else if (!table_plain_number(text, true, error) || !text_to_real(text, name, figure, error)) {
+        return false;
+    }
+    // 1.555 is an A100's bandwidth in much of Europe, and no card's anywhere else.
+    if (column == COLUMN_BANDWIDTH && *figure < 10 && !table_refuse_doubtful(text, name, error)) {
         return false;
     }
     if (*figure < limits[column].least || *figure > limits[column].most ||
@@ -177,15 +186,22 @@ static bool append(GpuList *list, const Gpu *gpu, Error *error) {
 typedef struct {
     GpuList *list;
     const GpuList *known; // NULL while those are read
-    size_t rows;
+    Notes *notes;
+    size_t rows, line;
+    DecimalMarks marks;
 } Reading;
 
 static bool take_row(void *context, char *const *cells, Error *error) {
     Reading *reading = context;
+    DecimalMarks marks = reading->marks;
+    for (Column column = COLUMN_CAPABILITY; column < COLUMN_DEVICE; column++) {
+        decimal_marks_see(&marks, cells[column], reading->line);
+    }
     Gpu gpu;
     if (!read_gpu(cells, &gpu, error)) {
         return false;
     }
+    reading->marks = marks;
     const Gpu *namesake = reading->known ? gpus_find(reading->known, gpu.name) : &gpu;
     gpu.known = namesake && same_figures(namesake, &gpu);
     reading->rows++;
@@ -193,9 +209,16 @@ static bool take_row(void *context, char *const *cells, Error *error) {
 }
 
 static bool read_table(const char *name, const char *text, Reading reading, Error *error) {
-    const TableReader reader = {column_names, COLUMN_COUNT,       1,   take_row,
-                                &reading,     "a table of cards", NULL};
+    const TableReader reader = {.names = column_names,
+                                .count = COLUMN_COUNT,
+                                .required = 1,
+                                .take_row = take_row,
+                                .context = &reading,
+                                .kind = "a table of cards",
+                                .notes = reading.notes,
+                                .line = &reading.line};
     return table_read(name, text, &reader, error) &&
+           decimal_marks_check(&reading.marks, name, reading.notes, error) &&
            (reading.rows > 0 || fail(error, "%s: there is no card below the header", name));
 }
 
@@ -294,7 +317,8 @@ bool gpus_is_file(const char *path) {
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-static bool choose(const GpuList *known, const char *text, GpuList *chosen, Error *error) {
+static bool choose(const GpuList *known, const char *text, GpuList *chosen, Notes *notes,
+                   Error *error) {
     const bool is_path = strchr(text, '/') || strcasestr(text, ".csv") || strcmp(text, "-") == 0;
     const Key typed = key_of(text);
     for (size_t i = 0; !is_path && i < known->count; i++) {
@@ -306,15 +330,16 @@ static bool choose(const GpuList *known, const char *text, GpuList *chosen, Erro
         return refuse_name(known, text, error);
     }
     char *table = text_file_read(text, error);
-    const bool ok = table && read_table(text_file_name(text), table,
-                                        (Reading){.list = chosen, .known = known}, error);
+    const bool ok =
+        table && read_table(text_file_name(text), table,
+                            (Reading){.list = chosen, .known = known, .notes = notes}, error);
     free(table);
     return ok;
 }
 
-bool gpus_choose(const char *text, GpuList *chosen, Error *error) {
+bool gpus_choose(const char *text, GpuList *chosen, Notes *notes, Error *error) {
     GpuList known = {0};
-    const bool ok = gpus_known(&known, error) && choose(&known, text, chosen, error);
+    const bool ok = gpus_known(&known, error) && choose(&known, text, chosen, notes, error);
     gpus_free(&known);
     return ok;
 }

@@ -3,6 +3,7 @@
 #define PREDICT_GPUS_H
 
 #include "core/precision.h"
+#include "input/notes.h"
 
 typedef struct {
     char name[48];   // short: "v100"
@@ -32,8 +33,8 @@ bool gpus_known(GpuList *list, Error *error);
 
 // Appends the card that `text` names, or every card of the file that it names, unless the list has
 // it already. Case, spaces and brand names do not matter, but part of a name is never enough: an
-// A10 is no A100.
-bool gpus_choose(const char *text, GpuList *chosen, Error *error);
+// A10 is no A100. `notes` may be NULL.
+bool gpus_choose(const char *text, GpuList *chosen, Notes *notes, Error *error);
 
 bool gpus_is_file(const char *path); // it exists, and is no directory
 

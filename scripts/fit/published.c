@@ -90,9 +90,12 @@ bool published_read(const char *const *paths, size_t count, Published *published
     bool ok = gpus_known(&published->cards, error);
     for (size_t i = 0; ok && i < count; i++) {
         Reading reading = {published, i == 0};
-        const TableReader reader = {columns,  COUNT_OF(columns), COUNT_OF(columns),
-                                    take_row, &reading,          "a table of published times",
-                                    NULL};
+        const TableReader reader = {.names = columns,
+                                    .count = COUNT_OF(columns),
+                                    .required = COUNT_OF(columns),
+                                    .take_row = take_row,
+                                    .context = &reading,
+                                    .kind = "a table of published times"};
         char *text = text_file_read(paths[i], error);
         ok = text && table_read(paths[i], text, &reader, error);
         free(text);

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = fuzz_text(data, size);
     Array array;
     Error error;
-    const bool read = matrix_market_parse("a.mtx", text, MOST_ELEMENTS, &array, &error);
+    const bool read = matrix_market_parse("a.mtx", text, MOST_ELEMENTS, &array, NULL, &error);
     require_array(&array, read ? NULL : &error);
     free(text);
     return 0;

@@ -67,7 +67,7 @@ static void check_facts(const char *path) {
 static void check_cards(const char *path) {
     GpuList cards = {0};
     Error error;
-    if (!gpus_choose(path, &cards, &error)) {
+    if (!gpus_choose(path, &cards, NULL, &error)) {
         require_message(&error);
     }
     for (size_t i = 0; i < cards.count; i++) {

@@ -11,7 +11,7 @@ static bool print_operands(const char *workload_name, const char *text, Error *e
     OperandFiles loaded;
     if (!text_choose(workload_name, "workload", workload_names, WORKLOAD_COUNT, &workload, error) ||
         !operand_spec_parse((Workload)workload, text, &spec, error) ||
-        !operand_files_load(&spec, &loaded, error)) {
+        !operand_files_load(&spec, &loaded, NULL, error)) {
         return false;
     }
     puts(shape_text(&loaded.shape).text);

@@ -29,7 +29,7 @@ const Row *predicted(const char *card, Problem problem, Cache cache, bool with_e
     const Case subject = case_of(problem);
     Error error;
     gpus_free(&cards);
-    if (!gpus_choose(card, &cards, &error) ||
+    if (!gpus_choose(card, &cards, NULL, &error) ||
         !predict_case(&subject, ~0U, cache, &cards, with_error, keep, rows, &error)) {
         fail_msg("%s", error.message);
     }

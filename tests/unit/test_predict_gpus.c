@@ -36,8 +36,8 @@ static void names_are_forgiving(void **state) {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         GpuList chosen = {0};
         Error error;
-        assert_true(gpus_choose(names[i][0], &chosen, &error));
-        assert_true(gpus_choose(names[i][1], &chosen, &error));
+        assert_true(gpus_choose(names[i][0], &chosen, NULL, &error));
+        assert_true(gpus_choose(names[i][1], &chosen, NULL, &error));
         assert_int_equal(chosen.count, 1);
         assert_string_equal(chosen.gpus[0].name, names[i][1]);
         gpus_free(&chosen);
@@ -61,7 +61,7 @@ static void part_of_a_name_is_never_taken_for_a_card(void **state) {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         GpuList chosen = {0};
         Error error;
-        assert_false(gpus_choose(names[i][0], &chosen, &error));
+        assert_false(gpus_choose(names[i][0], &chosen, NULL, &error));
         assert_mentions(error.message, names[i][1]);
         assert_int_equal(chosen.count, 0);
     }
@@ -79,7 +79,7 @@ static void a_size_in_the_name_brings_its_memory_and_bandwidth(void **state) {
     for (size_t i = 0; i < COUNT_OF(cards); i++) {
         GpuList chosen = {0};
         Error error;
-        assert_true(gpus_choose(cards[i].name, &chosen, &error));
+        assert_true(gpus_choose(cards[i].name, &chosen, NULL, &error));
         assert_near(chosen.gpus->memory_bytes, cards[i].gib * 0x1p30, 0);
         assert_near(chosen.gpus->memory_gbps, cards[i].gbps, 1);
         gpus_free(&chosen);
@@ -91,7 +91,7 @@ static bool choose_file(const char *text, GpuList *chosen, Error *error) {
     FILE *file = fdopen(mkstemp(path), "w");
     assert_non_null(file);
     assert_true(fputs(text, file) >= 0 && fclose(file) == 0);
-    const bool ok = gpus_choose(path, chosen, error);
+    const bool ok = gpus_choose(path, chosen, NULL, error);
     assert_int_equal(unlink(path), 0);
     return ok;
 }
@@ -114,7 +114,7 @@ static void a_file_gives_all_its_cards(void **state) {
     assert_int_equal(lineage_of(gpus_find(&chosen, "p100")).kinship, KINSHIP_MEASURED);
     assert_int_equal(lineage_of(gpus_find(&chosen, "v100")).kinship, KINSHIP_ARCHITECTURE);
     assert_int_equal(lineage_of(mine).kinship, KINSHIP_NONE);
-    assert_false(gpus_choose("v100", &chosen, &error));
+    assert_false(gpus_choose("v100", &chosen, NULL, &error));
     assert_string_equal(error.message, "two different cards are called 'v100'");
     gpus_free(&chosen);
 }

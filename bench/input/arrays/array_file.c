@@ -14,7 +14,7 @@ static bool has_ending(const char *path, const char *endings) {
     return dot && text_is_among(dot + 1, endings);
 }
 
-static bool read_text(const char *path, Array *array, Error *error) {
+static bool read_text(const char *path, Array *array, Notes *notes, Error *error) {
     if (has_ending(path, "gz bz2 xz zip")) {
         return fail(error, "%s is compressed; unpack it first", path);
     }
@@ -27,13 +27,13 @@ static bool read_text(const char *path, Array *array, Error *error) {
         return false;
     }
     const bool ok = matrix_market_has_banner(text) || has_ending(path, "mtx mm")
-                        ? matrix_market_parse(path, text, MOST_ARRAY_ELEMENTS, array, error)
-                        : csv_matrix_parse(path, text, array, error);
+                        ? matrix_market_parse(path, text, MOST_ARRAY_ELEMENTS, array, notes, error)
+                        : csv_matrix_parse(path, text, array, notes, error);
     free(text);
     return ok;
 }
 
-bool array_file_read(const char *path, Array *array, HashedName *name, Error *error) {
+bool array_file_read(const char *path, Array *array, HashedName *name, Notes *notes, Error *error) {
     *array = (Array){.data = NULL};
     MappedFile file;
     if (!file_map(path, MOST_ARRAY_FILE_BYTES, &file, error)) {
@@ -44,7 +44,7 @@ bool array_file_read(const char *path, Array *array, HashedName *name, Error *er
         ok = npy_parse(file.bytes, file.size, array, error) ||
              fail(error, "%s: %s", path, error->message);
     } else {
-        ok = read_text(path, array, error);
+        ok = read_text(path, array, notes, error);
     }
     if (ok) {
         *name = hashed_name(path, file.bytes, file.size);

@@ -2,6 +2,8 @@
 
 #include "core/number_text.h"
 #include "core/text.h"
+#include "input/arrays/first_row.h"
+#include "input/comments.h"
 #include "input/table_header.h"
 
 #include <ctype.h>
@@ -35,26 +37,20 @@ typedef struct {
     bool column_counts;           // so does the first column
     bool whole_below;             // a later line has a number in digits alone
     bool has_fractions;           // some number is not in digits alone
+    FirstRow first_row;
+    LineSet headings, comments; // that were skipped; the comments look like rows
 } Reader;
 
-// What programs write where a cell has no value. It must not pass for a heading or a comment.
+// What programs write where a cell has no value. It must not pass for a heading or a name.
 static bool is_gap(const char *cell) {
-    static const char *const gaps[] = {"NA",      "N/A",   "null",  "None",   "#N/A",  "#DIV/0!",
-                                       "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"};
-    for (size_t i = 0; i < COUNT_OF(gaps); i++) {
-        const size_t length = strlen(gaps[i]);
-        if (strncasecmp(cell, gaps[i], length) == 0 && (cell[0] == '#' || cell[length] == '\0')) {
-            return true;
-        }
-    }
-    return false;
+    return text_is_among(cell, "na n/a null none") ||
+           strncmp(cell, "Err:5", strlen("Err:5")) == 0 || starts_with_sheet_error(cell, '\n');
 }
 
 static bool is_comment(const char *line) {
     line += strspn(line, " \t");
     line += *line == '"';
-    return ((*line == '#' || *line == '%') && !is_gap(line) && strncmp(line, "####", 4) != 0) ||
-           strncmp(line, "```", 3) == 0;
+    return *line == '#' || *line == '%' || strncmp(line, "```", 3) == 0;
 }
 
 // Like a number, though it may turn out to be a bad one.
@@ -106,9 +102,11 @@ static bool read_cell(Reader *reader, char *cell, double *value, Error *error) {
         cell += strlen(MINUS_SIGN) - 1;
         *cell = '-';
     }
-    if (strchr(cell, ',')) {
-        number_ungroup(cell);
+    // Between other delimiters, a space may as well part two numbers.
+    if (strchr(cell, ' ') && reader->records.delimiter != ';' && !strchr(cell, ',')) {
+        return fail(error, "'%.40s' is not a number", cell);
     }
+    number_ungroup(cell);
     note_mark(reader, cell);
     const bool whole = !strpbrk(cell, ".,eE");
     reader->whole_below |= whole && reader->array->dimensions[0] > 0;
@@ -151,10 +149,14 @@ static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
         reader->start = columns > 0 ? strtoull(cells[reader->margin], NULL, 10) : 0;
         reader->row_counts = counts_from(reader->start, cells + reader->margin, columns);
         reader->column_counts = columns > 1;
+        first_row_see_cells(&reader->first_row, cells + reader->margin, columns);
     }
     if (columns != array->dimensions[1] || columns == 0) {
         return fail(error, "the row has %zu values, and that on line %zu has %zu", columns,
                     reader->first_line, array->dimensions[1]);
+    }
+    if (array->count + columns > MOST_ARRAY_ELEMENTS) {
+        return fail(error, "a matrix may have at most %zu elements", MOST_ARRAY_ELEMENTS);
     }
     double *values = grow(array->data, array->dimensions[0], columns * sizeof *values, error);
     if (!values) {
@@ -221,7 +223,11 @@ static bool take_row(Reader *reader, Error *error) {
         cells[i] = text_trim(cells[i]);
         count = cells[i][0] ? i + 1 : count;
     }
-    if (count == 0 || (reader->array->dimensions[0] == 0 && take_heading(reader, cells, count))) {
+    if (count == 0) {
+        return true;
+    }
+    if (reader->array->dimensions[0] == 0 && take_heading(reader, cells, count)) {
+        line_set_add(&reader->headings, reader->line);
         return true;
     }
     if (reader->named && count >= reader->margin) {
@@ -233,6 +239,7 @@ static bool take_row(Reader *reader, Error *error) {
         if (!table_refuse_summary(name, error)) {
             return false;
         }
+        first_row_see_name(&reader->first_row, name);
     }
     return add_row(reader, cells, count, error);
 }
@@ -286,25 +293,61 @@ static bool check_edges(Reader *reader, Error *error) {
     return !has_header || columns == 1 || table_refuse_summary(reader->last_name.text, error);
 }
 
+static bool read_line(Reader *reader, Error *error) {
+    Records *records = &reader->records;
+    const char *line = records->rest;
+    if (starts_with_sheet_error(line, records->delimiter)) {
+        const char stops[] = {records->delimiter, '\n', '\0'};
+        line += strspn(line, " ");
+        return fail(error, "'%.*s' is a spreadsheet's error, not a number",
+                    (int)strcspn(line, stops), line);
+    }
+    if (!is_comment(line) && !(reader->line == 1 && records_is_hint(line))) {
+        return records_next(records, error) && take_row(reader, error);
+    }
+    if (comment_resembles_row(line, records->delimiter, reader->array->dimensions[1])) {
+        line_set_add(&reader->comments, reader->line);
+    }
+    records_skip_line(records);
+    return true;
+}
+
 static bool read_rows(Reader *reader, Error *error) {
     while (records_more(&reader->records)) {
         reader->line = reader->records.line;
         reader->quoted = *reader->records.rest == '"';
-        if (is_comment(reader->records.rest)) {
-            records_skip_line(&reader->records);
-        } else if (!records_next(&reader->records, error) || !take_row(reader, error)) {
+        if (!read_line(reader, error)) {
             return false;
         }
     }
     return reader->array->count == 0 || (check_marks(reader, error) && check_edges(reader, error));
 }
 
-bool csv_matrix_parse(const char *name, const char *text, Array *array, Error *error) {
+static bool note_what_was_left(const Reader *reader, const char *name, Notes *notes, Error *error) {
+    return notes_add_skipped(notes, name, &reader->headings, &reader->comments, error) &&
+           (!reader->named ||
+            notes_add(notes, error,
+                      "%s: column %zu, which starts with '%s', is skipped as the rows' names", name,
+                      reader->margin, reader->first_row.name.text));
+}
+
+bool csv_matrix_parse(const char *name, const char *text, Array *array, Notes *notes,
+                      Error *error) {
     *array = (Array){.kind = ELEMENT_FLOAT, .element_bytes = sizeof(double), .rank = 2};
     Reader reader = {.array = array};
     records_open(&reader.records, text, delimiter_of(text));
-    const bool ok =
-        read_rows(&reader, error) || fail(error, "%s:%zu: %s", name, reader.line, error->message);
+    const bool ok = read_rows(&reader, error);
     records_close(&reader.records);
-    return ok && (array->count > 0 || fail(error, "%s holds no numbers", name));
+    if (!ok) {
+        return fail(error, "%s:%zu: %s", name, reader.line, error->message);
+    }
+    if (array->count == 0) {
+        return fail(error, "%s holds no numbers", name);
+    }
+    FirstRow *first = &reader.first_row;
+    first->line = reader.first_line;
+    first->has_header = reader.heading_cells >= array->dimensions[1] + reader.margin - reader.named;
+    first->has_whole_below = reader.whole_below;
+    return note_what_was_left(&reader, name, notes, error) &&
+           first_row_check(first, array, name, notes, error);
 }

@@ -33,6 +33,7 @@ typedef struct {
     size_t entries, most_elements;
     size_t row, column; // of the entry at hand
     bool above, below;  // the diagonal: where entries have been
+    LineSet valued;     // entries of a pattern with a value other than 1
     Array *array;
 } Reader;
 
@@ -185,7 +186,12 @@ static bool read_place(Reader *reader, Error *error) {
 static bool read_entry(Reader *reader, Error *error) {
     const size_t words = (reader->coordinate ? 2U : 0U) + !reader->pattern;
     double value = 1;
-    if (reader->word_count != words) {
+    // Some collections write values into a pattern. SciPy takes its entries for 1 all the same.
+    const bool has_idle_value = reader->pattern && reader->word_count > words;
+    if (has_idle_value && strtod(reader->words[words], NULL) != 1) {
+        line_set_add(&reader->valued, reader->line);
+    }
+    if (reader->word_count != words && !has_idle_value) {
         return fail(error, "the line has %zu numbers, and an entry has %zu", reader->word_count,
                     words);
     }
@@ -220,7 +226,7 @@ static bool read_entries(Reader *reader, Error *error) {
 }
 
 bool matrix_market_parse(const char *name, const char *text, size_t most_elements, Array *array,
-                         Error *error) {
+                         Notes *notes, Error *error) {
     *array = (Array){.data = NULL};
     Reader reader = {.rest = after_banner(text), .most_elements = most_elements, .array = array};
     if (!reader.rest) {
@@ -229,7 +235,12 @@ bool matrix_market_parse(const char *name, const char *text, size_t most_element
     for (const char *before = text; before < reader.rest; before++) {
         reader.line += *before == '\n';
     }
-    return (read_banner(&reader, error) && read_sizes(&reader, error) &&
-            read_entries(&reader, error)) ||
-           fail(error, "%s:%zu: %s", name, reader.line, error->message);
+    if (!read_banner(&reader, error) || !read_sizes(&reader, error) ||
+        !read_entries(&reader, error)) {
+        return fail(error, "%s:%zu: %s", name, reader.line, error->message);
+    }
+    return reader.valued.count == 0 ||
+           notes_add(notes, error,
+                     "%s: every entry of a pattern is 1, so the values in %s are ignored", name,
+                     line_set_text(&reader.valued).text);
 }

@@ -9,8 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_file(const NamedFile *named, Array *array, OperandFile *file, Error *error) {
-    if (!array_file_read(named->path, array, &file->name, error)) {
+static bool read_file(const NamedFile *named, Array *array, OperandFile *file, Notes *notes,
+                      Error *error) {
+    if (!array_file_read(named->path, array, &file->name, notes, error)) {
         return false;
     }
     file->dimensions = array_dimensions(array);
@@ -33,13 +34,13 @@ static bool store_file(const Array *array, const Arrangement *arrangement, Opera
     return ok;
 }
 
-bool operand_files_load(const OperandSpec *spec, OperandFiles *loaded, Error *error) {
+bool operand_files_load(const OperandSpec *spec, OperandFiles *loaded, Notes *notes, Error *error) {
     Array arrays[MOST_OPERANDS] = {{.data = NULL}};
     OperandLayout layout;
     *loaded = (OperandFiles){.count = spec->count};
     bool ok = true;
     for (size_t i = 0; ok && i < spec->count; i++) {
-        ok = read_file(&spec->files[i], &arrays[i], &loaded->files[i], error);
+        ok = read_file(&spec->files[i], &arrays[i], &loaded->files[i], notes, error);
     }
     ok = ok && operand_layout(spec, arrays, &layout, error);
     for (size_t i = 0; i < spec->count; i++) {

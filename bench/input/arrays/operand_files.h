@@ -5,6 +5,7 @@
 #include "input/arrays/array.h"
 #include "input/arrays/operand_spec.h"
 #include "input/hashed_file.h"
+#include "input/notes.h"
 
 typedef struct {
     HashedName name;
@@ -21,7 +22,7 @@ typedef struct {
 } OperandFiles;
 
 // Refuses a file that does not have the hash that the spec gives.
-bool operand_files_load(const OperandSpec *spec, OperandFiles *loaded, Error *error);
+bool operand_files_load(const OperandSpec *spec, OperandFiles *loaded, Notes *notes, Error *error);
 
 // Fails where fp32 cannot hold the values once they are multiplied by `scale`.
 bool operand_files_fit(const OperandFiles *loaded, double scale, Error *error);

@@ -1,0 +1,67 @@
+#include "input/cut_numbers.h"
+
+#include "core/number_text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Sizes tend to be multiples of 16 or 32. So 8,192 may well be two of them, but hardly 1,760.
+static bool is_likelier_one(const char *head, const char *tail) {
+    const unsigned long thousands = strtoul(head, NULL, 10);
+    const unsigned long rest = strtoul(tail, NULL, 10);
+    return thousands < 100 &&
+           (rest % 16 != 0 || (rest % 32 != 0 && (1000 * thousands + rest) % 32 == 0));
+}
+
+void cut_numbers_see(CutNumbers *cuts, const Records *records, const Header *header,
+                     const char *start, size_t line) {
+    const bool is_long = records->count > header->width && !header->is_own;
+    const bool can_shift = records->count <= header->width && header->needed_width > 0 &&
+                           records->count > header->needed_width &&
+                           isdigit((unsigned char)records->cells[header->needed_width][0]);
+    if (records->delimiter != ',') {
+        return;
+    }
+    cuts->has_short_row |= records->count < header->width;
+    bool found = false;
+    for (size_t i = 1; (is_long || can_shift) && i < records->count; i++) {
+        Word joined;
+        if (strlen(records->cells[i]) != 3) {
+            continue;
+        }
+        text_format(joined.text, sizeof joined.text, "%s,%s", records->cells[i - 1],
+                    records->cells[i]);
+        // Quotes or a space would have kept the two apart.
+        if (!number_is_ambiguous(joined.text) ||
+            !memmem(start, (size_t)(records->rest - start), joined.text, strlen(joined.text))) {
+            continue;
+        }
+        found = true;
+        placed_number_keep_first(is_long ? &cuts->in_long_row : &cuts->possible, joined.text, line);
+        if (!is_long && is_likelier_one(records->cells[i - 1], records->cells[i])) {
+            placed_number_keep_first(&cuts->likely, joined.text, line);
+        }
+    }
+    cuts->has_spare_commas |= is_long && !found;
+}
+
+bool cut_numbers_check(const CutNumbers *cuts, const char *file, Notes *notes, Error *error) {
+    if (cuts->in_long_row.line > 0 && !cuts->has_spare_commas) {
+        return fail(error,
+                    "%s:%zu: the row has more commas than the header, so '%s' may be one number; "
+                    "remove the comma in it, or else the one at the row's end",
+                    file, cuts->in_long_row.line, cuts->in_long_row.text.text);
+    }
+    if (cuts->has_short_row && cuts->likely.line > 0) {
+        return fail(error,
+                    "%s:%zu: some rows leave out their last cell, so '%s' may be one number; "
+                    "remove the comma in it, or else put a space after that comma",
+                    file, cuts->likely.line, cuts->likely.text.text);
+    }
+    const PlacedNumber *doubt = cuts->has_short_row ? &cuts->possible : &cuts->likely;
+    return doubt->line == 0 ||
+           notes_add(notes, error,
+                     "%s:%zu: '%s' is read as two cells; if it is one number, remove its comma",
+                     file, doubt->line, doubt->text.text);
+}

@@ -1,0 +1,23 @@
+// Between commas, an unquoted 1,760 becomes two cells, and pushes the rest of its row to the right.
+#ifndef INPUT_CUT_NUMBERS_H
+#define INPUT_CUT_NUMBERS_H
+
+#include "input/decimal_marks.h"
+#include "input/table_header.h"
+
+// Start with {0}.
+typedef struct {
+    PlacedNumber in_long_row; // which has more commas than the header
+    bool has_spare_commas;    // at the end of a row where no number can have been cut
+    // In a row that would still have all its sizes, and may have left out its last cell.
+    PlacedNumber possible, likely;
+    bool has_short_row;
+} CutNumbers;
+
+// `records` has just read the row that starts at `start`.
+void cut_numbers_see(CutNumbers *cuts, const Records *records, const Header *header,
+                     const char *start, size_t line);
+
+bool cut_numbers_check(const CutNumbers *cuts, const char *file, Notes *notes, Error *error);
+
+#endif

@@ -7,7 +7,7 @@ on:
   workflow_dispatch:
     inputs:
       accept:
-        description: Accept a change, and begin a new baseline with this run
+        description: Begin a baseline with this run, the first time or to accept a change
         type: boolean
         default: false
 
@@ -27,6 +27,8 @@ env:
   NIGHTLY_NAME: ${{ github.run_id }}
   NIGHTLY_ACCEPT: ${{ inputs.accept || false }}
   NIGHTLY_PUBLISH: nightly-report
+  # Debugging information names the runner's folder, and another program is measured anew.
+  CFLAGS: -O2
 
 jobs:
   # If this runner is pre-empted, the next job goes on where it stopped.
@@ -53,12 +55,14 @@ jobs:
       - name: Clean all but the libraries that set-up fetched, and build
         run: git clean -ffdxq -e /build/deps && scripts/run --version
       - name: Measure what is left, and compare with the baseline
+        id: night
         run: exec scripts/scheduled/nightly
+      # Where the checkout failed, the folder may still hold an earlier night's verdict.
       - name: Summarise
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.night.outcome != 'skipped' }}
         run: cat "$NIGHTLY_PUBLISH/summary.md" >> "$GITHUB_STEP_SUMMARY"
       - name: Publish the report
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.night.outcome != 'skipped' }}
         uses: actions/upload-artifact@v4
         with:
           name: fp16bench-${{ github.run_attempt }}

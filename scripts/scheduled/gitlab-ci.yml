@@ -1,10 +1,4 @@
 # Include this in .gitlab-ci.yml, set the runner's tags and the store, and add a pipeline schedule.
-variables:
-  NIGHTLY_ACCEPT:
-    value: "false"
-    options: ["false", "true"]
-    description: Accept a change, and begin a new baseline with this run
-
 fp16bench:
   tags: [gpu]
   rules:
@@ -21,6 +15,8 @@ fp16bench:
     NIGHTLY_OPTIONS: --backend cuda
     NIGHTLY_NAME: $CI_PIPELINE_ID
     NIGHTLY_PUBLISH: nightly-report
+    # Debugging information names the runner's folder, and another program is measured anew.
+    CFLAGS: -O2
     # Keeps the libraries that set-up fetched, which for CUDA are gigabytes.
     GIT_CLEAN_FLAGS: -ffdx -e /build/deps
   script:
@@ -31,3 +27,14 @@ fp16bench:
     paths: [nightly-report]
     reports:
       junit: [nightly-report/compare.xml, nightly-report/drift/compare.xml]
+
+# Start this by hand to begin a baseline: the first time, or to accept a change.
+fp16bench-accept:
+  extends: fp16bench
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
+      when: manual
+      # Otherwise every pipeline would wait for it.
+      allow_failure: true
+  variables:
+    NIGHTLY_ACCEPT: "true"

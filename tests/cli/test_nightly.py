@@ -265,7 +265,7 @@ class SecondCalls(NightlyTest):
     def setUp(self):
         super().setUp()
         shutil.copy(FAULTY, self.folder / "built")
-        self.wrapper = self.script("wrapper", 'exec "$(dirname "$0")/built" "$@"')
+        self.wrapper = self.script("wrapper", 'cd "$(dirname "$0")/tools" && ../built "$@"')
 
     def settings(self, name, **more):
         return super().settings(name, **{"FP16BENCH": self.wrapper, **more})
@@ -290,9 +290,9 @@ class SecondCalls(NightlyTest):
         self.assertEqual(self.baseline(), ["1", "2"])
 
     def test_so_are_other_cases_options_and_thresholds(self):
-        self.write("outer.ini", "suite = inner.ini ; all of it\n")
+        outer = self.write("outer.ini", "suite = inner.ini ; all of it\n")
         self.write("inner.ini", "gemm = 8x8x8\n")
-        settings = {"NIGHTLY_CASES": "--suite=outer.ini"}
+        settings = {"NIGHTLY_CASES": f"--suite={outer}"}
         self.seed(**settings)
         self.night("2", **settings)
         self.write("inner.ini", "gemm = 8x8x8\ncache = cold\n")

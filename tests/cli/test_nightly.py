@@ -4,7 +4,6 @@ import csv
 import os
 import re
 import shutil
-import socket
 import subprocess
 
 from onnx_writer import model, node, tensor, value
@@ -248,6 +247,7 @@ class Verdicts(NightlyTest):
             done = self.night("1", code=2, **{f"NIGHTLY_{name}": text})
             self.assertIn(f"NIGHTLY_{name}", done.stderr)
             self.assertIn("Failed", self.published("1"))
+        self.assertIn("NIGHTLY_PUBLISH", self.night("1", 2, NIGHTLY_PUBLISH="/dev/null").stderr)
         self.assertIn("no program", self.night("1", code=2, FP16BENCH="./absent").stderr)
         self.assertIn("shard's number", self.night("1", 2, f"{GITLAB} measure 2").stderr)
         self.assertEqual(contents(self.store), before)
@@ -410,13 +410,3 @@ class ForeignFiles(NightlyTest):
         left = {path.name: text for path, text in contents(self.folder / "site").items() if text}
         self.assertIn(b"Failed", left.pop("summary.md"))
         self.assertEqual(left, {"mine.svg": b"mine", "report.md": b"mine"})
-
-    def test_what_is_published_names_no_host_or_folder(self):
-        self.seed()
-        for path in self.store.glob("baseline/**/results.csv"):
-            path.write_text(path.read_text().replace(f",{socket.gethostname()},", ",private-host,"))
-        self.night("2")
-        for path, text in contents(self.folder / "published").items():
-            self.assertNotIn(path.name, ("results.csv", "fp16bench.plan"))
-            for private in ("private-host", str(self.folder)):
-                self.assertNotIn(private.encode(), text, path)

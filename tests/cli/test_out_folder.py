@@ -175,7 +175,7 @@ class Released(FolderTest):
         script = self.out / "plots/device1-error-by-speed.gp"
         later = script.stat().st_mtime + 3600
         os.utime(script, (later, later))
-        self.call(*PREDICT, "--precision", "fp32", "--no-report", "--out", "plain")
+        self.call(*PREDICT[:4], "200000x200000x200000", "--no-report", "--out", "plain")
         for _ in range(2):
             self.redraw("plain")
             self.assertTrue(script.exists())

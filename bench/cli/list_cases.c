@@ -24,9 +24,9 @@ typedef enum {
     LIST_INPUTS, // this and the next two are options
     LIST_SCALE,
     LIST_SEED,
-    LIST_SCHEMA,   // marks a results file, where a case has many rows but occurs once
-    LIST_FLOPS,    // marks what --dry-run printed
-    LIST_PROVIDER, // marks CUTLASS's table, where a case has a row for each kernel
+    LIST_SCHEMA,      // marks a results file, where a case has many rows but occurs once
+    LIST_FLOPS,       // marks what --dry-run printed
+    LIST_DISPOSITION, // marks CUTLASS's table, where a case has a row for each kernel
     LIST_LAYOUT,
     LIST_SIZES, // from here on, size_columns
     LIST_COLUMNS = LIST_SIZES + SIZE_COLUMNS
@@ -46,7 +46,7 @@ static const struct {
     [LIST_SEED] = {"seed", NULL},
     [LIST_SCHEMA] = {"schema", NULL},
     [LIST_FLOPS] = {"flops", NULL},
-    [LIST_PROVIDER] = {"provider", NULL},
+    [LIST_DISPOSITION] = {"disposition", NULL},
     [LIST_LAYOUT] = {"layout", NULL},
 };
 
@@ -267,12 +267,13 @@ static bool take_row(void *context, char *const *raw, Error *error) {
         return false;
     }
     entry.subject.network = text_in(cells[LIST_NETWORK]);
-    entry.counts_add = !listing->is_results &&
-                       !text_is_among(text_in(cells[LIST_PROVIDER]), "cutlass cublas cudnn");
+    const bool is_one_of_many =
+        listing->is_results || (cells[LIST_DISPOSITION] && !cells[LIST_COUNT]);
+    entry.counts_add = !is_one_of_many;
     listing->marks = marks;
     listing->shape = entry.subject.problem.shape;
     listing->has_defaults = size_columns_use_defaults(cells + LIST_SIZES);
-    listing->unused[LIST_PROVIDER] |= entry.counts_add && cells[LIST_PROVIDER];
+    listing->unused[LIST_DISPOSITION] |= entry.counts_add && cells[LIST_DISPOSITION];
     listing->unused[LIST_SCHEMA] |= listing->has_sizes && cells[LIST_SCHEMA];
     listing->unused[LIST_FLOPS] |= listing->has_sizes && cells[LIST_FLOPS];
     for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {

@@ -6,7 +6,7 @@ from arrays import OperandTest
 from support import ProgramTest, messages, parse_csv
 
 CONV = "n=1,c=4,h=9,w=9,k=4,r=3,s=3,stride={},pad={},dilation={},groups=1"
-CUTLASS = "Problem,Provider,OperationKind,Operation,Status,"
+CUTLASS = "Problem,Provider,OperationKind,Operation,Disposition,"
 
 
 def conv(names, cells):
@@ -93,7 +93,7 @@ class Lists(Reading):
 
     def test_cutlass_products(self):
         head = CUTLASS + "gemm_kind,m,n,k,A,B,C,batch_count\n"
-        row = "1,CUTLASS,gemm,kernel,success,{},6,4,2,f16:{},f16:{},f32:{},3\n"
+        row = "1,CUTLASS,gemm,kernel,passed,{},6,4,2,f16:{},f16:{},f32:{},3\n"
         by_columns = ["6x4x2:nn", "6x4x2:nt", "6x4x2:tn", "6x4x2:tt"]
         by_rows = ["4x6x2:tt", "4x6x2:nt", "4x6x2:tn", "4x6x2:nn"]
         layouts = itertools.product(("column", "row"), repeat=3)
@@ -114,7 +114,7 @@ class Lists(Reading):
     def test_convolutions(self):
         cutlass = (
             CUTLASS + "conv_kind,n,h,w,c,k,r,s,p,q,g,pad_h,pad_w,stride_h,stride_w,Filter\n"
-            "1,CUTLASS,conv2d,kernel,success,{},1,9,9,4,4,3,3,5,5,1,1,1,2,2,f16:nhwc"
+            "1,CUTLASS,conv2d,kernel,passed,{},1,9,9,4,4,3,3,5,5,1,1,1,2,2,f16:nhwc"
         )
         self.assert_shapes(
             [

@@ -39,7 +39,7 @@ class Reading(ProgramTest):
                 self.assert_refused(("--dry-run", self.option, "f.txt"), f"f.txt:{line}:", words)
 
 
-ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#WERT!", "#NV", "#N/D", "#¡VALOR!", "#ЗНАЧ!", "#####")  # noqa: RUF001
+ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#WERT!", "#NV", "#N/D", "#¡VALOR!", "#ЗНАЧ!", "#####")
 
 
 class Lists(Reading):
@@ -77,7 +77,10 @@ class Lists(Reading):
         )
 
     def test_blas_profilers(self):
-        lt = "transA,transB,grouped_gemm,batch_count,m,n,k,lda,stride_a,stride_d,us\n T,N,{},4,6,4,2,2,12,24,1.5"
+        lt = (
+            "transA,transB,grouped_gemm,batch_count,m,n,k,lda,stride_a,stride_d,us\n"
+            " T,N,{},4,6,4,2,2,12,24,1.5"
+        )
         self.assert_shapes(
             [
                 (lt.format(0), "6x4x2:tn:b4"),

@@ -42,8 +42,8 @@ static Source source_of(const Row *rows, size_t count) {
 }
 
 static bool has_source(const Row *row, bool is_old, const void *source) {
-    (void)is_old;
-    return row->source == *(const Source *)source;
+    return row->source == *(const Source *)source ||
+           (!is_old && status_is_failure(row->result.outcome.status));
 }
 
 // Beside measurements, the modelled cards of a suite are no part of the gate.

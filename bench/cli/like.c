@@ -6,7 +6,7 @@
 #include "core/shape_text.h"
 #include "core/text.h"
 #include "input/results_reader.h"
-#include "reports/gate/noise.h"
+#include "reports/gate/history.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,8 +18,8 @@
 struct Like {
     ResultsReader reader;
     Pool pool;
-    const char *path;  // files of operands are looked for beside it
-    BaselineKey *keys; // those of the last night, by case
+    const char *path; // files of operands are looked for beside it
+    Track *keys;      // those that a new run must have, by case
     size_t count;
 };
 
@@ -29,8 +29,8 @@ static int order_cases(const Case *subject, Cache cache, const Row *row) {
 }
 
 static int by_case(const void *left, const void *right) {
-    const Row *a = ((const BaselineKey *)left)->row;
-    const Row *b = ((const BaselineKey *)right)->row;
+    const Row *a = ((const Track *)left)->latest;
+    const Row *b = ((const Track *)right)->latest;
     const int order = order_cases(&a->subject, a->cache, b);
     return order != 0 ? order : (a > b) - (a < b);
 }
@@ -51,7 +51,7 @@ static void note_device(const Track *track, Selection *selection) {
     }
 }
 
-static bool take_last_night(Like *like, Selection *selection, Error *error) {
+static bool take_expected_keys(Like *like, Selection *selection, Error *error) {
     const RowList *rows = &like->reader.rows;
     const History history = history_of(&like->pool, rows->rows, rows->count, rows->count);
     like->keys = pool_take(&like->pool, history.count, sizeof *like->keys);
@@ -59,10 +59,8 @@ static bool take_last_night(Like *like, Selection *selection, Error *error) {
         return false;
     }
     for (const Track *track = history.tracks; track < history.tracks + history.count; track++) {
-        if (track->latest->source == SOURCE_MEASURED && track_is_current(&history, track)) {
-            const Baseline baseline = baseline_of(track->past, track->past_count);
-            like->keys[like->count++] =
-                (BaselineKey){track_last_word(track), baseline_usual(&baseline, MEASURE_FASTEST)};
+        if (track->latest->source == SOURCE_MEASURED && track_is_expected(track, history.nights)) {
+            like->keys[like->count++] = *track;
             note_device(track, selection);
         }
     }
@@ -90,8 +88,8 @@ static bool select_alike(const Like *like, Selection *selection, Error *error) {
     const Selection chosen = *selection;
     double cpu_threads = NAN;
     double threads = NAN;
-    for (const BaselineKey *key = like->keys; key < like->keys + like->count; key++) {
-        const Row *row = key->row;
+    for (const Track *key = like->keys; key < like->keys + like->count; key++) {
+        const Row *row = key->latest;
         if (!is_chosen(&chosen, row)) {
             continue;
         }
@@ -133,7 +131,7 @@ bool like_read(Options *options, Error *error) {
         }
     }
     options->threads_are_like = options->like && options->selection.threads == 0;
-    return !options->like || (take_last_night(options->like, &options->selection, error) &&
+    return !options->like || (take_expected_keys(options->like, &options->selection, error) &&
                               select_alike(options->like, &options->selection, error));
 }
 
@@ -149,7 +147,7 @@ static BaselineCase find_case(const Like *like, const Case *subject, Cache cache
     size_t first = 0;
     for (size_t end = like->count; first < end;) {
         const size_t middle = first + (end - first) / 2;
-        if (order_cases(subject, cache, like->keys[middle].row) > 0) {
+        if (order_cases(subject, cache, like->keys[middle].latest) > 0) {
             first = middle + 1;
         } else {
             end = middle;
@@ -157,14 +155,14 @@ static BaselineCase find_case(const Like *like, const Case *subject, Cache cache
     }
     BaselineCase found = {like->keys + first, 0};
     while (first + found.count < like->count &&
-           order_cases(subject, cache, found.items[found.count].row) == 0) {
+           order_cases(subject, cache, found.items[found.count].latest) == 0) {
         found.count++;
     }
     return found;
 }
 
 static Settings settings_of(BaselineCase keys) {
-    const Row *first = keys.items[0].row;
+    const Row *first = keys.items[0].latest;
     Settings settings = settings_unlimited();
     Method *method = &settings.method;
     settings.inputs = first->subject.problem.inputs;
@@ -175,8 +173,8 @@ static Settings settings_of(BaselineCase keys) {
     double limit_s = settings_default().method.max_case_s;
     bool skips = false;
     for (size_t i = 0; i < keys.count; i++) {
-        const Result *result = &keys.items[i].row->result;
-        method->precisions |= 1U << keys.items[i].row->precision;
+        const Result *result = &track_last_good(&keys.items[i])->result;
+        method->precisions |= 1U << keys.items[i].latest->precision;
         if (result->min_time_s <= result->max_time_s) {
             method->rule = (StopRule){result->min_time_s, result->max_time_s};
         }
@@ -188,7 +186,7 @@ static Settings settings_of(BaselineCase keys) {
 }
 
 static bool add_case(Gathering *gathering, const Like *like, BaselineCase keys, Error *error) {
-    const Case *subject = &keys.items[0].row->subject;
+    const Case *subject = &keys.items[0].latest->subject;
     const ShapeText shape = shape_text(&subject->problem.shape);
     const Settings settings = settings_of(keys);
     const TypedCase typed = {subject->problem.shape.workload, shape.text, subject->label,
@@ -204,8 +202,8 @@ static bool add_case(Gathering *gathering, const Like *like, BaselineCase keys, 
 }
 
 static int by_place(const void *left, const void *right) {
-    const Row *a = ((const BaselineCase *)left)->items[0].row;
-    const Row *b = ((const BaselineCase *)right)->items[0].row;
+    const Row *a = ((const BaselineCase *)left)->items[0].latest;
+    const Row *b = ((const BaselineCase *)right)->items[0].latest;
     return (a > b) - (a < b);
 }
 
@@ -226,13 +224,14 @@ static bool add_cases(Gathering *gathering, const Like *like, Error *error) {
     }
     size_t count = 0;
     for (size_t next = 0; next < like->count; next += cases[count++].count) {
-        cases[count] = find_case(like, &like->keys[next].row->subject, like->keys[next].row->cache);
+        cases[count] =
+            find_case(like, &like->keys[next].latest->subject, like->keys[next].latest->cache);
     }
     qsort(cases, count, sizeof *cases, by_place);
     bool told = checks_layers(&gathering->cases->plan);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        const Case *subject = &cases[i].items[0].row->subject;
+        const Case *subject = &cases[i].items[0].latest->subject;
         if (!case_checks_a_layer(subject)) {
             ok = add_case(gathering, like, cases[i], error);
         } else if (!told) {

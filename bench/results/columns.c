@@ -84,6 +84,7 @@ const Column columns[] = {
     {"fastest_share", &kind_measure, AT(result.fastest_share)},
     {"min_time_s", &kind_measure, AT(result.min_time_s)},
     {"max_time_s", &kind_measure, AT(result.max_time_s)},
+    {"core_latency_s", &kind_measure, AT(result.core_latency_s)},
 };
 
 const size_t column_count = COUNT_OF(columns);

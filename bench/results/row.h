@@ -63,6 +63,7 @@ typedef struct {
     char algorithm[128];
     Timing timing;
     double fastest_share;          // the fastest sample's time over the median
+    double core_latency_s;         // between the host's processors, at the fastest sample
     double min_time_s, max_time_s; // the limits that the sampling had
     Accuracy accuracy;
     Conditions conditions;

@@ -4,21 +4,27 @@
 
 #include <string.h>
 
-Precedents precedents_for(BaselineCase baseline, const char *backend, const char *model,
-                          const char *id, const char *implementation) {
-    Precedents precedents = {0};
-    bool is_found[PRECISION_COUNT] = {false};
+CaseTracks baseline_tracks(BaselineCase baseline, const char *backend, const char *model,
+                           const char *id, const char *implementation) {
+    CaseTracks tracks = {{NULL}};
     for (size_t i = 0; i < baseline.count; i++) {
-        const Row *row = baseline.items[i].row;
-        if (strcmp(row->backend, backend) != 0 || strcmp(row->device, model) != 0 ||
-            strcmp(row->impl, implementation) != 0 ||
-            (is_found[row->precision] && strcmp(row->device_id, id) != 0)) {
-            continue;
+        const Row *row = baseline.items[i].latest;
+        if (strcmp(row->backend, backend) == 0 && strcmp(row->device, model) == 0 &&
+            strcmp(row->impl, implementation) == 0 &&
+            (!tracks.of[row->precision] || strcmp(row->device_id, id) == 0)) {
+            tracks.of[row->precision] = &baseline.items[i];
         }
-        Precedent *precedent = &precedents.of[row->precision];
-        text_copy(precedent->algorithm, sizeof precedent->algorithm, row->result.algorithm);
-        precedent->fastest_s = baseline.items[i].fastest_s;
-        is_found[row->precision] = true;
+    }
+    return tracks;
+}
+
+Precedents precedents_of(const CaseTracks *tracks) {
+    Precedents precedents = {0};
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        if (tracks->of[i]) {
+            text_copy(precedents.algorithms[i], sizeof precedents.algorithms[i],
+                      track_last_good(tracks->of[i])->result.algorithm);
+        }
     }
     return precedents;
 }

@@ -1,6 +1,7 @@
 #include "run/supervisor.h"
 
 #include "run/interrupt.h"
+#include "run/retake.h"
 #include "run/turn.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ typedef struct {
     const Offer *offer;
     const Ceilings *ceilings;
     const Observer *observer;
+    RetakeBudget *budget;
     Child child;
     Error closed; // why it cannot be opened, once that has failed; it is not tried again
 } Shift;
@@ -51,14 +53,9 @@ static void blame(Gathering *gathering, Precision suspect, const Error *error) {
 }
 
 // Every pass settles at least one precision, and a failure gets the others a fresh worker.
-static void gather(Shift *shift, const Entry *entry, Gathering *gathering) {
-    const Found *device = shift->device;
-    const Precedents precedents =
-        precedents_for(entry->baseline, device->backend, device->assignment.device.name, device->id,
-                       shift->offer->name);
-    Request request = {.kind = REQUEST_MEASURE,
-                       .task = {entry->subject.problem, entry->method, precedents}};
-    gathering->missing = entry->method.precisions;
+static void gather(Shift *shift, const Task *task, Gathering *gathering) {
+    Request request = {.kind = REQUEST_MEASURE, .task = *task};
+    gathering->missing = task->method.precisions;
     while (gathering->missing && !interrupt_signal()) {
         Opened opened;
         Error error = shift->closed;
@@ -102,19 +99,46 @@ static Row make_row(const Shift *shift, const Entry *entry, Precision precision,
                      capability->arithmetic != ARITHMETIC_NONE ? capability->notes : ""};
 }
 
+static void retake_slow_rows(Shift *shift, Task task, const CaseTracks *tracks, Row *rows) {
+    const PrecisionSet measured = task.method.precisions;
+    Retakes retakes = {.tracks = tracks, .rule = task.method.rule};
+    task.method.max_case_s = INFINITY; // they have run once
+    while ((task.method.precisions = retake_next(&retakes, rows, measured, shift->budget))) {
+        Gathering again;
+        child_stop(&shift->child);
+        gather(shift, &task, &again);
+        if (again.missing) {
+            return;
+        }
+        retake_merge(rows, again.results, task.method.precisions);
+    }
+}
+
 static bool run_entry(Shift *shift, const Entry *entry) {
     const Observer *observer = shift->observer;
+    const Found *device = shift->device;
     if (observer->begin) {
-        observer->begin(observer->context, shift->device, shift->offer, entry);
+        observer->begin(observer->context, device, shift->offer, entry);
     }
+    const CaseTracks tracks =
+        baseline_tracks(entry->baseline, device->backend, device->assignment.device.name,
+                        device->id, shift->offer->name);
+    const Task task = {entry->subject.problem, entry->method, precedents_of(&tracks)};
     Gathering gathering;
-    gather(shift, entry, &gathering);
+    gather(shift, &task, &gathering);
+    const PrecisionSet measured = task.method.precisions & ~gathering.missing;
+    Row rows[PRECISION_COUNT];
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        if (precision_in(entry->method.precisions & ~gathering.missing, i)) {
-            Row row = make_row(shift, entry, (Precision)i, &gathering.results[i]);
-            if (!observer->row(observer->context, &row)) {
-                return false;
-            }
+        if (precision_in(measured, i)) {
+            rows[i] = make_row(shift, entry, (Precision)i, &gathering.results[i]);
+        }
+    }
+    if (!gathering.missing) {
+        retake_slow_rows(shift, task, &tracks, rows);
+    }
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        if (precision_in(measured, i) && !observer->row(observer->context, &rows[i])) {
+            return false;
         }
     }
     return !interrupt_signal();
@@ -151,7 +175,7 @@ static Ceilings measure_ceilings(const Plan *plan, const Found *device, const Pa
 }
 
 static bool run_device(const Plan *plan, const Found *device, const Patience *patience,
-                       const Observer *observer) {
+                       const Observer *observer, RetakeBudget *budget) {
     if (turn_take(device, patience, observer->warn, observer->context) != TURN_OURS ||
         interrupt_signal()) {
         turn_end();
@@ -161,7 +185,8 @@ static bool run_device(const Plan *plan, const Found *device, const Patience *pa
     bool going = true;
     for (const Offer *offer = device->offers; offer < device->offers + device->offer_count;
          offer++) {
-        Shift shift = {device, offer, &ceilings, observer, {.patience = patience}, offer->outcome};
+        Shift shift = {device,        offer, &ceilings, observer, budget, {.patience = patience},
+                       offer->outcome};
         for (size_t i = 0; going && offer_is_installed(offer) && i < plan->count; i++) {
             Entry rest = plan->entries[i];
             rest.method.precisions = earlier_left(observer->earlier, device, offer, &rest);
@@ -175,11 +200,12 @@ static bool run_device(const Plan *plan, const Found *device, const Patience *pa
 
 bool supervisor_run(const Plan *plan, const Inventory *inventory, const Patience *patience,
                     const Observer *observer) {
+    RetakeBudget budget = {.spent_s = 0};
     bool going = !interrupt_signal();
     for (size_t i = 0; going && i < inventory->device_count; i++) {
         const Found *device = &inventory->devices[i];
         going = !has_work(plan, device, observer->earlier) ||
-                run_device(plan, device, patience, observer);
+                run_device(plan, device, patience, observer, &budget);
     }
     return going;
 }

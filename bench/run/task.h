@@ -21,14 +21,9 @@ typedef struct {
     bool check_only;   // no timing
 } Method;
 
-// What a baseline found in one precision. All zero where there is none.
+// The algorithm that a baseline ran in each precision, or "".
 typedef struct {
-    char algorithm[sizeof((Result *)0)->algorithm];
-    double fastest_s;
-} Precedent;
-
-typedef struct {
-    Precedent of[PRECISION_COUNT];
+    char algorithms[PRECISION_COUNT][sizeof((Result *)0)->algorithm];
 } Precedents;
 
 typedef struct {

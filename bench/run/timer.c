@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "run/conditions.h"
+#include "run/core_latency.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,13 +13,6 @@
 #define BURST_SHARE (1.0 / 16)
 #define PHASE_S 0.1 // each announcement wakes the supervisor, so they are kept rare
 #define LEAST_MAX_TIME_FOR_ENERGY_S 0.25 // whoever asks for less is in a hurry
-
-// Over a baseline's fastest sample: a lane gets a short second look, or a whole case a long one.
-#define SUSPECT_LANE 1.1
-#define SUSPECT_CASE 1.2
-#define SHORT_LOOK_S 1.0
-#define LONG_LOOK_S 5.0
-#define MAX_TIME_FOR_FULL_LOOK_S 0.3 // with less, the looks are shorter in proportion
 
 enum {
     BURST_SAMPLES = FEWEST_SAMPLES / 2
@@ -115,13 +109,23 @@ static bool take_sound_burst(Lane *lane, const Method *method, const Listener *l
     return false;
 }
 
+// On a busy machine the measurement may fail, and the one before it is then the best there is.
+static void observe_cores(Result *result) {
+    const double latency_s = core_latency_measure();
+    result->core_latency_s = isnan(latency_s) ? result->core_latency_s : latency_s;
+}
+
 static bool take_turn(Lane *lane, const Method *method, const Listener *listener, Error *error) {
     const Trial *trial = lane->contender.trial;
+    const double fastest_before_s = lane->fastest_s;
     announce(lane, listener);
     if ((lane->calls == 0 && !calibrate(lane, method->cache, error)) ||
         !take_sound_burst(lane, method, listener, error) ||
         !buffers_check_guards(&trial->job, &trial->buffers, error)) {
         return false;
+    }
+    if (lane->fastest_s != fastest_before_s && trial->job.device->threads > 1) {
+        observe_cores(lane->contender.result);
     }
     conditions_observe(trial->job.device, &lane->contender.result->conditions);
     double *scratch = allocate(lane->count, sizeof *scratch, error);
@@ -148,45 +152,6 @@ static bool take_turns(Lane *lanes, size_t count, const Method *method, const Li
                 return false;
             }
             finished &= lane->timing.stop != STOP_NONE;
-        }
-    }
-    return true;
-}
-
-static bool lags(const Lane *lane, double factor) {
-    const double precedent_s = lane->contender.trial->precedent_s;
-    return precedent_s > 0 && lane->fastest_s > factor * precedent_s;
-}
-
-static double look_seconds(const Lane *lanes, size_t count, StopRule rule) {
-    bool all_lag = true;
-    for (size_t i = 0; i < count; i++) {
-        all_lag &= lags(&lanes[i], SUSPECT_CASE);
-    }
-    return (all_lag ? LONG_LOOK_S : SHORT_LOOK_S) * fmin(rule.max_s / MAX_TIME_FOR_FULL_LOOK_S, 1);
-}
-
-// A busy neighbour can hold a machine back for a whole case. So a lane that has not come near its
-// baseline waits for a quiet moment, which cannot hide a real slowdown. These samples count only
-// towards the fastest: the medians stay those of the stretch that all lanes shared.
-static bool take_second_look(Lane *lanes, size_t count, const Method *method,
-                             const Listener *listener) {
-    const double start_s = clock_seconds();
-    for (bool looking = true; looking;) {
-        const double end_s = start_s + look_seconds(lanes, count, method->rule);
-        looking = false;
-        for (Lane *lane = lanes; lane < lanes + count; lane++) {
-            Error error;
-            if (!lags(lane, SUSPECT_LANE) ||
-                clock_seconds() + BURST_SAMPLES * lane->fastest_s > end_s) {
-                continue;
-            }
-            announce(lane, listener);
-            if (!take_burst(lane, method, listener, &error)) {
-                lane->contender.result->outcome = error;
-                return false;
-            }
-            looking = true;
         }
     }
     return true;
@@ -222,8 +187,7 @@ bool timer_race(const Contender *contenders, size_t count, const Method *method,
     }
     const bool with_energy =
         method->cache == CACHE_WARM && method->rule.max_s >= LEAST_MAX_TIME_FOR_ENERGY_S;
-    bool ok = take_turns(lanes, count, method, listener) &&
-              take_second_look(lanes, count, method, listener);
+    bool ok = take_turns(lanes, count, method, listener);
     for (size_t i = 0; ok && with_energy && i < count; i++) {
         ok = measure_energy(&lanes[i], listener);
     }

@@ -27,14 +27,13 @@ void station_close(Station *station) {
 bool trial_begin(Trial *trial, Station *station, const Shape *shape, Precision precision,
                  Error *error) {
     const Capability *capability = &station->device.capabilities[precision];
-    const Precedent *precedent = &station->precedents.of[precision];
+    const char *precedent = station->precedents.algorithms[precision];
     *trial = (Trial){.job = {.device = &station->device,
                              .library = station->library.state,
                              .shape = *shape,
                              .precision = precision,
-                             .precedent = *precedent->algorithm ? precedent->algorithm : NULL,
-                             .arithmetic = capability->arithmetic},
-                     .precedent_s = precedent->fastest_s};
+                             .precedent = *precedent ? precedent : NULL,
+                             .arithmetic = capability->arithmetic}};
     if (capability->arithmetic == ARITHMETIC_NONE) {
         return fail_as(error, STATUS_UNSUPPORTED, "%s", capability->notes);
     }

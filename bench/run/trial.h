@@ -23,7 +23,6 @@ typedef struct {
     Job job;
     const Routine *routine; // set once `plan` has been called
     Buffers buffers;
-    double precedent_s; // a baseline's fastest sample; 0 or NaN where there is none
 } Trial;
 
 // Describes the job without troubling the implementation, or says why it cannot run at all.

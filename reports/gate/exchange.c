@@ -69,15 +69,16 @@ static void put_suite(FILE *stream, Pool *pool, const Judgement *judgements, siz
 }
 
 void gate_write_junit(FILE *stream, Pool *pool, const Gate *gate) {
-    const size_t unmatched = gate->matched == 0;
+    const size_t unjudged = gate->failures == 0 && !gate_passes(gate);
     fprintf(stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<testsuites name=\"fp16bench compare\" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n",
-            gate->history.count + unmatched, gate->failures + unmatched);
-    if (unmatched) {
+            gate->history.count + unjudged, gate->failures + unjudged);
+    if (unjudged) {
         fputs("  <testsuite name=\"compare\" tests=\"1\" failures=\"1\" errors=\"0\">\n"
-              "    <testcase classname=\"compare\" name=\"some row matches\" time=\"0\">"
-              "<failure message=\"nothing matched\">nothing matched</failure></testcase>\n"
+              "    <testcase classname=\"compare\" name=\"some row is judged\" time=\"0\">"
+              "<failure message=\"no row is ok on both sides\">no row is ok on both "
+              "sides</failure></testcase>\n"
               "  </testsuite>\n",
               stream);
     }

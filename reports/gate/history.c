@@ -97,7 +97,9 @@ static void add_track(History *history, Reading *readings, size_t count, const R
         const Row *row = readings[i].row;
         if (row >= first_new) {
             history->superseded += track.now && !same_run(track.now, row);
-            track.now = row;
+            const bool has_failed =
+                track.now && status_is_failure(track.now->result.outcome.status);
+            track.now = has_failed ? track.now : row;
         } else if (!is_read_already(&track, row)) {
             readings[track.past_count++].row = row;
         }
@@ -198,17 +200,4 @@ size_t history_case_span(const History *history, size_t first) {
         span++;
     }
     return span;
-}
-
-bool track_is_current(const History *history, const Track *track) {
-    return track->past_count > 0 && track->past[track->past_count - 1].night + 1 == history->nights;
-}
-
-const Row *track_last_word(const Track *track) {
-    for (size_t i = track->past_count; i > 0; i--) {
-        if (track->past[i - 1].row->result.outcome.status != STATUS_SKIPPED) {
-            return track->past[i - 1].row;
-        }
-    }
-    return track->past_count > 0 ? track->past[track->past_count - 1].row : NULL;
 }

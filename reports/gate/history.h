@@ -5,21 +5,8 @@
 #ifndef REPORTS_GATE_HISTORY_H
 #define REPORTS_GATE_HISTORY_H
 
+#include "history/track.h"
 #include "reports/pool.h"
-#include "results/row.h"
-
-typedef struct {
-    const Row *row;
-    size_t night; // 0 is the earliest
-} Reading;
-
-typedef struct {
-    const Row *latest;   // `now`, or else the last of the past
-    const Reading *past; // the earliest first
-    size_t past_count;
-    const Row *now; // NULL where the new side lacks it; the latest where it has several
-    bool is_twin;   // cards of this model ran side by side
-} Track;
 
 // A night is a run, or runs in a row that share no key, as shards do.
 typedef struct {
@@ -38,10 +25,5 @@ size_t history_setting_span(const History *history, size_t first);
 
 // The same for its case too.
 size_t history_case_span(const History *history, size_t first);
-
-bool track_is_current(const History *history, const Track *track); // the last night has it
-
-// The latest of its past that was not skipped, or else the latest; NULL where it has no past.
-const Row *track_last_word(const Track *track);
 
 #endif

@@ -1,13 +1,12 @@
 // The table for a terminal, and the Markdown for a job's summary.
 #include "reports/gate/circumstances.h"
+#include "reports/gate/diagnosis.h"
 #include "reports/gate/outputs.h"
 #include "reports/gate/words.h"
 #include "reports/render/render.h"
 #include "reports/wording.h"
 
 #include <math.h>
-
-#define BLINDING_NOISE 2.0
 
 enum {
     MOST_MARKDOWN_LINES = 100, // of each table, and of the reasons
@@ -44,7 +43,7 @@ static void add_line(Table *table, const Judgement *judgement) {
     table_add_cell(table, TONE_PLAIN, "%s", word_ratio(shift->ratio).text);
     table_mark_cell(table, shift->measure == MEASURE_MEDIAN && !isnan(shift->ratio) ? "m" : "");
     table_add_cell(table, TONE_QUIET, "%s",
-                   word_ratio(isnan(shift->ratio) ? NAN : shift->noise).text);
+                   word_ratio(isnan(shift->ratio) ? NAN : shift->limit).text);
     table_add_cell(table, TONE_PLAIN, "%s",
                    word_error(judgement->track->now ? row->result.accuracy.error : NAN).text);
     table_add_cell(table, tone, "%s",
@@ -54,11 +53,12 @@ static void add_line(Table *table, const Judgement *judgement) {
 static void add_table(Document *document, const Gate *gate, bool (*shows)(const Judgement *)) {
     static const Column columns[] = {{"", "case", COLUMN_LABEL},   {"", "precision", COLUMN_NAME},
                                      {"", "old", COLUMN_NUMBER},   {"", "new", COLUMN_NUMBER},
-                                     {"", "ratio", COLUMN_NUMBER}, {"", "noise", COLUMN_NUMBER},
+                                     {"", "ratio", COLUMN_NUMBER}, {"", "limit", COLUMN_NUMBER},
                                      {"", "error", COLUMN_NUMBER}, {"", "verdict", COLUMN_NAME}};
     Table table = document_table(document, "compare", columns, COUNT_OF(columns));
-    table.key = "Times are of the fastest sample, or with m of the median. A ratio fails beyond "
-                "both the threshold and the noise.";
+    table.key =
+        "Times are of the fastest sample, or with m of the median. A ratio fails beyond "
+        "its limit, which is the threshold on top of the noise. Emulated times are not judged.";
     for (size_t next = 0; next < gate->history.count;) {
         const size_t end = next + history_setting_span(&gate->history, next);
         for (bool is_headed = false; next < end; next++) {
@@ -152,23 +152,23 @@ static const char *headline(Pool *pool, const Gate *gate) {
     if (gate->matched == 0) {
         return "Failed: nothing matched";
     }
-    return gate->failures > 0
-               ? pool_text(pool, "Failed: %s", word_count(gate->failures, "regression").text)
-               : "Passed: no regression";
+    if (gate->failures > 0) {
+        return pool_text(pool, "Failed: %s", word_count(gate->failures, "regression").text);
+    }
+    return gate_passes(gate) ? "Passed: no regression" : "Failed: no row is ok on both sides";
 }
 
 // A pass must not seem to say more than it does.
-static void tell_of_blind_spots(Document *document, const Gate *gate) {
-    size_t blind = 0;
+static void tell_of_excused_rows(Document *document, const Gate *gate) {
+    size_t excused = 0;
     for (size_t i = 0; i < gate->history.count; i++) {
-        const Shift *shift = &gate->judgements[i].shift;
-        blind += !isnan(shift->ratio) && !shift->is_slower && shift->noise >= BLINDING_NOISE;
+        excused += gate->judgements[i].shift.is_excused;
     }
-    if (blind > 0) {
+    if (excused > 0) {
         document_continue(document,
-                          " In %s the noise is %.0fx or more, so even that slowdown would pass. "
-                          "Longer runs or a new baseline may narrow it.",
-                          word_count(blind, "row").text, BLINDING_NOISE);
+                          " In %s the limit is %.2fx, because the machine's processors lay nearer "
+                          "together or further apart than in any run of the baseline.",
+                          word_count(excused, "row").text, MOST_NOISE);
     }
 }
 
@@ -189,15 +189,12 @@ static void add_summary(Document *document, const Gate *gate) {
     } else if (gate->timed == 0) {
         document_continue(document, " No row has a time on both sides.");
     }
-    if (history->nights == 1 && gate->counts[VERDICT_SLOWER] > 0) {
-        document_continue(document, " One night cannot show the noise between runs, so on a shared "
-                                    "machine confirm a slowdown against several.");
-    }
-    tell_of_blind_spots(document, gate);
+    tell_of_excused_rows(document, gate);
 }
 
 void gate_write_table(FILE *stream, Pool *pool, const Gate *gate) {
     Document document = {.pool = pool, .prefix = "", .most_lines = SIZE_MAX};
+    add_diagnosis(&document, gate);
     add_table(&document, gate, is_supported);
     add_circumstances(&document, gate);
     add_failures(&document, gate);
@@ -211,6 +208,7 @@ void gate_write_table(FILE *stream, Pool *pool, const Gate *gate) {
 void gate_write_markdown(FILE *stream, Pool *pool, const Gate *gate) {
     Document document = {.pool = pool, .prefix = "", .most_lines = MOST_MARKDOWN_LINES};
     document_add(&document, BLOCK_HEADING, "fp16bench compare. %s", headline(pool, gate));
+    add_diagnosis(&document, gate);
     add_summary(&document, gate);
     add_failures(&document, gate);
     add_circumstances(&document, gate);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static bool is_timed(const Row *row) {
-    return row->result.outcome.status == STATUS_OK && row->result.timing.median_s > 0;
+    return !isnan(time_by(MEASURE_MEDIAN, row));
 }
 
 // Gives the latest nights that have a time their places, counted from 1.
@@ -44,58 +44,65 @@ static void add_course(Trend *trend, const Track *track, const size_t *places, b
     }
 }
 
-static Baseline nights_between(const Course *course, size_t first, size_t end) {
-    Baseline baseline = {.count = 0};
-    for (size_t night = end; night > first && baseline.count < MOST_BASELINE_RUNS; night--) {
-        if (course->rows[night - 1]) {
-            baseline.rows[baseline.count++] = course->rows[night - 1];
-        }
-    }
-    return baseline;
-}
-
-static void find_changes(Course *courses, size_t count, size_t nights, const Noise *noise) {
-    size_t level_starts[PRECISION_COUNT] = {0};
-    for (size_t night = 1; night < nights; night++) {
-        Shift shifts[2][PRECISION_COUNT]; // that night's, and the next one's
-        for (size_t later = 0; later < 2; later++) {
-            Pair pairs[PRECISION_COUNT] = {{.now = NULL}};
-            for (size_t i = 0; i < count; i++) {
-                pairs[i] = (Pair){nights_between(&courses[i], level_starts[i], night),
-                                  courses[i].rows[min_size(night + later, nights - 1)]};
-            }
-            shifts_of_case(pairs, count, noise, DEFAULT_THRESHOLD, shifts[later]);
-        }
-        for (size_t i = 0; i < count; i++) {
-            // One slow night at the start may have been a disturbed one.
-            const bool is_level = nights_between(&courses[i], level_starts[i], night).count > 1;
-            if ((shifts[0][i].is_slower && shifts[1][i].is_slower) ||
-                (shifts[0][i].is_faster && shifts[1][i].is_faster && is_level)) {
-                courses[i].change[night] = shifts[0][i].ratio;
-                level_starts[i] = night;
-            }
-        }
-    }
-}
+// A course's nights that have a time.
+typedef struct {
+    Reading readings[MOST_NIGHTS];
+    TimedRuns runs;
+} TimedNights;
 
 // By the median where some night, measured by an older release, has no fastest sample.
-static void relate_to_first_level(Course *course, size_t nights) {
-    Measure measure = MEASURE_FASTEST;
-    size_t end = nights;
-    for (size_t night = nights; night > 0; night--) {
-        const Row *row = course->rows[night - 1];
-        measure = row && isnan(time_by(MEASURE_FASTEST, row)) ? MEASURE_MEDIAN : measure;
-        end = course->change[night - 1] > 0 ? night - 1 : end;
-    }
-    size_t first = 0;
-    while (!course->rows[first]) {
-        first++;
-    }
-    const Baseline level = nights_between(course, first, min_size(end, first + MOST_BASELINE_RUNS));
-    const double level_s = baseline_usual(&level, measure);
+static TimedNights timed_nights(const Course *course, size_t nights) {
+    TimedNights timed = {.runs.measure = MEASURE_FASTEST};
+    size_t count = 0;
     for (size_t night = 0; night < nights; night++) {
         const Row *row = course->rows[night];
-        course->relative[night] = row ? time_by(measure, row) / level_s : NAN;
+        if (row) {
+            timed.readings[count++] = (Reading){row, night};
+            timed.runs.measure =
+                isnan(row->result.fastest_share) ? MEASURE_MEDIAN : timed.runs.measure;
+        }
+    }
+    timed.runs = timed_runs(timed.runs.measure, timed.readings, count);
+    return timed;
+}
+
+// Marks the steps, and returns the usual time before the first.
+static double mark_steps(Course *course, const TimedNights *timed, const RunSeries *series) {
+    const Steps steps = steps_find(series, DEFAULT_THRESHOLD);
+    double first_s = NAN;
+    double before_s = NAN;
+    for (size_t start = 0, end = 1; start < series->count; end++) {
+        if (end < series->count && !steps.starts_level[end]) {
+            continue;
+        }
+        const size_t runs = min_size(end - start, RECENT_RUNS);
+        const double level_s = usual_time(series->values + start, runs);
+        if (start == 0) {
+            first_s = level_s;
+        } else {
+            course->change[timed->readings[start].night] = level_s / before_s;
+        }
+        before_s = usual_time(series->values + end - runs, runs);
+        start = end;
+    }
+    return first_s;
+}
+
+static void find_changes(Course *course, size_t nights) {
+    const TimedNights timed = timed_nights(course, nights);
+    RunSeries series = timed.runs.times;
+    const size_t last = series.count - 1;
+    const Shift shift = shift_of(timed.readings, last, course->rows[nights - 1], DEFAULT_THRESHOLD);
+    const bool confirms_step = steps_find(&series, DEFAULT_THRESHOLD).starts_level[last - 1];
+    // One night does not undo a step: the gate judged it against the level that it left.
+    if ((shift.is_slower || shift.is_faster) && !confirms_step) {
+        course->change[nights - 1] = shift.ratio;
+        series.count--;
+    }
+    const double first_s = mark_steps(course, &timed, &series);
+    for (size_t night = 0; night < nights; night++) {
+        const Row *row = course->rows[night];
+        course->relative[night] = row ? time_by(timed.runs.measure, row) / first_s : NAN;
     }
 }
 
@@ -122,14 +129,8 @@ Trend trend_of(Pool *pool, const History *history, size_t first) {
             add_course(&trend, &history->tracks[next], places, &starts_case);
         }
     }
-    // The spread over all nights holds the very changes that are looked for.
-    const Noise noise = {noise_of(pool, tracks, count).within_runs, {1, 1}, 1};
-    for (size_t next = 0, span = 0; next < trend.count; next += span) {
-        span = trend_case_span(&trend, next);
-        find_changes(trend.courses + next, span, trend.nights, &noise);
-    }
     for (size_t i = 0; i < trend.count; i++) {
-        relate_to_first_level(&trend.courses[i], trend.nights);
+        find_changes(&trend.courses[i], trend.nights);
     }
     return trend;
 }

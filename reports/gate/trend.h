@@ -2,11 +2,12 @@
 #ifndef REPORTS_GATE_TREND_H
 #define REPORTS_GATE_TREND_H
 
-#include "reports/gate/noise.h"
+#include "history/shift.h"
+#include "reports/gate/history.h"
 
 enum {
     FEWEST_NIGHTS = 3,
-    MOST_NIGHTS = 40 // the latest
+    MOST_NIGHTS = LONGEST_SERIES // the latest
 };
 
 // A track on the trend's nights.
@@ -27,8 +28,7 @@ typedef struct {
 
 // Of the setting that starts at track `first`. It has no course where there are too few nights.
 //
-// A change is what `compare` would call slower or faster against the nights since the last change,
-// on two nights running, or on the last.
+// A change is a step, as the gate finds them; or a last night that it would call slower or faster.
 Trend trend_of(Pool *pool, const History *history, size_t first);
 
 size_t trend_case_span(const Trend *trend, size_t first);

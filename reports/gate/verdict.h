@@ -2,10 +2,12 @@
 #ifndef REPORTS_GATE_VERDICT_H
 #define REPORTS_GATE_VERDICT_H
 
-#include "reports/gate/noise.h"
+#include "history/growth.h"
+#include "history/shift.h"
+#include "reports/gate/history.h"
 
 typedef enum {
-    VERDICT_BROKEN, // it was ok, and is not; or it has lost its time or its error
+    VERDICT_BROKEN, // it has failed; or it was ok, and is not or has lost its time or its error
     VERDICT_VANISHED,
     VERDICT_LESS_ACCURATE,
     VERDICT_SLOWER,
@@ -15,7 +17,7 @@ typedef enum {
     VERDICT_NEW,
     VERDICT_MENDED,
     VERDICT_SKIPPED,
-    VERDICT_DROPPED,     // the baseline's last night lacked it already
+    VERDICT_DROPPED,     // the baseline's last night lacked it, as most did
     VERDICT_UNSUPPORTED, // on both sides, as tensor cores are on a CPU
     VERDICT_NOT_OK,      // and neither was it before
     VERDICT_SAME,
@@ -26,16 +28,9 @@ static inline bool verdict_fails(Verdict verdict) {
     return verdict <= VERDICT_SLOWER;
 }
 
-// The figure of accuracy that grew, or else the error.
-typedef struct {
-    const char *column;
-    double before, now; // `before` is the baseline's worst
-    bool has_grown;
-} Growth;
-
 typedef struct {
     const Track *track;
-    const Row *before; // the baseline's last word, or NULL
+    const Row *before; // the baseline's latest that is ok, or else its latest; or NULL
     Verdict verdict;
     Shift shift;
     Growth growth;
@@ -47,13 +42,14 @@ typedef struct {
     double threshold;
     size_t counts[VERDICT_COUNT];
     size_t matched, timed, failures;
+    size_t judged; // rows whose time or error was compared, or that overflow as they did
 } Gate;
 
 // The first `old` rows are the baseline. Where the pool fails, nothing is matched.
 Gate gate_judge(Pool *pool, const Row *rows, size_t old, size_t count, double threshold);
 
 static inline bool gate_passes(const Gate *gate) {
-    return gate->matched > 0 && gate->failures == 0;
+    return gate->judged > 0 && gate->failures == 0;
 }
 
 #endif

@@ -67,10 +67,22 @@ static const char *status_of(Pool *pool, const Row *row) {
 }
 
 static const char *shift_text(Pool *pool, const Shift *shift) {
-    return pool_text(pool, "its %s went from %s to %s, %s; noise reaches %s",
+    return pool_text(pool, "its %s went from %s to %s, %s; the limit is %s",
                      shift->measure == MEASURE_FASTEST ? "fastest sample" : "median",
                      word_seconds(shift->old_s).text, word_seconds(shift->new_s).text,
-                     word_ratio(shift->ratio).text, word_ratio(shift->noise).text);
+                     word_ratio(shift->ratio).text, word_ratio(shift->limit).text);
+}
+
+static const char *breakage_text(Pool *pool, const Judgement *judgement) {
+    const Row *now = judgement->track->now;
+    if (now->result.outcome.status != STATUS_OK) {
+        return track_was_ok(judgement->track)
+                   ? pool_text(pool, "it was ok, and is now %s", status_of(pool, now))
+                   : pool_text(pool, "its status is %s", status_of(pool, now));
+    }
+    return now->result.arithmetic != judgement->before->result.arithmetic
+               ? "its arithmetic was the hardware's own, and is now emulated"
+               : "it says ok, but has lost its time or its error";
 }
 
 const char *judgement_text(Pool *pool, const Judgement *judgement) {
@@ -79,9 +91,7 @@ const char *judgement_text(Pool *pool, const Judgement *judgement) {
     const Growth *growth = &judgement->growth;
     switch (judgement->verdict) {
     case VERDICT_BROKEN:
-        return now->result.outcome.status == STATUS_OK
-                   ? "it says ok, but has lost its time or its error"
-                   : pool_text(pool, "it was ok, and is now %s", status_of(pool, now));
+        return breakage_text(pool, judgement);
     case VERDICT_VANISHED:
     case VERDICT_DROPPED:
         return pool_text(pool, "it was %s, and the new run has no such row%s",
@@ -98,7 +108,9 @@ const char *judgement_text(Pool *pool, const Judgement *judgement) {
     case VERDICT_NOISY:
         return shift_text(pool, &judgement->shift);
     case VERDICT_MENDED:
-        return pool_text(pool, "it was %s", status_of(pool, before));
+        return pool_text(
+            pool, "it was %s",
+            status_of(pool, judgement->track->past[judgement->track->past_count - 1].row));
     case VERDICT_SKIPPED:
     case VERDICT_UNSUPPORTED:
         return now->result.outcome.message;

@@ -132,11 +132,11 @@ void add_trend(Document *document, Plotter *plotter, const Row *rows, size_t cou
     }
     document_add(document, BLOCK_HEADING, "Trend");
     document_add(document, BLOCK_PARAGRAPH,
-                 "%s A change is a time beyond both %.0f%% and the noise, in two runs in a row or "
-                 "in the latest. Times are of each row's fastest sample, or of its median in older "
-                 "files. The rest of this report is of each device's latest run.",
-                 section.changes.first ? "Some times changed from run to run."
-                                       : "No time changed from run to run.",
+                 "%s A change is a step of over %.0f%% that later runs keep to, or a latest run "
+                 "that `compare` would call slower or faster. Times are of each row's fastest "
+                 "sample, or of its median in older files. The rest of this report is of each "
+                 "device's latest run.",
+                 section.changes.first ? "Some times changed." : "No time changed for good.",
                  100 * (DEFAULT_THRESHOLD - 1));
     document_add_table(document, &section.changes);
     document_add_fold(document, PRIORITY_ESSENTIAL, "Trend figures");

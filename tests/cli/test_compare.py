@@ -80,6 +80,12 @@ class Verdicts(NightsTest):
             (with_first(status="unsupported", **none), "broken", "now unsupported"),
             (with_first(status="overflow", **none), "broken", "now overflow"),
             (with_first(status="skipped", reason="not --threads 8", **none), "broken", "skipped"),
+            (
+                with_first(status="skipped", reason="it would take 9 s", **none),
+                "broken",
+                "take 9 s",
+            ),
+            (with_first(arithmetic="emulated"), "broken", "is now emulated"),
             (with_first(**none), "broken", "lost its time"),
             (with_first(error="NaN"), "broken", "or its error"),
             (rows()[1:], "vanished", "no such row"),
@@ -99,16 +105,59 @@ class Verdicts(NightsTest):
             (rows(), with_first(error=1.1e-4), "Rows: 6 unchanged"),
             (rows(), slowed(rows(), 0.5, count=2), "2 faster"),
             (rows()[1:], rows(), "1 new"),
-            (rows(), with_first(status="skipped", reason="it would take 9 s"), "1 skipped"),
+            (with_first(status="skipped"), with_first(status="skipped"), "1 skipped"),
             (with_first(status="crashed"), rows(), "1 ok now"),
-            (with_first(status="crashed"), with_first(status="wrong"), "1 still not ok"),
+            (with_first(status="crashed"), with_first(status="overflow"), "1 still not ok"),
         ]:
             with self.subTest(words):
                 self.assertIn(words, self.gate([old], new, code=0).words)
 
-    def test_a_night_that_skipped_a_row_does_not_excuse_it(self):
-        olds = [rows(), with_first(status="skipped")]
-        self.assertEqual(self.gate(olds, with_first(status="error"), code=1).failures, ["broken"])
+    def test_a_failed_row_fails_whatever_came_before(self):
+        for status in ("wrong", "error", "crashed", "timeout"):
+            failed = with_first(status=status)
+            for olds in ([rows()] * 5 + [failed], [failed], [rows()[1:]]):
+                with self.subTest(status=status, nights=len(olds)):
+                    self.assertEqual(self.gate(olds, failed, code=1).failures, ["broken"])
+
+    def test_a_later_run_does_not_make_up_for_a_failed_row(self):
+        self.gate([rows()], with_first(status="wrong"), code=1)
+        (self.folder / "new/results.csv").rename(self.folder / "first.csv")
+        self.night("new/b", rows())
+        (self.folder / "first.csv").rename(self.folder / "new/a.csv")
+        self.assertEqual(self.compare("old", "new", code=1).failures, ["broken"])
+
+    def test_one_bad_night_does_not_excuse_a_loss(self):
+        for bad, kind in [
+            (rows()[1:], "vanished"),
+            (with_first(status="skipped"), "broken"),
+            (with_first(status="unsupported"), "broken"),
+            (with_first(status="out_of_memory"), "broken"),
+        ]:
+            with self.subTest(bad[0]["status"]):
+                self.assertEqual(self.gate([rows()] * 5 + [bad], bad, code=1).failures, [kind])
+                self.gate([rows()] + [bad] * 5, bad, code=0)
+
+    def test_an_emulated_row_is_judged_by_its_error_alone(self):
+        old = with_first(arithmetic="emulated")
+        self.gate([old], slowed(old, 5, count=1), code=0)
+        new = with_first(arithmetic="emulated", error=1e-3)
+        self.assertEqual(self.gate([old], new, code=1).failures, ["less accurate"])
+
+    def test_a_gain_in_accuracy_does_not_hide_its_loss(self):
+        for errors in ([1e-3] * 6 + [1e-4] * 4, [1e-4, 1e-3, 1e-4, 1e-4]):
+            done = self.gate([rows(error=each) for each in errors], rows(error=1e-3), code=1)
+            self.assertEqual(done.failures, ["less accurate"] * 6)
+        self.gate([rows(error=each) for each in (1e-3, 1e-4) * 3], rows(error=1e-3), code=0)
+
+    def test_a_run_with_nothing_to_judge_fails(self):
+        done = self.gate([rows(status="unsupported")], rows(status="unsupported"), code=1)
+        self.assertIn("no row is ok on both sides", done.words)
+
+    def test_a_common_slowdown_is_told_first(self):
+        for host, words in (("b", "on another host"), ("a", "Suspect what they share")):
+            done = self.gate([rows()], slowed(rows(host=host), 2), code=1)
+            self.assertRegex(done.words, f"^Every row slowed alike, by about 2.00x.*{words}")
+        self.assertNotIn("alike", self.gate([rows()], slowed(rows(), 2, count=5), code=1).words)
 
     def test_sides_that_may_be_swapped_are_told(self):
         self.assertEqual(self.gate([rows()], slowed(rows(), 2), code=1).stderr, "")
@@ -125,21 +174,31 @@ class Verdicts(NightsTest):
         self.assertEqual(len(self.gate(restless, slowed(rows(), 1.6), code=1).failures), 6)
         self.assertEqual(len(self.gate(steady, slowed(rows(), 1.25), code=1).failures), 6)
 
-    def test_on_a_noisy_machine_one_row_needs_more_than_a_whole_case(self):
-        noisy = rows(time_low_s=0.8e-3, time_high_s=1.2e-3, fastest_share=0.7)
-        self.gate([noisy], slowed(noisy, 1.2), code=0)
-        self.gate([noisy], slowed(noisy, 1.35, count=1), code=0)
-        self.gate([noisy], slowed(noisy, 1.35, count=2), code=1)
-        self.gate([noisy], slowed(noisy, 1.5, count=1), code=0)
-        one_steady = [rows()[0], *noisy[1:]]
-        self.gate([one_steady], slowed(one_steady, 1.35, count=1), code=0)
-        self.gate([one_steady], slowed(one_steady, 1.5, count=1), code=1)
+    def test_a_short_baseline_allows_for_neighbours(self):
+        for shared in (rows(threads=2), rows(time_low_s=0.8e-3, time_high_s=1.2e-3)):
+            self.gate([shared], slowed(shared, 1.18), code=0)
+            self.gate([shared], slowed(shared, 1.22, count=1), code=1)
+            self.gate([shared] * 5, slowed(shared, 1.18, count=1), code=1)
 
-    def test_a_steady_row_that_hardly_moved_does_not_speak_for_a_restless_one(self):
-        olds = [slowed(rows(), factor, count=1) for factor in (1, 1.2, 0.9, 1.15, 1.05)]
-        new = slowed(slowed(rows(), 1.03), 1.17, count=1)
-        self.assertIn("1 within noise", self.gate(olds, new, code=0).words)
-        self.assertEqual(len(self.gate(olds, slowed(rows(), 1.2, count=2), code=1).failures), 2)
+    def test_runs_are_compared_with_those_whose_processors_lay_alike(self):
+        def night(latency_s, qr, thin, large):
+            cases = (("qr", "1024x256", qr), ("gemm", "4096x1x4096", thin))
+            cases += (("gemm", "512x512x512", large),)
+            common = {"threads": 2, "core_latency_s": latency_s}
+            return [slowed([row(s, "fp32", workload=w, **common)], f)[0] for w, s, f in cases]
+
+        near, far = night(8e-8, 1, 1.4, 1), night(4e-7, 1.5, 1, 1)
+        self.assertIn("In 1 row the limit is 1.75x", self.gate([near], far, code=0).words)
+        self.assertIn("In 1 row the limit is 1.75x", self.gate([far], near, code=0).words)
+        for olds, new in [
+            ([near], night(8e-8, 1.5, 1.4, 1)),
+            ([near], night(4e-7, 2, 1, 1)),
+            ([near], night(4e-7, 1.5, 1, 1.5)),
+            ([far], night(8e-8, 1.7, 1.4, 1)),
+            ([near, far, near, far, near], night(8e-8, 1.5, 1.4, 1)),
+        ]:
+            with self.subTest(new=[each["time_s"] for each in new]):
+                self.assertEqual(self.gate(olds, new, code=1).failures, ["slower"])
 
     def test_a_slower_median_counts_where_medians_are_known_to_be_steady(self):
         throttled = slowed(rows(fastest_share=0.99 / 1.4), 1.4)
@@ -151,11 +210,10 @@ class Verdicts(NightsTest):
         self.gate([old], rows(fastest_share=0.7), code=0)
         self.assertIn("its median went", self.gate([old], slowed(rows(), 1.2), code=1).words)
 
-    def test_a_pass_says_where_noise_hides_even_a_doubling(self):
+    def test_no_noise_hides_a_doubling(self):
         wild = rows(time_high_s=2e-3, fastest_share="")
-        done = self.gate([wild], slowed(rows(), 3), code=0)
-        self.assertIn("In 6 rows the noise is 2x or more", done.words)
-        self.assertNotIn("or more", self.gate([rows()], rows(), code=0).words)
+        olds = [slowed(wild, factor) for factor in (1, 1.7, 1, 1.6, 3, 1.7)]
+        self.assertEqual(len(self.gate(olds, slowed(wild, 2), code=1).failures), 6)
 
     def test_what_else_changed(self):
         new = rows(driver="550", clock_mhz=900, device_id="cuda:3", host="b")
@@ -185,15 +243,11 @@ class Matching(NightsTest):
             with self.subTest(change):
                 self.assertIn("nothing matched", self.gate([rows()], rows(**change), code=1).words)
 
-    def test_a_slowdown_against_one_night_is_doubted(self):
-        slower = rows()
-        for row in slower:
-            for column in ("time_s", "time_low_s", "time_high_s"):
-                row[column] = 2 * float(row[column])
-        doubt = "One night cannot show the noise"
-        self.assertIn(doubt, self.gate([rows()], slower, code=1).words)
-        self.assertNotIn(doubt, self.gate([rows()], rows(), code=0).words)
-        self.assertNotIn(doubt, self.gate([rows(), rows()], slower, code=1).words)
+    def test_another_device_is_named_beside_the_baseline_s(self):
+        words = self.gate([rows()], rows(device="V100"), code=1).words
+        self.assertRegex(words, "^The baseline ran on P100, and the new run on V100")
+        words = self.gate([rows(threads=2)], rows(threads=4), code=1).words
+        self.assertRegex(words, "^The baseline ran as .* 2 threads.* new run as .* 4 threads")
 
     def test_shards_on_either_side(self):
         for night, cut in (("old/a", 2), ("old/b", 4), ("new", 4)):
@@ -284,6 +338,14 @@ class Trend(NightsTest):
         self.assertEqual(script.count("set object rectangle"), 1)
         self.assertIn("from first 4.5, graph 0 to first 5.5", script)
         self.assertIn("\n5 1.3 ", (self.folder / "out/plots/trend-2.dat").read_text())
+
+    def test_it_has_the_steps_that_the_gate_has(self):
+        report = self.report([1, 1, 1, 1, 1, 1, 0.5, 0.5, 0.5, 0.5, 1])
+        found = re.findall(r"fp32 .*2031-05-(\d+)T.*?(\d.\d+x)", report)
+        self.assertEqual(found, [("11", "2.00x"), ("07", "0.50x")])
+
+    def test_two_speeds_are_no_step(self):
+        self.assertIn("No time changed", self.report([1, 1, 1.5, 1.5, 1, 1, 1.5, 1, 1.5, 1.5]))
 
     def test_steady_nights(self):
         self.assertIn("No time changed", self.report([1, 1.02, 0.99]))
@@ -412,16 +474,30 @@ class Like(ProgramTest):
         self.write("gpu.csv", as_csv(rows()))
         self.measure("--like", "gpu.csv", env={"FP16BENCH_CUDA_PATH": os.devnull}, code=3)
 
-    def test_a_second_look_adds_no_samples_to_the_median(self):
+    def test_a_row_that_one_night_lost_is_run_again(self):
+        both = self.measure(*CPU, "--gemm=8x8x8", "--gemm=9x9x9", "--precision=fp32").rows
+        for night, some in enumerate((both, both, both[:1])):
+            stamp = {"run_id": night, "timestamp": f"2031-05-0{night + 1}T02:00:00Z"}
+            self.write(f"night{night}.csv", as_csv([{**each, **stamp} for each in some]))
+        likes = [f"--like=night{night}.csv" for night in range(3)]
+        self.assertEqual(sorted(each["shape"] for each in self.cases(*likes)), ["8x8x8", "9x9x9"])
+
+    def test_a_row_that_looks_slow_is_measured_again_in_a_fresh_worker(self):
         self.program = BUILD / "tests/fp16bench-slowed"
-        old = self.measure(*CPU, "--gemm", "8x8x8", "--precision", "fp32")
-        impossible = {**old.rows[0], **dict.fromkeys(TIMES, 1e-11), "max_time_s": 0.002}
-        self.write("old.csv", as_csv([impossible]))
-        self.call("--like", "old.csv", "--no-report", "--out", "new", env={"SLOW_SHAPE": "all"})
+        (old,) = self.measure(*CPU, "--gemm", "8x8x8", "--precision", "fp32").rows
+        self.write("old.csv", as_csv([{**old, **dict.fromkeys(TIMES, 1e-3), "fastest_share": 1}]))
+        self.call("--like", "old.csv", "--no-report", "--out", "new", env={"SLOW_ONCE": "marker"})
         (new,) = self.rows_in(self.folder / "new")
-        self.assertLessEqual(int(new["samples"]), 12)  # the look alone takes some fifty
-        self.assertLessEqual(float(new["fastest_share"]), 1)
-        self.call("compare", "old.csv", "new", code=1)
+        self.assertTrue((self.folder / "marker").exists())
+        self.assertLess(float(new["time_s"]), 1e-3)
+        self.call("compare", "old.csv", "new")
+
+    def test_measuring_again_hides_no_slowdown(self):
+        (old,) = self.measure(*CPU, "--gemm", "8x8x8", "--precision", "fp32").rows
+        self.write("old.csv", as_csv([{**old, **dict.fromkeys(TIMES, 1e-11)}]))
+        self.call("--like", "old.csv", "--no-report", "--out", "new")
+        self.assertEqual(len(self.rows_in(self.folder / "new")), 1)
+        self.assertIn("slower", self.call("compare", "old.csv", "new", code=1).stdout)
 
     def test_a_disturbed_calibration_is_made_good(self):
         self.program = BUILD / "tests/fp16bench-slowed"

@@ -1,6 +1,7 @@
 // The CPU and OpenCL, with one case really slowed: the device stalls after its work, inside the
 // timed stretch, for half as long again. SLOW_SHAPE names the case, or is "all".
 // With STALL_AT_FIRST, the first few timings take a millisecond, as on a machine that is busy.
+// With SLOW_ONCE=FILE, the worker that creates that file reports times that are far too long.
 #include "backends/registry.h"
 
 #include "backends/cpu/cpu.h"
@@ -8,12 +9,14 @@
 #include "core/clock.h"
 #include "core/shape_text.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #define SLOWDOWN 1.5
+#define SLOWDOWN_ONCE 1e6
 
 enum {
     BACKENDS = 2,
@@ -53,6 +56,16 @@ static bool start_timer(Device *device, Error *error) {
     return ok;
 }
 
+static bool is_the_slow_worker(void) {
+    static bool is_known, is_slow;
+    const char *marker = getenv("SLOW_ONCE");
+    if (!is_known && marker) {
+        is_slow = open(marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) >= 0;
+    }
+    is_known = true;
+    return is_slow;
+}
+
 // Both back ends go by the host's clock, so stopping the timer twice does no harm.
 static bool stop_timer(Device *device, double *seconds, Error *error) {
     static size_t timings;
@@ -65,7 +78,9 @@ static bool stop_timer(Device *device, double *seconds, Error *error) {
     }
     while (victim_ran && clock_seconds() - start_s < SLOWDOWN * *seconds) {
     }
-    return backend->stop_timer(device, seconds, error);
+    const bool ok = backend->stop_timer(device, seconds, error);
+    *seconds *= is_the_slow_worker() ? SLOWDOWN_ONCE : 1;
+    return ok;
 }
 
 // The gate has no use for the ceilings, and a study makes many runs.

@@ -6,7 +6,7 @@
 // The next run may be slower than any so far: by half as much again as the slowest was.
 #define NOISE_REACH 1.5
 // What neighbours do to the fastest sample, where too few runs can tell.
-#define SHARED_MACHINE_NOISE 1.2
+#define SHARED_MACHINE_NOISE 1.3
 // Within a chiplet the latency varies by half, and between two it is five times as long.
 #define OTHER_PLACEMENT 2.5
 #define SHORT_CALL_LATENCIES 500
@@ -51,7 +51,7 @@ double usual_time(const double *times, size_t count) {
 }
 
 static bool cores_lay_otherwise(const Row *row, const Row *now) {
-    const double ratio = now ? now->result.core_latency_s / row->result.core_latency_s : NAN;
+    const double ratio = now->result.core_latency_s / row->result.core_latency_s;
     return ratio > OTHER_PLACEMENT || ratio < 1 / OTHER_PLACEMENT;
 }
 
@@ -113,7 +113,7 @@ static double least_noise(const Level *level, const Row *last, const Row *now) {
     if (level->cores_moved) {
         return move_may_slow(now, last) ? 1 : SHARED_MACHINE_NOISE;
     }
-    const bool is_shared = runs_on_host(last) || samples_scatter(now ? now : last);
+    const bool is_shared = runs_on_host(last) || samples_scatter(now);
     return is_shared && level->count < RUNS_THAT_SHOW_NOISE ? SHARED_MACHINE_NOISE : 1;
 }
 
@@ -122,7 +122,7 @@ static Shift shift_from(const Level *level, Measure measure, const Row *now, dou
     const double reach = 1 + NOISE_REACH * (level->slowest_s / level->usual_s - 1);
     Shift shift = {.measure = measure,
                    .old_s = level->usual_s,
-                   .new_s = now ? time_by(measure, now) : NAN,
+                   .new_s = time_by(measure, now),
                    .limit = fmin(fmax(reach * threshold, noise), fmax(MOST_NOISE, threshold))};
     shift.ratio = shift.new_s / shift.old_s;
     shift.is_slower = shift.ratio > shift.limit;
@@ -145,28 +145,29 @@ static Shift shift_of_steady_medians(const TimedRuns *medians, const Row *now, d
 }
 
 Shift shift_of(const Reading *past, size_t count, const Row *now, double threshold) {
+    const Row absent = {.result = result_empty()};
+    now = now ? now : &absent;
     const TimedRuns fastest = timed_runs(MEASURE_FASTEST, past, count);
     const TimedRuns medians = timed_runs(MEASURE_MEDIAN, past, count);
-    const bool has_fastest = fastest.times.count > 0 && !(now && isnan(now->result.fastest_share));
-    const TimedRuns *runs = has_fastest ? &fastest : &medians;
+    const bool has_only_median =
+        !isnan(now->result.timing.median_s) && isnan(now->result.fastest_share);
+    const TimedRuns *runs = fastest.times.count == 0 || has_only_median ? &medians : &fastest;
     if (runs->times.count == 0) {
-        return (Shift){.old_s = NAN,
-                       .new_s = now ? time_by(MEASURE_FASTEST, now) : NAN,
-                       .ratio = NAN,
-                       .limit = NAN};
+        return (Shift){
+            .old_s = NAN, .new_s = time_by(MEASURE_FASTEST, now), .ratio = NAN, .limit = NAN};
     }
     const Level level = level_of(runs, now);
     const Row *last = runs->rows[runs->times.count - 1];
     const Shift shift =
         shift_from(&level, runs->measure, now, threshold, least_noise(&level, last, now));
-    if (shift.is_slower && now && level.cores_moved && move_may_slow(last, now)) {
-        Shift widest = shift_from(&level, runs->measure, now, threshold, MOST_NOISE);
-        widest.is_excused = !widest.is_slower;
-        return widest;
+    if (!shift.is_slower) {
+        const Shift of_medians = shift_of_steady_medians(&medians, now, threshold);
+        return of_medians.is_slower ? of_medians : shift;
     }
-    if (!now || shift.is_slower) {
+    if (!level.cores_moved || !move_may_slow(last, now)) {
         return shift;
     }
-    const Shift of_medians = shift_of_steady_medians(&medians, now, threshold);
-    return of_medians.is_slower ? of_medians : shift;
+    Shift widest = shift_from(&level, runs->measure, now, threshold, MOST_NOISE);
+    widest.is_excused = !widest.is_slower;
+    return widest;
 }

@@ -176,8 +176,8 @@ class Verdicts(NightsTest):
 
     def test_a_short_baseline_allows_for_neighbours(self):
         for shared in (rows(threads=2), rows(time_low_s=0.8e-3, time_high_s=1.2e-3)):
-            self.gate([shared], slowed(shared, 1.18), code=0)
-            self.gate([shared], slowed(shared, 1.22, count=1), code=1)
+            self.gate([shared], slowed(shared, 1.28), code=0)
+            self.gate([shared], slowed(shared, 1.32, count=1), code=1)
             self.gate([shared] * 5, slowed(shared, 1.18, count=1), code=1)
 
     def test_runs_are_compared_with_those_whose_processors_lay_alike(self):

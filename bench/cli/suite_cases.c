@@ -33,7 +33,8 @@ static bool takes_real(const Option *option) {
 
 static bool check_marks(const Suite *suite, Notes *notes, Error *error) {
     DecimalMarks marks = {.has_point = false};
-    for (const SuiteLine *line = suite->lines; line < suite->lines + suite->count; line++) {
+    for (size_t i = 0; i < suite->count; i++) {
+        const SuiteLine *line = &suite->lines[i];
         const Option *option = line->key ? option_find(line->key, IN_SUITE_FILE, error) : NULL;
         if (option && takes_real(option)) {
             decimal_marks_see(&marks, line->value, line->number);

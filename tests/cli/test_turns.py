@@ -28,6 +28,7 @@ class Turns(BackgroundTest):
     def assert_waits_for_the_holder(self, *command, **options):
         holder = self.start_holder()
         waiter = self.start(*command, *SMALL, "--out=second", env=self.locks, **options)
+        self.assertIn("GEMM sizes are read", waiter.stderr.readline())
         self.assertRegex(waiter.stderr.readline(), f"waiting for process {holder.pid} of user \\w")
         self.assertFalse((self.folder / "second/results.csv").exists())
         holder.kill()

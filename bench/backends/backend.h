@@ -64,6 +64,7 @@ typedef struct {
     // Set by `plan`.
     void *state;
     size_t workspace_bytes[MOST_WORKSPACES]; // 0: not needed
+    size_t library_bytes;                    // what a library will allocate for itself in a call
     Arithmetic arithmetic;                   // preset to the device's
     bool inexact;                            // Winograd or FFT, which round even on small integers
     char algorithm[128];                     // the kernel and its parameters
@@ -107,6 +108,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *const *files; // optional: what `open` gives to library_open
     // Optional. Fails with STATUS_UNSUPPORTED where the library is not installed.
     bool (*open)(Device *device, Library *library, Error *error);
     void (*close)(Library *library);         // optional

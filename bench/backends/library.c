@@ -8,47 +8,75 @@
 #include <string.h>
 #include <unistd.h>
 
+typedef enum {
+    WANT_PRESENT,
+    WANT_LOADED
+} Want;
+
+// With RTLD_NOLOAD the loader searches as usual, but maps and runs nothing. It sets an error only
+// where it finds no library.
+static bool is_present(const char *path) {
+    (void)dlerror();
+    return dlopen(path, RTLD_LAZY | RTLD_NOLOAD) || !dlerror();
+}
+
 // An empty `folder` leaves the search to the loader. A file that is there but will not load is
 // the likelier cause of a failure, so the loader's words about it replace the error's.
-static void *open_in(const char *folder, const char *const *names, Error *error) {
+static bool find_in(const char *folder, const char *const *names, Want want, void **handle,
+                    Error *error) {
     for (; *names; names++) {
         char path[PATH_MAX];
         text_format(path, sizeof path, "%s%s%s", folder, folder[0] ? "/" : "", *names);
-        void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        if (handle) {
-            return handle;
+        const bool present = is_present(path);
+        if (present && want == WANT_PRESENT) {
+            return true;
+        }
+        *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        if (*handle) {
+            return true;
         }
         const char *cause = dlerror();
         const bool absent =
             folder[0] ? access(path, F_OK) != 0 : cause && strncmp(cause, path, strlen(path)) == 0;
-        if (cause && !absent) {
+        if (cause && (present || !absent)) {
             error_set(error, STATUS_UNSUPPORTED, "%s does not load: %s", *names, cause);
         }
     }
-    return NULL;
+    return false;
 }
 
-bool library_open(const char *const *names, void **handle, Error *error) {
+static bool find(const char *const *names, Want want, void **handle, Error *error) {
     error_set(error, STATUS_UNSUPPORTED,
               "%s was not found; install it, or name its folder in FP16BENCH_LIBRARY_PATH",
               names[0]);
     char folder[PATH_MAX];
     *handle = NULL;
-    for (const char *rest = getenv("FP16BENCH_LIBRARY_PATH"); rest && *rest && !*handle;) {
+    for (const char *rest = getenv("FP16BENCH_LIBRARY_PATH"); rest && *rest;) {
         const size_t length = strcspn(rest, ":");
         text_format(folder, sizeof folder, "%.*s", (int)length, rest);
-        *handle = length > 0 ? open_in(folder, names, error) : NULL;
+        if (length > 0 && find_in(folder, names, want, handle, error)) {
+            return true;
+        }
         rest += length + (rest[length] == ':');
     }
-    if (!*handle) {
-        *handle = open_in("", names, error);
+    if (find_in("", names, want, handle, error)) {
+        return true;
     }
     const char *conda = getenv("CONDA_PREFIX");
-    if (!*handle && conda && conda[0]) {
-        text_format(folder, sizeof folder, "%s/lib", conda);
-        *handle = open_in(folder, names, error);
+    if (!conda || !conda[0]) {
+        return false;
     }
-    return *handle != NULL;
+    text_format(folder, sizeof folder, "%s/lib", conda);
+    return find_in(folder, names, want, handle, error);
+}
+
+bool library_open(const char *const *names, void **handle, Error *error) {
+    return find(names, WANT_LOADED, handle, error);
+}
+
+bool library_is_installed(const char *const *names, Error *error) {
+    void *unused = NULL;
+    return find(names, WANT_PRESENT, &unused, error);
 }
 
 bool library_bind(void *handle, const Symbol *symbols, size_t count, void *functions,

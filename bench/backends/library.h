@@ -9,6 +9,9 @@
 // Libraries stay open: their threads may outlive any call that we could make to end them.
 bool library_open(const char *const *names, void **handle, Error *error);
 
+// Searches in the same way and fails alike, but loads nothing.
+bool library_is_installed(const char *const *names, Error *error);
+
 typedef struct {
     const char *name;
     size_t offset; // of its pointer in the table of functions

@@ -36,7 +36,7 @@ static size_t with_guards(size_t bytes) {
 }
 
 Footprint buffers_footprint(const Job *job) {
-    Footprint footprint = {0};
+    Footprint footprint = {.workspace = job->library_bytes, .total = job->library_bytes};
     for (size_t i = 0; i < MOST_BUFFERS; i++) {
         const size_t bytes = buffer_bytes(job, i);
         *(i < FIRST_WORKSPACE ? &footprint.operands : &footprint.workspace) += bytes;

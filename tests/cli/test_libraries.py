@@ -5,7 +5,7 @@ import re
 import resource
 import unittest
 
-from support import BUILD, POCL_CACHE, ProgramTest
+from support import BRIEF, BUILD, POCL_CACHE, ProgramTest
 
 GEMMS = ["37x19x53", "37x19x53:tn", "37x19x53:nt:b3", "1x50x70:tt"]
 DENSE_CONV = "n=2,c=3,h=17,w=15,k=13,r=3,s=5,stride=2x1,pad=1x2,dilation=1x2"
@@ -65,6 +65,37 @@ class Openblas(LibraryTest):
             (row,) = self.rows("--gemm", "8x8x8", "--threads", 2, preexec_fn=limit, code=3)
             self.assertEqual(row["status"], "out_of_memory")
             self.assertIn("address space", row["reason"])
+
+
+@unittest.skipIf("sanitize" in BUILD.name, "ASan cannot start under a limit on address space")
+class Absent(ProgramTest):
+    CASE = ("--backend", "cpu", "--gemm", "8x8x8", "--precision", "fp32")
+
+    def setUp(self):
+        """The loader stops at these empty files, and so never finds the real ones."""
+        super().setUp()
+        for name in ("openblas.so", "openblas.so.0", "dnnl.so.3", "mkl_rt.so"):
+            self.write(f"lib{name}", "")
+        for version in (1, 2, 3):
+            self.write(f"libmkl_rt.so.{version}", "")
+        self.env = {
+            "LD_LIBRARY_PATH": str(self.folder),
+            "FP16BENCH_LIBRARY_PATH": "",
+            "CONDA_PREFIX": "",
+        }
+
+    def test_a_low_ulimit_gives_it_no_rows(self):
+        case = (*self.CASE, "--threads", 1)
+        tight = self.measure(*case, env=self.env, preexec_fn=address_space(195))
+        self.assertEqual([(row["impl"], row["status"]) for row in tight.rows], [("builtin", "ok")])
+        self.call(*BRIEF, "--no-report", "--out", tight.out, *case, "--resume", env=self.env)
+        later = self.measure(*case, env=self.env)
+        self.call("compare", tight.out, later.out, "--threshold", 1000)
+
+    def test_nor_do_threads_that_do_not_fit(self):
+        limit = address_space(60)
+        done = self.measure(*self.CASE, "--threads", 1000, env=self.env, preexec_fn=limit)
+        self.assertEqual([row["impl"] for row in done.rows], ["builtin"])
 
 
 class Onednn(LibraryTest):

@@ -37,11 +37,12 @@ static bool clear_environment(Error *error) {
     return true;
 }
 
+static const char *const files[] = {"libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so.1",
+                                    "libmkl_rt.so", NULL};
+
 static bool load(Mkl *mkl, Error *error) {
-    static const char *const names[] = {"libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so.1",
-                                        "libmkl_rt.so", NULL};
     void *handle = NULL;
-    if (!clear_environment(error) || !library_open(names, &handle, error) ||
+    if (!clear_environment(error) || !library_open(files, &handle, error) ||
         !vendor_check_room("MKL", 1, CODE_BYTES, error) ||
         !blas_bind(handle, "MKL", &mkl->common, error) ||
         !library_bind(handle, symbols, COUNT_OF(symbols), mkl, error)) {
@@ -142,6 +143,7 @@ static const Routine gemm_routine = {.plan = plan_gemm, .run = run_gemm};
 
 const Implementation mkl_implementation = {
     .name = "mkl",
+    .files = files,
     .open = mkl_open,
     .close = mkl_close,
     .routines = {[WORKLOAD_GEMM] = &gemm_routine, [WORKLOAD_QR] = &blas_qr},

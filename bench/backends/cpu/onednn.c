@@ -245,6 +245,7 @@ static const Routine conv_routine = {.plan = plan_conv,
 
 const Implementation onednn_implementation = {
     .name = "onednn",
+    .files = onednn_files,
     .open = onednn_open,
     .close = onednn_close,
     .routines = {[WORKLOAD_GEMM] = &gemm_routine, [WORKLOAD_CONV] = &conv_routine},

@@ -26,14 +26,15 @@ bool onednn_check(const Onednn *dnn, OnednnStatus status, const char *action, Er
     return fail_as(error, ours, "oneDNN cannot %s: %s", action, dnn->dnnl_status2str(status));
 }
 
+const char *const onednn_files[] = {"libdnnl.so.3", NULL};
+
 static bool load(void **handle, Error *error) {
-    static const char *const names[] = {"libdnnl.so.3", NULL};
     static const char *const older_names[] = {"libdnnl.so.2", "libdnnl.so.1", NULL};
-    if (library_open(names, handle, error)) {
+    if (library_open(onednn_files, handle, error)) {
         return true;
     }
     Error ignored;
-    if (library_open(older_names, handle, &ignored)) {
+    if (library_is_installed(older_names, &ignored)) {
         error_set(error, STATUS_UNSUPPORTED, "the installed oneDNN is older than version 3: %s",
                   error->message);
     }

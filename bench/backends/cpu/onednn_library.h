@@ -14,6 +14,8 @@ typedef struct {
     OnednnAttributes *attributes; // strict arithmetic, and no scratchpad of the library's own
 } Onednn;
 
+extern const char *const onednn_files[];
+
 bool onednn_open(Device *device, Library *library, Error *error);
 void onednn_close(Library *library);
 

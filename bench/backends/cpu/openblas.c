@@ -19,8 +19,9 @@ static const Symbol symbols[] = {OPENBLAS_FUNCTIONS(REQUIRED)};
 static const size_t BUFFER_BYTES = 136 * MIB;
 static const size_t CODE_BYTES = 64 * MIB;
 
+static const char *const files[] = {"libopenblas.so.0", "libopenblas.so", NULL};
+
 static bool load(Openblas *blas, Error *error) {
-    static const char *const names[] = {"libopenblas.so.0", "libopenblas.so", NULL};
     // Or else loading would start a thread for each processor, before we know that they fit.
     if (setenv("OPENBLAS_NUM_THREADS", "1", 1) != 0) {
         return fail_as(error, STATUS_OUT_OF_MEMORY, "cannot set OPENBLAS_NUM_THREADS");
@@ -28,7 +29,7 @@ static bool load(Openblas *blas, Error *error) {
     void *handle = NULL;
     // Newer releases map the first buffer as they load.
     if (!vendor_check_room("OpenBLAS", 1, CODE_BYTES + BUFFER_BYTES, error) ||
-        !library_open(names, &handle, error) ||
+        !library_open(files, &handle, error) ||
         !blas_bind(handle, "OpenBLAS", &blas->common, error) ||
         !library_bind(handle, symbols, COUNT_OF(symbols), blas, error)) {
         return false;
@@ -73,6 +74,7 @@ static const Routine gemm_routine = {.plan = blas_plan_gemm, .run = blas_run_gem
 
 const Implementation openblas_implementation = {
     .name = "openblas",
+    .files = files,
     .open = openblas_open,
     .close = openblas_close,
     .routines = {[WORKLOAD_GEMM] = &gemm_routine, [WORKLOAD_QR] = &blas_qr},

@@ -23,8 +23,9 @@ static void name_version(void *handle, Library *library) {
                 name ? name + strlen(stem) : "of unknown version");
 }
 
+static const char *const files[] = {"libclblast.so.1", "libclblast.so", NULL};
+
 static bool clblast_open(Device *device, Library *library, Error *error) {
-    static const char *const names[] = {"libclblast.so.1", "libclblast.so", NULL};
     (void)device;
     // This keeps compilers' warnings off the terminal, and any -cl-fast-relaxed-math off the rows.
     // CLBlast joins it to its own options with no space between.
@@ -33,7 +34,7 @@ static bool clblast_open(Device *device, Library *library, Error *error) {
     }
     void *handle = NULL;
     Clblast *blast = allocate(1, sizeof *blast, error);
-    if (!blast || !library_open(names, &handle, error) ||
+    if (!blast || !library_open(files, &handle, error) ||
         !library_bind(handle, symbols, COUNT_OF(symbols), blast, error)) {
         free(blast);
         return false;
@@ -85,6 +86,7 @@ bool clblast_watch(const Job *job, int code, cl_event event, Error *error) {
 
 const Implementation clblast_implementation = {
     .name = "clblast",
+    .files = files,
     .open = clblast_open,
     .close = clblast_close,
     .routines = {[WORKLOAD_GEMM] = &clblast_gemm_routine, [WORKLOAD_CONV] = &clblast_conv_routine},

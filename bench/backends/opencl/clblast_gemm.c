@@ -1,5 +1,6 @@
 // CLBlast has a direct kernel for small products, and for large ones an indirect kernel that works
-// on padded copies. Only the unbatched call takes the room for those copies from us.
+// on padded copies. Only the unbatched call takes the room for those copies from us; the
+// batched one allocates it, so there it is only counted.
 #include "backends/opencl/clblast.h"
 #include "backends/opencl/opencl.h"
 #include "core/half.h"
@@ -15,7 +16,6 @@ typedef struct {
 } View;
 
 typedef struct {
-    bool in_one_call;
     View a, b, c, temporary;
 } Plan;
 
@@ -60,42 +60,38 @@ static bool temporary_bytes(const Job *job, size_t offset, size_t *bytes, Error 
 }
 
 static bool plan_gemm(Job *job, Error *error) {
-    const bool batched = job->shape.gemm.batch > 1;
+    const size_t batch = job->shape.gemm.batch;
     size_t at_start = 0;
     size_t at_offset = 0; // the indirect kernel then copies all three operands
     if (!clblast_check_job(job, error) || !temporary_bytes(job, 0, &at_start, error) ||
         !temporary_bytes(job, 1, &at_offset, error)) {
         return false;
     }
-    Plan *plan = job->state = allocate(1, sizeof *plan, error);
-    if (!plan) {
+    job->state = allocate(1, sizeof(Plan), error);
+    if (!job->state) {
         return false;
     }
-    const bool direct = at_offset == 0;
-    plan->in_one_call = batched && direct;
-    job->workspace_bytes[0] = batched ? at_offset : at_start;
+    job->workspace_bytes[0] = batch == 1 ? at_start : 0;
+    job->library_bytes = batch == 1 ? 0 : batch * at_start;
     text_format(job->algorithm, sizeof job->algorithm, "%s, %s kernel",
-                plan->in_one_call ? "GemmStridedBatched" : (batched ? "Gemm in a loop" : "Gemm"),
-                direct ? "direct" : "indirect");
-    return clblast_check_elements(job->workspace_bytes[0] / precision_bytes(job->precision), error);
+                batch == 1 ? "Gemm" : "GemmStridedBatched", at_offset == 0 ? "direct" : "indirect");
+    return clblast_check_elements(batch * at_start / precision_bytes(job->precision), error);
 }
 
-#define MEMBER(operand)                                                                            \
-    plan->operand.buffer, index * gemm->operand.batch_stride, gemm->operand.column_stride
-#define BATCH(operand)                                                                             \
-    plan->operand.buffer, 0, gemm->operand.column_stride, gemm->operand.batch_stride
+#define SINGLE(operand) plan->operand.buffer, 0, gemm->operand.column_stride
+#define BATCH(operand) SINGLE(operand), gemm->operand.batch_stride
 
-static bool queue_member(const Job *job, const Gemm *gemm, size_t index, Error *error) {
+static bool queue_single(const Job *job, const Gemm *gemm, Error *error) {
     const Clblast *blast = job->library;
     const Plan *plan = job->state;
     cl_command_queue queue = opencl_queue(job->device);
     cl_event event = NULL;
     const int code =
         job->precision == PRECISION_FP32
-            ? blast->CLBlastSgemmWithTempBuffer(PRODUCT(gemm), 1, MEMBER(a), MEMBER(b), 0,
-                                                MEMBER(c), &queue, &event, plan->temporary.buffer)
-            : blast->CLBlastHgemmWithTempBuffer(PRODUCT(gemm), half_from_float(1), MEMBER(a),
-                                                MEMBER(b), 0, MEMBER(c), &queue, &event,
+            ? blast->CLBlastSgemmWithTempBuffer(PRODUCT(gemm), 1, SINGLE(a), SINGLE(b), 0,
+                                                SINGLE(c), &queue, &event, plan->temporary.buffer)
+            : blast->CLBlastHgemmWithTempBuffer(PRODUCT(gemm), half_from_float(1), SINGLE(a),
+                                                SINGLE(b), 0, SINGLE(c), &queue, &event,
                                                 plan->temporary.buffer);
     return clblast_watch(job, code, event, error);
 }
@@ -118,17 +114,11 @@ static bool run_gemm(Job *job, Error *error) {
     Plan *plan = job->state;
     const Gemm gemm = job_gemm(job);
     const size_t scale = gemm.batch * precision_bytes(job->precision);
-    bool ok = aim_view(&plan->a, gemm.a.start, gemm.a.batch_stride * scale, error) &&
-              aim_view(&plan->b, gemm.b.start, gemm.b.batch_stride * scale, error) &&
-              aim_view(&plan->c, gemm.c.start, gemm.c.batch_stride * scale, error) &&
-              aim_view(&plan->temporary, job->workspaces[0], job->workspace_bytes[0], error);
-    if (plan->in_one_call) {
-        return ok && queue_batch(job, &gemm, error);
-    }
-    for (size_t i = 0; ok && i < gemm.batch; i++) {
-        ok = queue_member(job, &gemm, i, error);
-    }
-    return ok;
+    const bool ok = aim_view(&plan->a, gemm.a.start, gemm.a.batch_stride * scale, error) &&
+                    aim_view(&plan->b, gemm.b.start, gemm.b.batch_stride * scale, error) &&
+                    aim_view(&plan->c, gemm.c.start, gemm.c.batch_stride * scale, error) &&
+                    aim_view(&plan->temporary, job->workspaces[0], job->workspace_bytes[0], error);
+    return ok && (gemm.batch == 1 ? queue_single : queue_batch)(job, &gemm, error);
 }
 
 static void release_gemm(Job *job) {

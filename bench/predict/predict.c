@@ -179,6 +179,8 @@ bool predict_case(const Case *subject, unsigned mask, Cache cache, const GpuList
     for (size_t i = 0; ok && i < count; i++) {
         if (drafts[i].emulation) {
             add_error(&drafts[i]);
+        } else if (drafts[i].row.result.outcome.status == STATUS_OK) {
+            reason_add(&drafts[i].row.result.outcome, "the error is left empty: --no-error");
         }
         ok = take(context, &drafts[i].row, error);
     }

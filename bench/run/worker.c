@@ -31,6 +31,7 @@ static void reply_result(void *context, Precision precision, const Result *resul
     Reply message = {.kind = REPLY_RESULT};
     message.precision = precision;
     message.result = *result;
+    exam_explain(&message.result);
     reply(&message);
 }
 

@@ -4,6 +4,7 @@
 #include "workloads/product_exercises.h"
 #include "workloads/qr_exercises.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const struct {
@@ -37,6 +38,13 @@ bool exam_pose_with(Crew crew, const Problem *problem, bool inexact, Exam *exam,
 void exam_free(Exam *exam) {
     while (exam->count > 0) {
         free(exam->exercises[--exam->count].memory);
+    }
+}
+
+void exam_explain(Result *result) {
+    if (result->outcome.status == STATUS_OK && isnan(result->accuracy.error)) {
+        error_set(&result->outcome, STATUS_OK,
+                  "the error is left empty: every output that was compared is zero");
     }
 }
 

@@ -50,6 +50,9 @@ bool exam_pose(const Problem *problem, bool inexact, Exam *exam, Error *error);
 bool exam_pose_with(Crew crew, const Problem *problem, bool inexact, Exam *exam, Error *error);
 void exam_free(Exam *exam);
 
+// Gives an ok result that has no error the reason for that.
+void exam_explain(Result *result);
+
 // The most host memory that posing and marking take.
 size_t exam_host_bytes(const Problem *problem);
 

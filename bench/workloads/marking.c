@@ -35,6 +35,12 @@ void tally_finish(const Tally *tally, Accuracy *accuracy) {
 
 bool tally_in_range(const Tally *tally, Format storage, Error *error) {
     const FormatInfo *format = &formats[storage];
+    // A kernel that skips padding can be finite where the reference has Inf times zero.
+    if (!isfinite(tally->inputs)) {
+        return fail_as(error, STATUS_OVERFLOW,
+                       "an input is beyond the range of %s, which ends at %.5g", format->name,
+                       format->largest);
+    }
     if (tally->largest_exact > format->largest * (1 + format->unit_roundoff)) {
         return fail_as(error, STATUS_OVERFLOW,
                        "the true result reaches %.3g, beyond the range of %s, which ends at %.5g",

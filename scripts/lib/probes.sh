@@ -34,6 +34,11 @@ has_libfuzzer() {
         "${FUZZ_CC:-clang}" -fsanitize=fuzzer,address,undefined -x c - -o "$SCRATCH/fuzzer"
 }
 
+# protobuf-c 1.2 has only a compiler of its own, and new releases only a plug-in for protoc.
+has_protoc_c() {
+    has protoc-c || { has protoc-gen-c && has protoc; }
+}
+
 # The system's loader complains, but does not fail, when it cannot preload a library.
 loads() {
     [[ -z $(env LD_PRELOAD="$1" true 2>&1) ]]

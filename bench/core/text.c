@@ -182,6 +182,16 @@ bool text_is_among(const char *text, const char *words) {
     return false;
 }
 
+bool text_has_word(const char *words, const char *word) {
+    const size_t length = strlen(word);
+    for (const char *at = words; length > 0 && (at = strstr(at, word)); at++) {
+        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Levenshtein's distance, ignoring case. Names are short, so longer text is cut.
 static size_t edit_distance(const char *typed, const char *name) {
     enum {

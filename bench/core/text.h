@@ -37,6 +37,9 @@ bool text_to_real(const char *text, const char *what, double *value, Error *erro
 // Is it, in any case, one of the words? They are in lower case, with a space between them.
 bool text_is_among(const char *text, const char *words);
 
+// Does the word, in the same case, stand between the spaces of `words`?
+bool text_has_word(const char *words, const char *word);
+
 const char *text_nearest(const char *text, const char *const *names, size_t count);
 
 // Finds a name in any case. The error for an unknown one names the nearest.

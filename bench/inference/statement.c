@@ -28,13 +28,15 @@ void state_node(FactList *facts, const char *subject, const Network *network, si
 
 static void state_counts(FactList *facts, const Network *network, const Inspection *inspection) {
     char operators[200] = "";
+    char listed[sizeof operators] = "";
     size_t ran = 0;
     size_t opaque = 0;
     for (size_t i = 0; i < network->node_count; i++) {
         const NodeReport *node = &inspection->nodes[i];
         ran += node->ran;
         opaque += node->is_opaque;
-        if (node->is_opaque && !strstr(operators, network->nodes[i].op)) {
+        if (node->is_opaque && !text_has_word(listed, network->nodes[i].op)) {
+            text_append(listed, sizeof listed, " %s", network->nodes[i].op);
             text_append(operators, sizeof operators, "%s%s", operators[0] ? ", " : "",
                         network->nodes[i].op);
         }

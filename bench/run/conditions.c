@@ -25,9 +25,12 @@ static void add_throttle_reasons(Conditions *conditions, char *reasons) {
     char *known = conditions->throttle;
     while (reasons) {
         const char *reason = strsep(&reasons, " ");
-        if (reason[0] && (known[0] == '\0' || strcmp(known, "none") == 0)) {
+        if (!reason[0]) {
+            continue;
+        }
+        if (known[0] == '\0' || strcmp(known, "none") == 0) {
             text_copy(known, sizeof conditions->throttle, reason);
-        } else if (strcmp(reason, "none") != 0 && !strstr(known, reason)) {
+        } else if (strcmp(reason, "none") != 0 && !text_has_word(known, reason)) {
             text_append(known, sizeof conditions->throttle, " %s", reason);
         }
     }

@@ -236,6 +236,14 @@ class Ranges(SampleTest):
         )
         self.assertNotIn("No alarm", done.verdict)
 
+    def test_an_unseen_operator_does_not_hide_behind_a_longer_name(self):
+        names = ("DoubleTwice", "Twice")
+        body = [node("Add", "a a", "b")]
+        functions = [function(name, "a", "b", body) + field(9, field(2, 17)) for name in names]
+        calls = [node(names[0], "h", "g", "", "local"), node(names[1], "g", "y", "", "local")]
+        done = self.check(after_layer(calls, functions=functions), ROW)
+        self.assertIn("inside 2 nodes (DoubleTwice, Twice)", done.verdict)
+
     def test_sequences_pass(self):
         nodes = [
             node("Mul", "h h", "a", "square"),

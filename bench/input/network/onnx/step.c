@@ -46,14 +46,7 @@ bool step_misfit(Step *step) {
 }
 
 bool step_is(const Step *step, const char *operators) {
-    const char *op = step->node.op;
-    const size_t length = strlen(op);
-    for (const char *at = operators; length > 0 && (at = strstr(at, op)); at += length) {
-        if ((at == operators || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) {
-            return !strchr(op, ' ');
-        }
-    }
-    return false;
+    return text_has_word(operators, step->node.op) && !strchr(step->node.op, ' ');
 }
 
 static Tensor *tensor_among(const Step *step, const size_t *tensors, size_t count, size_t index) {

@@ -1,10 +1,12 @@
 #include "input/results_reader.h"
 
+#include "core/device_name.h"
 #include "core/number_text.h"
 #include "core/text.h"
 #include "input/facts_reader.h"
 #include "input/hashed_file.h"
 #include "input/results_tree.h"
+#include "input/stored_names.h"
 #include "input/table.h"
 #include "input/text_file.h"
 #include "results/columns.h"
@@ -20,13 +22,14 @@
 typedef struct {
     ResultsReader *reader;
     const char *latest[MOST_TABLE_COLUMNS]; // each column's text in the row before
+    const char *device, *driver;            // likewise, once versions have moved between them
 } Reading;
 
 // Most text repeats from row to row, and is then kept once.
-static const char *keep(Reading *reading, size_t column, const char *text, Error *error) {
-    ResultsReader *reader = reading->reader;
-    if (reading->latest[column] && strcmp(reading->latest[column], text) == 0) {
-        return reading->latest[column];
+static const char *keep(ResultsReader *reader, const char **latest, const char *text,
+                        Error *error) {
+    if (*latest && strcmp(*latest, text) == 0) {
+        return *latest;
     }
     char **texts = grow(reader->texts, reader->text_count, sizeof *texts, error);
     if (!texts) {
@@ -34,7 +37,7 @@ static const char *keep(Reading *reading, size_t column, const char *text, Error
     }
     reader->texts = texts;
     texts[reader->text_count] = text_duplicate(text, error);
-    return reading->latest[column] = texts[reader->text_count++];
+    return *latest = texts[reader->text_count++];
 }
 
 // R writes NA for whatever is absent. A user's own column may be called `network`.
@@ -63,7 +66,7 @@ static bool take_cell(Reading *reading, size_t index, char *cell, Row *row, Erro
     }
     text = says_nothing(column, text) ? "" : text;
     if (column->kind->borrows) {
-        text = keep(reading, index, text, error);
+        text = keep(reading->reader, &reading->latest[index], text, error);
     }
     return text && (column->derive || column->kind->parse(column, text, row, error));
 }
@@ -120,6 +123,21 @@ static bool check_numbers(const Row *row, Error *error) {
     return !(timing->low_s > timing->high_s) || fail(error, "time_low_s is above time_high_s");
 }
 
+// Up to version 0.2.0, an OpenCL device's name held whatever versions its driver put there.
+static bool move_versions(Reading *reading, Row *row, Error *error) {
+    char device[256];
+    char driver[512];
+    text_copy(device, sizeof device, row->device);
+    text_copy(driver, sizeof driver, row->driver);
+    device_name_move_versions(device, driver, sizeof driver);
+    if (strcmp(device, row->device) == 0) {
+        return true;
+    }
+    row->device = keep(reading->reader, &reading->device, device, error);
+    row->driver = keep(reading->reader, &reading->driver, driver, error);
+    return row->device && row->driver;
+}
+
 static bool take_row(void *context, char *const *cells, Error *error) {
     Reading *reading = context;
     Row row = {.result = result_empty()};
@@ -130,6 +148,9 @@ static bool take_row(void *context, char *const *cells, Error *error) {
         if (!take_cell(reading, i, cells[i], &row, error)) {
             return false;
         }
+    }
+    if (row_is_of_opencl(&row) && !move_versions(reading, &row, error)) {
+        return false;
     }
     row.subject.count = max_size(row.subject.count, 1);
     return check_numbers(&row, error) && row_list_add(&reading->reader->rows, &row, error);
@@ -171,7 +192,7 @@ static bool take_file(void *context, const char *path, Error *error) {
     return facts_read_beside(reader->facts, path, error);
 }
 
-bool results_read(ResultsReader *reader, const char *path, Error *error) {
+static bool read_path(ResultsReader *reader, const char *path, Error *error) {
     const size_t before = reader->rows.count;
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
@@ -183,6 +204,10 @@ bool results_read(ResultsReader *reader, const char *path, Error *error) {
            (found > 0 ||
             fail(error, "the folder %s has no %s or %s, at any depth", path,
                  results_file_names[SOURCE_MEASURED], results_file_names[SOURCE_MODELLED]));
+}
+
+bool results_read(ResultsReader *reader, const char *path, Error *error) {
+    return read_path(reader, path, error) && stored_names_add_chips(&reader->rows, error);
 }
 
 void results_reader_free(ResultsReader *reader) {

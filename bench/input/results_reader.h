@@ -18,6 +18,8 @@ typedef struct {
 } ResultsReader;
 
 // Adds the rows of a file, or of every run in a folder (see results_tree.h). Runs may have none.
+// Rows that were read before may get a fuller device name (see stored_names.h), so rows that are to
+// be matched need one reader.
 bool results_read(ResultsReader *reader, const char *path, Error *error);
 void results_reader_free(ResultsReader *reader);
 

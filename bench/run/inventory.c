@@ -1,6 +1,8 @@
 #include "run/inventory.h"
 
+#include "backends/library.h"
 #include "backends/registry.h"
+#include "core/device_name.h"
 #include "core/text.h"
 #include "run/interrupt.h"
 #include "run/turn.h"
@@ -49,6 +51,25 @@ static void try_offer(Offer *offer, const Patience *patience) {
     }
 }
 
+// A worker may fail before it looks for its library, as under a low ulimit. That must not give rows
+// to a library that is not installed.
+static void check_presence(const Implementation *implementation, const Offer *first, Offer *offer) {
+    const Status status = offer->outcome.status;
+    if (status == STATUS_OK || status == STATUS_UNSUPPORTED) {
+        return;
+    }
+    Error absence;
+    if (implementation->files) {
+        if (!library_is_installed(implementation->files, &absence)) {
+            offer->outcome = absence;
+        }
+    } else if (first != offer && first->assignment.implementation == 0 &&
+               first->outcome.status == status) {
+        // Only an open device can look for this one, and builtin's rows tell why there is none.
+        offer->outcome.status = STATUS_UNSUPPORTED;
+    }
+}
+
 static void try_implementations(Found *found, const Selection *selection,
                                 const Patience *patience) {
     const Turn turn =
@@ -71,6 +92,7 @@ static void try_implementations(Found *found, const Selection *selection,
         if (offer->outcome.status == STATUS_CRASHED && !interrupt_signal()) {
             try_offer(offer, patience);
         }
+        check_presence(implementations[i], &found->offers[0], offer);
     }
     turn_end();
 }
@@ -130,7 +152,7 @@ static void list_backend(Listing *listing, const Patience *patience) {
 
 static bool is_of_model(const Found *found, const FormerDevice *former) {
     return strcmp(found->backend, former->backend) == 0 &&
-           strcmp(found->assignment.device.name, former->model) == 0;
+           device_name_fits(found->assignment.device.name, former->model);
 }
 
 // The devices from `first` on are one back end's.

@@ -150,6 +150,11 @@ class FaultyDriver(OpenclTest):
         self.assert_finding(done, LARGE, "out_of_memory", "CL_MEM_OBJECT_ALLOCATION_FAILURE")
         self.assert_ok(done, "cpu:0", "opencl:0")
 
+    def test_memory_that_rusticl_cannot_allocate(self):
+        self.install(STAND_IN, fault="resources-are-taken")
+        done = self.gemm(LARGE, SMALL, more=("--backend", "opencl"))
+        self.assert_finding(done, LARGE, "out_of_memory", "CL_OUT_OF_RESOURCES")
+
     def test_kernel_that_hangs(self):
         self.install_faulty("")
         self.gemm(UNLUCKY, SMALL)  # so that no step below has much to compile
@@ -197,12 +202,6 @@ class FaultyDriver(OpenclTest):
         self.assert_finding(done, SMALL, "timeout", "opening")
         self.assertEqual([*self.cache.glob("crashed-*"), *self.cache.glob("building-*")], [])
 
-    def test_device_is_named_for_its_model(self):
-        models = {"amd": "AMD Radeon RX 6800", "adreno": "QUALCOMM Adreno(TM) 640"}
-        for maker, model in models.items():
-            self.install(STAND_IN, fault=f"named-like-{maker}")
-            self.assertEqual(self.row(self.gemm(SMALL), "opencl:0", SMALL)["device"], model)
-
     def test_claim_of_half_arithmetic_decides_nothing(self):
         """tests/slow/opencl-libraries has the reverse, which takes a device that has half."""
         self.install_faulty("claims-half")
@@ -212,6 +211,36 @@ class FaultyDriver(OpenclTest):
         if claimed["status"] != "ok":
             self.assert_finding(done, SMALL, "unsupported", "no half arithmetic.*the log is in")
             self.assertRegex(honest["reason"], "does not list cl_khr_fp16.*the log is in")
+
+
+class Names(OpenclTest):
+    RUSTICL = "AMD Radeon RX 570 (radeonsi, polaris10, LLVM 18.1.8, DRM 3.57, 6.10.2-main)"
+
+    def row_of(self, name, board=None):
+        self.install(STAND_IN)
+        self.env.update({"STAND_IN_NAME": name}, **({"STAND_IN_BOARD": board} if board else {}))
+        return self.gemm(SMALL, more=("--backend", "opencl")).rows[0]
+
+    def test_versions_go_to_the_driver(self):
+        row = self.row_of(self.RUSTICL)
+        self.assertEqual(row["device"], "AMD Radeon RX 570 (radeonsi, polaris10)")
+        self.assertRegex(row["driver"], r", LLVM 18\.1\.8, DRM 3\.57, 6\.10\.2-main$")
+
+    def test_the_chip_joins_the_board(self):
+        row = self.row_of("gfx1036:xnack-", "AMD Radeon Graphics")
+        self.assertEqual(row["device"], "AMD Radeon Graphics (gfx1036)")
+
+    def test_an_adreno_gets_its_number(self):
+        self.install(STAND_IN, fault="named-like-adreno")
+        self.assertIn("QUALCOMM Adreno(TM) 640", self.call("devices", env=self.env).stdout)
+
+    def test_like_finds_the_device_of_a_row_without_its_chip(self):
+        self.row_of("gfx1030", "AMD Radeon RX 6800")
+        stored = self.folder / "out1/results.csv"
+        stored.write_text(stored.read_text().replace(" (gfx1030)", ""))
+        self.install(real_driver(), STAND_IN)
+        rows = self.measure("--like", stored, env=self.env).rows
+        self.assertEqual([row["device"] for row in rows], ["AMD Radeon RX 6800 (gfx1030)"])
 
 
 class Cache(OpenclTest):

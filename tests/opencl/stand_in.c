@@ -1,7 +1,8 @@
 // An OpenCL driver with one fault, for tests. It is never installed.
 //
 // It hands out the platform of the real driver that STAND_IN_DRIVER names, with some entries of
-// that driver's dispatch table replaced. STAND_IN_FAULT names the fault.
+// that driver's dispatch table replaced. STAND_IN_FAULT names the fault, and
+// STAND_IN_NAME and STAND_IN_BOARD what the device is called.
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 
@@ -85,7 +86,7 @@ static cl_int get_extensions(cl_device_id device, size_t room, void *out, size_t
     } else if (!listed && fault_is("claims-half")) {
         const size_t length = strlen(names);
         snprintf(names + length, sizeof names - length, " %s", half_extension);
-    } else if (fault_is("named-like-amd")) {
+    } else if (getenv("STAND_IN_BOARD")) {
         memcpy(names + strlen(names), amd_extension, sizeof amd_extension);
     }
     return code == CL_SUCCESS ? answer(names, strlen(names) + 1, room, out, needed) : code;
@@ -93,16 +94,16 @@ static cl_int get_extensions(cl_device_id device, size_t room, void *out, size_t
 
 // NULL leaves the answer to the real driver.
 static const char *text_for(cl_device_info what) {
-    const bool is_amd = fault_is("named-like-amd");
+    const char *name = getenv("STAND_IN_NAME");
     const bool is_adreno = fault_is("named-like-adreno");
     switch (what) {
     case CL_DEVICE_NAME:
-        if (is_amd) {
-            return "gfx1030";
+        if (name) {
+            return name;
         }
         return is_adreno ? "QUALCOMM Adreno(TM)" : "Stand-in";
     case CL_DEVICE_BOARD_NAME_AMD:
-        return is_amd ? "AMD Radeon RX 6800" : NULL;
+        return getenv("STAND_IN_BOARD");
     case CL_DEVICE_VERSION:
         return is_adreno ? "OpenCL 2.0 Adreno(TM) 640" : NULL;
     default:
@@ -131,6 +132,10 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     crash_if(bytes > SMALL_BUFFER_BYTES && fault_is("small-buffers"));
     if (bytes > SMALL_BUFFER_BYTES && fault_is("memory-is-taken")) {
         *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    if (bytes > SMALL_BUFFER_BYTES && fault_is("resources-are-taken")) {
+        *code = CL_OUT_OF_RESOURCES;
         return NULL;
     }
     return real.clCreateBuffer(context, flags, bytes, host, code);

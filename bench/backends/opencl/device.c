@@ -2,6 +2,7 @@
 #include "backends/opencl/device.h"
 
 #include "backends/opencl/drivers.h"
+#include "core/device_name.h"
 #include "core/host.h"
 #include "core/text.h"
 
@@ -47,16 +48,6 @@ static bool read_properties(OpenclHandle handle, Properties *properties, Error *
     return opencl_check(code, "asking about an OpenCL device", error);
 }
 
-static bool has_word(const char *words, const char *word) {
-    const size_t length = strlen(word);
-    for (const char *at = strstr(words, word); at; at = strstr(at + 1, word)) {
-        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool lists_extension(cl_device_id id, const char *name) {
     size_t size = 0;
     if (opencl.clGetDeviceInfo(id, OCL_DEVICE_EXTENSIONS, 0, NULL, &size) != OCL_SUCCESS) {
@@ -66,7 +57,7 @@ static bool lists_extension(cl_device_id id, const char *name) {
     const bool listed =
         names &&
         opencl.clGetDeviceInfo(id, OCL_DEVICE_EXTENSIONS, size, names, NULL) == OCL_SUCCESS &&
-        has_word(names, name);
+        text_has_word(names, name);
     free(names);
     return listed;
 }
@@ -91,10 +82,12 @@ static const char *kind_of(const Properties *properties) {
     return properties->type & OCL_DEVICE_TYPE_GPU ? "GPU" : "accelerator";
 }
 
-// AMD's drivers give the chip ("gfx1030") as the name, and older Adrenos give only the brand.
+// AMD's drivers give the chip ("gfx1030") as the name, and one board name may serve several chips.
+// Older Adrenos give only the brand.
 static void name_model(cl_device_id id, Properties *properties, DeviceInfo *info) {
     static const char adreno[] = "Adreno(TM)";
-    const char *name = text_trim(properties->name);
+    char *name = text_trim(properties->name);
+    device_name_move_versions(name, info->driver_version, sizeof info->driver_version);
     const char *in_version = strstr(properties->version, adreno);
     char board[256] = "";
     const bool has_board = lists_extension(id, "cl_amd_device_attribute_query") &&
@@ -102,8 +95,8 @@ static void name_model(cl_device_id id, Properties *properties, DeviceInfo *info
                                                   board, NULL) == OCL_SUCCESS;
     const char *model = has_board ? text_trim(board) : "";
     text_copy(info->name, sizeof info->name, model[0] ? model : name);
-    if (model[0]) {
-        text_append(info->description, sizeof info->description, ", %s", name);
+    if (model[0] && strcmp(model, name) != 0) {
+        text_append(info->name, sizeof info->name, " (%s)", name);
     } else if (in_version && strstr(name, adreno) && !strpbrk(name, "0123456789")) {
         text_append(info->name, sizeof info->name, "%s", in_version + strlen(adreno));
     }
@@ -182,9 +175,9 @@ static bool choose_form(const Properties *properties, const Form **form, Error *
 static bool processor_has_half_arithmetic(void) {
     char flags[8192];
     return (host_read_field("/proc/cpuinfo", "flags", flags, sizeof flags) &&
-            has_word(flags, "avx512_fp16")) ||
+            text_has_word(flags, "avx512_fp16")) ||
            (host_read_field("/proc/cpuinfo", "Features", flags, sizeof flags) &&
-            has_word(flags, "asimdhp"));
+            text_has_word(flags, "asimdhp"));
 }
 
 // The driver's own claims are only recorded: they are wrong in both directions.

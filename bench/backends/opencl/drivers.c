@@ -1,6 +1,7 @@
 #include "backends/opencl/drivers.h"
 
 #include "backends/gpu/cache.h"
+#include "core/case.h"
 #include "core/host.h"
 #include "core/text.h"
 
@@ -125,6 +126,10 @@ bool opencl_find_drivers(Driver *drivers, size_t *count, Error *error) {
                    install_one);
 }
 
+static bool is_pocl(const char *library) {
+    return strstr(file_base_name(library), "pocl") != NULL;
+}
+
 // Without a cache that it can write, PoCL shows no device or builds no kernel.
 static bool give_pocl_a_cache(void) {
     char folder[PATH_MAX];
@@ -166,7 +171,7 @@ static bool load_once(const Driver *driver, size_t threads, Error *error) {
                        loaded.name);
     }
     if (!point_loader_at(driver->name) || !wish_for_threads(threads) ||
-        (strstr(driver->name, "pocl") && !give_pocl_a_cache())) {
+        (is_pocl(driver->name) && !give_pocl_a_cache())) {
         return fail_as(error, STATUS_OUT_OF_MEMORY, "no memory for the environment");
     }
     if (!opencl_api_load(error)) {
@@ -188,10 +193,10 @@ static void keep_own_platforms(const char *library, cl_platform_id *platforms, u
 }
 
 static const char *likely_cure(const char *library) {
-    if (strcasestr(library, "rusticl")) {
+    if (strcasestr(file_base_name(library), "rusticl")) {
         return "name your GPU's Mesa driver in RUSTICL_ENABLE (radeonsi, iris, panfrost, ...)";
     }
-    if (strstr(library, "pocl")) {
+    if (is_pocl(library)) {
         return "check POCL_DEVICES, and that POCL_CACHE_DIR can be written";
     }
     glob_t nodes;

@@ -69,6 +69,10 @@ bool opencl_allocate(Device *device, size_t bytes, void **buffer, Error *error) 
     int32_t code;
     *buffer = opencl.clCreateBuffer(state->context, flags, max_size(bytes, 1), NULL, &code);
     state->allocated_bytes += code == OCL_SUCCESS ? bytes : 0;
+    if (code == OCL_OUT_OF_RESOURCES) { // rusticl's word for it; elsewhere it can mean any fault
+        return fail_as(error, STATUS_OUT_OF_MEMORY,
+                       "allocating a buffer failed with CL_OUT_OF_RESOURCES (%d)", (int)code);
+    }
     return opencl_check(code, "allocating a buffer", error);
 }
 

@@ -99,7 +99,7 @@ static bool add_network(Gathering *gathering, const Options *options, const Netw
                         size_t batch, const char *subject, Error *error) {
     const TimedNetwork timed = {network, subject, batch,
                                 allocate(network->layer_count, sizeof(Layer), error)};
-    bool ok = timed.layers != NULL;
+    bool ok = timed.layers && batch_check(network, batch, error);
     for (size_t i = 0; ok && i < network->layer_count; i++) {
         ok = layer_at_batch(network, &network->layers[i], batch, &timed.layers[i], error);
     }

@@ -8,12 +8,10 @@
 #include "results/network_facts.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef struct {
     size_t resolved, unsized;
     double flops, flops_resolved;
-    bool needs_a_run;
 } Coverage;
 
 static Coverage coverage_of(const TimedNetwork *timed) {
@@ -23,7 +21,6 @@ static Coverage coverage_of(const TimedNetwork *timed) {
         const double flops = layer->flops * (double)layer->count;
         coverage.resolved += !layer->reason;
         coverage.unsized += layer->flops == 0;
-        coverage.needs_a_run |= layer->reason && strstr(layer->reason, NEEDS_A_RUN);
         coverage.flops += flops;
         coverage.flops_resolved += layer->reason ? 0 : flops;
     }
@@ -108,6 +105,15 @@ bool model_add_facts(const TimedNetwork *timed, FactList *facts, Error *error) {
 void model_tell_coverage(const TimedNetwork *timed, size_t most) {
     const Network *network = timed->network;
     const Coverage coverage = coverage_of(timed);
+    for (const Remark *remark = network->remarks; remark; remark = remark->next) {
+        say("%s: %s", network->path, remark->text);
+    }
+    if (timed->batch > 0 && !network->batch_is_open) {
+        char name[100];
+        text_copy(name, sizeof name, network->tensors[network->batch_input].name);
+        label_clean(name);
+        say("%s: --batch takes the first axis of input '%s' for the batch", network->path, name);
+    }
     if (batch_factor(network, timed->batch) != 1) {
         say("%s was read at a batch of %zu, and its layers are scaled to %zu", network->path,
             network->batch, timed->batch);
@@ -126,7 +132,7 @@ void model_tell_coverage(const TimedNetwork *timed, size_t most) {
             coverage.resolved, network->layer_count,
             floor(1000 * coverage.flops_resolved / coverage.flops) / 10);
     }
-    if (coverage.needs_a_run) {
+    if (network->needs_a_run && network_lacks_dims(network)) {
         say("a run that tells those sizes takes --sample and ONNX Runtime");
     }
 }

@@ -15,7 +15,7 @@ from onnx_samples import (
     beside_one_layer,
     conv,
 )
-from onnx_writer import HALF, integers, model, node, tensor, value
+from onnx_writer import HALF, Tensor, integers, message, model, node, tensor, value
 from support import DATA, ProgramTest
 
 PUBLIC = DATA / "models"
@@ -179,6 +179,17 @@ class Memory(ModelTest):
     def test_packed_weights_count_by_their_values(self):
         facts = self.facts(RESOLVED["four-bit weights"][0])[""]
         self.assertEqual(facts["weight_elements"][0], 3 * 16 + 3)
+
+    def test_narrow_types_count_by_their_bits(self):
+        for kind, size, name in (
+            (24, 64, "fp8"),
+            (25, 16, "uint2"),
+            (26, 16, "int2"),
+            (27, 48, "fp6"),
+        ):
+            weights = Tensor(message({1: [8, 8], 2: kind, 8: "w", 9: bytes(size)}))
+            facts = self.facts(model([SQUARE], [X], [weights]))[""]
+            self.assertEqual((facts["weight_stored_bytes"][0], facts["stored_as"][1]), (size, name))
 
     def test_unknown_sizes_are_counted(self):
         self.assertEqual(self.facts(LEFT_OUT["sizes from values"][0])[""]["tensors_unsized"][0], 2)

@@ -1,7 +1,11 @@
 """Files that --model refuses, and external data."""
 
-from onnx_samples import SQUARE, W, X
+import hashlib
+
+from onnx_samples import SQUARE, W, X, single
 from onnx_writer import (
+    BOOL,
+    Reference,
     Tensor,
     external,
     field,
@@ -63,6 +67,35 @@ class BadFiles(ProgramTest):
         self.refuse(model([SQUARE], [X], [Tensor(message({1: -8, 8: "w"}))]), "negative")
         self.refuse(model([SQUARE], [value("x")], [W]), "--dim x=AxBxC")
 
+    def test_values_that_onnx_does_not_have(self):
+        image, taps = [1, 2, 6, 6], [2, 2, 3, 3]
+        for op, shapes, attributes, words in (
+            ("Conv", [image, taps], {"auto_pad": "SAME"}, 'auto_pad="SAME"'),
+            ("ConvTranspose", [image, taps], {"auto_pad": "same_upper"}, "SAME_UPPER"),
+            ("Conv", [image, taps], {"auto_pad": 1}, "auto_pad"),
+            ("Conv", [image, taps], {"auto_pad": "VALID", "pads": [1] * 4}, "both pads"),
+            ("Conv", [image, taps], {"pads": [1, 1]}, "pads of length 2"),
+            ("Conv", [image, taps], {"strides": [2]}, "strides of length 1"),
+            ("Conv", [image, taps], {"kernel_shape": [5, 5]}, "does not fit"),
+            ("MaxPool", [image], {"kernel_shape": [2, 2], "ceil_mode": 2}, "ceil_mode=2"),
+            ("Resize", [image], {"keep_aspect_ratio_policy": "fit"}, "not_larger"),
+            ("Gemm", [[3, 3], [3, 3]], {"transB": "true"}, "transB"),
+            ("GRU", [[7, 3, 4], [1, 12, 4], [1, 12, 4]], {"direction": "both"}, "bidirectional"),
+            ("GRU", [[7, 3, 4], [1, 12, 4], [1, 12, 4]], {"layout": 2}, "layout=2"),
+            ("Cast", [image], {"to": 99}, "to=99"),
+        ):
+            with self.subTest(attributes):
+                self.refuse(single(op, *shapes, **attributes), op, words)
+        inner = function("Layer", "a", "b", [node("Conv", "a a", "b", auto_pad=Reference("how"))])
+        call = node("Layer", "x", "y", domain="local", how="SAME")
+        self.refuse(model([call], [value("x", image)], functions=[inner]), 'auto_pad="SAME"')
+
+    def test_types_that_are_not_known(self):
+        odd = Tensor(message({1: [8, 8], 2: 99, 8: "w", 9: bytes(64)}))
+        self.refuse(model([SQUARE], [X], [odd]), "'w'", "type 99")
+        self.refuse(model([SQUARE], [value("x", [2, 8], 99)], [W]), "'x'", "type 99")
+        self.refuse(model([SQUARE], [X], [Tensor(message({1: [8, 8], 8: "w"}))]), "no type")
+
     def test_a_network_with_nothing_to_time(self):
         self.refuse(model([node("Relu", "x", "y")], [X]), "no convolution and no matrix product")
         self.refuse(model([node("MatMul", "x x", "y")], [X]), "does not fit", "2x8, 2x8")
@@ -92,13 +125,34 @@ class ExternalData(ProgramTest):
         for location in ("w.bin", "./sub/w.bin"):
             self.assertEqual(len(self.cases(*self.using(location=location, offset=44))), 1)
 
-    def test_other_weights_make_another_network(self):
-        names = []
-        for data in (bytes(256), bytes(255) + b"\1", bytes(256)):
-            self.write("net/w.bin", data)
-            names.append(self.cases(*self.using(location="w.bin"))[0]["network"])
-        self.assertNotEqual(names[0], names[1])
-        self.assertEqual(names[0], names[2])
+    def test_every_byte_of_it_tells_networks_apart(self):
+        far = external("far", [64, 64], location="far.bin")
+        constant = node("Constant", "", "y", value=far)
+        holder = function("Holder", "", "y", [constant])
+        choice = node(
+            "If",
+            "yes",
+            "z",
+            then_branch=graph([], outputs="x"),
+            else_branch=graph([], weights=[far], outputs="far"),
+        )
+        for place, content in {
+            "graph": model([SQUARE], [X], [W, far]),
+            "function": model([SQUARE], [X], [W], functions=[holder]),
+            "idle branch": model([SQUARE, choice], [X], [W, tensor("yes", [], [True], BOOL)]),
+        }.items():
+            self.write("net/m.onnx", content)
+            names = []
+            for changed in (None, 8192, 19999, None):
+                self.write("net/far.bin", bytes(i == changed for i in range(20000)))
+                names.append(self.cases("--model", "net/m.onnx")[0]["network"])
+            with self.subTest(place):
+                self.assertEqual(len(set(names)), 3)
+                self.assertEqual(names[0], names[3])
+
+    def test_without_it_the_hash_is_that_of_the_file(self):
+        (case,) = self.cases("--model", self.write("m.onnx", GOOD).name)
+        self.assertEqual(case["network"], f"m.onnx#{hashlib.sha256(GOOD).hexdigest()[:16]}")
 
     def test_links_of_a_download_cache(self):
         self.using(location="data")

@@ -1,6 +1,7 @@
 """--model on TFLite files: each operator's shape, what is left out, and bad files."""
 
 import csv
+import struct
 import unittest
 
 import tflite_writer as lite
@@ -19,10 +20,18 @@ class TfliteTest(ProgramTest):
         }
 
     def facts(self, model):
-        self.call("predict", "--gpu", "p100", "--model", self.path_of(model), "--out", "out")
-        return {
-            (f["item"], f["fact"]): f for f in self.rows_in(self.folder / "out", "analysis.csv")
-        }
+        self.runs += 1
+        out = self.folder / f"out{self.runs}"
+        self.call("predict", "--gpu", "p100", "--model", self.path_of(model), "--out", out)
+        return {(f["item"], f["fact"]): f for f in self.rows_in(out, "analysis.csv")}
+
+    def dense(self, fields):
+        """One layer, whose 3x4 weights have these fields."""
+        model = lite.Model()
+        model.buffers.append({0: bytes(48)})
+        operands = [model.input("x", (1, 4)), model.tensor("w", (3, 4), fields)]
+        model.node(lite.FULLY_CONNECTED, operands, "dense", (1, 3))
+        return model
 
     def test_each_operator_gives_its_shape(self):
         expected = {
@@ -100,7 +109,7 @@ class TfliteTest(ProgramTest):
             "CONV_2D": "loop",
         }
         self.assertEqual(reasons.keys(), expected.keys())
-        report = (self.folder / "out/report.md").read_text()
+        report = (self.folder / "out1/report.md").read_text()
         for layer, word in expected.items():
             self.assertIn(word, reasons[layer])
             self.assertIn(reasons[layer], report)
@@ -121,6 +130,48 @@ class TfliteTest(ProgramTest):
         self.assertEqual(facts["", "peak_elements"]["value"], str(360 + 150))
         self.assertEqual(facts["", "peak_elements"]["text"], "grouped")
 
+    def test_narrow_types_count_by_their_bits(self):
+        for kind, size, name in (
+            (19, 3, "int2"),
+            (20, 6, "uint4"),
+            (21, 12, "fp8"),
+            (22, 12, "fp8"),
+        ):
+            facts = self.facts(self.dense({1: kind, 2: 1}))
+            self.assertEqual(facts["", "weight_stored_bytes"]["value"], str(size))
+            self.assertEqual(facts["", "stored_as"]["text"], name)
+
+    def test_weights_in_another_file(self):
+        model = self.dense({10: 7})
+        # The offset and the length take 8 bytes, so each is followed by a field of zeros.
+        model.more = {8: [{0: b"w.bin"}], 9: [{0: 7, 2: 4, 5: 0, 3: 48, 6: 0}]}
+        told = self.call("--dry-run", "--model", self.path_of(model)).stderr
+        self.assertIn("counted but not read: its external data 'w.bin' is missing", told)
+        names = set()
+        for weight in (2, 3):
+            self.write("w.bin", struct.pack("<13f", 99, *[weight] * 12))
+            facts = self.facts(model)
+            self.assertEqual(facts["", "weight_elements"]["value"], "12")
+            self.assertEqual(facts["", "peak_elements"]["value"], "7")
+            self.assertEqual(facts["", "weights_largest"]["value"], str(weight))
+            names.add(facts["", "weight_elements"]["subject"])
+        self.assertEqual(len(names), 2)
+        self.write("w.bin", bytes(51))
+        self.assert_refused(["--model", "net.tflite"], "'w.bin' is too short")
+
+    def test_what_is_passed_over_is_named(self):
+        model = self.dense({2: 1})
+        model.node(999, [0], "future", (1, 4))
+        model.tensors[0][7] = [1, -1]
+        model.later_graphs = [{}]
+        told = self.call("--dry-run", "--model", self.path_of(model)).stderr
+        for words in (
+            "'future' is left out",
+            "first of its 2 subgraphs",
+            "size that the file stores",
+        ):
+            self.assertIn(words, told)
+
     def test_bad_files_are_named(self):
         whole = lite.with_every_rule().bytes()
         unset = lite.Model()
@@ -131,7 +182,11 @@ class TfliteTest(ProgramTest):
         short.buffers[1] = {0: b"\0\0"}
         vast = lite.Model()
         vast.input("empty but vast", (0, 2**30, 2**30, 2**30))
+        padded = lite.with_every_rule()
+        padded.operators[1][4][0] = 2
         for content, word in (
+            (padded.bytes(), "padding 2"),
+            (self.dense({1: 23, 2: 1}).bytes(), "type 23"),
             (vast.bytes(), "at most 2^48"),
             (whole[: len(whole) // 2], "cut off"),
             (whole[:-8], "cut off"),

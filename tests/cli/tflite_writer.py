@@ -41,6 +41,7 @@ class Model:
     def __init__(self):
         self.tensors, self.operators, self.codes, self.buffers = [], [], [], [{}]
         self.inputs, self.later_graphs = [], []
+        self.more = {}  # fields of the model
 
     def tensor(self, name, shape, more=None):
         """A size of -1 is open, and stored as the converter stores it."""
@@ -70,7 +71,8 @@ class Model:
     def bytes(self):
         graph = {0: self.tensors, 1: self.inputs, 2: [len(self.tensors) - 1], 3: self.operators}
         data = bytearray(b"\0\0\0\0TFL3")
-        root = lay_out(data, {0: 3, 1: self.codes, 2: [graph, *self.later_graphs], 4: self.buffers})
+        graphs = [graph, *self.later_graphs]
+        root = lay_out(data, {0: 3, 1: self.codes, 2: graphs, 4: self.buffers, **self.more})
         struct.pack_into("<i", data, 0, root)
         return bytes(data)
 

@@ -4,8 +4,7 @@
 
 #include "input/network/network.h"
 
-// Its path and its file's hash. External data, which may be vast, counts with both ends of each
-// tensor: that tells two trainings of one graph apart.
+// Its path, and a hash of its file and of every file of its external data.
 HashedName network_name(const Network *network);
 
 #endif

@@ -12,8 +12,6 @@ enum {
     MOST_NAME_BYTES = 900 // of a label; a longer one is cut
 };
 
-#define NEEDS_A_RUN "has sizes that only a run can tell" // ends a layer's reason
-
 typedef struct {
     const char *name;         // as in the file, for converters; may be empty
     const char *label;        // for people: UTF-8 on one line. The name, or else the first output's
@@ -53,7 +51,25 @@ typedef enum {
 } NetworkFormat;
 
 typedef struct Block Block;
-typedef struct Mapping Mapping;
+
+typedef struct Mapping {
+    struct Mapping *next;
+    const char *path;
+    MappedFile file;
+} Mapping;
+
+// What a reader assumed or left unread, as a sentence for the user.
+typedef struct Remark {
+    struct Remark *next;
+    const char *text;
+} Remark;
+
+// How far the layers must bear out an open dimension that was taken for the batch.
+typedef enum {
+    GUESS_NONE,    // the file says so, or nothing was taken
+    GUESS_LIKELY,  // no layer may speak against it
+    GUESS_DOUBTFUL // some layer must also speak for it
+} BatchGuess;
 
 typedef struct {
     NetworkFormat format;
@@ -62,15 +78,19 @@ typedef struct {
     size_t size;
     const void *message; // ONNX: the Onnx__ModelProto
     const char *sizes;   // what its open dimensions were set to: "batch=8 height=256"; or empty
-    size_t batch;        // its inputs' first dimension
+    size_t batch;        // 0 where it has none
     bool batch_is_open;
-    Node *nodes; // in an order in which they can run
+    size_t batch_input; // where it is not: the tensor whose first axis it is
+    BatchGuess batch_guess;
+    bool needs_a_run; // some sizes depend on values
+    Node *nodes;      // in an order in which they can run
     Tensor *tensors;
     Layer *layers; // in the nodes' order
     size_t node_count, tensor_count, layer_count;
     Block *blocks;
-    size_t allocated; // in the blocks
-    Mapping *mappings;
+    size_t allocated;  // in the blocks
+    Mapping *mappings; // its own file, and those of its external data
+    Remark *remarks;
 } Network;
 
 // `name` is a symbolic dimension ("height"), an input's axis ("image:2"), or an input that holds
@@ -90,8 +110,16 @@ typedef struct {
     bool follows_values; // another sample of the same sizes may give others
 } KnownDims;
 
+// What a reader does with an open first dimension that the file does not call a batch.
+typedef enum {
+    UNSTATED_IS_BATCH,
+    UNSTATED_IS_DOUBLED, // the same, at twice its size, to see what grows
+    UNSTATED_IS_ASKED_FOR
+} Unstated;
+
 typedef struct {
     size_t batch; // 0: not given
+    Unstated unstated;
     const NamedSize *sizes;
     size_t size_count;
     const KnownDims *known;
@@ -127,6 +155,9 @@ const char *network_label(Network *network, const char *text, Error *error);
 
 // Maps a file once, until network_free.
 bool network_map(Network *network, const char *path, MappedFile *file, Error *error);
+
+// Adds a remark, unless it is there already.
+bool network_remark(Network *network, Error *error, const char *format, ...) PRINTF_LIKE(3);
 
 // Each appends a copy of the struct; what it points to must last as long as the network.
 // Add a node after its tensors: this sets their `producer`, and its `label` unless it has one.

@@ -1,5 +1,6 @@
 // Chooses a network's reader, and finishes what all formats share.
 #include "core/text.h"
+#include "input/network/batch.h"
 #include "input/network/foreign.h"
 #include "input/network/onnx/onnx.h"
 #include "input/network/tflite/tflite.h"
@@ -45,7 +46,7 @@ static bool label_layers(Network *network, Error *error) {
     return true;
 }
 
-bool network_read(const char *path, const Sizing *sizing, Network *network, Error *error) {
+static bool read_once(const char *path, const Sizing *sizing, Network *network, Error *error) {
     *network = (Network){.path = path, .sizes = ""};
     MappedFile file = {NULL, 0};
     const bool mapped = network_map(network, path, &file, error);
@@ -66,4 +67,27 @@ bool network_read(const char *path, const Sizing *sizing, Network *network, Erro
     }
     label_clean(error->message);
     return false;
+}
+
+static bool guess_holds(const Network *network, Sizing sizing) {
+    Network doubled;
+    Error ignored;
+    sizing.unstated = UNSTATED_IS_DOUBLED;
+    const bool holds = read_once(network->path, &sizing, &doubled, &ignored) &&
+                       batch_is_borne_out(network, &doubled);
+    network_free(&doubled);
+    return holds;
+}
+
+bool network_read(const char *path, const Sizing *sizing, Network *network, Error *error) {
+    if (!read_once(path, sizing, network, error)) {
+        return false;
+    }
+    if (network->batch_guess == GUESS_NONE || guess_holds(network, *sizing)) {
+        return true;
+    }
+    Sizing without_guess = *sizing;
+    without_guess.unstated = UNSTATED_IS_ASKED_FOR;
+    network_free(network);
+    return read_once(path, &without_guess, network, error);
 }

@@ -2,6 +2,8 @@
 #include "core/text.h"
 #include "input/network/network.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,12 +12,6 @@ struct Block {
     Block *next;
     size_t size, used;
     max_align_t memory[];
-};
-
-struct Mapping {
-    Mapping *next;
-    const char *path;
-    MappedFile file;
 };
 
 enum {
@@ -96,6 +92,27 @@ const char *network_label(Network *network, const char *text, Error *error) {
     text_copy(label, sizeof label, text);
     label_clean(label);
     return network_text(network, label, strlen(label), error);
+}
+
+bool network_remark(Network *network, Error *error, const char *format, ...) {
+    char text[MOST_NAME_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    label_clean(text);
+    Remark **place = &network->remarks;
+    for (; *place; place = &(*place)->next) {
+        if (strcmp((*place)->text, text) == 0) {
+            return true;
+        }
+    }
+    const char *kept = network_text(network, text, strlen(text), error);
+    *place = kept ? network_allocate(network, 1, sizeof **place, error) : NULL;
+    if (*place) {
+        (*place)->text = kept;
+    }
+    return *place != NULL;
 }
 
 bool network_map(Network *network, const char *path, MappedFile *file, Error *error) {

@@ -30,6 +30,11 @@ const ElementTraits element_types[ELEMENT_COUNT] = {
     [ELEMENT_UINT4] = {"uint4", 4, false, false},
     [ELEMENT_INT4] = {"int4", 4, false, false},
     [ELEMENT_FP4] = {"fp4", 4, true, false},
+    [ELEMENT_FP8_E8M0] = {"fp8", 8, true, false},
+    [ELEMENT_UINT2] = {"uint2", 2, false, false},
+    [ELEMENT_INT2] = {"int2", 2, false, false},
+    [ELEMENT_FP6_E2M3] = {"fp6", 6, true, false},
+    [ELEMENT_FP6_E3M2] = {"fp6", 6, true, false},
 };
 
 ElementType element_type_of(int64_t number) {

@@ -39,6 +39,11 @@ typedef enum {
     ELEMENT_UINT4,
     ELEMENT_INT4,
     ELEMENT_FP4,
+    ELEMENT_FP8_E8M0,
+    ELEMENT_UINT2,
+    ELEMENT_INT2,
+    ELEMENT_FP6_E2M3,
+    ELEMENT_FP6_E3M2,
     ELEMENT_COUNT
 } ElementType;
 
@@ -102,7 +107,6 @@ typedef struct {
     bool is_input, is_output;  // of the whole network; a weight is no input
     bool is_constant;          // the same whatever values the inputs have
     bool is_weight;            // stored in the file, or filled in for something that would be
-    bool is_external;          // its data lies in another file
     size_t producer;           // a node, or NO_INDEX
     const void *data;          // what is stored, in `type`; or NULL
     const View *source;        // or else the constant that it rearranges; or NULL

@@ -1,6 +1,7 @@
 #include "input/network/onnx/graph.h"
 
 #include "core/text.h"
+#include "input/network/onnx/validation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -142,7 +143,7 @@ static void apply_rule(Step *step) {
         return;
     }
     const size_t layers_before = step->reader->network->layer_count;
-    bool ok = true;
+    bool ok = validate_attributes(step);
     for (size_t i = 0; ok && i < entry->sized_inputs; i++) {
         ok = step_require(step, i);
     }

@@ -1,6 +1,7 @@
 #include "input/network/onnx/inputs.h"
 
 #include "core/text.h"
+#include "input/network/batch.h"
 
 #include <string.h>
 
@@ -39,7 +40,8 @@ static Symbol *open_axis(const InputList *inputs, const Input *input, size_t axi
         return NULL;
     }
     symbol = &symbols->all[symbols->count++];
-    *symbol = (Symbol){.name = network_text(inputs->network, name, strlen(name), error)};
+    *symbol = (Symbol){.name = network_text(inputs->network, name, strlen(name), error),
+                       .is_unnamed = name == unnamed};
     return symbol->name ? symbol : NULL;
 }
 
@@ -58,12 +60,18 @@ static bool declare(const InputList *inputs, const Onnx__ValueInfoProto *declare
     for (size_t i = 0; shape && i < shape->n_dim; i++) {
         if (shape->dim[i]->dim_value > 0) {
             tensor->dims.at[i] = (size_t)shape->dim[i]->dim_value;
-        } else if ((input->open[i] =
-                        open_axis(inputs, input, i, shape->dim[i]->dim_param, error))) {
-            input->open[i]->comes_first |= i == 0 && shape->n_dim > 1;
-        } else {
+            continue;
+        }
+        input->open[i] = open_axis(inputs, input, i, shape->dim[i]->dim_param, error);
+        if (!input->open[i]) {
             return false;
         }
+    }
+    Symbol *first = input->open[0];
+    if (first) {
+        first->comes_first |= tensor->dims.rank > 1;
+        first->first_of_three |= tensor->dims.rank == 3;
+        first->may_be_length |= batch_may_be_length(&tensor->dims);
     }
     return true;
 }
@@ -188,24 +196,43 @@ static bool add_input(const InputList *inputs, Input *input, Error *error) {
     return network_add_tensor(inputs->network, tensor, error);
 }
 
+// Where no open dimension is the batch, it is the first axis of the first input with several, if
+// the file fixes that.
+static bool find_batch(const InputList *inputs, Error *error) {
+    Network *network = inputs->network;
+    const Symbols *symbols = inputs->symbols;
+    network->batch_guess = symbols->guess;
+    for (const Symbol *symbol = symbols->all; symbol < symbols->all + symbols->count; symbol++) {
+        if (symbol->is_batch && !network->batch_is_open) {
+            network->batch = symbol->value;
+            network->batch_is_open = true;
+        }
+        if (symbol->is_assumed && !batch_remark(network, symbol->name, symbol->value, error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; !network->batch_is_open && i < inputs->count; i++) {
+        const Input *input = &inputs->all[i];
+        if (input->tensor.dims.rank > 1) {
+            network->batch = input->open[0] ? 0 : input->tensor.dims.at[0];
+            network->batch_input = network->tensor_count - inputs->count + i;
+            break;
+        }
+    }
+    return true;
+}
+
 // The same words whether an option or a sample set a size, so that their results merge.
 static bool describe(const InputList *inputs, size_t batch, Error *error) {
     Network *network = inputs->network;
     char text[MOST_NAME_BYTES] = "";
     for (size_t i = 0; i < inputs->symbols->count; i++) {
         const Symbol *symbol = &inputs->symbols->all[i];
-        if (symbol->is_batch && !network->batch_is_open) {
-            network->batch = symbol->value;
-            network->batch_is_open = true;
-        }
         text_append(text, sizeof text, " %.100s=%zu", symbol->name,
                     symbol->is_batch && batch > 0 ? batch : symbol->value);
     }
     for (size_t i = 0; i < inputs->count; i++) {
         const Tensor *tensor = &inputs->all[i].tensor;
-        if (network->batch == 0 && tensor->dims.rank > 1) {
-            network->batch = tensor->dims.at[0];
-        }
         if (tensor->data) {
             text_append(text, sizeof text, " %.100s=%.0f", tensor->name,
                         element_value(tensor->type, tensor->data, 0));
@@ -234,9 +261,9 @@ bool onnx_add_inputs(Network *network, const Onnx__ValueInfoProto *const *declar
     for (size_t i = 0; ok && i < sizing->known_count; i++) {
         ok = !sizing->known[i].origin || apply_sample(&inputs, &sizing->known[i], error);
     }
-    ok = ok && symbols_complete(symbols, sizing->batch, error);
+    ok = ok && symbols_complete(symbols, sizing, error);
     for (size_t i = 0; ok && i < count; i++) {
         ok = add_input(&inputs, &inputs.all[i], error);
     }
-    return ok && describe(&inputs, sizing->batch, error);
+    return ok && find_batch(&inputs, error) && describe(&inputs, sizing->batch, error);
 }

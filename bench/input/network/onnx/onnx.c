@@ -1,4 +1,5 @@
 #include "input/network/onnx/graph.h"
+#include "input/network/onnx/survey.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,7 +68,7 @@ bool onnx_read(Network *network, const Sizing *sizing, Error *error) {
     Reader reader = {.network = network, .model = model, .error = error};
     Scope scope = {.graph = model->graph,
                    .opset = standard_opset(model->opset_import, model->n_opset_import, 1)};
-    return index_known(&reader, sizing) && graph_open(&reader, &scope) &&
-           add_inputs(&reader, &scope, sizing) && graph_walk(&reader, &scope) &&
-           mark_outputs(&reader, &scope);
+    return onnx_survey(network, model, error) && index_known(&reader, sizing) &&
+           graph_open(&reader, &scope) && add_inputs(&reader, &scope, sizing) &&
+           graph_walk(&reader, &scope) && mark_outputs(&reader, &scope);
 }

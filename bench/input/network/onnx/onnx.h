@@ -13,6 +13,9 @@ bool onnx_read(Network *network, const Sizing *sizing, Error *error);
 bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor *tensor,
                       Error *error);
 
+// Maps the file that holds its data, if another does.
+bool onnx_map_external(Network *network, const Onnx__TensorProto *stored, Error *error);
+
 // Gives a tensor the sizes that the file lists, unless they are impossible.
 bool onnx_read_dims(const int64_t *sizes, size_t rank, Tensor *tensor, Error *error);
 

@@ -127,6 +127,10 @@ static bool attend(Step *step) {
     // Its past may be a buffer that is only partly filled, so it is told the length.
     if (grouped && step_has_values(step, 6) && dims_elements(step_dims(step, 6)) == 1) {
         a.keys = size_from(step_value(step, 6, 0));
+    } else if (grouped && past > 0 &&
+               !network_remark(step->reader->network, step->reader->error,
+                               "GroupQueryAttention's past is taken to be full")) {
+        return step_break(step);
     }
     return set_outputs(step, &a, step_dims(step, 0)->rank == 4, max_size(a.keys, past)) &&
            add_attention(step, &a);

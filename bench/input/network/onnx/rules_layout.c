@@ -33,7 +33,7 @@ static bool reshape(Step *step) {
         if ((copies || size < 0) && !step_require(step, 0)) {
             return false;
         }
-        if (i == MOST_RANK || (copies && i >= step_dims(step, 0)->rank) ||
+        if (i == MOST_RANK || (copies && i >= step_dims(step, 0)->rank) || size < -1 ||
             (size < 0 && open != NO_INDEX)) {
             return step_misfit(step);
         }

@@ -12,13 +12,14 @@ static bool add_gates(Step *step, const char *part, Product product, size_t coun
 static bool recur(Step *step) {
     const Dims *input = step_dims(step, 0);
     const Dims *recurrence = step_dims(step, 2);
-    if (input->rank != 3 || recurrence->rank != 3 || dims_elements(recurrence) == 0) {
+    const size_t directions = step_text_is(step, "direction", "bidirectional") ? 2 : 1;
+    if (input->rank != 3 || recurrence->rank != 3 || dims_elements(recurrence) == 0 ||
+        recurrence->at[0] != directions) {
         return step_misfit(step);
     }
     // The quantised form stores the transpose.
     const bool turned = step_is(step, "DynamicQuantizeLSTM");
     const bool batch_first = step_int(step, "layout", 0) != 0;
-    const size_t directions = recurrence->at[0];
     const size_t gates = recurrence->at[1 + turned];
     const size_t hidden = recurrence->at[2 - turned];
     const size_t steps = input->at[batch_first];

@@ -1,4 +1,5 @@
 // Operators that slide over an image or a signal, or resample it, and hold no product.
+#include "input/network/onnx/validation.h"
 #include "input/network/onnx/window.h"
 
 #include <math.h>
@@ -8,10 +9,13 @@ enum {
 };
 
 bool window_along(Step *step, const Dims *image, size_t index, int64_t taps, Window *window) {
+    if (!validate_window(step, image->rank - 2)) {
+        return false;
+    }
+    const List stated_taps = step_attribute_list(step, "kernel_shape");
     const List strides = step_attribute_list(step, "strides");
     const List dilations = step_attribute_list(step, "dilations");
-    const List pads =
-        step_attribute_list(step, step_text_is(step, "auto_pad", "VALID") ? NULL : "pads");
+    const List pads = step_attribute_list(step, "pads");
     const size_t size = image->at[2 + index];
     Window w = {.taps = (size_t)taps,
                 .stride = (size_t)list_int(&strides, index, 1),
@@ -19,7 +23,7 @@ bool window_along(Step *step, const Dims *image, size_t index, int64_t taps, Win
                 .before = (size_t)list_int(&pads, index, 0),
                 .after = (size_t)list_int(&pads, image->rank - 2 + index, 0)};
     if ((w.taps | w.stride | w.dilation | w.before | w.after) >= MOST_REACH || w.taps == 0 ||
-        w.stride == 0 || w.dilation == 0) {
+        w.stride == 0 || w.dilation == 0 || list_int(&stated_taps, index, taps) != taps) {
         return step_misfit(step);
     }
     const size_t reach = (w.taps - 1) * w.dilation + 1;
@@ -45,7 +49,8 @@ static bool pool(Step *step) {
     Dims dims = *step_dims(step, 0);
     const List taps = step_attribute_list(step, "kernel_shape");
     const bool global = taps.count == 0;
-    if (dims.rank < 2 || (!global && dims.rank != taps.count + 2)) {
+    if (dims.rank < 2 || (!global && dims.rank != taps.count + 2) ||
+        (global && step_is(step, "MaxPool AveragePool QLinearAveragePool"))) {
         return step_misfit(step);
     }
     if (step_int(step, "channels_last", 0)) {

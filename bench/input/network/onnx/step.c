@@ -30,7 +30,8 @@ bool step_give_up(Step *step, const char *format, ...) {
 }
 
 bool step_needs_a_run(Step *step) {
-    return step_give_up(step, NEEDS_A_RUN);
+    step->reader->network->needs_a_run = true;
+    return step_give_up(step, "has sizes that only a run can tell");
 }
 
 bool step_misfit(Step *step) {

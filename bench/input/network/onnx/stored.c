@@ -1,11 +1,8 @@
 // The values that an ONNX file stores, in itself or in files beside it.
 #include "core/text.h"
+#include "input/network/external.h"
 #include "input/network/onnx/message.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -21,71 +18,36 @@ static const char *external_entry(const Onnx__TensorProto *stored, const char *k
     return "";
 }
 
-static bool lies_under(const char *path, const char *folder) {
-    const size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || length == 1);
+static bool map_external(Network *network, const Onnx__TensorProto *stored, MappedFile *file,
+                         Error *error) {
+    const char *location = external_entry(stored, "location");
+    return location[0] ? external_map(network, location, file, error)
+                       : fail(error, "tensor '%.100s' does not say where its external data is",
+                              or_empty(stored->name));
 }
 
-static bool climbs(const char *location) {
-    for (const char *at = location; (at = strstr(at, "..")); at += 2) {
-        if ((at == location || at[-1] == '/') && (at[2] == '/' || at[2] == '\0')) {
-            return true;
-        }
+bool onnx_map_external(Network *network, const Onnx__TensorProto *stored, Error *error) {
+    bool has_data = stored->data_location == LOCATION_EXTERNAL;
+    for (size_t i = 0; i < stored->n_dims; i++) {
+        has_data &= stored->dims[i] != 0;
     }
-    return false;
-}
-
-// A model that is itself a link, as in a download cache, also owns the folder that it is really in.
-static bool find_beside(const char *model, const char *location, char *found, Error *error) {
-    char copy[PATH_MAX];
-    char folder[PATH_MAX];
-    char real_model[PATH_MAX];
-    text_copy(copy, sizeof copy, model);
-    if (!realpath(dirname(copy), folder) || !realpath(model, real_model)) {
-        return fail(error, "cannot find its folder: %s", strerror(errno));
-    }
-    const char *real_folder = dirname(real_model);
-    if (location[0] != '/' && !climbs(location)) {
-        text_format(copy, sizeof copy, "%s/%s", folder, location);
-        if (!realpath(copy, found)) {
-            text_format(copy, sizeof copy, "%s/%s", real_folder, location);
-            if (!realpath(copy, found)) {
-                return fail(error, "its external data '%.200s' is missing: %s", location,
-                            strerror(errno));
-            }
-        }
-        if (lies_under(found, folder) || lies_under(found, real_folder)) {
-            return true;
-        }
-    }
-    return fail(error, "its external data '%.200s' lies outside the model's folder", location);
+    MappedFile file;
+    return !has_data || map_external(network, stored, &file, error);
 }
 
 static bool read_external(Network *network, const Onnx__TensorProto *stored, size_t bytes,
                           Tensor *tensor, Error *error) {
-    const char *location = external_entry(stored, "location");
     const char *offset_text = external_entry(stored, "offset");
     const char *length_text = external_entry(stored, "length");
     uint64_t offset = 0;
     uint64_t length = bytes;
-    char path[PATH_MAX];
     MappedFile file;
-    if (!location[0]) {
-        return fail(error, "tensor '%.100s' does not say where its external data is", tensor->name);
-    }
     if ((offset_text[0] && !text_to_whole(offset_text, "an external offset", 0, &offset, error)) ||
-        (length_text[0] && !text_to_whole(length_text, "an external length", 0, &length, error)) ||
-        !find_beside(network->path, location, path, error) ||
-        !network_map(network, path, &file, error)) {
+        (length_text[0] && !text_to_whole(length_text, "an external length", 0, &length, error))) {
         return false;
     }
-    if (length < bytes || offset > file.size || file.size - offset < bytes) {
-        return fail(error, "its external data '%.200s' is too short for tensor '%.100s'", location,
-                    tensor->name);
-    }
-    tensor->data = file.bytes + offset;
-    tensor->is_external = true;
-    return true;
+    return map_external(network, stored, &file, error) &&
+           external_place(tensor, external_entry(stored, "location"), file, offset, length, error);
 }
 
 // The typed lists hold narrow types in wider ones, and complex numbers as pairs.
@@ -117,6 +79,11 @@ static bool read_inline(Network *network, const Onnx__TensorProto *stored, size_
     const TypedList list = stored->raw_data.len > 0
                                ? (TypedList){stored->raw_data.data, stored->raw_data.len, 1}
                                : typed_list(stored, tensor->type);
+    // The list gives each 6-bit value an item, where raw data packs them. Nothing reads them.
+    if (element_types[tensor->type].bits == 6 && stored->raw_data.len == 0 &&
+        list.count == dims_elements(&tensor->dims)) {
+        return true;
+    }
     const size_t kept = min_size(divide_up(element_types[tensor->type].bits, 8), list.item_bytes);
     if (list.count * kept != bytes) {
         return fail(error, "tensor '%.100s' is %s %s, which takes %zu bytes, but it holds %zu",
@@ -158,6 +125,9 @@ bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor 
                        .producer = NO_INDEX};
     if (!onnx_read_dims(stored->dims, stored->n_dims, tensor, error)) {
         return false;
+    }
+    if (tensor->type == ELEMENT_UNKNOWN) {
+        return fail(error, "tensor '%.100s' has no type", tensor->name);
     }
     const size_t bytes = tensor_bytes(tensor);
     if (bytes == 0) {

@@ -23,30 +23,77 @@ bool symbol_set(Symbol *symbol, size_t value, const char *set_by, Error *error) 
     return true;
 }
 
-// A default of 1 for any of these would give times that look right and mean nothing.
+// Names run words together, as "seqlen" does, so a part counts. A false match only asks for --dim.
 static bool names_a_length(const char *name) {
-    static const char *const words[] = {"seq",   "len",   "time",   "step",  "height", "width",
-                                        "frame", "token", "sample", "point", "num",    "node"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strcasestr(name, words[i])) {
-            return !strchr(name, ':'); // "tokens:0" is an input's axis that has no name
+    static const char *const parts[] = {"seq",   "len",   "time",  "step",  "height",
+                                        "width", "frame", "token", "point", "node"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strcasestr(name, parts[i])) {
+            return true;
         }
     }
-    return strlen(name) == 1 && strchr("TLSHWtlshw", name[0]);
+    return text_is_among(name, "t l s h w") || strpbrk(name, "*+/");
 }
 
-// A name that says so settles it. Otherwise it is what comes first in an input.
-static void mark_batches(Symbols *symbols) {
+static bool names_the_batch(const Symbol *symbol) {
+    return !symbol->is_unnamed && strcasestr(symbol->name, "batch") &&
+           !names_a_length(symbol->name);
+}
+
+static bool may_be_batch(const Symbol *symbol) {
+    const bool counts = strcasestr(symbol->name, "num") || strcasestr(symbol->name, "sample");
+    return symbol->comes_first && (symbol->is_unnamed || !(counts || names_a_length(symbol->name)));
+}
+
+static bool is_numbered(const char *name, const char *stem) {
+    const size_t length = strlen(stem);
+    return strncmp(name, stem, length) == 0 && name[length] &&
+           !name[length + strspn(name + length, "0123456789")];
+}
+
+// tf2onnx numbers the dimensions that nobody named.
+static bool has_no_name(const Symbol *symbol) {
+    return symbol->is_unnamed || is_numbered(symbol->name, "unk__");
+}
+
+static bool has_usual_letter(const Symbol *symbol) {
+    return text_is_among(symbol->name, "n b bs");
+}
+
+// PyTorch numbers every open dimension, and often puts a length first.
+static bool yields_to_option(const Symbol *symbol) {
+    return has_no_name(symbol) || has_usual_letter(symbol) || is_numbered(symbol->name, "s");
+}
+
+static BatchGuess guess_for(const Symbol *symbol, bool has_option) {
+    const bool is_usual =
+        has_usual_letter(symbol) || (has_no_name(symbol) && !symbol->first_of_three);
+    const bool is_likely = has_option ? yields_to_option(symbol) : is_usual;
+    return is_likely && !symbol->may_be_length ? GUESS_LIKELY : GUESS_DOUBTFUL;
+}
+
+// A name that says so settles it. Otherwise it may be what comes first in an input: in one alone,
+// or in several where --batch says that there is a batch.
+static void mark_batches(Symbols *symbols, const Sizing *sizing) {
+    Symbol *const end = symbols->all + symbols->count;
     bool any_named = false;
-    for (size_t i = 0; i < symbols->count; i++) {
-        Symbol *symbol = &symbols->all[i];
-        symbol->is_batch = strcasestr(symbol->name, "batch") && !strpbrk(symbol->name, "*+/:");
+    size_t candidates = 0;
+    for (Symbol *symbol = symbols->all; symbol < end; symbol++) {
+        symbol->is_batch = names_the_batch(symbol);
         any_named |= symbol->is_batch;
+        candidates += may_be_batch(symbol);
     }
-    for (size_t i = 0; i < symbols->count; i++) {
-        Symbol *symbol = &symbols->all[i];
-        symbol->is_batch |= symbol->comes_first && !names_a_length(symbol->name) &&
-                            (!any_named || strchr(symbol->name, ':'));
+    if (any_named || sizing->unstated == UNSTATED_IS_ASKED_FOR) {
+        return;
+    }
+    for (Symbol *symbol = symbols->all; symbol < end; symbol++) {
+        const bool is_wanted = sizing->batch > 0 ? candidates == 1 || yields_to_option(symbol)
+                                                 : candidates == 1 && !symbol->set_by;
+        if (is_wanted && may_be_batch(symbol)) {
+            const BatchGuess guess = guess_for(symbol, sizing->batch > 0);
+            symbols->guess = guess > symbols->guess ? guess : symbols->guess;
+            symbol->is_batch = symbol->is_assumed = true;
+        }
     }
 }
 
@@ -86,8 +133,9 @@ static bool name_unset(const Symbols *symbols, Error *error) {
                 count > 1 ? "are" : "is", options);
 }
 
-bool symbols_complete(Symbols *symbols, size_t batch, Error *error) {
-    mark_batches(symbols);
+bool symbols_complete(Symbols *symbols, const Sizing *sizing, Error *error) {
+    size_t batch = sizing->batch;
+    mark_batches(symbols, sizing);
     // A sample's batch goes before the option's, and holds for the inputs that have no sample.
     for (size_t i = symbols->count, asked = batch; i-- > 0;) {
         Symbol *symbol = &symbols->all[i];
@@ -102,6 +150,10 @@ bool symbols_complete(Symbols *symbols, size_t batch, Error *error) {
         if (symbol->is_batch && !symbol->set_by) {
             symbol->value = max_size(batch, 1);
             symbol->set_by = "--batch";
+            symbol->is_assumed |= sizing->batch == 0;
+        }
+        if (symbol->is_batch && sizing->unstated == UNSTATED_IS_DOUBLED) {
+            symbol->value *= 2;
         }
     }
     for (size_t i = 0; i < symbols->count; i++) {

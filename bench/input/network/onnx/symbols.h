@@ -12,13 +12,18 @@ typedef struct {
     const char *name; // the file's own, or else "input:axis"
     size_t value;
     const char *set_by; // NULL while it is unset
-    bool comes_first;   // in an input of several dimensions
+    bool is_unnamed;
+    bool comes_first;    // in an input of several dimensions
+    bool first_of_three; // where frameworks put either the batch or a sequence's length
+    bool may_be_length;  // see batch_may_be_length
     bool is_batch;
+    bool is_assumed; // to be the batch, or to have the batch's size
 } Symbol;
 
 typedef struct {
     Symbol all[MOST_SYMBOLS];
     size_t count;
+    BatchGuess guess;
 } Symbols;
 
 Symbol *symbols_find(Symbols *symbols, const char *name); // or NULL
@@ -27,7 +32,7 @@ Symbol *symbols_find(Symbols *symbols, const char *name); // or NULL
 bool symbol_set(Symbol *symbol, size_t value, const char *set_by, Error *error);
 
 // Sets the batch where nothing else has, and then sums such as "past + 1". Names what is left.
-bool symbols_complete(Symbols *symbols, size_t batch, Error *error);
+bool symbols_complete(Symbols *symbols, const Sizing *sizing, Error *error);
 
 // "height, width", for messages.
 void symbols_list(const Symbols *symbols, char *text, size_t size);

@@ -13,6 +13,7 @@ typedef struct {
 // What is kept of each tensor while the file is read.
 typedef struct {
     unsigned open_axes; // a bit for each whose stored size is only a stand-in
+    bool is_resizable;  // its signature opens an axis that has a real size
     Numbers numbers;
 } Notes;
 

@@ -6,7 +6,7 @@
 
 #include "input/network/tflite/numbers.h"
 
-// Gives the outputs their sizes at a batch of 1, or takes them away; and notes their numbers.
+// Gives the outputs their sizes at the inputs' sizes, or takes them away; and notes their numbers.
 void settle_outputs(const Operation *operation);
 
 #endif

@@ -162,6 +162,8 @@ static const Operator operators[] = {
     {141, "CONV_3D_TRANSPOSE", .reason = VOLUME},
     {171, "STABLEHLO_CONVOLUTION", .reason = STABLEHLO},
     {197, "STABLEHLO_DOT_GENERAL", .reason = STABLEHLO},
+    {173, "STABLEHLO_CUSTOM_CALL", .reason = STABLEHLO},
+    {51, "DELEGATE", .reason = "what a delegate computes is unknown"},
     {TFLITE_CUSTOM, "CUSTOM", .reason = "what a custom operator computes is unknown"},
 };
 
@@ -218,11 +220,13 @@ static const char *resolve(const Network *network, const Operator *known, FlatTa
                              &layer->operands[i]);
     }
     return sized ? known->rule(layer, options)
-                 : "the file leaves its tensors' sizes open; convert it with a fixed batch";
+                 : "the file leaves its tensors' sizes open; convert it with fixed sizes";
 }
 
 bool tflite_add_layer(Network *network, int64_t code, FlatTable options, Error *error) {
-    const Operator *known = find_operator(code);
+    static const Operator newer = {.reason =
+                                       "the operator is not known here, and may hold products"};
+    const Operator *known = code < 0 || code > TFLITE_NEWEST ? &newer : find_operator(code);
     Layer layer = {.node = network->node_count - 1};
     for (size_t i = 0; code == TFLITE_CUSTOM && i < COUNT_OF(customs); i++) {
         known = strcmp(network->nodes[layer.node].op, customs[i].name) == 0 ? &customs[i] : known;

@@ -4,8 +4,19 @@
 #include "input/network/tflite/codes.h"
 
 enum {
-    PADDING_SAME = 0
+    PADDING_SAME,
+    PADDING_VALID
 };
+
+bool slide_check_padding(int64_t code, FlatTable options, Error *error) {
+    const bool slides = code == TFLITE_CONV || code == TFLITE_DEPTHWISE_CONV ||
+                        code == TFLITE_TRANSPOSE_CONV || code == TFLITE_AVERAGE_POOL ||
+                        code == TFLITE_MAX_POOL || code == TFLITE_L2_POOL;
+    const int64_t padding = slides ? flat_number(options, WINDOW_PADDING, 1, 0) : PADDING_SAME;
+    return padding == PADDING_SAME || padding == PADDING_VALID ||
+           fail(error, "an operator has padding %d, but TFLite has only SAME (0) and VALID (1)",
+                (int)padding);
+}
 
 static size_t option_size(FlatTable options, size_t width_field, size_t axis, int64_t otherwise) {
     const int64_t value =

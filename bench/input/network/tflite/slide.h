@@ -2,6 +2,7 @@
 #ifndef INPUT_NETWORK_TFLITE_SLIDE_H
 #define INPUT_NETWORK_TFLITE_SLIDE_H
 
+#include "core/error.h"
 #include "input/network/tflite/flatbuffer.h"
 
 typedef struct {
@@ -11,5 +12,8 @@ typedef struct {
 
 // `axis` is 1 for the height and 2 for the width. A pool has its `taps` among its options.
 Slide slide_along(int64_t code, FlatTable options, size_t axis, size_t size, size_t taps);
+
+// Refuses a padding that the schema does not have.
+bool slide_check_padding(int64_t code, FlatTable options, Error *error);
 
 #endif

@@ -2,8 +2,11 @@
 
 #include "core/text.h"
 #include "input/network/tflite/codes.h"
+#include "input/network/tflite/external_buffers.h"
+#include "input/network/tflite/input_sizes.h"
 #include "input/network/tflite/open_sizes.h"
 #include "input/network/tflite/operators.h"
+#include "input/network/tflite/slide.h"
 
 #include <inttypes.h>
 
@@ -12,7 +15,7 @@
 enum { MODEL_VERSION = 0, MODEL_CODES = 1, MODEL_GRAPHS = 2, MODEL_BUFFERS = 4 };
 enum { GRAPH_TENSORS = 0, GRAPH_INPUTS = 1, GRAPH_OUTPUTS = 2, GRAPH_OPERATORS = 3 };
 enum { TENSOR_SHAPE = 0, TENSOR_TYPE = 1, TENSOR_BUFFER = 2, TENSOR_NAME = 3,
-       TENSOR_SPARSITY = 6, TENSOR_SIGNATURE = 7 };
+       TENSOR_SPARSITY = 6, TENSOR_SIGNATURE = 7, TENSOR_EXTERNAL_BUFFER = 10 };
 enum { OPERATOR_CODE = 0, OPERATOR_INPUTS = 1, OPERATOR_OUTPUTS = 2, OPERATOR_OPTIONS = 4 };
 enum { CODE_SHORT = 0, CODE_CUSTOM = 1, CODE_LONG = 3 };
 enum { BUFFER_DATA = 0, BUFFER_OFFSET = 1, BUFFER_SIZE = 2 };
@@ -24,16 +27,19 @@ enum {
     MOST_COPIED_PER_BYTE = 16
 };
 
+// The two that are unknown are handles: of a resource, and of a variant.
 static const ElementType types[] = {
-    ELEMENT_FP32,   ELEMENT_FP16,       ELEMENT_INT32,  ELEMENT_UINT8,     ELEMENT_INT64,
-    ELEMENT_STRING, ELEMENT_BOOL,       ELEMENT_INT16,  ELEMENT_COMPLEX64, ELEMENT_INT8,
-    ELEMENT_FP64,   ELEMENT_COMPLEX128, ELEMENT_UINT64, ELEMENT_UNKNOWN,   ELEMENT_UNKNOWN,
-    ELEMENT_UINT32, ELEMENT_UINT16,     ELEMENT_INT4,   ELEMENT_BF16};
+    ELEMENT_FP32,   ELEMENT_FP16,       ELEMENT_INT32,   ELEMENT_UINT8,     ELEMENT_INT64,
+    ELEMENT_STRING, ELEMENT_BOOL,       ELEMENT_INT16,   ELEMENT_COMPLEX64, ELEMENT_INT8,
+    ELEMENT_FP64,   ELEMENT_COMPLEX128, ELEMENT_UINT64,  ELEMENT_UNKNOWN,   ELEMENT_UNKNOWN,
+    ELEMENT_UINT32, ELEMENT_UINT16,     ELEMENT_INT4,    ELEMENT_BF16,      ELEMENT_INT2,
+    ELEMENT_UINT4,  ELEMENT_FP8_E4M3,   ELEMENT_FP8_E5M2};
 
 typedef struct {
     Network *network;
     FlatBuffer file;
     FlatVector codes, buffers;
+    ExternalBuffers external;
     Notes *notes;
     bool *was_read;   // for each tensor: some node has taken it as an input
     size_t allowance; // of items still to be copied
@@ -58,7 +64,7 @@ static const char *read_text(Reader *reader, FlatTable table, size_t field, Erro
                : NULL;
 }
 
-// The converter stores 1 for a size that is open. Only for an input's batch can that stand.
+// The converter stores 1 for a size that is open.
 static bool read_dims(FlatTable table, Tensor *tensor, Notes *notes, Error *error) {
     const FlatVector shape = flat_vector(table, TENSOR_SHAPE, WORD);
     const FlatVector signature = flat_vector(table, TENSOR_SIGNATURE, WORD);
@@ -69,8 +75,9 @@ static bool read_dims(FlatTable table, Tensor *tensor, Notes *notes, Error *erro
     tensor->dims.rank = shape.count;
     for (size_t i = 0; i < shape.count; i++) {
         const int64_t size = flat_number_at(shape, i);
-        const bool open =
-            size < 0 || (size <= 1 && i < signature.count && flat_number_at(signature, i) < 0);
+        const bool may_change = i < signature.count && flat_number_at(signature, i) < 0;
+        const bool open = size < 0 || (size <= 1 && may_change);
+        notes->is_resizable |= may_change && !open;
         notes->open_axes |= (unsigned)open << i;
         tensor->has_dims &= !open || (i == 0 && size == 1);
         tensor->dims.at[i] = size > 0 ? (size_t)size : 0;
@@ -99,19 +106,30 @@ static FlatVector stored_bytes(Reader *reader, FlatTable tensor) {
 static bool read_tensor(Reader *reader, FlatTable table, Error *error) {
     const size_t type = (size_t)flat_number(table, TENSOR_TYPE, 1, 0);
     const FlatVector stored = stored_bytes(reader, table);
+    const uint32_t external = (uint32_t)flat_number(table, TENSOR_EXTERNAL_BUFFER, WORD, 0);
     Tensor tensor = {.name = read_text(reader, table, TENSOR_NAME, error),
                      .type = type < COUNT_OF(types) ? types[type] : ELEMENT_UNKNOWN,
-                     .is_constant = stored.count > 0,
-                     .is_weight = stored.count > 0};
+                     .is_constant = stored.count > 0 || external,
+                     .is_weight = stored.count > 0 || external};
     Notes *notes = &reader->notes[reader->network->tensor_count];
     if (!tensor.name || !read_dims(table, &tensor, notes, error)) {
         return false;
     }
+    if (type >= COUNT_OF(types)) {
+        return is_whole(reader, error) &&
+               fail(error, "tensor '%.100s' has TFLite's type %d, which this version does not know",
+                    tensor.name, (int)(uint8_t)type);
+    }
     notes->numbers = numbers_stored(&tensor, reader->file.bytes + stored.start, stored.count);
     // Quantised integers are not the weights' values, and sparse ones are not in place.
     const ElementTraits *traits = &element_types[tensor.type];
-    if (tensor.is_weight && tensor.has_dims && traits->is_real &&
-        flat_table(table, TENSOR_SPARSITY).slot_count == 0) {
+    const bool has_values = tensor.is_weight && tensor.has_dims && traits->is_real &&
+                            flat_table(table, TENSOR_SPARSITY).slot_count == 0;
+    if (has_values && stored.count == 0) {
+        if (!external_buffers_place(reader->network, &reader->external, external, &tensor, error)) {
+            return false;
+        }
+    } else if (has_values) {
         reader->file.broken |= stored.count < dims_elements(&tensor.dims) * traits->bits / 8;
         tensor.data = reader->file.bytes + stored.start;
     }
@@ -134,28 +152,18 @@ static size_t *read_tensor_list(Reader *reader, FlatTable table, size_t field, s
     return list && is_whole(reader, error) ? list : NULL;
 }
 
-static bool mark_ends(Reader *reader, FlatTable graph, size_t field, Error *error) {
-    Network *network = reader->network;
+static bool mark_ends(Reader *reader, FlatTable graph, const Sizing *sizing, Error *error) {
     size_t count = 0;
-    const size_t *list = read_tensor_list(reader, graph, field, &count, error);
-    for (size_t i = 0; list && i < count; i++) {
-        if (list[i] == NO_INDEX) {
-            continue;
-        }
-        Tensor *tensor = &network->tensors[list[i]];
-        tensor->is_output |= field == GRAPH_OUTPUTS;
-        tensor->is_input |= field == GRAPH_INPUTS && !tensor->is_weight;
-        if (tensor->is_input && !tensor->has_dims) {
-            return fail(error,
-                        "the input '%.200s' has a size that is unset, and a TFLite file "
-                        "holds shapes for one size only; convert it with that size fixed",
-                        tensor->name);
-        }
-        if (tensor->is_input && network->batch == 0 && tensor->dims.rank > 1) {
-            network->batch = tensor->dims.at[0];
+    const size_t *outputs = read_tensor_list(reader, graph, GRAPH_OUTPUTS, &count, error);
+    for (size_t i = 0; outputs && i < count; i++) {
+        if (outputs[i] != NO_INDEX) {
+            reader->network->tensors[outputs[i]].is_output = true;
         }
     }
-    return list != NULL;
+    const size_t *inputs =
+        outputs ? read_tensor_list(reader, graph, GRAPH_INPUTS, &count, error) : NULL;
+    return inputs &&
+           tflite_size_inputs(reader->network, reader->notes, inputs, count, sizing, error);
 }
 
 static bool check_order(Reader *reader, const Node *node, Error *error) {
@@ -226,6 +234,9 @@ static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error 
         }
     }
     const FlatTable options = flat_table(table, OPERATOR_OPTIONS);
+    if (!slide_check_padding(code, options, error)) {
+        return false;
+    }
     settle_outputs(&(Operation){network, reader->notes, &node, code, options});
     const bool widens = code == TFLITE_DEQUANTIZE || code == TFLITE_DENSIFY;
     return network_add_node(network, &node, error) &&
@@ -233,7 +244,7 @@ static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error 
            tflite_add_layer(network, code, options, error) && is_whole(reader, error);
 }
 
-static bool read_graphs(Reader *reader, FlatVector graphs, Error *error) {
+static bool read_graphs(Reader *reader, FlatVector graphs, const Sizing *sizing, Error *error) {
     const FlatTable first = flat_table_at(graphs, 0);
     const FlatVector tensors = flat_vector(first, GRAPH_TENSORS, WORD);
     bool ok =
@@ -242,8 +253,7 @@ static bool read_graphs(Reader *reader, FlatVector graphs, Error *error) {
     for (size_t i = 0; ok && i < tensors.count; i++) {
         ok = read_tensor(reader, flat_table_at(tensors, i), error);
     }
-    ok = ok && mark_ends(reader, first, GRAPH_INPUTS, error) &&
-         mark_ends(reader, first, GRAPH_OUTPUTS, error) &&
+    ok = ok && mark_ends(reader, first, sizing, error) &&
          (reader->was_read = network_allocate(reader->network, tensors.count + 1, 1, error));
     for (size_t i = 0; ok && i < graphs.count; i++) {
         const FlatVector operators = flat_vector(flat_table_at(graphs, i), GRAPH_OPERATORS, WORD);
@@ -251,14 +261,14 @@ static bool read_graphs(Reader *reader, FlatVector graphs, Error *error) {
             ok = read_operator(reader, flat_table_at(operators, j), i > 0, error);
         }
     }
-    return ok && is_whole(reader, error);
+    return ok && is_whole(reader, error) &&
+           (graphs.count == 1 ||
+            network_remark(reader->network, error,
+                           "only the first of its %zu subgraphs counts, also in its memory",
+                           graphs.count));
 }
 
 bool tflite_read(Network *network, const Sizing *sizing, Error *error) {
-    if (sizing->size_count > 0) {
-        return fail(error, "a TFLite file holds shapes for one size only, so --dim does not apply; "
-                           "convert it with that size");
-    }
     Reader reader = {.network = network,
                      .file = {network->bytes, network->size, false},
                      .allowance = MOST_COPIED_PER_BYTE * network->size};
@@ -275,5 +285,6 @@ bool tflite_read(Network *network, const Sizing *sizing, Error *error) {
         return fail(error, "it has version %" PRId64 " of TFLite's schema, and only %d is read",
                     version, SCHEMA_VERSION);
     }
-    return read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, WORD), error);
+    return external_buffers_read(network, model, &reader.external, error) &&
+           read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, WORD), sizing, error);
 }

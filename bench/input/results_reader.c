@@ -140,7 +140,7 @@ static bool move_versions(Reading *reading, Row *row, Error *error) {
 
 static bool take_row(void *context, char *const *cells, Error *error) {
     Reading *reading = context;
-    Row row = {.result = result_empty()};
+    Row row = {.device = "", .result = result_empty()};
     if (!check_schema(cells[0], error) || !check_marks(cells, error)) {
         return false;
     }

@@ -142,7 +142,7 @@ static void what_no_measurement_backs_is_wider_and_says_so(void **state) {
     (void)state;
     const char *square = "4096x4096x4096";
     const Result backed = result_of("v100", WORKLOAD_GEMM, square, PRECISION_TENSOR_ACC16);
-    assert_string_equal(backed.outcome.message, "");
+    assert_string_equal(backed.outcome.message, "the error is left empty: --no-error");
     const struct {
         Result result;
         const char *reason;

@@ -73,10 +73,9 @@ bool external_buffers_read(Network *network, FlatTable model, ExternalBuffers *b
         return fail(error, "a TFLite file may name at most %d other files", MOST_GROUPS);
     }
     Group *groups = network_allocate(network, group_tables.count, sizeof *groups, error);
-    *buffers = (ExternalBuffers){
-        groups ? network_allocate(network, tables.count, sizeof *buffers->all, error) : NULL,
-        tables.count};
-    if (!buffers->all) {
+    buffers->all = network_allocate(network, tables.count, sizeof *buffers->all, error);
+    buffers->count = tables.count;
+    if (!groups || !buffers->all) {
         return false;
     }
     for (size_t i = 0; i < group_tables.count; i++) {

@@ -265,30 +265,49 @@ DeviceName report_device_name(const Row *row) {
     return name;
 }
 
-// Adds whatever differs between devices that would otherwise read the same.
-static const char *distinct_name(Pool *pool, const Study *study, const DeviceResults *device) {
-    const Row *row = device->earliest;
-    const char *where =
-        device->host_count > 1 ? pool_text(pool, "%zu hosts", device->host_count) : row->host;
-    bool hosts = device->host_count > 1;
-    bool caches = false;
-    bool threads = false;
-    for (size_t i = 0; i < study->device_count; i++) {
-        const Row *other = study->devices[i].earliest;
-        if (other->source == row->source && strcmp(other->device, row->device) == 0 &&
-            strcmp(other->device_id, row->device_id) == 0) {
-            hosts |= order_hosts(other, row) != 0;
-            caches |= other->cache != row->cache;
-            threads |= islessgreater(other->threads, row->threads);
-        }
-    }
-    return pool_text(pool, "%s%s%s%s%s%s", report_device_name(row).text, hosts ? " on " : "",
-                     hosts ? where : "", caches ? ", " : "", caches ? cache_names[row->cache] : "",
-                     threads ? pool_text(pool, ", %.0f threads", row->threads) : "");
+static bool are_namesakes(const Row *a, const Row *b) {
+    return a->source == b->source && strcmp(a->device, b->device) == 0 &&
+           strcmp(a->device_id, b->device_id) == 0;
 }
 
-static bool complete_device(Pool *pool, const Study *study, DeviceResults *device) {
-    device->name = distinct_name(pool, study, device);
+// Adds whatever differs between devices that would otherwise read the same.
+static void name_namesakes(Pool *pool, DeviceResults *devices, size_t count) {
+    const Row *first = devices[0].earliest;
+    bool hosts = false;
+    bool caches = false;
+    double fewest_threads = NAN;
+    double most_threads = NAN;
+    for (size_t i = 0; i < count; i++) {
+        const Row *row = devices[i].earliest;
+        hosts |= order_hosts(first, row) != 0;
+        caches |= first->cache != row->cache;
+        fewest_threads = fmin(fewest_threads, row->threads);
+        most_threads = fmax(most_threads, row->threads);
+    }
+    for (DeviceResults *device = devices; device < devices + count; device++) {
+        const Row *row = device->earliest;
+        const char *where = hosts ? pool_text(pool, " on %s", row->host) : "";
+        if (device->host_count > 1) {
+            where = pool_text(pool, " on %zu hosts", device->host_count);
+        }
+        const bool threads = fewest_threads < most_threads && !isnan(row->threads);
+        device->name = pool_text(pool, "%s%s%s%s%s", report_device_name(row).text, where,
+                                 caches ? ", " : "", caches ? cache_names[row->cache] : "",
+                                 threads ? pool_text(pool, ", %.0f threads", row->threads) : "");
+    }
+}
+
+// They are in the order of order_devices, so namesakes are neighbours.
+static void name_devices(Pool *pool, DeviceResults *devices, size_t count) {
+    for (size_t start = 0, end = 1; start < count; end++) {
+        if (end == count || !are_namesakes(devices[start].earliest, devices[end].earliest)) {
+            name_namesakes(pool, devices + start, end - start);
+            start = end;
+        }
+    }
+}
+
+static bool complete_device(Pool *pool, DeviceResults *device) {
     device->modelled = device->earliest->source == SOURCE_MODELLED;
     device->profile = profile_device(pool, device);
     device->by_problem = pool_take(pool, device->case_count, sizeof(CaseResults *));
@@ -365,9 +384,10 @@ Study study_rows(Pool *pool, const Row *rows, size_t total) {
             start = end;
         }
     }
+    name_devices(pool, study.devices, study.device_count);
     qsort(study.devices, study.device_count, sizeof *study.devices, order_devices_for_reading);
     for (size_t i = 0; i < study.device_count; i++) {
-        if (!complete_device(pool, &study, &study.devices[i])) {
+        if (!complete_device(pool, &study.devices[i])) {
             study.device_count = 0;
         }
     }

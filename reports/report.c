@@ -4,6 +4,7 @@
 #include "reports/folder/draft.h"
 #include "reports/keep_files.h"
 #include "reports/plots/plots.h"
+#include "reports/publish/publish.h"
 #include "reports/render/render.h"
 #include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
@@ -228,6 +229,12 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
                   Error *warning, Error *error) {
     Pool pool = {0};
     Document document = {.pool = &pool, .prefix = "", .most_lines = MOST_LINES};
+    rows = publish_report(&pool, rows, count, &preface);
+    if (!rows) {
+        (void)pool_check(&pool, error);
+        pool_free(&pool);
+        return false;
+    }
     const Study study = study_rows(&pool, rows, count);
     const Networks networks = networks_of(&pool, &study, preface.facts);
     Plotter plotter = {.folder = folder};

@@ -1,5 +1,7 @@
 #include "reports/runs.h"
 
+#include "results/command_words.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,13 +84,13 @@ static int order_cases(const void *left, const void *right) {
 }
 
 static bool are_of_one_job(const Row *a, const Row *b) {
-    const bool are_shards = strstr(a->command, " --shard") && strstr(b->command, " --shard");
-    return (are_shards || (*a->run_id && strcmp(a->run_id, b->run_id) == 0)) &&
+    const bool is_one_run = *a->run_id && strcmp(a->run_id, b->run_id) == 0;
+    return (is_one_run || (command_has(a->command, "shard") && command_has(b->command, "shard"))) &&
            strcmp(a->driver, b->driver) == 0 && strcmp(a->system, b->system) == 0;
 }
 
 static bool is_repeat(const Row *row) {
-    return strstr(row->command, " --like");
+    return command_has(row->command, "like");
 }
 
 // A run that is stopped in a case has written its refusals, so only rows with a time count.

@@ -1,6 +1,7 @@
 #include "cli/claim.h"
 
 #include "cli/plan_text.h"
+#include "core/home.h"
 #include "core/locked_file.h"
 #include "core/whole_file.h"
 #include "reports/folder/ownership.h"
@@ -15,7 +16,8 @@
 #include <unistd.h>
 
 // The file has a line each for the run's ID, start and command; then the plan; then this.
-static const char ending[] = "\nend\n";
+static const char ending[] = "\nend of plan\n";
+static const char ending_of_0_2_0[] = "\nend\n";
 
 // A run that was killed may leave any beginning of it, and a power cut may leave zeros.
 static bool is_plan(const FolderEntry *file, const char *run_id) {
@@ -25,9 +27,10 @@ static bool is_plan(const FolderEntry *file, const char *run_id) {
     if (file->bytes[0] == '\0') {
         return memcmp(file->bytes, file->bytes + 1, file->size) == 0;
     }
-    const char *end = strstr(file->bytes, ending);
+    const char *end = strstr(file->bytes, "\nend");
+    end = end ? strchr(end + 1, '\n') : NULL;
     return fnmatch("+([0-9])T+([0-9])-+([0-9a-f])", run_id, FNM_EXTMATCH) == 0 &&
-           (!end || end[strlen(ending)] == '\0');
+           (!end || end[1] == '\0');
 }
 
 // The plan must not be opened once it is locked, since closing it would give the lock up.
@@ -73,11 +76,20 @@ Exit claim_take(Claim *claim, const char *folder, Error *error) {
     return EXIT_DONE;
 }
 
-static bool cut_ending(char *text) {
-    char *last = text + strlen(text) - min_size(strlen(text), strlen(ending));
-    const bool whole = strcmp(last, ending) == 0;
+static bool cut_ending(char *text, const char *expected) {
+    char *last = text + strlen(text) - min_size(strlen(text), strlen(expected));
+    if (strcmp(last, expected) != 0) {
+        return false;
+    }
     *last = '\0';
-    return whole;
+    return true;
+}
+
+// It is the first setting of the first line.
+static void cut_version(char *plan) {
+    char *start = strchrnul(plan, '\t');
+    const char *end = *start ? strchrnul(start + 1, '\t') : start;
+    memmove(start, end, strlen(end) + 1);
 }
 
 bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *found,
@@ -86,11 +98,18 @@ bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *
     if (!text) {
         return fail(error, "cannot read %s: %s", claim->path, strerror(errno));
     }
-    char *rest = cut_ending(text) ? text : NULL;
+    const bool is_of_0_2_0 = cut_ending(text, ending_of_0_2_0);
+    char *rest = is_of_0_2_0 || cut_ending(text, ending) ? text : NULL;
     const char *run_id = strsep(&rest, "\n");
     const char *timestamp = strsep(&rest, "\n");
     const char *command = strsep(&rest, "\n");
     *found = rest != NULL;
+    // An upgrade does not strand a run. Any later change of the program needs a new one.
+    if (*found && is_of_0_2_0) {
+        home_abbreviate(rest);
+        cut_version(rest);
+        cut_version(plan);
+    }
     const bool ok = !*found || (plan_texts_agree(rest, plan, error) &&
                                 provenance_continue(provenance, run_id, timestamp, command, error));
     free(text);

@@ -65,7 +65,8 @@ static Exit perform(char *const *arguments) {
     }
     like_free(options.like);
     options_free(&options);
-    return exit;
+    // Input that could not be read for want of room is not bad input.
+    return exit == EXIT_USAGE && error_host_ran_short() ? EXIT_FAILED : exit;
 }
 
 // A scheduler may start us with a standard stream closed, whose number results.csv would then get,

@@ -1,6 +1,7 @@
 #include "cli/missing_shards.h"
 
 #include "core/text.h"
+#include "results/command_words.h"
 #include "run/shard.h"
 
 #include <stdlib.h>
@@ -12,15 +13,12 @@ enum {
 
 // As its command gave it; the last counts. The count is 0 where it gave none.
 static Shard shard_of(const Row *row) {
-    static const char option[] = " --shard";
     Shard shard = {0, 0};
-    for (const char *at = row->command; (at = strstr(at, option));) {
-        Word value;
-        Error unused;
-        at += strlen(option);
-        at += strspn(at, " =");
-        text_format(value.text, sizeof value.text, "%.*s", (int)strcspn(at, " "), at);
-        (void)shard_parse(value.text, &shard, &unused); // it may be part of a file's name
+    Argument argument;
+    Error unused;
+    if (!command_find(row->command, "shard", &argument) ||
+        !shard_parse(argument.value, &shard, &unused)) {
+        return (Shard){0, 0};
     }
     return shard;
 }

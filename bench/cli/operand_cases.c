@@ -1,6 +1,7 @@
 #include "cli/operand_cases.h"
 
 #include "cli/operand_facts.h"
+#include "core/home.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -38,8 +39,9 @@ static void take_settings(const Shape *shape, OperandSpec *spec) {
 static void locate(const TypedCase *typed, NamedFile *file) {
     char beside[PATH_MAX];
     const char *home = getenv("HOME");
-    if (home && strncmp(file->path, "~/", 2) == 0) { // a shell leaves it alone after a comma
-        text_format(beside, sizeof beside, "%s%s", home, file->path + 1);
+    if (home && home_length(home) > 0 &&
+        strncmp(file->path, "~/", 2) == 0) { // a shell leaves it alone after a comma
+        text_format(beside, sizeof beside, "%.*s%s", (int)home_length(home), home, file->path + 1);
         text_copy(file->path, sizeof file->path, beside);
     }
     if (typed->suite) {

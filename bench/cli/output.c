@@ -2,6 +2,7 @@
 
 #include "cli/plan_text.h"
 #include "core/folder.h"
+#include "core/home.h"
 #include "predict/predict.h"
 #include "reports/folder/ownership.h"
 #include "reports/keep_files.h"
@@ -70,6 +71,7 @@ static Exit begin_in_folder(Output *output, const Cases *cases, Error *error) {
     if (!plan) {
         return EXIT_FAILED;
     }
+    home_abbreviate(plan);
     bool resumed = false;
     Exit exit = EXIT_USAGE;
     if (check_report_files(output, error) && inspect_folder(output, plan, &resumed, error)) {
@@ -84,8 +86,7 @@ static Exit open_files(Output *output, const Cases *cases) {
     const Options *options = output->options;
     Error error;
     Exit exit = EXIT_FAILED;
-    if (interrupt_watch(&error) &&
-        provenance_take(options->arguments, &output->provenance, &error) &&
+    if (interrupt_watch(&error) && provenance_take(options, &output->provenance, &error) &&
         folder_for_output(options->out, "results", output->folder, &error)) {
         exit = claim_take(&output->claim, output->folder, &error);
         exit = exit == EXIT_DONE ? begin_in_folder(output, cases, &error) : exit;
@@ -147,8 +148,18 @@ void output_fail(Output *output, const Error *error) {
 
 bool output_add(Output *output, Row *row, Error *error) {
     provenance_stamp(&output->provenance, row);
-    return results_file_add(&output->files[row->source], row, error) &&
-           row_list_add(&output->rows, row, error);
+    ResultsFile *file = &output->files[row->source];
+    const Row *retried = earlier_find(&output->earlier, row);
+    if (!retried) {
+        return results_file_add(file, row, error) && row_list_add(&output->rows, row, error);
+    }
+    // It is a measured row, and those come first in both lists.
+    const size_t index = (size_t)(retried - output->recovered.rows);
+    if (!results_file_replace(file, index, row, error)) {
+        return false;
+    }
+    output->rows.rows[index] = *row;
+    return true;
 }
 
 bool output_recall(Output *output, Source source) {
@@ -165,7 +176,7 @@ bool output_recall(Output *output, Source source) {
 
 static bool take_prediction(void *context, Row *row, Error *error) {
     Output *output = context;
-    return earlier_has(&output->earlier, row) || output_add(output, row, error);
+    return earlier_find(&output->earlier, row) || output_add(output, row, error);
 }
 
 bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {

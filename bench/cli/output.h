@@ -31,7 +31,8 @@ Exit output_with_cases(const Options *options, Exit (*work)(Output *output, cons
 // Says the error, and remembers that there was one.
 void output_fail(Output *output, const Error *error);
 
-// Completes the row with the facts of the run, and writes it. Its text must outlive the output.
+// Completes the row with the facts of the run, and writes it, in place of one that is measured
+// again. Its text must outlive the output.
 bool output_add(Output *output, Row *row, Error *error);
 
 // Puts the rows of one source that a resumed run had written among `rows`.

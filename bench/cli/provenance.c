@@ -1,6 +1,8 @@
 #include "cli/provenance.h"
 
+#include "core/home.h"
 #include "core/version.h"
+#include "results/command_words.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,21 +13,39 @@
 #include <time.h>
 #include <unistd.h>
 
-static bool print_for_shell(FILE *stream, const char *argument) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,.:/@%";
-    if (argument[0] && argument[strspn(argument, plain)] == '\0') {
-        return fprintf(stream, " %s", argument) >= 0;
+// The arguments have been parsed, so it is known.
+static const Option *option_of(const char *argument, Place place) {
+    char name[64];
+    Error unused;
+    const char *start = argument + strspn(argument, "-");
+    text_format(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+    return start > argument ? option_find(name, place, &unused) : NULL;
+}
+
+// With its proper name. Leaves `arguments` at the last one that it took.
+static bool print_argument(FILE *stream, char *const **arguments, Place place) {
+    const char *typed = **arguments;
+    const Option *option = option_of(typed, place);
+    if (!option) {
+        return strcmp(typed, "--") == 0 || fprintf(stream, " %s", typed) >= 0;
     }
-    bool ok = fputs(" '", stream) != EOF;
-    for (; ok && *argument; argument++) {
-        ok = (*argument == '\'' ? fputs("'\\''", stream) : fputc(*argument, stream)) != EOF;
+    const char *equals = strchr(typed, '=');
+    const char *value = equals ? equals + 1 : NULL;
+    if (option->argument && !equals) {
+        value = *++*arguments;
     }
-    return ok && fputc('\'', stream) != EOF;
+    if (option->offset == offsetof(Options, out) || option->offset == offsetof(Options, resume)) {
+        return true;
+    }
+    // A shell would not expand ~ after the equals sign.
+    const bool joins = equals && home_length(value) == 0;
+    return fprintf(stream, " --%s", option->name) >= 0 &&
+           (!value ||
+            (fputc(joins ? '=' : ' ', stream) != EOF && command_word_print(stream, value)));
 }
 
 // Without --out and --resume: a repeat needs a new folder, and the path is nobody else's business.
-static char *command_to_repeat(char *const *arguments) {
+static char *command_to_repeat(const Options *options) {
     char *command = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&command, &length);
@@ -33,28 +53,24 @@ static char *command_to_repeat(char *const *arguments) {
         return NULL;
     }
     bool ok = fputs("fp16bench", stream) != EOF;
-    for (arguments++; ok && *arguments; arguments++) {
-        if (strcmp(*arguments, "--out") == 0 && arguments[1]) {
-            arguments++;
-        } else if (strncmp(*arguments, "--out=", strlen("--out=")) != 0 &&
-                   strcmp(*arguments, "--resume") != 0) {
-            ok = print_for_shell(stream, *arguments);
-        }
+    for (char *const *argument = options->arguments + 1; ok && *argument; argument++) {
+        ok = print_argument(stream, &argument, options->place);
     }
     if (fclose(stream) != 0 || !ok) {
         free(command);
         return NULL;
     }
     text_flatten(command);
+    home_abbreviate(command);
     return command;
 }
 
-bool provenance_take(char *const *arguments, Provenance *provenance, Error *error) {
+bool provenance_take(const Options *options, Provenance *provenance, Error *error) {
     struct utsname system;
     struct timespec now;
     struct tm universal;
     Word day;
-    *provenance = (Provenance){.command = command_to_repeat(arguments)};
+    *provenance = (Provenance){.command = command_to_repeat(options)};
     if (!provenance->command || uname(&system) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0 ||
         !gmtime_r(&now.tv_sec, &universal) ||
         !strftime(provenance->timestamp.text, sizeof(Word), "%Y-%m-%dT%H:%M:%SZ", &universal) ||

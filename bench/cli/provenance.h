@@ -2,6 +2,7 @@
 #ifndef CLI_PROVENANCE_H
 #define CLI_PROVENANCE_H
 
+#include "cli/options.h"
 #include "core/text.h"
 #include "results/row.h"
 
@@ -14,7 +15,7 @@ typedef struct {
 } Provenance;
 
 // Free it after a failure too.
-bool provenance_take(char *const *arguments, Provenance *provenance, Error *error);
+bool provenance_take(const Options *options, Provenance *provenance, Error *error);
 void provenance_free(Provenance *provenance);
 
 // Makes this a later part of an earlier run. The host and the system stay ours.

@@ -37,15 +37,21 @@ static void fail_with(Run *run, const Error *error) {
     output_fail(run->output, error);
 }
 
-static void judge(Run *run, const Row *row) {
+static Error describe(const Row *row) {
     const Error *outcome = &row->result.outcome;
     const Shape *shape = &row->subject.problem.shape;
     Error error;
+    error_set(&error, outcome->status, "%s %s %s %s %s: %s: %s", row->device_id, row->impl,
+              workload_names[shape->workload], shape_text(shape).text,
+              precisions[row->precision].name, status_names[outcome->status], outcome->message);
+    return error;
+}
+
+static void judge(Run *run, const Row *row) {
+    const Error *outcome = &row->result.outcome;
     run->measured |= outcome->status == STATUS_OK || outcome->status == STATUS_OVERFLOW;
     if (status_is_failure(outcome->status)) {
-        error_set(&error, outcome->status, "%s %s %s %s %s: %s: %s", row->device_id, row->impl,
-                  workload_names[shape->workload], shape_text(shape).text,
-                  precisions[row->precision].name, status_names[outcome->status], outcome->message);
+        const Error error = describe(row);
         fail_with(run, &error);
     }
 }
@@ -70,11 +76,20 @@ static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
         return false;
     }
     for (size_t i = 0; i < run->output->rows.count; i++) {
-        judge(run, &run->output->rows.rows[i]);
+        const Row *row = &run->output->rows.rows[i];
+        if (earlier_is_retried(row)) {
+            say("Measuring again: %s", describe(row).message);
+        } else {
+            judge(run, row);
+        }
     }
     progress_start(&run->progress, plan, inventory, earlier);
     const bool finished = supervisor_run(plan, inventory, &patience, &observer);
     progress_erase(&run->progress);
+    // A row that was not reached, as when its device was held, has still failed.
+    for (size_t i = 0; i < run->output->rows.count; i++) {
+        run->output->failed |= status_is_failure(run->output->rows.rows[i].result.outcome.status);
+    }
     return finished;
 }
 

@@ -1,5 +1,6 @@
 #include "core/case.h"
 
+#include "core/home.h"
 #include "core/text.h"
 
 #include <string.h>
@@ -64,7 +65,7 @@ int operands_compare(const char *a, const char *b) {
 
 int case_compare(const Case *a, const Case *b) {
     int order = problem_compare(&a->problem, &b->problem);
-    order = order != 0 ? order : strcmp(a->label, b->label);
+    order = order != 0 ? order : home_compare(a->label, b->label);
     order = order != 0 ? order : operands_compare(a->operands, b->operands);
     return order != 0 ? order : operands_compare(a->network, b->network);
 }

@@ -2,7 +2,9 @@
 
 #include "core/text.h"
 
+#include <errno.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,7 +25,17 @@ bool status_is_failure(Status status) {
            status == STATUS_TIMEOUT;
 }
 
+static atomic_bool has_run_short;
+
+bool error_host_ran_short(void) {
+    return has_run_short;
+}
+
 void error_set(Error *error, Status status, const char *format, ...) {
+    if (status == STATUS_OUT_OF_MEMORY || errno == ENOMEM || errno == ENOSPC || errno == EDQUOT ||
+        errno == EFBIG) {
+        has_run_short = true;
+    }
     char message[2 * sizeof error->message];
     va_list arguments;
     va_start(arguments, format);
@@ -38,7 +50,8 @@ void error_set(Error *error, Status status, const char *format, ...) {
 void *allocate(size_t count, size_t size, Error *error) {
     void *memory = calloc(max_size(count, 1), size);
     if (!memory) {
-        error_set(error, STATUS_OUT_OF_MEMORY, "the host refused %zu x %zu bytes", count, size);
+        error_set(error, STATUS_OUT_OF_MEMORY,
+                  "there is not enough memory: the host refused %zu x %zu bytes", count, size);
     }
     return memory;
 }
@@ -52,7 +65,8 @@ void *grow(void *items, size_t count, size_t size, Error *error) {
     const bool too_many = __builtin_mul_overflow(max_size(2 * count, 1), size, &bytes);
     void *larger = too_many ? NULL : realloc(items, bytes);
     if (!larger) {
-        error_set(error, STATUS_OUT_OF_MEMORY, "the host refused %zu x %zu bytes", 2 * count, size);
+        error_set(error, STATUS_OUT_OF_MEMORY,
+                  "there is not enough memory: the host refused %zu x %zu bytes", 2 * count, size);
     }
     return larger;
 }

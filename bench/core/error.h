@@ -32,6 +32,10 @@ typedef struct {
 // The message may quote error->message, to put context around it.
 void error_set(Error *error, Status status, const char *format, ...) PRINTF_LIKE(3);
 
+// Whether any error of this process came from a lack of memory or disk space. Callers put their own
+// words and status around an error, so the last one cannot tell.
+bool error_host_ran_short(void);
+
 // Macros, so that the compiler and the analyser can see that they yield false.
 #define fail_as(error, status, ...) (error_set((error), (status), __VA_ARGS__), false)
 #define fail(error, ...) fail_as((error), STATUS_ERROR, __VA_ARGS__)

@@ -85,6 +85,7 @@ const Column columns[] = {
     {"min_time_s", &kind_measure, AT(result.min_time_s)},
     {"max_time_s", &kind_measure, AT(result.max_time_s)},
     {"core_latency_s", &kind_measure, AT(result.core_latency_s)},
+    {"signal", &kind_whole, AT(result.signal)},
 };
 
 const size_t column_count = COUNT_OF(columns);

@@ -1,5 +1,6 @@
 #include "results/csv_line.h"
 
+#include "core/home.h"
 #include "results/columns.h"
 
 #include <csv.h>
@@ -41,14 +42,47 @@ bool csv_cell_print(FILE *stream, const char *text) {
     return printed;
 }
 
-bool csv_line_print(FILE *stream, const char *const *names, const Row *row) {
-    for (size_t i = 0; names ? names[i] != NULL : i < column_count; i++) {
+bool csv_path_cell_print(FILE *stream, const char *text) {
+    if (!strchr(text, '/')) {
+        return csv_cell_print(stream, text);
+    }
+    char *brief = strdup(text);
+    if (!brief) {
+        return false;
+    }
+    home_abbreviate(brief);
+    const bool printed = csv_cell_print(stream, brief);
+    free(brief);
+    return printed;
+}
+
+static bool print_line(FILE *stream, const char *const *names, size_t count, const Row *row) {
+    for (size_t i = 0; names ? names[i] != NULL : i < count; i++) {
         const Column *column = names ? column_named(names[i]) : &columns[i];
         Cell cell;
-        if ((i > 0 && fputc(',', stream) == EOF) ||
-            !csv_cell_print(stream, row ? column->kind->print(column, row, &cell) : column->name)) {
+        const char *text = row ? column->kind->print(column, row, &cell) : column->name;
+        if ((i > 0 && fputc(',', stream) == EOF) || !csv_path_cell_print(stream, text)) {
             return false;
         }
     }
     return fputc('\n', stream) != EOF;
+}
+
+bool csv_line_print(FILE *stream, const char *const *names, const Row *row) {
+    return print_line(stream, names, column_count, row);
+}
+
+bool csv_line_print_first(FILE *stream, size_t count, const Row *row) {
+    return print_line(stream, NULL, count, row);
+}
+
+size_t csv_line_length(const char *text) {
+    bool quoted = false;
+    for (size_t i = 0; text[i]; i++) {
+        quoted ^= text[i] == '"';
+        if (text[i] == '\n' && !quoted) {
+            return i + 1;
+        }
+    }
+    return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "core/whole_file.h"
+#include "results/accuracy_facts.h"
 #include "results/csv_line.h"
 
 #include <errno.h>
@@ -14,12 +15,21 @@
 const char *const fact_column_names[FACT_COLUMN_COUNT] = {
     "schema", "record", "topic", "subject", "item", "fact", "value", "text", "run_id"};
 
+static bool print_cell(FILE *stream, const char *const cells[FACT_COLUMN_COUNT],
+                       FactColumn column) {
+    if (column == FACT_COLUMN_VALUE) {
+        return fputs(cells[column], stream) != EOF; // a negative number is no formula
+    }
+    // A keep list needs a node's own name, even if that looks like a path.
+    const bool names_node = column == FACT_COLUMN_TEXT &&
+                            text_is_among(cells[FACT_COLUMN_FACT], RANGE_KEEP " " RANGE_OUTPUT);
+    return (names_node ? csv_cell_print : csv_path_cell_print)(stream, cells[column]);
+}
+
 static bool print_line(FILE *stream, const char *const cells[FACT_COLUMN_COUNT]) {
     bool ok = true;
-    for (size_t i = 0; ok && i < FACT_COLUMN_COUNT; i++) {
-        // A negative number is no formula.
-        ok = (i == FACT_COLUMN_VALUE ? fputs(cells[i], stream) != EOF
-                                     : csv_cell_print(stream, cells[i])) &&
+    for (FactColumn i = 0; ok && i < FACT_COLUMN_COUNT; i++) {
+        ok = print_cell(stream, cells, i) &&
              fputc(i + 1 < FACT_COLUMN_COUNT ? ',' : '\n', stream) != EOF;
     }
     return ok;

@@ -1,4 +1,4 @@
-// Reads back a results file that this version was writing when it was stopped. Text comes back
+// Reads back a results file that a run was writing when it was stopped. Text comes back
 // byte for byte, as keys need, where the reader of users' files would tidy it.
 #ifndef RESULTS_RECOVERY_H
 #define RESULTS_RECOVERY_H

@@ -19,6 +19,7 @@ typedef struct {
     int descriptor;
     off_t length;
     size_t rows;
+    size_t width; // its columns, which are fewer if an earlier version began it
 } ResultsFile;
 
 // Names the file, and touches nothing. Returns whether something has that name already.
@@ -31,6 +32,10 @@ bool results_file_reopen(ResultsFile *file, const char *run_id, RowList *rows, c
 
 // It never replaces a file.
 bool results_file_add(ResultsFile *file, const Row *row, Error *error);
+
+// Puts the row in the place of the file's row `index`, from 0. However the program ends, the file
+// has one of the two.
+bool results_file_replace(ResultsFile *file, size_t index, const Row *row, Error *error);
 
 // A file with no rows is removed, so that it does not stand in the way of the next attempt.
 bool results_file_close(ResultsFile *file, Error *error);

@@ -59,6 +59,7 @@ typedef struct {
 // What a worker finds out. It holds no pointer, so it can be sent as it is.
 typedef struct {
     Error outcome; // the status, and the reason unless that is ok
+    double signal; // that ended a crashed worker; 0 where it exited
     Arithmetic arithmetic;
     char algorithm[128];
     Timing timing;

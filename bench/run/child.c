@@ -127,6 +127,7 @@ static bool explain_death(Child *child, Error *error) {
     if (end.si_code == CLD_KILLED && was_told_to_end && interrupt_await(OUR_SIGNAL_WAIT_S)) {
         return fail(error, "interrupted");
     }
+    child->signal = end.si_code == CLD_EXITED ? 0 : end.si_status;
     if (end.si_code == CLD_EXITED) {
         return fail_as(error, STATUS_CRASHED, "the worker exited with status %d while %s",
                        end.si_status, step);

@@ -1,6 +1,7 @@
 #include "run/earlier.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,8 +11,15 @@ static int compare_cases(const Row *a, const Row *b) {
     return first_order(orders, COUNT_OF(orders));
 }
 
-static int by_case(const void *a, const void *b) {
-    return compare_cases(*(const Row *const *)a, *(const Row *const *)b);
+static int compare_keys(const Row *a, const Row *b) {
+    const int orders[] = {compare_cases(a, b), strcmp(a->device_id, b->device_id),
+                          strcmp(a->device, b->device), strcmp(a->impl, b->impl),
+                          order_of(a->precision, b->precision)};
+    return first_order(orders, COUNT_OF(orders));
+}
+
+static int by_key(const void *a, const void *b) {
+    return compare_keys(*(const Row *const *)a, *(const Row *const *)b);
 }
 
 bool earlier_index(Earlier *earlier, const RowList *rows, const char *host, Error *error) {
@@ -22,7 +30,7 @@ bool earlier_index(Earlier *earlier, const RowList *rows, const char *host, Erro
     for (; earlier->count < rows->count; earlier->count++) {
         earlier->rows[earlier->count] = &rows->rows[earlier->count];
     }
-    qsort(earlier->rows, earlier->count, sizeof(Row *), by_case);
+    qsort(earlier->rows, earlier->count, sizeof(Row *), by_key);
     return true;
 }
 
@@ -51,17 +59,22 @@ static Span rows_of_case(const Earlier *earlier, const Row *key) {
     return span;
 }
 
-static PrecisionSet precisions_done(const Earlier *earlier, const Row *key) {
-    const Span span = rows_of_case(earlier, key);
-    PrecisionSet done = 0;
-    for (size_t i = span.first; i < span.end; i++) {
-        const Row *row = earlier->rows[i];
-        if (strcmp(row->device_id, key->device_id) == 0 && strcmp(row->device, key->device) == 0 &&
-            strcmp(row->impl, key->impl) == 0) {
-            done |= 1U << row->precision;
-        }
-    }
-    return done;
+// Version 0.2.0 did not record the signal.
+bool earlier_is_retried(const Row *row) {
+    const Status status = row->result.outcome.status;
+    const double signal = row->result.signal;
+    const bool was_killed = isnan(signal) || signal == SIGKILL || signal == SIGTERM ||
+                            signal == SIGINT || signal == SIGHUP;
+    return row->source == SOURCE_MEASURED &&
+           (status == STATUS_TIMEOUT || status == STATUS_OUT_OF_MEMORY ||
+            (status == STATUS_CRASHED && was_killed));
+}
+
+const Row *earlier_find(const Earlier *earlier, const Row *key) {
+    const Row **found = earlier->count > 0
+                            ? bsearch(&key, earlier->rows, earlier->count, sizeof(Row *), by_key)
+                            : NULL;
+    return found ? *found : NULL;
 }
 
 PrecisionSet earlier_left(const Earlier *earlier, const Found *device, const Offer *offer,
@@ -69,13 +82,20 @@ PrecisionSet earlier_left(const Earlier *earlier, const Found *device, const Off
     if (!earlier || earlier->count == 0) {
         return entry->method.precisions;
     }
-    const Row key = {.source = SOURCE_MEASURED,
-                     .device_id = device->id,
-                     .device = device->assignment.device.name,
-                     .impl = offer->name,
-                     .subject = entry->subject,
-                     .cache = entry->method.cache};
-    return entry->method.precisions & ~precisions_done(earlier, &key);
+    Row key = {.source = SOURCE_MEASURED,
+               .device_id = device->id,
+               .device = device->assignment.device.name,
+               .impl = offer->name,
+               .subject = entry->subject,
+               .cache = entry->method.cache};
+    PrecisionSet left = entry->method.precisions;
+    for (key.precision = 0; key.precision < PRECISION_COUNT; key.precision++) {
+        const Row *row = earlier_find(earlier, &key);
+        if (row && !earlier_is_retried(row)) {
+            left &= ~(1U << key.precision);
+        }
+    }
+    return left;
 }
 
 PrecisionSet earlier_ceilings(const Earlier *earlier, const Found *device, Ceilings *ceilings) {
@@ -97,10 +117,6 @@ size_t earlier_count_modelled(const Earlier *earlier, const Entry *entry) {
         .source = SOURCE_MODELLED, .subject = entry->subject, .cache = entry->method.cache};
     const Span span = rows_of_case(earlier, &key);
     return span.end - span.first;
-}
-
-bool earlier_has(const Earlier *earlier, const Row *row) {
-    return precision_in(precisions_done(earlier, row), row->precision);
 }
 
 static bool fits_device(const Row *row, const Found *device, Error *error) {

@@ -7,7 +7,7 @@
 
 // All zeros has no rows.
 typedef struct {
-    const Row **rows; // ordered by case
+    const Row **rows; // ordered by case, device, implementation and precision
     size_t count;
     const char *host; // that the run goes on with
 } Earlier;
@@ -23,7 +23,11 @@ PrecisionSet earlier_left(const Earlier *earlier, const Found *device, const Off
 PrecisionSet earlier_ceilings(const Earlier *earlier, const Found *device, Ceilings *ceilings);
 
 size_t earlier_count_modelled(const Earlier *earlier, const Entry *entry);
-bool earlier_has(const Earlier *earlier, const Row *row);
+const Row *earlier_find(const Earlier *earlier, const Row *key); // NULL where it has none
+
+// Whether the row's outcome may be the machine's doing, and is measured again. What a kernel did
+// itself stands, or a fault that comes and goes would pass in the end.
+bool earlier_is_retried(const Row *row);
 
 // Fails where a row was measured on something that is not here, for the rest of the run would have
 // other keys. The status is STATUS_UNSUPPORTED if nothing at all has taken its place.

@@ -43,12 +43,15 @@ static void keep_result(void *context, const Reply *reply) {
 }
 
 // The precision that was at work takes the blame; failing that, the next in line.
-static void blame(Gathering *gathering, Precision suspect, const Error *error) {
+static void blame(Gathering *gathering, const Child *child, const Error *error) {
+    Precision suspect = child->phase.precision;
     if (!precision_in(gathering->missing, suspect)) {
         suspect = (Precision)__builtin_ctz(gathering->missing);
     }
     gathering->results[suspect] = result_empty();
     gathering->results[suspect].outcome = *error;
+    gathering->results[suspect].signal =
+        error->status == STATUS_CRASHED ? (double)child->signal : NAN;
     gathering->missing &= ~(1U << suspect);
 }
 
@@ -70,7 +73,7 @@ static void gather(Shift *shift, const Task *task, Gathering *gathering) {
         if (gathering->failed) {
             child_stop(&shift->child);
         } else if (!answered && gathering->missing && !interrupt_signal()) {
-            blame(gathering, shift->child.phase.precision, &error);
+            blame(gathering, &shift->child, &error);
         }
     }
 }

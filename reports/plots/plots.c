@@ -5,6 +5,7 @@
 #include "reports/folder/entry.h"
 #include "reports/plots/chart.h"
 #include "reports/plots/gnuplot.h"
+#include "reports/publish/publish.h"
 #include "reports/unicode.h"
 
 #include <errno.h>
@@ -123,7 +124,7 @@ static void settle_figures(Document *document, const Path *folder, Error *troubl
             block->text = pool_text(document->pool,
                                     "Plots are missing because %s. To draw them, run \"gnuplot "
                                     "*.gp\" in the folder plots.",
-                                    trouble->message);
+                                    publish_message(document->pool, trouble->message));
         }
         previous = block;
     }

@@ -386,11 +386,11 @@ class Fleets(NightsTest):
         self.assertEqual(self.headings(), [])
         report = (self.folder / "out/report.md").read_text(encoding="utf-8")
         self.assertIn("This merges 4 runs", report)
-        self.assertRegex(report, r"\| host +\| d +\|")
+        self.assertRegex(report, r"\| host +\| host 4 +\|")
         self.assertIn("| 4 ms |", report)
         for path in self.folder.glob("night/*/results.csv"):
             path.write_text(re.sub(r"05-0(\d)T02", r"05-01T0\1", path.read_text()))
-        self.assertEqual(self.headings(), ["on a", "on b", "on c", "on d"])
+        self.assertEqual(self.headings(), [f"on host {n}" for n in range(1, 5)])
 
     def test_a_report_says_which_shards_it_lacks(self):
         for shares, lacked in [
@@ -416,7 +416,9 @@ class Fleets(NightsTest):
             (rows()[2:], {"command": "fp16bench --suite t"}),
         ]:
             with self.subTest(changes):
-                self.assertEqual(self.devices(rows()[:1], second, **changes), ["on a", "on b"])
+                self.assertEqual(
+                    self.devices(rows()[:1], second, **changes), ["on host 1", "on host 2"]
+                )
 
 
 class Like(ProgramTest):

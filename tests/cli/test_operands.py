@@ -110,7 +110,7 @@ class Lists(OperandTest):
         self.write(name, matrix(noise(2, 2)))
         env = {"HOME": str(self.folder)}
         (case,) = self.cases("--gemm", f"data/a.npy,~/{name}", env=env)
-        self.assertIn(f",{self.folder}/gr??e.npy#", case["operands"])
+        self.assertIn(",~/gr??e.npy#", case["operands"])
 
     def test_a_run_like_an_earlier_one(self):
         first = self.measure(*CPU, "--suite", "data/my.ini", "--precision", "fp16-acc32")

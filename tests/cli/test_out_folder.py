@@ -1,10 +1,13 @@
 """--out: we replace or remove only what we wrote."""
 
 import os
+import resource
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
+from arrays import npy
 from resuming import BackgroundTest
 from support import BRIEF, CPU, PROGRAM, ROOT
 
@@ -144,6 +147,30 @@ class Ours(FolderTest):
         self.redraw()
         visible = {name for name in snapshot(self.out) if not name.endswith("-fp16bench.files")}
         self.assertEqual(visible, set(whole))
+
+
+class NoRoom(FolderTest):
+    def assert_fails(self, limit, size, *command, cause):
+        done = self.call(
+            *command, code=1, preexec_fn=lambda: resource.setrlimit(limit, (size, size))
+        )
+        self.assertIn(cause, done.stderr)
+        self.assertNotIn("gnuplot", done.stderr)
+
+    def test_a_full_disk_is_no_bad_input(self):
+        self.call(*PREDICT, "--no-report", "--out", "a")
+        self.write("a.npy", npy((64, 64), [1] * 4096))
+        for command in (("report", "a"), (*PREDICT, "--qr", "a.npy")):
+            self.assert_fails(resource.RLIMIT_FSIZE, 8192, *command, cause="File too large")
+
+    def test_nor_is_a_lack_of_memory(self):
+        if b"__asan_init" in Path(PROGRAM).read_bytes():
+            self.skipTest("the sanitizer needs more memory than the limit")
+        self.call(*PREDICT, "--no-report", "--out", "a")
+        header, rows = (self.folder / "a/predicted.csv").read_text().split("\n", 1)
+        self.write("big.csv", f"{header}\n{rows * 10000}")
+        for command in (("report", "big.csv"), ("compare", "big.csv", "a"), ("--like", "big.csv")):
+            self.assert_fails(resource.RLIMIT_DATA, 16 << 20, *command, cause="memory")
 
 
 class Released(FolderTest):

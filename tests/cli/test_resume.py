@@ -220,6 +220,39 @@ class Failures(BackgroundTest):
         self.call(*self.RUN, *self.CASES)
         self.assertEqual(self.statuses(), ["ok", "ok"])
 
+    def test_a_worker_that_was_killed_is_measured_again(self):
+        run = (*self.RUN, *self.CASES, "--gemm=10x10x10")
+        hang = {"FAULT": "hang-timing", "FAULT_SHAPE": "9x9x9"}
+        process = self.start(FAULTY, *run, env=hang)
+        self.read_until(process, "[2/3]")
+        worker = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+        os.kill(int(worker), signal.SIGKILL)
+        self.assertEqual(process.wait(), 1)
+        rows = self.rows_in(self.folder / "o")
+        self.assertEqual((rows[1]["status"], rows[1]["signal"]), ("crashed", "9"))
+
+        process = self.start(FAULTY, *run, env=hang)
+        self.read_until(process, "] cpu:0 faulty gemm 9x9x9")
+        process.kill()
+        process.wait()
+        self.assertEqual(self.rows_in(self.folder / "o"), rows)
+
+        self.assertIn("Measuring again", self.call(*run).stderr)
+        self.assertEqual(self.statuses(), ["ok"] * 3)
+        self.assertEqual(self.rows_in(self.folder / "o")[::2], rows[::2])
+
+    def test_only_what_the_machine_may_have_caused_is_measured_again(self):
+        self.call(
+            *self.RUN, *self.CASES, code=1, env={"FAULT": "crash-timing", "FAULT_SHAPE": "8x8x8"}
+        )
+        results = self.folder / "o/results.csv"
+        crashed = results.read_text()
+        for status in ("crashed", "error", "timeout", "out_of_memory"):
+            retried = status in ("timeout", "out_of_memory")
+            results.write_text(crashed.replace(",crashed,", f",{status},"))
+            self.call(*self.RUN, *self.CASES, code=0 if retried else 1)
+            self.assertEqual(self.statuses(), ["ok" if retried else status, "ok"])
+
     def test_a_report_that_hangs_does_not_hold_up_a_signal(self):
         self.write("gnuplot", "#!/bin/sh\nexec /bin/sleep 5\n").chmod(0o700)
         arguments = [word for word in self.RUN if word != "--no-report"]

@@ -86,7 +86,7 @@ static void users_text_stays_text(void **state) {
     for (Row *row = rows; row < rows + 2; row++) {
         row->subject.label = label;
         row->device = "<img src=x>\"\nprint 1/0 #\xff";
-        row->command = "fp16bench --out '</code>'";
+        row->command = "fp16bench --dim '</code>'";
     }
     assert_string_equal(fixture_report(fixture).message, "");
     const char *html = fixture_file(fixture, "report.html");

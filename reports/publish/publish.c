@@ -1,0 +1,237 @@
+#include "reports/publish/publish.h"
+
+#include "core/home.h"
+#include "core/text.h"
+#include "reports/publish/names.h"
+#include "reports/publish/paths.h"
+#include "results/accuracy_facts.h"
+#include "results/command_words.h"
+#include "results/network_facts.h"
+#include "results/operand_facts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// What a text is, and so how it is made public.
+typedef enum {
+    FIELD_FILES, // names with hashes
+    FIELD_COMMAND,
+    FIELD_MESSAGE,
+    FIELD_FINDING, // a message that may name nodes
+    FIELD_LABEL,
+    FIELD_NODE,
+    FIELD_COUNT
+} Field;
+
+// It goes over all texts twice: to learn the names and the folders, and then to take them out.
+typedef struct {
+    Pool *pool;
+    bool is_learning;
+    PrivateNames names;
+    TextMap folders;
+    TextMap seen[FIELD_COUNT], done[FIELD_COUNT];
+    TextMap labels; // that are taken
+} Publisher;
+
+static char *duplicate(Pool *pool, const char *text) {
+    char *copy = pool_take(pool, strlen(text) + 1, 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
+static void print_argument(FILE *stream, Publisher *publisher, const Argument *argument) {
+    const char *option = argument->option;
+    const char *value = paths_in_value(&publisher->folders, option, argument->value);
+    if (strchr(value, '.') || text_is_among(option, "suite shapes like model sample qr")) {
+        value = private_names_replace(&publisher->names, value);
+    }
+    fputs(ftell(stream) > 0 ? " " : "", stream);
+    if (*option) {
+        fprintf(stream, "--%s%s", option, argument->has_equals ? "=" : *value ? " " : "");
+    }
+    if (*value) {
+        (void)command_word_print(stream, value); // the stream keeps a failure
+    }
+}
+
+static const char *public_command(Publisher *publisher, const char *command) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    for (Argument argument; stream && command_next(&command, &argument);) {
+        if (strcmp(argument.option, "out") != 0) {
+            print_argument(stream, publisher, &argument);
+        }
+    }
+    const bool printed = stream && !ferror(stream);
+    const bool made = stream && fclose(stream) == 0 && printed;
+    if (!made) {
+        error_set(&publisher->pool->failure, STATUS_OUT_OF_MEMORY, "there is not enough memory");
+    }
+    const char *kept = made ? pool_text(publisher->pool, "%s", text) : "";
+    free(text);
+    return kept;
+}
+
+// Labels tell cases apart, so two must not become one.
+static const char *distinct_label(Publisher *publisher, const char *label) {
+    const char *distinct = label;
+    for (size_t number = 2;
+         *distinct && text_map_get(&publisher->labels, distinct, strlen(distinct)); number++) {
+        distinct = pool_text(publisher->pool, "%s (%zu)", label, number);
+    }
+    text_map_put(&publisher->labels, distinct, strlen(distinct), "");
+    return distinct;
+}
+
+static const char *convert(Publisher *publisher, const char *text, Field field) {
+    const PrivateNames *names = &publisher->names;
+    TextMap *folders = &publisher->folders;
+    if (field == FIELD_COMMAND) {
+        return public_command(publisher, text);
+    }
+    if (field == FIELD_FILES) {
+        return private_names_replace(names, paths_in_hashed_names(folders, text));
+    }
+    if (field == FIELD_MESSAGE || field == FIELD_FINDING) {
+        const TextKind kind = field == FIELD_MESSAGE ? TEXT_MESSAGE : TEXT_LABEL;
+        return private_names_replace(names, paths_in_text(folders, text, kind));
+    }
+    // A node keeps the name that it has in its network, or nobody could find it there.
+    const char *label =
+        field == FIELD_NODE
+            ? paths_in_text(folders, text, TEXT_NODE)
+            : private_names_replace(names, paths_in_text(folders, text, TEXT_LABEL));
+    return label == text ? text : distinct_label(publisher, label);
+}
+
+static void learn(Publisher *publisher, const char *text, Field field) {
+    private_names_learn(&publisher->names, text);
+    if (field == FIELD_FILES || field == FIELD_COMMAND) {
+        (void)convert(publisher, text, field);
+    } else if (field == FIELD_LABEL || field == FIELD_NODE) {
+        text_map_put(&publisher->labels, text, strlen(text), "");
+    }
+}
+
+// Most texts recur, and are worked on once. While it learns, the text comes back as it is.
+static const char *visit(Publisher *publisher, const char *text, Field field) {
+    TextMap *map = publisher->is_learning ? &publisher->seen[field] : &publisher->done[field];
+    const char *known = text_map_get(map, text, strlen(text));
+    if (known) {
+        return known;
+    }
+    const char *original = duplicate(publisher->pool, text);
+    char *brief = duplicate(publisher->pool, text);
+    if (!original || !brief) {
+        return "";
+    }
+    home_abbreviate(brief);
+    const char *result = original;
+    if (publisher->is_learning) {
+        learn(publisher, brief, field);
+    } else {
+        result = text_map_get(map, brief, strlen(brief));
+        result = result ? result : convert(publisher, brief, field);
+        text_map_put(map, brief, strlen(brief), result);
+    }
+    text_map_put(map, original, strlen(original), result);
+    return result;
+}
+
+static void visit_row(Publisher *publisher, Row *row) {
+    Case *subject = &row->subject;
+    Result *result = &row->result;
+    const char **const messages[] = {&row->system, &row->driver, &row->library, &row->device_notes};
+    for (size_t i = 0; i < COUNT_OF(messages); i++) {
+        *messages[i] = visit(publisher, *messages[i], FIELD_MESSAGE);
+    }
+    text_copy(result->outcome.message, sizeof result->outcome.message,
+              visit(publisher, result->outcome.message, FIELD_MESSAGE));
+    text_copy(result->algorithm, sizeof result->algorithm,
+              visit(publisher, result->algorithm, FIELD_MESSAGE));
+    subject->label = visit(publisher, subject->label, *subject->network ? FIELD_NODE : FIELD_LABEL);
+    subject->operands = visit(publisher, subject->operands, FIELD_FILES);
+    subject->network = visit(publisher, subject->network, FIELD_FILES);
+    row->command = visit(publisher, row->command, FIELD_COMMAND);
+}
+
+// Other texts are our own words, or the names of nodes, which a keep list needs as they are.
+static const char *visit_fact(Publisher *publisher, const Fact *fact) {
+    static const char files[] = OPERAND_OPERANDS " " ACCURACY_SAMPLE;
+    static const char sentences[] = ACCURACY_NOT_RUN " " ACCURACY_NOT_EMULATED " " ACCURACY_RUNTIME
+                                                     " " EMULATION_FAILURE " " LAYER_REASON;
+    if (text_is_among(fact->name, files)) {
+        return visit(publisher, fact->text, FIELD_FILES);
+    }
+    return text_is_among(fact->name, sentences) ? visit(publisher, fact->text, FIELD_FINDING)
+                                                : fact->text;
+}
+
+static void visit_record(Publisher *publisher, Record *record) {
+    record->subject = (char *)visit(publisher, record->subject, FIELD_FILES);
+    if (strcmp(record->topic, TOPIC_OPERAND) != 0) { // whose item is only a key
+        record->item = (char *)visit(publisher, record->item, FIELD_NODE);
+    }
+    for (Fact *fact = record->facts; fact < record->facts + record->count; fact++) {
+        fact->text = (char *)visit_fact(publisher, fact);
+    }
+}
+
+static void *copy_of(Pool *pool, const void *items, size_t count, size_t size) {
+    void *copy = pool_take(pool, count + 1, size);
+    return copy && count > 0 ? memcpy(copy, items, count * size) : copy;
+}
+
+static FactList *copy_facts(Pool *pool, const FactList *facts) {
+    FactList *copy = copy_of(pool, facts, facts ? 1 : 0, sizeof *copy);
+    if (!copy) {
+        return NULL;
+    }
+    copy->records = copy_of(pool, copy->records, copy->count, sizeof(Record));
+    for (size_t i = 0; copy->records && i < copy->count; i++) {
+        Record *record = &copy->records[i];
+        record->facts = copy_of(pool, record->facts, record->count, sizeof(Fact));
+    }
+    return copy;
+}
+
+static void visit_all(Publisher *publisher, Row *rows, size_t count, Preface *preface) {
+    for (size_t i = 0; i < count; i++) {
+        visit_row(publisher, &rows[i]);
+    }
+    for (size_t i = 0; i < preface->facts->count; i++) {
+        visit_record(publisher, &preface->facts->records[i]);
+    }
+    preface->notice = visit(publisher, preface->notice ? preface->notice : "", FIELD_MESSAGE);
+    preface->filtered = visit(publisher, preface->filtered ? preface->filtered : "", FIELD_MESSAGE);
+}
+
+const Row *publish_report(Pool *pool, const Row *rows, size_t count, Preface *preface) {
+    Row *copies = copy_of(pool, rows, count, sizeof *rows);
+    preface->facts = copy_facts(pool, preface->facts);
+    if (!copies || !preface->facts || pool->failure.status != STATUS_OK) {
+        return NULL;
+    }
+    const TextMap empty = {.pool = pool};
+    Publisher publisher = {pool, true, private_names_of(pool, rows, count), empty, .labels = empty};
+    for (Field field = 0; field < FIELD_COUNT; field++) {
+        publisher.seen[field] = empty;
+        publisher.done[field] = empty;
+    }
+    visit_all(&publisher, copies, count, preface);
+    publisher.is_learning = false;
+    visit_all(&publisher, copies, count, preface);
+    for (size_t i = 0; i < count; i++) {
+        copies[i].host = private_names_host(&publisher.names, rows[i].host);
+    }
+    return pool->failure.status == STATUS_OK ? copies : NULL;
+}
+
+const Row *publish_rows(Pool *pool, const Row *rows, size_t count) {
+    return publish_report(pool, rows, count, &(Preface){0});
+}
+
+const char *publish_message(Pool *pool, const char *message) {
+    Preface preface = {.notice = message};
+    return publish_report(pool, NULL, 0, &preface) ? preface.notice : "";
+}

@@ -1,0 +1,19 @@
+// Results as strangers may see them: hosts are numbered, and no text names a user or a folder.
+// Rows that were different cases, devices or hosts stay so.
+#ifndef REPORTS_PUBLISH_PUBLISH_H
+#define REPORTS_PUBLISH_PUBLISH_H
+
+#include "reports/pool.h"
+#include "reports/report.h"
+
+// Copies, in the same order. They live in the pool and borrow from the originals. NULL where memory
+// ran out.
+const Row *publish_rows(Pool *pool, const Row *rows, size_t count);
+
+// The same, and the preface is replaced by such a copy too.
+const Row *publish_report(Pool *pool, const Row *rows, size_t count, Preface *preface);
+
+// A message that has nothing to do with rows.
+const char *publish_message(Pool *pool, const char *message);
+
+#endif

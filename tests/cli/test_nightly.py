@@ -4,6 +4,7 @@ import csv
 import os
 import re
 import shutil
+import socket
 import subprocess
 
 from onnx_writer import model, node, tensor, value
@@ -410,3 +411,13 @@ class ForeignFiles(NightlyTest):
         left = {path.name: text for path, text in contents(self.folder / "site").items() if text}
         self.assertIn(b"Failed", left.pop("summary.md"))
         self.assertEqual(left, {"mine.svg": b"mine", "report.md": b"mine"})
+
+    def test_no_csv_or_folder_is_published_and_reports_name_no_host(self):
+        self.seed()
+        for path in self.store.glob("baseline/**/results.csv"):
+            path.write_text(path.read_text().replace(f",{socket.gethostname()},", ",private-host,"))
+        self.night("2")
+        for path, text in contents(self.folder / "published").items():
+            self.assertNotIn(path.name, ("results.csv", "fp16bench.plan"))
+            self.assertNotIn(bytes(self.folder), text, path)
+        self.assertNotIn("private-host", self.published("2", "trend/report.html"))

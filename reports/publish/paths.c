@@ -221,3 +221,17 @@ const char *paths_in_text(const TextMap *folders, const char *text, TextKind kin
     }
     return rest == text ? text : pool_text(folders->pool, "%s%s", done, rest);
 }
+
+// Nothing tells where a relative folder with spaces begins, so a label that ends in one is all
+// path.
+const char *paths_in_label(const TextMap *folders, const char *label) {
+    const Span whole = {label, label + strlen(label)};
+    const char *base = base_name(whole);
+    const char *word = label + strcspn(label, "/\\");
+    while (word > label && word[-1] != ' ') {
+        word--;
+    }
+    const bool is_path = base > label && !strchr(base, ' ') && names_a_file(whole) &&
+                         !starts_path(word, TEXT_MESSAGE);
+    return is_path ? base : paths_in_text(folders, label, TEXT_LABEL);
+}

@@ -16,5 +16,6 @@ typedef enum {
 } TextKind;
 
 const char *paths_in_text(const TextMap *folders, const char *text, TextKind kind);
+const char *paths_in_label(const TextMap *folders, const char *label);
 
 #endif

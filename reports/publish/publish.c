@@ -97,10 +97,9 @@ static const char *convert(Publisher *publisher, const char *text, Field field) 
         return private_names_replace(names, paths_in_text(folders, text, kind));
     }
     // A node keeps the name that it has in its network, or nobody could find it there.
-    const char *label =
-        field == FIELD_NODE
-            ? paths_in_text(folders, text, TEXT_NODE)
-            : private_names_replace(names, paths_in_text(folders, text, TEXT_LABEL));
+    const char *label = field == FIELD_NODE
+                            ? paths_in_text(folders, text, TEXT_NODE)
+                            : private_names_replace(names, paths_in_label(folders, text));
     return label == text ? text : distinct_label(publisher, label);
 }
 

@@ -82,7 +82,7 @@ class OtherMachines(PrivacyTest):
         text = self.report(
             {"operands": f"/home/alice/c#/a.npy{HASHES[0]},hush, too/b.npy{HASHES[0]}"},
             {"operands": f"/home/carol/a.npy{HASHES[1]},b.npy{HASHES[0]}"},
-            {"label": "hush/1/w.npy"},
+            {"label": "hush runs/1/w.npy"},
             {"label": "/scratch/hush/w.npy"},
             {"label": "/encoder/layer.0/MatMul"},
         )

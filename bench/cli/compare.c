@@ -4,6 +4,7 @@
 #include "input/results_reader.h"
 #include "reports/folder/ownership.h"
 #include "reports/gate/outputs.h"
+#include "reports/publish/publish.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -144,8 +145,10 @@ static bool pass_gate(const Options *options, const Sides *sides) {
     const double threshold = options->threshold > 0 ? options->threshold : DEFAULT_THRESHOLD;
     Pool pool = {0};
     Error error;
-    const Gate gate =
-        gate_judge(&pool, sides->rows->rows, sides->old, sides->rows->count, threshold);
+    // A job's log is as public as its summary.
+    const Row *rows = publish_rows(&pool, sides->rows->rows, sides->rows->count);
+    const Gate gate = rows ? gate_judge(&pool, rows, sides->old, sides->rows->count, threshold)
+                           : (Gate){.judged = 0};
     bool ok = pool_check(&pool, &error);
     if (ok) {
         gate_write_table(stdout, &pool, &gate);

@@ -200,6 +200,11 @@ static const char *find_path(const TextMap *folders, const char *at, TextKind ki
     return is_relative || (known > 0 && !is_ratio(word)) ? word.end : NULL;
 }
 
+static bool is_closing_tag(const char *text, Span path) {
+    return path.start > text && path.start[-1] == '<' && base_name(path) == path.start + 1 &&
+           *path.end == '>';
+}
+
 const char *paths_in_text(const TextMap *folders, const char *text, TextKind kind) {
     static const char openers[] = " '\"`([<=,:;";
     const char *done = "";
@@ -207,7 +212,7 @@ const char *paths_in_text(const TextMap *folders, const char *text, TextKind kin
     for (const char *at = text; strpbrk(at, "/\\");) {
         const bool starts_word = !strchr(openers, *at) && (at == text || strchr(openers, at[-1]));
         const Span path = {at, starts_word ? find_path(folders, at, kind) : NULL};
-        if (!path.end || path.end == at) {
+        if (!path.end || path.end == at || is_closing_tag(text, path)) {
             at += starts_word && is_public(at) ? strcspn(at, "/") + 1 : 1;
             continue;
         }

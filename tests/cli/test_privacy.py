@@ -48,6 +48,17 @@ class OtherMachines(PrivacyTest):
         for words in ("on host 1", "on host 2", "Linux 6.1-host 1 x86_64", "built on host 2"):
             self.assertIn(words, text)
 
+    def test_compare(self):
+        files = f"/home/alice/hush/a.npy{HASHES[0]},b.npy{HASHES[1]}"
+        for name, host, status in (("old", "zeus", "ok"), ("new", "hera", "error")):
+            change = {"run_id": name, "host": host, "status": status, "operands": files}
+            change["reason"] = "see /home/alice/log"
+            self.save(f"{name}.csv", [{**row, **change} for row in self.rows])
+        done = self.call("compare", "old.csv", "new.csv", "--out", "o", code=1)
+        for text in (done.stdout, *(path.read_text() for path in self.folder.glob("o/*.*"))):
+            self.assertNotRegex(text, SECRETS)
+        self.assertIn('from "host 1" to "host 2"', " ".join(done.stdout.split()))
+
     def test_messages(self):
         ordinary = "1/64 of 3 GFLOP/s, fp32/fp16, I/O, /dev/nvidia0, https://example.org/a/b.txt"
         for message, public in [

@@ -1,5 +1,6 @@
 #include "run/precedents.h"
 
+#include "core/device_name.h"
 #include "core/text.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@ CaseTracks baseline_tracks(BaselineCase baseline, const char *backend, const cha
     CaseTracks tracks = {{NULL}};
     for (size_t i = 0; i < baseline.count; i++) {
         const Row *row = baseline.items[i].latest;
-        if (strcmp(row->backend, backend) == 0 && strcmp(row->device, model) == 0 &&
+        if (strcmp(row->backend, backend) == 0 && device_name_fits(model, row->device) &&
             strcmp(row->impl, implementation) == 0 &&
             (!tracks.of[row->precision] || strcmp(row->device_id, id) == 0)) {
             tracks.of[row->precision] = &baseline.items[i];

@@ -4,6 +4,7 @@
 #include "cli/like.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "input/hashed_file.h"
 #include "run/worker.h"
 
 #include <errno.h>
@@ -44,6 +45,18 @@ static bool parse(char *const *arguments, const Command **command, Options *opti
            pass_on_isa(options, error) && like_read(options, error);
 }
 
+static Exit print_digest(void) {
+    MappedFile program;
+    Error error;
+    if (!file_map("/proc/self/exe", UINT64_MAX, &program, &error)) {
+        complain(&error);
+        return EXIT_FAILED;
+    }
+    print("%s\n", hashed_name("fp16bench", program.bytes, program.size).text);
+    file_unmap(&program);
+    return EXIT_DONE;
+}
+
 static Exit perform(char *const *arguments) {
     Options options = {.arguments = arguments};
     const Command *command = NULL;
@@ -60,6 +73,8 @@ static Exit perform(char *const *arguments) {
         exit = completion_print() ? EXIT_DONE : EXIT_FAILED;
     } else if (options.version) {
         print("fp16bench %s\n", version_text());
+    } else if (options.digest) {
+        exit = print_digest();
     } else {
         exit = command->perform(&options);
     }

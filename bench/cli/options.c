@@ -111,6 +111,8 @@ const Option option_table[] = {
      ANY_COMMAND, .parse = value_switch, AT(help)},
     {NULL, "version", NULL, "print the version",
      ANY_COMMAND, .parse = value_switch, AT(version)},
+    {NULL, "digest", NULL, "print a hash of this program, which tells two builds apart",
+     ANY_COMMAND, .parse = value_switch, AT(digest)},
     {NULL, "man", NULL, "print the manual page, for `man -l -`",
      ANY_COMMAND, .parse = value_switch, AT(man)},
     {NULL, "completion", NULL, "print a script that makes bash complete commands and options",

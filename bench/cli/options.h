@@ -85,7 +85,7 @@ typedef struct {
     Shard shard;
     bool resume;
     unsigned workloads, sources; // a bit for each that a report takes; 0: all
-    bool no_report, no_predict, no_error, list, dry_run, help, version, man, completion;
+    bool no_report, no_predict, no_error, list, dry_run, help, version, digest, man, completion;
     char *const *arguments; // the whole command line, ended by NULL
 } Options;
 

@@ -304,12 +304,15 @@ class SecondCalls(NightlyTest):
         self.assertEqual(len(self.runs_of("2")), 4)
         self.assertEqual(len(self.shapes_in("baseline/2")), 2)
 
-    def test_a_night_cannot_vouch_for_itself(self):
+    def test_another_program_is_judged_by_the_night_that_began_the_baseline(self):
         self.seed()
         self.rebuild()
+        self.night("1")
+        self.assertIn("no regression", self.published("1"))
+        self.improve_errors(".first/1/*")
+        self.rebuild()
         self.night("1", code=1)
-        self.assertIn("own earlier rows", self.published("1"))
-        self.assertEqual(len(self.runs_of("1")), 2)
+        self.assertEqual(len(self.runs_of("1")), 3)
 
     def test_the_judge_may_be_a_rebuild_but_the_shards_are_of_one_program(self):
         self.seed()
@@ -420,4 +423,4 @@ class ForeignFiles(NightlyTest):
         for path, text in contents(self.folder / "published").items():
             self.assertNotIn(path.name, ("results.csv", "fp16bench.plan"))
             self.assertNotIn(bytes(self.folder), text, path)
-        self.assertNotIn("private-host", self.published("2", "trend/report.html"))
+            self.assertNotIn(b"private-host", text, path)

@@ -1,8 +1,8 @@
 #ifndef CORE_VERSION_H
 #define CORE_VERSION_H
 
-#define RELEASE "0.2.0"
-#define RELEASE_DATE "2026-12-25"
+#define RELEASE "0.3.0"
+#define RELEASE_DATE "2026-12-31"
 
 // The release, and the commit where the build knew it: "0.1.0+1a2b3c4".
 const char *version_text(void);

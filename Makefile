@@ -69,7 +69,7 @@ endif
 
 # The checks and the reference pass over every operand; -O3 vectorises them under gcc 7 too.
 $(BUILD)/obj/bench/workloads/%.o $(BUILD)/obj/bench/core/%.o: FILE_CFLAGS := -O3
-$(BUILD)/obj/kernels/emulated/%.o $(BUILD)/obj/bench/predict/emulate_%.o: FILE_CFLAGS := -O3
+$(BUILD)/obj/kernels/emulated/%.o $(BUILD)/obj/bench/emulate/%.o: FILE_CFLAGS := -O3
 
 $(BUILD)/obj/embedded_files.o: $(BUILD)/embedded_files.c
 	@mkdir -p $(@D)
@@ -91,7 +91,7 @@ $(BUILD)/commit.h: FORCE
 	@echo "#define COMMIT \"$(COMMIT)\"" > $@.new
 	@$(replace_if_changed)
 
-$(BUILD)/obj/bench/core/version.o: $(BUILD)/commit.h
+$(BUILD)/obj/bench/support/version.o: $(BUILD)/commit.h
 
 # FILES="a.c b.py" lints only those.
 lint:

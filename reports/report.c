@@ -1,8 +1,9 @@
 // The outline of the closing table and of the report.
 #include "reports/report.h"
 
+#include "reports/document/wording.h"
 #include "reports/folder/draft.h"
-#include "reports/keep_files.h"
+#include "reports/folder/keep_files.h"
 #include "reports/plots/plots.h"
 #include "reports/publish/publish.h"
 #include "reports/render/render.h"
@@ -12,7 +13,6 @@
 #include "reports/sections/operands.h"
 #include "reports/sections/sections.h"
 #include "reports/sections/trend.h"
-#include "reports/wording.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 .PHONY: install uninstall dist deb portable
 
-RELEASE := $(shell sed -n 's/^.define RELEASE "\(.*\)"/\1/p' bench/core/version.h)
+RELEASE := $(shell sed -n 's/^.define RELEASE "\(.*\)"/\1/p' bench/support/version.h)
 TARGET   = $(DESTDIR)$(PREFIX)
 SHIPPED  = README.md $(shell find docs configs/suites $(wildcard scripts/scheduled) -type f)
 

@@ -5,9 +5,9 @@
 #ifndef BACKENDS_BACKEND_H
 #define BACKENDS_BACKEND_H
 
-#include "core/crew.h"
 #include "core/matrix.h"
 #include "core/shape.h"
+#include "support/parallel_for.h"
 
 typedef struct Backend Backend;
 

@@ -1,6 +1,6 @@
 #include "backends/library.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef BACKENDS_LIBRARY_H
 #define BACKENDS_LIBRARY_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 // Tries each of `names` (ended by NULL) in the folders of FP16BENCH_LIBRARY_PATH, then by the
 // system's loader, then in the active conda environment. Fails with STATUS_UNSUPPORTED.

@@ -1,7 +1,7 @@
 #include "backends/names.h"
 
 #include "backends/registry.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <string.h>
 

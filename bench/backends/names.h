@@ -2,7 +2,7 @@
 #ifndef BACKENDS_NAMES_H
 #define BACKENDS_NAMES_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 enum {
     MOST_KNOWN = 128

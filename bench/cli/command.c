@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
-#include "core/text.h"
-#include "run/interrupt.h"
-#include "run/turn.h"
+#include "process/interrupt.h"
+#include "run/supervisor/turn.h"
+#include "support/text.h"
 
 #include <limits.h>
 #include <stdarg.h>

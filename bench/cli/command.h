@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "cli/options.h"
+#include "options/options.h"
 
 typedef enum {
     EXIT_DONE = 0,

@@ -3,8 +3,8 @@
 
 #include "backends/cpu/isa.h"
 #include "backends/names.h"
-#include "cli/option_values.h"
 #include "input/suite.h"
+#include "options/option_values.h"
 #include "predict/gpus.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
-#include "core/text.h"
-#include "core/version.h"
+#include "support/text.h"
+#include "support/version.h"
 
 #include <string.h>
 

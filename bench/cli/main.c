@@ -1,11 +1,11 @@
 #include "backends/cpu/isa.h"
+#include "cases/like.h"
 #include "cli/command.h"
 #include "cli/help.h"
-#include "cli/like.h"
-#include "core/text.h"
-#include "core/version.h"
 #include "input/hashed_file.h"
-#include "run/worker.h"
+#include "run/worker/worker.h"
+#include "support/text.h"
+#include "support/version.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "cli/missing_shards.h"
 
-#include "core/text.h"
+#include "cases/shard.h"
 #include "results/command_words.h"
-#include "run/shard.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

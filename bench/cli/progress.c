@@ -2,9 +2,9 @@
 
 #include "backends/registry.h"
 #include "cli/command.h"
-#include "core/clock.h"
 #include "core/shape_text.h"
-#include "core/text.h"
+#include "support/clock.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "run/earlier.h"
+#include "run/supervisor/earlier.h"
 
 typedef struct {
     bool terminal;

@@ -1,7 +1,7 @@
 #include "core/case.h"
 
-#include "core/home.h"
-#include "core/text.h"
+#include "support/home.h"
+#include "support/text.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "core/precision.h"
 
 #include "core/half.h"
-#include "core/text.h"
-#include "core/vectorised.h"
+#include "support/text.h"
+#include "support/vectorised.h"
 
 #include <float.h>
 #include <strings.h>

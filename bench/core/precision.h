@@ -2,7 +2,7 @@
 #ifndef CORE_PRECISION_H
 #define CORE_PRECISION_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 typedef enum {
     FORMAT_FP32,

@@ -1,7 +1,7 @@
 #include "core/random.h"
 
 #include "core/half.h"
-#include "core/vectorised.h"
+#include "support/vectorised.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef CORE_SHAPE_H
 #define CORE_SHAPE_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 typedef enum {
     WORKLOAD_GEMM,

@@ -1,6 +1,6 @@
 #include "core/shape_text.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef CORE_STORE_H
 #define CORE_STORE_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "history/steps.h"
 
-#include "core/basics.h"
+#include "support/basics.h"
 
 #include <math.h>
 

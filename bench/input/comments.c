@@ -1,6 +1,6 @@
 #include "input/comments.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "input/cut_numbers.h"
 
-#include "core/number_text.h"
+#include "support/number_text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

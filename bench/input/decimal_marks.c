@@ -1,6 +1,6 @@
 #include "input/decimal_marks.h"
 
-#include "core/number_text.h"
+#include "support/number_text.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef INPUT_DECIMAL_MARKS_H
 #define INPUT_DECIMAL_MARKS_H
 
-#include "core/text.h"
 #include "input/notes.h"
+#include "support/text.h"
 
 typedef struct {
     Word text;

@@ -1,10 +1,10 @@
 #include "input/foreign_columns.h"
 
-#include "core/number_text.h"
-#include "core/text.h"
 #include "input/gemm_layout.h"
 #include "input/shape_columns.h"
 #include "input/table_header.h"
+#include "support/number_text.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

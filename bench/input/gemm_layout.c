@@ -1,7 +1,7 @@
 #include "input/gemm_layout.h"
 
-#include "core/text.h"
 #include "input/table_header.h"
+#include "support/text.h"
 
 const char *const gemm_layout_names[LAYOUT_COUNT] = {"", "column", "row"};
 

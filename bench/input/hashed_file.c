@@ -1,6 +1,6 @@
 #include "input/hashed_file.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "input/notes.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef INPUT_NOTES_H
 #define INPUT_NOTES_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 // Start with {0}.
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef INPUT_RECORDS_H
 #define INPUT_RECORDS_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <csv.h>
 

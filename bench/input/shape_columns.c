@@ -1,8 +1,8 @@
 #include "input/shape_columns.h"
 
-#include "core/number_text.h"
-#include "core/text.h"
 #include "input/table_header.h"
+#include "support/number_text.h"
+#include "support/text.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "input/suite.h"
 
-#include "core/embedded.h"
-#include "core/text.h"
 #include "input/text_file.h"
+#include "support/embedded.h"
+#include "support/text.h"
 
 #include <ini.h>
 #include <limits.h>

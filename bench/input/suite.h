@@ -3,7 +3,7 @@
 #ifndef INPUT_SUITE_H
 #define INPUT_SUITE_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <limits.h>
 

@@ -1,10 +1,10 @@
 #include "input/table.h"
 
-#include "core/number_text.h"
-#include "core/text.h"
 #include "input/comments.h"
 #include "input/cut_numbers.h"
 #include "input/table_header.h"
+#include "support/number_text.h"
+#include "support/text.h"
 
 #include <string.h>
 #include <strings.h>

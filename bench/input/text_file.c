@@ -1,7 +1,7 @@
 #include "input/text_file.h"
 
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <iconv.h>

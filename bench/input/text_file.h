@@ -2,7 +2,7 @@
 #ifndef INPUT_TEXT_FILE_H
 #define INPUT_TEXT_FILE_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 // Takes UTF-8, UTF-16 or Windows-1252 with any line ends; "-" is standard input.
 // Gives UTF-8 with \n and no byte order mark, for free(); NULL on failure. Only memory limits its

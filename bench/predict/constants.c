@@ -1,8 +1,8 @@
 #include "predict/constants.h"
 
-#include "core/embedded.h"
-#include "core/text.h"
 #include "input/table.h"
+#include "support/embedded.h"
+#include "support/text.h"
 
 #include <string.h>
 

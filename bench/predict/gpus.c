@@ -1,11 +1,11 @@
 #include "predict/gpus.h"
 
-#include "core/embedded.h"
-#include "core/number_text.h"
-#include "core/text.h"
 #include "input/decimal_marks.h"
 #include "input/table.h"
 #include "input/text_file.h"
+#include "support/embedded.h"
+#include "support/number_text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <math.h>

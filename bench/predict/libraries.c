@@ -1,6 +1,6 @@
 #include "predict/libraries.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <string.h>
 

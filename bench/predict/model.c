@@ -1,6 +1,6 @@
 #include "predict/model.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
 #include "predict/constants.h"
 #include "predict/tiling.h"
 #include "results/row.h"
-#include "workloads/qr_driver.h"
+#include "workloads/qr/driver.h"
 
 // The card must have the precision.
 typedef struct {

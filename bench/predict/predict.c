@@ -1,8 +1,8 @@
 #include "predict/predict.h"
 
-#include "core/text.h"
-#include "predict/emulate.h"
+#include "emulate/emulate.h"
 #include "predict/trust.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "predict/trust.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <string.h>

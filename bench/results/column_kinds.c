@@ -1,8 +1,8 @@
 #include "results/column_kinds.h"
 
-#include "core/number_text.h"
 #include "core/shape_text.h"
-#include "core/text.h"
+#include "support/number_text.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "results/command_words.h"
 
-#include "core/home.h"
+#include "support/home.h"
 
 #include <ctype.h>
 #include <string.h>

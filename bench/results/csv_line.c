@@ -1,7 +1,7 @@
 #include "results/csv_line.h"
 
-#include "core/home.h"
 #include "results/columns.h"
+#include "support/home.h"
 
 #include <csv.h>
 #include <stdlib.h>

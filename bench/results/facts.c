@@ -1,6 +1,6 @@
 #include "results/facts.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

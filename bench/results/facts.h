@@ -2,7 +2,7 @@
 #ifndef RESULTS_FACTS_H
 #define RESULTS_FACTS_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 typedef struct {
     char *name;

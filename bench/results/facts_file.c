@@ -1,9 +1,9 @@
 #include "results/facts_file.h"
 
-#include "core/text.h"
-#include "core/whole_file.h"
 #include "results/accuracy_facts.h"
 #include "results/csv_line.h"
+#include "support/text.h"
+#include "support/whole_file.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,10 +1,10 @@
 #include "results/results_file.h"
 
-#include "core/text.h"
-#include "core/whole_file.h"
 #include "results/columns.h"
 #include "results/csv_line.h"
 #include "results/recovery.h"
+#include "support/text.h"
+#include "support/whole_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

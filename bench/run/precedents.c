@@ -1,7 +1,7 @@
 #include "run/precedents.h"
 
 #include "core/device_name.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <string.h>
 

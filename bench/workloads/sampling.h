@@ -3,7 +3,7 @@
 #ifndef WORKLOADS_SAMPLING_H
 #define WORKLOADS_SAMPLING_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <stdint.h>
 

@@ -31,7 +31,7 @@ typedef struct {
     int from_half, to_half;
 } CopyArguments;
 
-// QrLeaf, in workloads/qr_driver.h, says what these mean.
+// QrLeaf, in workloads/qr/driver.h, says what these mean.
 typedef struct {
     Index rows;
     Index panel_offset, panel_stride;

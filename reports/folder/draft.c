@@ -1,6 +1,6 @@
 #include "reports/folder/draft.h"
 
-#include "core/folder.h"
+#include "support/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

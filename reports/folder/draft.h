@@ -3,7 +3,7 @@
 #ifndef REPORTS_FOLDER_DRAFT_H
 #define REPORTS_FOLDER_DRAFT_H
 
-#include "reports/files.h"
+#include "reports/folder/files.h"
 #include "reports/folder/ownership.h"
 
 // Writes into `draft` what `folder` is to get.

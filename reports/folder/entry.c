@@ -1,6 +1,6 @@
 #include "reports/folder/entry.h"
 
-#include "reports/files.h"
+#include "reports/folder/files.h"
 
 #include <dirent.h>
 #include <errno.h>

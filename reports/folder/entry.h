@@ -2,7 +2,7 @@
 #ifndef REPORTS_FOLDER_ENTRY_H
 #define REPORTS_FOLDER_ENTRY_H
 
-#include "reports/pool.h"
+#include "support/arena.h"
 
 #include <time.h>
 

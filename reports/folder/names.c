@@ -1,6 +1,6 @@
 #include "reports/folder/names.h"
 
-#include "core/basics.h"
+#include "support/basics.h"
 
 #include <fnmatch.h>
 

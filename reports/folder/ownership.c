@@ -1,8 +1,8 @@
 #include "reports/folder/ownership.h"
 
-#include "core/whole_file.h"
-#include "reports/files.h"
+#include "reports/folder/files.h"
 #include "results/results_file.h"
+#include "support/whole_file.h"
 
 #include <errno.h>
 #include <sha2.h>

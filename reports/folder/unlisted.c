@@ -1,7 +1,7 @@
 #include "reports/folder/unlisted.h"
 
+#include "reports/folder/keep_files.h"
 #include "reports/folder/names.h"
-#include "reports/keep_files.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 #include "reports/gate/circumstances.h"
 
-#include "reports/wording.h"
+#include "reports/document/wording.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef REPORTS_GATE_CIRCUMSTANCES_H
 #define REPORTS_GATE_CIRCUMSTANCES_H
 
-#include "reports/pool.h"
 #include "results/row.h"
+#include "support/arena.h"
 
 enum {
     MOST_ASPECTS = 16

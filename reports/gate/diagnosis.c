@@ -1,7 +1,7 @@
 #include "reports/gate/diagnosis.h"
 
+#include "reports/document/wording.h"
 #include "reports/gate/words.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef REPORTS_GATE_DIAGNOSIS_H
 #define REPORTS_GATE_DIAGNOSIS_H
 
-#include "reports/document.h"
+#include "reports/document/document.h"
 #include "reports/gate/verdict.h"
 
 void add_diagnosis(Document *document, const Gate *gate);

@@ -1,9 +1,9 @@
 // The files that other programs read. All text has come through the pool, and so is one line of
 // valid UTF-8 with no control character: a few escapes are all that XML and JSON need.
+#include "reports/document/wording.h"
 #include "reports/folder/draft.h"
 #include "reports/gate/outputs.h"
 #include "reports/gate/words.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <string.h>

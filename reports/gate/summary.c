@@ -1,10 +1,10 @@
 // The table for a terminal, and the Markdown for a job's summary.
+#include "reports/document/wording.h"
 #include "reports/gate/circumstances.h"
 #include "reports/gate/diagnosis.h"
 #include "reports/gate/outputs.h"
 #include "reports/gate/words.h"
 #include "reports/render/render.h"
-#include "reports/wording.h"
 
 #include <math.h>
 

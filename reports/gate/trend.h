@@ -2,8 +2,8 @@
 #ifndef REPORTS_GATE_TREND_H
 #define REPORTS_GATE_TREND_H
 
-#include "history/shift.h"
-#include "reports/gate/history.h"
+#include "history/history.h"
+#include "history/time_change.h"
 
 enum {
     FEWEST_NIGHTS = 3,

@@ -3,8 +3,8 @@
 #define REPORTS_GATE_VERDICT_H
 
 #include "history/growth.h"
-#include "history/shift.h"
-#include "reports/gate/history.h"
+#include "history/history.h"
+#include "history/time_change.h"
 
 typedef enum {
     VERDICT_BROKEN, // it has failed; or it was ok, and is not or has lost its time or its error

@@ -1,6 +1,6 @@
 #include "reports/gate/words.h"
 
-#include "reports/wording.h"
+#include "reports/document/wording.h"
 
 const char *const verdict_names[VERDICT_COUNT] = {[VERDICT_BROKEN] = "broken",
                                                   [VERDICT_VANISHED] = "vanished",

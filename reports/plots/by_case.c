@@ -1,6 +1,6 @@
 // Plots with a line for each case.
-#include "reports/plots/maker.h"
-#include "reports/wording.h"
+#include "reports/document/wording.h"
+#include "reports/plots/builder.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "reports/plots/maker.h"
-#include "reports/profile.h"
-#include "reports/wording.h"
+#include "reports/analysis/profile.h"
+#include "reports/document/wording.h"
+#include "reports/plots/builder.h"
 
 #include <string.h>
 

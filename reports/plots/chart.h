@@ -2,7 +2,7 @@
 #ifndef REPORTS_PLOTS_CHART_H
 #define REPORTS_PLOTS_CHART_H
 
-#include "reports/comparison.h"
+#include "reports/analysis/comparison.h"
 
 #include <math.h>
 #include <stdio.h>

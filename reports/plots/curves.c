@@ -1,6 +1,6 @@
 // Plots of one measure along cases that differ in one number.
-#include "reports/plots/maker.h"
-#include "reports/wording.h"
+#include "reports/document/wording.h"
+#include "reports/plots/builder.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Plots that explain: the factors, the roofline, and error against speed.
-#include "reports/plots/maker.h"
-#include "reports/profile.h"
-#include "reports/wording.h"
+#include "reports/analysis/profile.h"
+#include "reports/document/wording.h"
+#include "reports/plots/builder.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "reports/plots/gnuplot.h"
 
-#include "core/clock.h"
-#include "core/host.h"
-#include "core/text.h"
+#include "support/clock.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

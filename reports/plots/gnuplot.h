@@ -1,7 +1,7 @@
 #ifndef REPORTS_PLOTS_GNUPLOT_H
 #define REPORTS_PLOTS_GNUPLOT_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <stdio.h>
 

@@ -1,12 +1,12 @@
 #include "reports/plots/plots.h"
 
-#include "core/folder.h"
-#include "reports/files.h"
 #include "reports/folder/entry.h"
+#include "reports/folder/files.h"
 #include "reports/plots/chart.h"
 #include "reports/plots/gnuplot.h"
 #include "reports/publish/publish.h"
-#include "reports/unicode.h"
+#include "support/folder.h"
+#include "support/unicode.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef REPORTS_PLOTS_PLOTS_H
 #define REPORTS_PLOTS_PLOTS_H
 
-#include "reports/comparison.h"
-#include "reports/document.h"
+#include "reports/analysis/comparison.h"
+#include "reports/document/document.h"
 
 typedef struct {
     const char *folder;         // the report's

@@ -2,11 +2,11 @@
 // guesses at the width of text, and each version guesses differently.
 #include "reports/plots/chart.h"
 
-#include "core/text.h"
+#include "reports/document/wording.h"
 #include "reports/plots/gnuplot.h"
 #include "reports/plots/trend.h"
-#include "reports/unicode.h"
-#include "reports/wording.h"
+#include "support/text.h"
+#include "support/unicode.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "reports/publish/names.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <pwd.h>

@@ -1,7 +1,7 @@
 #include "reports/publish/paths.h"
 
 #include "core/case.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <string.h>

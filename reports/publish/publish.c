@@ -1,13 +1,13 @@
 #include "reports/publish/publish.h"
 
-#include "core/home.h"
-#include "core/text.h"
 #include "reports/publish/names.h"
 #include "reports/publish/paths.h"
 #include "results/accuracy_facts.h"
 #include "results/command_words.h"
 #include "results/network_facts.h"
 #include "results/operand_facts.h"
+#include "support/home.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef REPORTS_PUBLISH_PUBLISH_H
 #define REPORTS_PUBLISH_PUBLISH_H
 
-#include "reports/pool.h"
 #include "reports/report.h"
+#include "support/arena.h"
 
 // Copies, in the same order. They live in the pool and borrow from the originals. NULL where memory
 // ran out.

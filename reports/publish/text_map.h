@@ -2,7 +2,7 @@
 #ifndef REPORTS_PUBLISH_TEXT_MAP_H
 #define REPORTS_PUBLISH_TEXT_MAP_H
 
-#include "reports/pool.h"
+#include "support/arena.h"
 
 // Start with all zeros but the pool and, if wanted, `ignores_case`.
 typedef struct {

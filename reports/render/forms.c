@@ -1,8 +1,8 @@
 // The files that a document becomes.
-#include "core/folder.h"
-#include "core/text.h"
-#include "reports/files.h"
+#include "reports/folder/files.h"
 #include "reports/render/render.h"
+#include "support/folder.h"
+#include "support/text.h"
 
 static bool write_latex_part(const char *folder, const Block *block, Error *error) {
     const bool is_table = block->kind == BLOCK_TABLE;

@@ -1,6 +1,6 @@
 // One page that needs nothing else: no font, no other file, no network.
-#include "core/embedded.h"
 #include "reports/render/render.h"
+#include "support/embedded.h"
 
 #include <stdint.h>
 #include <string.h>

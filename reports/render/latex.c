@@ -1,8 +1,8 @@
 // A document for pdflatex. Each table and figure is a file of its own that needs only booktabs and
 // graphicx, so that an author can \input it.
-#include "core/embedded.h"
 #include "reports/render/render.h"
-#include "reports/unicode.h"
+#include "support/embedded.h"
+#include "support/unicode.h"
 
 #include <string.h>
 

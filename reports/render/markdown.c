@@ -1,6 +1,6 @@
 // GitHub's Markdown, short enough to paste into an issue.
 #include "reports/render/render.h"
-#include "reports/unicode.h"
+#include "support/unicode.h"
 
 #include <stdlib.h>
 #include <string.h>

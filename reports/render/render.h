@@ -2,7 +2,7 @@
 #ifndef REPORTS_RENDER_RENDER_H
 #define REPORTS_RENDER_RENDER_H
 
-#include "reports/document.h"
+#include "reports/document/document.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 // Plain text. The document holds no control character, so nothing needs escaping.
 #include "reports/render/render.h"
-#include "reports/unicode.h"
+#include "support/unicode.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // The verdict on a network's accuracy. It claims no more than was checked.
-#include "reports/keep_files.h"
+#include "reports/document/wording.h"
+#include "reports/folder/keep_files.h"
 #include "reports/sections/layer_verdict.h"
 #include "reports/sections/network_accuracy.h"
-#include "reports/wording.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 // Which precision to use on one device, and everything that qualifies that.
-#include "reports/findings.h"
-#include "reports/profile.h"
+#include "reports/analysis/findings.h"
+#include "reports/analysis/profile.h"
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 // The answer for one device: how much faster, where, why, at what cost, and what to use.
-#include "reports/findings.h"
-#include "reports/profile.h"
+#include "reports/analysis/findings.h"
+#include "reports/analysis/profile.h"
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // What a reader needs to trust the figures and to repeat the run.
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Tables of causes: each case's factors, and the summary that fits a paper's column.
-#include "reports/profile.h"
+#include "reports/analysis/profile.h"
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/unicode.h"
-#include "reports/wording.h"
+#include "support/unicode.h"
 
 #include <math.h>
 

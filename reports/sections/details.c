@@ -1,5 +1,5 @@
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 

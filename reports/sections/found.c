@@ -1,7 +1,7 @@
 // The findings, in words.
-#include "reports/findings.h"
+#include "reports/analysis/findings.h"
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // Why one device beats another, each in its fastest half precision.
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <string.h>

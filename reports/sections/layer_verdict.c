@@ -1,6 +1,6 @@
 #include "reports/sections/layer_verdict.h"
 
-#include "reports/wording.h"
+#include "reports/document/wording.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef REPORTS_SECTIONS_LAYER_VERDICT_H
 #define REPORTS_SECTIONS_LAYER_VERDICT_H
 
-#include "reports/document.h"
-#include "reports/layer_errors.h"
+#include "reports/analysis/layer_errors.h"
+#include "reports/document/document.h"
 
 // The emulation sums in fp32, so only the single layers speak for sums in fp16.
 typedef struct {

@@ -1,7 +1,7 @@
 #include "reports/sections/list_speed.h"
 
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <stdlib.h>

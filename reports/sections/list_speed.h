@@ -2,8 +2,8 @@
 #ifndef REPORTS_SECTIONS_LIST_SPEED_H
 #define REPORTS_SECTIONS_LIST_SPEED_H
 
-#include "reports/document.h"
-#include "reports/totals.h"
+#include "reports/analysis/totals.h"
+#include "reports/document/document.h"
 
 // Continues the document's last sentence, after its subject: " take 12 ms in fp32, and ...".
 void continue_with_totals(Document *document, const Totals *totals);

@@ -2,9 +2,9 @@
 #ifndef REPORTS_SECTIONS_NETWORK_H
 #define REPORTS_SECTIONS_NETWORK_H
 
-#include "reports/document.h"
-#include "reports/networks.h"
-#include "reports/totals.h"
+#include "reports/analysis/networks.h"
+#include "reports/analysis/totals.h"
+#include "reports/document/document.h"
 
 void add_network_verdict(Document *document, const Study *study, const FactList *facts,
                          const Networks *file);

@@ -1,7 +1,7 @@
 // The evidence on a network's accuracy: its outputs, its nodes and its layers.
 #include "reports/sections/network_accuracy.h"
 
-#include "reports/wording.h"
+#include "reports/document/wording.h"
 
 #include <math.h>
 #include <stdlib.h>

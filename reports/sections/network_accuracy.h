@@ -2,8 +2,8 @@
 #ifndef REPORTS_SECTIONS_NETWORK_ACCURACY_H
 #define REPORTS_SECTIONS_NETWORK_ACCURACY_H
 
-#include "reports/document.h"
-#include "reports/layer_errors.h"
+#include "reports/analysis/layer_errors.h"
+#include "reports/document/document.h"
 
 // A few paragraphs, under no heading.
 void add_accuracy_verdict(Document *document, const Study *study, const FactList *facts,

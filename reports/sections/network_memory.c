@@ -1,6 +1,6 @@
 // A network's weights and live activations in each format, beside what the devices have.
+#include "reports/document/wording.h"
 #include "reports/sections/network.h"
-#include "reports/wording.h"
 #include "results/network_facts.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 // A network's layers: how many could be run, and their times on each device.
+#include "reports/document/wording.h"
 #include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
-#include "reports/wording.h"
 #include "results/network_facts.h"
 
 #include <math.h>

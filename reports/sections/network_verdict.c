@@ -1,8 +1,8 @@
 // What opens the report on a network: accuracy, speed and memory, and how to turn fp16 on.
+#include "reports/document/wording.h"
 #include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
 #include "reports/sections/network_accuracy.h"
-#include "reports/wording.h"
 #include "results/network_facts.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "reports/sections/operands.h"
 
-#include "reports/findings.h"
-#include "reports/wording.h"
+#include "reports/analysis/findings.h"
+#include "reports/document/wording.h"
 #include "results/operand_facts.h"
 
 #include <ctype.h>

@@ -2,8 +2,8 @@
 #ifndef REPORTS_SECTIONS_OPERANDS_H
 #define REPORTS_SECTIONS_OPERANDS_H
 
-#include "reports/comparison.h"
-#include "reports/document.h"
+#include "reports/analysis/comparison.h"
+#include "reports/document/document.h"
 #include "results/facts.h"
 
 // A sentence for each case that does not fit.

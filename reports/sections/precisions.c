@@ -1,6 +1,6 @@
 // A few sentences on each precision, from the same rows that the overview shows.
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <stdlib.h>

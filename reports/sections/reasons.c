@@ -1,6 +1,6 @@
 // Rows without a result, gathered so that each reason is given once.
+#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-#include "reports/wording.h"
 
 #include <stdlib.h>
 #include <string.h>

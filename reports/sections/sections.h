@@ -2,8 +2,8 @@
 #ifndef REPORTS_SECTIONS_SECTIONS_H
 #define REPORTS_SECTIONS_SECTIONS_H
 
-#include "reports/comparison.h"
-#include "reports/document.h"
+#include "reports/analysis/comparison.h"
+#include "reports/document/document.h"
 
 #define MARK_NOISE "~"
 #define MARK_NO_INTERVAL "?"

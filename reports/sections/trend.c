@@ -1,9 +1,9 @@
 #include "reports/sections/trend.h"
 
+#include "reports/document/wording.h"
 #include "reports/gate/circumstances.h"
 #include "reports/gate/words.h"
 #include "reports/plots/trend.h"
-#include "reports/wording.h"
 
 enum {
     MOST_SETTING_PLOTS = 12,

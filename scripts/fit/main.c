@@ -1,6 +1,6 @@
 // Prints the fitted constants on standard output, and their validation on standard error.
-#include "core/text.h"
 #include "scripts/fit/validate.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <stdio.h>

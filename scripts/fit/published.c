@@ -1,9 +1,9 @@
 #include "scripts/fit/published.h"
 
 #include "core/shape_text.h"
-#include "core/text.h"
 #include "input/table.h"
 #include "input/text_file.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #ifndef TESTS_CUDA_CARD_H
 #define TESTS_CUDA_CARD_H
 
-#include "core/basics.h"
+#include "support/basics.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 // The stand-in for NVML. A card always draws its full power.
 #include "context.h"
-#include "core/clock.h"
 #include "rules.h"
+#include "support/clock.h"
 
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>

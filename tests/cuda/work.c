@@ -1,7 +1,7 @@
 #include "context.h"
 
-#include "core/clock.h"
 #include "rules.h"
+#include "support/clock.h"
 
 #include <math.h>
 #include <signal.h>

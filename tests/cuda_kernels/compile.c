@@ -8,8 +8,8 @@
 //   all       the plain ones, and every tile for every kind
 // Images go to FOLDER, named like "fp16.tiles.128x128x8-256.nn.cubin". PATTERN is as in bash with
 // extglob, and is held against the name without its ending.
-#include "backends/cuda/compile.h"
-#include "backends/cuda/builtin.h"
+#include "backends/cuda/builtin/compile.h"
+#include "backends/cuda/builtin/builtin.h"
 #include "backends/gpu/qr.h"
 #include "backends/gpu/ranking.h"
 #include "core/shape_text.h"

@@ -2,7 +2,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "core/shape_text.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <signal.h>

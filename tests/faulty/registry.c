@@ -2,7 +2,7 @@
 #include "backends/registry.h"
 
 #include "backends/cpu/cpu.h"
-#include "core/text.h"
+#include "support/text.h"
 #include "tests/faulty/faults.h"
 
 static const Implementation *implementations[] = {NULL, &faulty_implementation, NULL};

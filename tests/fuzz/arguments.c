@@ -1,8 +1,7 @@
 // A command line, one argument to a line: options, their values, and shapes.
-// Also instruments: bench/run/shard.c
-#include "cli/options.h"
 #include "core/shape_text.h"
-#include "core/text.h"
+#include "options/options.h"
+#include "support/text.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "backends/gpu/cache.h"
 #include "backends/gpu/crash.h"
 #include "backends/gpu/tuning_file.h"
-#include "core/text.h"
+#include "support/text.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <glob.h>

@@ -1,5 +1,5 @@
 // A file as a list of shapes and as a suite, in any encoding. What --dry-run prints must read back.
-#include "cli/cases.h"
+#include "cases/cases.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // An ONNX file.
-#include "input/network/onnx/onnx.h"
+#include "network/onnx/onnx.h"
 #include "tests/fuzz/support/network.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,11 +1,11 @@
 // A file as results, as an analysis and as a table of cards. Results must read back once written.
-#include "input/facts_reader.h"
-#include "input/results_reader.h"
 #include "input/table.h"
 #include "input/text_file.h"
 #include "predict/gpus.h"
 #include "results/columns.h"
 #include "results/csv_line.h"
+#include "results/facts_reader.h"
+#include "results/results_reader.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <stdlib.h>

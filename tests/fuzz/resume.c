@@ -1,6 +1,6 @@
 // What --resume reads: results that were cut off anywhere, and the plan of a run.
-// Also instruments: bench/cli/plan_text.c
-#include "cli/plan_text.h"
+// Also instruments: bench/output/plan_text.c
+#include "output/plan_text.h"
 #include "results/recovery.h"
 #include "tests/fuzz/support/fuzz.h"
 

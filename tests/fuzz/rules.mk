@@ -5,10 +5,11 @@ FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,fuzz/%,$(sort $(wildcard tests/fuzz/*.
 FUZZ_CFLAGS  := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # Only what reads input is instrumented. Whatever else it calls comes from the ordinary library.
-FUZZED := $(filter bench/core/% bench/input/% bench/results/% bench/cli/option% bench/cli/%cases.c \
-                   bench/cli/gathering.c bench/run/plan.c bench/predict/gpus.c,$(SOURCES)) \
+FUZZED := $(filter $(addprefix bench/,support/% core/% input/% results/% options/% cases/% \
+                     network/% run/plan.c predict/gpus.c),$(SOURCES)) \
           $(GENERATED_SOURCES) $(wildcard tests/fuzz/support/*.c)
-FUZZED := $(filter-out bench/core/version.c,$(FUZZED))
+FUZZED := $(filter-out bench/support/version.c bench/network/accuracy/% \
+                       bench/network/runtime/%,$(FUZZED))
 
 # A target names further files to instrument in a line "// Also instruments: FILE...".
 also_fuzzed = $(shell sed -n 's|^// Also instruments:||p' tests/fuzz/$(1).c)

@@ -1,7 +1,7 @@
 // The files in which Linux describes the processor and the cgroups, with a form feed between them.
 // Also instruments: bench/backends/cpu/processor.c
 #include "backends/cpu/processor.h"
-#include "core/host.h"
+#include "support/host.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // A TFLite file.
-#include "input/network/tflite/tflite.h"
+#include "network/tflite/tflite.h"
 #include "tests/fuzz/support/network.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,6 +1,6 @@
 #include "tests/onnx_cases/case.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 // Usage: onnx-cases shapes|reference|BACKEND[:PRECISION] FOLDER...
 // Holds the shape rules, the reference, or every implementation of a back end to those cases.
 #include "backends/registry.h"
-#include "core/text.h"
-#include "run/trial.h"
+#include "run/worker/trial.h"
+#include "support/text.h"
 #include "tests/onnx_cases/case.h"
-#include "workloads/product_reference.h"
+#include "workloads/product/reference.h"
 
 #include <math.h>
 #include <stdio.h>

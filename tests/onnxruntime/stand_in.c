@@ -1,5 +1,5 @@
 // An ONNX Runtime that crashes, hangs or is too old, as RUNTIME_FAULT says.
-#include "backends/onnxruntime/onnxruntime_api.h"
+#include "network/runtime/onnxruntime_api.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // print-operands WORKLOAD FILES: the shape, and a line for each operand as it lies in the store.
-#include "core/text.h"
 #include "input/arrays/operand_files.h"
+#include "support/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

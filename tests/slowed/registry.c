@@ -6,8 +6,8 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/opencl/opencl.h"
-#include "core/clock.h"
 #include "core/shape_text.h"
+#include "support/clock.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "tests/support/cpu_rig.h"
 
-#include "backends/cpu/builtin.h"
+#include "backends/cpu/builtin/builtin.h"
 #include "backends/cpu/cpu.h"
 #include "core/half.h"
 #include "core/random.h"

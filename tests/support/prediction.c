@@ -1,6 +1,6 @@
 #include "tests/support/prediction.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

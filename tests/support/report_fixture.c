@@ -1,8 +1,8 @@
 #include "tests/support/report_fixture.h"
 
 #include "core/shape_text.h"
-#include "core/text.h"
 #include "reports/report.h"
+#include "support/text.h"
 
 #include <ftw.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_REPORT_FIXTURE_H
 #define TESTS_SUPPORT_REPORT_FIXTURE_H
 
-#include "reports/files.h"
+#include "reports/folder/files.h"
 #include "results/row.h"
 #include "tests/support/testing.h"
 

@@ -1,7 +1,7 @@
 #include "tests/support/scratch.h"
 
-#include "core/folder.h"
-#include "core/text.h"
+#include "support/folder.h"
+#include "support/text.h"
 #include "tests/support/testing.h"
 
 #include <ftw.h>

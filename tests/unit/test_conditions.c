@@ -1,6 +1,6 @@
 // What is kept of a device's sensors over several readings.
-#include "core/text.h"
-#include "run/conditions.h"
+#include "run/worker/conditions.h"
+#include "support/text.h"
 #include "tests/support/testing.h"
 
 static void read_throttle(Device *device, Sensors *sensors) {

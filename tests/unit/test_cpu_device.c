@@ -1,8 +1,8 @@
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/machine.h"
 #include "backends/cpu/processor.h"
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include "tests/support/cpu_rig.h"
 

@@ -1,7 +1,7 @@
+#include "backends/cpu/builtin/matmul.h"
 #include "backends/cpu/cpu.h"
-#include "backends/cpu/matmul.h"
 #include "core/half.h"
-#include "core/text.h"
+#include "support/text.h"
 #include "tests/support/cpu_rig.h"
 
 #include <math.h>

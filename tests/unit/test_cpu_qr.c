@@ -1,4 +1,4 @@
-#include "backends/cpu/builtin.h"
+#include "backends/cpu/builtin/builtin.h"
 #include "tests/support/cpu_rig.h"
 
 #include <math.h>

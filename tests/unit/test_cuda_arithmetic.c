@@ -1,7 +1,7 @@
 // The probe of libraries' arithmetic, on made-up kernels that order and split their sums in the
 // ways that real ones may. A true label must always stand, and a false one must fall.
-#include "backends/cuda/arithmetic.h"
-#include "backends/cuda/rehearsal.h"
+#include "backends/cuda/libraries/arithmetic.h"
+#include "backends/cuda/libraries/trial_buffers.h"
 #include "kernels/emulated/tensor_core.h"
 #include "tests/support/testing.h"
 

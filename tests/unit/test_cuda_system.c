@@ -1,7 +1,7 @@
 // Where libraries are looked for, and what is read from Linux's files, on made-up trees.
 #include "backends/cuda/places.h"
 #include "backends/cuda/system.h"
-#include "core/text.h"
+#include "support/text.h"
 #include "tests/support/scratch.h"
 #include "tests/support/testing.h"
 

@@ -1,6 +1,6 @@
-#include "core/text.h"
+#include "emulate/tensor_check.h"
 #include "kernels/emulated/sums.h"
-#include "predict/tensor_check.h"
+#include "support/text.h"
 #include "tests/support/prediction.h"
 
 #include <stdio.h>

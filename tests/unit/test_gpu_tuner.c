@@ -4,7 +4,7 @@
 #include "backends/gpu/ranking.h"
 #include "backends/gpu/tuner.h"
 #include "core/shape_text.h"
-#include "core/text.h"
+#include "support/text.h"
 #include "tests/support/pretend_gpu.h"
 
 #include <glob.h>

@@ -1,6 +1,6 @@
 // Limits of cgroups, on made-up trees of both versions.
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 #include "tests/support/scratch.h"
 #include "tests/support/testing.h"
 

@@ -1,5 +1,5 @@
 // The account of a run's wall time, on made-up times.
-#include "run/ledger.h"
+#include "process/ledger.h"
 #include "tests/support/testing.h"
 
 static void every_moment_is_in_one_account(void **state) {

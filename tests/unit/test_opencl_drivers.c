@@ -1,6 +1,6 @@
 // Which drivers the environment names, and in what order.
 #include "backends/opencl/drivers.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <limits.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 #include "kernels/emulated/tensor_core.h"
 #include "tests/support/prediction.h"
-#include "workloads/product.h"
+#include "workloads/product/product.h"
 
 enum {
     DEEPEST = 1 << 14

@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "support/text.h"
 #include "tests/support/prediction.h"
 #include "tests/support/random_shape.h"
 

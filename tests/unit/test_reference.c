@@ -3,8 +3,8 @@
 #include "core/half.h"
 #include "tests/support/random_shape.h"
 #include "tests/support/testing.h"
-#include "workloads/exercise.h"
-#include "workloads/product_reference.h"
+#include "workloads/product/reference.h"
+#include "workloads/test_problem.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // Rows with a known cause: each finding fires, stays silent on the near miss, and the factors
 // multiply to the ratio. The fixture's ceilings are 4 GFLOP/s and 10 GB/s.
-#include "core/text.h"
-#include "reports/findings.h"
-#include "reports/profile.h"
+#include "reports/analysis/findings.h"
+#include "reports/analysis/profile.h"
+#include "support/text.h"
 #include "tests/support/report_fixture.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // The table that ends a run: which speedups are claimed, and how they are laid out.
 #include "reports/report.h"
-#include "reports/unicode.h"
+#include "support/unicode.h"
 #include "tests/support/report_fixture.h"
 
 #include <math.h>

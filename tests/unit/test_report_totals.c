@@ -1,6 +1,6 @@
 // The totals of a list with counts, and what the report says of a network.
+#include "reports/analysis/totals.h"
 #include "reports/report.h"
-#include "reports/totals.h"
 #include "results/network_facts.h"
 #include "tests/support/report_fixture.h"
 

@@ -1,5 +1,5 @@
-#include "run/core_latency.h"
-#include "run/retake.h"
+#include "run/supervisor/retake.h"
+#include "run/worker/core_latency.h"
 #include "tests/support/testing.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 // Sizes beyond a library's 32-bit integers. Only planning can be tested: no operand would fit.
-#include "backends/cpu/blas.h"
-#include "backends/cpu/vendor.h"
-#include "backends/opencl/clblast.h"
+#include "backends/cpu/libraries/blas.h"
+#include "backends/cpu/libraries/vendor.h"
+#include "backends/opencl/libraries/clblast.h"
 #include "core/shape_text.h"
 
 #include <setjmp.h>

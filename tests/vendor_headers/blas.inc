@@ -1,5 +1,5 @@
 // For after a library's own headers.
-#include "backends/cpu/blas_api.h"
+#include "backends/cpu/libraries/blas_api.h"
 #include "same.h"
 
 BLAS_FUNCTIONS(SAME_FUNCTION)

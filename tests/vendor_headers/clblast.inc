@@ -1,6 +1,6 @@
 #define CL_TARGET_OPENCL_VERSION 120
 
-#include "backends/opencl/clblast_api.h"
+#include "backends/opencl/libraries/clblast_api.h"
 #include "same.h"
 
 #include <clblast_c.h>

@@ -16,7 +16,7 @@ CUDA_DRIVER_LATER_CONSTANTS(SAME_CONSTANT)
 #elif defined CHECK_nvrtc
 #include <nvrtc.h>
 
-#include "backends/cuda/nvrtc_api.h"
+#include "backends/cuda/builtin/nvrtc_api.h"
 NVRTC_FUNCTIONS(SAME_FUNCTION)
 NVRTC_OPTIONAL_FUNCTIONS(SAME_FUNCTION)
 NVRTC_CONSTANTS(SAME_CONSTANT)
@@ -24,7 +24,7 @@ NVRTC_CONSTANTS(SAME_CONSTANT)
 #elif defined CHECK_cublas
 #include <cublas_v2.h>
 
-#include "backends/cuda/cublas_api.h"
+#include "backends/cuda/libraries/cublas_api.h"
 CUBLAS_FUNCTIONS(SAME_FUNCTION)
 CUBLAS_CONSTANTS(SAME_CONSTANT)
 CUBLAS_LATER_CONSTANTS(SAME_CONSTANT)
@@ -32,7 +32,7 @@ CUBLAS_LATER_CONSTANTS(SAME_CONSTANT)
 #elif defined CHECK_cudnn
 #include <cudnn.h>
 
-#include "backends/cuda/cudnn_api.h"
+#include "backends/cuda/libraries/cudnn_api.h"
 CUDNN_FUNCTIONS(SAME_FUNCTION)
 CUDNN_CONSTANTS(SAME_CONSTANT)
 #if CUDNN_MAJOR >= 8
@@ -42,7 +42,7 @@ CUDNN_LATER_CONSTANTS(SAME_CONSTANT)
 #elif defined CHECK_cusolver
 #include <cusolverDn.h>
 
-#include "backends/cuda/cusolver_api.h"
+#include "backends/cuda/libraries/cusolver_api.h"
 CUSOLVER_FUNCTIONS(SAME_FUNCTION)
 CUSOLVER_CONSTANTS(SAME_CONSTANT)
 

@@ -1,4 +1,4 @@
-#include "backends/cpu/mkl_api.h"
+#include "backends/cpu/libraries/mkl_api.h"
 
 #include <mkl_cblas.h>
 #include <mkl_lapack.h>

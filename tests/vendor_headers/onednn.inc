@@ -1,4 +1,4 @@
-#include "backends/cpu/onednn_api.h"
+#include "backends/cpu/libraries/onednn_api.h"
 #include "same.h"
 
 #include <omp.h>

@@ -1,5 +1,5 @@
-#include "backends/onnxruntime/onnxruntime_api.h"
-#include "input/network/tensor.h"
+#include "network/runtime/onnxruntime_api.h"
+#include "network/tensor.h"
 #include "same.h"
 
 #include <onnxruntime_c_api.h>

@@ -1,4 +1,4 @@
-#include "backends/cpu/openblas_api.h"
+#include "backends/cpu/libraries/openblas_api.h"
 
 #include <cblas.h>
 #include <lapack.h>

@@ -1,13 +1,13 @@
 #include "backends/cpu/cpu.h"
 
-#include "backends/cpu/builtin.h"
-#include "backends/cpu/ceilings.h"
+#include "backends/cpu/builtin/builtin.h"
+#include "backends/cpu/libraries/vendor.h"
 #include "backends/cpu/machine.h"
+#include "backends/cpu/peaks.h"
 #include "backends/cpu/processor.h"
-#include "backends/cpu/vendor.h"
-#include "core/clock.h"
-#include "core/host.h"
-#include "core/text.h"
+#include "support/clock.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <string.h>
 #include <sys/mman.h>

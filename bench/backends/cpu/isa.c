@@ -1,6 +1,6 @@
 #include "backends/cpu/isa.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define BACKENDS_CPU_MACHINE_H
 
 #include "backends/cpu/isa.h"
-#include "backends/cpu/pool.h"
+#include "backends/cpu/thread_pool.h"
 #include "kernels/cpu/kernels.h"
 
 // For the threads' copies of operands.

@@ -1,7 +1,7 @@
 #include "backends/cpu/processor.h"
 
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define BACKENDS_CUDA_CARD_H
 
 #include "backends/backend.h"
-#include "core/text.h"
+#include "support/text.h"
 
 // Releases of CUDA are numbered as NVIDIA does it: 12090 is 12.9.
 #define CUDA_RELEASE(major, minor) (1000 * (major) + 10 * (minor))

@@ -1,10 +1,10 @@
 #include "backends/cuda/cuda.h"
 
-#include "backends/cuda/builtin.h"
+#include "backends/cuda/builtin/builtin.h"
+#include "backends/cuda/libraries/vendor.h"
 #include "backends/cuda/sensors.h"
 #include "backends/cuda/system.h"
 #include "backends/cuda/timer.h"
-#include "backends/cuda/vendor.h"
 #include "backends/gpu/cache.h"
 
 static const Implementation *const implementations[] = {

@@ -1,6 +1,6 @@
 #include "backends/cuda/places.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <glob.h>
 #include <limits.h>

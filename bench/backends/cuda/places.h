@@ -2,7 +2,7 @@
 #ifndef BACKENDS_CUDA_PLACES_H
 #define BACKENDS_CUDA_PLACES_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 // An empty name stands for the system's loader.
 typedef struct {

@@ -3,7 +3,7 @@
 #include "backends/cuda/nvml_api.h"
 #include "backends/cuda/search.h"
 #include "backends/cuda/system.h"
-#include "core/host.h"
+#include "support/host.h"
 
 #include <math.h>
 #include <stdlib.h>

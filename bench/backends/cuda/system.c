@@ -1,8 +1,8 @@
 #include "backends/cuda/system.h"
 
 #include "backends/cuda/places.h"
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <glob.h>

@@ -1,7 +1,7 @@
 // The `builtin` implementation: GEMM and convolution here, and QR in qr.c.
 #include "backends/gpu/qr.h"
 #include "backends/gpu/tuner.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "backends/gpu/cache.h"
 
-#include "core/folder.h"
 #include "core/random.h"
-#include "core/text.h"
-#include "core/whole_file.h"
+#include "support/folder.h"
+#include "support/text.h"
+#include "support/whole_file.h"
 
 #include <errno.h>
 #include <stdio.h>

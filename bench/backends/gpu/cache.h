@@ -5,7 +5,7 @@
 #ifndef BACKENDS_GPU_CACHE_H
 #define BACKENDS_GPU_CACHE_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <limits.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "backends/gpu/crash.h"
 
 #include "backends/gpu/cache.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

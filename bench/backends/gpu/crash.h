@@ -5,7 +5,7 @@
 #ifndef BACKENDS_GPU_CRASH_H
 #define BACKENDS_GPU_CRASH_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <signal.h>
 #include <stdint.h>

@@ -3,8 +3,8 @@
 #include "backends/gpu/cache.h"
 #include "backends/gpu/crash.h"
 #include "backends/gpu/family.h"
-#include "core/embedded.h"
-#include "core/text.h"
+#include "support/embedded.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "backends/gpu/sample.h"
 #include "backends/gpu/tuner.h"
 #include "core/half.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "backends/gpu/product.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 enum {
     LONGEST_SIDE = 1 << 30, // so that the sum of two fits an int

@@ -1,8 +1,8 @@
 #include "backends/gpu/qr.h"
 
 #include "backends/gpu/tuner.h"
-#include "core/text.h"
-#include "workloads/qr_driver.h"
+#include "support/text.h"
+#include "workloads/qr/driver.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-// QR that stays on the device, under the driver in workloads/qr_driver.h.
+// QR that stays on the device, under the driver in workloads/qr/driver.h.
 #ifndef BACKENDS_GPU_QR_H
 #define BACKENDS_GPU_QR_H
 

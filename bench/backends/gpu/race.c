@@ -1,7 +1,7 @@
 #include "backends/gpu/race.h"
 
 #include "backends/gpu/sample.h"
-#include "core/clock.h"
+#include "support/clock.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "backends/gpu/sample.h"
 
 #include "core/random.h"
-#include "workloads/product.h"
+#include "workloads/product/product.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 #include "backends/gpu/race.h"
 #include "backends/gpu/sample.h"
 #include "backends/gpu/tuning_file.h"
-#include "core/clock.h"
 #include "core/random.h"
-#include "core/text.h"
+#include "support/clock.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "backends/gpu/tuning_file.h"
 
 #include "backends/gpu/cache.h"
-#include "core/text.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #ifndef BACKENDS_OPENCL_API_H
 #define BACKENDS_OPENCL_API_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
 
 #include "backends/opencl/drivers.h"
 #include "core/device_name.h"
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

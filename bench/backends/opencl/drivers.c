@@ -2,8 +2,8 @@
 
 #include "backends/gpu/cache.h"
 #include "core/case.h"
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

@@ -2,9 +2,9 @@
 
 #include "backends/gpu/candidates.h"
 #include "backends/gpu/qr.h"
-#include "backends/opencl/clblast.h"
 #include "backends/opencl/device.h"
 #include "backends/opencl/drivers.h"
+#include "backends/opencl/libraries/clblast.h"
 
 // A processor's driver would take minutes over them.
 static size_t count_candidates(Device *device, Precision precision) {

@@ -1,8 +1,8 @@
 // Memory, transfers and time, all through the device's one queue.
 #include "backends/opencl/device.h"
 
-#include "core/clock.h"
-#include "core/text.h"
+#include "support/clock.h"
+#include "support/text.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "input/arrays/array.h"
 
 #include "core/half.h"
-#include "core/host.h"
-#include "core/text.h"
+#include "support/host.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef INPUT_ARRAYS_ARRAY_H
 #define INPUT_ARRAYS_ARRAY_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <stdint.h>
 

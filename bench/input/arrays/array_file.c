@@ -1,10 +1,10 @@
 #include "input/arrays/array_file.h"
 
-#include "core/text.h"
 #include "input/arrays/csv_matrix.h"
 #include "input/arrays/matrix_market.h"
 #include "input/arrays/npy.h"
 #include "input/text_file.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

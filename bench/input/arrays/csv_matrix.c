@@ -1,10 +1,10 @@
 #include "input/arrays/csv_matrix.h"
 
-#include "core/number_text.h"
-#include "core/text.h"
 #include "input/arrays/first_row.h"
 #include "input/comments.h"
 #include "input/table_header.h"
+#include "support/number_text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "input/arrays/first_row.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <math.h>

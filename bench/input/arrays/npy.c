@@ -1,7 +1,7 @@
 // The header is a Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (4, 3), }
 #include "input/arrays/npy.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

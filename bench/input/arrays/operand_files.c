@@ -1,8 +1,8 @@
 #include "input/arrays/operand_files.h"
 
-#include "core/text.h"
 #include "input/arrays/array_file.h"
 #include "input/arrays/operand_layout.h"
+#include "support/text.h"
 
 #include <float.h>
 #include <math.h>

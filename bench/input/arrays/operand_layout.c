@@ -1,6 +1,6 @@
 #include "input/arrays/operand_layout.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

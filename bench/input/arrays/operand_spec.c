@@ -1,7 +1,7 @@
 #include "input/arrays/operand_spec.h"
 
-#include "core/text.h"
 #include "input/hashed_file.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 // architecture.
 #include "module.h"
 
-#include "core/basics.h"
 #include "core/random.h"
+#include "support/basics.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_SUPPORT_FUZZ_H
 #define TESTS_FUZZ_SUPPORT_FUZZ_H
 
-#include "core/error.h"
+#include "support/error.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/network.h"
 
-#include "input/network/batch.h"
-#include "input/network/memory.h"
+#include "network/batch.h"
+#include "network/memory.h"
 
 #include <stdlib.h>
 

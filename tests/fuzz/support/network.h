@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_SUPPORT_NETWORK_H
 #define TESTS_FUZZ_SUPPORT_NETWORK_H
 
-#include "input/network/network.h"
+#include "network/network.h"
 #include "tests/fuzz/support/fuzz.h"
 
 typedef bool NetworkReader(Network *network, const Sizing *sizing, Error *error);

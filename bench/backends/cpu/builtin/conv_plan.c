@@ -1,0 +1,236 @@
+#include "backends/cpu/builtin/conv_plan.h"
+
+#include "support/text.h"
+
+#include <math.h>
+
+enum {
+    // Filters that outgrow the L2 cache are fetched again for each box, so it should have this
+    // many.
+    AMPLE_PIXELS = 384,
+    MANY_PIXELS = 40,
+    FAR_CACHES = 8, // times L2, for each thread
+    // Bringing in an item's operands costs as much as these more filters and pixels would.
+    FETCH_FILTERS = 4,
+    FETCH_PIXELS = 6,
+    // Threads that write parts of the same pixel take its lines from each other, for this many
+    // terms.
+    SHARING_TERMS = 1024
+};
+
+static size_t all_pixels(const ConvPlan *plan) {
+    return plan->axes[AXIS_X].outputs * plan->axes[AXIS_Y].outputs * plan->axes[AXIS_N].outputs;
+}
+
+// Each output sees one place, and each place is seen.
+static bool is_pointwise(const ConvAxis *axis) {
+    return axis->taps == 1 && axis->stride == 1 && axis->outputs == axis->length;
+}
+
+static void set_axes(ConvPlan *plan, const ConvShape *conv) {
+    const size_t row = conv->w * conv->c;
+    ConvAxis *axes = plan->axes;
+    axes[AXIS_X] = (ConvAxis){
+        conv_out_w(conv), conv->w, conv->s, conv->stride_w, conv->dilation_w, conv->pad_left,
+        conv->c,          1,       1};
+    axes[AXIS_Y] = (ConvAxis){conv_out_h(conv),
+                              conv->h,
+                              conv->r,
+                              conv->stride_h,
+                              conv->dilation_h,
+                              conv->pad_top,
+                              row,
+                              1,
+                              1};
+    axes[AXIS_N] = (ConvAxis){conv->n, conv->n, 1, 1, 1, 0, conv->h * row, 1, 1};
+    // All the pixels are then one row, which divides evenly.
+    if (is_pointwise(&axes[AXIS_X]) && is_pointwise(&axes[AXIS_Y])) {
+        axes[AXIS_X].outputs = axes[AXIS_X].length = all_pixels(plan);
+        axes[AXIS_Y] = axes[AXIS_N] = (ConvAxis){1, 1, 1, 1, 1, 0, 0, 1, 1};
+    }
+    // What a single tap strides over is as good as absent.
+    for (ConvAxis *axis = axes; axis < axes + AXIS_N; axis++) {
+        if (axis->taps == 1 && axis->pad == 0 && axis->stride < axis->length) {
+            axis->length = divide_up(axis->length, axis->stride);
+            axis->step *= axis->stride;
+            axis->stride = 1;
+        }
+    }
+}
+
+// This way leaves out the padding's zeros, which half sums over several channels must add.
+static bool is_depthwise(const ConvPlan *plan, const ConvShape *conv) {
+    const size_t lanes = plan->kernels->lanes;
+    const bool narrow = plan->channels < lanes && lanes % plan->channels == 0;
+    return conv->groups > 1 && conv->c == conv->k &&
+           (plan->channels == 1 || (narrow && plan->sums == FORMAT_FP32));
+}
+
+static size_t cached_filters(const ConvPlan *plan) {
+    const size_t bytes = format_bytes(plan->widens_filter ? FORMAT_FP32 : plan->format);
+    return plan->machine->l2_bytes / 2 / (plan->terms * bytes);
+}
+
+// Widening halves in the tile loop takes turns from the multiply-adds, for every few pixels anew.
+static void choose_widening(ConvPlan *plan) {
+    plan->widens = plan->format != plan->kernels->working && !plan->depthwise;
+    plan->widens_filter =
+        plan->widens && plan->sums == FORMAT_FP32 && all_pixels(plan) >= MANY_PIXELS;
+    plan->widens_filter &= cached_filters(plan) >= plan->kernels->tile_rows;
+}
+
+static void lay_out_filter(ConvPlan *plan, const ConvShape *conv) {
+    const CpuKernels *kernels = plan->kernels;
+    plan->groups = plan->depthwise ? 1 : conv->groups;
+    plan->filters = conv->k / plan->groups;
+    // The tallest tile loads least for each sum, but must stay in the cache.
+    const size_t tallest = kernels->tile_rows * kernels->tile_columns / SCATTERED_COLUMNS;
+    plan->slice = cached_filters(plan) >= tallest ? tallest : kernels->tile_rows;
+    // A last tile of one vector is slow. Tiles of three, with fewer pixels, may avoid it.
+    const size_t three = 3 * kernels->lanes;
+    if (tallest < three && plan->filters % tallest != 0 && plan->filters % three == 0) {
+        plan->slice = three;
+    }
+    plan->height = plan->slice;
+    if (plan->depthwise) {
+        plan->slice = max_size(kernels->tile_rows, 2 * LINE_FLOATS);
+        plan->height = filter_step(plan->filters, kernels->lanes);
+    }
+    const size_t rest = plan->filters % plan->height;
+    plan->group_elements = (plan->filters - rest + filter_step(rest, kernels->lanes)) * plan->terms;
+    plan->slices = plan->groups * divide_up(plan->filters, plan->slice);
+}
+
+size_t conv_boxes(const ConvPlan *plan) {
+    return plan->axes[AXIS_X].boxes * plan->axes[AXIS_Y].boxes * plan->axes[AXIS_N].boxes;
+}
+
+static size_t box_pixels(const ConvPlan *plan) {
+    return plan->axes[AXIS_X].box * plan->axes[AXIS_Y].box * plan->axes[AXIS_N].box;
+}
+
+// The most elements of the image that a box sees, with those between them.
+static size_t footprint(const ConvPlan *plan) {
+    size_t elements = plan->image_channels;
+    for (const ConvAxis *axis = plan->axes; axis < plan->axes + AXIS_COUNT; axis++) {
+        const double reach = (double)(axis->box - 1) * (double)axis->stride +
+                             (double)(axis->taps - 1) * (double)axis->dilation + 1;
+        elements *= (size_t)fmin(reach, (double)axis->length);
+    }
+    return elements;
+}
+
+// Into about that many. Images are kept whole as long as possible, and then rows.
+static void cut_boxes(ConvPlan *plan, size_t boxes) {
+    for (size_t i = AXIS_COUNT; i-- > 0;) {
+        ConvAxis *axis = &plan->axes[i];
+        axis->box = divide_up(axis->outputs, boxes);
+        axis->boxes = divide_up(axis->outputs, axis->box);
+        boxes = divide_up(boxes, axis->outputs);
+    }
+}
+
+static size_t least_boxes(ConvPlan *plan, bool one_block) {
+    const size_t scratch = scratch_bytes_each(plan->threads);
+    for (size_t boxes = 1;; boxes += divide_up(boxes, 8)) {
+        cut_boxes(plan, boxes);
+        const size_t pixels = box_pixels(plan);
+        const size_t bytes = footprint(plan) * sizeof(float);
+        const bool small = bytes <= plan->machine->l2_bytes / 4 ||
+                           pixels <= (one_block ? AMPLE_PIXELS / 2 : AMPLE_PIXELS);
+        if (pixels == 1 || (small && (bytes <= scratch || !plan->widens))) {
+            return boxes;
+        }
+    }
+}
+
+// The most filters in that many blocks, one after another.
+static size_t filters_in(const ConvPlan *plan, size_t blocks) {
+    const size_t rest = divide_up(blocks % plan->blocks * plan->slices, plan->blocks);
+    return blocks / plan->blocks * plan->all_filters + rest * min_size(plan->slice, plan->filters);
+}
+
+// What the busiest thread has to do.
+static double cost_of(const ConvPlan *plan) {
+    const size_t boxes = conv_boxes(plan);
+    const size_t items = divide_up(boxes * plan->blocks, plan->threads);
+    const bool shares = plan->blocks > 1 && boxes % plan->threads != 0;
+    const size_t extra = items * FETCH_FILTERS + (shares ? SHARING_TERMS / plan->terms : 0);
+    return (double)(filters_in(plan, items) + extra) * (double)(box_pixels(plan) + FETCH_PIXELS);
+}
+
+// The cheapest of the grids whose items fit the caches.
+static void choose_grid(ConvPlan *plan) {
+    const size_t slice = min_size(plan->slice, plan->filters);
+    const size_t least_blocks = divide_up(plan->slices, max_size(cached_filters(plan) / slice, 1));
+    const size_t boxes = least_boxes(plan, least_blocks == 1);
+    ConvPlan trial = *plan;
+    double best = INFINITY;
+    for (size_t blocks = least_blocks; blocks < least_blocks + 2 * trial.threads; blocks++) {
+        trial.blocks = max_size(min_size(blocks, trial.slices), 1);
+        const size_t least_rounds = divide_up(boxes * trial.blocks, trial.threads);
+        for (size_t rounds = least_rounds; rounds < least_rounds + 4; rounds++) {
+            cut_boxes(&trial, rounds * trial.threads / trial.blocks);
+            const double cost = cost_of(&trial);
+            if (cost < best) {
+                best = cost;
+                *plan = trial;
+            }
+        }
+    }
+    plan->threads = min_size(plan->threads, conv_boxes(plan) * plan->blocks);
+}
+
+static size_t choose_threads(const ConvPlan *plan) {
+    const double pixels = (double)all_pixels(plan);
+    const size_t vectors = plan->groups * divide_up(plan->filters, plan->kernels->lanes);
+    const double slowness = machine_emulates(plan->machine, plan->sums) || plan->depthwise ? 4 : 1;
+    return machine_threads_for(plan->machine, (double)vectors * (pixels + FETCH_PIXELS) *
+                                                  (double)plan->terms * slowness);
+}
+
+ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision precision) {
+    ConvPlan plan = {.machine = machine,
+                     .kernels = machine_kernels(machine, precisions[precision].sums),
+                     .format = precisions[precision].storage,
+                     .sums = precisions[precision].sums,
+                     .image_channels = conv->c,
+                     .all_filters = conv->k,
+                     .channels = conv->c / conv->groups,
+                     .terms = conv->r * conv->s * (conv->c / conv->groups)};
+    plan.depthwise = is_depthwise(&plan, conv);
+    set_axes(&plan, conv);
+    choose_widening(&plan);
+    lay_out_filter(&plan, conv);
+    plan.threads = choose_threads(&plan);
+    choose_grid(&plan);
+    const size_t elements = conv->n * conv->h * conv->w * conv->c + all_pixels(&plan) * conv->k;
+    plan.far = elements * format_bytes(plan.format) > FAR_CACHES * machine->l2_bytes * plan.threads;
+    if (plan.widens_filter) {
+        const size_t slice = filter_step(min_size(plan.slice, plan.filters), plan.kernels->lanes);
+        plan.filter_floats = round_up(
+            divide_up(plan.slices, plan.blocks) * slice * plan.terms + 2 * MOST_LANES, LINE_FLOATS);
+    }
+    if (plan.widens) {
+        plan.image_floats = round_up(footprint(&plan) + MOST_LANES, LINE_FLOATS);
+        // Even one pixel's patch can be large.
+        const size_t affordable =
+            2 * ALL_SCRATCH / sizeof(float) / (plan.image_floats + plan.filter_floats);
+        plan.threads = min_size(plan.threads, max_size(affordable, 1));
+    }
+    return plan;
+}
+
+void conv_describe(const ConvPlan *plan, char *text, size_t size) {
+    text_format(text, size, "%s %s", cpu_isa_names[plan->machine->isa],
+                plan->depthwise ? "depthwise" : "direct");
+    if (!plan->depthwise) {
+        const CpuKernels *kernels = plan->kernels;
+        const size_t sums = kernels->tile_rows * kernels->tile_columns;
+        text_append(text, size, ", tile %zux%zu",
+                    min_size(plan->height, round_up(plan->filters, kernels->lanes)),
+                    min_size(sums / plan->height, SCATTERED_COLUMNS));
+    }
+    text_append(text, size, ", block %zux%zux%zu, %zu thread%s", filters_in(plan, 1),
+                box_pixels(plan), plan->terms, plan->threads, plan->threads == 1 ? "" : "s");
+}

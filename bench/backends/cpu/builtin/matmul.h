@@ -1,0 +1,76 @@
+// A matrix product cut into blocks that fit the caches, and shared out among threads.
+// GEMM and QR come here.
+//
+// The order of every sum follows from the shape and the processor alone, never from the threads.
+#ifndef BACKENDS_CPU_BUILTIN_MATMUL_H
+#define BACKENDS_CPU_BUILTIN_MATMUL_H
+
+#include "backends/cpu/machine.h"
+#include "core/matrix.h"
+
+// A's rows or B's columns, and the terms along them. One of the two steps is 1.
+typedef struct {
+    Address start;
+    size_t step, term_step, batch_step;
+} Factor;
+
+typedef struct {
+    Format format, sums;
+    size_t m, n, k, batch;
+    Factor a, b;
+    Address c;
+    size_t c_row_step, c_column_step, c_batch_step;
+    float alpha, beta;
+} Matmul;
+
+typedef enum {
+    METHOD_PACKED,   // blocks of A are copied to the L2 cache, and used for many columns
+    METHOD_STREAMED, // each tile of A passes all of B's columns at once, and sums wait in L2
+    METHOD_IN_PLACE, // A is small enough to be read again where it lies
+    METHOD_DOTS,     // inner products, where it lies along k
+    METHOD_COUNT
+} Method;
+
+// Of a block of A, or of a tile where it is streamed.
+typedef enum {
+    PACKING_NONE,
+    PACKING_IN_PASSING, // by the first tile that reads it
+    PACKING_BEFORE
+} Packing;
+
+typedef struct {
+    const Machine *machine;
+    const CpuKernels *kernels; // for these sums
+    Matmul product;
+    Method method;
+    Packing packing;
+    bool copies_b;       // a panel at a time
+    size_t tile_columns; // fewer than the kernels' where B's columns would evict one another
+    size_t a_lead_bytes;
+    bool fetches_a, fetches_b, fetches_c;
+    bool sums_in_c; // otherwise in the thread's scratch memory, until the last term
+    size_t threads;
+
+    // An item of work is a block of C in a few batches, over one slice of k.
+    size_t block_rows, block_columns, slice_depth, block_batches;
+    size_t row_blocks, column_blocks, slices, items;
+    size_t depth, panel_columns; // what is taken at a time within an item
+
+    // Each thread's scratch memory, in floats: A's block, B's panel, the sums.
+    size_t a_tile_step, b_stride, sums_stride;
+    size_t a_floats, b_floats, sums_floats;
+} MatmulPlan;
+
+// May turn the product round, as C' = B' A', so that its long side lies along the vectors.
+Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm);
+
+MatmulPlan matmul_plan(const Machine *machine, const Matmul *product);
+size_t matmul_workspace_bytes(const MatmulPlan *plan);
+// The tile that a block starts with. Inner products have none, and give zeros.
+TileSize matmul_tile(const MatmulPlan *plan);
+void matmul_describe(const MatmulPlan *plan, char *text, size_t size);
+
+// The workspace is aligned to a cache line.
+void matmul_run(const MatmulPlan *plan, void *workspace);
+
+#endif

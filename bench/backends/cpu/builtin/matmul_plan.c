@@ -1,0 +1,289 @@
+#include "backends/cpu/builtin/matmul_method.h"
+#include "support/text.h"
+
+#include <math.h>
+
+enum {
+    // A streamed A that comes from memory is read STREAMS columns side by side for each column of
+    // B. Memory is quickest with few streams, but more sums need more terms to repay visiting them.
+    STREAMS = 8,
+    MOST_STREAMS = 128,
+    // Terms of a packed block.
+    SHALLOW = 256,
+    DEEP = 512,
+    DEEPEST = 2048,
+    // A small C with a long k is cut into slices of k, whose sums are added afterwards.
+    SMALL_C = 4096,
+    SHORTEST_SLICE = 1024,
+    MOST_SLICES = 64,
+    // Packing A takes a few percent of the time over this many columns.
+    NARROW = 128,
+    FEW_ITEMS = 4, // for each thread
+    MANY_ITEMS = 16
+};
+
+// The size of equal parts of `length`, each at most `most` where the multiple allows.
+static size_t even_part(size_t length, size_t most, size_t multiple) {
+    if (length <= most) {
+        return round_up(length, multiple);
+    }
+    most = max_size(most / multiple, 1) * multiple;
+    return round_up(divide_up(length, divide_up(length, most)), multiple);
+}
+
+static size_t whole_multiples(size_t value, size_t multiple) {
+    return max_size(value / multiple, 1) * multiple;
+}
+
+static bool is_thin(const Matmul *product) {
+    return product->n <= NARROW;
+}
+
+static size_t most_streamed_depth(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    // Short columns that follow one another are a single stream.
+    const size_t adjoining = plan->machine->l1_bytes / sizeof(float) / 2 / product->a.term_step;
+    return max_size(adjoining, matmul_is_cached(plan, product->m)
+                                   ? STREAMS * plan->kernels->tile_rows
+                                   : min_size(STREAMS * product->n, MOST_STREAMS));
+}
+
+static size_t most_depth(const MatmulPlan *plan) {
+    const Machine *machine = plan->machine;
+    const Matmul *product = &plan->product;
+    const size_t l2_floats = machine->l2_bytes / sizeof(float);
+    if (plan->method == METHOD_DOTS) {
+        return l2_floats / 8 / product->n;
+    }
+    if (plan->method == METHOD_STREAMED) {
+        return most_streamed_depth(plan);
+    }
+    // A strip of B mostly stays in L1 while A passes through.
+    const size_t l1_floats = machine->l1_bytes / sizeof(float);
+    const size_t most = min_size(l1_floats * 3 / 4 / plan->kernels->tile_columns, DEEP);
+    // With few rows it is little used, and better read in long runs.
+    if (product->m <= NARROW && !plan->copies_b) {
+        const size_t rows = round_up(product->m, plan->kernels->tile_rows);
+        return max_size(most, min_size(l2_floats / 2 / rows, DEEPEST));
+    }
+    // Taller blocks, and so shallower ones, suit a thin product, which reads them in longer runs,
+    // and a B that is costly to copy for each.
+    const bool costly = plan->copies_b && !matmul_is_cached(plan, product->n);
+    const bool taller = is_thin(product) ? product->a.step == 1 : costly && product->m > NARROW;
+    return taller ? min_size(most, SHALLOW) : most;
+}
+
+// Slices also let each thread of a matrix-vector product read whole columns.
+static size_t choose_slice_depth(const MatmulPlan *plan, size_t depth) {
+    const Matmul *product = &plan->product;
+    const bool vector = plan->method == METHOD_STREAMED && product->n < FULL_SPEED_COLUMNS;
+    if (product->sums != FORMAT_FP32 || product->batch > 1 ||
+        product->m * product->n > (size_t)(vector ? 4 : 1) * SMALL_C) {
+        return product->k;
+    }
+    const size_t eighth =
+        max_size(product->k / 8, max_size(SHORTEST_SLICE / 8, 16 * SMALL_C / product->m));
+    const size_t least = vector ? min_size(eighth, SHORTEST_SLICE) : SHORTEST_SLICE;
+    return even_part(product->k, max_size(max_size(2 * depth, least), product->k / MOST_SLICES),
+                     64);
+}
+
+static void choose_depth(MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    // A tile of A must fit however many threads share the scratch memory.
+    const size_t fits = LEAST_SCRATCH / sizeof(float) / plan->kernels->tile_rows;
+    const size_t most = min_size(most_depth(plan), plan->method == METHOD_DOTS ? SIZE_MAX : fits);
+    plan->slice_depth = choose_slice_depth(plan, most);
+    plan->slices = divide_up(product->k, plan->slice_depth);
+    plan->depth = even_part(min_size(plan->slice_depth, product->k), most, STREAMS);
+    const bool one_pass = product->k <= plan->depth;
+    const bool plain = product->format == FORMAT_FP32 && product->c_row_step == 1 &&
+                       product->alpha == 1 && product->beta == 0;
+    // Streamed sums are visited often, and C's columns might collide.
+    plan->sums_in_c = plan->slices > 1 || one_pass || (plain && plan->method != METHOD_STREAMED);
+}
+
+static void choose_panels(MatmulPlan *plan) {
+    const Machine *machine = plan->machine;
+    const Matmul *product = &plan->product;
+    const size_t tile_columns = plan->kernels->tile_columns;
+    if (plan->method == METHOD_DOTS || plan->method == METHOD_STREAMED) {
+        plan->panel_columns = product->n;
+    } else if (product->b.term_step != 1 && plan->copies_b) {
+        plan->panel_columns = 3 * LINE_FLOATS; // whole cache lines of a transposed B
+    } else if (plan->tile_columns < tile_columns) {
+        plan->panel_columns = plan->tile_columns;
+    } else {
+        // Half of L1 holds a panel of B, and some of the C beneath it.
+        const size_t floats = machine->l1_bytes / 2 / sizeof(float);
+        plan->panel_columns =
+            whole_multiples(floats / (plan->depth + min_size(product->m, NARROW)), tile_columns);
+    }
+}
+
+static size_t choose_threads(const Machine *machine, const Matmul *product) {
+    // Reading an element of A takes as long as several multiply-adds with it.
+    const double vectors =
+        (double)divide_up(product->m, machine_kernels(machine, product->sums)->lanes) *
+        (double)(product->n + 4) * (double)product->k * (double)product->batch;
+    return machine_threads_for(machine,
+                               vectors * (machine_emulates(machine, product->sums) ? 4 : 1));
+}
+
+static void set_grid(MatmulPlan *plan, size_t down, size_t across) {
+    const Matmul *product = &plan->product;
+    const CpuKernels *kernels = plan->kernels;
+    plan->block_rows = round_up(divide_up(product->m, down), kernels->tile_rows);
+    plan->block_columns = divide_up(product->n, across);
+    // Rounding to whole tiles would leave the last thread short, by more than a narrow tile costs.
+    if (across > 1) {
+        plan->block_columns = round_up(plan->block_columns, FULL_SPEED_COLUMNS);
+    }
+    plan->row_blocks = divide_up(product->m, plan->block_rows);
+    plan->column_blocks = divide_up(product->n, plan->block_columns);
+    plan->items = product->batch * plan->slices * plan->row_blocks * plan->column_blocks;
+}
+
+// The busiest thread's work. Bringing in a block's operands costs as much as more rows and columns.
+static double cost_of_grid(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    const size_t lanes = plan->kernels->lanes;
+    const size_t rows = min_size(plan->block_rows, round_up(product->m, lanes));
+    const size_t more_rows = plan->copies_b ? lanes : lanes / 2;
+    const size_t more_columns = product->a.step == 1 ? 3 : 6;
+    return (double)divide_up(plan->items, plan->threads) * (double)(rows + more_rows) *
+           (double)(plan->block_columns + more_columns);
+}
+
+static void choose_grid(MatmulPlan *plan, size_t most_rows, size_t most_columns) {
+    const Matmul *product = &plan->product;
+    const size_t least_down = divide_up(product->m, most_rows);
+    const size_t least_across = divide_up(product->n, most_columns);
+    const bool splits_columns = plan->method != METHOD_DOTS && plan->method != METHOD_STREAMED;
+    double best = INFINITY;
+    size_t best_down = least_down;
+    size_t best_across = least_across;
+    for (size_t down = least_down; down < least_down + plan->threads; down++) {
+        set_grid(plan, down, least_across);
+        const size_t in_column = plan->items / plan->column_blocks;
+        const size_t across =
+            splits_columns ? round_up(plan->items, plan->threads) / in_column : least_across;
+        set_grid(plan, down, across);
+        if (cost_of_grid(plan) < best) {
+            best = cost_of_grid(plan);
+            best_down = down;
+            best_across = across;
+        }
+    }
+    set_grid(plan, best_down, best_across);
+    plan->threads = min_size(plan->threads, plan->items);
+}
+
+// Threads that run at different speeds can even out only if each has several items. But every item
+// packs its own A, so the more there are already, the wider further ones must be.
+static size_t columns_for_balance(const MatmulPlan *plan, size_t rows) {
+    const Matmul *product = &plan->product;
+    if (plan->threads == 1) {
+        return product->n;
+    }
+    const size_t others = product->batch * plan->slices * divide_up(product->m, rows);
+    const size_t few = divide_up(product->n, divide_up(FEW_ITEMS * plan->threads, others));
+    const size_t many = divide_up(product->n, divide_up(MANY_ITEMS * plan->threads, others));
+    return min_size(max_size(few, NARROW), max_size(many, (size_t)3 * NARROW));
+}
+
+static void choose_blocks(MatmulPlan *plan) {
+    const Machine *machine = plan->machine;
+    const Matmul *product = &plan->product;
+    const size_t tile_rows = plan->kernels->tile_rows;
+    const size_t tile_columns = plan->kernels->tile_columns;
+    const size_t scratch = scratch_bytes_each(plan->threads);
+    // Half of L2 holds a block of A; or, where A only passes through, two of them and the sums.
+    const size_t cached = min_size(machine->l2_bytes, scratch) / 2 / sizeof(float);
+    size_t width = max_size(plan->depth, 64);
+    if (plan->method == METHOD_DOTS) {
+        width = product->n + STREAMS;
+    } else if (plan->method == METHOD_STREAMED) {
+        width = product->n + (plan->fetches_a ? 2 * plan->depth : 0);
+    } else if (is_thin(product)) {
+        width *= 2; // the next block is on its way for most of the time
+    }
+    const size_t rows = whole_multiples(cached / width, tile_rows);
+    size_t columns = product->n;
+    if (plan->method == METHOD_PACKED || plan->method == METHOD_IN_PLACE) {
+        columns = columns_for_balance(plan, rows);
+        if (!plan->sums_in_c) {
+            const size_t height = min_size(rows, product->m) + tile_rows;
+            const size_t room = (scratch / sizeof(float) - cached) / height;
+            columns = min_size(columns, whole_multiples(room, tile_columns));
+        }
+    }
+    choose_grid(plan, rows, columns);
+}
+
+// Small products go several to an item, so that handing items out costs little.
+static void choose_batches(MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    plan->block_batches = 1;
+    if (product->batch > 1 && plan->items == product->batch) {
+        const size_t each = divide_up(product->batch, plan->threads);
+        const size_t vectors =
+            divide_up(product->m, plan->kernels->lanes) * (product->n + 4) * product->k;
+        plan->block_batches = even_part(each, divide_up(plan->machine->grain, vectors), 1);
+        plan->items = divide_up(product->batch, plan->block_batches);
+    }
+}
+
+static void lay_out_scratch(MatmulPlan *plan) {
+    const CpuKernels *kernels = plan->kernels;
+    const size_t tile_floats = odd_lines(plan->depth * kernels->tile_rows);
+    const size_t widest = min_size(plan->panel_columns + FULL_SPEED_COLUMNS, plan->block_columns);
+    plan->a_tile_step = plan->method == METHOD_PACKED ? tile_floats : 0;
+    plan->b_stride = odd_lines(plan->depth + MOST_LANES);
+    plan->sums_stride = odd_lines(plan->block_rows);
+    const size_t tiles = plan->method == METHOD_PACKED ? plan->block_rows / kernels->tile_rows : 1;
+    plan->a_floats = plan->method == METHOD_DOTS ? 0 : tiles * tile_floats;
+    // The spare line saves callers from an empty workspace.
+    plan->b_floats = plan->copies_b ? widest * plan->b_stride : LINE_FLOATS;
+    plan->sums_floats = plan->sums_in_c ? 0 : plan->block_columns * plan->sums_stride;
+}
+
+MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
+    MatmulPlan plan = {.machine = machine,
+                       .kernels = machine_kernels(machine, product->sums),
+                       .product = *product,
+                       .method = matmul_choose_method(machine, product),
+                       .threads = choose_threads(machine, product)};
+    matmul_choose_b(&plan);
+    choose_depth(&plan);
+    matmul_choose_feeding(&plan);
+    choose_panels(&plan);
+    choose_blocks(&plan);
+    choose_batches(&plan);
+    lay_out_scratch(&plan);
+    return plan;
+}
+
+size_t matmul_workspace_bytes(const MatmulPlan *plan) {
+    const size_t slices = plan->slices > 1 ? plan->slices * plan->product.m * plan->product.n : 0;
+    return (plan->threads * (plan->a_floats + plan->b_floats + plan->sums_floats) + slices) *
+           sizeof(float);
+}
+
+void matmul_describe(const MatmulPlan *plan, char *text, size_t size) {
+    static const char *const method_names[METHOD_COUNT] = {"packed", "streamed", "in place",
+                                                           "inner products"};
+    const Machine *machine = plan->machine;
+    text_format(text, size, "%s %s", cpu_isa_names[machine->isa], method_names[plan->method]);
+    const TileSize tile = matmul_tile(plan);
+    if (tile.rows > 0) {
+        text_append(text, size, ", tile %zux%zu", tile.rows, tile.columns);
+    }
+    text_append(text, size, ", block %zux%zux%zu", min_size(plan->block_rows, plan->product.m),
+                min_size(plan->block_columns, plan->product.n),
+                min_size(plan->depth, plan->product.k));
+    if (plan->slices > 1) {
+        text_append(text, size, ", %zu slices of k", plan->slices);
+    }
+    text_append(text, size, ", %zu thread%s", plan->threads, plan->threads == 1 ? "" : "s");
+}

@@ -1,0 +1,27 @@
+// The two large products of QR's trailing update, V' C and V W. Many blocks of columns meet the
+// same reflectors, so those are laid out for the tile loop once. B is never transposed.
+#ifndef BACKENDS_CPU_BUILTIN_QR_UPDATE_H
+#define BACKENDS_CPU_BUILTIN_QR_UPDATE_H
+
+#include "backends/cpu/machine.h"
+#include "core/matrix.h"
+
+typedef struct {
+    const Machine *machine;
+    const Gemm *gemm;
+    size_t rows, columns; // of an item of work
+    size_t width;         // of a strip
+    size_t depth;         // that is taken at a time
+    size_t chain;         // of those terms, that are summed one after another
+    size_t b_stride, threads;
+    size_t scratch_floats; // for each thread: a strip of B, widened, and an item's sums
+} QrUpdate;
+
+// Lays out op(A) in fp32 tiles.
+void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed);
+
+QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm);
+TileSize qr_update_tile(const QrUpdate *plan);
+void qr_update_run(const QrUpdate *plan, const void *packed, void *scratch);
+
+#endif

@@ -1,0 +1,40 @@
+// The kernels for NVIDIA's GPUs, and the tiles that the tuner may choose among for tensor cores.
+#include "backends/cuda/builtin/builtin.h"
+#include "backends/gpu/family.h"
+
+// Rows, columns and depth of a group; rows and columns of a thread; threads; lanes. A warp has 4
+// times a thread's rows and 8 times its columns. All have one depth, and so add the same zeros.
+static const Tile in_blocks[] = {
+    {128, 128, 32, 16, 8, 128, TENSOR_WIDTH}, // large products: the fewest loads for each block
+    {128, 128, 32, 16, 4, 256, TENSOR_WIDTH}, //
+    {128, 64, 32, 16, 4, 128, TENSOR_WIDTH},  //
+    {64, 128, 32, 16, 4, 128, TENSOR_WIDTH},  //
+    {64, 64, 32, 8, 4, 128, TENSOR_WIDTH},    //
+    {32, 32, 32, 4, 2, 128, TENSOR_WIDTH},    // small products
+    {16, 64, 32, 4, 2, 128, TENSOR_WIDTH},    // few rows, and depthwise layers
+    {64, 16, 32, 4, 2, 128, TENSOR_WIDTH}};   // few columns
+
+// The largest takes 40 KiB of shared memory, and every card with tensor cores gives 48.
+static bool tensor_suits(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+    const PrecisionInfo *precision = &precisions[product->gemm.precision];
+    const size_t register_bytes =
+        (size_t)tile->thread_rows * tile->thread_columns * formats[precision->sums].bytes;
+    (void)gpu;
+    // A convolution's windows take registers too.
+    return precision->needs_tensor_cores && (register_bytes <= 256 || !product->unfolds);
+}
+
+static const Family tensor_family = {.name = "wmma",
+                                     .file = "kernels/gpu/tiles.cl",
+                                     .entry = "tiles",
+                                     .arithmetic = "kernels/cuda/wmma.cu",
+                                     .tiles = in_blocks,
+                                     .tile_count = COUNT_OF(in_blocks),
+                                     .variants = FLAG_A_ALONG_K | FLAG_B_ALONG_K | FLAG_CONVOLUTION,
+                                     .carries = true,
+                                     .suits = tensor_suits};
+
+// There is no constant_family: in CUDA, a buffer cannot be passed as constant memory.
+static const Family *const families[] = {&tiles_family, &depthwise_family, &tensor_family, NULL};
+
+const Form cuda_form = {.name = "cuda", .families = families, .threads = 256, .tiny_flops = 0x1p24};

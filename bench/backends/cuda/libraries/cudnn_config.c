@@ -1,0 +1,255 @@
+// One convolution by one of cuDNN's algorithms, in one layout.
+#include "backends/cuda/libraries/cudnn_library.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The workspaces. An operand has one only where cuDNN cannot take it as it is given.
+enum {
+    SCRATCH,
+    IMAGE,
+    FILTER,
+    OUTPUT
+};
+
+enum {
+    GIVEN_IMAGE,
+    GIVEN_FILTER,
+    GIVEN_OUTPUT,
+    USED_IMAGE,
+    USED_FILTER,
+    USED_OUTPUT,
+    INNER_IMAGE, // the given image's place in the used one
+    TENSORS
+};
+
+typedef struct {
+    Way way;
+    cudnnTensorDescriptor_t tensors[TENSORS];
+    cudnnFilterDescriptor_t filter;
+    cudnnConvolutionDescriptor_t convolution;
+    size_t inner_offset; // in bytes
+} Plan;
+
+static const char *const algorithm_names[CUDNN_ALGORITHMS] = {
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM] = "IMPLICIT_GEMM",
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM] = "IMPLICIT_PRECOMP_GEMM",
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_GEMM] = "GEMM",
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_DIRECT] = "DIRECT",
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_FFT] = "FFT",
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_FFT_TILING] = "FFT_TILING",
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD] = "WINOGRAD",
+    [NV_CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD_NONFUSED] = "WINOGRAD_NONFUSED"};
+
+// Floats, for half tensors too.
+static const float one = 1;
+static const float zero = 0;
+
+bool cudnn_way_is_inexact(Way way) {
+    return way.algorithm >= NV_CUDNN_CONVOLUTION_FWD_ALGO_FFT;
+}
+
+static bool check(const Job *job, unsigned status, const char *what, Error *error) {
+    return cudnn_check(job->device, job->library, status, what, error);
+}
+
+static unsigned type_of(Format format) {
+    return format == FORMAT_FP16 ? NV_CUDNN_DATA_HALF : NV_CUDNN_DATA_FLOAT;
+}
+
+typedef struct {
+    size_t n, c, h, w;
+} Extents;
+
+static size_t volume(Extents e) {
+    return e.n * e.c * e.h * e.w;
+}
+
+static Extents strides_of(Extents e, bool planar) {
+    return planar ? (Extents){e.c * e.h * e.w, e.h * e.w, e.w, 1}
+                  : (Extents){e.c * e.h * e.w, 1, e.w * e.c, e.c};
+}
+
+static bool describe_tensor(Job *job, size_t tensor, Extents e, Extents strides, Error *error) {
+    const Cudnn *dnn = job->library;
+    cudnnTensorDescriptor_t *descriptor = &((Plan *)job->state)->tensors[tensor];
+    return check(job, dnn->cudnnCreateTensorDescriptor(descriptor), "cudnnCreateTensorDescriptor",
+                 error) &&
+           check(job,
+                 dnn->cudnnSetTensor4dDescriptorEx(
+                     *descriptor, type_of(precisions[job->precision].storage), (int)e.n, (int)e.c,
+                     (int)e.h, (int)e.w, (int)strides.n, (int)strides.c, (int)strides.h,
+                     (int)strides.w),
+                 "cudnnSetTensor4dDescriptorEx", error);
+}
+
+// cuDNN pads opposite sides alike. What one side has beyond that becomes zeros in the image.
+static size_t excess(size_t pad, size_t opposite) {
+    return pad - min_size(pad, opposite);
+}
+
+static bool describe_operands(Job *job, Error *error) {
+    const Cudnn *dnn = job->library;
+    Plan *plan = job->state;
+    const ConvShape *c = &job->shape.conv;
+    const bool planar = plan->way.planar;
+    const size_t size = precision_bytes(job->precision);
+    const size_t top = excess(c->pad_top, c->pad_bottom);
+    const size_t left = excess(c->pad_left, c->pad_right);
+    const Extents image = {c->n, c->c, c->h, c->w};
+    const Extents padded = {c->n, c->c, top + c->h + excess(c->pad_bottom, c->pad_top),
+                            left + c->w + excess(c->pad_right, c->pad_left)};
+    const Extents filter = {c->k, c->c / c->groups, c->r, c->s};
+    const Extents output = {c->n, c->k, conv_out_h(c), conv_out_w(c)};
+    const Extents strides = strides_of(padded, planar);
+    plan->inner_offset = (top * strides.h + left * strides.w) * size;
+    job->workspace_bytes[IMAGE] =
+        planar || volume(padded) > volume(image) ? volume(padded) * size : 0;
+    job->workspace_bytes[FILTER] = planar ? volume(filter) * size : 0;
+    job->workspace_bytes[OUTPUT] = planar ? volume(output) * size : 0;
+    return describe_tensor(job, GIVEN_IMAGE, image, strides_of(image, false), error) &&
+           describe_tensor(job, GIVEN_FILTER, filter, strides_of(filter, false), error) &&
+           describe_tensor(job, GIVEN_OUTPUT, output, strides_of(output, false), error) &&
+           describe_tensor(job, USED_IMAGE, padded, strides, error) &&
+           describe_tensor(job, USED_FILTER, filter, strides_of(filter, planar), error) &&
+           describe_tensor(job, USED_OUTPUT, output, strides_of(output, planar), error) &&
+           describe_tensor(job, INNER_IMAGE, image, strides, error) &&
+           check(job, dnn->cudnnCreateFilterDescriptor(&plan->filter),
+                 "cudnnCreateFilterDescriptor", error) &&
+           check(job,
+                 dnn->cudnnSetFilter4dDescriptor(
+                     plan->filter, type_of(precisions[job->precision].storage),
+                     planar ? NV_CUDNN_TENSOR_NCHW : NV_CUDNN_TENSOR_NHWC, (int)filter.n,
+                     (int)filter.c, (int)filter.h, (int)filter.w),
+                 "cudnnSetFilter4dDescriptor", error);
+}
+
+typedef struct {
+    unsigned type;
+    const char *name;
+} Math;
+
+// From cuDNN 8 on, the default may use tensor cores where there are any, and TF32 on them.
+static Math math_of(const Job *job) {
+    const Cudnn *dnn = job->library;
+    if (precisions[job->precision].needs_tensor_cores) {
+        return (Math){NV_CUDNN_TENSOR_OP_MATH, "tensor-op"};
+    }
+    return dnn->version.major >= 8 && cuda_of(job->device)->card.capability >= 70
+               ? (Math){NV_CUDNN_FMA_MATH, "FMA"}
+               : (Math){NV_CUDNN_DEFAULT_MATH, "default"};
+}
+
+static bool describe_convolution(Job *job, Error *error) {
+    const Cudnn *dnn = job->library;
+    const ConvShape *c = &job->shape.conv;
+    cudnnConvolutionDescriptor_t *descriptor = &((Plan *)job->state)->convolution;
+    return check(job, dnn->cudnnCreateConvolutionDescriptor(descriptor),
+                 "cudnnCreateConvolutionDescriptor", error) &&
+           check(job,
+                 dnn->cudnnSetConvolution2dDescriptor(
+                     *descriptor, (int)min_size(c->pad_top, c->pad_bottom),
+                     (int)min_size(c->pad_left, c->pad_right), (int)c->stride_h, (int)c->stride_w,
+                     (int)c->dilation_h, (int)c->dilation_w, NV_CUDNN_CROSS_CORRELATION,
+                     type_of(precisions[job->precision].sums)),
+                 "cudnnSetConvolution2dDescriptor", error) &&
+           check(job, dnn->cudnnSetConvolutionGroupCount(*descriptor, (int)c->groups),
+                 "cudnnSetConvolutionGroupCount", error) &&
+           check(job, dnn->cudnnSetConvolutionMathType(*descriptor, math_of(job).type),
+                 "cudnnSetConvolutionMathType", error);
+}
+
+static void name_way(Way way, char *name, size_t size) {
+    text_format(name, size, "%s, %s, ", algorithm_names[way.algorithm],
+                way.planar ? "NCHW" : "NHWC");
+}
+
+bool cudnn_way_is_precedent(const Job *job, Way way) {
+    char name[sizeof job->algorithm];
+    name_way(way, name, sizeof name);
+    return job->precedent && strncmp(job->precedent, name, strlen(name)) == 0;
+}
+
+bool cudnn_way_plan(Job *job, Way way, Error *error) {
+    const Cudnn *dnn = job->library;
+    Plan *plan = job->state = allocate(1, sizeof *plan, error);
+    if (!plan) {
+        return false;
+    }
+    plan->way = way;
+    job->inexact = cudnn_way_is_inexact(way);
+    name_way(way, job->algorithm, sizeof job->algorithm);
+    text_append(job->algorithm, sizeof job->algorithm, "%s math", math_of(job).name);
+    return describe_operands(job, error) && describe_convolution(job, error) &&
+           check(job,
+                 dnn->cudnnGetConvolutionForwardWorkspaceSize(
+                     dnn->handle, plan->tensors[USED_IMAGE], plan->filter, plan->convolution,
+                     plan->tensors[USED_OUTPUT], way.algorithm, &job->workspace_bytes[SCRATCH]),
+                 "cudnnGetConvolutionForwardWorkspaceSize", error);
+}
+
+static bool transform(const Job *job, size_t from_tensor, Address from, size_t to_tensor,
+                      Address to, Error *error) {
+    const Cudnn *dnn = job->library;
+    const Plan *plan = job->state;
+    return check(job,
+                 dnn->cudnnTransformTensor(dnn->handle, &one, plan->tensors[from_tensor],
+                                           cuda_pointer(from), &zero, plan->tensors[to_tensor],
+                                           cuda_pointer(to)),
+                 "cudnnTransformTensor", error);
+}
+
+bool cudnn_prepare(Job *job, Error *error) {
+    const Plan *plan = job->state;
+    const Address image = job->workspaces[IMAGE];
+    if (job->workspace_bytes[IMAGE] > 0 &&
+        !(cuda_fill(job->device, image, 0, job->workspace_bytes[IMAGE], error) &&
+          transform(job, GIVEN_IMAGE, job->inputs[0], INNER_IMAGE,
+                    address_plus(image, plan->inner_offset), error))) {
+        return false;
+    }
+    return !plan->way.planar || transform(job, GIVEN_FILTER, job->inputs[1], USED_FILTER,
+                                          job->workspaces[FILTER], error);
+}
+
+static void *used(const Job *job, size_t workspace, Address given) {
+    return cuda_pointer(job->workspace_bytes[workspace] > 0 ? job->workspaces[workspace] : given);
+}
+
+bool cudnn_run(Job *job, Error *error) {
+    const Cudnn *dnn = job->library;
+    const Plan *plan = job->state;
+    const unsigned status = dnn->cudnnConvolutionForward(
+        dnn->handle, &one, plan->tensors[USED_IMAGE], used(job, IMAGE, job->inputs[0]),
+        plan->filter, used(job, FILTER, job->inputs[1]), plan->convolution, plan->way.algorithm,
+        cuda_pointer(job->workspaces[SCRATCH]), job->workspace_bytes[SCRATCH], &zero,
+        plan->tensors[USED_OUTPUT], used(job, OUTPUT, job->outputs[0]));
+    return check(job, status, "cudnnConvolutionForward", error);
+}
+
+bool cudnn_collect(Job *job, Error *error) {
+    const Plan *plan = job->state;
+    return !plan->way.planar || transform(job, USED_OUTPUT, job->workspaces[OUTPUT], GIVEN_OUTPUT,
+                                          job->outputs[0], error);
+}
+
+void cudnn_release(Job *job) {
+    const Cudnn *dnn = job->library;
+    Plan *plan = job->state;
+    if (!plan) {
+        return;
+    }
+    for (size_t i = 0; i < TENSORS; i++) {
+        if (plan->tensors[i]) {
+            (void)dnn->cudnnDestroyTensorDescriptor(plan->tensors[i]);
+        }
+    }
+    if (plan->filter) {
+        (void)dnn->cudnnDestroyFilterDescriptor(plan->filter);
+    }
+    if (plan->convolution) {
+        (void)dnn->cudnnDestroyConvolutionDescriptor(plan->convolution);
+    }
+    free(plan);
+    job->state = NULL;
+}

@@ -1,0 +1,144 @@
+// One operand is TERM_FACTOR throughout. Each question is a row of the other: of A, or a filter.
+#include "backends/cuda/libraries/questions.h"
+
+// The taps along one axis of a filter that fall inside the image, at one place of the output.
+typedef struct {
+    size_t place, first, count;
+} Taps;
+
+typedef struct {
+    size_t length, pad, taps, dilation, stride, places;
+} Axis;
+
+static Taps taps_at(Axis axis, size_t place) {
+    const size_t start = place * axis.stride;
+    const size_t end = axis.pad + axis.length;
+    const size_t first = divide_up(axis.pad - min_size(start, axis.pad), axis.dilation);
+    const size_t last = min_size(divide_up(end - min_size(start, end), axis.dilation), axis.taps);
+    return (Taps){place, first, last - min_size(first, last)};
+}
+
+// Further in than the first place that is clear of the padding, there are no more.
+static Taps most_taps(Axis axis) {
+    const size_t clear = min_size(divide_up(axis.pad, axis.stride), axis.places - 1);
+    Taps best = taps_at(axis, clear);
+    for (size_t place = 0; best.count < axis.taps && place < clear; place++) {
+        const Taps taps = taps_at(axis, place);
+        best = taps.count > best.count ? taps : best;
+    }
+    return best;
+}
+
+// Where the rows and their sums lie, in elements. A row's terms make `lines` runs of `run`.
+typedef struct {
+    size_t operand; // the input that holds the rows
+    size_t rows, row_stride;
+    size_t first, lines, line_stride, run, term_stride;
+    size_t first_sum; // the others follow it
+} Sheet;
+
+static Sheet sheet_of_conv(const ConvShape *c) {
+    const size_t channels = c->c / c->groups;
+    const Taps down =
+        most_taps((Axis){c->h, c->pad_top, c->r, c->dilation_h, c->stride_h, conv_out_h(c)});
+    const Taps across =
+        most_taps((Axis){c->w, c->pad_left, c->s, c->dilation_w, c->stride_w, conv_out_w(c)});
+    return (Sheet){.operand = 1,
+                   .rows = c->k,
+                   .row_stride = c->r * c->s * channels,
+                   .first = (down.first * c->s + across.first) * channels,
+                   .lines = down.count,
+                   .line_stride = c->s * channels,
+                   .run = across.count * channels,
+                   .term_stride = 1,
+                   .first_sum = (down.place * conv_out_w(c) + across.place) * c->k};
+}
+
+static Sheet sheet_of(const Shape *shape) {
+    if (shape->workload == WORKLOAD_CONV) {
+        return sheet_of_conv(&shape->conv);
+    }
+    const GemmShape *gemm = &shape->gemm;
+    return (Sheet){.rows = gemm->m,
+                   .row_stride = gemm->transpose_a ? gemm->k : 1,
+                   .lines = 1,
+                   .run = gemm->k,
+                   .term_stride = gemm->transpose_a ? 1 : gemm->m};
+}
+
+size_t questions_depth(const Shape *shape) {
+    const Sheet sheet = sheet_of(shape);
+    return min_size(sheet.lines * sheet.run, MOST_TERMS);
+}
+
+static bool write_element(const Job *job, size_t input, size_t index, float value, Error *error) {
+    const size_t size = precision_bytes(job->precision);
+    float stored = 0; // room for either format
+    format_store(precisions[job->precision].storage, &value, 1, &stored);
+    return job->device->backend->write(job->device, address_plus(job->inputs[input], index * size),
+                                       &stored, size, error);
+}
+
+static size_t input_bytes(const Job *job, size_t input) {
+    return shape_operands(&job->shape).inputs[input] * precision_bytes(job->precision);
+}
+
+static bool fill_with_factor(const Job *job, size_t input, Error *error) {
+    const Address start = job->inputs[input];
+    const size_t bytes = input_bytes(job, input);
+    bool ok = write_element(job, input, 0, TERM_FACTOR, error);
+    for (size_t done = precision_bytes(job->precision); ok && done < bytes; done *= 2) {
+        ok = job->device->backend->copy(job->device, address_plus(start, done), start,
+                                        min_size(done, bytes - done), error);
+    }
+    return ok;
+}
+
+static bool write_row(const Job *job, const Sheet *sheet, size_t row, const Question *question,
+                      Error *error) {
+    const size_t last = sheet->lines * sheet->run - 1;
+    bool ok = true;
+    for (size_t i = 0; ok && i < question->count; i++) {
+        const size_t place = question->together || i == 0 ? i : i * last / (question->count - 1);
+        const size_t index = row * sheet->row_stride + sheet->first +
+                             place / sheet->run * sheet->line_stride +
+                             place % sheet->run * sheet->term_stride;
+        ok = write_element(job, sheet->operand, index, question->terms[i] / TERM_FACTOR, error);
+    }
+    return ok;
+}
+
+static bool read_sum(const Job *job, size_t index, float *sum, Error *error) {
+    const size_t size = precision_bytes(job->precision);
+    float stored = 0;
+    const bool ok = job->device->backend->read(
+        job->device, &stored, address_plus(job->outputs[0], index * size), size, error);
+    format_load(precisions[job->precision].storage, &stored, 1, sum);
+    return ok;
+}
+
+static bool ask_at_once(Job *job, const Routine *routine, const Sheet *sheet,
+                        const Question *questions, size_t count, float *answers, Error *error) {
+    bool ok = job->device->backend->fill(job->device, job->inputs[sheet->operand], 0,
+                                         input_bytes(job, sheet->operand), error);
+    for (size_t row = 0; ok && row < count; row++) {
+        ok = write_row(job, sheet, row, &questions[row], error);
+    }
+    ok = ok && (!routine->prepare || routine->prepare(job, error)) && routine->run(job, error) &&
+         (!routine->collect || routine->collect(job, error));
+    for (size_t row = 0; ok && row < count; row++) {
+        ok = read_sum(job, sheet->first_sum + row, &answers[row], error);
+    }
+    return ok;
+}
+
+bool questions_ask(Job *job, const Routine *routine, const Question *questions, size_t count,
+                   float *answers, Error *error) {
+    const Sheet sheet = sheet_of(&job->shape);
+    bool ok = fill_with_factor(job, 1 - sheet.operand, error);
+    for (size_t done = 0; ok && done < count; done += sheet.rows) {
+        ok = ask_at_once(job, routine, &sheet, questions + done, min_size(sheet.rows, count - done),
+                         answers + done, error);
+    }
+    return ok;
+}

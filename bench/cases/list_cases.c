@@ -1,0 +1,343 @@
+// Gives the rows of a list of shapes their meaning.
+#include "cases/gathering.h"
+#include "cases/operand_cases.h"
+#include "input/decimal_marks.h"
+#include "input/foreign_columns.h"
+#include "input/hashed_file.h"
+#include "input/shape_columns.h"
+#include "input/table.h"
+#include "input/text_file.h"
+#include "results/csv_line.h"
+#include "support/number_text.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    LIST_WORKLOAD,
+    LIST_SHAPE,
+    LIST_LABEL,
+    LIST_COUNT,
+    LIST_OPERANDS,
+    LIST_NETWORK,
+    LIST_INPUTS, // this and the next two are options
+    LIST_SCALE,
+    LIST_SEED,
+    LIST_SCHEMA,      // marks a results file, where a case has many rows but occurs once
+    LIST_FLOPS,       // marks what --dry-run printed
+    LIST_DISPOSITION, // marks CUTLASS's table, where a case has a row for each kernel
+    LIST_LAYOUT,
+    LIST_SIZES, // from here on, size_columns
+    LIST_COLUMNS = LIST_SIZES + SIZE_COLUMNS
+} ListColumn;
+
+static const struct {
+    const char *name, *aliases;
+} list_columns[LIST_SIZES] = {
+    [LIST_WORKLOAD] = {"workload", "op operation operationkind"},
+    [LIST_SHAPE] = {"shape", "shapes"},
+    [LIST_LABEL] = {"label", "name layer layername"},
+    [LIST_COUNT] = {"count", "counts calls callcount ncalls numcalls occurrences"},
+    [LIST_OPERANDS] = {"operands", NULL},
+    [LIST_NETWORK] = {"network", NULL},
+    [LIST_INPUTS] = {"inputs", NULL},
+    [LIST_SCALE] = {"scale", NULL},
+    [LIST_SEED] = {"seed", NULL},
+    [LIST_SCHEMA] = {"schema", NULL},
+    [LIST_FLOPS] = {"flops", NULL},
+    [LIST_DISPOSITION] = {"disposition", NULL},
+    [LIST_LAYOUT] = {"layout", NULL},
+};
+
+typedef struct {
+    Gathering *gathering;
+    const char *path;
+    const Option *options[LIST_SIZES]; // of the columns that are options
+    bool is_results, has_sizes;        // as the latest row says
+    bool unused[LIST_COLUMNS];         // known columns with a cell that played no part
+    ColumnList ignored;                // the names of unknown ones
+    size_t line;
+    Shape shape; // of the latest row
+    bool has_defaults;
+    DecimalMarks marks;
+    size_t layer_checks;
+    bool has_idle_layout; // in a row where it plays no part
+} Listing;
+
+static bool header_suffices(const bool *present) {
+    return present[LIST_SHAPE] || size_columns_suffice(present + LIST_SIZES);
+}
+
+static bool is_needed(size_t column) {
+    return column == LIST_SHAPE ||
+           (column >= LIST_SIZES && size_column_is_needed((SizeColumn)(column - LIST_SIZES)));
+}
+
+static bool take_other_column(void *context, const char *name, Error *error) {
+    Listing *listing = context;
+    if (!listing->is_results) {
+        column_list_add(&listing->ignored, name);
+    }
+    return !listing->has_sizes || foreign_column_check(name, error);
+}
+
+static bool check_other_cell(void *context, const char *name, const char *cell, Error *error) {
+    const Listing *listing = context;
+    return !listing->has_sizes ||
+           foreign_cell_check(name, cell, &listing->shape, listing->has_defaults, error);
+}
+
+static const char *text_in(const char *cell) {
+    return cell ? csv_original_text(cell) : "";
+}
+
+// Trims all but the free texts, and makes a cell that says nothing NULL.
+static void tidy_cells(char *const *raw, char **cells) {
+    for (size_t i = 0; i < LIST_COLUMNS; i++) {
+        cells[i] = raw[i];
+        if (raw[i] && i != LIST_LABEL && i != LIST_OPERANDS && i != LIST_NETWORK) {
+            cells[i] = text_trim(raw[i]);
+            // A table of several workloads has NA or a dash under the sizes that a row lacks.
+            const bool absent = i >= LIST_SIZES ? number_is_absent(cells[i]) : !cells[i][0];
+            cells[i] = absent ? NULL : cells[i];
+        }
+    }
+}
+
+static bool read_settings(const Listing *listing, char *const *cells, Settings *settings,
+                          Error *error) {
+    Options row = {.whats = NULL};
+    char *scale = cells[LIST_SCALE];
+    // Beside `shape` we write the scale ourselves, and it may well be 1.125.
+    if (scale && ((listing->has_sizes && !table_refuse_doubtful(scale, "scale", error)) ||
+                  !table_plain_number(scale, !listing->is_results, error))) {
+        return false;
+    }
+    const bool from_files = text_in(cells[LIST_OPERANDS])[0] != '\0';
+    for (size_t i = from_files ? LIST_SCALE : LIST_INPUTS; i <= LIST_SEED; i++) {
+        if (cells[i] && !option_apply(listing->options[i], cells[i], &row, error)) {
+            return false;
+        }
+    }
+    *settings = settings_overlay(settings_unlimited(), &row.settings);
+    return true;
+}
+
+// Two sizes may as well be a GEMM that lacks one, so they are not taken for QR.
+static bool workload_of_shape(const char *shape, Workload *workload, Error *error) {
+    for (*workload = 0; *workload < WORKLOAD_COUNT; ++*workload) {
+        Shape parsed;
+        if (shape_parse(*workload, shape, &parsed, error) &&
+            (*workload != WORKLOAD_QR || parsed.qr.condition > 0)) {
+            return true;
+        }
+    }
+    return fail(error,
+                "'%.100s' is no GEMM's or convolution's shape; a column called workload would say "
+                "what is meant",
+                shape);
+}
+
+static bool read_workload(char *const *cells, Workload *workload, Error *error) {
+    static const char *const aliases[WORKLOAD_COUNT] = {"matmul sgemm hgemm dgemm",
+                                                        "conv2d convolution", "geqrf"};
+    const char *name = cells[LIST_WORKLOAD];
+    if (!name) {
+        return cells[LIST_SHAPE] ? workload_of_shape(cells[LIST_SHAPE], workload, error)
+                                 : size_columns_workload(cells + LIST_SIZES, workload, error);
+    }
+    size_t index = 0;
+    while (index < WORKLOAD_COUNT && !text_is_among(name, aliases[index])) {
+        index++;
+    }
+    const bool known = index < WORKLOAD_COUNT ||
+                       text_choose(name, "workload", workload_names, WORKLOAD_COUNT, &index, error);
+    *workload = (Workload)index;
+    return known;
+}
+
+// Beside `workload` and `shape`, a column of this name may be the user's own note.
+static bool read_layout(Listing *listing, char *const *cells, const TypedCase *typed,
+                        Settings *settings, Error *error) {
+    const char *cell = cells[LIST_LAYOUT];
+    const bool in_our_columns = cells[LIST_WORKLOAD] && cells[LIST_SHAPE];
+    const bool applies =
+        typed->by_user && typed->workload == WORKLOAD_GEMM && !typed_names_files(typed);
+    if (applies && in_our_columns && cells[LIST_FLOPS]) {
+        settings->layout = LAYOUT_COLUMN;
+    }
+    if (listing->has_sizes && size_columns_layout(cells + LIST_SIZES) != LAYOUT_UNSTATED) {
+        settings->layout = size_columns_layout(cells + LIST_SIZES);
+        listing->unused[LIST_LAYOUT] |= cell != NULL;
+        return true;
+    }
+    if (!cell || number_is_absent(cell)) {
+        return true;
+    }
+    const GemmLayout layout = gemm_layout_of(cell);
+    if (!applies || (layout == LAYOUT_UNSTATED && in_our_columns)) {
+        listing->has_idle_layout = true;
+        return true;
+    }
+    settings->layout = layout;
+    return layout != LAYOUT_UNSTATED ||
+           fail(error,
+                "layout must be row or column, not '%.60s'; transposes go in a column called trans",
+                cell);
+}
+
+static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error *error) {
+    ShapeText spelt;
+    Settings settings;
+    TypedCase typed = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
+                       .label = text_in(cells[LIST_LABEL]),
+                       .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL,
+                       .list = listing->path,
+                       .by_user = !listing->is_results};
+    if (listing->has_sizes && !table_refuse_summary(typed.label, error)) {
+        return false;
+    }
+    return read_workload(cells, &typed.workload, error) &&
+           (!listing->has_sizes ||
+            size_columns_spell(cells + LIST_SIZES, typed.workload, &spelt, error)) &&
+           read_settings(listing, cells, &settings, error) &&
+           read_layout(listing, cells, &typed, &settings, error) &&
+           gather_typed(listing->gathering, &typed, &settings, entry, error) &&
+           (!cells[LIST_COUNT] ||
+            number_to_whole(cells[LIST_COUNT], "count", 1, &entry->subject.count, error));
+}
+
+static bool names_a_file(const char *cell) {
+    static const char *const endings[] = {".npy", ".mtx", ".csv", ".tsv", ".txt"};
+    bool found = hash_find(cell) != NULL;
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        found |= strcasestr(cell, endings[i]) != NULL;
+    }
+    return found;
+}
+
+// A user's own columns may be called "network" and "operands" too. Their cells name no files.
+static void drop_namesakes(Listing *listing, char **cells) {
+    const char *network = text_in(cells[LIST_NETWORK]);
+    const char *operands = text_in(cells[LIST_OPERANDS]);
+    if (!hash_find(network)) {
+        listing->unused[LIST_NETWORK] |= network[0] != '\0';
+        cells[LIST_NETWORK] = NULL;
+    }
+    if (!names_a_file(operands)) {
+        listing->unused[LIST_OPERANDS] |= operands[0] != '\0';
+        cells[LIST_OPERANDS] = NULL;
+    }
+}
+
+// Before the row is read, which changes its cells and may show it to be a title.
+static DecimalMarks marks_with_row(const Listing *listing, char *const *cells) {
+    DecimalMarks marks = listing->marks;
+    if (!listing->is_results) {
+        decimal_marks_see_shape(&marks, cells[LIST_SHAPE], listing->line);
+        decimal_marks_see(&marks, cells[LIST_COUNT], listing->line);
+        decimal_marks_see(&marks, cells[LIST_SCALE], listing->line);
+        decimal_marks_see(&marks, cells[LIST_SEED], listing->line);
+    }
+    return marks;
+}
+
+static bool take_row(void *context, char *const *raw, Error *error) {
+    Listing *listing = context;
+    char *cells[LIST_COLUMNS];
+    tidy_cells(raw, cells);
+    listing->has_sizes = !cells[LIST_SHAPE];
+    listing->is_results = raw[LIST_SCHEMA] && !listing->has_sizes;
+    if (!cells[LIST_SHAPE] && !raw[LIST_SIZES + SIZE_K] && !raw[LIST_SIZES + SIZE_M] &&
+        raw[LIST_SHAPE]) {
+        return fail(error, "the shape is missing");
+    }
+    if (listing->has_sizes && !size_columns_given(cells + LIST_SIZES)) {
+        return fail(error, "the row has no sizes; remove it, or start it with '# '");
+    }
+    if (hash_find(text_in(cells[LIST_NETWORK])) && text_in(cells[LIST_OPERANDS])[0]) {
+        listing->layer_checks++;
+        return true;
+    }
+    drop_namesakes(listing, cells);
+    const DecimalMarks marks = marks_with_row(listing, cells);
+    Entry entry;
+    if (!read_case(listing, cells, &entry, error)) {
+        return false;
+    }
+    entry.subject.network = text_in(cells[LIST_NETWORK]);
+    const bool is_one_of_many =
+        listing->is_results || (cells[LIST_DISPOSITION] && !cells[LIST_COUNT]);
+    entry.counts_add = !is_one_of_many;
+    listing->marks = marks;
+    listing->shape = entry.subject.problem.shape;
+    listing->has_defaults = size_columns_use_defaults(cells + LIST_SIZES);
+    listing->unused[LIST_DISPOSITION] |= entry.counts_add && cells[LIST_DISPOSITION];
+    listing->unused[LIST_SCHEMA] |= listing->has_sizes && cells[LIST_SCHEMA];
+    listing->unused[LIST_FLOPS] |= listing->has_sizes && cells[LIST_FLOPS];
+    for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {
+        listing->unused[i] |= cells[i] != NULL;
+    }
+    return plan_add(&listing->gathering->cases->plan, &entry, error);
+}
+
+static bool note_what_was_left(Listing *listing, const char *file, const char *const *names,
+                               Error *error) {
+    Notes *notes = &listing->gathering->cases->notes;
+    for (size_t i = 0; i < LIST_COLUMNS; i++) {
+        if (listing->unused[i]) {
+            column_list_add(&listing->ignored, names[i]);
+        }
+    }
+    return notes_add_ignored(notes, file, &listing->ignored, error) &&
+           (!listing->has_idle_layout ||
+            notes_add(notes, error,
+                      "%s: the column 'layout' is ignored, except where it says row or column of "
+                      "GEMM sizes that you listed",
+                      file)) &&
+           (listing->layer_checks == 0 ||
+            notes_add(notes, error,
+                      "%s: the rows on a network's own values are left out; only --model has "
+                      "those values",
+                      file));
+}
+
+bool gather_list(Gathering *gathering, const char *path, Error *error) {
+    Listing listing = {.gathering = gathering, .path = path};
+    const char *names[LIST_COLUMNS];
+    const char *aliases[LIST_COLUMNS];
+    for (size_t i = 0; i < LIST_COLUMNS; i++) {
+        const bool is_size = i >= LIST_SIZES;
+        names[i] = is_size ? size_columns[i - LIST_SIZES].name : list_columns[i].name;
+        aliases[i] = is_size ? size_columns[i - LIST_SIZES].aliases : list_columns[i].aliases;
+    }
+    for (size_t i = LIST_INPUTS; i <= LIST_SEED; i++) {
+        listing.options[i] = option_find(names[i], IN_RUN, error);
+    }
+    const TableReader reader = {.names = names,
+                                .count = LIST_COLUMNS,
+                                .required = LIST_SHAPE + 1,
+                                .take_row = take_row,
+                                .context = &listing,
+                                .kind = "a list of shapes",
+                                .notes = &gathering->cases->notes,
+                                .line = &listing.line};
+    const HeaderRules rules = {aliases,
+                               header_suffices,
+                               "workload and shape, or m, n and k, or n, c, h, w, k, r and s",
+                               LIST_SIZES,
+                               take_other_column,
+                               check_other_cell,
+                               is_needed,
+                               foreign_columns_rename};
+    const char *file = text_file_name(path);
+    const size_t before = gathering->cases->plan.count;
+    char *text = text_file_read(path, error);
+    const bool ok = text && table_read_with(file, text, &reader, &rules, error) &&
+                    (gathering->cases->plan.count > before ||
+                     fail(error, "%s has a header but no cases", file));
+    free(text);
+    return ok && decimal_marks_check(&listing.marks, file, reader.notes, error) &&
+           note_what_was_left(&listing, file, names, error);
+}

@@ -1,0 +1,12 @@
+// Checks a network's accuracy: facts about its nodes and outputs, and untimed cases for its layers.
+#ifndef CASES_MODEL_ACCURACY_H
+#define CASES_MODEL_ACCURACY_H
+
+#include "cases/gathering.h"
+#include "network/accuracy/samples.h"
+
+// `subject` is the `network` of its cases. What cannot be checked is a fact, not a failure.
+bool model_check_accuracy(Gathering *gathering, const Options *options, Network *network,
+                          const Samples *samples, const char *subject, Error *error);
+
+#endif

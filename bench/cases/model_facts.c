@@ -1,0 +1,138 @@
+#include "cases/model_facts.h"
+
+#include "cli/command.h"
+#include "core/shape_text.h"
+#include "network/batch.h"
+#include "network/memory.h"
+#include "results/network_facts.h"
+#include "support/text.h"
+
+#include <math.h>
+
+typedef struct {
+    size_t resolved, unsized;
+    double flops, flops_resolved;
+} Coverage;
+
+static Coverage coverage_of(const TimedNetwork *timed) {
+    Coverage coverage = {0};
+    for (size_t i = 0; i < timed->network->layer_count; i++) {
+        const Layer *layer = &timed->layers[i];
+        const double flops = layer->flops * (double)layer->count;
+        coverage.resolved += !layer->reason;
+        coverage.unsized += layer->flops == 0;
+        coverage.flops += flops;
+        coverage.flops_resolved += layer->reason ? 0 : flops;
+    }
+    return coverage;
+}
+
+// Names come from the file, and need not be text.
+static void add_from_file(FactList *facts, const char *name, double value, char *text) {
+    label_clean(text);
+    facts_add(facts, name, value, text);
+}
+
+static void add_inputs(const Network *network, FactList *facts) {
+    char text[MOST_NAME_BYTES] = "";
+    for (size_t i = 0; i < network->tensor_count; i++) {
+        const Tensor *tensor = &network->tensors[i];
+        if (tensor->is_input) {
+            text_append(text, sizeof text, "%s%.100s %s", text[0] ? ", " : "", tensor->name,
+                        tensor->has_dims ? dims_text(&tensor->dims).text : "of unknown size");
+        }
+    }
+    add_from_file(facts, NETWORK_INPUTS, NAN, text);
+}
+
+static void add_memory(const Network *network, const NetworkMemory *memory, double factor,
+                       FactList *facts) {
+    if (memory->stored_as != ELEMENT_UNKNOWN) {
+        facts_add_text(facts, NETWORK_STORED_AS, element_types[memory->stored_as].name);
+    }
+    facts_add_number(facts, NETWORK_WEIGHT_ELEMENTS, memory->weights.elements);
+    facts_add_number(facts, NETWORK_WEIGHT_FIXED_BYTES, memory->weights.fixed_bytes);
+    facts_add_number(facts, NETWORK_WEIGHT_STORED_BYTES, memory->stored_bytes);
+    if (memory->peak_node != NO_INDEX) {
+        facts_add(facts, NETWORK_PEAK_ELEMENTS, ceil(memory->peak.elements * factor),
+                  network->nodes[memory->peak_node].label);
+        facts_add_number(facts, NETWORK_PEAK_FIXED_BYTES, ceil(memory->peak.fixed_bytes * factor));
+    }
+    facts_add_number(facts, NETWORK_TENSORS_UNSIZED, (double)memory->unsized);
+}
+
+static void add_layer(const TimedNetwork *timed, const Layer *layer, FactList *facts) {
+    char op[100];
+    text_copy(op, sizeof op, timed->network->nodes[layer->node].op);
+    facts_begin(facts, TOPIC_LAYER, timed->subject, layer->label);
+    add_from_file(facts, LAYER_OPERATOR, (double)layer->count, op);
+    if (layer->reason) {
+        facts_add(facts, LAYER_REASON, layer->flops > 0 ? layer->flops : NAN, layer->reason);
+    } else {
+        facts_add(facts, layer->shape.workload == WORKLOAD_CONV ? LAYER_CONV : LAYER_GEMM,
+                  layer->flops, shape_text(&layer->shape).text);
+    }
+}
+
+bool model_add_facts(const TimedNetwork *timed, FactList *facts, Error *error) {
+    const Network *network = timed->network;
+    const Coverage coverage = coverage_of(timed);
+    const double factor = batch_factor(network, timed->batch);
+    NetworkMemory memory;
+    if (!network_memory(network, &memory, error)) {
+        return false;
+    }
+    facts_begin(facts, TOPIC_NETWORK, timed->subject, "");
+    facts_add_text(facts, NETWORK_FORMAT, network->format == NETWORK_ONNX ? "ONNX" : "TFLite");
+    add_inputs(network, facts);
+    if (factor != 1) {
+        facts_add(facts, NETWORK_BATCH, (double)timed->batch,
+                  dims_text(&(Dims){1, {timed->batch}}).text);
+    }
+    facts_add_number(facts, NETWORK_NODES, (double)network->node_count);
+    facts_add_number(facts, NETWORK_LAYERS, (double)network->layer_count);
+    facts_add_number(facts, NETWORK_LAYERS_RESOLVED, (double)coverage.resolved);
+    facts_add_number(facts, NETWORK_LAYERS_UNSIZED, (double)coverage.unsized);
+    facts_add_number(facts, NETWORK_FLOPS, coverage.flops);
+    facts_add_number(facts, NETWORK_FLOPS_RESOLVED, coverage.flops_resolved);
+    add_memory(network, &memory, factor, facts);
+    for (size_t i = 0; i < network->layer_count; i++) {
+        add_layer(timed, &timed->layers[i], facts);
+    }
+    return facts_check(facts, error);
+}
+
+void model_tell_coverage(const TimedNetwork *timed, size_t most) {
+    const Network *network = timed->network;
+    const Coverage coverage = coverage_of(timed);
+    for (const Remark *remark = network->remarks; remark; remark = remark->next) {
+        say("%s: %s", network->path, remark->text);
+    }
+    if (timed->batch > 0 && !network->batch_is_open) {
+        char name[100];
+        text_copy(name, sizeof name, network->tensors[network->batch_input].name);
+        label_clean(name);
+        say("%s: --batch takes the first axis of input '%s' for the batch", network->path, name);
+    }
+    if (batch_factor(network, timed->batch) != 1) {
+        say("%s was read at a batch of %zu, and its layers are scaled to %zu", network->path,
+            network->batch, timed->batch);
+    }
+    for (size_t i = 0, told = 0; i < network->layer_count && told < most; i++) {
+        if (timed->layers[i].reason) {
+            say("layer '%.100s' is left out: %s", timed->layers[i].label, timed->layers[i].reason);
+            told++;
+        }
+    }
+    if (coverage.unsized > 0) {
+        say("%s: the cases cover %zu of its %zu layers", network->path, coverage.resolved,
+            network->layer_count);
+    } else if (coverage.resolved < network->layer_count) {
+        say("%s: the cases cover %zu of its %zu layers, and %.1f%% of their FLOPs", network->path,
+            coverage.resolved, network->layer_count,
+            floor(1000 * coverage.flops_resolved / coverage.flops) / 10);
+    }
+    if (network->needs_a_run && network_lacks_dims(network)) {
+        say("a run that tells those sizes takes --sample and ONNX Runtime");
+    }
+}

@@ -1,0 +1,61 @@
+#include "cases/model_sizing.h"
+
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_size(const char *text, const char *what, uint64_t least, size_t *size,
+                      Error *error) {
+    uint64_t value = 0;
+    if (!text_to_whole(text, what, least, &value, error)) {
+        return false;
+    }
+    *size = value;
+    return value <= MOST_TENSOR_ELEMENTS || fail(error, "%s is too large: %.60s", what, text);
+}
+
+// A size may be 0: a decoder's first step has no past. A name may hold "=", and a size cannot.
+static bool read_named(const char *text, NamedSize *named, Error *error) {
+    char *name = text_duplicate(text, error);
+    if (!(named->name = name)) {
+        return false;
+    }
+    char *sizes = strrchr(name, '=');
+    if (!sizes || sizes == name) {
+        return fail(error, "--dim takes NAME=N, not '%.100s'", text);
+    }
+    *sizes++ = '\0';
+    for (char *size; (size = strsep(&sizes, "xX"));) {
+        if (named->dims.rank == MOST_RANK) {
+            return fail(error, "--dim takes at most %d sizes", MOST_RANK);
+        }
+        if (!read_size(text_trim(size), "--dim's size", 0, &named->dims.at[named->dims.rank++],
+                       error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool model_sizing_read(const Options *options, Sizing *sizing, Error *error) {
+    NamedSize *sizes = allocate(options->what_count, sizeof *sizes, error);
+    *sizing = (Sizing){.sizes = sizes};
+    bool ok = sizes != NULL;
+    for (size_t i = 0; ok && i < options->what_count; i++) {
+        const What *what = &options->whats[i];
+        if (what->kind == WHAT_BATCH) {
+            ok = read_size(what->text, "--batch", 1, &sizing->batch, error);
+        } else if (what->kind == WHAT_DIM) {
+            ok = read_named(what->text, &sizes[sizing->size_count++], error);
+        }
+    }
+    return ok;
+}
+
+void model_sizing_free(Sizing *sizing) {
+    for (size_t i = 0; i < sizing->size_count; i++) {
+        free((char *)sizing->sizes[i].name);
+    }
+    free((NamedSize *)sizing->sizes);
+}

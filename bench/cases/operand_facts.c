@@ -1,0 +1,95 @@
+#include "cases/operand_facts.h"
+
+#include "core/half_range.h"
+#include "results/operand_facts.h"
+#include "support/text.h"
+#include "workloads/scale_advice.h"
+#include "workloads/values.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const trouble_texts[TROUBLE_COUNT] = {
+    [TROUBLE_NONE] = "",
+    [TROUBLE_INPUTS_OVERFLOW] = TROUBLE_TEXT_INPUTS,
+    [TROUBLE_RESULT_OVERFLOWS] = TROUBLE_TEXT_RESULT,
+    [TROUBLE_UNDERFLOW] = TROUBLE_TEXT_UNDERFLOW,
+    [TROUBLE_NO_HEADROOM] = TROUBLE_TEXT_HEADROOM,
+};
+
+static HalfRange range_of(Values values, const OperandFile *file, double scale) {
+    HalfRange range = {0};
+    uint64_t zeros = 0;
+    values.given.scale = scale;
+    for (size_t first = 0, count = 0; first < file->stored.count; first += count) {
+        float stretch[1024];
+        count = min_size(COUNT_OF(stretch), file->stored.count - first);
+        values_read(&values, first, 1, count, stretch);
+        half_range_add(&range, stretch, count);
+        for (size_t i = first; i < first + count; i++) {
+            zeros += values.given.values[i] == 0;
+        }
+    }
+    // What is too small even for fp32 is flushed, and no zero of the user's.
+    range.flushed += range.zeros - (zeros - file->vanished);
+    range.zeros = zeros - file->vanished;
+    return range;
+}
+
+static void add_range(FactList *facts, HalfRange range) {
+    facts_add_number(facts, OPERAND_VALUES, (double)range.count);
+    facts_add_number(facts, OPERAND_ZEROS, (double)range.zeros);
+    facts_add_number(facts, OPERAND_OVERFLOW, (double)range.overflowing);
+    facts_add_number(facts, OPERAND_SUBNORMAL, (double)range.subnormal);
+    facts_add_number(facts, OPERAND_FLUSHED, (double)range.flushed);
+    facts_add_number(facts, OPERAND_LARGEST, range.largest);
+    facts_add_number(facts, OPERAND_LEAST, range.least > 0 ? range.least : NAN);
+}
+
+static bool is_known(const FactList *facts, const char *item) {
+    for (const Record *record = facts_next(facts, TOPIC_OPERAND, NULL); record;
+         record = facts_next(facts, TOPIC_OPERAND, record)) {
+        if (strcmp(record->item, item) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles *loaded,
+                       Error *error) {
+    const Problem *problem = &subject->problem;
+    char item[MOST_OPERANDS * sizeof(HashedName) + 2 * sizeof(ShapeText)];
+    text_format(item, sizeof item, "%s %s %s scale=%s", workload_names[problem->shape.workload],
+                shape_text(&problem->shape).text, subject->operands,
+                text_real(problem->scale).text);
+    if (is_known(facts, item)) {
+        return true;
+    }
+    Values inputs[MOST_OPERANDS];
+    Mending mending;
+    if (!mending_find(problem, &mending, error) || !values_of(problem, inputs, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < loaded->count; i++) {
+        const OperandFile *file = &loaded->files[i];
+        facts_begin(facts, TOPIC_OPERAND, file->name.text, item);
+        facts_add_text(facts, OPERAND_SHAPE, shape_text(&problem->shape).text);
+        facts_add_text(facts, OPERAND_OPERANDS, subject->operands);
+        facts_add_number(facts, OPERAND_SCALE, problem->scale);
+        facts_add_number(facts, OPERAND_POSITION, (double)i + 1);
+        facts_add_text(facts, OPERAND_DIMENSIONS, file->dimensions.text);
+        add_range(facts, range_of(inputs[i], file, problem->scale));
+        facts_add_text(facts, OPERAND_TROUBLE, trouble_texts[mending.trouble]);
+        if (mending.found) {
+            const double scale = ldexp(problem->scale, mending.exponents[i]);
+            const bool common = mending.exponents[0] == mending.exponents[loaded->count - 1] &&
+                                scale >= LEAST_SCALE && scale <= MOST_SCALE;
+            facts_add_number(facts, OPERAND_MEND_BY, scale);
+            facts_add_number(facts, OPERAND_MEND_SCALE, common ? scale : NAN);
+            facts_add_number(facts, OPERAND_FLUSHED_AFTER,
+                             (double)range_of(inputs[i], file, scale).flushed);
+        }
+    }
+    return true;
+}

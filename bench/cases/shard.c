@@ -1,0 +1,123 @@
+#include "cases/shard.h"
+
+#include "support/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A nominal device, between a server's processor and a GPU. Only the proportions matter.
+#define FLOPS_PER_S 1e12
+#define ELEMENTS_PER_S 2.5e10
+#define HOST_ELEMENTS_PER_S 5e7 // generating, copying and checking them
+#define ROW_OVERHEAD_S 0.02
+#define CALLS_PER_ROW 12
+
+enum {
+    MOST_SHARDS = 1000000
+};
+
+bool shard_parse(const char *text, Shard *shard, Error *error) {
+    const char *slash = strchr(text, '/');
+    Word before;
+    uint64_t number = 0;
+    uint64_t count = 0;
+    text_format(before.text, sizeof before.text, "%.*s", (int)strcspn(text, "/"), text);
+    if (!slash || text + strlen(before.text) != slash ||
+        !text_to_whole(before.text, "I", 1, &number, error) ||
+        !text_to_whole(slash + 1, "N", number, &count, error) || count > MOST_SHARDS) {
+        return fail(error, "shard '%.60s' is not I/N, with I from 1 to N and N at most %d", text,
+                    MOST_SHARDS);
+    }
+    *shard = (Shard){number, count};
+    return true;
+}
+
+// It uses only correctly rounded operations, so every machine gets the same bits.
+static double estimated_seconds(const Entry *entry) {
+    const Shape *shape = &entry->subject.problem.shape;
+    const Method *method = &entry->method;
+    const double elements = (double)shape_elements(shape);
+    const double call_s = fmax(shape_flops(shape) / FLOPS_PER_S, elements / ELEMENTS_PER_S);
+    const double work_s = CALLS_PER_ROW * call_s + elements / HOST_ELEMENTS_PER_S;
+    const double row_s = ROW_OVERHEAD_S + method->rule.min_s + fmin(work_s, method->max_case_s);
+    return __builtin_popcount(method->precisions) * row_s;
+}
+
+typedef struct {
+    const Entry *entry;
+    double seconds;
+} Piece;
+
+static int dearest_first(const void *left, const void *right) {
+    const Piece *a = left;
+    const Piece *b = right;
+    const int orders[] = {order_of(b->seconds, a->seconds),
+                          order_of(a->entry->method.cache, b->entry->method.cache),
+                          case_compare(&a->entry->subject, &b->entry->subject)};
+    return first_order(orders, COUNT_OF(orders));
+}
+
+typedef struct {
+    size_t number;
+    double seconds;
+} Load;
+
+static bool is_lighter(Load a, Load b) {
+    return a.seconds < b.seconds || (a.seconds == b.seconds && a.number < b.number);
+}
+
+// `loads` is a heap with the lightest on top. Returns the number of the shard that got the piece.
+static size_t add_to_lightest(Load *loads, size_t count, double seconds) {
+    const Load grown = {loads[0].number, loads[0].seconds + seconds};
+    size_t at = 0;
+    for (size_t below = 1; below < count; at = below, below = 2 * at + 1) {
+        below += below + 1 < count && is_lighter(loads[below + 1], loads[below]);
+        if (is_lighter(grown, loads[below])) {
+            break;
+        }
+        loads[at] = loads[below];
+    }
+    loads[at] = grown;
+    return grown.number;
+}
+
+// Longest first, each to the shard with the least so far: within 4/3 of the best (Graham 1969).
+static bool choose(Shard shard, const Plan *plan, bool *chosen, Error *error) {
+    Piece *pieces = allocate(plan->count, sizeof *pieces, error);
+    Load *loads = pieces ? allocate(shard.count, sizeof *loads, error) : NULL;
+    if (!loads) {
+        free(pieces);
+        return false;
+    }
+    for (size_t i = 0; i < plan->count; i++) {
+        pieces[i] = (Piece){&plan->entries[i], estimated_seconds(&plan->entries[i])};
+    }
+    for (size_t i = 0; i < shard.count; i++) {
+        loads[i].number = i + 1;
+    }
+    qsort(pieces, plan->count, sizeof *pieces, dearest_first);
+    for (size_t i = 0; i < plan->count; i++) {
+        chosen[pieces[i].entry - plan->entries] =
+            add_to_lightest(loads, shard.count, pieces[i].seconds) == shard.number;
+    }
+    free(loads);
+    free(pieces);
+    return true;
+}
+
+bool shard_keep(Shard shard, Plan *plan, Error *error) {
+    if (shard.count <= 1) {
+        return true;
+    }
+    Plan share = {.count = 0};
+    bool *chosen = allocate(plan->count, sizeof *chosen, error);
+    bool ok = chosen && choose(shard, plan, chosen, error);
+    for (size_t i = 0; ok && i < plan->count; i++) {
+        ok = !chosen[i] || plan_add(&share, &plan->entries[i], error);
+    }
+    free(chosen);
+    plan_free(plan);
+    *plan = share;
+    return ok;
+}

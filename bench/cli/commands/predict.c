@@ -1,0 +1,50 @@
+// fp16bench predict: the same cases on cards that are not here.
+#include "output/output.h"
+#include "reports/report.h"
+
+#include <string.h>
+
+static Exit list_cards(void) {
+    GpuList cards = {0};
+    Error error;
+    const bool known = gpus_known(&cards, &error);
+    if (!known) {
+        complain(&error);
+    }
+    print("%-15s %-22s %4s %9s %6s", "name", "card", "cc", "memory", "GB/s");
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        print("  %5s", precisions[i].name);
+    }
+    for (const Gpu *card = cards.gpus; known && card < cards.gpus + cards.count; card++) {
+        print("\n%-15s %-22s %4.1f %5.0f GiB %6.0f", card->name, card->device,
+              card->capability / 10.0, card->memory_bytes / (1024.0 * MIB), card->memory_gbps);
+        for (size_t i = 0; i < PRECISION_COUNT; i++) {
+            const double tflops = gpu_peak_gflops(card, (Precision)i) / 1000;
+            Word rate = {"-"};
+            if (tflops > 0) {
+                text_format(rate.text, sizeof rate.text, tflops < 999.5 ? "%.3g" : "%.0f", tflops);
+            }
+            print("  %*s", (int)max_size(5, strlen(precisions[i].name)), rate.text);
+        }
+    }
+    print("\n\nRates are datasheet peaks in TFLOP/s.\n");
+    gpus_free(&cards);
+    return known ? EXIT_DONE : EXIT_FAILED;
+}
+
+static Exit predict_cases(Output *output, const Cases *cases) {
+    const bool complete = output_predict(output, &cases->plan, &cases->cards);
+    const RowList *rows = &output->rows;
+    Error error;
+    if (complete && rows->count > 0 &&
+        !(report_print_table(stdout, rows->rows, rows->count, &error) &&
+          report_print_modelled(stdout, rows->rows, rows->count, &error))) {
+        output_fail(output, &error);
+    }
+    output_finish(output, complete, NULL);
+    return verdict(output->failed, false);
+}
+
+Exit command_predict(const Options *options) {
+    return options->list ? list_cards() : output_with_cases(options, predict_cases);
+}

@@ -1,0 +1,164 @@
+// fp16bench [run]: measure, add the suite's cards, then write the table and the report.
+#include "cases/cases.h"
+#include "cli/progress.h"
+#include "core/shape_text.h"
+#include "output/output.h"
+#include "process/interrupt.h"
+#include "process/ledger.h"
+#include "reports/report.h"
+#include "run/supervisor/supervisor.h"
+#include "support/clock.h"
+
+#include <stdlib.h>
+
+#define LONG_RUN_S 10.0 // long enough to wonder where the time went
+
+typedef struct {
+    Output *output;
+    Progress progress;
+    bool measured; // some kernel gave a result
+} Run;
+
+static void on_begin(void *run, const Found *device, const Offer *offer, const Entry *entry) {
+    progress_begin(&((Run *)run)->progress, device, offer, entry);
+}
+
+static void on_tick(void *run) {
+    progress_draw(&((Run *)run)->progress);
+}
+
+static void on_warning(void *run, const Found *device, const Error *warning) {
+    progress_erase(&((Run *)run)->progress);
+    say("fp16bench: %s: %s", device->id, warning->message);
+}
+
+static void fail_with(Run *run, const Error *error) {
+    progress_erase(&run->progress);
+    output_fail(run->output, error);
+}
+
+static Error describe(const Row *row) {
+    const Error *outcome = &row->result.outcome;
+    const Shape *shape = &row->subject.problem.shape;
+    Error error;
+    error_set(&error, outcome->status, "%s %s %s %s %s: %s: %s", row->device_id, row->impl,
+              workload_names[shape->workload], shape_text(shape).text,
+              precisions[row->precision].name, status_names[outcome->status], outcome->message);
+    return error;
+}
+
+static void judge(Run *run, const Row *row) {
+    const Error *outcome = &row->result.outcome;
+    run->measured |= outcome->status == STATUS_OK || outcome->status == STATUS_OVERFLOW;
+    if (status_is_failure(outcome->status)) {
+        const Error error = describe(row);
+        fail_with(run, &error);
+    }
+}
+
+static bool on_row(void *context, Row *row) {
+    Run *run = context;
+    Error error;
+    judge(run, row);
+    if (!output_add(run->output, row, &error)) {
+        fail_with(run, &error);
+        return false;
+    }
+    return true;
+}
+
+static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
+    const Options *options = run->output->options;
+    const Patience patience = {options->timeout_s, on_tick, run, options->wait_s};
+    const Earlier *earlier = &run->output->earlier;
+    const Observer observer = {run, on_begin, on_row, on_warning, earlier};
+    if (!output_recall(run->output, SOURCE_MEASURED)) {
+        return false;
+    }
+    for (size_t i = 0; i < run->output->rows.count; i++) {
+        const Row *row = &run->output->rows.rows[i];
+        if (earlier_is_retried(row)) {
+            say("Measuring again: %s", describe(row).message);
+        } else {
+            judge(run, row);
+        }
+    }
+    progress_start(&run->progress, plan, inventory, earlier);
+    const bool finished = supervisor_run(plan, inventory, &patience, &observer);
+    progress_erase(&run->progress);
+    // A row that was not reached, as when its device was held, has still failed.
+    for (size_t i = 0; i < run->output->rows.count; i++) {
+        run->output->failed |= status_is_failure(run->output->rows.rows[i].result.outcome.status);
+    }
+    return finished;
+}
+
+// The measured rows come first. The cards that are not here get a line each.
+static void print_tables(Output *output, size_t measured) {
+    const RowList *rows = &output->rows;
+    Error error;
+    if (!report_print_table(stdout, rows->rows, measured, &error) ||
+        !report_print_modelled(stdout, rows->rows + measured, rows->count - measured, &error)) {
+        output_fail(output, &error);
+    }
+}
+
+static void tell_time(void) {
+    char text[320];
+    ledger_enter(ACCOUNT_OTHER, clock_seconds());
+    if (ledger_total_s() >= LONG_RUN_S) {
+        ledger_describe(text, sizeof text);
+        say("%-10s %s", "Time:", text);
+    }
+}
+
+static Exit run_cases(Output *output, const Cases *cases) {
+    Run run = {.output = output};
+    bool covered = false;
+    Inventory *inventory = survey(output->options, &covered);
+    if (!inventory) {
+        output_finish(output, false, NULL);
+        return EXIT_FAILED;
+    }
+    Error error;
+    if (!interrupt_signal() && !earlier_fits(&output->earlier, inventory, &error)) {
+        say("fp16bench: cannot resume %s: %s", output->folder, error.message);
+        output_finish(output, false, NULL);
+        free(inventory);
+        return error.status == STATUS_UNSUPPORTED ? EXIT_MISSING : EXIT_USAGE;
+    }
+    bool complete = measure(&run, &cases->plan, inventory);
+    const size_t rows = output->rows.count;
+    // A shard may be dealt no cases, or only such as the device cannot run.
+    run.measured |= output->options->shard.count > 1 && (rows > 0 || cases->plan.count == 0);
+    if (complete && rows > 0 && !output->options->no_predict) {
+        ledger_enter(ACCOUNT_PREDICTION, clock_seconds());
+        complete = output_predict(output, &cases->plan, &cases->cards);
+    }
+    ledger_enter(ACCOUNT_REPORT, clock_seconds());
+    if (complete && rows > 0) {
+        print_tables(output, rows);
+    }
+    const Error *unusable = &inventory->unusable;
+    const char *notice = unusable->status != STATUS_OK ? unusable->message : NULL;
+    output_finish(output, complete, notice);
+    if (complete && rows > 0) {
+        tell_time();
+    }
+
+    if (complete && covered && !run.measured && !output->failed) {
+        say("fp16bench: nothing could be measured: %s",
+            rows > 0 ? output->rows.rows[0].result.outcome.message : "there is no device");
+    }
+    // With no rows, the complaint about what is missing has just said the same.
+    if (notice && (rows > 0 || covered)) {
+        say("fp16bench: %s", notice);
+    }
+    free(inventory);
+    return verdict(output->failed, !covered || !run.measured);
+}
+
+Exit command_run(const Options *options) {
+    ledger_open(clock_seconds());
+    return output_with_cases(options, run_cases);
+}

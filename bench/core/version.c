@@ -1,7 +1,0 @@
-#include "core/version.h"
-
-#include "commit.h"
-
-const char *version_text(void) {
-    return COMMIT[0] ? RELEASE "+" COMMIT : RELEASE;
-}

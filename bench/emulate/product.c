@@ -1,0 +1,216 @@
+// GEMM and convolution: one pass over a sample of the outputs serves the reference and every
+// arithmetic, because generating the operands costs as much as summing them.
+#include "emulate/emulate.h"
+#include "workloads/error_measures.h"
+#include "workloads/product/output_sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// 1,024 outputs give the error to about 3%, and the fewest to about 12%.
+enum {
+    MOST_OUTPUTS = 1 << 12,
+    FEWEST_OUTPUTS = 1 << 6,
+    MULTIPLY_ADDS = 1 << 23,
+    MOST_MULTIPLY_ADDS = 1 << 28,
+    STRETCH = 16 * LONGEST_TENSOR_BLOCK
+};
+
+// The sums of SUM_LANES vectors of the longer side with one vector of the shorter.
+typedef struct {
+    double at[FORMAT_COUNT][SUM_LANES]; // with the operands rounded to each format
+} Exact;
+
+typedef struct {
+    float at[FORMAT_COUNT][STRETCH];
+} Vector;
+
+typedef struct {
+    Tally tally;
+    size_t nonfinite;
+} Marks;
+
+typedef struct {
+    Grid grid;
+    Axis longer, shorter; // multiplication commutes, so the longer side can fill the lanes
+    size_t groups, vectors;
+    Emulation *emulations;
+    size_t count;
+    Lanes (*group)[STRETCH]; // for each format
+    Vector *others;          // of the shorter side
+    Exact *exact;            // by group and vector
+    Lanes *sums;             // by group, vector and emulation
+    Marks *marks;            // by emulation
+} Pass;
+
+static void read_vector(const Pass *pass, Axis axis, Terms terms, size_t sample, Vector *vector) {
+    grid_read(&pass->grid, axis, terms, sample, vector->at[FORMAT_FP32]);
+    memcpy(vector->at[FORMAT_FP16], vector->at[FORMAT_FP32], terms.count * sizeof(float));
+    format_round(FORMAT_FP16, vector->at[FORMAT_FP16], terms.count);
+}
+
+static size_t lanes_in(const Pass *pass, size_t group) {
+    return min_size(SUM_LANES, pass->grid.counts[pass->longer] - group * SUM_LANES);
+}
+
+// Lanes beyond the last vector keep what they held, and are never marked.
+static void read_group(const Pass *pass, Terms terms, size_t group) {
+    for (size_t i = 0; i < lanes_in(pass, group); i++) {
+        Vector vector;
+        read_vector(pass, pass->longer, terms, group * SUM_LANES + i, &vector);
+        for (size_t l = 0; l < terms.count; l++) {
+            pass->group[FORMAT_FP32][l].at[i] = vector.at[FORMAT_FP32][l];
+            pass->group[FORMAT_FP16][l].at[i] = vector.at[FORMAT_FP16][l];
+        }
+    }
+}
+
+static void add_exactly(const Lanes *a, const float *b, size_t depth, double *restrict sums) {
+    for (size_t l = 0; l < depth; l++) {
+        for (size_t i = 0; i < SUM_LANES; i++) {
+            sums[i] += (double)a[l].at[i] * b[l];
+        }
+    }
+}
+
+static void add_stretch(const Pass *pass, Terms terms) {
+    for (size_t j = 0; j < pass->vectors; j++) {
+        read_vector(pass, pass->shorter, terms, j, &pass->others[j]);
+    }
+    for (size_t group = 0; group < pass->groups; group++) {
+        read_group(pass, terms, group);
+        for (size_t j = 0; j < pass->vectors; j++) {
+            const size_t place = group * pass->vectors + j;
+            for (size_t format = 0; format < FORMAT_COUNT; format++) {
+                add_exactly(pass->group[format], pass->others[j].at[format], terms.count,
+                            pass->exact[place].at[format]);
+            }
+            for (size_t e = 0; e < pass->count; e++) {
+                const Summation how = pass->emulations[e].how;
+                const Format storage = precisions[how.precision].storage;
+                sums_add(how, pass->group[storage], pass->others[j].at[storage], terms.count,
+                         &pass->sums[place * pass->count + e]);
+            }
+        }
+    }
+}
+
+// Also clears the sums for the next batch.
+static void mark_batch(const Pass *pass, size_t batch) {
+    for (size_t place = 0; place < pass->groups * pass->vectors; place++) {
+        Exact *exact = &pass->exact[place];
+        const size_t first = place / pass->vectors * SUM_LANES;
+        const double weight = grid_weight(&pass->grid, AXIS_BATCH, batch) *
+                              grid_weight(&pass->grid, pass->shorter, place % pass->vectors);
+        for (size_t e = 0; e < pass->count; e++) {
+            const Format storage = precisions[pass->emulations[e].how.precision].storage;
+            Lanes *sums = &pass->sums[place * pass->count + e];
+            format_round(storage, sums->at, SUM_LANES);
+            for (size_t i = 0; i < lanes_in(pass, place / pass->vectors); i++) {
+                pass->marks[e].nonfinite += !isfinite(sums->at[i]);
+                tally_add(&pass->marks[e].tally,
+                          weight * grid_weight(&pass->grid, pass->longer, first + i), sums->at[i],
+                          exact->at[FORMAT_FP32][i], exact->at[storage][i]);
+            }
+            *sums = (Lanes){{0}};
+        }
+        *exact = (Exact){{{0}}};
+    }
+}
+
+static void finish(const Grid *grid, const Marks *marks, Emulation *emulation) {
+    const Format storage = precisions[emulation->how.precision].storage;
+    emulation->accuracy.nonfinite = (double)marks->nonfinite;
+    const Product *product = grid->product;
+    const bool sampled = grid_outputs(grid) < shape_operands(product->shape).outputs[0];
+    if (!inputs_in_range(product->inputs, storage, &emulation->outcome)) {
+        return;
+    }
+    if (marks->nonfinite > 0) {
+        error_set(&emulation->outcome, STATUS_OVERFLOW,
+                  "values leave the range of %s, which ends at %.5g: %zu of %zu emulated outputs "
+                  "are Inf or NaN",
+                  formats[storage].name, formats[storage].largest, marks->nonfinite,
+                  marks->tally.count);
+    } else if (sampled && marks->tally.exact == 0) {
+        error_set(&emulation->outcome, STATUS_OK,
+                  "the error is left empty: every output that was emulated is zero");
+    } else if (tally_in_range(&marks->tally, storage, &emulation->outcome)) {
+        tally_finish(&marks->tally, &emulation->accuracy);
+    }
+}
+
+static void run(const Pass *pass) {
+    const size_t depth = pass->grid.product->depth;
+    for (size_t b = 0; b < pass->grid.counts[AXIS_BATCH]; b++) {
+        const size_t batch = grid_position(&pass->grid, AXIS_BATCH, b);
+        for (size_t first = 0; first < depth; first += STRETCH) {
+            add_stretch(pass, (Terms){batch, first, min_size(STRETCH, depth - first)});
+        }
+        mark_batch(pass, b);
+    }
+    for (size_t e = 0; e < pass->count; e++) {
+        finish(&pass->grid, &pass->marks[e], &pass->emulations[e]);
+    }
+}
+
+// A thin product reuses no operand and may leave lanes empty, so its outputs cost more.
+static size_t cost_of(const Grid *grid) {
+    enum {
+        OPERAND_COST = 2 // in emulated multiply-adds
+    };
+    const size_t rows = grid->counts[AXIS_ROW];
+    const size_t columns = grid->counts[AXIS_COLUMN];
+    const size_t summed = round_up(max_size(rows, columns), SUM_LANES) * min_size(rows, columns);
+    return grid->counts[AXIS_BATCH] * max_size(summed, OPERAND_COST * (rows + columns));
+}
+
+static Grid affordable_grid(const Product *product, uint64_t seed) {
+    size_t most = MOST_OUTPUTS;
+    Grid grid = grid_choose(product, seed, most);
+    while (most > FEWEST_OUTPUTS && cost_of(&grid) > MULTIPLY_ADDS / product->depth) {
+        most /= 2;
+        grid = grid_choose(product, seed, most);
+    }
+    return grid;
+}
+
+bool emulate_product(const Problem *problem, Emulation *emulations, size_t count, Error *error) {
+    Values inputs[MOST_OPERANDS];
+    if (!values_of(problem, inputs, error)) {
+        return false;
+    }
+    const Product product = product_of(&problem->shape, inputs);
+    Pass pass = {
+        .grid = affordable_grid(&product, problem->seed), .emulations = emulations, .count = count};
+    if (cost_of(&pass.grid) > MOST_MULTIPLY_ADDS / product.depth) {
+        for (size_t e = 0; e < count; e++) {
+            error_set(&emulations[e].outcome, STATUS_OK,
+                      "the error is left empty: sums of %zu terms are too long to emulate",
+                      product.depth);
+        }
+        return true;
+    }
+    const bool tall = pass.grid.counts[AXIS_ROW] >= pass.grid.counts[AXIS_COLUMN];
+    pass.longer = tall ? AXIS_ROW : AXIS_COLUMN;
+    pass.shorter = tall ? AXIS_COLUMN : AXIS_ROW;
+    pass.groups = divide_up(pass.grid.counts[pass.longer], SUM_LANES);
+    pass.vectors = pass.grid.counts[pass.shorter];
+    pass.group = allocate(FORMAT_COUNT, sizeof *pass.group, error);
+    pass.others = allocate(pass.vectors, sizeof *pass.others, error);
+    pass.exact = allocate(pass.groups * pass.vectors, sizeof *pass.exact, error);
+    pass.sums = allocate(pass.groups * pass.vectors * count, sizeof *pass.sums, error);
+    pass.marks = allocate(count, sizeof *pass.marks, error);
+    const bool ok = pass.group && pass.others && pass.exact && pass.sums && pass.marks &&
+                    grid_weigh(&pass.grid, error);
+    if (ok) {
+        run(&pass);
+    }
+    grid_free(&pass.grid);
+    free(pass.group);
+    free(pass.others);
+    free(pass.exact);
+    free(pass.sums);
+    free(pass.marks);
+    return ok;
+}

@@ -1,0 +1,151 @@
+// QR: the project's own driver, with its products summed as the card would sum them.
+#include "backends/cpu/builtin/qr_leaf.h"
+#include "backends/cpu/cpu.h"
+#include "emulate/emulate.h"
+#include "predict/model.h"
+#include "workloads/qr/test_problems.h"
+
+#include <stdlib.h>
+
+// Every output depends on all before it, so there is no sample to take.
+#define MOST_FLOPS 0x1.2p30  // as in 8192x256
+#define MOST_ELEMENTS 0x1p22 // a narrow matrix counts as SUM_LANES wide
+
+typedef struct {
+    Summation how;
+    Lanes *rows;    // SUM_LANES rows of a product's A
+    float *columns; // all of its B
+    float *line;    // a row or column of the matrix
+} Scratch;
+
+static void *element_of(Matrix matrix, size_t row, size_t column) {
+    return cpu_pointer(matrix_at(matrix, row, column).start);
+}
+
+static void pack_rows(const Scratch *scratch, const Gemm *gemm, size_t first, size_t count) {
+    for (size_t l = 0; !gemm->transpose_a && l < gemm->k; l++) {
+        format_load(gemm->a.format, element_of(gemm->a, first, l), count, scratch->rows[l].at);
+    }
+    for (size_t i = 0; gemm->transpose_a && i < count; i++) {
+        format_load(gemm->a.format, element_of(gemm->a, 0, first + i), gemm->k, scratch->line);
+        for (size_t l = 0; l < gemm->k; l++) {
+            scratch->rows[l].at[i] = scratch->line[l];
+        }
+    }
+}
+
+static void store_sums(const Gemm *gemm, size_t first, size_t count, size_t column, Lanes sums) {
+    void *target = element_of(gemm->c, first, column);
+    Lanes before = {{0}};
+    if (gemm->beta != 0) {
+        format_load(gemm->c.format, target, count, before.at);
+    }
+    for (size_t i = 0; i < count; i++) {
+        sums.at[i] = gemm->alpha * sums.at[i] + gemm->beta * before.at[i];
+    }
+    format_store(gemm->c.format, sums.at, count, target);
+}
+
+static bool multiply(void *context, const Gemm *gemm, Error *error) {
+    const Scratch *scratch = context;
+    const Summation how = gemm->precision == scratch->how.precision
+                              ? scratch->how
+                              : (Summation){gemm->precision, NULL};
+    if (gemm->transpose_b || gemm->batch != 1) {
+        return fail(error, "the emulated QR has no batches and no transposed B");
+    }
+    for (size_t j = 0; j < gemm->n; j++) {
+        format_load(gemm->b.format, element_of(gemm->b, 0, j), gemm->k,
+                    scratch->columns + j * gemm->k);
+    }
+    for (size_t first = 0; first < gemm->m; first += SUM_LANES) {
+        const size_t count = min_size(SUM_LANES, gemm->m - first);
+        pack_rows(scratch, gemm, first, count);
+        for (size_t j = 0; j < gemm->n; j++) {
+            Lanes sums = {{0}};
+            sums_add(how, scratch->rows, scratch->columns + j * gemm->k, gemm->k, &sums);
+            store_sums(gemm, first, count, j, sums);
+        }
+    }
+    return true;
+}
+
+static bool copy(void *context, const BlockCopy *block, Error *error) {
+    (void)error;
+    const Scratch *scratch = context;
+    for (size_t j = 0; j < block->columns; j++) {
+        format_load(block->from.format, element_of(block->from, 0, j), block->rows, scratch->line);
+        format_store(block->to.format, scratch->line, block->rows, element_of(block->to, 0, j));
+    }
+    return true;
+}
+
+// Leaves are fp32 on every card, and add in an order that differs from kernel to kernel anyway.
+static bool factor_leaf(void *context, const QrLeaf *leaf, Error *error) {
+    (void)context, (void)error;
+    qr_leaf_factor(&portable_kernels, leaf);
+    return true;
+}
+
+static bool read_output(void *context, size_t output, size_t first, size_t count, float *values,
+                        Error *error) {
+    (void)error;
+    const Matrix *outputs = context;
+    format_load(outputs[output].format, element_of(outputs[output], first, 0), count, values);
+    return true;
+}
+
+static bool factor(const Exercise *exercise, Scratch *scratch, Emulation *emulation, Error *error) {
+    const Precision precision = emulation->how.precision;
+    const Format storage = precisions[precision].storage;
+    const QrPlan plan = model_qr_plan(&exercise->problem.shape.qr, precision);
+    const OperandSizes sizes = shape_operands(&exercise->problem.shape);
+    void *matrix = allocate(sizes.outputs[0] + sizes.outputs[1], formats[storage].bytes, error);
+    void *workspace = allocate(qr_workspace_bytes(&plan), 1, error);
+    bool ok = matrix && workspace;
+    if (ok) {
+        Matrix outputs[MOST_OPERANDS] = {{.start = {matrix, 0}, .format = storage}};
+        outputs[1] = matrix_at(outputs[0], sizes.outputs[0], 0);
+        values_read(&exercise->inputs[0], 0, 1, sizes.inputs[0], scratch->columns);
+        format_store(storage, scratch->columns, sizes.inputs[0], matrix);
+        scratch->how = emulation->how;
+        const QrPrimitives primitives = {scratch, multiply, copy, factor_leaf};
+        const Answer answer = {precision, outputs, read_output};
+        ok = qr_factor(&plan, &primitives, outputs[0].start, outputs[1].start,
+                       (Address){workspace, 0}, error) &&
+             qr_real.mark(exercise, &answer, &emulation->accuracy, error);
+    }
+    free(matrix);
+    free(workspace);
+    if (!ok && error->status == STATUS_OVERFLOW) {
+        emulation->outcome = *error;
+        return true;
+    }
+    return ok;
+}
+
+bool emulate_qr(const Problem *problem, Emulation *emulations, size_t count, Error *error) {
+    const QrShape *shape = &problem->shape.qr;
+    if (shape_flops(&problem->shape) > MOST_FLOPS ||
+        (double)shape->m * (double)max_size(shape->n, SUM_LANES) > MOST_ELEMENTS) {
+        for (size_t e = 0; e < count; e++) {
+            error_set(&emulations[e].outcome, STATUS_OK,
+                      "the error is left empty: QR cannot be sampled, and this one is too large to "
+                      "emulate");
+        }
+        return true;
+    }
+    Exercise exercise = {.kind = &qr_real, .problem = *problem};
+    Scratch scratch = {.rows = allocate(shape->m, sizeof(Lanes), error),
+                       .columns = allocate(shape->m * shape->n, sizeof(float), error),
+                       .line = allocate(shape->m, sizeof(float), error)};
+    bool ok = scratch.rows && scratch.columns && scratch.line && qr_real.pose(&exercise, error);
+    for (size_t e = 0; ok && e < count; e++) {
+        ok = factor(&exercise, &scratch, &emulations[e], error);
+    }
+    free(exercise.memory);
+    free(scratch.rows);
+    free(scratch.columns);
+    free(scratch.line);
+    return ok;
+}

@@ -1,0 +1,45 @@
+// How far a row's time has moved from its earlier runs, and whether that means anything.
+#ifndef HISTORY_TIME_CHANGE_H
+#define HISTORY_TIME_CHANGE_H
+
+#include "history/steps.h"
+#include "history/track.h"
+
+#define DEFAULT_THRESHOLD 1.1
+
+// A neighbour only ever adds time, so the fastest sample is by far the steadier. The median also
+// shows what slows only some calls, as throttling does.
+typedef enum {
+    MEASURE_FASTEST,
+    MEASURE_MEDIAN
+} Measure;
+
+// NaN where the row has none, is not ok or is emulated.
+double time_by(Measure measure, const Row *row);
+
+// Runs of one row that have a time, the earliest first.
+typedef struct {
+    Measure measure;
+    const Row *rows[LONGEST_SERIES];
+    RunSeries times;
+} TimedRuns;
+
+// The latest of the readings.
+TimedRuns timed_runs(Measure measure, const Reading *past, size_t count);
+
+// The time that a few disturbed runs do not move: the second fastest, or of two the faster.
+double usual_time(const double *times, size_t count);
+
+typedef struct {
+    Measure measure;
+    double old_s, new_s; // the usual time, and the new run's
+    double ratio;        // new over old; NaN where either has no time
+    double limit;        // the greatest ratio that passes
+    bool is_slower, is_faster;
+    bool is_excused; // it passes only because its processors lay otherwise than in the baseline
+} Shift;
+
+// `now` may be NULL. `threshold` is a factor.
+Shift shift_of(const Reading *past, size_t count, const Row *now, double threshold);
+
+#endif

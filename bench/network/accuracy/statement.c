@@ -1,0 +1,100 @@
+#include "network/accuracy/statement.h"
+
+#include "support/text.h"
+
+#include <string.h>
+
+// A list of names holds one to a line, as it is. A label that is the name shows that it can.
+void state_node(FactList *facts, const char *subject, const Network *network, size_t node,
+                const NodeReport *report) {
+    const Node *own = &network->nodes[node];
+    facts_begin(facts, TOPIC_RANGE, subject, own->label);
+    facts_add(facts, RANGE_LARGEST, report->largest, own->op);
+    facts_add_number(facts, RANGE_SUM, report->sum);
+    if (report->finding != NODE_FINE) {
+        const NodeFindingKind *kind = &finding_kinds[report->finding];
+        facts_add(facts, RANGE_FINDING, kind->after ? report->figure : NAN, kind->name);
+    }
+    if (!report->keep) {
+        return;
+    }
+    const size_t output = own->output_count > 0 ? own->outputs[0] : NO_INDEX;
+    const char *name =
+        own->name[0] || output == NO_INDEX ? own->name : network->tensors[output].name;
+    const char *listed = strcmp(name, own->label) == 0 ? name : "";
+    facts_add(facts, RANGE_KEEP, 1, own->name[0] ? listed : "");
+    facts_add(facts, RANGE_OUTPUT, report->makes_only_reals, own->name[0] ? "" : listed);
+}
+
+static void state_counts(FactList *facts, const Network *network, const Inspection *inspection) {
+    char operators[200] = "";
+    char listed[sizeof operators] = "";
+    size_t ran = 0;
+    size_t opaque = 0;
+    for (size_t i = 0; i < network->node_count; i++) {
+        const NodeReport *node = &inspection->nodes[i];
+        ran += node->ran;
+        opaque += node->is_opaque;
+        if (node->is_opaque && !text_has_word(listed, network->nodes[i].op)) {
+            text_append(listed, sizeof listed, " %s", network->nodes[i].op);
+            text_append(operators, sizeof operators, "%s%s", operators[0] ? ", " : "",
+                        network->nodes[i].op);
+        }
+    }
+    label_clean(operators);
+    facts_add_number(facts, ACCURACY_NODES, (double)ran);
+    facts_add(facts, ACCURACY_OPAQUE, (double)opaque, operators);
+}
+
+static void state_output(FactList *facts, const OutputReport *output) {
+    facts_add_number(facts, OUTPUT_ELEMENTS, output->elements);
+    facts_add_number(facts, OUTPUT_NONFINITE_FP32, output->nonfinite);
+    facts_add_number(facts, OUTPUT_ZEROS_FP32, output->zeros);
+    facts_add_number(facts, OUTPUT_WHOLE, output->is_whole && output->elements >= 0 ? 1 : NAN);
+    facts_add_number(facts, OUTPUT_ROWS, output->rows);
+    facts_add_number(facts, OUTPUT_TOP, output->top);
+    for (Way way = 0; way < WAY_COUNT; way++) {
+        const OutputInWay *own = &output->ways[way];
+        facts_add_number(facts, way_facts[way].error,
+                         own->change.nonfinite > 0 ? NAN : own->change.error);
+        facts_add_number(facts, way_facts[way].nonfinite, own->change.nonfinite);
+        facts_add_number(facts, way_facts[way].top, own->top);
+        facts_add_number(facts, way_facts[way].rows_changed, own->rows_changed);
+    }
+}
+
+static void state_emulation(FactList *facts, const char *subject, const Network *network,
+                            const Inspection *inspection) {
+    const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
+    for (size_t i = 0; i < graph->n_output; i++) {
+        char name[MOST_NAME_BYTES];
+        text_copy(name, sizeof name, graph->output[i]->name);
+        label_clean(name);
+        facts_begin(facts, TOPIC_OUTPUT, subject, name);
+        state_output(facts, &inspection->outputs[i]);
+    }
+    for (Way way = 0; way < WAY_COUNT; way++) {
+        const WayReport *own = &inspection->ways[way];
+        facts_begin(facts, TOPIC_EMULATION, subject, way_facts[way].name);
+        facts_add_text(facts, EMULATION_FAILURE,
+                       own->failure.status == STATUS_OK ? "" : own->failure.message);
+        facts_add_text(facts, EMULATION_DRIFT,
+                       own->drift == NO_INDEX ? "" : network->nodes[own->drift].label);
+    }
+}
+
+void state_inspection(FactList *facts, const char *subject, const Network *network,
+                      const Inspection *inspection) {
+    const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
+    size_t changed = inspection->ways[WAY_ROUNDED].failure.status != STATUS_OK;
+    for (size_t i = 0; inspection->has_outputs && i < graph->n_output; i++) {
+        changed += output_fate(&inspection->outputs[i].ways[WAY_ROUNDED]) != FATE_HOLDS;
+    }
+    state_counts(facts, network, inspection);
+    if (inspection->has_outputs) {
+        facts_add_number(facts, ACCURACY_CHANGED, (double)changed);
+        state_emulation(facts, subject, network, inspection);
+    } else {
+        facts_add_text(facts, ACCURACY_NOT_EMULATED, inspection->failure.message);
+    }
+}

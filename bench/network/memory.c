@@ -1,0 +1,96 @@
+#include "network/memory.h"
+
+#include <stdlib.h>
+
+static Amount amount_of(const Tensor *tensor) {
+    const ElementTraits *type = &element_types[tensor->type];
+    if (!tensor->has_dims) {
+        return (Amount){0, 0};
+    }
+    // Narrow integers are quantised reals, and an unknown type is most likely a real too.
+    if (type->is_real || (type->bits <= 8 && tensor->type != ELEMENT_BOOL)) {
+        return (Amount){.elements =
+                            (double)(dims_elements(&tensor->dims) * max_size(tensor->packing, 1))};
+    }
+    return (Amount){.fixed_bytes = (double)tensor_bytes(tensor)};
+}
+
+static void add_to(Amount *total, Amount amount, double sign) {
+    total->elements += sign * amount.elements;
+    total->fixed_bytes += sign * amount.fixed_bytes;
+}
+
+static double bytes_in_fp32(Amount amount) {
+    return sizeof(float) * amount.elements + amount.fixed_bytes;
+}
+
+static void weigh(const Network *network, NetworkMemory *memory) {
+    double by_type[ELEMENT_COUNT] = {0};
+    for (size_t i = 0; i < network->tensor_count; i++) {
+        const Tensor *tensor = &network->tensors[i];
+        if (tensor->is_weight && tensor->has_dims) {
+            const ElementType type = tensor->packing == 2 ? ELEMENT_UINT4 : tensor->type;
+            add_to(&memory->weights, amount_of(tensor), 1);
+            memory->stored_bytes += (double)tensor_bytes(tensor);
+            by_type[type] += amount_of(tensor).elements;
+            memory->stored_as =
+                by_type[type] > by_type[memory->stored_as] ? type : memory->stored_as;
+        }
+    }
+}
+
+// In nodes. `end` is one past the last that needs the tensor, and 0 if none does.
+typedef struct {
+    size_t first, end;
+} Life;
+
+static void trace_lives(const Network *network, Life *lives) {
+    for (size_t i = 0; i < network->node_count; i++) {
+        const Node *node = &network->nodes[i];
+        for (size_t j = 0; !node->is_idle && j < node->input_count + node->output_count; j++) {
+            const size_t tensor =
+                j < node->input_count ? node->inputs[j] : node->outputs[j - node->input_count];
+            if (tensor != NO_INDEX) {
+                const bool begins = lives[tensor].end == 0 && !network->tensors[tensor].is_input;
+                lives[tensor] = (Life){begins ? i : lives[tensor].first, i + 1};
+            }
+        }
+    }
+}
+
+// `changes` says what comes and goes before each node.
+static void find_peak(const Network *network, const Life *lives, Amount *changes,
+                      NetworkMemory *memory) {
+    for (size_t i = 0; i < network->tensor_count; i++) {
+        const Tensor *tensor = &network->tensors[i];
+        if (!tensor->is_constant && lives[i].end > 0) {
+            add_to(&changes[lives[i].first], amount_of(tensor), 1);
+            add_to(&changes[tensor->is_output ? network->node_count : lives[i].end],
+                   amount_of(tensor), -1);
+            memory->unsized += !tensor->has_dims;
+        }
+    }
+    Amount live = {0, 0};
+    for (size_t i = 0; i < network->node_count; i++) {
+        add_to(&live, changes[i], 1);
+        if (bytes_in_fp32(live) > bytes_in_fp32(memory->peak)) {
+            memory->peak = live;
+            memory->peak_node = i;
+        }
+    }
+}
+
+bool network_memory(const Network *network, NetworkMemory *memory, Error *error) {
+    *memory = (NetworkMemory){.peak_node = NO_INDEX};
+    Life *lives = allocate(network->tensor_count, sizeof *lives, error);
+    Amount *changes = allocate(network->node_count + 1, sizeof *changes, error);
+    const bool ok = lives && changes;
+    if (ok) {
+        weigh(network, memory);
+        trace_lives(network, lives);
+        find_peak(network, lives, changes, memory);
+    }
+    free(lives);
+    free(changes);
+    return ok;
+}

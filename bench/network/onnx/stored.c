@@ -1,0 +1,140 @@
+// The values that an ONNX file stores, in itself or in files beside it.
+#include "network/external.h"
+#include "network/onnx/message.h"
+#include "support/text.h"
+
+#include <string.h>
+
+enum {
+    LOCATION_EXTERNAL = 1
+};
+
+static const char *external_entry(const Onnx__TensorProto *stored, const char *key) {
+    for (size_t i = 0; i < stored->n_external_data; i++) {
+        if (strcmp(or_empty(stored->external_data[i]->key), key) == 0) {
+            return or_empty(stored->external_data[i]->value);
+        }
+    }
+    return "";
+}
+
+static bool map_external(Network *network, const Onnx__TensorProto *stored, MappedFile *file,
+                         Error *error) {
+    const char *location = external_entry(stored, "location");
+    return location[0] ? external_map(network, location, file, error)
+                       : fail(error, "tensor '%.100s' does not say where its external data is",
+                              or_empty(stored->name));
+}
+
+bool onnx_map_external(Network *network, const Onnx__TensorProto *stored, Error *error) {
+    bool has_data = stored->data_location == LOCATION_EXTERNAL;
+    for (size_t i = 0; i < stored->n_dims; i++) {
+        has_data &= stored->dims[i] != 0;
+    }
+    MappedFile file;
+    return !has_data || map_external(network, stored, &file, error);
+}
+
+static bool read_external(Network *network, const Onnx__TensorProto *stored, size_t bytes,
+                          Tensor *tensor, Error *error) {
+    const char *offset_text = external_entry(stored, "offset");
+    const char *length_text = external_entry(stored, "length");
+    uint64_t offset = 0;
+    uint64_t length = bytes;
+    MappedFile file;
+    if ((offset_text[0] && !text_to_whole(offset_text, "an external offset", 0, &offset, error)) ||
+        (length_text[0] && !text_to_whole(length_text, "an external length", 0, &length, error))) {
+        return false;
+    }
+    return map_external(network, stored, &file, error) &&
+           external_place(tensor, external_entry(stored, "location"), file, offset, length, error);
+}
+
+// The typed lists hold narrow types in wider ones, and complex numbers as pairs.
+typedef struct {
+    const void *items;
+    size_t count, item_bytes;
+} TypedList;
+
+static TypedList typed_list(const Onnx__TensorProto *stored, ElementType type) {
+    switch (type) {
+    case ELEMENT_FP32:
+    case ELEMENT_COMPLEX64:
+        return (TypedList){stored->float_data, stored->n_float_data, sizeof(float)};
+    case ELEMENT_FP64:
+    case ELEMENT_COMPLEX128:
+        return (TypedList){stored->double_data, stored->n_double_data, sizeof(double)};
+    case ELEMENT_INT64:
+        return (TypedList){stored->int64_data, stored->n_int64_data, sizeof(int64_t)};
+    case ELEMENT_UINT32:
+    case ELEMENT_UINT64:
+        return (TypedList){stored->uint64_data, stored->n_uint64_data, sizeof(uint64_t)};
+    default:
+        return (TypedList){stored->int32_data, stored->n_int32_data, sizeof(int32_t)};
+    }
+}
+
+static bool read_inline(Network *network, const Onnx__TensorProto *stored, size_t bytes,
+                        Tensor *tensor, Error *error) {
+    const TypedList list = stored->raw_data.len > 0
+                               ? (TypedList){stored->raw_data.data, stored->raw_data.len, 1}
+                               : typed_list(stored, tensor->type);
+    // The list gives each 6-bit value an item, where raw data packs them. Nothing reads them.
+    if (element_types[tensor->type].bits == 6 && stored->raw_data.len == 0 &&
+        list.count == dims_elements(&tensor->dims)) {
+        return true;
+    }
+    const size_t kept = min_size(divide_up(element_types[tensor->type].bits, 8), list.item_bytes);
+    if (list.count * kept != bytes) {
+        return fail(error, "tensor '%.100s' is %s %s, which takes %zu bytes, but it holds %zu",
+                    tensor->name, dims_text(&tensor->dims).text, element_types[tensor->type].name,
+                    bytes, list.count * kept);
+    }
+    if (kept == list.item_bytes) {
+        tensor->data = list.items;
+        return true;
+    }
+    char *narrow = network_allocate(network, bytes, 1, error);
+    for (size_t i = 0; narrow && i < list.count; i++) {
+        memcpy(narrow + i * kept, (const char *)list.items + i * list.item_bytes, kept);
+    }
+    tensor->data = narrow;
+    return narrow != NULL;
+}
+
+bool onnx_read_dims(const int64_t *sizes, size_t rank, Tensor *tensor, Error *error) {
+    if (rank > MOST_RANK) {
+        return fail(error, "tensor '%.100s' has more than %d dimensions", tensor->name, MOST_RANK);
+    }
+    tensor->dims.rank = rank;
+    for (size_t i = 0; i < rank; i++) {
+        tensor->dims.at[i] = (size_t)sizes[i];
+    }
+    tensor->has_dims = dims_are_possible(&tensor->dims);
+    return tensor->has_dims ||
+           fail(error, "tensor '%.100s' has a negative size, or more than 2^48 elements",
+                tensor->name);
+}
+
+bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor *tensor,
+                      Error *error) {
+    *tensor = (Tensor){.name = or_empty(stored->name),
+                       .type = element_type_of(stored->data_type),
+                       .is_constant = true,
+                       .is_weight = true,
+                       .producer = NO_INDEX};
+    if (!onnx_read_dims(stored->dims, stored->n_dims, tensor, error)) {
+        return false;
+    }
+    if (tensor->type == ELEMENT_UNKNOWN) {
+        return fail(error, "tensor '%.100s' has no type", tensor->name);
+    }
+    const size_t bytes = tensor_bytes(tensor);
+    if (bytes == 0) {
+        tensor->data = element_types[tensor->type].bits > 0 ? "" : NULL;
+        return true;
+    }
+    return stored->data_location == LOCATION_EXTERNAL
+               ? read_external(network, stored, bytes, tensor, error)
+               : read_inline(network, stored, bytes, tensor, error);
+}

@@ -1,0 +1,136 @@
+#include "network/onnx/validation.h"
+
+#include "support/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// With the values of every version of an operator.
+static const struct {
+    const char *operators; // NULL: any that has the attribute
+    const char *attribute, *values;
+} choices[] = {
+    {NULL, "auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID"},
+    {"LSTM GRU RNN DynamicQuantizeLSTM", "direction", "forward reverse bidirectional"},
+    {"BitShift", "direction", "LEFT RIGHT"},
+    {"Resize", "keep_aspect_ratio_policy", "stretch not_larger not_smaller"},
+    {"Resize", "mode", "nearest linear cubic"},
+    {"Resize", "nearest_mode", "round_prefer_floor round_prefer_ceil floor ceil"},
+    {"Resize", "coordinate_transformation_mode",
+     "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric "
+     "tf_half_pixel_for_nn tf_crop_and_resize"},
+    {"Upsample", "mode", "nearest linear bilinear"},
+    {"Pad", "mode", "constant reflect edge wrap"},
+    {"DepthToSpace SpaceToDepth", "mode", "DCR CRD"},
+    {"GridSample", "mode", "nearest linear cubic bilinear bicubic"},
+    {"GridSample", "padding_mode", "zeros border reflection"},
+    {"RoiAlign", "mode", "avg max"},
+    {"RoiAlign", "coordinate_transformation_mode", "half_pixel output_half_pixel"},
+    {"Gelu", "approximate", "none tanh"},
+    {"ScatterElements ScatterND", "reduction", "none add mul max min mean"},
+    {"Cast CastLike", "round_mode", "up down nearest"},
+};
+
+// The whole numbers that bear on sizes or types.
+static const struct {
+    const char *attribute;
+    int64_t least, most;
+} numbers[] = {
+    {"layout", 0, 1},
+    {"ceil_mode", 0, 1},
+    {"keepdims", 0, 1},
+    {"allowzero", 0, 1},
+    {"noop_with_empty_axes", 0, 1},
+    {"onesided", 0, 1},
+    {"inverse", 0, 1},
+    {"group", 1, INT64_MAX},
+    {"transA", INT64_MIN, INT64_MAX},
+    {"transB", INT64_MIN, INT64_MAX},
+    {"axis", INT64_MIN, INT64_MAX},
+    {"to", 1, ELEMENT_COUNT - 1},
+    {"dtype", 1, ELEMENT_COUNT - 1},
+    {"output_datatype", 1, ELEMENT_COUNT - 1},
+    {"output_dtype", 0, ELEMENT_COUNT - 1},
+};
+
+static bool refuse(Step *step, const char *fault) {
+    error_set(step->reader->error, STATUS_ERROR, "%.60s '%.100s' has %s", step->node.op,
+              onnx_node_name(step->message), fault);
+    return step_break(step);
+}
+
+static bool check_choice(Step *step, const char *name, const char *values) {
+    const Onnx__AttributeProto *attribute = step_attribute(step, name);
+    // Some exporters write an empty auto_pad, which ONNX Runtime takes for the default too.
+    if (!attribute || (strcmp(name, "auto_pad") == 0 && attribute->has_s && !attribute->s.len)) {
+        return true;
+    }
+    char value[64];
+    text_format(value, sizeof value, "%.*s", (int)min_size(attribute->s.len, sizeof value),
+                attribute->s.len > 0 ? (const char *)attribute->s.data : "");
+    if (strlen(value) == attribute->s.len && !strchr(value, ' ') && text_has_word(values, value)) {
+        return true;
+    }
+    char fault[300];
+    text_format(fault, sizeof fault, "%s=\"%s\", but ONNX has only these values: %s", name, value,
+                values);
+    return refuse(step, fault);
+}
+
+static bool check_number(Step *step, const char *name, int64_t least, int64_t most) {
+    const Onnx__AttributeProto *attribute = step_attribute(step, name);
+    // Up to version 5, Cast named its type.
+    if (!attribute || (step_is(step, "Cast") && step->scope->opset < 6)) {
+        return true;
+    }
+    char fault[200];
+    if (!attribute->has_i &&
+        (attribute->has_s || attribute->has_f || attribute->n_ints || attribute->n_floats)) {
+        text_format(fault, sizeof fault, "an attribute %s that is not one whole number", name);
+    } else if (attribute->i < least || attribute->i > most) {
+        text_format(fault, sizeof fault, "%s=%" PRId64 ", which is not a value that is known here",
+                    name, attribute->i);
+    } else {
+        return true;
+    }
+    return refuse(step, fault);
+}
+
+bool validate_attributes(Step *step) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(choices); i++) {
+        ok = (choices[i].operators && !step_is(step, choices[i].operators)) ||
+             check_choice(step, choices[i].attribute, choices[i].values);
+    }
+    for (size_t i = 0; ok && i < COUNT_OF(numbers); i++) {
+        ok = check_number(step, numbers[i].attribute, numbers[i].least, numbers[i].most);
+    }
+    return ok;
+}
+
+static bool pads_twice(const Step *step) {
+    const List pads = step_attribute_list(step, "pads");
+    bool has_padding = false;
+    for (size_t i = 0; i < pads.count; i++) {
+        has_padding |= list_int(&pads, i, 0) != 0;
+    }
+    return has_padding && (step_text_is(step, "auto_pad", "VALID") ||
+                           step_text_is(step, "auto_pad", "SAME_UPPER") ||
+                           step_text_is(step, "auto_pad", "SAME_LOWER"));
+}
+
+bool validate_window(Step *step, size_t axes) {
+    static const char *const names[] = {"pads", "strides", "dilations", "kernel_shape",
+                                        "output_padding"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const size_t count = step_attribute_list(step, names[i]).count;
+        const size_t wanted = i == 0 ? 2 * axes : axes;
+        if (count != 0 && count != wanted) {
+            char fault[200];
+            text_format(fault, sizeof fault, "%s of length %zu, where its input needs %zu",
+                        names[i], count, wanted);
+            return refuse(step, fault);
+        }
+    }
+    return !pads_twice(step) || refuse(step, "both pads and auto_pad, which ONNX does not allow");
+}

@@ -1,0 +1,224 @@
+#include "network/runtime/runtime.h"
+
+#include "backends/library.h"
+#include "core/precision.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define POINTER(place, result, name, parameters) LIBRARY_POINTER(result, name, parameters)
+
+static struct {
+    ONNXRUNTIME_FUNCTIONS(POINTER)
+    OrtEnv *env;
+    OrtSessionOptions *options;
+    OrtAllocator *allocator;
+} ort;
+
+// The library's messages may start with the node, which our callers name, and then with a place in
+// its source and a C++ signature.
+static const char *gist_of(const char *message) {
+    const char *const detail = "Status Message: ";
+    const char *found = strstr(message, detail);
+    message = found ? found + strlen(detail) : message;
+    const char *place = strstr(message, ".cc:");
+    place = place ? place : strstr(message, ".h:");
+    int depth = 0;
+    for (const char *at = place; at && *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (at[0] == ')' && at[1] == ' ' && depth == 0) {
+            return at + 2;
+        }
+    }
+    return message;
+}
+
+static bool check(OrtStatus *status, Error *error) {
+    if (!status) {
+        return true;
+    }
+    error_set(error, STATUS_ERROR, "%.300s", gist_of(ort.GetErrorMessage(status)));
+    text_flatten(error->message);
+    for (size_t end = strlen(error->message); end > 0 && strchr(". ", error->message[end - 1]);) {
+        error->message[--end] = '\0';
+    }
+    ort.ReleaseStatus(status);
+    return false;
+}
+
+static bool load(const OnnxruntimeBase **base, Error *error) {
+    static const char *const names[] = {"libonnxruntime.so.1", "libonnxruntime.so", NULL};
+    static const Symbol entry = {"OrtGetApiBase", 0, false};
+    const OnnxruntimeBase *(*get_base)(void) = NULL;
+    void *handle = NULL;
+    if (!library_open(names, &handle, error) ||
+        !library_bind(handle, &entry, 1, (void *)&get_base, error)) {
+        return false;
+    }
+    *base = get_base();
+    const char *table = (const char *)(*base)->GetApi(ONNXRUNTIME_API_VERSION);
+    if (!table) {
+        return fail_as(error, STATUS_UNSUPPORTED, "this ONNX Runtime lacks the interface we use");
+    }
+#define BIND(place, result, name, parameters)                                                      \
+    memcpy(&ort.name, table + (place) * sizeof ort.name, sizeof ort.name);
+    ONNXRUNTIME_FUNCTIONS(BIND)
+    return true;
+}
+
+// A session lasts for one node, so threads and pools of memory would cost more than they give.
+bool runtime_open(const char **version, Error *error) {
+    const OnnxruntimeBase *base = NULL;
+    if (!load(&base, error)) {
+        return false;
+    }
+    *version = base->GetVersionString();
+    return check(ort.CreateEnv(ONNXRUNTIME_LOG_FATAL, "fp16bench", &ort.env), error) &&
+           check(ort.DisableTelemetryEvents(ort.env), error) &&
+           check(ort.GetAllocatorWithDefaultOptions(&ort.allocator), error) &&
+           check(ort.CreateSessionOptions(&ort.options), error) &&
+           check(ort.SetSessionGraphOptimizationLevel(ort.options, ONNXRUNTIME_NO_OPTIMISATION),
+                 error) &&
+           check(ort.SetIntraOpNumThreads(ort.options, 1), error) &&
+           check(ort.DisableMemPattern(ort.options), error) &&
+           check(ort.DisableCpuMemArena(ort.options), error);
+}
+
+static bool describe_tensor(OrtValue *handle, Value *value, Error *error) {
+    OrtTensorTypeAndShapeInfo *info = NULL;
+    if (!check(ort.GetTensorTypeAndShape(handle, &info), error)) {
+        return false;
+    }
+    unsigned type = 0;
+    int64_t dims[MOST_RANK];
+    const bool ok = check(ort.GetTensorElementType(info, &type), error) &&
+                    check(ort.GetDimensionsCount(info, &value->dims.rank), error) &&
+                    (value->dims.rank <= MOST_RANK ||
+                     fail(error, "a tensor has more than %d dimensions", MOST_RANK)) &&
+                    check(ort.GetDimensions(info, dims, value->dims.rank), error);
+    ort.ReleaseTensorTypeAndShapeInfo(info);
+    if (!ok) {
+        return false;
+    }
+    for (size_t i = 0; i < value->dims.rank; i++) {
+        value->dims.at[i] = (size_t)dims[i];
+    }
+    value->type = element_type_of(type);
+    value->count = dims_elements(&value->dims);
+    return value->type == ELEMENT_STRING || value->count == 0 ||
+           check(ort.GetTensorMutableData(handle, &value->data), error);
+}
+
+// An empty sequence does not tell its type. Nearly all are of floats.
+static bool describe_sequence(Value *value, Error *error) {
+    size_t length = 0;
+    unsigned kind = 0;
+    OrtValue *first = NULL;
+    Value item = {.type = ELEMENT_FP32};
+    bool ok = check(ort.GetValueCount(value->handle, &length), error);
+    if (ok && length > 0) {
+        ok = check(ort.GetValue(value->handle, 0, ort.allocator, &first), error) &&
+             check(ort.GetValueType(first, &kind), error) &&
+             (kind != ONNXRUNTIME_TENSOR || describe_tensor(first, &item, error));
+        ort.ReleaseValue(first);
+    }
+    value->is_sequence = true;
+    value->type = item.type;
+    return ok;
+}
+
+// Takes over the handle, even where it fails.
+static Value *adopt(OrtValue *handle, Error *error) {
+    Value *value = allocate(1, sizeof *value, error);
+    if (!value) {
+        ort.ReleaseValue(handle);
+        return NULL;
+    }
+    *value = (Value){.handle = handle, .holders = 1};
+    unsigned kind = 0;
+    if (!check(ort.GetValueType(handle, &kind), error) ||
+        (kind == ONNXRUNTIME_TENSOR && !describe_tensor(handle, value, error)) ||
+        (kind == ONNXRUNTIME_SEQUENCE && !describe_sequence(value, error))) {
+        value_release(value);
+        return NULL;
+    }
+    return value;
+}
+
+Value *value_new(ElementType type, const Dims *dims, Error *error) {
+    int64_t sizes[MOST_RANK];
+    for (size_t i = 0; i < dims->rank; i++) {
+        sizes[i] = (int64_t)dims->at[i];
+    }
+    OrtValue *handle = NULL;
+    return check(ort.CreateTensorAsOrtValue(ort.allocator, sizes, dims->rank, type, &handle), error)
+               ? adopt(handle, error)
+               : NULL;
+}
+
+Value *value_share(Value *value) {
+    if (value) {
+        value->holders++;
+    }
+    return value;
+}
+
+void value_release(Value *value) {
+    if (value && --value->holders == 0) {
+        ort.ReleaseValue(value->handle);
+        free(value);
+    }
+}
+
+bool session_open(Session *session, const void *model, size_t size, Error *error) {
+    return check(ort.CreateSessionFromArray(ort.env, model, size, ort.options, &session->handle),
+                 error);
+}
+
+void session_close(Session *session) {
+    if (session->handle) {
+        ort.ReleaseSession(session->handle);
+    }
+    session->handle = NULL;
+}
+
+static Value *adopt_widened(OrtValue *handle, Error *error) {
+    Value *value = adopt(handle, error);
+    if (!value || value->type != ELEMENT_FP16 || value->is_sequence) {
+        return value;
+    }
+    Value *wide = value_new(ELEMENT_FP32, &value->dims, error);
+    if (wide) {
+        format_load(FORMAT_FP16, value->data, value->count, wide->data);
+    }
+    value_release(value);
+    return wide;
+}
+
+bool session_run(const Session *session, Value *const *inputs, Value **outputs, Error *error) {
+    const size_t count = session->output_count;
+    memset((void *)outputs, 0, count * sizeof(Value *));
+    OrtValue **given = allocate(session->input_count + count, sizeof(OrtValue *), error);
+    if (!given) {
+        return false;
+    }
+    OrtValue **made = given + session->input_count;
+    for (size_t i = 0; i < session->input_count; i++) {
+        given[i] = inputs[i]->handle;
+    }
+    bool ok =
+        check(ort.Run(session->handle, NULL, session->input_names, (const OrtValue *const *)given,
+                      session->input_count, session->output_names, count, made),
+              error);
+    for (size_t i = 0; i < count; i++) {
+        outputs[i] = made[i] ? adopt_widened(made[i], error) : NULL;
+        ok = ok && (outputs[i] || (!made[i] && fail(error, "an output has no value")));
+    }
+    for (size_t i = 0; !ok && i < count; i++) {
+        value_release(outputs[i]);
+        outputs[i] = NULL;
+    }
+    free((void *)given);
+    return ok;
+}

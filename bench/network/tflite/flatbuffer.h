@@ -1,0 +1,40 @@
+// Walks a FlatBuffer whose offsets cannot be trusted. What lies outside the file reads as absent
+// and marks the buffer as broken, so that a reader checks once and not at every field.
+#ifndef NETWORK_TFLITE_FLATBUFFER_H
+#define NETWORK_TFLITE_FLATBUFFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+    bool broken;
+} FlatBuffer;
+
+// One that is absent has no fields.
+typedef struct {
+    FlatBuffer *buffer;
+    size_t start;
+    size_t slots, slot_count; // where its fields' offsets are
+} FlatTable;
+
+// Also a string. All its items lie inside the file.
+typedef struct {
+    FlatBuffer *buffer;
+    size_t start, count;
+} FlatVector;
+
+FlatTable flat_root(FlatBuffer *buffer);
+
+// A signed integer of 1, 4 or 8 bytes.
+int64_t flat_number(FlatTable table, size_t field, size_t bytes, int64_t otherwise);
+FlatTable flat_table(FlatTable table, size_t field);
+FlatVector flat_vector(FlatTable table, size_t field, size_t item_bytes);
+
+// Of a vector of 4-byte items. An index past its end breaks the buffer.
+int64_t flat_number_at(FlatVector vector, size_t index);
+FlatTable flat_table_at(FlatVector vector, size_t index);
+
+#endif

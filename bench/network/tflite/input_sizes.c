@@ -1,0 +1,141 @@
+#include "network/tflite/input_sizes.h"
+
+#include "network/batch.h"
+#include "support/text.h"
+
+#include <string.h>
+
+enum {
+    MOST_OPEN_AXES = 500
+};
+
+typedef struct {
+    Network *network;
+    const Sizing *sizing;
+    bool *is_used; // for each of the sizing's sizes
+    size_t open_axes;
+    char text[MOST_NAME_BYTES]; // for the network's `sizes`
+} Sizer;
+
+typedef struct {
+    char text[MOST_NAME_BYTES];
+} AxisName;
+
+static AxisName axis_name(const Tensor *input, size_t axis) {
+    AxisName name;
+    text_format(name.text, sizeof name.text, "%.800s:%zu", input->name, axis);
+    return name;
+}
+
+static bool fits(const Tensor *input, unsigned open_axes, const Dims *dims) {
+    bool same = dims->rank == input->dims.rank;
+    for (size_t axis = 0; same && axis < dims->rank; axis++) {
+        same = (open_axes >> axis & 1) || dims->at[axis] == input->dims.at[axis];
+    }
+    return same;
+}
+
+// NO_INDEX where no option sets it. A second option that differs stays unused, and is refused.
+static size_t given_size(const Sizer *sizer, const Tensor *input, unsigned open_axes, size_t axis) {
+    size_t found = NO_INDEX;
+    for (size_t i = 0; i < sizer->sizing->size_count; i++) {
+        const NamedSize *size = &sizer->sizing->sizes[i];
+        size_t value = NO_INDEX;
+        if (size->dims.rank == 1 && strcmp(size->name, axis_name(input, axis).text) == 0) {
+            value = size->dims.at[0];
+        } else if (strcmp(size->name, input->name) == 0 && fits(input, open_axes, &size->dims)) {
+            value = size->dims.at[axis];
+        }
+        if (value != NO_INDEX && (found == NO_INDEX || found == value)) {
+            found = value;
+            sizer->is_used[i] = true;
+        }
+    }
+    return found;
+}
+
+// The format's images always have the batch first. Other inputs only mostly do.
+static BatchGuess guess_for(const Tensor *input, unsigned open_axes) {
+    if (input->dims.rank > 3) {
+        return GUESS_NONE;
+    }
+    return open_axes == 1 && batch_may_be_length(&input->dims) ? GUESS_DOUBTFUL : GUESS_LIKELY;
+}
+
+static bool size_axis(Sizer *sizer, Tensor *input, unsigned open_axes, size_t axis, Error *error) {
+    Network *network = sizer->network;
+    const Sizing *sizing = sizer->sizing;
+    const AxisName name = axis_name(input, axis);
+    const size_t given = given_size(sizer, input, open_axes, axis);
+    if (++sizer->open_axes > MOST_OPEN_AXES) {
+        return fail(error, "at most %d dimensions may be open", MOST_OPEN_AXES);
+    }
+    if (given != NO_INDEX) {
+        input->dims.at[axis] = given;
+        text_append(sizer->text, sizeof sizer->text, " %.100s=%zu", name.text, given);
+        return true;
+    }
+    if (axis > 0 || input->dims.rank == 1 || sizing->unstated == UNSTATED_IS_ASKED_FOR) {
+        return fail(error, "the input '%.200s' has a size that is unset: add --dim '%.200s=N'",
+                    input->name, name.text);
+    }
+    const BatchGuess guess = guess_for(input, open_axes);
+    network->batch_guess = guess > network->batch_guess ? guess : network->batch_guess;
+    input->dims.at[0] = sizing->unstated == UNSTATED_IS_DOUBLED ? 2 : 1;
+    return sizing->batch > 0 || batch_remark(network, name.text, 1, error);
+}
+
+static bool size_input(Sizer *sizer, Tensor *input, const Notes *notes, Error *error) {
+    for (size_t axis = 0; axis < input->dims.rank; axis++) {
+        if ((notes->open_axes >> axis & 1) &&
+            !size_axis(sizer, input, notes->open_axes, axis, error)) {
+            return false;
+        }
+    }
+    input->has_dims = true;
+    if (!dims_are_possible(&input->dims)) {
+        return fail(error, "input '%.100s' would have more than 2^48 elements", input->name);
+    }
+    return !notes->is_resizable ||
+           network_remark(sizer->network, error,
+                          "an input may be resized, and is read at the size that the file stores");
+}
+
+// An axis that --dim sets is not known to be a batch.
+static void find_batch(const Sizer *sizer, size_t index, unsigned open_axes) {
+    Network *network = sizer->network;
+    const Tensor *input = &network->tensors[index];
+    const bool is_given = (open_axes & 1) && given_size(sizer, input, open_axes, 0) != NO_INDEX;
+    network->batch = is_given ? 0 : input->dims.at[0];
+    network->batch_input = index;
+}
+
+bool tflite_size_inputs(Network *network, const Notes *notes, const size_t *inputs, size_t count,
+                        const Sizing *sizing, Error *error) {
+    Sizer sizer = {.network = network,
+                   .sizing = sizing,
+                   .is_used = network_allocate(network, sizing->size_count + 1, 1, error)};
+    bool ok = sizer.is_used != NULL;
+    network->batch_input = NO_INDEX;
+    for (const size_t *index = inputs; ok && index < inputs + count; index++) {
+        if (*index == NO_INDEX || network->tensors[*index].is_weight) {
+            continue;
+        }
+        Tensor *input = &network->tensors[*index];
+        input->is_input = true;
+        ok = size_input(&sizer, input, &notes[*index], error);
+        if (ok && network->batch_input == NO_INDEX && input->dims.rank > 1) {
+            find_batch(&sizer, *index, notes[*index].open_axes);
+        }
+    }
+    for (size_t i = 0; ok && i < sizing->size_count; i++) {
+        if (!sizer.is_used[i]) {
+            return fail(error,
+                        "--dim: '%.100s' fits no open axis of an input, and a TFLite file's other "
+                        "sizes are fixed when it is converted",
+                        sizing->sizes[i].name);
+        }
+    }
+    network->sizes = ok ? network_label(network, text_trim(sizer.text), error) : NULL;
+    return network->sizes != NULL;
+}

@@ -1,0 +1,146 @@
+#include "output/claim.h"
+
+#include "output/plan_text.h"
+#include "reports/folder/ownership.h"
+#include "results/facts_file.h"
+#include "results/results_file.h"
+#include "support/home.h"
+#include "support/locked_file.h"
+#include "support/whole_file.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The file has a line each for the run's ID, start and command; then the plan; then this.
+static const char ending[] = "\nend of plan\n";
+static const char ending_of_0_2_0[] = "\nend\n";
+
+// A run that was killed may leave any beginning of it, and a power cut may leave zeros.
+static bool is_plan(const FolderEntry *file, const char *run_id) {
+    if (!file->bytes) {
+        return false;
+    }
+    if (file->bytes[0] == '\0') {
+        return memcmp(file->bytes, file->bytes + 1, file->size) == 0;
+    }
+    const char *end = strstr(file->bytes, "\nend");
+    end = end ? strchr(end + 1, '\n') : NULL;
+    return fnmatch("+([0-9])T+([0-9])-+([0-9a-f])", run_id, FNM_EXTMATCH) == 0 &&
+           (!end || end[1] == '\0');
+}
+
+// The plan must not be opened once it is locked, since closing it would give the lock up.
+static bool check_run_files(Pool *pool, const char *folder, Error *error) {
+    const FolderEntry plan = entry_read(pool, folder, PLAN_FILE_NAME);
+    const FolderEntry facts = entry_read(pool, folder, FACTS_FILE_NAME);
+    if (!pool_check(pool, error)) {
+        return false;
+    }
+    const char *run_id =
+        plan.bytes ? pool_text(pool, "%.*s", (int)strcspn(plan.bytes, "\n"), plan.bytes) : "";
+    if (plan.exists && !is_plan(&plan, run_id)) {
+        return ownership_refuse(folder, PLAN_FILE_NAME, error);
+    }
+    return !facts.exists || (facts.bytes && facts_file_is_of_run(facts.bytes, run_id)) ||
+           ownership_refuse(folder, FACTS_FILE_NAME, error);
+}
+
+Exit claim_take(Claim *claim, const char *folder, Error *error) {
+    Pool pool = {0};
+    const bool is_ours = check_run_files(&pool, folder, error);
+    pool_free(&pool);
+    if (!is_ours) {
+        return EXIT_USAGE;
+    }
+    text_format(claim->path, sizeof claim->path, "%s/" PLAN_FILE_NAME, folder);
+    const LockState state = locked_file_open(claim->path, 0666, &claim->descriptor);
+    if (state == LOCK_FAILED) {
+        error_set(error, STATUS_ERROR, "cannot write %s: %s", claim->path, strerror(errno));
+        return EXIT_FAILED;
+    }
+    if (state == LOCK_BUSY) {
+        (void)close(claim->descriptor);
+        error_set(error, STATUS_ERROR, "another run is writing to %s; choose another --out",
+                  folder);
+        return EXIT_USAGE;
+    }
+    if (state == LOCK_UNSUPPORTED) {
+        say("fp16bench: the file system of %s has no locks; see that no other run resumes there",
+            folder);
+    }
+    claim->held = true;
+    return EXIT_DONE;
+}
+
+static bool cut_ending(char *text, const char *expected) {
+    char *last = text + strlen(text) - min_size(strlen(text), strlen(expected));
+    if (strcmp(last, expected) != 0) {
+        return false;
+    }
+    *last = '\0';
+    return true;
+}
+
+// It is the first setting of the first line.
+static void cut_version(char *plan) {
+    char *start = strchrnul(plan, '\t');
+    const char *end = *start ? strchrnul(start + 1, '\t') : start;
+    memmove(start, end, strlen(end) + 1);
+}
+
+bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *found,
+                  Error *error) {
+    char *text = whole_file_read(claim->descriptor);
+    if (!text) {
+        return fail(error, "cannot read %s: %s", claim->path, strerror(errno));
+    }
+    const bool is_of_0_2_0 = cut_ending(text, ending_of_0_2_0);
+    char *rest = is_of_0_2_0 || cut_ending(text, ending) ? text : NULL;
+    const char *run_id = strsep(&rest, "\n");
+    const char *timestamp = strsep(&rest, "\n");
+    const char *command = strsep(&rest, "\n");
+    *found = rest != NULL;
+    // An upgrade does not strand a run. Any later change of the program needs a new one.
+    if (*found && is_of_0_2_0) {
+        home_abbreviate(rest);
+        cut_version(rest);
+        cut_version(plan);
+    }
+    const bool ok = !*found || (plan_texts_agree(rest, plan, error) &&
+                                provenance_continue(provenance, run_id, timestamp, command, error));
+    free(text);
+    return ok;
+}
+
+bool claim_record(const Claim *claim, const char *plan, const Provenance *provenance,
+                  Error *error) {
+    const char *const parts[] = {provenance->run_id,
+                                 "\n",
+                                 provenance->timestamp.text,
+                                 "\n",
+                                 provenance->command,
+                                 "\n",
+                                 plan,
+                                 ending};
+    bool ok = ftruncate(claim->descriptor, 0) == 0;
+    for (size_t i = 0; ok && i < COUNT_OF(parts); i++) {
+        ok = whole_file_write(claim->descriptor, parts[i], strlen(parts[i]));
+    }
+    return (ok && (fsync(claim->descriptor) == 0 || errno == EINVAL)) ||
+           fail(error, "cannot write %s: %s", claim->path, strerror(errno));
+}
+
+void claim_release(Claim *claim, bool forget) {
+    if (!claim->held) {
+        return;
+    }
+    if (forget || lseek(claim->descriptor, 0, SEEK_END) == 0) {
+        (void)unlink(claim->path);
+    }
+    (void)close(claim->descriptor);
+    claim->held = false;
+}

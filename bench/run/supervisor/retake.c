@@ -1,0 +1,85 @@
+#include "run/supervisor/retake.h"
+
+#include "history/time_change.h"
+#include "process/interrupt.h"
+#include "support/clock.h"
+
+#include <math.h>
+
+// A neighbour can hold a machine back for seconds, so a row that would fail gets that long.
+#define CASE_PATIENCE_S 8.0
+#define RUN_PATIENCE_S 60.0 // or a machine that is slower throughout would keep us for hours
+#define PAUSE_S 0.25
+#define MAX_TIME_FOR_FULL_PATIENCE_S 0.3 // whoever asks for less is in a hurry
+
+enum {
+    QUICK_RETAKES = 2
+};
+
+typedef struct {
+    PrecisionSet timed;
+    bool looks_slow, would_fail, has_failed;
+} Assessment;
+
+static Assessment assess(const CaseTracks *tracks, const Row *rows, PrecisionSet measured) {
+    Assessment all = {.timed = 0};
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        if (!precision_in(measured, i)) {
+            continue;
+        }
+        all.has_failed |= status_is_failure(rows[i].result.outcome.status);
+        all.timed |= isnan(time_by(MEASURE_MEDIAN, &rows[i])) ? 0 : 1U << i;
+        if (tracks->of[i]) {
+            const Shift shift = shift_of(tracks->of[i]->past, tracks->of[i]->past_count, &rows[i],
+                                         DEFAULT_THRESHOLD);
+            all.looks_slow |= shift.ratio > DEFAULT_THRESHOLD;
+            all.would_fail |= shift.is_slower || shift.is_excused;
+        }
+    }
+    return all;
+}
+
+PrecisionSet retake_next(Retakes *retakes, const Row rows[PRECISION_COUNT], PrecisionSet measured,
+                         RetakeBudget *budget) {
+    const Assessment all = assess(retakes->tracks, rows, measured);
+    const double share = fmin(retakes->rule.max_s / MAX_TIME_FOR_FULL_PATIENCE_S, 1);
+    const double spent_s = retakes->count > 0 ? clock_seconds() - retakes->since_s : 0;
+    const bool may_wait =
+        spent_s < share * CASE_PATIENCE_S && budget->spent_s + spent_s < RUN_PATIENCE_S;
+    const bool is_quick = all.looks_slow && retakes->count < QUICK_RETAKES;
+    if (all.has_failed || !(is_quick || (all.would_fail && may_wait))) {
+        budget->spent_s += retakes->count > QUICK_RETAKES ? spent_s : 0;
+        return 0;
+    }
+    if (retakes->count++ == 0) {
+        retakes->since_s = clock_seconds();
+    } else if (interrupt_await(share * PAUSE_S)) {
+        return 0;
+    }
+    return all.timed;
+}
+
+static double fastest_of(const Result *result) {
+    return result->timing.median_s * result->fastest_share;
+}
+
+void retake_merge(Row rows[PRECISION_COUNT], const Result again[PRECISION_COUNT],
+                  PrecisionSet retaken) {
+    double ratio = 1; // NaN where some row has no time, as when memory has run short
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        if (precision_in(retaken, i)) {
+            ratio *= again[i].timing.median_s / rows[i].result.timing.median_s;
+        }
+    }
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        Result *kept = &rows[i].result;
+        if (precision_in(retaken, i) && status_is_failure(again[i].outcome.status)) {
+            *kept = again[i];
+        } else if (precision_in(retaken, i)) {
+            const Result best = fastest_of(&again[i]) < fastest_of(kept) ? again[i] : *kept;
+            *kept = ratio < 1 ? again[i] : *kept;
+            kept->fastest_share = fmin(fastest_of(&best) / kept->timing.median_s, 1);
+            kept->core_latency_s = best.core_latency_s;
+        }
+    }
+}

@@ -1,0 +1,31 @@
+// A case that looks slow beside its baseline is measured again, in a fresh worker and a little
+// later. That can only remove what the moment or the process added, never a real slowdown.
+#ifndef RUN_SUPERVISOR_RETAKE_H
+#define RUN_SUPERVISOR_RETAKE_H
+
+#include "run/precedents.h"
+
+// A whole run's. Start with zero.
+typedef struct {
+    double spent_s;
+} RetakeBudget;
+
+// Start with the tracks and the rule, and zeros.
+typedef struct {
+    const CaseTracks *tracks;
+    StopRule rule;
+    size_t count;
+    double since_s; // when the first began
+} Retakes;
+
+// The precisions to measure again, after a pause if need be; 0 where there is no call for more.
+// `rows` has a row for each of `measured`.
+PrecisionSet retake_next(Retakes *retakes, const Row rows[PRECISION_COUNT], PrecisionSet measured,
+                         RetakeBudget *budget);
+
+// Keeps the faster take whole, so that its precisions are still those timed in turns, with the
+// fastest sample of either. A failure is always kept.
+void retake_merge(Row rows[PRECISION_COUNT], const Result again[PRECISION_COUNT],
+                  PrecisionSet retaken);
+
+#endif

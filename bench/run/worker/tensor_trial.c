@@ -1,0 +1,61 @@
+#include "run/worker/tensor_trial.h"
+
+#include "emulate/tensor_check.h"
+#include "support/text.h"
+
+#include <math.h>
+
+enum {
+    SIDE = MOST_TENSOR_CHECKS,
+    DEPTH = TENSOR_CHECK_DEPTH
+};
+
+// Check i is row i of A times column i of B.
+static bool multiply(Station *station, Precision precision, const TensorCheck *checks,
+                     float *product, Error *error) {
+    float a[SIDE][DEPTH];
+    float b[SIDE][DEPTH];
+    for (size_t i = 0; i < SIDE; i++) {
+        format_load(FORMAT_FP16, checks[i].a, DEPTH, a[i]);
+        format_load(FORMAT_FP16, checks[i].b, DEPTH, b[i]);
+    }
+    const Shape shape = {WORKLOAD_GEMM, .gemm = {SIDE, SIDE, DEPTH, 1, true, false}};
+    const Values inputs[] = {{.kind = VALUES_STORED, .stored = (const float *)a},
+                             {.kind = VALUES_STORED, .stored = (const float *)b}};
+    double seconds = 0;
+    Trial trial;
+    const bool ok = trial_begin(&trial, station, &shape, precision, error) &&
+                    trial_plan(&trial, station, error) && trial_allocate(&trial, error) &&
+                    trial_load(&trial, inputs, error) &&
+                    trial_time(&trial, 1, CACHE_WARM, &seconds, error) &&
+                    buffers_read(&trial.job, 0, 0, SIDE * SIDE, product, error);
+    trial_end(&trial);
+    return ok;
+}
+
+bool tensor_trial(Station *station, Precision precision, Error *error) {
+    const TensorCore *core = tensor_core_of(station->device.info.compute_capability);
+    TensorCheck checks[SIDE];
+    float product[SIDE * SIDE];
+    if (!core) {
+        return fail_as(error, STATUS_UNSUPPORTED, "no emulation describes this device");
+    }
+    tensor_checks(core, precision, checks);
+    if (!multiply(station, precision, checks, product, error)) {
+        return false;
+    }
+    char differences[sizeof error->message] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < SIDE; i++) {
+        const float found = product[i * SIDE + i];
+        if (half_from_float(found) != checks[i].expected &&
+            !(isnan(found) && isnan(half_to_float(checks[i].expected)))) {
+            text_append(differences, sizeof differences, "%s%s (%04x, not %04x)",
+                        count++ ? "; " : "", checks[i].rule, half_from_float(found),
+                        checks[i].expected);
+        }
+    }
+    return count == 0 ||
+           fail_as(error, STATUS_WRONG, "%zu of %d sums differ from the %s emulation: %s", count,
+                   SIDE, core->name, differences);
+}

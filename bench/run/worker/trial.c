@@ -1,0 +1,113 @@
+#include "run/worker/trial.h"
+
+bool station_open(Station *station, const Backend *backend, const DeviceInfo *info, size_t threads,
+                  const Implementation *implementation, Error *error) {
+    *station = (Station){.device = {.backend = backend, .info = *info, .threads = threads}};
+    if (!backend->open(&station->device, error)) {
+        station->device.backend = NULL;
+        return false;
+    }
+    if (implementation->open && !implementation->open(&station->device, &station->library, error)) {
+        return false;
+    }
+    station->implementation = implementation;
+    return true;
+}
+
+void station_close(Station *station) {
+    if (station->implementation && station->implementation->close) {
+        station->implementation->close(&station->library);
+    }
+    if (station->device.backend) {
+        station->device.backend->close(&station->device);
+    }
+    *station = (Station){.implementation = NULL};
+}
+
+bool trial_begin(Trial *trial, Station *station, const Shape *shape, Precision precision,
+                 Error *error) {
+    const Capability *capability = &station->device.capabilities[precision];
+    const char *precedent = station->precedents.algorithms[precision];
+    *trial = (Trial){.job = {.device = &station->device,
+                             .library = station->library.state,
+                             .shape = *shape,
+                             .precision = precision,
+                             .precedent = *precedent ? precedent : NULL,
+                             .arithmetic = capability->arithmetic}};
+    if (capability->arithmetic == ARITHMETIC_NONE) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s", capability->notes);
+    }
+    if (!station->implementation->routines[shape->workload]) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s has no %s", station->implementation->name,
+                       workload_names[shape->workload]);
+    }
+    return true;
+}
+
+bool trial_plan(Trial *trial, const Station *station, Error *error) {
+    trial->routine = station->implementation->routines[trial->job.shape.workload];
+    return trial->routine->plan(&trial->job, error);
+}
+
+bool trial_allocate(Trial *trial, Error *error) {
+    return buffers_allocate(&trial->job, &trial->buffers, error);
+}
+
+void trial_end(Trial *trial) {
+    if (trial->routine && trial->routine->release) {
+        trial->routine->release(&trial->job);
+    }
+    trial->routine = NULL;
+    buffers_free(&trial->job, &trial->buffers);
+}
+
+bool trial_load(Trial *trial, const Values *inputs, Error *error) {
+    return buffers_load(&trial->job, &trial->buffers, inputs, error) &&
+           (!trial->routine->prepare || trial->routine->prepare(&trial->job, error));
+}
+
+static bool time_back_to_back(Trial *trial, size_t calls, double *seconds, Error *error) {
+    Device *device = trial->job.device;
+    bool ok = device->backend->start_timer(device, error);
+    for (size_t i = 0; ok && i < calls; i++) {
+        ok = trial->routine->run(&trial->job, error);
+    }
+    return ok && device->backend->stop_timer(device, seconds, error);
+}
+
+bool trial_restore(Trial *trial, Error *error) {
+    const Job *job = &trial->job;
+    return !workload_works_in_place(job->shape.workload) ||
+           job->device->backend->copy(job->device, job->outputs[0], job->inputs[0],
+                                      trial->buffers.bytes[0], error);
+}
+
+bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error *error) {
+    const Job *job = &trial->job;
+    const bool restore = workload_works_in_place(job->shape.workload);
+    // Where each call needs untimed work before it, each has a timer of its own.
+    const size_t together = restore || cache == CACHE_COLD ? 1 : calls;
+    *seconds = 0;
+    for (size_t done = 0; done < calls; done += together) {
+        double part = 0;
+        if (!trial_restore(trial, error) ||
+            (cache == CACHE_COLD && !buffers_evict(job, &trial->buffers, error)) ||
+            !time_back_to_back(trial, together, &part, error)) {
+            return false;
+        }
+        *seconds += part / (double)calls;
+    }
+    return true;
+}
+
+static bool read_output(void *job, size_t output, size_t first, size_t count, float *values,
+                        Error *error) {
+    return buffers_read(job, output, first, count, values, error);
+}
+
+bool trial_mark(Trial *trial, const Exercise *exercise, Accuracy *accuracy, Error *error) {
+    const Answer answer = {trial->job.precision, &trial->job, read_output};
+    return (!trial->routine->collect || trial->routine->collect(&trial->job, error)) &&
+           buffers_check_guards(&trial->job, &trial->buffers, error) &&
+           exercise->kind->mark(exercise, &answer, accuracy, error);
+}

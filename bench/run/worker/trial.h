@@ -1,0 +1,47 @@
+// One job on an open device: plan it, load it, call it, and mark what comes back.
+#ifndef RUN_WORKER_TRIAL_H
+#define RUN_WORKER_TRIAL_H
+
+#include "run/task.h"
+#include "run/worker/buffers.h"
+#include "workloads/test_problem.h"
+
+// A device and an implementation, both open.
+typedef struct {
+    Device device;
+    const Implementation *implementation;
+    Library library;
+    Precedents precedents; // of the task in hand
+} Station;
+
+// Close it after a failure too.
+bool station_open(Station *station, const Backend *backend, const DeviceInfo *info, size_t threads,
+                  const Implementation *implementation, Error *error);
+void station_close(Station *station);
+
+typedef struct {
+    Job job;
+    const Routine *routine; // set once `plan` has been called
+    Buffers buffers;
+} Trial;
+
+// Describes the job without troubling the implementation, or says why it cannot run at all.
+// End the trial after a failure of this or any later step too.
+bool trial_begin(Trial *trial, Station *station, const Shape *shape, Precision precision,
+                 Error *error);
+bool trial_plan(Trial *trial, const Station *station, Error *error);
+bool trial_allocate(Trial *trial, Error *error);
+void trial_end(Trial *trial);
+
+bool trial_load(Trial *trial, const Values *inputs, Error *error);
+
+// Queues the copy of the matrix that a call in place has to start from.
+bool trial_restore(Trial *trial, Error *error);
+
+// The mean time of `calls` calls.
+bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error *error);
+
+// Marks the outputs of the last call, and checks the guards.
+bool trial_mark(Trial *trial, const Exercise *exercise, Accuracy *accuracy, Error *error);
+
+#endif

@@ -1,0 +1,72 @@
+#include "support/error.h"
+
+#include "support/text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *const status_names[STATUS_COUNT] = {
+    [STATUS_OK] = "ok",
+    [STATUS_OVERFLOW] = "overflow",
+    [STATUS_UNSUPPORTED] = "unsupported",
+    [STATUS_SKIPPED] = "skipped",
+    [STATUS_OUT_OF_MEMORY] = "out_of_memory",
+    [STATUS_WRONG] = "wrong",
+    [STATUS_ERROR] = "error",
+    [STATUS_CRASHED] = "crashed",
+    [STATUS_TIMEOUT] = "timeout",
+};
+
+bool status_is_failure(Status status) {
+    return status == STATUS_WRONG || status == STATUS_ERROR || status == STATUS_CRASHED ||
+           status == STATUS_TIMEOUT;
+}
+
+static atomic_bool has_run_short;
+
+bool error_host_ran_short(void) {
+    return has_run_short;
+}
+
+void error_set(Error *error, Status status, const char *format, ...) {
+    if (status == STATUS_OUT_OF_MEMORY || errno == ENOMEM || errno == ENOSPC || errno == EDQUOT ||
+        errno == EFBIG) {
+        has_run_short = true;
+    }
+    char message[2 * sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    error->status = status;
+    text_copy(error->message, sizeof error->message, length < 0 ? format : message);
+    text_flatten(error->message);
+}
+
+void *allocate(size_t count, size_t size, Error *error) {
+    void *memory = calloc(max_size(count, 1), size);
+    if (!memory) {
+        error_set(error, STATUS_OUT_OF_MEMORY,
+                  "there is not enough memory: the host refused %zu x %zu bytes", count, size);
+    }
+    return memory;
+}
+
+void *grow(void *items, size_t count, size_t size, Error *error) {
+    // The capacity is always the next power of two, so nobody has to store it.
+    if ((count & (count - 1)) != 0) {
+        return items;
+    }
+    size_t bytes = 0;
+    const bool too_many = __builtin_mul_overflow(max_size(2 * count, 1), size, &bytes);
+    void *larger = too_many ? NULL : realloc(items, bytes);
+    if (!larger) {
+        error_set(error, STATUS_OUT_OF_MEMORY,
+                  "there is not enough memory: the host refused %zu x %zu bytes", 2 * count, size);
+    }
+    return larger;
+}

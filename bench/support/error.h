@@ -1,0 +1,50 @@
+// How a function says no: it fills in an Error and returns false.
+#ifndef SUPPORT_ERROR_H
+#define SUPPORT_ERROR_H
+
+#include "support/basics.h"
+
+#include <stdbool.h>
+
+typedef enum {
+    STATUS_OK,
+    STATUS_OVERFLOW,
+    STATUS_UNSUPPORTED,
+    STATUS_SKIPPED,
+    STATUS_OUT_OF_MEMORY,
+    STATUS_WRONG,
+    STATUS_ERROR,
+    STATUS_CRASHED,
+    STATUS_TIMEOUT,
+    STATUS_COUNT
+} Status;
+
+extern const char *const status_names[STATUS_COUNT];
+
+// True where something is broken, as opposed to a finding about the case or the device.
+bool status_is_failure(Status status);
+
+typedef struct {
+    Status status;
+    char message[512]; // one line in lower case, with no full stop
+} Error;
+
+// The message may quote error->message, to put context around it.
+void error_set(Error *error, Status status, const char *format, ...) PRINTF_LIKE(3);
+
+// Whether any error of this process came from a lack of memory or disk space. Callers put their own
+// words and status around an error, so the last one cannot tell.
+bool error_host_ran_short(void);
+
+// Macros, so that the compiler and the analyser can see that they yield false.
+#define fail_as(error, status, ...) (error_set((error), (status), __VA_ARGS__), false)
+#define fail(error, ...) fail_as((error), STATUS_ERROR, __VA_ARGS__)
+
+// Zeroed host memory for `count` items, or NULL and an out_of_memory error.
+void *allocate(size_t count, size_t size, Error *error);
+
+// Makes room for one more item in an array of `count` that only this function has sized.
+// Returns the array's new address; on failure, NULL, and the old array stands.
+void *grow(void *items, size_t count, size_t size, Error *error);
+
+#endif

@@ -1,0 +1,50 @@
+#include "support/home.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t home_length(const char *text) {
+    const char *home = *text == '/' ? getenv("HOME") : NULL;
+    size_t length = home ? strlen(home) : 0;
+    while (length > 0 && home[length - 1] == '/') {
+        length--;
+    }
+    const bool matches = length > 0 && strncmp(text, home, length) == 0;
+    return matches && strchr("/:;,'\")\t\n", text[length]) ? length : 0;
+}
+
+typedef struct {
+    const char *at;
+    bool in_word;
+} Reader;
+
+// The next character of the abbreviated text.
+static unsigned char take(Reader *reader) {
+    const size_t length = reader->in_word ? 0 : home_length(reader->at);
+    const unsigned char next = length > 0 ? '~' : (unsigned char)*reader->at;
+    reader->at += length > 0 ? length : 1;
+    reader->in_word = !strchr(" \t\n'\"`([<=,:;", next);
+    return next;
+}
+
+void home_abbreviate(char *text) {
+    Reader reader = {text, false};
+    do {
+        *text = (char)take(&reader);
+    } while (*text++);
+}
+
+int home_compare(const char *a, const char *b) {
+    if (strcmp(a, b) == 0) {
+        return 0;
+    }
+    Reader readers[] = {{a, false}, {b, false}};
+    for (;;) {
+        const int left = take(&readers[0]);
+        const int right = take(&readers[1]);
+        if (left != right || left == '\0') {
+            return left - right;
+        }
+    }
+}

@@ -1,0 +1,241 @@
+#include "support/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static void drop_split_character(char *text) {
+    const size_t length = strlen(text);
+    size_t lead = length;
+    while (lead > 0 && ((unsigned char)text[lead - 1] & 0xc0) == 0x80) {
+        lead--;
+    }
+    if (lead == 0) {
+        return;
+    }
+    const unsigned char first = (unsigned char)text[--lead];
+    const size_t needed = 1 + (size_t)(first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
+    if (length - lead < needed) {
+        text[lead] = '\0';
+    }
+}
+
+__attribute__((format(printf, 3, 0))) static void
+format_list(char *buffer, size_t size, const char *format, va_list arguments) {
+    const int length = vsnprintf(buffer, size, format, arguments);
+    if (length < 0) {
+        buffer[0] = '\0';
+    } else if ((size_t)length >= size) {
+        drop_split_character(buffer);
+    }
+}
+
+void text_format(char *buffer, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    format_list(buffer, size, format, arguments);
+    va_end(arguments);
+}
+
+void text_append(char *buffer, size_t size, const char *format, ...) {
+    const size_t used = strlen(buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    format_list(buffer + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+void text_copy(char *buffer, size_t size, const char *text) {
+    const size_t length = strnlen(text, size - 1);
+    const bool cut = text[length] != '\0';
+    memmove(buffer, text, length);
+    buffer[length] = '\0';
+    if (cut) {
+        drop_split_character(buffer);
+    }
+}
+
+char *text_duplicate(const char *text, Error *error) {
+    const size_t size = strlen(text) + 1;
+    char *copy = allocate(size, 1, error);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void text_flatten(char *text) {
+    for (; *text; text++) {
+        if (iscntrl((unsigned char)*text)) {
+            *text = ' ';
+        }
+    }
+}
+
+char *text_trim(char *text) {
+    while (isspace((unsigned char)*text)) {
+        text++;
+    }
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1])) {
+        text[--length] = '\0';
+    }
+    return text;
+}
+
+Word text_whole(uint64_t value) {
+    size_t length = 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10) {
+        length++;
+    }
+    Word word = {""};
+    for (; length > 0; value /= 10) {
+        word.text[--length] = (char)('0' + value % 10);
+    }
+    return word;
+}
+
+Word text_real(double value) {
+    if (value >= 1 && value < 1e4 && value == floor(value)) {
+        return text_whole((uint64_t)value);
+    }
+    Word word;
+    int decimals = 0;
+    do {
+        text_format(word.text, sizeof word.text, "%.*e", decimals, value);
+    } while (strtod(word.text, NULL) != value && ++decimals < 17);
+
+    char *mark = strchr(word.text, 'e');
+    if (!mark) {
+        return word;
+    }
+    const int exponent = (int)strtol(mark + 1, NULL, 10);
+    if (abs(exponent) < 4) {
+        text_format(word.text, sizeof word.text, "%.*f",
+                    decimals > exponent ? decimals - exponent : 0, value);
+    } else {
+        *mark = '\0';
+        text_append(word.text, sizeof word.text, "e%d", exponent);
+    }
+    return word;
+}
+
+static Word with_unit(double value, const char *const *units, size_t count) {
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < count; unit++) {
+        value /= 1000;
+    }
+    Word word;
+    text_format(word.text, sizeof word.text, value < 999.5 ? "%.3g %s" : "%.0f %s", value,
+                units[unit]);
+    return word;
+}
+
+Word text_bytes(double bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    return with_unit(bytes, units, COUNT_OF(units));
+}
+
+Word text_seconds(double seconds) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    return with_unit(seconds * 1e9, units, COUNT_OF(units));
+}
+
+bool text_to_whole(const char *text, const char *what, uint64_t least, uint64_t *value,
+                   Error *error) {
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    // Data frames write a whole number as "1024.0". "1.000" may mean a thousand, so it is refused.
+    const bool whole = isdigit((unsigned char)text[0]) && (*end == '\0' || strcmp(end, ".0") == 0);
+    if (!whole || *value < least) {
+        return fail(error, "%s must be a whole number from %" PRIu64 " up, not '%.60s'", what,
+                    least, text);
+    }
+    return errno != ERANGE || fail(error, "%s is too large: %.60s", what, text);
+}
+
+bool text_to_real(const char *text, const char *what, double *value, Error *error) {
+    char *end = NULL;
+    *value = strtod(text, &end);
+    if (end == text || *end != '\0' || !isfinite(*value)) {
+        return fail(error, "%s must be a finite number, not '%.60s'", what, text);
+    }
+    return true;
+}
+
+bool text_is_among(const char *text, const char *words) {
+    while (*words) {
+        const char *letter = text;
+        while (*letter && *words != ' ' && tolower((unsigned char)*letter) == *words) {
+            letter++, words++;
+        }
+        if (!*letter && (*words == ' ' || !*words)) {
+            return true;
+        }
+        words = strchrnul(words, ' ');
+        words += *words == ' ';
+    }
+    return false;
+}
+
+bool text_has_word(const char *words, const char *word) {
+    const size_t length = strlen(word);
+    for (const char *at = words; length > 0 && (at = strstr(at, word)); at++) {
+        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Levenshtein's distance, ignoring case. Names are short, so longer text is cut.
+static size_t edit_distance(const char *typed, const char *name) {
+    enum {
+        LONGEST = 64
+    };
+    const size_t length = strnlen(typed, LONGEST);
+    size_t costs[LONGEST + 1];
+    for (size_t i = 0; i <= length; i++) {
+        costs[i] = i;
+    }
+    for (; *name; name++) {
+        size_t diagonal = costs[0]++;
+        for (size_t i = 1; i <= length; i++) {
+            const bool differ = strncasecmp(&typed[i - 1], name, 1) != 0;
+            const size_t cost = min_size(diagonal + differ, min_size(costs[i], costs[i - 1]) + 1);
+            diagonal = costs[i];
+            costs[i] = cost;
+        }
+    }
+    return costs[length];
+}
+
+const char *text_nearest(const char *text, const char *const *names, size_t count) {
+    const char *nearest = "";
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        // The start of a name is more likely an abbreviation than a slip for a shorter name.
+        const bool abbreviates = strncasecmp(text, names[i], strlen(text)) == 0;
+        const size_t distance = abbreviates ? 0 : edit_distance(text, names[i]);
+        if (distance < least) {
+            least = distance;
+            nearest = names[i];
+        }
+    }
+    return nearest;
+}
+
+bool text_choose(const char *text, const char *what, const char *const *names, size_t count,
+                 size_t *index, Error *error) {
+    for (*index = 0; *index < count; ++*index) {
+        if (strcasecmp(text, names[*index]) == 0) {
+            return true;
+        }
+    }
+    return fail(error, "unknown %s '%.60s'; the nearest is '%s'", what, text,
+                text_nearest(text, names, count));
+}

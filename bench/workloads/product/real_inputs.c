@@ -1,0 +1,116 @@
+// The error of GEMM or convolution on the case's own inputs.
+#include "workloads/error_measures.h"
+#include "workloads/product/reference.h"
+#include "workloads/product/test_problems.h"
+#include "workloads/sampling.h"
+
+#include <math.h>
+
+// How much larger than its inputs a transform's values can be: that of Winograd's F(4x4, 3x3).
+#define TRANSFORM_GAIN 100.0
+// How much larger than any in the sample an output's terms are taken to get.
+#define UNSAMPLED_GAIN 16.0
+
+size_t product_host_bytes(const Problem *problem) {
+    const Product product = product_of(&problem->shape, NULL);
+    const size_t weighed =
+        problem_has_stored(problem) ? product.batches + product.rows + product.columns : 0;
+    return 2 * MIB + sampling_host_bytes(weighed) +
+           MOST_REFERENCE_OUTPUTS * sizeof(ReferenceOutput);
+}
+
+static bool pose(Exercise *exercise, Error *error) {
+    const Problem *problem = &exercise->problem;
+    if (!values_of(problem, exercise->inputs, error)) {
+        return false;
+    }
+    const Product product = product_of(&problem->shape, exercise->inputs);
+    exercise->memory = product_reference(&product, problem->seed, error);
+    return exercise->memory != NULL;
+}
+
+typedef struct {
+    const ReferenceOutput *next, *end;
+    Format storage;
+    Tally tally;
+} Comparing;
+
+static void compare(void *context, size_t first, size_t count, const float *values) {
+    Comparing *comparing = context;
+    for (; comparing->next < comparing->end && comparing->next->index < first + count;
+         comparing->next++) {
+        const ReferenceOutput *output = comparing->next;
+        tally_add(&comparing->tally, output->weight, values[output->index - first],
+                  output->result[FORMAT_FP32], output->result[comparing->storage]);
+    }
+}
+
+// A bound on every value on the way to any output.
+static double reach_of(const Exercise *exercise, const Product *product) {
+    const Reference *reference = exercise->memory;
+    double sampled = 0;
+    for (size_t i = 0; i < reference->count; i++) {
+        sampled = fmax(sampled, reference->outputs[i].magnitude);
+    }
+    // Rounding to nearest adds at most twice the term that is added.
+    const double worst =
+        2 * (double)product->depth * product->inputs[0].largest * product->inputs[1].largest;
+    if (values_are_given(product->inputs)) {
+        // No sample vouches for the rest, and a transform may add up a whole operand.
+        const double largest = fmax(product->inputs[0].largest, product->inputs[1].largest);
+        const double gain = TRANSFORM_GAIN * (double)shape_elements(product->shape);
+        return exercise->inexact ? gain * fmax(worst, largest) : worst;
+    }
+    return (sampled > 0 ? fmin(worst, UNSAMPLED_GAIN * sampled) : worst) *
+           (exercise->inexact ? TRANSFORM_GAIN : 1);
+}
+
+// With fp32 sums the worst case is small enough to be a check. It holds in any order, for sums that
+// truncate, and where subnormal inputs and results are flushed to zero.
+static bool within_rounding(const Exercise *exercise, const Product *product, Precision precision,
+                            const Tally *tally, Error *error) {
+    const Reference *reference = exercise->memory;
+    const Format storage = precisions[precision].storage;
+    const double depth = (double)product->depth;
+    const double flushed =
+        formats[storage].least_normal *
+            (1 + depth * (product->inputs[0].largest + product->inputs[1].largest)) +
+        2 * depth * formats[FORMAT_FP32].least_normal;
+    double allowed = 0;
+    for (const ReferenceOutput *output = reference->outputs;
+         output < reference->outputs + reference->count; output++) {
+        const double most = 4 * formats[FORMAT_FP32].unit_roundoff * depth * output->magnitude +
+                            2 * formats[storage].unit_roundoff * fabs(output->result[storage]) +
+                            flushed;
+        allowed += output->weight * most * most;
+    }
+    if (exercise->inexact || precisions[precision].sums != FORMAT_FP32 ||
+        tally->arithmetic <= allowed) {
+        return true;
+    }
+    return fail_as(error, STATUS_WRONG,
+                   "the error of its arithmetic is %.2g times the most that rounding can explain",
+                   sqrt(tally->arithmetic / allowed));
+}
+
+static bool mark(const Exercise *exercise, const Answer *answer, Accuracy *accuracy, Error *error) {
+    const Reference *reference = exercise->memory;
+    const Format storage = precisions[answer->precision].storage;
+    const Product product = product_of(&exercise->problem.shape, exercise->inputs);
+    Comparing comparing = {.next = reference->outputs,
+                           .end = reference->outputs + reference->count,
+                           .storage = storage};
+    if (!mark_scan(exercise, answer, compare, &comparing, accuracy, error) ||
+        !mark_finite(exercise, answer, reach_of(exercise, &product), accuracy, error) ||
+        !tally_in_range(&comparing.tally, storage, error) ||
+        !within_rounding(exercise, &product, answer->precision, &comparing.tally, error)) {
+        return false;
+    }
+    // A sample that met nothing but zeros says nothing of the other outputs.
+    if (comparing.tally.exact > 0 || reference->count == shape_operands(product.shape).outputs[0]) {
+        tally_finish(&comparing.tally, accuracy);
+    }
+    return true;
+}
+
+const ExerciseKind product_real = {pose, mark};

@@ -1,0 +1,65 @@
+// An exercise is a set of operands, and a way to mark what a kernel makes of them.
+//
+// A workload's first exercises decide whether a kernel is correct, on operands chosen so that
+// rounding cannot hide a fault. The last is the case itself, whose error is only data.
+// Nothing here shares code with the kernels.
+#ifndef WORKLOADS_TEST_PROBLEM_H
+#define WORKLOADS_TEST_PROBLEM_H
+
+#include "results/row.h"
+#include "support/parallel_for.h"
+#include "workloads/values.h"
+
+enum {
+    MOST_EXERCISES = 3
+};
+
+typedef struct Exercise Exercise;
+
+// What a kernel returned, widened to fp32.
+typedef struct {
+    Precision precision;
+    void *context;
+    bool (*read)(void *context, size_t output, size_t first, size_t count, float *values,
+                 Error *error);
+} Answer;
+
+typedef struct {
+    // Sets the inputs, and works out as much of the right answer as serves every precision.
+    bool (*pose)(Exercise *exercise, Error *error);
+    // Fails with STATUS_WRONG or STATUS_OVERFLOW, or where the answer cannot be read.
+    bool (*mark)(const Exercise *exercise, const Answer *answer, Accuracy *accuracy, Error *error);
+} ExerciseKind;
+
+struct Exercise {
+    const ExerciseKind *kind;
+    Problem problem;
+    bool inexact; // the kernel may round even on small integers
+    Values inputs[MOST_OPERANDS];
+    Crew crew;
+    void *memory; // one block, which belongs to the kind
+};
+
+typedef struct {
+    Exercise exercises[MOST_EXERCISES];
+    size_t count;
+} Exam;
+
+// `inexact` is for Winograd and FFT kernels. Free the exam after a failure too.
+bool exam_pose(const Problem *problem, bool inexact, Exam *exam, Error *error);
+bool exam_pose_with(Crew crew, const Problem *problem, bool inexact, Exam *exam, Error *error);
+void exam_free(Exam *exam);
+
+// Gives an ok result that has no error the reason for that.
+void exam_explain(Result *result);
+
+// The most host memory that posing and marking take.
+size_t exam_host_bytes(const Problem *problem);
+
+// Roughly how long posing it, or loading and marking one exercise, can take.
+double exam_host_seconds(const Shape *shape);
+
+// Whether a call overwrites its matrix, which then has to be restored before the next.
+bool workload_works_in_place(Workload workload);
+
+#endif

@@ -1,0 +1,105 @@
+#include "reports/analysis/cause.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const bound_names[BOUND_COUNT] = {"compute-bound", "bandwidth-bound", "launch-bound",
+                                              "unclassified"};
+
+typedef struct {
+    double fixed_s, flops, bytes, gflops, gbps;
+} Roofline;
+
+static double arithmetic_s(Roofline line) {
+    return 1e-9 * line.flops / line.gflops;
+}
+
+static double memory_s(Roofline line) {
+    return 1e-9 * line.bytes / line.gbps;
+}
+
+static double work_s(Roofline line) {
+    return line.gflops > 0 && line.gbps > 0 ? fmax(arithmetic_s(line), memory_s(line)) : NAN;
+}
+
+// Generous bounds on what starting a call costs. Any excess over them is put down to the kernel.
+static double longest_launch_s(const char *backend) {
+    if (strcmp(backend, "cpu") == 0) {
+        return 2e-6;
+    }
+    return strcmp(backend, "cuda") == 0 ? 15e-6 : 50e-6;
+}
+
+static Roofline roofline_of(const Row *row) {
+    Roofline line = {row->result.model.launch_s, shape_flops(&row->subject.problem.shape),
+                     row_bytes(row), row->peak_gflops, row->peak_gbps};
+    if (isnan(line.fixed_s)) {
+        const double excess_s = row->result.timing.median_s - work_s(line);
+        line.fixed_s = fmin(fmax(excess_s, 0), longest_launch_s(row->backend));
+    }
+    return line;
+}
+
+Bound bound_of(const Row *row) {
+    const Roofline line = row ? roofline_of(row) : (Roofline){0};
+    if (!row || isnan(work_s(line))) {
+        return BOUND_UNKNOWN;
+    }
+    if (line.fixed_s > row->result.timing.median_s / 2) {
+        return BOUND_LAUNCH;
+    }
+    return memory_s(line) > arithmetic_s(line) ? BOUND_BANDWIDTH : BOUND_COMPUTE;
+}
+
+double ceiling_share(const Row *row) {
+    return work_s(roofline_of(row)) / row->result.timing.median_s;
+}
+
+double arithmetic_gain(const Row *row, const Row *baseline) {
+    // These are fp32's own units, so a difference between the two ceilings would only be noise.
+    const PrecisionInfo *precision = &precisions[row->precision];
+    if (precision->sums == FORMAT_FP32 && !precision->needs_tensor_cores) {
+        return 1;
+    }
+    return row->peak_gflops / baseline->peak_gflops;
+}
+
+// Sets one of the line's quantities, and returns how much faster that makes it.
+static double change(Roofline *line, double *quantity, double value) {
+    const double before_s = line->fixed_s + work_s(*line);
+    *quantity = value;
+    return before_s / (line->fixed_s + work_s(*line));
+}
+
+static Split unexplained(const Row *row, const Row *slower) {
+    return (Split){slower->result.timing.median_s / row->result.timing.median_s, {1, 1, 1, 1, 1}};
+}
+
+static Split with_remainder(Split split) {
+    split.factors[FACTOR_REMAINDER] = split.ratio;
+    for (size_t i = 0; i < FACTOR_REMAINDER; i++) {
+        split.factors[FACTOR_REMAINDER] /= split.factors[i];
+    }
+    return split;
+}
+
+Split split_speedup(const Row *row, const Row *baseline) {
+    Split split = unexplained(row, baseline);
+    Roofline line = roofline_of(baseline);
+    split.factors[FACTOR_BYTES] = change(&line, &line.bytes, row_bytes(row));
+    split.factors[FACTOR_ARITHMETIC] =
+        change(&line, &line.gflops, line.gflops * arithmetic_gain(row, baseline));
+    return with_remainder(split);
+}
+
+Split split_gap(const Row *row, const Row *baseline, const Row *other, const Row *other_baseline) {
+    const double other_gain = arithmetic_gain(other, other_baseline);
+    Split split = unexplained(row, other);
+    Roofline line = roofline_of(other);
+    line.gflops = other_baseline->peak_gflops * other_gain;
+    split.factors[FACTOR_BANDWIDTH] = change(&line, &line.gbps, row->peak_gbps);
+    split.factors[FACTOR_UNITS] = change(&line, &line.gflops, baseline->peak_gflops * other_gain);
+    split.factors[FACTOR_ARITHMETIC] =
+        change(&line, &line.gflops, baseline->peak_gflops * arithmetic_gain(row, baseline));
+    return with_remainder(split);
+}

@@ -1,0 +1,46 @@
+// Why one time is shorter than another, as factors that multiply to their ratio.
+//
+// A call is taken to need a fixed cost, and then the longer of its arithmetic and its memory
+// traffic at the device's ceilings. One quantity is changed at a time. What that cannot account
+// for is the remainder. NaN means absent, as where a row has no ceilings.
+#ifndef REPORTS_ANALYSIS_CAUSE_H
+#define REPORTS_ANALYSIS_CAUSE_H
+
+#include "results/row.h"
+
+typedef enum {
+    BOUND_COMPUTE,
+    BOUND_BANDWIDTH,
+    BOUND_LAUNCH,
+    BOUND_UNKNOWN,
+    BOUND_COUNT
+} Bound;
+
+extern const char *const bound_names[BOUND_COUNT];
+
+Bound bound_of(const Row *row);       // it may be NULL
+double ceiling_share(const Row *row); // of whichever ceiling the row comes nearer to
+
+typedef enum {
+    FACTOR_BYTES,      // between precisions
+    FACTOR_UNITS,      // between devices: the fp32 rate, which is units times clock
+    FACTOR_BANDWIDTH,  // between devices
+    FACTOR_ARITHMETIC, // the precision's rate over fp32's
+    FACTOR_REMAINDER,
+    FACTOR_COUNT
+} Factor;
+
+typedef struct {
+    double ratio;
+    double factors[FACTOR_COUNT];
+} Split;
+
+// A row's arithmetic rate over its device's fp32 rate.
+double arithmetic_gain(const Row *row, const Row *baseline);
+
+Split split_speedup(const Row *row, const Row *baseline);
+
+// `row` over `other`, which is the same case on another device. Each has its own fp32 baseline.
+Split split_gap(const Row *row, const Row *baseline, const Row *other, const Row *other_baseline);
+
+#endif

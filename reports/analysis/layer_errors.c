@@ -1,0 +1,109 @@
+#include "reports/analysis/layer_errors.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool ends_with(const char *text, const char *ending) {
+    const size_t length = strlen(text);
+    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
+}
+
+static bool is_real(const Row *row) {
+    return !ends_with(row->subject.operands, GENERATED_ACTIVATIONS);
+}
+
+bool layer_row_is_bad(const Row *row) {
+    return row->result.outcome.status != STATUS_OK ||
+           row->result.accuracy.error > ACCURACY_TOLERANCE;
+}
+
+const char *layer_row_other_sample(const Row *row, const Record *head) {
+    const char *operands = row->subject.operands;
+    const char *comma = strchr(operands, ',');
+    return comma && is_real(row) && !ends_with(operands, record_text(head, ACCURACY_SAMPLE))
+               ? comma + 1
+               : NULL;
+}
+
+// Below zero where the row has no result.
+static double badness(const Row *row) {
+    if (!row) {
+        return -1;
+    }
+    const Status status = row->result.outcome.status;
+    if (status_is_failure(status) || status == STATUS_OVERFLOW) {
+        return status == STATUS_OVERFLOW ? DBL_MAX : INFINITY;
+    }
+    return status == STATUS_OK ? fmax(-1, row->result.accuracy.error) : -1;
+}
+
+static double worst_of(const LayerError *layer) {
+    double worst = -1;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        worst = fmax(worst, badness(layer->worst[precision]));
+    }
+    return worst;
+}
+
+static int by_label_with_real_first(const void *left, const void *right) {
+    const Row *a = *(const Row *const *)left;
+    const Row *b = *(const Row *const *)right;
+    const int orders[] = {strcmp(a->subject.label, b->subject.label),
+                          order_of(is_real(b), is_real(a)), order_in_run(a, b)};
+    return first_order(orders, COUNT_OF(orders));
+}
+
+static int worst_first(const void *left, const void *right) {
+    const LayerError *a = left;
+    const LayerError *b = right;
+    const int order = order_of(worst_of(b), worst_of(a));
+    return order != 0 ? order : strcmp(a->subject->label, b->subject->label);
+}
+
+static void add_row(LayerErrors *errors, const Row *row) {
+    if (errors->count == 0 ||
+        strcmp(errors->all[errors->count - 1].subject->label, row->subject.label) != 0) {
+        errors->all[errors->count++] = (LayerError){&row->subject, is_real(row), {NULL}};
+    }
+    LayerError *layer = &errors->all[errors->count - 1];
+    // A kernel that failed is news on any operands.
+    if ((layer->is_real == is_real(row) || status_is_failure(row->result.outcome.status)) &&
+        badness(row) > badness(layer->worst[row->precision])) {
+        layer->worst[row->precision] = row;
+    }
+}
+
+LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network, const Record *head,
+                            Source source) {
+    const Row **rows = pool_take(pool, study->layer_check_count, sizeof(Row *));
+    LayerErrors errors = {.all = pool_take(pool, study->layer_check_count, sizeof(LayerError))};
+    if (!rows || !errors.all) {
+        return errors;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < study->layer_check_count; i++) {
+        const Row *row = study->layer_checks[i];
+        if (row->source == source && badness(row) >= 0 &&
+            subjects_are_one_file(row->subject.network, network) &&
+            (!layer_row_other_sample(row, head) || layer_row_is_bad(row))) {
+            rows[count++] = row;
+        }
+    }
+    qsort((void *)rows, count, sizeof(Row *), by_label_with_real_first);
+    for (size_t i = 0; i < count; i++) {
+        add_row(&errors, rows[i]);
+    }
+    qsort(errors.all, errors.count, sizeof *errors.all, worst_first);
+    for (const LayerError *layer = errors.all; layer < errors.all + errors.count; layer++) {
+        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+            const LayerError *worst = errors.worst[precision];
+            if (badness(layer->worst[precision]) >
+                badness(worst ? worst->worst[precision] : NULL)) {
+                errors.worst[precision] = layer;
+            }
+        }
+    }
+    return errors;
+}

@@ -1,0 +1,33 @@
+// The errors of a network's layers on their own values, gathered from the untimed rows.
+#ifndef REPORTS_ANALYSIS_LAYER_ERRORS_H
+#define REPORTS_ANALYSIS_LAYER_ERRORS_H
+
+#include "reports/analysis/comparison.h"
+#include "results/accuracy_facts.h"
+
+typedef struct {
+    const Case *subject;
+    bool is_real; // its activations too
+    // Over all devices and implementations: a failure, an overflow, or else the largest error.
+    const Row *worst[PRECISION_COUNT];
+} LayerError;
+
+// The worst comes first.
+typedef struct {
+    LayerError *all;
+    size_t count;
+    const LayerError *worst[PRECISION_COUNT]; // NULL where no layer has a result
+} LayerErrors;
+
+// It failed, overflowed, or is off by more than the tolerance.
+bool layer_row_is_bad(const Row *row);
+
+// The files of the row's sample, if that is not the sample of `head`; else NULL.
+const char *layer_row_other_sample(const Row *row, const Record *head);
+
+// A layer's rows on the sample of `head` stand in for those on generated activations. Without a
+// head, any sample's do. A bad row counts on any sample.
+LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network, const Record *head,
+                            Source source);
+
+#endif

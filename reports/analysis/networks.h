@@ -1,0 +1,27 @@
+// The networks that a report's rows and facts are about.
+#ifndef REPORTS_ANALYSIS_NETWORKS_H
+#define REPORTS_ANALYSIS_NETWORKS_H
+
+#include "reports/analysis/comparison.h"
+#include "results/facts.h"
+
+// A file at one setting of its open dimensions.
+typedef struct {
+    const char *subject; // as rows and facts spell it
+    const char *name;    // for people: "net.onnx, batch=8"
+    const Record *facts; // NULL where no analysis.csv came with the rows
+} SizedNetwork;
+
+// The settings of one file are neighbours.
+typedef struct {
+    SizedNetwork *all;
+    size_t count;
+} Networks;
+
+// Where the pool fails, there are none.
+Networks networks_of(Pool *pool, const Study *study, const FactList *facts);
+
+// The settings of the file that `first` is the first of.
+Networks networks_of_file(const Networks *networks, size_t first);
+
+#endif

@@ -1,0 +1,155 @@
+// What a report says, apart from how it looks. All text in it is plain, one line, and valid UTF-8;
+// markup and escaping belong to the renderers.
+#ifndef REPORTS_DOCUMENT_DOCUMENT_H
+#define REPORTS_DOCUMENT_DOCUMENT_H
+
+#include "support/arena.h"
+
+typedef enum {
+    TONE_PLAIN,
+    TONE_GAIN,
+    TONE_QUIET, // not a result, or not a clear one
+    TONE_ALARM,
+    TONE_COUNT
+} Tone;
+
+typedef struct {
+    const char *text;
+    const char *mark; // a sign or two, or "": it hangs after the text, so that digits stay aligned
+    Tone tone;
+} Cell;
+
+typedef enum {
+    COLUMN_NAME,   // kept on one line
+    COLUMN_LABEL,  // the user's text, of any length
+    COLUMN_PROSE,  // may be wrapped
+    COLUMN_NUMBER, // to the right
+    COLUMN_SPARE,  // numbers that a narrow page may leave out
+} ColumnKind;
+
+typedef struct {
+    const char *group; // a heading shared with its neighbours, or ""
+    const char *title;
+    ColumnKind kind;
+} Column;
+
+static inline bool column_is_number(const Column *column) {
+    return column->kind == COLUMN_NUMBER || column->kind == COLUMN_SPARE;
+}
+
+enum {
+    MOST_COLUMNS = 16
+};
+
+typedef struct Line {
+    struct Line *next;
+    const char *heading; // where this is not NULL, the line has no cells and heads those after it
+    bool modelled;
+    size_t filled;
+    Cell cells[]; // one for each column
+} Line;
+
+typedef struct {
+    Pool *pool;
+    const char *name; // of its file
+    const char *key;  // NULL, or small print without which it cannot be read
+    bool modelled;    // the lines that are added from now on
+    size_t lines, most_lines, left_out;
+    Column columns[MOST_COLUMNS];
+    size_t column_count;
+    Line *first, *last;
+} Table;
+
+typedef struct {
+    const char *name; // of its files in plots/
+    const char *svg;  // once it is drawn
+    const char *title, *caption;
+} Figure;
+
+typedef enum {
+    BLOCK_TITLE,
+    BLOCK_HEADING,
+    BLOCK_SUBHEADING,
+    BLOCK_FOLD,     // a subheading over details, which last until the next of any heading
+    BLOCK_APPENDIX, // the same, over details that few readers want
+    BLOCK_PARAGRAPH,
+    BLOCK_ALARM, // a paragraph that must not be missed
+    BLOCK_NOTE,  // a table's small print
+    BLOCK_ITEM,  // neighbours make a list
+    BLOCK_CODE,
+    BLOCK_TABLE,
+    BLOCK_FIGURE,
+    BLOCK_COUNT
+} BlockKind;
+
+// Which folds a short form drops first.
+typedef enum {
+    PRIORITY_APPENDIX,
+    PRIORITY_LOW,
+    PRIORITY_HIGH,
+    PRIORITY_ESSENTIAL
+} Priority;
+
+typedef struct Block {
+    struct Block *next;
+    BlockKind kind;
+    bool modelled;
+    bool is_key;       // it repeats the key of the table before it
+    Priority priority; // of a fold
+    const char *lead;  // stressed words that open the text, or ""
+    const char *text;
+    const Table *table;
+    Figure figure;
+} Block;
+
+#define MODELLED_TAG "modelled"
+
+// Every sentence with modelled figures says so, since it may be quoted alone.
+static inline bool block_is_tagged(const Block *block) {
+    return block->modelled && (block->kind == BLOCK_PARAGRAPH || block->kind == BLOCK_ITEM);
+}
+
+static inline bool block_folds(const Block *block) {
+    return block->kind == BLOCK_FOLD || block->kind == BLOCK_APPENDIX;
+}
+
+static inline bool block_ends_fold(const Block *next) {
+    return !next || next->kind <= BLOCK_APPENDIX;
+}
+
+// Where the pool fails, the functions below do nothing.
+typedef struct {
+    Pool *pool;
+    const char *prefix; // of the names of the tables and plots that are added from now on
+    bool modelled;      // the blocks that are added from now on
+    size_t most_lines;  // in a table
+    Block *first, *last;
+} Document;
+
+void document_add(Document *document, BlockKind kind, const char *format, ...) PRINTF_LIKE(3);
+void document_add_fold(Document *document, Priority priority, const char *heading);
+void document_lead(Document *document, const char *format, ...) PRINTF_LIKE(2); // of the last block
+void document_continue(Document *document, const char *format, ...) PRINTF_LIKE(2); // its text
+void document_add_table(Document *document,
+                        const Table *table); // copies it; leaves out an empty one
+void document_add_figure(Document *document, Figure figure);
+
+// An empty table, which more columns may follow.
+Table document_table(const Document *document, const char *name, const Column *columns,
+                     size_t count);
+
+// Ask before each line or group of lines. A refusal is counted, and told below the table.
+bool table_has_room(Table *table);
+
+// All columns come first. Their headings are borrowed. Cells fill a line from the left.
+void table_add_column(Table *table, const char *group, const char *title, ColumnKind kind);
+void table_add_heading(Table *table, const char *heading);
+void table_add_line(Table *table);
+void table_add_cell(Table *table, Tone tone, const char *format, ...) PRINTF_LIKE(3);
+void table_mark_cell(Table *table, const char *mark); // adds to the last one's
+
+// How many columns, from `start` on, share its group.
+size_t table_group_span(const Table *table, size_t start);
+bool table_has_groups(const Table *table);
+
+#endif

@@ -1,0 +1,180 @@
+#include "reports/folder/keep_files.h"
+
+#include "reports/folder/draft.h"
+
+#include <string.h>
+
+enum {
+    STEM_DIGITS = 8
+};
+
+Word keep_files_stem(const FactList *facts, const Record *head) {
+    Word stem = {"keep-fp32"};
+    const char *hash = strrchr(head->subject, '#');
+    for (const Record *other = NULL; hash && (other = facts_next(facts, TOPIC_ACCURACY, other));) {
+        if (!subjects_are_one_file(other->subject, head->subject)) {
+            const size_t digits = min_size(STEM_DIGITS, strspn(hash + 1, "0123456789abcdef"));
+            text_append(stem.text, sizeof stem.text, "-%.*s", (int)digits, hash + 1);
+            break;
+        }
+    }
+    return stem;
+}
+
+static bool is_with(const Record *head, const Record *node) {
+    return node->origin == head->origin && strcmp(node->subject, head->subject) == 0;
+}
+
+static bool is_from_a_sample(const FactList *facts, const Record *node) {
+    const Record *head = NULL;
+    do {
+        head = facts_next(facts, TOPIC_ACCURACY, head);
+    } while (head && !is_with(head, node));
+    return accuracy_ran(head);
+}
+
+// A run on a sample overrules what another run concluded from the weights alone.
+static bool is_kept(const FactList *facts, const Record *head, const Record *node) {
+    return record_number(node, RANGE_KEEP) == 1 &&
+           (is_with(head, node) ||
+            (subjects_are_one_file(node->subject, head->subject) && is_from_a_sample(facts, node)));
+}
+
+static bool is_repeated(const FactList *facts, const Record *head, const Record *node) {
+    for (const Record *other = NULL; (other = facts_next(facts, TOPIC_RANGE, other));) {
+        if (strcmp(other->item, node->item) == 0 && (other < node || is_with(head, other)) &&
+            is_kept(facts, head, other)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The list must serve every sample, so it has the nodes of them all, once each.
+static const Record *next_kept(const FactList *facts, const Record *head, const Record *node) {
+    while ((node = facts_next(facts, TOPIC_RANGE, node))) {
+        if (is_kept(facts, head, node) &&
+            (is_with(head, node) || !is_repeated(facts, head, node))) {
+            break;
+        }
+    }
+    return node;
+}
+
+static bool is_unnamed(const Record *node) {
+    return !*record_text(node, RANGE_KEEP) && *record_text(node, RANGE_OUTPUT);
+}
+
+// NULL where a line cannot hold it. The facts may come from a file that someone has edited.
+static const char *listed_name(const Record *node) {
+    const char *name = record_text(node, is_unnamed(node) ? RANGE_OUTPUT : RANGE_KEEP);
+    for (const char *at = name; *at; at++) {
+        if ((unsigned char)*at < ' ') {
+            return NULL;
+        }
+    }
+    return *name ? name : NULL;
+}
+
+// trtexec splits at commas, drops single quotes and takes a star for any text, with no way to
+// escape them. It splits at the last colon, so colons do no harm.
+static bool suits_trtexec(const Record *node) {
+    return listed_name(node) && !strpbrk(listed_name(node), ",'*");
+}
+
+KeepCounts keep_count(const FactList *facts, const Record *head) {
+    KeepCounts counts = {0};
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        counts.kept++;
+        counts.for_others += !is_with(head, node);
+        counts.unnamed += is_unnamed(node);
+        counts.unlisted += !listed_name(node);
+        counts.beyond_flags += !suits_trtexec(node);
+    }
+    return counts;
+}
+
+static void print_list(FILE *stream, const FactList *facts, const Record *head) {
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        if (listed_name(node)) {
+            fprintf(stream, "%s\n", listed_name(node));
+        }
+    }
+}
+
+// Inside single quotes the shell changes nothing, and these names have none of their own.
+static void print_flag(FILE *stream, const char *flag, bool is_for_outputs, const FactList *facts,
+                       const Record *head) {
+    size_t count = 0;
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        if (!suits_trtexec(node) || (is_for_outputs && record_number(node, RANGE_OUTPUT) != 1)) {
+            continue;
+        }
+        if (count++ == 0) {
+            fprintf(stream, "    --%s='", flag);
+        }
+        // TensorRT's parser names a node that has no name after its first output.
+        fprintf(stream, "%s%s%s:fp32", count > 1 ? "," : "", is_unnamed(node) ? "node_of_" : "",
+                listed_name(node));
+    }
+    fputs(count > 0 ? "' \\\n" : "", stream);
+}
+
+static void print_script(FILE *stream, const FactList *facts, const Record *head) {
+    fputs("#!/bin/sh\n"
+          "# For TensorRT 8.4 to 10. Add your own flags: sh THIS_FILE --onnx=net.onnx\n",
+          stream);
+    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+        if (!suits_trtexec(node)) {
+            char label[1000];
+            text_copy(label, sizeof label, node->item);
+            text_flatten(label);
+            fprintf(stream, "# Left out, as trtexec cannot take its name; rename it: %s\n", label);
+        }
+    }
+    fputs("exec trtexec --fp16 --precisionConstraints=obey \\\n", stream);
+    print_flag(stream, "layerPrecisions", false, facts, head);
+    print_flag(stream, "layerOutputTypes", true, facts, head);
+    fputs("    \"$@\"\n", stream);
+}
+
+static bool write_files(const char *folder, const FactList *facts, const Record *head,
+                        Error *error) {
+    static const struct {
+        const char *ending;
+        void (*print)(FILE *stream, const FactList *facts, const Record *head);
+    } forms[] = {{KEEP_LIST_ENDING, print_list}, {KEEP_SCRIPT_ENDING, print_script}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        char name[64];
+        Path path;
+        text_format(name, sizeof name, "%s%s", keep_files_stem(facts, head).text, forms[i].ending);
+        FILE *stream = file_create(folder, name, &path, error);
+        if (!stream) {
+            return false;
+        }
+        forms[i].print(stream, facts, head);
+        if (!file_finish(stream, &path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool keep_files_draft(const char *draft, const FactList *facts, Error *error) {
+    for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
+        const bool has_list =
+            head == accuracy_of(facts, head->subject) && next_kept(facts, head, NULL);
+        if (has_list && !write_files(draft, facts, head, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_draft(const char *draft, void *facts, Error *error) {
+    return keep_files_draft(draft, facts, error);
+}
+
+bool keep_files_write(const char *folder, const FactList *facts, Error *error) {
+    return draft_replace(folder, NAMES_KEEP_LISTS, write_draft, (void *)facts, error);
+}

@@ -1,0 +1,29 @@
+// The nodes to keep in fp32, as files for other tools.
+#ifndef REPORTS_FOLDER_KEEP_FILES_H
+#define REPORTS_FOLDER_KEEP_FILES_H
+
+#include "results/accuracy_facts.h"
+#include "support/text.h"
+
+#define KEEP_LIST_ENDING ".txt"
+#define KEEP_SCRIPT_ENDING "-trtexec.sh"
+
+// "keep-fp32", and the start of the network's hash where the facts are of several files.
+Word keep_files_stem(const FactList *facts, const Record *head);
+
+typedef struct {
+    size_t kept;
+    size_t for_others;   // only other samples than the head's need them
+    size_t unnamed;      // the list gives their first outputs
+    size_t unlisted;     // a line cannot hold their names
+    size_t beyond_flags; // nor can trtexec's flags: these include the unlisted
+} KeepCounts;
+
+KeepCounts keep_count(const FactList *facts, const Record *head);
+
+// Both write the two files of each network that has nodes to keep: into a report's draft, or on
+// their own in place of a folder's earlier ones.
+bool keep_files_draft(const char *draft, const FactList *facts, Error *error);
+bool keep_files_write(const char *folder, const FactList *facts, Error *error);
+
+#endif

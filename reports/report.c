@@ -22,43 +22,43 @@ enum {
     MOST_LINES = 300            // in a table of the report
 };
 
-static bool finish_printing(FILE *stream, Pool *pool, Error *error) {
-    const bool made = pool_check(pool, error);
-    pool_free(pool);
+static bool finish_printing(FILE *stream, Arena *arena, Error *error) {
+    const bool made = arena_check(arena, error);
+    arena_free(arena);
     return made && ((fflush(stream) == 0 && !ferror(stream)) ||
                     fail(error, "cannot print the table: %s", strerror(errno)));
 }
 
 bool report_print_table(FILE *stream, const Row *rows, size_t count, Error *error) {
-    Pool pool = {0};
-    Document document = {.pool = &pool, .prefix = "", .most_lines = SIZE_MAX};
-    const Study study = study_rows(&pool, rows, count);
+    Arena arena = {0};
+    Document document = {.arena = &arena, .prefix = "", .most_lines = SIZE_MAX};
+    const Study study = study_rows(&arena, rows, count);
     for (size_t i = 0; i < study.device_count; i++) {
         const DeviceResults *device = &study.devices[i];
         document_add(&document, BLOCK_HEADING, "%s: %s", device->name,
-                     device_setting(&pool, device));
+                     device_setting(&arena, device));
         add_overview(&document, device, NULL);
         add_lacking_precisions(&document, device, BLOCK_NOTE);
         add_reasons_in_brief(&document, device);
         add_counted_totals(&document, device);
     }
-    if (pool_check(&pool, error)) {
+    if (arena_check(&arena, error)) {
         render_terminal(stream, &document);
     }
-    return finish_printing(stream, &pool, error);
+    return finish_printing(stream, &arena, error);
 }
 
 bool report_print_modelled(FILE *stream, const Row *rows, size_t count, Error *error) {
-    Pool pool = {0};
-    const Study study = study_rows(&pool, rows, count);
+    Arena arena = {0};
+    const Study study = study_rows(&arena, rows, count);
     for (size_t i = 0; i < study.device_count; i++) {
         const DeviceResults *device = &study.devices[i];
         fprintf(stream, "%s%s, %s: %s\n",
                 i == 0 ? "\nCards that are not here, on their largest cases\n" : "",
-                pool_text(&pool, "%s", device->earliest->device),
-                source_names[device->earliest->source], answer_in_a_line(&pool, device));
+                arena_text(&arena, "%s", device->earliest->device),
+                source_names[device->earliest->source], answer_in_a_line(&arena, device));
     }
-    return finish_printing(stream, &pool, error);
+    return finish_printing(stream, &arena, error);
 }
 
 static void add_verdicts(Document *document, const Study *study, const FactList *facts,
@@ -72,17 +72,17 @@ static void add_verdicts(Document *document, const Study *study, const FactList 
 
 bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const FactList *facts,
                            Error *error) {
-    Pool pool = {0};
-    Document document = {.pool = &pool, .prefix = "", .most_lines = SIZE_MAX};
-    const Study study = study_rows(&pool, rows, count);
-    const Networks networks = networks_of(&pool, &study, facts);
+    Arena arena = {0};
+    Document document = {.arena = &arena, .prefix = "", .most_lines = SIZE_MAX};
+    const Study study = study_rows(&arena, rows, count);
+    const Networks networks = networks_of(&arena, &study, facts);
     add_verdicts(&document, &study, facts, &networks);
     add_operand_advice(&document, &study, facts);
-    if (document.first && pool_check(&pool, error)) {
+    if (document.first && arena_check(&arena, error)) {
         fputc('\n', stream);
         render_terminal(stream, &document);
     }
-    return finish_printing(stream, &pool, error);
+    return finish_printing(stream, &arena, error);
 }
 
 static void add_opening(Document *document, const Study *study, Preface preface) {
@@ -110,8 +110,8 @@ static void add_opening(Document *document, const Study *study, Preface preface)
                      "figures are tagged, set in italics, and drawn hollow or dashed.",
                      modelled == study->device_count
                          ? "All figures are"
-                         : pool_text(document->pool, "Of the %zu devices, %zu %s",
-                                     study->device_count, modelled, modelled == 1 ? "is" : "are"));
+                         : arena_text(document->arena, "Of the %zu devices, %zu %s",
+                                      study->device_count, modelled, modelled == 1 ? "is" : "are"));
     }
 }
 
@@ -123,7 +123,7 @@ static void add_device_heading(Document *document, BlockKind kind, const DeviceR
 static void add_evidence(Document *document, Plotter *plotter, const DeviceResults *device) {
     add_device_heading(document, BLOCK_HEADING, device);
     document_add(document, BLOCK_NOTE, "%s, %s.", word_count(device->case_count, "case").text,
-                 device_setting(document->pool, device));
+                 device_setting(document->arena, device));
     add_findings(document, device);
     add_device_plots(plotter, document, device);
     add_overview(document, device, "Speedup and error of each case");
@@ -146,7 +146,7 @@ static void add_networks(Document *document, const Study *study, const FactList 
         add_switches(document);
     }
     for (size_t i = 0; i < networks->count; i++) {
-        document->prefix = pool_text(document->pool, "network%zu-", i + 1);
+        document->prefix = arena_text(document->arena, "network%zu-", i + 1);
         const SizedNetwork *network = &networks->all[i];
         if (i == 0 || !subjects_are_one_file(network[-1].subject, network->subject)) {
             add_network_accuracy(document, study, facts, network->subject, network->name);
@@ -165,7 +165,7 @@ static void compose(Document *document, Plotter *plotter, const Study *study, bo
     for (size_t i = 0; i < deep; i++) {
         add_device_heading(document, BLOCK_SUBHEADING, &study->devices[i]);
         add_answer(document, &study->devices[i], !after_verdict);
-        document->prefix = pool_text(document->pool, "device%zu-", i + 1);
+        document->prefix = arena_text(document->arena, "device%zu-", i + 1);
         add_counted_totals(document, &study->devices[i]);
     }
     document->prefix = "";
@@ -182,7 +182,7 @@ static void compose(Document *document, Plotter *plotter, const Study *study, bo
     add_summary_plot(plotter, document, study);
 
     for (size_t i = 0; i < deep; i++) {
-        document->prefix = pool_text(document->pool, "device%zu-", i + 1);
+        document->prefix = arena_text(document->arena, "device%zu-", i + 1);
         add_evidence(document, plotter, &study->devices[i]);
     }
     document->prefix = "";
@@ -193,17 +193,17 @@ static void compose(Document *document, Plotter *plotter, const Study *study, bo
 // Before anything is written. Unlike a run, a report knows which plots and tables it will have.
 static bool check_folder(const char *folder, const Document *document, Error *error) {
     static const char *const plot_forms[] = {"tex", "gp", "dat", "svg", "png", "pdf"};
-    Pool *pool = document->pool;
+    Arena *arena = document->arena;
     Ownership ownership;
-    bool ok = ownership_read(pool, folder, &ownership, error) &&
+    bool ok = ownership_read(arena, folder, &ownership, error) &&
               ownership_check_kinds(&ownership, NAMES_DOCUMENTS | NAMES_KEEP_LISTS, error);
     for (const Block *block = document->first; ok && block; block = block->next) {
         if (block->kind == BLOCK_TABLE) {
-            const char *name = pool_text(pool, "tables/%s.tex", block->table->name);
+            const char *name = arena_text(arena, "tables/%s.tex", block->table->name);
             ok = ownership_check(&ownership, name, error);
         }
         for (size_t i = 0; ok && block->kind == BLOCK_FIGURE && i < COUNT_OF(plot_forms); i++) {
-            const char *name = pool_text(pool, "plots/%s.%s", block->figure.name, plot_forms[i]);
+            const char *name = arena_text(arena, "plots/%s.%s", block->figure.name, plot_forms[i]);
             ok = ownership_check(&ownership, name, error);
         }
     }
@@ -220,23 +220,23 @@ typedef struct {
 static bool write_draft(const char *draft, void *context, Error *error) {
     const Report *report = context;
     return plots_draw(draft, report->plotter, report->document, report->warning, error) &&
-           pool_check(report->document->pool, error) &&
+           arena_check(report->document->arena, error) &&
            render_files(draft, report->document, error) &&
            keep_files_draft(draft, report->facts, error);
 }
 
 bool report_write(const char *folder, const Row *rows, size_t count, Preface preface,
                   Error *warning, Error *error) {
-    Pool pool = {0};
-    Document document = {.pool = &pool, .prefix = "", .most_lines = MOST_LINES};
-    rows = publish_report(&pool, rows, count, &preface);
+    Arena arena = {0};
+    Document document = {.arena = &arena, .prefix = "", .most_lines = MOST_LINES};
+    rows = publish_report(&arena, rows, count, &preface);
     if (!rows) {
-        (void)pool_check(&pool, error);
-        pool_free(&pool);
+        (void)arena_check(&arena, error);
+        arena_free(&arena);
         return false;
     }
-    const Study study = study_rows(&pool, rows, count);
-    const Networks networks = networks_of(&pool, &study, preface.facts);
+    const Study study = study_rows(&arena, rows, count);
+    const Networks networks = networks_of(&arena, &study, preface.facts);
     Plotter plotter = {.folder = folder};
     add_opening(&document, &study, preface);
     add_networks(&document, &study, preface.facts, &networks);
@@ -247,8 +247,8 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     }
     *warning = (Error){STATUS_OK, ""};
     Report report = {&document, &plotter, preface.facts, warning};
-    const bool written = pool_check(&pool, error) && check_folder(folder, &document, error) &&
+    const bool written = arena_check(&arena, error) && check_folder(folder, &document, error) &&
                          draft_replace(folder, NAMES_OF_A_REPORT, write_draft, &report, error);
-    pool_free(&pool);
+    arena_free(&arena);
     return written;
 }

@@ -42,8 +42,8 @@ typedef struct {
     size_t largest_buffer;
     size_t context_bytes; // what the driver and the library took for themselves; 0: unknown
     Capability capabilities[PRECISION_COUNT];
-    Crew crew;   // optional: the device is the host, and a buffer is a plain pointer
-    void *state; // the back end's
+    ParallelFor parallel; // optional: the device is the host, and a buffer is a plain pointer
+    void *state;          // the back end's
 } Device;
 
 enum {
@@ -160,7 +160,7 @@ struct Backend {
     // Optional: fills in what it can, while work may be running.
     void (*read_sensors)(Device *device, Sensors *sensors);
 
-    // The ceilings, each measured in a fraction of a second.
+    // The peaks, each measured in a fraction of a second.
     bool (*measure_gflops)(Device *device, Precision precision, double *gflops, Error *error);
     bool (*measure_gbps)(Device *device, double *gbps, Error *error);
 };

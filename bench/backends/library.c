@@ -79,9 +79,9 @@ bool library_is_installed(const char *const *names, Error *error) {
     return find(names, WANT_PRESENT, &unused, error);
 }
 
-bool library_bind(void *handle, const Symbol *symbols, size_t count, void *functions,
+bool library_bind(void *handle, const LibrarySymbol *symbols, size_t count, void *functions,
                   Error *error) {
-    for (const Symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+    for (const LibrarySymbol *symbol = symbols; symbol < symbols + count; symbol++) {
         void *address = dlsym(handle, symbol->name);
         if (!address && !symbol->optional) {
             return fail_as(error, STATUS_UNSUPPORTED, "the library has no %s", symbol->name);

@@ -16,13 +16,14 @@ typedef struct {
     const char *name;
     size_t offset; // of its pointer in the table of functions
     bool optional; // left NULL where the library lacks it
-} Symbol;
+} LibrarySymbol;
 
 // For a list of X(result, name, (parameters)): declares that function's pointer in a table.
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define LIBRARY_POINTER(result, name, parameters) result(*name) parameters;
 
 // Fills a struct of function pointers. Fails with STATUS_UNSUPPORTED, naming what is missing.
-bool library_bind(void *handle, const Symbol *symbols, size_t count, void *functions, Error *error);
+bool library_bind(void *handle, const LibrarySymbol *symbols, size_t count, void *functions,
+                  Error *error);
 
 #endif

@@ -12,7 +12,7 @@
 static bool add_typed(Gathering *gathering, What what, Error *error) {
     const TypedCase typed = {what_workload(what.kind), what.text, .label = "", .by_user = true};
     const Settings defaults = settings_default();
-    Entry entry;
+    PlanEntry entry;
     if (!gather_typed(gathering, &typed, &defaults, &entry, error)) {
         return false;
     }

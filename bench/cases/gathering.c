@@ -13,14 +13,14 @@ Settings settings_unlimited(void) {
     return settings;
 }
 
-Entry gather_entry(const Gathering *gathering, const Shape *shape, const Settings *under) {
+PlanEntry gather_entry(const Gathering *gathering, const Shape *shape, const Settings *under) {
     const Settings settings = settings_overlay(*under, gathering->command_line);
     Problem problem = {
         .shape = *shape, .inputs = settings.inputs, .scale = settings.scale, .seed = settings.seed};
     if (shape->workload == WORKLOAD_QR && shape->qr.condition > 0) {
         problem.inputs = INPUTS_UNIFORM; // it plays no part, so it must not make another case
     }
-    return (Entry){.subject = case_of(problem), .method = settings.method};
+    return (PlanEntry){.subject = case_of(problem), .method = settings.method};
 }
 
 static void apply_layout(Gathering *gathering, GemmLayout of_file, Shape *shape) {
@@ -33,8 +33,8 @@ static void apply_layout(Gathering *gathering, GemmLayout of_file, Shape *shape)
     }
 }
 
-bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under, Entry *entry,
-                  Error *error) {
+bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under,
+                  PlanEntry *entry, Error *error) {
     if (strlen(typed->label) > MOST_LABEL_BYTES) {
         return fail(error, "a label may have at most %d bytes", MOST_LABEL_BYTES);
     }

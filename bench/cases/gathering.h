@@ -33,11 +33,11 @@ typedef struct {
 Settings settings_unlimited(void);
 
 // An entry with no texts, under those settings. The command line has the last word on each.
-Entry gather_entry(const Gathering *gathering, const Shape *shape, const Settings *under);
+PlanEntry gather_entry(const Gathering *gathering, const Shape *shape, const Settings *under);
 
 // The same from the user's words. The entry borrows them until plan_add copies them.
-bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under, Entry *entry,
-                  Error *error);
+bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under,
+                  PlanEntry *entry, Error *error);
 
 // A list, unless the whole is a file's name. In a suite, files are looked for beside it.
 bool gather_cards(Cases *cases, const char *list, const Suite *suite, Error *error);

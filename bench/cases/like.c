@@ -17,7 +17,7 @@
 
 struct Like {
     ResultsReader reader;
-    Pool pool;
+    Arena arena;
     const char *path; // files of operands are looked for beside it
     Track *keys;      // those that a new run must have, by case
     size_t count;
@@ -53,9 +53,9 @@ static void note_device(const Track *track, Selection *selection) {
 
 static bool take_expected_keys(Like *like, Selection *selection, Error *error) {
     const RowList *rows = &like->reader.rows;
-    const History history = history_of(&like->pool, rows->rows, rows->count, rows->count);
-    like->keys = pool_take(&like->pool, history.count, sizeof *like->keys);
-    if (!pool_check(&like->pool, error)) {
+    const History history = history_of(&like->arena, rows->rows, rows->count, rows->count);
+    like->keys = arena_take(&like->arena, history.count, sizeof *like->keys);
+    if (!arena_check(&like->arena, error)) {
         return false;
     }
     for (const Track *track = history.tracks; track < history.tracks + history.count; track++) {
@@ -138,7 +138,7 @@ bool like_read(Options *options, Error *error) {
 void like_free(Like *like) {
     if (like) {
         results_reader_free(&like->reader);
-        pool_free(&like->pool);
+        arena_free(&like->arena);
     }
     free(like);
 }
@@ -164,7 +164,7 @@ static BaselineCase find_case(const Like *like, const Case *subject, Cache cache
 static Settings settings_of(BaselineCase keys) {
     const Row *first = keys.items[0].latest;
     Settings settings = settings_unlimited();
-    Method *method = &settings.method;
+    RunSettings *method = &settings.method;
     settings.inputs = first->subject.problem.inputs;
     settings.scale = first->subject.problem.scale;
     settings.seed = first->subject.problem.seed;
@@ -192,7 +192,7 @@ static bool add_case(Gathering *gathering, const Like *like, BaselineCase keys, 
     const TypedCase typed = {subject->problem.shape.workload, shape.text, subject->label,
                              .operands = *subject->operands ? subject->operands : NULL,
                              .list = like->path};
-    Entry entry;
+    PlanEntry entry;
     if (!gather_typed(gathering, &typed, &settings, &entry, error)) {
         return fail(error, "--like %s: %s", like->path, error->message);
     }
@@ -253,7 +253,7 @@ bool gather_like(Gathering *gathering, const Like *like, Error *error) {
         return false;
     }
     Plan *plan = &gathering->cases->plan;
-    for (Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
+    for (PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
         entry->baseline = find_case(like, &entry->subject, entry->method.cache);
     }
     return true;

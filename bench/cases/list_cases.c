@@ -187,7 +187,7 @@ static bool read_layout(Listing *listing, char *const *cells, const TypedCase *t
                 cell);
 }
 
-static bool read_case(Listing *listing, char *const *cells, Entry *entry, Error *error) {
+static bool read_case(Listing *listing, char *const *cells, PlanEntry *entry, Error *error) {
     ShapeText spelt;
     Settings settings;
     TypedCase typed = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
@@ -262,7 +262,7 @@ static bool take_row(void *context, char *const *raw, Error *error) {
     }
     drop_namesakes(listing, cells);
     const DecimalMarks marks = marks_with_row(listing, cells);
-    Entry entry;
+    PlanEntry entry;
     if (!read_case(listing, cells, &entry, error)) {
         return false;
     }

@@ -84,7 +84,7 @@ static bool add_cases(Gathering *gathering, const TimedNetwork *timed, Error *er
     bool ok = calls && count_calls(timed, calls, error);
     for (size_t i = 0; ok && i < timed->network->layer_count; i++) {
         if (calls[i] > 0) {
-            Entry entry = gather_entry(gathering, &timed->layers[i].shape, &settings);
+            PlanEntry entry = gather_entry(gathering, &timed->layers[i].shape, &settings);
             entry.subject.label = timed->layers[i].label;
             entry.subject.count = calls[i];
             entry.subject.network = timed->subject;

@@ -90,7 +90,7 @@ static bool take_weights(Check *check, const Layer *layer, const View *view, Sto
 static bool check_layer(Check *check, size_t index, Error *error) {
     const Layer *layer = &check->network->layers[index];
     const Settings settings = settings_unlimited();
-    Entry entry = gather_entry(check->gathering, &layer->shape, &settings);
+    PlanEntry entry = gather_entry(check->gathering, &layer->shape, &settings);
     Problem *problem = &entry.subject.problem;
     size_t weights = 0;
     size_t operands = 0;
@@ -172,10 +172,11 @@ static void state_check(const Check *check, const char *not_run) {
 static Inspection *inspect(const Options *options, Network *network, const Samples *samples,
                            Error *error) {
     Feeds feeds;
-    Inspection *inspection = feeds_make(network, samples, &feeds, error)
-                                 ? inspect_network((Trip){network, feeds.all, feeds.count, NULL},
-                                                   options->timeout_s, error)
-                                 : NULL;
+    Inspection *inspection =
+        feeds_make(network, samples, &feeds, error)
+            ? inspect_network((Inference){network, feeds.all, feeds.count, NULL},
+                              options->timeout_s, error)
+            : NULL;
     feeds_free(&feeds);
     Error *failure = inspection ? &inspection->failure : NULL;
     if (!failure || failure->status == STATUS_OK) {

@@ -68,10 +68,10 @@ static bool read_again(const Sizing *sizing, Network *network, Error *error) {
 }
 
 // A network that cannot be run keeps its layers' reasons, so the runtime's failure is no error.
-static void find_by_running(const Options *options, Trip trip, bool is_made_up, KnownDims *known,
-                            size_t *count) {
+static void find_by_running(const Options *options, Inference inference, bool is_made_up,
+                            KnownDims *known, size_t *count) {
     Error failure;
-    if (!real_dims_find(trip, is_made_up, options->timeout_s, known, count, &failure) &&
+    if (!real_dims_find(inference, is_made_up, options->timeout_s, known, count, &failure) &&
         failure.status != STATUS_UNSUPPORTED) {
         say("fp16bench: some layers' sizes stay unknown: %s", failure.message);
     }
@@ -93,7 +93,7 @@ static bool complete(const Options *options, Sizing sizing, const Samples *sampl
         sizing.known_count = list_samples(samples, known);
         add_numbers(network, samples, feeds, sizes, &sizing.size_count);
         if (network_lacks_dims(network)) {
-            find_by_running(options, (Trip){network, feeds->all, feeds->count, NULL},
+            find_by_running(options, (Inference){network, feeds->all, feeds->count, NULL},
                             samples->count == 0, known, &sizing.known_count);
         }
         ok = sizing.size_count + sizing.known_count == given || read_again(&sizing, network, error);

@@ -96,7 +96,7 @@ static const LoadedOperands *load(Cases *cases, const OperandSpec *spec, Error *
 }
 
 bool gather_operands(Gathering *gathering, const TypedCase *typed, const Settings *under,
-                     Entry *entry, Error *error) {
+                     PlanEntry *entry, Error *error) {
     const bool has_shape = has_cell(typed) && typed->shape[strspn(typed->shape, " ")];
     OperandSpec spec;
     Shape stated;

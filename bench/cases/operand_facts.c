@@ -67,8 +67,8 @@ bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles 
         return true;
     }
     Values inputs[MOST_OPERANDS];
-    Mending mending;
-    if (!mending_find(problem, &mending, error) || !values_of(problem, inputs, error)) {
+    ScaleAdvice scale_advice;
+    if (!scale_advice_find(problem, &scale_advice, error) || !values_of(problem, inputs, error)) {
         return false;
     }
     for (size_t i = 0; i < loaded->count; i++) {
@@ -80,11 +80,12 @@ bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles 
         facts_add_number(facts, OPERAND_POSITION, (double)i + 1);
         facts_add_text(facts, OPERAND_DIMENSIONS, file->dimensions.text);
         add_range(facts, range_of(inputs[i], file, problem->scale));
-        facts_add_text(facts, OPERAND_TROUBLE, trouble_texts[mending.trouble]);
-        if (mending.found) {
-            const double scale = ldexp(problem->scale, mending.exponents[i]);
-            const bool common = mending.exponents[0] == mending.exponents[loaded->count - 1] &&
-                                scale >= LEAST_SCALE && scale <= MOST_SCALE;
+        facts_add_text(facts, OPERAND_TROUBLE, trouble_texts[scale_advice.trouble]);
+        if (scale_advice.found) {
+            const double scale = ldexp(problem->scale, scale_advice.exponents[i]);
+            const bool common =
+                scale_advice.exponents[0] == scale_advice.exponents[loaded->count - 1] &&
+                scale >= LEAST_SCALE && scale <= MOST_SCALE;
             facts_add_number(facts, OPERAND_MEND_BY, scale);
             facts_add_number(facts, OPERAND_MEND_SCALE, common ? scale : NAN);
             facts_add_number(facts, OPERAND_FLUSHED_AFTER,

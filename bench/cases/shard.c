@@ -34,9 +34,9 @@ bool shard_parse(const char *text, Shard *shard, Error *error) {
 }
 
 // It uses only correctly rounded operations, so every machine gets the same bits.
-static double estimated_seconds(const Entry *entry) {
+static double estimated_seconds(const PlanEntry *entry) {
     const Shape *shape = &entry->subject.problem.shape;
-    const Method *method = &entry->method;
+    const RunSettings *method = &entry->method;
     const double elements = (double)shape_elements(shape);
     const double call_s = fmax(shape_flops(shape) / FLOPS_PER_S, elements / ELEMENTS_PER_S);
     const double work_s = CALLS_PER_ROW * call_s + elements / HOST_ELEMENTS_PER_S;
@@ -45,7 +45,7 @@ static double estimated_seconds(const Entry *entry) {
 }
 
 typedef struct {
-    const Entry *entry;
+    const PlanEntry *entry;
     double seconds;
 } Piece;
 

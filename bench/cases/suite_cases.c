@@ -71,7 +71,7 @@ static bool add_line(Gathering *gathering, const Suite *suite, const SuiteLine *
                      const char *label, const Settings *settings, Error *error) {
     const WhatKind kind =
         line->key ? option_find(line->key, IN_SUITE_FILE, error)->what : WHAT_NOTHING;
-    Entry entry;
+    PlanEntry entry;
     switch (kind) {
     case WHAT_NOTHING:
         return true;

@@ -48,19 +48,19 @@ void print(const char *format, ...) {
     va_end(arguments);
 }
 
-static void tell_of_wait(void *context, const Found *device, const Error *notice) {
+static void tell_of_wait(void *context, const FoundDevice *device, const Error *notice) {
     (void)context;
     say("fp16bench: %s: %s", device->id, notice->message);
 }
 
 Inventory *survey(const Options *options, bool *covered) {
-    const Patience patience = {.timeout_s = options->timeout_s, .wait_s = options->wait_s};
+    const Timeouts timeouts = {.timeout_s = options->timeout_s, .wait_s = options->wait_s};
     // Opening a device disturbs a run on it, but a mere listing should not wait for hours.
     Selection selection = options->selection;
     selection.waiting = options->place == IN_DEVICES ? NULL : tell_of_wait;
     Error error;
     Inventory *inventory =
-        interrupt_watch(&error) ? inventory_take(&selection, &patience, &error) : NULL;
+        interrupt_watch(&error) ? inventory_take(&selection, &timeouts, &error) : NULL;
     if (!inventory) {
         complain(&error);
         return NULL;

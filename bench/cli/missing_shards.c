@@ -14,7 +14,7 @@ enum {
 // As its command gave it; the last counts. The count is 0 where it gave none.
 static Shard shard_of(const Row *row) {
     Shard shard = {0, 0};
-    Argument argument;
+    CommandArgument argument;
     Error unused;
     if (!command_find(row->command, "shard", &argument) ||
         !shard_parse(argument.value, &shard, &unused)) {

@@ -20,14 +20,14 @@ enum {
 };
 
 // The rows that will be timed, at a guess: libraries seldom have more than fp32.
-static double effort(const Offer *offer, const Entry *entry) {
-    const Assignment *assignment = &offer->assignment;
+static double effort(const ImplInfo *impl, const PlanEntry *entry) {
+    const Assignment *assignment = &impl->assignment;
     const Implementation *implementation =
         backends[assignment->backend]->implementations[assignment->implementation];
     double rows = 0;
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         rows += precision_in(entry->method.precisions, i) &&
-                offer->opened.capabilities[i].arithmetic != ARITHMETIC_NONE;
+                impl->opened.capabilities[i].arithmetic != ARITHMETIC_NONE;
     }
     if (!implementation->routines[entry->subject.problem.shape.workload]) {
         return 0;
@@ -43,27 +43,27 @@ void progress_start(Progress *progress, const Plan *plan, const Inventory *inven
                    .start_s = clock_seconds(),
                    .activity = "measuring the ceilings"};
     for (size_t i = 0; i < inventory->device_count; i++) {
-        const Found *device = &inventory->devices[i];
-        for (size_t j = 0; j < device->offer_count; j++) {
-            for (size_t k = 0; offer_is_installed(&device->offers[j]) && k < plan->count; k++) {
-                Entry rest = plan->entries[k];
-                rest.method.precisions = earlier_left(earlier, device, &device->offers[j], &rest);
+        const FoundDevice *device = &inventory->devices[i];
+        for (size_t j = 0; j < device->impl_count; j++) {
+            for (size_t k = 0; impl_is_installed(&device->impls[j]) && k < plan->count; k++) {
+                PlanEntry rest = plan->entries[k];
+                rest.method.precisions = earlier_left(earlier, device, &device->impls[j], &rest);
                 progress->steps += rest.method.precisions != 0;
-                progress->effort_total += effort(&device->offers[j], &rest);
+                progress->effort_total += effort(&device->impls[j], &rest);
             }
         }
     }
 }
 
-void progress_begin(Progress *progress, const Found *device, const Offer *offer,
-                    const Entry *entry) {
+void progress_begin(Progress *progress, const FoundDevice *device, const ImplInfo *impl,
+                    const PlanEntry *entry) {
     const Shape *shape = &entry->subject.problem.shape;
     progress->step++;
     progress->step_start_s = clock_seconds();
     progress->effort_done = progress->effort_begun;
-    progress->effort_begun += effort(offer, entry);
+    progress->effort_begun += effort(impl, entry);
     text_format(progress->activity, sizeof progress->activity, "%s %s %s %s", device->id,
-                offer->name, workload_names[shape->workload], shape_text(shape).text);
+                impl->name, workload_names[shape->workload], shape_text(shape).text);
     if (!progress->terminal) {
         say("[%zu/%zu] %s", progress->step, progress->steps, progress->activity);
     }

@@ -14,8 +14,8 @@ typedef struct {
 
 void progress_start(Progress *progress, const Plan *plan, const Inventory *inventory,
                     const Earlier *earlier);
-void progress_begin(Progress *progress, const Found *device, const Offer *offer,
-                    const Entry *entry);
+void progress_begin(Progress *progress, const FoundDevice *device, const ImplInfo *impl,
+                    const PlanEntry *entry);
 void progress_draw(Progress *progress);
 
 // Call it before printing anything else.

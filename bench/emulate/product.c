@@ -31,8 +31,8 @@ typedef struct {
 } Marks;
 
 typedef struct {
-    Grid grid;
-    Axis longer, shorter; // multiplication commutes, so the longer side can fill the lanes
+    OutputSample grid;
+    ProductAxis longer, shorter; // multiplication commutes, so the longer side can fill the lanes
     size_t groups, vectors;
     Emulation *emulations;
     size_t count;
@@ -43,7 +43,8 @@ typedef struct {
     Marks *marks;            // by emulation
 } Pass;
 
-static void read_vector(const Pass *pass, Axis axis, Terms terms, size_t sample, Vector *vector) {
+static void read_vector(const Pass *pass, ProductAxis axis, Terms terms, size_t sample,
+                        Vector *vector) {
     grid_read(&pass->grid, axis, terms, sample, vector->at[FORMAT_FP32]);
     memcpy(vector->at[FORMAT_FP16], vector->at[FORMAT_FP32], terms.count * sizeof(float));
     format_round(FORMAT_FP16, vector->at[FORMAT_FP16], terms.count);
@@ -118,7 +119,7 @@ static void mark_batch(const Pass *pass, size_t batch) {
     }
 }
 
-static void finish(const Grid *grid, const Marks *marks, Emulation *emulation) {
+static void finish(const OutputSample *grid, const Marks *marks, Emulation *emulation) {
     const Format storage = precisions[emulation->how.precision].storage;
     emulation->accuracy.nonfinite = (double)marks->nonfinite;
     const Product *product = grid->product;
@@ -155,7 +156,7 @@ static void run(const Pass *pass) {
 }
 
 // A thin product reuses no operand and may leave lanes empty, so its outputs cost more.
-static size_t cost_of(const Grid *grid) {
+static size_t cost_of(const OutputSample *grid) {
     enum {
         OPERAND_COST = 2 // in emulated multiply-adds
     };
@@ -165,9 +166,9 @@ static size_t cost_of(const Grid *grid) {
     return grid->counts[AXIS_BATCH] * max_size(summed, OPERAND_COST * (rows + columns));
 }
 
-static Grid affordable_grid(const Product *product, uint64_t seed) {
+static OutputSample affordable_grid(const Product *product, uint64_t seed) {
     size_t most = MOST_OUTPUTS;
-    Grid grid = grid_choose(product, seed, most);
+    OutputSample grid = grid_choose(product, seed, most);
     while (most > FEWEST_OUTPUTS && cost_of(&grid) > MULTIPLY_ADDS / product->depth) {
         most /= 2;
         grid = grid_choose(product, seed, most);

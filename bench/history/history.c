@@ -153,11 +153,11 @@ static size_t number_nights(Visit *visits, size_t count) {
     return nights;
 }
 
-History history_of(Pool *pool, const Row *rows, size_t past, size_t count) {
-    Reading *readings = pool_take(pool, count, sizeof *readings);
-    Visit *visits = pool_take(pool, past, sizeof *visits);
-    size_t *seen = pool_take(pool, count, sizeof *seen);
-    History history = {.tracks = pool_take(pool, count, sizeof(Track))};
+History history_of(Arena *arena, const Row *rows, size_t past, size_t count) {
+    Reading *readings = arena_take(arena, count, sizeof *readings);
+    Visit *visits = arena_take(arena, past, sizeof *visits);
+    size_t *seen = arena_take(arena, count, sizeof *seen);
+    History history = {.tracks = arena_take(arena, count, sizeof(Track))};
     if (!readings || !visits || !seen || !history.tracks) {
         return history;
     }

@@ -18,7 +18,7 @@ typedef struct {
 
 // The first `past` rows are the past, and the rest are new. A run that was read twice counts once.
 // Borrows the rows. Where the pool fails, the history is empty.
-History history_of(Pool *pool, const Row *rows, size_t past, size_t count);
+History history_of(Arena *arena, const Row *rows, size_t past, size_t count);
 
 // The tracks from `first` on that share its card, implementation, cache and threads.
 size_t history_setting_span(const History *history, size_t first);

@@ -117,34 +117,36 @@ static double least_noise(const Level *level, const Row *last, const Row *now) {
     return is_shared && level->count < RUNS_THAT_SHOW_NOISE ? SHARED_MACHINE_NOISE : 1;
 }
 
-static Shift shift_from(const Level *level, Measure measure, const Row *now, double threshold,
-                        double noise) {
+static TimeChange change_from(const Level *level, Measure measure, const Row *now, double threshold,
+                              double noise) {
     const double reach = 1 + NOISE_REACH * (level->slowest_s / level->usual_s - 1);
-    Shift shift = {.measure = measure,
-                   .old_s = level->usual_s,
-                   .new_s = time_by(measure, now),
-                   .limit = fmin(fmax(reach * threshold, noise), fmax(MOST_NOISE, threshold))};
-    shift.ratio = shift.new_s / shift.old_s;
-    shift.is_slower = shift.ratio > shift.limit;
-    shift.is_faster = shift.new_s * fmax(threshold, noise) < level->fastest_s;
-    return shift;
+    TimeChange change = {.measure = measure,
+                         .old_s = level->usual_s,
+                         .new_s = time_by(measure, now),
+                         .limit =
+                             fmin(fmax(reach * threshold, noise), fmax(MOST_NOISE, threshold))};
+    change.ratio = change.new_s / change.old_s;
+    change.is_slower = change.ratio > change.limit;
+    change.is_faster = change.new_s * fmax(threshold, noise) < level->fastest_s;
+    return change;
 }
 
 // Neighbours move medians at will, so these speak only where all of them have been steady.
-static Shift shift_of_steady_medians(const TimedRuns *medians, const Row *now, double threshold) {
+static TimeChange change_of_steady_medians(const TimedRuns *medians, const Row *now,
+                                           double threshold) {
     const Level level = level_of(medians, now);
     if (level.count < RUNS_THAT_SHOW_NOISE || level.cores_moved ||
         level.slowest_s > DEFAULT_THRESHOLD * level.usual_s) {
-        return (Shift){.is_slower = false};
+        return (TimeChange){.is_slower = false};
     }
     if (!runs_on_host(now)) {
-        return shift_from(&level, MEASURE_MEDIAN, now, threshold, 1);
+        return change_from(&level, MEASURE_MEDIAN, now, threshold, 1);
     }
-    return samples_scatter(now) ? (Shift){.is_slower = false}
-                                : shift_from(&level, MEASURE_MEDIAN, now, threshold, MOST_NOISE);
+    return samples_scatter(now) ? (TimeChange){.is_slower = false}
+                                : change_from(&level, MEASURE_MEDIAN, now, threshold, MOST_NOISE);
 }
 
-Shift shift_of(const Reading *past, size_t count, const Row *now, double threshold) {
+TimeChange time_change_of(const Reading *past, size_t count, const Row *now, double threshold) {
     const Row absent = {.result = result_empty()};
     now = now ? now : &absent;
     const TimedRuns fastest = timed_runs(MEASURE_FASTEST, past, count);
@@ -153,21 +155,21 @@ Shift shift_of(const Reading *past, size_t count, const Row *now, double thresho
         !isnan(now->result.timing.median_s) && isnan(now->result.fastest_share);
     const TimedRuns *runs = fastest.times.count == 0 || has_only_median ? &medians : &fastest;
     if (runs->times.count == 0) {
-        return (Shift){
+        return (TimeChange){
             .old_s = NAN, .new_s = time_by(MEASURE_FASTEST, now), .ratio = NAN, .limit = NAN};
     }
     const Level level = level_of(runs, now);
     const Row *last = runs->rows[runs->times.count - 1];
-    const Shift shift =
-        shift_from(&level, runs->measure, now, threshold, least_noise(&level, last, now));
-    if (!shift.is_slower) {
-        const Shift of_medians = shift_of_steady_medians(&medians, now, threshold);
-        return of_medians.is_slower ? of_medians : shift;
+    const TimeChange change =
+        change_from(&level, runs->measure, now, threshold, least_noise(&level, last, now));
+    if (!change.is_slower) {
+        const TimeChange of_medians = change_of_steady_medians(&medians, now, threshold);
+        return of_medians.is_slower ? of_medians : change;
     }
     if (!level.cores_moved || !move_may_slow(last, now)) {
-        return shift;
+        return change;
     }
-    Shift widest = shift_from(&level, runs->measure, now, threshold, MOST_NOISE);
+    TimeChange widest = change_from(&level, runs->measure, now, threshold, MOST_NOISE);
     widest.is_excused = !widest.is_slower;
     return widest;
 }

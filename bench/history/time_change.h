@@ -37,9 +37,9 @@ typedef struct {
     double limit;        // the greatest ratio that passes
     bool is_slower, is_faster;
     bool is_excused; // it passes only because its processors lay otherwise than in the baseline
-} Shift;
+} TimeChange;
 
 // `now` may be NULL. `threshold` is a factor.
-Shift shift_of(const Reading *past, size_t count, const Row *now, double threshold);
+TimeChange time_change_of(const Reading *past, size_t count, const Row *now, double threshold);
 
 #endif

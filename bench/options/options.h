@@ -16,7 +16,7 @@ typedef struct {
     Inputs inputs;
     double scale;
     uint64_t seed;
-    Method method;
+    RunSettings method;
     GemmLayout layout; // here alone, a file's word comes before the command line's
     uint64_t given;    // bit i: this layer sets option i
 } Settings;

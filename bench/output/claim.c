@@ -34,14 +34,14 @@ static bool is_plan(const FolderEntry *file, const char *run_id) {
 }
 
 // The plan must not be opened once it is locked, since closing it would give the lock up.
-static bool check_run_files(Pool *pool, const char *folder, Error *error) {
-    const FolderEntry plan = entry_read(pool, folder, PLAN_FILE_NAME);
-    const FolderEntry facts = entry_read(pool, folder, FACTS_FILE_NAME);
-    if (!pool_check(pool, error)) {
+static bool check_run_files(Arena *arena, const char *folder, Error *error) {
+    const FolderEntry plan = entry_read(arena, folder, PLAN_FILE_NAME);
+    const FolderEntry facts = entry_read(arena, folder, FACTS_FILE_NAME);
+    if (!arena_check(arena, error)) {
         return false;
     }
     const char *run_id =
-        plan.bytes ? pool_text(pool, "%.*s", (int)strcspn(plan.bytes, "\n"), plan.bytes) : "";
+        plan.bytes ? arena_text(arena, "%.*s", (int)strcspn(plan.bytes, "\n"), plan.bytes) : "";
     if (plan.exists && !is_plan(&plan, run_id)) {
         return ownership_refuse(folder, PLAN_FILE_NAME, error);
     }
@@ -50,9 +50,9 @@ static bool check_run_files(Pool *pool, const char *folder, Error *error) {
 }
 
 Exit claim_take(Claim *claim, const char *folder, Error *error) {
-    Pool pool = {0};
-    const bool is_ours = check_run_files(&pool, folder, error);
-    pool_free(&pool);
+    Arena arena = {0};
+    const bool is_ours = check_run_files(&arena, folder, error);
+    arena_free(&arena);
     if (!is_ours) {
         return EXIT_USAGE;
     }

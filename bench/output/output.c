@@ -189,7 +189,7 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
             cards->count, cards->count == 1 ? "" : "s");
     }
     for (size_t i = 0; cards->count > 0 && i < plan->count && !interrupt_signal(); i++) {
-        const Entry *entry = &plan->entries[i];
+        const PlanEntry *entry = &plan->entries[i];
         const size_t rows = cards->count * (size_t)__builtin_popcount(entry->method.precisions);
         Error error;
         if (earlier_count_modelled(&output->earlier, entry) < rows &&

@@ -56,10 +56,10 @@ static void put_options(FILE *stream, const Options *options) {
     put(stream, "--no-error", options->no_error ? "on" : "off");
 }
 
-static void put_entry(FILE *stream, const Entry *entry) {
+static void put_entry(FILE *stream, const PlanEntry *entry) {
     const Case *subject = &entry->subject;
     const Problem *problem = &subject->problem;
-    const Method *method = &entry->method;
+    const RunSettings *method = &entry->method;
     Names chosen = {.count = 0};
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         if (precision_in(method->precisions, i)) {
@@ -81,7 +81,7 @@ static void put_entry(FILE *stream, const Entry *entry) {
     put_number(stream, "--max-case-time", method->max_case_s);
 }
 
-static void put_card(FILE *stream, const Gpu *card) {
+static void put_card(FILE *stream, const GpuSpec *card) {
     (void)fputs("\n--gpu", stream);
     put(stream, "name", card->name);
     put_number(stream, "capability", card->capability);

@@ -102,7 +102,7 @@ static bool read_words(char *cell, Column column, char *words, size_t size, Erro
            fail(error, "%s is longer than %zu bytes", column_names[column], size - 1);
 }
 
-static bool read_gpu(char *const *cells, Gpu *gpu, Error *error) {
+static bool read_gpu(char *const *cells, GpuSpec *gpu, Error *error) {
     if (!table_refuse_summary(text_trim(cells[COLUMN_NAME]), error)) {
         return false;
     }
@@ -112,17 +112,17 @@ static bool read_gpu(char *const *cells, Gpu *gpu, Error *error) {
             return false;
         }
     }
-    *gpu = (Gpu){.capability = (int)lround(10 * figures[COLUMN_CAPABILITY]),
-                 .multiprocessors = figures[COLUMN_MULTIPROCESSORS],
-                 .clock_mhz = figures[COLUMN_CLOCK],
-                 .rates = {[PRECISION_FP32] = figures[COLUMN_FP32],
-                           [PRECISION_FP16_ACC32] = figures[COLUMN_FP32],
-                           [PRECISION_FP16] = figures[COLUMN_FP16],
-                           [PRECISION_TENSOR_ACC32] = figures[COLUMN_TENSOR_ACC32],
-                           [PRECISION_TENSOR_ACC16] = figures[COLUMN_TENSOR_ACC16]},
-                 .memory_gbps = figures[COLUMN_BANDWIDTH],
-                 .l2_bytes = figures[COLUMN_L2],
-                 .memory_bytes = figures[COLUMN_MEMORY] * GIB};
+    *gpu = (GpuSpec){.capability = (int)lround(10 * figures[COLUMN_CAPABILITY]),
+                     .multiprocessors = figures[COLUMN_MULTIPROCESSORS],
+                     .clock_mhz = figures[COLUMN_CLOCK],
+                     .rates = {[PRECISION_FP32] = figures[COLUMN_FP32],
+                               [PRECISION_FP16_ACC32] = figures[COLUMN_FP32],
+                               [PRECISION_FP16] = figures[COLUMN_FP16],
+                               [PRECISION_TENSOR_ACC32] = figures[COLUMN_TENSOR_ACC32],
+                               [PRECISION_TENSOR_ACC16] = figures[COLUMN_TENSOR_ACC16]},
+                     .memory_gbps = figures[COLUMN_BANDWIDTH],
+                     .l2_bytes = figures[COLUMN_L2],
+                     .memory_bytes = figures[COLUMN_MEMORY] * GIB};
     if (!read_words(cells[COLUMN_NAME], COLUMN_NAME, gpu->name, sizeof gpu->name, error) ||
         !read_words(cells[COLUMN_DEVICE], COLUMN_DEVICE, gpu->device, sizeof gpu->device, error) ||
         !read_words(cells[COLUMN_ALIAS], COLUMN_ALIAS, gpu->alias, sizeof gpu->alias, error) ||
@@ -145,7 +145,7 @@ static bool read_gpu(char *const *cells, Gpu *gpu, Error *error) {
 }
 
 // Whether the two take the same time over everything.
-static bool same_figures(const Gpu *a, const Gpu *b) {
+static bool same_figures(const GpuSpec *a, const GpuSpec *b) {
     bool same = a->capability == b->capability && a->multiprocessors == b->multiprocessors &&
                 a->clock_mhz == b->clock_mhz && a->memory_gbps == b->memory_gbps &&
                 a->l2_bytes == b->l2_bytes;
@@ -155,7 +155,7 @@ static bool same_figures(const Gpu *a, const Gpu *b) {
     return same;
 }
 
-const Gpu *gpus_find(const GpuList *list, const char *name) {
+const GpuSpec *gpus_find(const GpuList *list, const char *name) {
     for (size_t i = 0; i < list->count; i++) {
         if (strcmp(list->gpus[i].name, name) == 0) {
             return &list->gpus[i];
@@ -164,8 +164,8 @@ const Gpu *gpus_find(const GpuList *list, const char *name) {
     return NULL;
 }
 
-static bool append(GpuList *list, const Gpu *gpu, Error *error) {
-    const Gpu *earlier = gpus_find(list, gpu->name);
+static bool append(GpuList *list, const GpuSpec *gpu, Error *error) {
+    const GpuSpec *earlier = gpus_find(list, gpu->name);
     if (earlier) {
         return (same_figures(earlier, gpu) &&
                 !islessgreater(earlier->memory_bytes, gpu->memory_bytes)) ||
@@ -174,7 +174,7 @@ static bool append(GpuList *list, const Gpu *gpu, Error *error) {
     if (list->count == MOST_CARDS) {
         return fail(error, "a run may model at most %d cards", MOST_CARDS);
     }
-    Gpu *gpus = grow(list->gpus, list->count, sizeof *gpus, error);
+    GpuSpec *gpus = grow(list->gpus, list->count, sizeof *gpus, error);
     if (!gpus) {
         return false;
     }
@@ -197,12 +197,12 @@ static bool take_row(void *context, char *const *cells, Error *error) {
     for (Column column = COLUMN_CAPABILITY; column < COLUMN_DEVICE; column++) {
         decimal_marks_see(&marks, cells[column], reading->line);
     }
-    Gpu gpu;
+    GpuSpec gpu;
     if (!read_gpu(cells, &gpu, error)) {
         return false;
     }
     reading->marks = marks;
-    const Gpu *namesake = reading->known ? gpus_find(reading->known, gpu.name) : &gpu;
+    const GpuSpec *namesake = reading->known ? gpus_find(reading->known, gpu.name) : &gpu;
     gpu.known = namesake && same_figures(namesake, &gpu);
     reading->rows++;
     return append(reading->list, &gpu, error);
@@ -251,7 +251,7 @@ static Key key_of(const char *name) {
 
 // A name may lack its series, as "1080 Ti" does, or end in the memory, as nvidia-smi's do. Only
 // the card's own size will do, because bandwidth and L2 may change with it.
-static bool answers_to(const Gpu *gpu, const char *typed) {
+static bool answers_to(const GpuSpec *gpu, const char *typed) {
     static const char *const series[] = {"", "gtx", "rtx"};
     const Key names[] = {key_of(gpu->name), key_of(gpu->device)};
     bool found = *gpu->alias && strcmp(key_of(gpu->alias).text, typed) == 0;
@@ -266,7 +266,7 @@ static bool answers_to(const Gpu *gpu, const char *typed) {
 }
 
 // Whether the card's full name goes on after the typed words.
-static bool continues(const Gpu *gpu, const char *typed) {
+static bool continues(const GpuSpec *gpu, const char *typed) {
     bool found = false;
     for (const char *end = strchr(gpu->device, ' '); end; end = strchr(end + 1, ' ')) {
         char words[sizeof gpu->device];
@@ -288,7 +288,7 @@ static bool refuse_name(const GpuList *known, const char *text, Error *error) {
     size_t candidates = 0;
     char list[300] = "";
     for (size_t i = 0; i < min_size(known->count, MOST_NAMES); i++) {
-        const Gpu *gpu = &known->gpus[i];
+        const GpuSpec *gpu = &known->gpus[i];
         const Key name = key_of(gpu->name);
         if (*typed.text && (strstr(key_of(gpu->device).text, typed.text) ||
                             strstr(typed.text, name.text) == typed.text)) {
@@ -349,6 +349,6 @@ void gpus_free(GpuList *list) {
     *list = (GpuList){0};
 }
 
-double gpu_peak_gflops(const Gpu *gpu, Precision precision) {
+double gpu_peak_gflops(const GpuSpec *gpu, Precision precision) {
     return 2 * gpu->rates[precision] * gpu->multiprocessors * gpu->clock_mhz / 1000;
 }

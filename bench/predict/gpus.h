@@ -20,11 +20,11 @@ typedef struct {
     char unverified[128]; // the figures that no source confirms, in words; may be empty
     char notes[160];      // "Tesla V100 SXM2: 80 SMs at 1530 MHz"
     bool known;           // from configs/gpus.csv, so that measurements under its name are its own
-} Gpu;
+} GpuSpec;
 
 // Start with {0}.
 typedef struct {
-    Gpu *gpus;
+    GpuSpec *gpus;
     size_t count;
 } GpuList;
 
@@ -38,11 +38,11 @@ bool gpus_choose(const char *text, GpuList *chosen, Notes *notes, Error *error);
 
 bool gpus_is_file(const char *path); // it exists, and is no directory
 
-const Gpu *gpus_find(const GpuList *list, const char *name); // by exact short name, or NULL
+const GpuSpec *gpus_find(const GpuList *list, const char *name); // by exact short name, or NULL
 
 void gpus_free(GpuList *list);
 
 // At the boost clock; 0 where the card lacks the precision.
-double gpu_peak_gflops(const Gpu *gpu, Precision precision);
+double gpu_peak_gflops(const GpuSpec *gpu, Precision precision);
 
 #endif

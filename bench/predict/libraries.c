@@ -108,7 +108,7 @@ static const PublishedLibrary libraries[] = {
     {"cuDNN 7.6", WORKLOAD_CONV, ARCHITECTURE_TURING, T4, TENSOR_ACC32, &cudnn_7_tensor},
 };
 
-Lineage lineage_of(const Gpu *gpu) {
+Lineage lineage_of(const GpuSpec *gpu) {
     for (size_t i = 0; gpu->known && i < MEASURED_CARD_COUNT; i++) {
         if (strcmp(gpu->name, measured_cards[i].name) == 0) {
             return (Lineage){KINSHIP_MEASURED, i, measured_cards[i].architecture};

@@ -37,12 +37,12 @@ extern const MeasuredCard measured_cards[MEASURED_CARD_COUNT];
 // The part of the output that one block of threads computes. For convolution, rows are filters.
 typedef struct {
     size_t rows, columns;
-} Tile;
+} LibraryTile;
 
 // What a library has to choose from. These follow the steps that its published times show.
 typedef struct {
-    Tile tiles[12];     // ended by {0}
-    size_t most_splits; // of the inner products between blocks
+    LibraryTile tiles[12]; // ended by {0}
+    size_t most_splits;    // of the inner products between blocks
     // A thinner product gets only the first tile, and is split only if half the card would idle.
     size_t least_side;
     bool fused_winograd, unfused_winograd;
@@ -70,7 +70,7 @@ typedef struct {
     Architecture architecture; // whose constants serve it
 } Lineage;
 
-Lineage lineage_of(const Gpu *gpu);
+Lineage lineage_of(const GpuSpec *gpu);
 
 // The fastest published library; for QR, that of its GEMMs. A card keeps its own library in a
 // precision that nobody measured on it, so that a speedup never compares two libraries by chance.

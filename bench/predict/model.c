@@ -27,7 +27,7 @@ static Engine engine_of(const Setting *setting, Workload workload) {
         [WORKLOAD_CONV] = {{CONV_LAUNCH_US, CONV_EFFICIENCY, EDGE, CONV_LATENCY},
                            {CONV_LAUNCH_US, TENSOR_CONV_EFFICIENCY, TENSOR_EDGE, TENSOR_LATENCY}},
     };
-    const Gpu *gpu = setting->gpu;
+    const GpuSpec *gpu = setting->gpu;
     const Lineage lineage = setting->lineage;
     const Precision precision = setting->precision;
     const bool tensor = precisions[precision].needs_tensor_cores;
@@ -111,7 +111,7 @@ static Estimate fused_winograd(const Setting *setting, const Engine *engine, con
     work.n = conv->n * round_up(conv_out_h(conv), 4) * round_up(conv_out_w(conv), 8);
     work.k = 4 * conv->c;
     work.arithmetic_cost /= constants[FUSED_EFFICIENCY];
-    Estimate estimate = tiling_whole(engine, &work, (Tile){32, 128});
+    Estimate estimate = tiling_whole(engine, &work, (LibraryTile){32, 128});
     estimate.seconds += 1e-6 * constants[FUSED_SETUP_US] + (9 + 16) * filters / engine->bytes_per_s;
     estimate.workspace_bytes = 16 * filters;
     estimate.method = METHOD_FUSED_WINOGRAD;

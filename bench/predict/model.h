@@ -10,7 +10,7 @@
 // The card must have the precision.
 typedef struct {
     const Constants *constants;
-    const Gpu *gpu;
+    const GpuSpec *gpu;
     Lineage lineage;
     Precision precision;
     Cache cache;

@@ -20,7 +20,7 @@ typedef struct {
 } Draft;
 
 static Row blank_row(const Case *subject, const Setting *setting) {
-    const Gpu *gpu = setting->gpu;
+    const GpuSpec *gpu = setting->gpu;
     const double peak = gpu_peak_gflops(gpu, setting->precision);
     const PublishedLibrary *library =
         library_for(setting->lineage, subject->problem.shape.workload, setting->precision);
@@ -48,7 +48,7 @@ static Row blank_row(const Case *subject, const Setting *setting) {
                  .command = ""};
 }
 
-static bool supports(const Gpu *gpu, Precision precision, Error *outcome) {
+static bool supports(const GpuSpec *gpu, Precision precision, Error *outcome) {
     if (gpu->rates[precision] > 0) {
         return true;
     }
@@ -61,7 +61,7 @@ static bool supports(const Gpu *gpu, Precision precision, Error *outcome) {
                    has_cores ? " that sum in this format" : "");
 }
 
-static bool fits(const Gpu *gpu, double bytes, Error *outcome) {
+static bool fits(const GpuSpec *gpu, double bytes, Error *outcome) {
     return !isgreater(bytes, gpu->memory_bytes) ||
            fail_as(outcome, STATUS_OUT_OF_MEMORY, "it needs %s, and the card has %s",
                    text_bytes(bytes).text, text_bytes(gpu->memory_bytes).text);
@@ -113,7 +113,7 @@ static void drop_time(Draft *draft) {
     result->model = empty.model;
 }
 
-static const Emulation *request(Emulations *wanted, const Gpu *gpu, Precision precision) {
+static const Emulation *request(Emulations *wanted, const GpuSpec *gpu, Precision precision) {
     const TensorCore *core =
         precisions[precision].needs_tensor_cores ? tensor_core_of(gpu->capability) : NULL;
     for (Emulation *known = wanted->emulations; known < wanted->emulations + wanted->count;
@@ -159,7 +159,7 @@ bool predict_case(const Case *subject, unsigned mask, Cache cache, const GpuList
     Emulations wanted;
     wanted.count = 0;
     size_t count = 0;
-    for (const Gpu *gpu = cards->gpus; gpu < cards->gpus + cards->count; gpu++) {
+    for (const GpuSpec *gpu = cards->gpus; gpu < cards->gpus + cards->count; gpu++) {
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             if (mask >> precision & 1) {
                 const Setting setting = {constants, gpu, lineage_of(gpu), precision, cache};

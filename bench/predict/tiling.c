@@ -16,14 +16,14 @@ static double larger(double a, double b) {
     return a > b ? a : b;
 }
 
-static size_t count_tiles(const Work *work, Tile tile) {
+static size_t count_tiles(const Work *work, LibraryTile tile) {
     return divide_up(work->m, tile.rows) * divide_up(work->n, tile.columns) * work->batch;
 }
 
 // The busiest multiprocessor's time. Padding costs as much as real work, and so does a last wave
 // that leaves the others idle.
-static double arithmetic_seconds(const Engine *engine, const Work *work, Tile tile, double waves,
-                                 double terms) {
+static double arithmetic_seconds(const Engine *engine, const Work *work, LibraryTile tile,
+                                 double waves, double terms) {
     const double area = (double)(tile.rows * tile.columns);
     // A small tile loads more for each multiply-add than the standard one.
     const double loading = (1 + engine->edge * (double)(tile.rows + tile.columns) / area) /
@@ -38,7 +38,7 @@ static double arithmetic_seconds(const Engine *engine, const Work *work, Tile ti
 
 // The blocks of one wave cover a square of the output, and share its operands through the L2.
 // The next wave reads its own again, unless the L2 holds them all.
-static double reread_bytes(const Engine *engine, const Work *work, Tile tile) {
+static double reread_bytes(const Engine *engine, const Work *work, LibraryTile tile) {
     if (work->read_bytes <= engine->l2_bytes * (double)work->batch) {
         return 0;
     }
@@ -66,7 +66,7 @@ static double flops_of(const Work *work) {
 }
 
 // `piece` is the longest of the parts that each sum is split into.
-static Estimate in_pieces(const Engine *engine, const Work *work, Tile tile, size_t splits,
+static Estimate in_pieces(const Engine *engine, const Work *work, LibraryTile tile, size_t splits,
                           size_t piece) {
     const size_t waves = divide_up(count_tiles(work, tile) * splits, engine->multiprocessors);
     const size_t terms = round_up(piece, TERMS_PER_STEP);
@@ -86,7 +86,7 @@ static Estimate in_pieces(const Engine *engine, const Work *work, Tile tile, siz
                       .splits = splits};
 }
 
-Estimate tiling_whole(const Engine *engine, const Work *work, Tile tile) {
+Estimate tiling_whole(const Engine *engine, const Work *work, LibraryTile tile) {
     return in_pieces(engine, work, tile, 1, work->k);
 }
 
@@ -102,8 +102,8 @@ Estimate tiling_best(const Engine *engine, const Work *work) {
     const size_t most_splits = max_size(even_splits, deep_splits);
 
     Estimate best = {.seconds = INFINITY};
-    for (const Tile *tile = kernels->tiles; tile->rows > 0 && (!thin || tile == kernels->tiles);
-         tile++) {
+    for (const LibraryTile *tile = kernels->tiles;
+         tile->rows > 0 && (!thin || tile == kernels->tiles); tile++) {
         const size_t useful = ENOUGH_WAVES * engine->multiprocessors / count_tiles(work, *tile);
         for (size_t splits = 1; splits == 1 || splits <= min_size(most_splits, useful);
              splits *= 2) {

@@ -31,15 +31,15 @@ typedef enum {
     METHOD_FUSED_WINOGRAD,
     METHOD_UNFUSED_WINOGRAD,
     METHOD_HOUSEHOLDER,
-} Method;
+} ModelledMethod;
 
 typedef struct {
     double seconds;
     double launch_s; // a part of them
     double flops;    // that the method needs, without padding
     double workspace_bytes;
-    Method method;
-    Tile tile;
+    ModelledMethod method;
+    LibraryTile tile;
     size_t splits;
 } Estimate;
 
@@ -53,7 +53,7 @@ enum {
 };
 
 // With this tile, and without splitting the sums.
-Estimate tiling_whole(const Engine *engine, const Work *work, Tile tile);
+Estimate tiling_whole(const Engine *engine, const Work *work, LibraryTile tile);
 
 // With the library's fastest tile and split.
 Estimate tiling_best(const Engine *engine, const Work *work);

@@ -106,13 +106,13 @@ static void add_caveats(const Setting *setting, const Shape *shape, const Publis
     }
 }
 
-static bool is_jetson(const Gpu *gpu) {
+static bool is_jetson(const GpuSpec *gpu) {
     return gpu->capability == 53 || gpu->capability == 62 || gpu->capability == 72 ||
            gpu->capability == 87;
 }
 
 double trust_least_seconds(const Setting *setting, const Shape *shape, const Estimate *estimate) {
-    const Gpu *gpu = setting->gpu;
+    const GpuSpec *gpu = setting->gpu;
     const bool geforce_pascal = gpu->capability == architectures[ARCHITECTURE_GP10X].capability &&
                                 !strcasestr(gpu->device, "tesla");
     return model_parts(setting, shape, estimate).arithmetic_s /

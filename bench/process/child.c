@@ -35,7 +35,7 @@ static const struct {
     [STEP_STARTING] = {"starting", ACCOUNT_OTHER},
     [STEP_LISTING] = {"listing the devices", ACCOUNT_OTHER},
     [STEP_OPENING] = {"opening the device and its library", ACCOUNT_OTHER},
-    [STEP_CEILINGS] = {"measuring the ceilings", ACCOUNT_CEILINGS},
+    [STEP_PEAKS] = {"measuring the ceilings", ACCOUNT_PEAKS},
     [STEP_PLANNING] = {"planning the kernel", ACCOUNT_PLANNING},
     [STEP_PROBING] = {"timing a smaller shape", ACCOUNT_PLANNING},
     [STEP_REFERENCE] = {"setting up the operands", ACCOUNT_REFERENCE},
@@ -138,9 +138,9 @@ static bool explain_death(Child *child, Error *error) {
 }
 
 static bool await_reply(Child *child, Error *error) {
-    const Patience *patience = child->patience;
-    const double limit_s = patience->timeout_s > 0
-                               ? patience->timeout_s
+    const Timeouts *timeouts = child->timeouts;
+    const double limit_s = timeouts->timeout_s > 0
+                               ? timeouts->timeout_s
                                : DEFAULT_TIMEOUT_S + TIMEOUT_PER_EXPECTED * child->phase.expected_s;
     // Counted in ticks, so that time spent suspended (Ctrl-Z, a closed lid) is not held against it.
     for (double waited_s = 0; waited_s < limit_s;) {
@@ -154,8 +154,8 @@ static bool await_reply(Child *child, Error *error) {
             return fail(error, "cannot wait for the worker: %s", strerror(errno));
         }
         turn_show_life();
-        if (patience->tick) {
-            patience->tick(patience->context);
+        if (timeouts->tick) {
+            timeouts->tick(timeouts->context);
         }
         if (ready > 0) {
             return true;

@@ -11,10 +11,10 @@ typedef struct {
     void (*tick)(void *context); // optional; called a few times a second while waiting
     void *context;
     double wait_s; // for a run that holds a device and shows no life; 0: the default
-} Patience;
+} Timeouts;
 
 typedef struct {
-    const Patience *patience;
+    const Timeouts *timeouts;
     pid_t pid; // 0: not running
     int socket;
     Phase phase; // the last that it announced

@@ -6,7 +6,7 @@
 
 static const char *const account_names[ACCOUNT_COUNT] = {
     [ACCOUNT_TIMING] = "timing",
-    [ACCOUNT_CEILINGS] = "ceilings",
+    [ACCOUNT_PEAKS] = "ceilings",
     [ACCOUNT_PREDICTION] = "prediction",
     [ACCOUNT_REPORT] = "report",
     [ACCOUNT_CHECKING] = "checking",

@@ -6,7 +6,7 @@
 
 typedef enum {
     ACCOUNT_TIMING,
-    ACCOUNT_CEILINGS,
+    ACCOUNT_PEAKS,
     ACCOUNT_PREDICTION,
     ACCOUNT_REPORT,
     // The rest is overhead.

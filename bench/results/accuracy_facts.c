@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-const WayFacts way_facts[WAY_COUNT] = {
+const ConversionFacts conversion_facts[CONVERSION_COUNT] = {
     {"rounded", "rounded_error", "rounded_nonfinite", "rounded_top_class", "rounded_rows_changed"},
     {"kept", "kept_error", "kept_nonfinite", "kept_top_class", "kept_rows_changed"}};
 
@@ -42,37 +42,41 @@ bool accuracy_ran(const Record *head) {
     return !isnan(record_number(head, ACCURACY_NODES));
 }
 
-Fate record_fate(const Record *output, Way way) {
-    const WayFacts *names = &way_facts[way];
-    return fate_of(record_number(output, names->error), record_number(output, names->nonfinite),
-                   record_number(output, names->rows_changed));
+OutputStatus record_output_status(const Record *output, Conversion conversion) {
+    const ConversionFacts *names = &conversion_facts[conversion];
+    return output_status_of(record_number(output, names->error),
+                            record_number(output, names->nonfinite),
+                            record_number(output, names->rows_changed));
 }
 
 // Below zero where it was not compared.
-static double distance_of(const Record *output, Way way) {
-    return record_number(output, way_facts[way].nonfinite) > 0
+static double distance_of(const Record *output, Conversion conversion) {
+    return record_number(output, conversion_facts[conversion].nonfinite) > 0
                ? INFINITY
-               : fmax(-1, record_number(output, way_facts[way].error));
+               : fmax(-1, record_number(output, conversion_facts[conversion].error));
 }
 
-static int output_compare(const Record *a, const Record *b, Way way) {
-    const int order = order_of(record_fate(a, way), record_fate(b, way));
-    return order != 0 ? order : order_of(distance_of(a, way), distance_of(b, way));
+static int output_compare(const Record *a, const Record *b, Conversion conversion) {
+    const int order =
+        order_of(record_output_status(a, conversion), record_output_status(b, conversion));
+    return order != 0 ? order : order_of(distance_of(a, conversion), distance_of(b, conversion));
 }
 
-WayResult way_result(const FactList *facts, const Record *head, Way way) {
-    WayResult result = {.worst = NULL};
+ConversionResult conversion_result(const FactList *facts, const Record *head,
+                                   Conversion conversion) {
+    ConversionResult result = {.worst = NULL};
     do {
         result.emulation = facts_next_with(facts, head, TOPIC_EMULATION, result.emulation);
-    } while (result.emulation && strcmp(result.emulation->item, way_facts[way].name) != 0);
+    } while (result.emulation &&
+             strcmp(result.emulation->item, conversion_facts[conversion].name) != 0);
     for (const Record *output = NULL;
          (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
-        result.worst = output_compare(output, result.worst, way) > 0 ? output : result.worst;
+        result.worst = output_compare(output, result.worst, conversion) > 0 ? output : result.worst;
     }
-    result.error = record_number(result.worst, way_facts[way].error);
-    result.fate = *record_text(result.emulation, EMULATION_FAILURE)
-                      ? FATE_BREAKS
-                      : record_fate(result.worst, way);
+    result.error = record_number(result.worst, conversion_facts[conversion].error);
+    result.output_status = *record_text(result.emulation, EMULATION_FAILURE)
+                               ? OUTPUT_STATUS_BREAKS
+                               : record_output_status(result.worst, conversion);
     return result;
 }
 
@@ -81,8 +85,9 @@ static bool has_list(const Record *head) {
 }
 
 // What remains once the keep list, if there is one, has done its best.
-static Fate fate_left(const FactList *facts, const Record *head) {
-    return way_result(facts, head, has_list(head) ? WAY_KEPT : WAY_ROUNDED).fate;
+static OutputStatus output_status_left(const FactList *facts, const Record *head) {
+    return conversion_result(facts, head, has_list(head) ? CONVERSION_KEPT : CONVERSION_ROUNDED)
+        .output_status;
 }
 
 bool accuracy_has_cautions(const FactList *facts, const Record *head) {
@@ -95,16 +100,16 @@ bool accuracy_has_cautions(const FactList *facts, const Record *head) {
 }
 
 static bool says_less(const FactList *facts, const Record *a, const Record *b) {
-    const WayResult rounded[] = {way_result(facts, a, WAY_ROUNDED),
-                                 way_result(facts, b, WAY_ROUNDED)};
-    const bool hold = rounded[0].fate == FATE_HOLDS;
+    const ConversionResult rounded[] = {conversion_result(facts, a, CONVERSION_ROUNDED),
+                                        conversion_result(facts, b, CONVERSION_ROUNDED)};
+    const bool hold = rounded[0].output_status == OUTPUT_STATUS_HOLDS;
     const int orders[] = {
         order_of(accuracy_ran(a), accuracy_ran(b)),
-        order_of(rounded[0].fate, rounded[1].fate),
-        order_of(fate_left(facts, a), fate_left(facts, b)),
+        order_of(rounded[0].output_status, rounded[1].output_status),
+        order_of(output_status_left(facts, a), output_status_left(facts, b)),
         hold ? order_of(has_list(a), has_list(b)) : 0,
         hold ? order_of(accuracy_has_cautions(facts, a), accuracy_has_cautions(facts, b)) : 0,
-        output_compare(rounded[0].worst, rounded[1].worst, WAY_ROUNDED)};
+        output_compare(rounded[0].worst, rounded[1].worst, CONVERSION_ROUNDED)};
     return first_order(orders, COUNT_OF(orders)) < 0;
 }
 

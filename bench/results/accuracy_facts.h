@@ -59,44 +59,45 @@
 #define EMULATION_DRIFT "drift"     // text: the first node whose output changes
 
 typedef enum {
-    WAY_ROUNDED, // every node's output is rounded to fp16
-    WAY_KEPT,    // but for the nodes of the keep list
-    WAY_COUNT
-} Way;
+    CONVERSION_ROUNDED, // every node's output is rounded to fp16
+    CONVERSION_KEPT,    // but for the nodes of the keep list
+    CONVERSION_COUNT
+} Conversion;
 
 // The names of an output's facts for each way.
 typedef struct {
     const char *name;
     const char *error, *nonfinite, *top, *rows_changed;
-} WayFacts;
+} ConversionFacts;
 
-extern const WayFacts way_facts[WAY_COUNT];
+extern const ConversionFacts conversion_facts[CONVERSION_COUNT];
 
 // What becomes of an output, from the mildest.
 typedef enum {
-    FATE_HOLDS,
-    FATE_DRIFTS, // by more than the tolerance
-    FATE_BREAKS  // it has new Inf or NaN or another top class, or it was never reached
-} Fate;
+    OUTPUT_STATUS_HOLDS,
+    OUTPUT_STATUS_DRIFTS, // by more than the tolerance
+    OUTPUT_STATUS_BREAKS  // it has new Inf or NaN or another top class, or it was never reached
+} OutputStatus;
 
 // A figure that is NaN counts for nothing.
-static inline Fate fate_of(double error, double nonfinite, double rows_changed) {
-    return nonfinite > 0 || rows_changed > 0 ? FATE_BREAKS
-           : error > ACCURACY_TOLERANCE      ? FATE_DRIFTS
-                                             : FATE_HOLDS;
+static inline OutputStatus output_status_of(double error, double nonfinite, double rows_changed) {
+    return nonfinite > 0 || rows_changed > 0 ? OUTPUT_STATUS_BREAKS
+           : error > ACCURACY_TOLERANCE      ? OUTPUT_STATUS_DRIFTS
+                                             : OUTPUT_STATUS_HOLDS;
 }
 
-Fate record_fate(const Record *output, Way way);
+OutputStatus record_output_status(const Record *output, Conversion conversion);
 
 // How the network fared in one way, in the run that an accuracy record heads.
 typedef struct {
-    Fate fate;
+    OutputStatus output_status;
     const Record *emulation;
     const Record *worst; // of the outputs; NULL where none was compared
     double error;        // of that one; NaN where it has none
-} WayResult;
+} ConversionResult;
 
-WayResult way_result(const FactList *facts, const Record *head, Way way);
+ConversionResult conversion_result(const FactList *facts, const Record *head,
+                                   Conversion conversion);
 
 // In the order of their weight. Those before NODE_CARRIES are why others are kept.
 typedef enum {

@@ -17,7 +17,7 @@ static double flops(const Row *row) {
 #define ONE_OF(list) .names = (list), .name_count = COUNT_OF(list)
 #define REQUIRED .required = true
 
-const Column columns[] = {
+const CsvColumn columns[] = {
     {"schema", &kind_whole, .derive = schema},
     {"source", &kind_name, AT(source), ONE_OF(source_names), REQUIRED},
     {"run_id", &kind_text, AT(run_id)},
@@ -90,8 +90,8 @@ const Column columns[] = {
 
 const size_t column_count = COUNT_OF(columns);
 
-const Column *column_named(const char *name) {
-    for (const Column *column = columns; column < columns + column_count; column++) {
+const CsvColumn *column_named(const char *name) {
+    for (const CsvColumn *column = columns; column < columns + column_count; column++) {
         if (strcmp(column->name, name) == 0) {
             return column;
         }

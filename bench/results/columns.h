@@ -4,11 +4,11 @@
 
 #include "results/row.h"
 
-typedef struct Column Column;
+typedef struct CsvColumn CsvColumn;
 
 typedef struct {
     char text[384];
-} Cell;
+} CsvCell;
 
 typedef enum {
     CONTENT_WORD,
@@ -18,15 +18,15 @@ typedef enum {
 
 typedef struct {
     // The value as text, in `cell` or borrowed from the row. Absent is empty.
-    const char *(*print)(const Column *column, const Row *row, Cell *cell);
-    bool (*parse)(const Column *column, const char *text, Row *row, Error *error);
+    const char *(*print)(const CsvColumn *column, const Row *row, CsvCell *cell);
+    bool (*parse)(const CsvColumn *column, const char *text, Row *row, Error *error);
     Content content;
     bool borrows; // the row keeps the pointer that `parse` is given
-} ColumnKind;
+} CsvColumnKind;
 
-struct Column {
+struct CsvColumn {
     const char *name;
-    const ColumnKind *kind;
+    const CsvColumnKind *kind;
     size_t offset, size;              // of the value in Row,
     double (*derive)(const Row *row); // or else how a number is worked out
     const char *const *names;         // of an enumeration's values
@@ -34,9 +34,9 @@ struct Column {
     bool required; // a file without it cannot be read
 };
 
-extern const Column columns[];
+extern const CsvColumn columns[];
 extern const size_t column_count;
 
-const Column *column_named(const char *name); // NULL where there is none
+const CsvColumn *column_named(const char *name); // NULL where there is none
 
 #endif

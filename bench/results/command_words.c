@@ -53,7 +53,7 @@ static bool starts_option(const char *at) {
     return *at == '-' && isalpha((unsigned char)at[strspn(at, "-")]);
 }
 
-static void split_option(Argument *argument) {
+static void split_option(CommandArgument *argument) {
     const char *at = argument->value + strspn(argument->value, "-");
     size_t length = 0;
     for (; *at && *at != '=' && length + 1 < sizeof argument->option; at++) {
@@ -65,7 +65,7 @@ static void split_option(Argument *argument) {
     memmove(argument->value, at, strlen(at) + 1);
 }
 
-bool command_next(const char **command, Argument *argument) {
+bool command_next(const char **command, CommandArgument *argument) {
     const char *at = *command + strspn(*command, " ");
     if (!*at) {
         return false;
@@ -91,7 +91,7 @@ bool command_next(const char **command, Argument *argument) {
     return true;
 }
 
-bool command_find(const char *command, const char *option, Argument *argument) {
+bool command_find(const char *command, const char *option, CommandArgument *argument) {
     const char *last = NULL;
     for (const char *start = command; command_next(&command, argument); start = command) {
         last = strcmp(argument->option, option) == 0 ? start : last;
@@ -100,6 +100,6 @@ bool command_find(const char *command, const char *option, Argument *argument) {
 }
 
 bool command_has(const char *command, const char *option) {
-    Argument argument;
+    CommandArgument argument;
     return command_find(command, option, &argument);
 }

@@ -13,14 +13,14 @@ typedef struct {
     char option[64];          // without dashes; empty for a word that follows no option
     char value[2 * PATH_MAX]; // may be empty
     bool has_equals;
-} Argument;
+} CommandArgument;
 
 // Reads the next argument, and moves `command` past it. False at the end. An option gets its proper
 // name, which version 0.2.0 did not record: it took one dash, capitals, and _ for -.
-bool command_next(const char **command, Argument *argument);
+bool command_next(const char **command, CommandArgument *argument);
 
 // Finds the last use of an option.
-bool command_find(const char *command, const char *option, Argument *argument);
+bool command_find(const char *command, const char *option, CommandArgument *argument);
 bool command_has(const char *command, const char *option);
 
 #endif

@@ -58,8 +58,8 @@ bool csv_path_cell_print(FILE *stream, const char *text) {
 
 static bool print_line(FILE *stream, const char *const *names, size_t count, const Row *row) {
     for (size_t i = 0; names ? names[i] != NULL : i < count; i++) {
-        const Column *column = names ? column_named(names[i]) : &columns[i];
-        Cell cell;
+        const CsvColumn *column = names ? column_named(names[i]) : &columns[i];
+        CsvCell cell;
         const char *text = row ? column->kind->print(column, row, &cell) : column->name;
         if ((i > 0 && fputc(',', stream) == EOF) || !csv_path_cell_print(stream, text)) {
             return false;

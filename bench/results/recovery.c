@@ -28,7 +28,7 @@ static bool take_cell(Recovery *recovery, const char *cell) {
     if (recovery->cells == recovery->width) {
         return fail(recovery->error, "it has too many cells");
     }
-    const Column *column = &columns[recovery->cells++];
+    const CsvColumn *column = &columns[recovery->cells++];
     if (recovery->lines == 0) {
         return strcmp(cell, column->name) == 0 ||
                fail(recovery->error, "the column %s is not in its place", column->name);

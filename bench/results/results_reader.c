@@ -41,7 +41,7 @@ static const char *keep(ResultsReader *reader, const char **latest, const char *
 }
 
 // R writes NA for whatever is absent. A user's own column may be called `network`.
-static bool says_nothing(const Column *column, const char *text) {
+static bool says_nothing(const CsvColumn *column, const char *text) {
     if (column->kind->content == CONTENT_NUMBER && strcasecmp(text, "NaN") == 0) {
         return true;
     }
@@ -51,7 +51,7 @@ static bool says_nothing(const Column *column, const char *text) {
 }
 
 static bool take_cell(Reading *reading, size_t index, char *cell, Row *row, Error *error) {
-    const Column *column = &columns[index];
+    const CsvColumn *column = &columns[index];
     if (!cell && column->required) {
         return fail(error, "the column %s is missing", column->name);
     }

@@ -20,8 +20,8 @@ static bool copy_texts(Case *subject, Error *error) {
     return next != NULL;
 }
 
-bool plan_add(Plan *plan, const Entry *entry, Error *error) {
-    Entry *entries = grow(plan->entries, plan->count, sizeof *entries, error);
+bool plan_add(Plan *plan, const PlanEntry *entry, Error *error) {
+    PlanEntry *entries = grow(plan->entries, plan->count, sizeof *entries, error);
     if (!entries) {
         return false;
     }
@@ -32,7 +32,7 @@ bool plan_add(Plan *plan, const Entry *entry, Error *error) {
     return copied;
 }
 
-static int compare_keys(const Entry *a, const Entry *b) {
+static int compare_keys(const PlanEntry *a, const PlanEntry *b) {
     const int order = (int)a->method.cache - (int)b->method.cache;
     return order != 0 ? order : case_compare(&a->subject, &b->subject);
 }
@@ -40,7 +40,7 @@ static int compare_keys(const Entry *a, const Entry *b) {
 // Sorting a long list by the entries themselves would miss the cache at every step.
 typedef struct {
     uint64_t digest; // the same for entries with the same key
-    Entry *entry;
+    PlanEntry *entry;
 } Handle;
 
 static uint64_t digest_of(const Case *subject) {
@@ -64,7 +64,7 @@ static int by_key_then_place(const void *a, const void *b) {
     return order != 0 ? order : (first->entry > second->entry) - (first->entry < second->entry);
 }
 
-static void absorb(Entry *kept, Entry *repeat) {
+static void absorb(PlanEntry *kept, PlanEntry *repeat) {
     if (kept->counts_add && repeat->counts_add &&
         __builtin_add_overflow(kept->subject.count, repeat->subject.count, &kept->subject.count)) {
         kept->subject.count = UINT64_MAX;

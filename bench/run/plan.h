@@ -10,17 +10,17 @@ enum {
 
 typedef struct {
     Case subject; // the plan has its own copy of the texts
-    Method method;
+    RunSettings method;
     bool counts_add;       // a repeat of it adds to the count, and is not merely dropped
     BaselineCase baseline; // what --like's baseline says of the case
-} Entry;
+} PlanEntry;
 
 typedef struct {
-    Entry *entries;
+    PlanEntry *entries;
     size_t count;
 } Plan;
 
-bool plan_add(Plan *plan, const Entry *entry, Error *error);
+bool plan_add(Plan *plan, const PlanEntry *entry, Error *error);
 
 // Merges entries that would give rows with the same key into the first of them. The limit is on
 // those that remain, since a results file has many rows for each.

@@ -63,10 +63,10 @@ bool request_receive(int socket, Request *request) {
     return received == (ssize_t)sizeof *request;
 }
 
-Ceilings ceilings_unknown(void) {
-    Ceilings ceilings = {.gbps = NAN};
+Peaks peaks_unknown(void) {
+    Peaks peaks = {.gbps = NAN};
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        ceilings.gflops[i] = NAN;
+        peaks.gflops[i] = NAN;
     }
-    return ceilings;
+    return peaks;
 }

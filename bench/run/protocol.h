@@ -21,7 +21,7 @@ typedef struct {
 typedef enum {
     REQUEST_LIST,
     REQUEST_OPEN,
-    REQUEST_CEILINGS,
+    REQUEST_PEAKS,
     REQUEST_MEASURE,
     REQUEST_TENSOR_TRIAL,
     REQUEST_CANDIDATE
@@ -31,7 +31,7 @@ typedef struct {
     RequestKind kind;
     union {
         Assignment assignment;   // list, open
-        PrecisionSet precisions; // ceilings
+        PrecisionSet precisions; // peaks
         Task task;               // measure
         struct {
             Precision precision; // tensor trial, candidate
@@ -45,18 +45,18 @@ typedef struct {
     Capability capabilities[PRECISION_COUNT];
     size_t candidates[PRECISION_COUNT]; // as Candidates counts them
     char library[sizeof((Library *)0)->version];
-} Opened;
+} SessionInfo;
 
 typedef struct {
     double gflops[PRECISION_COUNT];
     double gbps;
-} Ceilings;
+} Peaks;
 
 typedef enum {
     REPLY_PHASE,
     REPLY_DEVICE,
     REPLY_OPENED,
-    REPLY_CEILINGS, // all that are known so far; the others are NaN
+    REPLY_PEAKS, // all that are known so far; the others are NaN
     REPLY_RESULT,
     REPLY_END // of the answer to a request
 } ReplyKind;
@@ -67,8 +67,8 @@ typedef struct {
     union {
         Phase phase;
         DeviceInfo device;
-        Opened opened;
-        Ceilings ceilings;
+        SessionInfo opened;
+        Peaks peaks;
         struct {
             Precision precision;
             Result result;
@@ -85,6 +85,6 @@ bool packet_receive(int socket, void *packet, size_t size);
 bool request_send(int socket, const Request *request);
 bool request_receive(int socket, Request *request);
 
-Ceilings ceilings_unknown(void);
+Peaks peaks_unknown(void);
 
 #endif

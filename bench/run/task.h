@@ -19,7 +19,7 @@ typedef struct {
     StopRule rule;
     double max_case_s; // a precision that would take longer is skipped; INFINITY: never
     bool check_only;   // no timing
-} Method;
+} RunSettings;
 
 // The algorithm that a baseline ran in each precision, or "".
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     Problem problem;
-    Method method;
+    RunSettings method;
     Precedents precedents;
 } Task;
 
@@ -36,7 +36,7 @@ typedef enum {
     STEP_STARTING,
     STEP_LISTING,
     STEP_OPENING,
-    STEP_CEILINGS,
+    STEP_PEAKS,
     STEP_PLANNING,
     STEP_PROBING,
     STEP_REFERENCE,
@@ -45,11 +45,11 @@ typedef enum {
     STEP_CLOSING,
     STEP_INFERRING,
     STEP_COUNT
-} Step;
+} WorkerStep;
 
 // The supervisor gives each phase a deadline, and blames a death on the last one.
 typedef struct {
-    Step step;
+    WorkerStep step;
     Precision precision;
     double expected_s;
 } Phase;

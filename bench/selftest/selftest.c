@@ -60,21 +60,21 @@ typedef struct {
 typedef struct {
     Score total;
     Score part; // of the present implementation
-    const Offer *offer;
+    const ImplInfo *impl;
     TileBudget tiles;
 } Selftest;
 
 static void end_part(Selftest *test) {
-    if (test->offer) {
-        const char *library = test->offer->opened.library;
+    if (test->impl) {
+        const char *library = test->impl->opened.library;
         Score *part = &test->part;
         if (part->passed + part->failed == 0 && part->against_fp32.status != STATUS_OK &&
             !interrupt_signal()) {
             part->failed++;
-            print("  FAILED %s is installed, but ran nothing: %s\n", test->offer->name,
+            print("  FAILED %s is installed, but ran nothing: %s\n", test->impl->name,
                   part->against_fp32.message);
         }
-        print("  %s: %zu passed, %zu failed", test->offer->name, test->part.passed,
+        print("  %s: %zu passed, %zu failed", test->impl->name, test->part.passed,
               test->part.failed);
         for (size_t i = 0, told = 0; i < PRECISION_COUNT; i++) {
             if (precision_in(test->part.precisions, i)) {
@@ -90,22 +90,23 @@ static void end_part(Selftest *test) {
     test->total.passed += test->part.passed;
     test->total.failed += test->part.failed;
     test->part = (Score){0};
-    test->offer = NULL;
+    test->impl = NULL;
 }
 
-static void on_begin(void *context, const Found *device, const Offer *offer, const Entry *entry) {
+static void on_begin(void *context, const FoundDevice *device, const ImplInfo *impl,
+                     const PlanEntry *entry) {
     Selftest *test = context;
     const DeviceInfo *info = &device->assignment.device;
     (void)entry;
-    if (offer == test->offer) {
+    if (impl == test->impl) {
         return;
     }
-    const bool same_device = test->offer >= device->offers && test->offer < offer;
+    const bool same_device = test->impl >= device->impls && test->impl < impl;
     end_part(test);
     if (!same_device) {
         print("%s  %s; %s; %s\n", device->id, info->name, info->description, info->driver_version);
     }
-    test->offer = offer;
+    test->impl = impl;
 }
 
 static void count_refusal(Score *part, const Error *error) {
@@ -121,8 +122,8 @@ static void count_refusal(Score *part, const Error *error) {
     }
 }
 
-static bool has_workload(const Offer *offer, Workload workload) {
-    const Assignment *assignment = &offer->assignment;
+static bool has_workload(const ImplInfo *impl, Workload workload) {
+    const Assignment *assignment = &impl->assignment;
     return backends[assignment->backend]
                ->implementations[assignment->implementation]
                ->routines[workload] != NULL;
@@ -140,7 +141,7 @@ static bool on_row(void *context, Row *row) {
         if (strstr(outcome->message, PROBE_REFUSAL)) {
             count_refusal(part, outcome);
         }
-        if (row->precision == PRECISION_FP32 && has_workload(test->offer, shape->workload)) {
+        if (row->precision == PRECISION_FP32 && has_workload(test->impl, shape->workload)) {
             part->against_fp32 = *outcome;
         }
     } else {
@@ -152,15 +153,15 @@ static bool on_row(void *context, Row *row) {
     return true;
 }
 
-static void on_warning(void *context, const Found *device, const Error *warning) {
+static void on_warning(void *context, const FoundDevice *device, const Error *warning) {
     (void)context;
     say("fp16bench: %s: %s", device->id, warning->message);
 }
 
-static void compare_tensor_cores(Selftest *test, const Found *device, PrecisionSet wanted,
-                                 const Patience *patience) {
-    const Offer *builtin = &device->offers[0];
-    if (device->offer_count == 0 || builtin->assignment.implementation != 0) {
+static void compare_tensor_cores(Selftest *test, const FoundDevice *device, PrecisionSet wanted,
+                                 const Timeouts *timeouts) {
+    const ImplInfo *builtin = &device->impls[0];
+    if (device->impl_count == 0 || builtin->assignment.implementation != 0) {
         return;
     }
     for (size_t i = 0; i < PRECISION_COUNT && !interrupt_signal(); i++) {
@@ -169,8 +170,8 @@ static void compare_tensor_cores(Selftest *test, const Found *device, PrecisionS
             continue;
         }
         const Request request = {.kind = REQUEST_TENSOR_TRIAL, .precision = (Precision)i};
-        Child child = {.patience = patience};
-        Opened opened;
+        Child child = {.timeouts = timeouts};
+        SessionInfo opened;
         Error error;
         const bool agrees = assignment_open(&child, &builtin->assignment, &opened, &error) &&
                             child_ask(&child, &request, NULL, NULL, &error);
@@ -193,7 +194,7 @@ static void compare_tensor_cores(Selftest *test, const Found *device, PrecisionS
 // False where something that was asked for is missing.
 static bool test_selection(const Options *options, const Plan *plan, Selftest *test,
                            bool *has_cpu) {
-    const Patience patience = {.timeout_s = options->timeout_s, .wait_s = options->wait_s};
+    const Timeouts timeouts = {.timeout_s = options->timeout_s, .wait_s = options->wait_s};
     const Observer observer = {
         .context = test, .begin = on_begin, .row = on_row, .warn = on_warning};
     bool covered = false;
@@ -202,14 +203,14 @@ static bool test_selection(const Options *options, const Plan *plan, Selftest *t
         test->total.failed++;
         return false;
     }
-    (void)supervisor_run(plan, inventory, &patience, &observer); // only an interrupt ends it early
+    (void)supervisor_run(plan, inventory, &timeouts, &observer); // only an interrupt ends it early
     end_part(test);
     for (size_t i = 0; i < inventory->device_count; i++) {
         compare_tensor_cores(test, &inventory->devices[i], plan->entries[0].method.precisions,
-                             &patience);
+                             &timeouts);
     }
     const TileScore tiles =
-        selftest_tiles(inventory, plan->entries[0].method.precisions, test->tiles, &patience);
+        selftest_tiles(inventory, plan->entries[0].method.precisions, test->tiles, &timeouts);
     test->total.passed += tiles.passed;
     test->total.failed += tiles.failed;
     *has_cpu = inventory->device_count > 0 && inventory->devices[0].backend == cpu_backend.name;

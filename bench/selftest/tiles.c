@@ -14,8 +14,8 @@
 
 // Of one implementation on one device.
 typedef struct {
-    const Found *device;
-    const Offer *offer;
+    const FoundDevice *device;
+    const ImplInfo *impl;
     Child child;
     TileScore score;
     size_t checked, too_large;
@@ -31,10 +31,10 @@ bool tile_budget_read(TileBudget *budget, Error *error) {
     return text_to_whole(text, KERNELS_VARIABLE, 0, &budget->kernels, error);
 }
 
-static size_t count_kernels(const Offer *offer, PrecisionSet wanted) {
+static size_t count_kernels(const ImplInfo *impl, PrecisionSet wanted) {
     size_t count = 0;
-    for (size_t i = 0; offer->outcome.status == STATUS_OK && i < PRECISION_COUNT; i++) {
-        count += precision_in(wanted, i) ? offer->opened.candidates[i] : 0;
+    for (size_t i = 0; impl->outcome.status == STATUS_OK && i < PRECISION_COUNT; i++) {
+        count += precision_in(wanted, i) ? impl->opened.candidates[i] : 0;
     }
     return count;
 }
@@ -44,10 +44,10 @@ static void check_kernel(Tour *tour, Precision precision, size_t index) {
     Request request = {.kind = REQUEST_CANDIDATE};
     request.precision = precision;
     request.candidate = index;
-    Opened opened;
+    SessionInfo opened;
     Error error;
     const bool is_open = tour->child.pid != 0 ||
-                         assignment_open(&tour->child, &tour->offer->assignment, &opened, &error);
+                         assignment_open(&tour->child, &tour->impl->assignment, &opened, &error);
     if (is_open && child_ask(&tour->child, &request, NULL, NULL, &error)) {
         tour->score.passed++;
     } else if (interrupt_signal()) {
@@ -64,13 +64,13 @@ static void check_kernel(Tour *tour, Precision precision, size_t index) {
 
 // The precisions take turns, so that each has its largest tiles checked.
 static void take_tour(Tour *tour, PrecisionSet wanted, TileBudget budget) {
-    const size_t total = count_kernels(tour->offer, wanted);
+    const size_t total = count_kernels(tour->impl, wanted);
     for (size_t turn = 0; tour->checked < total && tour->checked < budget.kernels &&
                           clock_seconds() < budget.deadline_s && !interrupt_signal();
          turn++) {
         const Precision precision = (Precision)(turn % PRECISION_COUNT);
         const size_t index = turn / PRECISION_COUNT;
-        if (precision_in(wanted, precision) && index < tour->offer->opened.candidates[precision]) {
+        if (precision_in(wanted, precision) && index < tour->impl->opened.candidates[precision]) {
             check_kernel(tour, precision, index);
         }
     }
@@ -85,23 +85,24 @@ static void take_tour(Tour *tour, PrecisionSet wanted, TileBudget budget) {
 }
 
 // Only `builtin` has candidates, and it comes first where it is chosen.
-static bool has_kernels(const Found *device, PrecisionSet wanted) {
-    return device->offer_count > 0 && count_kernels(&device->offers[0], wanted) > 0;
+static bool has_kernels(const FoundDevice *device, PrecisionSet wanted) {
+    return device->impl_count > 0 && count_kernels(&device->impls[0], wanted) > 0;
 }
 
 TileScore selftest_tiles(const Inventory *inventory, PrecisionSet wanted, TileBudget budget,
-                         const Patience *patience) {
-    const Found *const end = inventory->devices + inventory->device_count;
+                         const Timeouts *timeouts) {
+    const FoundDevice *const end = inventory->devices + inventory->device_count;
     size_t waiting = 0;
-    for (const Found *device = inventory->devices; device < end; device++) {
+    for (const FoundDevice *device = inventory->devices; device < end; device++) {
         waiting += has_kernels(device, wanted);
     }
     TileScore score = {0};
-    for (const Found *device = inventory->devices; waiting > 0 && !interrupt_signal(); device++) {
+    for (const FoundDevice *device = inventory->devices; waiting > 0 && !interrupt_signal();
+         device++) {
         if (has_kernels(device, wanted)) {
             const double now_s = clock_seconds();
             const double share_s = fmax((budget.deadline_s - now_s) / (double)waiting--, LEAST_S);
-            Tour tour = {device, &device->offers[0], .child = {.patience = patience}};
+            Tour tour = {device, &device->impls[0], .child = {.timeouts = timeouts}};
             take_tour(&tour, wanted, (TileBudget){now_s + share_s, budget.kernels});
             score.passed += tour.score.passed;
             score.failed += tour.score.failed;

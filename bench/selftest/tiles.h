@@ -20,6 +20,6 @@ typedef struct {
 
 // Prints each failure, and a line for each implementation that has candidates.
 TileScore selftest_tiles(const Inventory *inventory, PrecisionSet wanted, TileBudget budget,
-                         const Patience *patience);
+                         const Timeouts *timeouts);
 
 #endif

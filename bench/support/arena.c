@@ -13,34 +13,34 @@ typedef struct Chunk {
     alignas(max_align_t) char bytes[];
 } Chunk;
 
-void *pool_take(Pool *pool, size_t count, size_t size) {
+void *arena_take(Arena *arena, size_t count, size_t size) {
     if (count > SIZE_MAX / 2 / size) {
-        error_set(&pool->failure, STATUS_OUT_OF_MEMORY, "the report is too large");
+        error_set(&arena->failure, STATUS_OUT_OF_MEMORY, "the report is too large");
         return NULL;
     }
     const size_t bytes = round_up(count * size, alignof(max_align_t));
-    Chunk *chunk = pool->chunk;
+    Chunk *chunk = arena->chunk;
     if (!chunk || bytes > chunk->size - chunk->used) {
         const size_t capacity = max_size(bytes, MIB);
-        chunk = allocate(1, sizeof *chunk + capacity, &pool->failure);
+        chunk = allocate(1, sizeof *chunk + capacity, &arena->failure);
         if (!chunk) {
             return NULL;
         }
-        chunk->previous = pool->chunk;
+        chunk->previous = arena->chunk;
         chunk->size = capacity;
-        pool->chunk = chunk;
+        arena->chunk = chunk;
     }
     chunk->used += bytes;
     return chunk->bytes + chunk->used - bytes;
 }
 
-const char *pool_text_list(Pool *pool, const char *format, va_list arguments) {
+const char *arena_text_list(Arena *arena, const char *format, va_list arguments) {
     va_list copy;
     va_copy(copy, arguments);
     const int length = vsnprintf(NULL, 0, format, copy);
     va_end(copy);
 
-    char *text = pool_take(pool, length < 0 ? SIZE_MAX : (size_t)length + 1, 1);
+    char *text = arena_take(arena, length < 0 ? SIZE_MAX : (size_t)length + 1, 1);
     if (!text) {
         return "";
     }
@@ -49,24 +49,24 @@ const char *pool_text_list(Pool *pool, const char *format, va_list arguments) {
     return text;
 }
 
-const char *pool_text(Pool *pool, const char *format, ...) {
+const char *arena_text(Arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = pool_text_list(pool, format, arguments);
+    const char *text = arena_text_list(arena, format, arguments);
     va_end(arguments);
     return text;
 }
 
-bool pool_check(const Pool *pool, Error *error) {
-    return pool->failure.status == STATUS_OK ||
-           fail_as(error, pool->failure.status, "cannot make the report: %s",
-                   pool->failure.message);
+bool arena_check(const Arena *arena, Error *error) {
+    return arena->failure.status == STATUS_OK ||
+           fail_as(error, arena->failure.status, "cannot make the report: %s",
+                   arena->failure.message);
 }
 
-void pool_free(Pool *pool) {
-    while (pool->chunk) {
-        Chunk *previous = pool->chunk->previous;
-        free(pool->chunk);
-        pool->chunk = previous;
+void arena_free(Arena *arena) {
+    while (arena->chunk) {
+        Chunk *previous = arena->chunk->previous;
+        free(arena->chunk);
+        arena->chunk = previous;
     }
 }

@@ -10,16 +10,16 @@
 typedef struct {
     struct Chunk *chunk;
     Error failure;
-} Pool;
+} Arena;
 
-void *pool_take(Pool *pool, size_t count, size_t size); // zeroed, or NULL
+void *arena_take(Arena *arena, size_t count, size_t size); // zeroed, or NULL
 
 // One line of valid UTF-8, whatever went in (see unicode_clean); "" where memory ran out.
-const char *pool_text(Pool *pool, const char *format, ...) PRINTF_LIKE(2);
-const char *pool_text_list(Pool *pool, const char *format, va_list arguments)
+const char *arena_text(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+const char *arena_text_list(Arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
-bool pool_check(const Pool *pool, Error *error);
-void pool_free(Pool *pool);
+bool arena_check(const Arena *arena, Error *error);
+void arena_free(Arena *arena);
 
 #endif

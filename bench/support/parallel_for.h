@@ -4,18 +4,19 @@
 
 #include <stddef.h>
 
-typedef void CrewTask(const void *context, size_t item, size_t thread);
+typedef void ParallelTask(const void *context, size_t item, size_t thread);
 
 // All zero: the caller works alone.
 typedef struct {
-    void (*run)(void *state, size_t items, CrewTask *task, const void *context);
+    void (*run)(void *state, size_t items, ParallelTask *task, const void *context);
     void *state;
-} Crew;
+} ParallelFor;
 
 // Runs every item once, in any order, and waits for them all.
-static inline void crew_run(Crew crew, size_t items, CrewTask *task, const void *context) {
-    if (crew.run) {
-        crew.run(crew.state, items, task, context);
+static inline void parallel_for(ParallelFor parallel, size_t items, ParallelTask *task,
+                                const void *context) {
+    if (parallel.run) {
+        parallel.run(parallel.state, items, task, context);
         return;
     }
     for (size_t item = 0; item < items; item++) {

@@ -70,12 +70,12 @@ VECTORISED static size_t count_nonfinite(const float *values, size_t count) {
     return nonfinite;
 }
 
-bool mark_scan(const Exercise *exercise, const Answer *answer, Visit visit, void *context,
-               Accuracy *accuracy, Error *error) {
+bool mark_scan(const TestProblem *test_problem, const KernelOutput *answer, Visit visit,
+               void *context, Accuracy *accuracy, Error *error) {
     enum {
         STRETCH = 1 << 16
     };
-    const OperandSizes sizes = shape_operands(&exercise->problem.shape);
+    const OperandSizes sizes = shape_operands(&test_problem->problem.shape);
     float *values = allocate(min_size(STRETCH, sizes.outputs[0]), sizeof *values, error);
     bool ok = values != NULL;
     size_t nonfinite = 0;
@@ -94,18 +94,19 @@ bool mark_scan(const Exercise *exercise, const Answer *answer, Visit visit, void
     return ok;
 }
 
-bool mark_finite(const Exercise *exercise, const Answer *answer, double reach,
+bool mark_finite(const TestProblem *test_problem, const KernelOutput *answer, double reach,
                  const Accuracy *accuracy, Error *error) {
-    if (!inputs_in_range(exercise->inputs, precisions[answer->precision].storage, error)) {
+    if (!inputs_in_range(test_problem->inputs, precisions[answer->precision].storage, error)) {
         return false;
     }
     if (accuracy->nonfinite == 0) {
         return true;
     }
     const FormatInfo *format = &formats[precisions[answer->precision].storage];
-    const OperandSizes sizes = shape_operands(&exercise->problem.shape);
+    const OperandSizes sizes = shape_operands(&test_problem->problem.shape);
     const size_t outputs = sizes.outputs[0] + sizes.outputs[1];
-    const double largest_input = fmax(exercise->inputs[0].largest, exercise->inputs[1].largest);
+    const double largest_input =
+        fmax(test_problem->inputs[0].largest, test_problem->inputs[1].largest);
     if (fmax(reach, largest_input) <= format->largest) {
         return fail_as(error, STATUS_WRONG,
                        "%.0f of %zu outputs are unwritten, Inf or NaN, though nothing can overflow",

@@ -25,12 +25,12 @@ bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *
 typedef void (*Visit)(void *context, size_t first, size_t count, const float *values);
 
 // Reads every output once, and counts those that are Inf or NaN. `visit` may be NULL.
-bool mark_scan(const Exercise *exercise, const Answer *answer, Visit visit, void *context,
-               Accuracy *accuracy, Error *error);
+bool mark_scan(const TestProblem *test_problem, const KernelOutput *answer, Visit visit,
+               void *context, Accuracy *accuracy, Error *error);
 
 // Fails if the scan found Inf or NaN. That is an overflow where the inputs, or `reach`, which
 // bounds every value on the way, can leave the format's range. Otherwise it is wrong.
-bool mark_finite(const Exercise *exercise, const Answer *answer, double reach,
+bool mark_finite(const TestProblem *test_problem, const KernelOutput *answer, double reach,
                  const Accuracy *accuracy, Error *error);
 
 #endif

@@ -75,7 +75,7 @@ static Outlook matrix_outlook(const Values *matrix, size_t count, int exponent) 
     return outlook;
 }
 
-static Mending mend_qr(const QrShape *shape, const Values *inputs) {
+static ScaleAdvice mend_qr(const QrShape *shape, const Values *inputs) {
     double longest = 0;
     for (size_t j = 0; j < shape->n; j++) {
         longest = fmax(longest, sqrt(values_squares(inputs, j * shape->m, shape->m)));
@@ -83,11 +83,11 @@ static Mending mend_qr(const QrShape *shape, const Values *inputs) {
     const double reach = QR_GROWTH * longest;
     Outlook outlook = matrix_outlook(inputs, shape->m * shape->n, 0);
     outlook.largest = sqrt(values_squares(inputs, 0, shape->m)); // R's first entry
-    Mending mending = {trouble_of(inputs, outlook, reach), false, {headroom(reach)}};
-    mending.found =
-        mending.trouble != TROUBLE_NONE &&
-        !underflow_harms(matrix_outlook(inputs, shape->m * shape->n, mending.exponents[0]));
-    return mending;
+    ScaleAdvice scale_advice = {trouble_of(inputs, outlook, reach), false, {headroom(reach)}};
+    scale_advice.found =
+        scale_advice.trouble != TROUBLE_NONE &&
+        !underflow_harms(matrix_outlook(inputs, shape->m * shape->n, scale_advice.exponents[0]));
+    return scale_advice;
 }
 
 // ---- GEMM and convolution ----
@@ -96,7 +96,7 @@ typedef struct {
     double exact[STRETCH], kept[STRETCH];
 } Vector;
 
-static void read_scaled(const Grid *grid, Axis axis, Terms terms, size_t sample,
+static void read_scaled(const OutputSample *grid, ProductAxis axis, Terms terms, size_t sample,
                         const int *exponents, Vector *vector) {
     const bool is_gemm = grid->product->shape->workload == WORKLOAD_GEMM;
     const double scale = ldexp(1, exponents[(axis == AXIS_ROW) != is_gemm]);
@@ -109,8 +109,8 @@ static void read_scaled(const Grid *grid, Axis axis, Terms terms, size_t sample,
 }
 
 // `columns` has room for all of the grid's.
-static void foresee_batch(const Grid *grid, size_t batch, const int *exponents, Vector *columns,
-                          Outlook *outlook) {
+static void foresee_batch(const OutputSample *grid, size_t batch, const int *exponents,
+                          Vector *columns, Outlook *outlook) {
     const size_t width = grid->counts[AXIS_COLUMN];
     const size_t depth = grid->product->depth;
     double exact[OUTPUTS] = {0};
@@ -140,7 +140,7 @@ static void foresee_batch(const Grid *grid, size_t batch, const int *exponents, 
     }
 }
 
-static Outlook product_outlook(const Grid *grid, const int *exponents, Vector *columns) {
+static Outlook product_outlook(const OutputSample *grid, const int *exponents, Vector *columns) {
     Outlook outlook = {0};
     for (size_t batch = 0; batch < grid->counts[AXIS_BATCH]; batch++) {
         foresee_batch(grid, batch, exponents, columns, &outlook);
@@ -149,7 +149,8 @@ static Outlook product_outlook(const Grid *grid, const int *exponents, Vector *c
 }
 
 // Over all rows or all columns: each term's largest magnitude, and the largest norm.
-static double find_extremes(const Grid *all, Axis axis, Terms terms, float *largest) {
+static double find_extremes(const OutputSample *all, ProductAxis axis, Terms terms,
+                            float *largest) {
     double longest = 0;
     memset(largest, 0, terms.count * sizeof *largest);
     for (size_t i = 0; i < all->counts[axis]; i++) {
@@ -167,7 +168,7 @@ static double find_extremes(const Grid *all, Axis axis, Terms terms, float *larg
 
 // No part of any output's sum is larger, in any order.
 static double product_reach(const Product *product) {
-    const Grid all = grid_choose(product, 0, SIZE_MAX);
+    const OutputSample all = grid_choose(product, 0, SIZE_MAX);
     double reach = 0;
     for (size_t batch = 0; batch < product->batches; batch++) {
         double sum = 0;
@@ -189,11 +190,12 @@ static double product_reach(const Product *product) {
 }
 
 // The largest scales that cannot overflow lose the least to underflow.
-static Mending mend_product(const Grid *grid, Vector *columns) {
+static ScaleAdvice mend_product(const OutputSample *grid, Vector *columns) {
     const Values *inputs = grid->product->inputs;
     const double reach = product_reach(grid->product);
-    Mending mending = {.trouble = TROUBLE_NONE};
-    mending.trouble = trouble_of(inputs, product_outlook(grid, mending.exponents, columns), reach);
+    ScaleAdvice scale_advice = {.trouble = TROUBLE_NONE};
+    scale_advice.trouble =
+        trouble_of(inputs, product_outlook(grid, scale_advice.exponents, columns), reach);
 
     const int a = headroom(inputs[0].largest);
     const int b = headroom(inputs[1].largest);
@@ -203,29 +205,30 @@ static Mending mend_product(const Grid *grid, Vector *columns) {
                                           {a - excess / 2, b - (excess - excess / 2)},
                                           {a - excess, b},
                                           {a, b - excess}};
-    for (size_t i = 0; mending.trouble != TROUBLE_NONE && !mending.found && i < COUNT_OF(choices);
+    for (size_t i = 0;
+         scale_advice.trouble != TROUBLE_NONE && !scale_advice.found && i < COUNT_OF(choices);
          i++) {
-        memcpy(mending.exponents, choices[i], sizeof mending.exponents);
-        mending.found = !underflow_harms(product_outlook(grid, choices[i], columns));
+        memcpy(scale_advice.exponents, choices[i], sizeof scale_advice.exponents);
+        scale_advice.found = !underflow_harms(product_outlook(grid, choices[i], columns));
     }
-    return mending;
+    return scale_advice;
 }
 
-bool mending_find(const Problem *problem, Mending *mending, Error *error) {
+bool scale_advice_find(const Problem *problem, ScaleAdvice *scale_advice, Error *error) {
     Values inputs[MOST_OPERANDS];
     if (!values_of(problem, inputs, error)) {
         return false;
     }
     if (problem->shape.workload == WORKLOAD_QR) {
-        *mending = mend_qr(&problem->shape.qr, inputs);
+        *scale_advice = mend_qr(&problem->shape.qr, inputs);
         return true;
     }
     const Product product = product_of(&problem->shape, inputs);
-    Grid grid = grid_choose(&product, problem->seed, OUTPUTS);
+    OutputSample grid = grid_choose(&product, problem->seed, OUTPUTS);
     Vector *columns = allocate(grid.counts[AXIS_COLUMN], sizeof *columns, error);
     const bool ok = columns && grid_weigh(&grid, error);
     if (ok) {
-        *mending = mend_product(&grid, columns);
+        *scale_advice = mend_product(&grid, columns);
     }
     free(columns);
     grid_free(&grid);

@@ -17,10 +17,10 @@ typedef struct {
     Trouble trouble;
     bool found;                   // there is trouble, and these scales end it
     int exponents[MOST_OPERANDS]; // one for all operands, where that is enough
-} Mending;
+} ScaleAdvice;
 
 // With the scales nothing can overflow in a direct method, and underflow costs a sample of the
 // result no more than rounding does.
-bool mending_find(const Problem *problem, Mending *mending, Error *error);
+bool scale_advice_find(const Problem *problem, ScaleAdvice *scale_advice, Error *error);
 
 #endif

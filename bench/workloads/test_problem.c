@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static const struct {
-    const ExerciseKind *kinds[MOST_EXERCISES];
+    const TestProblemKind *kinds[MOST_TEST_PROBLEMS];
     size_t (*host_bytes)(const Problem *problem);
     bool in_place;
 } workloads[WORKLOAD_COUNT] = {
@@ -17,42 +17,45 @@ static const struct {
     [WORKLOAD_QR] = {{&qr_exact, &qr_bounded, &qr_real}, qr_host_bytes, true},
 };
 
-bool exam_pose(const Problem *problem, bool inexact, Exam *exam, Error *error) {
-    return exam_pose_with((Crew){NULL, NULL}, problem, inexact, exam, error);
+bool test_set_pose(const Problem *problem, bool inexact, TestSet *test_set, Error *error) {
+    return test_set_pose_with((ParallelFor){NULL, NULL}, problem, inexact, test_set, error);
 }
 
-bool exam_pose_with(Crew crew, const Problem *problem, bool inexact, Exam *exam, Error *error) {
-    const ExerciseKind *const *kinds = workloads[problem->shape.workload].kinds;
-    *exam = (Exam){.count = 0};
-    while (exam->count < MOST_EXERCISES && kinds[exam->count]) {
-        Exercise *exercise = &exam->exercises[exam->count];
-        *exercise = (Exercise){
-            .kind = kinds[exam->count++], .problem = *problem, .inexact = inexact, .crew = crew};
-        if (!exercise->kind->pose(exercise, error)) {
+bool test_set_pose_with(ParallelFor parallel, const Problem *problem, bool inexact,
+                        TestSet *test_set, Error *error) {
+    const TestProblemKind *const *kinds = workloads[problem->shape.workload].kinds;
+    *test_set = (TestSet){.count = 0};
+    while (test_set->count < MOST_TEST_PROBLEMS && kinds[test_set->count]) {
+        TestProblem *test_problem = &test_set->test_problems[test_set->count];
+        *test_problem = (TestProblem){.kind = kinds[test_set->count++],
+                                      .problem = *problem,
+                                      .inexact = inexact,
+                                      .parallel = parallel};
+        if (!test_problem->kind->pose(test_problem, error)) {
             return false;
         }
     }
     return true;
 }
 
-void exam_free(Exam *exam) {
-    while (exam->count > 0) {
-        free(exam->exercises[--exam->count].memory);
+void test_set_free(TestSet *test_set) {
+    while (test_set->count > 0) {
+        free(test_set->test_problems[--test_set->count].memory);
     }
 }
 
-void exam_explain(Result *result) {
+void test_set_explain(Result *result) {
     if (result->outcome.status == STATUS_OK && isnan(result->accuracy.error)) {
         error_set(&result->outcome, STATUS_OK,
                   "the error is left empty: every output that was compared is zero");
     }
 }
 
-size_t exam_host_bytes(const Problem *problem) {
+size_t test_set_host_bytes(const Problem *problem) {
     return workloads[problem->shape.workload].host_bytes(problem);
 }
 
-double exam_host_seconds(const Shape *shape) {
+double test_set_host_seconds(const Shape *shape) {
     double values = (double)shape_elements(shape);
     if (shape->workload != WORKLOAD_QR) {
         // A convolution's checksum reads each pixel again for every tap.

@@ -11,10 +11,10 @@
 #include "workloads/values.h"
 
 enum {
-    MOST_EXERCISES = 3
+    MOST_TEST_PROBLEMS = 3
 };
 
-typedef struct Exercise Exercise;
+typedef struct TestProblem TestProblem;
 
 // What a kernel returned, widened to fp32.
 typedef struct {
@@ -22,42 +22,44 @@ typedef struct {
     void *context;
     bool (*read)(void *context, size_t output, size_t first, size_t count, float *values,
                  Error *error);
-} Answer;
+} KernelOutput;
 
 typedef struct {
     // Sets the inputs, and works out as much of the right answer as serves every precision.
-    bool (*pose)(Exercise *exercise, Error *error);
+    bool (*pose)(TestProblem *test_problem, Error *error);
     // Fails with STATUS_WRONG or STATUS_OVERFLOW, or where the answer cannot be read.
-    bool (*mark)(const Exercise *exercise, const Answer *answer, Accuracy *accuracy, Error *error);
-} ExerciseKind;
+    bool (*mark)(const TestProblem *test_problem, const KernelOutput *answer, Accuracy *accuracy,
+                 Error *error);
+} TestProblemKind;
 
-struct Exercise {
-    const ExerciseKind *kind;
+struct TestProblem {
+    const TestProblemKind *kind;
     Problem problem;
     bool inexact; // the kernel may round even on small integers
     Values inputs[MOST_OPERANDS];
-    Crew crew;
+    ParallelFor parallel;
     void *memory; // one block, which belongs to the kind
 };
 
 typedef struct {
-    Exercise exercises[MOST_EXERCISES];
+    TestProblem test_problems[MOST_TEST_PROBLEMS];
     size_t count;
-} Exam;
+} TestSet;
 
 // `inexact` is for Winograd and FFT kernels. Free the exam after a failure too.
-bool exam_pose(const Problem *problem, bool inexact, Exam *exam, Error *error);
-bool exam_pose_with(Crew crew, const Problem *problem, bool inexact, Exam *exam, Error *error);
-void exam_free(Exam *exam);
+bool test_set_pose(const Problem *problem, bool inexact, TestSet *test_set, Error *error);
+bool test_set_pose_with(ParallelFor parallel, const Problem *problem, bool inexact,
+                        TestSet *test_set, Error *error);
+void test_set_free(TestSet *test_set);
 
 // Gives an ok result that has no error the reason for that.
-void exam_explain(Result *result);
+void test_set_explain(Result *result);
 
 // The most host memory that posing and marking take.
-size_t exam_host_bytes(const Problem *problem);
+size_t test_set_host_bytes(const Problem *problem);
 
 // Roughly how long posing it, or loading and marking one exercise, can take.
-double exam_host_seconds(const Shape *shape);
+double test_set_host_seconds(const Shape *shape);
 
 // Whether a call overwrites its matrix, which then has to be restored before the next.
 bool workload_works_in_place(Workload workload);

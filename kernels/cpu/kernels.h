@@ -118,7 +118,7 @@ typedef struct {
     float (*add_multiples)(const LeafRows *leaf, size_t column,
                            const float multiples[LEAF_COLUMNS]);
 
-    // For the ceilings. `spin` makes 2 * tile_columns vector multiply-adds in each round, and
+    // For the peaks. `spin` makes 2 * tile_columns vector multiply-adds in each round, and
     // `read` goes through equal parts of the data side by side. Both return what they summed.
     float (*spin)(Format sums, size_t rounds, float factor);
     float (*read)(const float *data, size_t count, size_t parts);

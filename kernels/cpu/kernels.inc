@@ -29,7 +29,7 @@
 #include "kernels/cpu/reflector.inc"
 #endif
 
-#include "kernels/cpu/ceilings.inc"
+#include "kernels/cpu/peaks.inc"
 #include "kernels/cpu/tile.inc"
 
 #include "kernels/cpu/convolution.inc"

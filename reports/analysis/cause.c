@@ -51,12 +51,12 @@ Bound bound_of(const Row *row) {
     return memory_s(line) > arithmetic_s(line) ? BOUND_BANDWIDTH : BOUND_COMPUTE;
 }
 
-double ceiling_share(const Row *row) {
+double peak_share(const Row *row) {
     return work_s(roofline_of(row)) / row->result.timing.median_s;
 }
 
 double arithmetic_gain(const Row *row, const Row *baseline) {
-    // These are fp32's own units, so a difference between the two ceilings would only be noise.
+    // These are fp32's own units, so a difference between the two peaks would only be noise.
     const PrecisionInfo *precision = &precisions[row->precision];
     if (precision->sums == FORMAT_FP32 && !precision->needs_tensor_cores) {
         return 1;

@@ -1,8 +1,8 @@
 // Why one time is shorter than another, as factors that multiply to their ratio.
 //
 // A call is taken to need a fixed cost, and then the longer of its arithmetic and its memory
-// traffic at the device's ceilings. One quantity is changed at a time. What that cannot account
-// for is the remainder. NaN means absent, as where a row has no ceilings.
+// traffic at the device's peaks. One quantity is changed at a time. What that cannot account
+// for is the remainder. NaN means absent, as where a row has no peaks.
 #ifndef REPORTS_ANALYSIS_CAUSE_H
 #define REPORTS_ANALYSIS_CAUSE_H
 
@@ -18,8 +18,8 @@ typedef enum {
 
 extern const char *const bound_names[BOUND_COUNT];
 
-Bound bound_of(const Row *row);       // it may be NULL
-double ceiling_share(const Row *row); // of whichever ceiling the row comes nearer to
+Bound bound_of(const Row *row);    // it may be NULL
+double peak_share(const Row *row); // of whichever peak the row comes nearer to
 
 typedef enum {
     FACTOR_BYTES,      // between precisions

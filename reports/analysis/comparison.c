@@ -271,7 +271,7 @@ static bool are_namesakes(const Row *a, const Row *b) {
 }
 
 // Adds whatever differs between devices that would otherwise read the same.
-static void name_namesakes(Pool *pool, DeviceResults *devices, size_t count) {
+static void name_namesakes(Arena *arena, DeviceResults *devices, size_t count) {
     const Row *first = devices[0].earliest;
     bool hosts = false;
     bool caches = false;
@@ -286,31 +286,31 @@ static void name_namesakes(Pool *pool, DeviceResults *devices, size_t count) {
     }
     for (DeviceResults *device = devices; device < devices + count; device++) {
         const Row *row = device->earliest;
-        const char *where = hosts ? pool_text(pool, " on %s", row->host) : "";
+        const char *where = hosts ? arena_text(arena, " on %s", row->host) : "";
         if (device->host_count > 1) {
-            where = pool_text(pool, " on %zu hosts", device->host_count);
+            where = arena_text(arena, " on %zu hosts", device->host_count);
         }
         const bool threads = fewest_threads < most_threads && !isnan(row->threads);
-        device->name = pool_text(pool, "%s%s%s%s%s", report_device_name(row).text, where,
-                                 caches ? ", " : "", caches ? cache_names[row->cache] : "",
-                                 threads ? pool_text(pool, ", %.0f threads", row->threads) : "");
+        device->name = arena_text(arena, "%s%s%s%s%s", report_device_name(row).text, where,
+                                  caches ? ", " : "", caches ? cache_names[row->cache] : "",
+                                  threads ? arena_text(arena, ", %.0f threads", row->threads) : "");
     }
 }
 
 // They are in the order of order_devices, so namesakes are neighbours.
-static void name_devices(Pool *pool, DeviceResults *devices, size_t count) {
+static void name_devices(Arena *arena, DeviceResults *devices, size_t count) {
     for (size_t start = 0, end = 1; start < count; end++) {
         if (end == count || !are_namesakes(devices[start].earliest, devices[end].earliest)) {
-            name_namesakes(pool, devices + start, end - start);
+            name_namesakes(arena, devices + start, end - start);
             start = end;
         }
     }
 }
 
-static bool complete_device(Pool *pool, DeviceResults *device) {
+static bool complete_device(Arena *arena, DeviceResults *device) {
     device->modelled = device->earliest->source == SOURCE_MODELLED;
-    device->profile = profile_device(pool, device);
-    device->by_problem = pool_take(pool, device->case_count, sizeof(CaseResults *));
+    device->profile = profile_device(arena, device);
+    device->by_problem = arena_take(arena, device->case_count, sizeof(CaseResults *));
     if (!device->profile || !device->by_problem) {
         return false;
     }
@@ -322,9 +322,9 @@ static bool complete_device(Pool *pool, DeviceResults *device) {
 }
 
 // Those of the rows that count. A modelled device has one.
-static void list_hosts(Pool *pool, DeviceResults *device) {
+static void list_hosts(Arena *arena, DeviceResults *device) {
     const size_t count = device->earliest->source == SOURCE_MEASURED ? device->count : 1;
-    const char **hosts = pool_take(pool, count, sizeof *hosts);
+    const char **hosts = arena_take(arena, count, sizeof *hosts);
     device->hosts = "";
     if (!hosts) {
         return;
@@ -336,17 +336,17 @@ static void list_hosts(Pool *pool, DeviceResults *device) {
     for (size_t i = 0; i < count; i++) {
         if ((i == 0 || strcmp(hosts[i - 1], hosts[i]) != 0) &&
             device->host_count++ < MOST_LISTED_HOSTS) {
-            device->hosts = pool_text(pool, "%s%s%s", device->hosts, i > 0 ? ", " : "", hosts[i]);
+            device->hosts = arena_text(arena, "%s%s%s", device->hosts, i > 0 ? ", " : "", hosts[i]);
         }
     }
     if (device->host_count > MOST_LISTED_HOSTS) {
-        device->hosts = pool_text(pool, "%s and more", device->hosts);
+        device->hosts = arena_text(arena, "%s and more", device->hosts);
     }
 }
 
 // The rows are of one kind of device, by host. Each host's is another, unless they shared a job or
 // took turns at a nightly one.
-static void add_devices(Pool *pool, Study *study, Comparison *all, size_t count,
+static void add_devices(Arena *arena, Study *study, Comparison *all, size_t count,
                         CaseResults *cases) {
     const bool is_shared = order_hosts(all[0].row, all[count - 1].row) != 0 &&
                            (runs_share_a_job(all, count) || runs_are_nights(all, count));
@@ -355,17 +355,17 @@ static void add_devices(Pool *pool, Study *study, Comparison *all, size_t count,
         if (end == count || (!is_shared && order_hosts(all[start].row, all[end].row) != 0)) {
             DeviceResults *device = &study->devices[study->device_count++];
             *device = compare_device(all + start, end - start, cases + start);
-            list_hosts(pool, device);
+            list_hosts(arena, device);
             start = end;
         }
     }
 }
 
-Study study_rows(Pool *pool, const Row *rows, size_t total) {
-    Comparison *all = pool_take(pool, total, sizeof *all);
-    CaseResults *cases = pool_take(pool, total, sizeof *cases);
-    Study study = {.devices = pool_take(pool, total, sizeof *study.devices),
-                   .layer_checks = pool_take(pool, total, sizeof(Row *))};
+Study study_rows(Arena *arena, const Row *rows, size_t total) {
+    Comparison *all = arena_take(arena, total, sizeof *all);
+    CaseResults *cases = arena_take(arena, total, sizeof *cases);
+    Study study = {.devices = arena_take(arena, total, sizeof *study.devices),
+                   .layer_checks = arena_take(arena, total, sizeof(Row *))};
     if (!all || !cases || !study.devices || !study.layer_checks) {
         return study;
     }
@@ -380,14 +380,14 @@ Study study_rows(Pool *pool, const Row *rows, size_t total) {
     qsort(all, count, sizeof *all, order_by_device);
     for (size_t start = 0, end = 1; start < count; end++) {
         if (end == count || order_devices(all[start].row, all[end].row) != 0) {
-            add_devices(pool, &study, all + start, end - start, cases + start);
+            add_devices(arena, &study, all + start, end - start, cases + start);
             start = end;
         }
     }
-    name_devices(pool, study.devices, study.device_count);
+    name_devices(arena, study.devices, study.device_count);
     qsort(study.devices, study.device_count, sizeof *study.devices, order_devices_for_reading);
     for (size_t i = 0; i < study.device_count; i++) {
-        if (!complete_device(pool, &study.devices[i])) {
+        if (!complete_device(arena, &study.devices[i])) {
             study.device_count = 0;
         }
     }

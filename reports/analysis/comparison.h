@@ -57,7 +57,7 @@ typedef struct {
 } Study;
 
 // Borrows the rows. Where the pool fails, the study is empty.
-Study study_rows(Pool *pool, const Row *rows, size_t total);
+Study study_rows(Arena *arena, const Row *rows, size_t total);
 
 // The best row of a precision where it is `ok`, or NULL.
 const Row *case_result(const CaseResults *results, Precision precision);

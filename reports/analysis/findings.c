@@ -127,22 +127,22 @@ static double odd_size(Instance at) {
 
 static double launch(Instance at) {
     return at.row == at.results->baseline && at.results->bound == BOUND_LAUNCH
-               ? 1 / ceiling_share(at.row)
+               ? 1 / peak_share(at.row)
                : NAN;
 }
 
-static double below_ceiling(Instance at) {
+static double below_peak(Instance at) {
     const double least =
         at.row->subject.problem.shape.workload == WORKLOAD_QR ? LOW_SHARE_QR : LOW_SHARE;
     if (!is_measured_time(at) || at.results->bound == BOUND_LAUNCH ||
         bound_of(at.row) == BOUND_LAUNCH) {
         return NAN;
     }
-    return ceiling_share(at.row) < least ? 1 / ceiling_share(at.row) : NAN;
+    return peak_share(at.row) < least ? 1 / peak_share(at.row) : NAN;
 }
 
 // A convolution may do fewer operations than it is credited with.
-static double above_ceiling(Instance at) {
+static double above_peak(Instance at) {
     const double share = row_gflops(at.row) / at.row->peak_gflops;
     return is_measured_time(at) && at.row->subject.problem.shape.workload != WORKLOAD_CONV &&
                    share > HIGH_SHARE
@@ -205,8 +205,8 @@ static Rule *const rules[FINDING_COUNT] = {
     [FINDING_SLOWER] = slower,
     [FINDING_ODD_SIZE] = odd_size,
     [FINDING_LAUNCH] = launch,
-    [FINDING_BELOW_CEILING] = below_ceiling,
-    [FINDING_ABOVE_CEILING] = above_ceiling,
+    [FINDING_BELOW_PEAK] = below_peak,
+    [FINDING_ABOVE_PEAK] = above_peak,
     [FINDING_THROTTLED] = throttled,
     [FINDING_SHARED] = shared,
     [FINDING_NOISY] = noisy,

@@ -75,10 +75,10 @@ static void add_row(LayerErrors *errors, const Row *row) {
     }
 }
 
-LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network, const Record *head,
-                            Source source) {
-    const Row **rows = pool_take(pool, study->layer_check_count, sizeof(Row *));
-    LayerErrors errors = {.all = pool_take(pool, study->layer_check_count, sizeof(LayerError))};
+LayerErrors layer_errors_of(Arena *arena, const Study *study, const char *network,
+                            const Record *head, Source source) {
+    const Row **rows = arena_take(arena, study->layer_check_count, sizeof(Row *));
+    LayerErrors errors = {.all = arena_take(arena, study->layer_check_count, sizeof(LayerError))};
     if (!rows || !errors.all) {
         return errors;
     }

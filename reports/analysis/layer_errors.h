@@ -27,7 +27,7 @@ const char *layer_row_other_sample(const Row *row, const Record *head);
 
 // A layer's rows on the sample of `head` stand in for those on generated activations. Without a
 // head, any sample's do. A bad row counts on any sample.
-LayerErrors layer_errors_of(Pool *pool, const Study *study, const char *network, const Record *head,
-                            Source source);
+LayerErrors layer_errors_of(Arena *arena, const Study *study, const char *network,
+                            const Record *head, Source source);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
 } Networks;
 
 // Where the pool fails, there are none.
-Networks networks_of(Pool *pool, const Study *study, const FactList *facts);
+Networks networks_of(Arena *arena, const Study *study, const FactList *facts);
 
 // The settings of the file that `first` is the first of.
 Networks networks_of_file(const Networks *networks, size_t first);

@@ -139,9 +139,9 @@ static Precision fastest_with(const Profile *profile, Format sums) {
     return chosen;
 }
 
-const Profile *profile_device(Pool *pool, const DeviceResults *device) {
-    Profile *profile = pool_take(pool, 1, sizeof *profile);
-    double *scratch = pool_take(pool, device->case_count, sizeof *scratch);
+const Profile *profile_device(Arena *arena, const DeviceResults *device) {
+    Profile *profile = arena_take(arena, 1, sizeof *profile);
+    double *scratch = arena_take(arena, device->case_count, sizeof *scratch);
     if (!profile || !scratch) {
         return NULL;
     }

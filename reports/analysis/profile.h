@@ -5,7 +5,7 @@
 #include "reports/analysis/comparison.h"
 
 // One precision on the cases with one limit. The largest case speaks for them: it is fixed in
-// advance, and the nearest to the ceilings, whereas a mean would depend on the choice of cases.
+// advance, and the nearest to the peaks, whereas a mean would depend on the choice of cases.
 // A useless result, an odd size or a time without an interval speaks only where there is no other.
 typedef struct {
     size_t count;
@@ -40,6 +40,6 @@ typedef struct Profile {
 Precision profile_subject(const Profile *profile);
 
 // NULL where the pool fails.
-const Profile *profile_device(Pool *pool, const DeviceResults *device);
+const Profile *profile_device(Arena *arena, const DeviceResults *device);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static Block *add_block(Document *document, BlockKind kind) {
-    Block *block = pool_take(document->pool, 1, sizeof *block);
+    Block *block = arena_take(document->arena, 1, sizeof *block);
     if (block) {
         *block = (Block){.kind = kind, .modelled = document->modelled, .lead = "", .text = ""};
         *(document->last ? &document->last->next : &document->first) = block;
@@ -18,7 +18,7 @@ void document_add(Document *document, BlockKind kind, const char *format, ...) {
     if (block) {
         va_list arguments;
         va_start(arguments, format);
-        block->text = pool_text_list(document->pool, format, arguments);
+        block->text = arena_text_list(document->arena, format, arguments);
         va_end(arguments);
     }
 }
@@ -34,7 +34,7 @@ void document_lead(Document *document, const char *format, ...) {
     if (document->last) {
         va_list arguments;
         va_start(arguments, format);
-        document->last->lead = pool_text_list(document->pool, format, arguments);
+        document->last->lead = arena_text_list(document->arena, format, arguments);
         va_end(arguments);
     }
 }
@@ -43,14 +43,14 @@ void document_continue(Document *document, const char *format, ...) {
     if (document->last) {
         va_list arguments;
         va_start(arguments, format);
-        const char *more = pool_text_list(document->pool, format, arguments);
+        const char *more = arena_text_list(document->arena, format, arguments);
         va_end(arguments);
-        document->last->text = pool_text(document->pool, "%s%s", document->last->text, more);
+        document->last->text = arena_text(document->arena, "%s%s", document->last->text, more);
     }
 }
 
 void document_add_table(Document *document, const Table *table) {
-    Table *copy = table->first ? pool_take(document->pool, 1, sizeof *copy) : NULL;
+    Table *copy = table->first ? arena_take(document->arena, 1, sizeof *copy) : NULL;
     Block *block = copy ? add_block(document, BLOCK_TABLE) : NULL;
     if (block) {
         *copy = *table;
@@ -75,8 +75,8 @@ void document_add_figure(Document *document, Figure figure) {
 
 Table document_table(const Document *document, const char *name, const Column *columns,
                      size_t count) {
-    Table table = {.pool = document->pool,
-                   .name = pool_text(document->pool, "%s%s", document->prefix, name),
+    Table table = {.arena = document->arena,
+                   .name = arena_text(document->arena, "%s%s", document->prefix, name),
                    .modelled = document->modelled,
                    .most_lines = document->most_lines};
     for (size_t i = 0; i < count; i++) {
@@ -96,7 +96,7 @@ void table_add_column(Table *table, const char *group, const char *title, Column
 }
 
 static Line *add_line(Table *table, size_t cells) {
-    Line *line = pool_take(table->pool, 1, sizeof *line + cells * sizeof(Cell));
+    Line *line = arena_take(table->arena, 1, sizeof *line + cells * sizeof(Cell));
     if (line) {
         line->modelled = table->modelled;
         table->lines++;
@@ -112,7 +112,7 @@ static Line *add_line(Table *table, size_t cells) {
 void table_add_heading(Table *table, const char *heading) {
     Line *line = add_line(table, 0);
     if (line) {
-        line->heading = pool_text(table->pool, "%s", heading);
+        line->heading = arena_text(table->arena, "%s", heading);
     }
 }
 
@@ -121,21 +121,22 @@ void table_add_line(Table *table) {
 }
 
 void table_add_cell(Table *table, Tone tone, const char *format, ...) {
-    if (table->pool->failure.status != STATUS_OK) {
+    if (table->arena->failure.status != STATUS_OK) {
         return;
     }
     Line *line = table->last;
     assert(!line->heading && line->filled < table->column_count);
     va_list arguments;
     va_start(arguments, format);
-    line->cells[line->filled++] = (Cell){pool_text_list(table->pool, format, arguments), "", tone};
+    line->cells[line->filled++] =
+        (Cell){arena_text_list(table->arena, format, arguments), "", tone};
     va_end(arguments);
 }
 
 void table_mark_cell(Table *table, const char *mark) {
     if (table->last && table->last->filled > 0) {
         Cell *cell = &table->last->cells[table->last->filled - 1];
-        cell->mark = pool_text(table->pool, "%s%s", cell->mark, mark);
+        cell->mark = arena_text(table->arena, "%s%s", cell->mark, mark);
     }
 }
 

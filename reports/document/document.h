@@ -50,7 +50,7 @@ typedef struct Line {
 } Line;
 
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     const char *name; // of its file
     const char *key;  // NULL, or small print without which it cannot be read
     bool modelled;    // the lines that are added from now on
@@ -119,7 +119,7 @@ static inline bool block_ends_fold(const Block *next) {
 
 // Where the pool fails, the functions below do nothing.
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     const char *prefix; // of the names of the tables and plots that are added from now on
     bool modelled;      // the blocks that are added from now on
     size_t most_lines;  // in a table

@@ -115,7 +115,7 @@ static ShapeText brief_shape(const Shape *shape) {
     return out;
 }
 
-const char *case_shape(Pool *pool, const DeviceResults *device, const Case *subject) {
+const char *case_shape(Arena *arena, const DeviceResults *device, const Case *subject) {
     const Problem *problem = &subject->problem;
     char unusual[96 + sizeof(BriefOperands)] = "";
     if (subject->operands[0] && !subject->network[0]) {
@@ -129,20 +129,20 @@ const char *case_shape(Pool *pool, const DeviceResults *device, const Case *subj
     if (problem->seed != device->usual->seed) {
         text_append(unusual, sizeof unusual, " seed=%" PRIu64, problem->seed);
     }
-    return pool_text(pool, "%s%s", brief_shape(&problem->shape).text, unusual);
+    return arena_text(arena, "%s%s", brief_shape(&problem->shape).text, unusual);
 }
 
-const char *case_in_brief(Pool *pool, const DeviceResults *device, const Case *subject) {
-    return pool_text(pool, "%s %s", workload_titles[subject->problem.shape.workload],
-                     case_shape(pool, device, subject));
+const char *case_in_brief(Arena *arena, const DeviceResults *device, const Case *subject) {
+    return arena_text(arena, "%s %s", workload_titles[subject->problem.shape.workload],
+                      case_shape(arena, device, subject));
 }
 
-const char *case_name(Pool *pool, const DeviceResults *device, const Case *subject) {
-    const char *brief = case_in_brief(pool, device, subject);
-    return *subject->label ? pool_text(pool, "%s \"%s\"", brief, subject->label) : brief;
+const char *case_name(Arena *arena, const DeviceResults *device, const Case *subject) {
+    const char *brief = case_in_brief(arena, device, subject);
+    return *subject->label ? arena_text(arena, "%s \"%s\"", brief, subject->label) : brief;
 }
 
-const char *precision_list(Pool *pool, const bool chosen[PRECISION_COUNT]) {
+const char *precision_list(Arena *arena, const bool chosen[PRECISION_COUNT]) {
     size_t count = 0;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         count += chosen[precision];
@@ -151,32 +151,32 @@ const char *precision_list(Pool *pool, const bool chosen[PRECISION_COUNT]) {
     size_t index = 0;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         if (chosen[precision]) {
-            list = pool_text(pool, "%s%s%s", list, list_separator(index++, count),
-                             precisions[precision].name);
+            list = arena_text(arena, "%s%s%s", list, list_separator(index++, count),
+                              precisions[precision].name);
         }
     }
     return list;
 }
 
-const char *shorten(Pool *pool, const char *text, size_t columns) {
-    text = pool_text(pool, "%s", text);
+const char *shorten(Arena *arena, const char *text, size_t columns) {
+    text = arena_text(arena, "%s", text);
     const size_t width = unicode_width(text);
     const size_t tail = columns / 2;
     return width <= columns
                ? text
-               : pool_text(pool, "%.*s\u2026%s", (int)unicode_fit(text, columns - tail - 1), text,
-                           text + unicode_fit(text, width - tail + 1));
+               : arena_text(arena, "%.*s\u2026%s", (int)unicode_fit(text, columns - tail - 1), text,
+                            text + unicode_fit(text, width - tail + 1));
 }
 
-const char *interval_text(Pool *pool, double low, double high) {
+const char *interval_text(Arena *arena, double low, double high) {
     return isnan(low + high)
                ? "no interval"
-               : pool_text(pool, "%s to %s", word_figure(low).text, word_figure(high).text);
+               : arena_text(arena, "%s to %s", word_figure(low).text, word_figure(high).text);
 }
 
-const char *rate_text(Pool *pool, double gain) {
-    return gain > 0 && gain < 0.5 ? pool_text(pool, "1/%.0f of fp32's rate", 1 / gain)
-                                  : pool_text(pool, "%.1fx fp32's rate", gain);
+const char *rate_text(Arena *arena, double gain) {
+    return gain > 0 && gain < 0.5 ? arena_text(arena, "1/%.0f of fp32's rate", 1 / gain)
+                                  : arena_text(arena, "%.1fx fp32's rate", gain);
 }
 
 const char *arithmetic_name(Precision precision) {
@@ -196,15 +196,15 @@ const char *kernel_name(const Row *row) {
     return row->impl;
 }
 
-const char *device_setting(Pool *pool, const DeviceResults *device) {
+const char *device_setting(Arena *arena, const DeviceResults *device) {
     const Row *row = device->earliest;
     const bool threaded = row->threads >= 1;
-    return pool_text(pool, "%s, %s cache%s%s", source_names[row->source], cache_names[row->cache],
-                     threaded ? ", " : "",
-                     threaded ? word_count((size_t)row->threads, "thread").text : "");
+    return arena_text(arena, "%s, %s cache%s%s", source_names[row->source], cache_names[row->cache],
+                      threaded ? ", " : "",
+                      threaded ? word_count((size_t)row->threads, "thread").text : "");
 }
 
-const char *operands_text(Pool *pool, const Problem *problem) {
-    return pool_text(pool, "%s inputs, scale %s, seed %" PRIu64, inputs_names[problem->inputs],
-                     text_real(problem->scale).text, problem->seed);
+const char *operands_text(Arena *arena, const Problem *problem) {
+    return arena_text(arena, "%s inputs, scale %s, seed %" PRIu64, inputs_names[problem->inputs],
+                      text_real(problem->scale).text, problem->seed);
 }

@@ -21,24 +21,24 @@ extern const char *const workload_titles[WORKLOAD_COUNT];
 extern const char *const workload_legends[WORKLOAD_COUNT]; // how to read a brief shape
 
 // A brief shape, and whichever of inputs, scale and seed are not the device's usual ones.
-const char *case_shape(Pool *pool, const DeviceResults *device, const Case *subject);
+const char *case_shape(Arena *arena, const DeviceResults *device, const Case *subject);
 
 // For a sentence: the workload and shape, without the label and with it.
-const char *case_in_brief(Pool *pool, const DeviceResults *device, const Case *subject);
-const char *case_name(Pool *pool, const DeviceResults *device, const Case *subject);
+const char *case_in_brief(Arena *arena, const DeviceResults *device, const Case *subject);
+const char *case_name(Arena *arena, const DeviceResults *device, const Case *subject);
 
 // Text wider than `columns` loses its middle, since names often differ at the end.
-const char *shorten(Pool *pool, const char *text, size_t columns);
+const char *shorten(Arena *arena, const char *text, size_t columns);
 
-const char *precision_list(Pool *pool, const bool chosen[PRECISION_COUNT]); // "fp32 and fp16"
-const char *interval_text(Pool *pool, double low, double high);             // "1.80 to 1.92"
-const char *rate_text(Pool *pool, double gain);                             // "1/64 of fp32's rate"
-const char *arithmetic_name(Precision precision);                           // "tensor cores"
-const char *doubt_of(const DeviceResults *device);                          // "the noise"
+const char *precision_list(Arena *arena, const bool chosen[PRECISION_COUNT]); // "fp32 and fp16"
+const char *interval_text(Arena *arena, double low, double high);             // "1.80 to 1.92"
+const char *rate_text(Arena *arena, double gain);  // "1/64 of fp32's rate"
+const char *arithmetic_name(Precision precision);  // "tensor cores"
+const char *doubt_of(const DeviceResults *device); // "the noise"
 
 const char *kernel_name(const Row *row); // its implementation, or the library that is modelled
 
-const char *device_setting(Pool *pool, const DeviceResults *device); // "measured, warm cache"
-const char *operands_text(Pool *pool, const Problem *problem);       // its inputs, scale and seed
+const char *device_setting(Arena *arena, const DeviceResults *device); // "measured, warm cache"
+const char *operands_text(Arena *arena, const Problem *problem);       // its inputs, scale and seed
 
 #endif

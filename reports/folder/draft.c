@@ -14,7 +14,7 @@
 #define DRAFT_PREFIX ".fp16bench-draft-"
 
 typedef struct {
-    Pool pool;
+    Arena arena;
     Path path;
     Name *names;
     Ownership ownership; // of the folder that it is for
@@ -31,11 +31,11 @@ static void remove_draft(const char *path) {
     (void)nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-static void remove_abandoned_drafts(Pool *pool, const char *folder) {
+static void remove_abandoned_drafts(Arena *arena, const char *folder) {
     Name *names = NULL;
     Path path;
     Error unused;
-    (void)entry_list(pool, folder, &names, &unused);
+    (void)entry_list(arena, folder, &names, &unused);
     for (const Name *name = names; name; name = name->next) {
         if (strncmp(name->text, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0 &&
             path_join(&path, folder, name->text, &unused)) {
@@ -71,14 +71,14 @@ static bool print_new_lines(FILE *stream, Draft *draft, Error *error) {
         if (!is_file(draft->path.text, name->text)) {
             continue;
         }
-        const FolderEntry file = entry_read(&draft->pool, draft->path.text, name->text);
+        const FolderEntry file = entry_read(&draft->arena, draft->path.text, name->text);
         if (!ownership_check(&draft->ownership, name->text, error)) {
             return false;
         }
         if (!file.bytes) {
             return fail(error, "cannot read %s back: %s", name->text, strerror(errno));
         }
-        fprintf(stream, "%s\n", ownership_line_of(&draft->pool, &file));
+        fprintf(stream, "%s\n", ownership_line_of(&draft->arena, &file));
     }
     return true;
 }
@@ -88,7 +88,7 @@ static void print_lasting_lines(FILE *stream, Draft *draft) {
     const Ownership *ownership = &draft->ownership;
     const char *line = ownership->list.bytes ? strchr(ownership->list.bytes, '\n') : NULL;
     for (const char *end; line && (end = strchr(++line, '\n')); line = end) {
-        const char *text = pool_text(&draft->pool, "%.*s", (int)(end - line), line);
+        const char *text = arena_text(&draft->arena, "%.*s", (int)(end - line), line);
         const char *name = strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
         const bool stays = is_file(ownership->folder, name) && !is_file(draft->path.text, name) &&
                            !(is_superseded(draft, name) && ownership_line(ownership, name));
@@ -128,7 +128,7 @@ static bool make_lines(Draft *draft, Lines *lines, Error *error) {
     if (fclose(stream) != 0 || !printed) {
         return fail_as(error, STATUS_OUT_OF_MEMORY, "there is no memory for the list of files");
     }
-    return is_free && pool_check(&draft->pool, error);
+    return is_free && arena_check(&draft->arena, error);
 }
 
 static bool move_into_place(const Draft *draft, const char *name, Error *error) {
@@ -166,8 +166,8 @@ static bool exchange_files(const Draft *draft, Error *error) {
 // While the files change, the list has the old and the new.
 static bool commit(Draft *draft, const char *folder, Error *error) {
     Lines lines = {NULL, 0, 0};
-    bool ok = entry_list(&draft->pool, draft->path.text, &draft->names, error) &&
-              ownership_read(&draft->pool, folder, &draft->ownership, error) &&
+    bool ok = entry_list(&draft->arena, draft->path.text, &draft->names, error) &&
+              ownership_read(&draft->arena, folder, &draft->ownership, error) &&
               ownership_check_kinds(&draft->ownership, draft->kinds & NAMES_DOCUMENTS, error) &&
               make_lines(draft, &lines, error);
     if (ok && lines.length > 0) {
@@ -192,7 +192,7 @@ static void hide_draft(const Draft *draft, Error *error) {
 
 static bool write_and_commit(Draft *draft, const char *folder, DraftWriter *write, void *context,
                              Error *error) {
-    remove_abandoned_drafts(&draft->pool, folder);
+    remove_abandoned_drafts(&draft->arena, folder);
     if (!path_join(&draft->path, folder, DRAFT_PREFIX "XXXXXX", error)) {
         return false;
     }
@@ -216,7 +216,7 @@ bool draft_replace(const char *folder, NameKinds kinds, DraftWriter *write, void
     (void)flock(lock, LOCK_EX); // writers take turns, where the file system has such locks
     Draft draft = {.kinds = kinds};
     const bool ok = write_and_commit(&draft, folder, write, context, error);
-    pool_free(&draft.pool);
+    arena_free(&draft.arena);
     (void)close(lock);
     return ok;
 }

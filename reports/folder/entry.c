@@ -9,14 +9,14 @@
 
 const char *const part_folders[2] = {"plots", "tables"};
 
-FolderEntry entry_read(Pool *pool, const char *folder, const char *name) {
+FolderEntry entry_read(Arena *arena, const char *folder, const char *name) {
     FolderEntry entry = {.name = name};
     Path path;
     Error unused;
     struct stat status;
     entry.exists = path_join(&path, folder, name, &unused) && lstat(path.text, &status) == 0;
     if (entry.exists && S_ISREG(status.st_mode)) {
-        entry.bytes = file_read_sized(pool, &path, &entry.size);
+        entry.bytes = file_read_sized(arena, &path, &entry.size);
         entry.modified = status.st_mtime;
     }
     return entry;
@@ -43,7 +43,8 @@ bool entry_is_whole_picture(const FolderEntry *entry) {
     return false;
 }
 
-static bool list_part(Pool *pool, const char *path, const char *part, Name **names, Error *error) {
+static bool list_part(Arena *arena, const char *path, const char *part, Name **names,
+                      Error *error) {
     DIR *listing = opendir(path);
     if (!listing) {
         return errno == ENOENT || errno == ENOTDIR ||
@@ -51,7 +52,7 @@ static bool list_part(Pool *pool, const char *path, const char *part, Name **nam
     }
     for (const struct dirent *entry; (entry = readdir(listing));) {
         const size_t size = strlen(part) + strlen(entry->d_name) + sizeof "/";
-        Name *name = pool_take(pool, 1, sizeof *name + size);
+        Name *name = arena_take(arena, 1, sizeof *name + size);
         if (name) {
             snprintf(name->text, size, "%s%s%s", part, *part ? "/" : "", entry->d_name);
             name->next = *names;
@@ -59,10 +60,10 @@ static bool list_part(Pool *pool, const char *path, const char *part, Name **nam
         }
     }
     closedir(listing);
-    return pool_check(pool, error);
+    return arena_check(arena, error);
 }
 
-bool entry_list(Pool *pool, const char *folder, Name **names, Error *error) {
+bool entry_list(Arena *arena, const char *folder, Name **names, Error *error) {
     *names = NULL;
     for (size_t i = 0; i < COUNT_OF(part_folders); i++) {
         Path path;
@@ -71,9 +72,9 @@ bool entry_list(Pool *pool, const char *folder, Name **names, Error *error) {
             return false;
         }
         const bool is_folder = lstat(path.text, &status) == 0 && S_ISDIR(status.st_mode);
-        if (is_folder && !list_part(pool, path.text, part_folders[i], names, error)) {
+        if (is_folder && !list_part(arena, path.text, part_folders[i], names, error)) {
             return false;
         }
     }
-    return list_part(pool, folder, "", names, error);
+    return list_part(arena, folder, "", names, error);
 }

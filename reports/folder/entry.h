@@ -14,7 +14,7 @@ typedef struct {
     time_t modified;
 } FolderEntry;
 
-FolderEntry entry_read(Pool *pool, const char *folder, const char *name);
+FolderEntry entry_read(Arena *arena, const char *folder, const char *name);
 
 // False for one that has no bytes.
 bool entry_starts_with(const FolderEntry *entry, const char *text);
@@ -29,7 +29,7 @@ typedef struct Name {
     char text[];
 } Name;
 
-bool entry_list(Pool *pool, const char *folder, Name **names, Error *error);
+bool entry_list(Arena *arena, const char *folder, Name **names, Error *error);
 
 extern const char *const part_folders[2];
 

@@ -32,7 +32,7 @@ bool file_finish(FILE *stream, const Path *path, Error *error) {
     return false;
 }
 
-const char *file_read_sized(Pool *pool, const Path *path, size_t *size) {
+const char *file_read_sized(Arena *arena, const Path *path, size_t *size) {
     FILE *stream = fopen(path->text, "re");
     if (!stream) {
         return NULL;
@@ -41,14 +41,14 @@ const char *file_read_sized(Pool *pool, const Path *path, size_t *size) {
     char *text = NULL;
     if (fstat(fileno(stream), &status) == 0) {
         *size = (size_t)status.st_size;
-        text = pool_take(pool, *size + 1, 1);
+        text = arena_take(arena, *size + 1, 1);
         text = text && fread(text, 1, *size, stream) == *size ? text : NULL;
     }
     fclose(stream);
     return text;
 }
 
-const char *file_read(Pool *pool, const Path *path) {
+const char *file_read(Arena *arena, const Path *path) {
     size_t size = 0;
-    return file_read_sized(pool, path, &size);
+    return file_read_sized(arena, path, &size);
 }

@@ -19,7 +19,7 @@ FILE *file_create(const char *folder, const char *name, Path *path, Error *error
 bool file_finish(FILE *stream, const Path *path, Error *error);
 
 // With a zero byte after the rest. NULL where it cannot be read.
-const char *file_read(Pool *pool, const Path *path);
-const char *file_read_sized(Pool *pool, const Path *path, size_t *size);
+const char *file_read(Arena *arena, const Path *path);
+const char *file_read_sized(Arena *arena, const Path *path, size_t *size);
 
 #endif

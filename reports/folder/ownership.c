@@ -18,12 +18,12 @@ bool ownership_refuse(const char *folder, const char *name, Error *error) {
                    folder, name);
 }
 
-bool ownership_read(Pool *pool, const char *folder, Ownership *ownership, Error *error) {
-    *ownership = (Ownership){.pool = pool,
+bool ownership_read(Arena *arena, const char *folder, Ownership *ownership, Error *error) {
+    *ownership = (Ownership){.arena = arena,
                              .folder = folder,
-                             .list = entry_read(pool, folder, FILE_LIST_NAME),
-                             .evidence = evidence_in(pool, folder)};
-    if (!entry_list(pool, folder, &ownership->names, error) || !pool_check(pool, error)) {
+                             .list = entry_read(arena, folder, FILE_LIST_NAME),
+                             .evidence = evidence_in(arena, folder)};
+    if (!entry_list(arena, folder, &ownership->names, error) || !arena_check(arena, error)) {
         return false;
     }
     return !ownership->list.exists || entry_starts_with(&ownership->list, heading) ||
@@ -31,7 +31,7 @@ bool ownership_read(Pool *pool, const char *folder, Ownership *ownership, Error 
 }
 
 // A PDF that is drawn again from the same script differs only in its date, so that is left out.
-const char *ownership_line_of(Pool *pool, const FolderEntry *file) {
+const char *ownership_line_of(Arena *arena, const FolderEntry *file) {
     static const char date_mark[] = "/CreationDate (D:";
     const size_t date_length = strlen(date_mark) + strlen("YYYYMMDDhhmmss");
     const char *date = entry_starts_with(file, "%PDF-")
@@ -44,7 +44,7 @@ const char *ownership_line_of(Pool *pool, const FolderEntry *file) {
     SHA256Init(&context);
     SHA256Update(&context, (const uint8_t *)file->bytes, before);
     SHA256Update(&context, (const uint8_t *)file->bytes + after, file->size - after);
-    return pool_text(pool, "%s  %s", SHA256End(&context, hash), file->name);
+    return arena_text(arena, "%s  %s", SHA256End(&context, hash), file->name);
 }
 
 static bool has_line_ending_in(const Ownership *ownership, const char *text) {
@@ -57,11 +57,11 @@ static bool has_line_ending_in(const Ownership *ownership, const char *text) {
 }
 
 bool ownership_lists(const Ownership *ownership, const char *name) {
-    return has_line_ending_in(ownership, pool_text(ownership->pool, "  %s", name));
+    return has_line_ending_in(ownership, arena_text(ownership->arena, "  %s", name));
 }
 
 static bool is_as_listed(const Ownership *ownership, const FolderEntry *file) {
-    return file->bytes && has_line_ending_in(ownership, ownership_line_of(ownership->pool, file));
+    return file->bytes && has_line_ending_in(ownership, ownership_line_of(ownership->arena, file));
 }
 
 // Beside a report that is listed, no plot or table is ours unless it was drawn from our script.
@@ -80,15 +80,15 @@ static bool is_ours(const Ownership *ownership, const FolderEntry *file) {
 }
 
 const char *ownership_line(const Ownership *ownership, const char *name) {
-    const FolderEntry file = entry_read(ownership->pool, ownership->folder, name);
-    return is_ours(ownership, &file) ? ownership_line_of(ownership->pool, &file) : NULL;
+    const FolderEntry file = entry_read(ownership->arena, ownership->folder, name);
+    return is_ours(ownership, &file) ? ownership_line_of(ownership->arena, &file) : NULL;
 }
 
 bool ownership_record(const Ownership *ownership, const char *lines, Error *error) {
     const size_t length = strlen(heading) + strlen(lines);
-    char *text = pool_take(ownership->pool, length + 1, 1);
+    char *text = arena_take(ownership->arena, length + 1, 1);
     Path path;
-    if (!pool_check(ownership->pool, error) ||
+    if (!arena_check(ownership->arena, error) ||
         !path_join(&path, ownership->folder, FILE_LIST_NAME, error)) {
         return false;
     }
@@ -112,10 +112,10 @@ static bool was_written_to(const Ownership *ownership) {
 }
 
 bool ownership_check(const Ownership *ownership, const char *name, Error *error) {
-    const FolderEntry file = entry_read(ownership->pool, ownership->folder, name);
+    const FolderEntry file = entry_read(ownership->arena, ownership->folder, name);
     const bool is_free = !file.exists || is_ours(ownership, &file) ||
                          (unlisted_is_stub(&file) && was_written_to(ownership));
-    return pool_check(ownership->pool, error) &&
+    return arena_check(ownership->arena, error) &&
            (is_free || ownership_refuse(ownership->folder, name, error));
 }
 
@@ -139,10 +139,10 @@ bool ownership_check_kinds(const Ownership *ownership, NameKinds kinds, Error *e
 }
 
 bool ownership_check_folder(const char *folder, NameKinds kinds, Error *error) {
-    Pool pool = {0};
+    Arena arena = {0};
     Ownership ownership;
-    const bool is_free = ownership_read(&pool, folder, &ownership, error) &&
+    const bool is_free = ownership_read(&arena, folder, &ownership, error) &&
                          ownership_check_kinds(&ownership, kinds, error);
-    pool_free(&pool);
+    arena_free(&arena);
     return is_free;
 }

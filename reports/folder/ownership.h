@@ -12,7 +12,7 @@
 #define STATUS_IN_THE_WAY STATUS_SKIPPED
 
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     const char *folder;
     FolderEntry list;
     Name *names; // of all that the folder has
@@ -20,14 +20,14 @@ typedef struct {
 } Ownership;
 
 // The folder need not exist.
-bool ownership_read(Pool *pool, const char *folder, Ownership *ownership, Error *error);
+bool ownership_read(Arena *arena, const char *folder, Ownership *ownership, Error *error);
 
 // The line that the list gets for the folder's file of this name; NULL unless that is ours.
 const char *ownership_line(const Ownership *ownership, const char *name);
 bool ownership_lists(const Ownership *ownership, const char *name);
 
 // The same for any file that has bytes.
-const char *ownership_line_of(Pool *pool, const FolderEntry *file);
+const char *ownership_line_of(Arena *arena, const FolderEntry *file);
 
 // Replaces the list. `lines` may have several for one name.
 bool ownership_record(const Ownership *ownership, const char *lines, Error *error);

@@ -39,8 +39,8 @@ static bool is_newer(const FolderEntry *file, time_t written) {
 
 FolderEntry evidence_beside(const Evidence *evidence, const FolderEntry *file, const char *ending) {
     const int stem = (int)(strrchr(file->name, '.') - file->name);
-    return entry_read(evidence->pool, evidence->folder,
-                      pool_text(evidence->pool, "%.*s%s", stem, file->name, ending));
+    return entry_read(evidence->arena, evidence->folder,
+                      arena_text(evidence->arena, "%.*s%s", stem, file->name, ending));
 }
 
 // ---- A report
@@ -112,14 +112,14 @@ static bool fits_markdown(const Evidence *evidence, const FolderEntry *file) {
 }
 
 static bool fits_latex_part(const Evidence *evidence, const FolderEntry *file) {
-    const char *input = pool_text(evidence->pool, "\\input{%s}", file->name);
+    const char *input = arena_text(evidence->arena, "\\input{%s}", file->name);
     return evidence->latex.bytes && strstr(evidence->latex.bytes, input) &&
            fits_text(evidence, file);
 }
 
 static bool names_itself(const Evidence *evidence, const FolderEntry *script) {
     const char *name = strchr(script->name, '/') + 1;
-    return entry_starts_with(script, pool_text(evidence->pool, "# Run `gnuplot %s` in", name));
+    return entry_starts_with(script, arena_text(evidence->arena, "# Run `gnuplot %s` in", name));
 }
 
 static bool fits_script(const Evidence *evidence, const FolderEntry *file) {
@@ -184,8 +184,8 @@ static bool fits_keep_list(const Evidence *evidence, const FolderEntry *file) {
 
 static bool fits_keep_script(const Evidence *evidence, const FolderEntry *file) {
     const int stem = (int)(strlen(file->name) - strlen(KEEP_SCRIPT_ENDING));
-    const char *name = pool_text(evidence->pool, "%.*s" KEEP_LIST_ENDING, stem, file->name);
-    const FolderEntry list = entry_read(evidence->pool, evidence->folder, name);
+    const char *name = arena_text(evidence->arena, "%.*s" KEEP_LIST_ENDING, stem, file->name);
+    const FolderEntry list = entry_read(evidence->arena, evidence->folder, name);
     return list.bytes && !is_newer(file, list.modified);
 }
 
@@ -245,7 +245,7 @@ static const Form *form_of(const char *name) {
 
 // The file, where it looks like ours; and the earliest time that such a file was written.
 static FolderEntry take_witness(const Evidence *evidence, const char *name, time_t *written) {
-    const FolderEntry file = entry_read(evidence->pool, evidence->folder, name);
+    const FolderEntry file = entry_read(evidence->arena, evidence->folder, name);
     if (!file.bytes || !is_whole(&file)) {
         return (FolderEntry){.name = name};
     }
@@ -253,8 +253,8 @@ static FolderEntry take_witness(const Evidence *evidence, const char *name, time
     return file;
 }
 
-Evidence evidence_in(Pool *pool, const char *folder) {
-    Evidence evidence = {.pool = pool, .folder = folder};
+Evidence evidence_in(Arena *arena, const char *folder) {
+    Evidence evidence = {.arena = arena, .folder = folder};
     evidence.html = take_witness(&evidence, "report.html", &evidence.report_written);
     evidence.latex = take_witness(&evidence, "report.tex", &evidence.report_written);
     if (is_newer(&evidence.html, evidence.report_written)) {

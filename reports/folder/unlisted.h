@@ -7,13 +7,13 @@
 
 // The files that vouch for the others.
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     const char *folder;
     FolderEntry html, latex;
     time_t report_written, comparison_written; // 0 where there is none
 } Evidence;
 
-Evidence evidence_in(Pool *pool, const char *folder);
+Evidence evidence_in(Arena *arena, const char *folder);
 
 // The file that has the same name up to its extension, and then `ending`.
 FolderEntry evidence_beside(const Evidence *evidence, const FolderEntry *file, const char *ending);

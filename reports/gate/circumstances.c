@@ -72,13 +72,13 @@ static bool differ(Value a, Value b) {
            (a.length != b.length || memcmp(a.text, b.text, (size_t)a.length) != 0);
 }
 
-static const char *value_text(Pool *pool, Aspect aspect, Value value) {
-    return value.text
-               ? pool_text(pool, "\"%.*s\"", value.length, value.text)
-               : pool_text(pool, "%.0f%s", value.number, aspect == ASPECT_NEIGHBOURS ? "" : " MHz");
+static const char *value_text(Arena *arena, Aspect aspect, Value value) {
+    return value.text ? arena_text(arena, "\"%.*s\"", value.length, value.text)
+                      : arena_text(arena, "%.0f%s", value.number,
+                                   aspect == ASPECT_NEIGHBOURS ? "" : " MHz");
 }
 
-size_t what_else_changed(Pool *pool, const RowPair *pairs, size_t count, const char **phrases) {
+size_t what_else_changed(Arena *arena, const RowPair *pairs, size_t count, const char **phrases) {
     size_t told = 0;
     for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         const RowPair *example = NULL;
@@ -90,13 +90,13 @@ size_t what_else_changed(Pool *pool, const RowPair *pairs, size_t count, const c
             }
         }
         if (example) {
-            phrases[told++] =
-                pool_text(pool, "%s%s from %s to %s", aspect_names[aspect],
-                          rows == count ? ""
-                                        : pool_text(pool, " in %s%s", word_count(rows, "row").text,
-                                                    rows > 1 ? ", the first" : ""),
-                          value_text(pool, aspect, value_of(aspect, example->before)),
-                          value_text(pool, aspect, value_of(aspect, example->now)));
+            phrases[told++] = arena_text(
+                arena, "%s%s from %s to %s", aspect_names[aspect],
+                rows == count ? ""
+                              : arena_text(arena, " in %s%s", word_count(rows, "row").text,
+                                           rows > 1 ? ", the first" : ""),
+                value_text(arena, aspect, value_of(aspect, example->before)),
+                value_text(arena, aspect, value_of(aspect, example->now)));
         }
     }
     return told;

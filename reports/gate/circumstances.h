@@ -14,6 +14,6 @@ typedef struct {
 } RowPair;
 
 // Gives up to MOST_ASPECTS phrases, and returns their number.
-size_t what_else_changed(Pool *pool, const RowPair *pairs, size_t count, const char **phrases);
+size_t what_else_changed(Arena *arena, const RowPair *pairs, size_t count, const char **phrases);
 
 #endif

@@ -28,12 +28,12 @@ static SettingSummary summarise(const Judgement *judgements, size_t count) {
         summary.old_rows += each->before != NULL;
         summary.new_rows += now != NULL;
         summary.vanished += each->verdict == VERDICT_VANISHED;
-        if (now && each->before && !isnan(each->shift.ratio)) {
+        if (now && each->before && !isnan(each->change.ratio)) {
             summary.timed++;
-            summary.slower += each->shift.is_slower;
+            summary.slower += each->change.is_slower;
             summary.on_other_hosts += strcmp(now->host, each->before->host) != 0;
-            summary.least_ratio = fmin(summary.least_ratio, each->shift.ratio);
-            summary.greatest_ratio = fmax(summary.greatest_ratio, each->shift.ratio);
+            summary.least_ratio = fmin(summary.least_ratio, each->change.ratio);
+            summary.greatest_ratio = fmax(summary.greatest_ratio, each->change.ratio);
         }
     }
     return summary;
@@ -45,7 +45,7 @@ static bool has_slowed_alike(const SettingSummary *summary) {
 }
 
 static void tell_of_common_slowdown(Document *document, const SettingSummary *summary) {
-    const char *setting = track_setting(document->pool, summary->first);
+    const char *setting = track_setting(document->arena, summary->first);
     const Word ratio = word_ratio(sqrt(summary->least_ratio * summary->greatest_ratio));
     if (summary->on_other_hosts == summary->timed) {
         document_add(
@@ -84,13 +84,13 @@ static void tell_of_replacement(Document *document, const Track *lost, const Tra
             document, BLOCK_PARAGRAPH,
             "The baseline ran as \"%s\", and the new run as \"%s\". `fp16bench --like OLD` "
             "repeats a baseline's settings.",
-            track_setting(document->pool, lost), track_setting(document->pool, found));
+            track_setting(document->arena, lost), track_setting(document->arena, found));
     }
 }
 
 void add_diagnosis(Document *document, const Gate *gate) {
     const History *history = &gate->history;
-    SettingSummary *all = pool_take(document->pool, history->count, sizeof *all);
+    SettingSummary *all = arena_take(document->arena, history->count, sizeof *all);
     size_t count = 0;
     for (size_t next = 0, span = 0; all && next < history->count; next += span) {
         span = history_setting_span(history, next);

@@ -33,12 +33,12 @@ static bool is_skipped(const Judgement *judgement) {
     return !verdict_fails(judgement->verdict) && (!now || now->result.outcome.status != STATUS_OK);
 }
 
-static void put_test(FILE *stream, Pool *pool, const Judgement *judgement, const char *setting) {
+static void put_test(FILE *stream, Arena *arena, const Judgement *judgement, const char *setting) {
     const char *verdict = verdict_names[judgement->verdict];
-    const char *why = judgement_text(pool, judgement);
-    const char *message = pool_text(pool, "%s%s%s", verdict, *why ? ": " : "", why);
+    const char *why = judgement_text(arena, judgement);
+    const char *message = arena_text(arena, "%s%s%s", verdict, *why ? ": " : "", why);
     put_xml(stream, "    <testcase classname=\"", setting, "\"");
-    put_xml(stream, " name=\"", track_row_name(pool, judgement->track), "\" time=\"0\">");
+    put_xml(stream, " name=\"", track_row_name(arena, judgement->track), "\" time=\"0\">");
     if (verdict_fails(judgement->verdict)) {
         put_xml(stream, "<failure type=\"", verdict, "\"");
         put_xml(stream, " message=\"", message, "\">");
@@ -51,8 +51,8 @@ static void put_test(FILE *stream, Pool *pool, const Judgement *judgement, const
     fputs("</testcase>\n", stream);
 }
 
-static void put_suite(FILE *stream, Pool *pool, const Judgement *judgements, size_t count) {
-    const char *setting = track_setting(pool, judgements->track);
+static void put_suite(FILE *stream, Arena *arena, const Judgement *judgements, size_t count) {
+    const char *setting = track_setting(arena, judgements->track);
     size_t failures = 0;
     size_t skipped = 0;
     for (size_t i = 0; i < count; i++) {
@@ -63,12 +63,12 @@ static void put_suite(FILE *stream, Pool *pool, const Judgement *judgements, siz
     fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n", count,
             failures, skipped);
     for (size_t i = 0; i < count; i++) {
-        put_test(stream, pool, &judgements[i], setting);
+        put_test(stream, arena, &judgements[i], setting);
     }
     fputs("  </testsuite>\n", stream);
 }
 
-void gate_write_junit(FILE *stream, Pool *pool, const Gate *gate) {
+void gate_write_junit(FILE *stream, Arena *arena, const Gate *gate) {
     const size_t unjudged = gate->failures == 0 && !gate_passes(gate);
     fprintf(stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -84,13 +84,13 @@ void gate_write_junit(FILE *stream, Pool *pool, const Gate *gate) {
     }
     for (size_t next = 0, span = 0; next < gate->history.count; next += span) {
         span = history_setting_span(&gate->history, next);
-        put_suite(stream, pool, &gate->judgements[next], span);
+        put_suite(stream, arena, &gate->judgements[next], span);
     }
     fputs("</testsuites>\n", stream);
 }
 
 // A row without a time is left out: NaN would break the parse, and null count as a perfect time.
-void gate_write_benchmark(FILE *stream, Pool *pool, const Gate *gate) {
+void gate_write_benchmark(FILE *stream, Arena *arena, const Gate *gate) {
     const char *separator = "";
     fputc('[', stream);
     for (size_t i = 0; i < gate->history.count; i++) {
@@ -104,17 +104,17 @@ void gate_write_benchmark(FILE *stream, Pool *pool, const Gate *gate) {
             fmax(timing->high_s - timing->median_s, timing->median_s - timing->low_s);
         fprintf(stream, "%s\n  {", separator);
         put_json(stream, "\"name\": ",
-                 pool_text(pool, "%s: %s%s", track_setting(pool, track),
-                           track_row_name(pool, track),
-                           row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : ""),
+                 arena_text(arena, "%s: %s%s", track_setting(arena, track),
+                            track_row_name(arena, track),
+                            row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : ""),
                  ", ");
         fprintf(stream, "\"unit\": \"ms\", \"value\": %.6g, ", 1e3 * timing->median_s);
         if (isfinite(reach_s)) {
             fprintf(stream, "\"range\": \"\u00b1 %.3g\", ", 1e3 * reach_s);
         }
         put_json(stream, "\"extra\": ",
-                 pool_text(pool, "%s; error %s; %s", verdict_names[gate->judgements[i].verdict],
-                           word_error(row->result.accuracy.error).text, row->result.algorithm),
+                 arena_text(arena, "%s; error %s; %s", verdict_names[gate->judgements[i].verdict],
+                            word_error(row->result.accuracy.error).text, row->result.algorithm),
                  "}");
         separator = ",";
     }
@@ -122,7 +122,7 @@ void gate_write_benchmark(FILE *stream, Pool *pool, const Gate *gate) {
 }
 
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     const Gate *gate;
 } Outcome;
 
@@ -140,14 +140,14 @@ static bool write_draft(const char *draft, void *context, Error *error) {
         if (!stream) {
             return false;
         }
-        files[i].write(stream, outcome->pool, outcome->gate);
-        if (!file_finish(stream, &path, error) || !pool_check(outcome->pool, error)) {
+        files[i].write(stream, outcome->arena, outcome->gate);
+        if (!file_finish(stream, &path, error) || !arena_check(outcome->arena, error)) {
             return false;
         }
     }
     return true;
 }
 
-bool gate_write_files(const char *folder, Pool *pool, const Gate *gate, Error *error) {
-    return draft_replace(folder, NAMES_COMPARISON, write_draft, &(Outcome){pool, gate}, error);
+bool gate_write_files(const char *folder, Arena *arena, const Gate *gate, Error *error) {
+    return draft_replace(folder, NAMES_COMPARISON, write_draft, &(Outcome){arena, gate}, error);
 }

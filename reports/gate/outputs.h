@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 // The caller checks the stream and the pool.
-typedef void GateWriter(FILE *stream, Pool *pool, const Gate *gate);
+typedef void GateWriter(FILE *stream, Arena *arena, const Gate *gate);
 
 GateWriter gate_write_table;    // every row, and the verdict last
 GateWriter gate_write_markdown; // the verdict first, short enough for a job's summary
@@ -15,6 +15,6 @@ GateWriter gate_write_junit;
 GateWriter gate_write_benchmark; // the new times, for github-action-benchmark
 
 // Writes the last three into the folder.
-bool gate_write_files(const char *folder, Pool *pool, const Gate *gate, Error *error);
+bool gate_write_files(const char *folder, Arena *arena, const Gate *gate, Error *error);
 
 #endif

@@ -27,23 +27,23 @@ static bool is_unchanged(const Judgement *judgement) {
 
 static void add_line(Table *table, const Judgement *judgement) {
     const Row *row = judgement->track->latest;
-    const Shift *shift = &judgement->shift;
+    const TimeChange *change = &judgement->change;
     const Status status = row->result.outcome.status;
     const Tone passing = judgement->verdict == VERDICT_FASTER ? TONE_GAIN : TONE_PLAIN;
     const Tone tone = verdict_fails(judgement->verdict) ? TONE_ALARM : passing;
     table->modelled = row->source == SOURCE_MODELLED;
     table_add_line(table);
     table_add_cell(table, TONE_PLAIN, "%s",
-                   shorten(table->pool, track_case(table->pool, judgement->track), LONGEST_NAME));
-    table_add_cell(table, TONE_PLAIN, "%s", track_precision(table->pool, judgement->track));
-    table_add_cell(table, TONE_PLAIN, "%s", word_seconds(shift->old_s).text);
+                   shorten(table->arena, track_case(table->arena, judgement->track), LONGEST_NAME));
+    table_add_cell(table, TONE_PLAIN, "%s", track_precision(table->arena, judgement->track));
+    table_add_cell(table, TONE_PLAIN, "%s", word_seconds(change->old_s).text);
     table_add_cell(table, TONE_PLAIN, "%s",
-                   status == STATUS_OK || !judgement->track->now ? word_seconds(shift->new_s).text
+                   status == STATUS_OK || !judgement->track->now ? word_seconds(change->new_s).text
                                                                  : status_names[status]);
-    table_add_cell(table, TONE_PLAIN, "%s", word_ratio(shift->ratio).text);
-    table_mark_cell(table, shift->measure == MEASURE_MEDIAN && !isnan(shift->ratio) ? "m" : "");
+    table_add_cell(table, TONE_PLAIN, "%s", word_ratio(change->ratio).text);
+    table_mark_cell(table, change->measure == MEASURE_MEDIAN && !isnan(change->ratio) ? "m" : "");
     table_add_cell(table, TONE_QUIET, "%s",
-                   word_ratio(isnan(shift->ratio) ? NAN : shift->limit).text);
+                   word_ratio(isnan(change->ratio) ? NAN : change->limit).text);
     table_add_cell(table, TONE_PLAIN, "%s",
                    word_error(judgement->track->now ? row->result.accuracy.error : NAN).text);
     table_add_cell(table, tone, "%s",
@@ -67,7 +67,7 @@ static void add_table(Document *document, const Gate *gate, bool (*shows)(const 
                 continue;
             }
             if (!is_headed) {
-                table_add_heading(&table, track_setting(document->pool, judgement->track));
+                table_add_heading(&table, track_setting(document->arena, judgement->track));
             }
             is_headed = true;
             add_line(&table, judgement);
@@ -77,7 +77,7 @@ static void add_table(Document *document, const Gate *gate, bool (*shows)(const 
 }
 
 static void add_circumstances(Document *document, const Gate *gate) {
-    RowPair *pairs = pool_take(document->pool, gate->history.count, sizeof *pairs);
+    RowPair *pairs = arena_take(document->arena, gate->history.count, sizeof *pairs);
     bool is_headed = false;
     for (size_t next = 0; pairs && next < gate->history.count;) {
         const Track *first = &gate->history.tracks[next];
@@ -90,14 +90,14 @@ static void add_circumstances(Document *document, const Gate *gate) {
             }
         }
         const char *phrases[MOST_ASPECTS];
-        for (size_t i = 0, told = what_else_changed(document->pool, pairs, count, phrases);
+        for (size_t i = 0, told = what_else_changed(document->arena, pairs, count, phrases);
              i < told; i++) {
             if (!is_headed) {
                 document_add(document, BLOCK_SUBHEADING, "What else changed");
             }
             is_headed = true;
             document_add(document, BLOCK_ITEM, "%s.", phrases[i]);
-            document_lead(document, "%s:", track_setting(document->pool, first));
+            document_lead(document, "%s:", track_setting(document->arena, first));
         }
     }
 }
@@ -113,7 +113,7 @@ static bool add_if_all_vanished(Document *document, const Judgement *judgements,
     }
     if (vanished > 0) {
         document_add(document, BLOCK_ITEM, "%s: the new run has none of its %s.",
-                     track_setting(document->pool, judgements->track),
+                     track_setting(document->arena, judgements->track),
                      word_count(vanished, "row").text);
         document_lead(document, "vanished:");
     }
@@ -121,7 +121,7 @@ static bool add_if_all_vanished(Document *document, const Judgement *judgements,
 }
 
 static void add_failures(Document *document, const Gate *gate) {
-    Pool *pool = document->pool;
+    Arena *arena = document->arena;
     size_t told = 0;
     if (gate->failures > 0) {
         document_add(document, BLOCK_SUBHEADING, "Regressions");
@@ -135,9 +135,9 @@ static void add_failures(Document *document, const Gate *gate) {
         for (const Judgement *each = first; each < first + span; each++) {
             if (verdict_fails(each->verdict) && told++ < document->most_lines) {
                 document_add(document, BLOCK_ITEM, "%s in %s on %s: %s.",
-                             shorten(pool, track_case(pool, each->track), LONGEST_NAME),
+                             shorten(arena, track_case(arena, each->track), LONGEST_NAME),
                              precisions[each->track->latest->precision].name,
-                             track_setting(pool, each->track), judgement_text(pool, each));
+                             track_setting(arena, each->track), judgement_text(arena, each));
                 document_lead(document, "%s:", verdict_names[each->verdict]);
             }
         }
@@ -148,12 +148,12 @@ static void add_failures(Document *document, const Gate *gate) {
     }
 }
 
-static const char *headline(Pool *pool, const Gate *gate) {
+static const char *headline(Arena *arena, const Gate *gate) {
     if (gate->matched == 0) {
         return "Failed: nothing matched";
     }
     if (gate->failures > 0) {
-        return pool_text(pool, "Failed: %s", word_count(gate->failures, "regression").text);
+        return arena_text(arena, "Failed: %s", word_count(gate->failures, "regression").text);
     }
     return gate_passes(gate) ? "Passed: no regression" : "Failed: no row is ok on both sides";
 }
@@ -162,7 +162,7 @@ static const char *headline(Pool *pool, const Gate *gate) {
 static void tell_of_excused_rows(Document *document, const Gate *gate) {
     size_t excused = 0;
     for (size_t i = 0; i < gate->history.count; i++) {
-        excused += gate->judgements[i].shift.is_excused;
+        excused += gate->judgements[i].change.is_excused;
     }
     if (excused > 0) {
         document_continue(document,
@@ -176,7 +176,7 @@ static void add_summary(Document *document, const Gate *gate) {
     const History *history = &gate->history;
     document_add(document, BLOCK_PARAGRAPH,
                  "Rows: %s. The baseline has %s, and the threshold is %.4g%%.",
-                 gate_summary(document->pool, gate), word_count(history->nights, "night").text,
+                 gate_summary(document->arena, gate), word_count(history->nights, "night").text,
                  100 * (gate->threshold - 1));
     if (history->superseded > 0) {
         document_continue(document, " Of the new rows, %zu gave way to a later run's.",
@@ -192,22 +192,22 @@ static void add_summary(Document *document, const Gate *gate) {
     tell_of_excused_rows(document, gate);
 }
 
-void gate_write_table(FILE *stream, Pool *pool, const Gate *gate) {
-    Document document = {.pool = pool, .prefix = "", .most_lines = SIZE_MAX};
+void gate_write_table(FILE *stream, Arena *arena, const Gate *gate) {
+    Document document = {.arena = arena, .prefix = "", .most_lines = SIZE_MAX};
     add_diagnosis(&document, gate);
     add_table(&document, gate, is_supported);
     add_circumstances(&document, gate);
     add_failures(&document, gate);
     add_summary(&document, gate);
-    document_add(&document, BLOCK_TITLE, "%s", headline(pool, gate));
-    if (pool->failure.status == STATUS_OK) {
+    document_add(&document, BLOCK_TITLE, "%s", headline(arena, gate));
+    if (arena->failure.status == STATUS_OK) {
         render_terminal(stream, &document);
     }
 }
 
-void gate_write_markdown(FILE *stream, Pool *pool, const Gate *gate) {
-    Document document = {.pool = pool, .prefix = "", .most_lines = MOST_MARKDOWN_LINES};
-    document_add(&document, BLOCK_HEADING, "fp16bench compare. %s", headline(pool, gate));
+void gate_write_markdown(FILE *stream, Arena *arena, const Gate *gate) {
+    Document document = {.arena = arena, .prefix = "", .most_lines = MOST_MARKDOWN_LINES};
+    document_add(&document, BLOCK_HEADING, "fp16bench compare. %s", headline(arena, gate));
     add_diagnosis(&document, gate);
     add_summary(&document, gate);
     add_failures(&document, gate);
@@ -218,7 +218,7 @@ void gate_write_markdown(FILE *stream, Pool *pool, const Gate *gate) {
         document_add_fold(&document, PRIORITY_ESSENTIAL, "Unchanged rows");
         add_table(&document, gate, is_unchanged);
     }
-    if (pool->failure.status == STATUS_OK && !render_markdown(stream, &document)) {
-        error_set(&pool->failure, STATUS_OUT_OF_MEMORY, "no memory for the Markdown");
+    if (arena->failure.status == STATUS_OK && !render_markdown(stream, &document)) {
+        error_set(&arena->failure, STATUS_OUT_OF_MEMORY, "no memory for the Markdown");
     }
 }

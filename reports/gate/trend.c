@@ -92,11 +92,12 @@ static void find_changes(Course *course, size_t nights) {
     const TimedNights timed = timed_nights(course, nights);
     RunSeries series = timed.runs.times;
     const size_t last = series.count - 1;
-    const Shift shift = shift_of(timed.readings, last, course->rows[nights - 1], DEFAULT_THRESHOLD);
+    const TimeChange change =
+        time_change_of(timed.readings, last, course->rows[nights - 1], DEFAULT_THRESHOLD);
     const bool confirms_step = steps_find(&series, DEFAULT_THRESHOLD).starts_level[last - 1];
     // One night does not undo a step: the gate judged it against the level that it left.
-    if ((shift.is_slower || shift.is_faster) && !confirms_step) {
-        course->change[nights - 1] = shift.ratio;
+    if ((change.is_slower || change.is_faster) && !confirms_step) {
+        course->change[nights - 1] = change.ratio;
         series.count--;
     }
     const double first_s = mark_steps(course, &timed, &series);
@@ -114,13 +115,13 @@ size_t trend_case_span(const Trend *trend, size_t first) {
     return span;
 }
 
-Trend trend_of(Pool *pool, const History *history, size_t first) {
+Trend trend_of(Arena *arena, const History *history, size_t first) {
     const size_t count = history_setting_span(history, first);
     const Track *tracks = history->tracks + first;
-    size_t *places = pool_take(pool, history->nights, sizeof *places);
+    size_t *places = arena_take(arena, history->nights, sizeof *places);
     Trend trend = {.nights = places ? place_nights(tracks, count, places, history->nights) : 0};
     if (trend.nights < FEWEST_NIGHTS || tracks->latest->source != SOURCE_MEASURED ||
-        !(trend.courses = pool_take(pool, count, sizeof *trend.courses))) {
+        !(trend.courses = arena_take(arena, count, sizeof *trend.courses))) {
         return trend;
     }
     for (size_t next = first; next < first + count;) {

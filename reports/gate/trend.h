@@ -29,7 +29,7 @@ typedef struct {
 // Of the setting that starts at track `first`. It has no course where there are too few nights.
 //
 // A change is a step, as the gate finds them; or a last night that it would call slower or faster.
-Trend trend_of(Pool *pool, const History *history, size_t first);
+Trend trend_of(Arena *arena, const History *history, size_t first);
 
 size_t trend_case_span(const Trend *trend, size_t first);
 

@@ -44,16 +44,16 @@ static Verdict verdict_of(const Gate *gate, const Judgement *judgement) {
     if (is_ok(judgement->before) && has_lost_a_figure(judgement->before, track->now)) {
         return VERDICT_BROKEN;
     }
-    if (judgement->growth.has_grown || judgement->shift.is_slower) {
+    if (judgement->growth.has_grown || judgement->change.is_slower) {
         return judgement->growth.has_grown ? VERDICT_LESS_ACCURATE : VERDICT_SLOWER;
     }
     if (!is_ok(track->past[track->past_count - 1].row)) {
         return VERDICT_MENDED;
     }
-    if (judgement->shift.is_faster) {
+    if (judgement->change.is_faster) {
         return VERDICT_FASTER;
     }
-    return judgement->shift.ratio > gate->threshold ? VERDICT_NOISY : VERDICT_SAME;
+    return judgement->change.ratio > gate->threshold ? VERDICT_NOISY : VERDICT_SAME;
 }
 
 static bool is_judged(const Judgement *judgement) {
@@ -66,23 +66,23 @@ static bool is_judged(const Judgement *judgement) {
            (status == STATUS_OK || status == STATUS_OVERFLOW);
 }
 
-Gate gate_judge(Pool *pool, const Row *rows, size_t old, size_t count, double threshold) {
-    Gate gate = {.history = history_of(pool, rows, old, count), .threshold = threshold};
-    gate.judgements = pool_take(pool, gate.history.count, sizeof *gate.judgements);
+Gate gate_judge(Arena *arena, const Row *rows, size_t old, size_t count, double threshold) {
+    Gate gate = {.history = history_of(arena, rows, old, count), .threshold = threshold};
+    gate.judgements = arena_take(arena, gate.history.count, sizeof *gate.judgements);
     for (size_t i = 0; gate.judgements && i < gate.history.count; i++) {
         const Track *track = &gate.history.tracks[i];
         Judgement *judgement = &gate.judgements[i];
-        *judgement =
-            (Judgement){.track = track,
-                        .before = track_last_good(track),
-                        .shift = shift_of(track->past, track->past_count, track->now, threshold),
-                        .growth = growth_of(track)};
+        *judgement = (Judgement){
+            .track = track,
+            .before = track_last_good(track),
+            .change = time_change_of(track->past, track->past_count, track->now, threshold),
+            .growth = growth_of(track)};
         judgement->verdict = verdict_of(&gate, judgement);
         gate.counts[judgement->verdict]++;
         gate.failures += verdict_fails(judgement->verdict);
         gate.matched += judgement->before && track->now;
         gate.judged += is_judged(judgement);
-        gate.timed += !isnan(judgement->shift.ratio);
+        gate.timed += !isnan(judgement->change.ratio);
     }
     return gate;
 }

@@ -32,7 +32,7 @@ typedef struct {
     const Track *track;
     const Row *before; // the baseline's latest that is ok, or else its latest; or NULL
     Verdict verdict;
-    Shift shift;
+    TimeChange change;
     Growth growth;
 } Judgement;
 
@@ -46,7 +46,7 @@ typedef struct {
 } Gate;
 
 // The first `old` rows are the baseline. Where the pool fails, nothing is matched.
-Gate gate_judge(Pool *pool, const Row *rows, size_t old, size_t count, double threshold);
+Gate gate_judge(Arena *arena, const Row *rows, size_t old, size_t count, double threshold);
 
 static inline bool gate_passes(const Gate *gate) {
     return gate->judged > 0 && gate->failures == 0;

@@ -8,27 +8,27 @@ typedef struct {
     const CaseResults *results;
     double key;
     Case family; // the case without what varies along a curve
-} Entry;
+} ChartEntry;
 
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     const DeviceResults *device;
     const char *prefix;
-    Entry *entries; // room for every case
+    ChartEntry *entries; // room for every case
     Chart draft;
     Chart **end; // of the list of those that are kept
-} Maker;
+} ChartBuilder;
 
-Chart *start_chart(Maker *maker, ChartKind kind, const char *name, const char *title);
-bool keep_chart(Maker *maker); // if the draft has a point
+Chart *start_chart(ChartBuilder *builder, ChartKind kind, const char *name, const char *title);
+bool keep_chart(ChartBuilder *builder); // if the draft has a point
 
 int order_entries(const void *left, const void *right); // by key
 
 // Keeps `most` entries at even steps, with the first and the last.
-size_t thin_out(Entry *entries, size_t count, size_t most);
+size_t thin_out(ChartEntry *entries, size_t count, size_t most);
 
-void plot_cases_of_device(Maker *maker);
-void plot_causes_of_device(Maker *maker);
-void plot_curves_of_device(Maker *maker);
+void plot_cases_of_device(ChartBuilder *builder);
+void plot_causes_of_device(ChartBuilder *builder);
+void plot_curves_of_device(ChartBuilder *builder);
 
 #endif

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 static int order_as_in_table(const void *left, const void *right) {
-    const CaseResults *a = ((const Entry *)left)->results;
-    const CaseResults *b = ((const Entry *)right)->results;
+    const CaseResults *a = ((const ChartEntry *)left)->results;
+    const CaseResults *b = ((const ChartEntry *)right)->results;
     return (a > b) - (a < b);
 }
 
@@ -46,39 +46,40 @@ static Point point_of(const CaseResults *results, Precision precision, Locate *l
 }
 
 // The cases that have a point; of too many, a selection across the whole range of values.
-static size_t choose_cases(Maker *maker, Chart *chart, Locate *locate) {
-    const DeviceResults *device = maker->device;
+static size_t choose_cases(ChartBuilder *builder, Chart *chart, Locate *locate) {
+    const DeviceResults *device = builder->device;
     size_t count = 0;
     for (size_t i = 0; i < device->case_count; i++) {
         double largest = NAN;
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             largest = fmax(largest, point_of(&device->cases[i], precision, locate).x);
         }
-        maker->entries[count] = (Entry){.results = &device->cases[i], .key = largest};
+        builder->entries[count] = (ChartEntry){.results = &device->cases[i], .key = largest};
         count += is_drawable(largest);
     }
-    qsort(maker->entries, count, sizeof *maker->entries, order_entries);
-    const size_t kept = thin_out(maker->entries, count, MOST_POINTS);
-    qsort(maker->entries, kept, sizeof *maker->entries, order_as_in_table);
+    qsort(builder->entries, count, sizeof *builder->entries, order_entries);
+    const size_t kept = thin_out(builder->entries, count, MOST_POINTS);
+    qsort(builder->entries, kept, sizeof *builder->entries, order_as_in_table);
     if (kept < device->case_count) {
-        chart->caption = pool_text(maker->pool, "%s This shows %zu of the %zu cases%s",
-                                   chart->caption, kept, device->case_count,
-                                   kept < count ? ", at even steps from the least to the greatest."
-                                                : "; the others have nothing to draw.");
+        chart->caption = arena_text(builder->arena, "%s This shows %zu of the %zu cases%s",
+                                    chart->caption, kept, device->case_count,
+                                    kept < count ? ", at even steps from the least to the greatest."
+                                                 : "; the others have nothing to draw.");
     }
     return kept;
 }
 
-static void plot_by_case(Maker *maker, Chart *chart, Locate *locate) {
+static void plot_by_case(ChartBuilder *builder, Chart *chart, Locate *locate) {
     bool emulated[PRECISION_COUNT] = {false};
-    chart->category_count = choose_cases(maker, chart, locate);
+    chart->category_count = choose_cases(builder, chart, locate);
     for (size_t i = 0; i < chart->category_count; i++) {
-        const CaseResults *results = maker->entries[i].results;
+        const CaseResults *results = builder->entries[i].results;
         const Case *subject = results->subject;
         const char *kind = workload_names[subject->problem.shape.workload];
-        chart->categories[i] = (Category){
-            pool_text(maker->pool, "%s", subject->label),
-            pool_text(maker->pool, "%s %s", kind, case_shape(maker->pool, maker->device, subject))};
+        chart->categories[i] =
+            (Category){arena_text(builder->arena, "%s", subject->label),
+                       arena_text(builder->arena, "%s %s", kind,
+                                  case_shape(builder->arena, builder->device, subject))};
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             Series *series = &chart->series[precision];
             Point point = point_of(results, precision, locate);
@@ -92,16 +93,17 @@ static void plot_by_case(Maker *maker, Chart *chart, Locate *locate) {
         }
     }
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        chart->series[precision].name = pool_text(maker->pool, "%s%s", precisions[precision].name,
-                                                  emulated[precision] ? " (emulated)" : "");
+        chart->series[precision].name =
+            arena_text(builder->arena, "%s%s", precisions[precision].name,
+                       emulated[precision] ? " (emulated)" : "");
     }
-    keep_chart(maker);
+    keep_chart(builder);
 }
 
-void plot_cases_of_device(Maker *maker) {
+void plot_cases_of_device(ChartBuilder *builder) {
     static const struct {
         const char *name, *title;
-        Axis x;
+        ChartAxis x;
         const char *caption;
         Locate *locate;
     } kinds[] = {
@@ -130,9 +132,9 @@ void plot_cases_of_device(Maker *maker) {
          locate_energy},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        Chart *chart = start_chart(maker, CHART_DOTS, kinds[i].name, kinds[i].title);
+        Chart *chart = start_chart(builder, CHART_DOTS, kinds[i].name, kinds[i].title);
         chart->x = kinds[i].x;
         chart->caption = kinds[i].caption;
-        plot_by_case(maker, chart, kinds[i].locate);
+        plot_by_case(builder, chart, kinds[i].locate);
     }
 }

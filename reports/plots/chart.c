@@ -9,59 +9,59 @@ enum {
     MOST_ACROSS = 30
 };
 
-Chart *start_chart(Maker *maker, ChartKind kind, const char *name, const char *title) {
-    Pool *pool = maker->pool;
-    maker->draft =
-        (Chart){.kind = kind,
-                .modelled = maker->device->modelled,
-                .name = pool_text(pool, "%s%s", maker->prefix, name),
-                .title = pool_text(pool, "%s (%s)", title, device_setting(pool, maker->device)),
-                .subtitle = maker->device->name};
+Chart *start_chart(ChartBuilder *builder, ChartKind kind, const char *name, const char *title) {
+    Arena *arena = builder->arena;
+    builder->draft = (Chart){
+        .kind = kind,
+        .modelled = builder->device->modelled,
+        .name = arena_text(arena, "%s%s", builder->prefix, name),
+        .title = arena_text(arena, "%s (%s)", title, device_setting(arena, builder->device)),
+        .subtitle = builder->device->name};
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        maker->draft.series[precision].name = precisions[precision].name;
+        builder->draft.series[precision].name = precisions[precision].name;
     }
-    return &maker->draft;
+    return &builder->draft;
 }
 
-bool keep_chart(Maker *maker) {
+bool keep_chart(ChartBuilder *builder) {
     size_t points = 0;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        points += maker->draft.series[precision].count;
+        points += builder->draft.series[precision].count;
     }
-    Chart *kept = points > 0 ? pool_take(maker->pool, 1, sizeof *kept) : NULL;
+    Chart *kept = points > 0 ? arena_take(builder->arena, 1, sizeof *kept) : NULL;
     if (kept) {
-        *kept = maker->draft;
-        *maker->end = kept;
-        maker->end = &kept->next;
+        *kept = builder->draft;
+        *builder->end = kept;
+        builder->end = &kept->next;
     }
     return kept != NULL;
 }
 
 int order_entries(const void *left, const void *right) {
-    const Entry *a = left;
-    const Entry *b = right;
+    const ChartEntry *a = left;
+    const ChartEntry *b = right;
     const int by_key = order_of(a->key, b->key);
     return by_key != 0 ? by_key : order_in_run(a->results->earliest, b->results->earliest);
 }
 
-size_t thin_out(Entry *entries, size_t count, size_t most) {
+size_t thin_out(ChartEntry *entries, size_t count, size_t most) {
     for (size_t i = 0; count > most && i < most; i++) {
         entries[i] = entries[i * (count - 1) / (most - 1)];
     }
     return min_size(count, most);
 }
 
-Chart *charts_of_device(Pool *pool, const DeviceResults *device, const char *prefix) {
+Chart *charts_of_device(Arena *arena, const DeviceResults *device, const char *prefix) {
     Chart *first = NULL;
-    Maker maker = {.pool = pool,
-                   .device = device,
-                   .prefix = prefix,
-                   .entries = pool_take(pool, device->case_count, sizeof(Entry)),
-                   .end = &first};
-    if (maker.entries) {
-        plot_causes_of_device(&maker);
-        plot_cases_of_device(&maker);
-        plot_curves_of_device(&maker);
+    ChartBuilder builder = {.arena = arena,
+                            .device = device,
+                            .prefix = prefix,
+                            .entries = arena_take(arena, device->case_count, sizeof(ChartEntry)),
+                            .end = &first};
+    if (builder.entries) {
+        plot_causes_of_device(&builder);
+        plot_cases_of_device(&builder);
+        plot_curves_of_device(&builder);
     }
     return first;
 }
@@ -82,7 +82,7 @@ static bool add_dot(Chart *chart, Precision precision, Speedup speedup,
 }
 
 // Adds none where no precision has a speedup under that limit.
-static void add_summary_line(Pool *pool, Chart *chart, const DeviceResults *device, Bound bound) {
+static void add_summary_line(Arena *arena, Chart *chart, const DeviceResults *device, Bound bound) {
     bool any = false;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const Gain *gain = &device->profile->of[precision].gains[bound];
@@ -90,16 +90,16 @@ static void add_summary_line(Pool *pool, Chart *chart, const DeviceResults *devi
     }
     if (any) {
         chart->categories[chart->category_count++] =
-            (Category){"", pool_text(pool, "%.*s, %s", (int)strcspn(bound_names[bound], "-"),
-                                     bound_names[bound], source_names[device->earliest->source])};
+            (Category){"", arena_text(arena, "%.*s, %s", (int)strcspn(bound_names[bound], "-"),
+                                      bound_names[bound], source_names[device->earliest->source])};
     }
 }
 
-static const char *without_brands(Pool *pool, const char *name) {
+static const char *without_brands(Arena *arena, const char *name) {
     static const char *const brands[] = {"(R)", "(TM)", "NVIDIA ", "GeForce ", "Intel ", "AMD "};
     for (size_t i = 0; i < COUNT_OF(brands); i++) {
         for (const char *at; (at = strstr(name, brands[i]));) {
-            name = pool_text(pool, "%.*s%s", (int)(at - name), name, at + strlen(brands[i]));
+            name = arena_text(arena, "%.*s%s", (int)(at - name), name, at + strlen(brands[i]));
         }
     }
     return name;
@@ -114,7 +114,7 @@ static void tell_sources(Chart *chart, size_t devices, size_t modelled) {
 }
 
 // A line for each device with a speedup on the case; none unless there are two.
-static void add_shared_case(Pool *pool, Chart *chart, const Study *study, size_t devices,
+static void add_shared_case(Arena *arena, Chart *chart, const Study *study, size_t devices,
                             const CaseResults *shared) {
     const Chart before = *chart;
     for (const DeviceResults *device = study->devices; device < study->devices + devices;
@@ -126,21 +126,21 @@ static void add_shared_case(Pool *pool, Chart *chart, const Study *study, size_t
         }
         if (any) {
             chart->categories[chart->category_count++] = (Category){
-                without_brands(pool, device->name), source_names[device->earliest->source]};
+                without_brands(arena, device->name), source_names[device->earliest->source]};
         }
     }
     if (chart->category_count < before.category_count + 2) {
         *chart = before;
     } else {
-        chart->headings[before.category_count] = case_name(pool, study->devices, shared->subject);
+        chart->headings[before.category_count] = case_name(arena, study->devices, shared->subject);
     }
 }
 
-Chart *chart_across_devices(Pool *pool, const Study *study) {
+Chart *chart_across_devices(Arena *arena, const Study *study) {
     const size_t devices = min_size(study->device_count, MOST_IN_SUMMARY / 2);
     const DeviceResults *last = &study->devices[devices - 1];
     const size_t cases = min_size(last->case_count, MOST_ACROSS / devices);
-    Chart *chart = pool_take(pool, 1, sizeof *chart);
+    Chart *chart = arena_take(arena, 1, sizeof *chart);
     if (!chart) {
         return NULL;
     }
@@ -155,15 +155,15 @@ Chart *chart_across_devices(Pool *pool, const Study *study) {
         modelled += study->devices[i].modelled;
     }
     for (size_t i = 0; i < cases; i++) {
-        add_shared_case(pool, chart, study, devices,
+        add_shared_case(arena, chart, study, devices,
                         &last->cases[(2 * i + 1) * last->case_count / (2 * cases)]);
     }
     tell_sources(chart, devices, modelled);
     return chart->category_count > 0 ? chart : NULL;
 }
 
-Chart *chart_of_study(Pool *pool, const Study *study) {
-    Chart *chart = pool_take(pool, 1, sizeof *chart);
+Chart *chart_of_study(Arena *arena, const Study *study) {
+    Chart *chart = arena_take(arena, 1, sizeof *chart);
     if (!chart) {
         return NULL;
     }
@@ -180,19 +180,19 @@ Chart *chart_of_study(Pool *pool, const Study *study) {
         for (Bound bound = 0;
              bound < BOUND_COUNT && (bound < BOUND_LAUNCH || chart->category_count == before);
              bound++) {
-            add_summary_line(pool, chart, device, bound);
+            add_summary_line(arena, chart, device, bound);
         }
         if (chart->category_count == before) {
             chart->categories[chart->category_count++] = (Category){"", "no speedup"};
         }
-        chart->headings[before] = without_brands(pool, device->name);
+        chart->headings[before] = without_brands(arena, device->name);
         modelled += device->modelled;
     }
     tell_sources(chart, shown, modelled);
-    chart->caption = pool_text(
-        pool, "Each device's largest case under each limit, with intervals.%s",
-        shown < study->device_count ? pool_text(pool, " This shows the first %zu of %zu devices.",
-                                                shown, study->device_count)
+    chart->caption = arena_text(
+        arena, "Each device's largest case under each limit, with intervals.%s",
+        shown < study->device_count ? arena_text(arena, " This shows the first %zu of %zu devices.",
+                                                 shown, study->device_count)
                                     : "");
     return chart;
 }

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    double roof; // on a roofline, the precision's ceiling in GFLOP/s
+    double roof; // on a roofline, the precision's peak in GFLOP/s
     Point points[MOST_POINTS];
     size_t count;
 } Series;
@@ -35,7 +35,7 @@ typedef enum {
 typedef struct {
     const char *title;
     Scale scale;
-} Axis;
+} ChartAxis;
 
 typedef struct {
     const char *label, *shape;
@@ -61,7 +61,7 @@ typedef struct Chart {
     const char *title, *subtitle;
     const char *detail; // a third line of heading, or NULL
     const char *caption;
-    Axis x, y;
+    ChartAxis x, y;
     Category categories[MOST_POINTS];
     const char *headings[MOST_POINTS]; // a full line above that category, or NULL
     bool is_marked[MOST_POINTS];       // in a trend
@@ -70,20 +70,20 @@ typedef struct Chart {
 } Chart;
 
 // A list of those that have something to show. `prefix` starts their names.
-Chart *charts_of_device(Pool *pool, const DeviceResults *device, const char *prefix);
+Chart *charts_of_device(Arena *arena, const DeviceResults *device, const char *prefix);
 
 static inline bool is_drawable(double value) {
     return isfinite(value) && value > 0;
 }
 
 // There always is one, unless the pool fails.
-Chart *chart_of_study(Pool *pool, const Study *study);
+Chart *chart_of_study(Arena *arena, const Study *study);
 
 // NULL where no two devices have a speedup on one of the cases that it tries.
-Chart *chart_across_devices(Pool *pool, const Study *study);
+Chart *chart_across_devices(Arena *arena, const Study *study);
 
 // A script NAME.gp that draws NAME.svg, .png and .pdf from NAME.dat. The caller checks the stream.
-void chart_write_script(FILE *stream, Pool *pool, const Chart *chart);
+void chart_write_script(FILE *stream, Arena *arena, const Chart *chart);
 void chart_write_data(FILE *stream, const Chart *chart);
 
 #endif

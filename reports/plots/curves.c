@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     const char *name, *title, *caption;
-    Axis x, y;
+    ChartAxis x, y;
     double (*take_x)(Shape *shape); // returns that number, and sets it to 1. NaN: not such a shape
     size_t y_offset;                // in Accuracy
 } CurveKind;
@@ -63,7 +63,7 @@ static const CurveKind curve_kinds[] = {
 
 static int order_families(const void *left, const void *right) {
     const int by_family =
-        case_compare(&((const Entry *)left)->family, &((const Entry *)right)->family);
+        case_compare(&((const ChartEntry *)left)->family, &((const ChartEntry *)right)->family);
     return by_family != 0 ? by_family : order_entries(left, right);
 }
 
@@ -81,11 +81,11 @@ static const Row *good_row(const CaseResults *results, Precision precision, cons
 }
 
 // A curve stays with one implementation, or a change in the order of sums would look like a trend.
-static void trace(Pool *pool, Series *series, Precision precision, const CurveKind *kind,
-                  const Entry *entries, size_t count) {
+static void trace(Arena *arena, Series *series, Precision precision, const CurveKind *kind,
+                  const ChartEntry *entries, size_t count) {
     const char *impl = NULL;
     bool emulated = false;
-    for (const Entry *entry = entries; entry < entries + count; entry++) {
+    for (const ChartEntry *entry = entries; entry < entries + count; entry++) {
         const Row *row = good_row(entry->results, precision, impl);
         double y = NAN;
         if (row) {
@@ -98,24 +98,24 @@ static void trace(Pool *pool, Series *series, Precision precision, const CurveKi
                 (Point){.x = entry->key, .y = y, .modelled = row->source == SOURCE_MODELLED};
         }
     }
-    series->name = pool_text(pool, "%s (%s%s)", precisions[precision].name, impl ? impl : "",
-                             emulated ? ", emulated" : "");
+    series->name = arena_text(arena, "%s (%s%s)", precisions[precision].name, impl ? impl : "",
+                              emulated ? ", emulated" : "");
 }
 
-static const char *family_name(Pool *pool, const Problem *problem) {
+static const char *family_name(Arena *arena, const Problem *problem) {
     const Shape *shape = &problem->shape;
     if (shape->workload == WORKLOAD_QR) {
-        return pool_text(pool, "%zu x %zu, %s", shape->qr.m, shape->qr.n,
-                         operands_text(pool, problem));
+        return arena_text(arena, "%zu x %zu, %s", shape->qr.m, shape->qr.n,
+                          operands_text(arena, problem));
     }
     const ShapeText text = shape_text(shape);
-    return pool_text(pool, "%zu x %zu x k%s, %s", shape->gemm.m, shape->gemm.n,
-                     strchrnul(text.text, ':'), operands_text(pool, problem));
+    return arena_text(arena, "%zu x %zu x k%s, %s", shape->gemm.m, shape->gemm.n,
+                      strchrnul(text.text, ':'), operands_text(arena, problem));
 }
 
-static bool plot_curves(Maker *maker, const CurveKind *kind, size_t number, Entry *entries,
-                        size_t count) {
-    Pool *pool = maker->pool;
+static bool plot_curves(ChartBuilder *builder, const CurveKind *kind, size_t number,
+                        ChartEntry *entries, size_t count) {
+    Arena *arena = builder->arena;
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++) {
         entries[distinct] = entries[i];
@@ -124,25 +124,25 @@ static bool plot_curves(Maker *maker, const CurveKind *kind, size_t number, Entr
     if (distinct < LEAST_CURVE_POINTS) {
         return false;
     }
-    Chart *chart = start_chart(maker, CHART_CURVES, pool_text(pool, "%s-%zu", kind->name, number),
-                               kind->title);
-    chart->detail = family_name(pool, &entries[0].family.problem);
+    Chart *chart = start_chart(builder, CHART_CURVES,
+                               arena_text(arena, "%s-%zu", kind->name, number), kind->title);
+    chart->detail = family_name(arena, &entries[0].family.problem);
     chart->caption = kind->caption;
     chart->x = kind->x;
     chart->y = kind->y;
     const size_t kept = thin_out(entries, distinct, MOST_POINTS);
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        trace(pool, &chart->series[precision], precision, kind, entries, kept);
+        trace(arena, &chart->series[precision], precision, kind, entries, kept);
     }
-    return keep_chart(maker);
+    return keep_chart(builder);
 }
 
-static void plot_families(Maker *maker, const CurveKind *kind) {
-    Entry *entries = maker->entries;
+static void plot_families(ChartBuilder *builder, const CurveKind *kind) {
+    ChartEntry *entries = builder->entries;
     size_t count = 0;
-    for (size_t i = 0; i < maker->device->case_count; i++) {
-        const CaseResults *results = &maker->device->cases[i];
-        Entry entry = {results, 0, case_of(results->subject->problem)};
+    for (size_t i = 0; i < builder->device->case_count; i++) {
+        const CaseResults *results = &builder->device->cases[i];
+        ChartEntry entry = {results, 0, case_of(results->subject->problem)};
         entry.key = kind->take_x(&entry.family.problem.shape);
         entries[count] = entry;
         count += is_drawable(entry.key) && !*results->subject->operands; // files make no series
@@ -151,14 +151,14 @@ static void plot_families(Maker *maker, const CurveKind *kind) {
     size_t drawn = 0;
     for (size_t start = 0, end = 1; start < count && drawn < MOST_CURVES_OF_A_KIND; end++) {
         if (end == count || case_compare(&entries[start].family, &entries[end].family) != 0) {
-            drawn += plot_curves(maker, kind, drawn + 1, entries + start, end - start);
+            drawn += plot_curves(builder, kind, drawn + 1, entries + start, end - start);
             start = end;
         }
     }
 }
 
-void plot_curves_of_device(Maker *maker) {
+void plot_curves_of_device(ChartBuilder *builder) {
     for (size_t i = 0; i < COUNT_OF(curve_kinds); i++) {
-        plot_families(maker, &curve_kinds[i]);
+        plot_families(builder, &curve_kinds[i]);
     }
 }

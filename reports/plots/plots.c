@@ -25,12 +25,12 @@ void plots_add(Plotter *plotter, Document *document, Chart *charts) {
 
 void add_summary_plot(Plotter *plotter, Document *document, const Study *study) {
     document_add_fold(document, PRIORITY_ESSENTIAL, "Summary figures");
-    plots_add(plotter, document, chart_of_study(document->pool, study));
-    plots_add(plotter, document, chart_across_devices(document->pool, study));
+    plots_add(plotter, document, chart_of_study(document->arena, study));
+    plots_add(plotter, document, chart_across_devices(document->arena, study));
 }
 
 void add_device_plots(Plotter *plotter, Document *document, const DeviceResults *device) {
-    Chart *charts = charts_of_device(document->pool, device, document->prefix);
+    Chart *charts = charts_of_device(document->arena, device, document->prefix);
     if (charts) {
         document_add_fold(document, PRIORITY_HIGH, "Plots");
         plots_add(plotter, document, charts);
@@ -38,25 +38,25 @@ void add_device_plots(Plotter *plotter, Document *document, const DeviceResults 
 }
 
 // The folder's own path has been checked, with room to spare, by writing a script in it.
-static Path file_of(Pool *pool, const Path *folder, const char *name, const char *extension) {
+static Path file_of(Arena *arena, const Path *folder, const char *name, const char *extension) {
     Path path = {""};
     Error unused;
-    (void)path_join(&path, folder->text, pool_text(pool, "%s.%s", name, extension), &unused);
+    (void)path_join(&path, folder->text, arena_text(arena, "%s.%s", name, extension), &unused);
     return path;
 }
 
-static bool write_inputs(Pool *pool, const Path *folder, const Chart *chart, const char *script,
+static bool write_inputs(Arena *arena, const Path *folder, const Chart *chart, const char *script,
                          Error *error) {
     Path path;
     FILE *stream = file_create(folder->text, script, &path, error);
     if (!stream) {
         return false;
     }
-    chart_write_script(stream, pool, chart);
+    chart_write_script(stream, arena, chart);
     if (!file_finish(stream, &path, error)) {
         return false;
     }
-    stream = file_create(folder->text, pool_text(pool, "%s.dat", chart->name), &path, error);
+    stream = file_create(folder->text, arena_text(arena, "%s.dat", chart->name), &path, error);
     if (!stream) {
         return false;
     }
@@ -66,14 +66,14 @@ static bool write_inputs(Pool *pool, const Path *folder, const Chart *chart, con
 
 // gnuplot does not check its writes. Where a picture is not whole, a write of ours to its end tells
 // whether the disk is why. Such a picture is removed.
-static bool keep_if_whole(Pool *pool, const Path *folder, const char *name, Error *error) {
+static bool keep_if_whole(Arena *arena, const Path *folder, const char *name, Error *error) {
     static const char filler[1 << 12];
-    const FolderEntry picture = entry_read(pool, folder->text, name);
+    const FolderEntry picture = entry_read(arena, folder->text, name);
     if (entry_is_whole_picture(&picture)) {
         return true;
     }
     Path path;
-    if (!pool_check(pool, error) || !path_join(&path, folder->text, name, error)) {
+    if (!arena_check(arena, error) || !path_join(&path, folder->text, name, error)) {
         return false;
     }
     FILE *stream = fopen(path.text, "ae");
@@ -86,12 +86,13 @@ static bool keep_if_whole(Pool *pool, const Path *folder, const char *name, Erro
             fail(error, "cannot remove %.400s: %s", path.text, strerror(errno)));
 }
 
-static bool keep_whole_pictures(Pool *pool, const Path *folder, const Chart *charts, Error *error) {
+static bool keep_whole_pictures(Arena *arena, const Path *folder, const Chart *charts,
+                                Error *error) {
     static const char *const forms[] = {"svg", "png", "pdf"};
     for (const Chart *chart = charts; chart; chart = chart->next) {
         for (size_t i = 0; i < COUNT_OF(forms); i++) {
-            const char *name = pool_text(pool, "%s.%s", chart->name, forms[i]);
-            if (!keep_if_whole(pool, folder, name, error)) {
+            const char *name = arena_text(arena, "%s.%s", chart->name, forms[i]);
+            if (!keep_if_whole(arena, folder, name, error)) {
                 return false;
             }
         }
@@ -99,13 +100,13 @@ static bool keep_whole_pictures(Pool *pool, const Path *folder, const Chart *cha
     return true;
 }
 
-static void collect(Pool *pool, const Path *folder, Figure *figure, Error *trouble) {
-    const Path picture = file_of(pool, folder, figure->name, "svg");
-    figure->svg = file_read(pool, &picture);
+static void collect(Arena *arena, const Path *folder, Figure *figure, Error *trouble) {
+    const Path picture = file_of(arena, folder, figure->name, "svg");
+    figure->svg = file_read(arena, &picture);
     if (trouble->status == STATUS_OK && !figure->svg) {
         error_set(trouble, STATUS_ERROR, "gnuplot left no whole picture");
     } else if (trouble->status == STATUS_OK &&
-               access(file_of(pool, folder, figure->name, "pdf").text, F_OK) != 0) {
+               access(file_of(arena, folder, figure->name, "pdf").text, F_OK) != 0) {
         error_set(trouble, STATUS_ERROR, "this gnuplot has no cairo, which PNG and PDF need");
     }
 }
@@ -113,7 +114,7 @@ static void collect(Pool *pool, const Path *folder, Figure *figure, Error *troub
 static void settle_figures(Document *document, const Path *folder, Error *trouble) {
     for (Block *previous = NULL, *block = document->first; block; block = block->next) {
         if (block->kind == BLOCK_FIGURE) {
-            collect(document->pool, folder, &block->figure, trouble);
+            collect(document->arena, folder, &block->figure, trouble);
         }
         if (previous && block->kind == BLOCK_FIGURE && !block->figure.svg) {
             if (previous->kind == BLOCK_NOTE) {
@@ -121,10 +122,10 @@ static void settle_figures(Document *document, const Path *folder, Error *troubl
                 continue;
             }
             block->kind = BLOCK_NOTE;
-            block->text = pool_text(document->pool,
-                                    "Plots are missing because %s. To draw them, run \"gnuplot "
-                                    "*.gp\" in the folder plots.",
-                                    publish_message(document->pool, trouble->message));
+            block->text = arena_text(document->arena,
+                                     "Plots are missing because %s. To draw them, run \"gnuplot "
+                                     "*.gp\" in the folder plots.",
+                                     publish_message(document->arena, trouble->message));
         }
         previous = block;
     }
@@ -132,23 +133,23 @@ static void settle_figures(Document *document, const Path *folder, Error *troubl
 
 bool plots_draw(const char *draft, const Plotter *plotter, Document *document, Error *warning,
                 Error *error) {
-    Pool *pool = document->pool;
-    const char **scripts = pool_take(pool, plotter->count + 1, sizeof *scripts);
+    Arena *arena = document->arena;
+    const char **scripts = arena_take(arena, plotter->count + 1, sizeof *scripts);
     Path folder;
-    if (!pool_check(pool, error) || !path_join(&folder, draft, "plots", error) ||
+    if (!arena_check(arena, error) || !path_join(&folder, draft, "plots", error) ||
         !folder_make(folder.text, error)) {
         return false;
     }
     size_t count = 0;
     for (const Chart *chart = plotter->first; chart; chart = chart->next) {
-        scripts[count] = pool_text(pool, "%s.gp", chart->name);
-        if (!write_inputs(pool, &folder, chart, scripts[count++], error)) {
+        scripts[count] = arena_text(arena, "%s.gp", chart->name);
+        if (!write_inputs(arena, &folder, chart, scripts[count++], error)) {
             return false;
         }
     }
     Error trouble = {STATUS_OK, ""};
     (void)gnuplot_run(folder.text, scripts, count, gnuplot_limit_s, &trouble);
-    if (!keep_whole_pictures(pool, &folder, plotter->first, error)) {
+    if (!keep_whole_pictures(arena, &folder, plotter->first, error)) {
         return false;
     }
     settle_figures(document, &folder, &trouble);

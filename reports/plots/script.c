@@ -48,7 +48,7 @@ static const struct {
 
 typedef struct {
     FILE *stream;
-    Pool *pool;
+    Arena *arena;
     const Chart *chart;
     double width, height; // of the whole image
     double left, top;     // where the axes start
@@ -68,22 +68,23 @@ static bool is_exotic(const char *text) {
     return exotic;
 }
 
-static const char *with_code_points(Pool *pool, const char *text) {
+static const char *with_code_points(Arena *arena, const char *text) {
     const char *plain = "";
     while (*text) {
         const char *start = text;
         const uint32_t code = unicode_next(&text);
-        plain = may_lack_font(code) ? pool_text(pool, "%s[U+%04X]", plain, (unsigned)code)
-                                    : pool_text(pool, "%s%.*s", plain, (int)(text - start), start);
+        plain = may_lack_font(code)
+                    ? arena_text(arena, "%s[U+%04X]", plain, (unsigned)code)
+                    : arena_text(arena, "%s%.*s", plain, (int)(text - start), start);
     }
     return plain;
 }
 
 static void put_string(const Canvas *canvas, const char *text, size_t columns) {
     if (canvas->for_cairo) {
-        text = with_code_points(canvas->pool, shorten(canvas->pool, text, columns));
+        text = with_code_points(canvas->arena, shorten(canvas->arena, text, columns));
     }
-    text = shorten(canvas->pool, text, columns);
+    text = shorten(canvas->arena, text, columns);
     gnuplot_put_string(canvas->stream, text);
 }
 
@@ -214,7 +215,7 @@ static bool has_upper_scale(const Chart *chart) {
     return has_categories(chart) && chart->category_count > MOST_CATEGORIES_WITH_ONE_SCALE;
 }
 
-static void put_axis(const Canvas *canvas, char name, Axis axis) {
+static void put_axis(const Canvas *canvas, char name, ChartAxis axis) {
     FILE *stream = canvas->stream;
     const Extent extent = extent_of(canvas->chart, name);
     const double base = axis.scale == SCALE_POWERS_OF_10 ? 10 : 2;
@@ -428,9 +429,9 @@ static bool has_exotic_text(const Chart *chart) {
     return exotic;
 }
 
-void chart_write_script(FILE *stream, Pool *pool, const Chart *chart) {
+void chart_write_script(FILE *stream, Arena *arena, const Chart *chart) {
     Place key[PRECISION_COUNT] = {{0, 0}};
-    Canvas canvas = {stream, pool, chart, .width = chart->narrow ? NARROW_WIDTH : WIDTH,
+    Canvas canvas = {stream, arena, chart, .width = chart->narrow ? NARROW_WIDTH : WIDTH,
                      .left = left_margin(chart)};
     canvas.top = place_key(chart, canvas.width, key) + (has_upper_scale(chart) ? 30 : 16);
     canvas.height =

@@ -12,14 +12,15 @@ enum {
 _Static_assert((int)MOST_NIGHTS <= (int)MOST_POINTS, "a series has a point for each night");
 
 // Of "2031-05-17T02:30:00Z", the day, or the hour where all fall on one day.
-static const char *night_label(Pool *pool, const Trend *trend, size_t night) {
+static const char *night_label(Arena *arena, const Trend *trend, size_t night) {
     const char *stamp = trend->timestamps[night];
     if (strlen(stamp) != strlen("2031-05-17T02:30:00Z")) {
-        return pool_text(pool, "%zu", night + 1);
+        return arena_text(arena, "%zu", night + 1);
     }
     const bool is_one_day = strncmp(trend->timestamps[0], trend->timestamps[trend->nights - 1],
                                     strlen("2031-05-17")) == 0;
-    return pool_text(pool, "%.5s", stamp + (is_one_day ? strlen("2031-05-17T") : strlen("2031-")));
+    return arena_text(arena, "%.5s",
+                      stamp + (is_one_day ? strlen("2031-05-17T") : strlen("2031-")));
 }
 
 static void add_night(Chart *chart, const Course *courses, size_t count, size_t night) {
@@ -43,8 +44,8 @@ static void add_night(Chart *chart, const Course *courses, size_t count, size_t 
     }
 }
 
-Chart *chart_of_trend(Pool *pool, const Trend *trend, const Course *courses, size_t count) {
-    Chart *chart = pool_take(pool, 1, sizeof *chart);
+Chart *chart_of_trend(Arena *arena, const Trend *trend, const Course *courses, size_t count) {
+    Chart *chart = arena_take(arena, 1, sizeof *chart);
     if (!chart) {
         return NULL;
     }
@@ -53,11 +54,12 @@ Chart *chart_of_trend(Pool *pool, const Trend *trend, const Course *courses, siz
                      .y = {.title = "time over its first level"},
                      .category_count = trend->nights};
     for (size_t night = 0; night < trend->nights; night++) {
-        chart->categories[night] = (Category){night_label(pool, trend, night), ""};
+        chart->categories[night] = (Category){night_label(arena, trend, night), ""};
         add_night(chart, courses, count, night);
     }
     for (const Course *course = courses; course < courses + count; course++) {
-        chart->series[course->track->latest->precision].name = track_precision(pool, course->track);
+        chart->series[course->track->latest->precision].name =
+            track_precision(arena, course->track);
     }
     return chart;
 }

@@ -33,7 +33,7 @@ static void add_word(PrivateNames *names, const char *name, size_t length, const
 
 static void add_user(PrivateNames *names, const char *name) {
     if (name) {
-        const char *kept = pool_text(names->words.pool, "%s", name);
+        const char *kept = arena_text(names->words.arena, "%s", name);
         add_word(names, kept, strlen(kept), "user");
     }
 }
@@ -45,7 +45,7 @@ static void add_host_words(PrivateNames *names, const char *host, const char *st
 
 static void add_host(PrivateNames *names, const char *host) {
     if (*host && !text_map_get(&names->hosts, host, strlen(host))) {
-        const char *stand_in = pool_text(names->hosts.pool, "host %zu", names->hosts.count + 1);
+        const char *stand_in = arena_text(names->hosts.arena, "host %zu", names->hosts.count + 1);
         text_map_put(&names->hosts, host, strlen(host), stand_in);
         add_host_words(names, host, stand_in);
     }
@@ -62,7 +62,7 @@ static void add_device_words(PrivateNames *names, const char *device) {
 static void add_this_machine(PrivateNames *names) {
     struct utsname system;
     if (uname(&system) == 0) {
-        add_host_words(names, pool_text(names->words.pool, "%s", system.nodename), "this host");
+        add_host_words(names, arena_text(names->words.arena, "%s", system.nodename), "this host");
     }
     const struct passwd *account = getpwuid(getuid());
     const char *home = getenv("HOME");
@@ -72,10 +72,10 @@ static void add_this_machine(PrivateNames *names) {
     add_user(names, home ? file_base_name(home) : NULL);
 }
 
-PrivateNames private_names_of(Pool *pool, const Row *rows, size_t count) {
-    PrivateNames names = {.hosts = {.pool = pool},
-                          .words = {.pool = pool, .ignores_case = true},
-                          .device_words = {.pool = pool, .ignores_case = true}};
+PrivateNames private_names_of(Arena *arena, const Row *rows, size_t count) {
+    PrivateNames names = {.hosts = {.arena = arena},
+                          .words = {.arena = arena, .ignores_case = true},
+                          .device_words = {.arena = arena, .ignores_case = true}};
     for (size_t i = 0; i < count; i++) {
         add_device_words(&names, rows[i].device);
     }
@@ -126,10 +126,11 @@ const char *private_names_replace(const PrivateNames *names, const char *text) {
         const char *stand_in =
             at > text && is_letter(at[-1]) ? NULL : find_name(names, at, &length);
         if (stand_in) {
-            done = pool_text(names->words.pool, "%s%.*s%s", done, (int)(at - rest), rest, stand_in);
+            done =
+                arena_text(names->words.arena, "%s%.*s%s", done, (int)(at - rest), rest, stand_in);
             rest = at + length;
         }
         at += max_size(length, 1);
     }
-    return rest == text ? text : pool_text(names->words.pool, "%s%s", done, rest);
+    return rest == text ? text : arena_text(names->words.arena, "%s%s", done, rest);
 }

@@ -12,7 +12,7 @@ typedef struct {
 } PrivateNames;
 
 // Those of the rows' hosts, and of this machine and its user.
-PrivateNames private_names_of(Pool *pool, const Row *rows, size_t count);
+PrivateNames private_names_of(Arena *arena, const Row *rows, size_t count);
 
 // Adds the owners of the home folders in a text, which it borrows.
 void private_names_learn(PrivateNames *names, const char *text);

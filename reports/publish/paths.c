@@ -52,10 +52,11 @@ static bool names_a_file(Span path) {
 static const char *add_base_name(TextMap *folders, const char *done, Span path) {
     const char *base = base_name(path);
     if (base > path.start + 1) {
-        const char *folder = pool_text(folders->pool, "%.*s", (int)(base - path.start), path.start);
+        const char *folder =
+            arena_text(folders->arena, "%.*s", (int)(base - path.start), path.start);
         text_map_put(folders, folder, strlen(folder), "");
     }
-    return pool_text(folders->pool, "%s%.*s", done, (int)(path.end - base), base);
+    return arena_text(folders->arena, "%s%.*s", done, (int)(path.end - base), base);
 }
 
 const char *paths_in_hashed_names(TextMap *folders, const char *text) {
@@ -71,7 +72,7 @@ const char *paths_in_hashed_names(TextMap *folders, const char *text) {
     }
     // What follows the last hash are settings, and the names of a network's inputs.
     return rest == text ? paths_in_value(folders, "gemm", text)
-                        : pool_text(folders->pool, "%s%s", done, rest);
+                        : arena_text(folders->arena, "%s%s", done, rest);
 }
 
 // A folder's name may hold commas too.
@@ -90,7 +91,7 @@ const char *paths_in_value(TextMap *folders, const char *option, const char *val
     }
     const size_t name = strcspn(value, "=/\\");
     const size_t kept = strcmp(option, "sample") == 0 && value[name] == '=' ? name + 1 : 0;
-    const char *done = pool_text(folders->pool, "%.*s", (int)kept, value);
+    const char *done = arena_text(folders->arena, "%.*s", (int)kept, value);
     Span item = {value + kept, value + kept};
     for (; *item.start; item.start = item.end) {
         while (!ends_item(option, item)) {
@@ -219,12 +220,12 @@ const char *paths_in_text(const TextMap *folders, const char *text, TextKind kin
         // The last part may be a folder too, or a user's name that was cut short.
         const char *base = names_a_file(path) || kind != TEXT_MESSAGE ? base_name(path) : path.end;
         const char *mark = base == path.end ? "..." : kind == TEXT_MESSAGE ? ".../" : "";
-        done = pool_text(folders->pool, "%s%.*s%s%.*s", done, (int)(at - rest), rest, mark,
-                         (int)(path.end - base), base);
+        done = arena_text(folders->arena, "%s%.*s%s%.*s", done, (int)(at - rest), rest, mark,
+                          (int)(path.end - base), base);
         rest = path.end;
         at = path.end;
     }
-    return rest == text ? text : pool_text(folders->pool, "%s%s", done, rest);
+    return rest == text ? text : arena_text(folders->arena, "%s%s", done, rest);
 }
 
 // Nothing tells where a relative folder with spaces begins, so a label that ends in one is all

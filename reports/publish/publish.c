@@ -25,7 +25,7 @@ typedef enum {
 
 // It goes over all texts twice: to learn the names and the folders, and then to take them out.
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     bool is_learning;
     PrivateNames names;
     TextMap folders;
@@ -33,12 +33,12 @@ typedef struct {
     TextMap labels; // that are taken
 } Publisher;
 
-static char *duplicate(Pool *pool, const char *text) {
-    char *copy = pool_take(pool, strlen(text) + 1, 1);
+static char *duplicate(Arena *arena, const char *text) {
+    char *copy = arena_take(arena, strlen(text) + 1, 1);
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
-static void print_argument(FILE *stream, Publisher *publisher, const Argument *argument) {
+static void print_argument(FILE *stream, Publisher *publisher, const CommandArgument *argument) {
     const char *option = argument->option;
     const char *value = paths_in_value(&publisher->folders, option, argument->value);
     if (strchr(value, '.') || text_is_among(option, "suite shapes like model sample qr")) {
@@ -57,7 +57,7 @@ static const char *public_command(Publisher *publisher, const char *command) {
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    for (Argument argument; stream && command_next(&command, &argument);) {
+    for (CommandArgument argument; stream && command_next(&command, &argument);) {
         if (strcmp(argument.option, "out") != 0) {
             print_argument(stream, publisher, &argument);
         }
@@ -65,9 +65,9 @@ static const char *public_command(Publisher *publisher, const char *command) {
     const bool printed = stream && !ferror(stream);
     const bool made = stream && fclose(stream) == 0 && printed;
     if (!made) {
-        error_set(&publisher->pool->failure, STATUS_OUT_OF_MEMORY, "there is not enough memory");
+        error_set(&publisher->arena->failure, STATUS_OUT_OF_MEMORY, "there is not enough memory");
     }
-    const char *kept = made ? pool_text(publisher->pool, "%s", text) : "";
+    const char *kept = made ? arena_text(publisher->arena, "%s", text) : "";
     free(text);
     return kept;
 }
@@ -77,7 +77,7 @@ static const char *distinct_label(Publisher *publisher, const char *label) {
     const char *distinct = label;
     for (size_t number = 2;
          *distinct && text_map_get(&publisher->labels, distinct, strlen(distinct)); number++) {
-        distinct = pool_text(publisher->pool, "%s (%zu)", label, number);
+        distinct = arena_text(publisher->arena, "%s (%zu)", label, number);
     }
     text_map_put(&publisher->labels, distinct, strlen(distinct), "");
     return distinct;
@@ -119,8 +119,8 @@ static const char *visit(Publisher *publisher, const char *text, Field field) {
     if (known) {
         return known;
     }
-    const char *original = duplicate(publisher->pool, text);
-    char *brief = duplicate(publisher->pool, text);
+    const char *original = duplicate(publisher->arena, text);
+    char *brief = duplicate(publisher->arena, text);
     if (!original || !brief) {
         return "";
     }
@@ -176,20 +176,20 @@ static void visit_record(Publisher *publisher, Record *record) {
     }
 }
 
-static void *copy_of(Pool *pool, const void *items, size_t count, size_t size) {
-    void *copy = pool_take(pool, count + 1, size);
+static void *copy_of(Arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = arena_take(arena, count + 1, size);
     return copy && count > 0 ? memcpy(copy, items, count * size) : copy;
 }
 
-static FactList *copy_facts(Pool *pool, const FactList *facts) {
-    FactList *copy = copy_of(pool, facts, facts ? 1 : 0, sizeof *copy);
+static FactList *copy_facts(Arena *arena, const FactList *facts) {
+    FactList *copy = copy_of(arena, facts, facts ? 1 : 0, sizeof *copy);
     if (!copy) {
         return NULL;
     }
-    copy->records = copy_of(pool, copy->records, copy->count, sizeof(Record));
+    copy->records = copy_of(arena, copy->records, copy->count, sizeof(Record));
     for (size_t i = 0; copy->records && i < copy->count; i++) {
         Record *record = &copy->records[i];
-        record->facts = copy_of(pool, record->facts, record->count, sizeof(Fact));
+        record->facts = copy_of(arena, record->facts, record->count, sizeof(Fact));
     }
     return copy;
 }
@@ -205,14 +205,15 @@ static void visit_all(Publisher *publisher, Row *rows, size_t count, Preface *pr
     preface->filtered = visit(publisher, preface->filtered ? preface->filtered : "", FIELD_MESSAGE);
 }
 
-const Row *publish_report(Pool *pool, const Row *rows, size_t count, Preface *preface) {
-    Row *copies = copy_of(pool, rows, count, sizeof *rows);
-    preface->facts = copy_facts(pool, preface->facts);
-    if (!copies || !preface->facts || pool->failure.status != STATUS_OK) {
+const Row *publish_report(Arena *arena, const Row *rows, size_t count, Preface *preface) {
+    Row *copies = copy_of(arena, rows, count, sizeof *rows);
+    preface->facts = copy_facts(arena, preface->facts);
+    if (!copies || !preface->facts || arena->failure.status != STATUS_OK) {
         return NULL;
     }
-    const TextMap empty = {.pool = pool};
-    Publisher publisher = {pool, true, private_names_of(pool, rows, count), empty, .labels = empty};
+    const TextMap empty = {.arena = arena};
+    Publisher publisher = {arena, true, private_names_of(arena, rows, count), empty,
+                           .labels = empty};
     for (Field field = 0; field < FIELD_COUNT; field++) {
         publisher.seen[field] = empty;
         publisher.done[field] = empty;
@@ -223,14 +224,14 @@ const Row *publish_report(Pool *pool, const Row *rows, size_t count, Preface *pr
     for (size_t i = 0; i < count; i++) {
         copies[i].host = private_names_host(&publisher.names, rows[i].host);
     }
-    return pool->failure.status == STATUS_OK ? copies : NULL;
+    return arena->failure.status == STATUS_OK ? copies : NULL;
 }
 
-const Row *publish_rows(Pool *pool, const Row *rows, size_t count) {
-    return publish_report(pool, rows, count, &(Preface){0});
+const Row *publish_rows(Arena *arena, const Row *rows, size_t count) {
+    return publish_report(arena, rows, count, &(Preface){0});
 }
 
-const char *publish_message(Pool *pool, const char *message) {
+const char *publish_message(Arena *arena, const char *message) {
     Preface preface = {.notice = message};
-    return publish_report(pool, NULL, 0, &preface) ? preface.notice : "";
+    return publish_report(arena, NULL, 0, &preface) ? preface.notice : "";
 }

@@ -8,12 +8,12 @@
 
 // Copies, in the same order. They live in the pool and borrow from the originals. NULL where memory
 // ran out.
-const Row *publish_rows(Pool *pool, const Row *rows, size_t count);
+const Row *publish_rows(Arena *arena, const Row *rows, size_t count);
 
 // The same, and the preface is replaced by such a copy too.
-const Row *publish_report(Pool *pool, const Row *rows, size_t count, Preface *preface);
+const Row *publish_report(Arena *arena, const Row *rows, size_t count, Preface *preface);
 
 // A message that has nothing to do with rows.
-const char *publish_message(Pool *pool, const char *message);
+const char *publish_message(Arena *arena, const char *message);
 
 #endif

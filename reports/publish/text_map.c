@@ -36,8 +36,9 @@ void text_map_put(TextMap *map, const char *key, size_t length, const char *valu
     if (text_map_get(map, key, length)) {
         return;
     }
-    map->buckets = map->buckets ? map->buckets : pool_take(map->pool, BUCKETS, sizeof(TextPair *));
-    TextPair *pair = map->buckets ? pool_take(map->pool, 1, sizeof *pair) : NULL;
+    map->buckets =
+        map->buckets ? map->buckets : arena_take(map->arena, BUCKETS, sizeof(TextPair *));
+    TextPair *pair = map->buckets ? arena_take(map->arena, 1, sizeof *pair) : NULL;
     if (pair) {
         TextPair **bucket = &map->buckets[bucket_of(key, length)];
         *pair = (TextPair){*bucket, key, value, length};

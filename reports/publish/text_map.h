@@ -6,7 +6,7 @@
 
 // Start with all zeros but the pool and, if wanted, `ignores_case`.
 typedef struct {
-    Pool *pool;
+    Arena *arena;
     bool ignores_case;
     struct TextPair **buckets;
     size_t count;

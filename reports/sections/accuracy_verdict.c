@@ -20,13 +20,13 @@ static const Record *next_of(const Telling *telling, const char *topic, const Re
     return facts_next_with(telling->facts, telling->head, topic, after);
 }
 
-static WayResult result_of(const Telling *telling, Way way) {
-    return way_result(telling->facts, telling->head, way);
+static ConversionResult result_of(const Telling *telling, Conversion conversion) {
+    return conversion_result(telling->facts, telling->head, conversion);
 }
 
-static const char *error_text(Pool *pool, double error) {
-    return error > ACCURACY_TOLERANCE ? pool_text(pool, "%s%%", word_figure(100 * error).text)
-                                      : pool_text(pool, "%s", word_error(error).text);
+static const char *error_text(Arena *arena, double error) {
+    return error > ACCURACY_TOLERANCE ? arena_text(arena, "%s%%", word_figure(100 * error).text)
+                                      : arena_text(arena, "%s", word_error(error).text);
 }
 
 // Its error is then absolute. A detector that finds nothing gives such an output, or an empty one.
@@ -39,10 +39,10 @@ static bool is_whole(const Record *output) {
 }
 
 // Ends a sentence that has said how the network was run.
-static void continue_with_way(const Telling *telling, Way way) {
+static void continue_with_conversion(const Telling *telling, Conversion conversion) {
     Document *document = telling->document;
-    const WayFacts *names = &way_facts[way];
-    const WayResult result = result_of(telling, way);
+    const ConversionFacts *names = &conversion_facts[conversion];
+    const ConversionResult result = result_of(telling, conversion);
     const char *failure = record_text(result.emulation, EMULATION_FAILURE);
     const Record *output = result.worst;
     if (*failure || !output) {
@@ -51,7 +51,7 @@ static void continue_with_way(const Telling *telling, Way way) {
     }
     const bool is_one = !next_of(telling, TOPIC_OUTPUT, next_of(telling, TOPIC_OUTPUT, NULL));
     const char *name =
-        is_one ? "the output" : pool_text(document->pool, "the worst output, %s,", output->item);
+        is_one ? "the output" : arena_text(document->arena, "the worst output, %s,", output->item);
     if (record_number(output, names->nonfinite) > 0) {
         document_continue(document, "%s has Inf or NaN in %.0f of its %.0f values.", name,
                           record_number(output, names->nonfinite),
@@ -60,7 +60,7 @@ static void continue_with_way(const Telling *telling, Way way) {
     }
     if (is_blank(output) && record_number(output, OUTPUT_ELEMENTS) > 0 && result.error > 0) {
         document_continue(document, "%s has a norm of %s, where fp32 gives only zeros.", name,
-                          magnitude_text(document->pool, result.error));
+                          magnitude_text(document->arena, result.error));
         return;
     }
     if (is_whole(output) && record_number(output, OUTPUT_ELEMENTS) > 0) {
@@ -70,7 +70,7 @@ static void continue_with_way(const Telling *telling, Way way) {
         return;
     }
     document_continue(document, "%s has an error of %s", name,
-                      error_text(document->pool, result.error));
+                      error_text(document->arena, result.error));
     const double rows = record_number(output, OUTPUT_ROWS);
     const double changed = record_number(output, names->rows_changed);
     if (changed > 0 && rows == 1) {
@@ -85,8 +85,8 @@ static void continue_with_way(const Telling *telling, Way way) {
     document_continue(document, ".");
 }
 
-static void continue_with_drift(const Telling *telling, Way way) {
-    const char *node = record_text(result_of(telling, way).emulation, EMULATION_DRIFT);
+static void continue_with_drift(const Telling *telling, Conversion conversion) {
+    const char *node = record_text(result_of(telling, conversion).emulation, EMULATION_DRIFT);
     if (*node) {
         document_continue(telling->document, " The error first passes %.0f%% at %s.",
                           100 * ACCURACY_TOLERANCE, node);
@@ -101,7 +101,7 @@ static void continue_with_findings(const Telling *telling, NodeFinding first, No
         for (const Record *node = NULL; (node = next_of(telling, TOPIC_RANGE, node));) {
             if (record_finding(node) == finding && count++ < MOST_CAUSES_TOLD) {
                 document_continue(document, " The %s node %s %s.", record_text(node, RANGE_LARGEST),
-                                  node->item, finding_text(document->pool, node));
+                                  node->item, finding_text(document->arena, node));
             }
         }
     }
@@ -111,19 +111,20 @@ static void continue_with_findings(const Telling *telling, NodeFinding first, No
 }
 
 // Only an error within the tolerance earns the fp32 answer; a class alone is told as a class.
-static void continue_with_kept_way(const Telling *telling) {
-    const WayResult kept = result_of(telling, WAY_KEPT);
-    const bool has_class = record_number(kept.worst, way_facts[WAY_KEPT].rows_changed) == 0;
+static void continue_with_kept_conversion(const Telling *telling) {
+    const ConversionResult kept = result_of(telling, CONVERSION_KEPT);
+    const bool has_class =
+        record_number(kept.worst, conversion_facts[CONVERSION_KEPT].rows_changed) == 0;
     const char *opening = "That is not enough: emulated with it,";
-    if (kept.fate == FATE_HOLDS) {
+    if (kept.output_status == OUTPUT_STATUS_HOLDS) {
         opening = kept.worst ? "Emulated with it, the network gives its fp32 answer:" : "With it,";
-    } else if (kept.fate == FATE_DRIFTS && has_class) {
+    } else if (kept.output_status == OUTPUT_STATUS_DRIFTS && has_class) {
         opening = "Emulated with it, the network gives its fp32 class, but not its fp32 values:";
     }
     document_continue(telling->document, " %s ", opening);
-    continue_with_way(telling, WAY_KEPT);
-    if (kept.fate != FATE_HOLDS) {
-        continue_with_drift(telling, WAY_KEPT);
+    continue_with_conversion(telling, CONVERSION_KEPT);
+    if (kept.output_status != OUTPUT_STATUS_HOLDS) {
+        continue_with_drift(telling, CONVERSION_KEPT);
     }
 }
 
@@ -141,7 +142,7 @@ static void add_keep_list(const Telling *telling) {
                  stem.text, stem.text);
     document_lead(document, "Keep %s in fp32.", word_count(counts.kept, "node").text);
     if (counts.for_others < counts.kept && next_of(telling, TOPIC_OUTPUT, NULL)) {
-        continue_with_kept_way(telling);
+        continue_with_kept_conversion(telling);
     }
     if (counts.for_others > 0) {
         document_continue(document,
@@ -171,7 +172,7 @@ static void add_keep_list(const Telling *telling) {
 
 // What the run on the sample did not see, as sentences; or "".
 static const char *gaps_of(const Telling *telling) {
-    Pool *pool = telling->document->pool;
+    Arena *arena = telling->document->arena;
     const Record *head = telling->head;
     const char *gaps = "";
     size_t uncompared = 0;
@@ -186,23 +187,23 @@ static const char *gaps_of(const Telling *telling) {
         gaps = " In fp32 this sample gives nothing but zeros, so it shows little.";
     }
     if (broken > 0) {
-        gaps =
-            pool_text(pool, " Even in fp32 this sample gives Inf or NaN in %s, so it shows little.",
-                      word_count(broken, "output").text);
+        gaps = arena_text(arena,
+                          " Even in fp32 this sample gives Inf or NaN in %s, so it shows little.",
+                          word_count(broken, "output").text);
     }
     if (record_number(head, ACCURACY_OPAQUE) > 0) {
-        gaps = pool_text(
-            pool, "%s Not checked: the values inside %s (%s).", gaps,
+        gaps = arena_text(
+            arena, "%s Not checked: the values inside %s (%s).", gaps,
             word_count((size_t)fmin(1e9, record_number(head, ACCURACY_OPAQUE)), "node").text,
             record_text(head, ACCURACY_OPAQUE));
     }
     if (uncompared > 0) {
-        gaps = pool_text(pool, "%s Not compared: %s of sequences, maps or text.", gaps,
-                         word_count(uncompared, "output").text);
+        gaps = arena_text(arena, "%s Not compared: %s of sequences, maps or text.", gaps,
+                          word_count(uncompared, "output").text);
     }
     if (!next_of(telling, TOPIC_OUTPUT, NULL)) {
-        gaps = pool_text(pool, "%s The whole network was not emulated: %s.", gaps,
-                         record_text(head, ACCURACY_NOT_EMULATED));
+        gaps = arena_text(arena, "%s The whole network was not emulated: %s.", gaps,
+                          record_text(head, ACCURACY_NOT_EMULATED));
     }
     return gaps;
 }
@@ -234,7 +235,7 @@ static void add_calm_verdict(const Telling *telling, LayerNews news, bool has_ga
 // No one order says which sample is worst in every respect, so one that changes more is told too.
 static void continue_with_other_samples(const Telling *telling) {
     const char *sample = record_text(telling->head, ACCURACY_SAMPLE);
-    const WayResult own = result_of(telling, WAY_ROUNDED);
+    const ConversionResult own = result_of(telling, CONVERSION_ROUNDED);
     Telling other = {telling->document, telling->facts, NULL};
     Telling furthest = other;
     double most = fmax(own.error, ACCURACY_TOLERANCE);
@@ -243,7 +244,7 @@ static void continue_with_other_samples(const Telling *telling) {
         if (accuracy_ran(other.head) &&
             subjects_are_one_file(other.head->subject, telling->head->subject) &&
             operands_compare(record_text(other.head, ACCURACY_SAMPLE), sample) != 0) {
-            const double error = result_of(&other, WAY_ROUNDED).error;
+            const double error = result_of(&other, CONVERSION_ROUNDED).error;
             is_alone = false;
             furthest = error > most ? other : furthest;
             most = fmax(most, error);
@@ -253,26 +254,26 @@ static void continue_with_other_samples(const Telling *telling) {
         document_continue(telling->document, " The sample is %s, the worst of several.",
                           operands_in_brief(sample).text);
     }
-    if (furthest.head && own.fate != FATE_BREAKS) {
+    if (furthest.head && own.output_status != OUTPUT_STATUS_BREAKS) {
         document_continue(telling->document, " On %s, without the keep list, ",
                           operands_in_brief(record_text(furthest.head, ACCURACY_SAMPLE)).text);
-        continue_with_way(&furthest, WAY_ROUNDED);
+        continue_with_conversion(&furthest, CONVERSION_ROUNDED);
     }
 }
 
 static void add_sample_verdict(const Telling *telling, LayerNews news) {
     Document *document = telling->document;
     const bool has_list = record_number(telling->head, ACCURACY_KEPT) > 0;
-    const WayResult rounded = result_of(telling, WAY_ROUNDED);
+    const ConversionResult rounded = result_of(telling, CONVERSION_ROUNDED);
     const char *gaps = gaps_of(telling);
-    if (rounded.fate == FATE_BREAKS) {
+    if (rounded.output_status == OUTPUT_STATUS_BREAKS) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the answer.");
-    } else if (rounded.fate == FATE_DRIFTS &&
+    } else if (rounded.output_status == OUTPUT_STATUS_DRIFTS &&
                (is_blank(rounded.worst) || is_whole(rounded.worst))) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output.");
-    } else if (rounded.fate == FATE_DRIFTS) {
+    } else if (rounded.output_status == OUTPUT_STATUS_DRIFTS) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output by %s.",
-                     error_text(document->pool, rounded.error));
+                     error_text(document->arena, rounded.error));
     } else if (has_list) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 is at risk.");
     } else {
@@ -282,10 +283,10 @@ static void add_sample_verdict(const Telling *telling, LayerNews news) {
     continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
     if (next_of(telling, TOPIC_OUTPUT, NULL)) {
         document_continue(document, " With every node's output rounded to fp16 (an emulation), ");
-        continue_with_way(telling, WAY_ROUNDED);
+        continue_with_conversion(telling, CONVERSION_ROUNDED);
     }
-    if (rounded.fate != FATE_HOLDS && !has_list) {
-        continue_with_drift(telling, WAY_ROUNDED);
+    if (rounded.output_status != OUTPUT_STATUS_HOLDS && !has_list) {
+        continue_with_drift(telling, CONVERSION_ROUNDED);
         document_continue(document, " No range is at fault, and no keep list was found that helps: "
                                     "see whether your use can bear it.");
     }
@@ -329,7 +330,7 @@ void add_accuracy_verdict(Document *document, const Study *study, const FactList
     LayerErrors errors[SOURCE_COUNT];
     LayerNews news = {false, 0};
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        errors[source] = layer_errors_of(document->pool, study, network, telling.head, source);
+        errors[source] = layer_errors_of(document->arena, study, network, telling.head, source);
         layer_news_add(&errors[source], &news);
     }
     if (accuracy_ran(telling.head)) {

@@ -66,7 +66,7 @@ static void tell_why_half(Document *document, const Profile *profile) {
     }
 }
 
-const char *useless_results(Pool *pool, const DeviceResults *device) {
+const char *useless_results(Arena *arena, const DeviceResults *device) {
     static const struct {
         FindingKind kind;
         const char *words;
@@ -78,9 +78,9 @@ const char *useless_results(Pool *pool, const DeviceResults *device) {
     for (size_t i = 0; i < COUNT_OF(troubles); i++) {
         const Finding finding = find(device, troubles[i].kind);
         if (finding.cases > 0) {
-            list =
-                pool_text(pool, "%s%s%s on %s (%s)", list, *list ? ", " : "", troubles[i].words,
-                          word_count(finding.cases, "case").text, precision_list(pool, finding.in));
+            list = arena_text(arena, "%s%s%s on %s (%s)", list, *list ? ", " : "",
+                              troubles[i].words, word_count(finding.cases, "case").text,
+                              precision_list(arena, finding.in));
         }
     }
     return list;
@@ -98,7 +98,7 @@ void add_advice(Document *document, const DeviceResults *device) {
     } else {
         tell_why_half(document, profile);
     }
-    const char *useless = useless_results(document->pool, device);
+    const char *useless = useless_results(document->arena, device);
     if (*useless) {
         document_continue(document, " Some results are useless, and count for nothing here: %s.",
                           useless);

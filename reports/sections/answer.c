@@ -16,19 +16,19 @@ static bool is_notable(double factor) {
     return factor >= NOTABLE || factor <= 1 / NOTABLE;
 }
 
-// NULL where the ceilings allow no change.
-static const char *ceiling_cause(Pool *pool, const Gain *gain, Precision precision) {
+// NULL where the peaks allow no change.
+static const char *peak_cause(Arena *arena, const Gain *gain, Precision precision) {
     const double bytes = gain->split.factors[FACTOR_BYTES];
     const double arithmetic = gain->split.factors[FACTOR_ARITHMETIC];
     if (is_notable(arithmetic) && (arithmetic < 1 || arithmetic > bytes)) {
-        return pool_text(pool, "%s at %s", arithmetic_name(precision),
-                         rate_text(pool, arithmetic_gain(gain->largest->best[precision]->row,
-                                                         gain->largest->baseline)));
+        return arena_text(arena, "%s at %s", arithmetic_name(precision),
+                          rate_text(arena, arithmetic_gain(gain->largest->best[precision]->row,
+                                                           gain->largest->baseline)));
     }
     return is_notable(bytes) ? "half the bytes" : NULL;
 }
 
-static const char *remainder_cause(Pool *pool, const Gain *gain) {
+static const char *remainder_cause(Arena *arena, const Gain *gain) {
     const Row *baseline = gain->largest->baseline;
     const bool loses = gain->split.factors[FACTOR_REMAINDER] < 1;
     const bool odd = loses && case_is_odd(gain->largest);
@@ -39,13 +39,13 @@ static const char *remainder_cause(Pool *pool, const Gain *gain) {
     if (loses) {
         return odd ? "the odd size or the kernels make" : "the kernels make";
     }
-    return ceiling_share(baseline) < SLOW_BASELINE
-               ? pool_text(pool, "a slow baseline, at %.2g%% of its ceiling, makes",
-                           100 * ceiling_share(baseline))
+    return peak_share(baseline) < SLOW_BASELINE
+               ? arena_text(arena, "a slow baseline, at %.2g%% of its ceiling, makes",
+                            100 * peak_share(baseline))
                : "caches or kernels make";
 }
 
-static const char *main_cause(Pool *pool, const Gain *gain, Precision precision) {
+static const char *main_cause(Arena *arena, const Gain *gain, Precision precision) {
     const double remainder = gain->split.factors[FACTOR_REMAINDER];
     if (gain->largest->bound == BOUND_LAUNCH) {
         return "the cost of a call dominates, so the precision is not the cause";
@@ -53,11 +53,11 @@ static const char *main_cause(Pool *pool, const Gain *gain, Precision precision)
     if (isnan(remainder)) {
         return "no ceilings to explain it by";
     }
-    const char *cause = ceiling_cause(pool, gain, precision);
+    const char *cause = peak_cause(arena, gain, precision);
     if (remainder > LARGE_REMAINDER || remainder < 1 / LARGE_REMAINDER) {
-        return pool_text(pool, "%s would give %s, but %s it %s", cause ? cause : "the ceilings",
-                         word_ratio(gain->split.ratio / remainder).text,
-                         remainder_cause(pool, gain), word_ratio(gain->split.ratio).text);
+        return arena_text(arena, "%s would give %s, but %s it %s", cause ? cause : "the ceilings",
+                          word_ratio(gain->split.ratio / remainder).text,
+                          remainder_cause(arena, gain), word_ratio(gain->split.ratio).text);
     }
     if (cause) {
         return cause;
@@ -80,12 +80,12 @@ static bool has_slow_halves(const Profile *profile) {
 }
 
 // "55.0x slower, at 1/64 of fp32's rate"
-static const char *slow_halves(Pool *pool, const Profile *profile) {
+static const char *slow_halves(Arena *arena, const Profile *profile) {
     const PrecisionProfile *half = &profile->of[PRECISION_FP16];
     const double quoted = half->gains[BOUND_COMPUTE].speedup.ratio;
     const double ratio = isnan(quoted) ? half->worst : quoted;
-    return pool_text(pool, "%s%sat %s", ratio < 1 ? word_ratio(1 / ratio).text : "",
-                     ratio < 1 ? " slower, " : "", rate_text(pool, half->arithmetic_gain));
+    return arena_text(arena, "%s%sat %s", ratio < 1 ? word_ratio(1 / ratio).text : "",
+                      ratio < 1 ? " slower, " : "", rate_text(arena, half->arithmetic_gain));
 }
 
 static bool ran_out_of_memory(const DeviceResults *device) {
@@ -97,15 +97,15 @@ static bool ran_out_of_memory(const DeviceResults *device) {
     return false;
 }
 
-const char *answer_in_a_line(Pool *pool, const DeviceResults *device) {
+const char *answer_in_a_line(Arena *arena, const DeviceResults *device) {
     const Profile *profile = device->profile;
     const Precision precision = profile_subject(profile);
-    const char *useless = useless_results(pool, device);
+    const char *useless = useless_results(arena, device);
     if (!profile->has_speedup) {
         const char *otherwise = ran_out_of_memory(device)
                                     ? "out of memory"
                                     : "no case has a time in both fp32 and a half precision";
-        return pool_text(pool, "no speedup: %s", *useless ? useless : otherwise);
+        return arena_text(arena, "no speedup: %s", *useless ? useless : otherwise);
     }
     const Gain *gains = profile->of[precision].gains;
     const char *line = precisions[precision].name;
@@ -114,16 +114,16 @@ const char *answer_in_a_line(Pool *pool, const DeviceResults *device) {
         const Gain *gain = &gains[bound];
         if (is_told(gains, bound)) {
             line =
-                pool_text(pool, "%s%s %s%s %s (%s)", line, told++ ? "," : "",
-                          word_ratio(gain->speedup.ratio).text, speedup_mark(gain->speedup),
-                          bound_names[bound],
-                          gain->useless ? "a useless result" : main_cause(pool, gain, precision));
+                arena_text(arena, "%s%s %s%s %s (%s)", line, told++ ? "," : "",
+                           word_ratio(gain->speedup.ratio).text, speedup_mark(gain->speedup),
+                           bound_names[bound],
+                           gain->useless ? "a useless result" : main_cause(arena, gain, precision));
         }
     }
     if (has_slow_halves(profile)) {
-        line = pool_text(pool, "%s; avoid fp16, %s", line, slow_halves(pool, profile));
+        line = arena_text(arena, "%s; avoid fp16, %s", line, slow_halves(arena, profile));
     }
-    return *useless ? pool_text(pool, "%s; useless results: %s", line, useless) : line;
+    return *useless ? arena_text(arena, "%s; useless results: %s", line, useless) : line;
 }
 
 static void qualify(Document *document, const DeviceResults *device, const Gain *gain,
@@ -134,7 +134,7 @@ static void qualify(Document *document, const DeviceResults *device, const Gain 
         bool throttled[PRECISION_COUNT] = {[PRECISION_FP32] = base};
         throttled[precision] = own;
         document_continue(document, " The device throttled in %s, so doubt this ratio.",
-                          precision_list(document->pool, throttled));
+                          precision_list(document->arena, throttled));
     }
     if (gain->useless) {
         document_continue(document, " The result is useless.");
@@ -155,7 +155,7 @@ static const char *largest_of(const DeviceResults *device, const Gain *gain, Pre
 }
 
 static void tell_speed(Document *document, const DeviceResults *device, Precision precision) {
-    Pool *pool = document->pool;
+    Arena *arena = document->arena;
     const Gain *gains = device->profile->of[precision].gains;
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
         const Gain *gain = &gains[bound];
@@ -164,11 +164,11 @@ static void tell_speed(Document *document, const DeviceResults *device, Precisio
         }
         document_add(document, BLOCK_ITEM, "On the %s%s case, %s, %s %s %s (%s) over %s fp32: %s.",
                      gain->count > 1 ? largest_of(device, gain, precision) : "", bound_names[bound],
-                     case_in_brief(pool, device, gain->largest->subject),
+                     case_in_brief(arena, device, gain->largest->subject),
                      precisions[precision].name, device->modelled ? "should give" : "gives",
                      word_ratio(gain->speedup.ratio).text,
-                     interval_text(pool, gain->speedup.low, gain->speedup.high),
-                     kernel_name(gain->largest->baseline), main_cause(pool, gain, precision));
+                     interval_text(arena, gain->speedup.low, gain->speedup.high),
+                     kernel_name(gain->largest->baseline), main_cause(arena, gain, precision));
         qualify(document, device, gain, precision);
         if (gain->count > 1) {
             document_continue(document, " The median of the %zu such cases is %s.", gain->count,
@@ -240,7 +240,7 @@ static void tell_failures(Document *document, const DeviceResults *device) {
         document_add(document, BLOCK_ALARM,
                      "No figure here comes from a failed row. The first is %s %s on %s (%s)%s%s.",
                      first->impl, precisions[first->precision].name,
-                     case_name(document->pool, device, &first->subject),
+                     case_name(document->arena, device, &first->subject),
                      status_names[first->result.outcome.status],
                      *first->result.outcome.message ? ": " : "", first->result.outcome.message);
         document_lead(document, "%s failed.", word_count(failures, "row").text);
@@ -271,7 +271,7 @@ void add_answer(Document *document, const DeviceResults *device, bool with_advic
     }
     if (has_slow_halves(profile)) {
         document_add(document, BLOCK_ITEM, "Avoid fp16: this device's half arithmetic is %s.",
-                     slow_halves(document->pool, profile));
+                     slow_halves(document->arena, profile));
     }
     if (emulates(device, PRECISION_FP16)) {
         const double error = profile->of[PRECISION_FP16].error;

@@ -98,7 +98,7 @@ static void add_fact(Table *table, const char *name, const char *value) {
     }
 }
 
-static void add_ceilings(Table *table, const DeviceResults *device) {
+static void add_peaks(Table *table, const DeviceResults *device) {
     const Row *rows[PRECISION_COUNT] = {NULL};
     const Row *any = device->earliest;
     for (size_t i = 0; i < device->count; i++) {
@@ -110,33 +110,33 @@ static void add_ceilings(Table *table, const DeviceResults *device) {
     }
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         if (rows[precision]) {
-            add_fact(table, pool_text(table->pool, "%s ceiling", precisions[precision].name),
-                     pool_text(table->pool, "%s GFLOP/s, %s",
-                               word_figure(rows[precision]->peak_gflops).text,
-                               device->modelled ? "from the datasheet" : "measured"));
+            add_fact(table, arena_text(table->arena, "%s ceiling", precisions[precision].name),
+                     arena_text(table->arena, "%s GFLOP/s, %s",
+                                word_figure(rows[precision]->peak_gflops).text,
+                                device->modelled ? "from the datasheet" : "measured"));
         }
     }
     if (any->peak_gbps > 0) {
         add_fact(table, "bandwidth ceiling",
-                 pool_text(table->pool, "%s GB/s, %s", word_figure(any->peak_gbps).text,
-                           device->modelled ? "from the datasheet" : "measured"));
+                 arena_text(table->arena, "%s GB/s, %s", word_figure(any->peak_gbps).text,
+                            device->modelled ? "from the datasheet" : "measured"));
     }
 }
 
 static void add_machine(Table *table, const DeviceResults *device) {
     const Row *row = device->earliest;
     table_add_heading(table,
-                      pool_text(table->pool, "%s, %s", device->name, source_names[row->source]));
+                      arena_text(table->arena, "%s, %s", device->name, source_names[row->source]));
     add_fact(table, "host", device->modelled ? "" : device->hosts);
     add_fact(table, "system", device->modelled ? "" : row->system);
     add_fact(table, "driver", row->driver);
-    add_ceilings(table, device);
+    add_peaks(table, device);
     double context_bytes = NAN;
     for (size_t i = 0; i < device->count; i++) {
         context_bytes = fmax(context_bytes, device->all[i].row->result.context_bytes);
     }
     add_fact(table, "context memory", word_bytes(context_bytes).text);
-    Fact *facts = pool_take(table->pool, device->count, FACTS_IN_A_ROW * sizeof *facts);
+    Fact *facts = arena_take(table->arena, device->count, FACTS_IN_A_ROW * sizeof *facts);
     size_t count = 0;
     for (size_t i = 0; facts && i < device->count; i++) {
         const Row *each = device->all[i].row;

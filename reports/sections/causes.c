@@ -18,14 +18,14 @@ static void add_split(Table *table, const DeviceResults *device, const CaseResul
     const Comparison *best = results->best[precision];
     const Split split = split_speedup(best->row, results->baseline);
     table_add_line(table);
-    table_add_cell(table, TONE_PLAIN, "%s", case_name(table->pool, device, results->subject));
+    table_add_cell(table, TONE_PLAIN, "%s", case_name(table->arena, device, results->subject));
     table_add_cell(table, TONE_PLAIN, "%s", bound_names[results->bound]);
     table_add_cell(table, TONE_PLAIN, "%s", precisions[precision].name);
     table_add_cell(table, TONE_PLAIN, "%s / %s", kernel_name(best->row),
                    kernel_name(results->baseline));
     add_speedup_cell(table, results, best);
     table_add_cell(table, TONE_QUIET, "%s",
-                   interval_text(table->pool, best->speedup.low, best->speedup.high));
+                   interval_text(table->arena, best->speedup.low, best->speedup.high));
     for (size_t i = 0; i < COUNT_OF(shown); i++) {
         table_add_cell(table, TONE_PLAIN, "%s", word_ratio(split.factors[shown[i]]).text);
     }
@@ -110,9 +110,10 @@ void add_summary_table(Document *document, const Study *study) {
             continue;
         }
         table.modelled = device->modelled;
-        table_add_heading(&table, pool_text(table.pool, "%s, %s",
-                                            shorten(table.pool, device->name, SUMMARY_NAME_COLUMNS),
-                                            source_names[device->earliest->source]));
+        table_add_heading(&table,
+                          arena_text(table.arena, "%s, %s",
+                                     shorten(table.arena, device->name, SUMMARY_NAME_COLUMNS),
+                                     source_names[device->earliest->source]));
         for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
             if (device->has[precision]) {
                 add_summary_line(&table, device, precision);

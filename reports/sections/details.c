@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-// Against the ceiling that the row comes nearer to.
-static void add_ceiling_cell(Table *table, const Row *row) {
+// Against the peak that the row comes nearer to.
+static void add_peak_cell(Table *table, const Row *row) {
     const double arithmetic = row_gflops(row) / row->peak_gflops;
-    const double share = ceiling_share(row);
+    const double share = peak_share(row);
     if (isfinite(share)) {
         table_add_cell(table, TONE_PLAIN, "%.*f%% %s",
                        share<0.0095, 100 * share, share> 1.0001 * arithmetic ? "B" : "A");
@@ -27,7 +27,7 @@ static void add_speed_cells(Table *table, const CaseResults *results, const Comp
     table_add_cell(table, TONE_PLAIN, "%s", word_seconds(timing->median_s).text);
     add_interval_cell(table, word_seconds(timing->low_s), word_seconds(timing->high_s));
     table_add_cell(table, TONE_PLAIN, "%s", word_figure(row_gflops(row)).text);
-    add_ceiling_cell(table, row);
+    add_peak_cell(table, row);
 }
 
 static void add_cost_cells(Table *table, const CaseResults *results, const Comparison *each) {
@@ -97,7 +97,7 @@ static void add_case(Table *table, const Listing *listing, const DeviceResults *
             continue;
         }
         table_add_line(table);
-        table_add_cell(table, TONE_PLAIN, "%s", case_name(table->pool, device, results->subject));
+        table_add_cell(table, TONE_PLAIN, "%s", case_name(table->arena, device, results->subject));
         table_add_cell(table, TONE_PLAIN, "%s", precisions[row->precision].name);
         table_add_cell(table, TONE_PLAIN, "%s%s", row->impl,
                        row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : "");

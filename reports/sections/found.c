@@ -25,11 +25,11 @@ static const struct {
     [FINDING_SLOWER] = {"Slower than fp32.", ""},
     [FINDING_ODD_SIZE] = {"Tensor cores lost to an odd size.", "Pad the sizes to multiples of 8."},
     [FINDING_LAUNCH] = {"Launch cost dominates.", "No precision can help much."},
-    [FINDING_BELOW_CEILING] = {"Far below the ceiling.",
-                               "That points to the kernel, not to the device or the precision."},
-    [FINDING_ABOVE_CEILING] = {"Above the ceiling.",
-                               "The device was probably slowed while its ceilings were measured. "
-                               "Repeat the run before you rely on the limits and causes."},
+    [FINDING_BELOW_PEAK] = {"Far below the ceiling.",
+                            "That points to the kernel, not to the device or the precision."},
+    [FINDING_ABOVE_PEAK] = {"Above the ceiling.",
+                            "The device was probably slowed while its ceilings were measured. "
+                            "Repeat the run before you rely on the limits and causes."},
     [FINDING_THROTTLED] = {"Throttled.", "These times are longer than the device's best."},
     [FINDING_SHARED] = {"The device was shared.", "Another process may have slowed these rows."},
     [FINDING_NOISY] = {"Noisy.", "Repeat on an idle machine, or raise --max-time."},
@@ -41,12 +41,12 @@ static const struct {
     [FINDING_UNBACKED] = {"The model is less sure.", "The CSV gives each row's reason."},
 };
 
-static const char *cause_of_loss(Pool *pool, const Finding *finding) {
+static const char *cause_of_loss(Arena *arena, const Finding *finding) {
     const Row *baseline = finding->results->baseline;
     const Split split = split_speedup(finding->row, baseline);
     if (split.factors[FACTOR_ARITHMETIC] < split.factors[FACTOR_REMAINDER]) {
-        return pool_text(pool, "this device's half arithmetic runs at %s",
-                         rate_text(pool, arithmetic_gain(finding->row, baseline)));
+        return arena_text(arena, "this device's half arithmetic runs at %s",
+                          rate_text(arena, arithmetic_gain(finding->row, baseline)));
     }
     if (finding->row->source == SOURCE_MODELLED) {
         return "that is the library's efficiency, not the ceilings";
@@ -55,7 +55,7 @@ static const char *cause_of_loss(Pool *pool, const Finding *finding) {
 }
 
 // What the worst instance shows.
-static const char *evidence(Pool *pool, const DeviceResults *device, FindingKind kind,
+static const char *evidence(Arena *arena, const DeviceResults *device, FindingKind kind,
                             const Finding *finding) {
     const Row *row = finding->row;
     const Speedup speedup = speedup_of(row, finding->results->baseline);
@@ -69,52 +69,53 @@ static const char *evidence(Pool *pool, const DeviceResults *device, FindingKind
     case FINDING_SPOILED_OPERANDS:
     case FINDING_STALLED_SUM:
     case FINDING_COARSE_FP32:
-        return pool_text(pool, "the error is %s", word_error(finding->value).text);
+        return arena_text(arena, "the error is %s", word_error(finding->value).text);
     case FINDING_ORTHOGONALITY:
-        return pool_text(pool, "Q is %s from orthogonal", word_error(finding->value).text);
+        return arena_text(arena, "Q is %s from orthogonal", word_error(finding->value).text);
     case FINDING_SLOWER:
-        return pool_text(pool, "it takes %s as long as %s fp32; %s",
-                         word_ratio(finding->value).text, kernel_name(finding->results->baseline),
-                         cause_of_loss(pool, finding));
+        return arena_text(arena, "it takes %s as long as %s fp32; %s",
+                          word_ratio(finding->value).text, kernel_name(finding->results->baseline),
+                          cause_of_loss(arena, finding));
     case FINDING_ODD_SIZE:
-        return pool_text(
-            pool, "it takes %s as long as the larger %s", word_ratio(finding->value).text,
-            case_shape(pool, device, padded_neighbour(device, finding->results)->subject));
+        return arena_text(
+            arena, "it takes %s as long as the larger %s", word_ratio(finding->value).text,
+            case_shape(arena, device, padded_neighbour(device, finding->results)->subject));
     case FINDING_LAUNCH:
-        return pool_text(pool, "a call takes %s, and its work only %s",
-                         word_seconds(row->result.timing.median_s).text,
-                         word_seconds(row->result.timing.median_s / finding->value).text);
-    case FINDING_BELOW_CEILING:
-        return pool_text(pool, "it reaches %.2g%% of the ceiling", 100 / finding->value);
-    case FINDING_ABOVE_CEILING:
-        return pool_text(pool, "it reaches %.0f%% of the arithmetic ceiling", 100 * finding->value);
+        return arena_text(arena, "a call takes %s, and its work only %s",
+                          word_seconds(row->result.timing.median_s).text,
+                          word_seconds(row->result.timing.median_s / finding->value).text);
+    case FINDING_BELOW_PEAK:
+        return arena_text(arena, "it reaches %.2g%% of the ceiling", 100 / finding->value);
+    case FINDING_ABOVE_PEAK:
+        return arena_text(arena, "it reaches %.0f%% of the arithmetic ceiling",
+                          100 * finding->value);
     case FINDING_MIXED_ALGORITHMS:
-        return pool_text(pool, "%s sets \"%s\" against fp32's \"%s\"",
-                         word_ratio(speedup.ratio).text, row->result.algorithm,
-                         finding->results->baseline->result.algorithm);
+        return arena_text(arena, "%s sets \"%s\" against fp32's \"%s\"",
+                          word_ratio(speedup.ratio).text, row->result.algorithm,
+                          finding->results->baseline->result.algorithm);
     case FINDING_THROTTLED:
-        return pool_text(pool, "the device reported %s", row->result.conditions.throttle);
+        return arena_text(arena, "the device reported %s", row->result.conditions.throttle);
     case FINDING_SHARED:
-        return pool_text(pool, "%.0f other %s on it", finding->value,
-                         finding->value > 1 ? "processes were" : "process was");
+        return arena_text(arena, "%.0f other %s on it", finding->value,
+                          finding->value > 1 ? "processes were" : "process was");
     case FINDING_NOISY:
-        return pool_text(pool, "its times spread by %.0f%%", 100 * finding->value);
+        return arena_text(arena, "its times spread by %.0f%%", 100 * finding->value);
     default:
-        return pool_text(pool, "%s is within %s (%s)", word_ratio(speedup.ratio).text,
-                         doubt_of(device), interval_text(pool, speedup.low, speedup.high));
+        return arena_text(arena, "%s is within %s (%s)", word_ratio(speedup.ratio).text,
+                          doubt_of(device), interval_text(arena, speedup.low, speedup.high));
     }
 }
 
 static const char *advice_for(FindingKind kind, const Finding *finding) {
     const bool odd =
         precisions[finding->row->precision].needs_tensor_cores && case_is_odd(finding->results);
-    return kind == FINDING_BELOW_CEILING && odd
+    return kind == FINDING_BELOW_PEAK && odd
                ? "An odd size can lose the tensor cores: pad the sizes to multiples of 8."
                : words[kind].advice;
 }
 
 void add_findings(Document *document, const DeviceResults *device) {
-    Pool *pool = document->pool;
+    Arena *arena = document->arena;
     bool opened = false;
     for (FindingKind kind = 0; kind < FINDING_COUNT; kind++) {
         const Finding finding = find(device, kind);
@@ -127,13 +128,13 @@ void add_findings(Document *document, const DeviceResults *device) {
         }
         const char *others = finding.cases == 1
                                  ? ""
-                                 : pool_text(pool, "%zu cases, in %s. ", finding.cases,
-                                             precision_list(pool, finding.in));
+                                 : arena_text(arena, "%zu cases, in %s. ", finding.cases,
+                                              precision_list(arena, finding.in));
         document_add(document, BLOCK_ITEM, "%sOn %s %s %s, %s. %s", others,
-                     case_name(pool, device, finding.results->subject),
-                     device->modelled ? "in" : pool_text(pool, "with %s", finding.row->impl),
+                     case_name(arena, device, finding.results->subject),
+                     device->modelled ? "in" : arena_text(arena, "with %s", finding.row->impl),
                      precisions[finding.row->precision].name,
-                     evidence(pool, device, kind, &finding), advice_for(kind, &finding));
+                     evidence(arena, device, kind, &finding), advice_for(kind, &finding));
         document_lead(document, "%s", words[kind].lead);
     }
 }

@@ -89,7 +89,7 @@ static void tell_bound(Document *document, const Gap *gap, Bound bound) {
         [FACTOR_ARITHMETIC] = arithmetic_name(precisions[own].needs_tensor_cores ? own : theirs)};
     document_continue(document, "%s%s on %s (%s against %s)", *document->last->text ? " " : "",
                       word_ratio(split.ratio).text,
-                      case_in_brief(document->pool, gap->device, pairing.own->subject),
+                      case_in_brief(document->arena, gap->device, pairing.own->subject),
                       precisions[own].name, precisions[theirs].name);
     if (!isnan(split.factors[FACTOR_REMAINDER])) {
         document_continue(document, ":");

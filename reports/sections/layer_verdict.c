@@ -50,10 +50,10 @@ void add_layer_verdict(Document *document, const Record *head, const LayerErrors
     document_add(document, BLOCK_PARAGRAPH, "Of %.0f, %zu ran on %s.", layers, errors->count,
                  real == errors->count ? "their real operands"
                  : real == 0           ? "their own weights and generated activations"
-                                       : pool_text(document->pool,
-                                                   "their own weights, %zu of them with "
-                                                             "generated activations",
-                                                   errors->count - real));
+                                       : arena_text(document->arena,
+                                                    "their own weights, %zu of them with "
+                                                              "generated activations",
+                                                    errors->count - real));
     document_lead(document, "Single layers.");
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const Row *row =

@@ -28,7 +28,7 @@ void continue_with_totals(Document *document, const Totals *totals) {
                           "; no half precision that sums in fp32 has a time and a usable result.");
     } else {
         const Speedup speedup = best->speedup;
-        const char *interval = interval_text(document->pool, speedup.low, speedup.high);
+        const char *interval = interval_text(document->arena, speedup.low, speedup.high);
         document_continue(document, " and %s in %s: %s (%s)%s.",
                           word_seconds(best->timing.median_s).text, precisions[precision].name,
                           word_ratio(speedup.ratio).text,
@@ -67,7 +67,7 @@ static void add_total_line(Table *table, const Totals *totals, const char *name,
     table_add_cell(table, speedup.low > 1 ? TONE_GAIN : TONE_QUIET, "%s",
                    is_baseline ? "baseline" : word_ratio(speedup.ratio).text);
     table_add_cell(table, TONE_PLAIN, "%s",
-                   is_baseline ? "" : interval_text(table->pool, speedup.low, speedup.high));
+                   is_baseline ? "" : interval_text(table->arena, speedup.low, speedup.high));
     table_add_cell(table, TONE_PLAIN, "%zu of %zu", is_baseline ? totals->cases : total->cases,
                    totals->cases);
 }
@@ -78,11 +78,11 @@ void add_totals_table(Document *document, const Totals *totals) {
         {"", "total time", COLUMN_NUMBER},
         {"", "speedup", COLUMN_NUMBER},
         {"", "interval", COLUMN_NUMBER},
-        {"", pool_text(document->pool, "%ss in it", noun_of(totals)), COLUMN_NUMBER}};
+        {"", arena_text(document->arena, "%ss in it", noun_of(totals)), COLUMN_NUMBER}};
     Table table = document_table(document, "totals", columns, COUNT_OF(columns));
     table.modelled = totals->device->modelled;
-    table.key = pool_text(
-        document->pool,
+    table.key = arena_text(
+        document->arena,
         "A total is each time by its count, in the fastest implementation; what has no time or no "
         "usable result in a precision stays in fp32.%s",
         totals->mix.cases > 0 ? " The mix uses half storage, with sums in fp32, only where it "
@@ -153,7 +153,7 @@ static void add_case_line(Table *table, const Totals *totals, const CaseResults 
     table_add_line(table);
     table_add_cell(table, TONE_PLAIN, "%s", results->subject->label);
     table_add_cell(table, TONE_PLAIN, "%s",
-                   case_in_brief(table->pool, totals->device, results->subject));
+                   case_in_brief(table->arena, totals->device, results->subject));
     table_add_cell(table, TONE_PLAIN, "%.0f", (double)results->subject->count);
     table_add_cell(table, TONE_PLAIN, "%s", word_seconds(fp32_seconds(results)).text);
     table_add_cell(table, TONE_PLAIN, "%.1f%%",
@@ -197,9 +197,10 @@ static void add_listing(Document *document, const Totals *totals, const CaseResu
         document_continue(document, " of %zu, with %.3g%% of the fp32 time", totals->cases,
                           100 * seconds / totals->of[PRECISION_FP32].timing.median_s);
     }
-    document_continue(
-        document, "%s.",
-        found > MOST_LISTED ? pool_text(document->pool, "; these %d cost most", MOST_LISTED) : "");
+    document_continue(document, "%s.",
+                      found > MOST_LISTED
+                          ? arena_text(document->arena, "; these %d cost most", MOST_LISTED)
+                          : "");
     document_add_table(document, &table);
 }
 
@@ -208,11 +209,11 @@ void add_costly_cases(Document *document, const Totals *totals) {
     const Listing listings[] = {
         {"costliest", "Where the time goes", "limit", takes_time},
         {"slower",
-         pool_text(document->pool, "Slower in %s",
-                   precisions[totals_fastest(totals, FORMAT_FP32)].name),
+         arena_text(document->arena, "Slower in %s",
+                    precisions[totals_fastest(totals, FORMAT_FP32)].name),
          "limit", is_slower},
         {"unfit", "Missing the tensor cores, or filling them badly", "why", misses_tensor_cores}};
-    const CaseResults **sorted = pool_take(document->pool, totals->cases, sizeof(CaseResults *));
+    const CaseResults **sorted = arena_take(document->arena, totals->cases, sizeof(CaseResults *));
     if (!sorted) {
         return;
     }

@@ -11,39 +11,40 @@ enum {
     MOST_WORST = 20   // layers
 };
 
-const char *magnitude_text(Pool *pool, double value) {
+const char *magnitude_text(Arena *arena, double value) {
     if (value >= 999.5 && value < 999999.5) {
         const double whole = round(value);
-        return pool_text(pool, "%.0f,%03.0f", floor(whole / 1000), fmod(whole, 1000));
+        return arena_text(arena, "%.0f,%03.0f", floor(whole / 1000), fmod(whole, 1000));
     }
-    return pool_text(pool, "%s",
-                     (value >= 0.1 && value < 999.5 ? word_figure : word_error)(value).text);
+    return arena_text(arena, "%s",
+                      (value >= 0.1 && value < 999.5 ? word_figure : word_error)(value).text);
 }
 
-const char *finding_text(Pool *pool, const Record *node) {
+const char *finding_text(Arena *arena, const Record *node) {
     const NodeFindingKind *kind = &finding_kinds[record_finding(node)];
     return kind->after
-               ? pool_text(pool, "%s%s%s", kind->before,
-                           magnitude_text(pool, record_number(node, RANGE_FINDING)), kind->after)
+               ? arena_text(arena, "%s%s%s", kind->before,
+                            magnitude_text(arena, record_number(node, RANGE_FINDING)), kind->after)
                : kind->before;
 }
 
-static const char *whole_text(Pool *pool, double value) {
-    return isnan(value) ? "" : pool_text(pool, "%.0f", value);
+static const char *whole_text(Arena *arena, double value) {
+    return isnan(value) ? "" : arena_text(arena, "%.0f", value);
 }
 
 static void add_outputs(Document *document, const FactList *facts, const Record *head) {
-    static const char *const titles[WAY_COUNT] = {"All rounded", "With the keep list"};
+    static const char *const titles[CONVERSION_COUNT] = {"All rounded", "With the keep list"};
     static const Column columns[] = {{"", "Output", COLUMN_LABEL},
                                      {"", "Values", COLUMN_SPARE},
                                      {"fp32", "Top class", COLUMN_NUMBER}};
-    Pool *pool = document->pool;
-    const size_t ways = record_number(head, ACCURACY_KEPT) > 0 ? WAY_COUNT : WAY_KEPT;
+    Arena *arena = document->arena;
+    const size_t conversions =
+        record_number(head, ACCURACY_KEPT) > 0 ? CONVERSION_COUNT : CONVERSION_KEPT;
     Table table = document_table(document, "outputs", columns, COUNT_OF(columns));
-    for (Way way = 0; way < ways; way++) {
-        table_add_column(&table, titles[way], "Error", COLUMN_NUMBER);
-        table_add_column(&table, titles[way], "Inf or NaN", COLUMN_NUMBER);
-        table_add_column(&table, titles[way], "Top class", COLUMN_NUMBER);
+    for (Conversion conversion = 0; conversion < conversions; conversion++) {
+        table_add_column(&table, titles[conversion], "Error", COLUMN_NUMBER);
+        table_add_column(&table, titles[conversion], "Inf or NaN", COLUMN_NUMBER);
+        table_add_column(&table, titles[conversion], "Top class", COLUMN_NUMBER);
     }
     for (const Record *output = NULL;
          (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
@@ -53,17 +54,20 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
         table_add_line(&table);
         table_add_cell(&table, TONE_PLAIN, "%s", output->item);
         table_add_cell(&table, TONE_PLAIN, "%s",
-                       whole_text(pool, record_number(output, OUTPUT_ELEMENTS)));
+                       whole_text(arena, record_number(output, OUTPUT_ELEMENTS)));
         table_add_cell(&table, TONE_PLAIN, "%s",
-                       whole_text(pool, record_number(output, OUTPUT_TOP)));
-        for (Way way = 0; way < ways; way++) {
-            const WayFacts *names = &way_facts[way];
-            const Tone tone = record_fate(output, way) == FATE_HOLDS ? TONE_PLAIN : TONE_ALARM;
+                       whole_text(arena, record_number(output, OUTPUT_TOP)));
+        for (Conversion conversion = 0; conversion < conversions; conversion++) {
+            const ConversionFacts *names = &conversion_facts[conversion];
+            const Tone tone = record_output_status(output, conversion) == OUTPUT_STATUS_HOLDS
+                                  ? TONE_PLAIN
+                                  : TONE_ALARM;
             table_add_cell(&table, tone, "%s",
                            word_error(record_number(output, names->error)).text);
             table_add_cell(&table, tone, "%s",
-                           whole_text(pool, record_number(output, names->nonfinite)));
-            table_add_cell(&table, tone, "%s", whole_text(pool, record_number(output, names->top)));
+                           whole_text(arena, record_number(output, names->nonfinite)));
+            table_add_cell(&table, tone, "%s",
+                           whole_text(arena, record_number(output, names->top)));
         }
     }
     if (!table.first) {
@@ -100,8 +104,8 @@ static void add_nodes(Document *document, const FactList *facts, const Record *h
                                      {"Largest", "Inner sum", COLUMN_NUMBER},
                                      {"", "Keep", COLUMN_NAME},
                                      {"", "Finding", COLUMN_PROSE}};
-    Pool *pool = document->pool;
-    const Record **nodes = pool_take(pool, facts->count, sizeof(Record *));
+    Arena *arena = document->arena;
+    const Record **nodes = arena_take(arena, facts->count, sizeof(Record *));
     size_t count = 0;
     for (const Record *node = NULL;
          nodes && (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
@@ -122,13 +126,13 @@ static void add_nodes(Document *document, const FactList *facts, const Record *h
         table_add_cell(&table, TONE_PLAIN, "%s", node->item);
         table_add_cell(&table, TONE_PLAIN, "%s", record_text(node, RANGE_LARGEST));
         table_add_cell(&table, TONE_PLAIN, "%s",
-                       magnitude_text(pool, record_number(node, RANGE_LARGEST)));
+                       magnitude_text(arena, record_number(node, RANGE_LARGEST)));
         table_add_cell(&table, TONE_PLAIN, "%s",
-                       magnitude_text(pool, record_number(node, RANGE_SUM)));
+                       magnitude_text(arena, record_number(node, RANGE_SUM)));
         table_add_cell(&table, TONE_PLAIN, "%s",
                        record_number(node, RANGE_KEEP) == 1 ? "fp32" : "");
         table_add_cell(&table, finding_is_a_cause(finding) ? TONE_ALARM : TONE_PLAIN, "%s",
-                       finding_text(pool, node));
+                       finding_text(arena, node));
     }
     table.key = "The nodes with a finding, and the others that reach furthest; analysis.csv has "
                 "them all. fp16 ends at 65,504, and rounds what is below 3.0e-8 to 0. An inner sum "
@@ -173,8 +177,8 @@ static void add_layers(Document *document, const LayerErrors *errors, Source sou
             }
         }
     }
-    table.key = pool_text(
-        document->pool,
+    table.key = arena_text(
+        document->arena,
         "The worst %zu of %s, each by itself on its own weights, without its bias. "
         "Error: relative, against the double reference; the largest on any %s.",
         shown, word_count(errors->count, "layer").text,
@@ -185,7 +189,7 @@ static void add_layers(Document *document, const LayerErrors *errors, Source sou
 }
 
 static void add_basis(Document *document, const Record *head) {
-    Pool *pool = document->pool;
+    Arena *arena = document->arena;
     if (accuracy_ran(head)) {
         document_add(
             document, BLOCK_PARAGRAPH,
@@ -197,7 +201,7 @@ static void add_basis(Document *document, const Record *head) {
                      "The largest of the layers' %.0f weights is %s. In fp16, %.0f overflow, %.0f "
                      "become 0, and %.0f are subnormal, which is common and seldom matters.",
                      record_number(head, ACCURACY_WEIGHTS),
-                     magnitude_text(pool, record_number(head, ACCURACY_WEIGHTS_LARGEST)),
+                     magnitude_text(arena, record_number(head, ACCURACY_WEIGHTS_LARGEST)),
                      record_number(head, ACCURACY_WEIGHTS_OVERFLOWING),
                      record_number(head, ACCURACY_WEIGHTS_FLUSHED),
                      record_number(head, ACCURACY_WEIGHTS_SUBNORMAL));
@@ -210,7 +214,7 @@ void add_network_accuracy(Document *document, const Study *study, const FactList
     LayerErrors errors[SOURCE_COUNT];
     bool has_any = accuracy_ran(head) || record_number(head, ACCURACY_WEIGHTS) > 0;
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        errors[source] = layer_errors_of(document->pool, study, network, head, source);
+        errors[source] = layer_errors_of(document->arena, study, network, head, source);
         has_any |= errors[source].count > 0;
     }
     if (!has_any) {

@@ -15,7 +15,7 @@ void add_network_accuracy(Document *document, const Study *study, const FactList
 
 // ---- What those two share ----
 
-const char *magnitude_text(Pool *pool, double value);     // "0.25", "2,104", "3.1e5"; "" for NaN
-const char *finding_text(Pool *pool, const Record *node); // "overflows: its output reaches 3.1e5"
+const char *magnitude_text(Arena *arena, double value);     // "0.25", "2,104", "3.1e5"; "" for NaN
+const char *finding_text(Arena *arena, const Record *node); // "overflows: its output reaches 3.1e5"
 
 #endif

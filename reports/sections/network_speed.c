@@ -89,7 +89,7 @@ static void add_untimed(Document *document, const Totals *totals) {
             table_add_line(&table);
             table_add_cell(&table, TONE_PLAIN, "%s", results->subject->label);
             table_add_cell(&table, TONE_PLAIN, "%s",
-                           case_in_brief(document->pool, device, results->subject));
+                           case_in_brief(document->arena, device, results->subject));
             table_add_cell(&table, TONE_PLAIN, "%s: %s",
                            outcome ? status_names[outcome->status] : "not run",
                            outcome ? outcome->message : "fp32 was not among the precisions");
@@ -127,7 +127,7 @@ void add_network_speed(Document *document, const Study *devices, const FactList 
     for (size_t i = 0; i < devices->device_count; i++) {
         const Totals totals = totals_of(&devices->devices[i], network->subject);
         if (totals.cases + totals.left_out > 0) {
-            document->prefix = pool_text(document->pool, "%sdevice%zu-", prefix, i + 1);
+            document->prefix = arena_text(document->arena, "%sdevice%zu-", prefix, i + 1);
             add_device(document, &totals, network);
         }
     }

@@ -46,7 +46,8 @@ void add_network_verdict(Document *document, const Study *study, const FactList 
     add_accuracy_verdict(document, study, facts, file->all[0].subject);
     tell_speed(document, study, file);
     for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
-        const char *of = file->count > 1 ? pool_text(document->pool, " of %s", network->name) : "";
+        const char *of =
+            file->count > 1 ? arena_text(document->arena, " of %s", network->name) : "";
         tell_coverage(document, network);
         document_lead(document, "Coverage%s.", of);
         if (network->facts) {

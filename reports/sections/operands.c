@@ -55,10 +55,10 @@ static void note_rows(Known *known, const DeviceResults *device, const CaseResul
     }
 }
 
-static Knowns knowns_of(Pool *pool, const Study *study, const FactList *facts) {
+static Knowns knowns_of(Arena *arena, const Study *study, const FactList *facts) {
     Knowns knowns = {NULL, 0};
     if (facts_next(facts, TOPIC_OPERAND, NULL)) {
-        knowns.all = pool_take(pool, facts->count, sizeof(Known));
+        knowns.all = arena_take(arena, facts->count, sizeof(Known));
     }
     for (size_t d = 0; knowns.all && d < study->device_count; d++) {
         const DeviceResults *device = &study->devices[d];
@@ -95,20 +95,20 @@ static bool is_open(const Known *known) {
            strcmp(record_text(known->files[0], OPERAND_TROUBLE), TROUBLE_TEXT_HEADROOM) == 0;
 }
 
-static const char *factor_text(Pool *pool, double factor) {
+static const char *factor_text(Arena *arena, double factor) {
     int exponent = 0;
-    return frexp(factor, &exponent) == 0.5 ? pool_text(pool, "2^%d", exponent - 1)
-                                           : pool_text(pool, "%s", text_real(factor).text);
+    return frexp(factor, &exponent) == 0.5 ? arena_text(arena, "2^%d", exponent - 1)
+                                           : arena_text(arena, "%s", text_real(factor).text);
 }
 
-static const char *scale_text(Pool *pool, double scale) {
+static const char *scale_text(Arena *arena, double scale) {
     return scale >= 1 && scale < 1e12 && scale == floor(scale)
-               ? pool_text(pool, "%.0f", scale)
-               : pool_text(pool, "%s", text_real(scale).text);
+               ? arena_text(arena, "%.0f", scale)
+               : arena_text(arena, "%s", text_real(scale).text);
 }
 
 static void continue_with_remedy(Document *document, const Known *known) {
-    Pool *pool = document->pool;
+    Arena *arena = document->arena;
     const double scale = record_number(known->files[0], OPERAND_MEND_SCALE);
     if (isnan(record_number(known->files[0], OPERAND_MEND_BY))) {
         document_continue(document, " No scale was found that mends it: keep this case in fp32.");
@@ -116,13 +116,13 @@ static void continue_with_remedy(Document *document, const Known *known) {
     }
     if (scale > 0) {
         document_continue(document, " A scale of %s mends it (--scale %s).",
-                          factor_text(pool, scale), scale_text(pool, scale));
+                          factor_text(arena, scale), scale_text(arena, scale));
     } else {
         document_continue(document, " To mend it, multiply ");
         for (size_t i = 0; i < known->count; i++) {
             document_continue(document, "%s%s by %s", list_separator(i, known->count),
                               operands_in_brief(known->files[i]->subject).text,
-                              factor_text(pool, record_number(known->files[i], OPERAND_MEND_BY)));
+                              factor_text(arena, record_number(known->files[i], OPERAND_MEND_BY)));
         }
         document_continue(document, "%s.",
                           known->subject->problem.scale != 1 ? ", in place of --scale" : "");
@@ -139,13 +139,13 @@ static void continue_with_remedy(Document *document, const Known *known) {
     }
 }
 
-static const char *title_of(Pool *pool, const Case *subject) {
+static const char *title_of(Arena *arena, const Case *subject) {
     const Problem *problem = &subject->problem;
     const char *workload = workload_titles[problem->shape.workload];
-    return pool_text(pool, "%c%s %s of %s%s%s", toupper((unsigned char)workload[0]), workload + 1,
-                     shape_text(&problem->shape).text, operands_in_brief(subject->operands).text,
-                     problem->scale != 1 ? " at scale " : "",
-                     problem->scale != 1 ? scale_text(pool, problem->scale) : "");
+    return arena_text(arena, "%c%s %s of %s%s%s", toupper((unsigned char)workload[0]), workload + 1,
+                      shape_text(&problem->shape).text, operands_in_brief(subject->operands).text,
+                      problem->scale != 1 ? " at scale " : "",
+                      problem->scale != 1 ? scale_text(arena, problem->scale) : "");
 }
 
 static void add_troubles(Document *document, Knowns knowns) {
@@ -160,7 +160,7 @@ static void add_troubles(Document *document, Knowns knowns) {
         } else {
             continue;
         }
-        document_lead(document, "%s:", title_of(document->pool, known->subject));
+        document_lead(document, "%s:", title_of(document->arena, known->subject));
     }
 }
 
@@ -174,7 +174,7 @@ static void add_untroubled(Document *document, Knowns knowns) {
             document_add(document, BLOCK_PARAGRAPH,
                          "No overflow was seen, but the values are large enough for one, and not "
                          "every sum was looked at. A run in fp16, on any device, settles it.");
-            document_lead(document, "%s:", title_of(document->pool, known->subject));
+            document_lead(document, "%s:", title_of(document->arena, known->subject));
         } else {
             fitting += !*trouble_of(known);
         }
@@ -188,7 +188,7 @@ static void add_untroubled(Document *document, Knowns knowns) {
 }
 
 void add_operand_advice(Document *document, const Study *study, const FactList *facts) {
-    add_troubles(document, knowns_of(document->pool, study, facts));
+    add_troubles(document, knowns_of(document->arena, study, facts));
 }
 
 static void add_share(Table *table, const Record *file, const char *name, Tone tone) {
@@ -214,7 +214,7 @@ static void add_file_line(Table *table, const Known *known, const Record *file) 
     add_share(table, file, OPERAND_SUBNORMAL, TONE_PLAIN);
     add_share(table, file, OPERAND_FLUSHED, TONE_PLAIN);
     table_add_cell(table, TONE_PLAIN, "%s",
-                   *trouble_of(known) && factor > 0 ? factor_text(table->pool, factor) : "");
+                   *trouble_of(known) && factor > 0 ? factor_text(table->arena, factor) : "");
 }
 
 void add_operands(Document *document, const Study *study, const FactList *facts) {
@@ -229,7 +229,7 @@ void add_operands(Document *document, const Study *study, const FactList *facts)
         {"in fp16", "flushed to zero", COLUMN_NUMBER},
         {"", "scale by", COLUMN_NUMBER},
     };
-    const Knowns knowns = knowns_of(document->pool, study, facts);
+    const Knowns knowns = knowns_of(document->arena, study, facts);
     if (knowns.count == 0) {
         return;
     }
@@ -242,7 +242,7 @@ void add_operands(Document *document, const Study *study, const FactList *facts)
                 "the result by each operand's scale.";
     for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
         if (table_has_room(&table)) {
-            table_add_heading(&table, title_of(document->pool, known->subject));
+            table_add_heading(&table, title_of(document->arena, known->subject));
             for (size_t i = 0; i < known->count; i++) {
                 add_file_line(&table, known, known->files[i]);
             }

@@ -134,7 +134,7 @@ static void add_case(Overview *overview, const CaseResults *results) {
         table_add_cell(table, TONE_PLAIN, "%s", results->subject->label);
     }
     table_add_cell(table, TONE_PLAIN, "%s",
-                   case_shape(table->pool, overview->device, results->subject));
+                   case_shape(table->arena, overview->device, results->subject));
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         if (overview->device->has[precision]) {
             add_precision_cells(overview, results, precision);
@@ -177,8 +177,8 @@ static void add_legend(Document *document, const Overview *overview) {
     const struct {
         const char *sign, *meaning;
     } signs[] = {
-        {MARK_NOISE, pool_text(document->pool, "within %s: the speedup's interval includes 1.",
-                               doubt_of(overview->device))},
+        {MARK_NOISE, arena_text(document->arena, "within %s: the speedup's interval includes 1.",
+                                doubt_of(overview->device))},
         {MARK_NO_INTERVAL, "too few samples for an interval."},
         {MARK_FAILURE, "another implementation of this precision failed on this case."},
         {"emulated", "done in software: the error is real, but the time says nothing of hardware."},
@@ -201,7 +201,7 @@ static void add_legend(Document *document, const Overview *overview) {
     document_add(document, BLOCK_NOTE, "Errors are relative to double precision%s%s.",
                  isnan(fp32_error) ? "" : "; fp32's largest is ", word_error(fp32_error).text);
     document_add(document, BLOCK_NOTE, "Unless a shape says otherwise: %s.",
-                 operands_text(document->pool, overview->device->usual));
+                 operands_text(document->arena, overview->device->usual));
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (table_shows(&overview->table, signs[i].sign)) {
             document_add(document, BLOCK_NOTE, "%s", signs[i].meaning);

@@ -92,7 +92,7 @@ static Spread spread_of(const Topic *topic, Measure *measure) {
 }
 
 static const char *name_of(const Topic *topic, Sample sample) {
-    return case_name(topic->document->pool, topic->device, sample.results->subject);
+    return case_name(topic->document->arena, topic->device, sample.results->subject);
 }
 
 static void tell_extreme(const Topic *topic, const char *which, Sample sample) {
@@ -105,7 +105,8 @@ static void tell_extreme(const Topic *topic, const char *which, Sample sample) {
 static void tell_verdicts(const Topic *topic, Spread all, Spread gains, Spread losses) {
     const size_t counts[] = {gains.count, losses.count, all.count - gains.count - losses.count};
     const char *const verdicts[] = {
-        "faster", "slower", pool_text(topic->document->pool, "within %s", doubt_of(topic->device))};
+        "faster", "slower",
+        arena_text(topic->document->arena, "within %s", doubt_of(topic->device))};
     static const char *const links[] = {"than", "than", "of"};
     const size_t total = (size_t)(counts[0] > 0) + (counts[1] > 0) + (counts[2] > 0);
     document_continue(topic->document, " was ");
@@ -232,7 +233,7 @@ static void add_topic(const Topic *topic) {
 }
 
 void add_precisions(Document *document, const DeviceResults *device) {
-    Sample *samples = pool_take(document->pool, device->case_count, sizeof *samples);
+    Sample *samples = arena_take(document->arena, device->case_count, sizeof *samples);
     document_add(document, BLOCK_APPENDIX, "Each precision");
     for (size_t i = 1; samples && i <= PRECISION_COUNT; i++) {
         // fp32 comes last, since the question is about the others.

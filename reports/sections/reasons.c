@@ -83,9 +83,9 @@ static bool is_news(const DeviceResults *device, const CaseResults *results, con
     return device->has[row->precision] && (!brief || results->best[row->precision]->row == row);
 }
 
-static Groups gather(Pool *pool, const DeviceResults *device, bool brief) {
-    Miss *misses = pool_take(pool, device->count, sizeof *misses);
-    Groups found = {pool_take(pool, device->count, sizeof *found.groups), 0};
+static Groups gather(Arena *arena, const DeviceResults *device, bool brief) {
+    Miss *misses = arena_take(arena, device->count, sizeof *misses);
+    Groups found = {arena_take(arena, device->count, sizeof *found.groups), 0};
     if (!misses || !found.groups) {
         return found;
     }
@@ -122,7 +122,7 @@ static const char *next_implementation(Group group, const char *previous) {
 }
 
 // "builtin fp32 and fp16; openblas fp32"
-static const char *implementations_of(Pool *pool, Group group) {
+static const char *implementations_of(Arena *arena, Group group) {
     const char *list = "";
     for (const char *impl = next_implementation(group, ""); impl;
          impl = next_implementation(group, impl)) {
@@ -130,35 +130,35 @@ static const char *implementations_of(Pool *pool, Group group) {
         for (size_t i = 0; i < group.count; i++) {
             chosen[group.misses[i].row->precision] |= strcmp(group.misses[i].row->impl, impl) == 0;
         }
-        list = pool_text(pool, "%s%s%s %s", list, *list ? "; " : "", impl,
-                         precision_list(pool, chosen));
+        list = arena_text(arena, "%s%s%s %s", list, *list ? "; " : "", impl,
+                          precision_list(arena, chosen));
     }
     return list;
 }
 
-static const char *cases_of(Pool *pool, const DeviceResults *device, Group group, size_t most) {
+static const char *cases_of(Arena *arena, const DeviceResults *device, Group group, size_t most) {
     const char *list = "";
     size_t count = 0;
     for (size_t i = 0; i < group.count; i++) {
         const CaseResults *results = group.misses[i].results;
         if ((i == 0 || results != group.misses[i - 1].results) && count++ < most) {
-            list = pool_text(pool, "%s%s%s", list, i == 0 ? "" : ", ",
-                             case_name(pool, device, results->subject));
+            list = arena_text(arena, "%s%s%s", list, i == 0 ? "" : ", ",
+                              case_name(arena, device, results->subject));
         }
     }
     if (count > 1 && count == device->case_count) {
-        return pool_text(pool, "all %zu cases", count);
+        return arena_text(arena, "all %zu cases", count);
     }
     return count > most
-               ? pool_text(pool, "%s and %s", list, word_count(count - most, "other case").text)
+               ? arena_text(arena, "%s and %s", list, word_count(count - most, "other case").text)
                : list;
 }
 
-static const char *reason_of(Pool *pool, Group group) {
+static const char *reason_of(Arena *arena, Group group) {
     const char *reason = group.misses[0].row->result.outcome.message;
     for (size_t i = 1; i < group.count; i++) {
         if (strcmp(reason, group.misses[i].row->result.outcome.message) != 0) {
-            return pool_text(pool, "%s (the first row's figures)", reason);
+            return arena_text(arena, "%s (the first row's figures)", reason);
         }
     }
     return reason;
@@ -193,16 +193,16 @@ void add_lacking_precisions(Document *document, const DeviceResults *device, Blo
             reasons[other] = alike[other] ? NULL : reasons[other];
         }
         document_add(document, kind, "unsupported (%s).", reason);
-        document_lead(document, "%s:", precision_list(document->pool, alike));
+        document_lead(document, "%s:", precision_list(document->arena, alike));
     }
 }
 
 static void add_reason(Document *document, const DeviceResults *device, Group group,
                        size_t most_cases) {
-    Pool *pool = document->pool;
-    document_add(document, BLOCK_ITEM, "%s. This affects %s of %s on %s.", reason_of(pool, group),
-                 word_count(group.count, "row").text, implementations_of(pool, group),
-                 cases_of(pool, device, group, most_cases));
+    Arena *arena = document->arena;
+    document_add(document, BLOCK_ITEM, "%s. This affects %s of %s on %s.", reason_of(arena, group),
+                 word_count(group.count, "row").text, implementations_of(arena, group),
+                 cases_of(arena, device, group, most_cases));
     document_lead(document, "%s:", status_names[group.misses[0].row->result.outcome.status]);
 }
 
@@ -214,7 +214,7 @@ static void tell_the_rest(Document *document, Groups found, size_t told) {
 }
 
 void add_reasons_in_brief(Document *document, const DeviceResults *device) {
-    const Groups found = gather(document->pool, device, true);
+    const Groups found = gather(document->arena, device, true);
     for (size_t i = 0; i < found.count; i++) {
         const Group group = found.groups[i];
         const bool failed = status_is_failure(group.misses[0].row->result.outcome.status);
@@ -227,7 +227,7 @@ void add_reasons_in_brief(Document *document, const DeviceResults *device) {
 }
 
 void add_reasons_in_full(Document *document, const DeviceResults *device) {
-    const Groups found = gather(document->pool, device, false);
+    const Groups found = gather(document->arena, device, false);
     if (found.count > 0) {
         document_add_fold(document, PRIORITY_HIGH, "Rows without a result");
     }

@@ -10,8 +10,8 @@
 
 void add_answer(Document *document, const DeviceResults *device, bool with_advice);
 void add_advice(Document *document, const DeviceResults *device); // the answer's first paragraph
-const char *useless_results(Pool *pool, const DeviceResults *device); // a list, or ""
-const char *answer_in_a_line(Pool *pool, const DeviceResults *device);
+const char *useless_results(Arena *arena, const DeviceResults *device); // a list, or ""
+const char *answer_in_a_line(Arena *arena, const DeviceResults *device);
 void add_gaps(Document *document, const DeviceResults *devices, size_t count);
 void add_summary_table(Document *document, const Study *study);
 

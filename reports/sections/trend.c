@@ -24,18 +24,18 @@ static const Row *row_before(const Course *course, size_t night) {
     return course->rows[night];
 }
 
-static const char *circumstances(Pool *pool, const Course *course, size_t night) {
+static const char *circumstances(Arena *arena, const Course *course, size_t night) {
     const RowPair pair = {row_before(course, night), course->rows[night]};
     const char *phrases[MOST_ASPECTS];
     const char *text = "";
-    for (size_t i = 0, count = what_else_changed(pool, &pair, 1, phrases); i < count; i++) {
-        text = pool_text(pool, "%s%s%s", text, i > 0 ? "; " : "", phrases[i]);
+    for (size_t i = 0, count = what_else_changed(arena, &pair, 1, phrases); i < count; i++) {
+        text = arena_text(arena, "%s%s%s", text, i > 0 ? "; " : "", phrases[i]);
     }
     return text;
 }
 
 static void add_changes(Table *table, const Trend *trend) {
-    Pool *pool = table->pool;
+    Arena *arena = table->arena;
     bool is_headed = false;
     for (size_t night = trend->nights - 1; night > 0; night--) {
         for (const Course *course = trend->courses; course < trend->courses + trend->count;
@@ -45,27 +45,27 @@ static void add_changes(Table *table, const Trend *trend) {
                 continue;
             }
             if (!is_headed) {
-                table_add_heading(table, track_setting(pool, course->track));
+                table_add_heading(table, track_setting(arena, course->track));
             }
             is_headed = true;
             table_add_line(table);
-            table_add_cell(table, TONE_PLAIN, "%s", track_case(pool, course->track));
-            table_add_cell(table, TONE_PLAIN, "%s", track_precision(pool, course->track));
+            table_add_cell(table, TONE_PLAIN, "%s", track_case(arena, course->track));
+            table_add_cell(table, TONE_PLAIN, "%s", track_precision(arena, course->track));
             table_add_cell(table, TONE_PLAIN, "%s", course->rows[night]->timestamp);
             table_add_cell(table, change > 1 ? TONE_ALARM : TONE_GAIN, "%s",
                            word_ratio(change).text);
             table_mark_cell(table, night + 1 == trend->nights ? "?" : "");
-            table_add_cell(table, TONE_PLAIN, "%s", circumstances(pool, course, night));
+            table_add_cell(table, TONE_PLAIN, "%s", circumstances(arena, course, night));
         }
     }
 }
 
 static Chart *add_chart(Section *section, const Trend *trend, size_t first, size_t count) {
-    Pool *pool = section->document->pool;
-    Chart *chart = chart_of_trend(pool, trend, trend->courses + first, count);
+    Arena *arena = section->document->arena;
+    Chart *chart = chart_of_trend(arena, trend, trend->courses + first, count);
     if (chart) {
-        chart->name = pool_text(pool, "trend-%zu", section->settings + section->cases);
-        chart->subtitle = track_setting(pool, trend->courses->track);
+        chart->name = arena_text(arena, "trend-%zu", section->settings + section->cases);
+        chart->subtitle = track_setting(arena, trend->courses->track);
         *section->end = chart;
         section->end = &chart->next;
     }
@@ -102,7 +102,7 @@ static void add_charts(Section *section, const Trend *trend) {
         section->cases++;
         if ((chart = add_chart(section, trend, next, span))) {
             chart->title = "Trend of a case that changed (measured)";
-            chart->detail = track_case(section->document->pool, courses->track);
+            chart->detail = track_case(section->document->arena, courses->track);
             chart->caption = "Higher is slower. A band marks a run in which it changed.";
         }
     }
@@ -114,14 +114,14 @@ void add_trend(Document *document, Plotter *plotter, const Row *rows, size_t cou
                                      {"", "from the run of", COLUMN_NAME},
                                      {"", "time", COLUMN_NUMBER},
                                      {"", "what else changed", COLUMN_PROSE}};
-    const History history = history_of(document->pool, rows, count, count);
+    const History history = history_of(document->arena, rows, count, count);
     Section section = {document, document_table(document, "trend", columns, COUNT_OF(columns)),
                        .end = &section.charts};
     section.changes.key = "The time is the new level over the one before. ? The latest run alone "
                           "shows it.";
     for (size_t next = 0; history.nights >= FEWEST_NIGHTS && next < history.count;
          next += history_setting_span(&history, next)) {
-        const Trend trend = trend_of(document->pool, &history, next);
+        const Trend trend = trend_of(document->arena, &history, next);
         if (trend.count > 0) {
             add_changes(&section.changes, &trend);
             add_charts(&section, &trend);

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    const Gpu *gpu;
+    const GpuSpec *gpu;
     Lineage lineage;
     Shape shape;
     Precision precision;

@@ -80,7 +80,7 @@ static bool leave_out_card(Validation *validation, size_t card, Error *error) {
 }
 
 static double roofline_seconds(const Measurement *measurement) {
-    const Gpu *gpu = measurement->gpu;
+    const GpuSpec *gpu = measurement->gpu;
     return 1e-9 *
            fmax(shape_flops(&measurement->shape) / gpu_peak_gflops(gpu, measurement->precision),
                 model_operand_bytes(&measurement->shape, measurement->precision) /

@@ -59,8 +59,8 @@ static bool write_image(const char *name, const CudaImage *image, Error *error) 
     return (file && fclose(file) == 0 && written) || fail(error, "cannot write %s", path);
 }
 
-static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *kernel, char **log,
-                    Error *error) {
+static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+                    char **log, Error *error) {
     char name[128];
     CudaImage image = {0};
     text_format(name, sizeof name, "%s.%s%s", precisions[precision].name, entry, variant);
@@ -74,12 +74,12 @@ static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *ker
     return true;
 }
 
-static void discard(Gpu *gpu, Kernel *kernel) {
+static void discard(GpuDevice *gpu, Kernel *kernel) {
     (void)gpu;
     (void)kernel;
 }
 
-// A ceiling has compiled its kernel by the time that it asks for memory.
+// A peak has compiled its kernel by the time that it asks for memory.
 static bool refuse_memory(Device *device, size_t bytes, void **buffer, Error *error) {
     (void)device;
     (void)bytes;
@@ -121,7 +121,7 @@ static bool is_wanted(Extent extent, size_t kind, const Ranking *ranking, const 
                                 : extent == EXTENT_OTHERS && has_its_turn(choice, kind));
 }
 
-static bool compile_products(Gpu *gpu, Extent extent, size_t kind, Error *error) {
+static bool compile_products(GpuDevice *gpu, Extent extent, size_t kind, Error *error) {
     Job job = {.precision = precision};
     if (!shape_parse(kinds[kind].workload, kinds[kind].shape, &job.shape, error)) {
         return false;
@@ -131,7 +131,7 @@ static bool compile_products(Gpu *gpu, Extent extent, size_t kind, Error *error)
     ranking_make(gpu, &product, &ranking);
     for (Choice *choice = ranking.choices; choice < ranking.choices + ranking.count; choice++) {
         const Recipe recipe = gpu_product_recipe(&product, choice);
-        const Tile *tile = choice->tile;
+        const KernelTile *tile = choice->tile;
         text_format(variant, sizeof variant, ".%ux%ux%u-%u.%s", tile->rows, tile->columns,
                     tile->depth, tile->threads, kinds[kind].name);
         if (is_wanted(extent, kind, &ranking, choice) &&
@@ -147,10 +147,10 @@ static bool compile_all(Extent extent, Error *error) {
     const GpuDriver driver = {
         .prelude = cuda_gpu_driver.prelude, .compile = compile, .discard = discard};
     Device device = {.backend = &backend};
-    Gpu gpu = {.device = &device,
-               .driver = &driver,
-               .form = &cuda_form,
-               .limits = {.units = 56, .most_threads = 1024, .local_bytes = 48 << 10}};
+    GpuDevice gpu = {.device = &device,
+                     .driver = &driver,
+                     .form = &cuda_form,
+                     .limits = {.units = 56, .most_threads = 1024, .local_bytes = 48 << 10}};
     device.state = &gpu;
     bool done = true;
     for (precision = 0; done && precision < PRECISION_COUNT; precision++) {

@@ -71,7 +71,7 @@ static bool check_shapes(char **folders) {
 }
 
 typedef struct {
-    Station *station; // NULL: the reference
+    DeviceSession *session; // NULL: the reference
     Precision precision;
 } Calculator;
 
@@ -107,15 +107,15 @@ static bool multiply(void *context, const Shape *shape, float *const *operands, 
     const Calculator *calculator = context;
     const Values inputs[] = {{.kind = VALUES_STORED, .stored = operands[0]},
                              {.kind = VALUES_STORED, .stored = operands[1]}};
-    if (!calculator->station) {
+    if (!calculator->session) {
         return shape->workload == WORKLOAD_CONV
                    ? convolve_by_reference(*shape, inputs, output, error)
                    : by_reference(shape, inputs, output, error);
     }
     Trial trial;
     double seconds = 0;
-    const bool ok = trial_begin(&trial, calculator->station, shape, calculator->precision, error) &&
-                    trial_plan(&trial, calculator->station, error) &&
+    const bool ok = trial_begin(&trial, calculator->session, shape, calculator->precision, error) &&
+                    trial_plan(&trial, calculator->session, error) &&
                     trial_allocate(&trial, error) && trial_load(&trial, inputs, error) &&
                     trial_time(&trial, 1, CACHE_WARM, &seconds, error) &&
                     (!trial.routine->collect || trial.routine->collect(&trial.job, error)) &&
@@ -142,7 +142,7 @@ static bool check_products(char **folders, Calculator calculator, const char *na
             score.right++;
             score.worst = fmax(score.worst, difference);
         } else {
-            note(&score, &published, &error, calculator.station != NULL);
+            note(&score, &published, &error, calculator.session != NULL);
         }
         network_free(&published.network);
     }
@@ -155,18 +155,18 @@ static bool check_device(char **folders, const Backend *backend, const DeviceInf
                          const char *only) {
     bool ok = true;
     for (const Implementation *const *each = backend->implementations; *each; each++) {
-        Station station;
+        DeviceSession session;
         Error error;
-        const bool opened = station_open(&station, backend, info, 0, *each, &error);
+        const bool opened = session_open(&session, backend, info, 0, *each, &error);
         ok &= opened || error.status == STATUS_UNSUPPORTED;
         for (Precision precision = 0; opened && precision < PRECISION_COUNT; precision++) {
             char name[100];
             text_format(name, sizeof name, "%s %s %s", backend->name, (*each)->name,
                         precisions[precision].name);
             ok &= (only && strcmp(only, precisions[precision].name) != 0) ||
-                  check_products(folders, (Calculator){&station, precision}, name);
+                  check_products(folders, (Calculator){&session, precision}, name);
         }
-        station_close(&station);
+        session_close(&session);
     }
     return ok;
 }

@@ -83,7 +83,7 @@ static bool stop_timer(Device *device, double *seconds, Error *error) {
     return ok;
 }
 
-// The gate has no use for the ceilings, and a study makes many runs.
+// The gate has no use for the peaks, and a study makes many runs.
 static bool skip_gbps(Device *device, double *rate, Error *error) {
     (void)device, (void)error;
     *rate = NAN;

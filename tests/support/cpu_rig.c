@@ -93,7 +93,7 @@ Device rig_open(size_t isa, size_t threads) {
     assert_int_equal(setenv(CPU_ISA_VARIABLE, cpu_isa_names[isa], 1), 0);
     assert_true(cpu_backend.open(&device, &error));
     assert_int_equal(unsetenv(CPU_ISA_VARIABLE), 0);
-    assert_true(pool_start(((Machine *)device.state)->pool, threads, &error));
+    assert_true(thread_pool_start(((Machine *)device.state)->pool, threads, &error));
     return device;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct {
-    Tile tile;
+    KernelTile tile;
     Format format;
 } Program;
 
@@ -17,8 +17,8 @@ static unsigned definition(const char *source, const char *name) {
     return (unsigned)strtoul(strstr(source, name) + strlen(name), NULL, 10);
 }
 
-static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *kernel, char **log,
-                    Error *error) {
+static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+                    char **log, Error *error) {
     PretendGpu *pretend = pretend_of(gpu->device);
     Program *program = kernel->program = allocate(1, sizeof *program, error);
     (void)entry;
@@ -26,12 +26,12 @@ static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *ker
         return false;
     }
     program->format = definition(source, "STORE_HALF") ? FORMAT_FP16 : FORMAT_FP32;
-    program->tile = (Tile){.rows = definition(source, "TILE_ROWS"),
-                           .columns = definition(source, "TILE_COLUMNS"),
-                           .depth = definition(source, "TILE_DEPTH"),
-                           .thread_rows = definition(source, "THREAD_ROWS"),
-                           .thread_columns = definition(source, "THREAD_COLUMNS"),
-                           .threads = definition(source, "THREADS")};
+    program->tile = (KernelTile){.rows = definition(source, "TILE_ROWS"),
+                                 .columns = definition(source, "TILE_COLUMNS"),
+                                 .depth = definition(source, "TILE_DEPTH"),
+                                 .thread_rows = definition(source, "THREAD_ROWS"),
+                                 .thread_columns = definition(source, "THREAD_COLUMNS"),
+                                 .threads = definition(source, "THREADS")};
     kernel->most_threads = pretend->most_threads;
     pretend->compiles++;
     if (pretend->fails_to_build && pretend->fails_to_build(&program->tile)) {
@@ -41,12 +41,12 @@ static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *ker
     return true;
 }
 
-static void discard(Gpu *gpu, Kernel *kernel) {
+static void discard(GpuDevice *gpu, Kernel *kernel) {
     (void)gpu;
     free(kernel->program);
 }
 
-static float number_at(const Argument *buffer, Format format, size_t index) {
+static float number_at(const KernelArgument *buffer, Format format, size_t index) {
     const char *bytes = *(char *const *)buffer->value;
     float value;
     format_load(format, bytes + index * formats[format].bytes, 1, &value);
@@ -54,8 +54,8 @@ static float number_at(const Argument *buffer, Format format, size_t index) {
 }
 
 // A group's share of a single product, in one piece.
-static void multiply(const PretendGpu *pretend, const Program *program, const Argument *arguments,
-                     size_t group) {
+static void multiply(const PretendGpu *pretend, const Program *program,
+                     const KernelArgument *arguments, size_t group) {
     const ProductArguments *p = arguments[4].value;
     const Format format = program->format;
     const size_t top = group % p->row_tiles * p->tile_rows;
@@ -79,8 +79,8 @@ static void multiply(const PretendGpu *pretend, const Program *program, const Ar
     }
 }
 
-static bool launch(Gpu *gpu, const Kernel *kernel, const Argument *arguments, size_t count,
-                   size_t groups, Error *error) {
+static bool launch(GpuDevice *gpu, const Kernel *kernel, const KernelArgument *arguments,
+                   size_t count, size_t groups, Error *error) {
     PretendGpu *pretend = pretend_of(gpu->device);
     const Program *program = kernel->program;
     if (count != KERNEL_BUFFERS + 2) {
@@ -108,7 +108,7 @@ static bool launch(Gpu *gpu, const Kernel *kernel, const Argument *arguments, si
     return true;
 }
 
-static bool submit(Gpu *gpu, Error *error) {
+static bool submit(GpuDevice *gpu, Error *error) {
     (void)error;
     pretend_of(gpu->device)->unsubmitted = 0;
     return true;

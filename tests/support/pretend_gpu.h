@@ -6,15 +6,15 @@
 #include "backends/gpu/family.h"
 
 typedef struct {
-    Gpu gpu;
+    GpuDevice gpu;
     Device device;
 
     // For the test to set. The functions are optional.
-    double rate;                          // flops a second
-    double (*slowness)(const Tile *tile); // divides it
-    bool (*is_wrong)(const Tile *tile);   // in one output
-    bool (*fails_to_build)(const Tile *tile);
-    bool (*fails_to_start)(const Tile *tile);
+    double rate;                                // flops a second
+    double (*slowness)(const KernelTile *tile); // divides it
+    bool (*is_wrong)(const KernelTile *tile);   // in one output
+    bool (*fails_to_build)(const KernelTile *tile);
+    bool (*fails_to_start)(const KernelTile *tile);
     float (*step)(float a, float b, float sum); // one multiply-add
     size_t most_threads;                        // that a compiled kernel allows
     bool only_counts;                           // no arithmetic, and no buffer is touched

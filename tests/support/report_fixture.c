@@ -19,7 +19,7 @@ int fixture_open(void **state) {
     // Every test writes to a folder whose name a shell or gnuplot would misread.
     text_format(fixture->folder.text, sizeof fixture->folder.text,
                 "%s/it's a `report` \"$@\"XXXXXX", temporary ? temporary : "/tmp");
-    fixture->search_path = pool_text(&fixture->pool, "%s", getenv("PATH"));
+    fixture->search_path = arena_text(&fixture->arena, "%s", getenv("PATH"));
     return mkdtemp(fixture->folder.text) ? 0 : -1;
 }
 
@@ -32,7 +32,7 @@ int fixture_close(void **state) {
     Fixture *fixture = *state;
     const int result = setenv("PATH", fixture->search_path, 1) |
                        nftw(fixture->folder.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    pool_free(&fixture->pool);
+    arena_free(&fixture->arena);
     free(fixture->rows);
     free(fixture);
     return result;
@@ -89,7 +89,7 @@ const char *fixture_table(Fixture *fixture) {
     assert_non_null(stream);
     assert_true(report_print_table(stream, fixture->rows, fixture->count, &error));
     assert_true(file_finish(stream, &path, &error));
-    return file_read(&fixture->pool, &path);
+    return file_read(&fixture->arena, &path);
 }
 
 Error fixture_report(Fixture *fixture) {
@@ -104,7 +104,7 @@ const char *fixture_file(Fixture *fixture, const char *name) {
     Path path;
     Error error;
     assert_true(path_join(&path, fixture->folder.text, name, &error));
-    return file_read(&fixture->pool, &path);
+    return file_read(&fixture->arena, &path);
 }
 
 void fixture_without_gnuplot(Fixture *fixture) {
@@ -130,7 +130,7 @@ const char *fixture_line(Fixture *fixture, const char *text, const char *part) {
     }
     start += strspn(start, " ");
     const size_t length = strcspn(start, "\n");
-    char *line = pool_take(&fixture->pool, length + 1, 1);
+    char *line = arena_take(&fixture->arena, length + 1, 1);
     for (size_t i = 0, used = 0; line && i < length; i++) {
         if (start[i] != ' ' || start[i + 1] != ' ') {
             line[used++] = start[i];

@@ -10,7 +10,7 @@ typedef struct {
     Row *rows;
     size_t count;
     const char *notice;
-    Pool pool;   // holds every text that the functions below return
+    Arena arena; // holds every text that the functions below return
     Path folder; // empty at first, and removed at the end
     const char *search_path;
 } Fixture;

@@ -72,19 +72,19 @@ static size_t conform(const char *backend, size_t threads, size_t shapes) {
         const uint64_t seed = 1000 * threads + i;
         const Problem problem = {random_shape((Workload)(i % WORKLOAD_COUNT), seed, LONGEST),
                                  .inputs = INPUTS_UNIFORM, .scale = 1, .seed = seed};
-        const Entry entry = {
+        const PlanEntry entry = {
             .subject = case_of(problem),
             .method = {.precisions = ALL_PRECISIONS, .max_case_s = INFINITY, .check_only = true}};
         assert_true(plan_add(&plan, &entry, &error));
     }
     Selection selection = {.backends.count = 1, .threads = threads};
     text_copy(selection.backends.items[0], sizeof selection.backends.items[0], backend);
-    const Patience patience = {.timeout_s = 600};
+    const Timeouts timeouts = {.timeout_s = 600};
     Score score = {0, 0};
-    Inventory *inventory = inventory_take(&selection, &patience, &error);
+    Inventory *inventory = inventory_take(&selection, &timeouts, &error);
     assert_non_null(inventory);
     assert_true(
-        supervisor_run(&plan, inventory, &patience, &(Observer){.context = &score, .row = judge}));
+        supervisor_run(&plan, inventory, &timeouts, &(Observer){.context = &score, .row = judge}));
     const size_t devices = inventory->device_count;
     free(inventory);
     plan_free(&plan);

@@ -36,10 +36,10 @@ static void the_pool_runs_every_item_once(void **state) {
     (void)state;
     Error error;
     Dice dice = {1, 0};
-    Pool *pool = pool_create(THREADS, &error);
+    ThreadPool *pool = thread_pool_create(THREADS, &error);
     assert_non_null(pool);
     for (size_t round = 0; round < 2000; round++) {
-        assert_true(pool_start(pool, 1 + round / 100, &error));
+        assert_true(thread_pool_start(pool, 1 + round / 100, &error));
         if (round % 250 == 0) {
             usleep(2000); // the threads fall asleep
         }
@@ -47,12 +47,12 @@ static void the_pool_runs_every_item_once(void **state) {
         atomic_int busy[THREADS] = {0};
         const Tally tally = {runs, busy, dice_between(&dice, 1, THREADS)};
         const size_t items = dice_between(&dice, 0, ITEMS);
-        pool_run(pool, tally.threads, items, count_item, &tally);
+        thread_pool_run(pool, tally.threads, items, count_item, &tally);
         for (size_t item = 0; item < ITEMS; item++) {
             assert_int_equal(atomic_load(&runs[item]), item < items);
         }
     }
-    pool_destroy(pool);
+    thread_pool_destroy(pool);
 }
 
 static bool list_with(const char *isa, DeviceInfo *info, Error *error) {
@@ -132,8 +132,8 @@ static void buffers_are_aligned_and_survive_eviction(void **state) {
     cpu_backend.close(&device);
 }
 
-// A ceiling is a count of operations over a time, so the loops must do all that is counted.
-static void check_ceiling_loops(Device *device, Dice *dice) {
+// A peak is a count of operations over a time, so the loops must do all that is counted.
+static void check_peak_loops(Device *device, Dice *dice) {
     const Machine *machine = device->state;
     for (Format sums = FORMAT_FP32; sums <= FORMAT_FP16; sums++) {
         const CpuKernels *kernels = machine_kernels(machine, sums);
@@ -151,9 +151,9 @@ static void check_ceiling_loops(Device *device, Dice *dice) {
     }
 }
 
-static void the_ceilings_do_the_work_that_they_count(void **state) {
+static void the_peaks_do_the_work_that_they_count(void **state) {
     (void)state;
-    on_every_device(check_ceiling_loops);
+    on_every_device(check_peak_loops);
 }
 
 static void write_file(const char *path, const char *text) {
@@ -225,7 +225,7 @@ int main(void) {
         cmocka_unit_test(fp16_is_native_only_with_half_arithmetic),
         cmocka_unit_test(threads_default_to_the_processors),
         cmocka_unit_test(buffers_are_aligned_and_survive_eviction),
-        cmocka_unit_test(the_ceilings_do_the_work_that_they_count),
+        cmocka_unit_test(the_peaks_do_the_work_that_they_count),
         cmocka_unit_test(processors_are_named),
         cmocka_unit_test(caches_are_read_with_their_sharers),
     };

@@ -50,7 +50,7 @@ static void half_arithmetic_came_with_sm_53(void **state) {
     assert_int_equal(card_capability(&tx1, PRECISION_FP16).arithmetic, ARITHMETIC_NATIVE);
 }
 
-static void the_card_decides_and_the_driver_is_a_ceiling(void **state) {
+static void the_card_decides_and_the_driver_is_a_peak(void **state) {
     (void)state;
     static const struct {
         int capability, driver, release;
@@ -87,10 +87,9 @@ static void the_least_time_knows_slow_halves(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sm_75_does_not_imply_tensor_cores),
-        cmocka_unit_test(half_arithmetic_came_with_sm_53),
-        cmocka_unit_test(the_card_decides_and_the_driver_is_a_ceiling),
-        cmocka_unit_test(the_least_time_knows_slow_halves)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(sm_75_does_not_imply_tensor_cores),
+                                       cmocka_unit_test(half_arithmetic_came_with_sm_53),
+                                       cmocka_unit_test(the_card_decides_and_the_driver_is_a_peak),
+                                       cmocka_unit_test(the_least_time_knows_slow_halves)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,7 @@
 static const Backend *backend = &opencl_backend;
 static const GpuDriver *real_driver;
 static Device device;
-static Gpu *gpu;
+static GpuDevice *gpu;
 static Error error;
 static Precision precision = PRECISION_FP16_ACC32;
 static bool every_tile;
@@ -41,7 +41,7 @@ static size_t launches;
         }                                                                                          \
     } while (0)
 
-static bool compile_copy(Gpu *target, const char *source, const char *entry, Kernel *kernel,
+static bool compile_copy(GpuDevice *target, const char *source, const char *entry, Kernel *kernel,
                          char **log, Error *failure) {
     char *copy = strdup(source);
     assert_non_null(copy);
@@ -59,8 +59,8 @@ static bool compile_copy(Gpu *target, const char *source, const char *entry, Ker
     return compiled;
 }
 
-static bool count_launch(Gpu *target, const Kernel *kernel, const Argument *arguments, size_t count,
-                         size_t groups, Error *failure) {
+static bool count_launch(GpuDevice *target, const Kernel *kernel, const KernelArgument *arguments,
+                         size_t count, size_t groups, Error *failure) {
     launches++;
     return real_driver->launch(target, kernel, arguments, count, groups, failure);
 }
@@ -99,7 +99,7 @@ static Shape parsed(Workload workload, const char *text) {
     return shape;
 }
 
-static void fill_randomly(Sample *sample) {
+static void fill_randomly(GpuSample *sample) {
     for (SampleBuffer which = SAMPLE_A; which <= SAMPLE_B; which++) {
         for (size_t i = 0; i < sample->counts[which]; i++) {
             sample->values[which][i] = (float)random_input(INPUTS_UNIFORM, which, i);
@@ -108,7 +108,7 @@ static void fill_randomly(Sample *sample) {
     assert_done(sample_upload(sample, &error));
 }
 
-static uint64_t hash_of_result(Sample *sample, const Choice *choice) {
+static uint64_t hash_of_result(GpuSample *sample, const Choice *choice) {
     assert_done(sample_compute(sample, choice, &error));
     uint64_t hash = 0;
     for (size_t i = 0; i < sample->counts[SAMPLE_C]; i++) {
@@ -119,7 +119,7 @@ static uint64_t hash_of_result(Sample *sample, const Choice *choice) {
     return hash;
 }
 
-static void build(const Sample *sample, Choice *choice) {
+static void build(const GpuSample *sample, Choice *choice) {
     const Recipe recipe = gpu_product_recipe(&sample->product, choice);
     assert_done(kernel_build(gpu, &recipe, &choice->kernel, &error));
 }
@@ -135,7 +135,7 @@ static bool is_tile_tested(const Choice *choice, const GpuProduct *product) {
 }
 
 // Returns their number.
-static size_t build_choices(const Sample *sample, Choice choices[MOST_CANDIDATES]) {
+static size_t build_choices(const GpuSample *sample, Choice choices[MOST_CANDIDATES]) {
     size_t count = 0;
     for (const Family *const *family = gpu->form->families; *family; family++) {
         const size_t before = count;
@@ -150,7 +150,7 @@ static size_t build_choices(const Sample *sample, Choice choices[MOST_CANDIDATES
     return count;
 }
 
-static void check_exactness(Sample *sample) {
+static void check_exactness(GpuSample *sample) {
     Choice choices[MOST_CANDIDATES];
     assert_done(sample_make_exact(sample, &error));
     for (size_t i = build_choices(sample, choices); i-- > 0;) {
@@ -161,11 +161,11 @@ static void check_exactness(Sample *sample) {
     }
 }
 
-static void check_products(void (*check)(Sample *), Workload workload, const char *const *texts,
+static void check_products(void (*check)(GpuSample *), Workload workload, const char *const *texts,
                            size_t count) {
     for (size_t i = 0; i < count; i++) {
         const Shape shape = parsed(workload, texts[i]);
-        Sample sample;
+        GpuSample sample;
         assert_done(sample_open(&sample, gpu, &shape, precision, &error));
         check(&sample);
         sample_close(&sample);
@@ -199,7 +199,7 @@ static void whole_slices_are_exact(void **state) {
     check_products(check_exactness, WORKLOAD_GEMM, shapes, COUNT_OF(shapes));
 }
 
-static void check_sameness(Sample *sample) {
+static void check_sameness(GpuSample *sample) {
     Choice choices[MOST_CANDIDATES];
     check_exactness(sample);
     fill_randomly(sample);
@@ -221,7 +221,7 @@ static void all_tiles_give_the_same_bits(void **state) {
 }
 
 // At a rate so low that one wave of groups is too long, it is cut across groups and along k.
-static void check_splitting(Sample *sample) {
+static void check_splitting(GpuSample *sample) {
     Choice choices[MOST_CANDIDATES];
     const bool wanted_every_tile = every_tile;
     every_tile = false;

@@ -86,15 +86,15 @@ static Choice choose(const char *shape) {
     return choice;
 }
 
-static bool is_favourite(const Tile *tile) {
+static bool is_favourite(const KernelTile *tile) {
     return tile->rows == 32 && tile->columns == 32;
 }
 
-static bool is_any(const Tile *tile) {
+static bool is_any(const KernelTile *tile) {
     return tile != NULL;
 }
 
-static double favouring(const Tile *tile) {
+static double favouring(const KernelTile *tile) {
     return is_favourite(tile) ? 1 : 10;
 }
 
@@ -209,15 +209,15 @@ static void kernels_too_large_for_the_device_are_passed_over(void **state) {
     assert_false(is_favourite(choose("64x64x16").tile));
 }
 
-static unsigned sums_of(const Tile *tile) {
+static unsigned sums_of(const KernelTile *tile) {
     return tile->thread_rows * tile->thread_columns;
 }
 
-static double spilling(const Tile *tile) {
+static double spilling(const KernelTile *tile) {
     return sums_of(tile) > 16 ? 100 : 1;
 }
 
-static double needing_large_blocks(const Tile *tile) {
+static double needing_large_blocks(const KernelTile *tile) {
     return sums_of(tile) < 64 ? 100 : 1;
 }
 
@@ -231,11 +231,11 @@ static void every_class_of_registers_races(void **state) {
     assert_int_equal(sums_of(choose("128x128x8").tile), 64);
 }
 
-static bool has_a_large_group(const Tile *tile) {
+static bool has_a_large_group(const KernelTile *tile) {
     return tile->threads >= 128;
 }
 
-static bool has_several_warps(const Tile *tile) {
+static bool has_several_warps(const KernelTile *tile) {
     return tile->threads > 32;
 }
 
@@ -258,7 +258,7 @@ static void a_refused_launch_means_that_the_tile_does_not_fit(void **state) {
     assert_int_equal(pretend.launches, 1);
 }
 
-static bool is_narrow(const Tile *tile) {
+static bool is_narrow(const KernelTile *tile) {
     return tile->columns == 4;
 }
 
@@ -387,7 +387,7 @@ static size_t place_of(const Ranking *ranking, const Family *family) {
 
 static void the_first_guess_fits_the_shape(void **state) {
     (void)state;
-    const Tile *large = ranking_on_a_p100(WORKLOAD_GEMM, "8192x8192x8192").choices[0].tile;
+    const KernelTile *large = ranking_on_a_p100(WORKLOAD_GEMM, "8192x8192x8192").choices[0].tile;
     assert_true(large->rows == 128 && large->columns == 128 && large->thread_columns == 8);
     assert_int_equal(ranking_on_a_p100(WORKLOAD_GEMM, "8192x1x8192").choices[0].tile->columns, 4);
     assert_in_range(ranking_on_a_p100(WORKLOAD_GEMM, "7680x16x2560").choices[0].tile->columns, 4,

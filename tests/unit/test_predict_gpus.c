@@ -104,7 +104,7 @@ static void a_file_gives_all_its_cards(void **state) {
                                         "v100,7.0,40,1530,64,128,512,512,898,6291456,16\n" P100,
                             &chosen, &error));
     assert_int_equal(chosen.count, 3);
-    const Gpu *mine = gpus_find(&chosen, "mine");
+    const GpuSpec *mine = gpus_find(&chosen, "mine");
     assert_int_equal(mine->capability, 86);
     assert_near(gpu_peak_gflops(mine, PRECISION_TENSOR_ACC32), 71163, 1);
     assert_true(isnan(mine->memory_bytes));
@@ -159,7 +159,7 @@ static void every_measured_card_is_known(void **state) {
     Error error;
     assert_true(gpus_known(&known, &error));
     for (size_t card = 0; card < MEASURED_CARD_COUNT; card++) {
-        const Gpu *gpu = gpus_find(&known, measured_cards[card].name);
+        const GpuSpec *gpu = gpus_find(&known, measured_cards[card].name);
         assert_non_null(gpu);
         const Lineage lineage = lineage_of(gpu);
         assert_int_equal(gpu->capability, architectures[lineage.architecture].capability);

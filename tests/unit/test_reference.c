@@ -28,10 +28,10 @@ static double work[WORK];
 static Error error;
 
 static int open_lapack(void **state) {
-    static const Symbol symbols[] = {{"dgemm_", offsetof(struct Lapack, dgemm), false},
-                                     {"dgeqrf_", offsetof(struct Lapack, dgeqrf), false},
-                                     {"dorgqr_", offsetof(struct Lapack, dorgqr), false},
-                                     {"dgesvd_", offsetof(struct Lapack, dgesvd), false}};
+    static const LibrarySymbol symbols[] = {{"dgemm_", offsetof(struct Lapack, dgemm), false},
+                                            {"dgeqrf_", offsetof(struct Lapack, dgeqrf), false},
+                                            {"dorgqr_", offsetof(struct Lapack, dorgqr), false},
+                                            {"dgesvd_", offsetof(struct Lapack, dgesvd), false}};
     void *handle = NULL;
     (void)state;
     if (!library_open((const char *[]){"libopenblas.so.0", NULL}, &handle, &error) ||
@@ -192,17 +192,17 @@ static void compare_qr_measures(const char *text, double tolerance) {
     const size_t k = min_size(m, n);
     const int sizes[] = {(int)m, (int)n, (int)k, WORK};
     int info = 0;
-    Exam exam;
-    assert_true(exam_pose(&problem, false, &exam, &error));
-    const Exercise *real = &exam.exercises[exam.count - 1];
+    TestSet test_set;
+    assert_true(test_set_pose(&problem, false, &test_set, &error));
+    const TestProblem *real = &test_set.test_problems[test_set.count - 1];
     double *a = widen(real->inputs, m * n, FORMAT_FP32);
     double *outputs[] = {widen(real->inputs, m * n, FORMAT_FP32), doubles(k)};
     lapack.dgeqrf(&sizes[0], &sizes[1], outputs[0], &sizes[0], outputs[1], work, &sizes[3], &info);
     round_to_half(outputs[0], m * n);
     round_to_half(outputs[1], k);
     Accuracy accuracy;
-    assert_true(real->kind->mark(real, &(Answer){PRECISION_FP16, outputs, read_doubles}, &accuracy,
-                                 &error));
+    assert_true(real->kind->mark(real, &(KernelOutput){PRECISION_FP16, outputs, read_doubles},
+                                 &accuracy, &error));
 
     double *r = doubles(k * n);
     double *product = doubles(m * n);
@@ -228,7 +228,7 @@ static void compare_qr_measures(const char *text, double tolerance) {
     for (size_t i = 0; i < COUNT_OF(owned); i++) {
         free(owned[i]);
     }
-    exam_free(&exam);
+    test_set_free(&test_set);
 }
 
 static void qr_measures_in_full_and_sampled(void **state) {
@@ -249,9 +249,9 @@ static void singular_values_fall_geometrically(void **state) {
         const size_t k = min_size(problem.shape.qr.m, problem.shape.qr.n);
         double singular[64];
         int info = 0;
-        Exam exam;
-        assert_true(exam_pose(&problem, false, &exam, &error));
-        double *a = widen(exam.exercises[exam.count - 1].inputs,
+        TestSet test_set;
+        assert_true(test_set_pose(&problem, false, &test_set, &error));
+        double *a = widen(test_set.test_problems[test_set.count - 1].inputs,
                           shape_operands(&problem.shape).inputs[0], FORMAT_FP32);
         lapack.dgesvd("N", "N", &sizes[0], &sizes[1], a, &sizes[0], singular, NULL, &sizes[3], NULL,
                       &sizes[3], work, &sizes[2], &info, 1, 1);
@@ -259,7 +259,7 @@ static void singular_values_fall_geometrically(void **state) {
             assert_near(singular[j] / (8 * pow(1e4, -(double)j / (double)(k - 1))), 1, 1e-3);
         }
         free(a);
-        exam_free(&exam);
+        test_set_free(&test_set);
     }
 }
 

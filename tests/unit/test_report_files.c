@@ -38,7 +38,7 @@ static void sentences_come_from_the_rows(void **state) {
     assert_holds(text, "no result in 1 case (overflow)");
 }
 
-static void details_give_intervals_and_ceilings(void **state) {
+static void details_give_intervals_and_peaks(void **state) {
     Fixture *fixture = *state;
     add_pair(fixture, "gemm 100x100x100", 2)[1].peak_gbps = 0.1;
     fixture_row(fixture, "gemm 100x100x100", "builtin", PRECISION_FP16, 7.77e-3)
@@ -125,7 +125,7 @@ static void curves_need_cases_that_differ_in_one_number(void **state) {
 static void plots_of_many_cases_keep_the_extremes(void **state) {
     Fixture *fixture = *state;
     for (int m = 1; m <= 1000; m++) {
-        add_pair(fixture, pool_text(&fixture->pool, "gemm %dx8x8", m), 1 + m * 7 % 1000 / 100.0);
+        add_pair(fixture, arena_text(&fixture->arena, "gemm %dx8x8", m), 1 + m * 7 % 1000 / 100.0);
     }
     assert_string_equal(fixture_report(fixture).message, "");
     const char *data = fixture_file(fixture, "plots/device1-speedup.dat");
@@ -190,7 +190,7 @@ static void a_failed_write_leaves_the_earlier_report(void **state) {
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
         assert_false(written);
         assert_holds(error.message,
-                     pool_text(&fixture->pool, "%s: File too large", limits[i].file));
+                     arena_text(&fixture->arena, "%s: File too large", limits[i].file));
         assert_lacks(error.message, "draft");
         assert_string_equal(fixture_file(fixture, "report.md"), before);
     }
@@ -199,7 +199,7 @@ static void a_failed_write_leaves_the_earlier_report(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(sentences_come_from_the_rows),
-        fixture_test(details_give_intervals_and_ceilings),
+        fixture_test(details_give_intervals_and_peaks),
         fixture_test(a_run_without_results_still_has_a_report),
         fixture_test(a_notice_comes_first),
         fixture_test(users_text_stays_text),

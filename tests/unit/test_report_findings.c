@@ -1,5 +1,5 @@
 // Rows with a known cause: each finding fires, stays silent on the near miss, and the factors
-// multiply to the ratio. The fixture's ceilings are 4 GFLOP/s and 10 GB/s.
+// multiply to the ratio. The fixture's peaks are 4 GFLOP/s and 10 GB/s.
 #include "reports/analysis/findings.h"
 #include "reports/analysis/profile.h"
 #include "support/text.h"
@@ -10,7 +10,7 @@
 #define SQUARE "gemm 1000x1000x1000" // 0.5 s of arithmetic
 #define VECTOR "gemm 1000x1x1000"
 
-// What a shorter time at the ceilings gains, after the most that a call on a CPU is taken to cost.
+// What a shorter time at the peaks gains, after the most that a call on a CPU is taken to cost.
 static double allowed(double before_s, double after_s) {
     return (2e-6 + before_s) / (2e-6 + after_s);
 }
@@ -20,7 +20,7 @@ static Row *add(Fixture *fixture, const char *shape, Precision precision, double
 }
 
 static const DeviceResults *first_device(Fixture *fixture) {
-    const Study study = study_rows(&fixture->pool, fixture->rows, fixture->count);
+    const Study study = study_rows(&fixture->arena, fixture->rows, fixture->count);
     assert_true(study.device_count > 0);
     return study.devices;
 }
@@ -94,24 +94,24 @@ static void launch_cost_and_a_slow_kernel_are_told_apart(void **state) {
     Row *row = add(fixture, "gemm 20x20x20", PRECISION_FP32, 1); // 4 us of arithmetic
     row->backend = "cuda";
     assert_time_threshold(fixture, FINDING_LAUNCH, row, 7.5e-6, 18e-6);
-    assert_false(fires(fixture, FINDING_BELOW_CEILING));
+    assert_false(fires(fixture, FINDING_BELOW_PEAK));
     set_time(row, 1e-3);
     assert_false(fires(fixture, FINDING_LAUNCH));
-    assert_true(fires(fixture, FINDING_BELOW_CEILING));
+    assert_true(fires(fixture, FINDING_BELOW_PEAK));
 }
 
-static void far_below_the_ceiling(void **state) {
+static void far_below_the_peak(void **state) {
     Fixture *fixture = *state;
-    assert_time_threshold(fixture, FINDING_BELOW_CEILING, add(fixture, SQUARE, PRECISION_FP32, 1),
-                          1.9, 2.1);
+    assert_time_threshold(fixture, FINDING_BELOW_PEAK, add(fixture, SQUARE, PRECISION_FP32, 1), 1.9,
+                          2.1);
     fixture_row(fixture, SQUARE, "library", PRECISION_FP32, 0.6);
-    assert_false(fires(fixture, FINDING_BELOW_CEILING));
+    assert_false(fires(fixture, FINDING_BELOW_PEAK));
 }
 
-static void above_the_ceiling(void **state) {
+static void above_the_peak(void **state) {
     Fixture *fixture = *state;
     add(fixture, "conv n=1,c=64,h=64,w=64,k=64,r=3,s=3", PRECISION_FP32, 1e-3);
-    assert_time_threshold(fixture, FINDING_ABOVE_CEILING, add(fixture, SQUARE, PRECISION_FP32, 1),
+    assert_time_threshold(fixture, FINDING_ABOVE_PEAK, add(fixture, SQUARE, PRECISION_FP32, 1),
                           0.45, 0.42);
 }
 
@@ -218,9 +218,9 @@ static void the_gap_between_two_cards(void **state) {
 static void markdown_fits_an_issue(void **state) {
     Fixture *fixture = *state;
     for (int i = 0; i < 3000; i++) {
-        const char *name = pool_text(&fixture->pool, "Card %d", i % 15);
-        add_card(fixture, name, pool_text(&fixture->pool, "gemm %dx99x99", 100 + i), PRECISION_FP16,
-                 (double[]){0.6, 0.3, 4, 8});
+        const char *name = arena_text(&fixture->arena, "Card %d", i % 15);
+        add_card(fixture, name, arena_text(&fixture->arena, "gemm %dx99x99", 100 + i),
+                 PRECISION_FP16, (double[]){0.6, 0.3, 4, 8});
     }
     const char *text = markdown(fixture);
     assert_in_range(strlen(text), 5000, 59999);
@@ -235,8 +235,8 @@ int main(void) {
         fixture_test(slower_and_within_the_noise),
         fixture_test(an_odd_size_against_its_padded_neighbour),
         fixture_test(launch_cost_and_a_slow_kernel_are_told_apart),
-        fixture_test(far_below_the_ceiling),
-        fixture_test(above_the_ceiling),
+        fixture_test(far_below_the_peak),
+        fixture_test(above_the_peak),
         fixture_test(sums_that_stall_overflow_or_underflow),
         fixture_test(lost_orthogonality),
         fixture_test(throttled_shared_and_noisy_rows),

@@ -102,7 +102,7 @@ static void cases_can_be_told_apart(void **state) {
     for (size_t i = 0; i < COUNT_OF(convolutions); i++) {
         fixture_row(
             fixture,
-            pool_text(&fixture->pool, "conv n=1,c=4,h=8,w=8,r=3,s=3,%s", convolutions[i][0]),
+            arena_text(&fixture->arena, "conv n=1,c=4,h=8,w=8,r=3,s=3,%s", convolutions[i][0]),
             "builtin", PRECISION_FP32, 1e-3);
     }
     fixture_row(fixture, CUBE, "builtin", PRECISION_FP32, 1)->subject.problem.scale = 300;
@@ -112,7 +112,7 @@ static void cases_can_be_told_apart(void **state) {
     for (size_t i = 0; i < COUNT_OF(convolutions); i++) {
         const char *shape = convolutions[i][1];
         assert_holds(fixture_line(fixture, table, shape),
-                     pool_text(&fixture->pool, "%s builtin", shape));
+                     arena_text(&fixture->arena, "%s builtin", shape));
     }
     assert_holds(table, "100x100x100 scale=300");
     assert_holds(table, "100x100x100 normal");
@@ -122,9 +122,9 @@ static void cases_can_be_told_apart(void **state) {
 static void each_reason_is_given_once(void **state) {
     Fixture *fixture = *state;
     for (int size = 1; size <= 20; size++) {
-        const char *shape = pool_text(&fixture->pool, "qr %dx7", size);
+        const char *shape = arena_text(&fixture->arena, "qr %dx7", size);
         const char *slow =
-            pool_text(&fixture->pool, "it would take %d.5 %s", size, size % 2 ? "s" : "ms");
+            arena_text(&fixture->arena, "it would take %d.5 %s", size, size % 2 ? "s" : "ms");
         fixture_row(fixture, shape, "builtin", PRECISION_FP32, 1e-3);
         add_miss(fixture, shape, "builtin", PRECISION_FP16, STATUS_SKIPPED, slow);
         add_miss(fixture, shape, "openblas", PRECISION_FP32, STATUS_SKIPPED, slow);
@@ -136,7 +136,7 @@ static void each_reason_is_given_once(void **state) {
     }
     const char *table = fixture_table(fixture);
     assert_int_equal(occurrences(table, "would take"), 1);
-    assert_holds(fixture_line(fixture, pool_text(&fixture->pool, "%s", table), "skipped:"),
+    assert_holds(fixture_line(fixture, arena_text(&fixture->arena, "%s", table), "skipped:"),
                  "40 rows of builtin fp16; openblas fp32 on all 20 cases");
     assert_int_equal(occurrences(table, "tensor-acc32"), 1);
     assert_holds(table, "tensor-acc32 and tensor-acc16: unsupported (no cores)");
@@ -152,7 +152,7 @@ static void without_fp32_the_table_shows_times(void **state) {
 static size_t widest_line(Fixture *fixture, const char *text) {
     size_t widest = 0;
     for (; *text; text += strcspn(text, "\n") + 1) {
-        const char *line = pool_text(&fixture->pool, "%.*s", (int)strcspn(text, "\n"), text);
+        const char *line = arena_text(&fixture->arena, "%.*s", (int)strcspn(text, "\n"), text);
         widest = max_size(widest, unicode_width(line));
     }
     return widest;

@@ -76,18 +76,18 @@ static Capability capability_in(CpuIsa isa, Precision precision) {
 static void close_device(Device *device) {
     Machine *machine = device->state;
     if (machine) {
-        pool_destroy(machine->pool);
+        thread_pool_destroy(machine->pool);
     }
     free(machine);
     device->state = NULL;
 }
 
 // Where a thread cannot start, the others take its share.
-static void lend_threads(void *state, size_t items, CrewTask *task, const void *context) {
+static void lend_threads(void *state, size_t items, ParallelTask *task, const void *context) {
     const Machine *machine = state;
     Error ignored;
-    (void)pool_start(machine->pool, items, &ignored);
-    pool_run(machine->pool, machine->threads, items, task, context);
+    (void)thread_pool_start(machine->pool, items, &ignored);
+    thread_pool_run(machine->pool, machine->threads, items, task, context);
 }
 
 static bool open_device(Device *device, Error *error) {
@@ -110,9 +110,9 @@ static bool open_device(Device *device, Error *error) {
                          .l2_bytes = max_size(l2_share, SMALL_L2),
                          .threads = device->threads,
                          .grain = grain_of(cpu_isa_kernels(isa)),
-                         .pool = pool_create(device->threads, error)};
+                         .pool = thread_pool_create(device->threads, error)};
     device->state = machine;
-    device->crew = (Crew){lend_threads, machine};
+    device->parallel = (ParallelFor){lend_threads, machine};
     if (!machine->pool) {
         close_device(device);
         return false;

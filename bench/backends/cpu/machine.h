@@ -1,4 +1,4 @@
-// The state of an open CPU device, for the builtin kernels and the ceilings.
+// The state of an open CPU device, for the builtin kernels and the peaks.
 #ifndef BACKENDS_CPU_MACHINE_H
 #define BACKENDS_CPU_MACHINE_H
 
@@ -21,7 +21,7 @@ typedef struct {
     size_t l1_bytes, l2_bytes; // that one thread can count on
     size_t threads;
     size_t grain; // vector multiply-adds that make one more thread worth calling
-    Pool *pool;
+    ThreadPool *pool;
     double timer_start;
 } Machine;
 

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-// Each ceiling is the best of the short runs that fit in this time.
+// Each peak is the best of the short runs that fit in this time.
 #define SECONDS 0.1
 #define MOST_READ (64 * MIB)
 
@@ -27,9 +27,10 @@ typedef struct {
     size_t item_bytes, parts;
 } Trial;
 
-static double time_items(const Machine *machine, size_t items, PoolTask *task, const Trial *trial) {
+static double time_items(const Machine *machine, size_t items, ThreadTask *task,
+                         const Trial *trial) {
     const double start = clock_seconds();
-    pool_run(machine->pool, machine->threads, items, task, trial);
+    thread_pool_run(machine->pool, machine->threads, items, task, trial);
     return clock_seconds() - start;
 }
 
@@ -45,7 +46,7 @@ bool cpu_measure_gflops(Device *device, Precision precision, double *gflops, Err
     if (device->capabilities[precision].arithmetic == ARITHMETIC_NONE) {
         return fail_as(error, STATUS_UNSUPPORTED, "%s", device->capabilities[precision].notes);
     }
-    if (!pool_start(machine->pool, machine->threads, error)) {
+    if (!thread_pool_start(machine->pool, machine->threads, error)) {
         return false;
     }
     const Format sums = precisions[precision].sums;
@@ -89,12 +90,12 @@ static void read_item(const void *context, size_t item, size_t thread) {
 // Processors differ in how many streams a thread needs to keep memory busy, so several are tried.
 static double best_read_seconds(const Machine *machine, size_t items, Trial *trial) {
     static const size_t parts[LEAST_RUNS] = {8, 4, 2, 16};
-    pool_run(machine->pool, machine->threads, items, touch, trial);
+    thread_pool_run(machine->pool, machine->threads, items, touch, trial);
     const double end = clock_seconds() + SECONDS;
     double best = INFINITY;
     for (size_t run = 0; run < LEAST_RUNS || clock_seconds() < end; run++) {
         trial->parts = parts[run % LEAST_RUNS];
-        pool_run(machine->pool, machine->threads, items, flush, trial);
+        thread_pool_run(machine->pool, machine->threads, items, flush, trial);
         best = fmin(best, time_items(machine, items, read_item, trial));
     }
     return best;
@@ -109,7 +110,7 @@ bool cpu_measure_gbps(Device *device, double *gbps, Error *error) {
                    .item_bytes = max_size(units, 1) * unit};
     const size_t bytes = items * trial.item_bytes;
     void *buffer = NULL;
-    if (!pool_start(machine->pool, machine->threads, error) ||
+    if (!thread_pool_start(machine->pool, machine->threads, error) ||
         !device->backend->allocate(device, bytes, &buffer, error)) {
         return false;
     }

@@ -35,7 +35,7 @@ typedef struct {
     size_t end;
     size_t threads;
     size_t ranges; // that it looks at, from its own on
-    PoolTask *task;
+    ThreadTask *task;
     _Atomic(const void *) context;
 
     atomic_int waker; // the processor from which it was last woken
@@ -45,7 +45,7 @@ typedef struct {
     pthread_t thread;
 } Seat;
 
-struct Pool {
+struct ThreadPool {
     size_t size, running;
     bool crowded;
     Seat *seats;
@@ -159,7 +159,8 @@ static void wait_for(Seat *seat) {
     }
 }
 
-void pool_run(Pool *pool, size_t threads, size_t items, PoolTask *task, const void *context) {
+void thread_pool_run(ThreadPool *pool, size_t threads, size_t items, ThreadTask *task,
+                     const void *context) {
     threads = min_size(min_size(threads, items), pool->running);
     if (threads <= 1) {
         for (size_t item = 0; item < items; item++) {
@@ -198,7 +199,7 @@ static int start_thread(Seat *seat) {
     return code;
 }
 
-bool pool_start(Pool *pool, size_t threads, Error *error) {
+bool thread_pool_start(ThreadPool *pool, size_t threads, Error *error) {
     for (; pool->running < min_size(threads, pool->size); pool->running++) {
         Seat *seat = &pool->seats[pool->running];
         seat->index = pool->running;
@@ -219,15 +220,15 @@ bool pool_start(Pool *pool, size_t threads, Error *error) {
     return true;
 }
 
-Pool *pool_create(size_t threads, Error *error) {
-    Pool *pool = allocate(1, sizeof *pool, error);
+ThreadPool *thread_pool_create(size_t threads, Error *error) {
+    ThreadPool *pool = allocate(1, sizeof *pool, error);
     if (!pool) {
         return NULL;
     }
     size_t bytes = 0;
     const bool overflows = __builtin_mul_overflow(threads, sizeof(Seat), &bytes);
-    *pool = (Pool){threads, 1, threads > host_processors(),
-                   overflows ? NULL : aligned_alloc(LINE_PAIR, bytes)};
+    *pool = (ThreadPool){threads, 1, threads > host_processors(),
+                         overflows ? NULL : aligned_alloc(LINE_PAIR, bytes)};
     if (!pool->seats) {
         free(pool);
         error_set(error, STATUS_OUT_OF_MEMORY, "no memory for %zu threads", threads);
@@ -237,7 +238,7 @@ Pool *pool_create(size_t threads, Error *error) {
     return pool;
 }
 
-void pool_destroy(Pool *pool) {
+void thread_pool_destroy(ThreadPool *pool) {
     if (!pool) {
         return;
     }

@@ -4,19 +4,20 @@
 
 #include "support/error.h"
 
-typedef struct Pool Pool;
+typedef struct ThreadPool ThreadPool;
 
 // `thread` says whose scratch memory the item may use. Which thread gets an item is left to chance.
-typedef void PoolTask(const void *context, size_t item, size_t thread);
+typedef void ThreadTask(const void *context, size_t item, size_t thread);
 
 // `threads` counts the caller. The others start when they are first needed.
-Pool *pool_create(size_t threads, Error *error);
-void pool_destroy(Pool *pool);
+ThreadPool *thread_pool_create(size_t threads, Error *error);
+void thread_pool_destroy(ThreadPool *pool);
 
 // Makes sure that the pool's first `threads` threads are running.
-bool pool_start(Pool *pool, size_t threads, Error *error);
+bool thread_pool_start(ThreadPool *pool, size_t threads, Error *error);
 
 // Runs every item once, on at most `threads` of the running threads, and waits for them all.
-void pool_run(Pool *pool, size_t threads, size_t items, PoolTask *task, const void *context);
+void thread_pool_run(ThreadPool *pool, size_t threads, size_t items, ThreadTask *task,
+                     const void *context);
 
 #endif

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 typedef struct {
-    Gpu gpu; // first, as backends/gpu asks; `open` sets its device and limits
+    GpuDevice gpu; // first, as backends/gpu asks; `open` sets its device and limits
     Card card;
     CUdevice id;
     CUcontext context; // the primary one, which the libraries share; current from `open` on

@@ -8,7 +8,7 @@
 CudaDriver cuda;
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(CudaDriver, name), false},
-static const Symbol symbols[] = {CUDA_DRIVER_FUNCTIONS(SYMBOL)};
+static const LibrarySymbol symbols[] = {CUDA_DRIVER_FUNCTIONS(SYMBOL)};
 
 static const char *name_of(unsigned code) {
     const char *name = NULL; // the stub library leaves it unset

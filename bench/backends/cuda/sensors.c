@@ -19,7 +19,7 @@ typedef struct {
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Nvml, name), false},
 #define OPTIONAL(result, name, parameters) {#name, offsetof(Nvml, name), true},
-static const Symbol symbols[] = {NVML_FUNCTIONS(REQUIRED) NVML_OPTIONAL_FUNCTIONS(OPTIONAL)};
+static const LibrarySymbol symbols[] = {NVML_FUNCTIONS(REQUIRED) NVML_OPTIONAL_FUNCTIONS(OPTIONAL)};
 
 struct CudaSensors {
     Card card;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static bool plan(Job *job, Error *error) {
-    Gpu *gpu = gpu_of(job->device);
+    GpuDevice *gpu = gpu_of(job->device);
     const GpuProduct product = gpu_product_of(job);
     Choice *choice = job->state = allocate(1, sizeof *choice, error);
     tuner_begin(gpu);
@@ -42,7 +42,7 @@ static void release(Job *job) {
 const Routine gpu_gemm = {.plan = plan, .run = run, .release = release};
 const Routine gpu_conv = {.plan = plan, .prepare = prepare, .run = run, .release = release};
 
-void gpu_close(Gpu *gpu) {
+void gpu_close(GpuDevice *gpu) {
     if (gpu->sweep) {
         gpu->device->backend->release(gpu->device, gpu->sweep, gpu->sweep_bytes);
         gpu->sweep = NULL;

@@ -58,9 +58,10 @@ static bool add(List *list, Candidate candidate, Error *error) {
     return true;
 }
 
-static bool add_family(List *list, const Gpu *gpu, const Family *family, Precision precision,
+static bool add_family(List *list, const GpuDevice *gpu, const Family *family, Precision precision,
                        Error *error) {
-    for (const Tile *tile = family->tiles; tile < family->tiles + family->tile_count; tile++) {
+    for (const KernelTile *tile = family->tiles; tile < family->tiles + family->tile_count;
+         tile++) {
         const Choice choice = {.family = family, .tile = tile};
         for (size_t i = 0; i < COUNT_OF(products); i++) {
             const GpuProduct product =
@@ -75,7 +76,7 @@ static bool add_family(List *list, const Gpu *gpu, const Family *family, Precisi
     return true;
 }
 
-static bool make_list(List *list, const Gpu *gpu, Precision precision, Error *error) {
+static bool make_list(List *list, const GpuDevice *gpu, Precision precision, Error *error) {
     bool ok = true;
     list->count = 0;
     for (size_t i = 0; ok && i < COUNT_OF(products); i++) {
@@ -94,9 +95,9 @@ size_t gpu_candidates_count(Device *device, Precision precision) {
     return make_list(&list, gpu_of(device), precision, &error) ? list.count : 1;
 }
 
-static bool check_on(Gpu *gpu, Choice *choice, const Shape *shape, Precision precision,
+static bool check_on(GpuDevice *gpu, Choice *choice, const Shape *shape, Precision precision,
                      Error *error) {
-    Sample sample;
+    GpuSample sample;
     bool ok =
         sample_open(&sample, gpu, shape, precision, error) && sample_make_exact(&sample, error);
     if (ok) {
@@ -117,7 +118,7 @@ static bool check_on(Gpu *gpu, Choice *choice, const Shape *shape, Precision pre
 }
 
 bool gpu_candidates_check(Device *device, Precision precision, size_t index, Error *error) {
-    Gpu *gpu = gpu_of(device);
+    GpuDevice *gpu = gpu_of(device);
     List list;
     if (!make_list(&list, gpu, precision, error)) {
         return false;

@@ -28,7 +28,7 @@ typedef struct {
     const char *name; // in the `algorithm` column
     const char *file, *entry;
     const char *arithmetic; // optional, as in a Recipe
-    const Tile *tiles;
+    const KernelTile *tiles;
     size_t tile_count;
     unsigned variants; // the FLAG_ bits that it is compiled for, where the product has them
 
@@ -37,9 +37,9 @@ typedef struct {
     bool is_direct;
     bool carries; // it can leave its sums unfinished, for a later launch
 
-    bool (*suits)(const Gpu *gpu, const Tile *tile, const GpuProduct *product);
+    bool (*suits)(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product);
     // Optional: a share other than the tile itself.
-    Share (*share)(const Gpu *gpu, const Tile *tile, const GpuProduct *product);
+    Share (*share)(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product);
     // Optional: what its tiles are timed on, once for all shapes. The family then has no rivals,
     // and its first tile that suits is the default.
     const Shape *sample;

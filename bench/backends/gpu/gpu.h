@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-typedef struct Gpu Gpu;
+typedef struct GpuDevice GpuDevice;
 typedef struct Form Form; // family.h
 
 typedef struct {
@@ -23,19 +23,19 @@ typedef struct {
 typedef struct {
     const void *value;
     size_t bytes;
-} Argument;
+} KernelArgument;
 
 typedef struct {
     const char *prelude; // the embedded file that gives kernels/gpu its words
     // `source` is complete. After a failure, `log` may be set to the compiler's words, from malloc.
-    bool (*compile)(Gpu *gpu, const char *source, const char *entry, Kernel *kernel, char **log,
-                    Error *error);
-    void (*discard)(Gpu *gpu, Kernel *kernel); // after a failed `compile` too
+    bool (*compile)(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+                    char **log, Error *error);
+    void (*discard)(GpuDevice *gpu, Kernel *kernel); // after a failed `compile` too
     // Queues a row of groups. There are never more than 2^31 - 1 threads in all.
-    bool (*launch)(Gpu *gpu, const Kernel *kernel, const Argument *arguments, size_t count,
-                   size_t groups, Error *error);
+    bool (*launch)(GpuDevice *gpu, const Kernel *kernel, const KernelArgument *arguments,
+                   size_t count, size_t groups, Error *error);
     // Optional: hands over what is queued, so that a watchdog does not time it with what follows.
-    bool (*submit)(Gpu *gpu, Error *error);
+    bool (*submit)(GpuDevice *gpu, Error *error);
 } GpuDriver;
 
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
     bool may_refuse_launch; // of a kernel that is within all of these
 } GpuLimits;
 
-struct Gpu {
+struct GpuDevice {
     // Set by the back end.
     Device *device;
     const GpuDriver *driver;
@@ -68,7 +68,7 @@ struct Gpu {
     size_t sweep_bytes;
 };
 
-static inline Gpu *gpu_of(const Device *device) {
+static inline GpuDevice *gpu_of(const Device *device) {
     return device->state;
 }
 
@@ -76,12 +76,12 @@ extern const Form gpu_form;              // for devices with local memory and ma
 extern const Routine gpu_gemm, gpu_conv; // two of `builtin`'s routines; qr.h has the third
 
 // Frees what the functions here have kept.
-void gpu_close(Gpu *gpu);
+void gpu_close(GpuDevice *gpu);
 
 // Runs our GEMM in `fp16` on sums whose results tell how they were made, and describes that in
 // `half`: emulated if they went by way of fp32. Fails where it does not compile or run, and with
 // STATUS_WRONG where it is not half arithmetic.
-bool gpu_probe_half(Gpu *gpu, Capability *half, Error *error);
+bool gpu_probe_half(GpuDevice *gpu, Capability *half, Error *error);
 
 // For the Backend entries of the same names.
 bool gpu_evict(Device *device, void *const *buffers, const size_t *bytes, size_t count,

@@ -2,7 +2,7 @@
 #include "backends/gpu/family.h"
 
 // Rows, columns and depth of a group; rows and columns of a thread; threads; lanes.
-static const Tile square_and_skinny[] = {
+static const KernelTile square_and_skinny[] = {
     {128, 128, 8, 8, 8, 256, 4},   // large products on desktop GPUs
     {128, 128, 16, 8, 8, 256, 4},  //
     {128, 128, 16, 16, 8, 128, 8}, // half sums only: they take half the registers
@@ -22,13 +22,13 @@ static const Tile square_and_skinny[] = {
     {4, 4, 4, 4, 4, 1, 4}};
 
 // As fma.cl declares it, at most.
-static size_t slice_bytes(const Tile *tile, Format sums) {
+static size_t slice_bytes(const KernelTile *tile, Format sums) {
     const size_t padding = 16;
     return (size_t)2 * tile->depth *
            ((tile->rows + tile->columns) * formats[sums].bytes + 2 * padding);
 }
 
-static bool tile_suits(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static bool tile_suits(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     const PrecisionInfo *precision = &precisions[product->gemm.precision];
     const size_t register_bytes =
         (size_t)tile->thread_rows * tile->thread_columns * formats[precision->sums].bytes;
@@ -47,12 +47,13 @@ const Family tiles_family = {.name = "tiles",
                              .suits = tile_suits};
 
 // Neighbouring threads take neighbouring channels, and so neighbouring memory.
-static const Tile across_channels[] = {{64, 64, 1, 8, 4, 128, 4},
-                                       {32, 64, 1, 4, 4, 128, 4},
-                                       {16, 64, 1, 4, 2, 128, 4},
-                                       {16, 16, 1, 4, 1, 64, 4}};
+static const KernelTile across_channels[] = {{64, 64, 1, 8, 4, 128, 4},
+                                             {32, 64, 1, 4, 4, 128, 4},
+                                             {16, 64, 1, 4, 2, 128, 4},
+                                             {16, 16, 1, 4, 1, 64, 4}};
 
-static bool depthwise_suits(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static bool depthwise_suits(const GpuDevice *gpu, const KernelTile *tile,
+                            const GpuProduct *product) {
     (void)gpu;
     if (!product_suits_direct(product)) {
         return false;
@@ -73,9 +74,10 @@ const Family depthwise_family = {.name = "direct",
                                  .suits = depthwise_suits};
 
 // All threads want the same weight at the same time, which is what constant memory is fast at.
-static const Tile across_pixels[] = {{16, 256, 1, 16, 2, 128, 4}, {8, 128, 1, 8, 2, 64, 4}};
+static const KernelTile across_pixels[] = {{16, 256, 1, 16, 2, 128, 4}, {8, 128, 1, 8, 2, 64, 4}};
 
-static bool constant_suits(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static bool constant_suits(const GpuDevice *gpu, const KernelTile *tile,
+                           const GpuProduct *product) {
     // The limit is on the whole buffer, and the harness sets guards around the filters.
     const size_t room = min_size(gpu->limits.constant_bytes, 64 << 10) / 2;
     return product_suits_direct(product) && product_filter_bytes(product) <= room &&

@@ -20,7 +20,7 @@ typedef struct Built {
 } Built;
 
 static void write_definitions(FILE *source, const Recipe *recipe) {
-    const Tile *tile = &recipe->tile;
+    const KernelTile *tile = &recipe->tile;
     const struct {
         const char *name;
         unsigned value;
@@ -73,13 +73,13 @@ char *recipe_source(const Recipe *recipe, const char *prelude, Error *error) {
     return NULL;
 }
 
-static uint64_t build_hash(const Gpu *gpu, const char *source) {
+static uint64_t build_hash(const GpuDevice *gpu, const char *source) {
     const DeviceInfo *info = &gpu->device->info;
     return cache_hash(cache_hash(cache_hash(0, info->name), info->driver_version), source);
 }
 
 // The file holds all that a report to the driver's maker would need.
-static void keep_log(const Gpu *gpu, const char *source, const char *log, Error *error) {
+static void keep_log(const GpuDevice *gpu, const char *source, const char *log, Error *error) {
     const DeviceInfo *info = &gpu->device->info;
     char name[64];
     char path[PATH_MAX];
@@ -96,7 +96,8 @@ static void keep_log(const Gpu *gpu, const char *source, const char *log, Error 
     free(length >= 0 ? text : NULL);
 }
 
-static bool check_fit(const Gpu *gpu, const Kernel *kernel, size_t most_threads, Error *error) {
+static bool check_fit(const GpuDevice *gpu, const Kernel *kernel, size_t most_threads,
+                      Error *error) {
     if (kernel->threads > most_threads) {
         return fail_as(error, STATUS_UNSUPPORTED,
                        "the kernel needs %zu threads in a group, and the device allows %zu",
@@ -109,7 +110,7 @@ static bool check_fit(const Gpu *gpu, const Kernel *kernel, size_t most_threads,
                    kernel->local_bytes, gpu->limits.local_bytes);
 }
 
-static bool compile(Gpu *gpu, const Recipe *recipe, Kernel *kernel, Error *error) {
+static bool compile(GpuDevice *gpu, const Recipe *recipe, Kernel *kernel, Error *error) {
     *kernel = (Kernel){.threads = recipe->tile.threads};
     char *source = check_fit(gpu, kernel, gpu->limits.most_threads, error)
                        ? recipe_source(recipe, gpu->driver->prelude, error)
@@ -133,7 +134,7 @@ static bool same_recipe(const Recipe *a, const Recipe *b) {
            memcmp(&a->tile, &b->tile, sizeof a->tile) == 0 && strcmp(a->entry, b->entry) == 0;
 }
 
-static size_t place_of(const Gpu *gpu, const Recipe *recipe) {
+static size_t place_of(const GpuDevice *gpu, const Recipe *recipe) {
     size_t i = 0;
     while (i < gpu->built_count && !same_recipe(&gpu->built[i].recipe, recipe)) {
         i++;
@@ -141,12 +142,12 @@ static size_t place_of(const Gpu *gpu, const Recipe *recipe) {
     return i;
 }
 
-bool kernel_is_built(const Gpu *gpu, const Recipe *recipe) {
+bool kernel_is_built(const GpuDevice *gpu, const Recipe *recipe) {
     const size_t i = place_of(gpu, recipe);
     return i < gpu->built_count && gpu->built[i].failure.status == STATUS_OK;
 }
 
-bool kernel_build(Gpu *gpu, const Recipe *recipe, Kernel *kernel, Error *error) {
+bool kernel_build(GpuDevice *gpu, const Recipe *recipe, Kernel *kernel, Error *error) {
     const size_t i = place_of(gpu, recipe);
     if (i == gpu->built_count) {
         Built *all = grow(gpu->built, gpu->built_count, sizeof *all, error);
@@ -167,7 +168,7 @@ bool kernel_build(Gpu *gpu, const Recipe *recipe, Kernel *kernel, Error *error) 
     return true;
 }
 
-void kernel_note_start(Gpu *gpu, const Recipe *recipe, const Error *refusal) {
+void kernel_note_start(GpuDevice *gpu, const Recipe *recipe, const Error *refusal) {
     Built *built = &gpu->built[place_of(gpu, recipe)];
     built->has_started = !refusal;
     if (refusal) {
@@ -175,17 +176,17 @@ void kernel_note_start(Gpu *gpu, const Recipe *recipe, const Error *refusal) {
     }
 }
 
-bool kernel_has_started(const Gpu *gpu, const Recipe *recipe) {
+bool kernel_has_started(const GpuDevice *gpu, const Recipe *recipe) {
     const size_t i = place_of(gpu, recipe);
     return i < gpu->built_count && gpu->built[i].has_started;
 }
 
-unsigned kernel_width(const Gpu *gpu) {
+unsigned kernel_width(const GpuDevice *gpu) {
     const size_t lanes = gpu->form->threads == 1 ? gpu->limits.vector_width : 4;
     return lanes >= 16 ? 16 : lanes >= 8 ? 8 : 4;
 }
 
-bool kernel_build_plain(Gpu *gpu, Recipe *recipe, Kernel *kernel, Error *error) {
+bool kernel_build_plain(GpuDevice *gpu, Recipe *recipe, Kernel *kernel, Error *error) {
     recipe->tile.width =
         precisions[recipe->precision].needs_tensor_cores ? TENSOR_WIDTH : kernel_width(gpu);
     recipe->tile.threads = gpu->form->threads;
@@ -198,7 +199,7 @@ bool kernel_build_plain(Gpu *gpu, Recipe *recipe, Kernel *kernel, Error *error) 
     return true;
 }
 
-void kernels_discard(Gpu *gpu) {
+void kernels_discard(GpuDevice *gpu) {
     for (size_t i = 0; i < gpu->built_count; i++) {
         gpu->driver->discard(gpu, &gpu->built[i].kernel);
     }
@@ -207,19 +208,19 @@ void kernels_discard(Gpu *gpu) {
     gpu->built_count = 0;
 }
 
-size_t launch_wave(const Gpu *gpu) {
+size_t launch_wave(const GpuDevice *gpu) {
     return gpu->limits.units * (gpu->form->threads == 1 ? 1 : 4);
 }
 
-bool launch_part(Gpu *gpu, const Launch *launch, size_t first, size_t count, Error *error) {
-    Argument arguments[KERNEL_BUFFERS + 2];
+bool launch_part(GpuDevice *gpu, const Launch *launch, size_t first, size_t count, Error *error) {
+    KernelArgument arguments[KERNEL_BUFFERS + 2];
     size_t used = 0;
     for (; used < KERNEL_BUFFERS && launch->buffers[used]; used++) {
-        arguments[used] = (Argument){&launch->buffers[used], sizeof(void *)};
+        arguments[used] = (KernelArgument){&launch->buffers[used], sizeof(void *)};
     }
     const uint32_t first_group = (uint32_t)first;
     arguments[used++] = launch->numbers;
-    arguments[used++] = (Argument){&first_group, sizeof first_group};
+    arguments[used++] = (KernelArgument){&first_group, sizeof first_group};
     if (!gpu->driver->launch(gpu, &launch->kernel, arguments, used, count, error)) {
         return false;
     }
@@ -231,7 +232,7 @@ bool launch_part(Gpu *gpu, const Launch *launch, size_t first, size_t count, Err
     return gpu->driver->submit(gpu, error);
 }
 
-static size_t groups_at_a_time(const Gpu *gpu, const Launch *launch) {
+static size_t groups_at_a_time(const GpuDevice *gpu, const Launch *launch) {
     size_t most = INT32_MAX / launch->kernel.threads;
     if (launch->group_seconds * (double)most > LAUNCH_SECONDS) {
         most = (size_t)(LAUNCH_SECONDS / launch->group_seconds);
@@ -242,7 +243,7 @@ static size_t groups_at_a_time(const Gpu *gpu, const Launch *launch) {
     return launch->groups <= most ? launch->groups : max_size(most / multiple, 1) * multiple;
 }
 
-bool launch_all(Gpu *gpu, const Launch *launch, Error *error) {
+bool launch_all(GpuDevice *gpu, const Launch *launch, Error *error) {
     const size_t step = groups_at_a_time(gpu, launch);
     for (size_t first = 0; first < launch->groups; first += step) {
         if (!launch_part(gpu, launch, first, min_size(step, launch->groups - first), error)) {

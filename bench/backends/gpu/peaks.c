@@ -8,14 +8,14 @@
 // Its bytes make a small, ordinary number in either format.
 static const unsigned char filling = 0x3c;
 
-static bool time_launch(Gpu *gpu, const Launch *launch, double *seconds, Error *error) {
+static bool time_launch(GpuDevice *gpu, const Launch *launch, double *seconds, Error *error) {
     const Backend *backend = gpu->device->backend;
     return backend->start_timer(gpu->device, error) && launch_all(gpu, launch, error) &&
            backend->stop_timer(gpu->device, seconds, error);
 }
 
 // A GPU needs a while under load to raise its clocks, and noise only ever adds time.
-static bool least_time(Gpu *gpu, const Launch *launch, double *least, Error *error) {
+static bool least_time(GpuDevice *gpu, const Launch *launch, double *least, Error *error) {
     const double end = clock_seconds() + 0.25;
     *least = INFINITY;
     for (int run = 0; run < 3 || clock_seconds() < end; run++) {
@@ -42,7 +42,7 @@ static bool filled_buffer(Device *device, size_t bytes, void **buffer, Error *er
 }
 
 // Starts small, since half arithmetic may run at a 64th of the rate that one would expect.
-static bool lengthen(Gpu *gpu, const Launch *launch, CeilingArguments *p, Error *error) {
+static bool lengthen(GpuDevice *gpu, const Launch *launch, CeilingArguments *p, Error *error) {
     double seconds;
     if (!time_launch(gpu, launch, &seconds, error)) { // some drivers compile at the first launch
         return false;
@@ -65,14 +65,14 @@ bool gpu_measure_gflops(Device *device, Precision precision, double *gflops, Err
     if (is_tensor && device->capabilities[precision].arithmetic == ARITHMETIC_NONE) {
         return fail_as(error, STATUS_UNSUPPORTED, "this ceiling needs tensor cores");
     }
-    Gpu *gpu = gpu_of(device);
+    GpuDevice *gpu = gpu_of(device);
     const bool is_processor = gpu->form->threads == 1;
-    Recipe recipe = {.file = "kernels/gpu/ceilings.cl",
+    Recipe recipe = {.file = "kernels/gpu/peaks.cl",
                      .entry = "arithmetic",
                      .precision = precision == PRECISION_FP16_ACC32 ? PRECISION_FP32 : precision,
                      .tile = {.depth = is_processor || is_tensor ? 2 : 16,
                               .thread_columns = is_processor ? 12 : 4}};
-    const Tile *tile = &recipe.tile;
+    const KernelTile *tile = &recipe.tile;
     CeilingArguments p = {.steps = 1, .factor = 0.75F, .addend = 0.3F};
     Launch launch = {.numbers = {&p, sizeof p}, .groups = 6 * launch_wave(gpu)};
     if (!kernel_build_plain(gpu, &recipe, &launch.kernel, error)) {
@@ -94,7 +94,7 @@ bool gpu_measure_gflops(Device *device, Precision precision, double *gflops, Err
 }
 
 // Far larger than the caches. Drivers of separate cards often report only their first level.
-static size_t sweep_size(const Gpu *gpu) {
+static size_t sweep_size(const GpuDevice *gpu) {
     const Device *device = gpu->device;
     const size_t least = (device->info.shares_host_memory ? 64 : 256) * MIB;
     const size_t most = min_size(device->largest_buffer, device->info.memory_bytes / 8);
@@ -102,9 +102,9 @@ static size_t sweep_size(const Gpu *gpu) {
     return max_size(min_size(wanted, most) / MIB, 1) * MIB;
 }
 
-static bool plan_sweep(Gpu *gpu, CeilingArguments *p, Launch *launch, Error *error) {
+static bool plan_sweep(GpuDevice *gpu, CeilingArguments *p, Launch *launch, Error *error) {
     const double slowest_rate = 4e9; // bytes a second
-    Recipe recipe = {.file = "kernels/gpu/ceilings.cl",
+    Recipe recipe = {.file = "kernels/gpu/peaks.cl",
                      .entry = "bandwidth",
                      .precision = PRECISION_FP32,
                      .tile = {.thread_columns = gpu->form->threads == 1 ? 8 : 4}};
@@ -114,7 +114,7 @@ static bool plan_sweep(Gpu *gpu, CeilingArguments *p, Launch *launch, Error *err
         (!gpu->sweep && !filled_buffer(gpu->device, gpu->sweep_bytes, &gpu->sweep, error))) {
         return false;
     }
-    const Tile *tile = &recipe.tile;
+    const KernelTile *tile = &recipe.tile;
     const size_t group_bytes = tile->threads == 1 ? MIB : MIB / 16;
     const size_t step_bytes = sizeof(float) * tile->thread_columns * tile->threads * tile->width;
     *p = (CeilingArguments){.steps = group_bytes / step_bytes, .factor = 1};
@@ -125,7 +125,7 @@ static bool plan_sweep(Gpu *gpu, CeilingArguments *p, Launch *launch, Error *err
 }
 
 bool gpu_measure_gbps(Device *device, double *gbps, Error *error) {
-    Gpu *gpu = gpu_of(device);
+    GpuDevice *gpu = gpu_of(device);
     CeilingArguments p;
     Launch launch;
     double seconds;

@@ -38,7 +38,7 @@ static const struct {
     [ASK_SINGLE_ROUNDING] = {0x1.0e4p-1F, -0x1.924p-2F, -0x1.08cp-7F, 1},
     [ASK_OVERFLOW] = {0, 256, 256, 1}};
 
-static bool ask(Sample *sample, float answers[ASK_COUNT], Error *error) {
+static bool ask(GpuSample *sample, float answers[ASK_COUNT], Error *error) {
     float *a = sample->values[SAMPLE_A];
     float *b = sample->values[SAMPLE_B];
     for (size_t i = 0; i < ASK_COUNT; i++) {
@@ -95,10 +95,10 @@ static bool interpret(const float answers[ASK_COUNT], Capability *half, Error *e
     return true;
 }
 
-bool gpu_probe_half(Gpu *gpu, Capability *half, Error *error) {
+bool gpu_probe_half(GpuDevice *gpu, Capability *half, Error *error) {
     const Shape shape = {.workload = WORKLOAD_GEMM,
                          .gemm = {.m = ASK_COUNT, .n = ASK_COUNT, .k = TERMS, .batch = 1}};
-    Sample sample;
+    GpuSample sample;
     float answers[ASK_COUNT];
     const bool answered =
         sample_open(&sample, gpu, &shape, PRECISION_FP16, error) && ask(&sample, answers, error);

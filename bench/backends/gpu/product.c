@@ -73,12 +73,12 @@ Recipe gpu_product_recipe(const GpuProduct *product, const Choice *choice) {
                     .arithmetic = family->arithmetic};
 }
 
-Grid gpu_product_grid(const Gpu *gpu, const GpuProduct *product, const Choice *choice) {
+LaunchGrid gpu_product_grid(const GpuDevice *gpu, const GpuProduct *product, const Choice *choice) {
     const Gemm *gemm = &product->gemm;
     const Family *family = choice->family;
-    const Tile *tile = choice->tile;
-    Grid grid = {.m = family->is_direct ? product->conv.k : gemm->m,
-                 .batch = family->is_direct ? 1 : gemm->batch};
+    const KernelTile *tile = choice->tile;
+    LaunchGrid grid = {.m = family->is_direct ? product->conv.k : gemm->m,
+                       .batch = family->is_direct ? 1 : gemm->batch};
     grid.share =
         family->share ? family->share(gpu, tile, product) : (Share){tile->rows, tile->columns};
     grid.groups =
@@ -88,13 +88,13 @@ Grid gpu_product_grid(const Gpu *gpu, const GpuProduct *product, const Choice *c
     return grid;
 }
 
-static double expected_seconds(const Grid *grid, const Choice *choice) {
+static double expected_seconds(const LaunchGrid *grid, const Choice *choice) {
     return choice->rate > 0 ? grid->work / choice->rate : 0;
 }
 
 // All of them, unless a single wave of groups would already run for too long.
-static size_t terms_at_a_time(const Gpu *gpu, const GpuProduct *product, const Choice *choice,
-                              const Grid *grid) {
+static size_t terms_at_a_time(const GpuDevice *gpu, const GpuProduct *product, const Choice *choice,
+                              const LaunchGrid *grid) {
     const size_t k = product->gemm.k;
     if (!choice->family->carries) {
         return k;
@@ -105,11 +105,12 @@ static size_t terms_at_a_time(const Gpu *gpu, const GpuProduct *product, const C
     return min_size(min_size(round_up(divide_up(k, pieces), TERM_MULTIPLE), LONGEST_SIDE), k);
 }
 
-size_t gpu_product_workspace(const Gpu *gpu, const GpuProduct *product, const Choice *choice) {
+size_t gpu_product_workspace(const GpuDevice *gpu, const GpuProduct *product,
+                             const Choice *choice) {
     if (choice->family->is_direct) {
         return product_filter_bytes(product);
     }
-    const Grid grid = gpu_product_grid(gpu, product, choice);
+    const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
     if (terms_at_a_time(gpu, product, choice, &grid) == product->gemm.k) {
         return 0;
     }
@@ -122,7 +123,7 @@ static Matrix direct_filters(const GpuProduct *product, Address workspace) {
                     0};
 }
 
-bool gpu_product_prepare(Gpu *gpu, const GpuProduct *product, const Choice *choice,
+bool gpu_product_prepare(GpuDevice *gpu, const GpuProduct *product, const Choice *choice,
                          Address workspace, Error *error) {
     if (!choice->family->is_direct) {
         return true;
@@ -162,7 +163,7 @@ static void describe_image(const GpuProduct *product, ProductArguments *p) {
     p->tap_step_x = (unsigned)(conv->dilation_w * conv->c);
 }
 
-static ProductArguments arguments_of(const Gemm *gemm, const Grid *grid, size_t width) {
+static ProductArguments arguments_of(const Gemm *gemm, const LaunchGrid *grid, size_t width) {
     return (ProductArguments){.m = grid->m,
                               .n = gemm->n,
                               .k = gemm->k,
@@ -190,7 +191,7 @@ static ProductArguments arguments_of(const Gemm *gemm, const Grid *grid, size_t 
 }
 
 // One wave after another, each in pieces. The sums go on exactly where they stopped.
-static bool run_in_pieces(Gpu *gpu, Launch *launch, ProductArguments *p, size_t terms,
+static bool run_in_pieces(GpuDevice *gpu, Launch *launch, ProductArguments *p, size_t terms,
                           Error *error) {
     const size_t wave = launch_wave(gpu);
     launch->group_seconds *= (double)terms / (double)p->k;
@@ -205,9 +206,9 @@ static bool run_in_pieces(Gpu *gpu, Launch *launch, ProductArguments *p, size_t 
     return true;
 }
 
-bool gpu_product_run(Gpu *gpu, const GpuProduct *product, const Choice *choice, Address workspace,
-                     Error *error) {
-    const Grid grid = gpu_product_grid(gpu, product, choice);
+bool gpu_product_run(GpuDevice *gpu, const GpuProduct *product, const Choice *choice,
+                     Address workspace, Error *error) {
+    const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
     const size_t width = choice->tile->width;
     Gemm gemm = product->gemm;
     if (choice->family->is_direct) {
@@ -234,24 +235,24 @@ bool gpu_product_run(Gpu *gpu, const GpuProduct *product, const Choice *choice, 
 }
 
 void choice_name(const Choice *choice, char *name, size_t size) {
-    const Tile *tile = choice->tile;
+    const KernelTile *tile = choice->tile;
     text_format(name, size, "%s %ux%ux%u registers=%ux%u threads=%u lanes=%u", choice->family->name,
                 tile->rows, tile->columns, tile->depth, tile->thread_rows, tile->thread_columns,
                 tile->threads, tile->width);
 }
 
-static bool copy_kernel(Gpu *gpu, Kernel *kernel, Error *error) {
+static bool copy_kernel(GpuDevice *gpu, Kernel *kernel, Error *error) {
     Recipe recipe = {
         .file = "kernels/gpu/copy.cl", .entry = "copy", .precision = PRECISION_FP16_ACC32};
     return kernel_build_plain(gpu, &recipe, kernel, error);
 }
 
-bool block_copy_build(Gpu *gpu, Error *error) {
+bool block_copy_build(GpuDevice *gpu, Error *error) {
     Kernel kernel;
     return copy_kernel(gpu, &kernel, error);
 }
 
-bool block_copy(Gpu *gpu, const BlockCopy *copy, size_t from_row_stride, Error *error) {
+bool block_copy(GpuDevice *gpu, const BlockCopy *copy, size_t from_row_stride, Error *error) {
     const double slowest_rate = 2e8; // elements a second
     const CopyArguments p = {.rows = copy->rows,
                              .group_rows = 4096,

@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    Gpu *gpu;
+    GpuDevice *gpu;
     QrPlan plan;
     Kernel leaf;
     Choice *choices; // for each product in turn, so that a timed call does not have to choose

@@ -8,7 +8,7 @@
 
 enum {
     MOST_OF_A_FAMILY = 4,
-    MOST_ENTRANTS = 12,
+    MOST_TIMED = 12,
     ROUNDS = 9
 };
 
@@ -21,18 +21,18 @@ typedef struct {
     Choice choice;
     size_t calls;
     double seconds; // the least seen: noise only ever adds
-} Entrant;
+} Candidate;
 
 typedef struct {
-    Sample sample;
-    Entrant entrants[MOST_ENTRANTS];
+    GpuSample sample;
+    Candidate candidates[MOST_TIMED];
     size_t count;
     size_t failures;
     Error failure; // the first
     bool ran_out_of_time;
 } Search;
 
-bool choice_build(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *error) {
+bool choice_build(GpuDevice *gpu, const GpuProduct *product, Choice *choice, Error *error) {
     const Recipe recipe = gpu_product_recipe(product, choice);
     return kernel_build(gpu, &recipe, &choice->kernel, error);
 }
@@ -40,12 +40,12 @@ bool choice_build(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *er
 static bool has_room_for(const Search *search, const Family *family) {
     size_t rivals = 0;
     for (size_t i = 0; i < search->count; i++) {
-        rivals += search->entrants[i].choice.family == family;
+        rivals += search->candidates[i].choice.family == family;
     }
     return rivals < MOST_OF_A_FAMILY;
 }
 
-static int register_class(const Tile *tile) {
+static int register_class(const KernelTile *tile) {
     const unsigned sums = tile->thread_rows * tile->thread_columns;
     return (sums > 16) + (sums > 32);
 }
@@ -55,7 +55,7 @@ static int register_class(const Tile *tile) {
 static bool is_first_of_its_class(const Search *search, const Choice *choice) {
     bool family_races = false;
     for (size_t i = 0; i < search->count; i++) {
-        const Choice *rival = &search->entrants[i].choice;
+        const Choice *rival = &search->candidates[i].choice;
         if (rival->family != choice->family) {
             continue;
         }
@@ -70,16 +70,16 @@ static bool is_first_of_its_class(const Search *search, const Choice *choice) {
 // A candidate that is too large for the device, does not build, does not start or is wrong stays
 // out. Phones' drivers refuse a kernel with many registers only when it is launched.
 static void enter(Search *search, Choice choice) {
-    Sample *sample = &search->sample;
-    Entrant entrant = {.choice = choice};
+    GpuSample *sample = &search->sample;
+    Candidate candidate = {.choice = choice};
     Error error;
     // Until it is known, a rate that even a phone has. Only an outsize sample is split by it.
-    entrant.choice.rate = 2e9 * (double)sample->gpu->limits.units;
-    if (choice_build(sample->gpu, &sample->product, &entrant.choice, &error) &&
-        sample_verify(sample, &entrant.choice, &error) &&
-        sample_time(sample, &entrant.choice, 1, &entrant.seconds, &error)) {
-        entrant.calls = (size_t)fmin(burst_seconds / entrant.seconds + 1, 32);
-        search->entrants[search->count++] = entrant;
+    candidate.choice.rate = 2e9 * (double)sample->gpu->limits.units;
+    if (choice_build(sample->gpu, &sample->product, &candidate.choice, &error) &&
+        sample_verify(sample, &candidate.choice, &error) &&
+        sample_time(sample, &candidate.choice, 1, &candidate.seconds, &error)) {
+        candidate.calls = (size_t)fmin(burst_seconds / candidate.seconds + 1, 32);
+        search->candidates[search->count++] = candidate;
         return;
     }
     if (search->failures == 0) {
@@ -88,13 +88,13 @@ static void enter(Search *search, Choice choice) {
     search->failures += error.status != STATUS_UNSUPPORTED;
 }
 
-static bool gather_entrants(Search *search, const Ranking *ranking, Error *error) {
+static bool gather_candidates(Search *search, const Ranking *ranking, Error *error) {
     double best_cost = INFINITY;
     for (size_t i = 0; i < ranking->count && search->failures < MOST_OF_A_FAMILY; i++) {
         const Choice *choice = &ranking->choices[i];
         const bool is_likely =
             ranking->costs[i] <= hopeless_cost * best_cost && has_room_for(search, choice->family);
-        if (search->count == MOST_ENTRANTS ||
+        if (search->count == MOST_TIMED ||
             !(is_likely || is_first_of_its_class(search, choice))) {
             continue;
         }
@@ -119,26 +119,27 @@ static bool race(Search *search, Error *error) {
         if (round >= 3 && clock_seconds() - start > search_seconds) {
             break;
         }
-        for (Entrant *entrant = search->entrants; entrant < search->entrants + search->count;
-             entrant++) {
+        for (Candidate *candidate = search->candidates;
+             candidate < search->candidates + search->count; candidate++) {
             double seconds;
-            if (!sample_time(&search->sample, &entrant->choice, entrant->calls, &seconds, error)) {
+            if (!sample_time(&search->sample, &candidate->choice, candidate->calls, &seconds,
+                             error)) {
                 return false;
             }
-            entrant->seconds = fmin(entrant->seconds, seconds);
+            candidate->seconds = fmin(candidate->seconds, seconds);
         }
     }
     return true;
 }
 
 static void pick_winner(const Search *search, Tuned *tuned) {
-    const Entrant *winner = search->entrants;
+    const Candidate *winner = search->candidates;
     for (size_t i = 1; i < search->count; i++) {
-        if (search->entrants[i].seconds * needed_gain < winner->seconds) {
-            winner = &search->entrants[i];
+        if (search->candidates[i].seconds * needed_gain < winner->seconds) {
+            winner = &search->candidates[i];
         }
     }
-    const Grid grid =
+    const LaunchGrid grid =
         gpu_product_grid(search->sample.gpu, &search->sample.product, &winner->choice);
     tuned->family = winner->choice.family;
     tuned->tile = winner->choice.tile;
@@ -146,13 +147,13 @@ static void pick_winner(const Search *search, Tuned *tuned) {
     tuned->is_complete = !search->ran_out_of_time && search->failures == 0;
 }
 
-bool race_candidates(Gpu *gpu, const GpuProduct *product, const Ranking *ranking, Tuned *tuned,
-                     Error *error) {
+bool race_candidates(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
+                     Tuned *tuned, Error *error) {
     const Shape shape = ranking_sample(gpu, product, ranking);
     Search search = {0};
     const bool found = sample_open(&search.sample, gpu, &shape, product->gemm.precision, error) &&
                        sample_make_exact(&search.sample, error) &&
-                       gather_entrants(&search, ranking, error) && race(&search, error);
+                       gather_candidates(&search, ranking, error) && race(&search, error);
     if (found) {
         pick_winner(&search, tuned);
     }

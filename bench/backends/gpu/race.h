@@ -7,16 +7,16 @@
 typedef struct Tuned {
     uint64_t key;
     const Family *family;
-    const Tile *tile;
+    const KernelTile *tile;
     double rate;
     bool is_complete; // or else time ran out, or a candidate failed, and it is not kept on disk
 } Tuned;
 
 // Compiles the choice's kernel for the product.
-bool choice_build(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *error);
+bool choice_build(GpuDevice *gpu, const GpuProduct *product, Choice *choice, Error *error);
 
 // Sets all but the key.
-bool race_candidates(Gpu *gpu, const GpuProduct *product, const Ranking *ranking, Tuned *tuned,
-                     Error *error);
+bool race_candidates(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
+                     Tuned *tuned, Error *error);
 
 #endif

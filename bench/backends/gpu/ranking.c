@@ -5,9 +5,9 @@
 #include <math.h>
 
 // In multiply-adds of one unit, for each term. It only has to tell the hopeless from the rest.
-static double guess_cost(const Gpu *gpu, const GpuProduct *product, const Choice *choice) {
-    const Tile *tile = choice->tile;
-    const Grid grid = gpu_product_grid(gpu, product, choice);
+static double guess_cost(const GpuDevice *gpu, const GpuProduct *product, const Choice *choice) {
+    const KernelTile *tile = choice->tile;
+    const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
     const double outputs = (double)tile->rows * tile->columns;
     const double operand_loads = 2.0 / tile->thread_rows + 2.0 / tile->thread_columns;
     const double idle_lanes = tile->threads < 32 ? 32.0 / tile->threads : 1;
@@ -28,7 +28,7 @@ static void insert(Ranking *ranking, Choice choice, double cost) {
     ranking->costs[place] = cost;
 }
 
-void ranking_make(const Gpu *gpu, const GpuProduct *product, Ranking *ranking) {
+void ranking_make(const GpuDevice *gpu, const GpuProduct *product, Ranking *ranking) {
     ranking->count = 0;
     for (const Family *const *next = gpu->form->families; *next; next++) {
         const Family *family = *next;
@@ -46,7 +46,7 @@ void ranking_make(const Gpu *gpu, const GpuProduct *product, Ranking *ranking) {
 }
 
 // Numbers are counted and not bytes, so that every precision is searched or none.
-bool ranking_is_tiny(const Gpu *gpu, const GpuProduct *product, const Ranking *ranking) {
+bool ranking_is_tiny(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking) {
     const double flops_per_number = gpu->form->threads > 1 ? 32 : 0; // in the time to move one
     const Gemm *gemm = &product->gemm;
     const Shape shape =
@@ -80,11 +80,11 @@ static bool trim_gemm(GemmShape *gemm) {
 }
 
 // Enough for several of the largest tiles on every unit.
-static bool is_too_large(const Gpu *gpu, double flops, size_t elements) {
+static bool is_too_large(const GpuDevice *gpu, double flops, size_t elements) {
     return flops > 0x1p26 * (double)gpu->limits.units || elements > gpu->limits.units << 18;
 }
 
-static Shape gemm_sample(const Gpu *gpu, const Gemm *gemm) {
+static Shape gemm_sample(const GpuDevice *gpu, const Gemm *gemm) {
     Shape shape = {
         .workload = WORKLOAD_GEMM,
         .gemm = {gemm->m, gemm->n, gemm->k, gemm->batch, gemm->transpose_a, gemm->transpose_b}};
@@ -120,7 +120,7 @@ static bool trim_filters(ConvShape *conv) {
     return trimmed;
 }
 
-static Shape conv_sample(const Gpu *gpu, const ConvShape *conv) {
+static Shape conv_sample(const GpuDevice *gpu, const ConvShape *conv) {
     enum {
         MOST_WEIGHTS = 1 << 19,
         LEAST_PIXELS = 512 // with fewer, a narrow tile would win
@@ -137,7 +137,7 @@ static Shape conv_sample(const Gpu *gpu, const ConvShape *conv) {
     return shape;
 }
 
-Shape ranking_sample(const Gpu *gpu, const GpuProduct *product, const Ranking *ranking) {
+Shape ranking_sample(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking) {
     if (ranking->choices[0].family->sample) {
         return *ranking->choices[0].family->sample;
     }
@@ -154,7 +154,7 @@ static uint64_t size_class(size_t length) {
     return bound;
 }
 
-static uint64_t family_index(const Gpu *gpu, const Family *family) {
+static uint64_t family_index(const GpuDevice *gpu, const Family *family) {
     uint64_t index = 0;
     while (gpu->form->families[index] != family) {
         index++;
@@ -162,7 +162,7 @@ static uint64_t family_index(const Gpu *gpu, const Family *family) {
     return index;
 }
 
-uint64_t ranking_key(const Gpu *gpu, const GpuProduct *product, const Ranking *ranking) {
+uint64_t ranking_key(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking) {
     uint64_t key = 0;
     for (size_t i = 0; i < ranking->count; i++) { // a sum, since their order is not to count
         const Choice *choice = &ranking->choices[i];

@@ -15,16 +15,16 @@ typedef struct {
 } Ranking;
 
 // Every tile that suits, the likeliest first.
-void ranking_make(const Gpu *gpu, const GpuProduct *product, Ranking *ranking);
+void ranking_make(const GpuDevice *gpu, const GpuProduct *product, Ranking *ranking);
 
 // Whether it has too little arithmetic and too little data to be worth a search.
-bool ranking_is_tiny(const Gpu *gpu, const GpuProduct *product, const Ranking *ranking);
+bool ranking_is_tiny(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking);
 
 // A shape like the product's, but small enough to be timed many times in one short launch each.
-Shape ranking_sample(const Gpu *gpu, const GpuProduct *product, const Ranking *ranking);
+Shape ranking_sample(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking);
 
 // Products with the same key share one search: they have the same candidates, and samples of
 // about the same size.
-uint64_t ranking_key(const Gpu *gpu, const GpuProduct *product, const Ranking *ranking);
+uint64_t ranking_key(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking);
 
 #endif

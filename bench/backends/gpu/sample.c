@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Address address_of(const Sample *sample, SampleBuffer which) {
+static Address address_of(const GpuSample *sample, SampleBuffer which) {
     return (Address){sample->buffers[which], 0};
 }
 
-static void release_buffer(Sample *sample, SampleBuffer which) {
+static void release_buffer(GpuSample *sample, SampleBuffer which) {
     Device *device = sample->gpu->device;
     if (sample->buffers[which]) {
         device->backend->release(device, sample->buffers[which], sample->bytes[which]);
@@ -19,7 +19,7 @@ static void release_buffer(Sample *sample, SampleBuffer which) {
     sample->bytes[which] = 0;
 }
 
-static bool reserve(Sample *sample, SampleBuffer which, size_t bytes, Error *error) {
+static bool reserve(GpuSample *sample, SampleBuffer which, size_t bytes, Error *error) {
     if (bytes <= sample->bytes[which]) {
         return true;
     }
@@ -39,13 +39,14 @@ static size_t input_of(const Shape *shape, SampleBuffer which) {
     return (shape->workload == WORKLOAD_CONV) == (which == SAMPLE_A);
 }
 
-bool sample_open(Sample *sample, Gpu *gpu, const Shape *shape, Precision precision, Error *error) {
+bool sample_open(GpuSample *sample, GpuDevice *gpu, const Shape *shape, Precision precision,
+                 Error *error) {
     const OperandSizes sizes = shape_operands(shape);
     const size_t a_input = input_of(shape, SAMPLE_A);
     *sample =
-        (Sample){.gpu = gpu,
-                 .shape = *shape,
-                 .counts = {sizes.inputs[a_input], sizes.inputs[1 - a_input], sizes.outputs[0]}};
+        (GpuSample){.gpu = gpu,
+                    .shape = *shape,
+                    .counts = {sizes.inputs[a_input], sizes.inputs[1 - a_input], sizes.outputs[0]}};
     size_t largest = 0;
     for (SampleBuffer which = SAMPLE_A; which <= SAMPLE_C; which++) {
         const size_t bytes = sample->counts[which] * precision_bytes(precision);
@@ -63,7 +64,7 @@ bool sample_open(Sample *sample, Gpu *gpu, const Shape *shape, Precision precisi
     return sample->stored != NULL;
 }
 
-void sample_close(Sample *sample) {
+void sample_close(GpuSample *sample) {
     for (SampleBuffer which = SAMPLE_A; which < SAMPLE_BUFFERS; which++) {
         release_buffer(sample, which);
     }
@@ -73,7 +74,7 @@ void sample_close(Sample *sample) {
     free(sample->stored);
 }
 
-bool sample_upload(Sample *sample, Error *error) {
+bool sample_upload(GpuSample *sample, Error *error) {
     Device *device = sample->gpu->device;
     for (SampleBuffer which = SAMPLE_A; which <= SAMPLE_B; which++) {
         format_store(sample->product.gemm.a.format, sample->values[which], sample->counts[which],
@@ -86,8 +87,8 @@ bool sample_upload(Sample *sample, Error *error) {
     return true;
 }
 
-bool sample_compute(Sample *sample, const Choice *choice, Error *error) {
-    Gpu *gpu = sample->gpu;
+bool sample_compute(GpuSample *sample, const Choice *choice, Error *error) {
+    GpuDevice *gpu = sample->gpu;
     const Backend *backend = gpu->device->backend;
     const GpuProduct *product = &sample->product;
     const Address c = address_of(sample, SAMPLE_C);
@@ -141,7 +142,7 @@ static double expected_checksum(const Product *product, size_t member, float *li
     return checksum;
 }
 
-static double found_checksum(const Sample *sample) {
+static double found_checksum(const GpuSample *sample) {
     const Gemm *gemm = &sample->product.gemm;
     double checksum = 0;
     for (size_t member = 0; member < gemm->batch; member++) {
@@ -157,7 +158,7 @@ static double found_checksum(const Sample *sample) {
     return checksum;
 }
 
-bool sample_make_exact(Sample *sample, Error *error) {
+bool sample_make_exact(GpuSample *sample, Error *error) {
     const size_t depth = sample->product.gemm.k;
     // Long sums are thinned out, so that they stay far below 2048, where halves start to round.
     const uint64_t spread = 3 + depth / 4096;
@@ -184,7 +185,7 @@ bool sample_make_exact(Sample *sample, Error *error) {
     return has_room && sample_upload(sample, error);
 }
 
-bool sample_verify(Sample *sample, const Choice *choice, Error *error) {
+bool sample_verify(GpuSample *sample, const Choice *choice, Error *error) {
     if (!sample_compute(sample, choice, error)) {
         return false;
     }
@@ -194,9 +195,9 @@ bool sample_verify(Sample *sample, const Choice *choice, Error *error) {
            fail_as(error, STATUS_WRONG, "the kernel \"%s\" gets an exact problem wrong", name);
 }
 
-bool sample_time(Sample *sample, const Choice *choice, size_t calls, double *seconds,
+bool sample_time(GpuSample *sample, const Choice *choice, size_t calls, double *seconds,
                  Error *error) {
-    Gpu *gpu = sample->gpu;
+    GpuDevice *gpu = sample->gpu;
     const Backend *backend = gpu->device->backend;
     const Address workspace = address_of(sample, SAMPLE_WORKSPACE);
     bool done = backend->start_timer(gpu->device, error);

@@ -13,7 +13,7 @@ typedef enum {
 } SampleBuffer;
 
 typedef struct {
-    Gpu *gpu;
+    GpuDevice *gpu;
     Shape shape;
     GpuProduct product;
     float *values[SAMPLE_WORKSPACE]; // on the host
@@ -22,25 +22,27 @@ typedef struct {
     void *buffers[SAMPLE_BUFFERS];
     size_t bytes[SAMPLE_BUFFERS];
     double checksum; // of the right result, after sample_make_exact
-} Sample;
+} GpuSample;
 
 // A and B start as zeros. Close it after a failure too.
-bool sample_open(Sample *sample, Gpu *gpu, const Shape *shape, Precision precision, Error *error);
-void sample_close(Sample *sample);
+bool sample_open(GpuSample *sample, GpuDevice *gpu, const Shape *shape, Precision precision,
+                 Error *error);
+void sample_close(GpuSample *sample);
 
 // Sends A and B to the device.
-bool sample_upload(Sample *sample, Error *error);
+bool sample_upload(GpuSample *sample, Error *error);
 
 // Runs it over a C full of NaN, and brings the result to the host. A kernel that the device
 // refuses for its size fails with STATUS_UNSUPPORTED.
-bool sample_compute(Sample *sample, const Choice *choice, Error *error);
+bool sample_compute(GpuSample *sample, const Choice *choice, Error *error);
 
 // Uploads operands of -1, 0 and 1, whose sums are exact in every precision.
-bool sample_make_exact(Sample *sample, Error *error);
+bool sample_make_exact(GpuSample *sample, Error *error);
 // Computes those, and fails with STATUS_WRONG unless every output is right.
-bool sample_verify(Sample *sample, const Choice *choice, Error *error);
+bool sample_verify(GpuSample *sample, const Choice *choice, Error *error);
 
 // The time of one call, from `calls` in a row. The choice must have been computed before.
-bool sample_time(Sample *sample, const Choice *choice, size_t calls, double *seconds, Error *error);
+bool sample_time(GpuSample *sample, const Choice *choice, size_t calls, double *seconds,
+                 Error *error);
 
 #endif

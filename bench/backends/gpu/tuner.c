@@ -17,7 +17,7 @@ static const double job_seconds = 20; // well inside the deadline for planning
 const char tuner_partly[] = "partly tuned";
 
 // The name changes with the device, its driver, and the source of any candidate.
-static bool name_file(const Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+static bool name_file(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
                       uint64_t key, char *name, size_t size, Error *error) {
     for (size_t i = 0; i < ranking->count; i++) {
         const Recipe recipe = gpu_product_recipe(product, &ranking->choices[i]);
@@ -35,7 +35,7 @@ static bool name_file(const Gpu *gpu, const GpuProduct *product, const Ranking *
     return true;
 }
 
-static bool load_or_search(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+static bool load_or_search(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
                            Tuned *tuned, Error *error) {
     char file[64];
     if (!name_file(gpu, product, ranking, tuned->key, file, sizeof file, error)) {
@@ -53,7 +53,7 @@ static bool load_or_search(Gpu *gpu, const GpuProduct *product, const Ranking *r
     return true;
 }
 
-static const Tuned *recall(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+static const Tuned *recall(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
                            Error *error) {
     Tuned tuned = {.key = ranking_key(gpu, product, ranking)};
     for (size_t i = 0; i < gpu->tuned_count; i++) {
@@ -73,7 +73,7 @@ static const Tuned *recall(Gpu *gpu, const GpuProduct *product, const Ranking *r
 }
 
 // Launches each kernel once, where only that can tell whether it fits.
-static bool starts(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+static bool starts(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
                    const Choice *choice, Error *error) {
     const Recipe recipe = gpu_product_recipe(product, choice);
     if (!gpu->limits.may_refuse_launch || choice->tile->threads == 1 ||
@@ -81,7 +81,7 @@ static bool starts(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
         return true;
     }
     const Shape shape = ranking_sample(gpu, product, ranking);
-    Sample sample;
+    GpuSample sample;
     const bool is_open = sample_open(&sample, gpu, &shape, product->gemm.precision, error) &&
                          sample_upload(&sample, error);
     const bool started = is_open && sample_compute(&sample, choice, error);
@@ -92,7 +92,7 @@ static bool starts(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
     return started;
 }
 
-static bool first_that_fits(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+static bool first_that_fits(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
                             Choice *choice, Error *error) {
     for (size_t i = 0; i < ranking->count; i++) {
         *choice = ranking->choices[i];
@@ -109,7 +109,8 @@ static bool first_that_fits(Gpu *gpu, const GpuProduct *product, const Ranking *
 }
 
 // A QR has products of many sizes. With a slow compiler, a tile for each could outlast its plan.
-static void prefer_what_is_built(const Gpu *gpu, const GpuProduct *product, Ranking *ranking) {
+static void prefer_what_is_built(const GpuDevice *gpu, const GpuProduct *product,
+                                 Ranking *ranking) {
     for (size_t i = 0; i < ranking->count; i++) {
         const Choice choice = ranking->choices[i];
         const Recipe recipe = gpu_product_recipe(product, &choice);
@@ -121,12 +122,12 @@ static void prefer_what_is_built(const Gpu *gpu, const GpuProduct *product, Rank
     }
 }
 
-void tuner_begin(Gpu *gpu) {
+void tuner_begin(GpuDevice *gpu) {
     gpu->tuning_deadline = clock_seconds() + job_seconds;
     gpu->precedent = NULL;
 }
 
-void tuner_repeat(Gpu *gpu, const GpuProduct *product, const char *algorithm) {
+void tuner_repeat(GpuDevice *gpu, const GpuProduct *product, const char *algorithm) {
     Ranking ranking;
     ranking_make(gpu, product, &ranking);
     if (algorithm && ranking.count > 0 && !ranking_is_tiny(gpu, product, &ranking)) {
@@ -135,7 +136,7 @@ void tuner_repeat(Gpu *gpu, const GpuProduct *product, const char *algorithm) {
     }
 }
 
-static bool choose_among(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+static bool choose_among(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
                          Choice *choice, Error *error) {
     const Tuned *tuned = recall(gpu, product, ranking, error);
     if (!tuned) {
@@ -149,7 +150,7 @@ static bool choose_among(Gpu *gpu, const GpuProduct *product, const Ranking *ran
 }
 
 // A race of one still checks the kernel, and finds the rate that bounds its launches.
-static bool choose_again(Gpu *gpu, const GpuProduct *product, const Ranking *ranking,
+static bool choose_again(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
                          Choice *choice) {
     if (!gpu->precedent || ranking_key(gpu, product, ranking) != gpu->precedent_key) {
         return false;
@@ -168,7 +169,7 @@ static bool choose_again(Gpu *gpu, const GpuProduct *product, const Ranking *ran
     return false;
 }
 
-bool tuner_choose(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *error) {
+bool tuner_choose(GpuDevice *gpu, const GpuProduct *product, Choice *choice, Error *error) {
     Ranking ranking;
     ranking_make(gpu, product, &ranking);
     if (ranking.count == 0) {
@@ -185,7 +186,7 @@ bool tuner_choose(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *er
            choose_among(gpu, product, &ranking, choice, error);
 }
 
-void tuner_forget(Gpu *gpu) {
+void tuner_forget(GpuDevice *gpu) {
     free(gpu->tuned);
     gpu->tuned = NULL;
     gpu->tuned_count = 0;

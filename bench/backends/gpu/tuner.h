@@ -8,15 +8,15 @@
 extern const char tuner_partly[]; // the origin of a choice whose search fell short
 
 // Starts the time that the searches for one job may take.
-void tuner_begin(Gpu *gpu);
+void tuner_begin(GpuDevice *gpu);
 
 // Until the next job begins, this product and those that share its search get the kernel that a
 // baseline's `algorithm` names, where that still is a candidate and works. The text may be NULL.
-void tuner_repeat(Gpu *gpu, const GpuProduct *product, const char *algorithm);
+void tuner_repeat(GpuDevice *gpu, const GpuProduct *product, const char *algorithm);
 
 // The choice is compiled. Once that time is up, it makes do with kernels that already are.
-bool tuner_choose(Gpu *gpu, const GpuProduct *product, Choice *choice, Error *error);
+bool tuner_choose(GpuDevice *gpu, const GpuProduct *product, Choice *choice, Error *error);
 
-void tuner_forget(Gpu *gpu);
+void tuner_forget(GpuDevice *gpu);
 
 #endif

@@ -8,7 +8,7 @@
 OpenclApi opencl;
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(OpenclApi, name), false},
-static const Symbol symbols[] = {OPENCL_FUNCTIONS(SYMBOL)};
+static const LibrarySymbol symbols[] = {OPENCL_FUNCTIONS(SYMBOL)};
 
 // Android refuses most absolute paths, so its bare names come first.
 static const char *const library_names[] = {"libOpenCL.so.1",
@@ -28,8 +28,9 @@ static bool bind_pixel(void *library, Error *error) {
         void (*enable)(void);
         void *(*find)(const char *);
     } pixel;
-    const Symbol entries[] = {{"enableOpenCL", offsetof(__typeof__(pixel), enable), false},
-                              {"loadOpenCLPointer", offsetof(__typeof__(pixel), find), false}};
+    const LibrarySymbol entries[] = {
+        {"enableOpenCL", offsetof(__typeof__(pixel), enable), false},
+        {"loadOpenCLPointer", offsetof(__typeof__(pixel), find), false}};
     if (!library_bind(library, entries, COUNT_OF(entries), &pixel, error)) {
         return false;
     }

@@ -260,10 +260,10 @@ bool opencl_open(Device *device, Error *error) {
     if (!state) {
         return false;
     }
-    state->gpu = (Gpu){.device = device,
-                       .driver = &opencl_gpu_driver,
-                       .form = form,
-                       .limits = limits_of(&properties)};
+    state->gpu = (GpuDevice){.device = device,
+                             .driver = &opencl_gpu_driver,
+                             .form = form,
+                             .limits = limits_of(&properties)};
     state->is_processor = properties.type & OCL_DEVICE_TYPE_CPU;
     device->state = state;
     device->threads = state->is_processor ? properties.units : 0;

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    Gpu gpu; // first, as backends/gpu asks
+    GpuDevice gpu; // first, as backends/gpu asks
     cl_device_id id;
     cl_context context;
     cl_command_queue queue;

@@ -143,23 +143,23 @@ static bool read_sides(const Options *options, ResultsReader *reader, Sides *sid
 
 static bool pass_gate(const Options *options, const Sides *sides) {
     const double threshold = options->threshold > 0 ? options->threshold : DEFAULT_THRESHOLD;
-    Pool pool = {0};
+    Arena arena = {0};
     Error error;
     // A job's log is as public as its summary.
-    const Row *rows = publish_rows(&pool, sides->rows->rows, sides->rows->count);
-    const Gate gate = rows ? gate_judge(&pool, rows, sides->old, sides->rows->count, threshold)
+    const Row *rows = publish_rows(&arena, sides->rows->rows, sides->rows->count);
+    const Gate gate = rows ? gate_judge(&arena, rows, sides->old, sides->rows->count, threshold)
                            : (Gate){.judged = 0};
-    bool ok = pool_check(&pool, &error);
+    bool ok = arena_check(&arena, &error);
     if (ok) {
-        gate_write_table(stdout, &pool, &gate);
+        gate_write_table(stdout, &arena, &gate);
     }
-    ok = ok && pool_check(&pool, &error) &&
+    ok = ok && arena_check(&arena, &error) &&
          (!options->out || (folder_make(options->out, &error) &&
-                            gate_write_files(options->out, &pool, &gate, &error)));
+                            gate_write_files(options->out, &arena, &gate, &error)));
     if (!ok) {
         complain(&error);
     }
-    pool_free(&pool);
+    arena_free(&arena);
     return ok && gate_passes(&gate);
 }
 

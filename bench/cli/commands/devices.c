@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static void print_precisions(const Opened *opened) {
+static void print_precisions(const SessionInfo *opened) {
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         const Capability *capability = &opened->capabilities[i];
         print("  %-13s %s%s%s\n", precisions[i].name,
@@ -14,32 +14,32 @@ static void print_precisions(const Opened *opened) {
     }
 }
 
-static void print_offer(const Offer *offer) {
-    if (offer->outcome.status != STATUS_OK) {
-        print("  %-13s %s: %s\n", offer->name,
-              offer_is_installed(offer) ? status_names[offer->outcome.status] : "missing",
-              offer->outcome.message);
+static void print_impl(const ImplInfo *impl) {
+    if (impl->outcome.status != STATUS_OK) {
+        print("  %-13s %s: %s\n", impl->name,
+              impl_is_installed(impl) ? status_names[impl->outcome.status] : "missing",
+              impl->outcome.message);
     } else {
-        print("  %-13s ready%s%s\n", offer->name, offer->opened.library[0] ? ": " : "",
-              offer->opened.library);
+        print("  %-13s ready%s%s\n", impl->name, impl->opened.library[0] ? ": " : "",
+              impl->opened.library);
     }
 }
 
-static void print_device(const Found *device) {
+static void print_device(const FoundDevice *device) {
     const DeviceInfo *info = &device->assignment.device;
     print("%s  %s\n", device->id, info->name);
     print("  %-13s %s\n", "kind", info->description);
     print("  %-13s %s%s\n", "memory", text_bytes((double)info->memory_bytes).text,
           info->shares_host_memory ? ", the host's" : "");
     print("  %-13s %s\n", "driver", info->driver_version);
-    for (size_t i = 0; i < device->offer_count; i++) {
-        if (device->offers[i].outcome.status == STATUS_OK) {
-            print_precisions(&device->offers[i].opened);
+    for (size_t i = 0; i < device->impl_count; i++) {
+        if (device->impls[i].outcome.status == STATUS_OK) {
+            print_precisions(&device->impls[i].opened);
             break;
         }
     }
-    for (size_t i = 0; i < device->offer_count; i++) {
-        print_offer(&device->offers[i]);
+    for (size_t i = 0; i < device->impl_count; i++) {
+        print_impl(&device->impls[i]);
     }
 }
 

@@ -15,7 +15,7 @@ static Exit list_cards(void) {
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         print("  %5s", precisions[i].name);
     }
-    for (const Gpu *card = cards.gpus; known && card < cards.gpus + cards.count; card++) {
+    for (const GpuSpec *card = cards.gpus; known && card < cards.gpus + cards.count; card++) {
         print("\n%-15s %-22s %4.1f %5.0f GiB %6.0f", card->name, card->device,
               card->capability / 10.0, card->memory_bytes / (1024.0 * MIB), card->memory_gbps);
         for (size_t i = 0; i < PRECISION_COUNT; i++) {

@@ -19,15 +19,16 @@ typedef struct {
     bool measured; // some kernel gave a result
 } Run;
 
-static void on_begin(void *run, const Found *device, const Offer *offer, const Entry *entry) {
-    progress_begin(&((Run *)run)->progress, device, offer, entry);
+static void on_begin(void *run, const FoundDevice *device, const ImplInfo *impl,
+                     const PlanEntry *entry) {
+    progress_begin(&((Run *)run)->progress, device, impl, entry);
 }
 
 static void on_tick(void *run) {
     progress_draw(&((Run *)run)->progress);
 }
 
-static void on_warning(void *run, const Found *device, const Error *warning) {
+static void on_warning(void *run, const FoundDevice *device, const Error *warning) {
     progress_erase(&((Run *)run)->progress);
     say("fp16bench: %s: %s", device->id, warning->message);
 }
@@ -69,7 +70,7 @@ static bool on_row(void *context, Row *row) {
 
 static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
     const Options *options = run->output->options;
-    const Patience patience = {options->timeout_s, on_tick, run, options->wait_s};
+    const Timeouts timeouts = {options->timeout_s, on_tick, run, options->wait_s};
     const Earlier *earlier = &run->output->earlier;
     const Observer observer = {run, on_begin, on_row, on_warning, earlier};
     if (!output_recall(run->output, SOURCE_MEASURED)) {
@@ -84,7 +85,7 @@ static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
         }
     }
     progress_start(&run->progress, plan, inventory, earlier);
-    const bool finished = supervisor_run(plan, inventory, &patience, &observer);
+    const bool finished = supervisor_run(plan, inventory, &timeouts, &observer);
     progress_erase(&run->progress);
     // A row that was not reached, as when its device was held, has still failed.
     for (size_t i = 0; i < run->output->rows.count; i++) {

@@ -15,31 +15,31 @@ typedef struct {
     const NodeReport *nodes;
     bool has_kept;
     OutputReport *outputs;
-    WayReport ways[WAY_COUNT];
+    ConversionReport conversions[CONVERSION_COUNT];
     double *errors;     // of each node's output, in the last way that is run
     size_t *magnifiers; // in the same way
     size_t magnifier_count;
 } Emulation;
 
-static size_t lane_of(Way way) {
-    return LANE_EXACT + 1 + way;
+static size_t lane_of(Conversion conversion) {
+    return LANE_EXACT + 1 + conversion;
 }
 
-static bool is_going(const Emulation *emulation, Way way) {
-    return emulation->ways[way].failure.status == STATUS_OK &&
-           (way == WAY_ROUNDED || emulation->has_kept);
+static bool is_going(const Emulation *emulation, Conversion conversion) {
+    return emulation->conversions[conversion].failure.status == STATUS_OK &&
+           (conversion == CONVERSION_ROUNDED || emulation->has_kept);
 }
 
-static void follow_error(Emulation *emulation, const Visit *visit, Way way) {
+static void follow_error(Emulation *emulation, const Visit *visit, Conversion conversion) {
     const Wire *first = visit->outputs[0];
-    const bool is_last = way == WAY_KEPT || !emulation->has_kept;
-    const Change change = value_change(first->lanes[LANE_EXACT], first->lanes[lane_of(way)]);
+    const bool is_last = conversion == CONVERSION_KEPT || !emulation->has_kept;
+    const Change change = value_change(first->lanes[LANE_EXACT], first->lanes[lane_of(conversion)]);
     // Where an overflow does no harm, it is no news.
     const NodeReport *report = &emulation->nodes[visit->index];
     const bool matters =
         change_matters(change) && (report->keep || !(report->largest >= HALF_LEAST_INFINITE));
-    if (matters && emulation->ways[way].drift == NO_INDEX) {
-        emulation->ways[way].drift = visit->index;
+    if (matters && emulation->conversions[conversion].drift == NO_INDEX) {
+        emulation->conversions[conversion].drift = visit->index;
     }
     if (!is_last) {
         return;
@@ -56,11 +56,11 @@ static void follow_error(Emulation *emulation, const Visit *visit, Way way) {
 }
 
 // A kept node rounds nothing. Any other rounds what it reads, which a kept node may have made.
-static bool run_way(Emulation *emulation, const Visit *visit, Way way, Value **values,
-                    Error *error) {
-    const Session *session = &visit->session;
-    const size_t lane = lane_of(way);
-    const bool rounds = way == WAY_ROUNDED || !emulation->nodes[visit->index].keep;
+static bool run_conversion(Emulation *emulation, const Visit *visit, Conversion conversion,
+                           Value **values, Error *error) {
+    const RuntimeSession *session = &visit->session;
+    const size_t lane = lane_of(conversion);
+    const bool rounds = conversion == CONVERSION_ROUNDED || !emulation->nodes[visit->index].keep;
     Value **made = values + session->input_count;
     bool ok = true;
     for (size_t i = 0; i < session->input_count; i++) {
@@ -69,8 +69,8 @@ static bool run_way(Emulation *emulation, const Visit *visit, Way way, Value **v
                         : value_share(wire_lane(visit->inputs[i], lane));
         ok &= values[i] != NULL;
     }
-    Error *failure = &emulation->ways[way].failure;
-    const bool ran = ok && session_run(session, values, made, failure);
+    Error *failure = &emulation->conversions[conversion].failure;
+    const bool ran = ok && runtime_session_run(session, values, made, failure);
     for (size_t i = 0; i < session->input_count; i++) {
         value_release(values[i]);
     }
@@ -89,7 +89,7 @@ static bool run_way(Emulation *emulation, const Visit *visit, Way way, Value **v
         }
     }
     if (ok) {
-        follow_error(emulation, visit, way);
+        follow_error(emulation, visit, conversion);
     }
     return ok;
 }
@@ -99,8 +99,10 @@ static bool on_node(void *context, const Visit *visit, Error *error) {
     Value **values =
         allocate(visit->session.input_count + visit->session.output_count, sizeof(Value *), error);
     bool ok = values != NULL;
-    for (Way way = 0; ok && !visit->is_constant && way < WAY_COUNT; way++) {
-        ok = !is_going(emulation, way) || run_way(emulation, visit, way, values, error);
+    for (Conversion conversion = 0; ok && !visit->is_constant && conversion < CONVERSION_COUNT;
+         conversion++) {
+        ok = !is_going(emulation, conversion) ||
+             run_conversion(emulation, visit, conversion, values, error);
     }
     free((void *)values);
     return ok;
@@ -109,11 +111,11 @@ static bool on_node(void *context, const Visit *visit, Error *error) {
 static void on_branch(void *context, size_t node, const Wire *condition) {
     (void)node;
     Emulation *emulation = context;
-    for (Way way = 0; way < WAY_COUNT; way++) {
-        const Value *own = wire_lane(condition, lane_of(way));
-        if (is_going(emulation, way) &&
+    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+        const Value *own = wire_lane(condition, lane_of(conversion));
+        if (is_going(emulation, conversion) &&
             change_matters(value_change(condition->lanes[LANE_EXACT], own))) {
-            error_set(&emulation->ways[way].failure, STATUS_ERROR,
+            error_set(&emulation->conversions[conversion].failure, STATUS_ERROR,
                       "an If node takes the other branch");
         }
     }
@@ -180,44 +182,46 @@ static bool on_output(void *context, size_t position, const Wire *wire, Error *e
         report->zeros += value == 0;
     }
     const bool may_be_masked = wire->maker == NO_INDEX || !emulation->nodes[wire->maker].keep;
-    for (Way way = 0; way < WAY_COUNT; way++) {
-        report->ways[way] =
-            is_going(emulation, way)
-                ? compare_output(exact, wire_lane(wire, lane_of(way)), may_be_masked)
+    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+        report->conversions[conversion] =
+            is_going(emulation, conversion)
+                ? compare_output(exact, wire_lane(wire, lane_of(conversion)), may_be_masked)
                 : (OutputInWay){{NAN, NAN}, NAN, NAN};
     }
     return true;
 }
 
-static size_t count_outputs(const Trip *trip) {
-    return ((const Onnx__ModelProto *)trip->network->message)->graph->n_output;
+static size_t count_outputs(const Inference *inference) {
+    return ((const Onnx__ModelProto *)inference->network->message)->graph->n_output;
 }
 
-static bool emulate(const Trip *trip, Emulation *emulation, Error *error) {
+static bool emulate(const Inference *inference, Emulation *emulation, Error *error) {
     const Watcher watcher = {emulation, NULL, on_node, on_branch, on_output};
     emulation->magnifier_count = 0;
-    for (size_t i = 0; i < trip->network->node_count; i++) {
+    for (size_t i = 0; i < inference->network->node_count; i++) {
         emulation->has_kept |= emulation->nodes[i].keep;
     }
-    for (Way way = 0; way < WAY_COUNT; way++) {
-        emulation->ways[way] = (WayReport){.drift = NO_INDEX};
+    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+        emulation->conversions[conversion] = (ConversionReport){.drift = NO_INDEX};
     }
-    return walk_network(trip, &watcher, error);
+    return walk_network(inference, &watcher, error);
 }
 
 // The largest error that the keep list leaves in an output; infinite where one breaks.
-static double error_left(const Trip *trip, const Emulation *emulation) {
-    const Way last = emulation->has_kept ? WAY_KEPT : WAY_ROUNDED;
+static double error_left(const Inference *inference, const Emulation *emulation) {
+    const Conversion last = emulation->has_kept ? CONVERSION_KEPT : CONVERSION_ROUNDED;
     double worst = is_going(emulation, last) ? 0 : INFINITY;
-    for (size_t i = 0; i < count_outputs(trip); i++) {
-        const OutputInWay *output = &emulation->outputs[i].ways[last];
-        worst = fmax(worst, output_fate(output) == FATE_BREAKS ? INFINITY : output->change.error);
+    for (size_t i = 0; i < count_outputs(inference); i++) {
+        const OutputInWay *output = &emulation->outputs[i].conversions[last];
+        worst = fmax(worst, output_output_status(output) == OUTPUT_STATUS_BREAKS
+                                ? INFINITY
+                                : output->change.error);
     }
     return worst;
 }
 
-static bool keep_magnifiers(const Trip *trip, const Emulation *emulation, const Edges *edges,
-                            NodeReport *nodes) {
+static bool keep_magnifiers(const Inference *inference, const Emulation *emulation,
+                            const Edges *edges, NodeReport *nodes) {
     bool grew = false;
     for (size_t i = 0; i < emulation->magnifier_count; i++) {
         NodeReport *node = &nodes[emulation->magnifiers[i]];
@@ -228,18 +232,20 @@ static bool keep_magnifiers(const Trip *trip, const Emulation *emulation, const 
         grew |= keep_with_makers(edges, nodes, emulation->magnifiers[i], MAKERS_KEPT);
     }
     keep_close(edges, nodes);
-    for (NodeReport *node = nodes; node < nodes + trip->network->node_count; node++) {
+    for (NodeReport *node = nodes; node < nodes + inference->network->node_count; node++) {
         node->finding =
             node->keep && !finding_is_a_cause(node->finding) ? NODE_CARRIES : node->finding;
     }
     return grew;
 }
 
-bool emulation_run(const Trip *trip, const Edges *edges, Inspection *inspection, Error *error) {
-    const size_t count = trip->network->node_count;
+bool emulation_run(const Inference *inference, const Edges *edges, Inspection *inspection,
+                   Error *error) {
+    const size_t count = inference->network->node_count;
     NodeReport *nodes = allocate(count, sizeof *nodes, error);
     Emulation emulation = {.nodes = nodes,
-                           .outputs = allocate(count_outputs(trip), sizeof(OutputReport), error),
+                           .outputs =
+                               allocate(count_outputs(inference), sizeof(OutputReport), error),
                            .errors = allocate(count, sizeof(double), error),
                            .magnifiers = allocate(count, sizeof(size_t), error)};
     bool ok = nodes && emulation.outputs && emulation.errors && emulation.magnifiers;
@@ -247,19 +253,19 @@ bool emulation_run(const Trip *trip, const Edges *edges, Inspection *inspection,
         memcpy(nodes, inspection->nodes, count * sizeof *nodes);
     }
     double least = INFINITY;
-    for (size_t retries = 0; ok && (ok = emulate(trip, &emulation, error)); retries++) {
-        const double left = error_left(trip, &emulation);
+    for (size_t retries = 0; ok && (ok = emulate(inference, &emulation, error)); retries++) {
+        const double left = error_left(inference, &emulation);
         const bool restored = left <= ACCURACY_TOLERANCE;
         if (retries == 0 || restored || MAGNIFICATION * left < least) {
             least = left;
             memcpy(inspection->nodes, nodes, count * sizeof *nodes);
             memcpy(inspection->outputs, emulation.outputs,
-                   count_outputs(trip) * sizeof(OutputReport));
-            memcpy(inspection->ways, emulation.ways, sizeof emulation.ways);
+                   count_outputs(inference) * sizeof(OutputReport));
+            memcpy(inspection->conversions, emulation.conversions, sizeof emulation.conversions);
             inspection->has_outputs = true;
         }
         if (restored || retries == MOST_RETRIES ||
-            !keep_magnifiers(trip, &emulation, edges, nodes)) {
+            !keep_magnifiers(inference, &emulation, edges, nodes)) {
             break;
         }
     }

@@ -7,6 +7,7 @@
 
 // Fills in the outputs and the ways. Where the keep list does not restore the outputs, it tries
 // the nodes that magnify rounding too, and adds them if that does, or mends most.
-bool emulation_run(const Trip *trip, const Edges *edges, Inspection *inspection, Error *error);
+bool emulation_run(const Inference *inference, const Edges *edges, Inspection *inspection,
+                   Error *error);
 
 #endif

@@ -61,20 +61,21 @@ void inspection_free(Inspection *inspection) {
     }
 }
 
-static bool inspect(const Trip *trip, const char *runtime, void *context, Error *error) {
+static bool inspect(const Inference *inference, const char *runtime, void *context, Error *error) {
     Inspection *inspection = context;
     Edges edges = {0};
     text_copy(inspection->runtime, sizeof inspection->runtime, runtime);
-    inspection->has_ranges = ranges_survey(trip, inspection, &edges, error);
-    const bool ok = inspection->has_ranges && emulation_run(trip, &edges, inspection, error);
+    inspection->has_ranges = ranges_survey(inference, inspection, &edges, error);
+    const bool ok = inspection->has_ranges && emulation_run(inference, &edges, inspection, error);
     free(edges.edges);
     return ok;
 }
 
-Inspection *inspect_network(Trip trip, double timeout_s, Error *error) {
-    Inspection *inspection = inspection_new(trip.network, error);
+Inspection *inspect_network(Inference inference, double timeout_s, Error *error) {
+    Inspection *inspection = inspection_new(inference.network, error);
     Error failure;
-    if (inspection && !errand_run((Errand){trip, inspect, inspection}, timeout_s, &failure)) {
+    if (inspection &&
+        !runtime_job_run((RuntimeJob){inference, inspect, inspection}, timeout_s, &failure)) {
         inspection->failure = failure;
     }
     return inspection;

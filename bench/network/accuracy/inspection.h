@@ -19,20 +19,20 @@ typedef struct {
     double top, rows_changed; // NaN unless it looks like class scores
 } OutputInWay;
 
-static inline Fate output_fate(const OutputInWay *output) {
-    return fate_of(output->change.error, output->change.nonfinite, output->rows_changed);
+static inline OutputStatus output_output_status(const OutputInWay *output) {
+    return output_status_of(output->change.error, output->change.nonfinite, output->rows_changed);
 }
 
 typedef struct {
     double elements, nonfinite, zeros, rows, top;
     bool is_whole;
-    OutputInWay ways[WAY_COUNT];
+    OutputInWay conversions[CONVERSION_COUNT];
 } OutputReport;
 
 typedef struct {
     Error failure; // its status is ok where the outputs were reached
     size_t drift;  // the first node whose output changes, or NO_INDEX
-} WayReport;
+} ConversionReport;
 
 // One of a layer's operands that the file does not have, in the layout of the layer's shape.
 typedef struct {
@@ -47,14 +47,14 @@ typedef struct {
     Error failure;         // why one of those is missing
     NodeReport *nodes;     // one for each of the network's
     OutputReport *outputs; // one for each of the graph's
-    WayReport ways[WAY_COUNT];
+    ConversionReport conversions[CONVERSION_COUNT];
     Capture (*captures)[MOST_OPERANDS]; // for each layer
     size_t bytes;
 } Inspection;
 
 // NULL only for lack of memory: a missing runtime, a crash or a hang is its `failure`.
 // `timeout_s` is for each node; 0 gives the default.
-Inspection *inspect_network(Trip trip, double timeout_s, Error *error);
+Inspection *inspect_network(Inference inference, double timeout_s, Error *error);
 void inspection_free(Inspection *inspection);
 
 #endif

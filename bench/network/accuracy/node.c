@@ -113,11 +113,12 @@ static Onnx__ValueInfoProto *declare(Port *port, const char *name, const Value *
     return &port->info;
 }
 
-static bool open_model(const Onnx__ModelProto *model, Session *session, Error *error) {
+static bool open_model(const Onnx__ModelProto *model, RuntimeSession *session, Error *error) {
     const size_t size = onnx__model_proto__get_packed_size(model);
     uint8_t *bytes = allocate(size, 1, error);
-    const bool ok = bytes && refuse_files(model, error) &&
-                    session_open(session, bytes, onnx__model_proto__pack(model, bytes), error);
+    const bool ok =
+        bytes && refuse_files(model, error) &&
+        runtime_session_open(session, bytes, onnx__model_proto__pack(model, bytes), error);
     free(bytes);
     return ok;
 }
@@ -144,7 +145,7 @@ static void seed_noise(Onnx__NodeProto *node, Onnx__AttributeProto **attributes)
 }
 
 bool node_open(const Onnx__ModelProto *whole, const Onnx__NodeProto *node, Value *const *inputs,
-               Session *session, Error *error) {
+               RuntimeSession *session, Error *error) {
     Onnx__NodeProto copy = *node;
     Onnx__NodeProto *only = &copy;
     Onnx__AttributeProto to_fp32;

@@ -16,6 +16,6 @@ int64_t node_integer(const Onnx__NodeProto *node, const char *name, int64_t othe
 // Opens a session that runs the node, in fp32 where it asks for halves. The session has its names
 // already, and `inputs` has a value for each of its inputs.
 bool node_open(const Onnx__ModelProto *whole, const Onnx__NodeProto *node, Value *const *inputs,
-               Session *session, Error *error);
+               RuntimeSession *session, Error *error);
 
 #endif

@@ -82,13 +82,14 @@ static Evidence look_at_inputs(const Visit *visit) {
 // `values` has room for those of the inputs and the outputs.
 static bool look_at_outputs(const Visit *visit, Value **values, NodeReport *report,
                             Evidence *evidence, Error *error) {
-    const Session *session = &visit->session;
+    const RuntimeSession *session = &visit->session;
     Value **made = values + session->input_count;
     for (size_t i = 0; i < session->input_count; i++) {
         values[i] = wire_lane(visit->inputs[i], marks_of(visit, i) ? LANE_SHADOW : LANE_EXACT);
     }
     Error refusal;
-    evidence->is_harmed = evidence->marks_in && !session_run(session, values, made, &refusal);
+    evidence->is_harmed =
+        evidence->marks_in && !runtime_session_run(session, values, made, &refusal);
     bool ok = true;
     for (size_t i = 0; i < session->output_count; i++) {
         Wire *wire = visit->outputs[i];
@@ -229,13 +230,13 @@ static void settle(NodeReport *report) {
     }
 }
 
-bool ranges_survey(const Trip *trip, Inspection *inspection, Edges *edges, Error *error) {
-    const Network *network = trip->network;
+bool ranges_survey(const Inference *inference, Inspection *inspection, Edges *edges, Error *error) {
+    const Network *network = inference->network;
     const Onnx__ModelProto *model = network->message;
     Survey survey = {network, inspection, edges,
                      standard_opset(model->opset_import, model->n_opset_import, 0)};
     const Watcher watcher = {&survey, on_source, on_node, NULL, on_output};
-    if (!walk_network(trip, &watcher, error)) {
+    if (!walk_network(inference, &watcher, error)) {
         return false;
     }
     keep_close(edges, inspection->nodes);

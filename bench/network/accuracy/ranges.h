@@ -5,6 +5,6 @@
 #include "network/accuracy/keep.h"
 
 // Fills in the nodes' reports and the captures, and gathers the edges.
-bool ranges_survey(const Trip *trip, Inspection *inspection, Edges *edges, Error *error);
+bool ranges_survey(const Inference *inference, Inspection *inspection, Edges *edges, Error *error);
 
 #endif

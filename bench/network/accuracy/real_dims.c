@@ -82,20 +82,22 @@ static bool on_node(void *context, const Visit *visit, Error *error) {
     return true;
 }
 
-static bool search_dims(const Trip *trip, const char *runtime_version, void *search, Error *error) {
+static bool search_dims(const Inference *inference, const char *runtime_version, void *search,
+                        Error *error) {
     (void)runtime_version;
-    return walk_network(trip, &(Watcher){search, on_source, on_node, on_branch, NULL}, error);
+    return walk_network(inference, &(Watcher){search, on_source, on_node, on_branch, NULL}, error);
 }
 
-bool real_dims_find(Trip trip, bool is_made_up, double timeout_s, KnownDims *known, size_t *count,
-                    Error *error) {
-    const size_t tensors = trip.network->tensor_count;
-    Search search = {trip.network, is_made_up, false,
+bool real_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
+                    size_t *count, Error *error) {
+    const size_t tensors = inference.network->tensor_count;
+    Search search = {inference.network, is_made_up, false,
                      shared_allocate(tensors * sizeof *known, error)};
     if (!search.found) {
         return false;
     }
-    const bool ok = errand_run((Errand){trip, search_dims, &search}, timeout_s, error);
+    const bool ok =
+        runtime_job_run((RuntimeJob){inference, search_dims, &search}, timeout_s, error);
     for (size_t i = 0; i < tensors; i++) {
         if (search.found[i].name) {
             known[(*count)++] = search.found[i];

@@ -7,7 +7,7 @@
 // Appends those that the reader could not work out, as far as the network runs. On made-up feeds it
 // leaves out any that depend on their values. `known` has room for one of each tensor.
 // It fails where the runtime does, and may still have found some.
-bool real_dims_find(Trip trip, bool is_made_up, double timeout_s, KnownDims *known, size_t *count,
-                    Error *error);
+bool real_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
+                    size_t *count, Error *error);
 
 #endif

@@ -17,12 +17,12 @@ static void pulse(void) {
 }
 
 static void serve(void *context) {
-    const Errand *errand = context;
+    const RuntimeJob *runtime_job = context;
     const char *runtime = NULL;
     Request request;
     Reply end = {.kind = REPLY_END};
     if (request_receive(WORKER_SOCKET, &request) && runtime_open(&runtime, &end.outcome) &&
-        errand->work(&errand->trip, runtime, errand->context, &end.outcome)) {
+        runtime_job->work(&runtime_job->inference, runtime, runtime_job->context, &end.outcome)) {
         end.outcome.status = STATUS_OK;
     }
     (void)packet_send(WORKER_SOCKET, &end, sizeof end);
@@ -33,10 +33,10 @@ static void ignore(void *context, const Reply *reply) {
     (void)reply;
 }
 
-bool errand_run(Errand errand, double timeout_s, Error *error) {
-    const Patience patience = {.timeout_s = timeout_s};
-    Child child = {.patience = &patience, .serve = serve, .serve_context = &errand};
-    errand.trip.pulse = pulse;
+bool runtime_job_run(RuntimeJob runtime_job, double timeout_s, Error *error) {
+    const Timeouts timeouts = {.timeout_s = timeout_s};
+    Child child = {.timeouts = &timeouts, .serve = serve, .serve_context = &runtime_job};
+    runtime_job.inference.pulse = pulse;
     // Any request will do: this worker has one job.
     const bool done = child_ask(&child, &(Request){.kind = REQUEST_LIST}, ignore, NULL, error);
     child_stop(&child);

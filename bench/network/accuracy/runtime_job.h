@@ -5,14 +5,15 @@
 #include "network/accuracy/walk.h"
 
 typedef struct {
-    Trip trip;
-    bool (*work)(const Trip *trip, const char *runtime_version, void *context, Error *error);
+    Inference inference;
+    bool (*work)(const Inference *inference, const char *runtime_version, void *context,
+                 Error *error);
     void *context;
-} Errand;
+} RuntimeJob;
 
 // The worker is a copy of this process, so it has the network and the feeds already. `timeout_s` is
 // for each node; 0 gives the default. Fails with STATUS_UNSUPPORTED where there is no runtime.
-bool errand_run(Errand errand, double timeout_s, Error *error);
+bool runtime_job_run(RuntimeJob runtime_job, double timeout_s, Error *error);
 
 // Zeroed memory in which a worker can leave what it finds. NULL on failure.
 void *shared_allocate(size_t bytes, Error *error);

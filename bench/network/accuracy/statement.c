@@ -53,13 +53,13 @@ static void state_output(FactList *facts, const OutputReport *output) {
     facts_add_number(facts, OUTPUT_WHOLE, output->is_whole && output->elements >= 0 ? 1 : NAN);
     facts_add_number(facts, OUTPUT_ROWS, output->rows);
     facts_add_number(facts, OUTPUT_TOP, output->top);
-    for (Way way = 0; way < WAY_COUNT; way++) {
-        const OutputInWay *own = &output->ways[way];
-        facts_add_number(facts, way_facts[way].error,
+    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+        const OutputInWay *own = &output->conversions[conversion];
+        facts_add_number(facts, conversion_facts[conversion].error,
                          own->change.nonfinite > 0 ? NAN : own->change.error);
-        facts_add_number(facts, way_facts[way].nonfinite, own->change.nonfinite);
-        facts_add_number(facts, way_facts[way].top, own->top);
-        facts_add_number(facts, way_facts[way].rows_changed, own->rows_changed);
+        facts_add_number(facts, conversion_facts[conversion].nonfinite, own->change.nonfinite);
+        facts_add_number(facts, conversion_facts[conversion].top, own->top);
+        facts_add_number(facts, conversion_facts[conversion].rows_changed, own->rows_changed);
     }
 }
 
@@ -73,9 +73,9 @@ static void state_emulation(FactList *facts, const char *subject, const Network 
         facts_begin(facts, TOPIC_OUTPUT, subject, name);
         state_output(facts, &inspection->outputs[i]);
     }
-    for (Way way = 0; way < WAY_COUNT; way++) {
-        const WayReport *own = &inspection->ways[way];
-        facts_begin(facts, TOPIC_EMULATION, subject, way_facts[way].name);
+    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+        const ConversionReport *own = &inspection->conversions[conversion];
+        facts_begin(facts, TOPIC_EMULATION, subject, conversion_facts[conversion].name);
         facts_add_text(facts, EMULATION_FAILURE,
                        own->failure.status == STATUS_OK ? "" : own->failure.message);
         facts_add_text(facts, EMULATION_DRIFT,
@@ -86,9 +86,10 @@ static void state_emulation(FactList *facts, const char *subject, const Network 
 void state_inspection(FactList *facts, const char *subject, const Network *network,
                       const Inspection *inspection) {
     const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
-    size_t changed = inspection->ways[WAY_ROUNDED].failure.status != STATUS_OK;
+    size_t changed = inspection->conversions[CONVERSION_ROUNDED].failure.status != STATUS_OK;
     for (size_t i = 0; inspection->has_outputs && i < graph->n_output; i++) {
-        changed += output_fate(&inspection->outputs[i].ways[WAY_ROUNDED]) != FATE_HOLDS;
+        changed += output_output_status(&inspection->outputs[i].conversions[CONVERSION_ROUNDED]) !=
+                   OUTPUT_STATUS_HOLDS;
     }
     state_counts(facts, network, inspection);
     if (inspection->has_outputs) {

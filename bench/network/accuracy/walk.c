@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    const Trip *trip;
+    const Inference *inference;
     const Watcher *watcher;
     const Node **by_message;
     size_t depth;
@@ -31,7 +31,7 @@ static int by_message(const void *a, const void *b) {
 }
 
 static size_t index_of(const Walk *walk, const Onnx__NodeProto *node) {
-    const Network *network = walk->trip->network;
+    const Network *network = walk->inference->network;
     const Node *key = &(Node){.message = node};
     const Node **found =
         bsearch(&key, walk->by_message, network->node_count, sizeof(Node *), by_message);
@@ -64,15 +64,16 @@ static bool load(const Walk *walk, const Onnx__TensorProto *stored, size_t maker
                  Error *error) {
     Tensor tensor;
     *wire = (Wire){.maker = maker, .is_constant = true};
-    return onnx_read_tensor(walk->trip->network, stored, &tensor, error) &&
+    return onnx_read_tensor(walk->inference->network, stored, &tensor, error) &&
            fill(wire, tensor.type, &tensor.dims, tensor.data, error) &&
            announce_source(walk, wire, error);
 }
 
 static bool feed_inputs(const Walk *walk, Frame *frame, Error *error) {
-    const Trip *trip = walk->trip;
-    for (const Feed *feed = trip->feeds; feed < trip->feeds + trip->feed_count; feed++) {
-        const Tensor *tensor = &trip->network->tensors[feed->tensor];
+    const Inference *inference = walk->inference;
+    for (const Feed *feed = inference->feeds; feed < inference->feeds + inference->feed_count;
+         feed++) {
+        const Tensor *tensor = &inference->network->tensors[feed->tensor];
         Slot *slot = frame_find(frame, tensor->name);
         if (!slot) {
             return fail(error, "the graph has no input '%s'", tensor->name);
@@ -208,14 +209,14 @@ static bool makes_constants(const Visit *visit) {
 
 // `values` has room for those of the inputs and the outputs.
 static bool compute(const Walk *walk, Visit *visit, Value **values, Error *error) {
-    const Network *network = walk->trip->network;
+    const Network *network = walk->inference->network;
     const Watcher *watcher = walk->watcher;
-    Session *session = &visit->session;
+    RuntimeSession *session = &visit->session;
     Value **made = values + session->input_count;
     visit->is_constant = makes_constants(visit);
-    walk->trip->pulse();
+    walk->inference->pulse();
     if (!node_open(network->message, visit->node, values, session, error) ||
-        !session_run(session, values, made, error)) {
+        !runtime_session_run(session, values, made, error)) {
         return fail(error, "ONNX Runtime cannot run %s node '%.100s': %s", visit->node->op_type,
                     visit->index == NO_INDEX ? "" : network->nodes[visit->index].label,
                     error->message);
@@ -257,7 +258,7 @@ static bool run_operator(Walk *walk, Frame *frame, const Onnx__NodeProto *node, 
                        .inputs = wires,
                        .outputs = wires + read.count};
         ok = compute(walk, &visit, values, error);
-        session_close(&visit.session);
+        runtime_session_close(&visit.session);
     }
     free((void *)values);
     free((void *)wires);
@@ -291,10 +292,10 @@ static bool run_node(Walk *walk, Frame *frame, size_t position, Error *error) {
 }
 // NOLINTEND(misc-no-recursion)
 
-bool walk_network(const Trip *trip, const Watcher *watcher, Error *error) {
-    const Network *network = trip->network;
+bool walk_network(const Inference *inference, const Watcher *watcher, Error *error) {
+    const Network *network = inference->network;
     const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
-    Walk walk = {trip, watcher, allocate(network->node_count, sizeof(Node *), error), 0};
+    Walk walk = {inference, watcher, allocate(network->node_count, sizeof(Node *), error), 0};
     if (!walk.by_message) {
         return false;
     }

@@ -19,14 +19,14 @@ typedef struct {
     const Feed *feeds;
     size_t feed_count;
     void (*pulse)(void); // called before each node, to show that the work goes on
-} Trip;
+} Inference;
 
 // A node that has just run in the exact lane.
 typedef struct {
     size_t index; // in the network; a constant may have NO_INDEX
     const Onnx__NodeProto *node;
     bool is_constant;
-    Session session; // its names go with the wires
+    RuntimeSession session; // its names go with the wires
     Wire **inputs, **outputs;
 } Visit;
 
@@ -43,6 +43,6 @@ typedef struct {
 } Watcher;
 
 // Goes into the branch that an If takes. A loop or a function runs as one node.
-bool walk_network(const Trip *trip, const Watcher *watcher, Error *error);
+bool walk_network(const Inference *inference, const Watcher *watcher, Error *error);
 
 #endif

@@ -24,13 +24,13 @@ static const char *const folded_operators[FOLD_NOTHING] = {
     [FOLD_SIGN] = "Sign",
     [FOLD_POSITIVE] = "Relu",
     [FOLD_FLOOR] = "Floor",
-    [FOLD_CEILING] = "Ceil",
+    [FOLD_PEAK] = "Ceil",
     [FOLD_ROUND] = "Round",
     [FOLD_ROOT] = "Sqrt",
     [FOLD_RECIPROCAL] = "Reciprocal",
 };
 
-Fold fold_of(const Step *step) {
+Fold fold_of(const OnnxStep *step) {
     Fold fold = 0;
     while (fold < FOLD_NOTHING && !step_is(step, folded_operators[fold])) {
         fold++;
@@ -39,7 +39,7 @@ Fold fold_of(const Step *step) {
 }
 
 // An integer's quotient is cut when it is stored.
-double fold_two(const Step *step, Fold fold, double a, double b) {
+double fold_two(const OnnxStep *step, Fold fold, double a, double b) {
     switch (fold) {
     case FOLD_ADD:
         return a + b;
@@ -89,7 +89,7 @@ double fold_one(Fold fold, double a) {
         return fmax(a, 0);
     case FOLD_FLOOR:
         return floor(a);
-    case FOLD_CEILING:
+    case FOLD_PEAK:
         return ceil(a);
     case FOLD_ROUND:
         return nearbyint(a);

@@ -26,16 +26,16 @@ typedef enum {
     FOLD_SIGN,
     FOLD_POSITIVE,
     FOLD_FLOOR,
-    FOLD_CEILING,
+    FOLD_PEAK,
     FOLD_ROUND,
     FOLD_ROOT,
     FOLD_RECIPROCAL,
     FOLD_NOTHING
 } Fold;
 
-Fold fold_of(const Step *step);
+Fold fold_of(const OnnxStep *step);
 
-double fold_two(const Step *step, Fold fold, double a, double b);
+double fold_two(const OnnxStep *step, Fold fold, double a, double b);
 double fold_one(Fold fold, double a); // leaves it as it is where the operation takes two
 
 #endif

@@ -15,7 +15,7 @@ static const Onnx__AttributeProto *find_attribute(Onnx__AttributeProto *const *a
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the limit on nested functions bounds it
-const Onnx__AttributeProto *step_attribute(const Step *step, const char *name) {
+const Onnx__AttributeProto *step_attribute(const OnnxStep *step, const char *name) {
     const Onnx__AttributeProto *found =
         find_attribute(step->message->attribute, step->message->n_attribute, name);
     const Scope *scope = step->scope;
@@ -32,18 +32,18 @@ static int64_t bounded(double value) {
     return (int64_t)fmin(fmax(value, -0x1p53), 0x1p53);
 }
 
-int64_t step_int(const Step *step, const char *name, int64_t otherwise) {
+int64_t step_int(const OnnxStep *step, const char *name, int64_t otherwise) {
     const Onnx__AttributeProto *attribute = step_attribute(step, name);
     return attribute ? bounded((double)attribute->i) : otherwise;
 }
 
-bool step_text_is(const Step *step, const char *name, const char *text) {
+bool step_text_is(const OnnxStep *step, const char *name, const char *text) {
     const Onnx__AttributeProto *attribute = step_attribute(step, name);
     return attribute && attribute->s.len == strlen(text) &&
            memcmp(attribute->s.data, text, attribute->s.len) == 0;
 }
 
-List step_attribute_list(const Step *step, const char *attribute) {
+List step_attribute_list(const OnnxStep *step, const char *attribute) {
     const Onnx__AttributeProto *found = attribute ? step_attribute(step, attribute) : NULL;
     if (!found) {
         return (List){.count = 0};
@@ -58,7 +58,7 @@ List step_attribute_list(const Step *step, const char *attribute) {
                                               : (List){ELEMENT_INT64, found->ints, found->n_ints};
 }
 
-bool step_list(Step *step, const char *attribute, size_t input, List *list) {
+bool step_list(OnnxStep *step, const char *attribute, size_t input, List *list) {
     const Tensor *tensor = step_input(step, input);
     *list = step_attribute_list(step, attribute);
     if (list->count > 0 || !tensor) {
@@ -74,7 +74,7 @@ bool step_list(Step *step, const char *attribute, size_t input, List *list) {
     return step_needs_a_run(step);
 }
 
-bool step_sizes(Step *step, const char *attribute, size_t input, Dims *dims) {
+bool step_sizes(OnnxStep *step, const char *attribute, size_t input, Dims *dims) {
     List sizes;
     *dims = (Dims){0};
     if (!step_list(step, attribute, input, &sizes)) {

@@ -11,12 +11,12 @@ typedef struct {
     size_t first_node, end_node, first_layer, end_layer;
 } Body;
 
-static Tensor *tensor_at(const Step *step, size_t index) {
+static Tensor *tensor_at(const OnnxStep *step, size_t index) {
     return &step->reader->network->tensors[index];
 }
 
 // The output is what an inner tensor is, with its values where those are known.
-static bool pass_on(Step *step, size_t output, size_t inner) {
+static bool pass_on(OnnxStep *step, size_t output, size_t inner) {
     const Tensor *from = tensor_at(step, inner);
     Tensor *to = step_output(step, output);
     if (!to) {
@@ -32,7 +32,7 @@ static bool pass_on(Step *step, size_t output, size_t inner) {
     return step_set_view(step, output, &from->dims, &whole);
 }
 
-const Onnx__FunctionProto *find_function(const Step *step) {
+const Onnx__FunctionProto *find_function(const OnnxStep *step) {
     const Onnx__ModelProto *model = step->reader->model;
     for (size_t i = 0; i < model->n_functions; i++) {
         const Onnx__FunctionProto *function = model->functions[i];
@@ -45,7 +45,7 @@ const Onnx__FunctionProto *find_function(const Step *step) {
     return NULL;
 }
 
-bool call_function(Step *step, const Onnx__FunctionProto *function) {
+bool call_function(OnnxStep *step, const Onnx__FunctionProto *function) {
     Scope scope = {.function = function,
                    .call = step,
                    .depth = step->scope->depth + 1,
@@ -70,9 +70,9 @@ bool call_function(Step *step, const Onnx__FunctionProto *function) {
 // ---- Subgraphs ----
 
 // Fills in the type and sizes of a subgraph's input. It may leave them unknown.
-typedef void InputRule(const Step *step, size_t index, Tensor *input);
+typedef void InputRule(const OnnxStep *step, size_t index, Tensor *input);
 
-static bool walk_body(Step *step, const Onnx__GraphProto *graph, InputRule *rule, Body *body) {
+static bool walk_body(OnnxStep *step, const Onnx__GraphProto *graph, InputRule *rule, Body *body) {
     Network *network = step->reader->network;
     *body = (Body){*step->scope, network->node_count, 0, network->layer_count, 0};
     body->scope.outer = step->scope;
@@ -108,7 +108,7 @@ static bool walk_body(Step *step, const Onnx__GraphProto *graph, InputRule *rule
 }
 
 // NO_INDEX where the subgraph has no such output.
-static size_t result_of(const Step *step, const Body *body, size_t output) {
+static size_t result_of(const OnnxStep *step, const Body *body, size_t output) {
     const Onnx__GraphProto *graph = body->scope.graph;
     size_t result = NO_INDEX;
     return output < graph->n_output &&
@@ -117,14 +117,14 @@ static size_t result_of(const Step *step, const Body *body, size_t output) {
                : NO_INDEX;
 }
 
-static const Dims *result_dims(const Step *step, const Body *body, size_t output) {
+static const Dims *result_dims(const OnnxStep *step, const Body *body, size_t output) {
     const size_t result = result_of(step, body, output);
     return result != NO_INDEX && tensor_at(step, result)->has_dims ? &tensor_at(step, result)->dims
                                                                    : NULL;
 }
 
 // Its layers are listed and not timed, for the step's `cause`.
-static void set_aside(const Step *step, const Body *body) {
+static void set_aside(const OnnxStep *step, const Body *body) {
     Network *network = step->reader->network;
     for (size_t i = body->first_layer; !step->broken && i < body->end_layer; i++) {
         Layer *layer = &network->layers[i];
@@ -134,12 +134,12 @@ static void set_aside(const Step *step, const Body *body) {
     }
 }
 
-static const Onnx__GraphProto *subgraph(const Step *step, const char *name) {
+static const Onnx__GraphProto *subgraph(const OnnxStep *step, const char *name) {
     const Onnx__AttributeProto *attribute = step_attribute(step, name);
     return attribute ? attribute->g : NULL;
 }
 
-bool list_subgraphs(Step *step) {
+bool list_subgraphs(OnnxStep *step) {
     for (size_t i = 0; i < step->message->n_attribute; i++) {
         const Onnx__GraphProto *graph = step->message->attribute[i]->g;
         Body body;
@@ -153,7 +153,7 @@ bool list_subgraphs(Step *step) {
     return true;
 }
 
-static size_t resolved_in(const Step *step, const Body *body) {
+static size_t resolved_in(const OnnxStep *step, const Body *body) {
     size_t count = 0;
     for (size_t i = body->first_layer; i < body->end_layer; i++) {
         count += !step->reader->network->layers[i].reason;
@@ -162,7 +162,7 @@ static size_t resolved_in(const Step *step, const Body *body) {
 }
 
 // Only one of them runs, so only one is timed: the one that suits the inputs' sizes better.
-static bool weigh_branches(Step *step, const Onnx__GraphProto *const *graphs) {
+static bool weigh_branches(OnnxStep *step, const Onnx__GraphProto *const *graphs) {
     Body bodies[2];
     if (!walk_body(step, graphs[0], NULL, &bodies[0]) ||
         !walk_body(step, graphs[1], NULL, &bodies[1])) {
@@ -186,7 +186,7 @@ static bool weigh_branches(Step *step, const Onnx__GraphProto *const *graphs) {
     return true;
 }
 
-static bool branch(Step *step) {
+static bool branch(OnnxStep *step) {
     const Onnx__GraphProto *graphs[] = {subgraph(step, "then_branch"),
                                         subgraph(step, "else_branch")};
     if (!graphs[0] || !graphs[1]) {
@@ -212,7 +212,7 @@ typedef struct {
     size_t first_input, first_result; // of those that are carried
 } Turns;
 
-static bool finish_loop(Step *step, const Body *body, Turns loop) {
+static bool finish_loop(OnnxStep *step, const Body *body, Turns loop) {
     for (size_t i = 0; i < loop.carried; i++) {
         const Dims *before = step_dims(step, loop.first_input + i);
         const Dims *after = result_dims(step, body, loop.first_result + i);
@@ -242,7 +242,7 @@ static bool finish_loop(Step *step, const Body *body, Turns loop) {
     return true;
 }
 
-static void like_input(const Step *step, size_t index, Tensor *input) {
+static void like_input(const OnnxStep *step, size_t index, Tensor *input) {
     const Tensor *outer = step_input(step, index);
     if (outer) {
         input->type = outer->type;
@@ -258,7 +258,7 @@ static bool is_true(const Tensor *tensor) {
 }
 
 // The turn's number, the condition, which holds in any turn that runs, and what is carried.
-static void loop_input(const Step *step, size_t index, Tensor *input) {
+static void loop_input(const OnnxStep *step, size_t index, Tensor *input) {
     static const bool holds = true;
     if (index >= 2) {
         like_input(step, index, input);
@@ -269,7 +269,7 @@ static void loop_input(const Step *step, size_t index, Tensor *input) {
     input->data = index == 0 ? NULL : &holds;
 }
 
-static bool loop(Step *step) {
+static bool loop(OnnxStep *step) {
     Body body;
     if (!subgraph(step, "body") || step->node.input_count < 2) {
         return step_misfit(step);
@@ -287,18 +287,18 @@ static bool loop(Step *step) {
     return finish_loop(step, &body, (Turns){turns, step->node.input_count - 2, 2, 1});
 }
 
-static size_t scan_states(const Step *step) {
+static size_t scan_states(const OnnxStep *step) {
     return step->node.input_count - (size_t)step_int(step, "num_scan_inputs", 0);
 }
 
-static bool scan_axis(const Step *step, size_t input, size_t *axis) {
+static bool scan_axis(const OnnxStep *step, size_t input, size_t *axis) {
     const List axes = step_attribute_list(step, "scan_input_axes");
     return input >= scan_states(step) && step_dims(step, input) &&
            axis_among(list_int(&axes, input - scan_states(step), 0), step_dims(step, input)->rank,
                       axis);
 }
 
-static void scan_input(const Step *step, size_t index, Tensor *input) {
+static void scan_input(const OnnxStep *step, size_t index, Tensor *input) {
     size_t axis = 0;
     like_input(step, index, input);
     if (scan_axis(step, index, &axis)) {
@@ -306,7 +306,7 @@ static void scan_input(const Step *step, size_t index, Tensor *input) {
     }
 }
 
-static bool scan(Step *step) {
+static bool scan(OnnxStep *step) {
     const size_t states = scan_states(step);
     size_t axis = 0;
     Body body;

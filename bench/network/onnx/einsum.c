@@ -63,7 +63,7 @@ static bool note_sizes(Equation *equation, const Term *term, const Dims *dims) {
     return true;
 }
 
-static bool parse(const Step *step, Equation *equation) {
+static bool parse(const OnnxStep *step, Equation *equation) {
     const Onnx__AttributeProto *attribute = step_attribute(step, "equation");
     char text[256] = "";
     if (!attribute || attribute->s.len == 0 || attribute->s.len >= sizeof text ||
@@ -144,16 +144,16 @@ static bool ends_with(const Equation *equation, const Term *term, unsigned role)
     return term->count > 0 && role_of(equation, term->indices[term->count - 1]) == role;
 }
 
-static bool add_product(Step *step, const Equation *equation, const Dims *output) {
+static bool add_product(OnnxStep *step, const Equation *equation, const Dims *output) {
     const Term *left = &equation->inputs[0];
     const Term *right = &equation->inputs[1];
-    Product product = {.batch = extent(equation, BATCH),
-                       .rows = extent(equation, ROW),
-                       .columns = extent(equation, COLUMN),
-                       .depth = extent(equation, SUMMED),
-                       .left_transposed = ends_with(equation, left, ROW),
-                       .right_transposed = ends_with(equation, right, SUMMED),
-                       .right_is_weights = step_input(step, 1)->is_constant};
+    OnnxProduct product = {.batch = extent(equation, BATCH),
+                           .rows = extent(equation, ROW),
+                           .columns = extent(equation, COLUMN),
+                           .depth = extent(equation, SUMMED),
+                           .left_transposed = ends_with(equation, left, ROW),
+                           .right_transposed = ends_with(equation, right, SUMMED),
+                           .right_is_weights = step_input(step, 1)->is_constant};
     if (product.depth == 1) {
         return true; // it multiplies element by element, and sums no products
     }
@@ -172,7 +172,7 @@ static bool add_product(Step *step, const Equation *equation, const Dims *output
     return step_add_layer(step, &layer);
 }
 
-bool einsum(Step *step) {
+bool einsum(OnnxStep *step) {
     Equation equation = {.ellipsis = 0};
     for (size_t i = 1; i < step->node.input_count; i++) {
         if (!step_require(step, i)) {

@@ -20,7 +20,7 @@ int64_t standard_opset(Onnx__OperatorSetIdProto *const *imports, size_t count, i
 }
 
 // Other domains use the same names for other layouts.
-static const RuleEntry *find_rule(const Step *step) {
+static const RuleEntry *find_rule(const OnnxStep *step) {
     static const RuleEntry *const tables[] = {
         elementwise_rules, layout_rules,  index_rules,     source_rules,    window_rules,
         conv_rules,        product_rules, recurrent_rules, attention_rules, control_rules};
@@ -92,7 +92,7 @@ bool graph_result(const Reader *reader, const Scope *scope, const char *name, si
 
 // ---- One node ----
 
-static bool connect_inputs(Step *step) {
+static bool connect_inputs(OnnxStep *step) {
     const Onnx__NodeProto *message = step->message;
     for (size_t i = 0; i < message->n_input; i++) {
         const Binding *binding = find_defined(step->scope, message->input[i]);
@@ -105,7 +105,7 @@ static bool connect_inputs(Step *step) {
     return true;
 }
 
-static bool add_outputs(Step *step) {
+static bool add_outputs(OnnxStep *step) {
     Network *network = step->reader->network;
     Tensor output = {.type = step_input(step, 0) ? step_input(step, 0)->type : ELEMENT_UNKNOWN,
                      .is_constant = true};
@@ -123,11 +123,11 @@ static bool add_outputs(Step *step) {
     return true;
 }
 
-static bool list_as_unresolved(Step *step) {
+static bool list_as_unresolved(OnnxStep *step) {
     return step_add_layer(step, &(Layer){.reason = step->cause});
 }
 
-static void apply_rule(Step *step) {
+static void apply_rule(OnnxStep *step) {
     const RuleEntry *entry = find_rule(step);
     const Onnx__FunctionProto *function =
         entry && is_standard(step->message->domain) ? NULL : find_function(step);
@@ -161,7 +161,7 @@ static int by_known_name(const void *name, const void *known) {
 // Where no rule gave an output's sizes, a runtime may have, or the file may declare them. Files
 // whose inputs were made dynamic afterwards often declare the old sizes, so one wrong declaration
 // discredits the rest.
-static bool complete_output(Step *step, Tensor *output, const Onnx__ValueInfoProto *declared) {
+static bool complete_output(OnnxStep *step, Tensor *output, const Onnx__ValueInfoProto *declared) {
     Reader *reader = step->reader;
     const KnownDims *const *known = step->scope->call
                                         ? NULL
@@ -189,8 +189,8 @@ static bool complete_output(Step *step, Tensor *output, const Onnx__ValueInfoPro
     return !step->broken;
 }
 
-static bool name_inner_node(Step *step) {
-    const Step *call = step->scope->call;
+static bool name_inner_node(OnnxStep *step) {
+    const OnnxStep *call = step->scope->call;
     if (!call) {
         return true;
     }
@@ -209,17 +209,17 @@ static bool add_node(Reader *reader, const Scope *scope, const Onnx__NodeProto *
     if (!tensors) {
         return false;
     }
-    Step step = {.reader = reader,
-                 .scope = scope,
-                 .message = message,
-                 .node = {.name = or_empty(message->name),
-                          .op = or_empty(message->op_type),
-                          .inputs = tensors,
-                          .outputs = tensors + message->n_input,
-                          .input_count = message->n_input,
-                          .output_count = message->n_output,
-                          .is_inner = scope->depth > 0,
-                          .message = message}};
+    OnnxStep step = {.reader = reader,
+                     .scope = scope,
+                     .message = message,
+                     .node = {.name = or_empty(message->name),
+                              .op = or_empty(message->op_type),
+                              .inputs = tensors,
+                              .outputs = tensors + message->n_input,
+                              .input_count = message->n_input,
+                              .output_count = message->n_output,
+                              .is_inner = scope->depth > 0,
+                              .message = message}};
     if (!name_inner_node(&step) || !connect_inputs(&step) || !add_outputs(&step)) {
         return false;
     }

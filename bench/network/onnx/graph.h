@@ -20,9 +20,9 @@ bool graph_walk(Reader *reader, const Scope *scope);
 bool graph_result(const Reader *reader, const Scope *scope, const char *name, size_t *tensor);
 
 // For nodes that have no entry among the rules.
-const Onnx__FunctionProto *find_function(const Step *step);
-bool call_function(Step *step, const Onnx__FunctionProto *function);
-bool list_subgraphs(Step *step);
+const Onnx__FunctionProto *find_function(const OnnxStep *step);
+bool call_function(OnnxStep *step, const Onnx__FunctionProto *function);
+bool list_subgraphs(OnnxStep *step);
 
 int64_t standard_opset(Onnx__OperatorSetIdProto *const *imports, size_t count, int64_t otherwise);
 

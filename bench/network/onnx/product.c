@@ -1,6 +1,6 @@
 #include "network/onnx/product.h"
 
-Layer product_layer(const char *part, Product product) {
+Layer product_layer(const char *part, OnnxProduct product) {
     Layer layer = {.part = part,
                    .shape = {.workload = WORKLOAD_GEMM,
                              .gemm = {.m = product.columns,
@@ -14,7 +14,7 @@ Layer product_layer(const char *part, Product product) {
     return layer;
 }
 
-bool product_operands(Step *step, Operands *operands) {
+bool product_operands(OnnxStep *step, Operands *operands) {
     const bool spaced = step_is(step, "QLinearConv QLinearMatMul QGemm");
     const bool gives_integers = step_is(step, "ConvInteger MatMulInteger MatMulInteger16");
     const bool gives_reals = step_is(step, "MatMulIntegerToFloat DynamicQuantizeMatMul");

@@ -9,10 +9,10 @@ typedef struct {
     size_t batch, rows, columns, depth;
     bool left_transposed, right_transposed; // as they are stored
     bool right_is_weights;
-} Product;
+} OnnxProduct;
 
 // Transposing the whole swaps the operands: the right one is our first. It has no tensors yet.
-Layer product_layer(const char *part, Product product);
+Layer product_layer(const char *part, OnnxProduct product);
 
 // Operators on integers keep scales and zero points among their inputs.
 typedef struct {
@@ -21,8 +21,8 @@ typedef struct {
 } Operands;
 
 // Also sets the output's type, and gives up unless both have sizes.
-bool product_operands(Step *step, Operands *operands);
+bool product_operands(OnnxStep *step, Operands *operands);
 
-bool einsum(Step *step);
+bool einsum(OnnxStep *step);
 
 #endif

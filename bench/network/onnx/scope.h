@@ -12,14 +12,14 @@ typedef struct {
     bool is_defined; // as opposed to left out by a function's caller
 } Binding;
 
-typedef struct Step Step;
+typedef struct OnnxStep OnnxStep;
 typedef struct Scope Scope;
 
 struct Scope {
     const Scope *outer; // whose names a subgraph sees; a function sees none
     const Onnx__GraphProto *graph;
     const Onnx__FunctionProto *function; // that this is, or is inside
-    const Step *call;                    // of that function
+    const OnnxStep *call;                // of that function
     unsigned depth;
     int64_t opset;
     Binding *bindings; // by name

@@ -11,12 +11,12 @@ enum {
     MOST_SOURCES = 32      // in a chain of rearranged constants
 };
 
-bool step_break(Step *step) {
+bool step_break(OnnxStep *step) {
     step->broken = true;
     return false;
 }
 
-bool step_give_up(Step *step, const char *format, ...) {
+bool step_give_up(OnnxStep *step, const char *format, ...) {
     char why[512];
     va_list arguments;
     va_start(arguments, format);
@@ -29,12 +29,12 @@ bool step_give_up(Step *step, const char *format, ...) {
     return step->cause ? false : step_break(step);
 }
 
-bool step_needs_a_run(Step *step) {
+bool step_needs_a_run(OnnxStep *step) {
     step->reader->network->needs_a_run = true;
     return step_give_up(step, "has sizes that only a run can tell");
 }
 
-bool step_misfit(Step *step) {
+bool step_misfit(OnnxStep *step) {
     char sizes[256] = "";
     for (size_t i = 0; i < min_size(step->node.input_count, 4); i++) {
         if (step_dims(step, i)) {
@@ -46,30 +46,31 @@ bool step_misfit(Step *step) {
     return step_give_up(step, "does not fit its inputs%s", sizes);
 }
 
-bool step_is(const Step *step, const char *operators) {
+bool step_is(const OnnxStep *step, const char *operators) {
     return text_has_word(operators, step->node.op) && !strchr(step->node.op, ' ');
 }
 
-static Tensor *tensor_among(const Step *step, const size_t *tensors, size_t count, size_t index) {
+static Tensor *tensor_among(const OnnxStep *step, const size_t *tensors, size_t count,
+                            size_t index) {
     return index < count && tensors[index] != NO_INDEX
                ? &step->reader->network->tensors[tensors[index]]
                : NULL;
 }
 
-const Tensor *step_input(const Step *step, size_t input) {
+const Tensor *step_input(const OnnxStep *step, size_t input) {
     return tensor_among(step, step->node.inputs, step->node.input_count, input);
 }
 
-Tensor *step_output(const Step *step, size_t output) {
+Tensor *step_output(const OnnxStep *step, size_t output) {
     return tensor_among(step, step->node.outputs, step->node.output_count, output);
 }
 
-const Dims *step_dims(const Step *step, size_t input) {
+const Dims *step_dims(const OnnxStep *step, size_t input) {
     const Tensor *tensor = step_input(step, input);
     return tensor && tensor->has_dims ? &tensor->dims : NULL;
 }
 
-bool step_require(Step *step, size_t input) {
+bool step_require(OnnxStep *step, size_t input) {
     const Tensor *tensor = step_input(step, input);
     if (!tensor) {
         return step_give_up(step, "lacks an input");
@@ -80,21 +81,21 @@ bool step_require(Step *step, size_t input) {
     return tensor->has_dims || (!step->cause && step_needs_a_run(step));
 }
 
-bool step_has_values(const Step *step, size_t input) {
+bool step_has_values(const OnnxStep *step, size_t input) {
     const Tensor *tensor = step_input(step, input);
     return tensor && tensor->has_dims && tensor->data && element_types[tensor->type].is_readable;
 }
 
-double step_value(const Step *step, size_t input, size_t index) {
+double step_value(const OnnxStep *step, size_t input, size_t index) {
     const Tensor *tensor = step_input(step, input);
     return element_value(tensor->type, tensor->data, index);
 }
 
-View step_view(const Step *step, size_t input) {
+View step_view(const OnnxStep *step, size_t input) {
     return view_whole(step->node.inputs[input], step_dims(step, input));
 }
 
-size_t step_note_packing(const Step *step, size_t input) {
+size_t step_note_packing(const OnnxStep *step, size_t input) {
     Tensor *weights = tensor_among(step, step->node.inputs, step->node.input_count, input);
     const int64_t bits = step_int(step, "bits", 4);
     if (!weights || weights->type != ELEMENT_UINT8 || bits < 1 || bits > 8) {
@@ -103,17 +104,17 @@ size_t step_note_packing(const Step *step, size_t input) {
     return weights->packing = (size_t)(8 / bits);
 }
 
-size_t step_output_index(const Step *step) {
+size_t step_output_index(const OnnxStep *step) {
     return step->node.output_count > 0 ? step->node.outputs[0] : NO_INDEX;
 }
 
-void step_set_type(const Step *step, size_t output, ElementType type) {
+void step_set_type(const OnnxStep *step, size_t output, ElementType type) {
     if (step_output(step, output)) {
         step_output(step, output)->type = type;
     }
 }
 
-bool step_set_dims(Step *step, size_t output, const Dims *dims) {
+bool step_set_dims(OnnxStep *step, size_t output, const Dims *dims) {
     Tensor *tensor = step_output(step, output);
     if (!dims_are_possible(dims)) {
         return step_give_up(step,
@@ -128,7 +129,7 @@ bool step_set_dims(Step *step, size_t output, const Dims *dims) {
     return true;
 }
 
-void *step_fold(Step *step, size_t output) {
+void *step_fold(OnnxStep *step, size_t output) {
     Reader *reader = step->reader;
     Tensor *tensor = step_output(step, output);
     if (!tensor || !tensor->has_dims || !element_types[tensor->type].is_readable) {
@@ -154,7 +155,7 @@ static size_t chain_length(const Network *network, const Tensor *tensor) {
     return length;
 }
 
-bool step_set_view(Step *step, size_t output, const Dims *dims, const View *view) {
+bool step_set_view(OnnxStep *step, size_t output, const Dims *dims, const View *view) {
     Network *network = step->reader->network;
     Tensor *tensor = step_output(step, output);
     const Tensor *from = &network->tensors[view->tensor];
@@ -184,7 +185,7 @@ bool step_set_view(Step *step, size_t output, const Dims *dims, const View *view
     return true;
 }
 
-bool step_add_layer(Step *step, Layer *layer) {
+bool step_add_layer(OnnxStep *step, Layer *layer) {
     Network *network = step->reader->network;
     layer->node = network->node_count; // the node is added after its rule has run
     return network_add_layer(network, layer, step->reader->error) || step_break(step);

@@ -53,13 +53,13 @@ static const struct {
     {"output_dtype", 0, ELEMENT_COUNT - 1},
 };
 
-static bool refuse(Step *step, const char *fault) {
+static bool refuse(OnnxStep *step, const char *fault) {
     error_set(step->reader->error, STATUS_ERROR, "%.60s '%.100s' has %s", step->node.op,
               onnx_node_name(step->message), fault);
     return step_break(step);
 }
 
-static bool check_choice(Step *step, const char *name, const char *values) {
+static bool check_choice(OnnxStep *step, const char *name, const char *values) {
     const Onnx__AttributeProto *attribute = step_attribute(step, name);
     // Some exporters write an empty auto_pad, which ONNX Runtime takes for the default too.
     if (!attribute || (strcmp(name, "auto_pad") == 0 && attribute->has_s && !attribute->s.len)) {
@@ -77,7 +77,7 @@ static bool check_choice(Step *step, const char *name, const char *values) {
     return refuse(step, fault);
 }
 
-static bool check_number(Step *step, const char *name, int64_t least, int64_t most) {
+static bool check_number(OnnxStep *step, const char *name, int64_t least, int64_t most) {
     const Onnx__AttributeProto *attribute = step_attribute(step, name);
     // Up to version 5, Cast named its type.
     if (!attribute || (step_is(step, "Cast") && step->scope->opset < 6)) {
@@ -96,7 +96,7 @@ static bool check_number(Step *step, const char *name, int64_t least, int64_t mo
     return refuse(step, fault);
 }
 
-bool validate_attributes(Step *step) {
+bool validate_attributes(OnnxStep *step) {
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(choices); i++) {
         ok = (choices[i].operators && !step_is(step, choices[i].operators)) ||
@@ -108,7 +108,7 @@ bool validate_attributes(Step *step) {
     return ok;
 }
 
-static bool pads_twice(const Step *step) {
+static bool pads_twice(const OnnxStep *step) {
     const List pads = step_attribute_list(step, "pads");
     bool has_padding = false;
     for (size_t i = 0; i < pads.count; i++) {
@@ -119,7 +119,7 @@ static bool pads_twice(const Step *step) {
                            step_text_is(step, "auto_pad", "SAME_LOWER"));
 }
 
-bool validate_window(Step *step, size_t axes) {
+bool validate_window(OnnxStep *step, size_t axes) {
     static const char *const names[] = {"pads", "strides", "dilations", "kernel_shape",
                                         "output_padding"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -5,9 +5,9 @@
 #include "network/onnx/step.h"
 
 // Both end the reading where they return false.
-bool validate_attributes(Step *step);
+bool validate_attributes(OnnxStep *step);
 
 // The lists that describe a window over so many axes of an image.
-bool validate_window(Step *step, size_t axes);
+bool validate_window(OnnxStep *step, size_t axes);
 
 #endif

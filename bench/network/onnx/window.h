@@ -11,6 +11,6 @@ typedef struct {
 } Window;
 
 // For axis 2 + `index` of an image whose first axes are the batch and the channels.
-bool window_along(Step *step, const Dims *image, size_t index, int64_t taps, Window *window);
+bool window_along(OnnxStep *step, const Dims *image, size_t index, int64_t taps, Window *window);
 
 #endif

@@ -49,7 +49,7 @@ static bool check(OrtStatus *status, Error *error) {
 
 static bool load(const OnnxruntimeBase **base, Error *error) {
     static const char *const names[] = {"libonnxruntime.so.1", "libonnxruntime.so", NULL};
-    static const Symbol entry = {"OrtGetApiBase", 0, false};
+    static const LibrarySymbol entry = {"OrtGetApiBase", 0, false};
     const OnnxruntimeBase *(*get_base)(void) = NULL;
     void *handle = NULL;
     if (!library_open(names, &handle, error) ||
@@ -171,12 +171,12 @@ void value_release(Value *value) {
     }
 }
 
-bool session_open(Session *session, const void *model, size_t size, Error *error) {
+bool runtime_session_open(RuntimeSession *session, const void *model, size_t size, Error *error) {
     return check(ort.CreateSessionFromArray(ort.env, model, size, ort.options, &session->handle),
                  error);
 }
 
-void session_close(Session *session) {
+void runtime_session_close(RuntimeSession *session) {
     if (session->handle) {
         ort.ReleaseSession(session->handle);
     }
@@ -196,7 +196,8 @@ static Value *adopt_widened(OrtValue *handle, Error *error) {
     return wide;
 }
 
-bool session_run(const Session *session, Value *const *inputs, Value **outputs, Error *error) {
+bool runtime_session_run(const RuntimeSession *session, Value *const *inputs, Value **outputs,
+                         Error *error) {
     const size_t count = session->output_count;
     memset((void *)outputs, 0, count * sizeof(Value *));
     OrtValue **given = allocate(session->input_count + count, sizeof(OrtValue *), error);

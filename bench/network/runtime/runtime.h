@@ -32,13 +32,14 @@ typedef struct {
     OrtSession *handle;
     const char **input_names, **output_names; // borrowed
     size_t input_count, output_count;
-} Session;
+} RuntimeSession;
 
 // Sets the handle. The model must name no external data.
-bool session_open(Session *session, const void *model, size_t size, Error *error);
-void session_close(Session *session);
+bool runtime_session_open(RuntimeSession *session, const void *model, size_t size, Error *error);
+void runtime_session_close(RuntimeSession *session);
 
 // Halves come out widened to fp32. After a failure the outputs are NULL.
-bool session_run(const Session *session, Value *const *inputs, Value **outputs, Error *error);
+bool runtime_session_run(const RuntimeSession *session, Value *const *inputs, Value **outputs,
+                         Error *error);
 
 #endif

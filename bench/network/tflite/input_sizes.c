@@ -85,7 +85,7 @@ static bool size_axis(Sizer *sizer, Tensor *input, unsigned open_axes, size_t ax
     return sizing->batch > 0 || batch_remark(network, name.text, 1, error);
 }
 
-static bool size_input(Sizer *sizer, Tensor *input, const Notes *notes, Error *error) {
+static bool size_input(Sizer *sizer, Tensor *input, const TensorNotes *notes, Error *error) {
     for (size_t axis = 0; axis < input->dims.rank; axis++) {
         if ((notes->open_axes >> axis & 1) &&
             !size_axis(sizer, input, notes->open_axes, axis, error)) {
@@ -110,8 +110,8 @@ static void find_batch(const Sizer *sizer, size_t index, unsigned open_axes) {
     network->batch_input = index;
 }
 
-bool tflite_size_inputs(Network *network, const Notes *notes, const size_t *inputs, size_t count,
-                        const Sizing *sizing, Error *error) {
+bool tflite_size_inputs(Network *network, const TensorNotes *notes, const size_t *inputs,
+                        size_t count, const Sizing *sizing, Error *error) {
     Sizer sizer = {.network = network,
                    .sizing = sizing,
                    .is_used = network_allocate(network, sizing->size_count + 1, 1, error)};

@@ -5,7 +5,7 @@
 #include "network/tflite/numbers.h"
 
 // `inputs` lists tensors, and may hold NO_INDEX. Also sets the network's batch and `sizes`.
-bool tflite_size_inputs(Network *network, const Notes *notes, const size_t *inputs, size_t count,
-                        const Sizing *sizing, Error *error);
+bool tflite_size_inputs(Network *network, const TensorNotes *notes, const size_t *inputs,
+                        size_t count, const Sizing *sizing, Error *error);
 
 #endif

@@ -15,12 +15,12 @@ typedef struct {
     unsigned open_axes; // a bit for each whose stored size is only a stand-in
     bool is_resizable;  // its signature opens an axis that has a real size
     Numbers numbers;
-} Notes;
+} TensorNotes;
 
 // A node that is about to be added. The notes go by tensor.
 typedef struct {
     Network *network;
-    Notes *notes;
+    TensorNotes *notes;
     const Node *node;
     int64_t code;
     FlatTable options;

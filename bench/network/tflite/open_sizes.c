@@ -226,7 +226,7 @@ void settle_outputs(const Operation *operation) {
         if (!output || output->is_weight || output->is_input || output->producer != NO_INDEX) {
             continue;
         }
-        Notes *notes = &operation->notes[index];
+        TensorNotes *notes = &operation->notes[index];
         if (notes->open_axes && i > 0 && operation->node->input_count > MOST_INPUTS_READ) {
             output->has_dims = false;
         } else if (notes->open_axes) {

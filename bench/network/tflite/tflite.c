@@ -40,7 +40,7 @@ typedef struct {
     FlatBuffer file;
     FlatVector codes, buffers;
     ExternalBuffers external;
-    Notes *notes;
+    TensorNotes *notes;
     bool *was_read;   // for each tensor: some node has taken it as an input
     size_t allowance; // of items still to be copied
 } Reader;
@@ -65,7 +65,7 @@ static const char *read_text(Reader *reader, FlatTable table, size_t field, Erro
 }
 
 // The converter stores 1 for a size that is open.
-static bool read_dims(FlatTable table, Tensor *tensor, Notes *notes, Error *error) {
+static bool read_dims(FlatTable table, Tensor *tensor, TensorNotes *notes, Error *error) {
     const FlatVector shape = flat_vector(table, TENSOR_SHAPE, WORD);
     const FlatVector signature = flat_vector(table, TENSOR_SIGNATURE, WORD);
     if (shape.count > MOST_RANK) {
@@ -111,7 +111,7 @@ static bool read_tensor(Reader *reader, FlatTable table, Error *error) {
                      .type = type < COUNT_OF(types) ? types[type] : ELEMENT_UNKNOWN,
                      .is_constant = stored.count > 0 || external,
                      .is_weight = stored.count > 0 || external};
-    Notes *notes = &reader->notes[reader->network->tensor_count];
+    TensorNotes *notes = &reader->notes[reader->network->tensor_count];
     if (!tensor.name || !read_dims(table, &tensor, notes, error)) {
         return false;
     }
@@ -247,9 +247,9 @@ static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error 
 static bool read_graphs(Reader *reader, FlatVector graphs, const Sizing *sizing, Error *error) {
     const FlatTable first = flat_table_at(graphs, 0);
     const FlatVector tensors = flat_vector(first, GRAPH_TENSORS, WORD);
-    bool ok =
-        is_whole(reader, error) &&
-        (reader->notes = network_allocate(reader->network, tensors.count, sizeof(Notes), error));
+    bool ok = is_whole(reader, error) &&
+              (reader->notes =
+                   network_allocate(reader->network, tensors.count, sizeof(TensorNotes), error));
     for (size_t i = 0; ok && i < tensors.count; i++) {
         ok = read_tensor(reader, flat_table_at(tensors, i), error);
     }

@@ -77,15 +77,15 @@ const Row *earlier_find(const Earlier *earlier, const Row *key) {
     return found ? *found : NULL;
 }
 
-PrecisionSet earlier_left(const Earlier *earlier, const Found *device, const Offer *offer,
-                          const Entry *entry) {
+PrecisionSet earlier_left(const Earlier *earlier, const FoundDevice *device, const ImplInfo *impl,
+                          const PlanEntry *entry) {
     if (!earlier || earlier->count == 0) {
         return entry->method.precisions;
     }
     Row key = {.source = SOURCE_MEASURED,
                .device_id = device->id,
                .device = device->assignment.device.name,
-               .impl = offer->name,
+               .impl = impl->name,
                .subject = entry->subject,
                .cache = entry->method.cache};
     PrecisionSet left = entry->method.precisions;
@@ -98,36 +98,35 @@ PrecisionSet earlier_left(const Earlier *earlier, const Found *device, const Off
     return left;
 }
 
-PrecisionSet earlier_ceilings(const Earlier *earlier, const Found *device, Ceilings *ceilings) {
+PrecisionSet earlier_peaks(const Earlier *earlier, const FoundDevice *device, Peaks *peaks) {
     PrecisionSet known = 0;
     for (size_t i = 0; earlier && i < earlier->count; i++) {
         const Row *row = earlier->rows[i];
         if (row->source == SOURCE_MEASURED && strcmp(row->device_id, device->id) == 0 &&
             strcmp(row->host, earlier->host) == 0) {
-            ceilings->gflops[row->precision] = row->peak_gflops;
-            ceilings->gbps = row->peak_gbps;
+            peaks->gflops[row->precision] = row->peak_gflops;
+            peaks->gbps = row->peak_gbps;
             known |= 1U << row->precision;
         }
     }
     return known;
 }
 
-size_t earlier_count_modelled(const Earlier *earlier, const Entry *entry) {
+size_t earlier_count_modelled(const Earlier *earlier, const PlanEntry *entry) {
     const Row key = {
         .source = SOURCE_MODELLED, .subject = entry->subject, .cache = entry->method.cache};
     const Span span = rows_of_case(earlier, &key);
     return span.end - span.first;
 }
 
-static bool fits_device(const Row *row, const Found *device, Error *error) {
+static bool fits_device(const Row *row, const FoundDevice *device, Error *error) {
     const char *name = device->assignment.device.name;
     if (strcmp(row->device, name) != 0) {
         return fail(error, "its %s was %s, and here that is %s", row->device_id, row->device, name);
     }
-    for (const Offer *offer = device->offers; offer < device->offers + device->offer_count;
-         offer++) {
-        if (strcmp(offer->name, row->impl) == 0 && offer_is_installed(offer)) {
-            const size_t threads = offer->opened.threads;
+    for (const ImplInfo *impl = device->impls; impl < device->impls + device->impl_count; impl++) {
+        if (strcmp(impl->name, row->impl) == 0 && impl_is_installed(impl)) {
+            const size_t threads = impl->opened.threads;
             return threads == 0 || isnan(row->threads) || row->threads == (double)threads ||
                    fail(error, "its %s had %.0f threads, and here it has %zu", row->device_id,
                         row->threads, threads);

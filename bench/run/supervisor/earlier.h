@@ -17,12 +17,12 @@ bool earlier_index(Earlier *earlier, const RowList *rows, const char *host, Erro
 void earlier_free(Earlier *earlier);
 
 // These two take NULL for a run that has no earlier rows.
-PrecisionSet earlier_left(const Earlier *earlier, const Found *device, const Offer *offer,
-                          const Entry *entry);
-// Writes in the ceilings that the device's rows on this host have, and returns their precisions.
-PrecisionSet earlier_ceilings(const Earlier *earlier, const Found *device, Ceilings *ceilings);
+PrecisionSet earlier_left(const Earlier *earlier, const FoundDevice *device, const ImplInfo *impl,
+                          const PlanEntry *entry);
+// Writes in the peaks that the device's rows on this host have, and returns their precisions.
+PrecisionSet earlier_peaks(const Earlier *earlier, const FoundDevice *device, Peaks *peaks);
 
-size_t earlier_count_modelled(const Earlier *earlier, const Entry *entry);
+size_t earlier_count_modelled(const Earlier *earlier, const PlanEntry *entry);
 const Row *earlier_find(const Earlier *earlier, const Row *key); // NULL where it has none
 
 // Whether the row's outcome may be the machine's doing, and is measured again. What a kernel did

@@ -35,64 +35,66 @@ static bool wants_backend(const Selection *selection, const Backend *backend) {
 }
 
 static void keep_opened(void *opened, const Reply *reply) {
-    *(Opened *)opened = reply->opened;
+    *(SessionInfo *)opened = reply->opened;
 }
 
-bool assignment_open(Child *child, const Assignment *assignment, Opened *opened, Error *error) {
+bool assignment_open(Child *child, const Assignment *assignment, SessionInfo *opened,
+                     Error *error) {
     const Request request = {.kind = REQUEST_OPEN, .assignment = *assignment};
     return child_ask(child, &request, keep_opened, opened, error);
 }
 
-static void try_offer(Offer *offer, const Patience *patience) {
-    Child child = {.patience = patience};
-    offer->outcome = (Error){.status = STATUS_OK};
-    if (assignment_open(&child, &offer->assignment, &offer->opened, &offer->outcome)) {
+static void try_impl(ImplInfo *impl, const Timeouts *timeouts) {
+    Child child = {.timeouts = timeouts};
+    impl->outcome = (Error){.status = STATUS_OK};
+    if (assignment_open(&child, &impl->assignment, &impl->opened, &impl->outcome)) {
         child_stop(&child);
     }
 }
 
 // A worker may fail before it looks for its library, as under a low ulimit. That must not give rows
 // to a library that is not installed.
-static void check_presence(const Implementation *implementation, const Offer *first, Offer *offer) {
-    const Status status = offer->outcome.status;
+static void check_presence(const Implementation *implementation, const ImplInfo *first,
+                           ImplInfo *impl) {
+    const Status status = impl->outcome.status;
     if (status == STATUS_OK || status == STATUS_UNSUPPORTED) {
         return;
     }
     Error absence;
     if (implementation->files) {
         if (!library_is_installed(implementation->files, &absence)) {
-            offer->outcome = absence;
+            impl->outcome = absence;
         }
-    } else if (first != offer && first->assignment.implementation == 0 &&
+    } else if (first != impl && first->assignment.implementation == 0 &&
                first->outcome.status == status) {
         // Only an open device can look for this one, and builtin's rows tell why there is none.
-        offer->outcome.status = STATUS_UNSUPPORTED;
+        impl->outcome.status = STATUS_UNSUPPORTED;
     }
 }
 
-static void try_implementations(Found *found, const Selection *selection,
-                                const Patience *patience) {
+static void try_implementations(FoundDevice *found, const Selection *selection,
+                                const Timeouts *timeouts) {
     const Turn turn =
-        selection->waiting ? turn_take(found, patience, selection->waiting, NULL) : TURN_OURS;
+        selection->waiting ? turn_take(found, timeouts, selection->waiting, NULL) : TURN_OURS;
     const Implementation *const *implementations =
         backends[found->assignment.backend]->implementations;
     for (size_t i = 0; implementations[i] && i < MOST_IMPLEMENTATIONS && !interrupt_signal(); i++) {
         if (!names_admit(&selection->implementations, implementations[i]->name)) {
             continue;
         }
-        Offer *offer = &found->offers[found->offer_count++];
-        *offer = (Offer){.name = implementations[i]->name, .assignment = found->assignment};
-        offer->assignment.implementation = i;
+        ImplInfo *impl = &found->impls[found->impl_count++];
+        *impl = (ImplInfo){.name = implementations[i]->name, .assignment = found->assignment};
+        impl->assignment.implementation = i;
         if (turn == TURN_GIVEN_UP) {
-            error_set(&offer->outcome, STATUS_UNSUPPORTED, "another run holds the device");
+            error_set(&impl->outcome, STATUS_UNSUPPORTED, "another run holds the device");
             continue;
         }
-        try_offer(offer, patience);
+        try_impl(impl, timeouts);
         // If a compiler crashed on a probe, the next worker knows to leave that out.
-        if (offer->outcome.status == STATUS_CRASHED && !interrupt_signal()) {
-            try_offer(offer, patience);
+        if (impl->outcome.status == STATUS_CRASHED && !interrupt_signal()) {
+            try_impl(impl, timeouts);
         }
-        check_presence(implementations[i], &found->offers[0], offer);
+        check_presence(implementations[i], &found->impls[0], impl);
     }
     turn_end();
 }
@@ -110,7 +112,7 @@ static void keep_device(void *context, const Reply *reply) {
     if (inventory->device_count == MOST_INVENTORY) {
         return;
     }
-    Found *found = &inventory->devices[inventory->device_count];
+    FoundDevice *found = &inventory->devices[inventory->device_count];
     found->backend = backends[listing->backend]->name;
     found->assignment =
         (Assignment){listing->backend, 0, reply->device, listing->selection->threads};
@@ -126,7 +128,7 @@ static void note_absence(Inventory *inventory, const char *backend, const Error 
     }
 }
 
-static void list_backend(Listing *listing, const Patience *patience) {
+static void list_backend(Listing *listing, const Timeouts *timeouts) {
     const Backend *backend = backends[listing->backend];
     Driver drivers[MOST_DRIVERS] = {{""}};
     size_t count = 0;
@@ -138,7 +140,7 @@ static void list_backend(Listing *listing, const Patience *patience) {
     for (size_t i = 0; i < count && !interrupt_signal(); i++) {
         const Request request = {.kind = REQUEST_LIST,
                                  .assignment = {listing->backend, 0, {.driver = drivers[i]}, 0}};
-        Child child = {.patience = patience};
+        Child child = {.timeouts = timeouts};
         if (child_ask(&child, &request, keep_device, listing, &cause)) {
             child_stop(&child);
             continue;
@@ -150,7 +152,7 @@ static void list_backend(Listing *listing, const Patience *patience) {
     }
 }
 
-static bool is_of_model(const Found *found, const FormerDevice *former) {
+static bool is_of_model(const FoundDevice *found, const FormerDevice *former) {
     return strcmp(found->backend, former->backend) == 0 &&
            device_name_fits(found->assignment.device.name, former->model);
 }
@@ -164,7 +166,7 @@ static void keep_former(Inventory *inventory, size_t first, const Selection *sel
         for (size_t i = 0; i < selection->former_count; i++) {
             const FormerDevice *former = &selection->former[i];
             for (size_t j = first; !is_found[i] && j < inventory->device_count; j++) {
-                const Found *found = &inventory->devices[j];
+                const FoundDevice *found = &inventory->devices[j];
                 if (!is_kept[j] && is_of_model(found, former) &&
                     (any_id || strcmp(found->id, former->id) == 0)) {
                     any = is_kept[j] = is_found[i] = true;
@@ -194,10 +196,10 @@ static void look_for_unusable(Inventory *inventory, const Backend *backend) {
                       absence->cause.message);
         }
     }
-    for (const Found *found = inventory->devices;
+    for (const FoundDevice *found = inventory->devices;
          found < inventory->devices + inventory->device_count; found++) {
-        const Offer *first = &found->offers[0];
-        const bool builtin_failed = found->offer_count > 0 &&
+        const ImplInfo *first = &found->impls[0];
+        const bool builtin_failed = found->impl_count > 0 &&
                                     first->assignment.implementation == 0 &&
                                     first->outcome.status != STATUS_OK;
         if (found->backend == backend->name && builtin_failed) {
@@ -207,17 +209,17 @@ static void look_for_unusable(Inventory *inventory, const Backend *backend) {
     }
 }
 
-Inventory *inventory_take(const Selection *selection, const Patience *patience, Error *error) {
+Inventory *inventory_take(const Selection *selection, const Timeouts *timeouts, Error *error) {
     Inventory *inventory = allocate(1, sizeof *inventory, error);
     for (size_t i = 0; inventory && backends[i]; i++) {
         if (wants_backend(selection, backends[i])) {
             const size_t first = inventory->device_count;
-            list_backend(&(Listing){inventory, selection, i, 0}, patience);
+            list_backend(&(Listing){inventory, selection, i, 0}, timeouts);
             keep_former(inventory, first, selection);
         }
     }
     for (size_t i = 0; inventory && i < inventory->device_count; i++) {
-        try_implementations(&inventory->devices[i], selection, patience);
+        try_implementations(&inventory->devices[i], selection, timeouts);
     }
     for (size_t i = 0; inventory && backends[i]; i++) {
         if (wants_backend(selection, backends[i])) {
@@ -228,15 +230,15 @@ Inventory *inventory_take(const Selection *selection, const Patience *patience, 
 }
 
 // False, with the cause, where every implementation that was tried on it is missing.
-static bool is_usable(const Found *found, Error *error) {
-    for (size_t i = 0; i < found->offer_count; i++) {
-        if (offer_is_installed(&found->offers[i])) {
+static bool is_usable(const FoundDevice *found, Error *error) {
+    for (size_t i = 0; i < found->impl_count; i++) {
+        if (impl_is_installed(&found->impls[i])) {
             return true;
         }
     }
-    return found->offer_count == 0 ||
+    return found->impl_count == 0 ||
            fail(error, "%s (%s) cannot be used: %s", found->assignment.device.name, found->id,
-                found->offers[0].outcome.message);
+                found->impls[0].outcome.message);
 }
 
 static bool has_backend(const Inventory *inventory, const char *name, Error *error) {
@@ -283,16 +285,15 @@ static bool has_implementation(const Inventory *inventory, const char *name, Err
     error_set(error, STATUS_ERROR,
               "%s is missing: this version has it for none of the chosen devices", name);
     for (size_t i = 0; i < inventory->device_count; i++) {
-        const Found *found = &inventory->devices[i];
-        for (const Offer *offer = found->offers; offer < found->offers + found->offer_count;
-             offer++) {
-            if (strcmp(offer->name, name) != 0) {
+        const FoundDevice *found = &inventory->devices[i];
+        for (const ImplInfo *impl = found->impls; impl < found->impls + found->impl_count; impl++) {
+            if (strcmp(impl->name, name) != 0) {
                 continue;
             }
-            if (offer_is_installed(offer)) {
+            if (impl_is_installed(impl)) {
                 return true;
             }
-            error_set(error, STATUS_ERROR, "%s is missing: %s", name, offer->outcome.message);
+            error_set(error, STATUS_ERROR, "%s is missing: %s", name, impl->outcome.message);
         }
     }
     return false;

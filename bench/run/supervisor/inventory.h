@@ -18,9 +18,9 @@ typedef struct {
 bool names_contain(const Names *names, const char *name);
 bool names_admit(const Names *names, const char *name);
 
-typedef struct Found Found;
+typedef struct FoundDevice FoundDevice;
 
-typedef void (*Warn)(void *context, const Found *device, const Error *warning);
+typedef void (*Warn)(void *context, const FoundDevice *device, const Error *warning);
 
 // A device that a baseline ran on.
 typedef struct {
@@ -43,19 +43,19 @@ typedef struct {
     const char *name;
     Assignment assignment;
     Error outcome; // of opening it; STATUS_UNSUPPORTED where it is not installed
-    Opened opened;
-} Offer;
+    SessionInfo opened;
+} ImplInfo;
 
-static inline bool offer_is_installed(const Offer *offer) {
-    return offer->outcome.status != STATUS_UNSUPPORTED;
+static inline bool impl_is_installed(const ImplInfo *impl) {
+    return impl->outcome.status != STATUS_UNSUPPORTED;
 }
 
-struct Found {
+struct FoundDevice {
     char id[32]; // "cpu:0"
     const char *backend;
     Assignment assignment;
-    Offer offers[MOST_IMPLEMENTATIONS];
-    size_t offer_count;
+    ImplInfo impls[MOST_IMPLEMENTATIONS];
+    size_t impl_count;
 };
 
 // Why a back end, or one of its drivers, has no device.
@@ -66,7 +66,7 @@ typedef struct {
 } Absence;
 
 typedef struct {
-    Found devices[MOST_INVENTORY];
+    FoundDevice devices[MOST_INVENTORY];
     size_t device_count;
     Absence absences[MOST_INVENTORY];
     size_t absence_count;
@@ -74,12 +74,12 @@ typedef struct {
 } Inventory;
 
 // Lists and opens what the selection admits, a worker at a time. For free(); NULL on failure.
-Inventory *inventory_take(const Selection *selection, const Patience *patience, Error *error);
+Inventory *inventory_take(const Selection *selection, const Timeouts *timeouts, Error *error);
 
 // Fails at the first name in the selection that matches nothing usable.
 bool inventory_covers(const Inventory *inventory, const Selection *selection, Error *error);
 
 // Starts the child on the assignment.
-bool assignment_open(Child *child, const Assignment *assignment, Opened *opened, Error *error);
+bool assignment_open(Child *child, const Assignment *assignment, SessionInfo *opened, Error *error);
 
 #endif

@@ -30,10 +30,10 @@ static Assessment assess(const CaseTracks *tracks, const Row *rows, PrecisionSet
         all.has_failed |= status_is_failure(rows[i].result.outcome.status);
         all.timed |= isnan(time_by(MEASURE_MEDIAN, &rows[i])) ? 0 : 1U << i;
         if (tracks->of[i]) {
-            const Shift shift = shift_of(tracks->of[i]->past, tracks->of[i]->past_count, &rows[i],
-                                         DEFAULT_THRESHOLD);
-            all.looks_slow |= shift.ratio > DEFAULT_THRESHOLD;
-            all.would_fail |= shift.is_slower || shift.is_excused;
+            const TimeChange change = time_change_of(tracks->of[i]->past, tracks->of[i]->past_count,
+                                                     &rows[i], DEFAULT_THRESHOLD);
+            all.looks_slow |= change.ratio > DEFAULT_THRESHOLD;
+            all.would_fail |= change.is_slower || change.is_excused;
         }
     }
     return all;

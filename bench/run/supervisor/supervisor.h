@@ -8,7 +8,8 @@
 typedef struct {
     void *context;
     // Optional: before the work on each case.
-    void (*begin)(void *context, const Found *device, const Offer *offer, const Entry *entry);
+    void (*begin)(void *context, const FoundDevice *device, const ImplInfo *impl,
+                  const PlanEntry *entry);
     // The row has all but the facts of the run as a whole, and borrows from the plan and the
     // inventory. Returning false ends the run.
     bool (*row)(void *context, Row *row);
@@ -17,7 +18,7 @@ typedef struct {
 } Observer;
 
 // It waits for its turn on each device. False where the observer or an interrupt ended it early.
-bool supervisor_run(const Plan *plan, const Inventory *inventory, const Patience *patience,
+bool supervisor_run(const Plan *plan, const Inventory *inventory, const Timeouts *timeouts,
                     const Observer *observer);
 
 #endif

@@ -88,10 +88,10 @@ static bool look_at_holder(Watch *watch, int descriptor) {
     return is_new;
 }
 
-Turn turn_take(const Found *device, const Patience *patience, Warn warn, void *context) {
+Turn turn_take(const FoundDevice *device, const Timeouts *timeouts, Warn warn, void *context) {
     const char *chosen = getenv(FOLDER_VARIABLE);
     const char *folder = chosen && chosen[0] ? chosen : USUAL_FOLDER;
-    const double limit_s = patience->wait_s > 0 ? patience->wait_s : DEFAULT_WAIT_S;
+    const double limit_s = timeouts->wait_s > 0 ? timeouts->wait_s : DEFAULT_WAIT_S;
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/fp16bench-%s.lock", folder,
                 silicon_of(&device->assignment.device).text);

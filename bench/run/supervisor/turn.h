@@ -12,7 +12,7 @@ typedef enum {
 
 // Waits until the device is free, and tells `warn` for whom. It waits for any run that is at work,
 // but gives up on one that shows no life for `patience->wait_s`. A process has one turn at a time.
-Turn turn_take(const Found *device, const Patience *patience, Warn warn, void *context);
+Turn turn_take(const FoundDevice *device, const Timeouts *timeouts, Warn warn, void *context);
 
 // Shows those who wait that the present turn, if there is one, is being used.
 void turn_show_life(void);

@@ -16,12 +16,12 @@
 
 // The checks, the real call, and the fewest samples with their untimed calls.
 enum {
-    CALLS_PER_ROW = MOST_EXERCISES + FEWEST_SAMPLES + 2
+    CALLS_PER_ROW = MOST_TEST_PROBLEMS + FEWEST_SAMPLES + 2
 };
 
 size_t admission_room(Device *device, const Problem *problem) {
     const size_t host = host_free_bytes();
-    const size_t taken = HOST_RESERVE + exam_host_bytes(problem);
+    const size_t taken = HOST_RESERVE + test_set_host_bytes(problem);
     if (host < taken) {
         return 0;
     }
@@ -46,13 +46,13 @@ bool admission_fits(const Job *job, size_t room, Error *error) {
 }
 
 // The best of two calls, after one that may have had to compile or to touch fresh pages.
-static bool time_shape(Station *station, const Problem *problem, Precision precision,
+static bool time_shape(DeviceSession *session, const Problem *problem, Precision precision,
                        double *seconds, Error *error) {
     const Values inputs[MOST_OPERANDS] = {values_random(problem, 0), values_random(problem, 1)};
     double times[3] = {0};
     Trial trial;
-    bool ok = trial_begin(&trial, station, &problem->shape, precision, error) &&
-              trial_plan(&trial, station, error) && trial_allocate(&trial, error) &&
+    bool ok = trial_begin(&trial, session, &problem->shape, precision, error) &&
+              trial_plan(&trial, session, error) && trial_allocate(&trial, error) &&
               trial_load(&trial, inputs, error);
     for (size_t i = 0; ok && i < COUNT_OF(times); i++) {
         ok = trial_time(&trial, 1, CACHE_WARM, &times[i], error);
@@ -62,7 +62,7 @@ static bool time_shape(Station *station, const Problem *problem, Precision preci
     return ok;
 }
 
-bool admission_probe(Station *station, const Task *task, Precision precision,
+bool admission_probe(DeviceSession *session, const Task *task, Precision precision,
                      const Listener *listener, double *call_s, Error *error) {
     const double flops = shape_flops(&task->problem.shape);
     const double limit_s = task->method.max_case_s;
@@ -77,7 +77,7 @@ bool admission_probe(Station *station, const Task *task, Precision precision,
         }
         double seconds = 0;
         listener->phase(listener->context, (Phase){STEP_PROBING, precision, 0});
-        const bool timed = time_shape(station, &small, precision, &seconds, error);
+        const bool timed = time_shape(session, &small, precision, &seconds, error);
         if (!timed && error->status != STATUS_UNSUPPORTED) {
             return false;
         }

@@ -13,7 +13,7 @@ bool admission_fits(const Job *job, size_t room, Error *error);
 
 // Estimates one call's time from smaller versions of the shape. Fails with STATUS_SKIPPED where
 // the whole measurement would pass the task's limit.
-bool admission_probe(Station *station, const Task *task, Precision precision,
+bool admission_probe(DeviceSession *session, const Task *task, Precision precision,
                      const Listener *listener, double *call_s, Error *error);
 
 #endif

@@ -141,10 +141,11 @@ bool buffers_load(const Job *job, const Buffers *buffers, const Values *inputs, 
         if (!start.buffer) {
             continue;
         }
-        if (device->crew.run) {
+        if (device->parallel.run) {
             const Filling filling = {(unsigned char *)start.buffer + GUARD_BYTES, buffers->bytes[i],
                                      precisions[job->precision].storage, values};
-            crew_run(device->crew, divide_up(filling.bytes, STRETCH), fill_stretch, &filling);
+            parallel_for(device->parallel, divide_up(filling.bytes, STRETCH), fill_stretch,
+                         &filling);
         } else {
             ok = values ? write_input(job, i, values, error)
                         : device->backend->fill(device, start, POISON, buffers->bytes[i], error);

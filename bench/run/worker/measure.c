@@ -11,69 +11,71 @@ typedef struct {
     Result result;
     double call_s;
     bool waiting; // admitted, with no result given yet
-} Entrant;
+} Measurement;
 
 typedef struct {
-    Station *station;
+    DeviceSession *session;
     const Task *task;
     const Listener *listener;
     size_t room;
-    Exam exams[2]; // for exact kernels, and for inexact ones; posed when first needed
-    Entrant entrants[PRECISION_COUNT];
+    TestSet test_sets[2]; // for exact kernels, and for inexact ones; posed when first needed
+    Measurement measurements[PRECISION_COUNT];
 } Measuring;
 
-static void announce(const Measuring *measuring, Step step, const Entrant *entrant) {
-    const double host_s = exam_host_seconds(&entrant->trial.job.shape);
-    const double expected_s = step == STEP_PLANNING ? 0 : host_s + entrant->call_s;
+static void announce(const Measuring *measuring, WorkerStep step, const Measurement *measurement) {
+    const double host_s = test_set_host_seconds(&measurement->trial.job.shape);
+    const double expected_s = step == STEP_PLANNING ? 0 : host_s + measurement->call_s;
     measuring->listener->phase(measuring->listener->context,
-                               (Phase){step, entrant->trial.job.precision, expected_s});
+                               (Phase){step, measurement->trial.job.precision, expected_s});
 }
 
 // False where the work has to stop.
-static bool give_result(const Measuring *measuring, Entrant *entrant) {
-    const Precision precision = entrant->trial.job.precision;
-    announce(measuring, STEP_CLOSING, entrant);
-    trial_end(&entrant->trial);
-    entrant->waiting = false;
-    measuring->listener->result(measuring->listener->context, precision, &entrant->result);
-    return !status_is_failure(entrant->result.outcome.status);
+static bool give_result(const Measuring *measuring, Measurement *measurement) {
+    const Precision precision = measurement->trial.job.precision;
+    announce(measuring, STEP_CLOSING, measurement);
+    trial_end(&measurement->trial);
+    measurement->waiting = false;
+    measuring->listener->result(measuring->listener->context, precision, &measurement->result);
+    return !status_is_failure(measurement->result.outcome.status);
 }
 
-static bool give_refusal(const Measuring *measuring, Entrant *entrant, const Error *error) {
-    entrant->result.outcome = *error;
-    return give_result(measuring, entrant);
+static bool give_refusal(const Measuring *measuring, Measurement *measurement, const Error *error) {
+    measurement->result.outcome = *error;
+    return give_result(measuring, measurement);
 }
 
 static bool admit(Measuring *measuring, Precision precision, Error *error) {
-    Entrant *entrant = &measuring->entrants[precision];
-    Trial *trial = &entrant->trial;
-    entrant->result = result_empty();
+    Measurement *measurement = &measuring->measurements[precision];
+    Trial *trial = &measurement->trial;
+    measurement->result = result_empty();
     // The operands alone are tried first, so that no implementation plans for an absurd size.
-    if (!trial_begin(trial, measuring->station, &measuring->task->problem.shape, precision,
+    if (!trial_begin(trial, measuring->session, &measuring->task->problem.shape, precision,
                      error) ||
         !admission_fits(&trial->job, measuring->room, error)) {
         return false;
     }
-    announce(measuring, STEP_PLANNING, entrant);
-    if (!trial_plan(trial, measuring->station, error)) {
+    announce(measuring, STEP_PLANNING, measurement);
+    if (!trial_plan(trial, measuring->session, error)) {
         return false;
     }
-    entrant->result.arithmetic = trial->job.arithmetic;
-    text_copy(entrant->result.algorithm, sizeof entrant->result.algorithm, trial->job.algorithm);
+    measurement->result.arithmetic = trial->job.arithmetic;
+    text_copy(measurement->result.algorithm, sizeof measurement->result.algorithm,
+              trial->job.algorithm);
     return admission_fits(&trial->job, measuring->room, error) &&
-           admission_probe(measuring->station, measuring->task, precision, measuring->listener,
-                           &entrant->call_s, error);
+           admission_probe(measuring->session, measuring->task, precision, measuring->listener,
+                           &measurement->call_s, error);
 }
 
 // Leaves the case's own inputs on the device, so that the data that was checked is what is timed.
-static bool examine(Measuring *measuring, Entrant *entrant, Error *error) {
-    Trial *trial = &entrant->trial;
-    Result *result = &entrant->result;
-    Exam *exam = &measuring->exams[trial->job.inexact];
-    announce(measuring, STEP_REFERENCE, entrant);
-    if (exam->count == 0 && !exam_pose_with(trial->job.device->crew, &measuring->task->problem,
-                                            trial->job.inexact, exam, error)) {
-        exam_free(exam);
+static bool examine(Measuring *measuring, Measurement *measurement, Error *error) {
+    Trial *trial = &measurement->trial;
+    Result *result = &measurement->result;
+    TestSet *test_set = &measuring->test_sets[trial->job.inexact];
+    announce(measuring, STEP_REFERENCE, measurement);
+    if (test_set->count == 0 &&
+        !test_set_pose_with(trial->job.device->parallel, &measuring->task->problem,
+                            trial->job.inexact, test_set, error)) {
+        test_set_free(test_set);
         return false;
     }
     if (!trial_allocate(trial, error)) {
@@ -85,14 +87,14 @@ static bool examine(Measuring *measuring, Entrant *entrant, Error *error) {
     const size_t context_bytes = trial->job.device->context_bytes;
     result->context_bytes = context_bytes > 0 ? (double)context_bytes : NAN;
 
-    for (size_t i = 0; i < exam->count; i++) {
-        const Exercise *exercise = &exam->exercises[i];
+    for (size_t i = 0; i < test_set->count; i++) {
+        const TestProblem *test_problem = &test_set->test_problems[i];
         Accuracy of_check = result_empty().accuracy;
-        Accuracy *accuracy = i + 1 < exam->count ? &of_check : &result->accuracy;
-        announce(measuring, STEP_CHECKING, entrant);
-        if (!trial_load(trial, exercise->inputs, error) ||
-            !trial_time(trial, 1, CACHE_WARM, &entrant->call_s, error) ||
-            !trial_mark(trial, exercise, accuracy, error)) {
+        Accuracy *accuracy = i + 1 < test_set->count ? &of_check : &result->accuracy;
+        announce(measuring, STEP_CHECKING, measurement);
+        if (!trial_load(trial, test_problem->inputs, error) ||
+            !trial_time(trial, 1, CACHE_WARM, &measurement->call_s, error) ||
+            !trial_mark(trial, test_problem, accuracy, error)) {
             return false;
         }
     }
@@ -103,38 +105,40 @@ static bool examine(Measuring *measuring, Entrant *entrant, Error *error) {
 // worker also keeps within three times the fp32 operands, plus a constant.
 static size_t round_budget(const Measuring *measuring) {
     const Problem *problem = &measuring->task->problem;
-    if (!measuring->station->device.info.shares_host_memory) {
+    if (!measuring->session->device.info.shares_host_memory) {
         return measuring->room;
     }
     const size_t allowed = 3 * sizeof(float) * shape_elements(&problem->shape) + 64 * MIB;
-    return min_size(measuring->room, allowed - min_size(allowed, exam_host_bytes(problem)));
+    return min_size(measuring->room, allowed - min_size(allowed, test_set_host_bytes(problem)));
 }
 
 // Examines as many of the waiting entrants as fit, times them, and gives their results.
 // False when no round should follow.
 static bool run_round(Measuring *measuring) {
-    Entrant *members[PRECISION_COUNT];
-    Contender contenders[PRECISION_COUNT];
+    Measurement *members[PRECISION_COUNT];
+    TimedTrial timed_trials[PRECISION_COUNT];
     size_t count = 0;
     size_t used = 0;
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        Entrant *entrant = &measuring->entrants[i];
-        const size_t bytes = entrant->waiting ? buffers_footprint(&entrant->trial.job).total : 0;
+        Measurement *measurement = &measuring->measurements[i];
+        const size_t bytes =
+            measurement->waiting ? buffers_footprint(&measurement->trial.job).total : 0;
         Error error;
-        if (!entrant->waiting || (count > 0 && used + bytes > round_budget(measuring))) {
+        if (!measurement->waiting || (count > 0 && used + bytes > round_budget(measuring))) {
             continue;
         }
-        if (examine(measuring, entrant, &error)) {
+        if (examine(measuring, measurement, &error)) {
             used += bytes;
-            members[count] = entrant;
-            contenders[count++] = (Contender){&entrant->trial, entrant->call_s, &entrant->result};
-        } else if (!give_refusal(measuring, entrant, &error)) {
+            members[count] = measurement;
+            timed_trials[count++] =
+                (TimedTrial){&measurement->trial, measurement->call_s, &measurement->result};
+        } else if (!give_refusal(measuring, measurement, &error)) {
             return false;
         }
     }
-    const Method *method = &measuring->task->method;
+    const RunSettings *method = &measuring->task->method;
     const bool timed =
-        method->check_only || timer_race(contenders, count, method, measuring->listener);
+        method->check_only || timer_race(timed_trials, count, method, measuring->listener);
     for (size_t i = 0; i < count; i++) {
         if (timed || members[i]->result.outcome.status != STATUS_OK) {
             give_result(measuring, members[i]);
@@ -143,28 +147,28 @@ static bool run_round(Measuring *measuring) {
     return timed && count > 0;
 }
 
-void measure_task(Station *station, const Task *task, const Listener *listener) {
-    Measuring measuring = {.station = station,
+void measure_task(DeviceSession *session, const Task *task, const Listener *listener) {
+    Measuring measuring = {.session = session,
                            .task = task,
                            .listener = listener,
-                           .room = admission_room(&station->device, &task->problem)};
-    station->precedents = task->precedents;
+                           .room = admission_room(&session->device, &task->problem)};
+    session->precedents = task->precedents;
     bool going = true;
     for (size_t i = 0; going && i < PRECISION_COUNT; i++) {
-        Entrant *entrant = &measuring.entrants[i];
+        Measurement *measurement = &measuring.measurements[i];
         Error error;
         if (precision_in(task->method.precisions, i)) {
-            entrant->waiting = admit(&measuring, (Precision)i, &error);
-            going = entrant->waiting || give_refusal(&measuring, entrant, &error);
+            measurement->waiting = admit(&measuring, (Precision)i, &error);
+            going = measurement->waiting || give_refusal(&measuring, measurement, &error);
         }
     }
     while (going) {
         going = run_round(&measuring);
     }
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        trial_end(&measuring.entrants[i].trial);
+        trial_end(&measuring.measurements[i].trial);
     }
-    for (size_t i = 0; i < COUNT_OF(measuring.exams); i++) {
-        exam_free(&measuring.exams[i]);
+    for (size_t i = 0; i < COUNT_OF(measuring.test_sets); i++) {
+        test_set_free(&measuring.test_sets[i]);
     }
 }

@@ -8,6 +8,6 @@
 // Gives the listener a result for each of the task's precisions. After a failure it may stop with
 // some left, because memory or the driver may be damaged; a new process should take those.
 // It always gives at least one.
-void measure_task(Station *station, const Task *task, const Listener *listener);
+void measure_task(DeviceSession *session, const Task *task, const Listener *listener);
 
 #endif

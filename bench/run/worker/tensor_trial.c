@@ -11,7 +11,7 @@ enum {
 };
 
 // Check i is row i of A times column i of B.
-static bool multiply(Station *station, Precision precision, const TensorCheck *checks,
+static bool multiply(DeviceSession *session, Precision precision, const TensorCheck *checks,
                      float *product, Error *error) {
     float a[SIDE][DEPTH];
     float b[SIDE][DEPTH];
@@ -24,8 +24,8 @@ static bool multiply(Station *station, Precision precision, const TensorCheck *c
                              {.kind = VALUES_STORED, .stored = (const float *)b}};
     double seconds = 0;
     Trial trial;
-    const bool ok = trial_begin(&trial, station, &shape, precision, error) &&
-                    trial_plan(&trial, station, error) && trial_allocate(&trial, error) &&
+    const bool ok = trial_begin(&trial, session, &shape, precision, error) &&
+                    trial_plan(&trial, session, error) && trial_allocate(&trial, error) &&
                     trial_load(&trial, inputs, error) &&
                     trial_time(&trial, 1, CACHE_WARM, &seconds, error) &&
                     buffers_read(&trial.job, 0, 0, SIDE * SIDE, product, error);
@@ -33,15 +33,15 @@ static bool multiply(Station *station, Precision precision, const TensorCheck *c
     return ok;
 }
 
-bool tensor_trial(Station *station, Precision precision, Error *error) {
-    const TensorCore *core = tensor_core_of(station->device.info.compute_capability);
+bool tensor_trial(DeviceSession *session, Precision precision, Error *error) {
+    const TensorCore *core = tensor_core_of(session->device.info.compute_capability);
     TensorCheck checks[SIDE];
     float product[SIDE * SIDE];
     if (!core) {
         return fail_as(error, STATUS_UNSUPPORTED, "no emulation describes this device");
     }
     tensor_checks(core, precision, checks);
-    if (!multiply(station, precision, checks, product, error)) {
+    if (!multiply(session, precision, checks, product, error)) {
         return false;
     }
     char differences[sizeof error->message] = "";

@@ -5,6 +5,6 @@
 #include "run/worker/trial.h"
 
 // Fails with STATUS_WRONG, naming the rules that the card does not follow.
-bool tensor_trial(Station *station, Precision precision, Error *error);
+bool tensor_trial(DeviceSession *session, Precision precision, Error *error);
 
 #endif

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    Contender contender;
+    TimedTrial timed_trial;
     size_t calls; // in one sample
     double *seconds;
     size_t count;
@@ -30,20 +30,20 @@ typedef struct {
 } Lane;
 
 static void announce(const Lane *lane, const Listener *listener) {
-    const Contender *contender = &lane->contender;
+    const TimedTrial *timed_trial = &lane->timed_trial;
     listener->phase(listener->context,
-                    (Phase){STEP_TIMING, contender->trial->job.precision, contender->call_s});
+                    (Phase){STEP_TIMING, timed_trial->trial->job.precision, timed_trial->call_s});
 }
 
 static bool calibrate(Lane *lane, Cache cache, Error *error) {
     lane->calls = 1;
-    while (lane->contender.call_s < 10 * SAMPLE_S) {
+    while (lane->timed_trial.call_s < 10 * SAMPLE_S) {
         // The shorter of two, so that one interruption cannot end the search early.
         double wall_s = INFINITY;
         for (size_t attempt = 0; attempt < 2; attempt++) {
             const double start = clock_seconds();
             double seconds = 0;
-            if (!trial_time(lane->contender.trial, lane->calls, cache, &seconds, error)) {
+            if (!trial_time(lane->timed_trial.trial, lane->calls, cache, &seconds, error)) {
                 return false;
             }
             wall_s = fmin(wall_s, clock_seconds() - start);
@@ -64,7 +64,7 @@ static bool take_sample(Lane *lane, Cache cache, Error *error) {
     lane->seconds = seconds;
     double *sample = &seconds[lane->count++];
     const double start = clock_seconds();
-    if (!trial_time(lane->contender.trial, lane->calls, cache, sample, error)) {
+    if (!trial_time(lane->timed_trial.trial, lane->calls, cache, sample, error)) {
         return false;
     }
     lane->briefest_s = fmin(lane->briefest_s, clock_seconds() - start);
@@ -72,12 +72,13 @@ static bool take_sample(Lane *lane, Cache cache, Error *error) {
     return *sample > 0 || fail(error, "the device's timer gave %g s for a call", *sample);
 }
 
-static bool take_burst(Lane *lane, const Method *method, const Listener *listener, Error *error) {
+static bool take_burst(Lane *lane, const RunSettings *method, const Listener *listener,
+                       Error *error) {
     const double length_s = fmin(fmax(BURST_S, BURST_SHARE * lane->wall_s), method->rule.max_s / 2);
     const double start = clock_seconds();
     double announced = start;
     double untimed_s = 0;
-    if (!trial_time(lane->contender.trial, 1, CACHE_WARM, &untimed_s, error)) {
+    if (!trial_time(lane->timed_trial.trial, 1, CACHE_WARM, &untimed_s, error)) {
         return false;
     }
     for (size_t taken = 0; taken < BURST_SAMPLES || clock_seconds() - start < length_s; taken++) {
@@ -95,7 +96,7 @@ static bool take_burst(Lane *lane, const Method *method, const Listener *listene
 
 // Interruptions can end the calibration early after all, and the timer's cost then passes for the
 // call's. A sample that is much too brief shows it, and those taken so far are dropped.
-static bool take_sound_burst(Lane *lane, const Method *method, const Listener *listener,
+static bool take_sound_burst(Lane *lane, const RunSettings *method, const Listener *listener,
                              Error *error) {
     while (take_burst(lane, method, listener, error)) {
         if (lane->briefest_s >= SAMPLE_S / 5) {
@@ -115,8 +116,9 @@ static void observe_cores(Result *result) {
     result->core_latency_s = isnan(latency_s) ? result->core_latency_s : latency_s;
 }
 
-static bool take_turn(Lane *lane, const Method *method, const Listener *listener, Error *error) {
-    const Trial *trial = lane->contender.trial;
+static bool take_turn(Lane *lane, const RunSettings *method, const Listener *listener,
+                      Error *error) {
+    const Trial *trial = lane->timed_trial.trial;
     const double fastest_before_s = lane->fastest_s;
     announce(lane, listener);
     if ((lane->calls == 0 && !calibrate(lane, method->cache, error)) ||
@@ -125,9 +127,9 @@ static bool take_turn(Lane *lane, const Method *method, const Listener *listener
         return false;
     }
     if (lane->fastest_s != fastest_before_s && trial->job.device->threads > 1) {
-        observe_cores(lane->contender.result);
+        observe_cores(lane->timed_trial.result);
     }
-    conditions_observe(trial->job.device, &lane->contender.result->conditions);
+    conditions_observe(trial->job.device, &lane->timed_trial.result->conditions);
     double *scratch = allocate(lane->count, sizeof *scratch, error);
     if (!scratch) {
         return false;
@@ -139,7 +141,8 @@ static bool take_turn(Lane *lane, const Method *method, const Listener *listener
 
 // One that could stop goes on beside the others, up to its greatest time, so that all of them
 // sample the same stretch of the machine's life.
-static bool take_turns(Lane *lanes, size_t count, const Method *method, const Listener *listener) {
+static bool take_turns(Lane *lanes, size_t count, const RunSettings *method,
+                       const Listener *listener) {
     for (bool finished = false; !finished;) {
         finished = true;
         for (Lane *lane = lanes; lane < lanes + count; lane++) {
@@ -148,7 +151,7 @@ static bool take_turns(Lane *lanes, size_t count, const Method *method, const Li
                 continue;
             }
             if (!take_turn(lane, method, listener, &error)) {
-                lane->contender.result->outcome = error;
+                lane->timed_trial.result->outcome = error;
                 return false;
             }
             finished &= lane->timing.stop != STOP_NONE;
@@ -158,7 +161,7 @@ static bool take_turns(Lane *lanes, size_t count, const Method *method, const Li
 }
 
 static void record(const Lane *lane, StopRule rule) {
-    Result *result = lane->contender.result;
+    Result *result = lane->timed_trial.result;
     result->timing = lane->timing;
     result->fastest_share = lane->fastest_s / lane->timing.median_s;
     result->min_time_s = rule.min_s;
@@ -166,11 +169,12 @@ static void record(const Lane *lane, StopRule rule) {
 }
 
 static bool measure_energy(const Lane *lane, const Listener *listener) {
-    Result *result = lane->contender.result;
+    Result *result = lane->timed_trial.result;
     double power_w = NAN;
     Error error;
     announce(lane, listener);
-    if (!conditions_measure_power(lane->contender.trial, lane->timing.median_s, &power_w, &error)) {
+    if (!conditions_measure_power(lane->timed_trial.trial, lane->timing.median_s, &power_w,
+                                  &error)) {
         result->outcome = error;
         return false;
     }
@@ -178,12 +182,12 @@ static bool measure_energy(const Lane *lane, const Listener *listener) {
     return true;
 }
 
-bool timer_race(const Contender *contenders, size_t count, const Method *method,
+bool timer_race(const TimedTrial *timed_trials, size_t count, const RunSettings *method,
                 const Listener *listener) {
     Lane lanes[PRECISION_COUNT];
     for (size_t i = 0; i < count; i++) {
         lanes[i] =
-            (Lane){.contender = contenders[i], .fastest_s = INFINITY, .briefest_s = INFINITY};
+            (Lane){.timed_trial = timed_trials[i], .fastest_s = INFINITY, .briefest_s = INFINITY};
     }
     const bool with_energy =
         method->cache == CACHE_WARM && method->rule.max_s >= LEAST_MAX_TIME_FOR_ENERGY_S;

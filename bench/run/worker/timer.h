@@ -11,11 +11,11 @@ typedef struct {
     Trial *trial;
     double call_s; // roughly
     Result *result;
-} Contender;
+} TimedTrial;
 
 // Sets the timing in every result. At a failure it stops, sets that result's outcome instead, and
 // returns false.
-bool timer_race(const Contender *contenders, size_t count, const Method *method,
+bool timer_race(const TimedTrial *timed_trials, size_t count, const RunSettings *method,
                 const Listener *listener);
 
 #endif

@@ -1,35 +1,35 @@
 #include "run/worker/trial.h"
 
-bool station_open(Station *station, const Backend *backend, const DeviceInfo *info, size_t threads,
-                  const Implementation *implementation, Error *error) {
-    *station = (Station){.device = {.backend = backend, .info = *info, .threads = threads}};
-    if (!backend->open(&station->device, error)) {
-        station->device.backend = NULL;
+bool session_open(DeviceSession *session, const Backend *backend, const DeviceInfo *info,
+                  size_t threads, const Implementation *implementation, Error *error) {
+    *session = (DeviceSession){.device = {.backend = backend, .info = *info, .threads = threads}};
+    if (!backend->open(&session->device, error)) {
+        session->device.backend = NULL;
         return false;
     }
-    if (implementation->open && !implementation->open(&station->device, &station->library, error)) {
+    if (implementation->open && !implementation->open(&session->device, &session->library, error)) {
         return false;
     }
-    station->implementation = implementation;
+    session->implementation = implementation;
     return true;
 }
 
-void station_close(Station *station) {
-    if (station->implementation && station->implementation->close) {
-        station->implementation->close(&station->library);
+void session_close(DeviceSession *session) {
+    if (session->implementation && session->implementation->close) {
+        session->implementation->close(&session->library);
     }
-    if (station->device.backend) {
-        station->device.backend->close(&station->device);
+    if (session->device.backend) {
+        session->device.backend->close(&session->device);
     }
-    *station = (Station){.implementation = NULL};
+    *session = (DeviceSession){.implementation = NULL};
 }
 
-bool trial_begin(Trial *trial, Station *station, const Shape *shape, Precision precision,
+bool trial_begin(Trial *trial, DeviceSession *session, const Shape *shape, Precision precision,
                  Error *error) {
-    const Capability *capability = &station->device.capabilities[precision];
-    const char *precedent = station->precedents.algorithms[precision];
-    *trial = (Trial){.job = {.device = &station->device,
-                             .library = station->library.state,
+    const Capability *capability = &session->device.capabilities[precision];
+    const char *precedent = session->precedents.algorithms[precision];
+    *trial = (Trial){.job = {.device = &session->device,
+                             .library = session->library.state,
                              .shape = *shape,
                              .precision = precision,
                              .precedent = *precedent ? precedent : NULL,
@@ -37,15 +37,15 @@ bool trial_begin(Trial *trial, Station *station, const Shape *shape, Precision p
     if (capability->arithmetic == ARITHMETIC_NONE) {
         return fail_as(error, STATUS_UNSUPPORTED, "%s", capability->notes);
     }
-    if (!station->implementation->routines[shape->workload]) {
-        return fail_as(error, STATUS_UNSUPPORTED, "%s has no %s", station->implementation->name,
+    if (!session->implementation->routines[shape->workload]) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s has no %s", session->implementation->name,
                        workload_names[shape->workload]);
     }
     return true;
 }
 
-bool trial_plan(Trial *trial, const Station *station, Error *error) {
-    trial->routine = station->implementation->routines[trial->job.shape.workload];
+bool trial_plan(Trial *trial, const DeviceSession *session, Error *error) {
+    trial->routine = session->implementation->routines[trial->job.shape.workload];
     return trial->routine->plan(&trial->job, error);
 }
 
@@ -105,9 +105,9 @@ static bool read_output(void *job, size_t output, size_t first, size_t count, fl
     return buffers_read(job, output, first, count, values, error);
 }
 
-bool trial_mark(Trial *trial, const Exercise *exercise, Accuracy *accuracy, Error *error) {
-    const Answer answer = {trial->job.precision, &trial->job, read_output};
+bool trial_mark(Trial *trial, const TestProblem *test_problem, Accuracy *accuracy, Error *error) {
+    const KernelOutput answer = {trial->job.precision, &trial->job, read_output};
     return (!trial->routine->collect || trial->routine->collect(&trial->job, error)) &&
            buffers_check_guards(&trial->job, &trial->buffers, error) &&
-           exercise->kind->mark(exercise, &answer, accuracy, error);
+           test_problem->kind->mark(test_problem, &answer, accuracy, error);
 }

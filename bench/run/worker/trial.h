@@ -12,12 +12,12 @@ typedef struct {
     const Implementation *implementation;
     Library library;
     Precedents precedents; // of the task in hand
-} Station;
+} DeviceSession;
 
 // Close it after a failure too.
-bool station_open(Station *station, const Backend *backend, const DeviceInfo *info, size_t threads,
-                  const Implementation *implementation, Error *error);
-void station_close(Station *station);
+bool session_open(DeviceSession *session, const Backend *backend, const DeviceInfo *info,
+                  size_t threads, const Implementation *implementation, Error *error);
+void session_close(DeviceSession *session);
 
 typedef struct {
     Job job;
@@ -27,9 +27,9 @@ typedef struct {
 
 // Describes the job without troubling the implementation, or says why it cannot run at all.
 // End the trial after a failure of this or any later step too.
-bool trial_begin(Trial *trial, Station *station, const Shape *shape, Precision precision,
+bool trial_begin(Trial *trial, DeviceSession *session, const Shape *shape, Precision precision,
                  Error *error);
-bool trial_plan(Trial *trial, const Station *station, Error *error);
+bool trial_plan(Trial *trial, const DeviceSession *session, Error *error);
 bool trial_allocate(Trial *trial, Error *error);
 void trial_end(Trial *trial);
 
@@ -42,6 +42,6 @@ bool trial_restore(Trial *trial, Error *error);
 bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error *error);
 
 // Marks the outputs of the last call, and checks the guards.
-bool trial_mark(Trial *trial, const Exercise *exercise, Accuracy *accuracy, Error *error);
+bool trial_mark(Trial *trial, const TestProblem *test_problem, Accuracy *accuracy, Error *error);
 
 #endif

@@ -31,7 +31,7 @@ static void reply_result(void *context, Precision precision, const Result *resul
     Reply message = {.kind = REPLY_RESULT};
     message.precision = precision;
     message.result = *result;
-    exam_explain(&message.result);
+    test_set_explain(&message.result);
     reply(&message);
 }
 
@@ -49,72 +49,72 @@ static bool list_devices(const Assignment *assignment, Error *error) {
     return true;
 }
 
-static bool open_station(Station *station, const Assignment *assignment, Error *error) {
+static bool open_session(DeviceSession *session, const Assignment *assignment, Error *error) {
     const Backend *backend = backends[assignment->backend];
     reply_phase(NULL, (Phase){.step = STEP_OPENING});
-    if (!station_open(station, backend, &assignment->device, assignment->threads,
+    if (!session_open(session, backend, &assignment->device, assignment->threads,
                       backend->implementations[assignment->implementation], error)) {
         return false;
     }
-    Reply message = {.kind = REPLY_OPENED, .opened = {.threads = station->device.threads}};
-    memcpy(message.opened.capabilities, station->device.capabilities,
+    Reply message = {.kind = REPLY_OPENED, .opened = {.threads = session->device.threads}};
+    memcpy(message.opened.capabilities, session->device.capabilities,
            sizeof message.opened.capabilities);
-    text_copy(message.opened.library, sizeof message.opened.library, station->library.version);
-    const Candidates *candidates = station->implementation->candidates;
+    text_copy(message.opened.library, sizeof message.opened.library, session->library.version);
+    const Candidates *candidates = session->implementation->candidates;
     for (size_t i = 0; candidates && i < PRECISION_COUNT; i++) {
-        if (station->device.capabilities[i].arithmetic != ARITHMETIC_NONE) {
-            message.opened.candidates[i] = candidates->count(&station->device, (Precision)i);
+        if (session->device.capabilities[i].arithmetic != ARITHMETIC_NONE) {
+            message.opened.candidates[i] = candidates->count(&session->device, (Precision)i);
         }
     }
     reply(&message);
     return true;
 }
 
-static bool measure_ceilings(Device *device, PrecisionSet wanted, Error *error) {
-    Reply message = {.kind = REPLY_CEILINGS, .ceilings = ceilings_unknown()};
+static bool measure_peaks(Device *device, PrecisionSet wanted, Error *error) {
+    Reply message = {.kind = REPLY_PEAKS, .peaks = peaks_unknown()};
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         if (!precision_in(wanted, i) || device->capabilities[i].arithmetic == ARITHMETIC_NONE) {
             continue;
         }
-        reply_phase(NULL, (Phase){.step = STEP_CEILINGS});
-        if (!device->backend->measure_gflops(device, (Precision)i, &message.ceilings.gflops[i],
+        reply_phase(NULL, (Phase){.step = STEP_PEAKS});
+        if (!device->backend->measure_gflops(device, (Precision)i, &message.peaks.gflops[i],
                                              error)) {
             return false;
         }
         reply(&message);
     }
-    reply_phase(NULL, (Phase){.step = STEP_CEILINGS});
-    if (!device->backend->measure_gbps(device, &message.ceilings.gbps, error)) {
+    reply_phase(NULL, (Phase){.step = STEP_PEAKS});
+    if (!device->backend->measure_gbps(device, &message.peaks.gbps, error)) {
         return false;
     }
     reply(&message);
     return true;
 }
 
-static bool answer(Station *station, const Request *request, Error *error) {
+static bool answer(DeviceSession *session, const Request *request, Error *error) {
     static const Listener listener = {NULL, reply_phase, reply_result};
     if (request->kind == REQUEST_LIST) {
         return list_devices(&request->assignment, error);
     }
     if (request->kind == REQUEST_OPEN) {
-        return open_station(station, &request->assignment, error);
+        return open_session(session, &request->assignment, error);
     }
-    if (!station->implementation) {
+    if (!session->implementation) {
         return fail(error, "no device is open");
     }
-    if (request->kind == REQUEST_CEILINGS) {
-        return measure_ceilings(&station->device, request->precisions, error);
+    if (request->kind == REQUEST_PEAKS) {
+        return measure_peaks(&session->device, request->precisions, error);
     }
     if (request->kind == REQUEST_TENSOR_TRIAL) {
         reply_phase(NULL, (Phase){.step = STEP_CHECKING});
-        return tensor_trial(station, request->precision, error);
+        return tensor_trial(session, request->precision, error);
     }
     if (request->kind == REQUEST_CANDIDATE) {
         reply_phase(NULL, (Phase){.step = STEP_CHECKING, .precision = request->precision});
-        return station->implementation->candidates->check(&station->device, request->precision,
+        return session->implementation->candidates->check(&session->device, request->precision,
                                                           request->candidate, error);
     }
-    measure_task(station, &request->task, &listener);
+    measure_task(session, &request->task, &listener);
     return true;
 }
 
@@ -126,15 +126,15 @@ bool worker_serve(void) {
         return false;
     }
     (void)prctl(PR_SET_NAME, "fp16bench"); // `top` would call it "exe"
-    Station station = {.implementation = NULL};
+    DeviceSession session = {.implementation = NULL};
     Request request;
     while (request_receive(WORKER_SOCKET, &request)) {
         Reply end = {.kind = REPLY_END};
-        if (answer(&station, &request, &end.outcome)) {
+        if (answer(&session, &request, &end.outcome)) {
             end.outcome.status = STATUS_OK;
         }
         reply(&end);
     }
-    station_close(&station);
+    session_close(&session);
     return true;
 }

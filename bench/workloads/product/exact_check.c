@@ -77,22 +77,22 @@ static void add_terms(const void *context, size_t item, size_t thread) {
     atomic_fetch_add(expecting->checksum, checksum_of_terms(product, terms));
 }
 
-static bool pose(Exercise *exercise, Error *error) {
-    const Product product = product_of(&exercise->problem.shape, exercise->inputs);
+static bool pose(TestProblem *test_problem, Error *error) {
+    const Product product = product_of(&test_problem->problem.shape, test_problem->inputs);
     const OperandSizes sizes = shape_operands(product.shape);
-    const double signs = exercise->inexact ? MOST_SIGNS_INEXACT : MOST_SIGNS;
-    exercise->inputs[0] =
+    const double signs = test_problem->inexact ? MOST_SIGNS_INEXACT : MOST_SIGNS;
+    test_problem->inputs[0] =
         values_signs(0, (Signs){UNIT, signs / (double)product.depth, sizes.inputs[0],
-                                exercise->inexact ? (size_t)signs : DENSE_ENDS});
-    exercise->inputs[1] = values_signs(1, (Signs){.unit = 1, .density = 1});
+                                test_problem->inexact ? (size_t)signs : DENSE_ENDS});
+    test_problem->inputs[1] = values_signs(1, (Signs){.unit = 1, .density = 1});
 
-    uint64_t *expected = exercise->memory = allocate(1, sizeof *expected, error);
+    uint64_t *expected = test_problem->memory = allocate(1, sizeof *expected, error);
     if (!expected) {
         return false;
     }
     _Atomic uint64_t checksum = 0;
-    crew_run(exercise->crew, product.batches * divide_up(product.depth, STRETCH), add_terms,
-             &(Expecting){&product, &checksum});
+    parallel_for(test_problem->parallel, product.batches * divide_up(product.depth, STRETCH),
+                 add_terms, &(Expecting){&product, &checksum});
     *expected = checksum;
     return true;
 }
@@ -124,13 +124,14 @@ static void add_outputs(void *context, size_t first, size_t count, const float *
     }
 }
 
-static bool mark(const Exercise *exercise, const Answer *answer, Accuracy *accuracy, Error *error) {
-    const uint64_t *expected = exercise->memory;
-    Summing summing = {product_of(&exercise->problem.shape, NULL).line_length, UNIT,
-                       exercise->inexact ? 0.5F : 0, 0, true};
+static bool mark(const TestProblem *test_problem, const KernelOutput *answer, Accuracy *accuracy,
+                 Error *error) {
+    const uint64_t *expected = test_problem->memory;
+    Summing summing = {product_of(&test_problem->problem.shape, NULL).line_length, UNIT,
+                       test_problem->inexact ? 0.5F : 0, 0, true};
     format_round(precisions[answer->precision].storage, &summing.unit, 1);
-    if (!mark_scan(exercise, answer, add_outputs, &summing, accuracy, error) ||
-        !mark_finite(exercise, answer, 0, accuracy, error)) {
+    if (!mark_scan(test_problem, answer, add_outputs, &summing, accuracy, error) ||
+        !mark_finite(test_problem, answer, 0, accuracy, error)) {
         return false;
     }
     if (!summing.all_integers || summing.checksum != *expected) {
@@ -140,4 +141,4 @@ static bool mark(const Exercise *exercise, const Answer *answer, Accuracy *accur
     return true;
 }
 
-const ExerciseKind product_exact = {pose, mark};
+const TestProblemKind product_exact = {pose, mark};

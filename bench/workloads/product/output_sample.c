@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t grid_outputs(const Grid *grid) {
+size_t grid_outputs(const OutputSample *grid) {
     return grid->counts[AXIS_BATCH] * grid->counts[AXIS_ROW] * grid->counts[AXIS_COLUMN];
 }
 
-Grid grid_choose(const Product *product, uint64_t seed, size_t most_outputs) {
-    Grid grid = {.product = product,
-                 .key = random_key(seed, MOST_OPERANDS),
-                 .sizes = {product->batches, product->rows, product->columns}};
+OutputSample grid_choose(const Product *product, uint64_t seed, size_t most_outputs) {
+    OutputSample grid = {.product = product,
+                         .key = random_key(seed, MOST_OPERANDS),
+                         .sizes = {product->batches, product->rows, product->columns}};
     memcpy(grid.counts, grid.sizes, sizeof grid.counts);
     while (grid_outputs(&grid) > most_outputs) {
         size_t *longest = grid.counts;
@@ -22,7 +22,7 @@ Grid grid_choose(const Product *product, uint64_t seed, size_t most_outputs) {
     return grid;
 }
 
-size_t grid_position(const Grid *grid, Axis axis, size_t sample) {
+size_t grid_position(const OutputSample *grid, ProductAxis axis, size_t sample) {
     if (grid->picks[axis]) {
         return grid->picks[axis][sample].position;
     }
@@ -30,12 +30,12 @@ size_t grid_position(const Grid *grid, Axis axis, size_t sample) {
                            grid->sizes[axis]);
 }
 
-void grid_read(const Grid *grid, Axis axis, Terms terms, size_t sample, float *out) {
+void grid_read(const OutputSample *grid, ProductAxis axis, Terms terms, size_t sample, float *out) {
     (axis == AXIS_ROW ? product_row : product_column)(grid->product, terms,
                                                       grid_position(grid, axis, sample), out);
 }
 
-double grid_weight(const Grid *grid, Axis axis, size_t sample) {
+double grid_weight(const OutputSample *grid, ProductAxis axis, size_t sample) {
     return grid->picks[axis] ? grid->picks[axis][sample].weight : 1;
 }
 
@@ -47,7 +47,7 @@ enum {
 };
 
 // For each term, the weighted sum of its squares over the grid's rows or columns.
-static void sum_squares(const Grid *grid, Axis axis, Terms terms, double *squares) {
+static void sum_squares(const OutputSample *grid, ProductAxis axis, Terms terms, double *squares) {
     memset(squares, 0, terms.count * sizeof *squares);
     for (size_t i = 0; i < grid->counts[axis]; i++) {
         float values[STRETCH];
@@ -60,8 +60,8 @@ static void sum_squares(const Grid *grid, Axis axis, Terms terms, double *square
 }
 
 // Adds the mass of each output of one batch to that of its batch, row or column.
-static void weigh_batch(const Grid *grid, Axis axis, size_t batch, double *masses) {
-    const Axis along = axis == AXIS_COLUMN ? AXIS_COLUMN : AXIS_ROW;
+static void weigh_batch(const OutputSample *grid, ProductAxis axis, size_t batch, double *masses) {
+    const ProductAxis along = axis == AXIS_COLUMN ? AXIS_COLUMN : AXIS_ROW;
     const size_t depth = grid->product->depth;
     for (size_t first = 0; first < depth; first += STRETCH) {
         const Terms terms = {grid_position(grid, AXIS_BATCH, batch), first,
@@ -82,13 +82,13 @@ static void weigh_batch(const Grid *grid, Axis axis, size_t batch, double *masse
 
 // Each axis is picked in the light of those before it, so that the columns of a sparse product are
 // those that meet the rows.
-bool grid_weigh(Grid *grid, Error *error) {
+bool grid_weigh(OutputSample *grid, Error *error) {
     if (!values_are_given(grid->product->inputs)) {
         return true;
     }
-    const Grid even = *grid;
+    const OutputSample even = *grid;
     memcpy(grid->counts, grid->sizes, sizeof grid->counts);
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    for (ProductAxis axis = 0; axis < AXIS_COUNT; axis++) {
         if (even.counts[axis] == grid->sizes[axis]) {
             continue;
         }
@@ -110,8 +110,8 @@ bool grid_weigh(Grid *grid, Error *error) {
     return true;
 }
 
-void grid_free(Grid *grid) {
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+void grid_free(OutputSample *grid) {
+    for (ProductAxis axis = 0; axis < AXIS_COUNT; axis++) {
         free(grid->picks[axis]);
         grid->picks[axis] = NULL;
     }

@@ -11,7 +11,7 @@ typedef enum {
     AXIS_ROW,
     AXIS_COLUMN,
     AXIS_COUNT
-} Axis;
+} ProductAxis;
 
 typedef struct {
     const Product *product;
@@ -19,20 +19,20 @@ typedef struct {
     size_t sizes[AXIS_COUNT];
     size_t counts[AXIS_COUNT];
     Pick *picks[AXIS_COUNT]; // NULL: the sample is even
-} Grid;
+} OutputSample;
 
-Grid grid_choose(const Product *product, uint64_t seed, size_t most_outputs);
+OutputSample grid_choose(const Product *product, uint64_t seed, size_t most_outputs);
 
 // Where the values are the user's own, picks again by their sizes, with no regard for the edges.
 // Free the grid after a failure too.
-bool grid_weigh(Grid *grid, Error *error);
-void grid_free(Grid *grid);
+bool grid_weigh(OutputSample *grid, Error *error);
+void grid_free(OutputSample *grid);
 
-size_t grid_outputs(const Grid *grid);
-size_t grid_position(const Grid *grid, Axis axis, size_t sample);
-double grid_weight(const Grid *grid, Axis axis, size_t sample);
+size_t grid_outputs(const OutputSample *grid);
+size_t grid_position(const OutputSample *grid, ProductAxis axis, size_t sample);
+double grid_weight(const OutputSample *grid, ProductAxis axis, size_t sample);
 
 // Some terms of one of the sampled rows or columns.
-void grid_read(const Grid *grid, Axis axis, Terms terms, size_t sample, float *out);
+void grid_read(const OutputSample *grid, ProductAxis axis, Terms terms, size_t sample, float *out);
 
 #endif

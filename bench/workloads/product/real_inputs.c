@@ -19,14 +19,14 @@ size_t product_host_bytes(const Problem *problem) {
            MOST_REFERENCE_OUTPUTS * sizeof(ReferenceOutput);
 }
 
-static bool pose(Exercise *exercise, Error *error) {
-    const Problem *problem = &exercise->problem;
-    if (!values_of(problem, exercise->inputs, error)) {
+static bool pose(TestProblem *test_problem, Error *error) {
+    const Problem *problem = &test_problem->problem;
+    if (!values_of(problem, test_problem->inputs, error)) {
         return false;
     }
-    const Product product = product_of(&problem->shape, exercise->inputs);
-    exercise->memory = product_reference(&product, problem->seed, error);
-    return exercise->memory != NULL;
+    const Product product = product_of(&problem->shape, test_problem->inputs);
+    test_problem->memory = product_reference(&product, problem->seed, error);
+    return test_problem->memory != NULL;
 }
 
 typedef struct {
@@ -46,8 +46,8 @@ static void compare(void *context, size_t first, size_t count, const float *valu
 }
 
 // A bound on every value on the way to any output.
-static double reach_of(const Exercise *exercise, const Product *product) {
-    const Reference *reference = exercise->memory;
+static double reach_of(const TestProblem *test_problem, const Product *product) {
+    const Reference *reference = test_problem->memory;
     double sampled = 0;
     for (size_t i = 0; i < reference->count; i++) {
         sampled = fmax(sampled, reference->outputs[i].magnitude);
@@ -59,17 +59,17 @@ static double reach_of(const Exercise *exercise, const Product *product) {
         // No sample vouches for the rest, and a transform may add up a whole operand.
         const double largest = fmax(product->inputs[0].largest, product->inputs[1].largest);
         const double gain = TRANSFORM_GAIN * (double)shape_elements(product->shape);
-        return exercise->inexact ? gain * fmax(worst, largest) : worst;
+        return test_problem->inexact ? gain * fmax(worst, largest) : worst;
     }
     return (sampled > 0 ? fmin(worst, UNSAMPLED_GAIN * sampled) : worst) *
-           (exercise->inexact ? TRANSFORM_GAIN : 1);
+           (test_problem->inexact ? TRANSFORM_GAIN : 1);
 }
 
 // With fp32 sums the worst case is small enough to be a check. It holds in any order, for sums that
 // truncate, and where subnormal inputs and results are flushed to zero.
-static bool within_rounding(const Exercise *exercise, const Product *product, Precision precision,
-                            const Tally *tally, Error *error) {
-    const Reference *reference = exercise->memory;
+static bool within_rounding(const TestProblem *test_problem, const Product *product,
+                            Precision precision, const Tally *tally, Error *error) {
+    const Reference *reference = test_problem->memory;
     const Format storage = precisions[precision].storage;
     const double depth = (double)product->depth;
     const double flushed =
@@ -84,7 +84,7 @@ static bool within_rounding(const Exercise *exercise, const Product *product, Pr
                             flushed;
         allowed += output->weight * most * most;
     }
-    if (exercise->inexact || precisions[precision].sums != FORMAT_FP32 ||
+    if (test_problem->inexact || precisions[precision].sums != FORMAT_FP32 ||
         tally->arithmetic <= allowed) {
         return true;
     }
@@ -93,17 +93,18 @@ static bool within_rounding(const Exercise *exercise, const Product *product, Pr
                    sqrt(tally->arithmetic / allowed));
 }
 
-static bool mark(const Exercise *exercise, const Answer *answer, Accuracy *accuracy, Error *error) {
-    const Reference *reference = exercise->memory;
+static bool mark(const TestProblem *test_problem, const KernelOutput *answer, Accuracy *accuracy,
+                 Error *error) {
+    const Reference *reference = test_problem->memory;
     const Format storage = precisions[answer->precision].storage;
-    const Product product = product_of(&exercise->problem.shape, exercise->inputs);
+    const Product product = product_of(&test_problem->problem.shape, test_problem->inputs);
     Comparing comparing = {.next = reference->outputs,
                            .end = reference->outputs + reference->count,
                            .storage = storage};
-    if (!mark_scan(exercise, answer, compare, &comparing, accuracy, error) ||
-        !mark_finite(exercise, answer, reach_of(exercise, &product), accuracy, error) ||
+    if (!mark_scan(test_problem, answer, compare, &comparing, accuracy, error) ||
+        !mark_finite(test_problem, answer, reach_of(test_problem, &product), accuracy, error) ||
         !tally_in_range(&comparing.tally, storage, error) ||
-        !within_rounding(exercise, &product, answer->precision, &comparing.tally, error)) {
+        !within_rounding(test_problem, &product, answer->precision, &comparing.tally, error)) {
         return false;
     }
     // A sample that met nothing but zeros says nothing of the other outputs.
@@ -113,4 +114,4 @@ static bool mark(const Exercise *exercise, const Answer *answer, Accuracy *accur
     return true;
 }
 
-const ExerciseKind product_real = {pose, mark};
+const TestProblemKind product_real = {pose, mark};

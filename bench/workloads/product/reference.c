@@ -24,7 +24,8 @@ typedef struct {
     float values[FORMAT_COUNT][STRETCH][PADDED_BLOCK];
 } Vectors;
 
-static void gather(const Grid *grid, Axis axis, Terms terms, size_t first, Vectors *vectors) {
+static void gather(const OutputSample *grid, ProductAxis axis, Terms terms, size_t first,
+                   Vectors *vectors) {
     vectors->first = first;
     vectors->count = min_size(BLOCK, grid->counts[axis] - first);
     for (size_t i = 0; i < vectors->count; i++) {
@@ -68,15 +69,15 @@ VECTORISED static void accumulate_column(const Vectors *rows, const Vectors *col
 }
 
 // `outputs` are one batch's, column by column.
-static void accumulate(const Grid *grid, const Vectors *rows, const Vectors *columns, size_t terms,
-                       ReferenceOutput *outputs) {
+static void accumulate(const OutputSample *grid, const Vectors *rows, const Vectors *columns,
+                       size_t terms, ReferenceOutput *outputs) {
     for (size_t j = 0; j < columns->count; j++) {
         ReferenceOutput *line = outputs + (columns->first + j) * grid->counts[AXIS_ROW];
         accumulate_column(rows, columns, j, terms, line + rows->first);
     }
 }
 
-static void compute_batch(const Grid *grid, size_t sample, Vectors scratch[2],
+static void compute_batch(const OutputSample *grid, size_t sample, Vectors scratch[2],
                           ReferenceOutput *outputs) {
     const Product *product = grid->product;
     const size_t batch = grid_position(grid, AXIS_BATCH, sample);
@@ -111,7 +112,7 @@ static int by_index(const void *a, const void *b) {
 Reference *product_reference(const Product *product, uint64_t seed, Error *error) {
     const size_t most =
         min_size(max_size(MULTIPLY_ADDS / product->depth, FEWEST_OUTPUTS), MOST_REFERENCE_OUTPUTS);
-    Grid grid = grid_choose(product, seed, most);
+    OutputSample grid = grid_choose(product, seed, most);
     const size_t count = grid_outputs(&grid);
     Vectors *scratch = grid_weigh(&grid, error) ? allocate(2, sizeof *scratch, error) : NULL;
     Reference *reference =

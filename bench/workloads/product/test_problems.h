@@ -4,8 +4,8 @@
 
 #include "workloads/test_problem.h"
 
-extern const ExerciseKind product_exact; // signs, and a checksum over every output
-extern const ExerciseKind product_real;  // the case's inputs, against double precision
+extern const TestProblemKind product_exact; // signs, and a checksum over every output
+extern const TestProblemKind product_real;  // the case's inputs, against double precision
 
 size_t product_host_bytes(const Problem *problem);
 

@@ -12,7 +12,7 @@ enum {
 typedef struct {
     const QrPlan *plan;
     const QrPrimitives *primitives;
-    const QrCrew *crew; // where the device looks ahead
+    const QrParallel *parallel; // where the device looks ahead
     Matrix a, taus;
     QrLayout layout;
 } Factoring;
@@ -43,7 +43,7 @@ static void multiply_packed(const Factoring *qr, const QrScratch *scratch, Gemm 
     steps[1].alpha = steps[2].alpha;
     steps[2].alpha = 1;
     for (size_t i = 0; i < 3; i++) {
-        qr->crew->gemm_packed(qr->primitives->context, &steps[i], scratch->packed[i]);
+        qr->parallel->gemm_packed(qr->primitives->context, &steps[i], scratch->packed[i]);
     }
 }
 
@@ -137,11 +137,11 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
                     copy(&qr, width, width, wide.t, stored->t, error))) {
         return false;
     }
-    if (qr.crew && qr.layout.packs && done + width < shape->n) {
+    if (qr.parallel && qr.layout.packs && done + width < shape->n) {
         const Reflection update =
             reflection(qr.plan->precision, stored, rows, (Columns){0, width}, panel, 0);
         for (size_t i = 0; i < 3; i++) {
-            qr.crew->pack(qr.primitives->context, &update.steps[i], stored->packed[i]);
+            qr.parallel->pack(qr.primitives->context, &update.steps[i], stored->packed[i]);
         }
     }
     Matrix t_diagonal = wide.t;
@@ -160,7 +160,7 @@ typedef struct {
 // After the next panel, the blocks start wide and grow narrow, so that threads finish together.
 static void cut_blocks(Step *step, size_t trailing) {
     const size_t widest = max_size(WIDE_BLOCK, round_up(trailing / (MOST_BLOCKS / 2), WIDE_BLOCK));
-    const size_t first = step->qr->crew ? step->qr->plan->panel_width : trailing;
+    const size_t first = step->qr->parallel ? step->qr->plan->panel_width : trailing;
     step->starts[0] = step->blocks = 0;
     for (size_t end = min_size(first, trailing);;) {
         step->starts[++step->blocks] = end;
@@ -189,7 +189,7 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
     Reflection update =
         reflection(plan->precision, &scratch, plan->shape.m - done, (Columns){0, step->panel.width},
                    matrix_at(qr.a, done, next + first), columns);
-    if (qr.crew && qr.layout.packs) {
+    if (qr.parallel && qr.layout.packs) {
         multiply_packed(&qr, &scratch, update.steps);
     } else if (!multiply(&qr, update.steps, error)) {
         return false;
@@ -201,12 +201,13 @@ static bool take_step(const Factoring *qr, Columns panel, Error *error) {
     const size_t trailing = qr->plan->shape.n - panel.first - panel.width;
     Step step = {.qr = qr, .panel = panel};
     cut_blocks(&step, trailing);
-    if (!qr->crew) {
+    if (!qr->parallel) {
         return update_block(&step, 0, qr->primitives, error);
     }
     const double flops =
         4 * (double)(qr->plan->shape.m - panel.first) * (double)panel.width * (double)trailing;
-    return qr->crew->share(qr->primitives->context, step.blocks, flops, update_block, &step, error);
+    return qr->parallel->share(qr->primitives->context, step.blocks, flops, update_block, &step,
+                               error);
 }
 
 static bool factor(Factoring qr, Address matrix, Address tau, Error *error) {
@@ -234,11 +235,11 @@ bool qr_factor(const QrPlan *plan, const QrPrimitives *primitives, Address matri
     return factor(qr, matrix, tau, error);
 }
 
-bool qr_factor_with_crew(const QrPlan *plan, const QrCrew *crew, Address matrix, Address tau,
-                         Address workspace, Error *error) {
+bool qr_factor_in_parallel(const QrPlan *plan, const QrParallel *parallel, Address matrix,
+                           Address tau, Address workspace, Error *error) {
     const Factoring qr = {.plan = plan,
-                          .primitives = &crew->primitives,
-                          .crew = crew,
+                          .primitives = &parallel->primitives,
+                          .parallel = parallel,
                           .layout = qr_lay_out(plan, true, workspace)};
     return factor(qr, matrix, tau, error);
 }

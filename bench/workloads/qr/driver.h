@@ -62,10 +62,10 @@ typedef struct {
     // multiple of QR_PACKED_ROWS at most. Tasks call these with their own primitives' context.
     void (*pack)(void *context, const Gemm *gemm, Address packed);
     void (*gemm_packed)(void *context, const Gemm *gemm, Address packed);
-} QrCrew;
+} QrParallel;
 
-size_t qr_crew_workspace_bytes(const QrPlan *plan);
-bool qr_factor_with_crew(const QrPlan *plan, const QrCrew *crew, Address matrix, Address tau,
-                         Address workspace, Error *error);
+size_t qr_parallel_workspace_bytes(const QrPlan *plan);
+bool qr_factor_in_parallel(const QrPlan *plan, const QrParallel *parallel, Address matrix,
+                           Address tau, Address workspace, Error *error);
 
 #endif

@@ -15,7 +15,8 @@ size_t factors_host_bytes(const QrShape *shape) {
            min_size(shape->m, shape->n) * sizeof(float);
 }
 
-bool factors_open(const QrShape *shape, const Answer *answer, Factors *factors, Error *error) {
+bool factors_open(const QrShape *shape, const KernelOutput *answer, Factors *factors,
+                  Error *error) {
     *factors = (Factors){.answer = answer,
                          .m = shape->m,
                          .reflectors = min_size(shape->m, shape->n),
@@ -38,7 +39,7 @@ void factors_clear(Factors *factors, size_t count) {
 }
 
 static bool read_column(Factors *factors, size_t column, size_t first, size_t count, Error *error) {
-    const Answer *answer = factors->answer;
+    const KernelOutput *answer = factors->answer;
     return answer->read(answer->context, 0, column * factors->m + first, count, factors->column,
                         error);
 }

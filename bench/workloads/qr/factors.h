@@ -6,7 +6,7 @@
 #include "workloads/test_problem.h"
 
 typedef struct {
-    const Answer *answer;
+    const KernelOutput *answer;
     size_t m, reflectors;
     size_t capacity; // how many vectors there is room for
     double *vectors; // m elements each
@@ -17,7 +17,7 @@ typedef struct {
 size_t factors_host_bytes(const QrShape *shape);
 
 // Close them after a failure too.
-bool factors_open(const QrShape *shape, const Answer *answer, Factors *factors, Error *error);
+bool factors_open(const QrShape *shape, const KernelOutput *answer, Factors *factors, Error *error);
 void factors_close(Factors *factors);
 
 void factors_clear(Factors *factors, size_t count);

@@ -82,6 +82,6 @@ size_t qr_workspace_bytes(const QrPlan *plan) {
     return qr_lay_out(plan, false, (Address){0}).bytes;
 }
 
-size_t qr_crew_workspace_bytes(const QrPlan *plan) {
+size_t qr_parallel_workspace_bytes(const QrPlan *plan) {
     return qr_lay_out(plan, true, (Address){0}).bytes;
 }

@@ -22,21 +22,21 @@ size_t qr_host_bytes(const Problem *problem) {
            sampling_host_bytes(problem_has_stored(problem) ? qr->n : 0);
 }
 
-static bool all_finite(const Exercise *exercise, const Answer *answer, Accuracy *accuracy,
-                       Error *error) {
-    const double reach =
-        QR_GROWTH * sqrt((double)exercise->problem.shape.qr.m) * exercise->inputs[0].largest;
-    return mark_scan(exercise, answer, NULL, NULL, accuracy, error) &&
-           mark_finite(exercise, answer, reach, accuracy, error);
+static bool all_finite(const TestProblem *test_problem, const KernelOutput *answer,
+                       Accuracy *accuracy, Error *error) {
+    const double reach = QR_GROWTH * sqrt((double)test_problem->problem.shape.qr.m) *
+                         test_problem->inputs[0].largest;
+    return mark_scan(test_problem, answer, NULL, NULL, accuracy, error) &&
+           mark_finite(test_problem, answer, reach, accuracy, error);
 }
 
 // ---- Errors on a seeded sample of columns ----
 
 // For free(); NULL on failure.
-static Pick *pick_columns(const Exercise *exercise, size_t count, Error *error) {
-    const QrShape *shape = &exercise->problem.shape.qr;
-    const uint64_t key = random_key(exercise->problem.seed, MOST_OPERANDS);
-    if (!values_are_given(exercise->inputs)) {
+static Pick *pick_columns(const TestProblem *test_problem, size_t count, Error *error) {
+    const QrShape *shape = &test_problem->problem.shape.qr;
+    const uint64_t key = random_key(test_problem->problem.seed, MOST_OPERANDS);
+    if (!values_are_given(test_problem->inputs)) {
         Pick *picks = allocate(count, sizeof *picks, error);
         for (size_t i = 0; picks && i < count; i++) {
             picks[i] = (Pick){sample_position(key, i, count, shape->n), 1};
@@ -45,18 +45,19 @@ static Pick *pick_columns(const Exercise *exercise, size_t count, Error *error) 
     }
     double *masses = allocate(shape->n, sizeof *masses, error);
     for (size_t j = 0; masses && j < shape->n; j++) {
-        masses[j] = values_squares(&exercise->inputs[0], j * shape->m, shape->m);
+        masses[j] = values_squares(&test_problem->inputs[0], j * shape->m, shape->m);
     }
     Pick *picks = masses ? sampling_pick(key, masses, shape->n, count, error) : NULL;
     free(masses);
     return picks;
 }
 
-static void tally_column(const Exercise *exercise, Factors *factors, Pick column, size_t vector,
-                         Tally *tally) {
+static void tally_column(const TestProblem *test_problem, Factors *factors, Pick column,
+                         size_t vector, Tally *tally) {
     const Format storage = precisions[factors->answer->precision].storage;
     const double *product = factors->vectors + vector * factors->m;
-    values_read(&exercise->inputs[0], column.position * factors->m, 1, factors->m, factors->column);
+    values_read(&test_problem->inputs[0], column.position * factors->m, 1, factors->m,
+                factors->column);
     for (size_t i = 0; i < factors->m; i++) {
         float rounded = factors->column[i];
         format_round(storage, &rounded, 1);
@@ -64,7 +65,7 @@ static void tally_column(const Exercise *exercise, Factors *factors, Pick column
     }
 }
 
-static bool measure_residual(const Exercise *exercise, Factors *factors, const Pick *picks,
+static bool measure_residual(const TestProblem *test_problem, Factors *factors, const Pick *picks,
                              size_t columns, Accuracy *accuracy, Error *error) {
     Tally tally = {0};
     for (size_t done = 0; done < columns; done += factors->capacity) {
@@ -79,7 +80,7 @@ static bool measure_residual(const Exercise *exercise, Factors *factors, const P
             return false;
         }
         for (size_t i = 0; i < count; i++) {
-            tally_column(exercise, factors, picks[done + i], i, &tally);
+            tally_column(test_problem, factors, picks[done + i], i, &tally);
         }
     }
     tally_finish(&tally, accuracy);
@@ -87,10 +88,10 @@ static bool measure_residual(const Exercise *exercise, Factors *factors, const P
 }
 
 // The root mean square of the norms of the columns of Q'Q - I, for the thin Q.
-static bool measure_orthogonality(const Exercise *exercise, Factors *factors, size_t columns,
+static bool measure_orthogonality(const TestProblem *test_problem, Factors *factors, size_t columns,
                                   Accuracy *accuracy, Error *error) {
     const size_t thin = factors->reflectors;
-    const uint64_t key = random_key(exercise->problem.seed, MOST_OPERANDS);
+    const uint64_t key = random_key(test_problem->problem.seed, MOST_OPERANDS);
     double squares = 0;
     for (size_t done = 0; done < columns; done += factors->capacity) {
         const size_t count = min_size(factors->capacity, columns - done);
@@ -114,54 +115,54 @@ static bool measure_orthogonality(const Exercise *exercise, Factors *factors, si
     return true;
 }
 
-static bool measure(const Exercise *exercise, const Answer *answer, size_t columns,
+static bool measure(const TestProblem *test_problem, const KernelOutput *answer, size_t columns,
                     Accuracy *accuracy, Error *error) {
-    const QrShape *shape = &exercise->problem.shape.qr;
-    if (!all_finite(exercise, answer, accuracy, error)) {
+    const QrShape *shape = &test_problem->problem.shape.qr;
+    if (!all_finite(test_problem, answer, accuracy, error)) {
         return false;
     }
-    Pick *picks = pick_columns(exercise, min_size(columns, shape->n), error);
+    Pick *picks = pick_columns(test_problem, min_size(columns, shape->n), error);
     if (!picks) {
         return false;
     }
     Factors factors;
-    const bool ok =
-        factors_open(shape, answer, &factors, error) &&
-        measure_residual(exercise, &factors, picks, min_size(columns, shape->n), accuracy, error) &&
-        measure_orthogonality(exercise, &factors, min_size(columns, factors.reflectors), accuracy,
-                              error);
+    const bool ok = factors_open(shape, answer, &factors, error) &&
+                    measure_residual(test_problem, &factors, picks, min_size(columns, shape->n),
+                                     accuracy, error) &&
+                    measure_orthogonality(test_problem, &factors,
+                                          min_size(columns, factors.reflectors), accuracy, error);
     factors_close(&factors);
     free(picks);
     return ok;
 }
 
-static bool pose_real(Exercise *exercise, Error *error) {
-    const Problem *problem = &exercise->problem;
+static bool pose_real(TestProblem *test_problem, Error *error) {
+    const Problem *problem = &test_problem->problem;
     if (problem->shape.qr.condition == 0) {
-        return values_of(problem, exercise->inputs, error);
+        return values_of(problem, test_problem->inputs, error);
     }
-    exercise->memory = qr_conditioned_matrix(problem, error);
-    exercise->inputs[0] =
-        (Values){.kind = VALUES_STORED, .largest = problem->scale, .stored = exercise->memory};
-    return exercise->memory != NULL;
+    test_problem->memory = qr_conditioned_matrix(problem, error);
+    test_problem->inputs[0] =
+        (Values){.kind = VALUES_STORED, .largest = problem->scale, .stored = test_problem->memory};
+    return test_problem->memory != NULL;
 }
 
-static bool mark_real(const Exercise *exercise, const Answer *answer, Accuracy *accuracy,
-                      Error *error) {
-    const QrShape *shape = &exercise->problem.shape.qr;
+static bool mark_real(const TestProblem *test_problem, const KernelOutput *answer,
+                      Accuracy *accuracy, Error *error) {
+    const QrShape *shape = &test_problem->problem.shape.qr;
     const size_t affordable = MULTIPLY_ADDS / (shape->m * min_size(shape->m, shape->n));
-    return measure(exercise, answer, max_size(affordable, FEWEST_COLUMNS), accuracy, error);
+    return measure(test_problem, answer, max_size(affordable, FEWEST_COLUMNS), accuracy, error);
 }
 
-const ExerciseKind qr_real = {pose_real, mark_real};
+const TestProblemKind qr_real = {pose_real, mark_real};
 
 // ---- The dense check ----
 
-static bool pose_bounded(Exercise *exercise, Error *error) {
-    Problem *problem = &exercise->problem;
+static bool pose_bounded(TestProblem *test_problem, Error *error) {
+    Problem *problem = &test_problem->problem;
     *problem = (Problem){.shape = problem->shape, .inputs = INPUTS_UNIFORM, .scale = 1, .seed = 0};
     problem->shape.qr.condition = 0;
-    return pose_real(exercise, error);
+    return pose_real(test_problem, error);
 }
 
 // Rounding errors add up like a random walk: over the reflectors in the storage format and in the
@@ -173,10 +174,10 @@ static double rounding_bound(const QrShape *shape, Precision precision) {
            2 * formats[FORMAT_FP32].unit_roundoff * sqrt((double)shape->m);
 }
 
-static bool mark_bounded(const Exercise *exercise, const Answer *answer, Accuracy *accuracy,
-                         Error *error) {
-    const double bound = rounding_bound(&exercise->problem.shape.qr, answer->precision);
-    if (!measure(exercise, answer, CHECK_COLUMNS, accuracy, error)) {
+static bool mark_bounded(const TestProblem *test_problem, const KernelOutput *answer,
+                         Accuracy *accuracy, Error *error) {
+    const double bound = rounding_bound(&test_problem->problem.shape.qr, answer->precision);
+    if (!measure(test_problem, answer, CHECK_COLUMNS, accuracy, error)) {
         return false;
     }
     if (accuracy->error <= bound && accuracy->orthogonality <= bound) {
@@ -188,16 +189,16 @@ static bool mark_bounded(const Exercise *exercise, const Answer *answer, Accurac
                    accuracy->error, accuracy->orthogonality, bound);
 }
 
-const ExerciseKind qr_bounded = {pose_bounded, mark_bounded};
+const TestProblemKind qr_bounded = {pose_bounded, mark_bounded};
 
 // ---- The exact check ----
 // In fp16, one wrong value in a large factorisation is smaller than the rounding errors of the
 // rest. But the reflectors of a triangle with its rows out of order only swap rows, so nothing is
 // rounded, and Q R x must equal A x.
 
-static bool pose_exact(Exercise *exercise, Error *error) {
+static bool pose_exact(TestProblem *test_problem, Error *error) {
     (void)error;
-    exercise->inputs[0] = values_triangle(&exercise->problem.shape.qr);
+    test_problem->inputs[0] = values_triangle(&test_problem->problem.shape.qr);
     return true;
 }
 
@@ -205,8 +206,8 @@ static double exact_weight(size_t column) {
     return 1 + random_unit(0, column);
 }
 
-static bool compare_exact(const Exercise *exercise, Factors *factors, Error *error) {
-    const size_t n = exercise->problem.shape.qr.n;
+static bool compare_exact(const TestProblem *test_problem, Factors *factors, Error *error) {
+    const size_t n = test_problem->problem.shape.qr.n;
     double *y = factors->vectors;
     factors_clear(factors, 1);
     for (size_t column = 0; column < n; column++) {
@@ -218,7 +219,7 @@ static bool compare_exact(const Exercise *exercise, Factors *factors, Error *err
         return false;
     }
     for (size_t column = 0; column < n; column++) {
-        values_read(&exercise->inputs[0], column * factors->m, 1, factors->m, factors->column);
+        values_read(&test_problem->inputs[0], column * factors->m, 1, factors->m, factors->column);
         for (size_t i = 0; i < factors->m; i++) {
             y[i] -= exact_weight(column) * factors->column[i];
         }
@@ -234,17 +235,17 @@ static bool compare_exact(const Exercise *exercise, Factors *factors, Error *err
     return true;
 }
 
-static bool mark_exact(const Exercise *exercise, const Answer *answer, Accuracy *accuracy,
-                       Error *error) {
-    if (!mark_scan(exercise, answer, NULL, NULL, accuracy, error) ||
-        !mark_finite(exercise, answer, 0, accuracy, error)) {
+static bool mark_exact(const TestProblem *test_problem, const KernelOutput *answer,
+                       Accuracy *accuracy, Error *error) {
+    if (!mark_scan(test_problem, answer, NULL, NULL, accuracy, error) ||
+        !mark_finite(test_problem, answer, 0, accuracy, error)) {
         return false;
     }
     Factors factors;
-    const bool ok = factors_open(&exercise->problem.shape.qr, answer, &factors, error) &&
-                    compare_exact(exercise, &factors, error);
+    const bool ok = factors_open(&test_problem->problem.shape.qr, answer, &factors, error) &&
+                    compare_exact(test_problem, &factors, error);
     factors_close(&factors);
     return ok;
 }
 
-const ExerciseKind qr_exact = {pose_exact, mark_exact};
+const TestProblemKind qr_exact = {pose_exact, mark_exact};

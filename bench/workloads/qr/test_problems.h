@@ -7,9 +7,9 @@
 // A blocked update holds a few times a column's norm on the way.
 #define QR_GROWTH 16.0
 
-extern const ExerciseKind qr_exact;   // a matrix whose factors are exact; covers every output
-extern const ExerciseKind qr_bounded; // a dense matrix, whose errors must meet a bound
-extern const ExerciseKind qr_real;    // the case's own matrix
+extern const TestProblemKind qr_exact;   // a matrix whose factors are exact; covers every output
+extern const TestProblemKind qr_bounded; // a dense matrix, whose errors must meet a bound
+extern const TestProblemKind qr_real;    // the case's own matrix
 
 size_t qr_host_bytes(const Problem *problem);
 

@@ -13,7 +13,7 @@ bool builtin_plan_matmul(Job *job, const Matmul *product, Error *error) {
     *plan = matmul_plan(machine, product);
     job->workspace_bytes[0] = matmul_workspace_bytes(plan);
     matmul_describe(plan, job->algorithm, sizeof job->algorithm);
-    return pool_start(machine->pool, plan->threads, error);
+    return thread_pool_start(machine->pool, plan->threads, error);
 }
 
 void builtin_release(Job *job) {

@@ -38,7 +38,7 @@ static bool plan_conv(Job *job, Error *error) {
         job->workspace_bytes[WORKSPACE_ZEROS] = plan->channels * sizeof(float);
     }
     conv_describe(plan, job->algorithm, sizeof job->algorithm);
-    return pool_start(plan->machine->pool, plan->threads, error);
+    return thread_pool_start(plan->machine->pool, plan->threads, error);
 }
 
 static void clear_workspace(const Job *job, size_t workspace) {
@@ -241,7 +241,8 @@ static bool run_conv(Job *job, Error *error) {
         Scratch *scratch = scratch_of(job, thread);
         scratch->box = scratch->block = SIZE_MAX;
     }
-    pool_run(plan->machine->pool, plan->threads, conv_boxes(plan) * plan->blocks, run_item, job);
+    thread_pool_run(plan->machine->pool, plan->threads, conv_boxes(plan) * plan->blocks, run_item,
+                    job);
     return true;
 }
 

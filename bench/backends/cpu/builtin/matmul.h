@@ -12,12 +12,12 @@
 typedef struct {
     Address start;
     size_t step, term_step, batch_step;
-} Factor;
+} MatmulOperand;
 
 typedef struct {
     Format format, sums;
     size_t m, n, k, batch;
-    Factor a, b;
+    MatmulOperand a, b;
     Address c;
     size_t c_row_step, c_column_step, c_batch_step;
     float alpha, beta;
@@ -29,7 +29,7 @@ typedef enum {
     METHOD_IN_PLACE, // A is small enough to be read again where it lies
     METHOD_DOTS,     // inner products, where it lies along k
     METHOD_COUNT
-} Method;
+} MatmulMethod;
 
 // Of a block of A, or of a tile where it is streamed.
 typedef enum {
@@ -42,7 +42,7 @@ typedef struct {
     const Machine *machine;
     const CpuKernels *kernels; // for these sums
     Matmul product;
-    Method method;
+    MatmulMethod method;
     Packing packing;
     bool copies_b;       // a panel at a time
     size_t tile_columns; // fewer than the kernels' where B's columns would evict one another

@@ -13,11 +13,11 @@ enum {
     L3_IN_L2S = 16 // a guess at the part of L3 that other cores leave us
 };
 
-static Factor factor_of(Matrix matrix, bool along_k) {
-    return (Factor){.start = matrix.start,
-                    .step = along_k ? matrix.column_stride : 1,
-                    .term_step = along_k ? 1 : matrix.column_stride,
-                    .batch_step = matrix.batch_stride};
+static MatmulOperand factor_of(Matrix matrix, bool along_k) {
+    return (MatmulOperand){.start = matrix.start,
+                           .step = along_k ? matrix.column_stride : 1,
+                           .term_step = along_k ? 1 : matrix.column_stride,
+                           .batch_step = matrix.batch_stride};
 }
 
 // The tile loop reads B along k where it lies, but has to transpose such an A, so a large operand
@@ -63,11 +63,11 @@ Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
     return is_better_turned(machine, &plain) ? turned : plain;
 }
 
-static size_t term_bytes(const Matmul *product, const Factor *factor) {
+static size_t term_bytes(const Matmul *product, const MatmulOperand *factor) {
     return factor->term_step * format_bytes(product->format);
 }
 
-Method matmul_choose_method(const Machine *machine, const Matmul *product) {
+MatmulMethod matmul_choose_method(const Machine *machine, const Matmul *product) {
     const CpuKernels *kernels = machine_kernels(machine, product->sums);
     // Inner products sum out of order, and end with a sum across lanes that a long k must repay.
     if (product->a.term_step == 1 && product->sums == FORMAT_FP32 &&

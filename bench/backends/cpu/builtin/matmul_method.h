@@ -4,7 +4,7 @@
 
 #include "backends/cpu/builtin/matmul.h"
 
-Method matmul_choose_method(const Machine *machine, const Matmul *product);
+MatmulMethod matmul_choose_method(const Machine *machine, const Matmul *product);
 
 // Is an operand with so many lines of k terms small enough to be found in a cache?
 bool matmul_is_cached(const MatmulPlan *plan, size_t lines);

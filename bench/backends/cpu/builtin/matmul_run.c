@@ -39,14 +39,14 @@ static Span panel_at(const MatmulPlan *plan, Span columns, size_t first) {
     return (Span){first, last ? left : plan->panel_columns};
 }
 
-static inline const void *factor_at(const Matmul *product, const Factor *factor, size_t batch,
-                                    size_t line, size_t term) {
+static inline const void *factor_at(const Matmul *product, const MatmulOperand *factor,
+                                    size_t batch, size_t line, size_t term) {
     return element_at(cpu_pointer(factor->start), product->format,
                       batch * factor->batch_step + line * factor->step + term * factor->term_step);
 }
 
-static Region region_of(const Matmul *product, const Factor *factor, size_t batch, Span lines,
-                        Span terms) {
+static Region region_of(const Matmul *product, const MatmulOperand *factor, size_t batch,
+                        Span lines, Span terms) {
     const size_t bytes = format_bytes(product->format);
     const void *corner = factor_at(product, factor, batch, lines.first, terms.first);
     return factor->term_step == 1
@@ -85,7 +85,7 @@ static void read_packed_a(Work *work) {
 static void pack_a(const Work *work, const Pass *pass, const void *corner) {
     const MatmulPlan *plan = work->plan;
     const CpuKernels *kernels = work->kernels;
-    const Factor *a = &plan->product.a;
+    const MatmulOperand *a = &plan->product.a;
     const Format format = plan->product.format;
     const size_t tile_rows = kernels->tile_rows;
     if (a->step == 1) {
@@ -105,7 +105,7 @@ static void pack_a(const Work *work, const Pass *pass, const void *corner) {
 static void load_a(Work *work, const Pass *pass) {
     const MatmulPlan *plan = work->plan;
     const Matmul *product = &plan->product;
-    const Factor *a = &product->a;
+    const MatmulOperand *a = &product->a;
     Strip *strip = &work->strip;
     const void *corner = factor_at(product, a, pass->batch, pass->rows.first, pass->terms.first);
     if (plan->packing == PACKING_BEFORE) {
@@ -125,7 +125,7 @@ static void load_a(Work *work, const Pass *pass) {
 static void load_b(Work *work, const Pass *pass, Span panel) {
     const MatmulPlan *plan = work->plan;
     const Matmul *product = &plan->product;
-    const Factor *b = &product->b;
+    const MatmulOperand *b = &product->b;
     const Span terms = pass->terms;
     Strip *strip = &work->strip;
     strip->b = work->b_scratch;
@@ -307,7 +307,7 @@ TileSize matmul_tile(const MatmulPlan *plan) {
 
 void matmul_run(const MatmulPlan *plan, void *workspace) {
     const Run run = {plan, workspace, (float *)workspace + plan->threads * scratch_floats(plan)};
-    pool_run(plan->machine->pool, plan->threads, plan->items, run_item, &run);
+    thread_pool_run(plan->machine->pool, plan->threads, plan->items, run_item, &run);
     if (plan->slices > 1) {
         add_slices(&run);
     }

@@ -151,7 +151,7 @@ static bool share(void *opaque, size_t count, double flops, QrTask *task, const 
     if (context->rehearses) {
         context->needs->seats = max_size(context->needs->seats, seats);
     }
-    pool_run(alone.pool, context->rehearses ? 1 : seats, seats, run_tasks, &tasks);
+    thread_pool_run(alone.pool, context->rehearses ? 1 : seats, seats, run_tasks, &tasks);
     return true;
 }
 
@@ -163,9 +163,9 @@ static QrPlan plan_of_job(const Job *job) {
 
 static bool factor(const Job *job, Context context, Error *error) {
     const QrPlan plan = plan_of_job(job);
-    const QrCrew crew = {primitives_of(&context), share, pack, multiply_packed};
-    return qr_factor_with_crew(&plan, &crew, job->outputs[0], job->outputs[1],
-                               job->workspaces[WORKSPACE_DRIVER], error);
+    const QrParallel parallel = {primitives_of(&context), share, pack, multiply_packed};
+    return qr_factor_in_parallel(&plan, &parallel, job->outputs[0], job->outputs[1],
+                                 job->workspaces[WORKSPACE_DRIVER], error);
 }
 
 static bool plan_qr(Job *job, Error *error) {
@@ -178,7 +178,7 @@ static bool plan_qr(Job *job, Error *error) {
     }
     job->workspace_bytes[WORKSPACE_PRODUCTS] =
         max_size(needs->bytes, needs->seats * needs->task_bytes);
-    job->workspace_bytes[WORKSPACE_DRIVER] = qr_crew_workspace_bytes(&plan);
+    job->workspace_bytes[WORKSPACE_DRIVER] = qr_parallel_workspace_bytes(&plan);
     text_format(job->algorithm, sizeof job->algorithm,
                 "%s Householder with look-ahead, panel %zu, leaf %zu", cpu_isa_names[machine->isa],
                 plan.panel_width, plan.leaf_width);
@@ -186,7 +186,7 @@ static bool plan_qr(Job *job, Error *error) {
         text_append(job->algorithm, sizeof job->algorithm, ", tile %zux%zu", needs->tile.rows,
                     needs->tile.columns);
     }
-    return pool_start(machine->pool, max_size(needs->threads, needs->seats), error);
+    return thread_pool_start(machine->pool, max_size(needs->threads, needs->seats), error);
 }
 
 static bool run_qr(Job *job, Error *error) {

@@ -164,5 +164,6 @@ static void run_item(const void *context, size_t item, size_t thread) {
 void qr_update_run(const QrUpdate *plan, const void *packed, void *scratch) {
     const size_t items =
         divide_up(plan->gemm->m, plan->rows) * divide_up(plan->gemm->n, plan->columns);
-    pool_run(plan->machine->pool, plan->threads, items, run_item, &(Run){plan, packed, scratch});
+    thread_pool_run(plan->machine->pool, plan->threads, items, run_item,
+                    &(Run){plan, packed, scratch});
 }

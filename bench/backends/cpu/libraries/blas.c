@@ -8,7 +8,7 @@
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Blas, name), false},
 #define OPTIONAL(result, name, parameters) {#name, offsetof(Blas, name), true},
-static const Symbol symbols[] = {BLAS_FUNCTIONS(REQUIRED) LAPACK_FUNCTIONS(OPTIONAL)};
+static const LibrarySymbol symbols[] = {BLAS_FUNCTIONS(REQUIRED) LAPACK_FUNCTIONS(OPTIONAL)};
 
 bool blas_bind(void *handle, const char *name, Blas *blas, Error *error) {
     blas->name = name;

@@ -18,7 +18,7 @@ typedef struct {
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Mkl, name), false},
 #define OPTIONAL(result, name, parameters) {#name, offsetof(Mkl, name), true},
-static const Symbol symbols[] = {MKL_FUNCTIONS(REQUIRED) MKL_OPTIONAL_FUNCTIONS(OPTIONAL)};
+static const LibrarySymbol symbols[] = {MKL_FUNCTIONS(REQUIRED) MKL_OPTIONAL_FUNCTIONS(OPTIONAL)};
 
 // MKL maps its parts at the first call, and exits if it cannot.
 static const size_t CODE_BYTES = 320 * MIB;

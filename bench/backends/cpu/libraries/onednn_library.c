@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Onednn, name), false},
-static const Symbol symbols[] = {ONEDNN_FUNCTIONS(REQUIRED)};
-static const Symbol openmp_symbols[] = {ONEDNN_OPENMP_FUNCTIONS(REQUIRED)};
+static const LibrarySymbol symbols[] = {ONEDNN_FUNCTIONS(REQUIRED)};
+static const LibrarySymbol openmp_symbols[] = {ONEDNN_OPENMP_FUNCTIONS(REQUIRED)};
 
 static const int argument_of[ROLE_COUNT] = {ONEDNN_SOURCE, ONEDNN_WEIGHTS, ONEDNN_DESTINATION,
                                             ONEDNN_SCRATCHPAD};

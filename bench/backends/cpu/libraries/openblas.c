@@ -13,7 +13,7 @@ typedef struct {
 } Openblas;
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Openblas, name), false},
-static const Symbol symbols[] = {OPENBLAS_FUNCTIONS(REQUIRED)};
+static const LibrarySymbol symbols[] = {OPENBLAS_FUNCTIONS(REQUIRED)};
 
 // Each thread maps a packing buffer: 128 MiB on x86-64, and less elsewhere. The rest is slack.
 static const size_t BUFFER_BYTES = 136 * MIB;

@@ -4,7 +4,7 @@
 
 // Rows, columns and depth of a group; rows and columns of a thread; threads; lanes. A warp has 4
 // times a thread's rows and 8 times its columns. All have one depth, and so add the same zeros.
-static const Tile in_blocks[] = {
+static const KernelTile in_blocks[] = {
     {128, 128, 32, 16, 8, 128, TENSOR_WIDTH}, // large products: the fewest loads for each block
     {128, 128, 32, 16, 4, 256, TENSOR_WIDTH}, //
     {128, 64, 32, 16, 4, 128, TENSOR_WIDTH},  //
@@ -15,7 +15,7 @@ static const Tile in_blocks[] = {
     {64, 16, 32, 4, 2, 128, TENSOR_WIDTH}};   // few columns
 
 // The largest takes 40 KiB of shared memory, and every card with tensor cores gives 48.
-static bool tensor_suits(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static bool tensor_suits(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     const PrecisionInfo *precision = &precisions[product->gemm.precision];
     const size_t register_bytes =
         (size_t)tile->thread_rows * tile->thread_columns * formats[precision->sums].bytes;

@@ -87,8 +87,8 @@ static bool load(const CudaImage *image, const char *entry, Kernel *kernel, Erro
                           error);
 }
 
-static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *kernel, char **log,
-                    Error *error) {
+static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+                    char **log, Error *error) {
     CudaImage image;
     if (!image_of(&cuda_of(gpu->device)->compiler->nvrtc, source, &image, log, error)) {
         return false;
@@ -98,15 +98,15 @@ static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *ker
     return loaded;
 }
 
-static void discard(Gpu *gpu, Kernel *kernel) {
+static void discard(GpuDevice *gpu, Kernel *kernel) {
     (void)gpu;
     if (kernel->program) {
         (void)cuda.cuModuleUnload(kernel->program);
     }
 }
 
-static bool launch(Gpu *gpu, const Kernel *kernel, const Argument *arguments, size_t count,
-                   size_t groups, Error *error) {
+static bool launch(GpuDevice *gpu, const Kernel *kernel, const KernelArgument *arguments,
+                   size_t count, size_t groups, Error *error) {
     void *values[KERNEL_BUFFERS + 2] = {0};
     if (count > COUNT_OF(values)) {
         return fail(error, "a kernel has %zu arguments, which is too many", count);

@@ -18,7 +18,8 @@ enum {
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Nvrtc, name), false},
 #define OPTIONAL(result, name, parameters) {#name, offsetof(Nvrtc, name), true},
-static const Symbol symbols[] = {NVRTC_FUNCTIONS(REQUIRED) NVRTC_OPTIONAL_FUNCTIONS(OPTIONAL)};
+static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(REQUIRED)
+                                            NVRTC_OPTIONAL_FUNCTIONS(OPTIONAL)};
 
 typedef struct {
     Nvrtc *nvrtc;

@@ -15,7 +15,7 @@ typedef struct {
 } Cublas;
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(Cublas, name), false},
-static const Symbol symbols[] = {CUBLAS_FUNCTIONS(SYMBOL)};
+static const LibrarySymbol symbols[] = {CUBLAS_FUNCTIONS(SYMBOL)};
 
 static bool accept(void *handle, const Card *card, void *context, Error *error) {
     static const Vintage vintages[] = {

@@ -24,7 +24,7 @@ enum {
 };
 
 typedef struct {
-    Way way;
+    ConvConfig config;
     cudnnTensorDescriptor_t tensors[TENSORS];
     cudnnFilterDescriptor_t filter;
     cudnnConvolutionDescriptor_t convolution;
@@ -45,8 +45,8 @@ static const char *const algorithm_names[CUDNN_ALGORITHMS] = {
 static const float one = 1;
 static const float zero = 0;
 
-bool cudnn_way_is_inexact(Way way) {
-    return way.algorithm >= NV_CUDNN_CONVOLUTION_FWD_ALGO_FFT;
+bool cudnn_config_is_inexact(ConvConfig config) {
+    return config.algorithm >= NV_CUDNN_CONVOLUTION_FWD_ALGO_FFT;
 }
 
 static bool check(const Job *job, unsigned status, const char *what, Error *error) {
@@ -92,7 +92,7 @@ static bool describe_operands(Job *job, Error *error) {
     const Cudnn *dnn = job->library;
     Plan *plan = job->state;
     const ConvShape *c = &job->shape.conv;
-    const bool planar = plan->way.planar;
+    const bool planar = plan->config.planar;
     const size_t size = precision_bytes(job->precision);
     const size_t top = excess(c->pad_top, c->pad_bottom);
     const size_t left = excess(c->pad_left, c->pad_right);
@@ -159,32 +159,32 @@ static bool describe_convolution(Job *job, Error *error) {
                  "cudnnSetConvolutionMathType", error);
 }
 
-static void name_way(Way way, char *name, size_t size) {
-    text_format(name, size, "%s, %s, ", algorithm_names[way.algorithm],
-                way.planar ? "NCHW" : "NHWC");
+static void name_config(ConvConfig config, char *name, size_t size) {
+    text_format(name, size, "%s, %s, ", algorithm_names[config.algorithm],
+                config.planar ? "NCHW" : "NHWC");
 }
 
-bool cudnn_way_is_precedent(const Job *job, Way way) {
+bool cudnn_config_is_precedent(const Job *job, ConvConfig config) {
     char name[sizeof job->algorithm];
-    name_way(way, name, sizeof name);
+    name_config(config, name, sizeof name);
     return job->precedent && strncmp(job->precedent, name, strlen(name)) == 0;
 }
 
-bool cudnn_way_plan(Job *job, Way way, Error *error) {
+bool cudnn_config_plan(Job *job, ConvConfig config, Error *error) {
     const Cudnn *dnn = job->library;
     Plan *plan = job->state = allocate(1, sizeof *plan, error);
     if (!plan) {
         return false;
     }
-    plan->way = way;
-    job->inexact = cudnn_way_is_inexact(way);
-    name_way(way, job->algorithm, sizeof job->algorithm);
+    plan->config = config;
+    job->inexact = cudnn_config_is_inexact(config);
+    name_config(config, job->algorithm, sizeof job->algorithm);
     text_append(job->algorithm, sizeof job->algorithm, "%s math", math_of(job).name);
     return describe_operands(job, error) && describe_convolution(job, error) &&
            check(job,
                  dnn->cudnnGetConvolutionForwardWorkspaceSize(
                      dnn->handle, plan->tensors[USED_IMAGE], plan->filter, plan->convolution,
-                     plan->tensors[USED_OUTPUT], way.algorithm, &job->workspace_bytes[SCRATCH]),
+                     plan->tensors[USED_OUTPUT], config.algorithm, &job->workspace_bytes[SCRATCH]),
                  "cudnnGetConvolutionForwardWorkspaceSize", error);
 }
 
@@ -208,8 +208,8 @@ bool cudnn_prepare(Job *job, Error *error) {
                     address_plus(image, plan->inner_offset), error))) {
         return false;
     }
-    return !plan->way.planar || transform(job, GIVEN_FILTER, job->inputs[1], USED_FILTER,
-                                          job->workspaces[FILTER], error);
+    return !plan->config.planar || transform(job, GIVEN_FILTER, job->inputs[1], USED_FILTER,
+                                             job->workspaces[FILTER], error);
 }
 
 static void *used(const Job *job, size_t workspace, Address given) {
@@ -221,7 +221,7 @@ bool cudnn_run(Job *job, Error *error) {
     const Plan *plan = job->state;
     const unsigned status = dnn->cudnnConvolutionForward(
         dnn->handle, &one, plan->tensors[USED_IMAGE], used(job, IMAGE, job->inputs[0]),
-        plan->filter, used(job, FILTER, job->inputs[1]), plan->convolution, plan->way.algorithm,
+        plan->filter, used(job, FILTER, job->inputs[1]), plan->convolution, plan->config.algorithm,
         cuda_pointer(job->workspaces[SCRATCH]), job->workspace_bytes[SCRATCH], &zero,
         plan->tensors[USED_OUTPUT], used(job, OUTPUT, job->outputs[0]));
     return check(job, status, "cudnnConvolutionForward", error);
@@ -229,8 +229,8 @@ bool cudnn_run(Job *job, Error *error) {
 
 bool cudnn_collect(Job *job, Error *error) {
     const Plan *plan = job->state;
-    return !plan->way.planar || transform(job, USED_OUTPUT, job->workspaces[OUTPUT], GIVEN_OUTPUT,
-                                          job->outputs[0], error);
+    return !plan->config.planar || transform(job, USED_OUTPUT, job->workspaces[OUTPUT],
+                                             GIVEN_OUTPUT, job->outputs[0], error);
 }
 
 void cudnn_release(Job *job) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(Cudnn, name), false},
-static const Symbol symbols[] = {CUDNN_FUNCTIONS(SYMBOL)};
+static const LibrarySymbol symbols[] = {CUDNN_FUNCTIONS(SYMBOL)};
 
 // 8.9.7 is 8907, and 9.10.2 is 91002.
 static Version version_of(size_t number) {

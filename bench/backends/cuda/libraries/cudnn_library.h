@@ -1,4 +1,4 @@
-// cuDNN: the library (cudnn_library.c), one way of doing a convolution (cudnn_way.c), and the
+// cuDNN: the library (cudnn_library.c), one way of doing a convolution (cudnn_config.c), and the
 // choice among the ways (cudnn_plan.c).
 #ifndef BACKENDS_CUDA_LIBRARIES_CUDNN_LIBRARY_H
 #define BACKENDS_CUDA_LIBRARIES_CUDNN_LIBRARY_H
@@ -20,20 +20,20 @@ bool cudnn_check(Device *device, const Cudnn *dnn, unsigned status, const char *
 typedef struct {
     unsigned algorithm;
     bool planar; // NCHW: the operands are laid out afresh, untimed
-} Way;
+} ConvConfig;
 
 enum {
     CUDNN_ALGORITHMS = 8
 };
 
 // Whether it is Winograd or FFT.
-bool cudnn_way_is_inexact(Way way);
+bool cudnn_config_is_inexact(ConvConfig config);
 
 // Whether the job's precedent names it.
-bool cudnn_way_is_precedent(const Job *job, Way way);
+bool cudnn_config_is_precedent(const Job *job, ConvConfig config);
 
 // Plans the job to go that way, if cuDNN has it. Release the job after a failure too.
-bool cudnn_way_plan(Job *job, Way way, Error *error);
+bool cudnn_config_plan(Job *job, ConvConfig config, Error *error);
 
 // The Routine entries of their names.
 bool cudnn_plan(Job *job, Error *error);

@@ -17,7 +17,7 @@ typedef struct {
     const Job *job;
     Shape shape; // to try the ways on
     size_t room;
-    Way best;
+    ConvConfig best;
     double best_seconds; // infinite until there is one
     char finding[64];
     Error obstacle; // the most telling reason why a way was passed over
@@ -32,14 +32,14 @@ enum {
     RANK_INSTALLATION
 };
 
-static bool is_worth_trying(const Job *job, Way way) {
+static bool is_worth_trying(const Job *job, ConvConfig config) {
     const PrecisionInfo *precision = &precisions[job->precision];
     // The probe could confirm neither: a transform's rounding hides tensor cores, and one that is
     // stored in half overflows whatever it sums in.
-    if (cudnn_way_is_inexact(way)) {
+    if (cudnn_config_is_inexact(config)) {
         return !precision->needs_tensor_cores && precision->sums == FORMAT_FP32;
     }
-    return !precision->needs_tensor_cores || !way.planar; // tensor cores work in NHWC
+    return !precision->needs_tensor_cores || !config.planar; // tensor cores work in NHWC
 }
 
 static bool fits(const Job *job, size_t room, Error *error) {
@@ -55,7 +55,7 @@ static bool fits(const Job *job, size_t room, Error *error) {
 }
 
 // The first call may have to load or compile its kernel.
-static bool time_way(Job *trial, double to_beat, double *seconds, Error *error) {
+static bool time_config(Job *trial, double to_beat, double *seconds, Error *error) {
     *seconds = INFINITY;
     if (!cudnn_prepare(trial, error) || !cudnn_run(trial, error)) {
         return false;
@@ -72,17 +72,17 @@ static bool time_way(Job *trial, double to_beat, double *seconds, Error *error) 
 }
 
 // These two give 0, or the rank of the obstacle that is in `error`.
-static int plan_way(const Contest *contest, Job *job, Way way, Error *error) {
-    if (!cudnn_way_plan(job, way, error)) {
+static int plan_config(const Contest *contest, Job *job, ConvConfig config, Error *error) {
+    if (!cudnn_config_plan(job, config, error)) {
         return RANK_NOT_OFFERED;
     }
     return fits(job, contest->room, error) ? 0 : RANK_TOO_LARGE;
 }
 
-static int race(Contest *contest, Job *trial, Way way, Error *error) {
+static int race(Contest *contest, Job *trial, ConvConfig config, Error *error) {
     double seconds = 0;
     if (!rehearsal_begin(trial, error) ||
-        !time_way(trial, contest->best_seconds, &seconds, error)) {
+        !time_config(trial, contest->best_seconds, &seconds, error)) {
         return error->status == STATUS_UNSUPPORTED ? RANK_NOT_OFFERED : RANK_FAILED;
     }
     if (seconds >= MARGIN * contest->best_seconds) {
@@ -92,20 +92,20 @@ static int race(Contest *contest, Job *trial, Way way, Error *error) {
                           error)) {
         return error->status == STATUS_UNSUPPORTED ? RANK_OTHER_ARITHMETIC : RANK_FAILED;
     }
-    contest->best = way;
+    contest->best = config;
     contest->best_seconds = seconds;
     return 0;
 }
 
 // Fails only where the GPU itself has.
-static bool try_way(Contest *contest, Way way, Error *error) {
+static bool try_config(Contest *contest, ConvConfig config, Error *error) {
     Job real = *contest->job;
     Job trial = real;
     Error obstacle;
     trial.shape = contest->shape;
-    int rank = plan_way(contest, &real, way, &obstacle);
-    rank = rank ? rank : plan_way(contest, &trial, way, &obstacle);
-    rank = rank ? rank : race(contest, &trial, way, &obstacle);
+    int rank = plan_config(contest, &real, config, &obstacle);
+    rank = rank ? rank : plan_config(contest, &trial, config, &obstacle);
+    rank = rank ? rank : race(contest, &trial, config, &obstacle);
     rank = rank && cudnn_blames_installation(obstacle.message) ? RANK_INSTALLATION : rank;
     const bool healthy = cuda_wait(real.device, error);
     rehearsal_end(&trial);
@@ -118,11 +118,11 @@ static bool try_way(Contest *contest, Way way, Error *error) {
     return healthy;
 }
 
-static bool try_ways(Contest *contest, bool precedent, Error *error) {
+static bool try_configs(Contest *contest, bool precedent, Error *error) {
     for (unsigned i = 0; i < 2 * CUDNN_ALGORITHMS; i++) {
-        const Way way = {.algorithm = i / 2, .planar = i % 2 == 1};
-        if (cudnn_way_is_precedent(contest->job, way) == precedent &&
-            is_worth_trying(contest->job, way) && !try_way(contest, way, error)) {
+        const ConvConfig config = {.algorithm = i / 2, .planar = i % 2 == 1};
+        if (cudnn_config_is_precedent(contest->job, config) == precedent &&
+            is_worth_trying(contest->job, config) && !try_config(contest, config, error)) {
             return false;
         }
     }
@@ -139,7 +139,7 @@ static bool probe_at_length(Contest *contest, Error *error) {
     }
     contest->shape = trial.shape;
     const bool ok =
-        cudnn_way_plan(&trial, contest->best, error) && rehearsal_begin(&trial, error) &&
+        cudnn_config_plan(&trial, contest->best, error) && rehearsal_begin(&trial, error) &&
         arithmetic_probe(&trial, &cudnn_routine, contest->finding, sizeof contest->finding, error);
     rehearsal_end(&trial);
     cudnn_release(&trial);
@@ -172,8 +172,8 @@ bool cudnn_plan(Job *job, Error *error) {
     contest.shape =
         rehearsal_shape(job, &cuda_of(job->device)->card, (Allowance){TRIAL_SECONDS, contest.room});
     // A baseline's way has no rival, unless it no longer serves.
-    if (!try_ways(&contest, true, error) ||
-        (isinf(contest.best_seconds) && !try_ways(&contest, false, error))) {
+    if (!try_configs(&contest, true, error) ||
+        (isinf(contest.best_seconds) && !try_configs(&contest, false, error))) {
         return false;
     }
     if (isinf(contest.best_seconds)) {
@@ -182,7 +182,7 @@ bool cudnn_plan(Job *job, Error *error) {
                fail_as(error, error->status, "cuDNN has no algorithm for this shape in %s (%s)",
                        precisions[job->precision].name, error->message);
     }
-    if (!probe_at_length(&contest, error) || !cudnn_way_plan(job, contest.best, error)) {
+    if (!probe_at_length(&contest, error) || !cudnn_config_plan(job, contest.best, error)) {
         return false;
     }
     rehearsal_record(job, &contest.shape, contest.finding);

@@ -17,7 +17,7 @@ typedef struct {
 } Cusolver;
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(Cusolver, name), false},
-static const Symbol symbols[] = {CUSOLVER_FUNCTIONS(SYMBOL)};
+static const LibrarySymbol symbols[] = {CUSOLVER_FUNCTIONS(SYMBOL)};
 
 static bool accept(void *handle, const Card *card, void *context, Error *error) {
     static const Vintage vintages[] = {

@@ -9,7 +9,8 @@
 // Watchdogs fire from 2 s on, and no call reaches the card's peak.
 #define WATCHDOG_SECONDS 1.0
 
-bool vendor_bind(void *handle, const Symbol *symbols, size_t count, void *functions, Error *error) {
+bool vendor_bind(void *handle, const LibrarySymbol *symbols, size_t count, void *functions,
+                 Error *error) {
     return library_bind(handle, symbols, count, functions, error) ||
            fail_as(error, STATUS_UNSUPPORTED, "is too old or damaged: %s", error->message);
 }

@@ -20,7 +20,8 @@ typedef struct {
 } Vintage;
 
 // library_bind, with words that follow a file's name.
-bool vendor_bind(void *handle, const Symbol *symbols, size_t count, void *functions, Error *error);
+bool vendor_bind(void *handle, const LibrarySymbol *symbols, size_t count, void *functions,
+                 Error *error);
 
 // Reads a version through cublasGetProperty or its like, and checks it against the card.
 // `vintages` has the newest first, and ends with one from version 0.

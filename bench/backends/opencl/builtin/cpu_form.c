@@ -4,12 +4,12 @@
 #include "backends/gpu/family.h"
 
 // Rows, columns and depth of a block; rows and columns in registers; threads; lanes.
-static const Tile blocks[] = {{192, 240, 192, 32, 12, 1, 16}, {192, 240, 192, 48, 8, 1, 16},
-                              {192, 240, 192, 64, 6, 1, 16},  {192, 240, 192, 16, 6, 1, 8},
-                              {192, 240, 192, 24, 4, 1, 8},   {192, 240, 192, 8, 6, 1, 4},
-                              {192, 240, 192, 12, 8, 1, 4},   {192, 240, 192, 8, 4, 1, 4}};
+static const KernelTile blocks[] = {{192, 240, 192, 32, 12, 1, 16}, {192, 240, 192, 48, 8, 1, 16},
+                                    {192, 240, 192, 64, 6, 1, 16},  {192, 240, 192, 16, 6, 1, 8},
+                                    {192, 240, 192, 24, 4, 1, 8},   {192, 240, 192, 8, 6, 1, 4},
+                                    {192, 240, 192, 12, 8, 1, 4},   {192, 240, 192, 8, 4, 1, 4}};
 
-static bool block_suits(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static bool block_suits(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     (void)product;
     return tile->width == kernel_width(gpu);
 }
@@ -19,7 +19,7 @@ static size_t even_part(size_t length, size_t parts, size_t multiple) {
 }
 
 // Blocks as large as they can be, which keeps packing cheap, but enough to go round the cores.
-static Share block_share(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static Share block_share(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     const Gemm *gemm = &product->gemm;
     const size_t units = gpu->limits.units;
     const bool streams = gemm->n <= 2 && !gemm->transpose_a; // as blocks.cl decides it
@@ -57,16 +57,16 @@ static const Family block_family = {.name = "blocks",
                                     .share = block_share,
                                     .sample = &block_sample};
 
-static const Tile strips[] = {
+static const KernelTile strips[] = {
     {16, 4, 1, 16, 4, 1, 16}, {16, 4, 1, 16, 4, 1, 8}, {16, 4, 1, 16, 4, 1, 4}};
 
-static bool strip_suits(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static bool strip_suits(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     return block_suits(gpu, tile, product) && product_suits_direct(product) &&
            product_is_depthwise(product);
 }
 
 // Whole pixels, so that memory is read in order.
-static Share strip_share(const Gpu *gpu, const Tile *tile, const GpuProduct *product) {
+static Share strip_share(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     const size_t pixels = even_part(product->gemm.n, 4 * gpu->limits.units, tile->columns);
     return (Share){min_size(round_up(product->conv.k, tile->rows), 4096), min_size(pixels, 256)};
 }

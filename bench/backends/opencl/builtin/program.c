@@ -55,8 +55,8 @@ static bool build(const OpenclDevice *state, const char *source, const char *ent
 
 // Some compilers print their complaints themselves. That would only alarm people where the probe
 // tries half arithmetic on a device that does not claim it.
-static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *kernel, char **log,
-                    Error *error) {
+static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+                    char **log, Error *error) {
     const OpenclDevice *state = gpu->device->state;
     const int nowhere = state->mutes_builds ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     const int kept = nowhere >= 0 ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
@@ -74,7 +74,7 @@ static bool compile(Gpu *gpu, const char *source, const char *entry, Kernel *ker
     return built;
 }
 
-static void discard(Gpu *gpu, Kernel *kernel) {
+static void discard(GpuDevice *gpu, Kernel *kernel) {
     (void)gpu;
     if (kernel->function) {
         (void)opencl.clReleaseKernel(kernel->function);
@@ -84,8 +84,8 @@ static void discard(Gpu *gpu, Kernel *kernel) {
     }
 }
 
-static bool launch(Gpu *gpu, const Kernel *kernel, const Argument *arguments, size_t count,
-                   size_t groups, Error *error) {
+static bool launch(GpuDevice *gpu, const Kernel *kernel, const KernelArgument *arguments,
+                   size_t count, size_t groups, Error *error) {
     int32_t code = OCL_SUCCESS;
     for (uint32_t i = 0; i < count && code == OCL_SUCCESS; i++) {
         code = opencl.clSetKernelArg(kernel->function, i, arguments[i].bytes, arguments[i].value);
@@ -107,7 +107,7 @@ static bool launch(Gpu *gpu, const Kernel *kernel, const Argument *arguments, si
     return false;
 }
 
-static bool submit(Gpu *gpu, Error *error) {
+static bool submit(GpuDevice *gpu, Error *error) {
     return opencl_check(opencl.clFlush(opencl_queue(gpu->device)), "starting queued work", error);
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(Clblast, name), false},
-static const Symbol symbols[] = {CLBLAST_FUNCTIONS(SYMBOL)};
+static const LibrarySymbol symbols[] = {CLBLAST_FUNCTIONS(SYMBOL)};
 
 // CLBlast has no call that tells its version, but its file is named libclblast.so.1.5.3 or so.
 static void name_version(void *handle, Library *library) {

@@ -7,17 +7,17 @@ typedef struct {
     size_t key_size, value_size; // for one head
 } Attention;
 
-static bool add_attention(Step *step, const Attention *a) {
+static bool add_attention(OnnxStep *step, const Attention *a) {
     const size_t batch = size_from((double)a->batch * (double)a->heads);
     Layer scores = product_layer(
-        "scores", (Product){batch, a->queries, a->keys, a->key_size, .right_transposed = true});
-    Layer mix = product_layer(
-        "values", (Product){batch, a->queries, a->value_size, a->keys, .right_transposed = false});
+        "scores", (OnnxProduct){batch, a->queries, a->keys, a->key_size, .right_transposed = true});
+    Layer mix = product_layer("values", (OnnxProduct){batch, a->queries, a->value_size, a->keys,
+                                                      .right_transposed = false});
     return step_add_layer(step, &scores) && step_add_layer(step, &mix);
 }
 
 // The keys and values so far are outputs too.
-static bool set_outputs(Step *step, const Attention *a, bool heads_apart, size_t kept) {
+static bool set_outputs(OnnxStep *step, const Attention *a, bool heads_apart, size_t kept) {
     const Dims apart = {4, {a->batch, a->heads, a->queries, a->value_size}};
     const Dims joined = {
         3, {a->batch, a->queries, size_from((double)a->heads * (double)a->value_size)}};
@@ -28,7 +28,7 @@ static bool set_outputs(Step *step, const Attention *a, bool heads_apart, size_t
 }
 
 // The length is the last axis but one, in every form.
-static bool past_length(Step *step, size_t input, size_t *length) {
+static bool past_length(OnnxStep *step, size_t input, size_t *length) {
     *length = 0;
     if (!step_input(step, input)) {
         return true;
@@ -42,7 +42,7 @@ static bool past_length(Step *step, size_t input, size_t *length) {
 }
 
 // ONNX Runtime's Attention projects its input to queries, keys and values itself.
-static bool project_and_attend(Step *step) {
+static bool project_and_attend(OnnxStep *step) {
     const bool quantised = step_is(step, "QAttention");
     const Dims *input = step_dims(step, 0);
     const Dims *weights = step_dims(step, 1);
@@ -67,8 +67,8 @@ static bool project_and_attend(Step *step) {
                          (size_t)list_int(&widths, 0, third) / heads,
                          (size_t)list_int(&widths, 2, third) / heads};
     Layer projection =
-        product_layer("projection", (Product){1, a.batch * a.queries, weights->at[1], input->at[2],
-                                              .right_is_weights = true});
+        product_layer("projection", (OnnxProduct){1, a.batch * a.queries, weights->at[1],
+                                                  input->at[2], .right_is_weights = true});
     for (size_t i = 0; quantised && i < 2; i++) {
         step_set_type(step, i, ELEMENT_FP32);
     }
@@ -93,7 +93,7 @@ static bool read_heads(const Dims *dims, size_t *heads, size_t *length, size_t *
     return *heads > 0;
 }
 
-static bool read_operands(Step *step, Attention *a) {
+static bool read_operands(OnnxStep *step, Attention *a) {
     const size_t key = step_input(step, 1) ? 1 : 0;
     const size_t value = step_input(step, 2) ? 2 : key;
     if (!step_require(step, key) || !step_require(step, value)) {
@@ -115,7 +115,7 @@ static bool read_operands(Step *step, Attention *a) {
            step_misfit(step);
 }
 
-static bool attend(Step *step) {
+static bool attend(OnnxStep *step) {
     const bool grouped = step_is(step, "GroupQueryAttention");
     const size_t past_input = step_is(step, "Attention") ? 4 : 6;
     Attention a = {0};
@@ -137,7 +137,7 @@ static bool attend(Step *step) {
 }
 
 // Two operators have this name.
-static bool attention(Step *step) {
+static bool attention(OnnxStep *step) {
     return step_attribute(step, "num_heads") ? project_and_attend(step) : attend(step);
 }
 

@@ -9,7 +9,7 @@ static View channels_last(size_t tensor, const Dims *dims) {
     return view_permuted(&whole, (size_t[MOST_RANK]){0, 2, 3, 1});
 }
 
-static Layer planar_layer(const Step *step, size_t filter_input, const Window *windows,
+static Layer planar_layer(const OnnxStep *step, size_t filter_input, const Window *windows,
                           const Dims *output) {
     static const Window single_row = {.taps = 1, .stride = 1, .dilation = 1};
     const Window *down = output->rank == 3 ? &single_row : &windows[0];
@@ -37,7 +37,7 @@ static Layer planar_layer(const Step *step, size_t filter_input, const Window *w
                    .output = channels_last(step_output_index(step), output)};
 }
 
-static bool convolve(Step *step) {
+static bool convolve(OnnxStep *step) {
     Operands operands;
     if (!product_operands(step, &operands)) {
         return false;
@@ -80,7 +80,7 @@ static bool convolve(Step *step) {
     return step_add_layer(step, &layer);
 }
 
-static bool transposed_size(Step *step, size_t index, size_t *size) {
+static bool transposed_size(OnnxStep *step, size_t index, size_t *size) {
     const Dims *image = step_dims(step, 0);
     const List stated = step_attribute_list(step, "output_shape");
     const List extra = step_attribute_list(step, "output_padding");
@@ -104,7 +104,7 @@ static bool transposed_size(Step *step, size_t index, size_t *size) {
 
 // Its arithmetic is one product for each group: every pixel times every tap of every filter.
 // Adding up the overlaps afterwards is not part of the layer, so the output is no tensor.
-static bool convolve_transposed(Step *step) {
+static bool convolve_transposed(OnnxStep *step) {
     const Dims *image = step_dims(step, 0);
     const Dims *filter = step_dims(step, 1);
     const size_t groups = (size_t)step_int(step, "group", 1);
@@ -121,11 +121,11 @@ static bool convolve_transposed(Step *step) {
     }
     const size_t pixels = dims_span(image, 2, image->rank);
     const size_t channels = image->at[1] / groups;
-    Layer layer = product_layer("", (Product){.batch = groups,
-                                              .rows = image->at[0] * pixels,
-                                              .columns = dims_span(filter, 1, filter->rank),
-                                              .depth = channels,
-                                              .right_is_weights = true});
+    Layer layer = product_layer("", (OnnxProduct){.batch = groups,
+                                                  .rows = image->at[0] * pixels,
+                                                  .columns = dims_span(filter, 1, filter->rank),
+                                                  .depth = channels,
+                                                  .right_is_weights = true});
     const View planes =
         view_whole(step->node.inputs[0], &(Dims){4, {image->at[0], groups, channels, pixels}});
     layer.operands[0] = step_view(step, 1);

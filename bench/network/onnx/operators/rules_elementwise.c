@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-static double broadcast_value(const Step *step, size_t input, const Dims *dims, size_t index) {
+static double broadcast_value(const OnnxStep *step, size_t input, const Dims *dims, size_t index) {
     const View own = step_view(step, input);
     const View wide = view_broadcast(&own, dims);
     return step_value(step, input, view_position(&wide, index));
 }
 
-static double element_of(const Step *step, Fold fold, const Dims *dims, size_t index) {
+static double element_of(const OnnxStep *step, Fold fold, const Dims *dims, size_t index) {
     double value = broadcast_value(step, 0, dims, index);
     if (fold == FOLD_NOTHING) {
         return broadcast_value(step, value != 0 ? 1 : 2, dims, index);
@@ -20,7 +20,7 @@ static double element_of(const Step *step, Fold fold, const Dims *dims, size_t i
     return fold_one(fold, value);
 }
 
-static bool elementwise(Step *step) {
+static bool elementwise(OnnxStep *step) {
     const Fold fold = fold_of(step);
     const bool chooses = step_is(step, "Where") && step->node.input_count == 3;
     // Before version 7, the second operand was lined up with an axis of the first.
@@ -51,16 +51,16 @@ static bool elementwise(Step *step) {
     return true;
 }
 
-static bool same_sizes(Step *step) {
+static bool same_sizes(OnnxStep *step) {
     return step_set_dims(step, 0, step_dims(step, 0));
 }
 
-static bool test_each(Step *step) {
+static bool test_each(OnnxStep *step) {
     step_set_type(step, 0, ELEMENT_BOOL);
     return same_sizes(step);
 }
 
-static double clip_bound(Step *step, const char *attribute, size_t input, double otherwise) {
+static double clip_bound(OnnxStep *step, const char *attribute, size_t input, double otherwise) {
     List bound;
     if (!step_list(step, attribute, input, &bound)) {
         return NAN;
@@ -68,7 +68,7 @@ static double clip_bound(Step *step, const char *attribute, size_t input, double
     return bound.count > 0 ? list_real(&bound, 0) : otherwise;
 }
 
-static bool clip(Step *step) {
+static bool clip(OnnxStep *step) {
     const double least = step_has_values(step, 0) ? clip_bound(step, "min", 1, -INFINITY) : NAN;
     const double most = isnan(least) ? NAN : clip_bound(step, "max", 2, INFINITY);
     void *values = same_sizes(step) && !isnan(most) ? step_fold(step, 0) : NULL;
@@ -79,12 +79,12 @@ static bool clip(Step *step) {
     return true;
 }
 
-static bool dropout(Step *step) {
+static bool dropout(OnnxStep *step) {
     step_set_type(step, 1, ELEMENT_BOOL);
     return same_sizes(step) && step_set_dims(step, 1, step_dims(step, 0));
 }
 
-static bool quantise(Step *step) {
+static bool quantise(OnnxStep *step) {
     const ElementType wanted = element_type_of(step_int(step, "output_dtype", 0));
     const Tensor *like = step_input(step, step_is(step, "QuantizeLinear") ? 2 : 1);
     const ElementType otherwise = like ? like->type : ELEMENT_UINT8;
@@ -92,7 +92,7 @@ static bool quantise(Step *step) {
     return same_sizes(step);
 }
 
-static bool quantise_dynamically(Step *step) {
+static bool quantise_dynamically(OnnxStep *step) {
     const Dims scalar = {0};
     step_set_type(step, 0, ELEMENT_UINT8);
     step_set_type(step, 2, ELEMENT_UINT8);
@@ -100,14 +100,14 @@ static bool quantise_dynamically(Step *step) {
 }
 
 // Each operand is followed by its scale and its zero point.
-static bool quantised_pair(Step *step) {
+static bool quantised_pair(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     return step_require(step, 3) &&
            (dims_broadcast(&dims, step_dims(step, 3)) ? step_set_dims(step, 0, &dims)
                                                       : step_misfit(step));
 }
 
-static bool batch_normalisation(Step *step) {
+static bool batch_normalisation(OnnxStep *step) {
     for (size_t i = 1; i < step->node.output_count; i++) {
         step_set_dims(step, i, step_dims(step, 1));
     }
@@ -115,7 +115,7 @@ static bool batch_normalisation(Step *step) {
 }
 
 // After the result come the mean and the inverse deviation, and then the sum with the skip.
-static bool layer_normalisation(Step *step) {
+static bool layer_normalisation(OnnxStep *step) {
     Dims moments = *step_dims(step, 0);
     size_t axis = 0;
     if (!axis_among(step_int(step, "axis", -1), moments.rank, &axis)) {
@@ -128,7 +128,7 @@ static bool layer_normalisation(Step *step) {
            step_set_dims(step, 2, &moments) && step_set_dims(step, 3, step_dims(step, 0));
 }
 
-static bool split_and_gate(Step *step) {
+static bool split_and_gate(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     if (dims.rank == 0) {
         return step_misfit(step);
@@ -137,7 +137,7 @@ static bool split_and_gate(Step *step) {
     return step_set_dims(step, 0, &dims);
 }
 
-static void fold_reduction(Step *step) {
+static void fold_reduction(OnnxStep *step) {
     const Fold fold = fold_of(step);
     const Tensor *output = step_output(step, 0);
     const size_t count = dims_elements(step_dims(step, 0));
@@ -154,7 +154,7 @@ static void fold_reduction(Step *step) {
     }
 }
 
-static bool reduce(Step *step) {
+static bool reduce(OnnxStep *step) {
     const Dims *from = step_dims(step, 0);
     const bool finds_index = step_is(step, "ArgMax ArgMin");
     List axes;

@@ -18,7 +18,7 @@ static void slice_axis(View *view, size_t axis, int64_t start, int64_t end, int6
     view->strides[axis] *= count > 1 ? stride : 0;
 }
 
-static bool slice(Step *step) {
+static bool slice(OnnxStep *step) {
     View view = step_view(step, 0);
     List starts, ends, axes, strides;
     if (!step_list(step, "starts", 1, &starts) || !step_list(step, "ends", 2, &ends) ||
@@ -37,12 +37,12 @@ static bool slice(Step *step) {
     return step_set_view(step, 0, &view.dims, &view);
 }
 
-static bool index_at(const Step *step, size_t input, size_t at, size_t size, size_t *index) {
+static bool index_at(const OnnxStep *step, size_t input, size_t at, size_t size, size_t *index) {
     const Tensor *indices = step_input(step, input);
     return axis_among(list_int(&(List){indices->type, indices->data, at + 1}, at, 0), size, index);
 }
 
-static void fold_gather(Step *step, size_t axis) {
+static void fold_gather(OnnxStep *step, size_t axis) {
     const Dims *from = step_dims(step, 0);
     const size_t picks = dims_elements(step_dims(step, 1));
     const size_t length = dims_span(from, axis + 1, from->rank);
@@ -65,7 +65,7 @@ static void append_span(Dims *dims, const Dims *from, size_t first, size_t end) 
     }
 }
 
-static bool gather(Step *step) {
+static bool gather(OnnxStep *step) {
     Dims from = *step_dims(step, 0);
     const bool quantised = step_is(step, "GatherBlockQuantized");
     size_t axis = 0;
@@ -87,11 +87,11 @@ static bool gather(Step *step) {
     return true;
 }
 
-static bool gather_elements(Step *step) {
+static bool gather_elements(OnnxStep *step) {
     return step_require(step, 1) && step_set_dims(step, 0, step_dims(step, 1));
 }
 
-static bool gather_by_coordinates(Step *step) {
+static bool gather_by_coordinates(OnnxStep *step) {
     const Dims *from = step_dims(step, 0);
     const Dims *indices = step_dims(step, 1);
     const size_t batch_axes = (size_t)step_int(step, "batch_dims", 0);
@@ -104,7 +104,7 @@ static bool gather_by_coordinates(Step *step) {
     return step_set_dims(step, 0, &dims);
 }
 
-static bool top_k(Step *step) {
+static bool top_k(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     size_t axis = 0;
     List count;
@@ -119,7 +119,7 @@ static bool top_k(Step *step) {
     return step_set_dims(step, 0, &dims) && step_set_dims(step, 1, &dims);
 }
 
-static bool one_hot(Step *step) {
+static bool one_hot(OnnxStep *step) {
     size_t axis = 0;
     List depth;
     step_set_type(step, 0, step_input(step, 2)->type);
@@ -134,7 +134,7 @@ static bool one_hot(Step *step) {
 }
 
 // Exporters write "count from 0" as the places of the ones in an array of ones.
-static bool non_zero(Step *step) {
+static bool non_zero(OnnxStep *step) {
     const Dims *from = step_dims(step, 0);
     const size_t count = dims_elements(from);
     step_set_type(step, 0, ELEMENT_INT64);
@@ -154,7 +154,7 @@ static bool non_zero(Step *step) {
     return true;
 }
 
-static bool embed(Step *step) {
+static bool embed(OnnxStep *step) {
     if (!step_require(step, 2)) {
         return false;
     }
@@ -173,7 +173,7 @@ static bool embed(Step *step) {
 }
 
 // `maker` is the SplitToSequence whose piece the step takes.
-static bool piece_of_split(Step *step, Step *maker, int64_t position) {
+static bool piece_of_split(OnnxStep *step, OnnxStep *maker, int64_t position) {
     size_t axis = 0;
     size_t index = 0;
     List lengths;
@@ -198,7 +198,7 @@ static bool piece_of_split(Step *step, Step *maker, int64_t position) {
 }
 
 // A sequence has no sizes of its own, so this looks at the node that made it.
-static bool sequence_at(Step *step) {
+static bool sequence_at(OnnxStep *step) {
     const Tensor *sequence = step_input(step, 0);
     List position;
     if (!step_list(step, NULL, 1, &position)) {
@@ -208,7 +208,7 @@ static bool sequence_at(Step *step) {
         return step_needs_a_run(step);
     }
     const Node *node = &step->reader->network->nodes[sequence->producer];
-    Step maker = {
+    OnnxStep maker = {
         .reader = step->reader, .scope = step->scope, .message = node->message, .node = *node};
     size_t index = 0;
     if (step_is(&maker, "SplitToSequence")) {
@@ -221,12 +221,12 @@ static bool sequence_at(Step *step) {
                : step_needs_a_run(step);
 }
 
-static bool indices_from_values(Step *step) {
+static bool indices_from_values(OnnxStep *step) {
     step_set_type(step, 0, ELEMENT_INT64);
     return step_needs_a_run(step);
 }
 
-static bool without_rule(Step *step) {
+static bool without_rule(OnnxStep *step) {
     return step_give_up(step, "has no rule for its sizes here");
 }
 

@@ -1,7 +1,7 @@
 // Operators that rearrange a tensor as a whole.
 #include "network/onnx/step.h"
 
-static bool reshape_to(Step *step, const Dims *dims) {
+static bool reshape_to(OnnxStep *step, const Dims *dims) {
     if (!step_dims(step, 0)) {
         return step_set_dims(step, 0, dims);
     }
@@ -10,7 +10,7 @@ static bool reshape_to(Step *step, const Dims *dims) {
                                                              : step_misfit(step);
 }
 
-static bool identity(Step *step) {
+static bool identity(OnnxStep *step) {
     if (step_is(step, "Cast")) {
         step_set_type(step, 0, element_type_of(step_int(step, "to", 0)));
     } else if (step_input(step, 1)) {
@@ -20,7 +20,7 @@ static bool identity(Step *step) {
 }
 
 // A 0 copies the input's size, and one -1 takes what is left.
-static bool reshape(Step *step) {
+static bool reshape(OnnxStep *step) {
     List sizes;
     Dims dims = {0};
     size_t open = NO_INDEX;
@@ -47,7 +47,7 @@ static bool reshape(Step *step) {
     return reshape_to(step, &dims);
 }
 
-static bool flatten(Step *step) {
+static bool flatten(OnnxStep *step) {
     const Dims *from = step_dims(step, 0);
     const int64_t axis = step_int(step, "axis", 1);
     size_t split = from->rank;
@@ -58,7 +58,7 @@ static bool flatten(Step *step) {
                       &(Dims){2, {dims_span(from, 0, split), dims_span(from, split, from->rank)}});
 }
 
-static bool squeeze(Step *step) {
+static bool squeeze(OnnxStep *step) {
     const Dims *from = step_dims(step, 0);
     bool chosen[MOST_RANK] = {false};
     List axes;
@@ -77,7 +77,7 @@ static bool squeeze(Step *step) {
     return reshape_to(step, &dims);
 }
 
-static bool unsqueeze(Step *step) {
+static bool unsqueeze(OnnxStep *step) {
     const Dims *from = step_dims(step, 0);
     bool added[MOST_RANK] = {false};
     List axes;
@@ -94,7 +94,7 @@ static bool unsqueeze(Step *step) {
     return reshape_to(step, &dims);
 }
 
-static bool transpose(Step *step) {
+static bool transpose(OnnxStep *step) {
     const View whole = step_view(step, 0);
     const List axes = step_attribute_list(step, "perm");
     const size_t rank = whole.dims.rank;
@@ -110,7 +110,7 @@ static bool transpose(Step *step) {
     return step_set_view(step, 0, &turned.dims, &turned);
 }
 
-static bool expand(Step *step) {
+static bool expand(OnnxStep *step) {
     const View whole = step_view(step, 0);
     Dims dims;
     if (!step_sizes(step, NULL, 1, &dims)) {
@@ -123,7 +123,7 @@ static bool expand(Step *step) {
     return step_set_view(step, 0, &dims, &wide);
 }
 
-static bool tile(Step *step) {
+static bool tile(OnnxStep *step) {
     const View whole = step_view(step, 0);
     View tiled = {.tensor = whole.tensor};
     Dims dims;
@@ -145,7 +145,7 @@ static bool tile(Step *step) {
     return fits_a_view ? step_set_view(step, 0, &dims, &tiled) : step_set_dims(step, 0, &dims);
 }
 
-static bool move_blocks(Step *step) {
+static bool move_blocks(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     const double block = (double)step_int(step, "blocksize", 0);
     if (dims.rank != 4 || block < 1) {
@@ -161,7 +161,7 @@ static bool move_blocks(Step *step) {
                                                                      : step_misfit(step);
 }
 
-static bool pad(Step *step) {
+static bool pad(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     List pads;
     List axes;
@@ -182,7 +182,7 @@ static bool pad(Step *step) {
     return step_set_dims(step, 0, &dims);
 }
 
-static void fold_concatenation(Step *step, const Dims *dims, size_t axis) {
+static void fold_concatenation(OnnxStep *step, const Dims *dims, size_t axis) {
     void *values = step_fold(step, 0);
     const size_t blocks = dims_elements(dims) > 0 ? dims_span(dims, 0, axis) : 0;
     size_t next = 0;
@@ -198,7 +198,7 @@ static void fold_concatenation(Step *step, const Dims *dims, size_t axis) {
 }
 
 // The quantised form starts with the output's scale and zero point, and each part has its own.
-static bool concatenate(Step *step) {
+static bool concatenate(OnnxStep *step) {
     const bool quantised = step_is(step, "QLinearConcat");
     const size_t first = quantised ? 2 : 0;
     bool has_values = !quantised;
@@ -232,7 +232,7 @@ static bool concatenate(Step *step) {
     return true;
 }
 
-static bool split(Step *step) {
+static bool split(OnnxStep *step) {
     View part = step_view(step, 0);
     size_t axis = 0;
     List lengths;

@@ -21,7 +21,7 @@ static View stacked(size_t tensor, const Dims *matrices, const Dims *leading) {
     return view_broadcast(&whole, &dims);
 }
 
-static bool multiply(Step *step) {
+static bool multiply(OnnxStep *step) {
     Operands operands;
     if (!product_operands(step, &operands)) {
         return false;
@@ -37,8 +37,8 @@ static bool multiply(Step *step) {
     const Dims right = as_matrices(step_dims(step, operands.right), true);
     const Dims right_leading = leading_axes(&right);
     Dims dims = leading_axes(&left);
-    Product product = {.left_transposed = ranks[0] > 1 && step_int(step, "transA", 0),
-                       .right_transposed = ranks[1] > 1 && step_int(step, "transB", 0)};
+    OnnxProduct product = {.left_transposed = ranks[0] > 1 && step_int(step, "transA", 0),
+                           .right_transposed = ranks[1] > 1 && step_int(step, "transB", 0)};
     product.rows = left.at[left.rank - 2 + product.left_transposed];
     product.depth = left.at[left.rank - 1 - product.left_transposed];
     product.columns = right.at[right.rank - 1 - product.right_transposed];
@@ -72,7 +72,7 @@ static bool multiply(Step *step) {
 }
 
 // The weights are packed into a few bits each, one output's after another's.
-static bool multiply_packed(Step *step) {
+static bool multiply_packed(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     const size_t depth = (size_t)step_int(step, "K", 0);
     const size_t columns = (size_t)step_int(step, "N", 0);
@@ -81,12 +81,12 @@ static bool multiply_packed(Step *step) {
         return step_misfit(step);
     }
     dims.at[dims.rank - 1] = columns;
-    Layer layer = product_layer("", (Product){.batch = 1,
-                                              .rows = dims_span(&dims, 0, dims.rank - 1),
-                                              .columns = columns,
-                                              .depth = depth,
-                                              .right_transposed = true,
-                                              .right_is_weights = true});
+    Layer layer = product_layer("", (OnnxProduct){.batch = 1,
+                                                  .rows = dims_span(&dims, 0, dims.rank - 1),
+                                                  .columns = columns,
+                                                  .depth = depth,
+                                                  .right_transposed = true,
+                                                  .right_is_weights = true});
     return step_set_dims(step, 0, &dims) && step_add_layer(step, &layer);
 }
 

@@ -1,7 +1,7 @@
 // Recurrent layers: one product for the whole input, and one with the state at every step.
 #include "network/onnx/product.h"
 
-static bool add_gates(Step *step, const char *part, Product product, size_t count) {
+static bool add_gates(OnnxStep *step, const char *part, OnnxProduct product, size_t count) {
     product.batch = 1;
     product.right_transposed = product.right_is_weights = true;
     Layer layer = product_layer(part, product);
@@ -9,7 +9,7 @@ static bool add_gates(Step *step, const char *part, Product product, size_t coun
     return step_add_layer(step, &layer);
 }
 
-static bool recur(Step *step) {
+static bool recur(OnnxStep *step) {
     const Dims *input = step_dims(step, 0);
     const Dims *recurrence = step_dims(step, 2);
     const size_t directions = step_text_is(step, "direction", "bidirectional") ? 2 : 1;
@@ -33,10 +33,10 @@ static bool recur(Step *step) {
     }
     // Unless a GRU resets afterwards, its candidate has to wait for its other two gates.
     const bool in_two = step_is(step, "GRU") && !step_int(step, "linear_before_reset", 0);
-    const Product inputs = {.rows = steps * batch, .columns = gates, .depth = input->at[2]};
-    const Product first = {
+    const OnnxProduct inputs = {.rows = steps * batch, .columns = gates, .depth = input->at[2]};
+    const OnnxProduct first = {
         .rows = batch, .columns = gates - (in_two ? hidden : 0), .depth = hidden};
-    const Product second = {.rows = batch, .columns = hidden, .depth = hidden};
+    const OnnxProduct second = {.rows = batch, .columns = hidden, .depth = hidden};
     return add_gates(step, "inputs", inputs, directions) &&
            add_gates(step, "state", first, directions * steps) &&
            (!in_two || add_gates(step, "candidate", second, directions * steps));

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static bool constant(Step *step) {
+static bool constant(OnnxStep *step) {
     static const char *const lists[] = {"value_int", "value_float", "value_ints", "value_floats"};
     const Onnx__AttributeProto *value = step_attribute(step, "value");
     Tensor *output = step_output(step, 0);
@@ -32,7 +32,7 @@ static bool constant(Step *step) {
     return step_give_up(step, "holds text or a sparse tensor");
 }
 
-static bool fill(Step *step) {
+static bool fill(OnnxStep *step) {
     static const float zero = 0;
     Network *network = step->reader->network;
     const Onnx__AttributeProto *value = step_attribute(step, "value");
@@ -61,7 +61,7 @@ static size_t clamped_axis(int64_t axis, size_t rank) {
     return axis < 0 ? 0 : min_size((size_t)axis, rank);
 }
 
-static bool measure(Step *step) {
+static bool measure(OnnxStep *step) {
     step_set_type(step, 0, ELEMENT_INT64);
     if (!step_require(step, 0)) {
         return false;
@@ -79,7 +79,7 @@ static bool measure(Step *step) {
     return true;
 }
 
-static bool range(Step *step) {
+static bool range(OnnxStep *step) {
     double start_end_step[3];
     for (size_t i = 0; i < COUNT_OF(start_end_step); i++) {
         List one;
@@ -101,7 +101,7 @@ static bool range(Step *step) {
     return true;
 }
 
-static bool generate(Step *step) {
+static bool generate(OnnxStep *step) {
     const bool is_like = step_input(step, 0) != NULL;
     const ElementType type = is_like ? step_input(step, 0)->type : ELEMENT_FP32;
     step_set_type(step, 0, element_type_of(step_int(step, "dtype", type)));
@@ -113,7 +113,7 @@ static bool generate(Step *step) {
                    : step_sizes(step, "shape", 0, &dims) && step_set_dims(step, 0, &dims);
 }
 
-static bool taper(Step *step) {
+static bool taper(OnnxStep *step) {
     Dims dims;
     step_set_type(step, 0, element_type_of(step_int(step, "output_datatype", ELEMENT_FP32)));
     return step_sizes(step, NULL, 0, &dims) && step_set_dims(step, 0, &dims);

@@ -8,7 +8,7 @@ enum {
     MOST_REACH = 1 << 28 // of a filter's taps, stride, dilation or padding
 };
 
-bool window_along(Step *step, const Dims *image, size_t index, int64_t taps, Window *window) {
+bool window_along(OnnxStep *step, const Dims *image, size_t index, int64_t taps, Window *window) {
     if (!validate_window(step, image->rank - 2)) {
         return false;
     }
@@ -45,7 +45,7 @@ bool window_along(Step *step, const Dims *image, size_t index, int64_t taps, Win
     return true;
 }
 
-static bool pool(Step *step) {
+static bool pool(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     const List taps = step_attribute_list(step, "kernel_shape");
     const bool global = taps.count == 0;
@@ -67,7 +67,7 @@ static bool pool(Step *step) {
     return step_set_dims(step, 0, &dims) && step_set_dims(step, 1, &dims);
 }
 
-static bool resize_to(Step *step, const List *axes, const List *targets, bool are_scales) {
+static bool resize_to(OnnxStep *step, const List *axes, const List *targets, bool are_scales) {
     Dims dims = *step_dims(step, 0);
     const bool within = step_text_is(step, "keep_aspect_ratio_policy", "not_larger");
     const bool keeps_aspect =
@@ -95,7 +95,7 @@ static bool resize_to(Step *step, const List *axes, const List *targets, bool ar
     return step_set_dims(step, 0, &dims);
 }
 
-static bool resize(Step *step) {
+static bool resize(OnnxStep *step) {
     const List axes = step_attribute_list(step, "axes");
     List sizes;
     List scales;
@@ -109,7 +109,7 @@ static bool resize(Step *step) {
            resize_to(step, &axes, &scales, true);
 }
 
-static bool sample_grid(Step *step) {
+static bool sample_grid(OnnxStep *step) {
     const Dims *image = step_dims(step, 0);
     const Dims *grid = step_dims(step, 1);
     if (image->rank < 3 || grid->rank != image->rank) {
@@ -120,7 +120,7 @@ static bool sample_grid(Step *step) {
     return step_set_dims(step, 0, &dims);
 }
 
-static bool pool_regions(Step *step) {
+static bool pool_regions(OnnxStep *step) {
     const List pooled = step_attribute_list(step, "pooled_shape");
     if (step_dims(step, 0)->rank != 4 || step_dims(step, 1)->rank != 2) {
         return step_misfit(step);
@@ -133,7 +133,7 @@ static bool pool_regions(Step *step) {
                  (size_t)list_int(&pooled, 1, step_int(step, "output_width", 1))}});
 }
 
-static bool columns_to_image(Step *step) {
+static bool columns_to_image(OnnxStep *step) {
     const Dims *columns = step_dims(step, 0);
     Dims dims;
     Dims block;
@@ -148,7 +148,7 @@ static bool columns_to_image(Step *step) {
     return step_set_dims(step, 0, &dims);
 }
 
-static bool fourier(Step *step) {
+static bool fourier(OnnxStep *step) {
     Dims dims = *step_dims(step, 0);
     size_t axis = 0;
     List length;
@@ -169,7 +169,7 @@ static bool fourier(Step *step) {
     return step_set_dims(step, 0, &dims);
 }
 
-static bool short_time_fourier(Step *step) {
+static bool short_time_fourier(OnnxStep *step) {
     const Dims *signal = step_dims(step, 0);
     List hop;
     List length;

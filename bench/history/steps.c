@@ -15,15 +15,32 @@ typedef struct {
     size_t count;
 } Inliers;
 
+static double factor_between(double a, double b) {
+    return fmax(a / b, b / a);
+}
+
+// It is further from the two nearest runs than they are from each other.
+static bool stands_out(const RunSeries *series, size_t place) {
+    const double *values = series->values;
+    if (series->count < 3) {
+        return false;
+    }
+    const size_t before = place > 0 ? place - 1 : 2;
+    const size_t after = place + 1 < series->count ? place + 1 : place - 2;
+    return fmin(factor_between(values[place], values[before]),
+                factor_between(values[place], values[after])) >
+           factor_between(values[before], values[after]);
+}
+
 static bool is_outlier(const RunSeries *series, size_t place, double alike) {
-    const double value = series->values[place];
+    const double *values = series->values;
     // Noise only adds time, so a first run that is faster than the next was a level of its own.
-    if (place == 0 && series->count > 1 && value < series->values[1]) {
+    if (!stands_out(series, place) || (place == 0 && values[0] < values[1])) {
         return false;
     }
     const size_t end = min_size(place + RECENT_RUNS, series->count);
     for (size_t i = place - min_size(place, RECENT_RUNS - 1); i < end; i++) {
-        if (i != place && fmax(value / series->values[i], series->values[i] / value) <= alike) {
+        if (i != place && factor_between(values[place], values[i]) <= alike) {
             return false;
         }
     }

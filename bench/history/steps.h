@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 // No noise is taken to be this large, so that a doubling always shows.
-#define MOST_NOISE 1.75
+#define MOST_NOISE 1.8
 
 enum {
     RECENT_RUNS = 10,
@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     bool starts_level[LONGEST_SERIES];
-    bool is_outlier[LONGEST_SERIES]; // no run near it is like it
+    bool is_outlier[LONGEST_SERIES]; // it stands out from the runs beside it, and no other is like
+                                     // it
     size_t latest;                   // where the latest level starts; 0 where there is no step
 } Steps;
 

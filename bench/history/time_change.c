@@ -13,7 +13,8 @@
 #define BANDWIDTH_BOUND_FLOPS_PER_BYTE 8
 
 enum {
-    RUNS_THAT_SHOW_NOISE = 5
+    FEWEST_RUNS_FOR_NOISE = 5,
+    MOST_RUNS_FOR_NOISE = 2 * RECENT_RUNS
 };
 
 double time_by(Measure measure, const Row *row) {
@@ -24,6 +25,11 @@ double time_by(Measure measure, const Row *row) {
     return result->timing.median_s * (measure == MEASURE_FASTEST ? result->fastest_share : 1);
 }
 
+static void add_run(TimedRuns *runs, Reading reading) {
+    runs->readings[runs->times.count] = reading;
+    runs->times.values[runs->times.count++] = time_by(runs->measure, reading.row);
+}
+
 TimedRuns timed_runs(Measure measure, const Reading *past, size_t count) {
     size_t first = count;
     for (size_t found = 0; first > 0 && found < LONGEST_SERIES;) {
@@ -31,10 +37,8 @@ TimedRuns timed_runs(Measure measure, const Reading *past, size_t count) {
     }
     TimedRuns runs = {.measure = measure};
     for (size_t i = first; i < count; i++) {
-        const double time_s = time_by(measure, past[i].row);
-        if (!isnan(time_s)) {
-            runs.rows[runs.times.count] = past[i].row;
-            runs.times.values[runs.times.count++] = time_s;
+        if (!isnan(time_by(measure, past[i].row))) {
+            add_run(&runs, past[i]);
         }
     }
     return runs;
@@ -50,11 +54,6 @@ double usual_time(const double *times, size_t count) {
     return count > 2 ? second : fastest;
 }
 
-static bool cores_lay_otherwise(const Row *row, const Row *now) {
-    const double ratio = now->result.core_latency_s / row->result.core_latency_s;
-    return ratio > OTHER_PLACEMENT || ratio < 1 / OTHER_PLACEMENT;
-}
-
 // Far apart, threads wait longer for each other, which shows in QR's many steps and in short calls.
 // Close together, they share one cache and one link to memory.
 static bool move_may_slow(const Row *from, const Row *to) {
@@ -67,32 +66,65 @@ static bool move_may_slow(const Row *from, const Row *to) {
            from->result.timing.median_s < SHORT_CALL_LATENCIES * latency_s;
 }
 
-// The runs that a new one is set against.
-typedef struct {
-    size_t count;
-    double usual_s, fastest_s, slowest_s;
-    bool cores_moved; // none of them had its processors placed as the new run has
-} Level;
+static bool cores_lay_otherwise(const Row *row, const Row *now) {
+    const double ratio = now->result.core_latency_s / row->result.core_latency_s;
+    return ratio > OTHER_PLACEMENT || ratio < 1 / OTHER_PLACEMENT;
+}
 
-static Level level_of(const TimedRuns *runs, const Row *now) {
-    const size_t end = runs->times.count;
-    const size_t first = max_size(steps_find(&runs->times, DEFAULT_THRESHOLD).latest,
-                                  end - min_size(end, RECENT_RUNS));
-    Level level = {.fastest_s = NAN, .slowest_s = NAN, .cores_moved = first < end};
-    for (size_t i = first; i < end; i++) {
-        level.cores_moved &= cores_lay_otherwise(runs->rows[i], now);
-    }
-    double times[RECENT_RUNS] = {0};
-    for (size_t i = first; i < end; i++) {
-        if (level.cores_moved || !cores_lay_otherwise(runs->rows[i], now)) {
-            times[level.count++] = runs->times.values[i];
+TimedRuns timed_runs_placed_like(const TimedRuns *runs, const Row *row) {
+    TimedRuns others = {.measure = runs->measure};
+    for (size_t i = 0; i < runs->times.count; i++) {
+        if (cores_lay_otherwise(runs->readings[i].row, row)) {
+            add_run(&others, runs->readings[i]);
         }
     }
-    level.usual_s = usual_time(times, level.count);
-    for (size_t i = 0; i < level.count; i++) {
+    // A step that only the others have seen has outdated the earlier runs of this placement too.
+    const size_t step = steps_find(&others.times, DEFAULT_THRESHOLD).latest;
+    TimedRuns alike = {.measure = runs->measure};
+    for (size_t i = 0; i < runs->times.count; i++) {
+        const Reading reading = runs->readings[i];
+        if (step > 0 && reading.row == others.readings[step].row) {
+            alike.times.count = 0;
+        } else if (!cores_lay_otherwise(reading.row, row)) {
+            add_run(&alike, reading);
+        }
+    }
+    return alike;
+}
+
+// What a new run is set against.
+typedef struct {
+    size_t count;              // of the recent runs
+    double usual_s, fastest_s; // of those since the last step
+    double spread;             // the slowest recent run over the usual time of its own level
+    bool cores_moved;          // no run had its processors placed as the new run has
+} Level;
+
+static Level level_of(const TimedRuns *all, const Row *now) {
+    const TimedRuns alike = timed_runs_placed_like(all, now);
+    const RunSeries *series = alike.times.count > 0 ? &alike.times : &all->times;
+    const Steps steps = steps_find(series, DEFAULT_THRESHOLD);
+    const double *times = series->values;
+    const size_t recent = series->count - min_size(series->count, RECENT_RUNS);
+    const size_t first = max_size(recent, steps.latest);
+    Level level = {.count = min_size(series->count, MOST_RUNS_FOR_NOISE),
+                   .usual_s = usual_time(times + first, series->count - first),
+                   .fastest_s = INFINITY,
+                   .spread = 1,
+                   .cores_moved = alike.times.count == 0};
+    for (size_t i = first; i < series->count; i++) {
         level.fastest_s = fmin(level.fastest_s, times[i]);
-        if (times[i] < MOST_NOISE * level.usual_s) {
-            level.slowest_s = fmax(level.slowest_s, times[i]);
+    }
+    // A level at a time, and ten runs at most, so that no gain or drift passes for noise.
+    for (size_t start = series->count - level.count, end = start + 1; start < series->count;
+         end++) {
+        if (end < series->count && end != recent && !steps.starts_level[end]) {
+            continue;
+        }
+        const double usual_s = fmax(usual_time(times + start, end - start), level.usual_s);
+        for (; start < end; start++) {
+            const double ratio = times[start] / usual_s;
+            level.spread = ratio < MOST_NOISE ? fmax(level.spread, ratio) : level.spread;
         }
     }
     return level;
@@ -110,16 +142,19 @@ static bool runs_on_host(const Row *row) {
 
 // A row that its new placement favours has an allowance already.
 static double least_noise(const Level *level, const Row *last, const Row *now) {
+    if (level->cores_moved && move_may_slow(last, now)) {
+        return MOST_NOISE;
+    }
     if (level->cores_moved) {
         return move_may_slow(now, last) ? 1 : SHARED_MACHINE_NOISE;
     }
     const bool is_shared = runs_on_host(last) || samples_scatter(now);
-    return is_shared && level->count < RUNS_THAT_SHOW_NOISE ? SHARED_MACHINE_NOISE : 1;
+    return is_shared && level->count < FEWEST_RUNS_FOR_NOISE ? SHARED_MACHINE_NOISE : 1;
 }
 
 static TimeChange change_from(const Level *level, Measure measure, const Row *now, double threshold,
                               double noise) {
-    const double reach = 1 + NOISE_REACH * (level->slowest_s / level->usual_s - 1);
+    const double reach = 1 + NOISE_REACH * (level->spread - 1);
     TimeChange change = {.measure = measure,
                          .old_s = level->usual_s,
                          .new_s = time_by(measure, now),
@@ -135,8 +170,8 @@ static TimeChange change_from(const Level *level, Measure measure, const Row *no
 static TimeChange change_of_steady_medians(const TimedRuns *medians, const Row *now,
                                            double threshold) {
     const Level level = level_of(medians, now);
-    if (level.count < RUNS_THAT_SHOW_NOISE || level.cores_moved ||
-        level.slowest_s > DEFAULT_THRESHOLD * level.usual_s) {
+    if (level.count < FEWEST_RUNS_FOR_NOISE || level.cores_moved ||
+        level.spread > DEFAULT_THRESHOLD) {
         return (TimeChange){.is_slower = false};
     }
     if (!runs_on_host(now)) {
@@ -159,17 +194,10 @@ TimeChange time_change_of(const Reading *past, size_t count, const Row *now, dou
             .old_s = NAN, .new_s = time_by(MEASURE_FASTEST, now), .ratio = NAN, .limit = NAN};
     }
     const Level level = level_of(runs, now);
-    const Row *last = runs->rows[runs->times.count - 1];
-    const TimeChange change =
-        change_from(&level, runs->measure, now, threshold, least_noise(&level, last, now));
-    if (!change.is_slower) {
-        const TimeChange of_medians = change_of_steady_medians(&medians, now, threshold);
-        return of_medians.is_slower ? of_medians : change;
-    }
-    if (!level.cores_moved || !move_may_slow(last, now)) {
-        return change;
-    }
-    TimeChange widest = change_from(&level, runs->measure, now, threshold, MOST_NOISE);
-    widest.is_excused = !widest.is_slower;
-    return widest;
+    const Row *last = runs->readings[runs->times.count - 1].row;
+    const double noise = least_noise(&level, last, now);
+    TimeChange change = change_from(&level, runs->measure, now, threshold, noise);
+    change.is_excused = noise >= MOST_NOISE && change.ratio > threshold && !change.is_slower;
+    const TimeChange of_medians = change_of_steady_medians(&medians, now, threshold);
+    return !change.is_slower && of_medians.is_slower ? of_medians : change;
 }

@@ -20,12 +20,15 @@ double time_by(Measure measure, const Row *row);
 // Runs of one row that have a time, the earliest first.
 typedef struct {
     Measure measure;
-    const Row *rows[LONGEST_SERIES];
+    Reading readings[LONGEST_SERIES];
     RunSeries times;
 } TimedRuns;
 
 // The latest of the readings.
 TimedRuns timed_runs(Measure measure, const Reading *past, size_t count);
+
+// Those that had the host's processors placed as `row` had them, and since the others' last step.
+TimedRuns timed_runs_placed_like(const TimedRuns *runs, const Row *row);
 
 // The time that a few disturbed runs do not move: the second fastest, or of two the faster.
 double usual_time(const double *times, size_t count);

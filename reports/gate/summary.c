@@ -159,10 +159,18 @@ static const char *headline(Arena *arena, const Gate *gate) {
 }
 
 // A pass must not seem to say more than it does.
-static void tell_of_excused_rows(Document *document, const Gate *gate) {
+static void tell_of_blind_spots(Document *document, const Gate *gate) {
     size_t excused = 0;
+    size_t not_run = 0;
     for (size_t i = 0; i < gate->history.count; i++) {
         excused += gate->judgements[i].change.is_excused;
+        const Row *now = gate->judgements[i].track->now;
+        const Status status = now ? now->result.outcome.status : STATUS_OK;
+        not_run += status == STATUS_SKIPPED || status == STATUS_OUT_OF_MEMORY;
+    }
+    if (not_run > 0) {
+        document_continue(document, " Not measured, for want of time or memory: %s.",
+                          word_count(not_run, "row").text);
     }
     if (excused > 0) {
         document_continue(document,
@@ -189,7 +197,7 @@ static void add_summary(Document *document, const Gate *gate) {
     } else if (gate->timed == 0) {
         document_continue(document, " No row has a time on both sides.");
     }
-    tell_of_excused_rows(document, gate);
+    tell_of_blind_spots(document, gate);
 }
 
 void gate_write_table(FILE *stream, Arena *arena, const Gate *gate) {

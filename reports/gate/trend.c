@@ -44,30 +44,9 @@ static void add_course(Trend *trend, const Track *track, const size_t *places, b
     }
 }
 
-// A course's nights that have a time.
-typedef struct {
-    Reading readings[MOST_NIGHTS];
-    TimedRuns runs;
-} TimedNights;
-
-// By the median where some night, measured by an older release, has no fastest sample.
-static TimedNights timed_nights(const Course *course, size_t nights) {
-    TimedNights timed = {.runs.measure = MEASURE_FASTEST};
-    size_t count = 0;
-    for (size_t night = 0; night < nights; night++) {
-        const Row *row = course->rows[night];
-        if (row) {
-            timed.readings[count++] = (Reading){row, night};
-            timed.runs.measure =
-                isnan(row->result.fastest_share) ? MEASURE_MEDIAN : timed.runs.measure;
-        }
-    }
-    timed.runs = timed_runs(timed.runs.measure, timed.readings, count);
-    return timed;
-}
-
 // Marks the steps, and returns the usual time before the first.
-static double mark_steps(Course *course, const TimedNights *timed, const RunSeries *series) {
+static double mark_steps(Course *course, const TimedRuns *runs) {
+    const RunSeries *series = &runs->times;
     const Steps steps = steps_find(series, DEFAULT_THRESHOLD);
     double first_s = NAN;
     double before_s = NAN;
@@ -75,35 +54,48 @@ static double mark_steps(Course *course, const TimedNights *timed, const RunSeri
         if (end < series->count && !steps.starts_level[end]) {
             continue;
         }
-        const size_t runs = min_size(end - start, RECENT_RUNS);
-        const double level_s = usual_time(series->values + start, runs);
+        const size_t count = min_size(end - start, RECENT_RUNS);
+        const double level_s = usual_time(series->values + start, count);
         if (start == 0) {
             first_s = level_s;
         } else {
-            course->change[timed->readings[start].night] = level_s / before_s;
+            course->change[runs->readings[start].night] = level_s / before_s;
         }
-        before_s = usual_time(series->values + end - runs, runs);
+        before_s = usual_time(series->values + end - count, count);
         start = end;
     }
     return first_s;
 }
 
+static bool ends_with_step(const RunSeries *series) {
+    return series->count > 2 && steps_find(series, DEFAULT_THRESHOLD).latest == series->count - 2;
+}
+
+// By the median where some night, measured by an older release, has no fastest sample.
 static void find_changes(Course *course, size_t nights) {
-    const TimedNights timed = timed_nights(course, nights);
-    RunSeries series = timed.runs.times;
-    const size_t last = series.count - 1;
-    const TimeChange change =
-        time_change_of(timed.readings, last, course->rows[nights - 1], DEFAULT_THRESHOLD);
-    const bool confirms_step = steps_find(&series, DEFAULT_THRESHOLD).starts_level[last - 1];
-    // One night does not undo a step: the gate judged it against the level that it left.
-    if ((change.is_slower || change.is_faster) && !confirms_step) {
-        course->change[nights - 1] = change.ratio;
-        series.count--;
-    }
-    const double first_s = mark_steps(course, &timed, &series);
+    Reading readings[MOST_NIGHTS] = {{NULL, 0}};
+    Measure measure = MEASURE_FASTEST;
+    size_t count = 0;
     for (size_t night = 0; night < nights; night++) {
         const Row *row = course->rows[night];
-        course->relative[night] = row ? time_by(timed.runs.measure, row) / first_s : NAN;
+        if (row) {
+            readings[count++] = (Reading){row, night};
+            measure = isnan(row->result.fastest_share) ? MEASURE_MEDIAN : measure;
+        }
+    }
+    const TimedRuns all = timed_runs(measure, readings, count);
+    TimedRuns runs = timed_runs_placed_like(&all, readings[count - 1].row);
+    const TimeChange last =
+        time_change_of(readings, count - 1, course->rows[nights - 1], DEFAULT_THRESHOLD);
+    // One night does not undo a step: the gate judged it against the level that it left.
+    if ((last.is_slower || last.is_faster) && !ends_with_step(&runs.times)) {
+        course->change[nights - 1] = last.ratio;
+        runs.times.count--;
+    }
+    const double first_s = runs.times.count > 0 ? mark_steps(course, &runs) : all.times.values[0];
+    for (size_t night = 0; night < nights; night++) {
+        const Row *row = course->rows[night];
+        course->relative[night] = row ? time_by(measure, row) / first_s : NAN;
     }
 }
 

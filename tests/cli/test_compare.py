@@ -105,6 +105,7 @@ class Verdicts(NightsTest):
             (rows(), with_first(error=1.1e-4), "Rows: 6 unchanged"),
             (rows(), slowed(rows(), 0.5, count=2), "2 faster"),
             (rows()[1:], rows(), "1 new"),
+            (rows()[1:], with_first(status="out_of_memory"), "time or memory: 1 row"),
             (with_first(status="skipped"), with_first(status="skipped"), "1 skipped"),
             (with_first(status="crashed"), rows(), "1 ok now"),
             (with_first(status="crashed"), with_first(status="overflow"), "1 still not ok"),
@@ -188,17 +189,26 @@ class Verdicts(NightsTest):
             return [slowed([row(s, "fp32", workload=w, **common)], f)[0] for w, s, f in cases]
 
         near, far = night(8e-8, 1, 1.4, 1), night(4e-7, 1.5, 1, 1)
-        self.assertIn("In 1 row the limit is 1.75x", self.gate([near], far, code=0).words)
-        self.assertIn("In 1 row the limit is 1.75x", self.gate([far], near, code=0).words)
+        self.assertIn("In 1 row the limit is 1.80x", self.gate([near], far, code=0).words)
+        self.assertIn("In 1 row the limit is 1.80x", self.gate([far], near, code=0).words)
         for olds, new in [
             ([near], night(8e-8, 1.5, 1.4, 1)),
             ([near], night(4e-7, 2, 1, 1)),
             ([near], night(4e-7, 1.5, 1, 1.5)),
             ([far], night(8e-8, 1.7, 1.4, 1)),
             ([near, far, near, far, near], night(8e-8, 1.5, 1.4, 1)),
+            ([near] * 8 + [night(4e-7, 1.9, 1, 1)] * 2, night(8e-8, 2, 1.4, 1)),
+            ([near] * 4 + [far] * 3 + [night(4e-7, 1.5, 1, 0.5)] * 3, near),
         ]:
             with self.subTest(new=[each["time_s"] for each in new]):
                 self.assertEqual(self.gate(olds, new, code=1).failures, ["slower"])
+
+    def test_a_change_of_placement_is_no_step(self):
+        near = rows(threads=2, core_latency_s=8e-8)
+        far = slowed(rows(threads=2, core_latency_s=4e-7), 1.9)
+        self.gate([far] * 8 + [near] * 2, far, code=0)
+        self.call("report", "old", "new", "--out", "trend", env=NO_PLOTS)
+        self.assertIn("No time changed", (self.folder / "trend/report.md").read_text("utf-8"))
 
     def test_a_slower_median_counts_where_medians_are_known_to_be_steady(self):
         throttled = slowed(rows(fastest_share=0.99 / 1.4), 1.4)

@@ -44,12 +44,14 @@ def two_speeds(dice):
 
 
 class Histories(NightsTest):
+    maxDiff = None
+
     def failing(self, histories):
         """Judges the last night of each, as a row of its own. Returns those that fail."""
         nights = [[] for _ in range(max(map(len, histories)))]
         for index, history in enumerate(histories):
             for night, factor in zip(reversed(nights), reversed(history)):
-                night.extend(slowed([row("64x64x64", "fp32", label=index)], factor))
+                night.extend(slowed([row("64x64x64", "fp32", label=index, threads=2)], factor))
         done = self.gate(
             [[row("8x8x8", "fp32"), *each] for each in nights[:-1]], nights[-1], code=1
         )
@@ -62,6 +64,8 @@ class Histories(NightsTest):
             [1] * 6 + [0.5] * 4 + [2.5],
             [1] * 8 + [0.5] * 2 + [1],
             [1] * 6 + [0.8] * 4 + [1],
+            [1] * 8 + [0.5, 0.58, 1],
+            [1] * 7 + [0.5, 0.58, 0.65, 1],
             [1] * 6 + [2] * 4 + [2.5],
             [1, 1, 1, 1, 0.7, 0.7, 3, 0.7, 0.7, 1],
             [1] * 3 + [0.5] * 3 + [0.7] * 3 + [0.9],
@@ -76,6 +80,7 @@ class Histories(NightsTest):
             [1, 1.28, 1.1, 1.02, 1.22, 1.05, 1.29],
             [1] * 6 + [0.5] * 5,
             [1] * 6 + [2] * 5,
+            [1] * 8 + [2, 2.25, 2.1],
             [1] * 3 + [0.5] * 5 + [1] * 3,
             [1, 1, 1, 1, 0.3, 1],
             [1, 1.5, 1, 1.5, 1, 1, 1, 1.5],

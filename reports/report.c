@@ -245,7 +245,7 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     if (study.device_count > 0) {
         compose(&document, &plotter, &study, networks.count > 0);
     }
-    *warning = (Error){STATUS_OK, ""};
+    *warning = (Error){.status = STATUS_OK};
     Report report = {&document, &plotter, preface.facts, warning};
     const bool written = arena_check(&arena, error) && check_folder(folder, &document, error) &&
                          draft_replace(folder, NAMES_OF_A_REPORT, write_draft, &report, error);

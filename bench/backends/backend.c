@@ -5,7 +5,7 @@ Gemm job_gemm(const Job *job) {
     const size_t m = shape->m;
     const size_t n = shape->n;
     const size_t k = shape->k;
-    const Format format = precisions[job->precision].storage;
+    const Format format = precisions[job->precision].input;
     return (Gemm){.precision = job->precision,
                   .m = m,
                   .n = n,

@@ -75,9 +75,6 @@ typedef struct {
     Address workspaces[MOST_WORKSPACES];
 } Job;
 
-// How `plan` starts its answer where a probe finds other arithmetic than the precision's.
-#define PROBE_REFUSAL "the library's kernel for this shape is not"
-
 // One workload in one implementation. Only `run` is timed.
 typedef struct {
     // May compile and tune, but holds no memory that grows with the shape.

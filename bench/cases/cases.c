@@ -4,8 +4,8 @@
 #include "cases/like.h"
 #include "cases/model.h"
 #include "cases/operand_cases.h"
-#include "cli/command.h"
 #include "results/csv_line.h"
+#include "support/messages.h"
 
 #include <math.h>
 

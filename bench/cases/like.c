@@ -1,11 +1,12 @@
 #include "cases/like.h"
 
-#include "cli/command.h"
+#include "core/backend_info.h"
 #include "core/shape_text.h"
 #include "history/history.h"
 #include "options/option_values.h"
 #include "results/results_reader.h"
 #include "support/host.h"
+#include "support/messages.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -99,7 +100,7 @@ static bool select_alike(const Like *like, Selection *selection, Error *error) {
         if (chosen.implementations.count == 0) {
             include(&selection->implementations, row->impl);
         }
-        const bool on_cpu = strcmp(row->backend, "cpu") == 0;
+        const bool on_cpu = backend_is_host(row->backend);
         if (on_cpu && chosen.threads == 0 && islessgreater(cpu_threads, row->threads)) {
             return fail(error, "%s ran on both %.0f and %.0f threads; choose with --threads",
                         like->path, cpu_threads, row->threads);
@@ -141,6 +142,17 @@ void like_free(Like *like) {
         arena_free(&like->arena);
     }
     free(like);
+}
+
+const char *like_run_id(const Like *like) {
+    if (!like) {
+        return "";
+    }
+    const Row *latest = like->keys[0].latest;
+    for (const Track *key = like->keys; key < like->keys + like->count; key++) {
+        latest = strcmp(key->latest->timestamp, latest->timestamp) > 0 ? key->latest : latest;
+    }
+    return *latest->run_id ? latest->run_id : "unknown";
 }
 
 static BaselineCase find_case(const Like *like, const Case *subject, Cache cache) {

@@ -9,6 +9,8 @@
 bool like_read(Options *options, Error *error);
 void like_free(Like *like);
 
+const char *like_run_id(const Like *like); // of the baseline's latest run; "" for NULL
+
 // Adds its cases, and gives every entry so far its precedents, which last as long as `like`.
 bool gather_like(Gathering *gathering, const Like *like, Error *error);
 

@@ -151,10 +151,8 @@ static bool read_workload(char *const *cells, Workload *workload, Error *error) 
     while (index < WORKLOAD_COUNT && !text_is_among(name, aliases[index])) {
         index++;
     }
-    const bool known = index < WORKLOAD_COUNT ||
-                       text_choose(name, "workload", workload_names, WORKLOAD_COUNT, &index, error);
     *workload = (Workload)index;
-    return known;
+    return index < WORKLOAD_COUNT || workload_parse(name, workload, error);
 }
 
 // Beside `workload` and `shape`, a column of this name may be the user's own note.

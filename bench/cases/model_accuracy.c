@@ -1,7 +1,7 @@
 #include "cases/model_accuracy.h"
 
-#include "cli/command.h"
 #include "network/accuracy/statement.h"
+#include "support/messages.h"
 #include "support/text.h"
 
 #include <stdlib.h>

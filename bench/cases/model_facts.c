@@ -1,10 +1,10 @@
 #include "cases/model_facts.h"
 
-#include "cli/command.h"
 #include "core/shape_text.h"
 #include "network/batch.h"
 #include "network/memory.h"
 #include "results/network_facts.h"
+#include "support/messages.h"
 #include "support/text.h"
 
 #include <math.h>

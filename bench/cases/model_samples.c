@@ -1,7 +1,7 @@
 #include "cases/model_samples.h"
 
-#include "cli/command.h"
 #include "network/accuracy/real_dims.h"
+#include "support/messages.h"
 #include "support/text.h"
 
 #include <stdlib.h>

@@ -60,7 +60,7 @@ bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles 
                        Error *error) {
     const Problem *problem = &subject->problem;
     char item[MOST_OPERANDS * sizeof(HashedName) + 2 * sizeof(ShapeText)];
-    text_format(item, sizeof item, "%s %s %s scale=%s", workload_names[problem->shape.workload],
+    text_format(item, sizeof item, "%s %s %s scale=%s", workloads[problem->shape.workload].name,
                 shape_text(&problem->shape).text, subject->operands,
                 text_real(problem->scale).text);
     if (is_known(facts, item)) {

@@ -2,14 +2,8 @@
 #ifndef CASES_SHARD_H
 #define CASES_SHARD_H
 
+#include "core/shard.h"
 #include "run/plan.h"
-
-// All zeros is the whole plan.
-typedef struct {
-    size_t number, count; // the first has number 1
-} Shard;
-
-bool shard_parse(const char *text, Shard *shard, Error *error); // "2/8"
 
 // Leaves the plan with the shard's entries, which may be none, in the order that they had. The
 // split follows from the entries alone: not from their order, and not from the machine.

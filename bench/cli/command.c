@@ -4,10 +4,6 @@
 #include "run/supervisor/turn.h"
 #include "support/text.h"
 
-#include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-
 const Command commands[] = {
     {"run", "measure, then write a CSV and a report (the default)", IN_RUN, command_run},
     {"predict", "model the same cases on GPUs that are not here", IN_PREDICT, command_predict},
@@ -23,30 +19,6 @@ const Command commands[] = {
 const size_t command_count = COUNT_OF(commands);
 
 _Static_assert(COUNT_OF(commands) <= MOST_COMMANDS, "callers list their names");
-
-void say(const char *format, ...) {
-    char line[2 * PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    if (length >= 0) {
-        text_flatten(line);
-        (void)fflush(stdout);                // keeps the two streams in order in a log
-        (void)fprintf(stderr, "%s\n", line); // there is nowhere to report a failure
-    }
-}
-
-void complain(const Error *error) {
-    say("fp16bench: %s", error->message);
-}
-
-void print(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vprintf(format, arguments);
-    va_end(arguments);
-}
 
 static void tell_of_wait(void *context, const FoundDevice *device, const Error *notice) {
     (void)context;

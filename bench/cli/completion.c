@@ -28,8 +28,10 @@ static void print_choices(const Option *option, const GpuList *cards) {
                  {value_inputs, inputs_names, INPUTS_COUNT},
                  {value_cache, cache_names, CACHE_COUNT},
                  {value_layout, gemm_layout_names + LAYOUT_COLUMN, LAYOUT_COUNT - LAYOUT_COLUMN},
-                 {value_sources, source_names, SOURCE_COUNT},
-                 {value_workloads, workload_names, WORKLOAD_COUNT}};
+                 {value_sources, source_names, SOURCE_COUNT}};
+    for (size_t i = 0; option->parse == value_workloads && i < WORKLOAD_COUNT; i++) {
+        print_words(&workloads[i].name, 1);
+    }
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         print_words(lists[i].words, option->parse == lists[i].parse ? lists[i].count : 0);
     }

@@ -1,7 +1,5 @@
 #include "cli/missing_shards.h"
 
-#include "cases/shard.h"
-#include "results/command_words.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -11,24 +9,12 @@ enum {
     MOST_NAMED = 8
 };
 
-// As its command gave it; the last counts. The count is 0 where it gave none.
-static Shard shard_of(const Row *row) {
-    Shard shard = {0, 0};
-    CommandArgument argument;
-    Error unused;
-    if (!command_find(row->command, "shard", &argument) ||
-        !shard_parse(argument.value, &shard, &unused)) {
-        return (Shard){0, 0};
-    }
-    return shard;
-}
-
 // `firsts` gets a row of each shard. Cases are dealt from shard 1 on, so the later shards may have
 // none while no shard has two. Returns how many had some, or 0 where the rows are not of one split.
 static size_t find_shards(const RowList *rows, size_t count, const Row **firsts) {
     size_t dealt = 0;
     for (const Row *row = rows->rows; row < rows->rows + rows->count; row++) {
-        const Shard shard = shard_of(row);
+        const Shard shard = row->shard;
         if (shard.count != count) {
             return 0;
         }
@@ -42,7 +28,7 @@ static size_t find_shards(const RowList *rows, size_t count, const Row **firsts)
 }
 
 bool missing_shards_describe(const RowList *rows, char *notice, size_t size, Error *error) {
-    const size_t count = rows->count > 0 ? shard_of(rows->rows).count : 0;
+    const size_t count = rows->count > 0 ? rows->rows->shard.count : 0;
     const Row **firsts = allocate(count + 1, sizeof(Row *), error);
     notice[0] = '\0';
     if (!firsts) {

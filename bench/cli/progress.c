@@ -63,7 +63,7 @@ void progress_begin(Progress *progress, const FoundDevice *device, const ImplInf
     progress->effort_done = progress->effort_begun;
     progress->effort_begun += effort(impl, entry);
     text_format(progress->activity, sizeof progress->activity, "%s %s %s %s", device->id,
-                impl->name, workload_names[shape->workload], shape_text(shape).text);
+                impl->name, workloads[shape->workload].name, shape_text(shape).text);
     if (!progress->terminal) {
         say("[%zu/%zu] %s", progress->step, progress->steps, progress->activity);
     }

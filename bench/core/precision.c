@@ -7,61 +7,70 @@
 #include <float.h>
 #include <strings.h>
 
-const FormatInfo formats[FORMAT_COUNT] = {
-    [FORMAT_FP32] = {"fp32", sizeof(float), FLT_MIN, FLT_MAX, 0x1p-24},
-    [FORMAT_FP16] = {"fp16", sizeof(Half), 0x1p-14, HALF_MAX, 0x1p-11},
-};
+static void store_floats(const float *values, size_t count, void *stored) {
+    memcpy(stored, values, count * sizeof *values);
+}
 
-const PrecisionInfo precisions[PRECISION_COUNT] = {
-    [PRECISION_FP32] = {"fp32", FORMAT_FP32, FORMAT_FP32, false, "stored and summed in fp32"},
-    [PRECISION_FP16_ACC32] = {"fp16-acc32", FORMAT_FP16, FORMAT_FP32, false,
-                              "stored in fp16, summed in fp32"},
-    [PRECISION_FP16] = {"fp16", FORMAT_FP16, FORMAT_FP16, false, "stored and summed in fp16"},
-    [PRECISION_TENSOR_ACC32] = {"tensor-acc32", FORMAT_FP16, FORMAT_FP32, true,
-                                "stored in fp16, summed in fp32 on tensor cores"},
-    [PRECISION_TENSOR_ACC16] = {"tensor-acc16", FORMAT_FP16, FORMAT_FP16, true,
-                                "stored and summed in fp16 on tensor cores"},
-};
+static void load_floats(const void *stored, size_t count, float *values) {
+    memcpy(values, stored, count * sizeof *values);
+}
 
-const char *const arithmetic_names[ARITHMETIC_COUNT] = {"", "native", "emulated"};
-
-VECTORISED static void store_halves(const float *values, size_t count, Half *halves) {
+VECTORISED static void store_halves(const float *values, size_t count, void *stored) {
+    Half *halves = stored;
     for (size_t i = 0; i < count; i++) {
         halves[i] = half_from_float(values[i]);
     }
 }
 
-VECTORISED static void load_halves(const Half *halves, size_t count, float *values) {
+VECTORISED static void load_halves(const void *stored, size_t count, float *values) {
+    const Half *halves = stored;
     for (size_t i = 0; i < count; i++) {
         values[i] = half_to_float(halves[i]);
     }
 }
 
-VECTORISED static void round_to_halves(float *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        values[i] = half_to_float(half_from_float(values[i]));
-    }
-}
+const FormatInfo formats[FORMAT_COUNT] = {
+    [FORMAT_FP32] = {"fp32", sizeof(float), FLT_MIN, FLT_MAX, 0x1p-24, store_floats, load_floats},
+    [FORMAT_FP16] = {"fp16", sizeof(Half), 0x1p-14, HALF_MAX, 0x1p-11, store_halves, load_halves},
+};
+
+#define FORMATS(input, multiplication, accumulator, output)                                        \
+    FORMAT_##input, FORMAT_##multiplication, FORMAT_##accumulator, FORMAT_##output
+
+const PrecisionInfo precisions[PRECISION_COUNT] = {
+    [PRECISION_FP32] = {"fp32", FORMATS(FP32, FP32, FP32, FP32), .is_default = true,
+                        .meaning = "stored and summed in fp32"},
+    [PRECISION_FP16_ACC32] = {"fp16-acc32", FORMATS(FP16, FP32, FP32, FP16), .is_default = true,
+                              .meaning = "stored in fp16, summed in fp32"},
+    [PRECISION_FP16] = {"fp16", FORMATS(FP16, FP16, FP16, FP16), .is_default = true,
+                        .meaning = "stored and summed in fp16"},
+    [PRECISION_TENSOR_ACC32] = {"tensor-acc32", FORMATS(FP16, FP16, FP32, FP16),
+                                .needs_tensor_cores = true, .is_default = true,
+                                .meaning = "stored in fp16, summed in fp32 on tensor cores"},
+    [PRECISION_TENSOR_ACC16] = {"tensor-acc16", FORMATS(FP16, FP16, FP16, FP16),
+                                .needs_tensor_cores = true, .is_default = true,
+                                .meaning = "stored and summed in fp16 on tensor cores"},
+};
+
+const char *const arithmetic_names[ARITHMETIC_COUNT] = {"", "native", "emulated"};
 
 void format_store(Format format, const float *values, size_t count, void *stored) {
-    if (format == FORMAT_FP32) {
-        memcpy(stored, values, count * sizeof *values);
-    } else {
-        store_halves(values, count, stored);
-    }
+    formats[format].store(values, count, stored);
 }
 
 void format_load(Format format, const void *stored, size_t count, float *values) {
-    if (format == FORMAT_FP32) {
-        memcpy(values, stored, count * sizeof *values);
-    } else {
-        load_halves(stored, count, values);
-    }
+    formats[format].load(stored, count, values);
 }
 
 void format_round(Format format, float *values, size_t count) {
-    if (format == FORMAT_FP16) {
-        round_to_halves(values, count);
+    union {
+        uint16_t narrow[1024];
+        float wide[1024];
+    } stored;
+    for (size_t done = 0; format != FORMAT_FP32 && done < count; done += COUNT_OF(stored.wide)) {
+        const size_t part = min_size(COUNT_OF(stored.wide), count - done);
+        format_store(format, values + done, part, &stored);
+        format_load(format, &stored, part, values + done);
     }
 }
 
@@ -79,4 +88,12 @@ bool precision_parse(const char *text, Precision *precision, Error *error) {
     }
     *precision = (Precision)index;
     return true;
+}
+
+PrecisionSet precisions_default(void) {
+    PrecisionSet set = 0;
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        set |= precisions[i].is_default ? 1U << i : 0;
+    }
+    return set;
 }

@@ -1,4 +1,4 @@
-// The five precisions, and the two number formats that they are made of.
+// The precisions, and the number formats that they are made of.
 #ifndef CORE_PRECISION_H
 #define CORE_PRECISION_H
 
@@ -15,6 +15,8 @@ typedef struct {
     size_t bytes;
     double least_normal, largest;
     double unit_roundoff;
+    void (*store)(const float *values, size_t count, void *stored); // rounds to nearest even
+    void (*load)(const void *stored, size_t count, float *values);
 } FormatInfo;
 
 extern const FormatInfo formats[FORMAT_COUNT];
@@ -34,9 +36,9 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    Format storage;
-    Format sums;
+    Format input, multiplication, accumulator, output;
     bool needs_tensor_cores;
+    bool is_default; // it runs unless --precision says otherwise
     const char *meaning;
 } PrecisionInfo;
 
@@ -44,8 +46,18 @@ extern const PrecisionInfo precisions[PRECISION_COUNT];
 
 bool precision_parse(const char *text, Precision *precision, Error *error);
 
+typedef unsigned PrecisionSet; // bit i stands for precision i
+
+#define ALL_PRECISIONS ((1U << PRECISION_COUNT) - 1)
+
+PrecisionSet precisions_default(void);
+
+static inline bool precision_in(PrecisionSet set, size_t precision) {
+    return (set >> precision & 1U) != 0;
+}
+
 static inline size_t precision_bytes(Precision precision) {
-    return formats[precisions[precision].storage].bytes;
+    return formats[precisions[precision].input].bytes;
 }
 
 // An emulated result has the real error, but its time says nothing about hardware.

@@ -1,5 +1,7 @@
 #include "core/shape.h"
 
+#include "support/text.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -9,7 +11,25 @@
 
 _Static_assert(sizeof(size_t) == 8, "indexes are 64-bit");
 
-const char *const workload_names[WORKLOAD_COUNT] = {"gemm", "conv", "qr"};
+const WorkloadInfo workloads[WORKLOAD_COUNT] = {
+    [WORKLOAD_GEMM] = {"gemm", "GEMM", "GEMM: MxNxK", .is_product = true},
+    [WORKLOAD_CONV] = {"conv", "convolution",
+                       "Convolution: NxCxHxW, filters (dw: depthwise), window, s stride, p pad, d "
+                       "dilation, g groups",
+                       .is_product = true},
+    [WORKLOAD_QR] = {"qr", "QR", "QR: MxN", .works_in_place = true},
+};
+
+bool workload_parse(const char *text, Workload *workload, Error *error) {
+    const char *names[WORKLOAD_COUNT];
+    size_t index = 0;
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
+        names[i] = workloads[i].name;
+    }
+    const bool known = text_choose(text, "workload", names, WORKLOAD_COUNT, &index, error);
+    *workload = (Workload)index;
+    return known;
+}
 
 // Saturates, so that shape_validate sees an overflow as a very large size.
 static size_t times(size_t a, size_t b) {

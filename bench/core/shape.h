@@ -11,7 +11,16 @@ typedef enum {
     WORKLOAD_COUNT
 } Workload;
 
-extern const char *const workload_names[WORKLOAD_COUNT];
+typedef struct {
+    const char *name, *title;
+    const char *legend; // how to read a brief shape
+    bool is_product;    // each output is an inner product
+    bool works_in_place;
+} WorkloadInfo;
+
+extern const WorkloadInfo workloads[WORKLOAD_COUNT];
+
+bool workload_parse(const char *text, Workload *workload, Error *error);
 
 // C = op(A) op(B). Inputs A and B, output C: column-major and dense, one batch after another.
 typedef struct {

@@ -232,5 +232,5 @@ bool shape_parse(Workload workload, const char *text, Shape *shape, Error *error
         return true;
     }
     text_copy(copy.text, 120, text);
-    return fail(error, "%s shape '%s': %s", workload_names[workload], copy.text, error->message);
+    return fail(error, "%s shape '%s': %s", workloads[workload].name, copy.text, error->message);
 }

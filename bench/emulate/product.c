@@ -88,7 +88,7 @@ static void add_stretch(const Pass *pass, Terms terms) {
             }
             for (size_t e = 0; e < pass->count; e++) {
                 const Summation how = pass->emulations[e].how;
-                const Format storage = precisions[how.precision].storage;
+                const Format storage = precisions[how.precision].input;
                 sums_add(how, pass->group[storage], pass->others[j].at[storage], terms.count,
                          &pass->sums[place * pass->count + e]);
             }
@@ -104,7 +104,7 @@ static void mark_batch(const Pass *pass, size_t batch) {
         const double weight = grid_weight(&pass->grid, AXIS_BATCH, batch) *
                               grid_weight(&pass->grid, pass->shorter, place % pass->vectors);
         for (size_t e = 0; e < pass->count; e++) {
-            const Format storage = precisions[pass->emulations[e].how.precision].storage;
+            const Format storage = precisions[pass->emulations[e].how.precision].input;
             Lanes *sums = &pass->sums[place * pass->count + e];
             format_round(storage, sums->at, SUM_LANES);
             for (size_t i = 0; i < lanes_in(pass, place / pass->vectors); i++) {
@@ -120,7 +120,7 @@ static void mark_batch(const Pass *pass, size_t batch) {
 }
 
 static void finish(const OutputSample *grid, const Marks *marks, Emulation *emulation) {
-    const Format storage = precisions[emulation->how.precision].storage;
+    const Format storage = precisions[emulation->how.precision].input;
     emulation->accuracy.nonfinite = (double)marks->nonfinite;
     const Product *product = grid->product;
     const bool sampled = grid_outputs(grid) < shape_operands(product->shape).outputs[0];
@@ -134,8 +134,8 @@ static void finish(const OutputSample *grid, const Marks *marks, Emulation *emul
                   formats[storage].name, formats[storage].largest, marks->nonfinite,
                   marks->tally.count);
     } else if (sampled && marks->tally.exact == 0) {
-        error_set(&emulation->outcome, STATUS_OK,
-                  "the error is left empty: every output that was emulated is zero");
+        error_set_reason(&emulation->outcome, REASON_NO_ERROR,
+                         "the error is left empty: every output that was emulated is zero");
     } else if (tally_in_range(&marks->tally, storage, &emulation->outcome)) {
         tally_finish(&marks->tally, &emulation->accuracy);
     }
@@ -186,9 +186,9 @@ bool emulate_product(const Problem *problem, Emulation *emulations, size_t count
         .grid = affordable_grid(&product, problem->seed), .emulations = emulations, .count = count};
     if (cost_of(&pass.grid) > MOST_MULTIPLY_ADDS / product.depth) {
         for (size_t e = 0; e < count; e++) {
-            error_set(&emulations[e].outcome, STATUS_OK,
-                      "the error is left empty: sums of %zu terms are too long to emulate",
-                      product.depth);
+            error_set_reason(&emulations[e].outcome, REASON_NO_ERROR,
+                             "the error is left empty: sums of %zu terms are too long to emulate",
+                             product.depth);
         }
         return true;
     }

@@ -98,7 +98,7 @@ static bool read_output(void *context, size_t output, size_t first, size_t count
 static bool factor(const TestProblem *test_problem, Scratch *scratch, Emulation *emulation,
                    Error *error) {
     const Precision precision = emulation->how.precision;
-    const Format storage = precisions[precision].storage;
+    const Format storage = precisions[precision].input;
     const QrPlan plan = model_qr_plan(&test_problem->problem.shape.qr, precision);
     const OperandSizes sizes = shape_operands(&test_problem->problem.shape);
     void *matrix = allocate(sizes.outputs[0] + sizes.outputs[1], formats[storage].bytes, error);
@@ -130,9 +130,10 @@ bool emulate_qr(const Problem *problem, Emulation *emulations, size_t count, Err
     if (shape_flops(&problem->shape) > MOST_FLOPS ||
         (double)shape->m * (double)max_size(shape->n, SUM_LANES) > MOST_ELEMENTS) {
         for (size_t e = 0; e < count; e++) {
-            error_set(&emulations[e].outcome, STATUS_OK,
-                      "the error is left empty: QR cannot be sampled, and this one is too large to "
-                      "emulate");
+            error_set_reason(
+                &emulations[e].outcome, REASON_NO_ERROR,
+                "the error is left empty: QR cannot be sampled, and this one is too large to "
+                "emulate");
         }
         return true;
     }

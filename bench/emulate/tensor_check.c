@@ -109,7 +109,7 @@ static void put_seeded(const TensorCore *core, Format sums, uint64_t key, Tensor
 
 void tensor_checks(const TensorCore *core, Precision precision,
                    TensorCheck checks[MOST_TENSOR_CHECKS]) {
-    const Format sums = precisions[precision].sums;
+    const Format sums = precisions[precision].accumulator;
     size_t count = 0;
     for (const Probe *probe = probes; probe < probes + COUNT_OF(probes); probe++) {
         if (probe->sums == sums) {

@@ -348,7 +348,7 @@ bool size_columns_spell(char *const *cells, Workload workload, ShapeText *shape,
     for (size_t i = 0; i < SIZE_COLUMNS; i++) {
         if (cells[i] && !(size_columns[i].workloads >> workload & 1U)) {
             return fail(error, "%s does not apply to %s; leave it empty", size_columns[i].name,
-                        workload_names[workload]);
+                        workloads[workload].name);
         }
     }
     const Spelling to = {cells, shape, error};

@@ -2,7 +2,6 @@
 
 #include "backends/cpu/isa.h"
 #include "backends/names.h"
-#include "cases/shard.h"
 #include "support/number_text.h"
 #include "support/text.h"
 
@@ -109,9 +108,9 @@ static bool add_source(char *item, void *set, Error *error) {
 }
 
 static bool add_workload(char *item, void *set, Error *error) {
-    size_t index = 0;
-    const bool known = text_choose(item, "workload", workload_names, WORKLOAD_COUNT, &index, error);
-    *(unsigned *)set |= 1U << index;
+    Workload workload = 0;
+    const bool known = workload_parse(item, &workload, error);
+    *(unsigned *)set |= 1U << workload;
     return known;
 }
 

@@ -128,7 +128,7 @@ Settings settings_default(void) {
     return (Settings){.inputs = INPUTS_UNIFORM,
                       .scale = 1,
                       .seed = 1,
-                      .method = {.precisions = ALL_PRECISIONS,
+                      .method = {.precisions = precisions_default(),
                                  .cache = CACHE_WARM,
                                  .rule = {.min_s = 0.1, .max_s = 1},
                                  .max_case_s = 5}};

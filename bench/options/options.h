@@ -2,7 +2,7 @@
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
-#include "cases/shard.h"
+#include "core/shard.h"
 #include "input/gemm_layout.h"
 #include "run/supervisor/inventory.h"
 

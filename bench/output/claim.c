@@ -4,7 +4,6 @@
 #include "reports/folder/ownership.h"
 #include "results/facts_file.h"
 #include "results/results_file.h"
-#include "support/home.h"
 #include "support/locked_file.h"
 #include "support/whole_file.h"
 
@@ -16,8 +15,7 @@
 #include <unistd.h>
 
 // The file has a line each for the run's ID, start and command; then the plan; then this.
-static const char ending[] = "\nend of plan\n";
-static const char ending_of_0_2_0[] = "\nend\n";
+static const char ending[] = "\nend\n";
 
 // A run that was killed may leave any beginning of it, and a power cut may leave zeros.
 static bool is_plan(const FolderEntry *file, const char *run_id) {
@@ -76,20 +74,13 @@ Exit claim_take(Claim *claim, const char *folder, Error *error) {
     return EXIT_DONE;
 }
 
-static bool cut_ending(char *text, const char *expected) {
-    char *last = text + strlen(text) - min_size(strlen(text), strlen(expected));
-    if (strcmp(last, expected) != 0) {
+static bool cut_ending(char *text) {
+    char *last = text + strlen(text) - min_size(strlen(text), strlen(ending));
+    if (strcmp(last, ending) != 0) {
         return false;
     }
     *last = '\0';
     return true;
-}
-
-// It is the first setting of the first line.
-static void cut_version(char *plan) {
-    char *start = strchrnul(plan, '\t');
-    const char *end = *start ? strchrnul(start + 1, '\t') : start;
-    memmove(start, end, strlen(end) + 1);
 }
 
 bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *found,
@@ -98,18 +89,11 @@ bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *
     if (!text) {
         return fail(error, "cannot read %s: %s", claim->path, strerror(errno));
     }
-    const bool is_of_0_2_0 = cut_ending(text, ending_of_0_2_0);
-    char *rest = is_of_0_2_0 || cut_ending(text, ending) ? text : NULL;
+    char *rest = cut_ending(text) ? text : NULL;
     const char *run_id = strsep(&rest, "\n");
     const char *timestamp = strsep(&rest, "\n");
     const char *command = strsep(&rest, "\n");
     *found = rest != NULL;
-    // An upgrade does not strand a run. Any later change of the program needs a new one.
-    if (*found && is_of_0_2_0) {
-        home_abbreviate(rest);
-        cut_version(rest);
-        cut_version(plan);
-    }
     const bool ok = !*found || (plan_texts_agree(rest, plan, error) &&
                                 provenance_continue(provenance, run_id, timestamp, command, error));
     free(text);

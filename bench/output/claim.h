@@ -3,8 +3,8 @@
 #ifndef OUTPUT_CLAIM_H
 #define OUTPUT_CLAIM_H
 
-#include "cli/command.h"
 #include "output/provenance.h"
+#include "support/messages.h"
 
 #include <limits.h>
 

@@ -1,5 +1,6 @@
 #include "output/output.h"
 
+#include "cases/shard.h"
 #include "output/plan_text.h"
 #include "predict/predict.h"
 #include "process/interrupt.h"
@@ -203,7 +204,7 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
 }
 
 Exit output_report(const char *folder, const RowList *rows, Preface preface) {
-    Error warning = {STATUS_OK, ""};
+    Error warning = {.status = STATUS_OK};
     Error error;
     const bool written = report_write(folder, rows->rows, rows->count, preface, &warning, &error);
     if (!written) {

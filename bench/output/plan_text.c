@@ -66,7 +66,7 @@ static void put_entry(FILE *stream, const PlanEntry *entry) {
             text_copy(chosen.items[chosen.count++], sizeof chosen.items[0], precisions[i].name);
         }
     }
-    (void)fprintf(stream, "\n%s %s", workload_names[problem->shape.workload],
+    (void)fprintf(stream, "\n%s %s", workloads[problem->shape.workload].name,
                   shape_text(&problem->shape).text);
     put(stream, "label", subject->label);
     put(stream, "network", subject->network);

@@ -1,5 +1,6 @@
 #include "output/provenance.h"
 
+#include "cases/like.h"
 #include "results/command_words.h"
 #include "support/home.h"
 #include "support/version.h"
@@ -70,7 +71,9 @@ bool provenance_take(const Options *options, Provenance *provenance, Error *erro
     struct timespec now;
     struct tm universal;
     Word day;
-    *provenance = (Provenance){.command = command_to_repeat(options)};
+    *provenance = (Provenance){.command = command_to_repeat(options),
+                               .shard = options->shard,
+                               .baseline = like_run_id(options->like)};
     if (!provenance->command || uname(&system) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0 ||
         !gmtime_r(&now.tv_sec, &universal) ||
         !strftime(provenance->timestamp.text, sizeof(Word), "%Y-%m-%dT%H:%M:%SZ", &universal) ||
@@ -111,4 +114,6 @@ void provenance_stamp(const Provenance *provenance, Row *row) {
     row->system = provenance->system;
     row->version = version_text();
     row->command = provenance->command;
+    row->shard = provenance->shard;
+    row->baseline = provenance->baseline;
 }

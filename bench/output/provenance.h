@@ -12,6 +12,8 @@ typedef struct {
     char host[128];
     char system[256];
     char *command;
+    Shard shard;
+    const char *baseline;
 } Provenance;
 
 // Free it after a failure too.

@@ -29,6 +29,7 @@ static Row blank_row(const Case *subject, const Setting *setting) {
                  .backend = "cuda",
                  .device_id = gpu->name,
                  .device = gpu->name,
+                 .device_name = gpu->device,
                  .impl = "model",
                  .subject = *subject,
                  .precision = setting->precision,
@@ -45,7 +46,8 @@ static Row blank_row(const Case *subject, const Setting *setting) {
                  .driver = "",
                  .library = peak > 0 ? library_label(library, setting->lineage) : "",
                  .device_notes = gpu->notes,
-                 .command = ""};
+                 .command = "",
+                 .baseline = ""};
 }
 
 static bool supports(const GpuSpec *gpu, Precision precision, Error *outcome) {
@@ -53,12 +55,12 @@ static bool supports(const GpuSpec *gpu, Precision precision, Error *outcome) {
         return true;
     }
     if (!precisions[precision].needs_tensor_cores) {
-        return fail_as(outcome, STATUS_UNSUPPORTED, "this card has no half arithmetic");
+        return fail_because(outcome, REASON_NO_PRECISION, "this card has no half arithmetic");
     }
     const bool has_cores =
         gpu->rates[PRECISION_TENSOR_ACC32] + gpu->rates[PRECISION_TENSOR_ACC16] > 0;
-    return fail_as(outcome, STATUS_UNSUPPORTED, "this card has no tensor cores%s",
-                   has_cores ? " that sum in this format" : "");
+    return fail_because(outcome, REASON_NO_PRECISION, "this card has no tensor cores%s",
+                        has_cores ? " that sum in this format" : "");
 }
 
 static bool fits(const GpuSpec *gpu, double bytes, Error *outcome) {
@@ -67,9 +69,13 @@ static bool fits(const GpuSpec *gpu, double bytes, Error *outcome) {
                    text_bytes(bytes).text, text_bytes(gpu->memory_bytes).text);
 }
 
+static bool is_winograd(const Estimate *estimate) {
+    return estimate->method == METHOD_FUSED_WINOGRAD || estimate->method == METHOD_UNFUSED_WINOGRAD;
+}
+
 static const char *departure_of(const Setting *setting, const Shape *shape,
                                 const Estimate *estimate) {
-    if (estimate->method == METHOD_FUSED_WINOGRAD || estimate->method == METHOD_UNFUSED_WINOGRAD) {
+    if (is_winograd(estimate)) {
         return "the error is that of direct sums, and Winograd's is larger";
     }
     if (shape->workload == WORKLOAD_GEMM && model_unaligned(shape, setting->precision)) {
@@ -100,6 +106,7 @@ static bool add_time(const Setting *setting, const Shape *shape, Draft *draft) {
     result->workspace_bytes = estimate.workspace_bytes;
     result->memory_bytes = operand_bytes + estimate.workspace_bytes;
     model_describe(shape, &estimate, result->algorithm, sizeof result->algorithm);
+    result->exactness = is_winograd(&estimate) ? EXACTNESS_INEXACT : EXACTNESS_EXACT;
     draft->departure = departure_of(setting, shape, &estimate);
     return true;
 }
@@ -135,6 +142,9 @@ static void add_error(Draft *draft) {
     result->outcome = draft->emulation->outcome;
     if (*about_time.message) {
         reason_add(&result->outcome, about_time.message);
+    }
+    if (about_time.code != REASON_GENERAL && result->outcome.status == STATUS_OK) {
+        result->outcome.code = about_time.code;
     }
     if (isnan(result->accuracy.error)) {
         return;
@@ -180,7 +190,9 @@ bool predict_case(const Case *subject, unsigned mask, Cache cache, const GpuList
         if (drafts[i].emulation) {
             add_error(&drafts[i]);
         } else if (drafts[i].row.result.outcome.status == STATUS_OK) {
-            reason_add(&drafts[i].row.result.outcome, "the error is left empty: --no-error");
+            Error *reason = &drafts[i].row.result.outcome;
+            reason_add(reason, "the error is left empty: --no-error");
+            reason->code = reason->code == REASON_GENERAL ? REASON_NO_ERROR : reason->code;
         }
         ok = take(context, &drafts[i].row, error);
     }

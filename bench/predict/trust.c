@@ -160,6 +160,7 @@ Interval trust_interval(const Setting *setting, const Shape *shape, const Estima
 
     if (count > 0) {
         reason_add(reason, "the interval is wider, as no measurement of this library backs");
+        reason->code = REASON_WIDER_INTERVAL;
     }
     for (size_t i = 0; i < count; i++) {
         text_append(reason->message, sizeof reason->message, "%s %s", i > 0 ? " or" : "",

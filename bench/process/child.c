@@ -127,14 +127,15 @@ static bool explain_death(Child *child, Error *error) {
     if (end.si_code == CLD_KILLED && was_told_to_end && interrupt_await(OUR_SIGNAL_WAIT_S)) {
         return fail(error, "interrupted");
     }
-    child->signal = end.si_code == CLD_EXITED ? 0 : end.si_status;
     if (end.si_code == CLD_EXITED) {
         return fail_as(error, STATUS_CRASHED, "the worker exited with status %d while %s",
                        end.si_status, step);
     }
-    return fail_as(error, STATUS_CRASHED, "the worker died of signal %d (%s) while %s%s",
-                   end.si_status, strsignal(end.si_status), step,
-                   end.si_status == SIGKILL ? "; the system may have run out of memory" : "");
+    error_set(error, STATUS_CRASHED, "the worker died of signal %d (%s) while %s%s", end.si_status,
+              strsignal(end.si_status), step,
+              end.si_status == SIGKILL ? "; the system may have run out of memory" : "");
+    error->code = was_told_to_end ? REASON_KILLED : REASON_GENERAL;
+    return false;
 }
 
 static bool await_reply(Child *child, Error *error) {

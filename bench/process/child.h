@@ -18,7 +18,6 @@ typedef struct {
     pid_t pid; // 0: not running
     int socket;
     Phase phase; // the last that it announced
-    int signal;  // that it last died of; 0 where it exited
     // Optional: answers in a copy of this process, for work on what only this process has read.
     void (*serve)(void *context);
     void *serve_context;

@@ -67,6 +67,58 @@ static bool parse_precision(const CsvColumn *column, const char *text, Row *row,
 
 const CsvColumnKind kind_precision = {print_precision, parse_precision, CONTENT_WORD, false};
 
+static const char *print_workload(const CsvColumn *column, const Row *row, CsvCell *cell) {
+    (void)cell;
+    return workloads[*(const Workload *)value_in(column, row)].name;
+}
+
+static bool parse_workload(const CsvColumn *column, const char *text, Row *row, Error *error) {
+    return workload_parse(text, place_in(column, row), error);
+}
+
+const CsvColumnKind kind_workload = {print_workload, parse_workload, CONTENT_WORD, false};
+
+static const char *print_reason_code(const CsvColumn *column, const Row *row, CsvCell *cell) {
+    const Error *outcome = value_in(column, row);
+    (void)cell;
+    if (outcome->code != REASON_GENERAL) {
+        return reason_codes[outcome->code].name;
+    }
+    if (outcome->status != STATUS_OK) {
+        return status_names[outcome->status];
+    }
+    return *outcome->message ? "note" : "";
+}
+
+// A later version may have more words, and an edit may have changed the status.
+static bool parse_reason_code(const CsvColumn *column, const char *text, Row *row, Error *error) {
+    Error *outcome = place_in(column, row);
+    (void)error;
+    for (ReasonCode code = 0; code < REASON_COUNT; code++) {
+        if (strcmp(text, reason_codes[code].name) == 0 &&
+            reason_codes[code].status == outcome->status) {
+            outcome->code = code;
+        }
+    }
+    return true;
+}
+
+const CsvColumnKind kind_reason_code = {print_reason_code, parse_reason_code, CONTENT_WORD, false};
+
+static const char *print_shard(const CsvColumn *column, const Row *row, CsvCell *cell) {
+    const Shard *shard = value_in(column, row);
+    text_format(cell->text, sizeof cell->text, "%zu/%zu", shard->number, shard->count);
+    return shard->count > 0 ? cell->text : "";
+}
+
+// What a spreadsheet has made a date of is left to the migration.
+static bool parse_shard(const CsvColumn *column, const char *text, Row *row, Error *error) {
+    (void)(*text && shard_parse(text, place_in(column, row), error));
+    return true;
+}
+
+const CsvColumnKind kind_shard = {print_shard, parse_shard, CONTENT_WORD, false};
+
 static const char *print_shape(const CsvColumn *column, const Row *row, CsvCell *cell) {
     text_copy(cell->text, sizeof cell->text, shape_text(value_in(column, row)).text);
     return cell->text;

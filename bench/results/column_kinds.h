@@ -7,7 +7,7 @@
 extern const CsvColumnKind kind_text;  // a borrowed string
 extern const CsvColumnKind kind_chars; // an array of characters
 extern const CsvColumnKind kind_name;  // an enumeration
-extern const CsvColumnKind kind_precision;
+extern const CsvColumnKind kind_workload, kind_reason_code, kind_shard, kind_precision;
 extern const CsvColumnKind kind_shape;   // it needs the workload, which is read first
 extern const CsvColumnKind kind_integer; // uint64_t
 // These are doubles, and NaN is an empty cell.

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+static const char *const inexact_names[EXACTNESS_COUNT] = {"", "false", "true"};
+
 static double schema(const Row *row) {
     (void)row;
     return RESULTS_SCHEMA;
@@ -25,7 +27,7 @@ const CsvColumn columns[] = {
     {"device_id", &kind_text, AT(device_id), REQUIRED},
     {"device", &kind_text, AT(device), REQUIRED},
     {"impl", &kind_text, AT(impl), REQUIRED},
-    {"workload", &kind_name, AT(subject.problem.shape.workload), ONE_OF(workload_names), REQUIRED},
+    {"workload", &kind_workload, AT(subject.problem.shape.workload), REQUIRED},
     {"shape", &kind_shape, AT(subject.problem.shape), REQUIRED},
     {"label", &kind_text, AT(subject.label)},
     {"count", &kind_integer, AT(subject.count)},
@@ -85,7 +87,11 @@ const CsvColumn columns[] = {
     {"min_time_s", &kind_measure, AT(result.min_time_s)},
     {"max_time_s", &kind_measure, AT(result.max_time_s)},
     {"core_latency_s", &kind_measure, AT(result.core_latency_s)},
-    {"signal", &kind_whole, AT(result.signal)},
+    {"reason_code", &kind_reason_code, AT(result.outcome)},
+    {"shard", &kind_shard, AT(shard)},
+    {"baseline", &kind_text, AT(baseline)},
+    {"inexact", &kind_name, AT(result.exactness), ONE_OF(inexact_names)},
+    {"device_name", &kind_text, AT(device_name)},
 };
 
 const size_t column_count = COUNT_OF(columns);

@@ -90,16 +90,3 @@ bool command_next(const char **command, CommandArgument *argument) {
     *command = at;
     return true;
 }
-
-bool command_find(const char *command, const char *option, CommandArgument *argument) {
-    const char *last = NULL;
-    for (const char *start = command; command_next(&command, argument); start = command) {
-        last = strcmp(argument->option, option) == 0 ? start : last;
-    }
-    return last && command_next(&last, argument);
-}
-
-bool command_has(const char *command, const char *option) {
-    CommandArgument argument;
-    return command_find(command, option, &argument);
-}

@@ -19,8 +19,4 @@ typedef struct {
 // name, which version 0.2.0 did not record: it took one dash, capitals, and _ for -.
 bool command_next(const char **command, CommandArgument *argument);
 
-// Finds the last use of an option.
-bool command_find(const char *command, const char *option, CommandArgument *argument);
-bool command_has(const char *command, const char *option);
-
 #endif

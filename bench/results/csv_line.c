@@ -56,8 +56,8 @@ bool csv_path_cell_print(FILE *stream, const char *text) {
     return printed;
 }
 
-static bool print_line(FILE *stream, const char *const *names, size_t count, const Row *row) {
-    for (size_t i = 0; names ? names[i] != NULL : i < count; i++) {
+bool csv_line_print(FILE *stream, const char *const *names, const Row *row) {
+    for (size_t i = 0; names ? names[i] != NULL : i < column_count; i++) {
         const CsvColumn *column = names ? column_named(names[i]) : &columns[i];
         CsvCell cell;
         const char *text = row ? column->kind->print(column, row, &cell) : column->name;
@@ -66,14 +66,6 @@ static bool print_line(FILE *stream, const char *const *names, size_t count, con
         }
     }
     return fputc('\n', stream) != EOF;
-}
-
-bool csv_line_print(FILE *stream, const char *const *names, const Row *row) {
-    return print_line(stream, names, column_count, row);
-}
-
-bool csv_line_print_first(FILE *stream, size_t count, const Row *row) {
-    return print_line(stream, NULL, count, row);
 }
 
 size_t csv_line_length(const char *text) {

@@ -9,7 +9,6 @@
 // Prints the row, or the header where `row` is NULL. `names` picks columns, and ends with NULL;
 // NULL picks them all. False where the stream failed.
 bool csv_line_print(FILE *stream, const char *const *names, const Row *row);
-bool csv_line_print_first(FILE *stream, size_t count, const Row *row); // of the columns
 
 // Of the text's first line, up to a newline outside quotes; 0 where it has none.
 size_t csv_line_length(const char *text);

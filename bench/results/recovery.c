@@ -10,7 +10,7 @@ typedef struct {
     RowList *rows;
     char *room; // for the next cell, in the text that has been parsed
     size_t lines, cells;
-    size_t width; // the header's cells, once it is read
+
     Row row;
     Error *error;
     bool failed;
@@ -25,7 +25,7 @@ static size_t whole_lines_length(const char *text) {
 }
 
 static bool take_cell(Recovery *recovery, const char *cell) {
-    if (recovery->cells == recovery->width) {
+    if (recovery->cells == column_count) {
         return fail(recovery->error, "it has too many cells");
     }
     const CsvColumn *column = &columns[recovery->cells++];
@@ -47,15 +47,12 @@ static void on_cell(void *cell, size_t length, void *context) {
 }
 
 static bool take_line(Recovery *recovery) {
-    // Version 0.2.0 had the columns up to this one.
-    const size_t fewest = (size_t)(column_named("max_time_s") - columns) + 1;
-    if (recovery->cells < (recovery->lines == 0 ? fewest : recovery->width)) {
+    if (recovery->cells < column_count) {
         return fail(recovery->error, "it has too few cells");
     }
     if (recovery->lines > 0 && !row_list_add(recovery->rows, &recovery->row, recovery->error)) {
         return false;
     }
-    recovery->width = recovery->cells;
     recovery->lines++;
     recovery->cells = 0;
     recovery->row = (Row){.result = result_empty()};
@@ -69,7 +66,7 @@ static void on_line(int ending, void *context) {
 }
 
 bool recovery_read(char *text, RowList *rows, size_t *length, Error *error) {
-    Recovery recovery = {.rows = rows, .room = text, .width = column_count, .error = error};
+    Recovery recovery = {.rows = rows, .room = text, .error = error};
     struct csv_parser parser;
     if (csv_init(&parser, CSV_STRICT | CSV_APPEND_NULL) != 0) {
         return fail(error, "cannot start the CSV parser");

@@ -1,6 +1,5 @@
 #include "results/results_file.h"
 
-#include "results/columns.h"
 #include "results/csv_line.h"
 #include "results/recovery.h"
 #include "support/text.h"
@@ -21,7 +20,7 @@ static bool cannot_write(const ResultsFile *file, Error *error) {
 
 bool results_file_name(ResultsFile *file, const char *folder, Source source) {
     struct stat status;
-    *file = (ResultsFile){.descriptor = -1, .width = column_count};
+    *file = (ResultsFile){.descriptor = -1};
     text_format(file->path, sizeof file->path, "%s/%s", folder, results_file_names[source]);
     return lstat(file->path, &status) == 0;
 }
@@ -30,10 +29,6 @@ static bool take_back_rows(ResultsFile *file, const char *run_id, RowList *rows,
                            Error *error) {
     const size_t before = rows->count;
     size_t length = 0;
-    size_t width = 1;
-    for (const char *at = text; *at && *at != '\n'; at++) {
-        width += *at == ',';
-    }
     if (!recovery_read(text, rows, &length, error)) {
         return fail(error, "%s: %s", file->path, error->message);
     }
@@ -43,7 +38,6 @@ static bool take_back_rows(ResultsFile *file, const char *run_id, RowList *rows,
         }
     }
     file->length = (off_t)length;
-    file->width = length > 0 ? width : column_count;
     file->rows = rows->count - before;
     return ftruncate(file->descriptor, file->length) == 0 || cannot_write(file, error);
 }
@@ -88,22 +82,20 @@ bool results_file_add(ResultsFile *file, const Row *row, Error *error) {
         return cannot_write(file, error);
     }
     const bool printed = (file->length > 0 || csv_line_print(stream, NULL, NULL)) &&
-                         csv_line_print_first(stream, file->width, row);
+                         csv_line_print(stream, NULL, row);
     const bool added = fclose(stream) == 0 && printed ? append(file, lines, length, error)
                                                       : cannot_write(file, error);
     free(lines);
     return added;
 }
 
-static bool print_with_row(FILE *stream, const ResultsFile *file, const char *text, size_t index,
-                           const Row *row) {
+static bool print_with_row(FILE *stream, const char *text, size_t index, const Row *row) {
     const char *start = text;
     for (size_t line = 0; line <= index; line++) {
         start += csv_line_length(start);
     }
     const size_t before = (size_t)(start - text);
-    return fwrite(text, 1, before, stream) == before &&
-           csv_line_print_first(stream, file->width, row) &&
+    return fwrite(text, 1, before, stream) == before && csv_line_print(stream, NULL, row) &&
            fputs(start + csv_line_length(start), stream) != EOF;
 }
 
@@ -123,7 +115,7 @@ bool results_file_replace(ResultsFile *file, size_t index, const Row *row, Error
     char *after = NULL;
     size_t length = 0;
     FILE *stream = before ? open_memstream(&after, &length) : NULL;
-    const bool printed = stream && print_with_row(stream, file, before, index, row);
+    const bool printed = stream && print_with_row(stream, before, index, row);
     const bool made = stream && fclose(stream) == 0 && printed;
     const bool replaced = (made && rewrite(file, after, length)) || cannot_write(file, error);
     free(before);

@@ -19,7 +19,6 @@ typedef struct {
     int descriptor;
     off_t length;
     size_t rows;
-    size_t width; // its columns, which are fewer if an earlier version began it
 } ResultsFile;
 
 // Names the file, and touches nothing. Returns whether something has that name already.

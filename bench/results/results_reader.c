@@ -1,12 +1,12 @@
 #include "results/results_reader.h"
 
-#include "core/device_name.h"
 #include "input/hashed_file.h"
 #include "input/table.h"
 #include "input/text_file.h"
 #include "results/columns.h"
 #include "results/csv_line.h"
 #include "results/facts_reader.h"
+#include "results/migration.h"
 #include "results/results_file.h"
 #include "results/results_tree.h"
 #include "results/stored_names.h"
@@ -22,7 +22,7 @@
 typedef struct {
     ResultsReader *reader;
     const char *latest[MOST_TABLE_COLUMNS]; // each column's text in the row before
-    const char *device, *driver;            // likewise, once versions have moved between them
+    const char *migrated[3];                // likewise
 } Reading;
 
 // Most text repeats from row to row, and is then kept once.
@@ -123,19 +123,18 @@ static bool check_numbers(const Row *row, Error *error) {
     return !(timing->low_s > timing->high_s) || fail(error, "time_low_s is above time_high_s");
 }
 
-// Up to version 0.2.0, an OpenCL device's name held whatever versions its driver put there.
-static bool move_versions(Reading *reading, Row *row, Error *error) {
-    char device[256];
-    char driver[512];
-    text_copy(device, sizeof device, row->device);
-    text_copy(driver, sizeof driver, row->driver);
-    device_name_move_versions(device, driver, sizeof driver);
-    if (strcmp(device, row->device) == 0) {
-        return true;
+static bool migrate(Reading *reading, Row *row, Error *error) {
+    MigratedTexts texts;
+    migrate_row(row, &texts);
+    const char **const borrowed[] = {&row->device, &row->driver, &row->device_name};
+    const char *const rooms[] = {texts.device, texts.driver, texts.device_name};
+    for (size_t i = 0; i < COUNT_OF(borrowed); i++) {
+        if (*borrowed[i] == rooms[i] &&
+            !(*borrowed[i] = keep(reading->reader, &reading->migrated[i], rooms[i], error))) {
+            return false;
+        }
     }
-    row->device = keep(reading->reader, &reading->device, device, error);
-    row->driver = keep(reading->reader, &reading->driver, driver, error);
-    return row->device && row->driver;
+    return true;
 }
 
 static bool take_row(void *context, char *const *cells, Error *error) {
@@ -149,7 +148,7 @@ static bool take_row(void *context, char *const *cells, Error *error) {
             return false;
         }
     }
-    if (row_is_of_opencl(&row) && !move_versions(reading, &row, error)) {
+    if (!migrate(reading, &row, error)) {
         return false;
     }
     row.subject.count = max_size(row.subject.count, 1);

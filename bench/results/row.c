@@ -16,7 +16,6 @@ Result result_empty(void) {
                     .accuracy = {NAN, NAN, NAN, NAN, NAN, NAN, NAN},
                     .conditions = {NAN, NAN, NAN, NAN, NAN, ""},
                     .model = {NAN, NAN, NAN, NAN},
-                    .signal = NAN,
                     .context_bytes = NAN,
                     .memory_bytes = NAN,
                     .workspace_bytes = NAN};

@@ -4,6 +4,7 @@
 
 #include "core/case.h"
 #include "core/precision.h"
+#include "core/shard.h"
 
 #define RESULTS_SCHEMA 1
 
@@ -21,6 +22,14 @@ typedef enum {
     STOP_MAX_TIME,
     STOP_COUNT
 } Stop;
+
+// Whether an algorithm rounds even small integers, as Winograd's and FFT do.
+typedef enum {
+    EXACTNESS_UNKNOWN,
+    EXACTNESS_EXACT,
+    EXACTNESS_INEXACT,
+    EXACTNESS_COUNT
+} Exactness;
 
 extern const char *const source_names[SOURCE_COUNT];
 extern const char *const stop_names[STOP_COUNT];
@@ -59,9 +68,9 @@ typedef struct {
 // What a worker finds out. It holds no pointer, so it can be sent as it is.
 typedef struct {
     Error outcome; // the status, and the reason unless that is ok
-    double signal; // that ended a crashed worker; 0 where it exited
     Arithmetic arithmetic;
     char algorithm[128];
+    Exactness exactness;
     Timing timing;
     double fastest_share;          // the fastest sample's time over the median
     double core_latency_s;         // between the host's processors, at the fastest sample
@@ -80,6 +89,7 @@ typedef struct {
     Source source;
     const char *run_id;
     const char *backend, *device_id, *device, *impl;
+    const char *device_name; // a modelled card's full name
     Case subject;
     Precision precision;
     Cache cache;
@@ -88,6 +98,8 @@ typedef struct {
     double peak_gflops, peak_gbps;
     double device_memory_bytes;
     const char *timestamp, *host, *system, *version, *driver, *library, *device_notes, *command;
+    Shard shard;
+    const char *baseline; // the run that --like repeated
 } Row;
 
 // Start with {0}, and free `rows`.

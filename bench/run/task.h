@@ -5,14 +5,6 @@
 #include "results/row.h"
 #include "run/sampler.h"
 
-typedef unsigned PrecisionSet; // bit i stands for precision i
-
-#define ALL_PRECISIONS ((1U << PRECISION_COUNT) - 1)
-
-static inline bool precision_in(PrecisionSet set, size_t precision) {
-    return (set >> precision & 1U) != 0;
-}
-
 typedef struct {
     PrecisionSet precisions;
     Cache cache;

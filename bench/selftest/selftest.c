@@ -138,7 +138,7 @@ static bool on_row(void *context, Row *row) {
         part->passed++;
         part->precisions |= 1U << row->precision;
     } else if (outcome->status == STATUS_UNSUPPORTED) {
-        if (strstr(outcome->message, PROBE_REFUSAL)) {
+        if (outcome->code == REASON_OTHER_ARITHMETIC) {
             count_refusal(part, outcome);
         }
         if (row->precision == PRECISION_FP32 && has_workload(test->impl, shape->workload)) {
@@ -146,7 +146,7 @@ static bool on_row(void *context, Row *row) {
         }
     } else {
         part->failed++;
-        print("  FAILED %s %s %s %s: %s: %s\n", row->impl, workload_names[shape->workload],
+        print("  FAILED %s %s %s %s: %s: %s\n", row->impl, workloads[shape->workload].name,
               shape_text(shape).text, precisions[row->precision].name,
               status_names[outcome->status], outcome->message);
     }

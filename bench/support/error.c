@@ -20,6 +20,19 @@ const char *const status_names[STATUS_COUNT] = {
     [STATUS_TIMEOUT] = "timeout",
 };
 
+const ReasonCodeInfo reason_codes[REASON_COUNT] = {
+    [REASON_GENERAL] = {"", STATUS_ERROR},
+    [REASON_WIDER_INTERVAL] = {"wider_interval", STATUS_OK},
+    [REASON_NO_ERROR] = {"no_error", STATUS_OK},
+    [REASON_NO_PRECISION] = {"no_precision", STATUS_UNSUPPORTED},
+    [REASON_NO_WORKLOAD] = {"no_workload", STATUS_UNSUPPORTED},
+    [REASON_OTHER_ARITHMETIC] = {"other_arithmetic", STATUS_UNSUPPORTED},
+    [REASON_TOO_SLOW] = {"too_slow", STATUS_SKIPPED},
+    [REASON_THREADS] = {"threads", STATUS_SKIPPED},
+    [REASON_WATCHDOG] = {"watchdog", STATUS_SKIPPED},
+    [REASON_KILLED] = {"killed", STATUS_CRASHED},
+};
+
 bool status_is_failure(Status status) {
     return status == STATUS_WRONG || status == STATUS_ERROR || status == STATUS_CRASHED ||
            status == STATUS_TIMEOUT;
@@ -43,6 +56,7 @@ void error_set(Error *error, Status status, const char *format, ...) {
     va_end(arguments);
 
     error->status = status;
+    error->code = REASON_GENERAL;
     text_copy(error->message, sizeof error->message, length < 0 ? format : message);
     text_flatten(error->message);
 }

@@ -24,9 +24,32 @@ extern const char *const status_names[STATUS_COUNT];
 // True where something is broken, as opposed to a finding about the case or the device.
 bool status_is_failure(Status status);
 
+// What a reason says, where that is more than its status does.
+typedef enum {
+    REASON_GENERAL,
+    REASON_WIDER_INTERVAL,
+    REASON_NO_ERROR,
+    REASON_NO_PRECISION,
+    REASON_NO_WORKLOAD,
+    REASON_OTHER_ARITHMETIC,
+    REASON_TOO_SLOW,
+    REASON_THREADS,
+    REASON_WATCHDOG,
+    REASON_KILLED,
+    REASON_COUNT
+} ReasonCode;
+
+typedef struct {
+    const char *name;
+    Status status;
+} ReasonCodeInfo;
+
+extern const ReasonCodeInfo reason_codes[REASON_COUNT];
+
 typedef struct {
     Status status;
     char message[512]; // one line in lower case, with no full stop
+    ReasonCode code;
 } Error;
 
 // The message may quote error->message, to put context around it.
@@ -39,6 +62,9 @@ bool error_host_ran_short(void);
 // Macros, so that the compiler and the analyser can see that they yield false.
 #define fail_as(error, status, ...) (error_set((error), (status), __VA_ARGS__), false)
 #define fail(error, ...) fail_as((error), STATUS_ERROR, __VA_ARGS__)
+#define error_set_reason(error, reason, ...)                                                       \
+    (error_set((error), reason_codes[reason].status, __VA_ARGS__), (void)((error)->code = (reason)))
+#define fail_because(error, reason, ...) (error_set_reason(error, reason, __VA_ARGS__), false)
 
 // Zeroed host memory for `count` items, or NULL and an out_of_memory error.
 void *allocate(size_t count, size_t size, Error *error);

@@ -96,13 +96,13 @@ bool mark_scan(const TestProblem *test_problem, const KernelOutput *answer, Visi
 
 bool mark_finite(const TestProblem *test_problem, const KernelOutput *answer, double reach,
                  const Accuracy *accuracy, Error *error) {
-    if (!inputs_in_range(test_problem->inputs, precisions[answer->precision].storage, error)) {
+    if (!inputs_in_range(test_problem->inputs, precisions[answer->precision].input, error)) {
         return false;
     }
     if (accuracy->nonfinite == 0) {
         return true;
     }
-    const FormatInfo *format = &formats[precisions[answer->precision].storage];
+    const FormatInfo *format = &formats[precisions[answer->precision].input];
     const OperandSizes sizes = shape_operands(&test_problem->problem.shape);
     const size_t outputs = sizes.outputs[0] + sizes.outputs[1];
     const double largest_input =

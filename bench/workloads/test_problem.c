@@ -10,11 +10,10 @@
 static const struct {
     const TestProblemKind *kinds[MOST_TEST_PROBLEMS];
     size_t (*host_bytes)(const Problem *problem);
-    bool in_place;
-} workloads[WORKLOAD_COUNT] = {
-    [WORKLOAD_GEMM] = {{&product_exact, &product_real}, product_host_bytes, false},
-    [WORKLOAD_CONV] = {{&product_exact, &product_real}, product_host_bytes, false},
-    [WORKLOAD_QR] = {{&qr_exact, &qr_bounded, &qr_real}, qr_host_bytes, true},
+} tests_of[WORKLOAD_COUNT] = {
+    [WORKLOAD_GEMM] = {{&product_exact, &product_real}, product_host_bytes},
+    [WORKLOAD_CONV] = {{&product_exact, &product_real}, product_host_bytes},
+    [WORKLOAD_QR] = {{&qr_exact, &qr_bounded, &qr_real}, qr_host_bytes},
 };
 
 bool test_set_pose(const Problem *problem, bool inexact, TestSet *test_set, Error *error) {
@@ -23,7 +22,7 @@ bool test_set_pose(const Problem *problem, bool inexact, TestSet *test_set, Erro
 
 bool test_set_pose_with(ParallelFor parallel, const Problem *problem, bool inexact,
                         TestSet *test_set, Error *error) {
-    const TestProblemKind *const *kinds = workloads[problem->shape.workload].kinds;
+    const TestProblemKind *const *kinds = tests_of[problem->shape.workload].kinds;
     *test_set = (TestSet){.count = 0};
     while (test_set->count < MOST_TEST_PROBLEMS && kinds[test_set->count]) {
         TestProblem *test_problem = &test_set->test_problems[test_set->count];
@@ -46,13 +45,13 @@ void test_set_free(TestSet *test_set) {
 
 void test_set_explain(Result *result) {
     if (result->outcome.status == STATUS_OK && isnan(result->accuracy.error)) {
-        error_set(&result->outcome, STATUS_OK,
-                  "the error is left empty: every output that was compared is zero");
+        error_set_reason(&result->outcome, REASON_NO_ERROR,
+                         "the error is left empty: every output that was compared is zero");
     }
 }
 
 size_t test_set_host_bytes(const Problem *problem) {
-    return workloads[problem->shape.workload].host_bytes(problem);
+    return tests_of[problem->shape.workload].host_bytes(problem);
 }
 
 double test_set_host_seconds(const Shape *shape) {
@@ -63,8 +62,4 @@ double test_set_host_seconds(const Shape *shape) {
         values += (double)product.batches * (double)product.columns * (double)product.depth / 4;
     }
     return 1e-7 * values;
-}
-
-bool workload_works_in_place(Workload workload) {
-    return workloads[workload].in_place;
 }

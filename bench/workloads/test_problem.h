@@ -61,7 +61,4 @@ size_t test_set_host_bytes(const Problem *problem);
 // Roughly how long posing it, or loading and marking one exercise, can take.
 double test_set_host_seconds(const Shape *shape);
 
-// Whether a call overwrites its matrix, which then has to be restored before the next.
-bool workload_works_in_place(Workload workload);
-
 #endif

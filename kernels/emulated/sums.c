@@ -114,7 +114,7 @@ INLINED void add_fused(bool half_sums, const Lanes *a, const float *b, size_t de
 
 // Each call has constant flags, so that its loops are compiled for that case alone.
 INLINED void add(Summation how, const Lanes *a, const float *b, size_t depth, Lanes *sums) {
-    const bool half_sums = precisions[how.precision].sums == FORMAT_FP16;
+    const bool half_sums = precisions[how.precision].accumulator == FORMAT_FP16;
     if (how.core && half_sums) {
         add_blocks(how.core, true, a, b, depth, sums->at);
     } else if (how.core) {

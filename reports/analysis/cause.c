@@ -1,5 +1,7 @@
 #include "reports/analysis/cause.h"
 
+#include "core/backend_info.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -22,20 +24,14 @@ static double work_s(Roofline line) {
     return line.gflops > 0 && line.gbps > 0 ? fmax(arithmetic_s(line), memory_s(line)) : NAN;
 }
 
-// Generous bounds on what starting a call costs. Any excess over them is put down to the kernel.
-static double longest_launch_s(const char *backend) {
-    if (strcmp(backend, "cpu") == 0) {
-        return 2e-6;
-    }
-    return strcmp(backend, "cuda") == 0 ? 15e-6 : 50e-6;
-}
-
 static Roofline roofline_of(const Row *row) {
     Roofline line = {row->result.model.launch_s, shape_flops(&row->subject.problem.shape),
                      row_bytes(row), row->peak_gflops, row->peak_gbps};
     if (isnan(line.fixed_s)) {
         const double excess_s = row->result.timing.median_s - work_s(line);
-        line.fixed_s = fmin(fmax(excess_s, 0), longest_launch_s(row->backend));
+        // Any excess over a launch is put down to the kernel; of an unknown back end, all is.
+        const BackendInfo *backend = backend_info(row->backend);
+        line.fixed_s = backend ? fmin(fmax(excess_s, 0), backend->longest_launch_s) : 0;
     }
     return line;
 }
@@ -58,7 +54,7 @@ double peak_share(const Row *row) {
 double arithmetic_gain(const Row *row, const Row *baseline) {
     // These are fp32's own units, so a difference between the two peaks would only be noise.
     const PrecisionInfo *precision = &precisions[row->precision];
-    if (precision->sums == FORMAT_FP32 && !precision->needs_tensor_cores) {
+    if (precision->accumulator == FORMAT_FP32 && !precision->needs_tensor_cores) {
         return 1;
     }
     return row->peak_gflops / baseline->peak_gflops;

@@ -253,14 +253,10 @@ static DeviceResults compare_device(Comparison *all, size_t total, CaseResults *
 // A modelled row's notes start with the card's full name.
 DeviceName report_device_name(const Row *row) {
     DeviceName name;
-    const char *colon = strrchr(row->device_notes, ':');
     if (row->source == SOURCE_MEASURED) {
         text_format(name.text, sizeof name.text, "%.200s (%s)", row->device, row->device_id);
-    } else if (colon) {
-        text_format(name.text, sizeof name.text, "%.*s", (int)(colon - row->device_notes),
-                    row->device_notes);
     } else {
-        text_copy(name.text, sizeof name.text, row->device);
+        text_copy(name.text, sizeof name.text, *row->device_name ? row->device_name : row->device);
     }
     return name;
 }

@@ -46,19 +46,20 @@ static double underflow(Instance at) {
     const Accuracy *accuracy = &at.row->result.accuracy;
     const PrecisionInfo *precision = &precisions[at.row->precision];
     const bool lost = accuracy->error_inputs > 4 * formats[FORMAT_FP16].unit_roundoff ||
-                      (precision->sums == FORMAT_FP32 && accuracy->error > LARGE_ERROR);
+                      (precision->accumulator == FORMAT_FP32 && accuracy->error > LARGE_ERROR);
     // One output, or a product of the user's own, can be far off through cancellation alone.
     const bool may_cancel = accuracy->checked < 16 || *at.row->subject.operands;
-    return is_best(at) && precision->storage == FORMAT_FP16 && lost && !may_cancel ? accuracy->error
-                                                                                   : NAN;
+    return is_best(at) && precision->input == FORMAT_FP16 && lost && !may_cancel ? accuracy->error
+                                                                                 : NAN;
 }
 
 // A row cannot tell whether the user's values are too small or their sums cancel.
 static double spoiled_operands(Instance at) {
     const Accuracy *accuracy = &at.row->result.accuracy;
     const PrecisionInfo *precision = &precisions[at.row->precision];
-    const double lost = precision->sums == FORMAT_FP32 ? accuracy->error : accuracy->error_inputs;
-    return is_best(at) && precision->storage == FORMAT_FP16 && *at.row->subject.operands &&
+    const double lost =
+        precision->accumulator == FORMAT_FP32 ? accuracy->error : accuracy->error_inputs;
+    return is_best(at) && precision->input == FORMAT_FP16 && *at.row->subject.operands &&
                    lost > LARGE_ERROR
                ? accuracy->error
                : NAN;
@@ -69,7 +70,7 @@ static double spoiled_operands(Instance at) {
 static double stalled_sum(Instance at) {
     const Shape *shape = &at.row->subject.problem.shape;
     const double error = at.row->result.accuracy.error;
-    if (!is_ok(at.row) || precisions[at.row->precision].sums != FORMAT_FP16 ||
+    if (!is_ok(at.row) || precisions[at.row->precision].accumulator != FORMAT_FP16 ||
         shape->workload == WORKLOAD_QR) {
         return NAN;
     }
@@ -176,8 +177,7 @@ static double within_noise(Instance at) {
 }
 
 static bool transforms(const Row *row) {
-    return strcasestr(row->result.algorithm, "winograd") ||
-           strcasestr(row->result.algorithm, "fft");
+    return row->result.exactness == EXACTNESS_INEXACT;
 }
 
 static double mixed_algorithms(Instance at) {
@@ -190,7 +190,7 @@ static double mixed_algorithms(Instance at) {
 static double unbacked(Instance at) {
     const Timing *timing = &at.row->result.timing;
     return at.device->modelled && is_ok(at.row) &&
-                   strstr(at.row->result.outcome.message, "interval is wider")
+                   at.row->result.outcome.code == REASON_WIDER_INTERVAL
                ? timing->high_s / timing->low_s
                : NAN;
 }

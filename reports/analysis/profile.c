@@ -131,7 +131,7 @@ static Precision fastest_with(const Profile *profile, Format sums) {
             worthwhile |= gain != &own->gains[BOUND_LAUNCH] && gain->gains &&
                           gain->speedup.ratio >= WORTH_A_CHANGE;
         }
-        if (precisions[precision].sums == sums && worthwhile &&
+        if (precisions[precision].accumulator == sums && worthwhile &&
             (chosen == PRECISION_FP32 || own->typical > profile->of[chosen].typical)) {
             chosen = precision;
         }

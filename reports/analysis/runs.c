@@ -1,7 +1,5 @@
 #include "reports/analysis/runs.h"
 
-#include "results/command_words.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,12 +83,12 @@ static int order_cases(const void *left, const void *right) {
 
 static bool are_of_one_job(const Row *a, const Row *b) {
     const bool is_one_run = *a->run_id && strcmp(a->run_id, b->run_id) == 0;
-    return (is_one_run || (command_has(a->command, "shard") && command_has(b->command, "shard"))) &&
+    return (is_one_run || (a->shard.count > 0 && b->shard.count > 0)) &&
            strcmp(a->driver, b->driver) == 0 && strcmp(a->system, b->system) == 0;
 }
 
 static bool is_repeat(const Row *row) {
-    return command_has(row->command, "like");
+    return *row->baseline != '\0';
 }
 
 // A run that is stopped in a case has written its refusals, so only rows with a time count.

@@ -61,7 +61,7 @@ Totals totals_of(const DeviceResults *device, const char *network) {
             const bool usable =
                 !isnan(speedup.ratio) && !result_is_useless(device, results, precision);
             add_case(&totals.of[precision], results, usable ? results->best[precision] : NULL);
-            if (usable && precisions[precision].sums == FORMAT_FP32 &&
+            if (usable && precisions[precision].accumulator == FORMAT_FP32 &&
                 speedup_gains(speedup, device->modelled) &&
                 (!fastest || speedup.ratio > fastest->speedup.ratio)) {
                 fastest = results->best[precision];
@@ -80,7 +80,7 @@ Precision totals_fastest(const Totals *totals, Format sums) {
     Precision best = PRECISION_FP32;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const double ratio = totals->of[precision].speedup.ratio;
-        if (precisions[precision].sums == sums && !isnan(ratio) &&
+        if (precisions[precision].accumulator == sums && !isnan(ratio) &&
             !(ratio <= totals->of[best].speedup.ratio)) {
             best = precision;
         }

@@ -7,13 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const workload_titles[WORKLOAD_COUNT] = {"GEMM", "convolution", "QR"};
-
-const char *const workload_legends[WORKLOAD_COUNT] = {
-    "GEMM: MxNxK",
-    "Convolution: NxCxHxW, filters (dw: depthwise), window, s stride, p pad, d dilation, g groups",
-    "QR: MxN"};
-
 Word word_figure(double value) {
     Word word = {""};
     if (isnan(value)) {
@@ -133,7 +126,7 @@ const char *case_shape(Arena *arena, const DeviceResults *device, const Case *su
 }
 
 const char *case_in_brief(Arena *arena, const DeviceResults *device, const Case *subject) {
-    return arena_text(arena, "%s %s", workload_titles[subject->problem.shape.workload],
+    return arena_text(arena, "%s %s", workloads[subject->problem.shape.workload].title,
                       case_shape(arena, device, subject));
 }
 

@@ -17,9 +17,6 @@ Word word_count(size_t count, const char *noun); // "1 case", "2 cases"
 // What goes before item `index` of `count` in a sentence: nothing, ", " or " and ".
 const char *list_separator(size_t index, size_t count);
 
-extern const char *const workload_titles[WORKLOAD_COUNT];
-extern const char *const workload_legends[WORKLOAD_COUNT]; // how to read a brief shape
-
 // A brief shape, and whichever of inputs, scale and seed are not the device's usual ones.
 const char *case_shape(Arena *arena, const DeviceResults *device, const Case *subject);
 

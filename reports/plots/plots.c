@@ -147,7 +147,7 @@ bool plots_draw(const char *draft, const Plotter *plotter, Document *document, E
             return false;
         }
     }
-    Error trouble = {STATUS_OK, ""};
+    Error trouble = {.status = STATUS_OK};
     (void)gnuplot_run(folder.text, scripts, count, gnuplot_limit_s, &trouble);
     if (!keep_whole_pictures(arena, &folder, plotter->first, error)) {
         return false;

@@ -1,4 +1,5 @@
 // Why one device beats another, each in its fastest half precision.
+#include "core/backend_info.h"
 #include "reports/document/wording.h"
 #include "reports/sections/sections.h"
 
@@ -146,9 +147,8 @@ static const DeviceResults *hub_for(const DeviceResults *devices, const DeviceRe
         if (!comparable(device, other)) {
             continue;
         }
-        const int merit = gap_between(device, other).paired
-                              ? 1 + (strcmp(other->earliest->backend, "cpu") != 0)
-                              : 0;
+        const int merit =
+            gap_between(device, other).paired ? 1 + !backend_is_host(other->earliest->backend) : 0;
         if (merit > best) {
             hub = other;
             best = merit;

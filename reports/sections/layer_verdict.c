@@ -90,7 +90,7 @@ void layer_news_add(const LayerErrors *errors, LayerNews *news) {
             const Row *row = layer->worst[precision];
             news->any_fails |= row && layer_row_is_bad(row);
             has_fp16_sums |=
-                row && precisions[precision].sums == FORMAT_FP16 && saw_every_output(row);
+                row && precisions[precision].accumulator == FORMAT_FP16 && saw_every_output(row);
         }
         summed += layer->is_real && has_fp16_sums;
     }

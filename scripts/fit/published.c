@@ -29,14 +29,15 @@ static size_t fold_of(Shape shape) {
 
 static bool parse(const GpuList *cards, char *const *cells, Measurement *measurement,
                   Error *error) {
-    size_t workload = 0;
+    Workload workload = 0;
     *measurement = (Measurement){.gpu = gpus_find(cards, cells[0]), .deepbench_s = NAN};
     if (!measurement->gpu || lineage_of(measurement->gpu).kinship != KINSHIP_MEASURED) {
         return fail(error, "'%.60s' is not among the measured cards of bench/predict/libraries.c",
                     cells[0]);
     }
-    if (!text_choose(cells[1], "workload", workload_names, WORKLOAD_QR, &workload, error) ||
-        !shape_parse((Workload)workload, cells[2], &measurement->shape, error) ||
+    if (!workload_parse(cells[1], &workload, error) ||
+        !(workloads[workload].is_product || fail(error, "only products are fitted")) ||
+        !shape_parse(workload, cells[2], &measurement->shape, error) ||
         !precision_parse(cells[3], &measurement->precision, error) ||
         !text_to_real(cells[4], "time_s", &measurement->seconds, error)) {
         return false;

@@ -138,15 +138,9 @@ class Home(PrivacyTest):
         rows = self.rows_in(self.folder / "old")
         names = list(rows[0])[: list(rows[0]).index("max_time_s") + 1]
         whole = [{name: row[name].replace("~", str(self.home)) for name in names} for row in rows]
-        plan = (self.folder / "old/fp16bench.plan").read_text().replace("~", str(self.home))
-        plan = re.sub("version [^\t]*", "version 0.2.0", plan).replace("end of plan", "end")
-        self.write("old/fp16bench.plan", plan)
-        self.save("old/results.csv", whole[:-1])
-        self.call(*self.run_it, "--out", "old", "--resume")
+        self.save("old/results.csv", whole)
+        self.call("report", "old", "--out", "old")
         self.published("old")
-        self.assertEqual(
-            [list(row) for row in self.rows_in(self.folder / "old")], [names] * len(rows)
-        )
         self.call(*self.run_it, "--like", "old", "--no-report", "--out", "new")
         self.assertEqual(len(self.rows_in(self.folder / "new")), len(rows))
         self.call("compare", "old", "new", "--threshold", "1e6")

@@ -229,7 +229,7 @@ class Failures(BackgroundTest):
         os.kill(int(worker), signal.SIGKILL)
         self.assertEqual(process.wait(), 1)
         rows = self.rows_in(self.folder / "o")
-        self.assertEqual((rows[1]["status"], rows[1]["signal"]), ("crashed", "9"))
+        self.assertEqual((rows[1]["status"], rows[1]["reason_code"]), ("crashed", "killed"))
 
         process = self.start(FAULTY, *run, env=hang)
         self.read_until(process, "] cpu:0 faulty gemm 9x9x9")
@@ -248,7 +248,7 @@ class Failures(BackgroundTest):
         results = self.folder / "o/results.csv"
         crashed = results.read_text()
         for status in ("crashed", "error", "timeout", "out_of_memory"):
-            retried = status in ("timeout", "out_of_memory")
+            retried = status == "out_of_memory"
             results.write_text(crashed.replace(",crashed,", f",{status},"))
             self.call(*self.RUN, *self.CASES, code=0 if retried else 1)
             self.assertEqual(self.statuses(), ["ok" if retried else status, "ok"])

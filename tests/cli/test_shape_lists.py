@@ -267,7 +267,7 @@ class Results(ProgramTest):
         self.assertEqual(pick(self.cases("--shapes", "r.csv"), "shape"), [("512x512x512",)])
         if "sanitize" not in BUILD.name:  # ASan cannot start under such a limit
             limit = partial(resource.setrlimit, resource.RLIMIT_AS, (200 << 20,) * 2)
-            done = self.call("report", "r.csv", "--out", "again", code=2, preexec_fn=limit)
+            done = self.call("report", "r.csv", "--out", "again", code=1, preexec_fn=limit)
             self.assertIn("not enough memory", done.stderr)
 
     def test_what_a_spreadsheet_spoiled_is_refused(self):

@@ -168,7 +168,8 @@ static bool compile_all(Extent extent, Error *error) {
 
 int main(int count, char **arguments) {
     static const char *const extents[EXTENT_COUNT] = {"default", "others", "all"};
-    Error error = {STATUS_ERROR, "usage: compile-kernels FOLDER CAPABILITY EXTENT [PATTERN]"};
+    Error error = {.status = STATUS_ERROR,
+                   .message = "usage: compile-kernels FOLDER CAPABILITY EXTENT [PATTERN]"};
     uint64_t capability;
     size_t extent;
     bool done = count >= 4 && text_to_whole(arguments[2], "a capability", 1, &capability, &error) &&

@@ -51,13 +51,12 @@ static void *element(const Job *job, Address operand, ptrdiff_t index) {
 
 static float get(const Job *job, Address operand, ptrdiff_t index) {
     float value = 0;
-    format_load(precisions[job->precision].storage, element(job, operand, index), 1, &value);
+    format_load(precisions[job->precision].input, element(job, operand, index), 1, &value);
     return value;
 }
 
 static void put(const Job *job, ptrdiff_t index, float value) {
-    format_store(precisions[job->precision].storage, &value, 1,
-                 element(job, job->outputs[0], index));
+    format_store(precisions[job->precision].input, &value, 1, element(job, job->outputs[0], index));
 }
 
 // The checks' operands are integers, or all but; the case's own are not.

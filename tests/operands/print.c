@@ -6,11 +6,11 @@
 #include <stdlib.h>
 
 static bool print_operands(const char *workload_name, const char *text, Error *error) {
-    size_t workload = 0;
+    Workload workload = 0;
     OperandSpec spec;
     OperandFiles loaded;
-    if (!text_choose(workload_name, "workload", workload_names, WORKLOAD_COUNT, &workload, error) ||
-        !operand_spec_parse((Workload)workload, text, &spec, error) ||
+    if (!workload_parse(workload_name, &workload, error) ||
+        !operand_spec_parse(workload, text, &spec, error) ||
         !operand_files_load(&spec, &loaded, NULL, error)) {
         return false;
     }
@@ -29,7 +29,7 @@ static bool print_operands(const char *workload_name, const char *text, Error *e
 }
 
 int main(int count, char **arguments) {
-    Error error = {STATUS_ERROR, "usage: print-operands WORKLOAD FILES"};
+    Error error = {.status = STATUS_ERROR, .message = "usage: print-operands WORKLOAD FILES"};
     if (count != 3 || !print_operands(arguments[1], arguments[2], &error)) {
         fprintf(stderr, "%s\n", error.message);
         return EXIT_FAILURE;

@@ -42,7 +42,7 @@ static Shape parse_shape(const char *text) {
     Shape shape = {0};
     Error error;
     Workload workload = WORKLOAD_GEMM;
-    while (workload < WORKLOAD_QR && text[0] != workload_names[workload][0]) {
+    while (workload < WORKLOAD_QR && text[0] != workloads[workload].name[0]) {
         workload++;
     }
     assert_true(shape_parse(workload, strchr(text, ' ') + 1, &shape, &error));
@@ -74,6 +74,8 @@ Row *fixture_row(Fixture *fixture, const char *shape, const char *impl, Precisio
                  .driver = "",
                  .library = "",
                  .device_notes = "",
+                 .device_name = "",
+                 .baseline = "",
                  .command = "fp16bench --suite quick"};
     row->result.arithmetic = ARITHMETIC_NATIVE;
     row->result.timing = (Timing){20, seconds, 0.99 * seconds, 1.01 * seconds, 0.01, STOP_QUIET};
@@ -93,7 +95,7 @@ const char *fixture_table(Fixture *fixture) {
 }
 
 Error fixture_report(Fixture *fixture) {
-    Error warning = {STATUS_ERROR, "left unset"};
+    Error warning = {.status = STATUS_ERROR, .message = "left unset"};
     Error error;
     assert_true(report_write(fixture->folder.text, fixture->rows, fixture->count,
                              (Preface){.notice = fixture->notice}, &warning, &error));

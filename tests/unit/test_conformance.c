@@ -31,8 +31,8 @@ static bool error_suits_precision(const Row *row) {
         return !isinf(accuracy->error);
     }
     const double depth = (double)shape_depth(shape);
-    const double summing = formats[precision->sums].unit_roundoff * sqrt(depth);
-    const double storing = formats[precision->storage].unit_roundoff;
+    const double summing = formats[precision->accumulator].unit_roundoff * sqrt(depth);
+    const double storing = formats[precision->input].unit_roundoff;
     const bool in_order = shape->workload == WORKLOAD_GEMM && strcmp(row->impl, "builtin") == 0 &&
                           row->precision == PRECISION_FP16;
     return accuracy->error <= 2 * storing + summing &&

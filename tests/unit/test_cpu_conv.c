@@ -32,7 +32,7 @@ static float plain_output(const ConvShape *conv, Format sums, const Numbers *inp
 
 static void check_shape(Device *device, Shape shape, Precision precision, Draw draw, Dice *dice) {
     const ConvShape *conv = &shape.conv;
-    const Format format = precisions[precision].storage;
+    const Format format = precisions[precision].input;
     const OperandSizes sizes = shape_operands(&shape);
     const Numbers image = numbers_drawn(format, sizes.inputs[0], draw, dice);
     const Numbers inputs[] = {image, numbers_drawn(format, sizes.inputs[1], draw, dice)};
@@ -45,7 +45,7 @@ static void check_shape(Device *device, Shape shape, Precision precision, Draw d
         const size_t pixel = i / conv->k;
         const Output at = {pixel / width / height, pixel / width % height, pixel % width,
                            i % conv->k};
-        numbers_set(expected, i, plain_output(conv, precisions[precision].sums, inputs, at));
+        numbers_set(expected, i, plain_output(conv, precisions[precision].accumulator, inputs, at));
     }
     assert_same_numbers(actual, expected, shape_text(&shape).text);
     free(inputs[0].data);

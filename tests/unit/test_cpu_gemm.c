@@ -29,7 +29,7 @@ static Operand draw_operand(const Gemm *gemm, size_t rows, size_t columns, Draw 
     operand.batch_stride = operand.column_stride * columns + (dense ? 0 : 3);
     const size_t count = operand.offset + (gemm->batch - 1) * operand.batch_stride +
                          (columns - 1) * operand.column_stride + rows;
-    operand.numbers = numbers_drawn(precisions[gemm->precision].storage, count, draw, dice);
+    operand.numbers = numbers_drawn(precisions[gemm->precision].input, count, draw, dice);
     return operand;
 }
 
@@ -75,7 +75,7 @@ static Numbers plain_result(const Trial *trial) {
         float sum = 0;
         for (size_t p = 0; p < gemm->k; p++) {
             sum = add_product(
-                precisions[gemm->precision].sums,
+                precisions[gemm->precision].accumulator,
                 numbers_get(trial->a.numbers, index_of(&trial->a, gemm->transpose_a, batch, i, p)),
                 numbers_get(trial->b.numbers, index_of(&trial->b, gemm->transpose_b, batch, p, j)),
                 sum);

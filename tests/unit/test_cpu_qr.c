@@ -58,7 +58,7 @@ static void check_factors(Device *device, Precision precision, Numbers a, size_t
 // Rounding errors add up like a random walk, over the sums and over the reflectors.
 static double bound_for(Precision precision, size_t m, size_t n) {
     const double steps = (double)(precision == PRECISION_FP16 ? m + n : min_size(m, n));
-    return formats[precisions[precision].storage].unit_roundoff * (8 + 2 * sqrt(steps));
+    return formats[precisions[precision].input].unit_roundoff * (8 + 2 * sqrt(steps));
 }
 
 static void check_random_shapes(Device *device, Dice *dice) {
@@ -68,7 +68,7 @@ static void check_random_shapes(Device *device, Dice *dice) {
         const bool drawn = round / 3 >= COUNT_OF(fixed);
         const size_t m = drawn ? dice_between(dice, 2, 80) : fixed[round / 3][0];
         const size_t n = drawn ? dice_between(dice, 2, 80) : fixed[round / 3][1];
-        const Numbers a = numbers_drawn(precisions[precision].storage, m * n, DRAW_UNIFORM, dice);
+        const Numbers a = numbers_drawn(precisions[precision].input, m * n, DRAW_UNIFORM, dice);
         check_factors(device, precision, a, m, bound_for(precision, m, n));
         free(a.data);
     }
@@ -100,7 +100,7 @@ static void check_exact_matrix(Device *device, Dice *dice) {
     const size_t n = 130;
     const size_t m = 2 * n;
     for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
-        const Numbers a = numbers_poisoned(precisions[precision].storage, m * n);
+        const Numbers a = numbers_poisoned(precisions[precision].input, m * n);
         for (size_t i = 0; i < a.count; i++) {
             const float power = ldexpf(i % 3 ? 1 : -1, (int)dice_between(dice, 0, 12) - 6);
             numbers_set(a, i, i % m == n + i / m ? power : 0);
@@ -124,7 +124,7 @@ static void threads_change_no_bit(void **state) {
         const size_t m = shapes[precision % 2][0];
         const size_t n = shapes[precision % 2][1];
         const Numbers a =
-            numbers_drawn(precisions[precision].storage, m * n, DRAW_UNIFORM, &(Dice){1, 0});
+            numbers_drawn(precisions[precision].input, m * n, DRAW_UNIFORM, &(Dice){1, 0});
         Factors results[COUNT_OF(threads)];
         for (size_t i = 0; i < COUNT_OF(results); i++) {
             Device device = rig_open(cpu_isa_best(), threads[i]);

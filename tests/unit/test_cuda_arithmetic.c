@@ -119,7 +119,7 @@ static float dot(const Kernel *kernel, const float *a, const float *b, size_t de
 
 static float input(const Job *job, size_t operand, size_t index) {
     float value = 0;
-    format_load(precisions[job->precision].storage,
+    format_load(precisions[job->precision].input,
                 at(job->inputs[operand]) + index * precision_bytes(job->precision), 1, &value);
     return value;
 }
@@ -166,7 +166,7 @@ static bool run(Job *job, Error *error) {
         const size_t depth = job->shape.workload == WORKLOAD_GEMM ? gather_gemm(job, i, a, b)
                                                                   : gather_conv(job, i, a, b);
         const float sum = dot(job->state, a, b, depth);
-        format_store(precisions[job->precision].storage, &sum, 1,
+        format_store(precisions[job->precision].input, &sum, 1,
                      at(job->outputs[0]) + i * precision_bytes(job->precision));
     }
     return true;

@@ -125,7 +125,7 @@ static Half draw(uint64_t round, uint64_t index) {
 }
 
 static float plain_sum(Summation how, const Half *a, const Half *b, size_t depth) {
-    const Format sums = precisions[how.precision].sums;
+    const Format sums = precisions[how.precision].accumulator;
     if (how.core) {
         return tensor_core_dot(how.core, sums, a, b, depth, 0);
     }

@@ -263,7 +263,7 @@ static void *device_buffer(size_t bytes) {
 // Turns `matrix` into its factors.
 static void factor(size_t m, size_t n, Precision used, float *matrix, float *tau) {
     const Routine *routine = &gpu_qr;
-    const Format format = precisions[used].storage;
+    const Format format = precisions[used].input;
     const size_t bytes[] = {m * n * formats[format].bytes, min_size(m, n) * formats[format].bytes};
     float *results[] = {matrix, tau};
     Job job = {
@@ -314,7 +314,7 @@ static void check_qr(size_t m, size_t n, Precision used, const float scales[4]) 
         factors[i] = matrix[i] = scales[i / m % 4] * (float)random_input(INPUTS_UNIFORM, 7, i);
     }
     factor(m, n, used, factors, tau);
-    const double roundoff = formats[precisions[used].storage].unit_roundoff;
+    const double roundoff = formats[precisions[used].input].unit_roundoff;
     for (size_t j = 0; j < n; j++) {
         double squares = 0;
         double wrong_squares = 0;

@@ -57,8 +57,8 @@ static void small_cases_are_emulated_whole(void **state) {
         const size_t card = i % COUNT_OF(cards);
         const Row *rows = predicted(cards[card].name, problem, CACHE_WARM, true);
         for (Precision p = PRECISION_TENSOR_ACC32; p <= PRECISION_TENSOR_ACC16; p++) {
-            const double expected =
-                plain_error(problem, cards[card].capability, precisions[p].sums, FORMAT_FP16);
+            const double expected = plain_error(problem, cards[card].capability,
+                                                precisions[p].accumulator, FORMAT_FP16);
             assert_near(rows[p].result.accuracy.error, expected, 1e-9 * expected);
             assert_near(rows[p].result.accuracy.checked,
                         (double)shape_operands(&problem.shape).outputs[0], 0);
@@ -146,7 +146,7 @@ static void qr_errors_follow_the_precision(void **state) {
         const Row *rows = predicted("v100", problem_from(WORKLOAD_QR, shapes[i]), CACHE_WARM, true);
         double errors[PRECISION_COUNT];
         for (Precision p = 0; p < PRECISION_COUNT; p++) {
-            const double roundoff = formats[precisions[p].storage].unit_roundoff;
+            const double roundoff = formats[precisions[p].input].unit_roundoff;
             errors[p] = rows[p].result.accuracy.error;
             assert_between(errors[p] / roundoff, 1, 16);
             assert_between(rows[p].result.accuracy.orthogonality / roundoff, 0.1, 16);

@@ -150,9 +150,9 @@ static void a_transform_on_one_side_only(void **state) {
     Fixture *fixture = *state;
     add(fixture, SQUARE, PRECISION_FP32, 1);
     Row *half = add(fixture, SQUARE, PRECISION_FP16_ACC32, 2);
-    text_copy(half[-1].result.algorithm, sizeof half->result.algorithm, "WINOGRAD_NONFUSED");
+    half[-1].result.exactness = EXACTNESS_INEXACT;
     assert_true(fires(fixture, FINDING_MIXED_ALGORITHMS));
-    text_copy(half->result.algorithm, sizeof half->result.algorithm, "Winograd");
+    half->result.exactness = EXACTNESS_INEXACT;
     assert_false(fires(fixture, FINDING_MIXED_ALGORITHMS));
 }
 

@@ -69,7 +69,7 @@ static Capability capability_in(CpuIsa isa, Precision precision) {
         return (Capability){ARITHMETIC_NONE, "a CPU has no tensor cores"};
     }
     const bool emulated =
-        precisions[precision].sums == FORMAT_FP16 && !cpu_isa_has_half_arithmetic(isa);
+        precisions[precision].accumulator == FORMAT_FP16 && !cpu_isa_has_half_arithmetic(isa);
     return (Capability){emulated ? ARITHMETIC_EMULATED : ARITHMETIC_NATIVE, ""};
 }
 

@@ -49,7 +49,7 @@ bool cpu_measure_gflops(Device *device, Precision precision, double *gflops, Err
     if (!thread_pool_start(machine->pool, machine->threads, error)) {
         return false;
     }
-    const Format sums = precisions[precision].sums;
+    const Format sums = precisions[precision].accumulator;
     const bool emulated = machine_emulates(machine, sums);
     // The shorter a run, the likelier that nothing interrupts it.
     const Trial trial = {.kernels =

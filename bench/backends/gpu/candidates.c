@@ -113,7 +113,7 @@ static bool check_on(GpuDevice *gpu, Choice *choice, const Shape *shape, Precisi
     if (error->status != STATUS_WRONG) {
         choice_name(choice, name, sizeof name);
     }
-    return fail_as(error, error->status, "%s %s%s%s: %s", workload_names[shape->workload],
+    return fail_as(error, error->status, "%s %s%s%s: %s", workloads[shape->workload].name,
                    shape_text(shape).text, name[0] ? " by " : "", name, error->message);
 }
 

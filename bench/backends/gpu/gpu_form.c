@@ -31,9 +31,9 @@ static size_t slice_bytes(const KernelTile *tile, Format sums) {
 static bool tile_suits(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     const PrecisionInfo *precision = &precisions[product->gemm.precision];
     const size_t register_bytes =
-        (size_t)tile->thread_rows * tile->thread_columns * formats[precision->sums].bytes;
+        (size_t)tile->thread_rows * tile->thread_columns * formats[precision->accumulator].bytes;
     return !precision->needs_tensor_cores && register_bytes <= 256 &&
-           slice_bytes(tile, precision->sums) <= gpu->limits.local_bytes;
+           slice_bytes(tile, precision->accumulator) <= gpu->limits.local_bytes;
 }
 
 const Family tiles_family = {.name = "tiles",

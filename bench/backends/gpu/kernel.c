@@ -24,8 +24,8 @@ static void write_definitions(FILE *source, const Recipe *recipe) {
     const struct {
         const char *name;
         unsigned value;
-    } definitions[] = {{"STORE_HALF", precisions[recipe->precision].storage == FORMAT_FP16},
-                       {"SUM_HALF", precisions[recipe->precision].sums == FORMAT_FP16},
+    } definitions[] = {{"STORE_HALF", precisions[recipe->precision].input == FORMAT_FP16},
+                       {"SUM_HALF", precisions[recipe->precision].accumulator == FORMAT_FP16},
                        {"TENSOR_CORES", precisions[recipe->precision].needs_tensor_cores},
                        {"TILE_ROWS", tile->rows},
                        {"TILE_COLUMNS", tile->columns},

@@ -9,7 +9,7 @@ enum {
 
 static GpuProduct convolution_of(const Job *job) {
     const ConvShape *conv = &job->shape.conv;
-    const Format format = precisions[job->precision].storage;
+    const Format format = precisions[job->precision].input;
     const size_t filters = conv->k / conv->groups;
     const size_t channels = conv->c / conv->groups;
     const size_t terms = conv->r * conv->s * channels;
@@ -115,7 +115,7 @@ size_t gpu_product_workspace(const GpuDevice *gpu, const GpuProduct *product,
         return 0;
     }
     return min_size(launch_wave(gpu), grid.groups) * grid.share.rows * grid.share.columns *
-           formats[precisions[product->gemm.precision].sums].bytes;
+           formats[precisions[product->gemm.precision].accumulator].bytes;
 }
 
 static Matrix direct_filters(const GpuProduct *product, Address workspace) {
@@ -230,7 +230,8 @@ bool gpu_product_run(GpuDevice *gpu, const GpuProduct *product, const Choice *ch
         return launch_all(gpu, &launch, error);
     }
     launch.buffers[3] = workspace.buffer;
-    p.carry_offset = workspace.offset / (width * formats[precisions[gemm.precision].sums].bytes);
+    p.carry_offset =
+        workspace.offset / (width * formats[precisions[gemm.precision].accumulator].bytes);
     return run_in_pieces(gpu, &launch, &p, terms, error);
 }
 

@@ -219,7 +219,7 @@ static void find_capabilities(Device *device, const Properties *properties) {
         if (precisions[precision].needs_tensor_cores) {
             text_copy(capability->notes, sizeof capability->notes,
                       "OpenCL has no standard way to use tensor cores");
-        } else if (precisions[precision].sums == FORMAT_FP32) {
+        } else if (precisions[precision].accumulator == FORMAT_FP32) {
             capability->arithmetic = arithmetic;
         }
     }

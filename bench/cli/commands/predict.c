@@ -1,4 +1,5 @@
 // fp16bench predict: the same cases on cards that are not here.
+#include "cli/command.h"
 #include "output/output.h"
 #include "reports/report.h"
 

@@ -1,5 +1,6 @@
 // fp16bench [run]: measure, add the suite's cards, then write the table and the report.
 #include "cases/cases.h"
+#include "cli/command.h"
 #include "cli/progress.h"
 #include "core/shape_text.h"
 #include "output/output.h"
@@ -43,7 +44,7 @@ static Error describe(const Row *row) {
     const Shape *shape = &row->subject.problem.shape;
     Error error;
     error_set(&error, outcome->status, "%s %s %s %s %s: %s: %s", row->device_id, row->impl,
-              workload_names[shape->workload], shape_text(shape).text,
+              workloads[shape->workload].name, shape_text(shape).text,
               precisions[row->precision].name, status_names[outcome->status], outcome->message);
     return error;
 }

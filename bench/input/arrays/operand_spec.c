@@ -109,6 +109,6 @@ bool operand_spec_parse(Workload workload, const char *text, OperandSpec *spec, 
     }
     return (name_file(copy, &spec->files[0]) &&
             (spec->count == 1 || (comma && name_file(comma + 1, &spec->files[1])))) ||
-           fail(error, "%s takes %s, not '%.200s'", workload_names[workload], examples[workload],
+           fail(error, "%s takes %s, not '%.200s'", workloads[workload].name, examples[workload],
                 text);
 }

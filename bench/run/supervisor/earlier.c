@@ -1,7 +1,6 @@
 #include "run/supervisor/earlier.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,15 +58,11 @@ static Span rows_of_case(const Earlier *earlier, const Row *key) {
     return span;
 }
 
-// Version 0.2.0 did not record the signal.
+// A kernel that hangs or crashes only sometimes must not pass on its next try.
 bool earlier_is_retried(const Row *row) {
-    const Status status = row->result.outcome.status;
-    const double signal = row->result.signal;
-    const bool was_killed = isnan(signal) || signal == SIGKILL || signal == SIGTERM ||
-                            signal == SIGINT || signal == SIGHUP;
+    const Error *outcome = &row->result.outcome;
     return row->source == SOURCE_MEASURED &&
-           (status == STATUS_TIMEOUT || status == STATUS_OUT_OF_MEMORY ||
-            (status == STATUS_CRASHED && was_killed));
+           (outcome->status == STATUS_OUT_OF_MEMORY || outcome->code == REASON_KILLED);
 }
 
 const Row *earlier_find(const Earlier *earlier, const Row *key) {

@@ -49,8 +49,6 @@ static void blame(CaseReplies *replies, const Child *child, const Error *error) 
     }
     replies->results[suspect] = result_empty();
     replies->results[suspect].outcome = *error;
-    replies->results[suspect].signal =
-        error->status == STATUS_CRASHED ? (double)child->signal : NAN;
     replies->missing &= ~(1U << suspect);
 }
 
@@ -86,6 +84,7 @@ static Row make_row(const ImplRun *impl_run, const PlanEntry *entry, Precision p
                  .backend = impl_run->device->backend,
                  .device_id = impl_run->device->id,
                  .device = impl_run->device->assignment.device.name,
+                 .device_name = "",
                  .impl = impl_run->impl->name,
                  .subject = entry->subject,
                  .precision = precision,

@@ -92,7 +92,8 @@ bool admission_probe(DeviceSession *session, const Task *task, Precision precisi
         probe_flops *= PROBE_GROWTH;
     }
     return *call_s > 0 &&
-           fail_as(error, STATUS_SKIPPED,
-                   "it would take about %s, over the limit of %s; raise --max-case-time to run it",
-                   text_seconds(CALLS_PER_ROW * *call_s).text, text_seconds(limit_s).text);
+           fail_because(
+               error, REASON_TOO_SLOW,
+               "it would take about %s, over the limit of %s; raise --max-case-time to run it",
+               text_seconds(CALLS_PER_ROW * *call_s).text, text_seconds(limit_s).text);
 }

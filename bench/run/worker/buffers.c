@@ -95,7 +95,7 @@ void buffers_free(const Job *job, Buffers *buffers) {
 }
 
 static bool write_input(const Job *job, size_t input, const Values *values, Error *error) {
-    const Format format = precisions[job->precision].storage;
+    const Format format = precisions[job->precision].input;
     const size_t size = formats[format].bytes;
     const size_t elements = shape_operands(&job->shape).inputs[input];
     void *stored = allocate(min_size(STRETCH, elements), size, error);
@@ -143,7 +143,7 @@ bool buffers_load(const Job *job, const Buffers *buffers, const Values *inputs, 
         }
         if (device->parallel.run) {
             const Filling filling = {(unsigned char *)start.buffer + GUARD_BYTES, buffers->bytes[i],
-                                     precisions[job->precision].storage, values};
+                                     precisions[job->precision].input, values};
             parallel_for(device->parallel, divide_up(filling.bytes, STRETCH), fill_stretch,
                          &filling);
         } else {
@@ -156,7 +156,7 @@ bool buffers_load(const Job *job, const Buffers *buffers, const Values *inputs, 
 
 bool buffers_read(const Job *job, size_t output, size_t first, size_t count, float *values,
                   Error *error) {
-    const Format format = precisions[job->precision].storage;
+    const Format format = precisions[job->precision].input;
     const size_t size = formats[format].bytes;
     if (format == FORMAT_FP32) {
         const Address from = address_plus(job->outputs[output], first * size);

@@ -59,6 +59,7 @@ static bool admit(Measuring *measuring, Precision precision, Error *error) {
         return false;
     }
     measurement->result.arithmetic = trial->job.arithmetic;
+    measurement->result.exactness = trial->job.inexact ? EXACTNESS_INEXACT : EXACTNESS_EXACT;
     text_copy(measurement->result.algorithm, sizeof measurement->result.algorithm,
               trial->job.algorithm);
     return admission_fits(&trial->job, measuring->room, error) &&

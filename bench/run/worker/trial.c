@@ -35,11 +35,11 @@ bool trial_begin(Trial *trial, DeviceSession *session, const Shape *shape, Preci
                              .precedent = *precedent ? precedent : NULL,
                              .arithmetic = capability->arithmetic}};
     if (capability->arithmetic == ARITHMETIC_NONE) {
-        return fail_as(error, STATUS_UNSUPPORTED, "%s", capability->notes);
+        return fail_because(error, REASON_NO_PRECISION, "%s", capability->notes);
     }
     if (!session->implementation->routines[shape->workload]) {
-        return fail_as(error, STATUS_UNSUPPORTED, "%s has no %s", session->implementation->name,
-                       workload_names[shape->workload]);
+        return fail_because(error, REASON_NO_WORKLOAD, "%s has no %s",
+                            session->implementation->name, workloads[shape->workload].name);
     }
     return true;
 }
@@ -77,14 +77,14 @@ static bool time_back_to_back(Trial *trial, size_t calls, double *seconds, Error
 
 bool trial_restore(Trial *trial, Error *error) {
     const Job *job = &trial->job;
-    return !workload_works_in_place(job->shape.workload) ||
+    return !workloads[job->shape.workload].works_in_place ||
            job->device->backend->copy(job->device, job->outputs[0], job->inputs[0],
                                       trial->buffers.bytes[0], error);
 }
 
 bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error *error) {
     const Job *job = &trial->job;
-    const bool restore = workload_works_in_place(job->shape.workload);
+    const bool restore = workloads[job->shape.workload].works_in_place;
     // Where each call needs untimed work before it, each has a timer of its own.
     const size_t together = restore || cache == CACHE_COLD ? 1 : calls;
     *seconds = 0;

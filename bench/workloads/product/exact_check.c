@@ -129,7 +129,7 @@ static bool mark(const TestProblem *test_problem, const KernelOutput *answer, Ac
     const uint64_t *expected = test_problem->memory;
     Summing summing = {product_of(&test_problem->problem.shape, NULL).line_length, UNIT,
                        test_problem->inexact ? 0.5F : 0, 0, true};
-    format_round(precisions[answer->precision].storage, &summing.unit, 1);
+    format_round(precisions[answer->precision].input, &summing.unit, 1);
     if (!mark_scan(test_problem, answer, add_outputs, &summing, accuracy, error) ||
         !mark_finite(test_problem, answer, 0, accuracy, error)) {
         return false;

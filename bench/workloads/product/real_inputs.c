@@ -70,7 +70,7 @@ static double reach_of(const TestProblem *test_problem, const Product *product) 
 static bool within_rounding(const TestProblem *test_problem, const Product *product,
                             Precision precision, const Tally *tally, Error *error) {
     const Reference *reference = test_problem->memory;
-    const Format storage = precisions[precision].storage;
+    const Format storage = precisions[precision].input;
     const double depth = (double)product->depth;
     const double flushed =
         formats[storage].least_normal *
@@ -84,7 +84,7 @@ static bool within_rounding(const TestProblem *test_problem, const Product *prod
                             flushed;
         allowed += output->weight * most * most;
     }
-    if (test_problem->inexact || precisions[precision].sums != FORMAT_FP32 ||
+    if (test_problem->inexact || precisions[precision].accumulator != FORMAT_FP32 ||
         tally->arithmetic <= allowed) {
         return true;
     }
@@ -96,7 +96,7 @@ static bool within_rounding(const TestProblem *test_problem, const Product *prod
 static bool mark(const TestProblem *test_problem, const KernelOutput *answer, Accuracy *accuracy,
                  Error *error) {
     const Reference *reference = test_problem->memory;
-    const Format storage = precisions[answer->precision].storage;
+    const Format storage = precisions[answer->precision].input;
     const Product product = product_of(&test_problem->problem.shape, test_problem->inputs);
     Comparing comparing = {.next = reference->outputs,
                            .end = reference->outputs + reference->count,

@@ -213,7 +213,7 @@ static bool take_step(const Factoring *qr, Columns panel, Error *error) {
 static bool factor(Factoring qr, Address matrix, Address tau, Error *error) {
     const QrShape *shape = &qr.plan->shape;
     const size_t reflectors = min_size(shape->m, shape->n);
-    const Format storage = precisions[qr.plan->precision].storage;
+    const Format storage = precisions[qr.plan->precision].input;
     qr.a = (Matrix){matrix, storage, shape->m, 0};
     qr.taus = (Matrix){tau, storage, 1, 0};
     if (!factor_panel(qr, 0, error)) {

@@ -44,7 +44,7 @@ static QrScratch take_scratch(Room *room, Format format, size_t updated) {
 }
 
 QrLayout qr_lay_out(const QrPlan *plan, bool looks_ahead, Address workspace) {
-    const Format storage = precisions[plan->precision].storage;
+    const Format storage = precisions[plan->precision].input;
     Room room = {plan, looks_ahead, workspace, 0};
     QrLayout layout = {.packs = looks_ahead && is_worth_packing(plan)};
     QrScratch *stored = layout.stored;

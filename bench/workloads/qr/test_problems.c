@@ -54,7 +54,7 @@ static Pick *pick_columns(const TestProblem *test_problem, size_t count, Error *
 
 static void tally_column(const TestProblem *test_problem, Factors *factors, Pick column,
                          size_t vector, Tally *tally) {
-    const Format storage = precisions[factors->answer->precision].storage;
+    const Format storage = precisions[factors->answer->precision].input;
     const double *product = factors->vectors + vector * factors->m;
     values_read(&test_problem->inputs[0], column.position * factors->m, 1, factors->m,
                 factors->column);
@@ -169,8 +169,8 @@ static bool pose_bounded(TestProblem *test_problem, Error *error) {
 // update's sums, and over the rows in the panel's fp32 sums.
 static double rounding_bound(const QrShape *shape, Precision precision) {
     const double reflectors = sqrt((double)min_size(shape->m, shape->n));
-    return formats[precisions[precision].storage].unit_roundoff * (8 + reflectors) +
-           2 * formats[precisions[precision].sums].unit_roundoff * reflectors +
+    return formats[precisions[precision].input].unit_roundoff * (8 + reflectors) +
+           2 * formats[precisions[precision].accumulator].unit_roundoff * reflectors +
            2 * formats[FORMAT_FP32].unit_roundoff * sqrt((double)shape->m);
 }
 

@@ -191,9 +191,9 @@ static size_t choose_threads(const ConvPlan *plan) {
 
 ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision precision) {
     ConvPlan plan = {.machine = machine,
-                     .kernels = machine_kernels(machine, precisions[precision].sums),
-                     .format = precisions[precision].storage,
-                     .sums = precisions[precision].sums,
+                     .kernels = machine_kernels(machine, precisions[precision].accumulator),
+                     .format = precisions[precision].input,
+                     .sums = precisions[precision].accumulator,
                      .image_channels = conv->c,
                      .all_filters = conv->k,
                      .channels = conv->c / conv->groups,

@@ -39,8 +39,8 @@ static bool is_better_turned(const Machine *machine, const Matmul *product) {
 }
 
 Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
-    const Matmul plain = {.format = precisions[gemm->precision].storage,
-                          .sums = precisions[gemm->precision].sums,
+    const Matmul plain = {.format = precisions[gemm->precision].input,
+                          .sums = precisions[gemm->precision].accumulator,
                           .m = gemm->m,
                           .n = gemm->n,
                           .k = gemm->k,

@@ -14,7 +14,7 @@ static Lines lines_at(Matrix matrix, size_t row, size_t column) {
 }
 
 static const CpuKernels *kernels_for(const Machine *machine, const Gemm *gemm) {
-    return machine_kernels(machine, precisions[gemm->precision].sums);
+    return machine_kernels(machine, precisions[gemm->precision].accumulator);
 }
 
 void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed) {
@@ -89,7 +89,7 @@ TileSize qr_update_tile(const QrUpdate *plan) {
     const Strip strip = {.rows = min_size(plan->rows, gemm->m),
                          .columns = min_size(plan->width, gemm->n),
                          .a.tile_step = kernels->tile_rows * gemm->k};
-    return kernels->first_tile(precisions[gemm->precision].sums, &strip);
+    return kernels->first_tile(precisions[gemm->precision].accumulator, &strip);
 }
 
 typedef struct {
@@ -114,7 +114,7 @@ static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *w
         strip->earlier = (Lines){earlier, FORMAT_FP32, plan->rows};
         strip->c.beta = 0;
     }
-    kernels->multiply[precisions[plan->gemm->precision].sums](strip);
+    kernels->multiply[precisions[plan->gemm->precision].accumulator](strip);
 }
 
 // One strip of columns over a block of terms. `partial` holds its sums until the last term.

@@ -32,9 +32,9 @@ bool vendor_check_threads(const char *name, const Device *device, size_t in_forc
     if (in_force != device->threads) {
         // It is installed, so it gets rows that say this; otherwise the baseline would change
         // unseen.
-        return fail_as(error, STATUS_SKIPPED,
-                       "this %s cannot be set to --threads %zu; it runs with --threads %zu", name,
-                       device->threads, in_force);
+        return fail_because(error, REASON_THREADS,
+                            "this %s cannot be set to --threads %zu; it runs with --threads %zu",
+                            name, device->threads, in_force);
     }
     return true;
 }

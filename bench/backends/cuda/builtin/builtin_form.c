@@ -18,7 +18,7 @@ static const KernelTile in_blocks[] = {
 static bool tensor_suits(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product) {
     const PrecisionInfo *precision = &precisions[product->gemm.precision];
     const size_t register_bytes =
-        (size_t)tile->thread_rows * tile->thread_columns * formats[precision->sums].bytes;
+        (size_t)tile->thread_rows * tile->thread_columns * formats[precision->accumulator].bytes;
     (void)gpu;
     // A convolution's windows take registers too.
     return precision->needs_tensor_cores && (register_bytes <= 256 || !product->unfolds);

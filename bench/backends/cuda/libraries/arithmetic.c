@@ -121,13 +121,13 @@ static const char *against_half_sums(Evidence seen, bool on_tensor_cores) {
 }
 
 static const char *in_favour(Evidence seen, const PrecisionInfo *precision) {
-    if (precision->sums == FORMAT_FP32 && seen.wide_sums) {
+    if (precision->accumulator == FORMAT_FP32 && seen.wide_sums) {
         if (precision->needs_tensor_cores) {
             return seen.truncates ? "fp32 sums on tensor cores" : "fp32 sums, units unconfirmed";
         }
         return seen.rounds ? "fp32 sums on FMA units" : "fp32 sums";
     }
-    if (precision->sums == FORMAT_FP16 && seen.half_sums) {
+    if (precision->accumulator == FORMAT_FP16 && seen.half_sums) {
         if (precision->needs_tensor_cores) {
             return seen.pair_at_once ? "half sums on tensor cores" : "half sums, units unconfirmed";
         }
@@ -142,12 +142,13 @@ static bool judge(const Job *job, const Question *questions, const float *answer
     // A kernel that cannot even do this is for the check of correctness to condemn.
     const bool is_sane = fabsf(answers[ASK_PLAIN] - 1) <= (job->inexact ? 0x1p-4F : 0);
     const Evidence seen = is_sane ? weigh(job, questions, answers) : (Evidence){false};
-    const char *objection = precision->sums == FORMAT_FP32
+    const char *objection = precision->accumulator == FORMAT_FP32
                                 ? against_wide_sums(seen, precision->needs_tensor_cores)
                                 : against_half_sums(seen, precision->needs_tensor_cores);
     if (objection) {
-        return fail_as(error, STATUS_UNSUPPORTED, PROBE_REFUSAL " %s: %s", precision->name,
-                       objection);
+        return fail_because(error, REASON_OTHER_ARITHMETIC,
+                            "the library's kernel for this shape is not %s: %s", precision->name,
+                            objection);
     }
     text_copy(finding, size, in_favour(seen, precision));
     return true;

@@ -82,7 +82,7 @@ typedef struct {
 
 // Tensor cores have to be asked for, and that would let fp32 drop to half too.
 static Mode mode_before_11(const PrecisionInfo *precision) {
-    const unsigned compute = precision->sums == FORMAT_FP16 ? NV_CUDA_R_16F : NV_CUDA_R_32F;
+    const unsigned compute = precision->accumulator == FORMAT_FP16 ? NV_CUDA_R_16F : NV_CUDA_R_32F;
     return precision->needs_tensor_cores
                ? (Mode){NV_CUBLAS_TENSOR_OP_MATH, compute, NV_CUBLAS_GEMM_DEFAULT_TENSOR_OP,
                         "tensor-op"}
@@ -97,9 +97,9 @@ static Mode mode_of(const Job *job) {
     if (blas->version.major < 11) {
         return mode_before_11(precision);
     }
-    const bool half_sums = precision->sums == FORMAT_FP16;
+    const bool half_sums = precision->accumulator == FORMAT_FP16;
     const unsigned flag = half_sums ? 0 : NV_CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-    if (precision->storage == FORMAT_FP16 && !precision->needs_tensor_cores &&
+    if (precision->input == FORMAT_FP16 && !precision->needs_tensor_cores &&
         cuda_of(job->device)->card.capability >= 70) {
         return (Mode){NV_CUBLAS_PEDANTIC_MATH | flag,
                       half_sums ? NV_CUBLAS_COMPUTE_16F_PEDANTIC : NV_CUBLAS_COMPUTE_32F_PEDANTIC,
@@ -118,7 +118,7 @@ static unsigned multiply(const Cublas *blas, const Gemm *g, Mode mode) {
     // The scalars are of the type of the sums. A float's 1 would read as a half's 0.
     static const float floats[] = {1, 0};
     static const Half halves[] = {0x3c00, 0};
-    const bool half_sums = precisions[g->precision].sums == FORMAT_FP16;
+    const bool half_sums = precisions[g->precision].accumulator == FORMAT_FP16;
     const void *one = half_sums ? (const void *)&halves[0] : &floats[0];
     const void *zero = half_sums ? (const void *)&halves[1] : &floats[1];
     const unsigned type = g->a.format == FORMAT_FP16 ? NV_CUDA_R_16F : NV_CUDA_R_32F;

@@ -77,7 +77,7 @@ static bool describe_tensor(Job *job, size_t tensor, Extents e, Extents strides,
                  error) &&
            check(job,
                  dnn->cudnnSetTensor4dDescriptorEx(
-                     *descriptor, type_of(precisions[job->precision].storage), (int)e.n, (int)e.c,
+                     *descriptor, type_of(precisions[job->precision].input), (int)e.n, (int)e.c,
                      (int)e.h, (int)e.w, (int)strides.n, (int)strides.c, (int)strides.h,
                      (int)strides.w),
                  "cudnnSetTensor4dDescriptorEx", error);
@@ -118,7 +118,7 @@ static bool describe_operands(Job *job, Error *error) {
                  "cudnnCreateFilterDescriptor", error) &&
            check(job,
                  dnn->cudnnSetFilter4dDescriptor(
-                     plan->filter, type_of(precisions[job->precision].storage),
+                     plan->filter, type_of(precisions[job->precision].input),
                      planar ? NV_CUDNN_TENSOR_NCHW : NV_CUDNN_TENSOR_NHWC, (int)filter.n,
                      (int)filter.c, (int)filter.h, (int)filter.w),
                  "cudnnSetFilter4dDescriptor", error);
@@ -151,7 +151,7 @@ static bool describe_convolution(Job *job, Error *error) {
                      *descriptor, (int)min_size(c->pad_top, c->pad_bottom),
                      (int)min_size(c->pad_left, c->pad_right), (int)c->stride_h, (int)c->stride_w,
                      (int)c->dilation_h, (int)c->dilation_w, NV_CUDNN_CROSS_CORRELATION,
-                     type_of(precisions[job->precision].sums)),
+                     type_of(precisions[job->precision].accumulator)),
                  "cudnnSetConvolution2dDescriptor", error) &&
            check(job, dnn->cudnnSetConvolutionGroupCount(*descriptor, (int)c->groups),
                  "cudnnSetConvolutionGroupCount", error) &&

@@ -37,7 +37,7 @@ static bool is_worth_trying(const Job *job, ConvConfig config) {
     // The probe could confirm neither: a transform's rounding hides tensor cores, and one that is
     // stored in half overflows whatever it sums in.
     if (cudnn_config_is_inexact(config)) {
-        return !precision->needs_tensor_cores && precision->sums == FORMAT_FP32;
+        return !precision->needs_tensor_cores && precision->accumulator == FORMAT_FP32;
     }
     return !precision->needs_tensor_cores || !config.planar; // tensor cores work in NHWC
 }

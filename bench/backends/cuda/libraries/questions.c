@@ -74,7 +74,7 @@ size_t questions_depth(const Shape *shape) {
 static bool write_element(const Job *job, size_t input, size_t index, float value, Error *error) {
     const size_t size = precision_bytes(job->precision);
     float stored = 0; // room for either format
-    format_store(precisions[job->precision].storage, &value, 1, &stored);
+    format_store(precisions[job->precision].input, &value, 1, &stored);
     return job->device->backend->write(job->device, address_plus(job->inputs[input], index * size),
                                        &stored, size, error);
 }
@@ -113,7 +113,7 @@ static bool read_sum(const Job *job, size_t index, float *sum, Error *error) {
     float stored = 0;
     const bool ok = job->device->backend->read(
         job->device, &stored, address_plus(job->outputs[0], index * size), size, error);
-    format_load(precisions[job->precision].storage, &stored, 1, sum);
+    format_load(precisions[job->precision].input, &stored, 1, sum);
     return ok;
 }
 

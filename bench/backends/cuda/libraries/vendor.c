@@ -100,8 +100,8 @@ bool vendor_check_watchdog(const Job *job, Error *error) {
     const Card *card = &cuda_of(job->device)->card;
     const double seconds = card_least_seconds(card, job->precision, shape_flops(&job->shape));
     return !card->has_watchdog || seconds <= WATCHDOG_SECONDS ||
-           fail_as(error, STATUS_SKIPPED,
-                   "one launch would take at least %s, and this GPU drives a display, whose "
-                   "watchdog might kill it",
-                   text_seconds(seconds).text);
+           fail_because(error, REASON_WATCHDOG,
+                        "one launch would take at least %s, and this GPU drives a display, whose "
+                        "watchdog might kill it",
+                        text_seconds(seconds).text);
 }

@@ -1,7 +1,7 @@
 #include "backends/names.h"
 
 #include "backends/registry.h"
-#include "support/text.h"
+#include "support/parse.h"
 
 #include <string.h>
 

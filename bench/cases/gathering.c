@@ -1,7 +1,7 @@
 #include "cases/gathering.h"
 
 #include "cases/operand_cases.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "support/text.h"
 
 #include <math.h>

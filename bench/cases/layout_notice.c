@@ -1,6 +1,6 @@
 #include "cases/layout_notice.h"
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 
 void layout_notice_see(LayoutNotice *notice, const LayoutExample *example) {
     if (notice->first.layout == LAYOUT_UNSTATED) {

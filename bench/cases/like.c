@@ -1,7 +1,7 @@
 #include "cases/like.h"
 
 #include "core/backend_info.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "history/history.h"
 #include "options/option_values.h"
 #include "results/results_reader.h"

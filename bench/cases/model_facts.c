@@ -1,6 +1,6 @@
 #include "cases/model_facts.h"
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "network/batch.h"
 #include "network/memory.h"
 #include "results/network_facts.h"

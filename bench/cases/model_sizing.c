@@ -1,5 +1,6 @@
 #include "cases/model_sizing.h"
 
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <stdlib.h>

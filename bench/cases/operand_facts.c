@@ -3,8 +3,8 @@
 #include "core/half_range.h"
 #include "results/operand_facts.h"
 #include "support/text.h"
-#include "workloads/scale_advice.h"
 #include "workloads/values.h"
+#include "workloads/workload.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,7 +60,7 @@ bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles 
                        Error *error) {
     const Problem *problem = &subject->problem;
     char item[MOST_OPERANDS * sizeof(HashedName) + 2 * sizeof(ShapeText)];
-    text_format(item, sizeof item, "%s %s %s scale=%s", workloads[problem->shape.workload].name,
+    text_format(item, sizeof item, "%s %s %s scale=%s", workloads[problem->shape.workload]->name,
                 shape_text(&problem->shape).text, subject->operands,
                 text_real(problem->scale).text);
     if (is_known(facts, item)) {

@@ -30,7 +30,7 @@ static void print_choices(const Option *option, const GpuList *cards) {
                  {value_layout, gemm_layout_names + LAYOUT_COLUMN, LAYOUT_COUNT - LAYOUT_COLUMN},
                  {value_sources, source_names, SOURCE_COUNT}};
     for (size_t i = 0; option->parse == value_workloads && i < WORKLOAD_COUNT; i++) {
-        print_words(&workloads[i].name, 1);
+        print_words(&workloads[i]->name, 1);
     }
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         print_words(lists[i].words, option->parse == lists[i].parse ? lists[i].count : 0);

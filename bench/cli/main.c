@@ -4,7 +4,7 @@
 #include "cli/help.h"
 #include "input/hashed_file.h"
 #include "run/worker/worker.h"
-#include "support/text.h"
+#include "support/parse.h"
 #include "support/version.h"
 
 #include <errno.h>

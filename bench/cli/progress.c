@@ -2,7 +2,7 @@
 
 #include "backends/registry.h"
 #include "cli/command.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "support/clock.h"
 #include "support/text.h"
 
@@ -63,7 +63,7 @@ void progress_begin(Progress *progress, const FoundDevice *device, const ImplInf
     progress->effort_done = progress->effort_begun;
     progress->effort_begun += effort(impl, entry);
     text_format(progress->activity, sizeof progress->activity, "%s %s %s %s", device->id,
-                impl->name, workloads[shape->workload].name, shape_text(shape).text);
+                impl->name, workloads[shape->workload]->name, shape_text(shape).text);
     if (!progress->terminal) {
         say("[%zu/%zu] %s", progress->step, progress->steps, progress->activity);
     }

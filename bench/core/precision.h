@@ -1,29 +1,9 @@
-// The precisions, and the number formats that they are made of.
+// The precisions: a format for each step of a product.
 #ifndef CORE_PRECISION_H
 #define CORE_PRECISION_H
 
+#include "core/format.h"
 #include "support/error.h"
-
-typedef enum {
-    FORMAT_FP32,
-    FORMAT_FP16,
-    FORMAT_COUNT
-} Format;
-
-typedef struct {
-    const char *name;
-    size_t bytes;
-    double least_normal, largest;
-    double unit_roundoff;
-    void (*store)(const float *values, size_t count, void *stored); // rounds to nearest even
-    void (*load)(const void *stored, size_t count, float *values);
-} FormatInfo;
-
-extern const FormatInfo formats[FORMAT_COUNT];
-
-void format_store(Format format, const float *values, size_t count, void *stored);
-void format_load(Format format, const void *stored, size_t count, float *values);
-void format_round(Format format, float *values, size_t count);
 
 typedef enum {
     PRECISION_FP32,

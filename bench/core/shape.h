@@ -11,17 +11,6 @@ typedef enum {
     WORKLOAD_COUNT
 } Workload;
 
-typedef struct {
-    const char *name, *title;
-    const char *legend; // how to read a brief shape
-    bool is_product;    // each output is an inner product
-    bool works_in_place;
-} WorkloadInfo;
-
-extern const WorkloadInfo workloads[WORKLOAD_COUNT];
-
-bool workload_parse(const char *text, Workload *workload, Error *error);
-
 // C = op(A) op(B). Inputs A and B, output C: column-major and dense, one batch after another.
 typedef struct {
     size_t m, n, k, batch;
@@ -64,6 +53,35 @@ typedef struct {
     size_t outputs[MOST_OPERANDS];
 } OperandSizes;
 
+typedef struct {
+    char text[384]; // holds the sixteen numbers of a convolution at their longest
+} ShapeText;
+
+// A workload's row, defined in core/shapes/. The shape_ functions below call and describe these.
+typedef struct {
+    const char *name, *title;
+    const char *legend; // how to read a brief shape
+    bool is_product;    // each output is an inner product
+    bool works_in_place;
+    OperandSizes (*operands)(const Shape *shape);
+    size_t (*depth)(const Shape *shape); // of a product only
+    double (*flops)(const Shape *shape);
+    bool (*validate)(const Shape *shape, Error *error); // optional
+    bool (*shrink)(Shape *shape);
+    int (*compare)(const Shape *a, const Shape *b);
+    bool (*parse)(char *text, Shape *shape, Error *error); // in lower case, into a zeroed shape
+    void (*print)(const Shape *shape, ShapeText *out);
+    void (*print_brief)(const Shape *shape, ShapeText *out);
+} WorkloadInfo;
+
+extern const WorkloadInfo gemm_workload, conv_workload, qr_workload;
+extern const WorkloadInfo *const workloads[WORKLOAD_COUNT];
+
+bool workload_parse(const char *text, Workload *workload, Error *error);
+
+// Yields only valid shapes.
+bool shape_parse(Workload workload, const char *text, Shape *shape, Error *error);
+
 // Refuses what is no problem at all, and sizes whose byte counts could overflow.
 // The functions after it take valid shapes.
 bool shape_validate(const Shape *shape, Error *error);
@@ -72,7 +90,10 @@ OperandSizes shape_operands(const Shape *shape);
 size_t shape_elements(const Shape *shape); // of all operands together
 double shape_flops(const Shape *shape);    // nominal, for one call
 
-// The terms in each output's sum, for GEMM and convolution.
+ShapeText shape_text(const Shape *shape);  // the canonical spelling, which shape_parse reads back
+ShapeText shape_brief(const Shape *shape); // for a table or an axis
+
+// The terms in each output's sum, for a product.
 size_t shape_depth(const Shape *shape);
 
 // Some order in which equal shapes, and only those, are equal.

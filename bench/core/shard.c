@@ -1,5 +1,6 @@
 #include "core/shard.h"
 
+#include "support/parse.h"
 #include "support/text.h"
 
 enum {

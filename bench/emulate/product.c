@@ -26,7 +26,7 @@ typedef struct {
 } Vector;
 
 typedef struct {
-    Tally tally;
+    ErrorSums tally;
     size_t nonfinite;
 } Marks;
 
@@ -109,9 +109,9 @@ static void mark_batch(const Pass *pass, size_t batch) {
             format_round(storage, sums->at, SUM_LANES);
             for (size_t i = 0; i < lanes_in(pass, place / pass->vectors); i++) {
                 pass->marks[e].nonfinite += !isfinite(sums->at[i]);
-                tally_add(&pass->marks[e].tally,
-                          weight * grid_weight(&pass->grid, pass->longer, first + i), sums->at[i],
-                          exact->at[FORMAT_FP32][i], exact->at[storage][i]);
+                error_sums_add(&pass->marks[e].tally,
+                               weight * grid_weight(&pass->grid, pass->longer, first + i),
+                               sums->at[i], exact->at[FORMAT_FP32][i], exact->at[storage][i]);
             }
             *sums = (Lanes){{0}};
         }
@@ -136,8 +136,8 @@ static void finish(const OutputSample *grid, const Marks *marks, Emulation *emul
     } else if (sampled && marks->tally.exact == 0) {
         error_set_reason(&emulation->outcome, REASON_NO_ERROR,
                          "the error is left empty: every output that was emulated is zero");
-    } else if (tally_in_range(&marks->tally, storage, &emulation->outcome)) {
-        tally_finish(&marks->tally, &emulation->accuracy);
+    } else if (error_sums_in_range(&marks->tally, emulation->how.precision, &emulation->outcome)) {
+        error_sums_finish(&marks->tally, &emulation->accuracy);
     }
 }
 

@@ -95,26 +95,25 @@ static bool read_output(void *context, size_t output, size_t first, size_t count
     return true;
 }
 
-static bool factor(const TestProblem *test_problem, Scratch *scratch, Emulation *emulation,
-                   Error *error) {
+static bool factor(const TestProblem *test, Scratch *scratch, Emulation *emulation, Error *error) {
     const Precision precision = emulation->how.precision;
     const Format storage = precisions[precision].input;
-    const QrPlan plan = model_qr_plan(&test_problem->problem.shape.qr, precision);
-    const OperandSizes sizes = shape_operands(&test_problem->problem.shape);
+    const QrPlan plan = model_qr_plan(&test->problem.shape.qr, precision);
+    const OperandSizes sizes = shape_operands(&test->problem.shape);
     void *matrix = allocate(sizes.outputs[0] + sizes.outputs[1], formats[storage].bytes, error);
     void *workspace = allocate(qr_workspace_bytes(&plan), 1, error);
     bool ok = matrix && workspace;
     if (ok) {
         Matrix outputs[MOST_OPERANDS] = {{.start = {matrix, 0}, .format = storage}};
         outputs[1] = matrix_at(outputs[0], sizes.outputs[0], 0);
-        values_read(&test_problem->inputs[0], 0, 1, sizes.inputs[0], scratch->columns);
+        values_read(&test->inputs[0], 0, 1, sizes.inputs[0], scratch->columns);
         format_store(storage, scratch->columns, sizes.inputs[0], matrix);
         scratch->how = emulation->how;
         const QrPrimitives primitives = {scratch, multiply, copy, factor_leaf};
         const KernelOutput answer = {precision, outputs, read_output};
         ok = qr_factor(&plan, &primitives, outputs[0].start, outputs[1].start,
                        (Address){workspace, 0}, error) &&
-             qr_real.mark(test_problem, &answer, &emulation->accuracy, error);
+             qr_real.check(test, &answer, &emulation->accuracy, error);
     }
     free(matrix);
     free(workspace);
@@ -137,15 +136,15 @@ bool emulate_qr(const Problem *problem, Emulation *emulations, size_t count, Err
         }
         return true;
     }
-    TestProblem test_problem = {.kind = &qr_real, .problem = *problem};
+    TestProblem test = {.kind = &qr_real, .problem = *problem};
     Scratch scratch = {.rows = allocate(shape->m, sizeof(Lanes), error),
                        .columns = allocate(shape->m * shape->n, sizeof(float), error),
                        .line = allocate(shape->m, sizeof(float), error)};
-    bool ok = scratch.rows && scratch.columns && scratch.line && qr_real.pose(&test_problem, error);
+    bool ok = scratch.rows && scratch.columns && scratch.line && qr_real.set_up(&test, error);
     for (size_t e = 0; ok && e < count; e++) {
-        ok = factor(&test_problem, &scratch, &emulations[e], error);
+        ok = factor(&test, &scratch, &emulations[e], error);
     }
-    free(test_problem.memory);
+    free(test.memory);
     free(scratch.rows);
     free(scratch.columns);
     free(scratch.line);

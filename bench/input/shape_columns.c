@@ -2,6 +2,7 @@
 
 #include "input/table_header.h"
 #include "support/number_text.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -348,7 +349,7 @@ bool size_columns_spell(char *const *cells, Workload workload, ShapeText *shape,
     for (size_t i = 0; i < SIZE_COLUMNS; i++) {
         if (cells[i] && !(size_columns[i].workloads >> workload & 1U)) {
             return fail(error, "%s does not apply to %s; leave it empty", size_columns[i].name,
-                        workloads[workload].name);
+                        workloads[workload]->name);
         }
     }
     const Spelling to = {cells, shape, error};

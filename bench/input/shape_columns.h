@@ -2,7 +2,7 @@
 #ifndef INPUT_SHAPE_COLUMNS_H
 #define INPUT_SHAPE_COLUMNS_H
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "input/gemm_layout.h"
 
 typedef enum {

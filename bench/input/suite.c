@@ -2,6 +2,7 @@
 
 #include "input/text_file.h"
 #include "support/embedded.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <ini.h>

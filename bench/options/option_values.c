@@ -3,6 +3,7 @@
 #include "backends/cpu/isa.h"
 #include "backends/names.h"
 #include "support/number_text.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 #include "options/options.h"
 
 #include "options/option_values.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <ctype.h>

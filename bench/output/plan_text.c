@@ -1,6 +1,6 @@
 #include "output/plan_text.h"
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "support/text.h"
 #include "support/version.h"
 
@@ -66,7 +66,7 @@ static void put_entry(FILE *stream, const PlanEntry *entry) {
             text_copy(chosen.items[chosen.count++], sizeof chosen.items[0], precisions[i].name);
         }
     }
-    (void)fprintf(stream, "\n%s %s", workloads[problem->shape.workload].name,
+    (void)fprintf(stream, "\n%s %s", workloads[problem->shape.workload]->name,
                   shape_text(&problem->shape).text);
     put(stream, "label", subject->label);
     put(stream, "network", subject->network);

@@ -2,6 +2,7 @@
 
 #include "input/table.h"
 #include "support/embedded.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <string.h>

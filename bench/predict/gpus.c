@@ -5,6 +5,7 @@
 #include "input/text_file.h"
 #include "support/embedded.h"
 #include "support/number_text.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <ctype.h>

@@ -1,7 +1,8 @@
 #include "results/column_kinds.h"
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "support/number_text.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -69,7 +70,7 @@ const CsvColumnKind kind_precision = {print_precision, parse_precision, CONTENT_
 
 static const char *print_workload(const CsvColumn *column, const Row *row, CsvCell *cell) {
     (void)cell;
-    return workloads[*(const Workload *)value_in(column, row)].name;
+    return workloads[*(const Workload *)value_in(column, row)]->name;
 }
 
 static bool parse_workload(const CsvColumn *column, const char *text, Row *row, Error *error) {

@@ -5,6 +5,7 @@
 #include "results/csv_line.h"
 #include "results/facts_file.h"
 #include "support/number_text.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <limits.h>

@@ -4,7 +4,7 @@
 #include "backends/registry.h"
 #include "cases/cases.h"
 #include "cli/command.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "process/interrupt.h"
 #include "run/supervisor/supervisor.h"
 #include "selftest/tiles.h"
@@ -146,7 +146,7 @@ static bool on_row(void *context, Row *row) {
         }
     } else {
         part->failed++;
-        print("  FAILED %s %s %s %s: %s: %s\n", row->impl, workloads[shape->workload].name,
+        print("  FAILED %s %s %s %s: %s: %s\n", row->impl, workloads[shape->workload]->name,
               shape_text(shape).text, precisions[row->precision].name,
               status_names[outcome->status], outcome->message);
     }

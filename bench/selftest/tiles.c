@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "process/interrupt.h"
 #include "support/clock.h"
-#include "support/text.h"
+#include "support/parse.h"
 
 #include <math.h>
 #include <stdlib.h>

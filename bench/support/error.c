@@ -70,6 +70,12 @@ void *allocate(size_t count, size_t size, Error *error) {
     return memory;
 }
 
+char *text_duplicate(const char *text, Error *error) {
+    const size_t size = strlen(text) + 1;
+    char *copy = allocate(size, 1, error);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
 void *grow(void *items, size_t count, size_t size, Error *error) {
     // The capacity is always the next power of two, so nobody has to store it.
     if ((count & (count - 1)) != 0) {

@@ -69,6 +69,8 @@ bool error_host_ran_short(void);
 // Zeroed host memory for `count` items, or NULL and an out_of_memory error.
 void *allocate(size_t count, size_t size, Error *error);
 
+char *text_duplicate(const char *text, Error *error); // for free(); NULL on failure
+
 // Makes room for one more item in an array of `count` that only this function has sized.
 // Returns the array's new address; on failure, NULL, and the old array stands.
 void *grow(void *items, size_t count, size_t size, Error *error);

@@ -1,6 +1,6 @@
 #include "support/number_text.h"
 
-#include "support/text.h"
+#include "support/parse.h"
 
 #include <stdlib.h>
 #include <string.h>

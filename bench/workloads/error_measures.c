@@ -10,14 +10,14 @@ static double square(double value) {
     return value * value;
 }
 
-void tally_add(Tally *tally, double weight, double result, double exact, double rounded) {
-    tally->exact += weight * square(exact);
-    tally->total += weight * square(result - exact);
-    tally->inputs += weight * square(rounded - exact);
-    tally->arithmetic += weight * square(result - rounded);
-    tally->largest_exact = fmax(tally->largest_exact, fabs(exact));
-    tally->largest_difference = fmax(tally->largest_difference, fabs(result - exact));
-    tally->count++;
+void error_sums_add(ErrorSums *sums, double weight, double result, double exact, double rounded) {
+    sums->exact += weight * square(exact);
+    sums->total += weight * square(result - exact);
+    sums->inputs += weight * square(rounded - exact);
+    sums->arithmetic += weight * square(result - rounded);
+    sums->largest_exact = fmax(sums->largest_exact, fabs(exact));
+    sums->largest_difference = fmax(sums->largest_difference, fabs(result - exact));
+    sums->count++;
 }
 
 // A reference of zero, as when terms cancel, is matched by zero alone. Anything else is all error.
@@ -25,26 +25,27 @@ static double relative(double difference, double reference) {
     return reference == 0 ? difference != 0 : difference / reference;
 }
 
-void tally_finish(const Tally *tally, Accuracy *accuracy) {
-    accuracy->error = sqrt(relative(tally->total, tally->exact));
-    accuracy->error_inputs = sqrt(relative(tally->inputs, tally->exact));
-    accuracy->error_arithmetic = sqrt(relative(tally->arithmetic, tally->exact));
-    accuracy->error_max = relative(tally->largest_difference, tally->largest_exact);
-    accuracy->checked = (double)tally->count;
+void error_sums_finish(const ErrorSums *sums, Accuracy *accuracy) {
+    accuracy->error = sqrt(relative(sums->total, sums->exact));
+    accuracy->error_inputs = sqrt(relative(sums->inputs, sums->exact));
+    accuracy->error_arithmetic = sqrt(relative(sums->arithmetic, sums->exact));
+    accuracy->error_max = relative(sums->largest_difference, sums->largest_exact);
+    accuracy->checked = (double)sums->count;
 }
 
-bool tally_in_range(const Tally *tally, Format storage, Error *error) {
-    const FormatInfo *format = &formats[storage];
+bool error_sums_in_range(const ErrorSums *sums, Precision precision, Error *error) {
+    const FormatInfo *format = &formats[precisions[precision].input];
     // A kernel that skips padding can be finite where the reference has Inf times zero.
-    if (!isfinite(tally->inputs)) {
+    if (!isfinite(sums->inputs)) {
         return fail_as(error, STATUS_OVERFLOW,
                        "an input is beyond the range of %s, which ends at %.5g", format->name,
                        format->largest);
     }
-    if (tally->largest_exact > format->largest * (1 + format->unit_roundoff)) {
+    format = &formats[precisions[precision].output];
+    if (sums->largest_exact > format->largest * (1 + format->unit_roundoff)) {
         return fail_as(error, STATUS_OVERFLOW,
                        "the true result reaches %.3g, beyond the range of %s, which ends at %.5g",
-                       tally->largest_exact, format->name, format->largest);
+                       sums->largest_exact, format->name, format->largest);
     }
     return true;
 }
@@ -70,12 +71,12 @@ VECTORISED static size_t count_nonfinite(const float *values, size_t count) {
     return nonfinite;
 }
 
-bool mark_scan(const TestProblem *test_problem, const KernelOutput *answer, Visit visit,
-               void *context, Accuracy *accuracy, Error *error) {
+bool scan_outputs(const TestProblem *test, const KernelOutput *answer, Visit visit, void *context,
+                  Accuracy *accuracy, Error *error) {
     enum {
         STRETCH = 1 << 16
     };
-    const OperandSizes sizes = shape_operands(&test_problem->problem.shape);
+    const OperandSizes sizes = shape_operands(&test->problem.shape);
     float *values = allocate(min_size(STRETCH, sizes.outputs[0]), sizeof *values, error);
     bool ok = values != NULL;
     size_t nonfinite = 0;
@@ -94,19 +95,18 @@ bool mark_scan(const TestProblem *test_problem, const KernelOutput *answer, Visi
     return ok;
 }
 
-bool mark_finite(const TestProblem *test_problem, const KernelOutput *answer, double reach,
-                 const Accuracy *accuracy, Error *error) {
-    if (!inputs_in_range(test_problem->inputs, precisions[answer->precision].input, error)) {
+bool check_finite(const TestProblem *test, const KernelOutput *answer, double reach,
+                  const Accuracy *accuracy, Error *error) {
+    if (!inputs_in_range(test->inputs, precisions[answer->precision].input, error)) {
         return false;
     }
     if (accuracy->nonfinite == 0) {
         return true;
     }
-    const FormatInfo *format = &formats[precisions[answer->precision].input];
-    const OperandSizes sizes = shape_operands(&test_problem->problem.shape);
+    const FormatInfo *format = &formats[precisions[answer->precision].output];
+    const OperandSizes sizes = shape_operands(&test->problem.shape);
     const size_t outputs = sizes.outputs[0] + sizes.outputs[1];
-    const double largest_input =
-        fmax(test_problem->inputs[0].largest, test_problem->inputs[1].largest);
+    const double largest_input = fmax(test->inputs[0].largest, test->inputs[1].largest);
     if (fmax(reach, largest_input) <= format->largest) {
         return fail_as(error, STATUS_WRONG,
                        "%.0f of %zu outputs are unwritten, Inf or NaN, though nothing can overflow",

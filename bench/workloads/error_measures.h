@@ -9,14 +9,14 @@ typedef struct {
     double exact, total, inputs, arithmetic;
     double largest_exact, largest_difference;
     size_t count;
-} Tally;
+} ErrorSums;
 
 // `rounded` is the reference's result on inputs rounded to the storage format.
-void tally_add(Tally *tally, double weight, double result, double exact, double rounded);
-void tally_finish(const Tally *tally, Accuracy *accuracy);
+void error_sums_add(ErrorSums *sums, double weight, double result, double exact, double rounded);
+void error_sums_finish(const ErrorSums *sums, Accuracy *accuracy);
 
 // A sum that stalls, or a device that rounds toward zero, overflows without any Inf.
-bool tally_in_range(const Tally *tally, Format storage, Error *error);
+bool error_sums_in_range(const ErrorSums *sums, Precision precision, Error *error);
 
 // The user's own values overflow where they cannot be stored, whatever a kernel makes of that.
 bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *error);
@@ -25,12 +25,12 @@ bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *
 typedef void (*Visit)(void *context, size_t first, size_t count, const float *values);
 
 // Reads every output once, and counts those that are Inf or NaN. `visit` may be NULL.
-bool mark_scan(const TestProblem *test_problem, const KernelOutput *answer, Visit visit,
-               void *context, Accuracy *accuracy, Error *error);
+bool scan_outputs(const TestProblem *test, const KernelOutput *answer, Visit visit, void *context,
+                  Accuracy *accuracy, Error *error);
 
 // Fails if the scan found Inf or NaN. That is an overflow where the inputs, or `reach`, which
 // bounds every value on the way, can leave the format's range. Otherwise it is wrong.
-bool mark_finite(const TestProblem *test_problem, const KernelOutput *answer, double reach,
-                 const Accuracy *accuracy, Error *error);
+bool check_finite(const TestProblem *test, const KernelOutput *answer, double reach,
+                  const Accuracy *accuracy, Error *error);
 
 #endif

@@ -19,11 +19,11 @@ enum {
     ANY_EXPONENT = 400 // beyond what any fp32 value needs
 };
 
-// What values look like after scaling.
+// What a scale does to the result.
 typedef struct {
     double largest;       // of the outputs
     double squares, lost; // of the result, and of what underflow takes from it
-} Outlook;
+} Effect;
 
 // The greatest exponent with which a magnitude stays within fp16's range.
 static int headroom(double magnitude) {
@@ -35,25 +35,25 @@ static double underflowed(double value) {
     return fabs(value) < formats[FORMAT_FP16].least_normal ? rint(value * 0x1p24) * 0x1p-24 : value;
 }
 
-static void foresee(Outlook *outlook, double weight, double exact, double kept) {
+static void add_effect(Effect *effect, double weight, double exact, double kept) {
     const double lost = underflowed(kept) - exact;
-    outlook->largest = fmax(outlook->largest, fabs(exact));
-    outlook->squares += weight * exact * exact;
-    outlook->lost += weight * lost * lost;
+    effect->largest = fmax(effect->largest, fabs(exact));
+    effect->squares += weight * exact * exact;
+    effect->lost += weight * lost * lost;
 }
 
-static bool underflow_harms(Outlook outlook) {
-    return outlook.lost > HARMLESS_LOSS * HARMLESS_LOSS * outlook.squares;
+static bool underflow_harms(Effect effect) {
+    return effect.lost > HARMLESS_LOSS * HARMLESS_LOSS * effect.squares;
 }
 
-static Trouble trouble_of(const Values *inputs, Outlook outlook, double reach) {
+static RangeProblem trouble_of(const Values *inputs, Effect effect, double reach) {
     if (isinf(half_to_float(half_from_double(fmax(inputs[0].largest, inputs[1].largest))))) {
         return TROUBLE_INPUTS_OVERFLOW;
     }
-    if (isinf(half_to_float(half_from_double(outlook.largest)))) {
+    if (isinf(half_to_float(half_from_double(effect.largest)))) {
         return TROUBLE_RESULT_OVERFLOWS;
     }
-    if (underflow_harms(outlook)) {
+    if (underflow_harms(effect)) {
         return TROUBLE_UNDERFLOW;
     }
     return reach > HALF_MAX ? TROUBLE_NO_HEADROOM : TROUBLE_NONE;
@@ -61,33 +61,36 @@ static Trouble trouble_of(const Values *inputs, Outlook outlook, double reach) {
 
 // ---- QR ----
 
-static Outlook matrix_outlook(const Values *matrix, size_t count, int exponent) {
+static Effect matrix_effect(const Values *matrix, size_t count, int exponent) {
     const double scale = ldexp(1, exponent);
-    Outlook outlook = {0};
+    Effect effect = {0};
     for (size_t first = 0; first < count; first += STRETCH) {
         float values[STRETCH];
         const size_t length = min_size(STRETCH, count - first);
         values_read(matrix, first, 1, length, values);
         for (size_t i = 0; i < length; i++) {
-            foresee(&outlook, 1, scale * values[i], scale * values[i]);
+            add_effect(&effect, 1, scale * values[i], scale * values[i]);
         }
     }
-    return outlook;
+    return effect;
 }
 
-static ScaleAdvice mend_qr(const QrShape *shape, const Values *inputs) {
+bool qr_scale_advice(const Problem *problem, const Values *inputs, ScaleAdvice *advice,
+                     Error *error) {
+    const QrShape *shape = &problem->shape.qr;
+    (void)error;
     double longest = 0;
     for (size_t j = 0; j < shape->n; j++) {
         longest = fmax(longest, sqrt(values_squares(inputs, j * shape->m, shape->m)));
     }
     const double reach = QR_GROWTH * longest;
-    Outlook outlook = matrix_outlook(inputs, shape->m * shape->n, 0);
-    outlook.largest = sqrt(values_squares(inputs, 0, shape->m)); // R's first entry
-    ScaleAdvice scale_advice = {trouble_of(inputs, outlook, reach), false, {headroom(reach)}};
-    scale_advice.found =
-        scale_advice.trouble != TROUBLE_NONE &&
-        !underflow_harms(matrix_outlook(inputs, shape->m * shape->n, scale_advice.exponents[0]));
-    return scale_advice;
+    Effect effect = matrix_effect(inputs, shape->m * shape->n, 0);
+    effect.largest = sqrt(values_squares(inputs, 0, shape->m)); // R's first entry
+    *advice = (ScaleAdvice){trouble_of(inputs, effect, reach), false, {headroom(reach)}};
+    advice->found =
+        advice->trouble != TROUBLE_NONE &&
+        !underflow_harms(matrix_effect(inputs, shape->m * shape->n, advice->exponents[0]));
+    return true;
 }
 
 // ---- GEMM and convolution ----
@@ -98,8 +101,8 @@ typedef struct {
 
 static void read_scaled(const OutputSample *grid, ProductAxis axis, Terms terms, size_t sample,
                         const int *exponents, Vector *vector) {
-    const bool is_gemm = grid->product->shape->workload == WORKLOAD_GEMM;
-    const double scale = ldexp(1, exponents[(axis == AXIS_ROW) != is_gemm]);
+    const size_t of_rows = grid->product->row_input;
+    const double scale = ldexp(1, exponents[axis == AXIS_ROW ? of_rows : 1 - of_rows]);
     float values[STRETCH];
     grid_read(grid, axis, terms, sample, values);
     for (size_t l = 0; l < terms.count; l++) {
@@ -109,8 +112,8 @@ static void read_scaled(const OutputSample *grid, ProductAxis axis, Terms terms,
 }
 
 // `columns` has room for all of the grid's.
-static void foresee_batch(const OutputSample *grid, size_t batch, const int *exponents,
-                          Vector *columns, Outlook *outlook) {
+static void add_batch(const OutputSample *grid, size_t batch, const int *exponents, Vector *columns,
+                      Effect *effect) {
     const size_t width = grid->counts[AXIS_COLUMN];
     const size_t depth = grid->product->depth;
     double exact[OUTPUTS] = {0};
@@ -136,16 +139,16 @@ static void foresee_batch(const OutputSample *grid, size_t batch, const int *exp
         const double weight = grid_weight(grid, AXIS_BATCH, batch) *
                               grid_weight(grid, AXIS_ROW, i / width) *
                               grid_weight(grid, AXIS_COLUMN, i % width);
-        foresee(outlook, weight, exact[i], kept[i]);
+        add_effect(effect, weight, exact[i], kept[i]);
     }
 }
 
-static Outlook product_outlook(const OutputSample *grid, const int *exponents, Vector *columns) {
-    Outlook outlook = {0};
+static Effect product_effect(const OutputSample *grid, const int *exponents, Vector *columns) {
+    Effect effect = {0};
     for (size_t batch = 0; batch < grid->counts[AXIS_BATCH]; batch++) {
-        foresee_batch(grid, batch, exponents, columns, &outlook);
+        add_batch(grid, batch, exponents, columns, &effect);
     }
-    return outlook;
+    return effect;
 }
 
 // Over all rows or all columns: each term's largest magnitude, and the largest norm.
@@ -190,12 +193,11 @@ static double product_reach(const Product *product) {
 }
 
 // The largest scales that cannot overflow lose the least to underflow.
-static ScaleAdvice mend_product(const OutputSample *grid, Vector *columns) {
+static ScaleAdvice choose_scales(const OutputSample *grid, Vector *columns) {
     const Values *inputs = grid->product->inputs;
     const double reach = product_reach(grid->product);
-    ScaleAdvice scale_advice = {.trouble = TROUBLE_NONE};
-    scale_advice.trouble =
-        trouble_of(inputs, product_outlook(grid, scale_advice.exponents, columns), reach);
+    ScaleAdvice advice = {.trouble = TROUBLE_NONE};
+    advice.trouble = trouble_of(inputs, product_effect(grid, advice.exponents, columns), reach);
 
     const int a = headroom(inputs[0].largest);
     const int b = headroom(inputs[1].largest);
@@ -205,30 +207,22 @@ static ScaleAdvice mend_product(const OutputSample *grid, Vector *columns) {
                                           {a - excess / 2, b - (excess - excess / 2)},
                                           {a - excess, b},
                                           {a, b - excess}};
-    for (size_t i = 0;
-         scale_advice.trouble != TROUBLE_NONE && !scale_advice.found && i < COUNT_OF(choices);
+    for (size_t i = 0; advice.trouble != TROUBLE_NONE && !advice.found && i < COUNT_OF(choices);
          i++) {
-        memcpy(scale_advice.exponents, choices[i], sizeof scale_advice.exponents);
-        scale_advice.found = !underflow_harms(product_outlook(grid, choices[i], columns));
+        memcpy(advice.exponents, choices[i], sizeof advice.exponents);
+        advice.found = !underflow_harms(product_effect(grid, choices[i], columns));
     }
-    return scale_advice;
+    return advice;
 }
 
-bool scale_advice_find(const Problem *problem, ScaleAdvice *scale_advice, Error *error) {
-    Values inputs[MOST_OPERANDS];
-    if (!values_of(problem, inputs, error)) {
-        return false;
-    }
-    if (problem->shape.workload == WORKLOAD_QR) {
-        *scale_advice = mend_qr(&problem->shape.qr, inputs);
-        return true;
-    }
+bool product_scale_advice(const Problem *problem, const Values *inputs, ScaleAdvice *advice,
+                          Error *error) {
     const Product product = product_of(&problem->shape, inputs);
     OutputSample grid = grid_choose(&product, problem->seed, OUTPUTS);
     Vector *columns = allocate(grid.counts[AXIS_COLUMN], sizeof *columns, error);
     const bool ok = columns && grid_weigh(&grid, error);
     if (ok) {
-        *scale_advice = mend_product(&grid, columns);
+        *advice = choose_scales(&grid, columns);
     }
     free(columns);
     grid_free(&grid);

@@ -2,7 +2,7 @@
 #ifndef WORKLOADS_SCALE_ADVICE_H
 #define WORKLOADS_SCALE_ADVICE_H
 
-#include "core/case.h"
+#include "workloads/values.h"
 
 typedef enum {
     TROUBLE_NONE,
@@ -11,16 +11,17 @@ typedef enum {
     TROUBLE_UNDERFLOW,   // of inputs or outputs: it costs the result more than rounding does
     TROUBLE_NO_HEADROOM, // nothing is seen to overflow, but a sum on the way might
     TROUBLE_COUNT
-} Trouble;
+} RangeProblem;
 
 typedef struct {
-    Trouble trouble;
+    RangeProblem trouble;
     bool found;                   // there is trouble, and these scales end it
     int exponents[MOST_OPERANDS]; // one for all operands, where that is enough
 } ScaleAdvice;
 
-// With the scales nothing can overflow in a direct method, and underflow costs a sample of the
-// result no more than rounding does.
-bool scale_advice_find(const Problem *problem, ScaleAdvice *scale_advice, Error *error);
+bool product_scale_advice(const Problem *problem, const Values *inputs, ScaleAdvice *advice,
+                          Error *error);
+bool qr_scale_advice(const Problem *problem, const Values *inputs, ScaleAdvice *advice,
+                     Error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "workloads/values.h"
 
+#include <math.h>
+
 // The checks do not follow the user's seed, so a verdict on a kernel never depends on it.
 #define CHECK_SEED 0x636865636bU
 // A power of two, so that its norm is exact, and large, so that the triangle is well conditioned.
@@ -42,15 +44,15 @@ bool values_are_given(const Values inputs[MOST_OPERANDS]) {
 Values values_signs(size_t operand, Signs signs) {
     return (Values){.kind = VALUES_SIGNS,
                     .key = random_key(CHECK_SEED, operand),
-                    .largest = signs.unit,
+                    .largest = signs.unit * signs.first_factor,
                     .signs = signs};
 }
 
-Values values_triangle(const QrShape *shape) {
+Values values_triangle(const QrShape *shape, Witness witness) {
     return (Values){.kind = VALUES_TRIANGLE,
                     .key = random_key(CHECK_SEED, 0),
-                    .largest = TRIANGLE_DIAGONAL,
-                    .triangle = *shape};
+                    .largest = witness.scale * fmaxf(TRIANGLE_DIAGONAL, witness.odd),
+                    .triangle = {*shape, witness}};
 }
 
 static void thin_out(const Signs *signs, const Draws *draws, float *out) {
@@ -63,7 +65,8 @@ static void thin_out(const Signs *signs, const Draws *draws, float *out) {
 }
 
 // The triangle's rows are spread evenly over the matrix, and its first, full row comes last.
-static void cut_triangle(const QrShape *shape, const Draws *draws, float *out) {
+// That row ends in the witness.
+static void cut_triangle(const QrShape *shape, float witness, const Draws *draws, float *out) {
     const size_t m = shape->m;
     const size_t spacing = m / min_size(m, shape->n);
     for (size_t i = 0; i < draws->count; i++) {
@@ -72,7 +75,8 @@ static void cut_triangle(const QrShape *shape, const Draws *draws, float *out) {
         const size_t place = index % m + 1 < m ? index % m + 1 : 0;
         const size_t diagonal = column * spacing;
         const bool kept = place <= diagonal && place % spacing == 0;
-        out[i] = kept ? out[i] * (place == diagonal ? TRIANGLE_DIAGONAL : 1.0F) : 0;
+        const float above = place == 0 && column + 1 == shape->n ? witness : 1;
+        out[i] = kept ? out[i] * (place == diagonal ? TRIANGLE_DIAGONAL : above) : 0;
     }
 }
 
@@ -87,10 +91,13 @@ void values_read(const Values *values, size_t first, size_t stride, size_t count
         if (values->signs.density < 1) {
             thin_out(&values->signs, &draws, out);
         }
+        if (first == 0 && count > 0) {
+            out[0] *= values->signs.first_factor;
+        }
         break;
     case VALUES_TRIANGLE:
-        random_signs(&draws, 1, out);
-        cut_triangle(&values->triangle, &draws, out);
+        random_signs(&draws, values->triangle.witness.scale, out);
+        cut_triangle(&values->triangle.shape, values->triangle.witness.odd, &draws, out);
         break;
     case VALUES_STORED:
         for (size_t i = 0; i < count; i++) {

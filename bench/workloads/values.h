@@ -15,9 +15,10 @@ typedef enum {
 } ValuesKind;
 
 typedef struct {
-    float unit; // the magnitude of those that are not zero
+    float unit;         // the magnitude of those that are not zero
+    float first_factor; // of the first element
     double density;
-    size_t count, dense_ends; // so many at each end of the operand are never thinned
+    size_t count, dense_ends; // kernels go wrong at the ends, so those are never thinned
 } Signs;
 
 typedef struct {
@@ -30,7 +31,10 @@ typedef struct {
             double scale;
         } random;
         Signs signs;
-        QrShape triangle;
+        struct {
+            QrShape shape;
+            Witness witness;
+        } triangle;
         const float *stored;
         struct {
             const float *values;
@@ -45,7 +49,7 @@ bool values_are_given(const Values inputs[MOST_OPERANDS]); // any of them
 
 Values values_random(const Problem *problem, size_t operand);
 Values values_signs(size_t operand, Signs signs);
-Values values_triangle(const QrShape *shape);
+Values values_triangle(const QrShape *shape, Witness witness);
 
 // Elements first, first + stride, and so on.
 void values_read(const Values *values, size_t first, size_t stride, size_t count, float *out);

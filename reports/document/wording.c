@@ -61,53 +61,6 @@ const char *list_separator(size_t index, size_t count) {
     return index + 1 == count ? " and " : ", ";
 }
 
-static void append_pair(ShapeText *out, char letter, size_t height, size_t width) {
-    if (height != width) {
-        text_append(out->text, sizeof out->text, " %c%zux%zu", letter, height, width);
-    } else if (height != 1) {
-        text_append(out->text, sizeof out->text, " %c%zu", letter, height);
-    }
-}
-
-// Padding goes unsaid where it is half the window, as in nearly every network.
-static void append_padding(ShapeText *out, const ConvShape *conv) {
-    const size_t top = conv->pad_top;
-    const size_t left = conv->pad_left;
-    if (top != conv->pad_bottom || left != conv->pad_right) {
-        text_append(out->text, sizeof out->text, " p%zux%zux%zux%zu", top, left, conv->pad_bottom,
-                    conv->pad_right);
-    } else if (top != (conv->r - 1) * conv->dilation_h / 2 ||
-               left != (conv->s - 1) * conv->dilation_w / 2) {
-        text_append(out->text, sizeof out->text, " p%zu", top);
-        if (left != top) {
-            text_append(out->text, sizeof out->text, "x%zu", left);
-        }
-    }
-}
-
-static ShapeText brief_shape(const Shape *shape) {
-    if (shape->workload != WORKLOAD_CONV) {
-        return shape_text(shape);
-    }
-    const ConvShape *conv = &shape->conv;
-    const bool depthwise = conv->groups > 1 && conv->groups == conv->c && conv->k == conv->c;
-    ShapeText out;
-    text_format(out.text, sizeof out.text, "%zux%zux%zux%zu ", conv->n, conv->c, conv->h, conv->w);
-    if (depthwise) {
-        text_append(out.text, sizeof out.text, "dw");
-    } else {
-        text_append(out.text, sizeof out.text, "%zu", conv->k);
-    }
-    text_append(out.text, sizeof out.text, " %zux%zu", conv->r, conv->s);
-    append_pair(&out, 's', conv->stride_h, conv->stride_w);
-    append_padding(&out, conv);
-    append_pair(&out, 'd', conv->dilation_h, conv->dilation_w);
-    if (!depthwise) {
-        append_pair(&out, 'g', conv->groups, conv->groups);
-    }
-    return out;
-}
-
 const char *case_shape(Arena *arena, const DeviceResults *device, const Case *subject) {
     const Problem *problem = &subject->problem;
     char unusual[96 + sizeof(BriefOperands)] = "";
@@ -122,11 +75,11 @@ const char *case_shape(Arena *arena, const DeviceResults *device, const Case *su
     if (problem->seed != device->usual->seed) {
         text_append(unusual, sizeof unusual, " seed=%" PRIu64, problem->seed);
     }
-    return arena_text(arena, "%s%s", brief_shape(&problem->shape).text, unusual);
+    return arena_text(arena, "%s%s", shape_brief(&problem->shape).text, unusual);
 }
 
 const char *case_in_brief(Arena *arena, const DeviceResults *device, const Case *subject) {
-    return arena_text(arena, "%s %s", workloads[subject->problem.shape.workload].title,
+    return arena_text(arena, "%s %s", workloads[subject->problem.shape.workload]->title,
                       case_shape(arena, device, subject));
 }
 

@@ -2,7 +2,7 @@
 #ifndef REPORTS_DOCUMENT_WORDING_H
 #define REPORTS_DOCUMENT_WORDING_H
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "reports/analysis/comparison.h"
 #include "support/text.h"
 

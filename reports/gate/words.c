@@ -38,7 +38,7 @@ const char *track_row_name(Arena *arena, const Track *track) {
     const Problem *problem = &subject->problem;
     const bool is_usual = problem->inputs == usual.inputs && problem->scale == usual.scale &&
                           problem->seed == usual.seed;
-    return arena_text(arena, "%s %s %s%s%s%s%s", workloads[problem->shape.workload].name,
+    return arena_text(arena, "%s %s %s%s%s%s%s", workloads[problem->shape.workload]->name,
                       shape_text(&problem->shape).text, precisions[track->latest->precision].name,
                       between(arena, " \"", subject->label, "\""),
                       is_usual ? "" : between(arena, " (", operands_text(arena, problem), ")"),

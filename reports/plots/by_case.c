@@ -75,7 +75,7 @@ static void plot_by_case(ChartBuilder *builder, Chart *chart, Locate *locate) {
     for (size_t i = 0; i < chart->category_count; i++) {
         const CaseResults *results = builder->entries[i].results;
         const Case *subject = results->subject;
-        const char *kind = workloads[subject->problem.shape.workload].name;
+        const char *kind = workloads[subject->problem.shape.workload]->name;
         chart->categories[i] =
             (Category){arena_text(builder->arena, "%s", subject->label),
                        arena_text(builder->arena, "%s %s", kind,

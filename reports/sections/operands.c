@@ -141,7 +141,7 @@ static void continue_with_remedy(Document *document, const Known *known) {
 
 static const char *title_of(Arena *arena, const Case *subject) {
     const Problem *problem = &subject->problem;
-    const char *workload = workloads[problem->shape.workload].title;
+    const char *workload = workloads[problem->shape.workload]->title;
     return arena_text(arena, "%c%s %s of %s%s%s", toupper((unsigned char)workload[0]), workload + 1,
                       shape_text(&problem->shape).text, operands_in_brief(subject->operands).text,
                       problem->scale != 1 ? " at scale " : "",

@@ -223,7 +223,7 @@ void add_overview(Document *document, const DeviceResults *device, const char *h
             continue;
         }
         if (workload != previous) {
-            table_add_heading(&overview.table, workloads[workload].legend);
+            table_add_heading(&overview.table, workloads[workload]->legend);
         }
         previous = workload;
         add_case(&overview, &device->cases[i]);

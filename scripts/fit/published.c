@@ -1,9 +1,9 @@
 #include "scripts/fit/published.h"
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "input/table.h"
 #include "input/text_file.h"
-#include "support/text.h"
+#include "support/parse.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static bool parse(const GpuList *cards, char *const *cells, Measurement *measure
                     cells[0]);
     }
     if (!workload_parse(cells[1], &workload, error) ||
-        !(workloads[workload].is_product || fail(error, "only products are fitted")) ||
+        !(workloads[workload]->is_product || fail(error, "only products are fitted")) ||
         !shape_parse(workload, cells[2], &measurement->shape, error) ||
         !precision_parse(cells[3], &measurement->precision, error) ||
         !text_to_real(cells[4], "time_s", &measurement->seconds, error)) {

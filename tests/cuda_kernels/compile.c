@@ -12,7 +12,8 @@
 #include "backends/cuda/builtin/builtin.h"
 #include "backends/gpu/qr.h"
 #include "backends/gpu/ranking.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
+#include "support/parse.h"
 
 #include <fnmatch.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "tests/faulty/faults.h"
 
 #include "backends/cpu/cpu.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "support/text.h"
 
 #include <math.h>

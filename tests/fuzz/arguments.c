@@ -1,6 +1,7 @@
 // A command line, one argument to a line: options, their values, and shapes.
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "options/options.h"
+#include "support/parse.h"
 #include "support/text.h"
 #include "tests/fuzz/support/fuzz.h"
 

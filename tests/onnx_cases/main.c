@@ -77,7 +77,7 @@ typedef struct {
 
 static bool by_reference(const Shape *shape, const Values *inputs, float *output, Error *error) {
     const Product product = product_of(shape, inputs);
-    Reference *reference = product_reference(&product, 1, error);
+    Reference *reference = product_reference(&product, 0, 1, error);
     const bool ok =
         reference && (reference->count == shape_operands(shape).outputs[0] ||
                       fail_as(error, STATUS_SKIPPED, "the reference only samples so many outputs"));

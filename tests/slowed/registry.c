@@ -6,7 +6,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/opencl/opencl.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "support/clock.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "tests/support/report_fixture.h"
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "reports/report.h"
 #include "support/text.h"
 
@@ -42,7 +42,7 @@ static Shape parse_shape(const char *text) {
     Shape shape = {0};
     Error error;
     Workload workload = WORKLOAD_GEMM;
-    while (workload < WORKLOAD_QR && text[0] != workloads[workload].name[0]) {
+    while (workload < WORKLOAD_QR && text[0] != workloads[workload]->name[0]) {
         workload++;
     }
     assert_true(shape_parse(workload, strchr(text, ' ') + 1, &shape, &error));

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_TESTING_H
 #define TESTS_SUPPORT_TESTING_H
 
-#include "core/shape_text.h"
+#include "core/shape.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -27,16 +27,24 @@ static bool error_suits_precision(const Row *row) {
     const Shape *shape = &row->subject.problem.shape;
     const Accuracy *accuracy = &row->result.accuracy;
     const PrecisionInfo *precision = &precisions[row->precision];
-    if (shape->workload == WORKLOAD_QR || !(accuracy->checked >= FEWEST_FOR_STATISTICS)) {
-        return !isinf(accuracy->error);
+    if (!isfinite(accuracy->error)) {
+        return row->result.outcome.code == REASON_NO_ERROR;
+    }
+    if (accuracy->checked < FEWEST_FOR_STATISTICS) {
+        return true;
+    }
+    const double storing = formats[precision->input].unit_roundoff;
+    // The inputs are fp32 values, so only a narrower format must round them.
+    double least = precision->input == FORMAT_FP32 ? 0 : storing / 8;
+    if (!workloads[shape->workload]->is_product) {
+        return accuracy->error >= least;
     }
     const double depth = (double)shape_depth(shape);
     const double summing = formats[precision->accumulator].unit_roundoff * sqrt(depth);
-    const double storing = formats[precision->input].unit_roundoff;
     const bool in_order = shape->workload == WORKLOAD_GEMM && strcmp(row->impl, "builtin") == 0 &&
-                          row->precision == PRECISION_FP16;
-    return accuracy->error <= 2 * storing + summing &&
-           (!in_order || accuracy->error >= summing / 8);
+                          precision->accumulator != FORMAT_FP32 && !precision->needs_tensor_cores;
+    least = fmax(least, in_order ? summing / 8 : 0);
+    return accuracy->error >= least && accuracy->error <= 2 * storing + summing;
 }
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "tests/support/cpu_rig.h"
 
 #include <stdlib.h>

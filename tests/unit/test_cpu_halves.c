@@ -2,7 +2,7 @@
 // each set to half_fma on small shapes; these add QR, and shapes that fill whole tiles and blocks.
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/machine.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "tests/support/cpu_rig.h"
 
 #include <stdlib.h>

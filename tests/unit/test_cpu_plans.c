@@ -1,7 +1,7 @@
 // What the planners choose for AVX-512, which they can be asked on any x86-64 processor.
 #include "backends/cpu/builtin/conv_plan.h"
 #include "backends/cpu/builtin/matmul.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "tests/support/cpu_rig.h"
 
 #include <stdlib.h>

@@ -13,7 +13,7 @@
 #include "backends/gpu/sample.h"
 #include "backends/opencl/device.h"
 #include "core/random.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 
 #include <math.h>
 #include <setjmp.h>

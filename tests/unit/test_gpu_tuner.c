@@ -3,7 +3,7 @@
 #include "backends/gpu/qr.h"
 #include "backends/gpu/ranking.h"
 #include "backends/gpu/tuner.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "support/text.h"
 #include "tests/support/pretend_gpu.h"
 

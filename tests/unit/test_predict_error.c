@@ -15,8 +15,8 @@ static void add_output(const Product *product, Terms terms, size_t row, size_t c
                        const TensorCore *core, Format sums, Format stored, Squares *squares) {
     static float a[DEEPEST], b[DEEPEST];
     static Half half_a[DEEPEST], half_b[DEEPEST];
-    product_row(product, terms, row, a);
-    product_column(product, terms, column, b);
+    product->read_row(product, terms, row, a);
+    product->read_column(product, terms, column, b);
     format_store(FORMAT_FP16, a, terms.count, half_a);
     format_store(FORMAT_FP16, b, terms.count, half_b);
     double exact = 0;

@@ -4,7 +4,7 @@
 #include "tests/support/random_shape.h"
 #include "tests/support/testing.h"
 #include "workloads/product/reference.h"
-#include "workloads/test_problem.h"
+#include "workloads/workload.h"
 
 #include <stdlib.h>
 
@@ -125,7 +125,7 @@ static size_t compare_reference(Shape shape) {
     const Problem problem = {shape, .inputs = INPUTS_UNIFORM, .scale = 1, .seed = 3};
     const Values inputs[] = {values_random(&problem, 0), values_random(&problem, 1)};
     const Product product = product_of(&shape, inputs);
-    Reference *reference = product_reference(&product, problem.seed, &error);
+    Reference *reference = product_reference(&product, ALL_PRECISIONS, problem.seed, &error);
     assert_non_null(reference);
     const size_t count = reference->count;
     for (size_t format = 0; format < FORMAT_COUNT; format++) {
@@ -193,16 +193,16 @@ static void compare_qr_measures(const char *text, double tolerance) {
     const int sizes[] = {(int)m, (int)n, (int)k, WORK};
     int info = 0;
     TestSet test_set;
-    assert_true(test_set_pose(&problem, false, &test_set, &error));
-    const TestProblem *real = &test_set.test_problems[test_set.count - 1];
+    assert_true(test_set_up(&(TestProblem){.problem = problem}, &test_set, &error));
+    const TestProblem *real = &test_set.tests[test_set.count - 1];
     double *a = widen(real->inputs, m * n, FORMAT_FP32);
     double *outputs[] = {widen(real->inputs, m * n, FORMAT_FP32), doubles(k)};
     lapack.dgeqrf(&sizes[0], &sizes[1], outputs[0], &sizes[0], outputs[1], work, &sizes[3], &info);
     round_to_half(outputs[0], m * n);
     round_to_half(outputs[1], k);
     Accuracy accuracy;
-    assert_true(real->kind->mark(real, &(KernelOutput){PRECISION_FP16, outputs, read_doubles},
-                                 &accuracy, &error));
+    assert_true(real->kind->check(real, &(KernelOutput){PRECISION_FP16, outputs, read_doubles},
+                                  &accuracy, &error));
 
     double *r = doubles(k * n);
     double *product = doubles(m * n);
@@ -250,8 +250,8 @@ static void singular_values_fall_geometrically(void **state) {
         double singular[64];
         int info = 0;
         TestSet test_set;
-        assert_true(test_set_pose(&problem, false, &test_set, &error));
-        double *a = widen(test_set.test_problems[test_set.count - 1].inputs,
+        assert_true(test_set_up(&(TestProblem){.problem = problem}, &test_set, &error));
+        double *a = widen(test_set.tests[test_set.count - 1].inputs,
                           shape_operands(&problem.shape).inputs[0], FORMAT_FP32);
         lapack.dgesvd("N", "N", &sizes[0], &sizes[1], a, &sizes[0], singular, NULL, &sizes[3], NULL,
                       &sizes[3], work, &sizes[2], &info, 1, 1);

@@ -2,7 +2,7 @@
 #include "backends/cpu/libraries/blas.h"
 #include "backends/cpu/libraries/vendor.h"
 #include "backends/opencl/libraries/clblast.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

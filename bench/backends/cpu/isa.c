@@ -1,6 +1,6 @@
 #include "backends/cpu/isa.h"
 
-#include "support/text.h"
+#include "support/parse.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "backends/cuda/places.h"
 #include "support/host.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 #include "backends/gpu/candidates.h"
 
 #include "backends/gpu/sample.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 
 // Of each kind, one is aligned and larger than the tiles, and one is ragged. Between them, nn and
 // tt read each operand in both ways.
@@ -113,7 +113,7 @@ static bool check_on(GpuDevice *gpu, Choice *choice, const Shape *shape, Precisi
     if (error->status != STATUS_WRONG) {
         choice_name(choice, name, sizeof name);
     }
-    return fail_as(error, error->status, "%s %s%s%s: %s", workloads[shape->workload].name,
+    return fail_as(error, error->status, "%s %s%s%s: %s", workloads[shape->workload]->name,
                    shape_text(shape).text, name[0] ? " by " : "", name, error->message);
 }
 

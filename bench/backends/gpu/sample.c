@@ -125,7 +125,7 @@ static double expected_checksum(const Product *product, size_t member, float *li
     memset(by_term, 0, terms.count * sizeof *by_term);
     for (size_t column = 0; column < product->columns; column++) {
         const double y = weight(1, column + member * product->columns);
-        product_column(product, terms, column, line);
+        product->read_column(product, terms, column, line);
         for (size_t term = 0; term < terms.count; term++) {
             by_term[term] += y * line[term];
         }
@@ -133,7 +133,7 @@ static double expected_checksum(const Product *product, size_t member, float *li
     double checksum = 0;
     for (size_t row = 0; row < product->rows; row++) {
         double sum = 0;
-        product_row(product, terms, row, line);
+        product->read_row(product, terms, row, line);
         for (size_t term = 0; term < terms.count; term++) {
             sum += line[term] * by_term[term];
         }

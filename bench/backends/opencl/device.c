@@ -4,6 +4,7 @@
 #include "backends/opencl/drivers.h"
 #include "core/device_name.h"
 #include "support/host.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <stdlib.h>

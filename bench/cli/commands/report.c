@@ -45,7 +45,7 @@ static DeviceName value_of(Filter filter, const Row *row) {
         [FILTER_BACKEND] = row->backend,
         [FILTER_IMPL] = row->impl,
         [FILTER_PRECISION] = precisions[row->precision].name,
-        [FILTER_WORKLOAD] = workloads[row->subject.problem.shape.workload].name,
+        [FILTER_WORKLOAD] = workloads[row->subject.problem.shape.workload]->name,
         [FILTER_SOURCE] = source_names[row->source]};
     DeviceName value;
     text_copy(value.text, sizeof value.text, values[filter]);
@@ -75,7 +75,7 @@ static void gather_filters(const Options *options, Names filters[FILTER_COUNT]) 
         add_member(&filters[FILTER_PRECISION], chosen, each, precisions[each].name);
     }
     for (Workload each = 0; each < WORKLOAD_COUNT; each++) {
-        add_member(&filters[FILTER_WORKLOAD], options->workloads, each, workloads[each].name);
+        add_member(&filters[FILTER_WORKLOAD], options->workloads, each, workloads[each]->name);
     }
     for (Source each = 0; each < SOURCE_COUNT; each++) {
         add_member(&filters[FILTER_SOURCE], options->sources, each, source_names[each]);

@@ -2,7 +2,7 @@
 #include "cases/cases.h"
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 #include "output/output.h"
 #include "process/interrupt.h"
 #include "process/ledger.h"
@@ -44,7 +44,7 @@ static Error describe(const Row *row) {
     const Shape *shape = &row->subject.problem.shape;
     Error error;
     error_set(&error, outcome->status, "%s %s %s %s %s: %s: %s", row->device_id, row->impl,
-              workloads[shape->workload].name, shape_text(shape).text,
+              workloads[shape->workload]->name, shape_text(shape).text,
               precisions[row->precision].name, status_names[outcome->status], outcome->message);
     return error;
 }

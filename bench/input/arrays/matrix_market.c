@@ -1,6 +1,6 @@
 #include "input/arrays/matrix_market.h"
 
-#include "support/text.h"
+#include "support/parse.h"
 
 #include <ctype.h>
 #include <stdlib.h>

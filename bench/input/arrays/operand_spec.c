@@ -1,6 +1,7 @@
 #include "input/arrays/operand_spec.h"
 
 #include "input/hashed_file.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -109,6 +110,6 @@ bool operand_spec_parse(Workload workload, const char *text, OperandSpec *spec, 
     }
     return (name_file(copy, &spec->files[0]) &&
             (spec->count == 1 || (comma && name_file(comma + 1, &spec->files[1])))) ||
-           fail(error, "%s takes %s, not '%.200s'", workloads[workload].name, examples[workload],
+           fail(error, "%s takes %s, not '%.200s'", workloads[workload]->name, examples[workload],
                 text);
 }

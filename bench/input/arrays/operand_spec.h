@@ -3,7 +3,7 @@
 #define INPUT_ARRAYS_OPERAND_SPEC_H
 
 #include "core/case.h"
-#include "core/shape_text.h"
+#include "core/shape.h"
 
 #include <limits.h>
 

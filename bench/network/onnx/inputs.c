@@ -1,6 +1,7 @@
 #include "network/onnx/inputs.h"
 
 #include "network/batch.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // The values that an ONNX file stores, in itself or in files beside it.
 #include "network/external.h"
 #include "network/onnx/message.h"
-#include "support/text.h"
+#include "support/parse.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 #include "network/onnx/symbols.h"
 
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <string.h>

@@ -12,7 +12,7 @@ enum {
     STRETCH = 1 << 16
 };
 
-// All ones is a NaN in both formats. So a read past an operand's end spoils the result.
+// All ones is a NaN in every format. So a read past an operand's end spoils the result.
 #define POISON 0xff
 
 static size_t buffer_bytes(const Job *job, size_t buffer) {
@@ -20,8 +20,10 @@ static size_t buffer_bytes(const Job *job, size_t buffer) {
         return job->workspace_bytes[buffer - FIRST_WORKSPACE];
     }
     const OperandSizes sizes = shape_operands(&job->shape);
-    return precision_bytes(job->precision) *
-           (buffer < FIRST_OUTPUT ? sizes.inputs[buffer] : sizes.outputs[buffer - FIRST_OUTPUT]);
+    const PrecisionInfo *precision = &precisions[job->precision];
+    return buffer < FIRST_OUTPUT
+               ? formats[precision->input].bytes * sizes.inputs[buffer]
+               : formats[precision->output].bytes * sizes.outputs[buffer - FIRST_OUTPUT];
 }
 
 static Address *job_address(Job *job, size_t buffer) {
@@ -53,7 +55,7 @@ static Address guard_of(const Buffers *buffers, size_t buffer, bool after) {
 
 // Each buffer's guards have a NaN of their own. Arithmetic passes a NaN's bits on, so with one
 // pattern for all, a kernel that overran its input and its output alike would leave no trace.
-// Every pair of bytes reads as a NaN half, and every four as a NaN float.
+// Every pair of bytes reads as a NaN of 16 bits, and every four as a NaN float.
 static void make_guard(size_t buffer, unsigned char *guard) {
     for (size_t i = 0; i < GUARD_BYTES; i++) {
         guard[i] = i % 2 ? POISON : (unsigned char)(0xe0 + buffer);
@@ -156,7 +158,7 @@ bool buffers_load(const Job *job, const Buffers *buffers, const Values *inputs, 
 
 bool buffers_read(const Job *job, size_t output, size_t first, size_t count, float *values,
                   Error *error) {
-    const Format format = precisions[job->precision].input;
+    const Format format = precisions[job->precision].output;
     const size_t size = formats[format].bytes;
     if (format == FORMAT_FP32) {
         const Address from = address_plus(job->outputs[output], first * size);

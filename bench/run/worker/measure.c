@@ -18,7 +18,7 @@ typedef struct {
     const Task *task;
     const Listener *listener;
     size_t room;
-    TestSet test_sets[2]; // for exact kernels, and for inexact ones; posed when first needed
+    TestSet test_sets[2]; // for exact kernels, and for inexact ones; set up when first needed
     Measurement measurements[PRECISION_COUNT];
 } Measuring;
 
@@ -73,9 +73,11 @@ static bool examine(Measuring *measuring, Measurement *measurement, Error *error
     Result *result = &measurement->result;
     TestSet *test_set = &measuring->test_sets[trial->job.inexact];
     announce(measuring, STEP_REFERENCE, measurement);
-    if (test_set->count == 0 &&
-        !test_set_pose_with(trial->job.device->parallel, &measuring->task->problem,
-                            trial->job.inexact, test_set, error)) {
+    const TestProblem common = {.problem = measuring->task->problem,
+                                .precisions = measuring->task->method.precisions,
+                                .inexact = trial->job.inexact,
+                                .parallel = trial->job.device->parallel};
+    if (test_set->count == 0 && !test_set_up(&common, test_set, error)) {
         test_set_free(test_set);
         return false;
     }
@@ -89,13 +91,15 @@ static bool examine(Measuring *measuring, Measurement *measurement, Error *error
     result->context_bytes = context_bytes > 0 ? (double)context_bytes : NAN;
 
     for (size_t i = 0; i < test_set->count; i++) {
-        const TestProblem *test_problem = &test_set->test_problems[i];
+        const TestProblem *test = &test_set->tests[i];
+        Values inputs[MOST_OPERANDS];
+        test_inputs(test, trial->job.precision, inputs);
         Accuracy of_check = result_empty().accuracy;
         Accuracy *accuracy = i + 1 < test_set->count ? &of_check : &result->accuracy;
         announce(measuring, STEP_CHECKING, measurement);
-        if (!trial_load(trial, test_problem->inputs, error) ||
+        if (!trial_load(trial, inputs, error) ||
             !trial_time(trial, 1, CACHE_WARM, &measurement->call_s, error) ||
-            !trial_mark(trial, test_problem, accuracy, error)) {
+            !trial_check(trial, test, accuracy, error)) {
             return false;
         }
     }

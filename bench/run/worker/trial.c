@@ -39,7 +39,7 @@ bool trial_begin(Trial *trial, DeviceSession *session, const Shape *shape, Preci
     }
     if (!session->implementation->routines[shape->workload]) {
         return fail_because(error, REASON_NO_WORKLOAD, "%s has no %s",
-                            session->implementation->name, workloads[shape->workload].name);
+                            session->implementation->name, workloads[shape->workload]->name);
     }
     return true;
 }
@@ -77,14 +77,14 @@ static bool time_back_to_back(Trial *trial, size_t calls, double *seconds, Error
 
 bool trial_restore(Trial *trial, Error *error) {
     const Job *job = &trial->job;
-    return !workloads[job->shape.workload].works_in_place ||
+    return !workloads[job->shape.workload]->works_in_place ||
            job->device->backend->copy(job->device, job->outputs[0], job->inputs[0],
                                       trial->buffers.bytes[0], error);
 }
 
 bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error *error) {
     const Job *job = &trial->job;
-    const bool restore = workloads[job->shape.workload].works_in_place;
+    const bool restore = workloads[job->shape.workload]->works_in_place;
     // Where each call needs untimed work before it, each has a timer of its own.
     const size_t together = restore || cache == CACHE_COLD ? 1 : calls;
     *seconds = 0;
@@ -105,9 +105,9 @@ static bool read_output(void *job, size_t output, size_t first, size_t count, fl
     return buffers_read(job, output, first, count, values, error);
 }
 
-bool trial_mark(Trial *trial, const TestProblem *test_problem, Accuracy *accuracy, Error *error) {
+bool trial_check(Trial *trial, const TestProblem *test, Accuracy *accuracy, Error *error) {
     const KernelOutput answer = {trial->job.precision, &trial->job, read_output};
     return (!trial->routine->collect || trial->routine->collect(&trial->job, error)) &&
            buffers_check_guards(&trial->job, &trial->buffers, error) &&
-           test_problem->kind->mark(test_problem, &answer, accuracy, error);
+           test->kind->check(test, &answer, accuracy, error);
 }

@@ -4,7 +4,7 @@
 
 #include "run/task.h"
 #include "run/worker/buffers.h"
-#include "workloads/test_problem.h"
+#include "workloads/workload.h"
 
 // A device and an implementation, both open.
 typedef struct {
@@ -42,6 +42,6 @@ bool trial_restore(Trial *trial, Error *error);
 bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error *error);
 
 // Marks the outputs of the last call, and checks the guards.
-bool trial_mark(Trial *trial, const TestProblem *test_problem, Accuracy *accuracy, Error *error);
+bool trial_check(Trial *trial, const TestProblem *test, Accuracy *accuracy, Error *error);
 
 #endif

@@ -31,8 +31,8 @@ size_t grid_position(const OutputSample *grid, ProductAxis axis, size_t sample) 
 }
 
 void grid_read(const OutputSample *grid, ProductAxis axis, Terms terms, size_t sample, float *out) {
-    (axis == AXIS_ROW ? product_row : product_column)(grid->product, terms,
-                                                      grid_position(grid, axis, sample), out);
+    (axis == AXIS_ROW ? grid->product->read_row : grid->product->read_column)(
+        grid->product, terms, grid_position(grid, axis, sample), out);
 }
 
 double grid_weight(const OutputSample *grid, ProductAxis axis, size_t sample) {

@@ -1,21 +1,7 @@
 #include "workloads/product/product.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-Product product_of(const Shape *shape, const Values *inputs) {
-    if (shape->workload == WORKLOAD_GEMM) {
-        const GemmShape *gemm = &shape->gemm;
-        return (Product){shape, inputs, gemm->batch, gemm->m, gemm->n, gemm->k, gemm->m};
-    }
-    const ConvShape *conv = &shape->conv;
-    return (Product){.shape = shape,
-                     .inputs = inputs,
-                     .batches = conv->groups,
-                     .rows = conv->k / conv->groups,
-                     .columns = conv->n * conv_out_h(conv) * conv_out_w(conv),
-                     .depth = conv->r * conv->s * (conv->c / conv->groups),
-                     .line_length = conv->k};
-}
 
 // One of `vectors` vectors in a dense matrix. Either each is contiguous, or they are interleaved.
 static void read_vector(const Product *product, const Values *matrix, Terms terms, size_t vector,
@@ -55,25 +41,48 @@ static void read_patch(const Product *product, Terms terms, size_t pixel, float 
     }
 }
 
-void product_row(const Product *product, Terms terms, size_t row, float *out) {
-    if (product->shape->workload == WORKLOAD_GEMM) {
-        read_vector(product, &product->inputs[0], terms, row, product->rows,
-                    product->shape->gemm.transpose_a, out);
-    } else {
-        read_vector(product, &product->inputs[1], terms, row, product->rows, true, out);
-    }
+static void read_gemm_row(const Product *product, Terms terms, size_t row, float *out) {
+    read_vector(product, &product->inputs[0], terms, row, product->rows,
+                product->shape->gemm.transpose_a, out);
 }
 
-void product_column(const Product *product, Terms terms, size_t column, float *out) {
-    if (product->shape->workload == WORKLOAD_GEMM) {
-        read_vector(product, &product->inputs[1], terms, column, product->columns,
-                    !product->shape->gemm.transpose_b, out);
-    } else {
-        read_patch(product, terms, column, out);
+static void read_gemm_column(const Product *product, Terms terms, size_t column, float *out) {
+    read_vector(product, &product->inputs[1], terms, column, product->columns,
+                !product->shape->gemm.transpose_b, out);
+}
+
+static void read_filter(const Product *product, Terms terms, size_t row, float *out) {
+    read_vector(product, &product->inputs[1], terms, row, product->rows, true, out);
+}
+
+Product product_of(const Shape *shape, const Values *inputs) {
+    Product product = {.shape = shape, .inputs = inputs, .depth = shape_depth(shape)};
+    const GemmShape *gemm = &shape->gemm;
+    const ConvShape *conv = &shape->conv;
+    switch (shape->workload) {
+    case WORKLOAD_GEMM:
+        product.batches = gemm->batch;
+        product.rows = product.line_length = gemm->m;
+        product.columns = product.batch_step.line = gemm->n;
+        product.read_row = read_gemm_row;
+        product.read_column = read_gemm_column;
+        break;
+    case WORKLOAD_CONV:
+        product.batches = conv->groups;
+        product.rows = product.batch_step.position = conv->k / conv->groups;
+        product.columns = conv->n * conv_out_h(conv) * conv_out_w(conv);
+        product.line_length = conv->k;
+        product.row_input = 1;
+        product.read_row = read_filter;
+        product.read_column = read_patch;
+        break;
+    case WORKLOAD_QR:
+    case WORKLOAD_COUNT:
+        abort();
     }
+    return product;
 }
 
 Corner product_corner(const Product *product, size_t batch) {
-    return product->shape->workload == WORKLOAD_GEMM ? (Corner){batch * product->columns, 0}
-                                                     : (Corner){0, batch * product->rows};
+    return (Corner){batch * product->batch_step.line, batch * product->batch_step.position};
 }

@@ -5,29 +5,31 @@
 
 #include "workloads/values.h"
 
-typedef struct {
-    const Shape *shape;
-    const Values *inputs;
-    size_t batches, rows, columns, depth;
-    size_t line_length; // the output is a column-major matrix with this many rows
-} Product;
-
-Product product_of(const Shape *shape, const Values *inputs);
-
 // Part of the depth of the inner products of one batch.
 typedef struct {
     size_t batch;
     size_t first, count;
 } Terms;
 
-void product_row(const Product *product, Terms terms, size_t row, float *out);
-void product_column(const Product *product, Terms terms, size_t column, float *out);
-
 // Where a batch's first output is. Its rows follow along the line, and its columns line by line.
 typedef struct {
     size_t line, position;
 } Corner;
 
+typedef struct Product Product;
+
+struct Product {
+    const Shape *shape;
+    const Values *inputs;
+    size_t batches, rows, columns, depth;
+    size_t line_length; // the output is a column-major matrix with this many rows
+    Corner batch_step;
+    size_t row_input; // which of the inputs holds the rows
+    void (*read_row)(const Product *product, Terms terms, size_t row, float *out);
+    void (*read_column)(const Product *product, Terms terms, size_t column, float *out);
+};
+
+Product product_of(const Shape *shape, const Values *inputs); // of a workload that is a product
 Corner product_corner(const Product *product, size_t batch);
 
 #endif

@@ -19,20 +19,26 @@ size_t product_host_bytes(const Problem *problem) {
            MOST_REFERENCE_OUTPUTS * sizeof(ReferenceOutput);
 }
 
-static bool pose(TestProblem *test_problem, Error *error) {
-    const Problem *problem = &test_problem->problem;
-    if (!values_of(problem, test_problem->inputs, error)) {
+// A convolution's checksum reads each pixel again for every tap.
+double product_values_read(const Shape *shape) {
+    const Product product = product_of(shape, NULL);
+    return (double)product.batches * (double)product.columns * (double)product.depth / 4;
+}
+
+static bool set_up(TestProblem *test, Error *error) {
+    const Problem *problem = &test->problem;
+    if (!values_of(problem, test->inputs, error)) {
         return false;
     }
-    const Product product = product_of(&problem->shape, test_problem->inputs);
-    test_problem->memory = product_reference(&product, problem->seed, error);
-    return test_problem->memory != NULL;
+    const Product product = product_of(&problem->shape, test->inputs);
+    test->memory = product_reference(&product, test->precisions, problem->seed, error);
+    return test->memory != NULL;
 }
 
 typedef struct {
     const ReferenceOutput *next, *end;
     Format storage;
-    Tally tally;
+    ErrorSums sums;
 } Comparing;
 
 static void compare(void *context, size_t first, size_t count, const float *values) {
@@ -40,14 +46,14 @@ static void compare(void *context, size_t first, size_t count, const float *valu
     for (; comparing->next < comparing->end && comparing->next->index < first + count;
          comparing->next++) {
         const ReferenceOutput *output = comparing->next;
-        tally_add(&comparing->tally, output->weight, values[output->index - first],
-                  output->result[FORMAT_FP32], output->result[comparing->storage]);
+        error_sums_add(&comparing->sums, output->weight, values[output->index - first],
+                       output->result[FORMAT_FP32], output->result[comparing->storage]);
     }
 }
 
 // A bound on every value on the way to any output.
-static double reach_of(const TestProblem *test_problem, const Product *product) {
-    const Reference *reference = test_problem->memory;
+static double reach_of(const TestProblem *test, const Product *product) {
+    const Reference *reference = test->memory;
     double sampled = 0;
     for (size_t i = 0; i < reference->count; i++) {
         sampled = fmax(sampled, reference->outputs[i].magnitude);
@@ -59,17 +65,17 @@ static double reach_of(const TestProblem *test_problem, const Product *product) 
         // No sample vouches for the rest, and a transform may add up a whole operand.
         const double largest = fmax(product->inputs[0].largest, product->inputs[1].largest);
         const double gain = TRANSFORM_GAIN * (double)shape_elements(product->shape);
-        return test_problem->inexact ? gain * fmax(worst, largest) : worst;
+        return test->inexact ? gain * fmax(worst, largest) : worst;
     }
     return (sampled > 0 ? fmin(worst, UNSAMPLED_GAIN * sampled) : worst) *
-           (test_problem->inexact ? TRANSFORM_GAIN : 1);
+           (test->inexact ? TRANSFORM_GAIN : 1);
 }
 
 // With fp32 sums the worst case is small enough to be a check. It holds in any order, for sums that
 // truncate, and where subnormal inputs and results are flushed to zero.
-static bool within_rounding(const TestProblem *test_problem, const Product *product,
-                            Precision precision, const Tally *tally, Error *error) {
-    const Reference *reference = test_problem->memory;
+static bool within_rounding(const TestProblem *test, const Product *product, Precision precision,
+                            const ErrorSums *sums, Error *error) {
+    const Reference *reference = test->memory;
     const Format storage = precisions[precision].input;
     const double depth = (double)product->depth;
     const double flushed =
@@ -80,38 +86,39 @@ static bool within_rounding(const TestProblem *test_problem, const Product *prod
     for (const ReferenceOutput *output = reference->outputs;
          output < reference->outputs + reference->count; output++) {
         const double most = 4 * formats[FORMAT_FP32].unit_roundoff * depth * output->magnitude +
-                            2 * formats[storage].unit_roundoff * fabs(output->result[storage]) +
+                            2 * formats[precisions[precision].output].unit_roundoff *
+                                fabs(output->result[storage]) +
                             flushed;
         allowed += output->weight * most * most;
     }
-    if (test_problem->inexact || precisions[precision].accumulator != FORMAT_FP32 ||
-        tally->arithmetic <= allowed) {
+    if (test->inexact || precisions[precision].accumulator != FORMAT_FP32 ||
+        sums->arithmetic <= allowed) {
         return true;
     }
     return fail_as(error, STATUS_WRONG,
                    "the error of its arithmetic is %.2g times the most that rounding can explain",
-                   sqrt(tally->arithmetic / allowed));
+                   sqrt(sums->arithmetic / allowed));
 }
 
-static bool mark(const TestProblem *test_problem, const KernelOutput *answer, Accuracy *accuracy,
-                 Error *error) {
-    const Reference *reference = test_problem->memory;
+static bool check(const TestProblem *test, const KernelOutput *answer, Accuracy *accuracy,
+                  Error *error) {
+    const Reference *reference = test->memory;
     const Format storage = precisions[answer->precision].input;
-    const Product product = product_of(&test_problem->problem.shape, test_problem->inputs);
+    const Product product = product_of(&test->problem.shape, test->inputs);
     Comparing comparing = {.next = reference->outputs,
                            .end = reference->outputs + reference->count,
                            .storage = storage};
-    if (!mark_scan(test_problem, answer, compare, &comparing, accuracy, error) ||
-        !mark_finite(test_problem, answer, reach_of(test_problem, &product), accuracy, error) ||
-        !tally_in_range(&comparing.tally, storage, error) ||
-        !within_rounding(test_problem, &product, answer->precision, &comparing.tally, error)) {
+    if (!scan_outputs(test, answer, compare, &comparing, accuracy, error) ||
+        !check_finite(test, answer, reach_of(test, &product), accuracy, error) ||
+        !error_sums_in_range(&comparing.sums, answer->precision, error) ||
+        !within_rounding(test, &product, answer->precision, &comparing.sums, error)) {
         return false;
     }
     // A sample that met nothing but zeros says nothing of the other outputs.
-    if (comparing.tally.exact > 0 || reference->count == shape_operands(product.shape).outputs[0]) {
-        tally_finish(&comparing.tally, accuracy);
+    if (comparing.sums.exact > 0 || reference->count == shape_operands(product.shape).outputs[0]) {
+        error_sums_finish(&comparing.sums, accuracy);
     }
     return true;
 }
 
-const TestProblemKind product_real = {pose, mark};
+const TestProblemKind product_real = {.set_up = set_up, .check = check};

@@ -24,70 +24,80 @@ typedef struct {
     float values[FORMAT_COUNT][STRETCH][PADDED_BLOCK];
 } Vectors;
 
-static void gather(const OutputSample *grid, ProductAxis axis, Terms terms, size_t first,
-                   Vectors *vectors) {
+typedef struct {
+    bool wanted[FORMAT_COUNT];
+    Vectors rows, columns;
+} Scratch;
+
+static void gather(const bool *wanted, const OutputSample *grid, ProductAxis axis, Terms terms,
+                   size_t first, Vectors *vectors) {
     vectors->first = first;
     vectors->count = min_size(BLOCK, grid->counts[axis] - first);
     for (size_t i = 0; i < vectors->count; i++) {
         float values[STRETCH];
         grid_read(grid, axis, terms, first + i, values);
-        for (Format format = FORMAT_FP32; format <= FORMAT_FP16; format++) {
-            format_round(format, values, terms.count);
+        for (Format format = 0; format < FORMAT_COUNT; format++) {
+            if (!wanted[format]) {
+                continue;
+            }
+            float rounded[STRETCH];
+            memcpy(rounded, values, terms.count * sizeof *values);
+            format_round(format, rounded, terms.count);
             for (size_t l = 0; l < terms.count; l++) {
-                vectors->values[format][l][i] = values[l];
+                vectors->values[format][l][i] = rounded[l];
             }
         }
     }
 }
 
 // `outputs` are those of the rows in one of the columns.
-VECTORISED static void accumulate_column(const Vectors *rows, const Vectors *columns, size_t column,
+VECTORISED static void accumulate_column(const Scratch *scratch, Format format, size_t column,
                                          size_t terms, ReferenceOutput *outputs) {
-    double exact[BLOCK];
-    double rounded[BLOCK];
-    double magnitude[BLOCK];
+    const Vectors *rows = &scratch->rows;
+    double sums[BLOCK];
+    double magnitudes[BLOCK];
     for (size_t i = 0; i < rows->count; i++) {
-        exact[i] = outputs[i].result[FORMAT_FP32];
-        rounded[i] = outputs[i].result[FORMAT_FP16];
-        magnitude[i] = outputs[i].magnitude;
+        sums[i] = outputs[i].result[format];
+        magnitudes[i] = outputs[i].magnitude;
     }
     for (size_t l = 0; l < terms; l++) {
-        const double factor = columns->values[FORMAT_FP32][l][column];
-        const double rounded_factor = columns->values[FORMAT_FP16][l][column];
+        const double factor = scratch->columns.values[format][l][column];
         for (size_t i = 0; i < rows->count; i++) {
-            const double term = rows->values[FORMAT_FP32][l][i] * factor;
-            exact[i] += term;
-            rounded[i] += rows->values[FORMAT_FP16][l][i] * rounded_factor;
-            magnitude[i] += fabs(term);
+            const double term = rows->values[format][l][i] * factor;
+            sums[i] += term;
+            magnitudes[i] += fabs(term);
         }
     }
     for (size_t i = 0; i < rows->count; i++) {
-        outputs[i].result[FORMAT_FP32] = exact[i];
-        outputs[i].result[FORMAT_FP16] = rounded[i];
-        outputs[i].magnitude = magnitude[i];
+        outputs[i].result[format] = sums[i];
+        outputs[i].magnitude = format == FORMAT_FP32 ? magnitudes[i] : outputs[i].magnitude;
     }
 }
 
 // `outputs` are one batch's, column by column.
-static void accumulate(const OutputSample *grid, const Vectors *rows, const Vectors *columns,
-                       size_t terms, ReferenceOutput *outputs) {
-    for (size_t j = 0; j < columns->count; j++) {
-        ReferenceOutput *line = outputs + (columns->first + j) * grid->counts[AXIS_ROW];
-        accumulate_column(rows, columns, j, terms, line + rows->first);
+static void accumulate(const OutputSample *grid, const Scratch *scratch, size_t terms,
+                       ReferenceOutput *outputs) {
+    for (size_t j = 0; j < scratch->columns.count; j++) {
+        ReferenceOutput *line = outputs + (scratch->columns.first + j) * grid->counts[AXIS_ROW];
+        for (Format format = 0; format < FORMAT_COUNT; format++) {
+            if (scratch->wanted[format]) {
+                accumulate_column(scratch, format, j, terms, line + scratch->rows.first);
+            }
+        }
     }
 }
 
-static void compute_batch(const OutputSample *grid, size_t sample, Vectors scratch[2],
+static void compute_batch(const OutputSample *grid, size_t sample, Scratch *scratch,
                           ReferenceOutput *outputs) {
     const Product *product = grid->product;
     const size_t batch = grid_position(grid, AXIS_BATCH, sample);
     for (size_t first = 0; first < product->depth; first += STRETCH) {
         const Terms terms = {batch, first, min_size(STRETCH, product->depth - first)};
         for (size_t j = 0; j < grid->counts[AXIS_COLUMN]; j += BLOCK) {
-            gather(grid, AXIS_COLUMN, terms, j, &scratch[1]);
+            gather(scratch->wanted, grid, AXIS_COLUMN, terms, j, &scratch->columns);
             for (size_t i = 0; i < grid->counts[AXIS_ROW]; i += BLOCK) {
-                gather(grid, AXIS_ROW, terms, i, &scratch[0]);
-                accumulate(grid, &scratch[0], &scratch[1], terms.count, outputs);
+                gather(scratch->wanted, grid, AXIS_ROW, terms, i, &scratch->rows);
+                accumulate(grid, scratch, terms.count, outputs);
             }
         }
     }
@@ -109,16 +119,21 @@ static int by_index(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-Reference *product_reference(const Product *product, uint64_t seed, Error *error) {
+Reference *product_reference(const Product *product, PrecisionSet wanted, uint64_t seed,
+                             Error *error) {
     const size_t most =
         min_size(max_size(MULTIPLY_ADDS / product->depth, FEWEST_OUTPUTS), MOST_REFERENCE_OUTPUTS);
     OutputSample grid = grid_choose(product, seed, most);
     const size_t count = grid_outputs(&grid);
-    Vectors *scratch = grid_weigh(&grid, error) ? allocate(2, sizeof *scratch, error) : NULL;
+    Scratch *scratch = grid_weigh(&grid, error) ? allocate(1, sizeof *scratch, error) : NULL;
     Reference *reference =
         scratch ? allocate(1, sizeof *reference + count * sizeof(ReferenceOutput), error) : NULL;
     if (reference) {
         reference->count = count;
+        scratch->wanted[FORMAT_FP32] = true;
+        for (size_t p = 0; p < PRECISION_COUNT; p++) {
+            scratch->wanted[precisions[p].input] |= precision_in(wanted, p);
+        }
         for (size_t b = 0; b < grid.counts[AXIS_BATCH]; b++) {
             compute_batch(&grid, b, scratch,
                           reference->outputs + b * (count / grid.counts[AXIS_BATCH]));

@@ -10,10 +10,11 @@ enum {
 };
 
 typedef struct {
-    size_t index;                // in the output
-    double result[FORMAT_COUNT]; // with the inputs rounded to each format; fp32 changes nothing
-    double magnitude;            // the sum of its terms' absolute values
-    double weight;               // in the sample
+    size_t index; // in the output
+    double
+        result[FORMAT_COUNT]; // with the inputs rounded to each wanted format; fp32 changes nothing
+    double magnitude;         // the sum of its terms' absolute values
+    double weight;            // in the sample
 } ReferenceOutput;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
 } Reference;
 
 // One block, for free(); NULL on failure.
-Reference *product_reference(const Product *product, uint64_t seed, Error *error);
+Reference *product_reference(const Product *product, PrecisionSet wanted, uint64_t seed,
+                             Error *error);
 
 #endif

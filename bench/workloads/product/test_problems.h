@@ -1,4 +1,4 @@
-// The exercises of GEMM and convolution.
+// The test problems of GEMM and convolution.
 #ifndef WORKLOADS_PRODUCT_TEST_PROBLEMS_H
 #define WORKLOADS_PRODUCT_TEST_PROBLEMS_H
 
@@ -8,5 +8,6 @@ extern const TestProblemKind product_exact; // signs, and a checksum over every 
 extern const TestProblemKind product_real;  // the case's inputs, against double precision
 
 size_t product_host_bytes(const Problem *problem);
+double product_values_read(const Shape *shape);
 
 #endif

@@ -1,7 +1,5 @@
 #include "workloads/qr/driver.h"
 
-#include "workloads/qr/layout.h"
-
 enum {
     // Columns that are updated together while looking ahead. Tiles of 6 and 12 divide them.
     NARROWEST_BLOCK = 12,
@@ -155,10 +153,10 @@ typedef struct {
     Columns panel;
     size_t blocks;
     size_t starts[MOST_BLOCKS + 1]; // and the end of the last, counted from the end of the panel
-} Step;
+} PanelUpdate;
 
 // After the next panel, the blocks start wide and grow narrow, so that threads finish together.
-static void cut_blocks(Step *step, size_t trailing) {
+static void cut_blocks(PanelUpdate *step, size_t trailing) {
     const size_t widest = max_size(WIDE_BLOCK, round_up(trailing / (MOST_BLOCKS / 2), WIDE_BLOCK));
     const size_t first = step->qr->parallel ? step->qr->plan->panel_width : trailing;
     step->starts[0] = step->blocks = 0;
@@ -175,7 +173,7 @@ static void cut_blocks(Step *step, size_t trailing) {
 // The first block holds the next panel, which is factored as soon as it is up to date.
 static bool update_block(const void *opaque, size_t index, const QrPrimitives *primitives,
                          Error *error) {
-    const Step *step = opaque;
+    const PanelUpdate *step = opaque;
     Factoring qr = *step->qr;
     qr.primitives = primitives;
     const QrPlan *plan = qr.plan;
@@ -199,7 +197,7 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
 
 static bool take_step(const Factoring *qr, Columns panel, Error *error) {
     const size_t trailing = qr->plan->shape.n - panel.first - panel.width;
-    Step step = {.qr = qr, .panel = panel};
+    PanelUpdate step = {.qr = qr, .panel = panel};
     cut_blocks(&step, trailing);
     if (!qr->parallel) {
         return update_block(&step, 0, qr->primitives, error);

@@ -5,8 +5,7 @@
 #ifndef WORKLOADS_QR_DRIVER_H
 #define WORKLOADS_QR_DRIVER_H
 
-#include "core/matrix.h"
-#include "core/shape.h"
+#include "workloads/qr/layout.h"
 
 // A few columns of a panel, to be factored without blocking. All of it is fp32. The matrices start
 // at the panel's corner; the leaf is its columns from `first` on, and their rows from `first` down.
@@ -29,25 +28,9 @@ typedef struct {
     bool (*factor_leaf)(void *context, const QrLeaf *leaf, Error *error);
 } QrPrimitives;
 
-typedef struct {
-    QrShape shape;
-    Precision precision;
-    size_t panel_width;
-    size_t leaf_width;
-} QrPlan;
-
-// The matrix is rounded once for each panel, so errors compare only where devices agree on this.
-size_t qr_panel_width(const QrShape *shape);
-
-size_t qr_workspace_bytes(const QrPlan *plan);
-
 // Factors `matrix` in place. It and `tau` are in the precision's storage format.
 bool qr_factor(const QrPlan *plan, const QrPrimitives *primitives, Address matrix, Address tau,
                Address workspace, Error *error);
-
-enum {
-    QR_PACKED_ROWS = 32
-};
 
 typedef bool QrTask(const void *step, size_t index, const QrPrimitives *primitives, Error *error);
 
@@ -64,7 +47,6 @@ typedef struct {
     void (*gemm_packed)(void *context, const Gemm *gemm, Address packed);
 } QrParallel;
 
-size_t qr_parallel_workspace_bytes(const QrPlan *plan);
 bool qr_factor_in_parallel(const QrPlan *plan, const QrParallel *parallel, Address matrix,
                            Address tau, Address workspace, Error *error);
 

@@ -10,12 +10,12 @@ typedef struct {
     bool looks_ahead;
     Address workspace;
     size_t taken; // bytes
-} Room;
+} Allocator;
 
-static Matrix take(Room *room, Format format, size_t rows, size_t columns) {
-    const Matrix matrix = {address_plus(room->workspace, room->taken), format,
+static Matrix take(Allocator *space, Format format, size_t rows, size_t columns) {
+    const Matrix matrix = {address_plus(space->workspace, space->taken), format,
                            rows < ROW_MULTIPLE ? rows : round_up(rows, ROW_MULTIPLE), 0};
-    room->taken += round_up(matrix.column_stride * columns * formats[format].bytes, ALIGNMENT);
+    space->taken += round_up(matrix.column_stride * columns * formats[format].bytes, ALIGNMENT);
     return matrix;
 }
 
@@ -29,41 +29,41 @@ static bool is_worth_packing(const QrPlan *plan) {
     return width >= QR_PACKED_ROWS && (plan->shape.m * width <= MIB || plan->shape.n >= 16 * width);
 }
 
-static QrScratch take_scratch(Room *room, Format format, size_t updated) {
-    const size_t m = room->plan->shape.m;
-    const size_t width = widest_panel(room->plan);
-    // A crew's caches keep columns apart best when they are an odd number of lines long.
-    const size_t rows = room->looks_ahead && m > ROW_MULTIPLE
+static QrScratch take_scratch(Allocator *space, Format format, size_t updated) {
+    const size_t m = space->plan->shape.m;
+    const size_t width = widest_panel(space->plan);
+    // The threads' caches keep columns apart best when they are an odd number of lines long.
+    const size_t rows = space->looks_ahead && m > ROW_MULTIPLE
                             ? (divide_up(m, ROW_MULTIPLE) | 1U) * ROW_MULTIPLE
                             : m;
-    QrScratch scratch = {.v = take(room, format, rows, width)};
-    scratch.t = take(room, format, width, width);
-    scratch.products[0] = take(room, format, width, updated);
-    scratch.products[1] = take(room, format, width, updated);
+    QrScratch scratch = {.v = take(space, format, rows, width)};
+    scratch.t = take(space, format, width, width);
+    scratch.products[0] = take(space, format, width, updated);
+    scratch.products[1] = take(space, format, width, updated);
     return scratch;
 }
 
 QrLayout qr_lay_out(const QrPlan *plan, bool looks_ahead, Address workspace) {
     const Format storage = precisions[plan->precision].input;
-    Room room = {plan, looks_ahead, workspace, 0};
+    Allocator space = {plan, looks_ahead, workspace, 0};
     QrLayout layout = {.packs = looks_ahead && is_worth_packing(plan)};
     QrScratch *stored = layout.stored;
-    stored[0] = stored[1] = take_scratch(&room, storage, plan->shape.n);
+    stored[0] = stored[1] = take_scratch(&space, storage, plan->shape.n);
     if (looks_ahead && plan->panel_width < min_size(plan->shape.m, plan->shape.n)) {
-        stored[1] = take_scratch(&room, storage, 0);
+        stored[1] = take_scratch(&space, storage, 0);
         stored[1].products[0] = stored[0].products[0];
         stored[1].products[1] = stored[0].products[1];
     }
     const size_t width = round_up(widest_panel(plan), QR_PACKED_ROWS);
     for (size_t i = 0; i < 6 && layout.packs; i++) {
         const size_t rows = i % 3 == 1 ? width : round_up(plan->shape.m, QR_PACKED_ROWS);
-        stored[i / 3].packed[i % 3] = take(&room, FORMAT_FP32, rows, width).start;
+        stored[i / 3].packed[i % 3] = take(&space, FORMAT_FP32, rows, width).start;
     }
     if (storage != FORMAT_FP32) {
-        layout.wide = take_scratch(&room, FORMAT_FP32, widest_panel(plan));
-        layout.wide_panel = take(&room, FORMAT_FP32, plan->shape.m, widest_panel(plan));
+        layout.wide = take_scratch(&space, FORMAT_FP32, widest_panel(plan));
+        layout.wide_panel = take(&space, FORMAT_FP32, plan->shape.m, widest_panel(plan));
     }
-    layout.bytes = room.taken;
+    layout.bytes = space.taken;
     return layout;
 }
 

@@ -1,12 +1,30 @@
-// Where the QR driver keeps its matrices within the workspace.
+// The QR driver's blocking, and where it keeps its matrices within the workspace.
 #ifndef WORKLOADS_QR_LAYOUT_H
 #define WORKLOADS_QR_LAYOUT_H
 
-#include "workloads/qr/driver.h"
+#include "core/matrix.h"
+#include "core/shape.h"
+
+typedef struct {
+    QrShape shape;
+    Precision precision;
+    size_t panel_width;
+    size_t leaf_width;
+} QrPlan;
+
+// The matrix is rounded once for each panel, so errors compare only where devices agree on this.
+size_t qr_panel_width(const QrShape *shape);
+
+size_t qr_workspace_bytes(const QrPlan *plan);
+size_t qr_parallel_workspace_bytes(const QrPlan *plan);
+
+enum {
+    QR_PACKED_ROWS = 32
+};
 
 typedef struct {
     Matrix v, t, products[2];
-    Address packed[3]; // V', T' and V, where a crew packs them
+    Address packed[3]; // V', T' and V, where the device packs them
 } QrScratch;
 
 typedef struct {

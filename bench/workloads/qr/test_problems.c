@@ -22,21 +22,21 @@ size_t qr_host_bytes(const Problem *problem) {
            sampling_host_bytes(problem_has_stored(problem) ? qr->n : 0);
 }
 
-static bool all_finite(const TestProblem *test_problem, const KernelOutput *answer,
-                       Accuracy *accuracy, Error *error) {
-    const double reach = QR_GROWTH * sqrt((double)test_problem->problem.shape.qr.m) *
-                         test_problem->inputs[0].largest;
-    return mark_scan(test_problem, answer, NULL, NULL, accuracy, error) &&
-           mark_finite(test_problem, answer, reach, accuracy, error);
+static bool all_finite(const TestProblem *test, const KernelOutput *answer, Accuracy *accuracy,
+                       Error *error) {
+    const double reach =
+        QR_GROWTH * sqrt((double)test->problem.shape.qr.m) * test->inputs[0].largest;
+    return scan_outputs(test, answer, NULL, NULL, accuracy, error) &&
+           check_finite(test, answer, reach, accuracy, error);
 }
 
 // ---- Errors on a seeded sample of columns ----
 
 // For free(); NULL on failure.
-static Pick *pick_columns(const TestProblem *test_problem, size_t count, Error *error) {
-    const QrShape *shape = &test_problem->problem.shape.qr;
-    const uint64_t key = random_key(test_problem->problem.seed, MOST_OPERANDS);
-    if (!values_are_given(test_problem->inputs)) {
+static Pick *pick_columns(const TestProblem *test, size_t count, Error *error) {
+    const QrShape *shape = &test->problem.shape.qr;
+    const uint64_t key = random_key(test->problem.seed, MOST_OPERANDS);
+    if (!values_are_given(test->inputs)) {
         Pick *picks = allocate(count, sizeof *picks, error);
         for (size_t i = 0; picks && i < count; i++) {
             picks[i] = (Pick){sample_position(key, i, count, shape->n), 1};
@@ -45,29 +45,28 @@ static Pick *pick_columns(const TestProblem *test_problem, size_t count, Error *
     }
     double *masses = allocate(shape->n, sizeof *masses, error);
     for (size_t j = 0; masses && j < shape->n; j++) {
-        masses[j] = values_squares(&test_problem->inputs[0], j * shape->m, shape->m);
+        masses[j] = values_squares(&test->inputs[0], j * shape->m, shape->m);
     }
     Pick *picks = masses ? sampling_pick(key, masses, shape->n, count, error) : NULL;
     free(masses);
     return picks;
 }
 
-static void tally_column(const TestProblem *test_problem, Factors *factors, Pick column,
-                         size_t vector, Tally *tally) {
+static void compare_column(const TestProblem *test, Factors *factors, Pick column, size_t vector,
+                           ErrorSums *sums) {
     const Format storage = precisions[factors->answer->precision].input;
     const double *product = factors->vectors + vector * factors->m;
-    values_read(&test_problem->inputs[0], column.position * factors->m, 1, factors->m,
-                factors->column);
+    values_read(&test->inputs[0], column.position * factors->m, 1, factors->m, factors->column);
     for (size_t i = 0; i < factors->m; i++) {
         float rounded = factors->column[i];
         format_round(storage, &rounded, 1);
-        tally_add(tally, column.weight, product[i], factors->column[i], rounded);
+        error_sums_add(sums, column.weight, product[i], factors->column[i], rounded);
     }
 }
 
-static bool measure_residual(const TestProblem *test_problem, Factors *factors, const Pick *picks,
+static bool measure_residual(const TestProblem *test, Factors *factors, const Pick *picks,
                              size_t columns, Accuracy *accuracy, Error *error) {
-    Tally tally = {0};
+    ErrorSums sums = {0};
     for (size_t done = 0; done < columns; done += factors->capacity) {
         const size_t count = min_size(factors->capacity, columns - done);
         factors_clear(factors, count);
@@ -80,18 +79,18 @@ static bool measure_residual(const TestProblem *test_problem, Factors *factors, 
             return false;
         }
         for (size_t i = 0; i < count; i++) {
-            tally_column(test_problem, factors, picks[done + i], i, &tally);
+            compare_column(test, factors, picks[done + i], i, &sums);
         }
     }
-    tally_finish(&tally, accuracy);
+    error_sums_finish(&sums, accuracy);
     return true;
 }
 
 // The root mean square of the norms of the columns of Q'Q - I, for the thin Q.
-static bool measure_orthogonality(const TestProblem *test_problem, Factors *factors, size_t columns,
+static bool measure_orthogonality(const TestProblem *test, Factors *factors, size_t columns,
                                   Accuracy *accuracy, Error *error) {
     const size_t thin = factors->reflectors;
-    const uint64_t key = random_key(test_problem->problem.seed, MOST_OPERANDS);
+    const uint64_t key = random_key(test->problem.seed, MOST_OPERANDS);
     double squares = 0;
     for (size_t done = 0; done < columns; done += factors->capacity) {
         const size_t count = min_size(factors->capacity, columns - done);
@@ -115,54 +114,54 @@ static bool measure_orthogonality(const TestProblem *test_problem, Factors *fact
     return true;
 }
 
-static bool measure(const TestProblem *test_problem, const KernelOutput *answer, size_t columns,
+static bool measure(const TestProblem *test, const KernelOutput *answer, size_t columns,
                     Accuracy *accuracy, Error *error) {
-    const QrShape *shape = &test_problem->problem.shape.qr;
-    if (!all_finite(test_problem, answer, accuracy, error)) {
+    const QrShape *shape = &test->problem.shape.qr;
+    if (!all_finite(test, answer, accuracy, error)) {
         return false;
     }
-    Pick *picks = pick_columns(test_problem, min_size(columns, shape->n), error);
+    Pick *picks = pick_columns(test, min_size(columns, shape->n), error);
     if (!picks) {
         return false;
     }
     Factors factors;
-    const bool ok = factors_open(shape, answer, &factors, error) &&
-                    measure_residual(test_problem, &factors, picks, min_size(columns, shape->n),
-                                     accuracy, error) &&
-                    measure_orthogonality(test_problem, &factors,
-                                          min_size(columns, factors.reflectors), accuracy, error);
+    const bool ok =
+        factors_open(shape, answer, &factors, error) &&
+        measure_residual(test, &factors, picks, min_size(columns, shape->n), accuracy, error) &&
+        measure_orthogonality(test, &factors, min_size(columns, factors.reflectors), accuracy,
+                              error);
     factors_close(&factors);
     free(picks);
     return ok;
 }
 
-static bool pose_real(TestProblem *test_problem, Error *error) {
-    const Problem *problem = &test_problem->problem;
+static bool set_up_real(TestProblem *test, Error *error) {
+    const Problem *problem = &test->problem;
     if (problem->shape.qr.condition == 0) {
-        return values_of(problem, test_problem->inputs, error);
+        return values_of(problem, test->inputs, error);
     }
-    test_problem->memory = qr_conditioned_matrix(problem, error);
-    test_problem->inputs[0] =
-        (Values){.kind = VALUES_STORED, .largest = problem->scale, .stored = test_problem->memory};
-    return test_problem->memory != NULL;
+    test->memory = qr_conditioned_matrix(problem, error);
+    test->inputs[0] =
+        (Values){.kind = VALUES_STORED, .largest = problem->scale, .stored = test->memory};
+    return test->memory != NULL;
 }
 
-static bool mark_real(const TestProblem *test_problem, const KernelOutput *answer,
-                      Accuracy *accuracy, Error *error) {
-    const QrShape *shape = &test_problem->problem.shape.qr;
+static bool check_real(const TestProblem *test, const KernelOutput *answer, Accuracy *accuracy,
+                       Error *error) {
+    const QrShape *shape = &test->problem.shape.qr;
     const size_t affordable = MULTIPLY_ADDS / (shape->m * min_size(shape->m, shape->n));
-    return measure(test_problem, answer, max_size(affordable, FEWEST_COLUMNS), accuracy, error);
+    return measure(test, answer, max_size(affordable, FEWEST_COLUMNS), accuracy, error);
 }
 
-const TestProblemKind qr_real = {pose_real, mark_real};
+const TestProblemKind qr_real = {.set_up = set_up_real, .check = check_real};
 
 // ---- The dense check ----
 
-static bool pose_bounded(TestProblem *test_problem, Error *error) {
-    Problem *problem = &test_problem->problem;
+static bool set_up_bounded(TestProblem *test, Error *error) {
+    Problem *problem = &test->problem;
     *problem = (Problem){.shape = problem->shape, .inputs = INPUTS_UNIFORM, .scale = 1, .seed = 0};
     problem->shape.qr.condition = 0;
-    return pose_real(test_problem, error);
+    return set_up_real(test, error);
 }
 
 // Rounding errors add up like a random walk: over the reflectors in the storage format and in the
@@ -174,10 +173,10 @@ static double rounding_bound(const QrShape *shape, Precision precision) {
            2 * formats[FORMAT_FP32].unit_roundoff * sqrt((double)shape->m);
 }
 
-static bool mark_bounded(const TestProblem *test_problem, const KernelOutput *answer,
-                         Accuracy *accuracy, Error *error) {
-    const double bound = rounding_bound(&test_problem->problem.shape.qr, answer->precision);
-    if (!measure(test_problem, answer, CHECK_COLUMNS, accuracy, error)) {
+static bool check_bounded(const TestProblem *test, const KernelOutput *answer, Accuracy *accuracy,
+                          Error *error) {
+    const double bound = rounding_bound(&test->problem.shape.qr, answer->precision);
+    if (!measure(test, answer, CHECK_COLUMNS, accuracy, error)) {
         return false;
     }
     if (accuracy->error <= bound && accuracy->orthogonality <= bound) {
@@ -189,25 +188,27 @@ static bool mark_bounded(const TestProblem *test_problem, const KernelOutput *an
                    accuracy->error, accuracy->orthogonality, bound);
 }
 
-const TestProblemKind qr_bounded = {pose_bounded, mark_bounded};
+const TestProblemKind qr_bounded = {.set_up = set_up_bounded, .check = check_bounded};
 
 // ---- The exact check ----
 // In fp16, one wrong value in a large factorisation is smaller than the rounding errors of the
 // rest. But the reflectors of a triangle with its rows out of order only swap rows, so nothing is
 // rounded, and Q R x must equal A x.
 
-static bool pose_exact(TestProblem *test_problem, Error *error) {
-    (void)error;
-    test_problem->inputs[0] = values_triangle(&test_problem->problem.shape.qr);
-    return true;
+static void exact_inputs(const TestProblem *test, Precision precision,
+                         Values inputs[MOST_OPERANDS]) {
+    inputs[0] =
+        values_triangle(&test->problem.shape.qr, formats[precisions[precision].input].witness);
 }
 
 static double exact_weight(size_t column) {
     return 1 + random_unit(0, column);
 }
 
-static bool compare_exact(const TestProblem *test_problem, Factors *factors, Error *error) {
-    const size_t n = test_problem->problem.shape.qr.n;
+static bool compare_exact(const TestProblem *test, Factors *factors, Error *error) {
+    const size_t n = test->problem.shape.qr.n;
+    Values inputs[MOST_OPERANDS];
+    exact_inputs(test, factors->answer->precision, inputs);
     double *y = factors->vectors;
     factors_clear(factors, 1);
     for (size_t column = 0; column < n; column++) {
@@ -219,13 +220,14 @@ static bool compare_exact(const TestProblem *test_problem, Factors *factors, Err
         return false;
     }
     for (size_t column = 0; column < n; column++) {
-        values_read(&test_problem->inputs[0], column * factors->m, 1, factors->m, factors->column);
+        values_read(inputs, column * factors->m, 1, factors->m, factors->column);
         for (size_t i = 0; i < factors->m; i++) {
             y[i] -= exact_weight(column) * factors->column[i];
         }
     }
-    // The entries are integers. This leaves room for a device's inexact fp32 root or division.
-    const double tolerance = 1.0 / 16;
+    // The entries are whole multiples of the scale. This leaves room for a device's inexact fp32
+    // root or division.
+    const double tolerance = inputs[0].triangle.witness.scale / 16.0;
     for (size_t i = 0; i < factors->m; i++) {
         if (!(fabs(y[i]) <= tolerance)) {
             return fail_as(error, STATUS_WRONG,
@@ -235,17 +237,17 @@ static bool compare_exact(const TestProblem *test_problem, Factors *factors, Err
     return true;
 }
 
-static bool mark_exact(const TestProblem *test_problem, const KernelOutput *answer,
-                       Accuracy *accuracy, Error *error) {
-    if (!mark_scan(test_problem, answer, NULL, NULL, accuracy, error) ||
-        !mark_finite(test_problem, answer, 0, accuracy, error)) {
+static bool check_exact(const TestProblem *test, const KernelOutput *answer, Accuracy *accuracy,
+                        Error *error) {
+    if (!scan_outputs(test, answer, NULL, NULL, accuracy, error) ||
+        !check_finite(test, answer, 0, accuracy, error)) {
         return false;
     }
     Factors factors;
-    const bool ok = factors_open(&test_problem->problem.shape.qr, answer, &factors, error) &&
-                    compare_exact(test_problem, &factors, error);
+    const bool ok = factors_open(&test->problem.shape.qr, answer, &factors, error) &&
+                    compare_exact(test, &factors, error);
     factors_close(&factors);
     return ok;
 }
 
-const TestProblemKind qr_exact = {pose_exact, mark_exact};
+const TestProblemKind qr_exact = {.inputs = exact_inputs, .check = check_exact};

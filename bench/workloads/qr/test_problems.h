@@ -1,4 +1,4 @@
-// The exercises of QR.
+// The test problems of QR.
 #ifndef WORKLOADS_QR_TEST_PROBLEMS_H
 #define WORKLOADS_QR_TEST_PROBLEMS_H
 

@@ -1,0 +1,35 @@
+// The number formats.
+#ifndef CORE_FORMAT_H
+#define CORE_FORMAT_H
+
+#include <stddef.h>
+
+typedef enum {
+    FORMAT_FP32,
+    FORMAT_FP16,
+    FORMAT_COUNT
+} Format;
+
+// The exact check feeds a kernel `scale` times `odd`: a value that this format holds, and that
+// every format with fewer bits or less range does not. The scale is a power of two.
+typedef struct {
+    float scale, odd;
+} Witness;
+
+typedef struct {
+    const char *name;
+    size_t bytes;
+    double least_normal, largest;
+    double unit_roundoff;
+    Witness witness;
+    void (*store)(const float *values, size_t count, void *stored); // rounds to nearest even
+    void (*load)(const void *stored, size_t count, float *values);
+} FormatInfo;
+
+extern const FormatInfo formats[FORMAT_COUNT];
+
+void format_store(Format format, const float *values, size_t count, void *stored);
+void format_load(Format format, const void *stored, size_t count, float *values);
+void format_round(Format format, float *values, size_t count);
+
+#endif

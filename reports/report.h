@@ -2,8 +2,8 @@
 #ifndef REPORTS_REPORT_H
 #define REPORTS_REPORT_H
 
-#include "results/facts.h"
-#include "results/row.h"
+#include "reports/analysis/comparison.h"
+#include "reports/document/preface.h"
 
 #include <stdio.h>
 
@@ -16,19 +16,6 @@ bool report_print_modelled(FILE *stream, const Row *rows, size_t count, Error *e
 // The verdict on each network, if there are any.
 bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const FactList *facts,
                            Error *error);
-
-typedef struct {
-    char text[256];
-} DeviceName;
-
-DeviceName report_device_name(const Row *row); // as the report prints it
-
-// What a report has besides its rows. Each may be NULL or empty.
-typedef struct {
-    const char *notice;   // a warning, such as why a GPU went unused
-    const char *filtered; // how its rows were chosen from more
-    const FactList *facts;
-} Preface;
 
 // Writes report.html, report.md, report.tex, plots/ and tables/ into `folder`, in place of our
 // earlier ones. Where the plots cannot be drawn the text is still written, it succeeds, and

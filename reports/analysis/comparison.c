@@ -2,7 +2,6 @@
 
 #include "reports/analysis/profile.h"
 #include "reports/analysis/runs.h"
-#include "reports/report.h"
 #include "support/text.h"
 
 #include <math.h>

@@ -78,6 +78,12 @@ const CaseResults *device_find_case(const DeviceResults *device, const Case *sub
 // Whether a precision's speedup is over another implementation's fp32.
 bool case_mixes_implementations(const CaseResults *results, Precision precision);
 
+typedef struct {
+    char text[256];
+} DeviceName;
+
+DeviceName report_device_name(const Row *row); // as the report prints it
+
 // For rows of one array.
 static inline int order_in_run(const Row *a, const Row *b) {
     return (a > b) - (a < b);

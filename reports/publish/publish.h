@@ -3,7 +3,8 @@
 #ifndef REPORTS_PUBLISH_PUBLISH_H
 #define REPORTS_PUBLISH_PUBLISH_H
 
-#include "reports/report.h"
+#include "reports/document/preface.h"
+#include "results/row.h"
 #include "support/arena.h"
 
 // Copies, in the same order. They live in the pool and borrow from the originals. NULL where memory

@@ -5,7 +5,6 @@
 #include "cases/model_samples.h"
 #include "cases/model_sizing.h"
 #include "network/batch.h"
-#include "network/name.h"
 #include "results/network_facts.h"
 #include "support/text.h"
 
@@ -113,9 +112,9 @@ static bool add_network(Gathering *gathering, const Options *options, const Netw
 }
 
 static bool gather_model(Gathering *gathering, const Options *options, const char *path,
-                         const Sizing *sizing, Error *error) {
+                         const NetworkSizing *sizing, Error *error) {
     Network network;
-    Samples samples = {0};
+    InputSamples samples = {0};
     bool ok = model_read(options, path, *sizing, &samples, &network, error);
     if (ok) {
         const Subject subject = subject_of(&network, sizing->batch);
@@ -130,7 +129,7 @@ static bool gather_model(Gathering *gathering, const Options *options, const cha
 }
 
 bool gather_models(Gathering *gathering, const Options *options, Error *error) {
-    Sizing sizing;
+    NetworkSizing sizing;
     bool ok = model_sizing_read(options, &sizing, error);
     bool has_model = false;
     bool needs_model = false;

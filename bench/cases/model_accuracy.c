@@ -1,8 +1,9 @@
 #include "cases/model_accuracy.h"
 
-#include "network/accuracy/statement.h"
+#include "network/accuracy/facts.h"
 #include "support/messages.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,14 +27,14 @@ typedef struct {
 } Check;
 
 // A sample is known by its hash, so the folders that it lay in are left out.
-static void name_samples(Check *check, const Samples *samples) {
+static void name_samples(Check *check, const InputSamples *samples) {
     for (size_t i = 0; i < samples->count; i++) {
         const char *name = samples->all[i].file.text;
         const char *slash = strrchr(name, '/');
         text_append(check->sample, sizeof check->sample, "%s%s", i ? "," : "",
                     slash ? slash + 1 : name);
     }
-    label_clean(check->sample);
+    unicode_clean(check->sample);
 }
 
 // Without a run, a layer's weights are all that can put its node on the keep list.
@@ -63,12 +64,12 @@ static bool store(Check *check, const float *values, size_t count, Stored *store
     return !is_usable || store_append(values, count, stored, error);
 }
 
-static bool has_weights(const Network *network, const View *view) {
+static bool has_weights(const Network *network, const TensorView *view) {
     return view->tensor != NO_INDEX && element_types[network->tensors[view->tensor].type].is_real &&
            network_has_values(network, view->tensor);
 }
 
-static bool take_weights(Check *check, const Layer *layer, const View *view, Stored *stored,
+static bool take_weights(Check *check, const Layer *layer, const TensorView *view, Stored *stored,
                          Error *error) {
     const size_t count = dims_elements(&view->dims);
     if (count > MOST_STORED_ELEMENTS) {
@@ -95,7 +96,7 @@ static bool check_layer(Check *check, size_t index, Error *error) {
     size_t weights = 0;
     size_t operands = 0;
     for (size_t i = 0; i < MOST_OPERANDS; i++) {
-        const View *view = &layer->operands[i];
+        const TensorView *view = &layer->operands[i];
         const Capture *capture = check->inspection ? &check->inspection->captures[index][i] : NULL;
         const size_t count = dims_elements(&view->dims);
         const bool is_weight = has_weights(check->network, view);
@@ -158,18 +159,18 @@ static void state_check(const Check *check, const char *not_run) {
     }
     if (check->inspection) {
         facts_add_text(facts, ACCURACY_RUNTIME, check->inspection->runtime);
-        state_inspection(facts, check->subject, network, check->inspection);
+        inspection_add_facts(facts, check->subject, network, check->inspection);
     } else {
         facts_add_text(facts, ACCURACY_NOT_RUN, not_run);
     }
     for (size_t i = 0; i < network->node_count; i++) {
         if (check->nodes[i].ran || check->nodes[i].keep) {
-            state_node(facts, check->subject, network, i, &check->nodes[i]);
+            node_report_add_facts(facts, check->subject, network, i, &check->nodes[i]);
         }
     }
 }
 
-static Inspection *inspect(const Options *options, Network *network, const Samples *samples,
+static Inspection *inspect(const Options *options, Network *network, const InputSamples *samples,
                            Error *error) {
     Feeds feeds;
     Inspection *inspection =
@@ -192,7 +193,7 @@ static Inspection *inspect(const Options *options, Network *network, const Sampl
 }
 
 bool model_check_accuracy(Gathering *gathering, const Options *options, Network *network,
-                          const Samples *samples, const char *subject, Error *error) {
+                          const InputSamples *samples, const char *subject, Error *error) {
     const bool is_onnx = network->format == NETWORK_ONNX;
     const char *not_run = is_onnx ? "no input was given with --sample"
                                   : "only ONNX networks can be run here; tf2onnx converts this one";

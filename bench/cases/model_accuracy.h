@@ -7,6 +7,6 @@
 
 // `subject` is the `network` of its cases. What cannot be checked is a fact, not a failure.
 bool model_check_accuracy(Gathering *gathering, const Options *options, Network *network,
-                          const Samples *samples, const char *subject, Error *error);
+                          const InputSamples *samples, const char *subject, Error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include "results/network_facts.h"
 #include "support/messages.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <math.h>
 
@@ -29,7 +30,7 @@ static Coverage coverage_of(const TimedNetwork *timed) {
 
 // Names come from the file, and need not be text.
 static void add_from_file(FactList *facts, const char *name, double value, char *text) {
-    label_clean(text);
+    unicode_clean(text);
     facts_add(facts, name, value, text);
 }
 
@@ -63,7 +64,7 @@ static void add_memory(const Network *network, const NetworkMemory *memory, doub
 
 static void add_layer(const TimedNetwork *timed, const Layer *layer, FactList *facts) {
     char op[100];
-    text_copy(op, sizeof op, timed->network->nodes[layer->node].op);
+    text_copy(op, sizeof op, timed->network->nodes[layer->node].op_type);
     facts_begin(facts, TOPIC_LAYER, timed->subject, layer->label);
     add_from_file(facts, LAYER_OPERATOR, (double)layer->count, op);
     if (layer->reason) {
@@ -105,13 +106,13 @@ bool model_add_facts(const TimedNetwork *timed, FactList *facts, Error *error) {
 void model_tell_coverage(const TimedNetwork *timed, size_t most) {
     const Network *network = timed->network;
     const Coverage coverage = coverage_of(timed);
-    for (const Remark *remark = network->remarks; remark; remark = remark->next) {
+    for (const NetworkRemark *remark = network->remarks; remark; remark = remark->next) {
         say("%s: %s", network->path, remark->text);
     }
     if (timed->batch > 0 && !network->batch_is_open) {
         char name[100];
         text_copy(name, sizeof name, network->tensors[network->batch_input].name);
-        label_clean(name);
+        unicode_clean(name);
         say("%s: --batch takes the first axis of input '%s' for the batch", network->path, name);
     }
     if (batch_factor(network, timed->batch) != 1) {

@@ -1,22 +1,22 @@
 #include "cases/model_samples.h"
 
-#include "network/accuracy/real_dims.h"
+#include "network/accuracy/runtime_dims.h"
 #include "support/messages.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static size_t list_samples(const Samples *samples, KnownDims *known) {
+static size_t list_samples(const InputSamples *samples, KnownDims *known) {
     for (size_t i = 0; i < samples->count; i++) {
-        const Sample *sample = &samples->all[i];
+        const InputSample *sample = &samples->all[i];
         known[i] = (KnownDims){sample->input, ELEMENT_UNKNOWN, sample->dims, sample->path, false};
     }
     return samples->count;
 }
 
 // One whole number, such as a sample rate, may choose a branch and so decide what layers there are.
-static void add_numbers(const Network *network, const Samples *samples, const Feeds *feeds,
+static void add_numbers(const Network *network, const InputSamples *samples, const Feeds *feeds,
                         NamedSize *sizes, size_t *count) {
     for (const Feed *feed = feeds->all; feed < feeds->all + feeds->count; feed++) {
         const Tensor *input = &network->tensors[feed->tensor];
@@ -44,7 +44,7 @@ static bool has_open_questions(const Network *network) {
 
 // Samples that lead to other sizes, such as longer speech, make other layers, which must not add
 // up.
-static bool name_found_sizes(const Sizing *sizing, Network *network, Error *error) {
+static bool name_found_sizes(const NetworkSizing *sizing, Network *network, Error *error) {
     HashedName mark = {""};
     char text[MOST_NAME_BYTES];
     for (size_t i = 0; i < sizing->known_count; i++) {
@@ -59,7 +59,7 @@ static bool name_found_sizes(const Sizing *sizing, Network *network, Error *erro
 }
 
 // The sizing may borrow names from the network that it replaces.
-static bool read_again(const Sizing *sizing, Network *network, Error *error) {
+static bool read_again(const NetworkSizing *sizing, Network *network, Error *error) {
     Network earlier = *network;
     const bool ok = network_read(earlier.path, sizing, network, error) &&
                     name_found_sizes(sizing, network, error);
@@ -71,13 +71,13 @@ static bool read_again(const Sizing *sizing, Network *network, Error *error) {
 static void find_by_running(const Options *options, Inference inference, bool is_made_up,
                             KnownDims *known, size_t *count) {
     Error failure;
-    if (!real_dims_find(inference, is_made_up, options->timeout_s, known, count, &failure) &&
+    if (!runtime_dims_find(inference, is_made_up, options->timeout_s, known, count, &failure) &&
         failure.status != STATUS_UNSUPPORTED) {
         say("fp16bench: some layers' sizes stay unknown: %s", failure.message);
     }
 }
 
-static bool complete(const Options *options, Sizing sizing, const Samples *samples,
+static bool complete(const Options *options, NetworkSizing sizing, const InputSamples *samples,
                      const Feeds *feeds, Network *network, Error *error) {
     KnownDims *known = allocate(samples->count + network->tensor_count, sizeof *known, error);
     NamedSize *sizes =
@@ -103,8 +103,8 @@ static bool complete(const Options *options, Sizing sizing, const Samples *sampl
     return ok;
 }
 
-bool model_read(const Options *options, const char *path, Sizing sizing, Samples *samples,
-                Network *network, Error *error) {
+bool model_read(const Options *options, const char *path, NetworkSizing sizing,
+                InputSamples *samples, Network *network, Error *error) {
     *network = (Network){.path = path};
     bool ok = true;
     for (const What *what = options->whats; ok && what < options->whats + options->what_count;

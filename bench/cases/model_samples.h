@@ -7,7 +7,7 @@
 
 // Where only a run can tell some layers' sizes and ONNX Runtime is here, it runs the network.
 // `sizing` has no known sizes yet. Free the samples and the network after a failure too.
-bool model_read(const Options *options, const char *path, Sizing sizing, Samples *samples,
-                Network *network, Error *error);
+bool model_read(const Options *options, const char *path, NetworkSizing sizing,
+                InputSamples *samples, Network *network, Error *error);
 
 #endif

@@ -39,9 +39,9 @@ static bool read_named(const char *text, NamedSize *named, Error *error) {
     return true;
 }
 
-bool model_sizing_read(const Options *options, Sizing *sizing, Error *error) {
+bool model_sizing_read(const Options *options, NetworkSizing *sizing, Error *error) {
     NamedSize *sizes = allocate(options->what_count, sizeof *sizes, error);
-    *sizing = (Sizing){.sizes = sizes};
+    *sizing = (NetworkSizing){.sizes = sizes};
     bool ok = sizes != NULL;
     for (size_t i = 0; ok && i < options->what_count; i++) {
         const What *what = &options->whats[i];
@@ -54,7 +54,7 @@ bool model_sizing_read(const Options *options, Sizing *sizing, Error *error) {
     return ok;
 }
 
-void model_sizing_free(Sizing *sizing) {
+void model_sizing_free(NetworkSizing *sizing) {
     for (size_t i = 0; i < sizing->size_count; i++) {
         free((char *)sizing->sizes[i].name);
     }

@@ -6,7 +6,7 @@
 #include "options/options.h"
 
 // Free it after a failure too.
-bool model_sizing_read(const Options *options, Sizing *sizing, Error *error);
-void model_sizing_free(Sizing *sizing);
+bool model_sizing_read(const Options *options, NetworkSizing *sizing, Error *error);
+void model_sizing_free(NetworkSizing *sizing);
 
 #endif

@@ -2,25 +2,25 @@
 
 #include <stdlib.h>
 
-static Amount amount_of(const Tensor *tensor) {
+static MemoryAmount amount_of(const Tensor *tensor) {
     const ElementTraits *type = &element_types[tensor->type];
     if (!tensor->has_dims) {
-        return (Amount){0, 0};
+        return (MemoryAmount){0, 0};
     }
     // Narrow integers are quantised reals, and an unknown type is most likely a real too.
     if (type->is_real || (type->bits <= 8 && tensor->type != ELEMENT_BOOL)) {
-        return (Amount){.elements =
-                            (double)(dims_elements(&tensor->dims) * max_size(tensor->packing, 1))};
+        return (MemoryAmount){
+            .elements = (double)(dims_elements(&tensor->dims) * max_size(tensor->packing, 1))};
     }
-    return (Amount){.fixed_bytes = (double)tensor_bytes(tensor)};
+    return (MemoryAmount){.fixed_bytes = (double)tensor_bytes(tensor)};
 }
 
-static void add_to(Amount *total, Amount amount, double sign) {
+static void add_to(MemoryAmount *total, MemoryAmount amount, double sign) {
     total->elements += sign * amount.elements;
     total->fixed_bytes += sign * amount.fixed_bytes;
 }
 
-static double bytes_in_fp32(Amount amount) {
+static double bytes_in_fp32(MemoryAmount amount) {
     return sizeof(float) * amount.elements + amount.fixed_bytes;
 }
 
@@ -59,7 +59,7 @@ static void trace_lives(const Network *network, Life *lives) {
 }
 
 // `changes` says what comes and goes before each node.
-static void find_peak(const Network *network, const Life *lives, Amount *changes,
+static void find_peak(const Network *network, const Life *lives, MemoryAmount *changes,
                       NetworkMemory *memory) {
     for (size_t i = 0; i < network->tensor_count; i++) {
         const Tensor *tensor = &network->tensors[i];
@@ -70,7 +70,7 @@ static void find_peak(const Network *network, const Life *lives, Amount *changes
             memory->unsized += !tensor->has_dims;
         }
     }
-    Amount live = {0, 0};
+    MemoryAmount live = {0, 0};
     for (size_t i = 0; i < network->node_count; i++) {
         add_to(&live, changes[i], 1);
         if (bytes_in_fp32(live) > bytes_in_fp32(memory->peak)) {
@@ -83,7 +83,7 @@ static void find_peak(const Network *network, const Life *lives, Amount *changes
 bool network_memory(const Network *network, NetworkMemory *memory, Error *error) {
     *memory = (NetworkMemory){.peak_node = NO_INDEX};
     Life *lives = allocate(network->tensor_count, sizeof *lives, error);
-    Amount *changes = allocate(network->node_count + 1, sizeof *changes, error);
+    MemoryAmount *changes = allocate(network->node_count + 1, sizeof *changes, error);
     const bool ok = lives && changes;
     if (ok) {
         weigh(network, memory);

@@ -24,7 +24,7 @@ static const char *label_of(Network *network, const Node *node, Error *error) {
     for (size_t i = 0; !name[0] && i < node->output_count; i++) {
         name = node->outputs[i] == NO_INDEX ? "" : network->tensors[node->outputs[i]].name;
     }
-    return network_label(network, name[0] ? name : node->op, error);
+    return network_label(network, name[0] ? name : node->op_type, error);
 }
 
 bool network_add_node(Network *network, const Node *node, Error *error) {

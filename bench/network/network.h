@@ -15,7 +15,7 @@ enum {
 typedef struct {
     const char *name;         // as in the file, for converters; may be empty
     const char *label;        // for people: UTF-8 on one line. The name, or else the first output's
-    const char *op;           // "Conv"
+    const char *op_type;      // "Conv"
     size_t *inputs, *outputs; // tensors; NO_INDEX where an optional one is left out
     size_t input_count, output_count;
     // Of a subgraph or a function. It comes before the node that holds it, and a runtime cannot
@@ -36,7 +36,7 @@ typedef struct {
     double flops;   // of one call; 0 where unknown
     // view_gather lays the tensors out as the shape's two operands, and view_scatter puts our
     // output back: without bias, scaling or activation. Inside a fused node there may be no tensor.
-    View operands[MOST_OPERANDS], output;
+    TensorView operands[MOST_OPERANDS], output;
     // A larger batch adds to a product's columns, where all its samples share the first operand.
     bool shares_weights;
 } Layer;
@@ -59,10 +59,10 @@ typedef struct Mapping {
 } Mapping;
 
 // What a reader assumed or left unread, as a sentence for the user.
-typedef struct Remark {
-    struct Remark *next;
+typedef struct NetworkRemark {
+    struct NetworkRemark *next;
     const char *text;
-} Remark;
+} NetworkRemark;
 
 // How far the layers must bear out an open dimension that was taken for the batch.
 typedef enum {
@@ -90,7 +90,7 @@ typedef struct {
     Block *blocks;
     size_t allocated;  // in the blocks
     Mapping *mappings; // its own file, and those of its external data
-    Remark *remarks;
+    NetworkRemark *remarks;
 } Network;
 
 // `name` is a symbolic dimension ("height"), an input's axis ("image:2"), or an input that holds
@@ -124,18 +124,18 @@ typedef struct {
     size_t size_count;
     const KnownDims *known;
     size_t known_count;
-} Sizing;
+} NetworkSizing;
 
 // Tells the format by the content. Free the network after a failure too.
-bool network_read(const char *path, const Sizing *sizing, Network *network, Error *error);
+bool network_read(const char *path, const NetworkSizing *sizing, Network *network, Error *error);
 void network_free(Network *network);
 
 // Are there layers whose tensors' sizes only running the network can tell? If so, find the sizes
-// of the tensors without `has_dims`, and read it again with those in Sizing.known.
+// of the tensors without `has_dims`, and read it again with those in NetworkSizing.known.
 bool network_lacks_dims(const Network *network);
 
-// Makes a name from the file valid UTF-8 on one line, in place.
-void label_clean(char *label);
+// The name that rows know it by: its path, and a hash of its file and of its external data.
+HashedName network_name(const Network *network);
 
 size_t network_find_tensor(const Network *network, const char *name); // or NO_INDEX
 

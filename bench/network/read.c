@@ -4,6 +4,7 @@
 #include "network/onnx/onnx.h"
 #include "network/tflite/tflite.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +47,8 @@ static bool label_layers(Network *network, Error *error) {
     return true;
 }
 
-static bool read_once(const char *path, const Sizing *sizing, Network *network, Error *error) {
+static bool read_once(const char *path, const NetworkSizing *sizing, Network *network,
+                      Error *error) {
     *network = (Network){.path = path, .sizes = ""};
     MappedFile file = {NULL, 0};
     const bool mapped = network_map(network, path, &file, error);
@@ -65,11 +67,11 @@ static bool read_once(const char *path, const Sizing *sizing, Network *network, 
     if (mapped || advice) {
         error_set(error, STATUS_ERROR, "%.150s: %s", path, advice ? advice : error->message);
     }
-    label_clean(error->message);
+    unicode_clean(error->message);
     return false;
 }
 
-static bool guess_holds(const Network *network, Sizing sizing) {
+static bool guess_holds(const Network *network, NetworkSizing sizing) {
     Network doubled;
     Error ignored;
     sizing.unstated = UNSTATED_IS_DOUBLED;
@@ -79,14 +81,14 @@ static bool guess_holds(const Network *network, Sizing sizing) {
     return holds;
 }
 
-bool network_read(const char *path, const Sizing *sizing, Network *network, Error *error) {
+bool network_read(const char *path, const NetworkSizing *sizing, Network *network, Error *error) {
     if (!read_once(path, sizing, network, error)) {
         return false;
     }
     if (network->batch_guess == GUESS_NONE || guess_holds(network, *sizing)) {
         return true;
     }
-    Sizing without_guess = *sizing;
+    NetworkSizing without_guess = *sizing;
     without_guess.unstated = UNSTATED_IS_ASKED_FOR;
     network_free(network);
     return read_once(path, &without_guess, network, error);

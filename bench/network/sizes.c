@@ -53,8 +53,8 @@ bool dims_broadcast(Dims *dims, const Dims *other) {
     return true;
 }
 
-View view_broadcast(const View *view, const Dims *dims) {
-    View wide = {.tensor = view->tensor, .dims = *dims, .offset = view->offset};
+TensorView view_broadcast(const TensorView *view, const Dims *dims) {
+    TensorView wide = {.tensor = view->tensor, .dims = *dims, .offset = view->offset};
     for (size_t i = 0; i < view->dims.rank; i++) {
         wide.strides[dims->rank - view->dims.rank + i] =
             view->dims.at[i] == 1 ? 0 : view->strides[i];

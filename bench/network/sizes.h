@@ -16,6 +16,6 @@ size_t dims_span(const Dims *dims, size_t first, size_t end); // the product of 
 bool dims_broadcast(Dims *dims, const Dims *other);
 
 // The same elements repeated to fill `dims`, to which the view must broadcast.
-View view_broadcast(const View *view, const Dims *dims);
+TensorView view_broadcast(const TensorView *view, const Dims *dims);
 
 #endif

@@ -1,6 +1,7 @@
 // The memory and the files that last as long as a network.
 #include "network/network.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -61,36 +62,10 @@ const char *network_text(Network *network, const char *text, size_t length, Erro
     return copy ? memcpy(copy, text, length) : NULL;
 }
 
-// The length of the UTF-8 character there; 0 where there is none, or it is a control character.
-static size_t character_length(const unsigned char *at) {
-    static const uint32_t least[] = {0, ' ', 0xa0, 0x800, 0x10000};
-    const size_t length = 1 + (size_t)(*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0);
-    uint32_t code = length == 1 ? *at : *at & (0xffU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (at[i] & 0x3fU);
-    }
-    const uint32_t most = length == 1 ? '~' : 0x10ffff;
-    return code >= least[length] && code <= most && (code < 0xd800 || code > 0xdfff) ? length : 0;
-}
-
-void label_clean(char *label) {
-    text_flatten(label);
-    for (char *at = label; *at;) {
-        const size_t length = character_length((unsigned char *)at);
-        if (length == 0) {
-            *at = '?';
-        }
-        at += length;
-    }
-}
-
 const char *network_label(Network *network, const char *text, Error *error) {
     char label[MOST_NAME_BYTES + 1];
     text_copy(label, sizeof label, text);
-    label_clean(label);
+    unicode_clean(label);
     return network_text(network, label, strlen(label), error);
 }
 
@@ -100,8 +75,8 @@ bool network_remark(Network *network, Error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    label_clean(text);
-    Remark **place = &network->remarks;
+    unicode_clean(text);
+    NetworkRemark **place = &network->remarks;
     for (; *place; place = &(*place)->next) {
         if (strcmp((*place)->text, text) == 0) {
             return true;
@@ -131,6 +106,21 @@ bool network_map(Network *network, const char *path, MappedFile *file, Error *er
     }
     *file = mapping->file;
     return true;
+}
+
+HashedName network_name(const Network *network) {
+    HashedName name = hashed_name(network->path, network->bytes, network->size);
+    for (const Mapping *mapping = network->mappings; mapping; mapping = mapping->next) {
+        if (mapping->file.bytes == network->bytes) {
+            continue;
+        }
+        const HashedName data = hashed_name("", mapping->file.bytes, mapping->file.size);
+        char chain[2 * HASH_DIGITS];
+        memcpy(chain, strrchr(name.text, '#') + 1, HASH_DIGITS);
+        memcpy(chain + HASH_DIGITS, data.text + 1, HASH_DIGITS);
+        name = hashed_name(network->path, chain, sizeof chain);
+    }
+    return name;
 }
 
 void network_free(Network *network) {

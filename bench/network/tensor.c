@@ -135,8 +135,8 @@ DimsText dims_text(const Dims *dims) {
     return result;
 }
 
-View view_whole(size_t tensor, const Dims *dims) {
-    View view = {.tensor = tensor, .dims = *dims};
+TensorView view_whole(size_t tensor, const Dims *dims) {
+    TensorView view = {.tensor = tensor, .dims = *dims};
     size_t stride = 1;
     for (size_t i = dims->rank; i-- > 0;) {
         view.strides[i] = (int64_t)stride;
@@ -145,8 +145,8 @@ View view_whole(size_t tensor, const Dims *dims) {
     return view;
 }
 
-View view_permuted(const View *view, const size_t *order) {
-    View result = *view;
+TensorView view_permuted(const TensorView *view, const size_t *order) {
+    TensorView result = *view;
     for (size_t i = 0; i < view->dims.rank; i++) {
         result.dims.at[i] = view->dims.at[order[i]];
         result.strides[i] = view->strides[order[i]];
@@ -154,7 +154,7 @@ View view_permuted(const View *view, const size_t *order) {
     return result;
 }
 
-size_t view_position(const View *view, size_t index) {
+size_t view_position(const TensorView *view, size_t index) {
     int64_t position = view->offset;
     for (size_t i = view->dims.rank; i-- > 0 && index > 0;) {
         position += (int64_t)(index % view->dims.at[i]) * view->strides[i];
@@ -164,7 +164,7 @@ size_t view_position(const View *view, size_t index) {
 }
 
 // Row by row, since finding a position takes divisions.
-static void copy_along(const View *view, const float *from, float *to, bool gathering) {
+static void copy_along(const TensorView *view, const float *from, float *to, bool gathering) {
     const size_t count = dims_elements(&view->dims);
     const size_t rank = view->dims.rank;
     const size_t length = rank > 0 ? view->dims.at[rank - 1] : 1;
@@ -177,10 +177,10 @@ static void copy_along(const View *view, const float *from, float *to, bool gath
     }
 }
 
-void view_gather(const View *view, const float *tensor, float *walked) {
+void view_gather(const TensorView *view, const float *tensor, float *walked) {
     copy_along(view, tensor, walked, true);
 }
 
-void view_scatter(const View *view, const float *walked, float *tensor) {
+void view_scatter(const TensorView *view, const float *walked, float *tensor) {
     copy_along(view, walked, tensor, false);
 }

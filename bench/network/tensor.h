@@ -85,19 +85,19 @@ typedef struct {
     Dims dims;
     int64_t strides[MOST_RANK];
     int64_t offset;
-} View;
+} TensorView;
 
-View view_whole(size_t tensor, const Dims *dims);
+TensorView view_whole(size_t tensor, const Dims *dims);
 
 // Axis i of the result is axis order[i] of `view`. `order` has an entry for each axis.
-View view_permuted(const View *view, const size_t *order);
+TensorView view_permuted(const TensorView *view, const size_t *order);
 
 // Where in the tensor the walk is at its step `index`.
-size_t view_position(const View *view, size_t index);
+size_t view_position(const TensorView *view, size_t index);
 
 // From the tensor's order to the walk's, and back.
-void view_gather(const View *view, const float *tensor, float *walked);
-void view_scatter(const View *view, const float *walked, float *tensor);
+void view_gather(const TensorView *view, const float *tensor, float *walked);
+void view_scatter(const TensorView *view, const float *walked, float *tensor);
 
 typedef struct {
     const char *name; // as in the file
@@ -109,7 +109,7 @@ typedef struct {
     bool is_weight;            // stored in the file, or filled in for something that would be
     size_t producer;           // a node, or NO_INDEX
     const void *data;          // what is stored, in `type`; or NULL
-    const View *source;        // or else the constant that it rearranges; or NULL
+    const TensorView *source;  // or else the constant that it rearranges; or NULL
     size_t packing;            // the values in each stored element, where there are several
     const char *unknown_since; // why its sizes are unknown; or NULL
 } Tensor;

@@ -117,7 +117,7 @@ bool case_open(const char *folder, PublishedCase *published, Error *error) {
     }
     bool ok = store_inputs(folder, model->graph, error) && hide_outputs(model->graph, error) &&
               write_model(model, scratch, error) &&
-              network_read(scratch, &(Sizing){.batch = 0}, &published->network, error);
+              network_read(scratch, &(NetworkSizing){.batch = 0}, &published->network, error);
     for (size_t i = 0; ok && i < model->graph->n_output; i++) {
         ok = read_expected(folder, model->graph->output[i]->name, published, error);
     }

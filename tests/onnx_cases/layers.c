@@ -88,7 +88,7 @@ static bool scale_and_add(const Run *run, const Node *node, float *output, Error
     const float *bias = has_bias ? values_at(run, node->inputs[2], error) : NULL;
     for (size_t i = 0; i < count; i++) {
         output[i] *= factor(node, "alpha");
-        if (bias && strcmp(node->op, "Gemm") == 0) {
+        if (bias && strcmp(node->op_type, "Gemm") == 0) {
             const Dims *own = &run->network->tensors[node->inputs[2]].dims;
             const size_t columns = own->rank > 0 ? own->at[own->rank - 1] : 1;
             const size_t rows = own->rank > 1 ? own->at[0] : 1;
@@ -111,7 +111,7 @@ static bool run_layer(const Run *run, const Layer *layer, Multiply *multiply, vo
         return fail_as(
             error, STATUS_SKIPPED,
             "%s is timed by its products' shapes, but is quantised or more than a product",
-            node->op);
+            node->op_type);
     }
     const OperandSizes sizes = shape_operands(&layer->shape);
     float *operands[MOST_OPERANDS] = {NULL, NULL};

@@ -39,7 +39,7 @@ static void capture_operands(const Survey *survey, const Visit *visit) {
     for (size_t i = 0; i < network->layer_count; i++) {
         for (size_t j = 0; network->layers[i].node == visit->index && j < MOST_OPERANDS; j++) {
             Capture *capture = &survey->inspection->captures[i][j];
-            const View *view = &network->layers[i].operands[j];
+            const TensorView *view = &network->layers[i].operands[j];
             const Tensor *tensor = capture->values ? &network->tensors[view->tensor] : NULL;
             const size_t found = tensor ? name_set_find(&names, tensor->name) : NO_INDEX;
             const Value *value = found == NO_INDEX ? NULL : visit->inputs[found]->lanes[LANE_EXACT];

@@ -20,14 +20,14 @@ static const char *path_in(const char *text) {
     return first ? first + 1 : text;
 }
 
-bool samples_add(Samples *samples, const char *text, Error *error) {
-    Sample *all = grow(samples->all, samples->count, sizeof *all, error);
+bool samples_add(InputSamples *samples, const char *text, Error *error) {
+    InputSample *all = grow(samples->all, samples->count, sizeof *all, error);
     if (!all) {
         return false;
     }
     samples->all = all;
-    Sample *sample = &all[samples->count];
-    *sample = (Sample){.path = path_in(text)};
+    InputSample *sample = &all[samples->count];
+    *sample = (InputSample){.path = path_in(text)};
     if (!npy_read(sample->path, &sample->array, &sample->file, error)) {
         return false;
     }
@@ -46,20 +46,20 @@ bool samples_add(Samples *samples, const char *text, Error *error) {
     return true;
 }
 
-void samples_free(Samples *samples) {
+void samples_free(InputSamples *samples) {
     for (size_t i = 0; i < samples->count; i++) {
         free(samples->all[i].input);
         array_free(&samples->all[i].array);
     }
     free(samples->all);
-    *samples = (Samples){0};
+    *samples = (InputSamples){0};
 }
 
-static bool is_for(const Sample *sample, const Tensor *tensor) {
+static bool is_for(const InputSample *sample, const Tensor *tensor) {
     return tensor->is_input && (!sample->input || strcmp(sample->input, tensor->name) == 0);
 }
 
-const Sample *sample_for(const Samples *samples, const Tensor *input) {
+const InputSample *sample_for(const InputSamples *samples, const Tensor *input) {
     for (size_t i = 0; i < samples->count; i++) {
         if (is_for(&samples->all[i], input)) {
             return &samples->all[i];
@@ -68,11 +68,11 @@ const Sample *sample_for(const Samples *samples, const Tensor *input) {
     return NULL;
 }
 
-static bool has_one_input(const Network *network, const Samples *samples, const Sample *sample,
-                          Error *error) {
+static bool has_one_input(const Network *network, const InputSamples *samples,
+                          const InputSample *sample, Error *error) {
     char names[250] = "";
     size_t count = 0;
-    const Sample *earlier = sample;
+    const InputSample *earlier = sample;
     for (const Tensor *tensor = network->tensors; tensor < network->tensors + network->tensor_count;
          tensor++) {
         if (tensor->is_input) {
@@ -94,7 +94,7 @@ static bool has_one_input(const Network *network, const Samples *samples, const 
                 earlier->path, sample->path);
 }
 
-static bool convert(const Sample *sample, const Tensor *input, Feed *feed, Error *error) {
+static bool convert(const InputSample *sample, const Tensor *input, Feed *feed, Error *error) {
     const Array *array = &sample->array;
     const ElementTraits *type = &element_types[feed->type];
     if (!dims_equal(&sample->dims, &input->dims)) {
@@ -131,9 +131,10 @@ static bool convert(const Sample *sample, const Tensor *input, Feed *feed, Error
 }
 
 // A quantised TFLite network is not run, and users will give it the floats that it stands for.
-static bool make_feed(const Network *network, const Samples *samples, Feed *feed, Error *error) {
+static bool make_feed(const Network *network, const InputSamples *samples, Feed *feed,
+                      Error *error) {
     const Tensor *input = &network->tensors[feed->tensor];
-    const Sample *sample = sample_for(samples, input);
+    const InputSample *sample = sample_for(samples, input);
     const bool as_fp32 = input->type == ELEMENT_FP16 || network->format != NETWORK_ONNX;
     const size_t count = dims_elements(&input->dims);
     feed->type = as_fp32 ? ELEMENT_FP32 : input->type;
@@ -156,7 +157,7 @@ static bool make_feed(const Network *network, const Samples *samples, Feed *feed
     return !sample || convert(sample, input, feed, error);
 }
 
-bool feeds_make(const Network *network, const Samples *samples, Feeds *feeds, Error *error) {
+bool feeds_make(const Network *network, const InputSamples *samples, Feeds *feeds, Error *error) {
     *feeds = (Feeds){0};
     bool ok = true;
     for (size_t i = 0; ok && i < samples->count; i++) {

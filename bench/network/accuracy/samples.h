@@ -11,17 +11,17 @@ typedef struct {
     Array array;
     Dims dims;
     HashedName file;
-} Sample;
+} InputSample;
 
 // Start with {0}.
 typedef struct {
-    Sample *all;
+    InputSample *all;
     size_t count;
-} Samples;
+} InputSamples;
 
 // `text` is [NAME=]FILE.npy, and must outlive the samples.
-bool samples_add(Samples *samples, const char *text, Error *error);
-void samples_free(Samples *samples);
+bool samples_add(InputSamples *samples, const char *text, Error *error);
+void samples_free(InputSamples *samples);
 
 // Free them after a failure too.
 typedef struct {
@@ -31,9 +31,9 @@ typedef struct {
 
 // A feed for each input, in the network's order. Fails, naming the sample, where one has no input
 // or does not suit its type, or where an input has none. Without any samples, it makes values up.
-bool feeds_make(const Network *network, const Samples *samples, Feeds *feeds, Error *error);
+bool feeds_make(const Network *network, const InputSamples *samples, Feeds *feeds, Error *error);
 void feeds_free(Feeds *feeds);
 
-const Sample *sample_for(const Samples *samples, const Tensor *input); // or NULL
+const InputSample *sample_for(const InputSamples *samples, const Tensor *input); // or NULL
 
 #endif

@@ -28,7 +28,7 @@ static bool pass_on(OnnxStep *step, size_t output, size_t inner) {
         step->cause = from->unknown_since;
         return true;
     }
-    const View whole = view_whole(inner, &from->dims);
+    const TensorView whole = view_whole(inner, &from->dims);
     return step_set_view(step, output, &from->dims, &whole);
 }
 
@@ -36,7 +36,7 @@ const Onnx__FunctionProto *find_function(const OnnxStep *step) {
     const Onnx__ModelProto *model = step->reader->model;
     for (size_t i = 0; i < model->n_functions; i++) {
         const Onnx__FunctionProto *function = model->functions[i];
-        if (strcmp(or_empty(function->name), step->node.op) == 0 &&
+        if (strcmp(or_empty(function->name), step->node.op_type) == 0 &&
             strcmp(or_empty(function->domain), or_empty(step->message->domain)) == 0 &&
             strcmp(or_empty(function->overload), or_empty(step->message->overload)) == 0) {
             return function;

@@ -121,10 +121,10 @@ static size_t extent(const Equation *equation, unsigned role) {
 }
 
 // Walks a term's tensor by the batch's indices, then the outer role's, then the inner one's.
-static View walk(const Equation *equation, const Term *term, View whole, unsigned outer,
-                 unsigned inner) {
+static TensorView walk(const Equation *equation, const Term *term, TensorView whole, unsigned outer,
+                       unsigned inner) {
     const unsigned roles[] = {BATCH, outer, inner};
-    View view = {.tensor = whole.tensor};
+    TensorView view = {.tensor = whole.tensor};
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
         for (int index = 1; index < INDICES; index++) {
             if (role_of(equation, index) != roles[i]) {

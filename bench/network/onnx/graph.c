@@ -213,7 +213,7 @@ static bool add_node(Reader *reader, const Scope *scope, const Onnx__NodeProto *
                      .scope = scope,
                      .message = message,
                      .node = {.name = or_empty(message->name),
-                              .op = or_empty(message->op_type),
+                              .op_type = or_empty(message->op_type),
                               .inputs = tensors,
                               .outputs = tensors + message->n_input,
                               .input_count = message->n_input,

@@ -246,7 +246,7 @@ static bool describe(const InputList *inputs, size_t batch, Error *error) {
 }
 
 bool onnx_add_inputs(Network *network, const Onnx__ValueInfoProto *const *declared, size_t count,
-                     const Sizing *sizing, Symbols *symbols, Error *error) {
+                     const NetworkSizing *sizing, Symbols *symbols, Error *error) {
     if (count > MOST_INPUTS) {
         return fail(error, "a network may have at most %d inputs", MOST_INPUTS);
     }

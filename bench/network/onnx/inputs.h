@@ -10,6 +10,6 @@ enum {
 
 // Adds a tensor for each input, in order, and sets the network's batch and `sizes`.
 bool onnx_add_inputs(Network *network, const Onnx__ValueInfoProto *const *declared, size_t count,
-                     const Sizing *sizing, Symbols *symbols, Error *error);
+                     const NetworkSizing *sizing, Symbols *symbols, Error *error);
 
 #endif

@@ -12,7 +12,7 @@ static int by_name(const void *a, const void *b) {
     return strcmp((*(const KnownDims *const *)a)->name, (*(const KnownDims *const *)b)->name);
 }
 
-static bool index_known(Reader *reader, const Sizing *sizing) {
+static bool index_known(Reader *reader, const NetworkSizing *sizing) {
     reader->known =
         network_allocate(reader->network, sizing->known_count, sizeof(KnownDims *), reader->error);
     if (!reader->known) {
@@ -28,7 +28,7 @@ static bool index_known(Reader *reader, const Sizing *sizing) {
 }
 
 // Older files list their weights among the inputs.
-static bool add_inputs(Reader *reader, const Scope *scope, const Sizing *sizing) {
+static bool add_inputs(Reader *reader, const Scope *scope, const NetworkSizing *sizing) {
     Network *network = reader->network;
     const Onnx__GraphProto *graph = scope->graph;
     const Onnx__ValueInfoProto **inputs =
@@ -55,7 +55,7 @@ static bool mark_outputs(const Reader *reader, const Scope *scope) {
     return true;
 }
 
-bool onnx_read(Network *network, const Sizing *sizing, Error *error) {
+bool onnx_read(Network *network, const NetworkSizing *sizing, Error *error) {
     const Onnx__ModelProto *model = onnx_unpack(network, error);
     if (!model) {
         return false;

@@ -6,7 +6,7 @@
 
 #include "onnx.pb-c.h"
 
-bool onnx_read(Network *network, const Sizing *sizing, Error *error);
+bool onnx_read(Network *network, const NetworkSizing *sizing, Error *error);
 
 // A stored tensor with its dense `data`, wherever the file keeps that; it lasts as long as the
 // network. Strings have none.

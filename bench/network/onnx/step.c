@@ -23,7 +23,7 @@ bool step_give_up(OnnxStep *step, const char *format, ...) {
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
     char cause[MOST_NAME_BYTES];
-    text_format(cause, sizeof cause, "%.60s '%.200s' %s", step->node.op,
+    text_format(cause, sizeof cause, "%.60s '%.200s' %s", step->node.op_type,
                 onnx_node_name(step->message), why);
     step->cause = network_label(step->reader->network, cause, step->reader->error);
     return step->cause ? false : step_break(step);
@@ -47,7 +47,7 @@ bool step_misfit(OnnxStep *step) {
 }
 
 bool step_is(const OnnxStep *step, const char *operators) {
-    return text_has_word(operators, step->node.op) && !strchr(step->node.op, ' ');
+    return text_has_word(operators, step->node.op_type) && !strchr(step->node.op_type, ' ');
 }
 
 static Tensor *tensor_among(const OnnxStep *step, const size_t *tensors, size_t count,
@@ -91,7 +91,7 @@ double step_value(const OnnxStep *step, size_t input, size_t index) {
     return element_value(tensor->type, tensor->data, index);
 }
 
-View step_view(const OnnxStep *step, size_t input) {
+TensorView step_view(const OnnxStep *step, size_t input) {
     return view_whole(step->node.inputs[input], step_dims(step, input));
 }
 
@@ -155,7 +155,7 @@ static size_t chain_length(const Network *network, const Tensor *tensor) {
     return length;
 }
 
-bool step_set_view(OnnxStep *step, size_t output, const Dims *dims, const View *view) {
+bool step_set_view(OnnxStep *step, size_t output, const Dims *dims, const TensorView *view) {
     Network *network = step->reader->network;
     Tensor *tensor = step_output(step, output);
     const Tensor *from = &network->tensors[view->tensor];
@@ -176,7 +176,7 @@ bool step_set_view(OnnxStep *step, size_t output, const Dims *dims, const View *
     if (values || !keeps_values || chain_length(network, from) == MOST_SOURCES) {
         return true;
     }
-    View *source = network_allocate(network, 1, sizeof *source, step->reader->error);
+    TensorView *source = network_allocate(network, 1, sizeof *source, step->reader->error);
     if (!source) {
         return step_break(step);
     }

@@ -88,7 +88,7 @@ const Dims *step_dims(const OnnxStep *step, size_t input);    // NULL also where
 bool step_require(OnnxStep *step, size_t input);              // gives up unless it has sizes
 bool step_has_values(const OnnxStep *step, size_t input);
 double step_value(const OnnxStep *step, size_t input, size_t index);
-View step_view(const OnnxStep *step, size_t input);
+TensorView step_view(const OnnxStep *step, size_t input);
 
 // Notes that a weight's bytes hold several values of the node's `bits` each, and says how many.
 size_t step_note_packing(const OnnxStep *step, size_t input);
@@ -101,7 +101,7 @@ void step_set_type(const OnnxStep *step, size_t output, ElementType type); // at
 bool step_set_dims(OnnxStep *step, size_t output, const Dims *dims);
 
 // The output has `dims`, and the elements of an input in the order of `view`.
-bool step_set_view(OnnxStep *step, size_t output, const Dims *dims, const View *view);
+bool step_set_view(OnnxStep *step, size_t output, const Dims *dims, const TensorView *view);
 
 // Room for the values of an output that has its sizes and type; NULL if it is too large to be
 // worth it. Sizes are computed in small arrays of constants, so those are all that is worked out.

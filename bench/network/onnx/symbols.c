@@ -75,7 +75,7 @@ static BatchGuess guess_for(const Symbol *symbol, bool has_option) {
 
 // A name that says so settles it. Otherwise it may be what comes first in an input: in one alone,
 // or in several where --batch says that there is a batch.
-static void mark_batches(Symbols *symbols, const Sizing *sizing) {
+static void mark_batches(Symbols *symbols, const NetworkSizing *sizing) {
     Symbol *const end = symbols->all + symbols->count;
     bool any_named = false;
     size_t candidates = 0;
@@ -134,7 +134,7 @@ static bool name_unset(const Symbols *symbols, Error *error) {
                 count > 1 ? "are" : "is", options);
 }
 
-bool symbols_complete(Symbols *symbols, const Sizing *sizing, Error *error) {
+bool symbols_complete(Symbols *symbols, const NetworkSizing *sizing, Error *error) {
     size_t batch = sizing->batch;
     mark_batches(symbols, sizing);
     // A sample's batch goes before the option's, and holds for the inputs that have no sample.

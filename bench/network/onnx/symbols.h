@@ -32,7 +32,7 @@ Symbol *symbols_find(Symbols *symbols, const char *name); // or NULL
 bool symbol_set(Symbol *symbol, size_t value, const char *set_by, Error *error);
 
 // Sets the batch where nothing else has, and then sums such as "past + 1". Names what is left.
-bool symbols_complete(Symbols *symbols, const Sizing *sizing, Error *error);
+bool symbols_complete(Symbols *symbols, const NetworkSizing *sizing, Error *error);
 
 // "height, width", for messages.
 void symbols_list(const Symbols *symbols, char *text, size_t size);

@@ -54,7 +54,7 @@ static const struct {
 };
 
 static bool refuse(OnnxStep *step, const char *fault) {
-    error_set(step->reader->error, STATUS_ERROR, "%.60s '%.100s' has %s", step->node.op,
+    error_set(step->reader->error, STATUS_ERROR, "%.60s '%.100s' has %s", step->node.op_type,
               onnx_node_name(step->message), fault);
     return step_break(step);
 }

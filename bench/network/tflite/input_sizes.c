@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     Network *network;
-    const Sizing *sizing;
+    const NetworkSizing *sizing;
     bool *is_used; // for each of the sizing's sizes
     size_t open_axes;
     char text[MOST_NAME_BYTES]; // for the network's `sizes`
@@ -64,7 +64,7 @@ static BatchGuess guess_for(const Tensor *input, unsigned open_axes) {
 
 static bool size_axis(Sizer *sizer, Tensor *input, unsigned open_axes, size_t axis, Error *error) {
     Network *network = sizer->network;
-    const Sizing *sizing = sizer->sizing;
+    const NetworkSizing *sizing = sizer->sizing;
     const AxisName name = axis_name(input, axis);
     const size_t given = given_size(sizer, input, open_axes, axis);
     if (++sizer->open_axes > MOST_OPEN_AXES) {
@@ -111,7 +111,7 @@ static void find_batch(const Sizer *sizer, size_t index, unsigned open_axes) {
 }
 
 bool tflite_size_inputs(Network *network, const TensorNotes *notes, const size_t *inputs,
-                        size_t count, const Sizing *sizing, Error *error) {
+                        size_t count, const NetworkSizing *sizing, Error *error) {
     Sizer sizer = {.network = network,
                    .sizing = sizing,
                    .is_used = network_allocate(network, sizing->size_count + 1, 1, error)};

@@ -6,6 +6,6 @@
 
 // `inputs` lists tensors, and may hold NO_INDEX. Also sets the network's batch and `sizes`.
 bool tflite_size_inputs(Network *network, const TensorNotes *notes, const size_t *inputs,
-                        size_t count, const Sizing *sizing, Error *error);
+                        size_t count, const NetworkSizing *sizing, Error *error);
 
 #endif

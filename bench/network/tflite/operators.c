@@ -89,8 +89,8 @@ static const char *transpose_conv(Layer *layer, FlatTable options) {
 }
 
 // Gives it the output's leading axes, over which it repeats where it lacks them.
-static bool broadcast(View *view, const Dims *output) {
-    View wide = {.tensor = view->tensor, .dims = *output};
+static bool broadcast(TensorView *view, const Dims *output) {
+    TensorView wide = {.tensor = view->tensor, .dims = *output};
     if (view->dims.rank > output->rank) {
         return false;
     }
@@ -108,8 +108,8 @@ static bool broadcast(View *view, const Dims *output) {
 
 // Row-major, so the right tensor is our first operand.
 static const char *batch_matmul(Layer *layer, FlatTable options) {
-    View *right = &layer->operands[0];
-    View *left = &layer->operands[1];
+    TensorView *right = &layer->operands[0];
+    TensorView *left = &layer->operands[1];
     const Dims *output = &layer->output.dims;
     if (left->dims.rank < 2 || right->dims.rank < 2 || output->rank < 2) {
         return MISMATCH;
@@ -195,7 +195,7 @@ const char *tflite_operator_name(int64_t code) {
 }
 
 static bool view_tensor(const Network *network, const size_t *list, size_t count, size_t place,
-                        View *view) {
+                        TensorView *view) {
     const size_t index = place < count ? list[place] : NO_INDEX;
     if (index == NO_INDEX || !network->tensors[index].has_dims ||
         dims_elements(&network->tensors[index].dims) == 0) {
@@ -229,7 +229,8 @@ bool tflite_add_layer(Network *network, int64_t code, FlatTable options, Error *
     const Operator *known = code < 0 || code > TFLITE_NEWEST ? &newer : find_operator(code);
     Layer layer = {.node = network->node_count - 1};
     for (size_t i = 0; code == TFLITE_CUSTOM && i < COUNT_OF(customs); i++) {
-        known = strcmp(network->nodes[layer.node].op, customs[i].name) == 0 ? &customs[i] : known;
+        known =
+            strcmp(network->nodes[layer.node].op_type, customs[i].name) == 0 ? &customs[i] : known;
     }
     if (!known || (!known->rule && !known->reason)) {
         return true;

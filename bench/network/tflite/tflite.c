@@ -152,7 +152,7 @@ static size_t *read_tensor_list(Reader *reader, FlatTable table, size_t field, s
     return list && is_whole(reader, error) ? list : NULL;
 }
 
-static bool mark_ends(Reader *reader, FlatTable graph, const Sizing *sizing, Error *error) {
+static bool mark_ends(Reader *reader, FlatTable graph, const NetworkSizing *sizing, Error *error) {
     size_t count = 0;
     const size_t *outputs = read_tensor_list(reader, graph, GRAPH_OUTPUTS, &count, error);
     for (size_t i = 0; outputs && i < count; i++) {
@@ -196,7 +196,7 @@ static bool pass_on_constant(Network *network, const Node *node, Error *error) {
     if (!from->data || !dims_equal(&from->dims, &to->dims)) {
         return true;
     }
-    View *source = network_allocate(network, 1, sizeof *source, error);
+    TensorView *source = network_allocate(network, 1, sizeof *source, error);
     if (source) {
         *source = view_whole(node->inputs[0], &from->dims);
         to->source = source;
@@ -222,8 +222,9 @@ static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error 
     const int64_t short_code = flat_number(entry, CODE_SHORT, 1, 0);
     const int64_t long_code = flat_number(entry, CODE_LONG, WORD, 0);
     const int64_t code = long_code > short_code ? long_code : short_code;
-    Node node = {.name = "", .op = name_operator(reader, entry, code, error), .is_inner = is_inner};
-    if (!node.op || !may_copy(reader, 0, error)) {
+    Node node = {
+        .name = "", .op_type = name_operator(reader, entry, code, error), .is_inner = is_inner};
+    if (!node.op_type || !may_copy(reader, 0, error)) {
         return false;
     }
     if (!is_inner) {
@@ -244,7 +245,8 @@ static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error 
            tflite_add_layer(network, code, options, error) && is_whole(reader, error);
 }
 
-static bool read_graphs(Reader *reader, FlatVector graphs, const Sizing *sizing, Error *error) {
+static bool read_graphs(Reader *reader, FlatVector graphs, const NetworkSizing *sizing,
+                        Error *error) {
     const FlatTable first = flat_table_at(graphs, 0);
     const FlatVector tensors = flat_vector(first, GRAPH_TENSORS, WORD);
     bool ok = is_whole(reader, error) &&
@@ -268,7 +270,7 @@ static bool read_graphs(Reader *reader, FlatVector graphs, const Sizing *sizing,
                            graphs.count));
 }
 
-bool tflite_read(Network *network, const Sizing *sizing, Error *error) {
+bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error) {
     Reader reader = {.network = network,
                      .file = {network->bytes, network->size, false},
                      .allowance = MOST_COPIED_PER_BYTE * network->size};

@@ -4,6 +4,6 @@
 
 #include "network/network.h"
 
-bool tflite_read(Network *network, const Sizing *sizing, Error *error);
+bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error);
 
 #endif

@@ -9,7 +9,7 @@ enum {
     MOST_READ = 1 << 14 // elements
 };
 
-static void require_within(const Network *network, const View *view, size_t elements) {
+static void require_within(const Network *network, const TensorView *view, size_t elements) {
     if (view->tensor == NO_INDEX) {
         return;
     }
@@ -55,7 +55,7 @@ void fuzz_network(NetworkReader *read, const uint8_t *data, size_t size) {
     Network network = {.path = "absent", .bytes = data, .size = size};
     NetworkMemory memory;
     Error error;
-    if (read(&network, &(Sizing){.batch = 0}, &error)) {
+    if (read(&network, &(NetworkSizing){.batch = 0}, &error)) {
         for (size_t i = 0; i < network.layer_count; i++) {
             network.layers[i].label = "";
             require_layer(&network, &network.layers[i]);

@@ -5,7 +5,7 @@
 #include "network/network.h"
 #include "tests/fuzz/support/fuzz.h"
 
-typedef bool NetworkReader(Network *network, const Sizing *sizing, Error *error);
+typedef bool NetworkReader(Network *network, const NetworkSizing *sizing, Error *error);
 
 void fuzz_network(NetworkReader *read, const uint8_t *data, size_t size);
 

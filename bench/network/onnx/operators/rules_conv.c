@@ -3,9 +3,9 @@
 #include "network/onnx/window.h"
 
 // An image or a filter as [first][height][width][channels]. One of one axis is a single row.
-static View channels_last(size_t tensor, const Dims *dims) {
+static TensorView channels_last(size_t tensor, const Dims *dims) {
     const Dims planar = dims->rank == 3 ? dims_with(dims, 2, 1) : *dims;
-    const View whole = view_whole(tensor, &planar);
+    const TensorView whole = view_whole(tensor, &planar);
     return view_permuted(&whole, (size_t[MOST_RANK]){0, 2, 3, 1});
 }
 
@@ -14,7 +14,7 @@ static Layer planar_layer(const OnnxStep *step, size_t filter_input, const Windo
     static const Window single_row = {.taps = 1, .stride = 1, .dilation = 1};
     const Window *down = output->rank == 3 ? &single_row : &windows[0];
     const Window *across = &windows[output->rank - 3];
-    const View image = channels_last(step->node.inputs[0], step_dims(step, 0));
+    const TensorView image = channels_last(step->node.inputs[0], step_dims(step, 0));
     const ConvShape conv = {.n = image.dims.at[0],
                             .h = image.dims.at[1],
                             .w = image.dims.at[2],
@@ -126,7 +126,7 @@ static bool convolve_transposed(OnnxStep *step) {
                                                   .columns = dims_span(filter, 1, filter->rank),
                                                   .depth = channels,
                                                   .right_is_weights = true});
-    const View planes =
+    const TensorView planes =
         view_whole(step->node.inputs[0], &(Dims){4, {image->at[0], groups, channels, pixels}});
     layer.operands[0] = step_view(step, 1);
     layer.operands[1] = view_permuted(&planes, (size_t[MOST_RANK]){1, 0, 3, 2});

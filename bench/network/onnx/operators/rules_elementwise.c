@@ -4,8 +4,8 @@
 #include <math.h>
 
 static double broadcast_value(const OnnxStep *step, size_t input, const Dims *dims, size_t index) {
-    const View own = step_view(step, input);
-    const View wide = view_broadcast(&own, dims);
+    const TensorView own = step_view(step, input);
+    const TensorView wide = view_broadcast(&own, dims);
     return step_value(step, input, view_position(&wide, index));
 }
 

@@ -6,7 +6,7 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most) {
     return value < least ? least : value;
 }
 
-static void slice_axis(View *view, size_t axis, int64_t start, int64_t end, int64_t stride) {
+static void slice_axis(TensorView *view, size_t axis, int64_t start, int64_t end, int64_t stride) {
     const int64_t size = (int64_t)view->dims.at[axis];
     const int64_t back = stride < 0;
     start = clamp(start < 0 ? start + size : start, 0, size - back);
@@ -19,7 +19,7 @@ static void slice_axis(View *view, size_t axis, int64_t start, int64_t end, int6
 }
 
 static bool slice(OnnxStep *step) {
-    View view = step_view(step, 0);
+    TensorView view = step_view(step, 0);
     List starts, ends, axes, strides;
     if (!step_list(step, "starts", 1, &starts) || !step_list(step, "ends", 2, &ends) ||
         !step_list(step, "axes", 3, &axes) || !step_list(step, NULL, 4, &strides)) {

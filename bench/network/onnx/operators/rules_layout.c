@@ -5,7 +5,7 @@ static bool reshape_to(OnnxStep *step, const Dims *dims) {
     if (!step_dims(step, 0)) {
         return step_set_dims(step, 0, dims);
     }
-    const View whole = step_view(step, 0);
+    const TensorView whole = step_view(step, 0);
     return dims_elements(dims) == dims_elements(&whole.dims) ? step_set_view(step, 0, dims, &whole)
                                                              : step_misfit(step);
 }
@@ -95,7 +95,7 @@ static bool unsqueeze(OnnxStep *step) {
 }
 
 static bool transpose(OnnxStep *step) {
-    const View whole = step_view(step, 0);
+    const TensorView whole = step_view(step, 0);
     const List axes = step_attribute_list(step, "perm");
     const size_t rank = whole.dims.rank;
     bool seen[MOST_RANK] = {false};
@@ -106,12 +106,12 @@ static bool transpose(OnnxStep *step) {
     for (size_t i = 0; i < rank; i++) {
         axis_among(list_int(&axes, i, (int64_t)(rank - 1 - i)), rank, &order[i]);
     }
-    const View turned = view_permuted(&whole, order);
+    const TensorView turned = view_permuted(&whole, order);
     return step_set_view(step, 0, &turned.dims, &turned);
 }
 
 static bool expand(OnnxStep *step) {
-    const View whole = step_view(step, 0);
+    const TensorView whole = step_view(step, 0);
     Dims dims;
     if (!step_sizes(step, NULL, 1, &dims)) {
         return false;
@@ -119,13 +119,13 @@ static bool expand(OnnxStep *step) {
     if (!dims_broadcast(&dims, &whole.dims)) {
         return step_misfit(step);
     }
-    const View wide = view_broadcast(&whole, &dims);
+    const TensorView wide = view_broadcast(&whole, &dims);
     return step_set_view(step, 0, &dims, &wide);
 }
 
 static bool tile(OnnxStep *step) {
-    const View whole = step_view(step, 0);
-    View tiled = {.tensor = whole.tensor};
+    const TensorView whole = step_view(step, 0);
+    TensorView tiled = {.tensor = whole.tensor};
     Dims dims;
     if (!step_sizes(step, NULL, 1, &dims)) {
         return false;
@@ -233,7 +233,7 @@ static bool concatenate(OnnxStep *step) {
 }
 
 static bool split(OnnxStep *step) {
-    View part = step_view(step, 0);
+    TensorView part = step_view(step, 0);
     size_t axis = 0;
     List lengths;
     if (!step_list(step, "split", 1, &lengths)) {

@@ -13,11 +13,11 @@ static Dims leading_axes(const Dims *matrices) {
 }
 
 // The matrices as they are stored, repeated along the axes on which they broadcast.
-static View stacked(size_t tensor, const Dims *matrices, const Dims *leading) {
+static TensorView stacked(size_t tensor, const Dims *matrices, const Dims *leading) {
     Dims dims = *leading;
     dims_append(&dims, matrices->at[matrices->rank - 2]);
     dims_append(&dims, matrices->at[matrices->rank - 1]);
-    const View whole = view_whole(tensor, matrices);
+    const TensorView whole = view_whole(tensor, matrices);
     return view_broadcast(&whole, &dims);
 }
 

@@ -42,7 +42,7 @@ static bool fill(OnnxStep *step) {
         return step_break(step);
     }
     filling.is_weight = false;
-    View view = {.tensor = network->tensor_count};
+    TensorView view = {.tensor = network->tensor_count};
     step_set_type(step, 0, filling.type);
     if (!step_sizes(step, NULL, 0, &view.dims)) {
         return false;

@@ -1,4 +1,4 @@
-#include "network/accuracy/real_dims.h"
+#include "network/accuracy/runtime_dims.h"
 
 #include "network/accuracy/runtime_job.h"
 
@@ -88,8 +88,8 @@ static bool search_dims(const Inference *inference, const char *runtime_version,
     return walk_network(inference, &(Watcher){search, on_source, on_node, on_branch, NULL}, error);
 }
 
-bool real_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
-                    size_t *count, Error *error) {
+bool runtime_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
+                       size_t *count, Error *error) {
     const size_t tensors = inference.network->tensor_count;
     Search search = {inference.network, is_made_up, false,
                      shared_allocate(tensors * sizeof *known, error)};

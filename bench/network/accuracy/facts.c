@@ -1,15 +1,16 @@
-#include "network/accuracy/statement.h"
+#include "network/accuracy/facts.h"
 
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <string.h>
 
 // A list of names holds one to a line, as it is. A label that is the name shows that it can.
-void state_node(FactList *facts, const char *subject, const Network *network, size_t node,
-                const NodeReport *report) {
+void node_report_add_facts(FactList *facts, const char *subject, const Network *network,
+                           size_t node, const NodeReport *report) {
     const Node *own = &network->nodes[node];
     facts_begin(facts, TOPIC_RANGE, subject, own->label);
-    facts_add(facts, RANGE_LARGEST, report->largest, own->op);
+    facts_add(facts, RANGE_LARGEST, report->largest, own->op_type);
     facts_add_number(facts, RANGE_SUM, report->sum);
     if (report->finding != NODE_FINE) {
         const NodeFindingKind *kind = &finding_kinds[report->finding];
@@ -35,13 +36,13 @@ static void state_counts(FactList *facts, const Network *network, const Inspecti
         const NodeReport *node = &inspection->nodes[i];
         ran += node->ran;
         opaque += node->is_opaque;
-        if (node->is_opaque && !text_has_word(listed, network->nodes[i].op)) {
-            text_append(listed, sizeof listed, " %s", network->nodes[i].op);
+        if (node->is_opaque && !text_has_word(listed, network->nodes[i].op_type)) {
+            text_append(listed, sizeof listed, " %s", network->nodes[i].op_type);
             text_append(operators, sizeof operators, "%s%s", operators[0] ? ", " : "",
-                        network->nodes[i].op);
+                        network->nodes[i].op_type);
         }
     }
-    label_clean(operators);
+    unicode_clean(operators);
     facts_add_number(facts, ACCURACY_NODES, (double)ran);
     facts_add(facts, ACCURACY_OPAQUE, (double)opaque, operators);
 }
@@ -69,7 +70,7 @@ static void state_emulation(FactList *facts, const char *subject, const Network 
     for (size_t i = 0; i < graph->n_output; i++) {
         char name[MOST_NAME_BYTES];
         text_copy(name, sizeof name, graph->output[i]->name);
-        label_clean(name);
+        unicode_clean(name);
         facts_begin(facts, TOPIC_OUTPUT, subject, name);
         state_output(facts, &inspection->outputs[i]);
     }
@@ -83,8 +84,8 @@ static void state_emulation(FactList *facts, const char *subject, const Network 
     }
 }
 
-void state_inspection(FactList *facts, const char *subject, const Network *network,
-                      const Inspection *inspection) {
+void inspection_add_facts(FactList *facts, const char *subject, const Network *network,
+                          const Inspection *inspection) {
     const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
     size_t changed = inspection->conversions[CONVERSION_ROUNDED].failure.status != STATUS_OK;
     for (size_t i = 0; inspection->has_outputs && i < graph->n_output; i++) {

@@ -14,12 +14,16 @@ static bool is_likelier_one(const char *head, const char *tail) {
            (rest % 16 != 0 || (rest % 32 != 0 && (1000 * thousands + rest) % 32 == 0));
 }
 
+static bool is_digits(const char *cell) {
+    return isdigit((unsigned char)cell[0]) && !cell[strspn(cell, "0123456789. ")];
+}
+
 void cut_numbers_see(CutNumbers *cuts, const Records *records, const Header *header,
                      const char *start, size_t line) {
     const bool is_long = records->count > header->width && !header->is_own;
     const bool can_shift = records->count <= header->width && header->needed_width > 0 &&
                            records->count > header->needed_width &&
-                           isdigit((unsigned char)records->cells[header->needed_width][0]);
+                           is_digits(records->cells[header->needed_width]);
     if (records->delimiter != ',') {
         return;
     }
@@ -44,6 +48,9 @@ void cut_numbers_see(CutNumbers *cuts, const Records *records, const Header *hea
         }
     }
     cuts->has_spare_commas |= is_long && !found;
+    if (found && !is_long) {
+        line_set_add(&cuts->lines, line);
+    }
 }
 
 bool cut_numbers_check(const CutNumbers *cuts, const char *file, Notes *notes, Error *error) {
@@ -59,7 +66,13 @@ bool cut_numbers_check(const CutNumbers *cuts, const char *file, Notes *notes, E
                     "remove the comma in it, or else put a space after that comma",
                     file, cuts->likely.line, cuts->likely.text.text);
     }
-    const PlacedNumber *doubt = cuts->has_short_row ? &cuts->possible : &cuts->likely;
+    const PlacedNumber *doubt = cuts->likely.line > 0 ? &cuts->likely : &cuts->possible;
+    if (cuts->lines.count > 1) {
+        return notes_add(notes, error,
+                         "%s:%zu: '%s' is read as two cells, as are such pairs in %s; if one is a "
+                         "single number, remove its comma",
+                         file, doubt->line, doubt->text.text, line_set_text(&cuts->lines).text);
+    }
     return doubt->line == 0 ||
            notes_add(notes, error,
                      "%s:%zu: '%s' is read as two cells; if it is one number, remove its comma",

@@ -11,6 +11,7 @@ typedef struct {
     bool has_spare_commas;    // at the end of a row where no number can have been cut
     // In a row that would still have all its sizes, and may have left out its last cell.
     PlacedNumber possible, likely;
+    LineSet lines; // of all such rows
     bool has_short_row;
 } CutNumbers;
 

@@ -26,6 +26,7 @@ typedef struct {
     CutNumbers cuts;
     LineSet titles, comments; // that were skipped; the comments look like rows
     ColumnList ignored;
+    bool is_unheaded[MOST_TABLE_COLUMNS]; // the column has a filled cell, and no heading
 } Table;
 
 static bool at_line(const Table *table, size_t line, Error *error) {
@@ -227,9 +228,12 @@ static bool check_other_names(Table *table, Error *error) {
     return true;
 }
 
-static bool check_other_cells(const Table *table, size_t line, Error *error) {
+static bool check_other_cells(Table *table, size_t line, Error *error) {
     const Header *header = &table->header;
     const Records *records = &table->records;
+    for (size_t i = 0; i < min_size(records->count, header->width); i++) {
+        table->is_unheaded[i] |= header->is_unnamed[i] && text_trim(records->cells[i])[0];
+    }
     for (size_t i = 0; table->rules && i < header->other_count; i++) {
         const size_t place = header->other_places[i];
         if (place < records->count &&
@@ -296,6 +300,13 @@ static bool read_row(Table *table, Error *error) {
 static bool note_what_was_left(const Table *table, Error *error) {
     const TableReader *reader = table->reader;
     if (reader->notes) {
+        for (size_t i = 0; i < MOST_TABLE_COLUMNS; i++) {
+            if (table->is_unheaded[i] &&
+                !notes_add(reader->notes, error, "%s: column %zu has no heading, and is ignored",
+                           table->name, i + 1)) {
+                return false;
+            }
+        }
         return notes_add_skipped(reader->notes, table->name, &table->titles, &table->comments,
                                  error) &&
                notes_add_ignored(reader->notes, table->name, &table->ignored, error);

@@ -131,6 +131,7 @@ static bool match(Records *records, const TableReader *reader, const HeaderRules
     header->other_count = header->known_count = 0;
     for (size_t i = 0; i < width; i++) {
         header->known_count += titles.claimed[i];
+        header->is_unnamed[i] = !titles.names[i][0];
         if (!titles.claimed[i] && titles.names[i][0]) {
             header->other_places[header->other_count] = i;
             text_copy(header->others[header->other_count++].text, sizeof(ColumnName),

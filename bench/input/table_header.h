@@ -21,6 +21,7 @@ typedef struct {
     ColumnName others[MOST_TABLE_COLUMNS];
     size_t other_places[MOST_TABLE_COLUMNS];
     size_t other_count, known_count;
+    bool is_unnamed[MOST_TABLE_COLUMNS];
     bool is_gap[MOST_TABLE_COLUMNS]; // the column has no name, and stands between two that have
     const char *repeated;            // a name that it has twice, or NULL
     bool is_own;                     // it has the required names, spelt as we write them

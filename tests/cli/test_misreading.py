@@ -64,6 +64,17 @@ class Lists(Reading):
             ]
         )
 
+    def test_a_column_without_a_heading_is_named(self):
+        self.assert_named(
+            [
+                ("m,n,k,\n8,8,8,\n4,4,4,12", "column 4 has no heading"),
+                ("m;;n;k\n8;T;8;8", "column 2 has no heading"),
+                (",workload,shape\n0,gemm,8x8x8", "column 1 has no heading"),
+                ("m,n,k\n8,8,8\nm,n, ,k\n4,4,2,4", "column 3 has no heading"),
+                (",m,n,k,,\n,8,8,8, ,", ""),
+            ]
+        )
+
     def test_a_batch_is_never_lost(self):
         names = ("bs", "BSZ", "num_batches", "batchCount")
         self.assert_shapes((f"{name},m,n,k\n12,6,4,2", "6x4x2:nn:b12") for name in names)
@@ -161,7 +172,10 @@ class Lists(Reading):
                 (head + "1,760,16,512", "f.txt:2: '1,760' is read as two cells"),
                 (head + "8,192,16,512\n8,8,8", "f.txt:2: '8,192' is read as two cells"),
                 (head + "1, 760,16,2\n8,8,8", ""),
-                (head + "64,128,256,3", ""),
+                (head + "8,192,16,512", "f.txt:2: '8,192' is read as two cells"),
+                (head + "16,4,32,768", "f.txt:2: '32,768' is read as two cells"),
+                (head + "64,128,8,3\n8,8,8,8\n8,192,4,2", "as are such pairs in lines 2, 4"),
+                (head + "64,64,4096,3", ""),
                 ("name,m,n,k\na,1,760,16", ""),
             ]
         )
@@ -267,6 +281,36 @@ class Matrices(Reading, OperandTest):
                 ("sep=;\n# x y\n1,5;2\n\n2,5;7", ""),
             ]
         )
+
+    def test_a_row_or_column_that_counts_is_named(self):
+        row, column = "this row is read as data", "column 1 is read as data"
+        self.assert_named(
+            [
+                ("0,1\n5,-7\n3,9", "f.txt:1: " + row),
+                ("0;1\n0,5;7\n3;9", "f.txt:1: " + row),
+                ("0\n5\n7", "f.txt:1: " + row),
+                ("Weights\n0\n5\n7", "f.txt:2: " + row),
+                ("1 2 3\n9 4 7\n5 0 2", "f.txt:1: " + row),
+                ("0,5,2\n1,7,7\n2,3,8", column),
+                ("0.0,1\n5,-7\n3,9", ""),
+                ("1 2 3\n4 5 6", ""),
+            ]
+        )
+        self.assertNotIn(row, self.read("a,b\n0,1\n5,7")[1])
+
+    def test_one_column_with_commas_in_its_numbers_is_named(self):
+        self.assert_named(
+            [
+                ("1,5\n2,25", "f.txt:1: '1,5' is read as two columns"),
+                ("Wert\n-7,5\n2,25e-3", "f.txt:2: '-7,5' is read as two columns"),
+                ("7,234.5\n2,345.25", "'7,234.5' is read as two columns"),
+                ("name,x\na,7,5\nb,2,25", "'7,5' is read as two columns"),
+                ("7,5\n2,-25", ""),
+                ("7, 5\n2, 25", ""),
+                ("7;5\n2;25", ""),
+            ]
+        )
+        self.assertNotIn("two columns", self.read("a,b\n7,5\n2,25")[1])
 
     def test_a_pattern_s_entries_are_ones(self):
         text = "%%MatrixMarket matrix coordinate pattern general\n2 2 2\n1 1 1\n2 1 5\n"

@@ -2,6 +2,7 @@
 
 #include "input/arrays/first_row.h"
 #include "input/comments.h"
+#include "input/decimal_marks.h"
 #include "input/table_header.h"
 #include "support/number_text.h"
 #include "support/text.h"
@@ -37,6 +38,8 @@ typedef struct {
     bool column_counts;           // so does the first column
     bool whole_below;             // a later line has a number in digits alone
     bool has_fractions;           // some number is not in digits alone
+    const char *row_text;         // where the row at hand starts
+    PlacedNumber joined;          // the first row, while each row's two cells may be one number
     FirstRow first_row;
     LineSet headings, comments; // that were skipped; the comments look like rows
 } Reader;
@@ -133,6 +136,17 @@ static bool check_uncut(const Reader *reader, const char *cell, Error *error) {
                 cell);
 }
 
+// As 1,5 and 1,234.5 may be. Quotes or a space would have kept the two apart.
+static bool may_be_one_number(const Reader *reader, char *const *cells, Word *joined) {
+    text_format(joined->text, sizeof joined->text, "%s,%s", cells[0], cells[1]);
+    const size_t row_length = (size_t)(reader->records.rest - reader->row_text);
+    Word plain = *joined;
+    Error ignored;
+    double value = 0;
+    return memmem(reader->row_text, row_length, joined->text, strlen(joined->text)) &&
+           table_plain_number(plain.text, false, &ignored) && array_read_number(plain.text, &value);
+}
+
 static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
     Array *array = reader->array;
     for (size_t i = 0; i + reader->named < min_size(reader->margin, count); i++) {
@@ -157,6 +171,14 @@ static bool add_row(Reader *reader, char **cells, size_t count, Error *error) {
     }
     if (array->count + columns > MOST_ARRAY_ELEMENTS) {
         return fail(error, "a matrix may have at most %zu elements", MOST_ARRAY_ELEMENTS);
+    }
+    if (columns == 2 && (array->count == 0 || reader->joined.line > 0)) {
+        Word joined;
+        if (may_be_one_number(reader, cells + reader->margin, &joined)) {
+            placed_number_keep_first(&reader->joined, joined.text, reader->line);
+        } else {
+            reader->joined.line = 0;
+        }
     }
     double *values = grow(array->data, array->dimensions[0], columns * sizeof *values, error);
     if (!values) {
@@ -315,6 +337,7 @@ static bool read_line(Reader *reader, Error *error) {
 static bool read_rows(Reader *reader, Error *error) {
     while (records_more(&reader->records)) {
         reader->line = reader->records.line;
+        reader->row_text = reader->records.rest;
         reader->quoted = *reader->records.rest == '"';
         if (!read_line(reader, error)) {
             return false;
@@ -329,6 +352,32 @@ static bool note_what_was_left(const Reader *reader, const char *name, Notes *no
             notes_add(notes, error,
                       "%s: column %zu, which starts with '%s', is skipped as the rows' names", name,
                       reader->margin, reader->first_row.name.text));
+}
+
+static bool note_assumptions(const Reader *reader, const char *name, Notes *notes, Error *error) {
+    const size_t rows = reader->array->dimensions[0];
+    const size_t columns = reader->array->dimensions[1];
+    const double *values = reader->array->data;
+    const size_t width = reader->margin + columns;
+    const bool has_header = reader->heading_cells == width && width > 1;
+    // A header counts from 0 or 1. One from 1 that the next row continues is hardly a header.
+    if (reader->row_counts && rows > 1 && !has_header &&
+        (reader->start == 0 || (reader->start == 1 && values[columns] != (double)columns + 1)) &&
+        !notes_add(notes, error, "%s:%zu: this row is read as data; if it is a header, remove it",
+                   name, reader->first_line)) {
+        return false;
+    }
+    if (reader->column_counts && reader->start <= 1 && rows > reader->start + 1 &&
+        !notes_add(notes, error,
+                   "%s: column %zu is read as data; if it only numbers the rows, remove it", name,
+                   reader->margin + 1)) {
+        return false;
+    }
+    return reader->joined.line == 0 || has_header ||
+           notes_add(notes, error,
+                     "%s:%zu: '%s' is read as two columns; if each row is one number, write it "
+                     "with a decimal point and no comma",
+                     name, reader->joined.line, reader->joined.text.text);
 }
 
 bool csv_matrix_parse(const char *name, const char *text, Array *array, Notes *notes,
@@ -349,5 +398,6 @@ bool csv_matrix_parse(const char *name, const char *text, Array *array, Notes *n
     first->has_header = reader.heading_cells >= array->dimensions[1] + reader.margin - reader.named;
     first->has_whole_below = reader.whole_below;
     return note_what_was_left(&reader, name, notes, error) &&
+           note_assumptions(&reader, name, notes, error) &&
            first_row_check(first, array, name, notes, error);
 }

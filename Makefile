@@ -17,14 +17,19 @@ endif
 endif
 
 MACHINE := $(shell $(CC) -dumpmachine)
+# conda-forge has only shared libraries, which the program then has to find.
+CONDA       := $(DEPS)/$(MACHINE)/conda
+CONDA_RPATH := -Wl,--enable-new-dtags,-rpath,"$(CURDIR)/$(CONDA)/lib"
 
 # Contraction is off so that inputs and errors are the same bit for bit on every machine.
 # Kernels ask for their fused multiply-adds by name.
-PROJECT_CPPFLAGS := -I. -Ibench -I$(BUILD) -D_GNU_SOURCE \
+PROJECT_CPPFLAGS := -I. -Ibench -I$(BUILD) -D_GNU_SOURCE -isystem $(CONDA)/include \
                     -isystem $(DEPS)/$(MACHINE)/include -idirafter $(DEPS)/debian/usr/include
 PROJECT_CFLAGS   := -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow \
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 $(WERROR)
-PROJECT_LDLIBS   := -L$(DEPS)/$(MACHINE)/lib -lcsv -linih -ldl -lm -pthread
+PROJECT_LDLIBS   := $(if $(wildcard $(CONDA)/lib),-L$(CONDA)/lib $(CONDA_RPATH)) \
+                    -L$(DEPS)/$(MACHINE)/lib -lcsv -linih -ljansson -lmagic -lmd -lutf8proc \
+                    -ldl -lm -pthread
 
 FLAGS   = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) $(FILE_CFLAGS)
 COMPILE = $(CC) $(FLAGS) -MMD -MP

@@ -1,10 +1,10 @@
 #include "input/hashed_file.h"
 
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <sha2.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -54,22 +54,6 @@ void file_unmap(MappedFile *file) {
     *file = (MappedFile){NULL, 0};
 }
 
-// A path is any bytes, and one that is not UTF-8 would change how its whole CSV file is read.
-static void keep_to_utf8(char *name) {
-    iconv_t checker = iconv_open("UTF-8", "UTF-8");
-    if ((intptr_t)checker == -1) {
-        return;
-    }
-    HashedName copy;
-    char *end = copy.text;
-    size_t room = sizeof copy.text;
-    size_t left = strlen(name);
-    while (iconv(checker, &name, &left, &end, &room) == (size_t)-1 && errno != E2BIG) {
-        *name = '?';
-    }
-    (void)iconv_close(checker);
-}
-
 HashedName hashed_name(const char *path, const void *bytes, size_t size) {
     SHA2_CTX context;
     uint8_t digest[SHA256_DIGEST_LENGTH];
@@ -79,7 +63,7 @@ HashedName hashed_name(const char *path, const void *bytes, size_t size) {
 
     HashedName name;
     text_format(name.text, sizeof name.text, "%.*s#", PATH_MAX - 1, path);
-    keep_to_utf8(name.text);
+    unicode_repair(name.text); // other bytes would change how its whole CSV file is read
     for (size_t i = 0; i < HASH_DIGITS / 2; i++) {
         text_append(name.text, sizeof name.text, "%02x", digest[i]);
     }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +36,7 @@ static bool resize(char **data, size_t size, Error *error) {
     return true;
 }
 
-// Leaves room for a zero after the bytes. What is no text shows early, and is not read to its end.
+// What is no text shows early, and is not read to its end.
 static bool read_stream(FILE *stream, Bytes *bytes, Error *error) {
     static const char zeros[4] = {0};
     struct stat status;
@@ -59,100 +60,89 @@ static bool read_stream(FILE *stream, Bytes *bytes, Error *error) {
     }
 }
 
-// Appends the bytes to the text at `end`, which has room for three times as many.
-static bool convert(iconv_t converter, Bytes bytes, char **end) {
-    size_t room = 3 * bytes.length;
-    char *next = *end;
-    const bool converted = iconv(converter, &bytes.data, &bytes.length, &next, &room) == 0;
-    *end = converted ? next : *end;
-    return converted;
+// iconv's name for what libmagic says of the bytes.
+static const char *iconv_name(const char *answer, Bytes bytes) {
+    static const char *const names[][2] = {
+        {"utf-8", "UTF-8"},
+        {"utf-16le", "UTF-16LE"},
+        {"utf-16be", "UTF-16BE"},
+        {"iso-8859-1", "WINDOWS-1252"},
+        {"unknown-8bit", "WINDOWS-1252"},
+        {"us-ascii", "WINDOWS-1252"}, // to libmagic, its ellipsis is an ASCII control
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(answer, names[i][0]) == 0) {
+            return names[i][1];
+        }
+    }
+    // "binary" stands for a label with a control in it, and for UTF-16 without a byte order mark,
+    // whose first, Latin, character shows the order.
+    const char *zero = memchr(bytes.data, '\0', min_size(bytes.length, 4));
+    if (!zero) {
+        return "UTF-8";
+    }
+    return (zero - bytes.data) % 2 == 0 ? "UTF-16BE" : "UTF-16LE";
 }
 
-// Each line has the first encoding that fits it, since files are joined and cut off.
-static bool convert_lines(const iconv_t *converters, Bytes bytes, char **end) {
-    while (bytes.length > 0) {
-        const char *line_end = memchr(bytes.data, '\n', bytes.length);
-        const Bytes line = {bytes.data,
-                            line_end ? (size_t)(line_end - bytes.data) + 1 : bytes.length};
-        if (!convert(converters[0], line, end) && !convert(converters[1], line, end)) {
+// libmagic takes nine times the memory of what it is shown, so it sees the part that tells: a
+// mebibyte from where plain ASCII ends. It needs two bytes.
+static const char *find_encoding(Bytes bytes, Error *error) {
+    size_t start = 0;
+    while (start < bytes.length && (signed char)bytes.data[start] > 0) {
+        start++;
+    }
+    start -= start > 0;
+    size_t length = min_size(bytes.length - start, MIB);
+    magic_t magic = magic_open(MAGIC_MIME_ENCODING | MAGIC_NO_CHECK_SOFT | MAGIC_NO_CHECK_TAR |
+                               MAGIC_NO_CHECK_CDF | MAGIC_NO_CHECK_TEXT);
+    bool ready = magic && magic_load(magic, "/dev/null") == 0; // encodings need no database
+#ifdef MAGIC_PARAM_ENCODING_MAX // before version 5.40 it has no such limit
+    ready = ready && magic_setparam(magic, MAGIC_PARAM_ENCODING_MAX, &length) == 0;
+#endif
+    const char *answer = ready ? magic_buffer(magic, bytes.data + start, length) : NULL;
+    const char *encoding = answer ? iconv_name(answer, bytes) : NULL;
+    if (!encoding) {
+        error_set(error, STATUS_ERROR, "libmagic cannot tell its encoding: %s", strerror(errno));
+    }
+    magic_close(magic);
+    return encoding;
+}
+
+// Leaves room for two bytes after the text.
+static bool convert(iconv_t converter, Bytes bytes, Bytes *text, Error *error) {
+    int cause = E2BIG;
+    while (cause == E2BIG) {
+        size_t room = bytes.length + 4; // at least a character
+        if (!resize(&text->data, text->length + room + 2, error)) {
             return false;
         }
-        bytes = (Bytes){bytes.data + line.length, bytes.length - line.length};
+        char *end = text->data + text->length;
+        cause = iconv(converter, &bytes.data, &bytes.length, &end, &room) == (size_t)-1 ? errno : 0;
+        text->length = (size_t)(end - text->data);
     }
-    return true;
+    if (cause == EINVAL) { // the file was cut off inside a character
+        text->data[text->length++] = '?';
+    }
+    text->data[text->length] = '\0';
+    if (cause == EILSEQ) {
+        return fail(error, "it is not text in UTF-8, UTF-16 or Windows-1252; a spreadsheet has to "
+                           "be saved as CSV");
+    }
+    return strlen(text->data) == text->length || refuse_binary(error);
 }
 
-// Without a byte order mark, UTF-16 shows in the zero byte of its first, Latin, character.
-static const char *wide_encoding(Bytes bytes) {
-    if (bytes.length < 2) {
-        return NULL;
-    }
-    if (memcmp(bytes.data, "\xff\xfe", 2) == 0 || bytes.data[1] == 0) {
-        return "UTF-16LE";
-    }
-    return memcmp(bytes.data, "\xfe\xff", 2) == 0 || bytes.data[0] == 0 ? "UTF-16BE" : NULL;
-}
-
-static bool open_converter(const char *encoding, iconv_t *converter, Error *error) {
-    *converter = iconv_open("UTF-8", encoding);
-    return (intptr_t)*converter != -1 ||
-           fail(error, "the C library cannot convert from %s: %s", encoding, strerror(errno));
-}
-
-// A piece at a time. One that ends inside a character leaves it for the next.
-static bool is_valid(iconv_t converter, Bytes bytes) {
-    char scratch[1 << 14];
-    while (bytes.length > 0) {
-        char *next = scratch;
-        size_t room = sizeof scratch;
-        const size_t piece = min_size(bytes.length, room);
-        size_t left = piece;
-        if (iconv(converter, &bytes.data, &left, &next, &room) != 0 && left == piece) {
-            return false;
-        }
-        bytes.length -= piece - left;
-    }
-    return true;
-}
-
-static bool convert_narrow(iconv_t from_utf8, Bytes bytes, char **end, Error *error) {
-    iconv_t converters[] = {from_utf8, NULL};
-    if (!open_converter("WINDOWS-1252", &converters[1], error)) {
+static bool decode(Bytes bytes, Bytes *text, Error *error) {
+    const char *encoding = find_encoding(bytes, error);
+    if (!encoding) {
         return false;
     }
-    const bool converted = convert_lines(converters, bytes, end);
-    (void)iconv_close(converters[1]); // it fails only on a bad descriptor
-    return converted || refuse_binary(error);
-}
-
-static bool transcode(iconv_t converter, bool is_wide, Bytes *bytes, Error *error) {
-    char *text = NULL;
-    if (!resize(&text, 3 * bytes->length + 1, error)) {
-        return false;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) {
+        return fail(error, "the C library cannot convert from %s: %s", encoding, strerror(errno));
     }
-    char *end = text;
-    const bool ok = is_wide ? convert(converter, *bytes, &end) || refuse_binary(error)
-                            : convert_narrow(converter, *bytes, &end, error);
-    free(bytes->data);
-    *bytes = (Bytes){text, (size_t)(end - text)};
+    const bool ok = convert(converter, bytes, text, error);
+    (void)iconv_close(converter); // it fails only on a bad descriptor
     return ok;
-}
-
-// The largest files are our own, which are UTF-8 and need no copy.
-static bool decode(Bytes *bytes, Error *error) {
-    const char *wide = wide_encoding(*bytes);
-    iconv_t converter = NULL;
-    if (!open_converter(wide ? wide : "UTF-8", &converter, error)) {
-        return false;
-    }
-    const bool ok =
-        (!wide && is_valid(converter, *bytes)) || transcode(converter, wide != NULL, bytes, error);
-    (void)iconv_close(converter);
-    return ok;
-}
-
-static bool check_no_zero(Bytes bytes, Error *error) {
-    return !memchr(bytes.data, '\0', bytes.length) || refuse_binary(error);
 }
 
 static void tidy(char *text) {
@@ -202,12 +192,14 @@ char *text_file_read(const char *path, Error *error) {
     if (stream && stream != stdin) {
         (void)fclose(stream);
     }
-    if (!read || !decode(&bytes, error) || !check_no_zero(bytes, error)) {
-        free(bytes.data);
+    Bytes text = {NULL, 0};
+    const bool decoded = read && decode(bytes, &text, error);
+    free(bytes.data);
+    if (!decoded) {
+        free(text.data);
         error_set(error, error->status, "cannot read %s: %s", text_file_name(path), error->message);
         return NULL;
     }
-    bytes.data[bytes.length] = '\0';
-    tidy(bytes.data);
-    return bytes.data;
+    tidy(text.data);
+    return text.data;
 }

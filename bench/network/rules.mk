@@ -10,10 +10,6 @@ GENERATED         += $(BUILD)/onnx/onnx.pb-c.h
 GENERATED_SOURCES += $(BUILD)/onnx/onnx.pb-c.c
 PROJECT_CPPFLAGS  += -I$(BUILD)/onnx
 PROJECT_LDLIBS    += -lprotobuf-c
-# conda-forge has it only as a shared library.
-ifneq ($(wildcard $(DEPS)/$(MACHINE)/lib/libprotobuf-c.so),)
-PROJECT_LDLIBS += -Wl,-rpath,"$(CURDIR)/$(DEPS)/$(MACHINE)/lib"
-endif
 
 $(BUILD)/onnx/%.pb-c.c $(BUILD)/onnx/%.pb-c.h: bench/network/%.proto
 	@mkdir -p $(@D)

@@ -1,5 +1,7 @@
 #include "support/text.h"
 
+#include "support/unicode.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
@@ -7,29 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void drop_split_character(char *text) {
-    const size_t length = strlen(text);
-    size_t lead = length;
-    while (lead > 0 && ((unsigned char)text[lead - 1] & 0xc0) == 0x80) {
-        lead--;
-    }
-    if (lead == 0) {
-        return;
-    }
-    const unsigned char first = (unsigned char)text[--lead];
-    const size_t needed = 1 + (size_t)(first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
-    if (length - lead < needed) {
-        text[lead] = '\0';
-    }
-}
-
 __attribute__((format(printf, 3, 0))) static void
 format_list(char *buffer, size_t size, const char *format, va_list arguments) {
     const int length = vsnprintf(buffer, size, format, arguments);
     if (length < 0) {
         buffer[0] = '\0';
     } else if ((size_t)length >= size) {
-        drop_split_character(buffer);
+        unicode_drop_split_end(buffer);
     }
 }
 
@@ -54,7 +40,7 @@ void text_copy(char *buffer, size_t size, const char *text) {
     memmove(buffer, text, length);
     buffer[length] = '\0';
     if (cut) {
-        drop_split_character(buffer);
+        unicode_drop_split_end(buffer);
     }
 }
 

@@ -1,13 +1,17 @@
-// Enough of UTF-8 to align text and keep it harmless. It does not depend on the locale.
+// Aligns UTF-8 text and keeps it harmless, through utf8proc. Nothing depends on the locale.
 #ifndef SUPPORT_UNICODE_H
 #define SUPPORT_UNICODE_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-// Replaces each malformed byte with '?', and each character that would break the line, steer a
-// terminal or reverse the text with a space.
+void unicode_repair(char *text); // replaces each malformed byte with '?'
+
+// Also replaces with a space each character that would break the line, steer a terminal or reverse
+// the text.
 void unicode_clean(char *text);
+
+void unicode_drop_split_end(char *text); // after a cut that may have gone through a character
 
 uint32_t unicode_next(const char **text); // takes one character off the front
 

@@ -1,10 +1,11 @@
 // The files that other programs read. All text has come through the pool, and so is one line of
-// valid UTF-8 with no control character: a few escapes are all that XML and JSON need.
+// valid UTF-8 with no control character: a few escapes are all that XML needs.
 #include "reports/document/wording.h"
 #include "reports/folder/draft.h"
 #include "reports/gate/outputs.h"
 #include "reports/gate/words.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,15 +18,6 @@ static void put_xml(FILE *stream, const char *before, const char *text, const ch
         fputs(found ? entities[found - special] : (char[]){*text, '\0'}, stream);
     }
     fputs(after, stream);
-}
-
-static void put_json(FILE *stream, const char *before, const char *text, const char *after) {
-    fprintf(stream, "%s\"", before);
-    for (; *text; text++) {
-        fputs(*text == '"' || *text == '\\' ? "\\" : "", stream);
-        fputc(*text, stream);
-    }
-    fprintf(stream, "\"%s", after);
 }
 
 static bool is_skipped(const Judgement *judgement) {
@@ -89,36 +81,39 @@ void gate_write_junit(FILE *stream, Arena *arena, const Gate *gate) {
     fputs("</testsuites>\n", stream);
 }
 
-// A row without a time is left out: NaN would break the parse, and null count as a perfect time.
+static json_t *benchmark_entry(Arena *arena, const Judgement *judgement) {
+    const Track *track = judgement->track;
+    const Row *row = track->now;
+    const Timing *timing = &row->result.timing;
+    const double reach_s =
+        fmax(timing->high_s - timing->median_s, timing->median_s - timing->low_s);
+    const char *name =
+        arena_text(arena, "%s: %s%s", track_setting(arena, track), track_row_name(arena, track),
+                   row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : "");
+    const char *range = isfinite(reach_s) ? arena_text(arena, "\u00b1 %.3g", 1e3 * reach_s) : NULL;
+    const char *extra =
+        arena_text(arena, "%s; error %s; %s", verdict_names[judgement->verdict],
+                   word_error(row->result.accuracy.error).text, row->result.algorithm);
+    return json_pack("{s:s, s:s, s:f, s:s*, s:s}", "name", name, "unit", "ms", "value",
+                     1e3 * timing->median_s, "range", range, "extra", extra);
+}
+
+// A row without a time is left out, since null would count as a perfect time.
 void gate_write_benchmark(FILE *stream, Arena *arena, const Gate *gate) {
-    const char *separator = "";
-    fputc('[', stream);
-    for (size_t i = 0; i < gate->history.count; i++) {
-        const Track *track = &gate->history.tracks[i];
-        const Row *row = track->now;
-        if (!row || row->result.outcome.status != STATUS_OK || isnan(row->result.timing.median_s)) {
-            continue;
+    json_t *entries = json_array();
+    bool ok = entries != NULL;
+    for (size_t i = 0; ok && i < gate->history.count; i++) {
+        const Row *row = gate->history.tracks[i].now;
+        if (row && row->result.outcome.status == STATUS_OK &&
+            isfinite(1e3 * row->result.timing.median_s)) {
+            ok = json_array_append_new(entries, benchmark_entry(arena, &gate->judgements[i])) == 0;
         }
-        const Timing *timing = &row->result.timing;
-        const double reach_s =
-            fmax(timing->high_s - timing->median_s, timing->median_s - timing->low_s);
-        fprintf(stream, "%s\n  {", separator);
-        put_json(stream, "\"name\": ",
-                 arena_text(arena, "%s: %s%s", track_setting(arena, track),
-                            track_row_name(arena, track),
-                            row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : ""),
-                 ", ");
-        fprintf(stream, "\"unit\": \"ms\", \"value\": %.6g, ", 1e3 * timing->median_s);
-        if (isfinite(reach_s)) {
-            fprintf(stream, "\"range\": \"\u00b1 %.3g\", ", 1e3 * reach_s);
-        }
-        put_json(stream, "\"extra\": ",
-                 arena_text(arena, "%s; error %s; %s", verdict_names[gate->judgements[i].verdict],
-                            word_error(row->result.accuracy.error).text, row->result.algorithm),
-                 "}");
-        separator = ",";
     }
-    fputs("\n]\n", stream);
+    if (!ok || json_dumpf(entries, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0) {
+        error_set(&arena->failure, STATUS_ERROR, "benchmark.json could not be written");
+    }
+    json_decref(entries);
+    fputc('\n', stream);
 }
 
 typedef struct {

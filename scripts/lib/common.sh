@@ -43,6 +43,12 @@ build() {
     make -C "$ROOT" --silent --no-print-directory --output-sync --jobs "$(nproc)" "$@"
 }
 
+# Prints the licences of the libraries that set-up unpacked for a compiler, which links them statically.
+print_licenses() {
+    local notices=("$DEPS/$("$@" -dumpmachine)"/licenses/*)
+    [[ ! -e ${notices[0]} ]] || (cd "${notices[0]%/*}" && tail --verbose --lines +1 -- *)
+}
+
 [[ $(uname -s) == Linux ]] || die "$(uname -s) is not supported: fp16bench runs on Linux and WSL2"
 
 ROOT=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)

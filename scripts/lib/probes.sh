@@ -15,14 +15,17 @@ compiler_prefix() {
     echo "$DEPS/$(compiler -dumpmachine)"
 }
 
+# links HEADER LIBRARY [FUNCTION]: with a function, also whatever a static library needs for it.
 links() {
-    local header=$1 library=$2 prefix
+    local header=$1 library=$2 function=${3:-main} prefix
     prefix=$(compiler_prefix)
     # cmocka.h expects the standard headers to come first.
     # shellcheck disable=SC2086
     echo 'int main(void) { return 0; }' |
         compiler -include stdarg.h -include stddef.h -include setjmp.h -include "$header" \
-            -I "$prefix/include" -L "$prefix/lib" ${LDFLAGS:-} -x c - "$library" -o "$SCRATCH/probe"
+            -I "$prefix/conda/include" -L "$prefix/conda/lib" -Wl,-rpath-link,"$prefix/conda/lib" \
+            -I "$prefix/include" -L "$prefix/lib" ${LDFLAGS:-} -u "$function" -x c - "$library" \
+            -pthread -o "$SCRATCH/probe"
 }
 
 has_header() {

@@ -65,15 +65,25 @@ unpack_pocl() {
 # Gives the current compiler, which may be a cross compiler, the libraries in Debian's packages.
 # A -dev package alone leaves only the static library, so the program then runs anywhere.
 from_debian() {
-    local prefix architecture files=$SCRATCH/$1
+    local prefix architecture package notice files=$SCRATCH/$1
     update_own_apt && prefix=$(compiler_prefix) && architecture=$(target_architecture) || return
     say "unpacking under ${prefix#"$ROOT"/}: $*"
     rm -f "$DEPS"/apt/archives/*.deb
     (cd "$DEPS/apt/archives" && logged own_apt apt-get download "${@/%/:$architecture}") &&
         extract_downloads "$files" || return
-    mkdir -p "$prefix"/{include,lib} "$files/usr/include"
+    mkdir -p "$prefix"/{include,lib,licenses} "$files/usr/include"
     cp -a "$files/usr/include" "$prefix"
+    for package; do
+        notice=$files/usr/share/doc/$package/copyright
+        [[ ! -f $notice ]] || cp "$notice" "$prefix/licenses/${package%-dev}"
+    done
     find "$files/usr/lib" \( -name '*.a' -o -name '*.so*' \) -xtype f -exec cp -a -t "$prefix/lib" {} +
+}
+
+# The static libmagic calls three decompressors. A linker script lets -lmagic bring them along.
+from_debian_libmagic() {
+    from_debian libmagic-dev zlib1g-dev libbz2-dev liblzma-dev || return
+    echo 'GROUP(libmagic.a libz.a libbz2.a liblzma.a)' > "$(compiler_prefix)/lib/libmagic.so"
 }
 
 # Installs conda-forge's packages in an environment under build/deps.
@@ -90,12 +100,10 @@ from_conda() {
         --prefix "$DEPS/$environment" --override-channels --channel conda-forge "$@"
 }
 
-# Gives the compiler one library and one header, or folder of headers, from a conda-forge package.
+# Gives the current compiler a conda-forge package's shared library, and those that it needs.
 from_conda_library() {
-    local package=$1 library=$2 header=$3 prefix
-    prefix=$(compiler_prefix) && from_conda tools "$package" || return
-    mkdir -p "$prefix"/{include,lib}
-    cp -L "$DEPS/tools/lib/$library" "$prefix/lib" && cp -rL "$DEPS/tools/include/$header" "$prefix/include"
+    local prefix
+    prefix=$(compiler_prefix) && from_conda "${prefix#"$DEPS"/}/conda" "$1"
 }
 
 # A compiler that is new enough for every kernel, with the C library of CentOS 7.

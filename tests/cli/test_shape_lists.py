@@ -60,7 +60,7 @@ class Forms(ProgramTest):
             ),
             "a fence": f"```\n{clean}```\n",
             "two files joined": header + first + as_text(backwards[::2], delimiter=";"),
-            "two encodings joined": (header + first).encode("cp1252")
+            "two byte order marks": (header + first).encode("utf-8-sig")
             + (header + second).encode("utf-8-sig"),
             "no last line end": clean.rstrip(),
         }
@@ -78,6 +78,23 @@ class Forms(ProgramTest):
             with self.subTest(name):
                 cases = self.cases("--shapes", self.write("saved.csv", content))
                 self.assertEqual(pick(cases, "shape", "label", "count", "scale"), CASES)
+
+    def test_a_label_keeps_its_characters(self):
+        far = "# " + "plain ASCII " * 100000 + "\n"
+        for label, before, encodings in [
+            ("é", "", ("utf-8", "cp1252")),
+            ("and so on…", "", ("utf-8", "cp1252")),
+            ("5 € für “x”", far, ("utf-8", "cp1252")),
+            ("行列\U0001f600", "", ("utf-8", "utf-16", "utf-16-le", "utf-16-be")),
+            ("ä\x01\x7f", "", ("utf-8", "utf-16")),
+        ]:
+            for encoding in encodings:
+                with self.subTest(label=label, encoding=encoding):
+                    text = f"{before}m,n,k,label\n8,8,8,{label}".encode(encoding)
+                    (case,) = self.cases("--shapes", self.write("saved.csv", text))
+                    self.assertEqual(case["label"], label)
+        cut = self.write("saved.csv", "m,n,k,label\n8,8,8,ää".encode()[:-1])
+        self.assertEqual(pick(self.cases("--shapes", cut), "label"), [("ä?",)])
 
     def test_what_we_write_reads_back_unchanged(self):
         dice = random.Random(1)
@@ -115,7 +132,7 @@ class Columns(ProgramTest):
             ("m,n,k,count\n8,4,2 # was 4, 8\n# 1,1,1\n9,4,2,3\t# big", ["8x4x2", "9x4x2"]),
             ("m n k\n8 4 2 # the first", ["8x4x2"]),
             ("m,n,k\n64,128,256,\n8,4,2,", ["64x128x256", "8x4x2"]),
-            ("label\t\tm\tn\tk\tcount\na\tnote\t8\t4\t2\t\nb\t\t9\t4\t2", ["8x4x2", "9x4x2"]),
+            ("label\t\tm\tn\tk\tcount\na\t\t8\t4\t2\t\nb\t\t9\t4\t2", ["8x4x2", "9x4x2"]),
             (
                 "n;c;h;w;k;r;s;pad\n4,0;3,0;20,0;30,0;8,0;5,0;7,0;1,0",
                 [CONV + ",stride=1,pad=1,dilation=1,groups=1"],

@@ -2,9 +2,9 @@
 # A system that lacks our packages: a throw-away overlay of this one, in a mount namespace, so that
 # this one is not changed. Source it after common.sh, and call enter_system first.
 
-PACKAGES=(libcsv3 libcsv-dev libinih1 libinih-dev libprotobuf-c1
-    libprotobuf-c-dev protobuf-c-compiler libmd-dev gnuplot-data gnuplot-nox ocl-icd-libopencl1
-    pocl-opencl-icd '^clang-[0-9]+$')
+PACKAGES=(libcsv3 libcsv-dev libinih1 libinih-dev libjansson-dev libmagic-dev
+    libutf8proc-dev libprotobuf-c1 libprotobuf-c-dev protobuf-c-compiler libmd-dev gnuplot-data
+    gnuplot-nox ocl-icd-libopencl1 pocl-opencl-icd '^clang-[0-9]+$')
 SYSTEM=$WORK/system
 HOME_FOLDER='/home/a user'
 

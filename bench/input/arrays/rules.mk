@@ -1,2 +1,0 @@
-# SHA-256, for the hashes of users' files.
-PROJECT_LDLIBS += -lmd

@@ -190,26 +190,6 @@ static void compose(Document *document, Plotter *plotter, const Study *study, bo
     add_background(document, study);
 }
 
-// Before anything is written. Unlike a run, a report knows which plots and tables it will have.
-static bool check_folder(const char *folder, const Document *document, Error *error) {
-    static const char *const plot_forms[] = {"tex", "gp", "dat", "svg", "png", "pdf"};
-    Arena *arena = document->arena;
-    Ownership ownership;
-    bool ok = ownership_read(arena, folder, &ownership, error) &&
-              ownership_check_kinds(&ownership, NAMES_DOCUMENTS | NAMES_KEEP_LISTS, error);
-    for (const Block *block = document->first; ok && block; block = block->next) {
-        if (block->kind == BLOCK_TABLE) {
-            const char *name = arena_text(arena, "tables/%s.tex", block->table->name);
-            ok = ownership_check(&ownership, name, error);
-        }
-        for (size_t i = 0; ok && block->kind == BLOCK_FIGURE && i < COUNT_OF(plot_forms); i++) {
-            const char *name = arena_text(arena, "plots/%s.%s", block->figure.name, plot_forms[i]);
-            ok = ownership_check(&ownership, name, error);
-        }
-    }
-    return ok;
-}
-
 typedef struct {
     Document *document;
     const Plotter *plotter;
@@ -217,7 +197,7 @@ typedef struct {
     Error *warning;
 } Report;
 
-static bool write_draft(const char *draft, void *context, Error *error) {
+static bool write_draft(Draft *draft, void *context, Error *error) {
     const Report *report = context;
     return plots_draw(draft, report->plotter, report->document, report->warning, error) &&
            arena_check(report->document->arena, error) &&
@@ -237,7 +217,7 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     }
     const Study study = study_rows(&arena, rows, count);
     const Networks networks = networks_of(&arena, &study, preface.facts);
-    Plotter plotter = {.folder = folder};
+    Plotter plotter = {0};
     add_opening(&document, &study, preface);
     add_networks(&document, &study, preface.facts, &networks);
     add_operands(&document, &study, preface.facts);
@@ -247,8 +227,8 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
     }
     *warning = (Error){.status = STATUS_OK};
     Report report = {&document, &plotter, preface.facts, warning};
-    const bool written = arena_check(&arena, error) && check_folder(folder, &document, error) &&
-                         draft_replace(folder, NAMES_OF_A_REPORT, write_draft, &report, error);
+    const bool written = arena_check(&arena, error) &&
+                         draft_replace(folder, FILES_OF_A_REPORT, write_draft, &report, error);
     arena_free(&arena);
     return written;
 }

@@ -18,7 +18,7 @@
 static const char ending[] = "\nend\n";
 
 // A run that was killed may leave any beginning of it, and a power cut may leave zeros.
-static bool is_plan(const FolderEntry *file, const char *run_id) {
+static bool is_plan(const FileContents *file, const char *run_id) {
     if (!file->bytes) {
         return false;
     }
@@ -33,17 +33,18 @@ static bool is_plan(const FolderEntry *file, const char *run_id) {
 
 // The plan must not be opened once it is locked, since closing it would give the lock up.
 static bool check_run_files(Arena *arena, const char *folder, Error *error) {
-    const FolderEntry plan = entry_read(arena, folder, PLAN_FILE_NAME);
-    const FolderEntry facts = entry_read(arena, folder, FACTS_FILE_NAME);
+    const FileContents plan = file_read(arena, folder, PLAN_FILE_NAME);
+    const FileContents facts = file_read(arena, folder, FACTS_FILE_NAME);
     if (!arena_check(arena, error)) {
         return false;
     }
     const char *run_id =
         plan.bytes ? arena_text(arena, "%.*s", (int)strcspn(plan.bytes, "\n"), plan.bytes) : "";
-    if (plan.exists && !is_plan(&plan, run_id)) {
+    if (file_type(folder, PLAN_FILE_NAME) != FILE_ABSENT && !is_plan(&plan, run_id)) {
         return ownership_refuse(folder, PLAN_FILE_NAME, error);
     }
-    return !facts.exists || (facts.bytes && facts_file_is_of_run(facts.bytes, run_id)) ||
+    return file_type(folder, FACTS_FILE_NAME) == FILE_ABSENT ||
+           (facts.bytes && facts_file_is_of_run(facts.bytes, run_id)) ||
            ownership_refuse(folder, FACTS_FILE_NAME, error);
 }
 

@@ -51,10 +51,10 @@ static bool checks_a_network(const Output *output) {
 
 static bool check_report_files(const Output *output, Error *error) {
     if (!output->options->no_report) {
-        return ownership_check_folder(output->folder, NAMES_OF_A_RUN, error);
+        return ownership_check_folder(output->folder, FILES_OF_A_RUN, error);
     }
     return !checks_a_network(output) ||
-           ownership_check_folder(output->folder, NAMES_KEEP_LISTS, error);
+           ownership_check_folder(output->folder, FILES_KEEP_LISTS, error);
 }
 
 // An analysis.csv is known by the plan's run, so it comes after the plan and goes before it.

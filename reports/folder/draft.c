@@ -1,6 +1,9 @@
 #include "reports/folder/draft.h"
 
+#include "reports/folder/ownership.h"
 #include "support/folder.h"
+#include "support/messages.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,18 +11,205 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DRAFT_PREFIX ".fp16bench-draft-"
 
-typedef struct {
-    Arena arena;
+static bool cannot_write(const char *folder, const char *name, Error *error) {
+    return fail(error, "cannot write %.300s/%s: %s", folder, name, strerror(errno));
+}
+
+// Makes the file's own folder too. A failure sets errno.
+static bool prepare_path(Path *path, const char *folder, const char *name) {
+    Error unused;
+    if (!path_join(path, folder, name, &unused)) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    Path parent = *path;
+    *strrchr(parent.text, '/') = '\0';
+    return folder_make_with(parent.text, 0777, &unused);
+}
+
+FILE *draft_open(Draft *draft, const char *name, Error *error) {
     Path path;
-    Name *names;
-    Ownership ownership; // of the folder that it is for
-    NameKinds kinds;
-} Draft;
+    text_copy(draft->open_name, sizeof draft->open_name, name);
+    FILE *stream = prepare_path(&path, draft->path.text, name) ? fopen(path.text, "ae") : NULL;
+    if (!stream) {
+        (void)cannot_write(draft->folder, name, error);
+    }
+    return stream;
+}
+
+bool draft_close(Draft *draft, FILE *stream, Error *error) {
+    const bool written = !ferror(stream);
+    return (fclose(stream) == 0 && written) || cannot_write(draft->folder, draft->open_name, error);
+}
+
+// ---- Putting the files in place
+
+// What is to happen to the folder. All of it is decided before any file is touched.
+typedef struct {
+    const Draft *draft;
+    Manifest manifest;
+    FileName *drafted, *stale, *backed_up;
+} Changes;
+
+static bool is_drafted(const Changes *changes, const char *name) {
+    return file_type(changes->draft->path.text, name) == FILE_REGULAR;
+}
+
+// A script needs the names of its pictures, also where gnuplot has not drawn them.
+static bool is_needed(const Changes *changes, const char *name) {
+    return is_drafted(changes, name) ||
+           (file_is_among(name, FILES_PARTS | FILES_TREND) &&
+            is_drafted(changes, file_name_beside(changes->manifest.arena, name, ".gp")));
+}
+
+static bool plan_removal(Changes *changes, const char *name, Error *error) {
+    Arena *arena = changes->manifest.arena;
+    const FileOwner owner = ownership_of(&changes->manifest, name);
+    if (owner == OWNER_UNKNOWN) {
+        file_names_add(arena, &changes->backed_up, name);
+    } else if (owner == OWNER_US && !is_drafted(changes, name)) {
+        file_names_add(arena, &changes->stale, name);
+    }
+    return arena_check(arena, error) && (owner != OWNER_USER || !is_needed(changes, name) ||
+                                         ownership_refuse(changes->draft->folder, name, error));
+}
+
+static bool plan_changes(Changes *changes, FileKinds kinds, Error *error) {
+    Arena *arena = changes->manifest.arena;
+    FileName *drafted = NULL;
+    FileName *present = NULL;
+    if (!file_names_in(arena, changes->draft->path.text, &drafted, error) ||
+        !file_names_in(arena, changes->draft->folder, &present, error)) {
+        return false;
+    }
+    bool ok = true;
+    for (const FileName *name = drafted; ok && name; name = name->next) {
+        if (is_drafted(changes, name->text)) {
+            file_names_add(arena, &changes->drafted, name->text);
+            ok = plan_removal(changes, name->text, error);
+        }
+    }
+    for (const FileName *name = present; ok && name; name = name->next) {
+        // A report replaces every plot and table in the manifest, whatever version named it.
+        const bool is_superseded =
+            file_is_among(name->text, kinds) || ((kinds & FILES_PARTS) && strchr(name->text, '/') &&
+                                                 manifest_has(&changes->manifest, name->text));
+        if (is_superseded && !is_drafted(changes, name->text)) {
+            ok = plan_removal(changes, name->text, error);
+        }
+    }
+    return ok;
+}
+
+static bool move_files(const FileName *names, const char *from, const char *to, Error *error) {
+    for (const FileName *name = names; name; name = name->next) {
+        Path source;
+        Path target;
+        if (!path_join(&source, from, name->text, error)) {
+            return false;
+        }
+        if (!prepare_path(&target, to, name->text) || rename(source.text, target.text) != 0) {
+            return cannot_write(to, name->text, error);
+        }
+    }
+    return true;
+}
+
+static bool back_up(const Changes *changes, Error *error) {
+    const char *folder = changes->draft->folder;
+    Word name;
+    size_t number = 1;
+    do {
+        text_format(name.text, sizeof name.text, "backup-%zu", number++);
+    } while (file_type(folder, name.text) != FILE_ABSENT);
+    Path backup;
+    if (!path_join(&backup, folder, name.text, error) ||
+        !move_files(changes->backed_up, folder, backup.text, error)) {
+        return false;
+    }
+    say("fp16bench: earlier files that may hold your changes were moved to %s; delete it if they "
+        "do not",
+        backup.text);
+    return true;
+}
+
+static bool remove_stale_files(const Changes *changes, Error *error) {
+    for (const FileName *name = changes->stale; name; name = name->next) {
+        Path path;
+        if (!path_join(&path, changes->draft->folder, name->text, error)) {
+            return false;
+        }
+        if (unlink(path.text) != 0) {
+            return fail(error, "cannot remove %.400s: %s", path.text, strerror(errno));
+        }
+    }
+    return true;
+}
+
+static bool names_include(const FileName *names, const char *text) {
+    while (names && strcmp(names->text, text) != 0) {
+        names = names->next;
+    }
+    return names != NULL;
+}
+
+// The new files' lines, and the old ones. Once `is_done`, only those of the files that stayed: an
+// edited file keeps its line, or it could later pass for one that version 0.2.0 wrote.
+static bool print_lines(FILE *stream, const Changes *changes, bool is_done, Error *error) {
+    Arena *arena = changes->manifest.arena;
+    const Draft *draft = changes->draft;
+    for (const FileName *name = changes->drafted; name; name = name->next) {
+        const FileContents file =
+            file_read(arena, is_done ? draft->folder : draft->path.text, name->text);
+        if (!file.bytes) {
+            return fail(error, "cannot read %s back: %s", name->text, strerror(errno));
+        }
+        fprintf(stream, "%s\n", manifest_line(arena, name->text, file));
+    }
+    for (const char *at = changes->manifest.lines, *end; (end = strchr(at, '\n')); at = end + 1) {
+        const char *line = arena_text(arena, "%.*s", (int)(end - at), at);
+        const char *name = strrchr(line, ' ') ? strrchr(line, ' ') + 1 : line;
+        if (!is_done || (file_type(draft->folder, name) == FILE_REGULAR &&
+                         !names_include(changes->drafted, name))) {
+            fprintf(stream, "%s\n", line);
+        }
+    }
+    return true;
+}
+
+static bool record(const Changes *changes, bool is_done, Error *error) {
+    char *lines = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&lines, &length);
+    bool ok = !stream || print_lines(stream, changes, is_done, error);
+    const bool printed = stream && !ferror(stream);
+    if (!stream || fclose(stream) != 0 || !printed) {
+        ok = fail_as(error, STATUS_OUT_OF_MEMORY, "there is no memory for the list of files");
+    }
+    ok = ok && manifest_write(&changes->manifest, lines, error);
+    free(lines);
+    return ok;
+}
+
+static bool commit(Arena *arena, const Draft *draft, FileKinds kinds, Error *error) {
+    Changes changes = {.draft = draft};
+    if (!manifest_read(arena, draft->folder, &changes.manifest, error) ||
+        !plan_changes(&changes, kinds, error) || (changes.backed_up && !back_up(&changes, error))) {
+        return false;
+    }
+    if (!changes.drafted && !changes.stale) {
+        return true;
+    }
+    return record(&changes, false, error) &&
+           move_files(changes.drafted, draft->path.text, draft->folder, error) &&
+           remove_stale_files(&changes, error) && record(&changes, true, error);
+}
+
+// ---- The hidden folder
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
     (void)status, (void)kind, (void)place;
@@ -32,11 +222,11 @@ static void remove_draft(const char *path) {
 }
 
 static void remove_abandoned_drafts(Arena *arena, const char *folder) {
-    Name *names = NULL;
+    FileName *names = NULL;
     Path path;
     Error unused;
-    (void)entry_list(arena, folder, &names, &unused);
-    for (const Name *name = names; name; name = name->next) {
+    (void)file_names_in(arena, folder, &names, &unused);
+    for (const FileName *name = names; name; name = name->next) {
         if (strncmp(name->text, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0 &&
             path_join(&path, folder, name->text, &unused)) {
             remove_draft(path.text);
@@ -44,179 +234,32 @@ static void remove_abandoned_drafts(Arena *arena, const char *folder) {
     }
 }
 
-static bool is_file(const char *folder, const char *name) {
-    Path path;
-    Error unused;
-    struct stat status;
-    return path_join(&path, folder, name, &unused) && lstat(path.text, &status) == 0 &&
-           S_ISREG(status.st_mode);
-}
-
-// A report replaces every plot and table on the list, whatever version named it.
-static bool is_superseded(const Draft *draft, const char *name) {
-    return name_is_among(name, draft->kinds) ||
-           ((draft->kinds & NAMES_PARTS) && strchr(name, '/') &&
-            ownership_lists(&draft->ownership, name));
-}
-
-// The new files' lines; those of the files that stay; and last those of the files that go.
-typedef struct {
-    char *text;
-    size_t length;
-    size_t lasting; // the length without the last part
-} Lines;
-
-static bool print_new_lines(FILE *stream, Draft *draft, Error *error) {
-    for (const Name *name = draft->names; name; name = name->next) {
-        if (!is_file(draft->path.text, name->text)) {
-            continue;
-        }
-        const FolderEntry file = entry_read(&draft->arena, draft->path.text, name->text);
-        if (!ownership_check(&draft->ownership, name->text, error)) {
-            return false;
-        }
-        if (!file.bytes) {
-            return fail(error, "cannot read %s back: %s", name->text, strerror(errno));
-        }
-        fprintf(stream, "%s\n", ownership_line_of(&draft->arena, &file));
-    }
-    return true;
-}
-
-// An edited file keeps its line, or it could later pass for one that version 0.2.0 wrote.
-static void print_lasting_lines(FILE *stream, Draft *draft) {
-    const Ownership *ownership = &draft->ownership;
-    const char *line = ownership->list.bytes ? strchr(ownership->list.bytes, '\n') : NULL;
-    for (const char *end; line && (end = strchr(++line, '\n')); line = end) {
-        const char *text = arena_text(&draft->arena, "%.*s", (int)(end - line), line);
-        const char *name = strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
-        const bool stays = is_file(ownership->folder, name) && !is_file(draft->path.text, name) &&
-                           !(is_superseded(draft, name) && ownership_line(ownership, name));
-        if (stays) {
-            fprintf(stream, "%s\n", text);
-        }
-    }
-}
-
-// Leaves in the ownership's names only those of the files that go.
-static void print_superseded_lines(FILE *stream, Draft *draft) {
-    for (Name **name = &draft->ownership.names; *name;) {
-        const char *text = (*name)->text;
-        const char *line =
-            is_superseded(draft, text) ? ownership_line(&draft->ownership, text) : NULL;
-        if (line) {
-            fprintf(stream, "%s\n", line);
-        }
-        if (line && !is_file(draft->path.text, text)) {
-            name = &(*name)->next;
-        } else {
-            *name = (*name)->next;
-        }
-    }
-}
-
-static bool make_lines(Draft *draft, Lines *lines, Error *error) {
-    FILE *stream = open_memstream(&lines->text, &lines->length);
-    if (!stream) {
-        return fail_as(error, STATUS_OUT_OF_MEMORY, "there is no memory for the list of files");
-    }
-    const bool is_free = print_new_lines(stream, draft, error);
-    print_lasting_lines(stream, draft);
-    lines->lasting = (size_t)ftell(stream);
-    print_superseded_lines(stream, draft);
-    const bool printed = !ferror(stream);
-    if (fclose(stream) != 0 || !printed) {
-        return fail_as(error, STATUS_OUT_OF_MEMORY, "there is no memory for the list of files");
-    }
-    return is_free && arena_check(&draft->arena, error);
-}
-
-static bool move_into_place(const Draft *draft, const char *name, Error *error) {
-    Path from;
-    Path to;
-    if (!path_join(&from, draft->path.text, name, error) ||
-        !path_join(&to, draft->ownership.folder, name, error)) {
+static bool begin(Draft *draft, FileKinds kinds, Error *error) {
+    // Which plots and tables there are is known only once they are written.
+    if (!ownership_check_folder(draft->folder, kinds & ~(FILES_PARTS | FILES_TREND), error) ||
+        !path_join(&draft->path, draft->folder, DRAFT_PREFIX "XXXXXX", error)) {
         return false;
     }
-    Path parent = to;
-    *strrchr(parent.text, '/') = '\0';
-    return folder_make(parent.text, error) &&
-           (rename(from.text, to.text) == 0 ||
-            fail(error, "cannot write %.400s: %s", to.text, strerror(errno)));
+    return mkdtemp(draft->path.text) ||
+           fail(error, "cannot write in %.400s: %s", draft->folder, strerror(errno));
 }
 
-static bool exchange_files(const Draft *draft, Error *error) {
-    for (const Name *name = draft->names; name; name = name->next) {
-        if (is_file(draft->path.text, name->text) && !move_into_place(draft, name->text, error)) {
-            return false;
-        }
-    }
-    for (const Name *name = draft->ownership.names; name; name = name->next) {
-        Path path;
-        if (!path_join(&path, draft->ownership.folder, name->text, error)) {
-            return false;
-        }
-        if (unlink(path.text) != 0) {
-            return fail(error, "cannot remove %.400s: %s", path.text, strerror(errno));
-        }
-    }
-    return true;
-}
-
-// While the files change, the list has the old and the new.
-static bool commit(Draft *draft, const char *folder, Error *error) {
-    Lines lines = {NULL, 0, 0};
-    bool ok = entry_list(&draft->arena, draft->path.text, &draft->names, error) &&
-              ownership_read(&draft->arena, folder, &draft->ownership, error) &&
-              ownership_check_kinds(&draft->ownership, draft->kinds & NAMES_DOCUMENTS, error) &&
-              make_lines(draft, &lines, error);
-    if (ok && lines.length > 0) {
-        ok = ownership_record(&draft->ownership, lines.text, error) && exchange_files(draft, error);
-        lines.text[lines.lasting] = '\0';
-    }
-    if (ok && lines.lasting < lines.length) {
-        ok = ownership_record(&draft->ownership, lines.text, error);
-    }
-    free(lines.text);
-    return ok;
-}
-
-// A message should name the file that the user asked for.
-static void hide_draft(const Draft *draft, Error *error) {
-    const char *name = strrchr(draft->path.text, '/');
-    char *at = strstr(error->message, name);
-    if (at) {
-        memmove(at, at + strlen(name), strlen(at + strlen(name)) + 1);
-    }
-}
-
-static bool write_and_commit(Draft *draft, const char *folder, DraftWriter *write, void *context,
-                             Error *error) {
-    remove_abandoned_drafts(&draft->arena, folder);
-    if (!path_join(&draft->path, folder, DRAFT_PREFIX "XXXXXX", error)) {
-        return false;
-    }
-    if (!mkdtemp(draft->path.text)) {
-        return fail(error, "cannot write in %.400s: %s", folder, strerror(errno));
-    }
-    const bool ok = write(draft->path.text, context, error) && commit(draft, folder, error);
-    if (!ok) {
-        hide_draft(draft, error);
-    }
-    remove_draft(draft->path.text);
-    return ok;
-}
-
-bool draft_replace(const char *folder, NameKinds kinds, DraftWriter *write, void *context,
+bool draft_replace(const char *folder, FileKinds kinds, DraftWriter *write, void *context,
                    Error *error) {
     const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0) {
         return fail(error, "cannot write in %.400s: %s", folder, strerror(errno));
     }
     (void)flock(lock, LOCK_EX); // writers take turns, where the file system has such locks
-    Draft draft = {.kinds = kinds};
-    const bool ok = write_and_commit(&draft, folder, write, context, error);
-    arena_free(&draft.arena);
+    Arena arena = {0};
+    Draft draft = {.folder = folder};
+    remove_abandoned_drafts(&arena, folder);
+    bool ok = begin(&draft, kinds, error);
+    if (ok) {
+        ok = write(&draft, context, error) && commit(&arena, &draft, kinds, error);
+        remove_draft(draft.path.text);
+    }
+    arena_free(&arena);
     (void)close(lock);
     return ok;
 }

@@ -1,11 +1,10 @@
-// Files in a report's folder, with every step checked.
+// Reading the files of a report's folder. Names are relative to the folder.
 #ifndef REPORTS_FOLDER_FILES_H
 #define REPORTS_FOLDER_FILES_H
 
 #include "support/arena.h"
 
 #include <limits.h>
-#include <stdio.h>
 
 typedef struct {
     char text[PATH_MAX];
@@ -13,13 +12,37 @@ typedef struct {
 
 bool path_join(Path *path, const char *folder, const char *name, Error *error);
 
-FILE *file_create(const char *folder, const char *name, Path *path, Error *error);
+// Of a link itself, and not of its target.
+typedef enum {
+    FILE_ABSENT,
+    FILE_REGULAR,
+    FILE_DIRECTORY,
+    FILE_SPECIAL
+} FileType;
 
-// Closes the stream. Where any write to it failed, the partial file is removed.
-bool file_finish(FILE *stream, const Path *path, Error *error);
+FileType file_type(const char *folder, const char *name);
 
-// With a zero byte after the rest. NULL where it cannot be read.
-const char *file_read(Arena *arena, const Path *path);
-const char *file_read_sized(Arena *arena, const Path *path, size_t *size);
+typedef struct {
+    const char *bytes; // with a zero after them; NULL unless it is a regular file that can be read
+    size_t size;
+} FileContents;
+
+FileContents file_read(Arena *arena, const char *folder, const char *name);
+
+// The name with `ending` in place of its extension.
+const char *file_name_beside(Arena *arena, const char *name, const char *ending);
+
+typedef struct FileName {
+    struct FileName *next;
+    char text[];
+} FileName;
+
+void file_names_add(Arena *arena, FileName **names, const char *name);
+
+// The names in a folder, which need not exist, and in its `plots` and `tables` unless those are
+// links.
+bool file_names_in(Arena *arena, const char *folder, FileName **names, Error *error);
+
+extern const char *const report_subfolders[2];
 
 #endif

@@ -1,7 +1,5 @@
 #include "reports/folder/keep_files.h"
 
-#include "reports/folder/draft.h"
-
 #include <string.h>
 
 enum {
@@ -138,29 +136,27 @@ static void print_script(FILE *stream, const FactList *facts, const Record *head
     fputs("    \"$@\"\n", stream);
 }
 
-static bool write_files(const char *folder, const FactList *facts, const Record *head,
-                        Error *error) {
+static bool write_files(Draft *draft, const FactList *facts, const Record *head, Error *error) {
     static const struct {
         const char *ending;
         void (*print)(FILE *stream, const FactList *facts, const Record *head);
     } forms[] = {{KEEP_LIST_ENDING, print_list}, {KEEP_SCRIPT_ENDING, print_script}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         char name[64];
-        Path path;
         text_format(name, sizeof name, "%s%s", keep_files_stem(facts, head).text, forms[i].ending);
-        FILE *stream = file_create(folder, name, &path, error);
+        FILE *stream = draft_open(draft, name, error);
         if (!stream) {
             return false;
         }
         forms[i].print(stream, facts, head);
-        if (!file_finish(stream, &path, error)) {
+        if (!draft_close(draft, stream, error)) {
             return false;
         }
     }
     return true;
 }
 
-bool keep_files_draft(const char *draft, const FactList *facts, Error *error) {
+bool keep_files_draft(Draft *draft, const FactList *facts, Error *error) {
     for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
         const bool has_list =
             head == accuracy_of(facts, head->subject) && next_kept(facts, head, NULL);
@@ -171,10 +167,10 @@ bool keep_files_draft(const char *draft, const FactList *facts, Error *error) {
     return true;
 }
 
-static bool write_draft(const char *draft, void *facts, Error *error) {
+static bool write_draft(Draft *draft, void *facts, Error *error) {
     return keep_files_draft(draft, facts, error);
 }
 
 bool keep_files_write(const char *folder, const FactList *facts, Error *error) {
-    return draft_replace(folder, NAMES_KEEP_LISTS, write_draft, (void *)facts, error);
+    return draft_replace(folder, FILES_KEEP_LISTS, write_draft, (void *)facts, error);
 }

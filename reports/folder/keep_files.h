@@ -2,6 +2,7 @@
 #ifndef REPORTS_FOLDER_KEEP_FILES_H
 #define REPORTS_FOLDER_KEEP_FILES_H
 
+#include "reports/folder/draft.h"
 #include "results/accuracy_facts.h"
 #include "support/text.h"
 
@@ -23,7 +24,7 @@ KeepCounts keep_count(const FactList *facts, const Record *head);
 
 // Both write the two files of each network that has nodes to keep: into a report's draft, or on
 // their own in place of a folder's earlier ones.
-bool keep_files_draft(const char *draft, const FactList *facts, Error *error);
+bool keep_files_draft(Draft *draft, const FactList *facts, Error *error);
 bool keep_files_write(const char *folder, const FactList *facts, Error *error);
 
 #endif

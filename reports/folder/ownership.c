@@ -1,95 +1,34 @@
 #include "reports/folder/ownership.h"
 
-#include "reports/folder/files.h"
-#include "results/results_file.h"
+#include "reports/folder/unlisted.h"
 #include "support/whole_file.h"
 
 #include <errno.h>
 #include <sha2.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#define MANIFEST_NAME "fp16bench.files"
 
 static const char heading[] = "# fp16bench wrote these files, and replaces no others.\n";
 
-bool ownership_refuse(const char *folder, const char *name, Error *error) {
-    return fail_as(error, STATUS_IN_THE_WAY,
-                   "%.300s/%s is not as fp16bench wrote it, and is never overwritten; move it, or "
-                   "choose another --out",
-                   folder, name);
-}
-
-bool ownership_read(Arena *arena, const char *folder, Ownership *ownership, Error *error) {
-    *ownership = (Ownership){.arena = arena,
-                             .folder = folder,
-                             .list = entry_read(arena, folder, FILE_LIST_NAME),
-                             .evidence = evidence_in(arena, folder)};
-    if (!entry_list(arena, folder, &ownership->names, error) || !arena_check(arena, error)) {
+bool manifest_read(Arena *arena, const char *folder, Manifest *manifest, Error *error) {
+    const FileContents file = file_read(arena, folder, MANIFEST_NAME);
+    const bool is_ours = file.bytes && strncmp(file.bytes, heading, strlen(heading)) == 0;
+    *manifest = (Manifest){arena, folder, is_ours ? file.bytes + strlen(heading) : ""};
+    if (!arena_check(arena, error)) {
         return false;
     }
-    return !ownership->list.exists || entry_starts_with(&ownership->list, heading) ||
-           ownership_refuse(folder, FILE_LIST_NAME, error);
+    return is_ours || file_type(folder, MANIFEST_NAME) == FILE_ABSENT ||
+           ownership_refuse(folder, MANIFEST_NAME, error);
 }
 
-// A PDF that is drawn again from the same script differs only in its date, so that is left out.
-const char *ownership_line_of(Arena *arena, const FolderEntry *file) {
-    static const char date_mark[] = "/CreationDate (D:";
-    const size_t date_length = strlen(date_mark) + strlen("YYYYMMDDhhmmss");
-    const char *date = entry_starts_with(file, "%PDF-")
-                           ? memmem(file->bytes, file->size, date_mark, strlen(date_mark))
-                           : NULL;
-    const size_t before = date ? (size_t)(date - file->bytes) : file->size;
-    const size_t after = min_size(before + date_length, file->size);
-    SHA2_CTX context;
-    char hash[SHA256_DIGEST_STRING_LENGTH];
-    SHA256Init(&context);
-    SHA256Update(&context, (const uint8_t *)file->bytes, before);
-    SHA256Update(&context, (const uint8_t *)file->bytes + after, file->size - after);
-    return arena_text(arena, "%s  %s", SHA256End(&context, hash), file->name);
-}
-
-static bool has_line_ending_in(const Ownership *ownership, const char *text) {
-    for (const char *at = ownership->list.bytes; at && *text && (at = strstr(at, text)); at++) {
-        if (at[strlen(text)] == '\n') {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool ownership_lists(const Ownership *ownership, const char *name) {
-    return has_line_ending_in(ownership, arena_text(ownership->arena, "  %s", name));
-}
-
-static bool is_as_listed(const Ownership *ownership, const FolderEntry *file) {
-    return file->bytes && has_line_ending_in(ownership, ownership_line_of(ownership->arena, file));
-}
-
-// Beside a report that is listed, no plot or table is ours unless it was drawn from our script.
-static bool is_ours(const Ownership *ownership, const FolderEntry *file) {
-    if (ownership_lists(ownership, file->name)) {
-        return is_as_listed(ownership, file);
-    }
-    if (!unlisted_is_ours(&ownership->evidence, file)) {
-        return false;
-    }
-    if (!strchr(file->name, '/') || !ownership_lists(ownership, "report.html")) {
-        return true;
-    }
-    const FolderEntry script = evidence_beside(&ownership->evidence, file, ".gp");
-    return entry_is_whole_picture(file) && is_as_listed(ownership, &script);
-}
-
-const char *ownership_line(const Ownership *ownership, const char *name) {
-    const FolderEntry file = entry_read(ownership->arena, ownership->folder, name);
-    return is_ours(ownership, &file) ? ownership_line_of(ownership->arena, &file) : NULL;
-}
-
-bool ownership_record(const Ownership *ownership, const char *lines, Error *error) {
+bool manifest_write(const Manifest *manifest, const char *lines, Error *error) {
     const size_t length = strlen(heading) + strlen(lines);
-    char *text = arena_take(ownership->arena, length + 1, 1);
+    char *text = arena_take(manifest->arena, length + 1, 1);
     Path path;
-    if (!arena_check(ownership->arena, error) ||
-        !path_join(&path, ownership->folder, FILE_LIST_NAME, error)) {
+    if (!arena_check(manifest->arena, error) ||
+        !path_join(&path, manifest->folder, MANIFEST_NAME, error)) {
         return false;
     }
     snprintf(text, length + 1, "%s%s", heading, lines);
@@ -97,52 +36,90 @@ bool ownership_record(const Ownership *ownership, const char *lines, Error *erro
            fail(error, "cannot write %.400s: %s", path.text, strerror(errno));
 }
 
-// Whether a writer of ours was at work here, and may have been killed.
-static bool was_written_to(const Ownership *ownership) {
-    const char *const signs[] = {FILE_LIST_NAME, results_file_names[SOURCE_MEASURED],
-                                 results_file_names[SOURCE_MODELLED], "plots/summary.gp"};
-    for (const Name *name = ownership->names; name; name = name->next) {
-        for (size_t i = 0; i < COUNT_OF(signs); i++) {
-            if (strcmp(name->text, signs[i]) == 0) {
-                return true;
-            }
+static bool has_line_ending_in(const Manifest *manifest, const char *text) {
+    for (const char *at = manifest->lines; *text && (at = strstr(at, text)); at++) {
+        if (at[strlen(text)] == '\n') {
+            return true;
         }
     }
     return false;
 }
 
-bool ownership_check(const Ownership *ownership, const char *name, Error *error) {
-    const FolderEntry file = entry_read(ownership->arena, ownership->folder, name);
-    const bool is_free = !file.exists || is_ours(ownership, &file) ||
-                         (unlisted_is_stub(&file) && was_written_to(ownership));
-    return arena_check(ownership->arena, error) &&
-           (is_free || ownership_refuse(ownership->folder, name, error));
+bool manifest_has(const Manifest *manifest, const char *name) {
+    return has_line_ending_in(manifest, arena_text(manifest->arena, "  %s", name));
 }
 
-bool ownership_check_kinds(const Ownership *ownership, NameKinds kinds, Error *error) {
-    for (size_t i = 0; (kinds & NAMES_DOCUMENTS) && i < COUNT_OF(part_folders); i++) {
-        Path path;
-        struct stat status;
-        if (!path_join(&path, ownership->folder, part_folders[i], error)) {
-            return false;
-        }
-        if (lstat(path.text, &status) == 0 && !S_ISDIR(status.st_mode)) {
-            return ownership_refuse(ownership->folder, part_folders[i], error);
+const char *manifest_line(Arena *arena, const char *name, FileContents file) {
+    char hash[SHA256_DIGEST_STRING_LENGTH];
+    SHA256Data((const uint8_t *)file.bytes, file.size, hash);
+    return arena_text(arena, "%s  %s", hash, name);
+}
+
+static bool is_unchanged(const Manifest *manifest, const char *name) {
+    const FileContents file = file_read(manifest->arena, manifest->folder, name);
+    return file.bytes && has_line_ending_in(manifest, manifest_line(manifest->arena, name, file));
+}
+
+// Users run our scripts themselves, and gnuplot does not draw the same bytes twice.
+static bool may_be_redrawn(const Manifest *manifest, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(picture_endings); i++) {
+        if (strcmp(name + strcspn(name, "."), picture_endings[i]) == 0) {
+            return is_unchanged(manifest, file_name_beside(manifest->arena, name, ".gp"));
         }
     }
-    for (const Name *name = ownership->names; name; name = name->next) {
-        if (name_is_among(name->text, kinds) && !ownership_check(ownership, name->text, error)) {
-            return false;
+    return false;
+}
+
+// A listed report has taken the place of all that version 0.2.0 wrote for one.
+static bool may_predate_manifest(const Manifest *manifest, const char *name) {
+    return !manifest_has(manifest, name) &&
+           (file_is_among(name, FILES_COMPARISON) || !manifest_has(manifest, "report.html")) &&
+           unlisted_looks_ours(manifest->arena, manifest->folder, name);
+}
+
+FileOwner ownership_of(const Manifest *manifest, const char *name) {
+    const FileType type = file_type(manifest->folder, name);
+    if (type != FILE_REGULAR) {
+        return type == FILE_ABSENT ? OWNER_NOBODY : OWNER_USER;
+    }
+    if (is_unchanged(manifest, name)) {
+        return OWNER_US;
+    }
+    const bool is_in_doubt = may_be_redrawn(manifest, name) || may_predate_manifest(manifest, name);
+    return is_in_doubt ? OWNER_UNKNOWN : OWNER_USER;
+}
+
+static bool check_folder(Arena *arena, const char *folder, FileKinds kinds, Error *error) {
+    Manifest manifest;
+    FileName *names = NULL;
+    if (!manifest_read(arena, folder, &manifest, error) ||
+        !file_names_in(arena, folder, &names, error)) {
+        return false;
+    }
+    for (size_t i = 0; (kinds & FILES_DOCUMENTS) && i < COUNT_OF(report_subfolders); i++) {
+        const FileType type = file_type(folder, report_subfolders[i]);
+        if (type != FILE_ABSENT && type != FILE_DIRECTORY) {
+            return ownership_refuse(folder, report_subfolders[i], error);
+        }
+    }
+    for (const FileName *name = names; name; name = name->next) {
+        if (file_is_among(name->text, kinds) && ownership_of(&manifest, name->text) == OWNER_USER) {
+            return arena_check(arena, error) && ownership_refuse(folder, name->text, error);
         }
     }
     return true;
 }
 
-bool ownership_check_folder(const char *folder, NameKinds kinds, Error *error) {
+bool ownership_check_folder(const char *folder, FileKinds kinds, Error *error) {
     Arena arena = {0};
-    Ownership ownership;
-    const bool is_free = ownership_read(&arena, folder, &ownership, error) &&
-                         ownership_check_kinds(&ownership, kinds, error);
+    const bool is_free = check_folder(&arena, folder, kinds, error);
     arena_free(&arena);
     return is_free;
+}
+
+bool ownership_refuse(const char *folder, const char *name, Error *error) {
+    return fail_as(error, STATUS_IN_THE_WAY,
+                   "%.300s/%s is not as fp16bench wrote it, and is never overwritten; move it, or "
+                   "choose another --out",
+                   folder, name);
 }

@@ -1,12 +1,10 @@
-// Which files of a folder we wrote, and so may replace or remove. A list in the folder has the hash
-// of each, so a file that someone has edited is no longer ours.
+// Which files of a folder we wrote, and so may replace or remove. A manifest in the folder has the
+// hash of each, so a file that someone has edited is no longer ours.
 #ifndef REPORTS_FOLDER_OWNERSHIP_H
 #define REPORTS_FOLDER_OWNERSHIP_H
 
-#include "reports/folder/names.h"
-#include "reports/folder/unlisted.h"
-
-#define FILE_LIST_NAME "fp16bench.files"
+#include "reports/folder/file_kinds.h"
+#include "reports/folder/files.h"
 
 // The status of an error that says that someone else's file is in the way.
 #define STATUS_IN_THE_WAY STATUS_SKIPPED
@@ -14,30 +12,28 @@
 typedef struct {
     Arena *arena;
     const char *folder;
-    FolderEntry list;
-    Name *names; // of all that the folder has
-    Evidence evidence;
-} Ownership;
+    const char *lines; // "HASH  NAME\n" for each file; while files change, two for one name
+} Manifest;
 
-// The folder need not exist.
-bool ownership_read(Arena *arena, const char *folder, Ownership *ownership, Error *error);
+// The folder need not have one, or exist.
+bool manifest_read(Arena *arena, const char *folder, Manifest *manifest, Error *error);
+bool manifest_write(const Manifest *manifest, const char *lines, Error *error);
+bool manifest_has(const Manifest *manifest, const char *name);
+const char *manifest_line(Arena *arena, const char *name, FileContents file); // without its "\n"
 
-// The line that the list gets for the folder's file of this name; NULL unless that is ours.
-const char *ownership_line(const Ownership *ownership, const char *name);
-bool ownership_lists(const Ownership *ownership, const char *name);
+typedef enum {
+    OWNER_NOBODY, // there is no such file
+    OWNER_US,
+    OWNER_UNKNOWN, // it may be ours or a user's, so it is backed up before it is replaced
+    OWNER_USER
+} FileOwner;
 
-// The same for any file that has bytes.
-const char *ownership_line_of(Arena *arena, const FolderEntry *file);
+FileOwner ownership_of(const Manifest *manifest, const char *name);
 
-// Replaces the list. `lines` may have several for one name.
-bool ownership_record(const Ownership *ownership, const char *lines, Error *error);
+// Fails where a user's file has the name of any file of these kinds.
+bool ownership_check_folder(const char *folder, FileKinds kinds, Error *error);
 
-// These fail where writing the file, or any of those kinds, would harm what is not ours.
-bool ownership_check(const Ownership *ownership, const char *name, Error *error);
-bool ownership_check_kinds(const Ownership *ownership, NameKinds kinds, Error *error);
-bool ownership_check_folder(const char *folder, NameKinds kinds, Error *error);
-
-// The error of those. It yields false.
+// Sets the error for a file that is in the way, and yields false.
 bool ownership_refuse(const char *folder, const char *name, Error *error);
 
 #endif

@@ -121,7 +121,7 @@ typedef struct {
     const Gate *gate;
 } Outcome;
 
-static bool write_draft(const char *draft, void *context, Error *error) {
+static bool write_draft(Draft *draft, void *context, Error *error) {
     const Outcome *outcome = context;
     static const struct {
         const char *name;
@@ -130,13 +130,12 @@ static bool write_draft(const char *draft, void *context, Error *error) {
                  {"compare.xml", gate_write_junit},
                  {"benchmark.json", gate_write_benchmark}};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        Path path;
-        FILE *stream = file_create(draft, files[i].name, &path, error);
+        FILE *stream = draft_open(draft, files[i].name, error);
         if (!stream) {
             return false;
         }
         files[i].write(stream, outcome->arena, outcome->gate);
-        if (!file_finish(stream, &path, error) || !arena_check(outcome->arena, error)) {
+        if (!draft_close(draft, stream, error) || !arena_check(outcome->arena, error)) {
             return false;
         }
     }
@@ -144,5 +143,5 @@ static bool write_draft(const char *draft, void *context, Error *error) {
 }
 
 bool gate_write_files(const char *folder, Arena *arena, const Gate *gate, Error *error) {
-    return draft_replace(folder, NAMES_COMPARISON, write_draft, &(Outcome){arena, gate}, error);
+    return draft_replace(folder, FILES_COMPARISON, write_draft, &(Outcome){arena, gate}, error);
 }

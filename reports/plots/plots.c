@@ -1,11 +1,8 @@
 #include "reports/plots/plots.h"
 
-#include "reports/folder/entry.h"
-#include "reports/folder/files.h"
 #include "reports/plots/chart.h"
 #include "reports/plots/gnuplot.h"
 #include "reports/publish/publish.h"
-#include "support/folder.h"
 #include "support/unicode.h"
 
 #include <errno.h>
@@ -37,62 +34,65 @@ void add_device_plots(Plotter *plotter, Document *document, const DeviceResults 
     }
 }
 
-// The folder's own path has been checked, with room to spare, by writing a script in it.
-static Path file_of(Arena *arena, const Path *folder, const char *name, const char *extension) {
-    Path path = {""};
-    Error unused;
-    (void)path_join(&path, folder->text, arena_text(arena, "%s.%s", name, extension), &unused);
-    return path;
+static const char *file_of(Arena *arena, const char *plot, const char *ending) {
+    return arena_text(arena, "plots/%s%s", plot, ending);
 }
 
-static bool write_inputs(Arena *arena, const Path *folder, const Chart *chart, const char *script,
-                         Error *error) {
-    Path path;
-    FILE *stream = file_create(folder->text, script, &path, error);
+static bool write_inputs(Arena *arena, Draft *draft, const Chart *chart, Error *error) {
+    FILE *stream = draft_open(draft, file_of(arena, chart->name, ".gp"), error);
     if (!stream) {
         return false;
     }
     chart_write_script(stream, arena, chart);
-    if (!file_finish(stream, &path, error)) {
+    if (!draft_close(draft, stream, error)) {
         return false;
     }
-    stream = file_create(folder->text, arena_text(arena, "%s.dat", chart->name), &path, error);
+    stream = draft_open(draft, file_of(arena, chart->name, ".dat"), error);
     if (!stream) {
         return false;
     }
     chart_write_data(stream, chart);
-    return file_finish(stream, &path, error);
+    return draft_close(draft, stream, error);
+}
+
+// Whether a PNG, PDF or SVG file has its last bytes.
+static bool is_whole_picture(FileContents file) {
+    static const char *const endings[] = {"IEND\xae\x42\x60\x82", "%%EOF\n", "</svg>\n",
+                                          "</svg>\n\n"};
+    for (size_t i = 0; file.bytes && i < COUNT_OF(endings); i++) {
+        const size_t length = strlen(endings[i]);
+        if (file.size >= length && strcmp(file.bytes + file.size - length, endings[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 // gnuplot does not check its writes. Where a picture is not whole, a write of ours to its end tells
 // whether the disk is why. Such a picture is removed.
-static bool keep_if_whole(Arena *arena, const Path *folder, const char *name, Error *error) {
+static bool keep_if_whole(Arena *arena, Draft *draft, const char *name, Error *error) {
     static const char filler[1 << 12];
-    const FolderEntry picture = entry_read(arena, folder->text, name);
-    if (entry_is_whole_picture(&picture)) {
+    if (is_whole_picture(file_read(arena, draft->path.text, name))) {
         return true;
     }
-    Path path;
-    if (!arena_check(arena, error) || !path_join(&path, folder->text, name, error)) {
+    FILE *stream = arena_check(arena, error) ? draft_open(draft, name, error) : NULL;
+    if (!stream) {
         return false;
     }
-    FILE *stream = fopen(path.text, "ae");
-    if (!stream) {
-        return fail(error, "cannot write %.400s: %s", path.text, strerror(errno));
-    }
     fwrite(filler, 1, sizeof filler, stream);
-    return file_finish(stream, &path, error) &&
-           (unlink(path.text) == 0 ||
-            fail(error, "cannot remove %.400s: %s", path.text, strerror(errno)));
+    Path path;
+    if (!draft_close(draft, stream, error) || !path_join(&path, draft->path.text, name, error)) {
+        return false;
+    }
+    return unlink(path.text) == 0 ||
+           fail(error, "cannot remove %.300s/%s: %s", draft->folder, name, strerror(errno));
 }
 
-static bool keep_whole_pictures(Arena *arena, const Path *folder, const Chart *charts,
-                                Error *error) {
-    static const char *const forms[] = {"svg", "png", "pdf"};
+static bool keep_whole_pictures(Arena *arena, Draft *draft, const Chart *charts, Error *error) {
     for (const Chart *chart = charts; chart; chart = chart->next) {
-        for (size_t i = 0; i < COUNT_OF(forms); i++) {
-            const char *name = arena_text(arena, "%s.%s", chart->name, forms[i]);
-            if (!keep_if_whole(arena, folder, name, error)) {
+        for (size_t i = 0; i < COUNT_OF(picture_endings); i++) {
+            const char *name = file_of(arena, chart->name, picture_endings[i]);
+            if (!keep_if_whole(arena, draft, name, error)) {
                 return false;
             }
         }
@@ -101,12 +101,11 @@ static bool keep_whole_pictures(Arena *arena, const Path *folder, const Chart *c
 }
 
 static void collect(Arena *arena, const Path *folder, Figure *figure, Error *trouble) {
-    const Path picture = file_of(arena, folder, figure->name, "svg");
-    figure->svg = file_read(arena, &picture);
+    figure->svg = file_read(arena, folder->text, file_of(arena, figure->name, ".svg")).bytes;
     if (trouble->status == STATUS_OK && !figure->svg) {
         error_set(trouble, STATUS_ERROR, "gnuplot left no whole picture");
     } else if (trouble->status == STATUS_OK &&
-               access(file_of(arena, folder, figure->name, "pdf").text, F_OK) != 0) {
+               file_type(folder->text, file_of(arena, figure->name, ".pdf")) == FILE_ABSENT) {
         error_set(trouble, STATUS_ERROR, "this gnuplot has no cairo, which PNG and PDF need");
     }
 }
@@ -131,28 +130,27 @@ static void settle_figures(Document *document, const Path *folder, Error *troubl
     }
 }
 
-bool plots_draw(const char *draft, const Plotter *plotter, Document *document, Error *warning,
+bool plots_draw(Draft *draft, const Plotter *plotter, Document *document, Error *warning,
                 Error *error) {
     Arena *arena = document->arena;
     const char **scripts = arena_take(arena, plotter->count + 1, sizeof *scripts);
     Path folder;
-    if (!arena_check(arena, error) || !path_join(&folder, draft, "plots", error) ||
-        !folder_make(folder.text, error)) {
+    if (!arena_check(arena, error) || !path_join(&folder, draft->path.text, "plots", error)) {
         return false;
     }
     size_t count = 0;
     for (const Chart *chart = plotter->first; chart; chart = chart->next) {
-        scripts[count] = arena_text(arena, "%s.gp", chart->name);
-        if (!write_inputs(arena, &folder, chart, scripts[count++], error)) {
+        scripts[count++] = arena_text(arena, "%s.gp", chart->name);
+        if (!write_inputs(arena, draft, chart, error)) {
             return false;
         }
     }
     Error trouble = {.status = STATUS_OK};
     (void)gnuplot_run(folder.text, scripts, count, gnuplot_limit_s, &trouble);
-    if (!keep_whole_pictures(arena, &folder, plotter->first, error)) {
+    if (!keep_whole_pictures(arena, draft, plotter->first, error)) {
         return false;
     }
-    settle_figures(document, &folder, &trouble);
+    settle_figures(document, &draft->path, &trouble);
     if (trouble.status != STATUS_OK) {
         error_set(warning, trouble.status,
                   "%s, so the report lacks plots; install %s, then run 'gnuplot *.gp' in %s/plots",
@@ -160,7 +158,7 @@ bool plots_draw(const char *draft, const Plotter *plotter, Document *document, E
                   trouble.status == STATUS_UNSUPPORTED
                       ? "it (Debian and Ubuntu: apt install gnuplot-nox)"
                       : "gnuplot 5.2 or later",
-                  plotter->folder);
+                  draft->folder);
         unicode_clean(warning->message);
     }
     return true;

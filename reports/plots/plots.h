@@ -4,9 +4,9 @@
 
 #include "reports/analysis/comparison.h"
 #include "reports/document/document.h"
+#include "reports/folder/draft.h"
 
 typedef struct {
-    const char *folder;         // the report's
     struct Chart *first, *last; // in the order of the document's figures
     size_t count;
 } Plotter;
@@ -17,7 +17,7 @@ void add_device_plots(Plotter *plotter, Document *document, const DeviceResults 
 
 // Into a report's draft. False only where a file could not be written. Figures that gnuplot does
 // not draw give way to a note, and `warning` says why and how to get them.
-bool plots_draw(const char *draft, const Plotter *plotter, Document *document, Error *warning,
+bool plots_draw(Draft *draft, const Plotter *plotter, Document *document, Error *warning,
                 Error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #define REPORTS_RENDER_RENDER_H
 
 #include "reports/document/document.h"
+#include "reports/folder/draft.h"
 
 #include <stdio.h>
 
@@ -17,7 +18,7 @@ bool render_latex(FILE *stream, const Document *document);
 void render_latex_table(FILE *stream, const Table *table);
 void render_latex_figure(FILE *stream, const Figure *figure);
 
-// Writes every form but the terminal's into the folder.
-bool render_files(const char *folder, const Document *document, Error *error);
+// Writes every form but the terminal's into the draft.
+bool render_files(Draft *draft, const Document *document, Error *error);
 
 #endif

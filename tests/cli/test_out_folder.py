@@ -38,28 +38,28 @@ class FolderTest(BackgroundTest):
         self.assertEqual(snapshot(self.out), before)
 
     def redraw(self, *arguments, env=NO_PLOTS):
-        self.call("report", *(arguments or ["run"]), "--out", "run", env=env)
+        return self.call("report", *(arguments or ["run"]), "--out", "run", env=env)
 
-    def assert_edit_is_kept(self, command, name, edit, later_s=0):
+    def assert_edit_is_refused(self, command, name, edit):
         path = self.out / name
-        original, status = path.read_bytes(), path.stat()
+        original = path.read_bytes()
         with self.subTest(name):
             path.write_bytes(edit(original))
-            os.utime(path, (status.st_atime, status.st_mtime + later_s))
             self.assert_in_the_way(command, name)
         path.write_bytes(original)
-        os.utime(path, (status.st_atime, status.st_mtime))
+
+    def assert_backed_up(self, done, backup, files):
+        lines = [line for line in done.stderr.splitlines() if "backup" in line]
+        self.assertEqual(len(lines), 1, done.stderr)
+        self.assertIn(f"run/{backup};", lines[0])
+        self.assertEqual({name: (self.out / backup / name).read_bytes() for name in files}, files)
 
     def assert_additions_outlive_a_redraw(self):
         for name in ADDITIONS:
             self.put(name)
-        shutil.copy(self.out / "tables/device1-speed.tex", self.out / "tables/device2-speed.tex")
-        shutil.copy(self.out / "plots/summary.gp", self.out / "plots/device2-error.gp")
         self.redraw()
         for name in ADDITIONS:
             self.assertEqual((self.out / name).read_text(), "mine\n")
-        self.assertTrue((self.out / "tables/device2-speed.tex").exists())
-        self.assertTrue((self.out / "plots/device2-error.gp").exists())
 
 
 class Foreign(FolderTest):
@@ -82,6 +82,11 @@ class Foreign(FolderTest):
                     shutil.rmtree(self.out, ignore_errors=True)
                     self.put(name)
                     self.assert_in_the_way(command, name)
+
+    def test_a_table_that_was_copied_from_a_report(self):
+        self.call(*PREDICT, "--out", "a", env=NO_PLOTS)
+        self.put("tables/summary.tex", (self.folder / "a/tables/summary.tex").read_text())
+        self.assert_in_the_way(("report", "a"), "tables/summary.tex")
 
     def test_links_folders_and_pipes(self):
         self.out.mkdir()
@@ -112,8 +117,13 @@ class Ours(FolderTest):
         self.call(*PREDICT, "--out", "run", env=NO_PLOTS)
         for name in ("report.html", "tables/summary.tex", "plots/summary.gp"):
             for command in (("report", "run"), (*PREDICT, "--resume")):
-                self.assert_edit_is_kept(command, name, lambda text: text.replace(b"1", b"2", 1))
+                self.assert_edit_is_refused(command, name, lambda t: t.replace(b"1", b"2", 1))
+        shutil.copy(self.out / "tables/device1-speed.tex", self.out / "tables/device2-speed.tex")
+        shutil.copy(self.out / "plots/summary.gp", self.out / "plots/device2-error.gp")
         self.assert_additions_outlive_a_redraw()
+        self.assertTrue((self.out / "tables/device2-speed.tex").exists())
+        self.assertTrue((self.out / "plots/device2-error.gp").exists())
+        self.assertEqual(list(self.out.glob("backup*")), [])
 
     def test_stale_files_go_from_a_copy_unless_they_were_edited(self):
         self.call(*PREDICT, "--gpu", "v100", "--out", "first", env=NO_PLOTS)
@@ -130,9 +140,22 @@ class Ours(FolderTest):
             self.skipTest("there is no gnuplot")
         self.call(*PREDICT, "--out", "run", env=NO_PLOTS)
         for _ in range(2):
-            subprocess.run(["gnuplot", "summary.gp"], cwd=self.out / "plots", check=True)
+            subprocess.run("gnuplot *.gp", shell=True, cwd=self.out / "plots", check=True)
             self.redraw(env={})
         self.assertTrue((self.out / "plots/summary.pdf").exists())
+
+    def test_an_author_s_picture_beside_our_script_is_backed_up(self):
+        self.call(*PREDICT, "--gpu", "v100", "--out", "run", env=NO_PLOTS)
+        self.put("backup-1")
+        for backup, names in [
+            ("backup-2", ("plots/summary.svg", "plots/device2-error.png")),
+            ("backup-3", ("plots/summary.svg",)),
+        ]:
+            for name in names:
+                self.put(name, backup)
+            done = self.redraw("run", "--device", "p100")
+            self.assert_backed_up(done, backup, dict.fromkeys(names, backup.encode()))
+        self.assertNotIn("backup", self.redraw().stderr)
 
     def test_a_report_that_is_killed(self):
         self.call(*PREDICT, "--gpu", "v100", "--out", "run", env=NO_PLOTS)
@@ -187,25 +210,44 @@ class Released(FolderTest):
         self.assert_additions_outlive_a_redraw()
         self.assertFalse((self.out / "plots/summary.png").exists())
 
-    def test_edits_are_kept(self):
-        report = ("report", "run")
-        for name in ("report.md", "report.tex", "tables/summary.tex", "plots/summary.gp"):
-            self.assert_edit_is_kept(report, name, lambda text: text + b"% mine\n")
-        for name in ("report.md", "report.tex", "tables/summary.tex"):
-            self.assert_edit_is_kept(report, name, lambda text: text.replace(b"speedup", b"Tempo"))
-        for name in ("plots/summary.svg", "plots/summary.gp", "report.html"):
-            self.assert_edit_is_kept(report, name, lambda t: t.replace(b"fp32", b"f32"), 3600)
-        self.assert_edit_is_kept(report, "plots/summary.png", lambda _: b"\x89PNG mine")
-        self.assert_edit_is_kept(("compare", "run", "new"), "compare.md", lambda t: t + b"mine\n")
+    def test_no_edit_is_lost_where_times_say_nothing(self):
+        names = ("report.md", "report.html", "report.tex", "tables/summary.tex")
+        for name in (*names, "plots/summary.gp", "plots/summary.dat", "plots/summary.svg"):
+            head, _, tail = (self.out / name).read_bytes().rpartition(b"fp32")
+            (self.out / name).write_bytes(head + b"fp16" + tail)
+        self.put("plots/summary.png")
+        before = {name: text for name, text in snapshot(self.out).items() if text}
+        for name in before:
+            os.utime(self.out / name, (0, 0))
+        files = {name: text for name, text in before.items() if "/" in name or name in names}
+        self.assert_backed_up(self.redraw(), "backup-1", files)
+        self.assertNotIn("backup", self.redraw().stderr)
 
-    def test_a_restyled_script_that_is_stale_stays(self):
-        script = self.out / "plots/device1-error-by-speed.gp"
-        later = script.stat().st_mtime + 3600
-        os.utime(script, (later, later))
+        files = {name: before[name] for name in ("compare.md", "compare.xml", "benchmark.json")}
+        self.assert_backed_up(self.call("compare", "run", "new", "--out", "run"), "backup-2", files)
+
+    def test_a_file_that_never_was_ours_is_refused(self):
+        for name in ("report.md", "report.tex", "tables/summary.tex"):
+            self.assert_edit_is_refused(("report", "run"), name, lambda _: b"mine\n")
+        self.assert_edit_is_refused(("compare", "run", "new"), "compare.md", lambda _: b"mine\n")
+
+    def test_a_report_without_its_run(self):
+        for name in ("predicted.csv", "fp16bench.plan"):
+            (self.out / name).unlink()
+        files = {"report.md": (self.out / "report.md").read_bytes()}
+        self.assert_backed_up(self.redraw("new"), "backup-1", files)
+
+    def test_a_plot_without_points(self):
+        (self.out / "plots/summary.dat").write_text("")
+        self.redraw()
+        self.assertIn("# Columns", (self.out / "plots/summary.dat").read_text())
+
+    def test_a_stale_script_is_backed_up(self):
+        name = "plots/device1-error-by-speed.gp"
+        files = {name: (self.out / name).read_bytes()}
         self.call(*PREDICT[:4], "200000x200000x200000", "--no-report", "--out", "plain")
-        for _ in range(2):
-            self.redraw("plain")
-            self.assertTrue(script.exists())
+        self.assert_backed_up(self.redraw("plain"), "backup-1", files)
+        self.assertFalse((self.out / name).exists())
 
     def test_after_it_was_killed(self):
         os.truncate(self.out / "report.html", 8192)

@@ -87,11 +87,12 @@ Row *fixture_row(Fixture *fixture, const char *shape, const char *impl, Precisio
 const char *fixture_table(Fixture *fixture) {
     Path path;
     Error error;
-    FILE *stream = file_create(fixture->folder.text, "table.txt", &path, &error);
+    assert_true(path_join(&path, fixture->folder.text, "table.txt", &error));
+    FILE *stream = fopen(path.text, "we");
     assert_non_null(stream);
     assert_true(report_print_table(stream, fixture->rows, fixture->count, &error));
-    assert_true(file_finish(stream, &path, &error));
-    return file_read(&fixture->arena, &path);
+    assert_int_equal(fclose(stream), 0);
+    return fixture_file(fixture, "table.txt");
 }
 
 Error fixture_report(Fixture *fixture) {
@@ -103,10 +104,7 @@ Error fixture_report(Fixture *fixture) {
 }
 
 const char *fixture_file(Fixture *fixture, const char *name) {
-    Path path;
-    Error error;
-    assert_true(path_join(&path, fixture->folder.text, name, &error));
-    return file_read(&fixture->arena, &path);
+    return file_read(&fixture->arena, fixture->folder.text, name).bytes;
 }
 
 void fixture_without_gnuplot(Fixture *fixture) {
@@ -116,10 +114,11 @@ void fixture_without_gnuplot(Fixture *fixture) {
 void fixture_with_gnuplot(Fixture *fixture, const char *script) {
     Path path;
     Error error;
-    FILE *stream = file_create(fixture->folder.text, "gnuplot", &path, &error);
+    assert_true(path_join(&path, fixture->folder.text, "gnuplot", &error));
+    FILE *stream = fopen(path.text, "we");
     assert_non_null(stream);
     fprintf(stream, "#!/bin/sh\nPATH=/usr/bin:/bin\n%s\n", script);
-    assert_true(file_finish(stream, &path, &error));
+    assert_int_equal(fclose(stream), 0);
     assert_int_equal(chmod(path.text, 0700), 0);
     fixture_without_gnuplot(fixture);
 }

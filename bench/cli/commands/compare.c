@@ -122,7 +122,7 @@ static void tell_if_swapped(const Sides *sides) {
 }
 
 static bool read_sides(const Options *options, ResultsReader *reader, Sides *sides, Error *error) {
-    if (options->out && !ownership_check_folder(options->out, NAMES_COMPARISON, error)) {
+    if (options->out && !ownership_check_folder(options->out, FILES_COMPARISON, error)) {
         return false;
     }
     if (options->what_count != 2) {

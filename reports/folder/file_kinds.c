@@ -1,4 +1,4 @@
-#include "reports/folder/names.h"
+#include "reports/folder/file_kinds.h"
 
 #include "support/basics.h"
 
@@ -7,28 +7,30 @@
 #define NUMBER "[1-9]?([0-9])"
 #define PLOT_FORMS ".@(tex|gp|dat|svg|png|pdf)"
 
+const char *const picture_endings[3] = {".svg", ".png", ".pdf"};
+
 static const struct {
-    NameKinds kind;
+    FileKinds kind;
     const char *pattern;
 } patterns[] = {
-    {NAMES_DOCUMENTS, "report.@(html|md|tex)"},
-    {NAMES_PARTS, "plots/@(summary|speedup-by-device)" PLOT_FORMS},
-    {NAMES_PARTS, "plots/device" NUMBER
+    {FILES_DOCUMENTS, "report.@(html|md|tex)"},
+    {FILES_PARTS, "plots/@(summary|speedup-by-device)" PLOT_FORMS},
+    {FILES_PARTS, "plots/device" NUMBER
                   "-@(factors|roofline|speedup|error|memory|energy|error-by-speed)" PLOT_FORMS},
-    {NAMES_PARTS,
+    {FILES_PARTS,
      "plots/device" NUMBER "-@(error|orthogonality)-by-@(k|condition)-" NUMBER PLOT_FORMS},
-    {NAMES_PARTS, "tables/@(summary|machines|operands).tex"},
-    {NAMES_PARTS, "tables/?(network" NUMBER "-)device" NUMBER
+    {FILES_PARTS, "tables/@(summary|machines|operands).tex"},
+    {FILES_PARTS, "tables/?(network" NUMBER "-)device" NUMBER
                   "-@(cases|causes|speed|errors|totals|costliest|slower|unfit|untimed).tex"},
-    {NAMES_PARTS, "tables/network" NUMBER
+    {FILES_PARTS, "tables/network" NUMBER
                   "-@(outputs|nodes|?(modelled-)layer-errors|memory|unresolved|untimed).tex"},
-    {NAMES_TREND, "plots/trend-" NUMBER PLOT_FORMS},
-    {NAMES_TREND, "tables/trend.tex"},
-    {NAMES_KEEP_LISTS, "keep-fp32?(-+([0-9a-f]))@(.txt|-trtexec.sh)"},
-    {NAMES_COMPARISON, "@(compare.md|compare.xml|benchmark.json)"},
+    {FILES_TREND, "plots/trend-" NUMBER PLOT_FORMS},
+    {FILES_TREND, "tables/trend.tex"},
+    {FILES_KEEP_LISTS, "keep-fp32?(-+([0-9a-f]))@(.txt|-trtexec.sh)"},
+    {FILES_COMPARISON, "@(compare.md|compare.xml|benchmark.json)"},
 };
 
-bool name_is_among(const char *name, NameKinds kinds) {
+bool file_is_among(const char *name, FileKinds kinds) {
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         if ((patterns[i].kind & kinds) && fnmatch(patterns[i].pattern, name, FNM_EXTMATCH) == 0) {
             return true;

@@ -11,12 +11,12 @@
 
 static bool add_typed(Gathering *gathering, What what, Error *error) {
     const TypedCase typed = {what_workload(what.kind), what.text, .label = "", .by_user = true};
-    const Settings defaults = settings_default();
+    const CaseSettings defaults = settings_default();
     PlanEntry entry;
     if (!gather_typed(gathering, &typed, &defaults, &entry, error)) {
         return false;
     }
-    entry.method.max_case_s = INFINITY;
+    entry.settings.max_case_s = INFINITY;
     return plan_add(&gathering->cases->plan, &entry, error);
 }
 

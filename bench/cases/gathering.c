@@ -7,20 +7,9 @@
 #include <math.h>
 #include <string.h>
 
-Settings settings_unlimited(void) {
-    Settings settings = settings_default();
-    settings.method.max_case_s = INFINITY;
-    return settings;
-}
-
-PlanEntry gather_entry(const Gathering *gathering, const Shape *shape, const Settings *under) {
-    const Settings settings = settings_overlay(*under, gathering->command_line);
-    Problem problem = {
-        .shape = *shape, .inputs = settings.inputs, .scale = settings.scale, .seed = settings.seed};
-    if (shape->workload == WORKLOAD_QR && shape->qr.condition > 0) {
-        problem.inputs = INPUTS_UNIFORM; // it plays no part, so it must not make another case
-    }
-    return (PlanEntry){.subject = case_of(problem), .method = settings.method};
+PlanEntry gather_entry(const Gathering *gathering, const Shape *shape, const CaseSettings *under) {
+    const CaseSettings settings = settings_overlay(*under, gathering->command_line);
+    return settings_entry(&settings, shape);
 }
 
 static void apply_layout(Gathering *gathering, GemmLayout of_file, Shape *shape) {
@@ -33,7 +22,7 @@ static void apply_layout(Gathering *gathering, GemmLayout of_file, Shape *shape)
     }
 }
 
-bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under,
+bool gather_typed(Gathering *gathering, const TypedCase *typed, const CaseSettings *under,
                   PlanEntry *entry, Error *error) {
     if (strlen(typed->label) > MOST_LABEL_BYTES) {
         return fail(error, "a label may have at most %d bytes", MOST_LABEL_BYTES);

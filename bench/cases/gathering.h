@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    const Settings *command_line;
+    const CaseSettings *command_line;
     Cases *cases;
     bool cards_chosen; // on the command line, which overrides the suites' choice
     size_t includes;
@@ -29,14 +29,11 @@ typedef struct {
     bool by_user;         // so its sizes may be row-major; those that we wrote never are
 } TypedCase;
 
-// What users list themselves runs however long it takes.
-Settings settings_unlimited(void);
-
 // An entry with no texts, under those settings. The command line has the last word on each.
-PlanEntry gather_entry(const Gathering *gathering, const Shape *shape, const Settings *under);
+PlanEntry gather_entry(const Gathering *gathering, const Shape *shape, const CaseSettings *under);
 
 // The same from the user's words. The entry borrows them until plan_add copies them.
-bool gather_typed(Gathering *gathering, const TypedCase *typed, const Settings *under,
+bool gather_typed(Gathering *gathering, const TypedCase *typed, const CaseSettings *under,
                   PlanEntry *entry, Error *error);
 
 // A list, unless the whole is a file's name. In a suite, files are looked for beside it.

@@ -39,16 +39,16 @@ static int by_case(const void *left, const void *right) {
 // Shards may know one card by several IDs. Only twins are several cards.
 static void note_device(const Track *track, Selection *selection) {
     const Row *row = track->latest;
-    for (size_t i = 0; i < selection->former_count; i++) {
-        const FormerDevice *former = &selection->former[i];
+    for (size_t i = 0; i < selection->baseline_device_count; i++) {
+        const BaselineDevice *former = &selection->baseline_devices[i];
         if (strcmp(former->backend, row->backend) == 0 && strcmp(former->model, row->device) == 0 &&
             (!track->is_twin || strcmp(former->id, row->device_id) == 0)) {
             return;
         }
     }
-    if (selection->devices.count == 0 && selection->former_count < MOST_INVENTORY) {
-        selection->former[selection->former_count++] =
-            (FormerDevice){row->backend, row->device, row->device_id};
+    if (selection->devices.count == 0 && selection->baseline_device_count < MOST_FOUND_DEVICES) {
+        selection->baseline_devices[selection->baseline_device_count++] =
+            (BaselineDevice){row->backend, row->device, row->device_id};
     }
 }
 
@@ -69,19 +69,8 @@ static bool take_expected_keys(Like *like, Selection *selection, Error *error) {
     return like->count > 0 || fail(error, "--like: %s has no measured row to repeat", like->path);
 }
 
-static void include(Names *names, const char *name) {
-    if (!names_contain(names, name) && names->count < MOST_NAMES) {
-        text_copy(names->items[names->count++], sizeof names->items[0], name);
-    }
-}
-
 static bool is_chosen(const Selection *chosen, const Row *row) {
-    const size_t length = strlen(row->backend);
-    bool has_device = chosen->devices.count == 0;
-    for (size_t i = 0; i < chosen->devices.count; i++) {
-        has_device |= strncmp(chosen->devices.items[i], row->backend, length) == 0;
-    }
-    return has_device && names_admit(&chosen->backends, row->backend) &&
+    return selection_admits_backend(chosen, row->backend) &&
            names_admit(&chosen->implementations, row->impl) && !case_checks_a_layer(&row->subject);
 }
 
@@ -95,10 +84,10 @@ static bool select_alike(const Like *like, Selection *selection, Error *error) {
             continue;
         }
         if (chosen.backends.count == 0) {
-            include(&selection->backends, row->backend);
+            (void)names_add(&selection->backends, row->backend);
         }
         if (chosen.implementations.count == 0) {
-            include(&selection->implementations, row->impl);
+            (void)names_add(&selection->implementations, row->impl);
         }
         const bool on_cpu = backend_is_host(row->backend);
         if (on_cpu && chosen.threads == 0 && islessgreater(cpu_threads, row->threads)) {
@@ -173,16 +162,16 @@ static BaselineCase find_case(const Like *like, const Case *subject, Cache cache
     return found;
 }
 
-static Settings settings_of(BaselineCase keys) {
+static CaseSettings settings_of(BaselineCase keys) {
     const Row *first = keys.items[0].latest;
-    Settings settings = settings_unlimited();
-    RunSettings *method = &settings.method;
+    CaseSettings settings = settings_unlimited();
+    RunSettings *method = &settings.run;
     settings.inputs = first->subject.problem.inputs;
     settings.scale = first->subject.problem.scale;
     settings.seed = first->subject.problem.seed;
     method->cache = first->cache;
     method->precisions = 0;
-    double limit_s = settings_default().method.max_case_s;
+    double limit_s = settings_default().run.max_case_s;
     bool skips = false;
     for (size_t i = 0; i < keys.count; i++) {
         const Result *result = &track_last_good(&keys.items[i])->result;
@@ -200,7 +189,7 @@ static Settings settings_of(BaselineCase keys) {
 static bool add_case(Gathering *gathering, const Like *like, BaselineCase keys, Error *error) {
     const Case *subject = &keys.items[0].latest->subject;
     const ShapeText shape = shape_text(&subject->problem.shape);
-    const Settings settings = settings_of(keys);
+    const CaseSettings settings = settings_of(keys);
     const TypedCase typed = {subject->problem.shape.workload, shape.text, subject->label,
                              .operands = *subject->operands ? subject->operands : NULL,
                              .list = like->path};
@@ -266,7 +255,7 @@ bool gather_like(Gathering *gathering, const Like *like, Error *error) {
     }
     Plan *plan = &gathering->cases->plan;
     for (PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
-        entry->baseline = find_case(like, &entry->subject, entry->method.cache);
+        entry->baseline = find_case(like, &entry->subject, entry->settings.cache);
     }
     return true;
 }

@@ -105,7 +105,7 @@ static void tidy_cells(char *const *raw, char **cells) {
     }
 }
 
-static bool read_settings(const Listing *listing, char *const *cells, Settings *settings,
+static bool read_settings(const Listing *listing, char *const *cells, CaseSettings *settings,
                           Error *error) {
     Options row = {.whats = NULL};
     char *scale = cells[LIST_SCALE];
@@ -157,7 +157,7 @@ static bool read_workload(char *const *cells, Workload *workload, Error *error) 
 
 // Beside `workload` and `shape`, a column of this name may be the user's own note.
 static bool read_layout(Listing *listing, char *const *cells, const TypedCase *typed,
-                        Settings *settings, Error *error) {
+                        CaseSettings *settings, Error *error) {
     const char *cell = cells[LIST_LAYOUT];
     const bool in_our_columns = cells[LIST_WORKLOAD] && cells[LIST_SHAPE];
     const bool applies =
@@ -187,7 +187,7 @@ static bool read_layout(Listing *listing, char *const *cells, const TypedCase *t
 
 static bool read_case(Listing *listing, char *const *cells, PlanEntry *entry, Error *error) {
     ShapeText spelt;
-    Settings settings;
+    CaseSettings settings;
     TypedCase typed = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
                        .label = text_in(cells[LIST_LABEL]),
                        .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL,

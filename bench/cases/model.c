@@ -78,7 +78,7 @@ static bool count_calls(const TimedNetwork *timed, uint64_t *calls, Error *error
 }
 
 static bool add_cases(Gathering *gathering, const TimedNetwork *timed, Error *error) {
-    const Settings settings = settings_unlimited();
+    const CaseSettings settings = settings_unlimited();
     uint64_t *calls = allocate(timed->network->layer_count, sizeof *calls, error);
     bool ok = calls && count_calls(timed, calls, error);
     for (size_t i = 0; ok && i < timed->network->layer_count; i++) {

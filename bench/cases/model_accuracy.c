@@ -90,7 +90,7 @@ static bool take_weights(Check *check, const Layer *layer, const TensorView *vie
 
 static bool check_layer(Check *check, size_t index, Error *error) {
     const Layer *layer = &check->network->layers[index];
-    const Settings settings = settings_unlimited();
+    const CaseSettings settings = settings_unlimited();
     PlanEntry entry = gather_entry(check->gathering, &layer->shape, &settings);
     Problem *problem = &entry.subject.problem;
     size_t weights = 0;
@@ -123,7 +123,7 @@ static bool check_layer(Check *check, size_t index, Error *error) {
     entry.subject.label = layer->label;
     entry.subject.operands = text;
     entry.subject.network = check->subject;
-    entry.method.check_only = true;
+    entry.settings.check_only = true;
     return plan_add(&check->gathering->cases->plan, &entry, error);
 }
 
@@ -176,7 +176,7 @@ static Inspection *inspect(const Options *options, Network *network, const Input
     Inspection *inspection =
         feeds_make(network, samples, &feeds, error)
             ? inspect_network((Inference){network, feeds.all, feeds.count, NULL},
-                              options->timeout_s, error)
+                              options->timeouts.phase_s, error)
             : NULL;
     feeds_free(&feeds);
     Error *failure = inspection ? &inspection->failure : NULL;

@@ -71,7 +71,8 @@ static bool read_again(const NetworkSizing *sizing, Network *network, Error *err
 static void find_by_running(const Options *options, Inference inference, bool is_made_up,
                             KnownDims *known, size_t *count) {
     Error failure;
-    if (!runtime_dims_find(inference, is_made_up, options->timeout_s, known, count, &failure) &&
+    if (!runtime_dims_find(inference, is_made_up, options->timeouts.phase_s, known, count,
+                           &failure) &&
         failure.status != STATUS_UNSUPPORTED) {
         say("fp16bench: some layers' sizes stay unknown: %s", failure.message);
     }

@@ -95,7 +95,7 @@ static const LoadedOperands *load(Cases *cases, const OperandSpec *spec, Error *
     return loaded;
 }
 
-bool gather_operands(Gathering *gathering, const TypedCase *typed, const Settings *under,
+bool gather_operands(Gathering *gathering, const TypedCase *typed, const CaseSettings *under,
                      PlanEntry *entry, Error *error) {
     const bool has_shape = has_cell(typed) && typed->shape[strspn(typed->shape, " ")];
     OperandSpec spec;

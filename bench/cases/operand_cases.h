@@ -7,7 +7,7 @@
 bool typed_names_files(const TypedCase *typed);
 
 // As gather_typed. Files that several cases name in the same way are read once.
-bool gather_operands(Gathering *gathering, const TypedCase *typed, const Settings *under,
+bool gather_operands(Gathering *gathering, const TypedCase *typed, const CaseSettings *under,
                      PlanEntry *entry, Error *error);
 
 // How the values of the plan's cases sit in fp16's range.

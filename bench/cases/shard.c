@@ -16,7 +16,7 @@
 // It uses only correctly rounded operations, so every machine gets the same bits.
 static double estimated_seconds(const PlanEntry *entry) {
     const Shape *shape = &entry->subject.problem.shape;
-    const RunSettings *method = &entry->method;
+    const RunSettings *method = &entry->settings;
     const double elements = (double)shape_elements(shape);
     const double call_s = fmax(shape_flops(shape) / FLOPS_PER_S, elements / ELEMENTS_PER_S);
     const double work_s = CALLS_PER_ROW * call_s + elements / HOST_ELEMENTS_PER_S;
@@ -33,7 +33,7 @@ static int dearest_first(const void *left, const void *right) {
     const Piece *a = left;
     const Piece *b = right;
     const int orders[] = {order_of(b->seconds, a->seconds),
-                          order_of(a->entry->method.cache, b->entry->method.cache),
+                          order_of(a->entry->settings.cache, b->entry->settings.cache),
                           case_compare(&a->entry->subject, &b->entry->subject)};
     return first_order(orders, COUNT_OF(orders));
 }

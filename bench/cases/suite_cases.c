@@ -52,7 +52,7 @@ static bool apply(const SuiteLine *line, Options *section, Error *error) {
 }
 
 // A section's settings hold for all its cases, wherever they stand in it.
-static bool read_settings(const Suite *suite, size_t first, Settings *settings, Error *error) {
+static bool read_settings(const Suite *suite, size_t first, CaseSettings *settings, Error *error) {
     Options section = {.whats = NULL};
     for (size_t i = first, end = section_end(suite, first); i < end; i++) {
         const SuiteLine *line = &suite->lines[i];
@@ -68,7 +68,7 @@ static bool read_settings(const Suite *suite, size_t first, Settings *settings, 
 
 // NOLINTNEXTLINE(misc-no-recursion): MOST_INCLUDES bounds it
 static bool add_line(Gathering *gathering, const Suite *suite, const SuiteLine *line,
-                     const char *label, const Settings *settings, Error *error) {
+                     const char *label, const CaseSettings *settings, Error *error) {
     const WhatKind kind =
         line->key ? option_find(line->key, IN_SUITE_FILE, error)->what : WHAT_NOTHING;
     PlanEntry entry;
@@ -90,7 +90,7 @@ static bool add_line(Gathering *gathering, const Suite *suite, const SuiteLine *
 
 // NOLINTNEXTLINE(misc-no-recursion): as above
 static bool add_section(Gathering *gathering, const Suite *suite, size_t first, const char *label,
-                        const Settings *settings, Error *error) {
+                        const CaseSettings *settings, Error *error) {
     for (size_t i = first, end = section_end(suite, first); i < end; i++) {
         if (!add_line(gathering, suite, &suite->lines[i], label, settings, error)) {
             // A cycle's message would drown in the places that led to it.
@@ -136,7 +136,7 @@ static bool note_idle_settings(const Suite *suite, size_t first, Notes *notes, E
 
 // NOLINTNEXTLINE(misc-no-recursion): as above
 static bool add_sections(Gathering *gathering, const Suite *suite, Error *error) {
-    Settings shared = settings_default();
+    CaseSettings shared = settings_default();
     for (size_t first = 0; first < suite->count; first = section_end(suite, first)) {
         if (!label_of(&suite->lines[first]) && !read_settings(suite, first, &shared, error)) {
             return false;
@@ -144,7 +144,7 @@ static bool add_sections(Gathering *gathering, const Suite *suite, Error *error)
     }
     for (size_t first = 0; first < suite->count; first = section_end(suite, first)) {
         const char *label = label_of(&suite->lines[first]);
-        Settings settings = shared;
+        CaseSettings settings = shared;
         if ((label && !read_settings(suite, first, &settings, error)) ||
             !note_idle_settings(suite, first, &gathering->cases->notes, error) ||
             !add_section(gathering, suite, first, label ? label : "", &settings, error)) {

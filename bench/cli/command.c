@@ -20,37 +20,7 @@ const size_t command_count = COUNT_OF(commands);
 
 _Static_assert(COUNT_OF(commands) <= MOST_COMMANDS, "callers list their names");
 
-static void tell_of_wait(void *context, const FoundDevice *device, const Error *notice) {
-    (void)context;
-    say("fp16bench: %s: %s", device->id, notice->message);
-}
-
-Inventory *survey(const Options *options, bool *covered) {
-    const Timeouts timeouts = {.timeout_s = options->timeout_s, .wait_s = options->wait_s};
-    // Opening a device disturbs a run on it, but a mere listing should not wait for hours.
-    Selection selection = options->selection;
-    selection.waiting = options->place == IN_DEVICES ? NULL : tell_of_wait;
-    Error error;
-    Inventory *inventory =
-        interrupt_watch(&error) ? inventory_take(&selection, &timeouts, &error) : NULL;
-    if (!inventory) {
-        complain(&error);
-        return NULL;
-    }
-    for (size_t i = 0; i < inventory->absence_count; i++) {
-        const Absence *absence = &inventory->absences[i];
-        if (absence->broken) {
-            say("fp16bench: left out a driver of %s: %s", absence->backend, absence->cause.message);
-        }
-    }
-    *covered = !interrupt_signal() && inventory_covers(inventory, &options->selection, &error);
-    if (!*covered && !interrupt_signal()) {
-        complain(&error);
-    }
-    return inventory;
-}
-
-Exit verdict(bool failed, bool missing) {
+Exit command_exit_code(bool failed, bool missing) {
     if (interrupt_signal()) {
         return (Exit)(EXIT_SIGNAL + interrupt_signal());
     }

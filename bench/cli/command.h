@@ -27,11 +27,7 @@ enum {
 extern const Command commands[]; // the first needs no name
 extern const size_t command_count;
 
-// Takes stock of the selection, and tells of broken drivers and of whatever was asked for and is
-// missing. `covered` is false after the latter. For free(); NULL after a message.
-Inventory *survey(const Options *options, bool *covered);
-
 // The exit code of a command that ran rows.
-Exit verdict(bool failed, bool missing);
+Exit command_exit_code(bool failed, bool missing);
 
 #endif

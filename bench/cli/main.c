@@ -96,7 +96,7 @@ static bool settle_process(void) {
 }
 
 int main(int count, char **arguments) {
-    if (count == 2 && strcmp(arguments[1], WORKER_ARGUMENT) == 0 && worker_serve()) {
+    if (worker_serve(arguments)) {
         return EXIT_DONE;
     }
     if (count < 1 || !settle_process()) {

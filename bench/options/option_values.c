@@ -60,15 +60,8 @@ static bool parse_list(const char *text, ItemParser parse, void *value, Error *e
     }
 }
 
-static bool add_name(Names *names, const char *name, Error *error) {
-    if (names_contain(names, name)) {
-        return true;
-    }
-    if (names->count == MOST_NAMES) {
-        return fail(error, "a list may have at most %d names", MOST_NAMES);
-    }
-    text_copy(names->items[names->count++], sizeof names->items[0], name);
-    return true;
+static bool add_name(NameList *names, const char *name, Error *error) {
+    return names_add(names, name) || fail(error, "a list may have at most %d names", MOST_NAMES);
 }
 
 static bool add_backend(char *item, void *names, Error *error) {

@@ -4,10 +4,6 @@
 
 #include "options/options.h"
 
-enum {
-    MOST_THREADS = 1024
-};
-
 typedef bool ValueParser(const Option *option, const char *text, Options *options, Error *error);
 
 ValueParser value_switch, value_what, value_folder;

@@ -73,7 +73,7 @@ const Option option_table[] = {
 
     {"How",
      "precision", "NAME,...", "some of the precisions below (default: all)",
-     PER_CASE | IN_SELFTEST | IN_REPORT, .parse = value_precisions, AT(settings.method.precisions)},
+     PER_CASE | IN_SELFTEST | IN_REPORT, .parse = value_precisions, AT(settings.run.precisions)},
     {NULL, "inputs", "KIND", "uniform in [-1,1] (default), positive in [0,1], or normal",
      PER_CASE, .parse = value_inputs, AT(settings.inputs)},
     {NULL, "scale", "X", "multiplies every operand (default 1)",
@@ -81,17 +81,17 @@ const Option option_table[] = {
     {NULL, "seed", "N", "of the operands (default 1)",
      PER_CASE | IN_SELFTEST, .parse = value_seed, AT(settings.seed)},
     {NULL, "cache", "warm|cold", "cold evicts the operands before every call (default warm)",
-     PER_CASE, .parse = value_cache, AT(settings.method.cache)},
+     PER_CASE, .parse = value_cache, AT(settings.run.cache)},
     {NULL, "min-time", "S", "the least time spent on a row's samples (default 0.1)",
-     TIMING, .parse = value_seconds, AT(settings.method.rule.min_s)},
+     TIMING, .parse = value_seconds, AT(settings.run.rule.min_s)},
     {NULL, "max-time", "S", "the greatest, where they do not settle (default 1)",
-     TIMING, .parse = value_seconds, AT(settings.method.rule.max_s)},
+     TIMING, .parse = value_seconds, AT(settings.run.rule.max_s)},
     {NULL, "max-case-time", "S", "skip a suite's rows that would take longer (default 5; inf: none)",
-     TIMING, .parse = value_limit, AT(settings.method.max_case_s)},
+     TIMING, .parse = value_limit, AT(settings.run.max_case_s)},
     {NULL, "timeout", "S", "for each step of a worker (default: 60, and more for large cases)",
-     ON_DEVICES | IN_PREDICT, .parse = value_limit, AT(timeout_s)},
+     ON_DEVICES | IN_PREDICT, .parse = value_limit, AT(timeouts.phase_s)},
     {NULL, "max-wait", "S", "for a stopped run that holds a device (default 600; inf: no limit)",
-     IN_RUN | IN_SELFTEST, .parse = value_limit, AT(wait_s)},
+     IN_RUN | IN_SELFTEST, .parse = value_limit, AT(timeouts.wait_s)},
 
     {"The gate",
      "threshold", "PERCENT", "the least slowdown that fails, if beyond the noise (default 10)",
@@ -123,19 +123,34 @@ const Option option_table[] = {
 
 const size_t option_count = COUNT_OF(option_table);
 
-_Static_assert(COUNT_OF(option_table) <= MOST_OPTIONS, "Settings.given has a bit for each option");
+_Static_assert(COUNT_OF(option_table) <= MOST_OPTIONS,
+               "CaseSettings.given has a bit for each option");
 
-Settings settings_default(void) {
-    return (Settings){.inputs = INPUTS_UNIFORM,
-                      .scale = 1,
-                      .seed = 1,
-                      .method = {.precisions = precisions_default(),
-                                 .cache = CACHE_WARM,
-                                 .rule = {.min_s = 0.1, .max_s = 1},
-                                 .max_case_s = 5}};
+CaseSettings settings_default(void) {
+    return (CaseSettings){.inputs = INPUTS_UNIFORM,
+                          .scale = 1,
+                          .seed = 1,
+                          .run = {.precisions = precisions_default(),
+                                  .cache = CACHE_WARM,
+                                  .rule = {.min_s = 0.1, .max_s = 1},
+                                  .max_case_s = 5}};
 }
 
-static bool gives(const Settings *settings, size_t offset) {
+CaseSettings settings_unlimited(void) {
+    CaseSettings settings = settings_default();
+    settings.run.max_case_s = INFINITY;
+    return settings;
+}
+
+PlanEntry settings_entry(const CaseSettings *settings, const Shape *shape) {
+    Problem problem = {*shape, settings->inputs, settings->scale, .seed = settings->seed};
+    if (shape->workload == WORKLOAD_QR && shape->qr.condition > 0) {
+        problem.inputs = INPUTS_UNIFORM; // it plays no part, so it must not make another case
+    }
+    return (PlanEntry){.subject = case_of(problem), .settings = settings->run};
+}
+
+static bool gives(const CaseSettings *settings, size_t offset) {
     for (size_t i = 0; i < option_count; i++) {
         if (option_table[i].offset == offset && (settings->given >> i & 1U)) {
             return true;
@@ -144,17 +159,17 @@ static bool gives(const Settings *settings, size_t offset) {
     return false;
 }
 
-static bool gives_min_time(const Settings *settings) {
-    return gives(settings, offsetof(Options, settings.method.rule.min_s));
+static bool gives_min_time(const CaseSettings *settings) {
+    return gives(settings, offsetof(Options, settings.run.rule.min_s));
 }
 
-static bool gives_max_time(const Settings *settings) {
-    return gives(settings, offsetof(Options, settings.method.rule.max_s));
+static bool gives_max_time(const CaseSettings *settings) {
+    return gives(settings, offsetof(Options, settings.run.rule.max_s));
 }
 
-_Static_assert(offsetof(Options, settings) == 0, "so an option's offset serves Settings too");
+_Static_assert(offsetof(Options, settings) == 0, "so an option's offset serves CaseSettings too");
 
-Settings settings_overlay(Settings under, const Settings *over) {
+CaseSettings settings_overlay(CaseSettings under, const CaseSettings *over) {
     for (size_t i = 0; i < option_count; i++) {
         const Option *option = &option_table[i];
         if ((over->given >> i & 1U) && option->offset < sizeof under) {
@@ -163,7 +178,7 @@ Settings settings_overlay(Settings under, const Settings *over) {
         }
     }
     // The one of the two times that is given pushes the other along.
-    StopRule *rule = &under.method.rule;
+    StopRule *rule = &under.run.rule;
     if (rule->min_s > rule->max_s) {
         *rule = gives_min_time(over) ? (StopRule){rule->min_s, rule->min_s}
                                      : (StopRule){rule->max_s, rule->max_s};
@@ -203,7 +218,7 @@ const Option *option_find(const char *name, Place place, Error *error) {
 }
 
 bool option_apply(const Option *option, const char *text, Options *options, Error *error) {
-    Settings *settings = &options->settings;
+    CaseSettings *settings = &options->settings;
     if (option->argument && text[0] == '\0') {
         return fail(error, "%s needs a value: %s", option->name, option->argument);
     }
@@ -211,7 +226,7 @@ bool option_apply(const Option *option, const char *text, Options *options, Erro
         return false;
     }
     settings->given |= (uint64_t)1 << (option - option_table);
-    const StopRule rule = settings->method.rule;
+    const StopRule rule = settings->run.rule;
     if (rule.min_s > rule.max_s && gives_min_time(settings) && gives_max_time(settings)) {
         return fail(error, "min-time %g is more than max-time %g", rule.min_s, rule.max_s);
     }

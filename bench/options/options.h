@@ -4,7 +4,9 @@
 
 #include "core/shard.h"
 #include "input/gemm_layout.h"
-#include "run/supervisor/inventory.h"
+#include "run/plan.h"
+#include "run/selection.h"
+#include "run/supervisor/device.h"
 
 enum {
     MOST_OPTIONS = 64
@@ -16,10 +18,10 @@ typedef struct {
     Inputs inputs;
     double scale;
     uint64_t seed;
-    RunSettings method;
+    RunSettings run;
     GemmLayout layout; // here alone, a file's word comes before the command line's
     uint64_t given;    // bit i: this layer sets option i
-} Settings;
+} CaseSettings;
 
 typedef enum {
     WHAT_NOTHING,
@@ -71,7 +73,7 @@ static inline bool place_takes_files(Place place) {
 typedef struct Like Like;
 
 typedef struct {
-    Settings settings;
+    CaseSettings settings;
     Place place;
     What *whats;
     size_t what_count;
@@ -79,7 +81,7 @@ typedef struct {
     Selection selection;
     bool threads_are_like; // no --threads was typed, so the selection has the baseline's
     const char *isa;
-    double timeout_s, wait_s;
+    Timeouts timeouts;
     double threshold; // as a factor; 0: the default
     const char *out;
     Shard shard;
@@ -115,9 +117,12 @@ bool option_apply(const Option *option, const char *text, Options *options, Erro
 bool options_parse(char *const *arguments, Place place, Options *options, Error *error);
 void options_free(Options *options);
 
-Settings settings_default(void);
+CaseSettings settings_default(void);
+CaseSettings settings_unlimited(void); // what users list themselves runs however long it takes
+
+PlanEntry settings_entry(const CaseSettings *settings, const Shape *shape); // with no texts
 
 // `under`, with whatever `over` gives in place of its own.
-Settings settings_overlay(Settings under, const Settings *over);
+CaseSettings settings_overlay(CaseSettings under, const CaseSettings *over);
 
 #endif

@@ -22,7 +22,7 @@ static bool recover_rows(Output *output, const bool exists[SOURCE_COUNT], Error 
             return false;
         }
     }
-    return earlier_index(&output->earlier, &output->recovered, output->provenance.host, error);
+    return resumed_index(&output->earlier, &output->recovered, output->provenance.host, error);
 }
 
 // Finds out what the folder holds. `resumed`: it is this run's beginning. Fails on anything else.
@@ -111,7 +111,7 @@ static bool gather(const Options *options, Cases *cases, Error *error) {
 }
 
 static void release(Output *output) {
-    earlier_free(&output->earlier);
+    resumed_free(&output->earlier);
     for (size_t source = 0; source < SOURCE_COUNT; source++) {
         free(output->recovered_texts[source]);
     }
@@ -150,7 +150,7 @@ void output_fail(Output *output, const Error *error) {
 bool output_add(Output *output, Row *row, Error *error) {
     provenance_stamp(&output->provenance, row);
     ResultsFile *file = &output->files[row->source];
-    const Row *retried = earlier_find(&output->earlier, row);
+    const Row *retried = resumed_find(&output->earlier, row);
     if (!retried) {
         return results_file_add(file, row, error) && row_list_add(&output->rows, row, error);
     }
@@ -177,7 +177,7 @@ bool output_recall(Output *output, Source source) {
 
 static bool take_prediction(void *context, Row *row, Error *error) {
     Output *output = context;
-    return earlier_find(&output->earlier, row) || output_add(output, row, error);
+    return resumed_find(&output->earlier, row) || output_add(output, row, error);
 }
 
 bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
@@ -191,10 +191,10 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
     }
     for (size_t i = 0; cards->count > 0 && i < plan->count && !interrupt_signal(); i++) {
         const PlanEntry *entry = &plan->entries[i];
-        const size_t rows = cards->count * (size_t)__builtin_popcount(entry->method.precisions);
+        const size_t rows = cards->count * (size_t)__builtin_popcount(entry->settings.precisions);
         Error error;
-        if (earlier_count_modelled(&output->earlier, entry) < rows &&
-            !predict_case(&entry->subject, entry->method.precisions, entry->method.cache, cards,
+        if (resumed_count_modelled(&output->earlier, entry) < rows &&
+            !predict_case(&entry->subject, entry->settings.precisions, entry->settings.cache, cards,
                           with_error, take_prediction, output, &error)) {
             output_fail(output, &error);
             return false;

@@ -6,7 +6,7 @@
 #include "output/claim.h"
 #include "reports/report.h"
 #include "results/results_file.h"
-#include "run/supervisor/earlier.h"
+#include "run/supervisor/resumed.h"
 
 typedef struct {
     const Options *options;
@@ -19,7 +19,7 @@ typedef struct {
     // What a resumed run had written.
     RowList recovered;
     char *recovered_texts[SOURCE_COUNT];
-    Earlier earlier;
+    ResumedRows earlier;
     const FactList *facts;
     bool failed; // a row, or some output
 } Output;

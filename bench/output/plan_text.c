@@ -28,7 +28,7 @@ static int by_text(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
-static void put_names(FILE *stream, const char *name, Names names) {
+static void put_names(FILE *stream, const char *name, NameList names) {
     char list[sizeof names.items + MOST_NAMES] = "";
     qsort(names.items, names.count, sizeof names.items[0], by_text);
     for (size_t i = 0; i < names.count; i++) {
@@ -51,7 +51,8 @@ static void put_options(FILE *stream, const Options *options) {
     const bool has_threads = selection->threads > 0 && !options->threads_are_like;
     put_number(stream, "--threads", has_threads ? (double)selection->threads : NAN);
     put(stream, "--isa", options->isa ? options->isa : "");
-    put_number(stream, "--timeout", options->timeout_s > 0 ? options->timeout_s : NAN);
+    put_number(stream, "--timeout",
+               options->timeouts.phase_s > 0 ? options->timeouts.phase_s : NAN);
     put(stream, "--no-predict", options->no_predict ? "on" : "off");
     put(stream, "--no-error", options->no_error ? "on" : "off");
 }
@@ -59,8 +60,8 @@ static void put_options(FILE *stream, const Options *options) {
 static void put_entry(FILE *stream, const PlanEntry *entry) {
     const Case *subject = &entry->subject;
     const Problem *problem = &subject->problem;
-    const RunSettings *method = &entry->method;
-    Names chosen = {.count = 0};
+    const RunSettings *method = &entry->settings;
+    NameList chosen = {.count = 0};
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         if (precision_in(method->precisions, i)) {
             text_copy(chosen.items[chosen.count++], sizeof chosen.items[0], precisions[i].name);

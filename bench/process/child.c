@@ -2,8 +2,6 @@
 
 #include "backends/gpu/crash.h"
 #include "process/interrupt.h"
-#include "process/ledger.h"
-#include "run/supervisor/turn.h"
 #include "support/clock.h"
 #include "support/text.h"
 
@@ -28,32 +26,16 @@ enum {
     EXEC_FAILED = 127
 };
 
-static const struct {
-    const char *name;
-    Account account;
-} steps[STEP_COUNT] = {
-    [STEP_STARTING] = {"starting", ACCOUNT_OTHER},
-    [STEP_LISTING] = {"listing the devices", ACCOUNT_OTHER},
-    [STEP_OPENING] = {"opening the device and its library", ACCOUNT_OTHER},
-    [STEP_PEAKS] = {"measuring the ceilings", ACCOUNT_PEAKS},
-    [STEP_PLANNING] = {"planning the kernel", ACCOUNT_PLANNING},
-    [STEP_PROBING] = {"timing a smaller shape", ACCOUNT_PLANNING},
-    [STEP_REFERENCE] = {"setting up the operands", ACCOUNT_REFERENCE},
-    [STEP_CHECKING] = {"checking the kernel", ACCOUNT_CHECKING},
-    [STEP_TIMING] = {"timing the kernel", ACCOUNT_TIMING},
-    [STEP_CLOSING] = {"freeing memory", ACCOUNT_OTHER},
-    [STEP_INFERRING] = {"running the network", ACCOUNT_NETWORK},
-};
-
-// In its own process group, so that Ctrl-C reaches the supervisor alone and is not taken for a
-// crash. A library's chatter goes to standard error, away from the tables.
-static _Noreturn void become_worker(const Child *child, int socket, pid_t supervisor) {
+// In its own process group, so that Ctrl-C reaches the parent alone and is not taken for a crash.
+// A library's chatter goes to standard error, away from the tables.
+static _Noreturn void become_child(int socket, pid_t parent, ChildWork *work, void *context) {
     const char *wrapper = getenv("FP16BENCH_WORKER");
-    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == supervisor &&
-        signal(SIGTTOU, SIG_IGN) != SIG_ERR && dup2(socket, WORKER_SOCKET) >= 0 &&
-        fcntl(WORKER_SOCKET, F_SETFD, 0) == 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) {
-        if (child->serve) {
-            child->serve(child->serve_context);
+    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
+        signal(SIGTTOU, SIG_IGN) != SIG_ERR && dup2(socket, CHILD_SOCKET) >= 0 &&
+        fcntl(CHILD_SOCKET, F_SETFD, 0) == 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) {
+        if (work) {
+            Error error;
+            parent_send_end(work(context, &error) ? NULL : &error);
             _exit(EXIT_SUCCESS);
         }
         execlp(wrapper && wrapper[0] ? wrapper : "/proc/self/exe", "fp16bench", WORKER_ARGUMENT,
@@ -62,15 +44,15 @@ static _Noreturn void become_worker(const Child *child, int socket, pid_t superv
     _exit(EXEC_FAILED);
 }
 
-static bool start(Child *child, Error *error) {
+static bool start(Child *child, ChildWork *work, void *context, Error *error) {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0) {
         return fail(error, "cannot start a worker: %s", strerror(errno));
     }
-    const pid_t supervisor = getpid();
+    const pid_t parent = getpid();
     const pid_t pid = fork();
     if (pid == 0) {
-        become_worker(child, sockets[1], supervisor);
+        become_child(sockets[1], parent, work, context);
     }
     const int cause = errno;
     (void)close(sockets[1]);
@@ -80,7 +62,7 @@ static bool start(Child *child, Error *error) {
     }
     child->pid = pid;
     child->socket = sockets[0];
-    child->phase = (Phase){.step = STEP_STARTING};
+    child->phase = (Phase){"starting", .category = TIME_OTHER};
     return true;
 }
 
@@ -99,7 +81,7 @@ static bool await_exit(pid_t pid, double limit_s, siginfo_t *end) {
 // A process stuck inside a driver may outlast SIGKILL. It is left behind, and the run goes on.
 static siginfo_t finish(Child *child, double grace_s) {
     siginfo_t end = {.si_pid = 0};
-    ledger_enter(ACCOUNT_OTHER, clock_seconds());
+    ledger_enter(TIME_OTHER, clock_seconds());
     (void)close(child->socket);
     (void)await_exit(child->pid, grace_s, &end);
     (void)kill(-child->pid, SIGKILL);
@@ -120,7 +102,7 @@ void child_stop(Child *child) {
 
 static bool explain_death(Child *child, Error *error) {
     const siginfo_t end = finish(child, EXIT_WAIT_S);
-    const char *step = steps[child->phase.step].name;
+    const char *activity = child->phase.activity;
     // A scheduler signals every process of a job, and may reach the worker first. That is no crash.
     const bool was_told_to_end = end.si_status == SIGTERM || end.si_status == SIGKILL ||
                                  end.si_status == SIGINT || end.si_status == SIGHUP;
@@ -129,19 +111,18 @@ static bool explain_death(Child *child, Error *error) {
     }
     if (end.si_code == CLD_EXITED) {
         return fail_as(error, STATUS_CRASHED, "the worker exited with status %d while %s",
-                       end.si_status, step);
+                       end.si_status, activity);
     }
     error_set(error, STATUS_CRASHED, "the worker died of signal %d (%s) while %s%s", end.si_status,
-              strsignal(end.si_status), step,
+              strsignal(end.si_status), activity,
               end.si_status == SIGKILL ? "; the system may have run out of memory" : "");
     error->code = was_told_to_end ? REASON_KILLED : REASON_GENERAL;
     return false;
 }
 
-static bool await_reply(Child *child, Error *error) {
-    const Timeouts *timeouts = child->timeouts;
-    const double limit_s = timeouts->timeout_s > 0
-                               ? timeouts->timeout_s
+static bool await_packet(Child *child, Error *error) {
+    const double limit_s = child->timeout_s > 0
+                               ? child->timeout_s
                                : DEFAULT_TIMEOUT_S + TIMEOUT_PER_EXPECTED * child->phase.expected_s;
     // Counted in ticks, so that time spent suspended (Ctrl-Z, a closed lid) is not held against it.
     for (double waited_s = 0; waited_s < limit_s;) {
@@ -154,9 +135,8 @@ static bool await_reply(Child *child, Error *error) {
         if (ready < 0 && errno != EINTR) {
             return fail(error, "cannot wait for the worker: %s", strerror(errno));
         }
-        turn_show_life();
-        if (timeouts->tick) {
-            timeouts->tick(timeouts->context);
+        if (child->tick) {
+            child->tick();
         }
         if (ready > 0) {
             return true;
@@ -164,41 +144,45 @@ static bool await_reply(Child *child, Error *error) {
         waited_s += 1e-3 * tick_ms;
     }
     return fail_as(error, STATUS_TIMEOUT, "no answer for %s while %s; --timeout sets this limit",
-                   text_seconds(limit_s).text, steps[child->phase.step].name);
+                   text_seconds(limit_s).text, child->phase.activity);
 }
 
-bool child_ask(Child *child, const Request *request, ReplyHandler handle, void *context,
-               Error *error) {
-    if (child->pid == 0 && !start(child, error)) {
+bool child_send(Child *child, const void *request, size_t size, int descriptor, Error *error) {
+    if (child->pid == 0 && !start(child, NULL, NULL, error)) {
         return false;
     }
-    if (!request_send(child->socket, request)) {
-        return explain_death(child, error);
-    }
-    Reply reply;
+    const PacketHeader header = {.kind = PACKET_BODY};
+    return packet_send(child->socket, header, request, size, descriptor) ||
+           explain_death(child, error);
+}
+
+bool child_await(Child *child, void *reply, size_t size, Error *error) {
+    PacketHeader header;
     do {
-        if (!await_reply(child, error)) {
+        int unused = -1;
+        if (!await_packet(child, error)) {
             (void)finish(child, 0);
             return false;
         }
-        if (!packet_receive(child->socket, &reply, sizeof reply)) {
+        if (!packet_receive(child->socket, &header, reply, size, &unused)) {
             return explain_death(child, error);
         }
-        const double sent_s = reply.sent_s > 0 ? reply.sent_s : clock_seconds();
-        if (reply.kind == REPLY_PHASE) {
-            child->phase = reply.phase;
-            ledger_enter(steps[reply.phase.step].account, sent_s);
-        } else if (reply.kind == REPLY_END) {
-            ledger_enter(ACCOUNT_OTHER, sent_s);
-        } else {
-            handle(context, &reply);
+        if (header.kind == PACKET_PHASE) {
+            child->phase = header.phase;
+            ledger_enter(header.phase.category, header.sent_s);
         }
-    } while (reply.kind != REPLY_END);
-
-    if (reply.outcome.status != STATUS_OK) {
-        *error = reply.outcome;
+    } while (header.kind != PACKET_END);
+    ledger_enter(TIME_OTHER, header.sent_s);
+    if (header.outcome.status != STATUS_OK) {
+        *error = header.outcome;
         child_stop(child);
-        return false;
     }
-    return true;
+    return header.outcome.status == STATUS_OK;
+}
+
+bool child_call(ChildWork *work, void *context, double timeout_s, Error *error) {
+    Child child = {.timeout_s = timeout_s};
+    const bool done = start(&child, work, context, error) && child_await(&child, NULL, 0, error);
+    child_stop(&child);
+    return done;
 }

@@ -1,35 +1,32 @@
-// The supervisor's hold on a worker: start it, ask it, give it deadlines, and explain its death.
+// A child process for work that may crash or hang: start it, give it deadlines, explain its death.
 #ifndef PROCESS_CHILD_H
 #define PROCESS_CHILD_H
 
-#include "run/protocol.h"
+#include "process/channel.h"
 
 #include <sys/types.h>
 
 typedef struct {
-    double timeout_s;            // for each phase; 0: it follows the work that the phase has
-    void (*tick)(void *context); // optional; called a few times a second while waiting
-    void *context;
-    double wait_s; // for a run that holds a device and shows no life; 0: the default
-} Timeouts;
-
-typedef struct {
-    const Timeouts *timeouts;
-    pid_t pid; // 0: not running
+    double timeout_s;   // for each phase; 0: it follows the work that the phase expects
+    void (*tick)(void); // optional: called a few times a second while waiting
+    pid_t pid;          // 0: not running
     int socket;
     Phase phase; // the last that it announced
-    // Optional: answers in a copy of this process, for work on what only this process has read.
-    void (*serve)(void *context);
-    void *serve_context;
 } Child;
 
-typedef void (*ReplyHandler)(void *context, const Reply *reply);
+// Sends a request, and a descriptor unless that is -1. If the child is not running, it first starts
+// this program anew with WORKER_ARGUMENT.
+bool child_send(Child *child, const void *request, size_t size, int descriptor, Error *error);
 
-// Starts the worker if need be, and hands on every reply but phases and the end. Fails with the
-// worker's own error, STATUS_CRASHED or STATUS_TIMEOUT, or at an interrupt; it is then stopped.
-bool child_ask(Child *child, const Request *request, ReplyHandler handle, void *context,
-               Error *error);
+// Waits for the answer's end, and leaves its last reply, if any, in `reply`, after a failure too.
+// Fails with the child's own error, STATUS_CRASHED or STATUS_TIMEOUT, or at an interrupt. The child
+// is then stopped.
+bool child_await(Child *child, void *reply, size_t size, Error *error);
 
 void child_stop(Child *child);
+
+// Calls `work` in a copy of this process, which may announce phases. Fails as child_await does.
+typedef bool ChildWork(void *context, Error *error);
+bool child_call(ChildWork *work, void *context, double timeout_s, Error *error);
 
 #endif

@@ -31,19 +31,16 @@ static void give_up(int signal_number) {
 bool interrupt_watch(Error *error) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     const struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(signals); i++) {
         struct sigaction before;
-        if (sigaction(signals[i], NULL, &before) != 0) {
-            return fail(error, "cannot handle signals: %s", strerror(errno));
-        }
-        const bool under_nohup = signals[i] == SIGHUP && before.sa_handler == SIG_IGN;
-        if (!under_nohup && sigaction(signals[i], &action, NULL) != 0) {
-            return fail(error, "cannot handle signals: %s", strerror(errno));
-        }
+        ok = sigaction(signals[i], NULL, &before) == 0;
+        const bool under_nohup = ok && signals[i] == SIGHUP && before.sa_handler == SIG_IGN;
+        ok = ok && (under_nohup || sigaction(signals[i], &action, NULL) == 0);
     }
     // A reader that goes away, as `head` does, must not cost the run its results.
-    return (signal(SIGPIPE, SIG_IGN) != SIG_ERR && signal(SIGALRM, give_up) != SIG_ERR) ||
-           fail(error, "cannot handle signals: %s", strerror(errno));
+    ok = ok && signal(SIGPIPE, SIG_IGN) != SIG_ERR && signal(SIGALRM, give_up) != SIG_ERR;
+    return ok || fail(error, "cannot handle signals: %s", strerror(errno));
 }
 
 int interrupt_signal(void) {

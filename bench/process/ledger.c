@@ -4,65 +4,65 @@
 
 #define LEAST_NAMED_S 0.05 // less would read as zero
 
-static const char *const account_names[ACCOUNT_COUNT] = {
-    [ACCOUNT_TIMING] = "timing",
-    [ACCOUNT_PEAKS] = "ceilings",
-    [ACCOUNT_PREDICTION] = "prediction",
-    [ACCOUNT_REPORT] = "report",
-    [ACCOUNT_CHECKING] = "checking",
-    [ACCOUNT_REFERENCE] = "reference",
-    [ACCOUNT_PLANNING] = "planning",
-    [ACCOUNT_NETWORK] = "running the network",
-    [ACCOUNT_WAITING] = "waiting for a device",
-    [ACCOUNT_OTHER] = "start-up and the rest",
+static const char *const category_names[TIME_CATEGORY_COUNT] = {
+    [TIME_TIMING] = "timing",
+    [TIME_PEAKS] = "peak rates",
+    [TIME_PREDICTION] = "prediction",
+    [TIME_REPORT] = "report",
+    [TIME_CHECKING] = "checking",
+    [TIME_REFERENCE] = "reference",
+    [TIME_PLANNING] = "planning",
+    [TIME_NETWORK] = "running the network",
+    [TIME_WAITING] = "waiting for a device",
+    [TIME_OTHER] = "start-up and the rest",
 };
 
 typedef struct {
-    double seconds[ACCOUNT_COUNT];
-    Account current;
+    double seconds[TIME_CATEGORY_COUNT];
+    TimeCategory current;
     double since_s;
 } Ledger;
 
 static Ledger ledger;
 
 void ledger_open(double at_s) {
-    ledger = (Ledger){.current = ACCOUNT_OTHER, .since_s = at_s};
+    ledger = (Ledger){.current = TIME_OTHER, .since_s = at_s};
 }
 
-// A worker's news can be older than the last entry.
-void ledger_enter(Account account, double at_s) {
+// A worker's message can be older than the last entry.
+void ledger_enter(TimeCategory category, double at_s) {
     if (at_s > ledger.since_s) {
         ledger.seconds[ledger.current] += at_s - ledger.since_s;
         ledger.since_s = at_s;
     }
-    ledger.current = account;
+    ledger.current = category;
 }
 
-static double sum_from(Account first) {
+static double sum_from(TimeCategory first) {
     double seconds = 0;
-    for (Account account = first; account < ACCOUNT_COUNT; account++) {
-        seconds += ledger.seconds[account];
+    for (TimeCategory category = first; category < TIME_CATEGORY_COUNT; category++) {
+        seconds += ledger.seconds[category];
     }
     return seconds;
 }
 
 double ledger_total_s(void) {
-    return sum_from(ACCOUNT_TIMING);
+    return sum_from(TIME_TIMING);
 }
 
 void ledger_describe(char *text, size_t size) {
     const double overhead_s = sum_from(FIRST_OVERHEAD);
     const char *separator = ":";
     text_format(text, size, "%.1f s", ledger_total_s());
-    for (Account account = 0; account < ACCOUNT_COUNT; account++) {
-        if (account == FIRST_OVERHEAD) {
+    for (TimeCategory category = 0; category < TIME_CATEGORY_COUNT; category++) {
+        if (category == FIRST_OVERHEAD) {
             text_append(text, size, "; overhead %.1f s (%.0f%%)", overhead_s,
                         100 * overhead_s / ledger_total_s());
             separator = ":";
         }
-        if (ledger.seconds[account] >= LEAST_NAMED_S) {
-            text_append(text, size, "%s %s %.1f", separator, account_names[account],
-                        ledger.seconds[account]);
+        if (ledger.seconds[category] >= LEAST_NAMED_S) {
+            text_append(text, size, "%s %s %.1f", separator, category_names[category],
+                        ledger.seconds[category]);
             separator = ",";
         }
     }

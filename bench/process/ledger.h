@@ -1,28 +1,28 @@
-// Where a run's wall time goes. The process has one ledger, and each moment is in one account.
+// Where a run's wall time goes. The process has one ledger, and each moment is in one category.
 #ifndef PROCESS_LEDGER_H
 #define PROCESS_LEDGER_H
 
 #include <stddef.h>
 
 typedef enum {
-    ACCOUNT_TIMING,
-    ACCOUNT_PEAKS,
-    ACCOUNT_PREDICTION,
-    ACCOUNT_REPORT,
+    TIME_TIMING,
+    TIME_PEAKS,
+    TIME_PREDICTION,
+    TIME_REPORT,
     // The rest is overhead.
-    ACCOUNT_CHECKING,
-    ACCOUNT_REFERENCE,
-    ACCOUNT_PLANNING,
-    ACCOUNT_NETWORK,
-    ACCOUNT_WAITING,
-    ACCOUNT_OTHER,
-    ACCOUNT_COUNT,
-    FIRST_OVERHEAD = ACCOUNT_CHECKING
-} Account;
+    TIME_CHECKING,
+    TIME_REFERENCE,
+    TIME_PLANNING,
+    TIME_NETWORK,
+    TIME_WAITING,
+    TIME_OTHER,
+    TIME_CATEGORY_COUNT,
+    FIRST_OVERHEAD = TIME_CHECKING
+} TimeCategory;
 
-// Times are those of clock_seconds(), which all processes share. The ledger opens in ACCOUNT_OTHER.
+// Times are those of clock_seconds(), which all processes share. The ledger opens in TIME_OTHER.
 void ledger_open(double at_s);
-void ledger_enter(Account account, double at_s);
+void ledger_enter(TimeCategory category, double at_s);
 
 // Both go up to the last entry.
 double ledger_total_s(void);

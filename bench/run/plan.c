@@ -32,16 +32,11 @@ bool plan_add(Plan *plan, const PlanEntry *entry, Error *error) {
     return copied;
 }
 
-static int compare_keys(const PlanEntry *a, const PlanEntry *b) {
-    const int order = (int)a->method.cache - (int)b->method.cache;
-    return order != 0 ? order : case_compare(&a->subject, &b->subject);
-}
-
 // Sorting a long list by the entries themselves would miss the cache at every step.
 typedef struct {
     uint64_t digest; // the same for entries with the same key
     PlanEntry *entry;
-} Handle;
+} SortKey;
 
 static uint64_t digest_of(const Case *subject) {
     const OperandSizes sizes = shape_operands(&subject->problem.shape);
@@ -52,41 +47,42 @@ static uint64_t digest_of(const Case *subject) {
     return digest;
 }
 
-static int compare_handles(const Handle *a, const Handle *b) {
-    const int order = (a->digest > b->digest) - (a->digest < b->digest);
-    return order != 0 ? order : compare_keys(a->entry, b->entry);
+static int compare_entries(const SortKey *a, const SortKey *b) {
+    int order = (a->digest > b->digest) - (a->digest < b->digest);
+    order = order != 0 ? order : order_of(a->entry->settings.cache, b->entry->settings.cache);
+    return order != 0 ? order : case_compare(&a->entry->subject, &b->entry->subject);
 }
 
 static int by_key_then_place(const void *a, const void *b) {
-    const Handle *first = a;
-    const Handle *second = b;
-    const int order = compare_handles(first, second);
+    const SortKey *first = a;
+    const SortKey *second = b;
+    const int order = compare_entries(first, second);
     return order != 0 ? order : (first->entry > second->entry) - (first->entry < second->entry);
 }
 
-static void absorb(PlanEntry *kept, PlanEntry *repeat) {
+static void merge_into(PlanEntry *kept, PlanEntry *repeat) {
     if (kept->counts_add && repeat->counts_add &&
         __builtin_add_overflow(kept->subject.count, repeat->subject.count, &kept->subject.count)) {
         kept->subject.count = UINT64_MAX;
     }
-    kept->method.precisions |= repeat->method.precisions;
-    kept->method.max_case_s = fmax(kept->method.max_case_s, repeat->method.max_case_s);
+    kept->settings.precisions |= repeat->settings.precisions;
+    kept->settings.max_case_s = fmax(kept->settings.max_case_s, repeat->settings.max_case_s);
     free((char *)repeat->subject.label);
     repeat->subject.label = NULL;
 }
 
 bool plan_merge_repeats(Plan *plan, Error *error) {
-    Handle *sorted = allocate(plan->count, sizeof *sorted, error);
+    SortKey *sorted = allocate(plan->count, sizeof *sorted, error);
     if (!sorted) {
         return false;
     }
     for (size_t i = 0; i < plan->count; i++) {
-        sorted[i] = (Handle){digest_of(&plan->entries[i].subject), &plan->entries[i]};
+        sorted[i] = (SortKey){digest_of(&plan->entries[i].subject), &plan->entries[i]};
     }
     qsort(sorted, plan->count, sizeof *sorted, by_key_then_place);
     for (size_t first = 0, i = 1; i < plan->count; i++) {
-        if (compare_handles(&sorted[first], &sorted[i]) == 0) {
-            absorb(sorted[first].entry, sorted[i].entry);
+        if (compare_entries(&sorted[first], &sorted[i]) == 0) {
+            merge_into(sorted[first].entry, sorted[i].entry);
         } else {
             first = i;
         }

@@ -1,16 +1,23 @@
-// The cases of a run, each with the way that it is to be measured.
+// The cases of a run, each with the settings that it is measured with.
 #ifndef RUN_PLAN_H
 #define RUN_PLAN_H
 
-#include "run/precedents.h"
+#include "history/track.h"
+#include "run/task.h"
 
 enum {
     MOST_CASES = 2000000
 };
 
+// A baseline's tracks of one case, on any device. They are borrowed.
+typedef struct {
+    const Track *items;
+    size_t count;
+} BaselineCase;
+
 typedef struct {
     Case subject; // the plan has its own copy of the texts
-    RunSettings method;
+    RunSettings settings;
     bool counts_add;       // a repeat of it adds to the count, and is not merely dropped
     BaselineCase baseline; // what --like's baseline says of the case
 } PlanEntry;

@@ -36,7 +36,7 @@ static Timing summarise(const double *seconds, size_t count, double *sorted) {
                     .noise = deviation / median};
 }
 
-// Neighbouring samples share the machine's mood, so they are worth fewer than their number.
+// Neighbouring samples are correlated, so they are worth fewer than their number.
 // The medians of a few long blocks are nearer to independent, and the wider interval stands.
 static void allow_for_drift(const double *seconds, size_t count, double *scratch, Timing *timing) {
     double medians[BLOCKS];

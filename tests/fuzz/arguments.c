@@ -41,10 +41,10 @@ static void check_options(char *const *arguments, Place place) {
     Options options = {.whats = NULL};
     Error error;
     if (options_parse(arguments, place, &options, &error)) {
-        const Settings settings = settings_overlay(settings_default(), &options.settings);
+        const CaseSettings settings = settings_overlay(settings_default(), &options.settings);
         require(settings.scale > 0 && settings.inputs < INPUTS_COUNT);
-        require(settings.method.precisions != 0 && settings.method.cache < CACHE_COUNT);
-        require(settings.method.rule.min_s <= settings.method.rule.max_s);
+        require(settings.run.precisions != 0 && settings.run.cache < CACHE_COUNT);
+        require(settings.run.rule.min_s <= settings.run.rule.max_s);
     } else {
         require_message(&error);
     }

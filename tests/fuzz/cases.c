@@ -15,7 +15,7 @@ static bool gather(WhatKind kind, const char *path, Cases *cases, Error *error) 
 static bool is_all_warm(const Plan *plan) {
     bool warm = true;
     for (size_t i = 0; i < plan->count; i++) {
-        warm &= plan->entries[i].method.cache == CACHE_WARM;
+        warm &= plan->entries[i].settings.cache == CACHE_WARM;
     }
     return warm;
 }

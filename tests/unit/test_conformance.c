@@ -82,17 +82,15 @@ static size_t conform(const char *backend, size_t threads, size_t shapes) {
                                  .inputs = INPUTS_UNIFORM, .scale = 1, .seed = seed};
         const PlanEntry entry = {
             .subject = case_of(problem),
-            .method = {.precisions = ALL_PRECISIONS, .max_case_s = INFINITY, .check_only = true}};
+            .settings = {.precisions = ALL_PRECISIONS, .max_case_s = INFINITY, .check_only = true}};
         assert_true(plan_add(&plan, &entry, &error));
     }
     Selection selection = {.backends.count = 1, .threads = threads};
     text_copy(selection.backends.items[0], sizeof selection.backends.items[0], backend);
-    const Timeouts timeouts = {.timeout_s = 600};
     Score score = {0, 0};
-    Inventory *inventory = inventory_take(&selection, &timeouts, &error);
+    Inventory *inventory = inventory_take(&selection, (Timeouts){.phase_s = 600}, false);
     assert_non_null(inventory);
-    assert_true(
-        supervisor_run(&plan, inventory, &timeouts, &(Observer){.context = &score, .row = judge}));
+    assert_true(supervisor_run(&(Supervisor){&plan, judge, .context = &score}, inventory));
     const size_t devices = inventory->device_count;
     free(inventory);
     plan_free(&plan);
@@ -127,8 +125,8 @@ static void the_other_back_ends(void **state) {
 }
 
 int main(int count, char **arguments) {
-    if (count == 2 && strcmp(arguments[1], WORKER_ARGUMENT) == 0) {
-        return !worker_serve();
+    if (count == 2 && worker_serve(arguments)) {
+        return 0;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cpu_in_every_instruction_set),

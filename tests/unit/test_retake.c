@@ -52,14 +52,13 @@ static void test_only_a_slow_case_without_a_failure_is_retaken(void **state) {
     (void)state;
     const Row old = {.result = timed(1, 1, NAN)};
     const Track track = {.past = &(Reading){&old, 0}, .past_count = 1};
-    const CaseTracks tracks = {{[PRECISION_FP32] = &track}};
     Row rows[PRECISION_COUNT] = {[PRECISION_FP32] = old, [PRECISION_FP16] = old};
-    RetakeBudget budget = {.spent_s = 0};
-    assert_int_equal(retake_next(&(Retakes){.tracks = &tracks}, rows, both, &budget), 0);
+    double spent_s = 0;
+    assert_int_equal(retake_next(&(Retakes){.tracks = {&track}}, rows, both, &spent_s), 0);
     rows[PRECISION_FP32].result = timed(2, 2, NAN);
-    assert_int_equal(retake_next(&(Retakes){.tracks = &tracks}, rows, both, &budget), both);
+    assert_int_equal(retake_next(&(Retakes){.tracks = {&track}}, rows, both, &spent_s), both);
     rows[PRECISION_FP16].result = refused(STATUS_WRONG);
-    assert_int_equal(retake_next(&(Retakes){.tracks = &tracks}, rows, both, &budget), 0);
+    assert_int_equal(retake_next(&(Retakes){.tracks = {&track}}, rows, both, &spent_s), 0);
 }
 
 static void test_two_processors_have_a_latency_and_one_has_none(void **state) {

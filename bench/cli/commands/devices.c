@@ -1,12 +1,13 @@
 // fp16bench devices: what this machine has, what each device can do, and why one is missing.
 #include "cli/command.h"
+#include "run/supervisor/inventory.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 
-static void print_precisions(const SessionInfo *opened) {
+static void print_precisions(const SessionInfo *session) {
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        const Capability *capability = &opened->capabilities[i];
+        const Capability *capability = &session->capabilities[i];
         print("  %-13s %s%s%s\n", precisions[i].name,
               capability->arithmetic == ARITHMETIC_NONE ? "unsupported"
                                                         : arithmetic_names[capability->arithmetic],
@@ -14,19 +15,20 @@ static void print_precisions(const SessionInfo *opened) {
     }
 }
 
-static void print_impl(const ImplInfo *impl) {
+static void print_impl(const FoundImpl *impl) {
+    const char *name = impl->implementation->name;
     if (impl->outcome.status != STATUS_OK) {
-        print("  %-13s %s: %s\n", impl->name,
+        print("  %-13s %s: %s\n", name,
               impl_is_installed(impl) ? status_names[impl->outcome.status] : "missing",
               impl->outcome.message);
     } else {
-        print("  %-13s ready%s%s\n", impl->name, impl->opened.library[0] ? ": " : "",
-              impl->opened.library);
+        print("  %-13s ready%s%s\n", name, impl->session.library[0] ? ": " : "",
+              impl->session.library);
     }
 }
 
 static void print_device(const FoundDevice *device) {
-    const DeviceInfo *info = &device->assignment.device;
+    const DeviceInfo *info = &device->info;
     print("%s  %s\n", device->id, info->name);
     print("  %-13s %s\n", "kind", info->description);
     print("  %-13s %s%s\n", "memory", text_bytes((double)info->memory_bytes).text,
@@ -34,7 +36,7 @@ static void print_device(const FoundDevice *device) {
     print("  %-13s %s\n", "driver", info->driver_version);
     for (size_t i = 0; i < device->impl_count; i++) {
         if (device->impls[i].outcome.status == STATUS_OK) {
-            print_precisions(&device->impls[i].opened);
+            print_precisions(&device->impls[i].session);
             break;
         }
     }
@@ -44,8 +46,8 @@ static void print_device(const FoundDevice *device) {
 }
 
 Exit command_devices(const Options *options) {
-    bool covered = false;
-    Inventory *inventory = survey(options, &covered);
+    // A mere listing should not wait for hours, so it takes no turn.
+    Inventory *inventory = inventory_take(&options->selection, options->timeouts, false);
     if (!inventory) {
         return EXIT_FAILED;
     }
@@ -58,6 +60,7 @@ Exit command_devices(const Options *options) {
         print("%s%s  no device: %s\n", i + inventory->device_count > 0 ? "\n" : "",
               absence->backend, absence->cause.message);
     }
+    const Exit exit = command_exit_code(false, !inventory->is_complete);
     free(inventory);
-    return verdict(false, !covered);
+    return exit;
 }

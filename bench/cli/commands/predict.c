@@ -43,7 +43,7 @@ static Exit predict_cases(Output *output, const Cases *cases) {
         output_fail(output, &error);
     }
     output_finish(output, complete, NULL);
-    return verdict(output->failed, false);
+    return command_exit_code(output->failed, false);
 }
 
 Exit command_predict(const Options *options) {

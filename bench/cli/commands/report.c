@@ -60,14 +60,14 @@ static bool matches(Filter filter, const char *wanted, const Row *row) {
              (row->source == SOURCE_MODELLED && name_has_words(value.text, wanted))));
 }
 
-static void add_member(Names *names, unsigned set, unsigned member, const char *name) {
+static void add_member(NameList *names, unsigned set, unsigned member, const char *name) {
     if (set >> member & 1U) {
         text_copy(names->items[names->count++], sizeof names->items[0], name);
     }
 }
 
-static void gather_filters(const Options *options, Names filters[FILTER_COUNT]) {
-    const unsigned chosen = options->settings.method.precisions;
+static void gather_filters(const Options *options, NameList filters[FILTER_COUNT]) {
+    const unsigned chosen = options->settings.run.precisions;
     filters[FILTER_DEVICE] = options->selection.devices;
     filters[FILTER_BACKEND] = options->selection.backends;
     filters[FILTER_IMPL] = options->selection.implementations;
@@ -83,9 +83,9 @@ static void gather_filters(const Options *options, Names filters[FILTER_COUNT]) 
 }
 
 // fp32 stays whatever the precisions, since no speedup can be had without it.
-static bool admits(const Names *filters, const Row *row) {
+static bool admits(const NameList *filters, const Row *row) {
     for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
-        const Names *names = &filters[filter];
+        const NameList *names = &filters[filter];
         bool passes =
             names->count == 0 || (filter == FILTER_PRECISION && row->precision == PRECISION_FP32);
         for (size_t i = 0; !passes && i < names->count; i++) {
@@ -117,7 +117,7 @@ static bool check_value(Filter filter, const char *wanted, const RowList *rows, 
 // `told` gets a sentence on what was chosen, or stays empty.
 static bool filter_rows(const Options *options, RowList *rows, char *told, size_t size,
                         Error *error) {
-    Names filters[FILTER_COUNT] = {{.count = 0}};
+    NameList filters[FILTER_COUNT] = {{.count = 0}};
     gather_filters(options, filters);
     for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
         for (size_t i = 0; i < filters[filter].count; i++) {

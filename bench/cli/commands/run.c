@@ -1,12 +1,11 @@
 // fp16bench [run]: measure, add the suite's cards, then write the table and the report.
 #include "cases/cases.h"
 #include "cli/command.h"
-#include "cli/progress.h"
-#include "core/shape.h"
 #include "output/output.h"
 #include "process/interrupt.h"
 #include "process/ledger.h"
 #include "reports/report.h"
+#include "run/supervisor/progress.h"
 #include "run/supervisor/supervisor.h"
 #include "support/clock.h"
 
@@ -16,26 +15,11 @@
 
 typedef struct {
     Output *output;
-    Progress progress;
     bool measured; // some kernel gave a result
 } Run;
 
-static void on_begin(void *run, const FoundDevice *device, const ImplInfo *impl,
-                     const PlanEntry *entry) {
-    progress_begin(&((Run *)run)->progress, device, impl, entry);
-}
-
-static void on_tick(void *run) {
-    progress_draw(&((Run *)run)->progress);
-}
-
-static void on_warning(void *run, const FoundDevice *device, const Error *warning) {
-    progress_erase(&((Run *)run)->progress);
-    say("fp16bench: %s: %s", device->id, warning->message);
-}
-
 static void fail_with(Run *run, const Error *error) {
-    progress_erase(&run->progress);
+    progress_erase();
     output_fail(run->output, error);
 }
 
@@ -70,24 +54,20 @@ static bool on_row(void *context, Row *row) {
 }
 
 static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
-    const Options *options = run->output->options;
-    const Timeouts timeouts = {options->timeout_s, on_tick, run, options->wait_s};
-    const Earlier *earlier = &run->output->earlier;
-    const Observer observer = {run, on_begin, on_row, on_warning, earlier};
+    Supervisor supervisor = {plan, on_row, run, .resumed = run->output->earlier};
     if (!output_recall(run->output, SOURCE_MEASURED)) {
         return false;
     }
     for (size_t i = 0; i < run->output->rows.count; i++) {
         const Row *row = &run->output->rows.rows[i];
-        if (earlier_is_retried(row)) {
+        if (resumed_is_retried(row)) {
             say("Measuring again: %s", describe(row).message);
         } else {
             judge(run, row);
         }
     }
-    progress_start(&run->progress, plan, inventory, earlier);
-    const bool finished = supervisor_run(plan, inventory, &timeouts, &observer);
-    progress_erase(&run->progress);
+    progress_show();
+    const bool finished = supervisor_run(&supervisor, inventory);
     // A row that was not reached, as when its device was held, has still failed.
     for (size_t i = 0; i < run->output->rows.count; i++) {
         run->output->failed |= status_is_failure(run->output->rows.rows[i].result.outcome.status);
@@ -107,7 +87,7 @@ static void print_tables(Output *output, size_t measured) {
 
 static void tell_time(void) {
     char text[320];
-    ledger_enter(ACCOUNT_OTHER, clock_seconds());
+    ledger_enter(TIME_OTHER, clock_seconds());
     if (ledger_total_s() >= LONG_RUN_S) {
         ledger_describe(text, sizeof text);
         say("%-10s %s", "Time:", text);
@@ -116,14 +96,15 @@ static void tell_time(void) {
 
 static Exit run_cases(Output *output, const Cases *cases) {
     Run run = {.output = output};
-    bool covered = false;
-    Inventory *inventory = survey(output->options, &covered);
+    const Options *options = output->options;
+    Inventory *inventory = inventory_take(&options->selection, options->timeouts, true);
     if (!inventory) {
         output_finish(output, false, NULL);
         return EXIT_FAILED;
     }
+    const bool covered = inventory->is_complete;
     Error error;
-    if (!interrupt_signal() && !earlier_fits(&output->earlier, inventory, &error)) {
+    if (!interrupt_signal() && !resumed_fits(&output->earlier, inventory, &error)) {
         say("fp16bench: cannot resume %s: %s", output->folder, error.message);
         output_finish(output, false, NULL);
         free(inventory);
@@ -134,10 +115,10 @@ static Exit run_cases(Output *output, const Cases *cases) {
     // A shard may be dealt no cases, or only such as the device cannot run.
     run.measured |= output->options->shard.count > 1 && (rows > 0 || cases->plan.count == 0);
     if (complete && rows > 0 && !output->options->no_predict) {
-        ledger_enter(ACCOUNT_PREDICTION, clock_seconds());
+        ledger_enter(TIME_PREDICTION, clock_seconds());
         complete = output_predict(output, &cases->plan, &cases->cards);
     }
-    ledger_enter(ACCOUNT_REPORT, clock_seconds());
+    ledger_enter(TIME_REPORT, clock_seconds());
     if (complete && rows > 0) {
         print_tables(output, rows);
     }
@@ -157,7 +138,7 @@ static Exit run_cases(Output *output, const Cases *cases) {
         say("fp16bench: %s", notice);
     }
     free(inventory);
-    return verdict(output->failed, !covered || !run.measured);
+    return command_exit_code(output->failed, !covered || !run.measured);
 }
 
 Exit command_run(const Options *options) {

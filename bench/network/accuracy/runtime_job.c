@@ -10,37 +10,19 @@
 #include <unistd.h>
 
 static void pulse(void) {
-    const Reply reply = {.kind = REPLY_PHASE, .phase = {.step = STEP_INFERRING}};
-    if (!packet_send(WORKER_SOCKET, &reply, sizeof reply)) {
-        _exit(EXIT_FAILURE);
-    }
+    parent_send_phase((Phase){"running the network", .category = TIME_NETWORK});
 }
 
-static void serve(void *context) {
+static bool serve(void *context, Error *error) {
     const RuntimeJob *runtime_job = context;
     const char *runtime = NULL;
-    Request request;
-    Reply end = {.kind = REPLY_END};
-    if (request_receive(WORKER_SOCKET, &request) && runtime_open(&runtime, &end.outcome) &&
-        runtime_job->work(&runtime_job->inference, runtime, runtime_job->context, &end.outcome)) {
-        end.outcome.status = STATUS_OK;
-    }
-    (void)packet_send(WORKER_SOCKET, &end, sizeof end);
-}
-
-static void ignore(void *context, const Reply *reply) {
-    (void)context;
-    (void)reply;
+    return runtime_open(&runtime, error) &&
+           runtime_job->work(&runtime_job->inference, runtime, runtime_job->context, error);
 }
 
 bool runtime_job_run(RuntimeJob runtime_job, double timeout_s, Error *error) {
-    const Timeouts timeouts = {.timeout_s = timeout_s};
-    Child child = {.timeouts = &timeouts, .serve = serve, .serve_context = &runtime_job};
     runtime_job.inference.pulse = pulse;
-    // Any request will do: this worker has one job.
-    const bool done = child_ask(&child, &(Request){.kind = REQUEST_LIST}, ignore, NULL, error);
-    child_stop(&child);
-    return done;
+    return child_call(serve, &runtime_job, timeout_s, error);
 }
 
 void *shared_allocate(size_t bytes, Error *error) {

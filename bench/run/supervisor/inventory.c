@@ -5,170 +5,121 @@
 #include "core/device_name.h"
 #include "process/interrupt.h"
 #include "run/supervisor/turn.h"
+#include "run/supervisor/worker_handle.h"
+#include "support/messages.h"
 #include "support/text.h"
 
-#include <string.h>
-
-bool names_contain(const Names *names, const char *name) {
-    for (size_t i = 0; i < names->count; i++) {
-        if (strcmp(names->items[i], name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool names_admit(const Names *names, const char *name) {
-    return names->count == 0 || names_contain(names, name);
-}
-
-static bool id_belongs(const char *id, const char *backend) {
-    return strncmp(id, backend, strlen(backend)) == 0 && id[strlen(backend)] == ':';
-}
-
-static bool wants_backend(const Selection *selection, const Backend *backend) {
-    bool has_device = selection->devices.count == 0;
-    for (size_t i = 0; i < selection->devices.count; i++) {
-        has_device |= id_belongs(selection->devices.items[i], backend->name);
-    }
-    return has_device && names_admit(&selection->backends, backend->name);
-}
-
-static void keep_opened(void *opened, const Reply *reply) {
-    *(SessionInfo *)opened = reply->opened;
-}
-
-bool assignment_open(Child *child, const Assignment *assignment, SessionInfo *opened,
-                     Error *error) {
-    const Request request = {.kind = REQUEST_OPEN, .assignment = *assignment};
-    return child_ask(child, &request, keep_opened, opened, error);
-}
-
-static void try_impl(ImplInfo *impl, const Timeouts *timeouts) {
-    Child child = {.timeouts = timeouts};
-    impl->outcome = (Error){.status = STATUS_OK};
-    if (assignment_open(&child, &impl->assignment, &impl->opened, &impl->outcome)) {
-        child_stop(&child);
-    }
+static void try_impl(const FoundDevice *device, FoundImpl *impl) {
+    WorkerHandle worker = worker_handle(device, impl->index);
+    (void)worker_open(&worker, &impl->outcome);
+    child_stop(&worker.child);
+    impl->session = worker.session;
 }
 
 // A worker may fail before it looks for its library, as under a low ulimit. That must not give rows
 // to a library that is not installed.
-static void check_presence(const Implementation *implementation, const ImplInfo *first,
-                           ImplInfo *impl) {
+static void check_presence(const FoundDevice *device, FoundImpl *impl) {
+    const FoundImpl *builtin = device_builtin(device);
     const Status status = impl->outcome.status;
     if (status == STATUS_OK || status == STATUS_UNSUPPORTED) {
         return;
     }
     Error absence;
-    if (implementation->files) {
-        if (!library_is_installed(implementation->files, &absence)) {
+    if (impl->implementation->files) {
+        if (!library_is_installed(impl->implementation->files, &absence)) {
             impl->outcome = absence;
         }
-    } else if (first != impl && first->assignment.implementation == 0 &&
-               first->outcome.status == status) {
+    } else if (builtin && builtin != impl && builtin->outcome.status == status) {
         // Only an open device can look for this one, and builtin's rows tell why there is none.
         impl->outcome.status = STATUS_UNSUPPORTED;
     }
 }
 
-static void try_implementations(FoundDevice *found, const Selection *selection,
-                                const Timeouts *timeouts) {
-    const Turn turn =
-        selection->waiting ? turn_take(found, timeouts, selection->waiting, NULL) : TURN_OURS;
-    const Implementation *const *implementations =
-        backends[found->assignment.backend]->implementations;
-    for (size_t i = 0; implementations[i] && i < MOST_IMPLEMENTATIONS && !interrupt_signal(); i++) {
-        if (!names_admit(&selection->implementations, implementations[i]->name)) {
+static void try_implementations(FoundDevice *device, const NameList *wanted, bool in_turn) {
+    const bool may_open = !in_turn || turn_take(device);
+    const Implementation *const *all = backends[device->backend_index]->implementations;
+    for (size_t i = 0; all[i] && i < MOST_IMPLEMENTATIONS && !interrupt_signal(); i++) {
+        if (!names_admit(wanted, all[i]->name)) {
             continue;
         }
-        ImplInfo *impl = &found->impls[found->impl_count++];
-        *impl = (ImplInfo){.name = implementations[i]->name, .assignment = found->assignment};
-        impl->assignment.implementation = i;
-        if (turn == TURN_GIVEN_UP) {
+        FoundImpl *impl = &device->impls[device->impl_count++];
+        *impl = (FoundImpl){all[i], .index = i};
+        if (!may_open) {
             error_set(&impl->outcome, STATUS_UNSUPPORTED, "another run holds the device");
             continue;
         }
-        try_impl(impl, timeouts);
+        try_impl(device, impl);
         // If a compiler crashed on a probe, the next worker knows to leave that out.
         if (impl->outcome.status == STATUS_CRASHED && !interrupt_signal()) {
-            try_impl(impl, timeouts);
+            try_impl(device, impl);
         }
-        check_presence(implementations[i], &found->impls[0], impl);
+        check_presence(device, impl);
     }
     turn_end();
 }
 
-typedef struct {
-    Inventory *inventory;
-    const Selection *selection;
-    size_t backend;
-    size_t listed; // on this back end so far, wanted or not
-} Listing;
-
-static void keep_device(void *context, const Reply *reply) {
-    Listing *listing = context;
-    Inventory *inventory = listing->inventory;
-    if (inventory->device_count == MOST_INVENTORY) {
-        return;
-    }
-    FoundDevice *found = &inventory->devices[inventory->device_count];
-    found->backend = backends[listing->backend]->name;
-    found->assignment =
-        (Assignment){listing->backend, 0, reply->device, listing->selection->threads};
-    text_flatten(found->assignment.device.name);
-    text_format(found->id, sizeof found->id, "%s:%zu", found->backend, listing->listed++);
-    inventory->device_count += names_admit(&listing->selection->devices, found->id);
-}
-
 static void note_absence(Inventory *inventory, const char *backend, const Error *cause) {
-    if (inventory->absence_count < MOST_INVENTORY) {
-        const bool broken = cause->status == STATUS_CRASHED || cause->status == STATUS_TIMEOUT;
-        inventory->absences[inventory->absence_count++] = (Absence){backend, *cause, broken};
+    if (inventory->absence_count < MOST_FOUND_DEVICES) {
+        inventory->absences[inventory->absence_count++] = (Absence){backend, *cause};
+    }
+    if (cause->status == STATUS_CRASHED || cause->status == STATUS_TIMEOUT) {
+        say("fp16bench: left out a driver of %s: %s", backend, cause->message);
     }
 }
 
-static void list_backend(Listing *listing, const Timeouts *timeouts) {
-    const Backend *backend = backends[listing->backend];
+static bool list_driver(size_t backend, const Driver *driver, double timeout_s, DeviceList *list,
+                        Error *error) {
+    const Request request = {.kind = REQUEST_LIST, .target = {backend, 0, {.driver = *driver}, 0}};
+    Child child = {.timeout_s = timeout_s};
+    const bool listed = child_send(&child, &request, sizeof request, -1, error) &&
+                        child_await(&child, list, sizeof *list, error);
+    child_stop(&child);
+    // A back end that explains why it has no device names the driver itself.
+    if (!listed && driver->name[0] && error->status != STATUS_UNSUPPORTED) {
+        error_set(error, error->status, "%s: %s", driver->name, error->message);
+    }
+    return listed;
+}
+
+static void list_backend(Inventory *inventory, size_t index, const Selection *selection,
+                         Timeouts timeouts) {
+    const char *name = backends[index]->name;
     Driver drivers[MOST_DRIVERS] = {{""}};
     size_t count = 0;
     Error cause;
-    if (!backend->find_drivers(drivers, &count, &cause)) {
-        note_absence(listing->inventory, backend->name, &cause);
+    if (!backends[index]->find_drivers(drivers, &count, &cause)) {
+        note_absence(inventory, name, &cause);
         return;
     }
-    for (size_t i = 0; i < count && !interrupt_signal(); i++) {
-        const Request request = {.kind = REQUEST_LIST,
-                                 .assignment = {listing->backend, 0, {.driver = drivers[i]}, 0}};
-        Child child = {.timeouts = timeouts};
-        if (child_ask(&child, &request, keep_device, listing, &cause)) {
-            child_stop(&child);
-            continue;
+    for (size_t i = 0, number = 0; i < count && !interrupt_signal(); i++) {
+        DeviceList list = {.count = 0};
+        if (!list_driver(index, &drivers[i], timeouts.phase_s, &list, &cause)) {
+            note_absence(inventory, name, &cause);
         }
-        if (drivers[i].name[0] && !strstr(cause.message, drivers[i].name)) {
-            error_set(&cause, cause.status, "%s: %s", drivers[i].name, cause.message);
+        for (size_t j = 0; j < list.count && inventory->device_count < MOST_FOUND_DEVICES; j++) {
+            FoundDevice *device = &inventory->devices[inventory->device_count];
+            *device = (FoundDevice){
+                "", name, index, list.items[j], selection->threads, .timeouts = timeouts};
+            text_flatten(device->info.name);
+            text_format(device->id, sizeof device->id, "%s:%zu", name, number++);
+            inventory->device_count += names_admit(&selection->devices, device->id);
         }
-        note_absence(listing->inventory, backend->name, &cause);
     }
-}
-
-static bool is_of_model(const FoundDevice *found, const FormerDevice *former) {
-    return strcmp(found->backend, former->backend) == 0 &&
-           device_name_fits(found->assignment.device.name, former->model);
 }
 
 // The devices from `first` on are one back end's.
-static void keep_former(Inventory *inventory, size_t first, const Selection *selection) {
-    bool is_kept[MOST_INVENTORY] = {false};
-    bool is_found[MOST_INVENTORY] = {false};
+static void keep_baseline_devices(Inventory *inventory, size_t first, const Selection *selection) {
+    bool is_kept[MOST_FOUND_DEVICES] = {false};
+    bool is_found[MOST_FOUND_DEVICES] = {false};
     bool any = false;
     for (size_t any_id = 0; any_id < 2; any_id++) {
-        for (size_t i = 0; i < selection->former_count; i++) {
-            const FormerDevice *former = &selection->former[i];
+        for (size_t i = 0; i < selection->baseline_device_count; i++) {
+            const BaselineDevice *old = &selection->baseline_devices[i];
             for (size_t j = first; !is_found[i] && j < inventory->device_count; j++) {
-                const FoundDevice *found = &inventory->devices[j];
-                if (!is_kept[j] && is_of_model(found, former) &&
-                    (any_id || strcmp(found->id, former->id) == 0)) {
+                const FoundDevice *device = &inventory->devices[j];
+                if (!is_kept[j] && strcmp(device->backend, old->backend) == 0 &&
+                    device_name_fits(device->info.name, old->model) &&
+                    (any_id || strcmp(device->id, old->id) == 0)) {
                     any = is_kept[j] = is_found[i] = true;
                 }
             }
@@ -188,45 +139,21 @@ static void look_for_unusable(Inventory *inventory, const Backend *backend) {
     if (!backend->hardware_present || !backend->hardware_present()) {
         return;
     }
-    for (const Absence *absence = inventory->absences;
-         absence < inventory->absences + inventory->absence_count; absence++) {
-        if (absence->backend == backend->name) {
+    for (size_t i = 0; i < inventory->absence_count; i++) {
+        if (inventory->absences[i].backend == backend->name) {
             error_set(&inventory->unusable, STATUS_ERROR,
                       "this machine has a %s device that was not measured: %s", backend->name,
-                      absence->cause.message);
+                      inventory->absences[i].cause.message);
         }
     }
-    for (const FoundDevice *found = inventory->devices;
-         found < inventory->devices + inventory->device_count; found++) {
-        const ImplInfo *first = &found->impls[0];
-        const bool builtin_failed = found->impl_count > 0 &&
-                                    first->assignment.implementation == 0 &&
-                                    first->outcome.status != STATUS_OK;
-        if (found->backend == backend->name && builtin_failed) {
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const FoundDevice *found = &inventory->devices[i];
+        const FoundImpl *builtin = device_builtin(found);
+        if (found->backend == backend->name && builtin && builtin->outcome.status != STATUS_OK) {
             error_set(&inventory->unusable, STATUS_ERROR, "%s (%s) could not run our kernels: %s",
-                      found->assignment.device.name, found->id, first->outcome.message);
+                      found->info.name, found->id, builtin->outcome.message);
         }
     }
-}
-
-Inventory *inventory_take(const Selection *selection, const Timeouts *timeouts, Error *error) {
-    Inventory *inventory = allocate(1, sizeof *inventory, error);
-    for (size_t i = 0; inventory && backends[i]; i++) {
-        if (wants_backend(selection, backends[i])) {
-            const size_t first = inventory->device_count;
-            list_backend(&(Listing){inventory, selection, i, 0}, timeouts);
-            keep_former(inventory, first, selection);
-        }
-    }
-    for (size_t i = 0; inventory && i < inventory->device_count; i++) {
-        try_implementations(&inventory->devices[i], selection, timeouts);
-    }
-    for (size_t i = 0; inventory && backends[i]; i++) {
-        if (wants_backend(selection, backends[i])) {
-            look_for_unusable(inventory, backends[i]);
-        }
-    }
-    return inventory;
 }
 
 // False, with the cause, where every implementation that was tried on it is missing.
@@ -236,9 +163,8 @@ static bool is_usable(const FoundDevice *found, Error *error) {
             return true;
         }
     }
-    return found->impl_count == 0 ||
-           fail(error, "%s (%s) cannot be used: %s", found->assignment.device.name, found->id,
-                found->impls[0].outcome.message);
+    return found->impl_count == 0 || fail(error, "%s (%s) cannot be used: %s", found->info.name,
+                                          found->id, found->impls[0].outcome.message);
 }
 
 static bool has_backend(const Inventory *inventory, const char *name, Error *error) {
@@ -274,7 +200,7 @@ static bool has_device(const Inventory *inventory, const char *id, Error *error)
         }
     }
     for (size_t i = 0; i < inventory->absence_count; i++) {
-        if (id_belongs(id, inventory->absences[i].backend)) {
+        if (device_id_is_of(id, inventory->absences[i].backend)) {
             return fail(error, "no device %s: %s", id, inventory->absences[i].cause.message);
         }
     }
@@ -286,8 +212,9 @@ static bool has_implementation(const Inventory *inventory, const char *name, Err
               "%s is missing: this version has it for none of the chosen devices", name);
     for (size_t i = 0; i < inventory->device_count; i++) {
         const FoundDevice *found = &inventory->devices[i];
-        for (const ImplInfo *impl = found->impls; impl < found->impls + found->impl_count; impl++) {
-            if (strcmp(impl->name, name) != 0) {
+        for (const FoundImpl *impl = found->impls; impl < found->impls + found->impl_count;
+             impl++) {
+            if (strcmp(impl->implementation->name, name) != 0) {
                 continue;
             }
             if (impl_is_installed(impl)) {
@@ -299,19 +226,39 @@ static bool has_implementation(const Inventory *inventory, const char *name, Err
     return false;
 }
 
-bool inventory_covers(const Inventory *inventory, const Selection *selection, Error *error) {
-    const struct {
-        const Names *names;
-        bool (*has)(const Inventory *inventory, const char *name, Error *error);
-    } kinds[] = {{&selection->devices, has_device},
-                 {&selection->backends, has_backend},
-                 {&selection->implementations, has_implementation}};
-    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        for (size_t i = 0; i < kinds[kind].names->count; i++) {
-            if (!kinds[kind].has(inventory, kinds[kind].names->items[i], error)) {
-                return false;
-            }
+static bool has_all(const Inventory *inventory, const NameList *names,
+                    bool (*has)(const Inventory *inventory, const char *name, Error *error)) {
+    for (size_t i = 0; i < names->count; i++) {
+        Error error;
+        if (!has(inventory, names->items[i], &error)) {
+            complain(&error);
+            return false;
         }
     }
     return true;
+}
+
+Inventory *inventory_take(const Selection *selection, Timeouts timeouts, bool in_turn) {
+    Error error;
+    Inventory *inventory = interrupt_watch(&error) ? allocate(1, sizeof *inventory, &error) : NULL;
+    if (!inventory) {
+        complain(&error);
+        return NULL;
+    }
+    for (size_t i = 0; backends[i]; i++) {
+        const size_t first = inventory->device_count;
+        if (selection_admits_backend(selection, backends[i]->name)) {
+            list_backend(inventory, i, selection, timeouts);
+            keep_baseline_devices(inventory, first, selection);
+            for (size_t j = first; j < inventory->device_count; j++) {
+                try_implementations(&inventory->devices[j], &selection->implementations, in_turn);
+            }
+            look_for_unusable(inventory, backends[i]);
+        }
+    }
+    inventory->is_complete = !interrupt_signal() &&
+                             has_all(inventory, &selection->devices, has_device) &&
+                             has_all(inventory, &selection->backends, has_backend) &&
+                             has_all(inventory, &selection->implementations, has_implementation);
+    return inventory;
 }

@@ -7,48 +7,42 @@
 #include <math.h>
 
 // A neighbour can hold a machine back for seconds, so a row that would fail gets that long.
-#define CASE_PATIENCE_S 8.0
-#define RUN_PATIENCE_S 60.0 // or a machine that is slower throughout would keep us for hours
+#define MOST_CASE_WAIT_S 8.0
+#define MOST_RUN_WAIT_S 60.0 // or a machine that is slower throughout would keep us for hours
 #define PAUSE_S 0.25
-#define MAX_TIME_FOR_FULL_PATIENCE_S 0.3 // whoever asks for less is in a hurry
+#define MAX_TIME_FOR_FULL_WAIT_S 0.3 // whoever asks for less is in a hurry
 
 enum {
     QUICK_RETAKES = 2
 };
 
-typedef struct {
-    PrecisionSet timed;
-    bool looks_slow, would_fail, has_failed;
-} Assessment;
-
-static Assessment assess(const CaseTracks *tracks, const Row *rows, PrecisionSet measured) {
-    Assessment all = {.timed = 0};
+PrecisionSet retake_next(Retakes *retakes, const Row rows[PRECISION_COUNT], PrecisionSet measured,
+                         double *run_spent_s) {
+    PrecisionSet timed = 0;
+    bool looks_slow = false;
+    bool would_fail = false;
+    bool has_failed = false;
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        const Track *track = retakes->tracks[i];
         if (!precision_in(measured, i)) {
             continue;
         }
-        all.has_failed |= status_is_failure(rows[i].result.outcome.status);
-        all.timed |= isnan(time_by(MEASURE_MEDIAN, &rows[i])) ? 0 : 1U << i;
-        if (tracks->of[i]) {
-            const TimeChange change = time_change_of(tracks->of[i]->past, tracks->of[i]->past_count,
-                                                     &rows[i], DEFAULT_THRESHOLD);
-            all.looks_slow |= change.ratio > DEFAULT_THRESHOLD;
-            all.would_fail |= change.is_slower || change.is_excused;
+        has_failed |= status_is_failure(rows[i].result.outcome.status);
+        timed |= isnan(time_by(MEASURE_MEDIAN, &rows[i])) ? 0 : 1U << i;
+        if (track) {
+            const TimeChange change =
+                time_change_of(track->past, track->past_count, &rows[i], DEFAULT_THRESHOLD);
+            looks_slow |= change.ratio > DEFAULT_THRESHOLD;
+            would_fail |= change.is_slower || change.is_excused;
         }
     }
-    return all;
-}
-
-PrecisionSet retake_next(Retakes *retakes, const Row rows[PRECISION_COUNT], PrecisionSet measured,
-                         RetakeBudget *budget) {
-    const Assessment all = assess(retakes->tracks, rows, measured);
-    const double share = fmin(retakes->rule.max_s / MAX_TIME_FOR_FULL_PATIENCE_S, 1);
+    const double share = fmin(retakes->rule.max_s / MAX_TIME_FOR_FULL_WAIT_S, 1);
     const double spent_s = retakes->count > 0 ? clock_seconds() - retakes->since_s : 0;
     const bool may_wait =
-        spent_s < share * CASE_PATIENCE_S && budget->spent_s + spent_s < RUN_PATIENCE_S;
-    const bool is_quick = all.looks_slow && retakes->count < QUICK_RETAKES;
-    if (all.has_failed || !(is_quick || (all.would_fail && may_wait))) {
-        budget->spent_s += retakes->count > QUICK_RETAKES ? spent_s : 0;
+        spent_s < share * MOST_CASE_WAIT_S && *run_spent_s + spent_s < MOST_RUN_WAIT_S;
+    const bool is_quick = looks_slow && retakes->count < QUICK_RETAKES;
+    if (has_failed || !(is_quick || (would_fail && may_wait))) {
+        *run_spent_s += retakes->count > QUICK_RETAKES ? spent_s : 0;
         return 0;
     }
     if (retakes->count++ == 0) {
@@ -56,7 +50,7 @@ PrecisionSet retake_next(Retakes *retakes, const Row rows[PRECISION_COUNT], Prec
     } else if (interrupt_await(share * PAUSE_S)) {
         return 0;
     }
-    return all.timed;
+    return timed;
 }
 
 static double fastest_of(const Result *result) {

@@ -3,25 +3,21 @@
 #ifndef RUN_SUPERVISOR_RETAKE_H
 #define RUN_SUPERVISOR_RETAKE_H
 
-#include "run/precedents.h"
+#include "history/track.h"
+#include "run/sampler.h"
 
-// A whole run's. Start with zero.
+// Of one case, device and implementation. Start with the tracks and the rule, and zeros.
 typedef struct {
-    double spent_s;
-} RetakeBudget;
-
-// Start with the tracks and the rule, and zeros.
-typedef struct {
-    const CaseTracks *tracks;
+    const Track *tracks[PRECISION_COUNT]; // the baseline's; NULL for a precision that it lacks
     StopRule rule;
     size_t count;
     double since_s; // when the first began
 } Retakes;
 
 // The precisions to measure again, after a pause if need be; 0 where there is no call for more.
-// `rows` has a row for each of `measured`.
+// `rows` has a row for each of `measured`. `run_spent_s` adds up the whole run's waiting.
 PrecisionSet retake_next(Retakes *retakes, const Row rows[PRECISION_COUNT], PrecisionSet measured,
-                         RetakeBudget *budget);
+                         double *run_spent_s);
 
 // Keeps the faster take whole, so that its precisions are still those timed in turns, with the
 // fastest sample of either. A failure is always kept.

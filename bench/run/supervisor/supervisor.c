@@ -1,211 +1,189 @@
 #include "run/supervisor/supervisor.h"
 
+#include "core/device_name.h"
 #include "process/interrupt.h"
+#include "run/supervisor/progress.h"
 #include "run/supervisor/retake.h"
 #include "run/supervisor/turn.h"
+#include "run/supervisor/worker_handle.h"
+#include "support/text.h"
 
-#include <math.h>
-
-// The run of one implementation on one device.
-typedef struct {
-    const FoundDevice *device;
-    const ImplInfo *impl;
-    const Peaks *peaks;
-    const Observer *observer;
-    RetakeBudget *budget;
-    Child child;
-    Error closed; // why it cannot be opened, once that has failed; it is not tried again
-} ImplRun;
-
-typedef struct {
-    Result results[PRECISION_COUNT];
-    PrecisionSet missing;
-    bool failed; // in the present worker
-} CaseReplies;
-
-static bool has_work(const Plan *plan, const FoundDevice *device, const Earlier *earlier) {
-    for (const ImplInfo *impl = device->impls; impl < device->impls + device->impl_count; impl++) {
-        for (size_t i = 0; impl_is_installed(impl) && i < plan->count; i++) {
-            if (earlier_left(earlier, device, impl, &plan->entries[i])) {
-                return true;
+// Gets a result for each of the task's precisions, short of an interrupt. Every pass settles at
+// least one, and a failure gets the others a fresh worker.
+static void measure(WorkerHandle *worker, const Task *task, TaskResults *results) {
+    Request request = {.kind = REQUEST_MEASURE, .task = *task};
+    PrecisionSet *missing = &request.task.settings.precisions;
+    while (*missing && !interrupt_signal()) {
+        TaskResults reply = {.done = 0};
+        Error error;
+        const bool answered = worker_ask(worker, &request, &reply, sizeof reply, &error);
+        bool failed = false;
+        for (Precision each = 0; each < PRECISION_COUNT; each++) {
+            if (precision_in(reply.done, each)) {
+                results->of[each] = reply.of[each];
+                failed |= status_is_failure(reply.of[each].outcome.status);
             }
         }
-    }
-    return false;
-}
-
-static void keep_result(void *context, const Reply *reply) {
-    CaseReplies *replies = context;
-    replies->results[reply->precision] = reply->result;
-    replies->missing &= ~(1U << reply->precision);
-    replies->failed |= status_is_failure(reply->result.outcome.status);
-}
-
-// The precision that was at work takes the blame; failing that, the next in line.
-static void blame(CaseReplies *replies, const Child *child, const Error *error) {
-    Precision suspect = child->phase.precision;
-    if (!precision_in(replies->missing, suspect)) {
-        suspect = (Precision)__builtin_ctz(replies->missing);
-    }
-    replies->results[suspect] = result_empty();
-    replies->results[suspect].outcome = *error;
-    replies->missing &= ~(1U << suspect);
-}
-
-// Every pass settles at least one precision, and a failure gets the others a fresh worker.
-static void gather(ImplRun *impl_run, const Task *task, CaseReplies *replies) {
-    Request request = {.kind = REQUEST_MEASURE, .task = *task};
-    replies->missing = task->method.precisions;
-    while (replies->missing && !interrupt_signal()) {
-        SessionInfo opened;
-        Error error = impl_run->closed;
-        if (error.status == STATUS_OK && impl_run->child.pid == 0 &&
-            !assignment_open(&impl_run->child, &impl_run->impl->assignment, &opened, &error)) {
-            impl_run->closed = error;
+        *missing &= ~reply.done;
+        if (failed) {
+            child_stop(&worker->child);
+        } else if (!answered && *missing && !interrupt_signal()) {
+            // The precision that was at work takes the blame; failing that, the next in line.
+            const Precision last = worker->child.phase.precision;
+            const Precision blamed =
+                precision_in(*missing, last) ? last : (Precision)__builtin_ctz(*missing);
+            results->of[blamed] = result_empty();
+            results->of[blamed].outcome = error;
+            *missing &= ~(1U << blamed);
         }
-        request.task.method.precisions = replies->missing;
-        replies->failed = false;
-        const bool answered = impl_run->closed.status == STATUS_OK &&
-                              child_ask(&impl_run->child, &request, keep_result, replies, &error);
-        if (replies->failed) {
-            child_stop(&impl_run->child);
-        } else if (!answered && replies->missing && !interrupt_signal()) {
-            blame(replies, &impl_run->child, &error);
+    }
+    results->done = task->settings.precisions & ~*missing;
+}
+
+// Takes the tracks of a card of the row's model, and among twins those with its ID.
+static void find_baseline(BaselineCase baseline, const Row *row, Task *task, Retakes *retakes) {
+    for (const Track *track = baseline.items; baseline.count-- > 0; track++) {
+        const Row *old = track->latest;
+        if (strcmp(old->backend, row->backend) == 0 && device_name_fits(row->device, old->device) &&
+            strcmp(old->impl, row->impl) == 0 &&
+            (!retakes->tracks[old->precision] || strcmp(old->device_id, row->device_id) == 0)) {
+            retakes->tracks[old->precision] = track;
+            text_copy(task->baseline.of[old->precision], sizeof task->baseline.of[0],
+                      track_last_good(track)->result.algorithm);
         }
     }
 }
 
-static Row make_row(const ImplRun *impl_run, const PlanEntry *entry, Precision precision,
-                    const Result *result) {
-    const SessionInfo *opened = &impl_run->impl->opened;
-    const Capability *capability = &opened->capabilities[precision];
-    const size_t memory_bytes = impl_run->device->assignment.device.memory_bytes;
-    return (Row){.source = SOURCE_MEASURED,
-                 .backend = impl_run->device->backend,
-                 .device_id = impl_run->device->id,
-                 .device = impl_run->device->assignment.device.name,
-                 .device_name = "",
-                 .impl = impl_run->impl->name,
-                 .subject = entry->subject,
-                 .precision = precision,
-                 .cache = entry->method.cache,
-                 .threads = opened->threads > 0 ? (double)opened->threads : NAN,
-                 .result = *result,
-                 .peak_gflops = impl_run->peaks->gflops[precision],
-                 .peak_gbps = impl_run->peaks->gbps,
-                 .device_memory_bytes = memory_bytes > 0 ? (double)memory_bytes : NAN,
-                 .driver = impl_run->device->assignment.device.driver_version,
-                 .library = opened->library,
-                 .device_notes =
-                     capability->arithmetic != ARITHMETIC_NONE ? capability->notes : ""};
-}
-
-static void retake_slow_rows(ImplRun *impl_run, Task task, const CaseTracks *tracks, Row *rows) {
-    const PrecisionSet measured = task.method.precisions;
-    Retakes retakes = {.tracks = tracks, .rule = task.method.rule};
-    task.method.max_case_s = INFINITY; // they have run once
-    while ((task.method.precisions = retake_next(&retakes, rows, measured, impl_run->budget))) {
-        CaseReplies again;
-        child_stop(&impl_run->child);
-        gather(impl_run, &task, &again);
-        if (again.missing) {
-            return;
-        }
-        retake_merge(rows, again.results, task.method.precisions);
-    }
-}
-
-static bool run_entry(ImplRun *impl_run, const PlanEntry *entry) {
-    const Observer *observer = impl_run->observer;
-    const FoundDevice *device = impl_run->device;
-    if (observer->begin) {
-        observer->begin(observer->context, device, impl_run->impl, entry);
-    }
-    const CaseTracks tracks =
-        baseline_tracks(entry->baseline, device->backend, device->assignment.device.name,
-                        device->id, impl_run->impl->name);
-    const Task task = {entry->subject.problem, entry->method, precedents_of(&tracks)};
-    CaseReplies replies;
-    gather(impl_run, &task, &replies);
-    const PrecisionSet measured = task.method.precisions & ~replies.missing;
-    Row rows[PRECISION_COUNT];
+// `rows` hold what is known of the device and the implementation.
+static bool run_case(Supervisor *supervisor, WorkerHandle *worker, const PlanEntry *entry,
+                     Row rows[PRECISION_COUNT]) {
+    Task task = {entry->subject.problem, .settings = entry->settings};
+    Retakes retakes = {.rule = entry->settings.rule};
+    TaskResults results = {.done = 0};
+    find_baseline(entry->baseline, rows, &task, &retakes);
+    measure(worker, &task, &results);
+    const PrecisionSet measured = results.done;
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        if (precision_in(measured, i)) {
-            rows[i] = make_row(impl_run, entry, (Precision)i, &replies.results[i]);
-        }
+        rows[i].subject = entry->subject;
+        rows[i].cache = entry->settings.cache;
+        rows[i].result = results.of[i];
     }
-    if (!replies.missing) {
-        retake_slow_rows(impl_run, task, &tracks, rows);
+
+    PrecisionSet *again = &task.settings.precisions;
+    task.settings.max_case_s = INFINITY; // they have run once
+    while (!interrupt_signal() &&
+           (*again = retake_next(&retakes, rows, measured, &supervisor->retakes_s))) {
+        child_stop(&worker->child);
+        measure(worker, &task, &results);
+        retake_merge(rows, results.of, results.done == *again ? *again : 0);
     }
+
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        if (precision_in(measured, i) && !observer->row(observer->context, &rows[i])) {
+        if (precision_in(measured, i) && !supervisor->take_row(supervisor->context, &rows[i])) {
             return false;
         }
     }
     return !interrupt_signal();
 }
 
-static void keep_peaks(void *peaks, const Reply *reply) {
-    *(Peaks *)peaks = reply->peaks;
+static Row row_of(const FoundDevice *device, const FoundImpl *impl, Precision precision,
+                  const Peaks *peaks) {
+    const SessionInfo *session = &impl->session;
+    const Capability *capability = &session->capabilities[precision];
+    const size_t memory_bytes = device->info.memory_bytes;
+    return (Row){.source = SOURCE_MEASURED,
+                 .backend = device->backend,
+                 .device_id = device->id,
+                 .device = device->info.name,
+                 .device_name = "",
+                 .impl = impl->implementation->name,
+                 .precision = precision,
+                 .threads = session->threads > 0 ? (double)session->threads : NAN,
+                 .peak_gflops = peaks->gflops[precision],
+                 .peak_gbps = peaks->gbps,
+                 .device_memory_bytes = memory_bytes > 0 ? (double)memory_bytes : NAN,
+                 .driver = device->info.driver_version,
+                 .library = session->library,
+                 .device_notes =
+                     capability->arithmetic != ARITHMETIC_NONE ? capability->notes : ""};
+}
+
+bool supervisor_run_impl(Supervisor *supervisor, const FoundDevice *device, const FoundImpl *impl,
+                         Peaks peaks) {
+    const Plan *plan = supervisor->plan;
+    WorkerHandle worker = worker_handle(device, impl->index);
+    worker.open_failure = impl->outcome;
+    Row rows[PRECISION_COUNT];
+    for (Precision each = 0; each < PRECISION_COUNT; each++) {
+        rows[each] = row_of(device, impl, each, &peaks);
+    }
+    bool going = !interrupt_signal();
+    for (size_t i = 0; going && i < plan->count; i++) {
+        const PlanEntry rest =
+            resumed_remainder(&supervisor->resumed, device, impl, &plan->entries[i]);
+        if (rest.settings.precisions) {
+            progress_begin(device, impl, &rest);
+            going = run_case(supervisor, &worker, &rest, rows);
+        }
+    }
+    child_stop(&worker.child);
+    return going;
 }
 
 // In a worker of their own, with no library loaded, and once, so that all of a device's rows agree.
-static Peaks measure_peaks(const Plan *plan, const FoundDevice *device, const Timeouts *timeouts,
-                           const Observer *observer) {
+static Peaks measure_peaks(const Supervisor *supervisor, const FoundDevice *device) {
     Request request = {.kind = REQUEST_PEAKS, .precisions = 0};
-    for (const PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
-        request.precisions |= entry->method.check_only ? 0 : entry->method.precisions;
+    for (size_t i = 0; i < supervisor->plan->count; i++) {
+        const RunSettings *settings = &supervisor->plan->entries[i].settings;
+        request.precisions |= settings->check_only ? 0 : settings->precisions;
     }
     Peaks peaks = peaks_unknown();
-    request.precisions &= ~earlier_peaks(observer->earlier, device, &peaks);
-    if (request.precisions == 0) {
-        return peaks;
-    }
-    Child child = {.timeouts = timeouts};
-    SessionInfo opened;
+    request.precisions &= ~resumed_peaks(&supervisor->resumed, device, &peaks);
+    WorkerHandle worker = worker_handle(device, BUILTIN_INDEX);
     Error error;
-    if (assignment_open(&child, &device->assignment, &opened, &error) &&
-        child_ask(&child, &request, keep_peaks, &peaks, &error)) {
-        child_stop(&child);
-    } else if (!interrupt_signal()) {
-        error_set(&error, error.status, "its ceilings are unknown: %s", error.message);
-        observer->warn(observer->context, device, &error);
+    if (request.precisions && !worker_ask(&worker, &request, &peaks, sizeof peaks, &error) &&
+        !interrupt_signal()) {
+        error_set(&error, error.status, "its peak rates are unknown: %s", error.message);
+        progress_warn(device, &error);
     }
-    (void)earlier_peaks(observer->earlier, device, &peaks);
+    child_stop(&worker.child);
+    (void)resumed_peaks(&supervisor->resumed, device, &peaks); // the reply has replaced them
     return peaks;
 }
 
-static bool run_device(const Plan *plan, const FoundDevice *device, const Timeouts *timeouts,
-                       const Observer *observer, RetakeBudget *budget) {
-    if (turn_take(device, timeouts, observer->warn, observer->context) != TURN_OURS ||
-        interrupt_signal()) {
-        turn_end();
-        return !interrupt_signal();
-    }
-    const Peaks peaks = measure_peaks(plan, device, timeouts, observer);
-    bool going = true;
-    for (const ImplInfo *impl = device->impls; impl < device->impls + device->impl_count; impl++) {
-        ImplRun impl_run = {device,       impl, &peaks, observer, budget, {.timeouts = timeouts},
-                            impl->outcome};
-        for (size_t i = 0; going && impl_is_installed(impl) && i < plan->count; i++) {
-            PlanEntry rest = plan->entries[i];
-            rest.method.precisions = earlier_left(observer->earlier, device, impl, &rest);
-            going = rest.method.precisions == 0 || run_entry(&impl_run, &rest);
+// Tells the progress bar of the work that is left on the device. False where there is none.
+static bool expect_work(const Supervisor *supervisor, const FoundDevice *device) {
+    bool has_work = false;
+    for (const FoundImpl *impl = device->impls; impl < device->impls + device->impl_count; impl++) {
+        for (size_t i = 0; impl_is_installed(impl) && i < supervisor->plan->count; i++) {
+            const PlanEntry rest = resumed_remainder(&supervisor->resumed, device, impl,
+                                                     &supervisor->plan->entries[i]);
+            if (rest.settings.precisions) {
+                progress_expect(impl, &rest);
+                has_work = true;
+            }
         }
-        child_stop(&impl_run.child);
     }
-    turn_end();
-    return going;
+    return has_work;
 }
 
-bool supervisor_run(const Plan *plan, const Inventory *inventory, const Timeouts *timeouts,
-                    const Observer *observer) {
-    RetakeBudget budget = {.spent_s = 0};
-    bool going = !interrupt_signal();
+bool supervisor_run(Supervisor *supervisor, const Inventory *inventory) {
+    bool has_work[MOST_FOUND_DEVICES];
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        has_work[i] = expect_work(supervisor, &inventory->devices[i]);
+    }
+    bool going = true;
     for (size_t i = 0; going && i < inventory->device_count; i++) {
         const FoundDevice *device = &inventory->devices[i];
-        going = !has_work(plan, device, observer->earlier) ||
-                run_device(plan, device, timeouts, observer, &budget);
+        if (has_work[i] && turn_take(device)) {
+            const Peaks peaks = measure_peaks(supervisor, device);
+            for (size_t j = 0; going && j < device->impl_count; j++) {
+                going = !impl_is_installed(&device->impls[j]) ||
+                        supervisor_run_impl(supervisor, device, &device->impls[j], peaks);
+            }
+            turn_end();
+        }
     }
-    return going;
+    progress_erase();
+    return going && !interrupt_signal();
 }

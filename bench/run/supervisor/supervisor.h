@@ -3,22 +3,23 @@
 #ifndef RUN_SUPERVISOR_SUPERVISOR_H
 #define RUN_SUPERVISOR_SUPERVISOR_H
 
-#include "run/supervisor/earlier.h"
+#include "run/supervisor/resumed.h"
 
 typedef struct {
-    void *context;
-    // Optional: before the work on each case.
-    void (*begin)(void *context, const FoundDevice *device, const ImplInfo *impl,
-                  const PlanEntry *entry);
+    const Plan *plan;
     // The row has all but the facts of the run as a whole, and borrows from the plan and the
     // inventory. Returning false ends the run.
-    bool (*row)(void *context, Row *row);
-    Warn warn;
-    const Earlier *earlier; // optional: rows that need not be made again
-} Observer;
+    bool (*take_row)(void *context, Row *row);
+    void *context;
+    ResumedRows resumed;
+    double retakes_s; // spent so far
+} Supervisor;
 
-// It waits for its turn on each device. False where the observer or an interrupt ended it early.
-bool supervisor_run(const Plan *plan, const Inventory *inventory, const Timeouts *timeouts,
-                    const Observer *observer);
+// It waits for its turn on each device. False where `take_row` or an interrupt ended it early.
+bool supervisor_run(Supervisor *supervisor, const Inventory *inventory);
+
+// The same for one installed implementation, in a turn that the caller has taken.
+bool supervisor_run_impl(Supervisor *supervisor, const FoundDevice *device, const FoundImpl *impl,
+                         Peaks peaks);
 
 #endif

@@ -1,5 +1,6 @@
 #include "run/worker/admission.h"
 
+#include "process/channel.h"
 #include "support/host.h"
 #include "support/text.h"
 
@@ -19,7 +20,7 @@ enum {
     CALLS_PER_ROW = MOST_TEST_PROBLEMS + FEWEST_SAMPLES + 2
 };
 
-size_t admission_room(Device *device, const Problem *problem) {
+size_t admission_free_bytes(Device *device, const Problem *problem) {
     const size_t host = host_free_bytes();
     const size_t taken = HOST_RESERVE + test_set_host_bytes(problem);
     if (host < taken) {
@@ -29,12 +30,13 @@ size_t admission_room(Device *device, const Problem *problem) {
                     device->info.shares_host_memory ? host - taken : SIZE_MAX);
 }
 
-bool admission_fits(const Job *job, size_t room, Error *error) {
+bool admission_fits(const Job *job, size_t free_bytes, Error *error) {
     const Footprint footprint = buffers_footprint(job);
-    if (footprint.total > room) {
+    if (footprint.total > free_bytes) {
         return fail_as(error, STATUS_OUT_OF_MEMORY,
                        "it needs %s, and free memory and its limits leave %s beside the program",
-                       text_bytes((double)footprint.total).text, text_bytes((double)room).text);
+                       text_bytes((double)footprint.total).text,
+                       text_bytes((double)free_bytes).text);
     }
     if (footprint.largest > job->device->largest_buffer) {
         return fail_as(error, STATUS_OUT_OF_MEMORY,
@@ -62,10 +64,10 @@ static bool time_shape(DeviceSession *session, const Problem *problem, Precision
     return ok;
 }
 
-bool admission_probe(DeviceSession *session, const Task *task, Precision precision,
-                     const Listener *listener, double *call_s, Error *error) {
+bool admission_probe(DeviceSession *session, const Task *task, Precision precision, double *call_s,
+                     Error *error) {
     const double flops = shape_flops(&task->problem.shape);
-    const double limit_s = task->method.max_case_s;
+    const double limit_s = task->settings.max_case_s;
     double probe_flops = FIRST_PROBE_FLOPS;
     *call_s = 0;
     if (isinf(limit_s) && flops <= PROBE_GROWTH * probe_flops) {
@@ -76,7 +78,7 @@ bool admission_probe(DeviceSession *session, const Task *task, Precision precisi
         while (shape_flops(&small.shape) > probe_flops && shape_shrink(&small.shape)) {
         }
         double seconds = 0;
-        listener->phase(listener->context, (Phase){STEP_PROBING, precision, 0});
+        parent_send_phase((Phase){"timing a smaller shape", TIME_PLANNING, precision, 0});
         const bool timed = time_shape(session, &small, precision, &seconds, error);
         if (!timed && error->status != STATUS_UNSUPPORTED) {
             return false;
@@ -91,9 +93,11 @@ bool admission_probe(DeviceSession *session, const Task *task, Precision precisi
         }
         probe_flops *= PROBE_GROWTH;
     }
-    return *call_s > 0 &&
-           fail_because(
-               error, REASON_TOO_SLOW,
-               "it would take about %s, over the limit of %s; raise --max-case-time to run it",
-               text_seconds(CALLS_PER_ROW * *call_s).text, text_seconds(limit_s).text);
+    if (*call_s == 0) {
+        return false; // with the library's refusal
+    }
+    return fail_because(
+        error, REASON_TOO_SLOW,
+        "it would take about %s, over the limit of %s; raise --max-case-time to run it",
+        text_seconds(CALLS_PER_ROW * *call_s).text, text_seconds(limit_s).text);
 }

@@ -9,7 +9,7 @@ enum {
 };
 enum {
     GUARD_BYTES = 4096,
-    STRETCH = 1 << 16
+    CHUNK = 1 << 16
 };
 
 // All ones is a NaN in every format. So a read past an operand's end spoils the result.
@@ -100,10 +100,10 @@ static bool write_input(const Job *job, size_t input, const Values *values, Erro
     const Format format = precisions[job->precision].input;
     const size_t size = formats[format].bytes;
     const size_t elements = shape_operands(&job->shape).inputs[input];
-    void *stored = allocate(min_size(STRETCH, elements), size, error);
+    void *stored = allocate(min_size(CHUNK, elements), size, error);
     bool ok = stored != NULL;
-    for (size_t first = 0; ok && first < elements; first += STRETCH) {
-        const size_t count = min_size(STRETCH, elements - first);
+    for (size_t first = 0; ok && first < elements; first += CHUNK) {
+        const size_t count = min_size(CHUNK, elements - first);
         const Address to = address_plus(job->inputs[input], first * size);
         values_store(values, format, first, count, stored);
         ok = job->device->backend->write(job->device, to, stored, count * size, error);
@@ -112,25 +112,24 @@ static bool write_input(const Job *job, size_t input, const Values *values, Erro
     return ok;
 }
 
-// A buffer in the host's memory, which threads fill where it lies, a stretch of bytes each.
+// A buffer in the host's memory, which threads fill where it lies, a chunk of bytes each.
 typedef struct {
     unsigned char *start;
     size_t bytes;
     Format format;
     const Values *values; // NULL: poison
-} Filling;
+} HostFill;
 
-static void fill_stretch(const void *context, size_t item, size_t thread) {
-    const Filling *filling = context;
-    const size_t size = formats[filling->format].bytes;
-    const size_t offset = item * STRETCH;
-    const size_t bytes = min_size(STRETCH, filling->bytes - offset);
+static void fill_chunk(const void *context, size_t item, size_t thread) {
+    const HostFill *fill = context;
+    const size_t size = formats[fill->format].bytes;
+    const size_t offset = item * CHUNK;
+    const size_t bytes = min_size(CHUNK, fill->bytes - offset);
     (void)thread;
-    if (filling->values) {
-        values_store(filling->values, filling->format, offset / size, bytes / size,
-                     filling->start + offset);
+    if (fill->values) {
+        values_store(fill->values, fill->format, offset / size, bytes / size, fill->start + offset);
     } else {
-        memset(filling->start + offset, POISON, bytes);
+        memset(fill->start + offset, POISON, bytes);
     }
 }
 
@@ -144,10 +143,9 @@ bool buffers_load(const Job *job, const Buffers *buffers, const Values *inputs, 
             continue;
         }
         if (device->parallel.run) {
-            const Filling filling = {(unsigned char *)start.buffer + GUARD_BYTES, buffers->bytes[i],
-                                     precisions[job->precision].input, values};
-            parallel_for(device->parallel, divide_up(filling.bytes, STRETCH), fill_stretch,
-                         &filling);
+            const HostFill fill = {(unsigned char *)start.buffer + GUARD_BYTES, buffers->bytes[i],
+                                   precisions[job->precision].input, values};
+            parallel_for(device->parallel, divide_up(fill.bytes, CHUNK), fill_chunk, &fill);
         } else {
             ok = values ? write_input(job, i, values, error)
                         : device->backend->fill(device, start, POISON, buffers->bytes[i], error);
@@ -165,13 +163,13 @@ bool buffers_read(const Job *job, size_t output, size_t first, size_t count, flo
         return count == 0 ||
                job->device->backend->read(job->device, values, from, count * size, error);
     }
-    void *stored = allocate(min_size(STRETCH, count), size, error);
+    void *stored = allocate(min_size(CHUNK, count), size, error);
     bool ok = stored != NULL;
-    for (size_t done = 0; ok && done < count; done += STRETCH) {
-        const size_t stretch = min_size(STRETCH, count - done);
+    for (size_t done = 0; ok && done < count; done += CHUNK) {
+        const size_t chunk = min_size(CHUNK, count - done);
         const Address from = address_plus(job->outputs[output], (first + done) * size);
-        ok = job->device->backend->read(job->device, stored, from, stretch * size, error);
-        format_load(format, stored, stretch, values + done);
+        ok = job->device->backend->read(job->device, stored, from, chunk * size, error);
+        format_load(format, stored, chunk, values + done);
     }
     free(stored);
     return ok;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define POWER_WARM_UP_S 0.15
-#define POWER_STRETCH_S 0.6
+#define POWER_WINDOW_S 0.6
 #define POWER_READING_S 0.02
 // Beyond this, the device spent much of the stretch waiting for the host.
 #define MOST_SLOWDOWN 1.5
@@ -74,7 +74,7 @@ bool conditions_measure_power(Trial *trial, double call_s, double *power_w, Erro
     size_t readings = 0;
     double quickest_s = INFINITY; // of the readings, so that a passing hold-up does not count
     const double start_s = clock_seconds();
-    while (readings < 2 || clock_seconds() - start_s < POWER_STRETCH_S) {
+    while (readings < 2 || clock_seconds() - start_s < POWER_WINDOW_S) {
         const double before_j = sensors.energy_j;
         const double before_s = clock_seconds();
         if (!read_while_busy(trial, calls, &sensors, error)) {

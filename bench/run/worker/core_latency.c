@@ -9,11 +9,11 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#define PATIENCE_S 0.01
-#define LONGEST_TRIP_S 5e-6 // beyond it, a thread was not running
+#define TIME_LIMIT_S 0.01
+#define LONGEST_ROUND_TRIP_S 5e-6 // beyond it, a thread was not running
 
 enum {
-    TRIPS = 64, // in a sample
+    ROUND_TRIPS = 64, // in a sample
     SAMPLES = 5,
     SPINS_BETWEEN_CHECKS = 4096,
     LINE_PAIR = 128,
@@ -24,41 +24,41 @@ typedef struct {
     _Alignas(LINE_PAIR) atomic_uint count; // one thread makes it odd, and the other even
     _Alignas(LINE_PAIR) double deadline_s;
     double least_s;
-} Exchange;
+} PingPong;
 
-static bool await_count(Exchange *exchange, unsigned wanted) {
-    for (unsigned spins = 1; atomic_load(&exchange->count) != wanted; spins++) {
-        if (spins % SPINS_BETWEEN_CHECKS == 0 && clock_seconds() > exchange->deadline_s) {
+static bool await_count(PingPong *shared, unsigned wanted) {
+    for (unsigned spins = 1; atomic_load(&shared->count) != wanted; spins++) {
+        if (spins % SPINS_BETWEEN_CHECKS == 0 && clock_seconds() > shared->deadline_s) {
             return false;
         }
     }
     return true;
 }
 
-static void *answer(void *argument) {
-    Exchange *exchange = argument;
-    for (unsigned odd = 1; odd < 2 * TRIPS * SAMPLES && await_count(exchange, odd); odd += 2) {
-        atomic_store(&exchange->count, odd + 1);
+static void *pong(void *argument) {
+    PingPong *shared = argument;
+    for (unsigned odd = 1; odd < 2 * ROUND_TRIPS * SAMPLES && await_count(shared, odd); odd += 2) {
+        atomic_store(&shared->count, odd + 1);
     }
     return NULL;
 }
 
-static void *ask(void *argument) {
-    Exchange *exchange = argument;
-    for (unsigned even = 0; even < 2 * TRIPS * SAMPLES;) {
+static void *ping(void *argument) {
+    PingPong *shared = argument;
+    for (unsigned even = 0; even < 2 * ROUND_TRIPS * SAMPLES;) {
         const double start_s = clock_seconds();
-        for (unsigned trip = 0; trip < TRIPS; trip++, even += 2) {
-            atomic_store(&exchange->count, even + 1);
-            if (!await_count(exchange, even + 2)) {
+        for (unsigned trip = 0; trip < ROUND_TRIPS; trip++, even += 2) {
+            atomic_store(&shared->count, even + 1);
+            if (!await_count(shared, even + 2)) {
                 return NULL;
             }
         }
-        exchange->least_s = fmin(exchange->least_s, (clock_seconds() - start_s) / TRIPS);
+        shared->least_s = fmin(shared->least_s, (clock_seconds() - start_s) / ROUND_TRIPS);
     }
     return NULL;
 }
 
-static bool start_on(int processor, pthread_t *thread, void *(*work)(void *), Exchange *exchange) {
+static bool start_on(int processor, pthread_t *thread, void *(*work)(void *), PingPong *shared) {
     pthread_attr_t attributes;
     cpu_set_t only;
     CPU_ZERO(&only);
@@ -68,7 +68,7 @@ static bool start_on(int processor, pthread_t *thread, void *(*work)(void *), Ex
     }
     const bool started = pthread_attr_setstacksize(&attributes, STACK_BYTES) == 0 &&
                          pthread_attr_setaffinity_np(&attributes, sizeof only, &only) == 0 &&
-                         pthread_create(thread, &attributes, work, exchange) == 0;
+                         pthread_create(thread, &attributes, work, shared) == 0;
     pthread_attr_destroy(&attributes);
     return started;
 }
@@ -86,16 +86,16 @@ double core_latency_measure(void) {
     while (!CPU_ISSET(last, &allowed)) {
         last--;
     }
-    Exchange exchange = {.deadline_s = clock_seconds() + PATIENCE_S, .least_s = INFINITY};
+    PingPong shared = {.deadline_s = clock_seconds() + TIME_LIMIT_S, .least_s = INFINITY};
     pthread_t threads[2];
-    size_t started = start_on(last, &threads[0], answer, &exchange);
+    size_t started = start_on(last, &threads[0], pong, &shared);
     if (started == 1) {
-        started += start_on(first, &threads[1], ask, &exchange);
+        started += start_on(first, &threads[1], ping, &shared);
     }
     for (size_t i = 0; i < started; i++) {
         if (pthread_join(threads[i], NULL) != 0) {
             abort(); // only an invalid thread fails, and this one still uses our stack
         }
     }
-    return exchange.least_s <= LONGEST_TRIP_S ? exchange.least_s : NAN;
+    return shared.least_s <= LONGEST_ROUND_TRIP_S ? shared.least_s : NAN;
 }

@@ -1,5 +1,6 @@
 #include "run/worker/timer.h"
 
+#include "process/channel.h"
 #include "run/worker/conditions.h"
 #include "run/worker/core_latency.h"
 #include "support/clock.h"
@@ -19,31 +20,30 @@ enum {
 };
 
 typedef struct {
-    TimedTrial timed_trial;
+    Measurement *of;
     size_t calls; // in one sample
     double *seconds;
     size_t count;
     double wall_s;
     double fastest_s;
-    double briefest_s; // the least wall time of a sample
+    double least_wall_s; // the least wall time of a sample
     Timing timing;
-} Lane;
+} Sampling;
 
-static void announce(const Lane *lane, const Listener *listener) {
-    const TimedTrial *timed_trial = &lane->timed_trial;
-    listener->phase(listener->context,
-                    (Phase){STEP_TIMING, timed_trial->trial->job.precision, timed_trial->call_s});
+static void announce(const Sampling *sampling) {
+    parent_send_phase((Phase){"timing the kernel", TIME_TIMING, sampling->of->trial.job.precision,
+                              sampling->of->call_s});
 }
 
-static bool calibrate(Lane *lane, Cache cache, Error *error) {
-    lane->calls = 1;
-    while (lane->timed_trial.call_s < 10 * SAMPLE_S) {
+static bool calibrate(Sampling *sampling, Cache cache, Error *error) {
+    sampling->calls = 1;
+    while (sampling->of->call_s < 10 * SAMPLE_S) {
         // The shorter of two, so that one interruption cannot end the search early.
         double wall_s = INFINITY;
         for (size_t attempt = 0; attempt < 2; attempt++) {
             const double start = clock_seconds();
             double seconds = 0;
-            if (!trial_time(lane->timed_trial.trial, lane->calls, cache, &seconds, error)) {
+            if (!trial_time(&sampling->of->trial, sampling->calls, cache, &seconds, error)) {
                 return false;
             }
             wall_s = fmin(wall_s, clock_seconds() - start);
@@ -51,155 +51,144 @@ static bool calibrate(Lane *lane, Cache cache, Error *error) {
         if (wall_s >= SAMPLE_S / 2) {
             break;
         }
-        lane->calls *= 2;
+        sampling->calls *= 2;
     }
     return true;
 }
 
-static bool take_sample(Lane *lane, Cache cache, Error *error) {
-    double *seconds = grow(lane->seconds, lane->count, sizeof *seconds, error);
+static bool take_sample(Sampling *sampling, Cache cache, Error *error) {
+    double *seconds = grow(sampling->seconds, sampling->count, sizeof *seconds, error);
     if (!seconds) {
         return false;
     }
-    lane->seconds = seconds;
-    double *sample = &seconds[lane->count++];
+    sampling->seconds = seconds;
+    double *sample = &seconds[sampling->count++];
     const double start = clock_seconds();
-    if (!trial_time(lane->timed_trial.trial, lane->calls, cache, sample, error)) {
+    if (!trial_time(&sampling->of->trial, sampling->calls, cache, sample, error)) {
         return false;
     }
-    lane->briefest_s = fmin(lane->briefest_s, clock_seconds() - start);
-    lane->fastest_s = fmin(lane->fastest_s, *sample);
+    sampling->least_wall_s = fmin(sampling->least_wall_s, clock_seconds() - start);
+    sampling->fastest_s = fmin(sampling->fastest_s, *sample);
     return *sample > 0 || fail(error, "the device's timer gave %g s for a call", *sample);
 }
 
-static bool take_burst(Lane *lane, const RunSettings *method, const Listener *listener,
-                       Error *error) {
-    const double length_s = fmin(fmax(BURST_S, BURST_SHARE * lane->wall_s), method->rule.max_s / 2);
+static bool take_burst(Sampling *sampling, const RunSettings *settings, Error *error) {
+    const double length_s =
+        fmin(fmax(BURST_S, BURST_SHARE * sampling->wall_s), settings->rule.max_s / 2);
     const double start = clock_seconds();
     double announced = start;
     double untimed_s = 0;
-    if (!trial_time(lane->timed_trial.trial, 1, CACHE_WARM, &untimed_s, error)) {
+    if (!trial_time(&sampling->of->trial, 1, CACHE_WARM, &untimed_s, error)) {
         return false;
     }
     for (size_t taken = 0; taken < BURST_SAMPLES || clock_seconds() - start < length_s; taken++) {
         if (clock_seconds() - announced > PHASE_S) {
-            announce(lane, listener);
+            announce(sampling);
             announced = clock_seconds();
         }
-        if (!take_sample(lane, method->cache, error)) {
+        if (!take_sample(sampling, settings->cache, error)) {
             return false;
         }
     }
-    lane->wall_s += clock_seconds() - start;
+    sampling->wall_s += clock_seconds() - start;
     return true;
 }
 
 // Interruptions can end the calibration early after all, and the timer's cost then passes for the
 // call's. A sample that is much too brief shows it, and those taken so far are dropped.
-static bool take_sound_burst(Lane *lane, const RunSettings *method, const Listener *listener,
-                             Error *error) {
-    while (take_burst(lane, method, listener, error)) {
-        if (lane->briefest_s >= SAMPLE_S / 5) {
+static bool take_valid_burst(Sampling *sampling, const RunSettings *settings, Error *error) {
+    while (take_burst(sampling, settings, error)) {
+        if (sampling->least_wall_s >= SAMPLE_S / 5) {
             return true;
         }
-        lane->calls *= lane->briefest_s < SAMPLE_S / 32 ? 16 : 4;
-        lane->count = 0;
-        lane->wall_s = 0;
-        lane->briefest_s = lane->fastest_s = INFINITY;
+        sampling->calls *= sampling->least_wall_s < SAMPLE_S / 32 ? 16 : 4;
+        sampling->count = 0;
+        sampling->wall_s = 0;
+        sampling->least_wall_s = sampling->fastest_s = INFINITY;
     }
     return false;
 }
 
-// On a busy machine the measurement may fail, and the one before it is then the best there is.
-static void observe_cores(Result *result) {
-    const double latency_s = core_latency_measure();
-    result->core_latency_s = isnan(latency_s) ? result->core_latency_s : latency_s;
-}
-
-static bool take_turn(Lane *lane, const RunSettings *method, const Listener *listener,
-                      Error *error) {
-    const Trial *trial = lane->timed_trial.trial;
-    const double fastest_before_s = lane->fastest_s;
-    announce(lane, listener);
-    if ((lane->calls == 0 && !calibrate(lane, method->cache, error)) ||
-        !take_sound_burst(lane, method, listener, error) ||
+static bool take_turn(Sampling *sampling, const RunSettings *settings, Error *error) {
+    const Trial *trial = &sampling->of->trial;
+    Result *result = sampling->of->result;
+    const double fastest_before_s = sampling->fastest_s;
+    announce(sampling);
+    if ((sampling->calls == 0 && !calibrate(sampling, settings->cache, error)) ||
+        !take_valid_burst(sampling, settings, error) ||
         !buffers_check_guards(&trial->job, &trial->buffers, error)) {
         return false;
     }
-    if (lane->fastest_s != fastest_before_s && trial->job.device->threads > 1) {
-        observe_cores(lane->timed_trial.result);
+    if (sampling->fastest_s != fastest_before_s && trial->job.device->threads > 1) {
+        // On a busy machine this may fail, and the one before it is then the best there is.
+        const double latency_s = core_latency_measure();
+        result->core_latency_s = isnan(latency_s) ? result->core_latency_s : latency_s;
     }
-    conditions_observe(trial->job.device, &lane->timed_trial.result->conditions);
-    double *scratch = allocate(lane->count, sizeof *scratch, error);
+    conditions_observe(trial->job.device, &result->conditions);
+    double *scratch = allocate(sampling->count, sizeof *scratch, error);
     if (!scratch) {
         return false;
     }
-    lane->timing = sampler_assess(lane->seconds, lane->count, lane->wall_s, method->rule, scratch);
+    sampling->timing = sampler_assess(sampling->seconds, sampling->count, sampling->wall_s,
+                                      settings->rule, scratch);
     free(scratch);
     return true;
 }
 
 // One that could stop goes on beside the others, up to its greatest time, so that all of them
-// sample the same stretch of the machine's life.
-static bool take_turns(Lane *lanes, size_t count, const RunSettings *method,
-                       const Listener *listener) {
+// sample the same stretch of time.
+static bool take_turns(Sampling *samplings, size_t count, const RunSettings *settings) {
     for (bool finished = false; !finished;) {
         finished = true;
-        for (Lane *lane = lanes; lane < lanes + count; lane++) {
+        for (Sampling *sampling = samplings; sampling < samplings + count; sampling++) {
             Error error;
-            if (lane->timing.stop != STOP_NONE && lane->wall_s >= method->rule.max_s) {
+            if (sampling->timing.stop != STOP_NONE && sampling->wall_s >= settings->rule.max_s) {
                 continue;
             }
-            if (!take_turn(lane, method, listener, &error)) {
-                lane->timed_trial.result->outcome = error;
+            if (!take_turn(sampling, settings, &error)) {
+                sampling->of->result->outcome = error;
                 return false;
             }
-            finished &= lane->timing.stop != STOP_NONE;
+            finished &= sampling->timing.stop != STOP_NONE;
         }
     }
     return true;
 }
 
-static void record(const Lane *lane, StopRule rule) {
-    Result *result = lane->timed_trial.result;
-    result->timing = lane->timing;
-    result->fastest_share = lane->fastest_s / lane->timing.median_s;
-    result->min_time_s = rule.min_s;
-    result->max_time_s = rule.max_s;
-}
-
-static bool measure_energy(const Lane *lane, const Listener *listener) {
-    Result *result = lane->timed_trial.result;
+static bool measure_energy(const Sampling *sampling) {
+    Result *result = sampling->of->result;
+    const double call_s = sampling->timing.median_s;
     double power_w = NAN;
     Error error;
-    announce(lane, listener);
-    if (!conditions_measure_power(lane->timed_trial.trial, lane->timing.median_s, &power_w,
-                                  &error)) {
+    announce(sampling);
+    if (!conditions_measure_power(&sampling->of->trial, call_s, &power_w, &error)) {
         result->outcome = error;
         return false;
     }
-    result->conditions.energy_j = power_w * lane->timing.median_s;
+    result->conditions.energy_j = power_w * call_s;
     return true;
 }
 
-bool timer_race(const TimedTrial *timed_trials, size_t count, const RunSettings *method,
-                const Listener *listener) {
-    Lane lanes[PRECISION_COUNT];
+bool time_in_turns(Measurement *const *measurements, size_t count, const RunSettings *settings) {
+    Sampling samplings[PRECISION_COUNT];
     for (size_t i = 0; i < count; i++) {
-        lanes[i] =
-            (Lane){.timed_trial = timed_trials[i], .fastest_s = INFINITY, .briefest_s = INFINITY};
+        samplings[i] = (Sampling){measurements[i], .fastest_s = INFINITY, .least_wall_s = INFINITY};
     }
     const bool with_energy =
-        method->cache == CACHE_WARM && method->rule.max_s >= LEAST_MAX_TIME_FOR_ENERGY_S;
-    bool ok = take_turns(lanes, count, method, listener);
+        settings->cache == CACHE_WARM && settings->rule.max_s >= LEAST_MAX_TIME_FOR_ENERGY_S;
+    bool ok = take_turns(samplings, count, settings);
     for (size_t i = 0; ok && with_energy && i < count; i++) {
-        ok = measure_energy(&lanes[i], listener);
+        ok = measure_energy(&samplings[i]);
     }
     for (size_t i = 0; i < count; i++) {
+        Result *result = measurements[i]->result;
         if (ok) {
-            record(&lanes[i], method->rule);
+            result->timing = samplings[i].timing;
+            result->fastest_share = samplings[i].fastest_s / result->timing.median_s;
+            result->min_time_s = settings->rule.min_s;
+            result->max_time_s = settings->rule.max_s;
         }
-        free(lanes[i].seconds);
+        free(samplings[i].seconds);
     }
     return ok;
 }

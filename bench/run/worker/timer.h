@@ -3,19 +3,17 @@
 #ifndef RUN_WORKER_TIMER_H
 #define RUN_WORKER_TIMER_H
 
-#include "run/task.h"
 #include "run/worker/trial.h"
 
-// A trial that is loaded and checked.
+// One precision of a case.
 typedef struct {
-    Trial *trial;
+    Trial trial;
     double call_s; // roughly
     Result *result;
-} TimedTrial;
+} Measurement;
 
-// Sets the timing in every result. At a failure it stops, sets that result's outcome instead, and
-// returns false.
-bool timer_race(const TimedTrial *timed_trials, size_t count, const RunSettings *method,
-                const Listener *listener);
+// The trials are loaded and checked. Sets the timing in every result. At a failure it stops, sets
+// that result's outcome instead, and returns false.
+bool time_in_turns(Measurement *const *measurements, size_t count, const RunSettings *settings);
 
 #endif

@@ -27,12 +27,12 @@ void session_close(DeviceSession *session) {
 bool trial_begin(Trial *trial, DeviceSession *session, const Shape *shape, Precision precision,
                  Error *error) {
     const Capability *capability = &session->device.capabilities[precision];
-    const char *precedent = session->precedents.algorithms[precision];
+    const char *algorithm = session->baseline.of[precision];
     *trial = (Trial){.job = {.device = &session->device,
                              .library = session->library.state,
                              .shape = *shape,
                              .precision = precision,
-                             .precedent = *precedent ? precedent : NULL,
+                             .precedent = *algorithm ? algorithm : NULL,
                              .arithmetic = capability->arithmetic}};
     if (capability->arithmetic == ARITHMETIC_NONE) {
         return fail_because(error, REASON_NO_PRECISION, "%s", capability->notes);

@@ -1,4 +1,4 @@
-// One job on an open device: plan it, load it, call it, and mark what comes back.
+// One job on an open device: plan it, load it, call it, and check what comes back.
 #ifndef RUN_WORKER_TRIAL_H
 #define RUN_WORKER_TRIAL_H
 
@@ -11,7 +11,7 @@ typedef struct {
     Device device;
     const Implementation *implementation;
     Library library;
-    Precedents precedents; // of the task in hand
+    BaselineAlgorithms baseline; // of the task in hand
 } DeviceSession;
 
 // Close it after a failure too.
@@ -41,7 +41,7 @@ bool trial_restore(Trial *trial, Error *error);
 // The mean time of `calls` calls.
 bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error *error);
 
-// Marks the outputs of the last call, and checks the guards.
+// Checks the outputs of the last call, and the guards.
 bool trial_check(Trial *trial, const TestProblem *test, Accuracy *accuracy, Error *error);
 
 #endif

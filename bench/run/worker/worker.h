@@ -5,6 +5,6 @@
 #include <stdbool.h>
 
 // Answers requests until the supervisor hangs up. False where no supervisor started this process.
-bool worker_serve(void);
+bool worker_serve(char *const *arguments); // those of main
 
 #endif

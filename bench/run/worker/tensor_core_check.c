@@ -1,4 +1,4 @@
-#include "run/worker/tensor_trial.h"
+#include "run/worker/tensor_core_check.h"
 
 #include "emulate/tensor_check.h"
 #include "support/text.h"
@@ -33,11 +33,13 @@ static bool multiply(DeviceSession *session, Precision precision, const TensorCh
     return ok;
 }
 
-bool tensor_trial(DeviceSession *session, Precision precision, Error *error) {
+bool tensor_core_check(DeviceSession *session, Precision precision, Error *error) {
     const TensorCore *core = tensor_core_of(session->device.info.compute_capability);
     TensorCheck checks[SIDE];
     float product[SIDE * SIDE];
-    if (!core) {
+    // The checks are made of halves.
+    if (!core || precisions[precision].input != FORMAT_FP16 ||
+        precisions[precision].output != FORMAT_FP16) {
         return fail_as(error, STATUS_UNSUPPORTED, "no emulation describes this device");
     }
     tensor_checks(core, precision, checks);

@@ -8,7 +8,7 @@
 #define KERNELS avx2_kernels
 #define LANES 8
 #define TILE_COLUMNS 6
-#define FETCHES_PACKED_A false
+#define PREFETCHES_PACKED_A false
 
 typedef __m256 Vector;
 

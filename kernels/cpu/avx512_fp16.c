@@ -8,8 +8,8 @@
 #define FP32_KERNELS avx512_kernels
 #define LANES 32
 #define TILE_COLUMNS 12
-#define OWN_FACTORS
-#define TAKES_ROUNDS false // they make gcc spill
+#define HAS_FMA_BY_ELEMENT
+#define UNROLLS_TERMS false // they make gcc spill
 
 typedef __m512h Vector;
 
@@ -21,7 +21,7 @@ static inline Vector vector_fma(Vector a, Vector b, Vector c) {
     return _mm512_fmadd_ph(a, b, c);
 }
 
-static inline Vector vector_load_factor(const Half *from) {
+static inline Vector vector_load_element(const Half *from) {
     return (Vector)_mm512_set1_epi16((short)*from);
 }
 

@@ -1,10 +1,9 @@
 // Direct convolution by the tile loop. A is a tile of filters, and each of B's columns is the patch
 // that one output pixel sees, read where it lies in an image of the working format. A tile takes
 // any few pixels of a box, so short rows waste nothing.
-#include "kernels/cpu/convolution.h"
 
 enum {
-    MOST_FETCHED = 64 * CACHE_LINE,
+    MOST_PREFETCHED = 64 * CACHE_LINE,
     TILE_SUMS = TILE_VECTORS * TILE_COLUMNS,
     // With fewer pixels a tile would wait for its sums, and be no quicker.
     FEWEST_PIXELS = 8 / (TILE_SUMS / SCATTERED_COLUMNS)
@@ -16,12 +15,12 @@ typedef struct {
     size_t image, out;
 } Pixel;
 
-SPECIALISED Pixel first_pixel(const Patches *box) {
+SPECIALISED Pixel first_pixel(const ConvPatches *box) {
     return (Pixel){{box->counts[AXIS_X], box->counts[AXIS_Y]}, 0, 0};
 }
 
-SPECIALISED void next_pixel(const Patches *box, Pixel *pixel) {
-    UNROLLED for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
+SPECIALISED void next_pixel(const ConvPatches *box, Pixel *pixel) {
+    UNROLLED for (AxisIndex axis = AXIS_X; axis < AXIS_COUNT; axis++) {
         pixel->image += box->image_steps[axis];
         pixel->out += box->out_steps[axis];
         if (axis == AXIS_N || __builtin_expect(--pixel->left[axis] > 0, 1)) {
@@ -33,7 +32,7 @@ SPECIALISED void next_pixel(const Patches *box, Pixel *pixel) {
     }
 }
 
-SPECIALISED size_t pixels_of(const Patches *box) {
+SPECIALISED size_t pixels_of(const ConvPatches *box) {
     return box->counts[AXIS_X] * box->counts[AXIS_Y] * box->counts[AXIS_N];
 }
 
@@ -44,9 +43,9 @@ typedef struct {
     size_t run_gap, row_gap;          // in the image
 } Runs;
 
-SPECIALISED Runs runs_of(const Patches *box) {
-    const Taps across = box->taps[AXIS_X];
-    const Taps down = box->taps[AXIS_Y];
+SPECIALISED Runs runs_of(const ConvPatches *box) {
+    const ConvTaps across = box->taps[AXIS_X];
+    const ConvTaps down = box->taps[AXIS_Y];
     const bool adjoin = across.image_step == box->channels;
     return (Runs){.rows = across.inside.count > 0 ? down.inside.count : 0,
                   .runs = adjoin ? 1 : across.inside.count,
@@ -71,9 +70,9 @@ SPECIALISED void add_inner_taps(TileKind kind, const Runs *runs, Cursor *at, Til
     }
 }
 
-SPECIALISED void add_every_tap(TileKind kind, const Patches *box, Cursor *at, TileSums sums) {
-    const Taps across = box->taps[AXIS_X];
-    const Taps down = box->taps[AXIS_Y];
+SPECIALISED void add_every_tap(TileKind kind, const ConvPatches *box, Cursor *at, TileSums sums) {
+    const ConvTaps across = box->taps[AXIS_X];
+    const ConvTaps down = box->taps[AXIS_Y];
     const Cursor start = *at;
     for (size_t r = 0; r < down.count; r++) {
         for (size_t s = 0; s < across.count; s++) {
@@ -92,26 +91,26 @@ SPECIALISED void add_every_tap(TileKind kind, const Patches *box, Cursor *at, Ti
 
 // A few pixels, and what all their tiles share.
 typedef struct {
-    const Patches *box;
+    const ConvPatches *box;
     Runs runs;
     size_t tile_bytes, out_bytes; // of a tile of filters, and of one output
-    const Real *patches[SCATTERED_COLUMNS];
+    const Scalar *patches[SCATTERED_COLUMNS];
     void *outputs[SCATTERED_COLUMNS];
 } Pixels;
 
 // For a tile's last vector, where the filters do not fill it.
-APART void store_few_halves(const Pixels *pixels, Span filters, const Vector *sums,
-                            size_t columns) {
+NOINLINE void store_last_filters(Format format, const Pixels *pixels, IndexSpan filters,
+                                 const Vector *sums, size_t columns) {
     for (size_t j = 0; j < columns; j++) {
-        vector_store_some(pixels->outputs[j], FORMAT_FP16, filters.first, sums[j], filters.count);
+        vector_store_some(pixels->outputs[j], format, filters.first, sums[j], filters.count);
     }
 }
 
-SPECIALISED void store_pixels(TileKind kind, Format format, const Pixels *pixels, Span filters,
+SPECIALISED void store_pixels(Format format, TileKind kind, const Pixels *pixels, IndexSpan filters,
                               TileSums sums) {
     const size_t last = kind.vectors - 1;
-    const Span rest = {filters.first + last * LANES, filters.count - last * LANES};
-    Vector aside[SCATTERED_COLUMNS];
+    const IndexSpan rest = {filters.first + last * LANES, filters.count - last * LANES};
+    Vector buffer[SCATTERED_COLUMNS];
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
         void *out = place_at(pixels->outputs[j], format, filters.first);
         UNROLLED for (size_t v = 0; v < last; v++) {
@@ -120,22 +119,22 @@ SPECIALISED void store_pixels(TileKind kind, Format format, const Pixels *pixels
         if (is_working(format) || rest.count == LANES) {
             vector_store_some(out, format, last * LANES, sums[j][last], rest.count);
         } else {
-            aside[j] = sums[j][last];
+            buffer[j] = sums[j][last];
         }
     }
     if (!is_working(format) && rest.count != LANES) {
-        store_few_halves(pixels, rest, aside, kind.columns);
+        store_last_filters(format, pixels, rest, buffer, kind.columns);
     }
 }
 
 SPECIALISED void convolve_tile(TileKind kind, size_t vectors, const Pixels *pixels,
-                               const char *tile, Span filters) {
+                               const char *tile, IndexSpan filters) {
     kind.vectors = vectors;
     const Format format = kind.a_format;
     const size_t height = kind.vectors * LANES;
     const size_t step = kind.vectors > 1 ? height : filter_step(filters.count, LANES);
     Cursor at = {.a = tile,
-                 .a_step_bytes = step * format_bytes(format),
+                 .a_step_bytes = step * element_bytes(format),
                  .a_lead_bytes = LEAD_BYTES,
                  .b_step = 1};
     TileSums sums;
@@ -145,28 +144,29 @@ SPECIALISED void convolve_tile(TileKind kind, size_t vectors, const Pixels *pixe
             sums[j][v] = vector_zero();
         }
     }
-    if (kind.sums == FORMAT_FP16) {
+    if (kind.accumulator == FORMAT_FP16) {
         add_every_tap(kind, pixels->box, &at, sums);
     } else {
         add_inner_taps(kind, &pixels->runs, &at, sums);
     }
-    if (is_working(format) && is_working(pixels->box->format)) {
-        store_pixels(kind, WORKING, pixels, filters, sums);
+    // A filter that has been widened no longer shows the output's format.
+    if (is_working(format)) {
+        WITH_FORMAT(pixels->box->format, store_pixels, kind, pixels, filters, sums);
     } else {
-        store_pixels(kind, FORMAT_FP16, pixels, filters, sums);
+        store_pixels(format, kind, pixels, filters, sums);
     }
 }
 
-// Fetches what the same place in a later tile will need, where that is a few lines at a time.
-SPECIALISED void fetch_ahead(const void *start, size_t bytes) {
-    for (size_t offset = 0; offset < bytes && bytes <= MOST_FETCHED; offset += CACHE_LINE) {
-        fetch_to_l2((uintptr_t)start + MOST_FETCHED + offset);
+// Prefetches what the same place in a later tile will need, where that is a few lines at a time.
+SPECIALISED void prefetch_ahead(const void *start, size_t bytes) {
+    for (size_t offset = 0; offset < bytes && bytes <= MOST_PREFETCHED; offset += CACHE_LINE) {
+        prefetch_to_l2((uintptr_t)start + MOST_PREFETCHED + offset);
     }
 }
 
 // Where `count` is less than the tile's columns, the last pixel fills the rest.
 SPECIALISED void convolve_pixels(TileKind kind, Pixels *pixels, Pixel *pixel, size_t count) {
-    const Patches *box = pixels->box;
+    const ConvPatches *box = pixels->box;
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
         pixels->patches[j] = element_at(box->image, WORKING, pixel->image);
         pixels->outputs[j] = (char *)box->out + pixel->out * pixels->out_bytes;
@@ -174,16 +174,16 @@ SPECIALISED void convolve_pixels(TileKind kind, Pixels *pixels, Pixel *pixel, si
             next_pixel(box, pixel);
         }
     }
-    if (box->far) {
+    if (box->prefetches) {
         const size_t last_row = (box->taps[AXIS_Y].inside.count - 1) * box->taps[AXIS_Y].image_step;
-        fetch_ahead(element_at(pixels->patches[0], WORKING, last_row),
-                    count * box->image_steps[AXIS_X] * sizeof(Real));
-        fetch_ahead(pixels->outputs[0], count * box->out_steps[AXIS_X] * pixels->out_bytes);
+        prefetch_ahead(element_at(pixels->patches[0], WORKING, last_row),
+                       count * box->image_steps[AXIS_X] * sizeof(Scalar));
+        prefetch_ahead(pixels->outputs[0], count * box->out_steps[AXIS_X] * pixels->out_bytes);
     }
     const size_t tallest = TILE_SUMS / (kind.columns == 4 ? 4 : SCATTERED_COLUMNS);
     const char *tile = box->filter;
     for (size_t first = 0; first < box->filters; first += box->height, tile += pixels->tile_bytes) {
-        const Span filters = {first, min_size(box->height, box->filters - first)};
+        const IndexSpan filters = {first, min_size(box->height, box->filters - first)};
         if (tallest >= 4 && filters.count > 3 * LANES) {
             convolve_tile(kind, 4, pixels, tile, filters);
         } else if (tallest >= 3 && filters.count > 2 * LANES) {
@@ -204,15 +204,15 @@ SPECIALISED void convolve_tiles(TileKind kind, Pixels *pixels, Pixel *pixel, siz
 
 // Tiles of 6 and 5 pixels make up nearly any number. The narrowest take what is left, and all the
 // pixels where the filters' tiles leave no registers for more, or where sums are emulated.
-SPECIALISED void convolve_as(Format format, Format sums, const Patches *box) {
+SPECIALISED void convolve_as(Format format, Format accumulator, const ConvPatches *box) {
     const size_t terms = box->taps[AXIS_X].count * box->taps[AXIS_Y].count * box->channels;
     Pixels pixels = {
-        box, runs_of(box), terms * box->height * format_bytes(format), format_bytes(box->format),
+        box, runs_of(box), terms * box->height * element_bytes(format), element_bytes(box->format),
         {0}, {0}};
     Pixel pixel = first_pixel(box);
-    TileKind kind = {.a_format = format, .sums = sums, .scattered = true};
+    TileKind kind = {.a_format = format, .accumulator = accumulator, .scattered = true};
     size_t left = pixels_of(box);
-    if (is_working(sums) && box->height * SCATTERED_COLUMNS <= TILE_SUMS * LANES) {
+    if (!is_emulated(accumulator) && box->height * SCATTERED_COLUMNS <= TILE_SUMS * LANES) {
         const size_t wide = SCATTERED_COLUMNS;
         const size_t tiles = divide_up(left, wide);
         const size_t short_by = tiles * wide - left;
@@ -228,20 +228,22 @@ SPECIALISED void convolve_as(Format format, Format sums, const Patches *box) {
     convolve_tiles(kind, &pixels, &pixel, left);
 }
 
-APART void convolve_working(const Patches *box) {
+NOINLINE void convolve_working(const ConvPatches *box) {
     convolve_as(WORKING, WORKING, box);
 }
 
-APART void convolve_halves(const Patches *box) {
+NOINLINE void convolve_halves(const ConvPatches *box) {
     convolve_as(FORMAT_FP16, FORMAT_FP32, box);
 }
 
-static void convolve(const Patches *box) {
+static void convolve(const ConvPatches *box) {
     if (is_working(box->filter_format)) {
         convolve_working(box);
-    } else if (box->sums == FORMAT_FP32) {
+    } else if (is_emulated(box->accumulator)) {
+        convolve_as(FORMAT_FP16, FORMAT_FP16, box);
+    } else if (box->filter_format == FORMAT_FP16) {
         convolve_halves(box);
     } else {
-        convolve_as(FORMAT_FP16, FORMAT_FP16, box);
+        __builtin_trap();
     }
 }

@@ -10,7 +10,7 @@ enum {
 
 // Constant wherever a loop is compiled.
 typedef struct {
-    Format format, sums;
+    Format format, accumulator;
     size_t group, vectors, pixels;
     size_t stride; // not 0: rows have COMMON_TAPS adjacent taps, which pixels this far apart share
 } ChannelKind;
@@ -41,7 +41,7 @@ SPECIALISED void add_tap(ChannelKind kind, size_t lanes, const void *filter, siz
                 const Vector seen =
                     vector_load_some(image, kind.format, p * pixel_step + v * LANES, lanes);
                 sums[p][v] = vector_multiply_add(
-                    kind.sums, weight, vector_spread(seen, kind.group, member), sums[p][v]);
+                    kind.accumulator, weight, vector_spread(seen, kind.group, member), sums[p][v]);
             }
         }
     }
@@ -57,21 +57,21 @@ SPECIALISED void add_shared_taps(ChannelKind kind, const void *filter, size_t he
     UNROLLED for (size_t x = 0; x < (kind.pixels - 1) * kind.stride + COMMON_TAPS; x++) {
         const Vector seen = vector_load(image, kind.format, 0);
         image = element_at(image, kind.format, step);
-        KEEP_AS_IT_IS(image);
+        HIDE_FROM_OPTIMISER(image);
         UNROLLED for (size_t p = 0; p < kind.pixels; p++) {
             const size_t s = x - p * kind.stride;
             if (s < COMMON_TAPS) {
-                sums[p][0] = vector_multiply_add(kind.sums, weights[s], seen, sums[p][0]);
+                sums[p][0] = vector_multiply_add(kind.accumulator, weights[s], seen, sums[p][0]);
             }
         }
     }
 }
 
-SPECIALISED void convolve_lanes(ChannelKind kind, const Patches *box, Pixel pixel, size_t channel,
-                                size_t lanes) {
+SPECIALISED void convolve_lanes(ChannelKind kind, const ConvPatches *box, Pixel pixel,
+                                size_t channel, size_t lanes) {
     const Format format = kind.format;
-    const Taps across = box->taps[AXIS_X];
-    const Taps down = box->taps[AXIS_Y];
+    const ConvTaps across = box->taps[AXIS_X];
+    const ConvTaps down = box->taps[AXIS_Y];
     const size_t tap_step = kind.group * box->height;
     ChannelSums sums;
     UNROLLED for (size_t i = 0; i < kind.pixels * kind.vectors; i++) {
@@ -98,12 +98,12 @@ SPECIALISED void convolve_lanes(ChannelKind kind, const Patches *box, Pixel pixe
             vector_store_some(out, format, v * LANES, sums[p][v], lanes);
         }
         out = place_at(out, format, box->out_steps[AXIS_X]);
-        KEEP_AS_IT_IS(out);
+        HIDE_FROM_OPTIMISER(out);
     }
 }
 
 // The channels from `first` on.
-SPECIALISED void convolve_singly(ChannelKind kind, const Patches *box, size_t first) {
+SPECIALISED void convolve_singly(ChannelKind kind, const ConvPatches *box, size_t first) {
     kind.pixels = 1;
     Pixel pixel = first_pixel(box);
     for (size_t left = pixels_of(box); left > 0; left--, next_pixel(box, &pixel)) {
@@ -120,26 +120,27 @@ SPECIALISED void convolve_singly(ChannelKind kind, const Patches *box, size_t fi
 }
 
 // A tile's share of what the tile below it will need: new rows of the image, and its outputs. Each
-// vector of channels fetches the next part, in the order of memory.
-SPECIALISED void fetch_next_row(ChannelKind kind, const Patches *box, Pixel pixel, size_t channel) {
-    const size_t bytes = format_bytes(kind.format);
+// vector of channels prefetches the next part, in the order of memory.
+SPECIALISED void prefetch_next_row(ChannelKind kind, const ConvPatches *box, Pixel pixel,
+                                   size_t channel) {
+    const size_t bytes = element_bytes(kind.format);
     const size_t stride = max_size(kind.stride, 1);
-    const Taps down = box->taps[AXIS_Y];
+    const ConvTaps down = box->taps[AXIS_Y];
     const size_t image =
         pixel.image + down.inside.count * down.image_step + channel * kind.pixels * stride;
     const size_t out = pixel.out + box->out_steps[AXIS_Y] + channel * kind.pixels;
     UNROLLED for (size_t i = 0; i < kind.pixels * LANES * bytes; i += CACHE_LINE) {
-        fetch_to_l2((uintptr_t)box->out + out * bytes + i);
+        prefetch_to_l2((uintptr_t)box->out + out * bytes + i);
     }
     UNROLLED for (size_t row = 0; row < stride; row++) {
         UNROLLED for (size_t i = 0; i < stride * kind.pixels * LANES * bytes; i += CACHE_LINE) {
-            fetch_to_l2((uintptr_t)box->image + (image + row * down.image_step) * bytes + i);
+            prefetch_to_l2((uintptr_t)box->image + (image + row * down.image_step) * bytes + i);
         }
     }
 }
 
 // The whole vectors of channels, in rows of at least `kind.pixels`. A row's last tile may overlap.
-SPECIALISED void convolve_rows(ChannelKind kind, const Patches *box) {
+SPECIALISED void convolve_rows(ChannelKind kind, const ConvPatches *box) {
     const size_t width = box->counts[AXIS_X];
     for (size_t n = 0; n < box->counts[AXIS_N]; n++) {
         for (size_t y = 0; y < box->counts[AXIS_Y]; y++) {
@@ -150,8 +151,8 @@ SPECIALISED void convolve_rows(ChannelKind kind, const Patches *box) {
                 const Pixel pixel = {.image = n * in[AXIS_N] + y * in[AXIS_Y] + x * in[AXIS_X],
                                      .out = n * out[AXIS_N] + y * out[AXIS_Y] + x * out[AXIS_X]};
                 for (size_t channel = 0; channel + LANES <= box->filters; channel += LANES) {
-                    if (box->far) {
-                        fetch_next_row(kind, box, pixel, channel);
+                    if (box->prefetches) {
+                        prefetch_next_row(kind, box, pixel, channel);
                     }
                     convolve_lanes(kind, box, pixel, channel, LANES);
                 }
@@ -160,8 +161,8 @@ SPECIALISED void convolve_rows(ChannelKind kind, const Patches *box) {
     }
 }
 
-SPECIALISED void convolve_side_by_side(ChannelKind kind, const Patches *box) {
-    const Taps across = box->taps[AXIS_X];
+SPECIALISED void convolve_side_by_side(ChannelKind kind, const ConvPatches *box) {
+    const ConvTaps across = box->taps[AXIS_X];
     const bool common = across.inside.count == COMMON_TAPS;
     if (common && box->image_steps[AXIS_X] == across.image_step) {
         kind.stride = 1;
@@ -174,8 +175,8 @@ SPECIALISED void convolve_side_by_side(ChannelKind kind, const Patches *box) {
     }
 }
 
-SPECIALISED void depthwise_as(Format format, const Patches *all) {
-    const Patches box = *all; // a copy, which stores cannot change
+SPECIALISED void depthwise_as(Format format, const ConvPatches *all) {
+    const ConvPatches box = *all; // a copy, which stores cannot change
     const size_t width = box.counts[AXIS_X];
     const ChannelKind wide = {format, WORKING, 1, 1, ROW_PIXELS, 0};
     const ChannelKind narrow = {format, WORKING, 1, 1, ROW_PIXELS - 1, 0};
@@ -192,9 +193,9 @@ SPECIALISED void depthwise_as(Format format, const Patches *all) {
     }
 }
 
-SPECIALISED void convolve_groups_as(Format format, const Patches *all) {
-    const Patches box = *all;
-    ChannelKind kind = {.format = format, .sums = FORMAT_FP32};
+SPECIALISED void convolve_groups_as(Format format, const ConvPatches *all) {
+    const ConvPatches box = *all;
+    ChannelKind kind = {.format = format, .accumulator = FORMAT_FP32};
     if (LANES > 8 && box.channels == 8) {
         kind.group = 8;
         convolve_singly(kind, &box, 0);
@@ -207,20 +208,13 @@ SPECIALISED void convolve_groups_as(Format format, const Patches *all) {
     }
 }
 
-static void depthwise(const Patches *box) {
-    const bool floats = box->format == FORMAT_FP32;
-    if (WORKING == FORMAT_FP16) {
-        depthwise_as(FORMAT_FP16, box);
-    } else if (box->sums == FORMAT_FP16) {
-        convolve_singly((ChannelKind){.format = FORMAT_FP16, .sums = FORMAT_FP16, .group = 1}, box,
-                        0);
-    } else if (box->channels > 1 && floats) {
-        convolve_groups_as(FORMAT_FP32, box);
-    } else if (box->channels > 1) {
-        convolve_groups_as(FORMAT_FP16, box);
-    } else if (floats) {
-        depthwise_as(FORMAT_FP32, box);
+static void depthwise(const ConvPatches *box) {
+    if (is_emulated(box->accumulator)) {
+        convolve_singly(
+            (ChannelKind){.format = FORMAT_FP16, .accumulator = FORMAT_FP16, .group = 1}, box, 0);
+    } else if (WORKING == FORMAT_FP32 && box->channels > 1) {
+        WITH_FORMAT(box->format, convolve_groups_as, box);
     } else {
-        depthwise_as(FORMAT_FP16, box);
+        WITH_FORMAT(box->format, depthwise_as, box);
     }
 }

@@ -11,12 +11,12 @@ typedef Vector DotSums[DOT_COLUMNS][DOT_ROWS];
 typedef struct {
     const void *rows[DOT_ROWS];
     size_t first, count;
-    // The next rows are fetched into L2, which keeps more loads in flight than L1. The groups of
+    // The next rows are prefetched into L2, which keeps more loads in flight than L1. The groups of
     // columns share that out, so that memory is never idle.
     size_t lead_bytes, lead_step;
 } DotRows;
 
-SPECIALISED void add_dot_terms(Format format, size_t columns, const DotRows *a, Lines b,
+SPECIALISED void add_dot_terms(Format format, size_t columns, const DotRows *a, StridedData b,
                                size_t term, size_t count, DotSums sums) {
     Vector factors[DOT_COLUMNS];
     UNROLLED for (size_t j = 0; j < columns; j++) {
@@ -30,9 +30,9 @@ SPECIALISED void add_dot_terms(Format format, size_t columns, const DotRows *a, 
     }
 }
 
-APART void store_dots(size_t columns, const Strip *strip, const DotRows *a, size_t column,
-                      float totals[DOT_COLUMNS][DOT_ROWS]) {
-    const Target *to = &strip->c;
+NOINLINE void store_dots(size_t columns, const GemmStrip *strip, const DotRows *a, size_t column,
+                         float totals[DOT_COLUMNS][DOT_ROWS]) {
+    const OutputMatrix *to = &strip->c;
     const float *earlier = strip->earlier.data;
     for (size_t j = column; j < column + columns; j++) {
         for (size_t i = a->first; i < a->first + a->count; i++) {
@@ -43,19 +43,19 @@ APART void store_dots(size_t columns, const Strip *strip, const DotRows *a, size
                 float *c = (float *)to->data + index;
                 *c = to->beta != 0 ? sum + to->beta * *c : sum;
             } else {
-                update(to->data, FORMAT_FP16, index, 1, vector_broadcast(sum), 1, to->beta,
+                update(to->data, to->format, index, 1, vector_broadcast(sum), 1, to->beta,
                        to->beta != 0);
             }
         }
     }
 }
 
-SPECIALISED void multiply_dot_tile(Format format, size_t columns, const Strip *strip, DotRows *a,
-                                   size_t column) {
+SPECIALISED void multiply_dot_tile(Format format, size_t columns, const GemmStrip *strip,
+                                   DotRows *a, size_t column) {
     const size_t depth = strip->depth;
-    const size_t line = max_size(CACHE_LINE / format_bytes(format), LANES);
-    const Lines b = {(const float *)strip->b + column * strip->b_stride, FORMAT_FP32,
-                     strip->b_stride};
+    const size_t line = max_size(CACHE_LINE / element_bytes(format), LANES);
+    const StridedData b = {(const float *)strip->b + column * strip->b_stride, FORMAT_FP32,
+                           strip->b_stride};
     DotSums sums;
     UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
         UNROLLED for (size_t j = 0; j < columns; j++) {
@@ -65,8 +65,8 @@ SPECIALISED void multiply_dot_tile(Format format, size_t columns, const Strip *s
     size_t term = 0;
     while (term + line <= depth) {
         UNROLLED for (size_t i = 0; i < DOT_ROWS; i++) {
-            fetch(a->rows[i], term * format_bytes(format) + LEAD_BYTES / 2);
-            fetch_to_l2((uintptr_t)a->rows[i] + a->lead_bytes);
+            prefetch(a->rows[i], term * element_bytes(format) + LEAD_BYTES / 2);
+            prefetch_to_l2((uintptr_t)a->rows[i] + a->lead_bytes);
         }
         a->lead_bytes += a->lead_step;
         UNROLLED for (size_t part = 0; part < line; part += LANES) {
@@ -86,9 +86,9 @@ SPECIALISED void multiply_dot_tile(Format format, size_t columns, const Strip *s
     store_dots(columns, strip, a, column, totals);
 }
 
-SPECIALISED void multiply_dots_as(Format format, const Strip *strip) {
+SPECIALISED void multiply_dots_as(Format format, const GemmStrip *strip) {
     const size_t groups = divide_up(strip->columns, DOT_COLUMNS);
-    const size_t next_rows = DOT_ROWS * strip->a.step * format_bytes(format);
+    const size_t next_rows = DOT_ROWS * strip->a.step * element_bytes(format);
     const size_t widest = divide_up(strip->columns, groups);
     const size_t lead_step = divide_up(CACHE_LINE, groups);
     for (size_t row = 0; row < strip->rows; row += DOT_ROWS) {
@@ -115,10 +115,6 @@ SPECIALISED void multiply_dots_as(Format format, const Strip *strip) {
     }
 }
 
-static void multiply_dots(const Strip *strip) {
-    if (strip->a.format == FORMAT_FP32) {
-        multiply_dots_as(FORMAT_FP32, strip);
-    } else {
-        multiply_dots_as(FORMAT_FP16, strip);
-    }
+static void multiply_dots(const GemmStrip *strip) {
+    WITH_FORMAT(strip->a.format, multiply_dots_as, strip);
 }

@@ -22,6 +22,6 @@ static inline bool vector_may_tie(Vector value, Vector rounded) {
 }
 
 // Alpha and beta are applied in fp32, as in the emulation.
-static void store(Lines sums, size_t rows, size_t columns, const Target *to) {
+static void store(StridedData sums, size_t rows, size_t columns, const OutputMatrix *to) {
     FP32_KERNELS.store(sums, rows, columns, to);
 }

@@ -7,11 +7,11 @@
 //   vector_load_halves, _store_halves, _round_to_half
 //   vector_may_tie(value, rounded)     has any lane 12 low zero bits, and yet changed in rounding?
 //
-// It may define OWN_FACTORS, vector_load_factor and vector_fma_by, to multiply by an element of B
-// without a broadcast. The top of tile.inc has three more switches.
+// It may define HAS_FMA_BY_ELEMENT, vector_load_element and vector_fma_by, to multiply by an
+// element of B without a broadcast. The top of tile.inc has three more switches.
 //
 // Half arithmetic is a second file, whose Vector holds halves. It has no conversions to define, but
-// needs OWN_FACTORS, and FP32_KERNELS: the table that does the rest for the same processors.
+// needs HAS_FMA_BY_ELEMENT, and FP32_KERNELS: the table that does the rest for the same processors.
 #include "kernels/cpu/kernels.h"
 
 #ifdef FP32_KERNELS
@@ -19,8 +19,8 @@
 #endif
 #include "kernels/cpu/vector.inc"
 
-#include "kernels/cpu/move.inc"
-#include "kernels/cpu/walk.inc"
+#include "kernels/cpu/pack.inc"
+#include "kernels/cpu/prefetch.inc"
 
 #ifndef FP32_KERNELS
 #include "kernels/cpu/store.inc"

@@ -8,8 +8,8 @@
 #define KERNELS neon_kernels
 #define LANES 4
 #define TILE_COLUMNS 12
-#define OWN_FACTORS
-#define TAKES_ROUNDS false // a load cannot add both a stride and a term to its pointer
+#define HAS_FMA_BY_ELEMENT
+#define UNROLLS_TERMS false // a load cannot add both a stride and a term to its pointer
 
 typedef float32x4_t Vector;
 
@@ -21,9 +21,9 @@ static inline Vector vector_fma(Vector a, Vector b, Vector c) {
     return vfmaq_f32(c, a, b);
 }
 
-// A factor fills only the first lane: a broadcast would take an arithmetic slot. From intrinsics,
-// gcc makes one all the same.
-static inline Vector vector_load_factor(const float *from) {
+// An element of B fills only the first lane: a broadcast would take an arithmetic slot. From
+// intrinsics, gcc makes one all the same.
+static inline Vector vector_load_element(const float *from) {
     Vector factor;
     __asm__("ldr %s0, %1" : "=w"(factor) : "m"(*from));
     return factor;

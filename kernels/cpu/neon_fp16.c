@@ -8,8 +8,8 @@
 #define FP32_KERNELS neon_kernels
 #define LANES 8
 #define TILE_COLUMNS 12
-#define OWN_FACTORS
-#define TAKES_ROUNDS false // a load cannot add both a stride and a term to its pointer
+#define HAS_FMA_BY_ELEMENT
+#define UNROLLS_TERMS false // a load cannot add both a stride and a term to its pointer
 
 typedef float16x8_t Vector;
 
@@ -21,8 +21,8 @@ static inline Vector vector_fma(Vector a, Vector b, Vector c) {
     return vfmaq_f16(c, a, b);
 }
 
-// As in neon.c, a factor fills only the first lane.
-static inline Vector vector_load_factor(const Half *from) {
+// As in neon.c, an element of B fills only the first lane.
+static inline Vector vector_load_element(const Half *from) {
     Vector factor;
     __asm__("ldr %h0, %1" : "=x"(factor) : "m"(*from));
     return factor;

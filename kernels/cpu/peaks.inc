@@ -1,6 +1,6 @@
 // Loops that do nothing but arithmetic, and nothing but reading.
 
-SPECIALISED float spin_in(Format sums, size_t rounds, float factor) {
+SPECIALISED float spin_in(Format accumulator, size_t rounds, float factor) {
     enum {
         CHAINS = TILE_VECTORS * TILE_COLUMNS
     };
@@ -11,7 +11,7 @@ SPECIALISED float spin_in(Format sums, size_t rounds, float factor) {
     }
     for (size_t round = 0; round < rounds; round++) {
         UNROLLED for (size_t i = 0; i < CHAINS; i++) {
-            chains[i] = vector_multiply_add(sums, chains[i], factors, chains[i]);
+            chains[i] = vector_multiply_add(accumulator, chains[i], factors, chains[i]);
         }
     }
     Vector total = vector_zero();
@@ -21,9 +21,9 @@ SPECIALISED float spin_in(Format sums, size_t rounds, float factor) {
     return vector_sum(total);
 }
 
-static float spin(Format sums, size_t rounds, float factor) {
-    return is_working(sums) ? spin_in(WORKING, rounds, factor)
-                            : spin_in(FORMAT_FP16, rounds, factor);
+static float spin(Format accumulator, size_t rounds, float factor) {
+    return is_emulated(accumulator) ? spin_in(FORMAT_FP16, rounds, factor)
+                                    : spin_in(WORKING, rounds, factor);
 }
 
 // One load brings in a whole line.
@@ -35,7 +35,7 @@ static inline float read_parts(const float *data, size_t count, size_t parts) {
     Bits seen = {0};
     for (size_t i = 0; i + LINE <= length; i += LINE) {
         for (size_t part = 0; part < parts; part++) {
-            fetch(data + part * length + i, LEAD_BYTES);
+            prefetch(data + part * length + i, LEAD_BYTES);
             seen |= (Bits)vector_load(data, FORMAT_FP32, part * length + i);
         }
     }

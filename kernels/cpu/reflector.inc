@@ -14,7 +14,7 @@ SPECIALISED void scale_and_dot_at(const float *const columns[LEAF_COLUMNS], floa
     vector_store_some(v, FORMAT_FP32, row, scaled, count);
 }
 
-static void scale_and_dot(const LeafRows *leaf, size_t column, float scale,
+static void scale_and_dot(const QrLeafRows *leaf, size_t column, float scale,
                           float products[LEAF_COLUMNS]) {
     const size_t rows = leaf->rows;
     float *v = leaf->data + column * leaf->stride;
@@ -37,8 +37,9 @@ static void scale_and_dot(const LeafRows *leaf, size_t column, float scale,
 }
 
 // A few vectors of the reflector wait in registers while the columns pass.
-SPECIALISED void add_multiples_at(LeafRows leaf, size_t column, const float *multiples, size_t row,
-                                  size_t vectors, size_t count, Vector squares[LEAF_VECTORS]) {
+SPECIALISED void add_multiples_at(QrLeafRows leaf, size_t column, const float *multiples,
+                                  size_t row, size_t vectors, size_t count,
+                                  Vector squares[LEAF_VECTORS]) {
     Vector v[LEAF_VECTORS];
     float *at = leaf.data + column * leaf.stride + row;
     UNROLLED for (size_t i = 0; i < vectors; i++) {
@@ -58,9 +59,9 @@ SPECIALISED void add_multiples_at(LeafRows leaf, size_t column, const float *mul
     }
 }
 
-static float add_multiples(const LeafRows *rows, size_t column,
+static float add_multiples(const QrLeafRows *rows, size_t column,
                            const float multiples[LEAF_COLUMNS]) {
-    const LeafRows leaf = *rows;
+    const QrLeafRows leaf = *rows;
     Vector squares[LEAF_VECTORS] = {0};
     size_t row = 0;
     for (; row + LEAF_VECTORS * LANES <= leaf.rows; row += LEAF_VECTORS * LANES) {

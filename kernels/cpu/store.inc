@@ -10,8 +10,8 @@ SPECIALISED void update(void *to, Format format, size_t index, size_t count, Vec
     vector_store_some(to, format, index, value, count);
 }
 
-SPECIALISED void store_as(Format from_format, Format format, Lines sums, size_t rows,
-                          size_t columns, Target to) {
+SPECIALISED void store_as(Format format, Format from_format, StridedData sums, size_t rows,
+                          size_t columns, OutputMatrix to) {
     const bool reads = to.beta != 0;
     for (size_t j = 0; j < columns; j++) {
         const void *from = element_at(sums.data, from_format, j * sums.stride);
@@ -28,33 +28,37 @@ SPECIALISED void store_as(Format from_format, Format format, Lines sums, size_t 
     }
 }
 
-APART void store_columns(Lines sums, size_t rows, size_t columns, const Target *to) {
-    if (sums.format != FORMAT_FP32) {
-        store_as(FORMAT_FP16, to->format, sums, rows, columns, *to);
-    } else if (to->format == FORMAT_FP32) {
-        store_as(FORMAT_FP32, FORMAT_FP32, sums, rows, columns, *to);
+// Most sums are fp32, and only those have a loop for each format of C.
+SPECIALISED void store_from(Format format, StridedData sums, size_t rows, size_t columns,
+                            const OutputMatrix *to) {
+    if (is_working(format)) {
+        WITH_FORMAT(to->format, store_as, format, sums, rows, columns, *to);
     } else {
-        store_as(FORMAT_FP32, FORMAT_FP16, sums, rows, columns, *to);
+        store_as(to->format, format, sums, rows, columns, *to);
     }
 }
 
-// For the result of a product that was turned round.
-APART void store_rows(Lines sums, size_t rows, size_t columns, const Target *to) {
-    Vector turned[TILE_ROWS];
-    Target part = {NULL, to->format, 1, to->row_step, to->alpha, to->beta};
+NOINLINE void store_columns(StridedData sums, size_t rows, size_t columns, const OutputMatrix *to) {
+    WITH_FORMAT(sums.format, store_from, sums, rows, columns, to);
+}
+
+// For the result of a product that was computed as its transpose.
+NOINLINE void store_rows(StridedData sums, size_t rows, size_t columns, const OutputMatrix *to) {
+    Vector transposed[TILE_ROWS];
+    OutputMatrix part = {NULL, to->format, 1, to->row_step, to->alpha, to->beta};
     for (size_t row = 0; row < rows; row += TILE_ROWS) {
         for (size_t column = 0; column < columns; column += LANES) {
             const size_t height = min_size(TILE_ROWS, rows - row);
             const size_t width = min_size(LANES, columns - column);
             const void *corner = element_at(sums.data, sums.format, row + column * sums.stride);
-            transpose((Lines){corner, sums.format, sums.stride}, width, height, (float *)turned,
-                      LANES);
+            transpose((StridedData){corner, sums.format, sums.stride}, width, height,
+                      (float *)transposed, LANES);
             part.data = place_at(to->data, to->format, row * to->row_step + column);
-            store_columns((Lines){turned, FORMAT_FP32, LANES}, width, height, &part);
+            store_columns((StridedData){transposed, FORMAT_FP32, LANES}, width, height, &part);
         }
     }
 }
 
-static void store(Lines sums, size_t rows, size_t columns, const Target *to) {
+static void store(StridedData sums, size_t rows, size_t columns, const OutputMatrix *to) {
     (to->row_step == 1 ? store_columns : store_rows)(sums, rows, columns, to);
 }

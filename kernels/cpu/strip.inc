@@ -1,7 +1,7 @@
 // Covers a strip with tiles, none of which reaches past the last column.
 
 enum {
-    SHORTEST_LEG = 16,
+    SHORTEST_INTERVAL = 16,
     LINES_AT_ONCE = 6,
     NARROW_COLUMNS = 6, // up to here there is a tile of every width
     TALL = 4,           // vectors in a tile of few columns
@@ -27,257 +27,281 @@ SPECIALISED size_t next_emulated_width(size_t left) {
     return left >= NARROW_COLUMNS ? NARROW_COLUMNS : min_size(left, 2);
 }
 
-SPECIALISED void start_band(Band *band, Format sums, const char *a) {
-    const Strip *strip = band->strip;
-    const Target *c = &strip->c;
-    const size_t rows = strip->rows - band->row;
+SPECIALISED void start_tile_row(TileRow *tiles, Format accumulator, const char *a) {
+    const GemmStrip *strip = tiles->strip;
+    const OutputMatrix *c = &strip->c;
+    const size_t rows = strip->rows - tiles->row;
     const bool adds = c->beta != 0;
-    const Real *earlier = strip->earlier.data;
-    band->a = a;
-    band->c.top = place_at(c->data, c->format, band->row * c->row_step);
+    const Scalar *earlier = strip->earlier.data;
+    tiles->a = a;
+    tiles->c.top = place_at(c->data, c->format, tiles->row * c->row_step);
     // Half sums are scaled in fp32, which is left to `store`.
-    band->direct = is_working(sums) && (sums == FORMAT_FP32 || (!adds && !band->scales)) &&
-                   c->row_step == 1 && (rows >= TILE_ROWS || rows == LANES) &&
-                   (earlier ? !adds && !band->scales : !adds || is_working(c->format));
-    const bool plain = !adds && !band->scales && c->row_step == 1 && is_working(c->format);
-    band->last_lanes = HAS_MASKS && plain ? rows % LANES : 0;
+    tiles->direct =
+        !is_emulated(accumulator) && (accumulator == FORMAT_FP32 || (!adds && !tiles->scales)) &&
+        has_direct_stores(c->format) && c->row_step == 1 && (rows >= TILE_ROWS || rows == LANES) &&
+        (earlier ? !adds && !tiles->scales : !adds || is_working(c->format));
+    const bool plain = !adds && !tiles->scales && c->row_step == 1 && is_working(c->format);
+    tiles->last_lanes = HAS_MASKS && plain ? rows % LANES : 0;
     if (earlier) {
-        band->addend =
-            (Columns){(char *)(earlier + band->row), strip->earlier.stride * sizeof(Real)};
-        band->addend_factor = 1;
+        tiles->addend =
+            (Columns){(char *)(earlier + tiles->row), strip->earlier.stride * sizeof(Scalar)};
+        tiles->addend_scale = 1;
     } else {
-        band->addend = (Columns){adds && band->direct ? band->c.top : NULL, band->c.stride_bytes};
-        band->addend_factor = c->beta;
+        tiles->addend =
+            (Columns){adds && tiles->direct ? tiles->c.top : NULL, tiles->c.stride_bytes};
+        tiles->addend_scale = c->beta;
     }
 }
 
-SPECIALISED void multiply_across(Format a_format, Format sums, size_t vectors, Band *band,
-                                 size_t column) {
-    const size_t columns = band->strip->columns;
-    const bool every_width = is_working(sums);
+SPECIALISED void multiply_across(Format a_format, Format accumulator, size_t vectors,
+                                 TileRow *tiles, size_t column) {
+    const size_t columns = tiles->strip->columns;
+    const bool every_width = !is_emulated(accumulator);
     for (size_t width = 0; column < columns; column += width) {
         width = every_width ? next_width(columns - column) : next_emulated_width(columns - column);
         if (every_width && __builtin_expect(width == TILE_COLUMNS, 1)) {
-            multiply_tile((TileKind){a_format, sums, vectors, TILE_COLUMNS, false, false}, band,
-                          column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, TILE_COLUMNS, false, false},
+                          tiles, column);
         } else if (every_width && width == MIDDLE_COLUMNS) {
-            multiply_tile((TileKind){a_format, sums, vectors, MIDDLE_COLUMNS, false, false}, band,
-                          column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, MIDDLE_COLUMNS, false, false},
+                          tiles, column);
         } else if (width == NARROW_COLUMNS) {
-            multiply_tile((TileKind){a_format, sums, vectors, NARROW_COLUMNS, false, false}, band,
-                          column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, NARROW_COLUMNS, false, false},
+                          tiles, column);
         } else if (every_width && width == 5) {
-            multiply_tile((TileKind){a_format, sums, vectors, 5, false, false}, band, column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, 5, false, false}, tiles,
+                          column);
         } else if (every_width && width == 4) {
-            multiply_tile((TileKind){a_format, sums, vectors, 4, false, false}, band, column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, 4, false, false}, tiles,
+                          column);
         } else if (every_width && width == 3) {
-            multiply_tile((TileKind){a_format, sums, vectors, 3, false, false}, band, column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, 3, false, false}, tiles,
+                          column);
         } else if (width == 2) {
-            multiply_tile((TileKind){a_format, sums, vectors, 2, false, false}, band, column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, 2, false, false}, tiles,
+                          column);
         } else {
-            multiply_tile((TileKind){a_format, sums, vectors, 1, false, false}, band, column);
+            multiply_tile((TileKind){a_format, accumulator, vectors, 1, false, false}, tiles,
+                          column);
         }
     }
 }
 
-SPECIALISED void multiply_band(Format a_format, Format sums, Band *band, size_t column) {
-    if (band->strip->rows - band->row > LANES) {
-        multiply_across(a_format, sums, TILE_VECTORS, band, column);
+SPECIALISED void multiply_tile_row(Format a_format, Format accumulator, TileRow *tiles,
+                                   size_t column) {
+    if (tiles->strip->rows - tiles->row > LANES) {
+        multiply_across(a_format, accumulator, TILE_VECTORS, tiles, column);
     } else {
-        multiply_across(a_format, sums, 1, band, column);
+        multiply_across(a_format, accumulator, 1, tiles, column);
     }
 }
 
-SPECIALISED void multiply_down(TileKind kind, Band *band) {
+SPECIALISED void multiply_down(TileKind kind, TileRow *tiles) {
     const size_t height = kind.vectors * LANES;
-    const Strip *strip = band->strip;
-    const size_t c_bytes = height * strip->c.row_step * format_bytes(strip->c.format);
-    size_t tiles = (strip->rows - band->row) / height;
-    if (tiles > 0) {
-        start_band(band, kind.sums, element_at(strip->a.data, kind.a_format, band->row));
+    const GemmStrip *strip = tiles->strip;
+    const size_t c_bytes = height * strip->c.row_step * element_bytes(strip->c.format);
+    size_t left = (strip->rows - tiles->row) / height;
+    if (left > 0) {
+        start_tile_row(tiles, kind.accumulator,
+                       element_at(strip->a.data, kind.a_format, tiles->row));
     }
-    for (; tiles > 0; tiles--) {
-        multiply_tile(kind, band, 0);
-        band->row += height;
-        if (tiles > 1) {
-            band->a += height * format_bytes(kind.a_format);
-            band->c.top += c_bytes;
-            band->addend.top = band->addend.top ? band->addend.top + height * sizeof(Real) : NULL;
+    for (; left > 0; left--) {
+        multiply_tile(kind, tiles, 0);
+        tiles->row += height;
+        if (left > 1) {
+            tiles->a += height * element_bytes(kind.a_format);
+            tiles->c.top += c_bytes;
+            tiles->addend.top =
+                tiles->addend.top ? tiles->addend.top + height * sizeof(Scalar) : NULL;
         }
     }
 }
 
 // The emulation has tall tiles for a single column only.
-SPECIALISED size_t most_tall_columns(Format sums) {
-    return is_working(sums) ? TALL_COLUMNS : 1;
+SPECIALISED size_t most_tall_columns(Format accumulator) {
+    return is_emulated(accumulator) ? 1 : TALL_COLUMNS;
 }
 
 // A tall tile needs rows that follow one another, as in a matrix that is read where it lies.
-SPECIALISED bool suits_tall_tiles(Format sums, const Strip *strip) {
-    return strip->columns <= most_tall_columns(sums) && strip->a.tile_step == TILE_ROWS &&
+SPECIALISED bool suits_tall_tiles(Format accumulator, const GemmStrip *strip) {
+    return strip->columns <= most_tall_columns(accumulator) && strip->a.tile_step == TILE_ROWS &&
            !strip->copy.wanted;
 }
 
-SPECIALISED size_t tallest_rows(Format sums, size_t columns) {
-    return (is_working(sums) && columns == 1 ? TALLEST : TALL) * (size_t)LANES;
+SPECIALISED size_t tallest_rows(Format accumulator, size_t columns) {
+    return (!is_emulated(accumulator) && columns == 1 ? TALLEST : TALL) * (size_t)LANES;
 }
 
-SPECIALISED void multiply_down_if(size_t columns, Format a_format, Format sums, Band *band) {
-    if (columns <= most_tall_columns(sums) && columns == band->strip->columns) {
-        multiply_down((TileKind){a_format, sums, TALL, columns, false, false}, band);
+SPECIALISED void multiply_down_if(size_t columns, Format a_format, Format accumulator,
+                                  TileRow *tiles) {
+    if (columns <= most_tall_columns(accumulator) && columns == tiles->strip->columns) {
+        multiply_down((TileKind){a_format, accumulator, TALL, columns, false, false}, tiles);
     }
 }
 
 _Static_assert(TALL_COLUMNS <= 6, "multiply_tall lists every width");
 
 // As many of the rows of a plain matrix as tall tiles can take.
-SPECIALISED void multiply_tall(Format a_format, Format sums, Band *band) {
-    if (is_working(sums) && band->strip->columns == 1) {
-        multiply_down((TileKind){a_format, sums, TALLEST, 1, false, false}, band);
+SPECIALISED void multiply_tall(Format a_format, Format accumulator, TileRow *tiles) {
+    if (!is_emulated(accumulator) && tiles->strip->columns == 1) {
+        multiply_down((TileKind){a_format, accumulator, TALLEST, 1, false, false}, tiles);
     }
-    multiply_down_if(1, a_format, sums, band);
-    multiply_down_if(2, a_format, sums, band);
-    multiply_down_if(3, a_format, sums, band);
-    multiply_down_if(4, a_format, sums, band);
-    multiply_down_if(5, a_format, sums, band);
-    multiply_down_if(6, a_format, sums, band);
+    multiply_down_if(1, a_format, accumulator, tiles);
+    multiply_down_if(2, a_format, accumulator, tiles);
+    multiply_down_if(3, a_format, accumulator, tiles);
+    multiply_down_if(4, a_format, accumulator, tiles);
+    multiply_down_if(5, a_format, accumulator, tiles);
+    multiply_down_if(6, a_format, accumulator, tiles);
 }
 
-SPECIALISED void read_in_place(Band *band) {
-    const Strip *strip = band->strip;
-    band->a_format = strip->a.format;
-    band->a_step_bytes = strip->a.step * format_bytes(strip->a.format);
-    band->a_lead_bytes = strip->a.step == TILE_ROWS ? LEAD_BYTES : strip->a_lead_bytes;
+SPECIALISED void read_in_place(TileRow *tiles) {
+    const GemmStrip *strip = tiles->strip;
+    tiles->a_format = strip->a.format;
+    tiles->a_step_bytes = strip->a.step * element_bytes(strip->a.format);
+    tiles->a_lead_bytes = strip->a.step == TILE_ROWS ? LEAD_BYTES : strip->a_lead_bytes;
 }
 
-SPECIALISED void read_copy(Band *band) {
-    band->a = (const char *)band->copy;
-    band->a_format = WORKING;
-    band->a_step_bytes = TILE_ROWS * sizeof(Real);
-    band->a_lead_bytes = LEAD_BYTES;
+SPECIALISED void read_copy(TileRow *tiles) {
+    tiles->a = (const char *)tiles->copy;
+    tiles->a_format = WORKING;
+    tiles->a_step_bytes = TILE_ROWS * sizeof(Scalar);
+    tiles->a_lead_bytes = LEAD_BYTES;
 }
 
-SPECIALISED bool tile_can_copy(Format sums, size_t height, size_t columns) {
-    return is_working(sums) && height >= TILE_ROWS && columns >= TILE_COLUMNS;
+SPECIALISED bool tile_can_copy(Format accumulator, size_t height, size_t columns) {
+    return !is_emulated(accumulator) && height >= TILE_ROWS && columns >= TILE_COLUMNS;
 }
 
-// Where it can, the first tile makes the copy as it goes. Returns the columns that are done.
-SPECIALISED size_t copy_band(Format a_format, Format sums, Band *band) {
-    const Strip *strip = band->strip;
-    const size_t height = min_size(TILE_ROWS, strip->rows - band->row);
-    if (tile_can_copy(sums, height, strip->columns)) {
-        multiply_tile((TileKind){a_format, sums, TILE_VECTORS, TILE_COLUMNS, true, false}, band, 0);
-        return TILE_COLUMNS;
+// Where it can, the first tile makes the copy as it goes, and `done` gets its columns.
+SPECIALISED void copy_tile_row(Format a_format, Format accumulator, TileRow *tiles, size_t *done) {
+    const GemmStrip *strip = tiles->strip;
+    const size_t height = min_size(TILE_ROWS, strip->rows - tiles->row);
+    if (tile_can_copy(accumulator, height, strip->columns)) {
+        multiply_tile((TileKind){a_format, accumulator, TILE_VECTORS, TILE_COLUMNS, true, false},
+                      tiles, 0);
+        *done = TILE_COLUMNS;
+    } else {
+        widen((StridedData){tiles->a, a_format, strip->a.step}, strip->depth, height, tiles->copy,
+              TILE_ROWS);
     }
-    widen((Lines){band->a, a_format, strip->a.step}, strip->depth, height, band->copy, TILE_ROWS);
-    return 0;
 }
 
 // In one function, each of these would pay for the others' set-up.
-APART void multiply_working(Band *band, size_t column) {
-    multiply_band(WORKING, WORKING, band, column);
+NOINLINE void multiply_working(TileRow *tiles, size_t column) {
+    multiply_tile_row(WORKING, WORKING, tiles, column);
 }
 
-APART void multiply_halves(Band *band, size_t column) {
-    multiply_band(FORMAT_FP16, WORKING, band, column);
+NOINLINE void multiply_halves(TileRow *tiles, size_t column) {
+    multiply_tile_row(FORMAT_FP16, WORKING, tiles, column);
 }
 
-// Beside the emulation, a branch on A's format costs nothing.
-APART void multiply_emulated(Band *band, size_t column) {
-    multiply_band(band->a_format, FORMAT_FP16, band, column);
+// The emulation reads halves, or its copy of them. Beside its steps, a branch on that costs
+// nothing.
+SPECIALISED Format emulated_a_format(const TileRow *tiles) {
+    return tiles->a_format == FORMAT_FP16 ? FORMAT_FP16 : WORKING;
 }
 
-APART void multiply_tall_tiles(Format sums, Band *band) {
-    if (!is_working(sums)) {
-        multiply_tall(band->a_format, FORMAT_FP16, band);
-    } else if (is_working(band->a_format)) {
-        multiply_tall(WORKING, WORKING, band);
+NOINLINE void multiply_emulated(TileRow *tiles, size_t column) {
+    multiply_tile_row(emulated_a_format(tiles), FORMAT_FP16, tiles, column);
+}
+
+NOINLINE void multiply_tall_tiles(Format accumulator, TileRow *tiles) {
+    if (is_emulated(accumulator)) {
+        multiply_tall(emulated_a_format(tiles), FORMAT_FP16, tiles);
     } else {
-        multiply_tall(FORMAT_FP16, WORKING, band);
+        WITH_FORMAT(tiles->a_format, multiply_tall, WORKING, tiles);
     }
 }
 
-APART size_t copy_and_multiply(Format sums, Band *band) {
-    if (!is_working(sums)) {
-        return copy_band(band->a_format, FORMAT_FP16, band);
+// Returns the columns that are done.
+NOINLINE size_t copy_and_multiply(Format accumulator, TileRow *tiles) {
+    size_t done = 0;
+    if (is_emulated(accumulator)) {
+        copy_tile_row(tiles->a_format, FORMAT_FP16, tiles, &done);
+    } else {
+        WITH_FORMAT(tiles->a_format, copy_tile_row, WORKING, tiles, &done);
     }
-    return is_working(band->a_format) ? copy_band(WORKING, WORKING, band)
-                                      : copy_band(FORMAT_FP16, WORKING, band);
+    return done;
 }
 
-// Pauses are as rare as they can be without fetching many lines at once.
-SPECIALISED void set_pauses(Band *band, size_t height) {
-    const Strip *strip = band->strip;
-    band->walk.pace = 0;
-    band->leg = strip->depth;
+// The prefetcher's steps are as rare as they can be without taking many lines at once.
+SPECIALISED void schedule_prefetches(TileRow *tiles, size_t height) {
+    const GemmStrip *strip = tiles->strip;
+    tiles->prefetcher.lines_per_step = 0;
+    tiles->interval = strip->depth;
     if (strip->next[0].runs > 0 || strip->next[1].runs > 0) {
-        const size_t tiles =
+        const size_t count =
             divide_up(strip->rows, height) * divide_up(strip->columns, TILE_COLUMNS);
         const size_t lines = lines_in(&strip->next[0]) + lines_in(&strip->next[1]);
-        size_t leg = SHORTEST_LEG;
-        while (2 * leg <= strip->depth && 2 * leg * lines <= LINES_AT_ONCE * tiles * strip->depth) {
-            leg *= 2;
+        size_t interval = SHORTEST_INTERVAL;
+        while (2 * interval <= strip->depth &&
+               2 * interval * lines <= LINES_AT_ONCE * count * strip->depth) {
+            interval *= 2;
         }
-        band->leg = leg;
-        start_walk(&band->walk, strip->next, NEXT_REGIONS, tiles * divide_up(strip->depth, leg));
+        tiles->interval = interval;
+        prefetcher_start(&tiles->prefetcher, strip->next, NEXT_REGIONS,
+                         count * divide_up(strip->depth, interval));
     }
 }
 
-SPECIALISED void multiply_strip(Format sums, const Strip *strip) {
-    const Tiles *a = &strip->a;
-    Band band;
-    band.strip = strip;
-    band.row = 0;
-    band.copy = NULL;
-    band.scales = strip->c.alpha != 1;
-    band.c.stride_bytes = strip->c.column_step * format_bytes(strip->c.format);
-    const bool tall = suits_tall_tiles(sums, strip);
-    set_pauses(&band, tall ? tallest_rows(sums, strip->columns) : TILE_ROWS);
-    read_in_place(&band);
+SPECIALISED void multiply_strip(Format accumulator, const GemmStrip *strip) {
+    const TiledMatrix *a = &strip->a;
+    TileRow tiles;
+    tiles.strip = strip;
+    tiles.row = 0;
+    tiles.copy = NULL;
+    tiles.scales = strip->c.alpha != 1;
+    tiles.c.stride_bytes = strip->c.column_step * element_bytes(strip->c.format);
+    const bool tall = suits_tall_tiles(accumulator, strip);
+    schedule_prefetches(&tiles, tall ? tallest_rows(accumulator, strip->columns) : TILE_ROWS);
+    read_in_place(&tiles);
     if (tall) {
-        multiply_tall_tiles(sums, &band);
+        multiply_tall_tiles(accumulator, &tiles);
     }
-    for (; band.row < strip->rows; band.row += TILE_ROWS) {
-        const size_t tile = band.row / TILE_ROWS;
-        const bool ragged = min_size(TILE_ROWS, strip->rows - band.row) % LANES != 0;
-        start_band(&band, sums, element_at(a->data, a->format, tile * a->tile_step));
+    for (; tiles.row < strip->rows; tiles.row += TILE_ROWS) {
+        const size_t tile = tiles.row / TILE_ROWS;
+        const bool ragged = min_size(TILE_ROWS, strip->rows - tiles.row) % LANES != 0;
+        start_tile_row(&tiles, accumulator, element_at(a->data, a->format, tile * a->tile_step));
         const bool copies = strip->copy.wanted || (ragged && strip->copy.data);
         size_t done = 0;
         if (copies) {
-            band.copy = (Real *)strip->copy.data + tile * strip->copy.tile_step;
-            done = copy_and_multiply(sums, &band);
-            read_copy(&band);
+            tiles.copy = (Scalar *)strip->copy.data + tile * strip->copy.tile_step;
+            done = copy_and_multiply(accumulator, &tiles);
+            read_copy(&tiles);
         }
-        if (!is_working(sums)) {
-            multiply_emulated(&band, done);
-        } else if (is_working(band.a_format)) {
-            multiply_working(&band, done);
+        if (is_emulated(accumulator)) {
+            multiply_emulated(&tiles, done);
+        } else if (is_working(tiles.a_format)) {
+            multiply_working(&tiles, done);
+        } else if (tiles.a_format == FORMAT_FP16) {
+            multiply_halves(&tiles, done);
         } else {
-            multiply_halves(&band, done);
+            __builtin_trap();
         }
         if (copies) {
-            read_in_place(&band);
+            read_in_place(&tiles);
         }
     }
 }
 
-static TileSize first_tile(Format sums, const Strip *strip) {
+static TileSize first_tile(Format accumulator, const GemmStrip *strip) {
     const size_t rows = strip->rows, columns = strip->columns;
-    const size_t tall = TALL * (size_t)LANES, tallest = tallest_rows(sums, columns);
-    if (suits_tall_tiles(sums, strip) && rows >= tall) {
+    const size_t tall = TALL * (size_t)LANES, tallest = tallest_rows(accumulator, columns);
+    if (suits_tall_tiles(accumulator, strip) && rows >= tall) {
         return (TileSize){rows >= tallest ? tallest : tall, columns};
     }
-    if (strip->copy.wanted && tile_can_copy(sums, rows, columns)) {
+    if (strip->copy.wanted && tile_can_copy(accumulator, rows, columns)) {
         return (TileSize){TILE_ROWS, TILE_COLUMNS};
     }
-    return (TileSize){rows > LANES ? TILE_ROWS : LANES,
-                      is_working(sums) ? next_width(columns) : next_emulated_width(columns)};
+    return (TileSize){rows > LANES ? TILE_ROWS : LANES, is_emulated(accumulator)
+                                                            ? next_emulated_width(columns)
+                                                            : next_width(columns)};
 }
 
-static void multiply_native(const Strip *strip) {
+static void multiply_native(const GemmStrip *strip) {
     multiply_strip(WORKING, strip);
 }
 
-static inline void multiply_emulating(const Strip *strip) {
+static inline void multiply_emulating(const GemmStrip *strip) {
     multiply_strip(FORMAT_FP16, strip);
 }

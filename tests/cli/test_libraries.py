@@ -35,6 +35,8 @@ class LibraryTest(ProgramTest):
             self.assertLess(float(row["error"]), 1e-6)
             self.assertRegex(row["library"], rf"^{library} \d+\.\d+")
             self.assertTrue(row["algorithm"])
+            if row["backend"] == "cpu":
+                self.assertIn(f"{library}'s memory leaves out", row["device_notes"])
 
     def assert_unsupported(self, rows, reason):
         self.assertTrue(rows)
@@ -96,6 +98,24 @@ class Absent(ProgramTest):
         limit = address_space(60)
         done = self.measure(*self.CASE, "--threads", 1000, env=self.env, preexec_fn=limit)
         self.assertEqual([row["impl"] for row in done.rows], ["builtin"])
+
+
+class Portable(ProgramTest):
+    def test_halves_converted_in_software_have_no_speedup(self):
+        where = ("--backend", "cpu", "--impl", "builtin,openblas", "--isa", "portable")
+        done = self.measure(*where, "--gemm", "40x40x40", "--precision", "fp32,fp16-acc32")
+        rows = {(row["impl"], row["precision"]): row for row in done.rows if row["status"] == "ok"}
+        self.assertEqual(
+            {key: row["arithmetic"] for key, row in rows.items()},
+            {
+                ("builtin", "fp32"): "native",
+                ("builtin", "fp16-acc32"): "emulated",
+                ("openblas", "fp32"): "native",
+            },
+        )
+        self.assertIn("in software", rows["builtin", "fp16-acc32"]["device_notes"])
+        self.assertEqual(rows["builtin", "fp32"]["device_notes"], "")
+        self.assertRegex(done.stdout, r"40x40x40.* emulated")
 
 
 class Onednn(LibraryTest):

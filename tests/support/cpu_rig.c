@@ -8,8 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-size_t dice_between(Dice *dice, size_t least, size_t most) {
-    return least + random_bits(dice->key, dice->used++) % (most - least + 1);
+size_t random_between(TestRandom *rng, size_t least, size_t most) {
+    return least + random_bits(rng->key, rng->used++) % (most - least + 1);
 }
 
 void *poisoned_workspace(size_t bytes) {
@@ -21,70 +21,87 @@ void *poisoned_workspace(size_t bytes) {
     return memory;
 }
 
-Numbers numbers_poisoned(Format format, size_t count) {
-    return (Numbers){format, count, poisoned_workspace(count * formats[format].bytes)};
+TestArray array_poisoned(Format format, size_t count) {
+    return (TestArray){format, count, poisoned_workspace(count * formats[format].bytes)};
 }
 
-static float draw_one(Draw draw, Dice *dice) {
-    const float uniform = (float)random_input(INPUTS_UNIFORM, dice->key, dice->used++);
+static float draw_one(Distribution draw, TestRandom *rng) {
+    const float uniform = (float)random_input(INPUTS_UNIFORM, rng->key, rng->used++);
     switch (draw) {
     case DRAW_INTEGERS:
-        return (float)dice_between(dice, 0, 4) - 2;
+        return (float)random_between(rng, 0, 4) - 2;
     case DRAW_SUBNORMAL:
-        return ldexpf(uniform, -(int)dice_between(dice, 6, 15));
+        return ldexpf(uniform, -(int)random_between(rng, 6, 15));
     case DRAW_HUGE:
         return uniform * 200;
     case DRAW_COARSE:
-        return copysignf(ldexpf(1 + ((float)dice_between(dice, 0, 2) - 1) * 0x1p-10F,
-                                (int)dice_between(dice, 0, 14) - 13),
+        return copysignf(ldexpf(1 + ((float)random_between(rng, 0, 2) - 1) * 0x1p-10F,
+                                (int)random_between(rng, 0, 14) - 13),
                          uniform);
     default:
         return uniform;
     }
 }
 
-Numbers numbers_drawn(Format format, size_t count, Draw draw, Dice *dice) {
-    const Numbers numbers = numbers_poisoned(format, count);
+TestArray array_drawn(Format format, size_t count, Distribution draw, TestRandom *rng) {
+    const TestArray array = array_poisoned(format, count);
     for (size_t i = 0; i < count; i++) {
-        numbers_set(numbers, i, draw_one(draw, dice));
+        array_set(array, i, draw_one(draw, rng));
     }
-    return numbers;
+    return array;
 }
 
-Numbers numbers_copy(Numbers numbers) {
-    const Numbers copy = numbers_poisoned(numbers.format, numbers.count);
-    memcpy(copy.data, numbers.data, numbers.count * formats[numbers.format].bytes);
+TestArray array_copy(TestArray array) {
+    const TestArray copy = array_poisoned(array.format, array.count);
+    memcpy(copy.data, array.data, array.count * formats[array.format].bytes);
     return copy;
 }
 
-float numbers_get(Numbers numbers, size_t index) {
-    return numbers.format == FORMAT_FP32 ? ((const float *)numbers.data)[index]
-                                         : half_to_float(((const Half *)numbers.data)[index]);
+float array_get(TestArray array, size_t index) {
+    float value = 0;
+    formats[array.format].load((char *)array.data + index * formats[array.format].bytes, 1, &value);
+    return value;
 }
 
-void numbers_set(Numbers numbers, size_t index, float value) {
-    if (numbers.format == FORMAT_FP32) {
-        ((float *)numbers.data)[index] = value;
-    } else {
-        ((Half *)numbers.data)[index] = half_from_float(value);
-    }
+void array_set(TestArray array, size_t index, float value) {
+    format_store(array.format, &value, 1, (char *)array.data + index * formats[array.format].bytes);
 }
 
-void assert_same_numbers(Numbers actual, Numbers expected, const char *context) {
+void assert_same_array(TestArray actual, TestArray expected, const char *context) {
     for (size_t i = 0; i < expected.count; i++) {
-        const float got = numbers_get(actual, i);
-        const float wanted = numbers_get(expected, i);
+        const float got = array_get(actual, i);
+        const float wanted = array_get(expected, i);
         if (bits_of_float(got) != bits_of_float(wanted) && !(isnan(got) && isnan(wanted))) {
             fail_msg("%s: element %zu is %a, not %a", context, i, got, wanted);
         }
     }
 }
 
-float add_product(Format sums, float a, float b, float sum) {
-    if (sums == FORMAT_FP32) {
+float add_product(Format accumulator, float a, float b, float sum) {
+    if (accumulator == FORMAT_FP32) {
         return a * b + sum;
     }
+    assert_int_equal(accumulator, FORMAT_FP16);
     return half_to_float(half_fma(half_from_float(a), half_from_float(b), half_from_float(sum)));
+}
+
+Precision rig_next(Precision precision) {
+    do {
+        precision++;
+    } while (precision < PRECISION_COUNT &&
+             cpu_isa_capability(CPU_ISA_PORTABLE, precision).arithmetic == ARITHMETIC_NONE);
+    return precision;
+}
+
+Precision rig_precision(size_t turn, bool fp32_sums) {
+    Precision chosen[PRECISION_COUNT] = {PRECISION_FP32};
+    size_t count = 1;
+    for (Precision each = rig_next(PRECISION_FP32); each < PRECISION_COUNT; each = rig_next(each)) {
+        if (!fp32_sums || precisions[each].accumulator == FORMAT_FP32) {
+            chosen[count++] = each;
+        }
+    }
+    return chosen[turn % count];
 }
 
 Device rig_open(size_t isa, size_t threads) {
@@ -93,15 +110,15 @@ Device rig_open(size_t isa, size_t threads) {
     assert_int_equal(setenv(CPU_ISA_VARIABLE, cpu_isa_names[isa], 1), 0);
     assert_true(cpu_backend.open(&device, &error));
     assert_int_equal(unsetenv(CPU_ISA_VARIABLE), 0);
-    assert_true(thread_pool_start(((Machine *)device.state)->pool, threads, &error));
+    assert_true(thread_pool_start(((CpuDevice *)device.state)->pool, threads, &error));
     return device;
 }
 
 void rig_shrink(Device *device) {
-    Machine *machine = device->state;
-    machine->l1_bytes = machine->kernels->tile_columns * 256;
-    machine->l2_bytes = machine->kernels->tile_rows * 1024;
-    machine->grain = 64;
+    CpuDevice *cpu = device->state;
+    cpu->l1_bytes = cpu->kernels->tile_columns * 256;
+    cpu->l2_bytes = cpu->kernels->tile_rows * 1024;
+    cpu->grain = 64;
 }
 
 bool rig_covers(size_t isa) {
@@ -109,7 +126,7 @@ bool rig_covers(size_t isa) {
     return only ? strcmp(only, cpu_isa_names[isa]) == 0 : cpu_isa_available(isa);
 }
 
-void on_every_device(void (*check)(Device *device, Dice *dice)) {
+void on_every_device(void (*check)(Device *device, TestRandom *rng)) {
     static const size_t thread_counts[] = {1, 2, 5};
     for (size_t isa = 0; isa < CPU_ISA_COUNT; isa++) {
         for (size_t i = 0; i < COUNT_OF(thread_counts) && rig_covers(isa); i++) {
@@ -117,14 +134,14 @@ void on_every_device(void (*check)(Device *device, Dice *dice)) {
             if (device.threads > 1) {
                 rig_shrink(&device);
             }
-            check(&device, &(Dice){random_key(isa, i), 0});
+            check(&device, &(TestRandom){random_key(isa, i), 0});
             cpu_backend.close(&device);
         }
     }
 }
 
-void rig_run(Device *device, Shape shape, Precision precision, const Numbers *inputs,
-             const Numbers *outputs) {
+void rig_run(Device *device, Shape shape, Precision precision, const TestArray *inputs,
+             const TestArray *outputs) {
     const Routine *routine = cpu_builtin.routines[shape.workload];
     const OperandSizes sizes = shape_operands(&shape);
     Job job = {.device = device, .shape = shape, .precision = precision};

@@ -3,7 +3,7 @@
 #ifndef TESTS_SUPPORT_CPU_RIG_H
 #define TESTS_SUPPORT_CPU_RIG_H
 
-#include "backends/backend.h"
+#include "backends/cpu/device.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -16,15 +16,15 @@
 // Numbers in turn from one seed.
 typedef struct {
     uint64_t key, used;
-} Dice;
+} TestRandom;
 
-size_t dice_between(Dice *dice, size_t least, size_t most);
+size_t random_between(TestRandom *rng, size_t least, size_t most);
 
 typedef struct {
     Format format;
     size_t count;
     void *data;
-} Numbers;
+} TestArray;
 
 typedef enum {
     DRAW_INTEGERS,  // -2 to 2: every sum is exact
@@ -33,21 +33,26 @@ typedef enum {
     DRAW_HUGE,      // many sums overflow
     DRAW_COARSE,    // few bits and far-flung exponents: many sums tie, exactly or nearly
     DRAW_COUNT
-} Draw;
+} Distribution;
 
-Numbers numbers_poisoned(Format format, size_t count);
-Numbers numbers_drawn(Format format, size_t count, Draw draw, Dice *dice);
-Numbers numbers_copy(Numbers numbers);
-float numbers_get(Numbers numbers, size_t index);
-void numbers_set(Numbers numbers, size_t index, float value);
+TestArray array_poisoned(Format format, size_t count);
+TestArray array_drawn(Format format, size_t count, Distribution draw, TestRandom *rng);
+TestArray array_copy(TestArray array);
+float array_get(TestArray array, size_t index);
+void array_set(TestArray array, size_t index, float value);
 
 // Bit for bit, but any NaN equals any other.
-void assert_same_numbers(Numbers actual, Numbers expected, const char *context);
+void assert_same_array(TestArray actual, TestArray expected, const char *context);
 
 // One step of a sum, in plain C.
-float add_product(Format sums, float a, float b, float sum);
+float add_product(Format accumulator, float a, float b, float sum);
 
 void *poisoned_workspace(size_t bytes);
+
+// The next precision that the CPU has kernels for, or PRECISION_COUNT.
+Precision rig_next(Precision precision);
+// Goes round all those precisions, or only those that sum in fp32.
+Precision rig_precision(size_t turn, bool fp32_sums);
 
 Device rig_open(size_t isa, size_t threads);
 // Makes small shapes cross every block boundary, and use every thread.
@@ -57,10 +62,10 @@ void rig_shrink(Device *device);
 bool rig_covers(size_t isa);
 
 // On each instruction set: one thread, and then several with shrunken blocks.
-void on_every_device(void (*check)(Device *device, Dice *dice));
+void on_every_device(void (*check)(Device *device, TestRandom *rng));
 
 // Plans, prepares and runs. QR's matrix is expected in outputs[0].
-void rig_run(Device *device, Shape shape, Precision precision, const Numbers *inputs,
-             const Numbers *outputs);
+void rig_run(Device *device, Shape shape, Precision precision, const TestArray *inputs,
+             const TestArray *outputs);
 
 #endif

@@ -7,7 +7,8 @@ typedef struct {
     size_t n, y, x, k;
 } Output;
 
-static float plain_output(const ConvShape *conv, Format sums, const Numbers *inputs, Output at) {
+static float plain_output(const ConvShape *conv, Format accumulator, const TestArray *inputs,
+                          Output at) {
     const size_t channels = conv->c / conv->groups;
     const size_t first_channel = at.k / (conv->k / conv->groups) * channels;
     size_t weight = at.k * conv->r * conv->s * channels;
@@ -21,8 +22,8 @@ static float plain_output(const ConvShape *conv, Format sums, const Numbers *inp
             const size_t pixel = ((at.n * conv->h + y) * conv->w + x) * conv->c + first_channel;
             const bool inside = y < conv->h && x < conv->w;
             for (size_t c = 0; c < channels && (inside || !skips); c++) {
-                const float seen = inside ? numbers_get(inputs[0], pixel + c) : 0;
-                sum = add_product(sums, numbers_get(inputs[1], weight + c), seen, sum);
+                const float seen = inside ? array_get(inputs[0], pixel + c) : 0;
+                sum = add_product(accumulator, array_get(inputs[1], weight + c), seen, sum);
             }
             weight += channels;
         }
@@ -30,14 +31,15 @@ static float plain_output(const ConvShape *conv, Format sums, const Numbers *inp
     return sum;
 }
 
-static void check_shape(Device *device, Shape shape, Precision precision, Draw draw, Dice *dice) {
+static void check_shape(Device *device, Shape shape, Precision precision, Distribution draw,
+                        TestRandom *rng) {
     const ConvShape *conv = &shape.conv;
     const Format format = precisions[precision].input;
     const OperandSizes sizes = shape_operands(&shape);
-    const Numbers image = numbers_drawn(format, sizes.inputs[0], draw, dice);
-    const Numbers inputs[] = {image, numbers_drawn(format, sizes.inputs[1], draw, dice)};
-    const Numbers actual = numbers_poisoned(format, sizes.outputs[0]);
-    const Numbers expected = numbers_copy(actual);
+    const TestArray image = array_drawn(format, sizes.inputs[0], draw, rng);
+    const TestArray inputs[] = {image, array_drawn(format, sizes.inputs[1], draw, rng)};
+    const TestArray actual = array_poisoned(format, sizes.outputs[0]);
+    const TestArray expected = array_copy(actual);
     rig_run(device, shape, precision, inputs, &actual);
     const size_t width = conv_out_w(conv);
     const size_t height = conv_out_h(conv);
@@ -45,59 +47,59 @@ static void check_shape(Device *device, Shape shape, Precision precision, Draw d
         const size_t pixel = i / conv->k;
         const Output at = {pixel / width / height, pixel / width % height, pixel % width,
                            i % conv->k};
-        numbers_set(expected, i, plain_output(conv, precisions[precision].accumulator, inputs, at));
+        array_set(expected, i, plain_output(conv, precisions[precision].accumulator, inputs, at));
     }
-    assert_same_numbers(actual, expected, shape_text(&shape).text);
+    assert_same_array(actual, expected, shape_text(&shape).text);
     free(inputs[0].data);
     free(inputs[1].data);
     free(actual.data);
     free(expected.data);
 }
 
-static void draw_channels(ConvShape *conv, Dice *dice) {
-    switch (dice_between(dice, 0, 4)) {
+static void draw_channels(ConvShape *conv, TestRandom *rng) {
+    switch (random_between(rng, 0, 4)) {
     case 0: // depthwise
-        conv->groups = conv->c = conv->k = dice_between(dice, 2, 150);
+        conv->groups = conv->c = conv->k = random_between(rng, 2, 150);
         break;
     case 1:
-        conv->groups = dice_between(dice, 2, 4);
-        conv->c = conv->groups * dice_between(dice, 1, 20);
-        conv->k = conv->groups * dice_between(dice, 1, 40);
+        conv->groups = random_between(rng, 2, 4);
+        conv->c = conv->groups * random_between(rng, 1, 20);
+        conv->k = conv->groups * random_between(rng, 1, 40);
         break;
     default:
         conv->groups = 1;
-        conv->c = dice_between(dice, 1, dice_between(dice, 0, 1) ? 4 : 150);
-        conv->k = dice_between(dice, 1, 150);
+        conv->c = random_between(rng, 1, random_between(rng, 0, 1) ? 4 : 150);
+        conv->k = random_between(rng, 1, 150);
     }
 }
 
-static Shape draw_shape(double most_flops, Dice *dice) {
+static Shape draw_shape(double most_flops, TestRandom *rng) {
     Shape shape = {.workload = WORKLOAD_CONV};
     ConvShape *conv = &shape.conv;
     size_t *const ones[] = {&conv->r,        &conv->s,          &conv->stride_h,
                             &conv->stride_w, &conv->dilation_h, &conv->dilation_w};
     size_t *const pads[] = {&conv->pad_top, &conv->pad_left, &conv->pad_bottom, &conv->pad_right};
-    const size_t reach = dice_between(dice, 0, 3) == 0 ? 0 : 3; // 0: pointwise
+    const size_t reach = random_between(rng, 0, 3) == 0 ? 0 : 3; // 0: pointwise
     Error error;
     do {
-        draw_channels(conv, dice);
-        conv->n = dice_between(dice, 1, 3);
-        conv->h = dice_between(dice, 1, 12);
-        conv->w = dice_between(dice, 1, 12);
+        draw_channels(conv, rng);
+        conv->n = random_between(rng, 1, 3);
+        conv->h = random_between(rng, 1, 12);
+        conv->w = random_between(rng, 1, 12);
         for (size_t i = 0; i < COUNT_OF(ones); i++) {
-            *ones[i] = 1 + dice_between(dice, 0, i < 2 ? reach : reach / 2);
+            *ones[i] = 1 + random_between(rng, 0, i < 2 ? reach : reach / 2);
         }
         for (size_t i = 0; i < COUNT_OF(pads); i++) {
-            *pads[i] = dice_between(dice, 0, reach);
+            *pads[i] = random_between(rng, 0, reach);
         }
     } while (!shape_validate(&shape, &error) || shape_flops(&shape) > most_flops);
     return shape;
 }
 
-static void check_exact_sums(Device *device, Dice *dice) {
+static void check_exact_sums(Device *device, TestRandom *rng) {
     for (size_t round = 0; round < 80; round++) {
-        const Precision precision = round % 2 ? PRECISION_FP32 : PRECISION_FP16_ACC32;
-        check_shape(device, draw_shape(5e5, dice), precision, DRAW_INTEGERS, dice);
+        const Precision precision = rig_precision(round, true);
+        check_shape(device, draw_shape(5e5, rng), precision, DRAW_INTEGERS, rng);
     }
 }
 
@@ -106,10 +108,10 @@ static void fp32_sums_are_exact_on_integers(void **state) {
     on_every_device(check_exact_sums);
 }
 
-static void check_half_sums(Device *device, Dice *dice) {
+static void check_half_sums(Device *device, TestRandom *rng) {
     for (size_t round = 0; round < 40; round++) {
-        check_shape(device, draw_shape(2e5, dice), PRECISION_FP16, (Draw)(round % DRAW_COUNT),
-                    dice);
+        check_shape(device, draw_shape(2e5, rng), PRECISION_FP16,
+                    (Distribution)(round % DRAW_COUNT), rng);
     }
 }
 
@@ -118,7 +120,7 @@ static void fp16_equals_half_fma_over_r_s_and_c(void **state) {
     on_every_device(check_half_sums);
 }
 
-static void check_rare_shapes(Device *device, Dice *dice) {
+static void check_rare_shapes(Device *device, TestRandom *rng) {
     static const char *const shapes[] = {
         "n=1,c=301,h=3,w=3,k=5,r=3,s=3,pad=1",                   // long sums
         "n=2,c=5,h=5,w=7,k=72,r=3,s=3,pad=1",                    // tiles of three vectors
@@ -135,13 +137,14 @@ static void check_rare_shapes(Device *device, Dice *dice) {
         Shape shape;
         Error error;
         assert_true(shape_parse(WORKLOAD_CONV, shapes[i], &shape, &error));
-        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
-            check_shape(device, shape, precision, DRAW_INTEGERS, dice);
+        for (Precision precision = 0; precision < PRECISION_COUNT;
+             precision = rig_next(precision)) {
+            check_shape(device, shape, precision, DRAW_INTEGERS, rng);
         }
     }
 }
 
-static void shapes_that_dice_seldom_give(void **state) {
+static void shapes_that_are_seldom_drawn(void **state) {
     (void)state;
     on_every_device(check_rare_shapes);
 }
@@ -150,7 +153,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fp32_sums_are_exact_on_integers),
         cmocka_unit_test(fp16_equals_half_fma_over_r_s_and_c),
-        cmocka_unit_test(shapes_that_dice_seldom_give),
+        cmocka_unit_test(shapes_that_are_seldom_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,4 @@
 #include "backends/cpu/cpu.h"
-#include "backends/cpu/machine.h"
 #include "backends/cpu/processor.h"
 #include "support/host.h"
 #include "support/text.h"
@@ -22,20 +21,20 @@ typedef struct {
     atomic_int *runs;
     atomic_int *busy; // a thread's scratch memory must never have two users
     size_t threads;
-} Tally;
+} ItemCounts;
 
 static void count_item(const void *context, size_t item, size_t thread) {
-    const Tally *tally = context;
-    if (thread < tally->threads && atomic_fetch_add(&tally->busy[thread], 1) == 0) {
-        atomic_fetch_add(&tally->runs[item], 1);
-        atomic_fetch_sub(&tally->busy[thread], 1);
+    const ItemCounts *counts = context;
+    if (thread < counts->threads && atomic_fetch_add(&counts->busy[thread], 1) == 0) {
+        atomic_fetch_add(&counts->runs[item], 1);
+        atomic_fetch_sub(&counts->busy[thread], 1);
     }
 }
 
 static void the_pool_runs_every_item_once(void **state) {
     (void)state;
     Error error;
-    Dice dice = {1, 0};
+    TestRandom rng = {1, 0};
     ThreadPool *pool = thread_pool_create(THREADS, &error);
     assert_non_null(pool);
     for (size_t round = 0; round < 2000; round++) {
@@ -45,9 +44,9 @@ static void the_pool_runs_every_item_once(void **state) {
         }
         atomic_int runs[ITEMS] = {0};
         atomic_int busy[THREADS] = {0};
-        const Tally tally = {runs, busy, dice_between(&dice, 1, THREADS)};
-        const size_t items = dice_between(&dice, 0, ITEMS);
-        thread_pool_run(pool, tally.threads, items, count_item, &tally);
+        const ItemCounts counts = {runs, busy, random_between(&rng, 1, THREADS)};
+        const size_t items = random_between(&rng, 0, ITEMS);
+        thread_pool_run(pool, counts.threads, items, count_item, &counts);
         for (size_t item = 0; item < ITEMS; item++) {
             assert_int_equal(atomic_load(&runs[item]), item < items);
         }
@@ -82,22 +81,31 @@ static void the_variable_chooses_the_set(void **state) {
     assert_non_null(strstr(error.message, "avx3"));
 }
 
-static void check_arithmetic(Device *device, Dice *dice) {
-    (void)dice;
-    const Machine *machine = device->state;
-    const bool halves = strstr(cpu_isa_names[machine->isa], "-fp16");
-    const Arithmetic expected[PRECISION_COUNT] = {ARITHMETIC_NATIVE, ARITHMETIC_NATIVE,
-                                                  halves ? ARITHMETIC_NATIVE : ARITHMETIC_EMULATED};
+static void check_arithmetic(Device *device, TestRandom *rng) {
+    (void)rng;
+    const CpuDevice *cpu = device->state;
+    const bool halves = strstr(cpu_isa_names[cpu->isa], "-fp16");
+    const bool converts = cpu->isa != CPU_ISA_PORTABLE;
+    const Arithmetic expected[PRECISION_COUNT] = {
+        [PRECISION_FP32] = ARITHMETIC_NATIVE,
+        [PRECISION_FP16_ACC32] = converts ? ARITHMETIC_NATIVE : ARITHMETIC_EMULATED,
+        [PRECISION_FP16] = halves ? ARITHMETIC_NATIVE : ARITHMETIC_EMULATED,
+    };
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         const Capability *capability = &device->capabilities[i];
+        const PrecisionInfo *info = &precisions[i];
         assert_int_equal(capability->arithmetic, expected[i]);
-        assert_int_equal(strstr(capability->notes, "tensor cores") != NULL,
-                         expected[i] == ARITHMETIC_NONE);
+        if (expected[i] == ARITHMETIC_NONE) {
+            assert_non_null(
+                strstr(capability->notes, info->needs_tensor_cores ? "tensor cores" : info->name));
+        } else {
+            assert_int_equal(element_bytes(info->input), formats[info->input].bytes);
+            assert_int_equal(info->output, info->input); // as the kernels take it to be
+        }
     }
-    assert_int_equal(machine_emulates(machine, FORMAT_FP16), !halves);
 }
 
-static void fp16_is_native_only_with_half_arithmetic(void **state) {
+static void only_what_the_processor_does_itself_is_native(void **state) {
     (void)state;
     on_every_device(check_arithmetic);
 }
@@ -133,20 +141,21 @@ static void buffers_are_aligned_and_survive_eviction(void **state) {
 }
 
 // A peak is a count of operations over a time, so the loops must do all that is counted.
-static void check_peak_loops(Device *device, Dice *dice) {
-    const Machine *machine = device->state;
-    for (Format sums = FORMAT_FP32; sums <= FORMAT_FP16; sums++) {
-        const CpuKernels *kernels = machine_kernels(machine, sums);
+static void check_peak_loops(Device *device, TestRandom *rng) {
+    const CpuDevice *cpu = device->state;
+    for (Precision each = 0; each < PRECISION_COUNT; each = rig_next(each)) {
+        const Format accumulator = precisions[each].accumulator;
+        const CpuKernels *kernels = cpu_isa_kernels(cpu->isa, accumulator);
         const size_t chains = TILE_VECTORS * kernels->tile_columns;
         const size_t doubled = kernels->lanes * (chains * (chains + 1) / 2) << 5U;
-        assert_true(kernels->spin(sums, 5, 1) == (float)doubled);
+        assert_true(kernels->spin(accumulator, 5, 1) == (float)doubled);
     }
 
-    const CpuKernels *kernels = machine->kernels;
+    const CpuKernels *kernels = cpu->kernels;
     float data[1024] = {0};
     for (size_t line = 0; line < COUNT_OF(data); line += CACHE_LINE / sizeof *data) {
         data[line] = 3;
-        assert_true(kernels->read(data, COUNT_OF(data), 1U << dice_between(dice, 0, 4)) == 3);
+        assert_true(kernels->read(data, COUNT_OF(data), 1U << random_between(rng, 0, 4)) == 3);
         data[line] = 0;
     }
 }
@@ -222,7 +231,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_pool_runs_every_item_once),
         cmocka_unit_test(the_variable_chooses_the_set),
-        cmocka_unit_test(fp16_is_native_only_with_half_arithmetic),
+        cmocka_unit_test(only_what_the_processor_does_itself_is_native),
         cmocka_unit_test(threads_default_to_the_processors),
         cmocka_unit_test(buffers_are_aligned_and_survive_eviction),
         cmocka_unit_test(the_peaks_do_the_work_that_they_count),

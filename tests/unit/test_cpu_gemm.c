@@ -10,26 +10,27 @@
 // A matrix that ends where its buffer does, with gaps before it, between columns and between
 // batches.
 typedef struct {
-    Numbers numbers;
+    TestArray numbers;
     size_t offset, column_stride, batch_stride;
 } Operand;
 
 typedef struct {
     Gemm gemm;
     Operand a, b, c;
-} Trial;
+} GemmCase;
 
-static Operand draw_operand(const Gemm *gemm, size_t rows, size_t columns, Draw draw, Dice *dice) {
-    const bool dense = dice_between(dice, 0, 2) == 0;
-    Operand operand = {.offset = dense ? 0 : dice_between(dice, 0, 9),
-                       .column_stride = dense ? rows : rows + dice_between(dice, 0, 5)};
-    if (!dense && columns < 40 && dice_between(dice, 0, 9) == 0) {
+static Operand draw_operand(const Gemm *gemm, size_t rows, size_t columns, Distribution draw,
+                            TestRandom *rng) {
+    const bool dense = random_between(rng, 0, 2) == 0;
+    Operand operand = {.offset = dense ? 0 : random_between(rng, 0, 9),
+                       .column_stride = dense ? rows : rows + random_between(rng, 0, 5)};
+    if (!dense && columns < 40 && random_between(rng, 0, 9) == 0) {
         operand.column_stride = round_up(rows, 512); // collides in the L1 cache
     }
     operand.batch_stride = operand.column_stride * columns + (dense ? 0 : 3);
     const size_t count = operand.offset + (gemm->batch - 1) * operand.batch_stride +
                          (columns - 1) * operand.column_stride + rows;
-    operand.numbers = numbers_drawn(precisions[gemm->precision].input, count, draw, dice);
+    operand.numbers = array_drawn(precisions[gemm->precision].input, count, draw, rng);
     return operand;
 }
 
@@ -41,33 +42,33 @@ static Matrix matrix_of(const Operand *operand) {
                     operand->batch_stride};
 }
 
-static size_t index_of(const Operand *operand, bool turned, size_t batch, size_t i, size_t j) {
+static size_t index_of(const Operand *operand, bool transposed, size_t batch, size_t i, size_t j) {
     return operand->offset + batch * operand->batch_stride +
-           (turned ? j + i * operand->column_stride : i + j * operand->column_stride);
+           (transposed ? j + i * operand->column_stride : i + j * operand->column_stride);
 }
 
-static Trial draw_trial(Gemm gemm, Draw draw, Dice *dice) {
-    Trial trial = {.gemm = gemm};
-    trial.a = gemm.transpose_a ? draw_operand(&gemm, gemm.k, gemm.m, draw, dice)
-                               : draw_operand(&gemm, gemm.m, gemm.k, draw, dice);
-    trial.b = gemm.transpose_b ? draw_operand(&gemm, gemm.n, gemm.k, draw, dice)
-                               : draw_operand(&gemm, gemm.k, gemm.n, draw, dice);
-    trial.c = draw_operand(&gemm, gemm.m, gemm.n, draw, dice);
+static GemmCase draw_trial(Gemm gemm, Distribution draw, TestRandom *rng) {
+    GemmCase trial = {.gemm = gemm};
+    trial.a = gemm.transpose_a ? draw_operand(&gemm, gemm.k, gemm.m, draw, rng)
+                               : draw_operand(&gemm, gemm.m, gemm.k, draw, rng);
+    trial.b = gemm.transpose_b ? draw_operand(&gemm, gemm.n, gemm.k, draw, rng)
+                               : draw_operand(&gemm, gemm.k, gemm.n, draw, rng);
+    trial.c = draw_operand(&gemm, gemm.m, gemm.n, draw, rng);
     for (size_t i = 0; gemm.beta == 0 && i < trial.c.numbers.count; i++) {
-        numbers_set(trial.c.numbers, i, NAN);
+        array_set(trial.c.numbers, i, NAN);
     }
     return trial;
 }
 
-static void free_trial(const Trial *trial) {
+static void free_trial(const GemmCase *trial) {
     free(trial->a.numbers.data);
     free(trial->b.numbers.data);
     free(trial->c.numbers.data);
 }
 
-static Numbers plain_result(const Trial *trial) {
+static TestArray plain_result(const GemmCase *trial) {
     const Gemm *gemm = &trial->gemm;
-    const Numbers c = numbers_copy(trial->c.numbers);
+    const TestArray c = array_copy(trial->c.numbers);
     for (size_t output = 0; output < gemm->batch * gemm->n * gemm->m; output++) {
         const size_t i = output % gemm->m;
         const size_t j = output / gemm->m % gemm->n;
@@ -76,83 +77,83 @@ static Numbers plain_result(const Trial *trial) {
         for (size_t p = 0; p < gemm->k; p++) {
             sum = add_product(
                 precisions[gemm->precision].accumulator,
-                numbers_get(trial->a.numbers, index_of(&trial->a, gemm->transpose_a, batch, i, p)),
-                numbers_get(trial->b.numbers, index_of(&trial->b, gemm->transpose_b, batch, p, j)),
+                array_get(trial->a.numbers, index_of(&trial->a, gemm->transpose_a, batch, i, p)),
+                array_get(trial->b.numbers, index_of(&trial->b, gemm->transpose_b, batch, p, j)),
                 sum);
         }
         const size_t index = index_of(&trial->c, false, batch, i, j);
         sum *= gemm->alpha;
-        numbers_set(c, index, gemm->beta == 0 ? sum : sum + gemm->beta * numbers_get(c, index));
+        array_set(c, index, gemm->beta == 0 ? sum : sum + gemm->beta * array_get(c, index));
     }
     return c;
 }
 
-static Numbers our_result(const Device *device, const Trial *trial, MatmulPlan *plan) {
+static TestArray our_result(const Device *device, const GemmCase *trial, MatmulPlan *plan) {
     Operand c = trial->c;
-    c.numbers = numbers_copy(c.numbers);
+    c.numbers = array_copy(c.numbers);
     Gemm gemm = trial->gemm;
     gemm.a = matrix_of(&trial->a);
     gemm.b = matrix_of(&trial->b);
     gemm.c = matrix_of(&c);
-    const Matmul product = matmul_of_gemm(device->state, &gemm);
-    *plan = matmul_plan(device->state, &product);
+
+    *plan = matmul_plan(device->state, &gemm);
     void *workspace = poisoned_workspace(matmul_workspace_bytes(plan));
-    matmul_run(plan, workspace);
+    matmul_run(plan, &gemm, workspace);
     free(workspace);
     return c.numbers;
 }
 
 // Frees the expected result.
-static MatmulPlan check_trial(const Device *device, const Trial *trial, Numbers expected) {
+static MatmulPlan check_trial(const Device *device, const GemmCase *trial, TestArray expected) {
     const Gemm *gemm = &trial->gemm;
     MatmulPlan plan;
-    const Numbers actual = our_result(device, trial, &plan);
+    const TestArray actual = our_result(device, trial, &plan);
     char context[256];
     matmul_describe(&plan, context, sizeof context);
     text_append(context, sizeof context, ": %s %zux%zux%zu:%c%c:b%zu",
                 precisions[gemm->precision].name, gemm->m, gemm->n, gemm->k,
                 "nt"[gemm->transpose_a], "nt"[gemm->transpose_b], gemm -> batch);
-    assert_same_numbers(actual, expected, context);
+    assert_same_array(actual, expected, context);
     free(actual.data);
     free(expected.data);
     return plan;
 }
 
-static size_t draw_length(Dice *dice) {
+static size_t draw_length(TestRandom *rng) {
     static const size_t mosts[] = {1, 4, 30, 30, 100, 100, 300, 3000};
-    return dice_between(dice, 1, mosts[dice_between(dice, 0, COUNT_OF(mosts) - 1)]);
+    return random_between(rng, 1, mosts[random_between(rng, 0, COUNT_OF(mosts) - 1)]);
 }
 
-static Gemm draw_gemm(Precision precision, size_t most_work, Dice *dice) {
+static Gemm draw_gemm(Precision precision, size_t most_work, TestRandom *rng) {
     static const float factors[][2] = {{1, 0}, {1, 0}, {-1, 1}, {0.5F, -3}, {3, 0}, {1, 1}};
-    const float *scales = factors[dice_between(dice, 0, COUNT_OF(factors) - 1)];
+    const float *scales = factors[random_between(rng, 0, COUNT_OF(factors) - 1)];
     Gemm gemm = {.precision = precision, .alpha = scales[0], .beta = scales[1]};
-    gemm.transpose_a = dice_between(dice, 0, 1);
-    gemm.transpose_b = dice_between(dice, 0, 1);
+    gemm.transpose_a = random_between(rng, 0, 1);
+    gemm.transpose_b = random_between(rng, 0, 1);
     do {
-        gemm.m = draw_length(dice);
-        gemm.n = draw_length(dice);
-        gemm.k = draw_length(dice);
-        gemm.batch = dice_between(dice, 0, 3) == 0 ? dice_between(dice, 2, 5) : 1;
+        gemm.m = draw_length(rng);
+        gemm.n = draw_length(rng);
+        gemm.k = draw_length(rng);
+        gemm.batch = random_between(rng, 0, 3) == 0 ? random_between(rng, 2, 5) : 1;
     } while ((gemm.m + 2) * (gemm.n + 2) * (gemm.k + 2) * gemm.batch > most_work);
     return gemm;
 }
 
 // The checks at the end keep the random shapes honest: they must reach every path.
-static void check_exact_sums(Device *device, Dice *dice) {
+static void check_exact_sums(Device *device, TestRandom *rng) {
     size_t methods[METHOD_COUNT] = {0};
     size_t packings[PACKING_BEFORE + 1] = {0};
     size_t fetched = 0, grouped = 0;
-    size_t turned = 0, sliced = 0, resumed = 0, in_blocks = 0;
+    size_t transposed = 0, sliced = 0, resumed = 0, in_blocks = 0;
     for (size_t round = 0; round < 300; round++) {
-        const Precision precision = round % 2 ? PRECISION_FP32 : PRECISION_FP16_ACC32;
-        const Trial trial = draw_trial(draw_gemm(precision, 200000, dice), DRAW_INTEGERS, dice);
+        const Precision precision = rig_precision(round, true);
+        const GemmCase trial = draw_trial(draw_gemm(precision, 200000, rng), DRAW_INTEGERS, rng);
         const MatmulPlan plan = check_trial(device, &trial, plain_result(&trial));
         methods[plan.method]++;
         packings[plan.packing]++;
-        fetched += plan.fetches_a && plan.fetches_b;
+        fetched += plan.prefetches_a && plan.prefetches_b;
         grouped += plan.block_batches > 1;
-        turned += plan.product.c_row_step != 1;
+        transposed += plan.product.c_row_step != 1;
         sliced += plan.slices > 1;
         resumed += !plan.sums_in_c && plan.product.k > plan.depth;
         in_blocks += plan.row_blocks > 1 && plan.column_blocks > 1;
@@ -162,7 +163,7 @@ static void check_exact_sums(Device *device, Dice *dice) {
         assert_true(methods[method] > 0);
     }
     assert_true(packings[PACKING_IN_PASSING] > 0 && packings[PACKING_BEFORE] > 0);
-    assert_true(turned > 0 && resumed > 0 && (device->threads > 1 ? fetched : grouped) > 0);
+    assert_true(transposed > 0 && resumed > 0 && (device->threads > 1 ? fetched : grouped) > 0);
     assert_true(device->threads < 5 || (sliced > 0 && in_blocks > 0));
 }
 
@@ -173,19 +174,23 @@ static void fp32_sums_are_exact_on_integers(void **state) {
 
 // Random shapes seldom have columns a power of two apart, which are copied in other ways, and do
 // not cover every way of cutting the last columns into tiles.
-static void check_chosen_shapes(Device *device, Dice *dice) {
+static void check_chosen_shapes(Device *device, TestRandom *rng) {
     static const size_t colliding[][3] = {
         {1024, 17, 70}, {512, 33, 300}, {130, 30, 1024}, {35, 43, 1024}, {130, 75, 1024}};
     for (size_t i = 0; i < COUNT_OF(colliding) + 28; i++) {
         const size_t *sizes = i < COUNT_OF(colliding)
                                   ? colliding[i]
                                   : (size_t[]){213, i + 1 - COUNT_OF(colliding), 21};
-        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16_ACC32; precision++) {
+        for (Precision precision = 0; precision < PRECISION_COUNT;
+             precision = rig_next(precision)) {
+            if (precisions[precision].accumulator != FORMAT_FP32) {
+                continue;
+            }
             const Gemm gemm = {precision, sizes[0], sizes[1], sizes[2], 1, .alpha = 1};
-            Trial trial = draw_trial(gemm, DRAW_INTEGERS, dice);
+            GemmCase trial = draw_trial(gemm, DRAW_INTEGERS, rng);
             while (trial.a.column_stride != gemm.m || trial.b.column_stride != gemm.k) {
                 free_trial(&trial);
-                trial = draw_trial(gemm, DRAW_INTEGERS, dice);
+                trial = draw_trial(gemm, DRAW_INTEGERS, rng);
             }
             check_trial(device, &trial, plain_result(&trial));
             free_trial(&trial);
@@ -199,11 +204,12 @@ static void colliding_columns_and_every_width_are_exact(void **state) {
 }
 
 // Only the last matrix's last rows have nothing after them to read.
-static void check_ragged_batches(Device *device, Dice *dice) {
+static void check_ragged_batches(Device *device, TestRandom *rng) {
     for (size_t m = 1; m < 40; m++) {
-        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
+        for (Precision precision = 0; precision < PRECISION_COUNT;
+             precision = rig_next(precision)) {
             const Gemm gemm = {precision, m, 1 + m % 14, 1 + m % 3, 3, .alpha = 1};
-            const Trial trial = draw_trial(gemm, DRAW_INTEGERS, dice);
+            const GemmCase trial = draw_trial(gemm, DRAW_INTEGERS, rng);
             check_trial(device, &trial, plain_result(&trial));
             free_trial(&trial);
         }
@@ -215,10 +221,10 @@ static void small_batches_of_every_height_are_exact(void **state) {
     on_every_device(check_ragged_batches);
 }
 
-static void check_half_sums(Device *device, Dice *dice) {
+static void check_half_sums(Device *device, TestRandom *rng) {
     for (size_t round = 0; round < 100; round++) {
-        const Draw draw = (Draw)(round % DRAW_COUNT);
-        const Trial trial = draw_trial(draw_gemm(PRECISION_FP16, 100000, dice), draw, dice);
+        const Distribution draw = (Distribution)(round % DRAW_COUNT);
+        const GemmCase trial = draw_trial(draw_gemm(PRECISION_FP16, 100000, rng), draw, rng);
         check_trial(device, &trial, plain_result(&trial));
         free_trial(&trial);
     }
@@ -230,8 +236,8 @@ static void fp16_equals_half_fma_in_order(void **state) {
 }
 
 // Each row gives 1 * c + a * b in every lane. Rounding through fp32 gets the first five wrong.
-static void check_ties(Device *device, Dice *dice) {
-    (void)dice;
+static void check_ties(Device *device, TestRandom *rng) {
+    (void)rng;
     static const Half cases[][4] = {
         {0xb649, 0xa023, 0x3839, 0x383f}, {0x3275, 0x3623, 0x3935, 0x39d3},
         {0x5fc6, 0xd600, 0x926c, 0xf9d5}, {0x0c01, 0x07fe, 0x0201, 0x0201}, // subnormal
@@ -251,8 +257,8 @@ static void check_ties(Device *device, Dice *dice) {
             a[M + row] = cases[i][0];
         }
         const Shape shape = {WORKLOAD_GEMM, .gemm = {M, 1, 2, 1, false, false}};
-        rig_run(device, shape, PRECISION_FP16, (Numbers[]){{.data = a}, {.data = b}},
-                &(Numbers){.data = c});
+        rig_run(device, shape, PRECISION_FP16, (TestArray[]){{.data = a}, {.data = b}},
+                &(TestArray){.data = c});
         for (size_t row = 0; row < M; row++) {
             assert_int_equal(c[row], cases[i][3]);
         }
@@ -264,18 +270,18 @@ static void fp16_rounds_once_at_ties(void **state) {
     on_every_device(check_ties);
 }
 
-static void check_every_half(Device *device, Dice *dice) {
-    (void)dice;
-    const Numbers a = numbers_poisoned(FORMAT_FP16, 1 << 16);
-    const Numbers c = numbers_copy(a);
+static void check_every_half(Device *device, TestRandom *rng) {
+    (void)rng;
+    const TestArray a = array_poisoned(FORMAT_FP16, 1 << 16);
+    const TestArray c = array_copy(a);
     Half one = 0x3c00;
     for (size_t i = 0; i < a.count; i++) {
         ((Half *)a.data)[i] = i == 0x8000 ? 0 : (Half)i; // 0 + -0 is 0
     }
     const Shape shape = {WORKLOAD_GEMM, .gemm = {a.count, 1, 1, 1, false, false}};
     for (Precision precision = PRECISION_FP16_ACC32; precision <= PRECISION_FP16; precision++) {
-        rig_run(device, shape, precision, (Numbers[]){a, {.data = &one}}, &c);
-        assert_same_numbers(c, a, "times one");
+        rig_run(device, shape, precision, (TestArray[]){a, {.data = &one}}, &c);
+        assert_same_array(c, a, "times one");
     }
     free(a.data);
     free(c.data);
@@ -287,23 +293,23 @@ static void every_half_survives_the_conversions(void **state) {
 }
 
 // The sum climbs to 2 * 60000, which no half can hold, and comes back.
-static void check_wide_partial_sums(Device *device, Dice *dice) {
+static void check_wide_partial_sums(Device *device, TestRandom *rng) {
     for (size_t n = 1; n < 60; n += 19) {
-        const GemmShape gemm = {40, n, 1200, 1, dice_between(dice, 0, 1), false};
-        const Numbers a = numbers_poisoned(FORMAT_FP16, gemm.m * gemm.k);
-        const Numbers b = numbers_poisoned(FORMAT_FP16, gemm.k * n);
-        const Numbers c = numbers_poisoned(FORMAT_FP16, gemm.m * n);
+        const GemmShape gemm = {40, n, 1200, 1, random_between(rng, 0, 1), false};
+        const TestArray a = array_poisoned(FORMAT_FP16, gemm.m * gemm.k);
+        const TestArray b = array_poisoned(FORMAT_FP16, gemm.k * n);
+        const TestArray c = array_poisoned(FORMAT_FP16, gemm.m * n);
         for (size_t i = 0; i < a.count; i++) {
-            numbers_set(a, i, 1);
+            array_set(a, i, 1);
         }
         for (size_t i = 0; i < b.count; i++) {
             const size_t p = i % gemm.k;
-            numbers_set(b, i, (p < gemm.k / 2 ? 200.0F : -200.0F) + (float)(p == 0));
+            array_set(b, i, (p < gemm.k / 2 ? 200.0F : -200.0F) + (float)(p == 0));
         }
         rig_run(device, (Shape){WORKLOAD_GEMM, .gemm = gemm}, PRECISION_FP16_ACC32,
-                (Numbers[]){a, b}, &c);
+                (TestArray[]){a, b}, &c);
         for (size_t i = 0; i < c.count; i++) {
-            assert_true(numbers_get(c, i) == 1);
+            assert_true(array_get(c, i) == 1);
         }
         free(a.data);
         free(b.data);
@@ -316,14 +322,15 @@ static void acc32_never_rounds_a_partial_sum(void **state) {
     on_every_device(check_wide_partial_sums);
 }
 
-static void check_against_one_thread(Device *device, Dice *dice) {
+static void check_against_one_thread(Device *device, TestRandom *rng) {
     if (device->threads == 1) {
         return;
     }
-    Device alone = rig_open(((const Machine *)device->state)->isa, 1);
+    Device alone = rig_open(((const CpuDevice *)device->state)->isa, 1);
     rig_shrink(&alone);
     for (size_t round = 0; round < 60; round++) {
-        const Trial trial = draw_trial(draw_gemm(PRECISION_FP32, 400000, dice), DRAW_UNIFORM, dice);
+        const GemmCase trial =
+            draw_trial(draw_gemm(PRECISION_FP32, 400000, rng), DRAW_UNIFORM, rng);
         MatmulPlan plan;
         check_trial(device, &trial, our_result(&alone, &trial, &plan));
         free_trial(&trial);
@@ -336,21 +343,21 @@ static void rounding_does_not_depend_on_the_threads(void **state) {
     on_every_device(check_against_one_thread);
 }
 
-static void check_workspace(Device *device, Dice *dice) {
-    Machine machine = *(const Machine *)device->state;
-    machine.l1_bytes = 48 << 10;
-    machine.l2_bytes = 2 * MIB;
+static void check_workspace(Device *device, TestRandom *rng) {
+    CpuDevice cpu = *(const CpuDevice *)device->state;
+    cpu.l1_bytes = 48 << 10;
+    cpu.l2_bytes = 2 * MIB;
     for (size_t round = 0; round < 1000; round++) {
-        machine.threads = dice_between(dice, 1, 128);
-        Gemm gemm = draw_gemm((Precision)(round % 3), SIZE_MAX, dice);
-        gemm.m <<= dice_between(dice, 0, 8);
-        gemm.n <<= dice_between(dice, 0, 8);
-        gemm.k <<= dice_between(dice, 0, 8);
+        cpu.threads = random_between(rng, 1, 128);
+        Gemm gemm = draw_gemm(rig_precision(round, false), SIZE_MAX, rng);
+        gemm.m <<= random_between(rng, 0, 8);
+        gemm.n <<= random_between(rng, 0, 8);
+        gemm.k <<= random_between(rng, 0, 8);
         gemm.a.column_stride = gemm.transpose_a ? gemm.k : gemm.m;
         gemm.b.column_stride = gemm.transpose_b ? gemm.n : gemm.k;
         gemm.c.column_stride = gemm.m;
-        const Matmul product = matmul_of_gemm(&machine, &gemm);
-        const MatmulPlan plan = matmul_plan(&machine, &product);
+
+        const MatmulPlan plan = matmul_plan(&cpu, &gemm);
         assert_in_range(matmul_workspace_bytes(&plan), 1, 64 * MIB);
     }
 }

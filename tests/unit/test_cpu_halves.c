@@ -1,30 +1,34 @@
 // A processor's own half arithmetic against the emulation. The tests of GEMM and convolution hold
 // each set to half_fma on small shapes; these add QR, and shapes that fill whole tiles and blocks.
 #include "backends/cpu/cpu.h"
-#include "backends/cpu/machine.h"
 #include "core/shape.h"
 #include "tests/support/cpu_rig.h"
 
 #include <stdlib.h>
 
+static bool has_half_arithmetic(CpuIsa isa) {
+    return cpu_isa_capability(isa, PRECISION_FP16).arithmetic == ARITHMETIC_NATIVE;
+}
+
 // The set that has the same fp32 kernels, which QR's panels use, and no others.
 static CpuIsa emulation_of(CpuIsa native) {
     size_t isa = 0;
-    while (!cpu_isa_available(isa) || cpu_isa_kernels((CpuIsa)isa) != cpu_isa_kernels(native)) {
+    while (!cpu_isa_available(isa) ||
+           cpu_isa_kernels((CpuIsa)isa, FORMAT_FP32) != cpu_isa_kernels(native, FORMAT_FP32)) {
         isa++;
     }
-    assert_false(cpu_isa_has_half_arithmetic((CpuIsa)isa));
+    assert_false(has_half_arithmetic((CpuIsa)isa));
     return (CpuIsa)isa;
 }
 
-static Numbers result_on(CpuIsa isa, Shape shape, Draw draw) {
+static TestArray result_on(CpuIsa isa, Shape shape, Distribution draw) {
     const OperandSizes sizes = shape_operands(&shape);
-    Dice dice = {1, 0};
-    Numbers inputs[MOST_OPERANDS];
-    Numbers outputs[MOST_OPERANDS];
+    TestRandom rng = {1, 0};
+    TestArray inputs[MOST_OPERANDS];
+    TestArray outputs[MOST_OPERANDS];
     for (size_t i = 0; i < MOST_OPERANDS; i++) {
-        inputs[i] = numbers_drawn(FORMAT_FP16, sizes.inputs[i], draw, &dice);
-        outputs[i] = numbers_drawn(FORMAT_FP16, sizes.outputs[i], draw, &dice); // QR works in place
+        inputs[i] = array_drawn(FORMAT_FP16, sizes.inputs[i], draw, &rng);
+        outputs[i] = array_drawn(FORMAT_FP16, sizes.outputs[i], draw, &rng); // QR works in place
     }
     Device device = rig_open(isa, 2);
     rig_run(&device, shape, PRECISION_FP16, inputs, outputs);
@@ -43,18 +47,18 @@ static void flush_subnormal_halves(void) {
 #endif
 }
 
-static void assert_same_bits(Workload workload, const char *text, Draw draw) {
+static void assert_same_bits(Workload workload, const char *text, Distribution draw) {
     const CpuIsa native = cpu_isa_best();
-    if (!cpu_isa_has_half_arithmetic(native)) {
+    if (!has_half_arithmetic(native)) {
         skip();
     }
     Shape shape;
     Error error;
     assert_true(shape_parse(workload, text, &shape, &error));
-    const Numbers expected = result_on(emulation_of(native), shape, draw);
+    const TestArray expected = result_on(emulation_of(native), shape, draw);
     flush_subnormal_halves();
-    const Numbers actual = result_on(native, shape, draw);
-    assert_same_numbers(actual, expected, text);
+    const TestArray actual = result_on(native, shape, draw);
+    assert_same_array(actual, expected, text);
     free(expected.data);
     free(actual.data);
 }
@@ -64,7 +68,7 @@ static void gemm_has_the_same_bits(void **state) {
     static const char *const shapes[] = {"131x41x70", "70x50x45:nt", "67x29x333:tn", "65x37x99:tt",
                                          "600x1x50",  "300x3x40",    "2x200x70",     "64x12x900"};
     for (size_t i = 0; i < COUNT_OF(shapes) * DRAW_COUNT; i++) {
-        assert_same_bits(WORKLOAD_GEMM, shapes[i / DRAW_COUNT], (Draw)(i % DRAW_COUNT));
+        assert_same_bits(WORKLOAD_GEMM, shapes[i / DRAW_COUNT], (Distribution)(i % DRAW_COUNT));
     }
 }
 
@@ -75,7 +79,7 @@ static void convolution_has_the_same_bits(void **state) {
                                          "n=1,c=70,h=4,w=20,k=70,r=3,s=3,pad=1,groups=70",
                                          "n=1,c=70,h=5,w=27,k=70,r=3,s=3,pad=1,stride=2,groups=70"};
     for (size_t i = 0; i < COUNT_OF(shapes) * DRAW_COUNT; i++) {
-        assert_same_bits(WORKLOAD_CONV, shapes[i / DRAW_COUNT], (Draw)(i % DRAW_COUNT));
+        assert_same_bits(WORKLOAD_CONV, shapes[i / DRAW_COUNT], (Distribution)(i % DRAW_COUNT));
     }
 }
 

@@ -7,22 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Machine zen_4(void) {
-    const CpuKernels *kernels = cpu_isa_kernels(CPU_ISA_AVX512);
+static CpuDevice zen_4(void) {
+    const CpuKernels *kernels = cpu_isa_kernels(CPU_ISA_AVX512, FORMAT_FP32);
     if (!kernels) {
         skip();
         abort();
     }
-    return (Machine){.isa = CPU_ISA_AVX512,
-                     .kernels = kernels,
-                     .l1_bytes = 32 << 10,
-                     .l2_bytes = MIB,
-                     .threads = 2,
-                     .grain = grain_of(kernels)};
+    return (CpuDevice){.isa = CPU_ISA_AVX512,
+                       .kernels = kernels,
+                       .l1_bytes = 32 << 10,
+                       .l2_bytes = MIB,
+                       .threads = 2,
+                       .grain = cpu_grain(kernels)};
 }
 
 // For questions that the kernels themselves answer.
-static Machine runnable_zen_4(void) {
+static CpuDevice runnable_zen_4(void) {
     if (!cpu_isa_available(CPU_ISA_AVX512)) {
         skip();
     }
@@ -36,31 +36,31 @@ static Shape shape_from(Workload workload, const char *text) {
     return shape;
 }
 
-static MatmulPlan plan_in(const Machine *machine, Precision precision, const char *text) {
+static MatmulPlan plan_in(const CpuDevice *cpu, Precision precision, const char *text) {
     const Job job = {.shape = shape_from(WORKLOAD_GEMM, text), .precision = precision};
     const Gemm gemm = job_gemm(&job);
-    const Matmul product = matmul_of_gemm(machine, &gemm);
-    return matmul_plan(machine, &product);
+
+    return matmul_plan(cpu, &gemm);
 }
 
-static MatmulPlan plan_of(const Machine *machine, const char *text) {
-    return plan_in(machine, PRECISION_FP32, text);
+static MatmulPlan plan_of(const CpuDevice *cpu, const char *text) {
+    return plan_in(cpu, PRECISION_FP32, text);
 }
 
 static void a_few_microseconds_of_work_get_a_second_thread(void **state) {
     (void)state;
-    const Machine machine = zen_4();
-    assert_int_equal(plan_of(&machine, "48x48x48").threads, 1);
-    assert_int_equal(plan_of(&machine, "64x64x64").threads, 2);
+    const CpuDevice cpu = zen_4();
+    assert_int_equal(plan_of(&cpu, "48x48x48").threads, 1);
+    assert_int_equal(plan_of(&cpu, "64x64x64").threads, 2);
 }
 
 static void the_last_block_of_columns_is_nearly_as_wide_as_the_others(void **state) {
     (void)state;
     static const char *const shapes[] = {"256x256x256", "512x512x512", "1024x1024x1024",
                                          "5124x700x2048"};
-    const Machine machine = zen_4();
+    const CpuDevice cpu = zen_4();
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const MatmulPlan plan = plan_of(&machine, shapes[i]);
+        const MatmulPlan plan = plan_of(&cpu, shapes[i]);
         assert_in_range(plan.block_columns * plan.column_blocks, plan.product.n,
                         plan.product.n + plan.product.n / 100);
     }
@@ -68,19 +68,19 @@ static void the_last_block_of_columns_is_nearly_as_wide_as_the_others(void **sta
 
 static void a_vector_of_columns_goes_to_the_tile_loop(void **state) {
     (void)state;
-    const Machine machine = zen_4();
-    const MatmulPlan plan = plan_of(&machine, "2000x16x2000:tn");
+    const CpuDevice cpu = zen_4();
+    const MatmulPlan plan = plan_of(&cpu, "2000x16x2000:tn");
     assert_int_equal(plan.method, METHOD_PACKED);
     assert_int_equal(plan.product.m, 16);
-    assert_int_equal(plan_of(&machine, "2000x8x2000:tn").method, METHOD_DOTS);
+    assert_int_equal(plan_of(&cpu, "2000x8x2000:tn").method, METHOD_DOTS);
 }
 
 static void colliding_columns_are_copied_only_for_many_rows(void **state) {
     (void)state;
-    const Machine machine = zen_4();
-    const MatmulPlan few = plan_of(&machine, "35x700x2048");
-    const MatmulPlan many = plan_of(&machine, "2048x2048x2048");
-    const MatmulPlan apart = plan_of(&machine, "35x700x2000");
+    const CpuDevice cpu = zen_4();
+    const MatmulPlan few = plan_of(&cpu, "35x700x2048");
+    const MatmulPlan many = plan_of(&cpu, "2048x2048x2048");
+    const MatmulPlan apart = plan_of(&cpu, "35x700x2000");
     assert_true(!few.copies_b && few.tile_columns == 8);
     assert_true(many.copies_b && many.tile_columns == 12);
     assert_true(!apart.copies_b && apart.tile_columns == 12);
@@ -88,11 +88,11 @@ static void colliding_columns_are_copied_only_for_many_rows(void **state) {
 
 static void a_streamed_matrix_is_fetched_in_order_only_from_memory(void **state) {
     (void)state;
-    const Machine machine = zen_4();
-    const MatmulPlan near = plan_of(&machine, "1000x4x1000");
-    const MatmulPlan far = plan_of(&machine, "5000x4x5000");
+    const CpuDevice cpu = zen_4();
+    const MatmulPlan near = plan_of(&cpu, "1000x4x1000");
+    const MatmulPlan far = plan_of(&cpu, "5000x4x5000");
     assert_true(near.method == METHOD_STREAMED && far.method == METHOD_STREAMED);
-    assert_true(!near.fetches_a && far.fetches_a && far.depth < near.depth);
+    assert_true(!near.prefetches_a && far.prefetches_a && far.depth < near.depth);
 }
 
 // Each of these has very deep tiles.
@@ -101,14 +101,15 @@ static void scratch_stays_within_64_mib_on_128_threads(void **state) {
     static const char *const shapes[] = {"1x1x12012:nn:b256", "2x2x9176:nn:b256",
                                          "6x4x2048:nn:b256", "16384x16x32876:tn:b256",
                                          "32x23373x87584:tn:b256"};
-    Machine machine = zen_4();
-    machine.l1_bytes = 48 << 10;
-    machine.l2_bytes = 2 * MIB;
-    machine.threads = 128;
-    machine.isa = cpu_isa_kernels(CPU_ISA_AVX512_FP16) ? CPU_ISA_AVX512_FP16 : machine.isa;
+    CpuDevice cpu = zen_4();
+    cpu.l1_bytes = 48 << 10;
+    cpu.l2_bytes = 2 * MIB;
+    cpu.threads = 128;
+    cpu.isa = cpu_isa_kernels(CPU_ISA_AVX512_FP16, FORMAT_FP32) ? CPU_ISA_AVX512_FP16 : cpu.isa;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
-            const MatmulPlan plan = plan_in(&machine, precision, shapes[i]);
+        for (Precision precision = 0; precision < PRECISION_COUNT;
+             precision = rig_next(precision)) {
+            const MatmulPlan plan = plan_in(&cpu, precision, shapes[i]);
             assert_in_range(matmul_workspace_bytes(&plan), 1, 64 * MIB);
         }
     }
@@ -128,9 +129,9 @@ static void a_product_names_the_tile_that_it_uses(void **state) {
                  {PRECISION_FP16_ACC32, "5000x6x5000", "tile 64x6,"},
                  {PRECISION_FP16, "5000x1x5000", "tile 64x1,"},
                  {PRECISION_FP16, "512x512x512", "tile 32x6,"}};
-    const Machine machine = runnable_zen_4();
+    const CpuDevice cpu = runnable_zen_4();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const MatmulPlan plan = plan_in(&machine, cases[i].precision, cases[i].shape);
+        const MatmulPlan plan = plan_in(&cpu, cases[i].precision, cases[i].shape);
         char text[128];
         matmul_describe(&plan, text, sizeof text);
         if (!strstr(text, cases[i].tile)) {
@@ -144,10 +145,10 @@ static void a_convolution_names_the_tile_that_it_uses(void **state) {
     static const char *const cases[][2] = {{"n=1,c=32,h=9,w=9,k=16,r=1,s=1", "tile 16x6,"},
                                            {"n=1,c=32,h=9,w=9,k=24,r=1,s=1", "tile 32x6,"},
                                            {"n=1,c=32,h=9,w=9,k=96,r=1,s=1", "tile 64x6,"}};
-    const Machine machine = zen_4();
+    const CpuDevice cpu = zen_4();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Shape shape = shape_from(WORKLOAD_CONV, cases[i][0]);
-        const ConvPlan plan = conv_plan(&machine, &shape.conv, PRECISION_FP32);
+        const ConvPlan plan = conv_plan(&cpu, &shape.conv, PRECISION_FP32);
         char text[128];
         conv_describe(&plan, text, sizeof text);
         assert_non_null(strstr(text, cases[i][1]));

@@ -6,12 +6,12 @@
 
 typedef struct {
     size_t m, n;
-    Numbers matrix, tau;
+    TestArray matrix, tau;
 } Factors;
 
-static Factors factor(Device *device, Precision precision, Numbers a, size_t m) {
+static Factors factor(Device *device, Precision precision, TestArray a, size_t m) {
     const size_t n = a.count / m;
-    const Numbers outputs[] = {numbers_copy(a), numbers_poisoned(a.format, min_size(m, n))};
+    const TestArray outputs[] = {array_copy(a), array_poisoned(a.format, min_size(m, n))};
     rig_run(device, (Shape){WORKLOAD_QR, .qr = {m, n, 0}}, precision, &a, outputs);
     return (Factors){m, n, outputs[0], outputs[1]};
 }
@@ -19,29 +19,30 @@ static Factors factor(Device *device, Precision precision, Numbers a, size_t m) 
 static void reflect(const Factors *qr, size_t p, double *column) {
     double product = column[p];
     for (size_t i = p + 1; i < qr->m; i++) {
-        product += numbers_get(qr->matrix, i + p * qr->m) * column[i];
+        product += array_get(qr->matrix, i + p * qr->m) * column[i];
     }
-    product *= numbers_get(qr->tau, p);
+    product *= array_get(qr->tau, p);
     column[p] -= product;
     for (size_t i = p + 1; i < qr->m; i++) {
-        column[i] -= product * numbers_get(qr->matrix, i + p * qr->m);
+        column[i] -= product * array_get(qr->matrix, i + p * qr->m);
     }
 }
 
 // Each column of QR must be within `bound` of A's, relative to that column's own norm.
-static void check_factors(Device *device, Precision precision, Numbers a, size_t m, double bound) {
+static void check_factors(Device *device, Precision precision, TestArray a, size_t m,
+                          double bound) {
     const Factors qr = factor(device, precision, a, m);
     double *column = poisoned_workspace(m * sizeof *column);
     for (size_t j = 0; j < qr.n; j++) {
         for (size_t i = 0; i < m; i++) {
-            column[i] = i <= j ? numbers_get(qr.matrix, i + j * m) : 0;
+            column[i] = i <= j ? array_get(qr.matrix, i + j * m) : 0;
         }
         for (size_t p = min_size(j + 1, m); p-- > 0;) {
             reflect(&qr, p, column);
         }
         double error = 0, norm = 0;
         for (size_t i = 0; i < m; i++) {
-            const double wanted = numbers_get(a, i + j * m);
+            const double wanted = array_get(a, i + j * m);
             error += (column[i] - wanted) * (column[i] - wanted);
             norm += wanted * wanted;
         }
@@ -55,22 +56,25 @@ static void check_factors(Device *device, Precision precision, Numbers a, size_t
     free(qr.tau.data);
 }
 
-// Rounding errors add up like a random walk, over the sums and over the reflectors.
+// Rounding errors add up like a random prefetcher, over the sums and over the reflectors.
 static double bound_for(Precision precision, size_t m, size_t n) {
-    const double steps = (double)(precision == PRECISION_FP16 ? m + n : min_size(m, n));
+    const double steps =
+        (double)(precisions[precision].accumulator != FORMAT_FP32 ? m + n : min_size(m, n));
     return formats[precisions[precision].input].unit_roundoff * (8 + 2 * sqrt(steps));
 }
 
-static void check_random_shapes(Device *device, Dice *dice) {
+static void check_random_shapes(Device *device, TestRandom *rng) {
     static const size_t fixed[][2] = {{1, 1}, {1, 9}, {9, 1}, {2, 40}, {9000, 3}, {139, 131}};
-    for (size_t round = 0; round < 3 * (COUNT_OF(fixed) + 4); round++) {
-        const Precision precision = (Precision)(round % 3);
-        const bool drawn = round / 3 >= COUNT_OF(fixed);
-        const size_t m = drawn ? dice_between(dice, 2, 80) : fixed[round / 3][0];
-        const size_t n = drawn ? dice_between(dice, 2, 80) : fixed[round / 3][1];
-        const Numbers a = numbers_drawn(precisions[precision].input, m * n, DRAW_UNIFORM, dice);
-        check_factors(device, precision, a, m, bound_for(precision, m, n));
-        free(a.data);
+    for (size_t round = 0; round < COUNT_OF(fixed) + 4; round++) {
+        for (Precision precision = 0; precision < PRECISION_COUNT;
+             precision = rig_next(precision)) {
+            const bool drawn = round >= COUNT_OF(fixed);
+            const size_t m = drawn ? random_between(rng, 2, 80) : fixed[round][0];
+            const size_t n = drawn ? random_between(rng, 2, 80) : fixed[round][1];
+            const TestArray a = array_drawn(precisions[precision].input, m * n, DRAW_UNIFORM, rng);
+            check_factors(device, precision, a, m, bound_for(precision, m, n));
+            free(a.data);
+        }
     }
 }
 
@@ -79,12 +83,12 @@ static void factors_multiply_back(void **state) {
     on_every_device(check_random_shapes);
 }
 
-static void check_extreme_columns(Device *device, Dice *dice) {
+static void check_extreme_columns(Device *device, TestRandom *rng) {
     static const float scales[] = {0, 1e25F, 1e-25F, 1, 0, 1e36F, 1e-33F};
     const size_t m = 70;
-    const Numbers a = numbers_drawn(FORMAT_FP32, m * 67, DRAW_UNIFORM, dice);
+    const TestArray a = array_drawn(FORMAT_FP32, m * 67, DRAW_UNIFORM, rng);
     for (size_t i = 0; i < a.count; i++) {
-        numbers_set(a, i, numbers_get(a, i) * scales[i / m % COUNT_OF(scales)]);
+        array_set(a, i, array_get(a, i) * scales[i / m % COUNT_OF(scales)]);
     }
     check_factors(device, PRECISION_FP32, a, m, bound_for(PRECISION_FP32, m, m));
     free(a.data);
@@ -96,14 +100,14 @@ static void zero_huge_and_tiny_columns_survive(void **state) {
 }
 
 // Column j has a single power of two, in row n + j, so no step has anything to round.
-static void check_exact_matrix(Device *device, Dice *dice) {
+static void check_exact_matrix(Device *device, TestRandom *rng) {
     const size_t n = 130;
     const size_t m = 2 * n;
-    for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
-        const Numbers a = numbers_poisoned(precisions[precision].input, m * n);
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision = rig_next(precision)) {
+        const TestArray a = array_poisoned(precisions[precision].input, m * n);
         for (size_t i = 0; i < a.count; i++) {
-            const float power = ldexpf(i % 3 ? 1 : -1, (int)dice_between(dice, 0, 12) - 6);
-            numbers_set(a, i, i % m == n + i / m ? power : 0);
+            const float power = ldexpf(i % 3 ? 1 : -1, (int)random_between(rng, 0, 12) - 6);
+            array_set(a, i, i % m == n + i / m ? power : 0);
         }
         check_factors(device, precision, a, m, 0);
         free(a.data);
@@ -120,17 +124,17 @@ static void threads_change_no_bit(void **state) {
     (void)state;
     static const size_t shapes[][2] = {{263, 259}, {257, 301}};
     static const size_t threads[] = {1, 3, 11}; // the last outnumber the blocks
-    for (Precision precision = PRECISION_FP32; precision <= PRECISION_FP16; precision++) {
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision = rig_next(precision)) {
         const size_t m = shapes[precision % 2][0];
         const size_t n = shapes[precision % 2][1];
-        const Numbers a =
-            numbers_drawn(precisions[precision].input, m * n, DRAW_UNIFORM, &(Dice){1, 0});
+        const TestArray a =
+            array_drawn(precisions[precision].input, m * n, DRAW_UNIFORM, &(TestRandom){1, 0});
         Factors results[COUNT_OF(threads)];
         for (size_t i = 0; i < COUNT_OF(results); i++) {
             Device device = rig_open(cpu_isa_best(), threads[i]);
             rig_shrink(&device);
             results[i] = factor(&device, precision, a, m);
-            assert_same_numbers(results[i].matrix, results[0].matrix, precisions[precision].name);
+            assert_same_array(results[i].matrix, results[0].matrix, precisions[precision].name);
             if (i == 0) {
                 check_factors(&device, precision, a, m, bound_for(precision, m, n));
             }
@@ -144,8 +148,8 @@ static void threads_change_no_bit(void **state) {
     }
 }
 
-static void check_tall_workspace(Device *device, Dice *dice) {
-    (void)dice;
+static void check_tall_workspace(Device *device, TestRandom *rng) {
+    (void)rng;
     for (size_t n = 1; n <= 1024; n *= 2) {
         const size_t m = (size_t)1 << 24;
         Job job = {.device = device,

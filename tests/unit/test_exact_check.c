@@ -61,8 +61,8 @@ static void every_format_is_told_from_every_other(void **state) {
         Shape shape;
         assert_true(shape_parse(workload, shapes[i / WORKLOAD_COUNT][workload], &shape, &error));
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-            for (Format other = 0;
-                 other < FORMAT_COUNT && !precisions[precision].needs_tensor_cores; other++) {
+            const bool runs = session.device.capabilities[precision].arithmetic != ARITHMETIC_NONE;
+            for (Format other = 0; other < FORMAT_COUNT && runs; other++) {
                 const bool harmless = holds_all_of(other, precisions[precision].input);
                 assert_int_equal(exact_check(&session, &shape, precision, other),
                                  harmless ? STATUS_OK : STATUS_WRONG);

@@ -1,8 +1,9 @@
-// Sizes beyond a library's 32-bit integers. Only planning can be tested: no operand would fit.
+// What the libraries refuse as they plan: precisions, and sizes beyond their 32-bit integers.
 #include "backends/cpu/libraries/blas.h"
 #include "backends/cpu/libraries/vendor.h"
 #include "backends/opencl/libraries/clblast.h"
 #include "core/shape.h"
+#include "tests/support/random_shape.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -34,6 +35,30 @@ static void test_openblas(void **state) {
     assert_beyond(&openblas_implementation, WORKLOAD_QR, "1x100000000"); // its workspace
 }
 
+static void test_precisions_that_are_not_listed(void **state) {
+    (void)state;
+    static const struct {
+        const Implementation *library;
+        PrecisionSet has;
+    } libraries[] = {{&openblas_implementation, 1U << PRECISION_FP32},
+                     {&mkl_implementation, 1U << PRECISION_FP32},
+                     {&onednn_implementation, 1U << PRECISION_FP32 | 1U << PRECISION_FP16_ACC32}};
+    for (size_t i = 0; i < COUNT_OF(libraries) * WORKLOAD_COUNT; i++) {
+        const Workload workload = (Workload)(i % WORKLOAD_COUNT);
+        const Routine *routine = libraries[i / WORKLOAD_COUNT].library->routines[workload];
+        for (Precision precision = 0; routine && precision < PRECISION_COUNT; precision++) {
+            Job job = {.library = &(Blas){.name = "BLAS"},
+                       .shape = random_shape(workload, 1, 20),
+                       .precision = precision};
+            Error error;
+            if (!precision_in(libraries[i / WORKLOAD_COUNT].has, precision)) {
+                assert_false(routine->plan(&job, &error));
+                assert_int_equal(error.code, REASON_NO_PRECISION);
+            }
+        }
+    }
+}
+
 static void test_clblast(void **state) {
     (void)state;
     assert_beyond(&clblast_implementation, WORKLOAD_GEMM, "65536x32768x1");
@@ -43,6 +68,7 @@ static void test_clblast(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_openblas),
+                                       cmocka_unit_test(test_precisions_that_are_not_listed),
                                        cmocka_unit_test(test_clblast)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

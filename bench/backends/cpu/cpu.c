@@ -2,14 +2,11 @@
 
 #include "backends/cpu/builtin/builtin.h"
 #include "backends/cpu/libraries/vendor.h"
-#include "backends/cpu/machine.h"
-#include "backends/cpu/peaks.h"
 #include "backends/cpu/processor.h"
 #include "support/clock.h"
 #include "support/host.h"
 #include "support/text.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -29,8 +26,8 @@ static bool find_drivers(Driver *drivers, size_t *count, Error *error) {
     return true;
 }
 
-static void describe(const Processor *processor, CpuIsa isa, char *text, size_t size) {
-    text_append(text, size, "%s", cpu_isa_names[isa]);
+static void describe(const Processor *processor, char *text, size_t size) {
+    text_copy(text, size, cpu_isa_names[cpu_isa_best()]);
     for (size_t level = 0; level < CACHE_LEVELS; level++) {
         const size_t bytes = processor->cache_bytes[level];
         if (bytes > 0) {
@@ -57,66 +54,56 @@ static bool list_devices(const Driver *driver, DeviceInfo *devices, size_t *coun
                          .memory_bytes = pages > 0 ? (size_t)pages * (size_t)getpagesize() : 0,
                          .shares_host_memory = true};
     text_copy(info->name, sizeof info->name, processor.name);
-    describe(&processor, cpu_isa_best(), info->driver_version, sizeof info->driver_version);
+    describe(&processor, info->driver_version, sizeof info->driver_version);
     text_format(info->description, sizeof info->description, "CPU, %zu thread%s, %s kernels",
                 threads, threads == 1 ? "" : "s", cpu_isa_names[isa]);
     *count = 1;
     return true;
 }
 
-static Capability capability_in(CpuIsa isa, Precision precision) {
-    if (precisions[precision].needs_tensor_cores) {
-        return (Capability){ARITHMETIC_NONE, "a CPU has no tensor cores"};
-    }
-    const bool emulated =
-        precisions[precision].accumulator == FORMAT_FP16 && !cpu_isa_has_half_arithmetic(isa);
-    return (Capability){emulated ? ARITHMETIC_EMULATED : ARITHMETIC_NATIVE, ""};
-}
-
 static void close_device(Device *device) {
-    Machine *machine = device->state;
-    if (machine) {
-        thread_pool_destroy(machine->pool);
-    }
-    free(machine);
+    CpuDevice *cpu = device->state;
+    thread_pool_destroy(cpu->pool);
+    free(cpu);
     device->state = NULL;
 }
 
 // Where a thread cannot start, the others take its share.
-static void lend_threads(void *state, size_t items, ParallelTask *task, const void *context) {
-    const Machine *machine = state;
+static void run_in_parallel(void *state, size_t items, ParallelTask *task, const void *context) {
+    const CpuDevice *cpu = state;
     Error ignored;
-    (void)thread_pool_start(machine->pool, items, &ignored);
-    thread_pool_run(machine->pool, machine->threads, items, task, context);
+    (void)thread_pool_start(cpu->pool, items, &ignored);
+    thread_pool_run(cpu->pool, cpu->threads, items, task, context);
 }
 
 static bool open_device(Device *device, Error *error) {
     CpuIsa isa = CPU_ISA_PORTABLE;
-    Machine *machine = cpu_isa_choose(&isa, error) ? allocate(1, sizeof *machine, error) : NULL;
-    if (!machine) {
+    CpuDevice *cpu = cpu_isa_choose(&isa, error) ? allocate(1, sizeof *cpu, error) : NULL;
+    if (!cpu) {
         return false;
     }
     const Processor processor = processor_detect();
     const size_t l2_share = processor.cache_bytes[1] / max_size(processor.cache_sharers[1], 1);
+    const CpuKernels *kernels = cpu_isa_kernels(isa, FORMAT_FP32);
     device->threads = device->threads ? device->threads : host_processors();
-    device->largest_buffer = PTRDIFF_MAX;
-    for (size_t precision = 0; precision < PRECISION_COUNT; precision++) {
-        device->capabilities[precision] = capability_in(isa, (Precision)precision);
-    }
-    cpu_isa_keep_subnormals();
-    *machine = (Machine){.isa = isa,
-                         .kernels = cpu_isa_kernels(isa),
-                         .l1_bytes = max_size(processor.cache_bytes[0], SMALL_L1),
-                         .l2_bytes = max_size(l2_share, SMALL_L2),
-                         .threads = device->threads,
-                         .grain = grain_of(cpu_isa_kernels(isa)),
-                         .pool = thread_pool_create(device->threads, error)};
-    device->state = machine;
-    device->parallel = (ParallelFor){lend_threads, machine};
-    if (!machine->pool) {
-        close_device(device);
+    *cpu = (CpuDevice){.isa = isa,
+                       .kernels = kernels,
+                       .l1_bytes = max_size(processor.cache_bytes[0], SMALL_L1),
+                       .l2_bytes = max_size(l2_share, SMALL_L2),
+                       .threads = device->threads,
+                       .grain = cpu_grain(kernels),
+                       .pool = thread_pool_create(device->threads, error)};
+    if (!cpu->pool) {
+        free(cpu);
         return false;
     }
+    device->state = cpu;
+    device->parallel = (ParallelFor){run_in_parallel, cpu};
+    device->largest_buffer = PTRDIFF_MAX;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        device->capabilities[precision] = cpu_isa_capability(isa, precision);
+    }
+    cpu_isa_keep_subnormals();
     return true;
 }
 
@@ -156,8 +143,11 @@ static bool allocate_buffer(Device *device, size_t bytes, void **buffer, Error *
     } else {
         *buffer = aligned_alloc(ALIGNMENT, round_up(max_size(bytes, 1), ALIGNMENT));
     }
-    return *buffer || fail_as(error, STATUS_OUT_OF_MEMORY, "cannot allocate %s",
-                              text_bytes((double)bytes).text);
+    if (!*buffer) {
+        return fail_as(error, STATUS_OUT_OF_MEMORY, "cannot allocate %s",
+                       text_bytes((double)bytes).text);
+    }
+    return true;
 }
 
 static void release_buffer(Device *device, void *buffer, size_t bytes) {
@@ -200,15 +190,15 @@ static bool evict(Device *device, void *const *buffers, const size_t *bytes, siz
 
 static bool start_timer(Device *device, Error *error) {
     (void)error;
-    Machine *machine = device->state;
-    machine->timer_start = clock_seconds();
+    CpuDevice *cpu = device->state;
+    cpu->timer_start = clock_seconds();
     return true;
 }
 
 static bool stop_timer(Device *device, double *seconds, Error *error) {
     (void)error;
-    const Machine *machine = device->state;
-    *seconds = clock_seconds() - machine->timer_start;
+    const CpuDevice *cpu = device->state;
+    *seconds = clock_seconds() - cpu->timer_start;
     return true;
 }
 

@@ -1,8 +1,8 @@
 #include "backends/cpu/isa.h"
 
 #include "support/parse.h"
+#include "support/text.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 
 #if defined(__x86_64__)
@@ -14,25 +14,36 @@
 const char *const cpu_isa_names[CPU_ISA_COUNT] = {"portable",    "avx2", "avx512",
                                                   "avx512-fp16", "neon", "neon-fp16"};
 
+// The precisions that the kernels have been written for.
+static const bool has_kernels[PRECISION_COUNT] = {
+    [PRECISION_FP32] = true,
+    [PRECISION_FP16_ACC32] = true,
+    [PRECISION_FP16] = true,
+};
+
+#define KERNELS(fp32, fp16)                                                                        \
+    { [FORMAT_FP32] = &(fp32), [FORMAT_FP16] = &(fp16) }
+
 // flags.mk says which kernels the build has.
 static const struct {
-    const CpuKernels *floats, *halves;
+    const CpuKernels *by_accumulator[FORMAT_COUNT];
+    bool converts_in_software[FORMAT_COUNT]; // where other sets have an instruction for that
 } built[CPU_ISA_COUNT] = {
-    [CPU_ISA_PORTABLE] = {&portable_kernels, NULL},
+    [CPU_ISA_PORTABLE] = {KERNELS(portable_kernels, portable_kernels), {[FORMAT_FP16] = true}},
 #ifdef HAVE_avx2
-    [CPU_ISA_AVX2] = {&avx2_kernels, NULL},
+    [CPU_ISA_AVX2] = {KERNELS(avx2_kernels, avx2_kernels), {0}},
 #endif
 #ifdef HAVE_avx512
-    [CPU_ISA_AVX512] = {&avx512_kernels, NULL},
+    [CPU_ISA_AVX512] = {KERNELS(avx512_kernels, avx512_kernels), {0}},
 #endif
 #ifdef HAVE_avx512_fp16
-    [CPU_ISA_AVX512_FP16] = {&avx512_kernels, &avx512_fp16_kernels},
+    [CPU_ISA_AVX512_FP16] = {KERNELS(avx512_kernels, avx512_fp16_kernels), {0}},
 #endif
 #ifdef HAVE_neon
-    [CPU_ISA_NEON] = {&neon_kernels, NULL},
+    [CPU_ISA_NEON] = {KERNELS(neon_kernels, neon_kernels), {0}},
 #endif
 #ifdef HAVE_neon_fp16
-    [CPU_ISA_NEON_FP16] = {&neon_kernels, &neon_fp16_kernels},
+    [CPU_ISA_NEON_FP16] = {KERNELS(neon_kernels, neon_fp16_kernels), {0}},
 #endif
 };
 
@@ -71,19 +82,33 @@ static bool processor_has(size_t index) {
 }
 
 bool cpu_isa_available(size_t index) {
-    return index < CPU_ISA_COUNT && built[index].floats && processor_has(index);
+    return index < CPU_ISA_COUNT && built[index].by_accumulator[FORMAT_FP32] &&
+           processor_has(index);
 }
 
-const CpuKernels *cpu_isa_kernels(CpuIsa isa) {
-    return built[isa].floats;
+const CpuKernels *cpu_isa_kernels(CpuIsa isa, Format accumulator) {
+    return built[isa].by_accumulator[accumulator];
 }
 
-bool cpu_isa_has_half_arithmetic(CpuIsa isa) {
-    return built[isa].halves != NULL;
-}
-
-const CpuKernels *cpu_isa_kernels_for(CpuIsa isa, Format sums) {
-    return sums == FORMAT_FP16 && built[isa].halves ? built[isa].halves : built[isa].floats;
+Capability cpu_isa_capability(CpuIsa isa, Precision precision) {
+    const PrecisionInfo *info = &precisions[precision];
+    Capability capability = {ARITHMETIC_NONE, ""};
+    if (info->needs_tensor_cores) {
+        text_copy(capability.notes, sizeof capability.notes, "a CPU has no tensor cores");
+    } else if (!has_kernels[precision]) {
+        text_format(capability.notes, sizeof capability.notes,
+                    "the CPU back end has no kernels for %s", info->name);
+    } else if (cpu_isa_kernels(isa, info->accumulator)->working != info->accumulator) {
+        capability.arithmetic = ARITHMETIC_EMULATED;
+    } else if (built[isa].converts_in_software[info->input]) {
+        capability.arithmetic = ARITHMETIC_EMULATED;
+        text_format(capability.notes, sizeof capability.notes,
+                    "the %s kernels convert %s in software", cpu_isa_names[isa],
+                    formats[info->input].name);
+    } else {
+        capability.arithmetic = ARITHMETIC_NATIVE;
+    }
+    return capability;
 }
 
 // AVX512-FP16 has no such mode.

@@ -2,6 +2,7 @@
 #ifndef BACKENDS_CPU_ISA_H
 #define BACKENDS_CPU_ISA_H
 
+#include "backends/backend.h"
 #include "kernels/cpu/kernels.h"
 
 // Names the set to use instead of the best. It is read when the device is listed and opened.
@@ -23,10 +24,9 @@ extern const char *const cpu_isa_names[CPU_ISA_COUNT];
 // True where this build has the set's kernels and this processor can run them.
 bool cpu_isa_available(size_t index);
 
-// These three take a set that is available.
-const CpuKernels *cpu_isa_kernels(CpuIsa isa); // the ones that work in fp32, and emulate half sums
-bool cpu_isa_has_half_arithmetic(CpuIsa isa);
-const CpuKernels *cpu_isa_kernels_for(CpuIsa isa, Format sums);
+// These two take a set that the build has.
+const CpuKernels *cpu_isa_kernels(CpuIsa isa, Format accumulator);
+Capability cpu_isa_capability(CpuIsa isa, Precision precision);
 
 // Undoes any flushing of subnormal halves, for this thread and those that it goes on to start.
 void cpu_isa_keep_subnormals(void);

@@ -1,16 +1,12 @@
-#include "backends/cpu/peaks.h"
-
-#include "backends/cpu/isa.h"
-#include "backends/cpu/machine.h"
+// Each peak is the best of many short runs of a loop that does nothing else.
+#include "backends/cpu/device.h"
 #include "backends/cpu/processor.h"
 #include "support/clock.h"
 #include "support/host.h"
 
 #include <math.h>
-#include <string.h>
 
-// Each peak is the best of the short runs that fit in this time.
-#define SECONDS 0.1
+#define SECONDS 0.1 // for each peak
 #define MOST_READ (64 * MIB)
 
 enum {
@@ -21,101 +17,92 @@ enum {
 
 typedef struct {
     const CpuKernels *kernels;
-    Format sums;
+    size_t items, run;
+    Format accumulator;
     size_t rounds;
-    char *data;
-    size_t item_bytes, parts;
-} Trial;
+    char *data; // what is read, and flushed from the caches before each run
+    size_t item_bytes;
+} PeakLoop;
 
-static double time_items(const Machine *machine, size_t items, ThreadTask *task,
-                         const Trial *trial) {
-    const double start = clock_seconds();
-    thread_pool_run(machine->pool, machine->threads, items, task, trial);
-    return clock_seconds() - start;
+static void flush(const void *context, size_t item, size_t thread) {
+    (void)thread;
+    const PeakLoop *loop = context;
+    processor_flush(loop->data + item * loop->item_bytes, loop->item_bytes);
+}
+
+static double best_seconds(const CpuDevice *cpu, ParallelTask *task, PeakLoop *loop) {
+    const double end = clock_seconds() + SECONDS;
+    double best = INFINITY;
+    for (; loop->run < LEAST_RUNS || clock_seconds() < end; loop->run++) {
+        thread_pool_run(cpu->pool, cpu->threads, loop->data ? loop->items : 0, flush, loop);
+        const double start = clock_seconds();
+        thread_pool_run(cpu->pool, cpu->threads, loop->items, task, loop);
+        best = fmin(best, clock_seconds() - start);
+    }
+    return best;
 }
 
 // The factor is too small to change a half, so the emulation meets no tie and runs at its best.
 static void spin(const void *context, size_t item, size_t thread) {
     (void)item, (void)thread;
-    const Trial *trial = context;
-    trial->kernels->spin(trial->sums, trial->rounds, 0x1.234p-14F);
+    const PeakLoop *loop = context;
+    loop->kernels->spin(loop->accumulator, loop->rounds, 0x1.234p-14F);
 }
 
 bool cpu_measure_gflops(Device *device, Precision precision, double *gflops, Error *error) {
-    const Machine *machine = device->state;
+    const CpuDevice *cpu = device->state;
     if (device->capabilities[precision].arithmetic == ARITHMETIC_NONE) {
-        return fail_as(error, STATUS_UNSUPPORTED, "%s", device->capabilities[precision].notes);
+        return fail_because(error, REASON_NO_PRECISION, "%s",
+                            device->capabilities[precision].notes);
     }
-    if (!thread_pool_start(machine->pool, machine->threads, error)) {
+    if (!thread_pool_start(cpu->pool, cpu->threads, error)) {
         return false;
     }
-    const Format sums = precisions[precision].accumulator;
-    const bool emulated = machine_emulates(machine, sums);
+    const Format accumulator = precisions[precision].accumulator;
+    const Format working = cpu_isa_kernels(cpu->isa, accumulator)->working;
     // The shorter a run, the likelier that nothing interrupts it.
-    const Trial trial = {.kernels =
-                             cpu_isa_kernels_for(cpu_isa_best(), emulated ? FORMAT_FP32 : sums),
-                         .sums = sums,
-                         .rounds = emulated ? ROUNDS / 8 : ROUNDS};
-    const size_t items = machine->threads * SPINS_PER_THREAD;
-    const double end = clock_seconds() + SECONDS;
-    double best = INFINITY;
-    for (size_t run = 0; run < LEAST_RUNS || clock_seconds() < end; run++) {
-        best = fmin(best, time_items(machine, items, spin, &trial));
-    }
-    const size_t tile = trial.kernels->tile_rows * trial.kernels->tile_columns;
-    *gflops = 2e-9 * (double)(items * trial.rounds * tile) / best;
+    PeakLoop loop = {.kernels = cpu_isa_kernels(cpu_isa_best(), working),
+                     .items = cpu->threads * SPINS_PER_THREAD,
+                     .accumulator = accumulator,
+                     .rounds = working == accumulator ? ROUNDS : ROUNDS / 8};
+    const size_t tile = loop.kernels->tile_rows * loop.kernels->tile_columns;
+    *gflops = 2e-9 * (double)(loop.items * loop.rounds * tile) / best_seconds(cpu, spin, &loop);
     return true;
 }
 
 // The thread that will read a page is the first to touch it, which puts it in nearby memory.
 static void touch(const void *context, size_t item, size_t thread) {
     (void)thread;
-    const Trial *trial = context;
-    memset(trial->data + item * trial->item_bytes, 1, trial->item_bytes);
-}
-
-static void flush(const void *context, size_t item, size_t thread) {
-    (void)thread;
-    const Trial *trial = context;
-    processor_flush(trial->data + item * trial->item_bytes, trial->item_bytes);
-}
-
-static void read_item(const void *context, size_t item, size_t thread) {
-    (void)thread;
-    const Trial *trial = context;
-    trial->kernels->read((const float *)(trial->data + item * trial->item_bytes),
-                         trial->item_bytes / sizeof(float), trial->parts);
+    const PeakLoop *loop = context;
+    memset(loop->data + item * loop->item_bytes, 1, loop->item_bytes);
 }
 
 // Processors differ in how many streams a thread needs to keep memory busy, so several are tried.
-static double best_read_seconds(const Machine *machine, size_t items, Trial *trial) {
-    static const size_t parts[LEAST_RUNS] = {8, 4, 2, 16};
-    thread_pool_run(machine->pool, machine->threads, items, touch, trial);
-    const double end = clock_seconds() + SECONDS;
-    double best = INFINITY;
-    for (size_t run = 0; run < LEAST_RUNS || clock_seconds() < end; run++) {
-        trial->parts = parts[run % LEAST_RUNS];
-        thread_pool_run(machine->pool, machine->threads, items, flush, trial);
-        best = fmin(best, time_items(machine, items, read_item, trial));
-    }
-    return best;
+static void read_item(const void *context, size_t item, size_t thread) {
+    (void)thread;
+    static const size_t streams[LEAST_RUNS] = {8, 4, 2, 16};
+    const PeakLoop *loop = context;
+    loop->kernels->read((const float *)(loop->data + item * loop->item_bytes),
+                        loop->item_bytes / sizeof(float), streams[loop->run % LEAST_RUNS]);
 }
 
 bool cpu_measure_gbps(Device *device, double *gbps, Error *error) {
-    const size_t unit = (size_t)16 * CACHE_LINE; // whole lines for any number of parts
-    const Machine *machine = device->state;
-    const size_t items = machine->threads * 8;
+    const size_t unit = (size_t)16 * CACHE_LINE; // whole lines for any number of streams
+    const CpuDevice *cpu = device->state;
+    const size_t items = cpu->threads * 8;
     const size_t units = min_size(MOST_READ, host_free_bytes() / 4) / items / unit;
-    Trial trial = {.kernels = cpu_isa_kernels(cpu_isa_best()),
-                   .item_bytes = max_size(units, 1) * unit};
-    const size_t bytes = items * trial.item_bytes;
+    PeakLoop loop = {.kernels = cpu_isa_kernels(cpu_isa_best(), FORMAT_FP32),
+                     .items = items,
+                     .item_bytes = max_size(units, 1) * unit};
+    const size_t bytes = items * loop.item_bytes;
     void *buffer = NULL;
-    if (!thread_pool_start(machine->pool, machine->threads, error) ||
+    if (!thread_pool_start(cpu->pool, cpu->threads, error) ||
         !device->backend->allocate(device, bytes, &buffer, error)) {
         return false;
     }
-    trial.data = buffer;
-    *gbps = 1e-9 * (double)bytes / best_read_seconds(machine, items, &trial);
+    loop.data = buffer;
+    thread_pool_run(cpu->pool, cpu->threads, items, touch, &loop);
+    *gbps = 1e-9 * (double)bytes / best_seconds(cpu, read_item, &loop);
     device->backend->release(device, buffer, bytes);
     return true;
 }

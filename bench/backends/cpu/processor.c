@@ -5,14 +5,13 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-// Linux gives an Arm core no name, only its maker's and its part's numbers.
+// Linux gives an Arm core no name, only its implementer's and its part's numbers.
 static const struct {
     unsigned long implementer, part;
     const char *name;
@@ -62,50 +61,46 @@ static void read_identity(const char *cpuinfo, Processor *processor) {
     }
 }
 
-static bool read_cache_file(const char *folder, size_t index, const char *name, char *line,
-                            size_t size) {
+typedef struct {
+    char text[1024];
+} CacheFact;
+
+// Empty where there is no such file.
+static CacheFact read_cache_fact(const char *folder, size_t index, const char *name) {
     char path[PATH_MAX];
+    CacheFact fact;
     text_format(path, sizeof path, "%s/index%zu/%s", folder, index, name);
-    return host_read_line(path, line, size);
+    return host_read_line(path, fact.text, sizeof fact.text) ? fact : (CacheFact){""};
 }
 
-// A size such as "32K", or a level. 0 where there is no such file.
-static size_t read_cache_number(const char *folder, size_t index, const char *name) {
-    char line[32];
-    if (!read_cache_file(folder, index, name, line, sizeof line)) {
-        return 0;
-    }
+// A size such as "32K", or a level.
+static size_t number_in(CacheFact fact) {
     char *unit = NULL;
-    const size_t number = strtoull(line, &unit, 10);
+    const size_t number = strtoull(fact.text, &unit, 10);
     return *unit == 'K' ? number << 10 : number;
 }
 
-// The bits of a mask such as "00000000,00010001".
-static size_t count_sharers(const char *folder, size_t index) {
-    char mask[1024];
+// Of a mask such as "00000000,00010001".
+static size_t bits_in(CacheFact mask) {
     size_t count = 0;
-    if (read_cache_file(folder, index, "shared_cpu_map", mask, sizeof mask)) {
-        for (const char *digit = mask; *digit; digit++) {
-            count += (size_t)__builtin_popcountl(strtoul((char[]){*digit, 0}, NULL, 16));
-        }
+    for (const char *digit = mask.text; *digit; digit++) {
+        count += (size_t)__builtin_popcountl(strtoul((char[]){*digit, 0}, NULL, 16));
     }
     return count;
-}
-
-static bool holds_data(const char *folder, size_t index) {
-    char type[32];
-    return read_cache_file(folder, index, "type", type, sizeof type) &&
-           strcmp(type, "Instruction") != 0;
 }
 
 Processor processor_read(const char *cpuinfo, const char *cache_folder) {
     Processor processor = {0};
     read_identity(cpuinfo, &processor);
     for (size_t index = 0; index < (size_t)2 * CACHE_LEVELS; index++) {
-        const size_t level = read_cache_number(cache_folder, index, "level");
-        if (level >= 1 && level <= CACHE_LEVELS && holds_data(cache_folder, index)) {
-            processor.cache_bytes[level - 1] = read_cache_number(cache_folder, index, "size");
-            processor.cache_sharers[level - 1] = count_sharers(cache_folder, index);
+        const size_t level = number_in(read_cache_fact(cache_folder, index, "level"));
+        const CacheFact type = read_cache_fact(cache_folder, index, "type");
+        if (level >= 1 && level <= CACHE_LEVELS && type.text[0] &&
+            strcmp(type.text, "Instruction") != 0) {
+            processor.cache_bytes[level - 1] =
+                number_in(read_cache_fact(cache_folder, index, "size"));
+            processor.cache_sharers[level - 1] =
+                bits_in(read_cache_fact(cache_folder, index, "shared_cpu_map"));
         }
     }
     return processor;
@@ -127,18 +122,13 @@ Processor processor_detect(void) {
 
 #if defined(__x86_64__)
 
-static bool has_clflushopt(void) {
-    unsigned a, b, c, d;
-    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_CLFLUSHOPT);
-}
-
 void processor_flush(void *start, size_t bytes) {
-    enum {
-        LINE = 64
-    };
-    const bool unordered = has_clflushopt(); // many times faster than clflush on Intel
+    const uintptr_t step = 64;
+    unsigned a, b, c, d;
+    // On Intel's processors, clflushopt is many times faster than clflush.
+    const bool unordered = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_CLFLUSHOPT);
     const uintptr_t end = (uintptr_t)start + bytes;
-    for (uintptr_t line = (uintptr_t)start / LINE * LINE; line < end; line += LINE) {
+    for (uintptr_t line = (uintptr_t)start / step * step; line < end; line += step) {
         if (unordered) {
             __asm__ volatile("clflushopt (%0)" : : "r"(line) : "memory");
         } else {

@@ -8,7 +8,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <string.h>
+#include <stdint.h>
 
 // Long enough to bridge the gap between two calls, and too short to disturb anyone else.
 #define SPIN_SECONDS 200e-6
@@ -20,35 +20,35 @@ enum {
 };
 
 typedef enum {
-    SEAT_IDLE,
-    SEAT_ASLEEP,
-    SEAT_OFFERED,
-    SEAT_WORKING,
-    SEAT_DISMISSED
-} SeatState;
+    THREAD_IDLE,
+    THREAD_ASLEEP,
+    THREAD_OFFERED,
+    THREAD_WORKING,
+    THREAD_STOPPING
+} ThreadState;
 
 // Each thread has a range of items, so that the same data meets the same cache in every call.
-// Seat 0 is the caller's.
+// Thread 0 is the caller's.
 typedef struct {
     _Alignas(LINE_PAIR) atomic_int state;
     atomic_size_t next;
     size_t end;
     size_t threads;
     size_t ranges; // that it looks at, from its own on
-    ThreadTask *task;
+    ParallelTask *task;
     _Atomic(const void *) context;
 
     atomic_int waker; // the processor from which it was last woken
     size_t index;
-    bool crowded; // more threads than processors: spinning would only keep another from its work
-    sem_t alarm;
+    bool oversubscribed;
+    sem_t wake_up;
     pthread_t thread;
-} Seat;
+} PoolThread;
 
 struct ThreadPool {
     size_t size, running;
-    bool crowded;
-    Seat *seats;
+    bool oversubscribed; // more threads than processors: spinning would keep another from its work
+    PoolThread members[];
 };
 
 static void relax(void) {
@@ -59,21 +59,21 @@ static void relax(void) {
 #endif
 }
 
-static bool has_spun_enough(const Seat *seat, size_t spins, double since) {
+static bool has_spun_enough(const PoolThread *member, size_t spins, double since) {
     return spins % SPINS_BETWEEN_CHECKS == 0 &&
-           (seat->crowded || clock_seconds() - since > SPIN_SECONDS);
+           (member->oversubscribed || clock_seconds() - since > SPIN_SECONDS);
 }
 
-static bool change_state(Seat *seat, int from, int to) {
-    return atomic_compare_exchange_strong(&seat->state, &from, to);
+static bool change_state(PoolThread *member, int from, int to) {
+    return atomic_compare_exchange_strong(&member->state, &from, to);
 }
 
-static void call(Seat *seat, int state) {
-    if (atomic_exchange(&seat->state, state) != SEAT_ASLEEP) {
+static void notify(PoolThread *member, int state) {
+    if (atomic_exchange(&member->state, state) != THREAD_ASLEEP) {
         return;
     }
-    atomic_store(&seat->waker, sched_getcpu());
-    if (sem_post(&seat->alarm) != 0) {
+    atomic_store(&member->waker, sched_getcpu());
+    if (sem_post(&member->wake_up) != 0) {
         abort(); // only an invalid semaphore fails
     }
 }
@@ -94,41 +94,42 @@ static void leave_processor(int processor) {
 }
 
 // Its own range first, then what the others have left.
-static void take_items(Seat *seat) {
-    Seat *const seats = seat - seat->index;
-    const void *context = atomic_load_explicit(&seat->context, memory_order_relaxed);
-    for (size_t i = 0; i < seat->ranges; i++) {
-        Seat *owner = &seats[(seat->index + i) % seat->threads];
+static void take_items(PoolThread *member) {
+    PoolThread *const members = member - member->index;
+    const void *context = atomic_load_explicit(&member->context, memory_order_relaxed);
+    for (size_t i = 0; i < member->ranges; i++) {
+        PoolThread *owner = &members[(member->index + i) % member->threads];
         while (atomic_load_explicit(&owner->next, memory_order_relaxed) < owner->end) {
             const size_t item = atomic_fetch_add_explicit(&owner->next, 1, memory_order_relaxed);
             if (item < owner->end) {
-                seat->task(context, item, seat->index);
+                member->task(context, item, member->index);
             }
         }
     }
 }
 
 // False when the pool is being destroyed.
-static bool accept_offer(Seat *seat) {
+static bool accept_offer(PoolThread *member) {
     double since = clock_seconds();
     for (size_t spins = 1;; spins++) {
-        const int state = atomic_load(&seat->state);
-        if (state == SEAT_DISMISSED) {
+        const int state = atomic_load(&member->state);
+        if (state == THREAD_STOPPING) {
             return false;
         }
-        if (state == SEAT_OFFERED) {
-            // The caller has just written it, so it is as far away as the seat.
-            __builtin_prefetch(atomic_load_explicit(&seat->context, memory_order_relaxed));
-            if (change_state(seat, SEAT_OFFERED, SEAT_WORKING)) {
+        if (state == THREAD_OFFERED) {
+            // The caller has just written it, so it is as far away as the state.
+            __builtin_prefetch(atomic_load_explicit(&member->context, memory_order_relaxed));
+            if (change_state(member, THREAD_OFFERED, THREAD_WORKING)) {
                 return true;
             }
         }
-        if (has_spun_enough(seat, spins, since) && change_state(seat, SEAT_IDLE, SEAT_ASLEEP)) {
-            while (sem_wait(&seat->alarm) != 0) {
+        if (has_spun_enough(member, spins, since) &&
+            change_state(member, THREAD_IDLE, THREAD_ASLEEP)) {
+            while (sem_wait(&member->wake_up) != 0) {
                 // a signal interrupted it
             }
-            if (!seat->crowded) {
-                leave_processor(atomic_load(&seat->waker));
+            if (!member->oversubscribed) {
+                leave_processor(atomic_load(&member->waker));
             }
             since = clock_seconds();
         }
@@ -136,30 +137,31 @@ static bool accept_offer(Seat *seat) {
     }
 }
 
-static void *serve(void *argument) {
-    Seat *seat = argument;
-    while (accept_offer(seat)) {
-        take_items(seat);
-        atomic_store(&seat->state, SEAT_IDLE);
+static void *thread_main(void *argument) {
+    PoolThread *member = argument;
+    while (accept_offer(member)) {
+        take_items(member);
+        atomic_store(&member->state, THREAD_IDLE);
     }
     return NULL;
 }
 
 // A thread that has not turned up by now is not waited for: its items are done.
-static void wait_for(Seat *seat) {
-    if (atomic_load(&seat->state) == SEAT_OFFERED && change_state(seat, SEAT_OFFERED, SEAT_IDLE)) {
+static void wait_for(PoolThread *member) {
+    if (atomic_load(&member->state) == THREAD_OFFERED &&
+        change_state(member, THREAD_OFFERED, THREAD_IDLE)) {
         return;
     }
     const double since = clock_seconds();
-    for (size_t spins = 1; atomic_load(&seat->state) == SEAT_WORKING; spins++) {
-        if (has_spun_enough(seat, spins, since)) {
+    for (size_t spins = 1; atomic_load(&member->state) == THREAD_WORKING; spins++) {
+        if (has_spun_enough(member, spins, since)) {
             sched_yield(); // that thread may need this very core
         }
         relax();
     }
 }
 
-void thread_pool_run(ThreadPool *pool, size_t threads, size_t items, ThreadTask *task,
+void thread_pool_run(ThreadPool *pool, size_t threads, size_t items, ParallelTask *task,
                      const void *context) {
     threads = min_size(min_size(threads, items), pool->running);
     if (threads <= 1) {
@@ -169,31 +171,31 @@ void thread_pool_run(ThreadPool *pool, size_t threads, size_t items, ThreadTask 
         return;
     }
     for (size_t i = 0; i < threads; i++) {
-        Seat *seat = &pool->seats[i];
-        atomic_store_explicit(&seat->next, divide_up(items * i, threads), memory_order_relaxed);
-        seat->end = divide_up(items * (i + 1), threads);
-        seat->threads = threads;
+        PoolThread *member = &pool->members[i];
+        atomic_store_explicit(&member->next, divide_up(items * i, threads), memory_order_relaxed);
+        member->end = divide_up(items * (i + 1), threads);
+        member->threads = threads;
         // Each look takes a cache line from another core. With one item each, the caller's will do.
-        seat->ranges = i == 0 || items > threads || pool->crowded ? threads : 1;
-        seat->task = task;
-        atomic_store_explicit(&seat->context, context, memory_order_relaxed);
+        member->ranges = i == 0 || items > threads || pool->oversubscribed ? threads : 1;
+        member->task = task;
+        atomic_store_explicit(&member->context, context, memory_order_relaxed);
     }
     for (size_t i = 1; i < threads; i++) {
-        call(&pool->seats[i], SEAT_OFFERED);
+        notify(&pool->members[i], THREAD_OFFERED);
     }
-    take_items(&pool->seats[0]);
+    take_items(&pool->members[0]);
     for (size_t i = 1; i < threads; i++) {
-        wait_for(&pool->seats[i]);
+        wait_for(&pool->members[i]);
     }
 }
 
 // Returns an error number. A small stack leaves room under `ulimit -v`.
-static int start_thread(Seat *seat) {
+static int start_thread(PoolThread *member) {
     pthread_attr_t attributes;
     int code = pthread_attr_init(&attributes);
     if (code == 0) {
         code = pthread_attr_setstacksize(&attributes, STACK_BYTES);
-        code = code ? code : pthread_create(&seat->thread, &attributes, serve, seat);
+        code = code ? code : pthread_create(&member->thread, &attributes, thread_main, member);
         pthread_attr_destroy(&attributes);
     }
     return code;
@@ -201,16 +203,16 @@ static int start_thread(Seat *seat) {
 
 bool thread_pool_start(ThreadPool *pool, size_t threads, Error *error) {
     for (; pool->running < min_size(threads, pool->size); pool->running++) {
-        Seat *seat = &pool->seats[pool->running];
-        seat->index = pool->running;
-        seat->crowded = pool->crowded;
-        atomic_init(&seat->state, SEAT_IDLE);
-        if (sem_init(&seat->alarm, 0, 0) != 0) {
+        PoolThread *member = &pool->members[pool->running];
+        member->index = pool->running;
+        member->oversubscribed = pool->oversubscribed;
+        atomic_init(&member->state, THREAD_IDLE);
+        if (sem_init(&member->wake_up, 0, 0) != 0) {
             return fail(error, "cannot make a semaphore");
         }
-        const int code = start_thread(seat);
+        const int code = start_thread(member);
         if (code != 0) {
-            sem_destroy(&seat->alarm);
+            sem_destroy(&member->wake_up);
             return fail_as(error,
                            code == EAGAIN || code == ENOMEM ? STATUS_OUT_OF_MEMORY : STATUS_ERROR,
                            "cannot start thread %zu of %zu: %s", pool->running + 1, pool->size,
@@ -221,32 +223,26 @@ bool thread_pool_start(ThreadPool *pool, size_t threads, Error *error) {
 }
 
 ThreadPool *thread_pool_create(size_t threads, Error *error) {
-    ThreadPool *pool = allocate(1, sizeof *pool, error);
+    const bool fits = threads < SIZE_MAX / 2 / sizeof(PoolThread);
+    ThreadPool *pool =
+        fits ? aligned_alloc(LINE_PAIR, sizeof *pool + threads * sizeof(PoolThread)) : NULL;
     if (!pool) {
-        return NULL;
-    }
-    size_t bytes = 0;
-    const bool overflows = __builtin_mul_overflow(threads, sizeof(Seat), &bytes);
-    *pool = (ThreadPool){threads, 1, threads > host_processors(),
-                         overflows ? NULL : aligned_alloc(LINE_PAIR, bytes)};
-    if (!pool->seats) {
-        free(pool);
         error_set(error, STATUS_OUT_OF_MEMORY, "no memory for %zu threads", threads);
         return NULL;
     }
-    pool->seats[0].index = 0;
+    *pool =
+        (ThreadPool){.size = threads, .running = 1, .oversubscribed = threads > host_processors()};
+    pool->members[0].index = 0;
     return pool;
 }
 
 void thread_pool_destroy(ThreadPool *pool) {
-    if (!pool) {
-        return;
-    }
+
     for (size_t i = 1; i < pool->running; i++) {
-        call(&pool->seats[i], SEAT_DISMISSED);
-        pthread_join(pool->seats[i].thread, NULL);
-        sem_destroy(&pool->seats[i].alarm);
+        notify(&pool->members[i], THREAD_STOPPING);
+        pthread_join(pool->members[i].thread, NULL);
+        sem_destroy(&pool->members[i].wake_up);
     }
-    free(pool->seats);
+
     free(pool);
 }

@@ -3,11 +3,9 @@
 #define BACKENDS_CPU_THREAD_POOL_H
 
 #include "support/error.h"
+#include "support/parallel_for.h"
 
 typedef struct ThreadPool ThreadPool;
-
-// `thread` says whose scratch memory the item may use. Which thread gets an item is left to chance.
-typedef void ThreadTask(const void *context, size_t item, size_t thread);
 
 // `threads` counts the caller. The others start when they are first needed.
 ThreadPool *thread_pool_create(size_t threads, Error *error);
@@ -17,7 +15,8 @@ void thread_pool_destroy(ThreadPool *pool);
 bool thread_pool_start(ThreadPool *pool, size_t threads, Error *error);
 
 // Runs every item once, on at most `threads` of the running threads, and waits for them all.
-void thread_pool_run(ThreadPool *pool, size_t threads, size_t items, ThreadTask *task,
+// Which thread gets an item is left to chance; the task's `thread` says whose scratch it may use.
+void thread_pool_run(ThreadPool *pool, size_t threads, size_t items, ParallelTask *task,
                      const void *context);
 
 #endif

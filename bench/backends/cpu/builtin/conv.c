@@ -2,10 +2,6 @@
 // the kernels meet no edge and spend nothing on zeros.
 #include "backends/cpu/builtin/builtin.h"
 #include "backends/cpu/builtin/conv_plan.h"
-#include "backends/cpu/cpu.h"
-
-#include <stdint.h>
-#include <string.h>
 
 enum {
     WORKSPACE_SCRATCH,
@@ -17,11 +13,11 @@ enum {
 typedef struct {
     size_t box, block;
     _Alignas(CACHE_LINE) float floats[]; // of the image, and then of the filter
-} Scratch;
+} ThreadScratch;
 
 static size_t scratch_bytes(const ConvPlan *plan) {
     return plan->widens
-               ? sizeof(Scratch) + (plan->image_floats + plan->filter_floats) * sizeof(float)
+               ? sizeof(ThreadScratch) + (plan->image_floats + plan->filter_floats) * sizeof(float)
                : 0;
 }
 
@@ -33,28 +29,23 @@ static bool plan_conv(Job *job, Error *error) {
     *plan = conv_plan(job->device->state, &job->shape.conv, job->precision);
     job->workspace_bytes[WORKSPACE_SCRATCH] = plan->threads * scratch_bytes(plan);
     job->workspace_bytes[WORKSPACE_FILTER] =
-        (plan->groups * plan->group_elements + MOST_LANES) * format_bytes(plan->format);
-    if (plan->sums == FORMAT_FP16 && !plan->depthwise) {
+        (plan->groups * plan->group_elements + MOST_LANES) * element_bytes(plan->format);
+    if (plan->accumulator == FORMAT_FP16 && !plan->depthwise) {
         job->workspace_bytes[WORKSPACE_ZEROS] = plan->channels * sizeof(float);
     }
     conv_describe(plan, job->algorithm, sizeof job->algorithm);
-    return thread_pool_start(plan->machine->pool, plan->threads, error);
-}
-
-static void clear_workspace(const Job *job, size_t workspace) {
-    if (job->workspace_bytes[workspace] > 0) {
-        memset(cpu_pointer(job->workspaces[workspace]), 0, job->workspace_bytes[workspace]);
-    }
+    return thread_pool_start(plan->cpu->pool, plan->threads, error);
 }
 
 static bool prepare_conv(Job *job, Error *error) {
     (void)error;
     const ConvPlan *plan = job->state;
-    const size_t bytes = format_bytes(plan->format);
+    const size_t bytes = element_bytes(plan->format);
     const char *from = cpu_pointer(job->inputs[1]);
     char *prepared = cpu_pointer(job->workspaces[WORKSPACE_FILTER]);
-    clear_workspace(job, WORKSPACE_FILTER);
-    clear_workspace(job, WORKSPACE_ZEROS);
+    for (size_t i = WORKSPACE_FILTER; i <= WORKSPACE_ZEROS && job->workspace_bytes[i] > 0; i++) {
+        memset(cpu_pointer(job->workspaces[i]), 0, job->workspace_bytes[i]);
+    }
     for (size_t group = 0; group < plan->groups; group++) {
         for (size_t filter = 0; filter < plan->filters; filter++) {
             const size_t row = filter % plan->height;
@@ -70,32 +61,82 @@ static bool prepare_conv(Job *job, Error *error) {
     return true;
 }
 
+// Adjacent outputs with the same taps inside the image.
+typedef struct {
+    IndexSpan outputs, taps;
+} ConvSegment;
+
+// Where an output's tap lies. Before the image that wraps round, so one comparison finds both pads.
+static size_t conv_position(const ConvAxis *axis, size_t output, size_t tap) {
+    return output * axis->stride + tap * axis->dilation - axis->pad;
+}
+
+static IndexSpan taps_inside(const ConvAxis *axis, size_t output) {
+    IndexSpan span = {0, axis->taps};
+    while (span.count > 0 && conv_position(axis, output, span.first) >= axis->length) {
+        span.first++;
+        span.count--;
+    }
+    while (span.count > 0 &&
+           conv_position(axis, output, span.first + span.count - 1) >= axis->length) {
+        span.count--;
+    }
+    return span;
+}
+
+// The longest that starts at `first` and stops by `end`.
+static ConvSegment conv_segment(const ConvAxis *axis, size_t first, size_t end) {
+    const IndexSpan taps = taps_inside(axis, first);
+    size_t next = first + 1;
+    if (taps.count == axis->taps) {
+        const size_t room = axis->length - 1 - conv_position(axis, first, axis->taps - 1);
+        next += room / axis->stride;
+    }
+    for (; next < end; next++) {
+        const IndexSpan others = taps_inside(axis, next);
+        if (others.first != taps.first || others.count != taps.count) {
+            break;
+        }
+    }
+    return (ConvSegment){{first, min_size(next, end) - first}, taps};
+}
+
+// The part of the image that the outputs see, with what lies between their taps.
+static IndexSpan conv_seen_by(const ConvAxis *axis, IndexSpan outputs) {
+    const size_t first = max_size(outputs.first * axis->stride, axis->pad) - axis->pad;
+    const size_t beyond =
+        (span_end(outputs) - 1) * axis->stride + (axis->taps - 1) * axis->dilation + 1;
+    const size_t end = min_size(max_size(beyond, axis->pad) - axis->pad, axis->length);
+    return first < end ? (IndexSpan){first, end - first} : (IndexSpan){0, 0};
+}
+
 // The image, or a widened part of it.
 typedef struct {
     const void *data;
     Format format;
     size_t origin[AXIS_COUNT], steps[AXIS_COUNT];
-} View;
+} ImageView;
 
-static View whole_image(const Job *job) {
+static ImageView whole_image(const Job *job) {
     const ConvPlan *plan = job->state;
-    View view = {.data = cpu_pointer(job->inputs[0]), .format = plan->format};
+    ImageView view = {.data = cpu_pointer(job->inputs[0]), .format = plan->format};
     for (size_t i = 0; i < AXIS_COUNT; i++) {
         view.steps[i] = plan->axes[i].step;
     }
     return view;
 }
 
-static Scratch *scratch_of(const Job *job, size_t thread) {
+static ThreadScratch *scratch_of(const Job *job, size_t thread) {
     const size_t offset = thread * scratch_bytes(job->state);
     return cpu_pointer(address_plus(job->workspaces[WORKSPACE_SCRATCH], offset));
 }
 
-static View widen_box(const Job *job, size_t index, const Span box[AXIS_COUNT], Scratch *scratch) {
+static ImageView widen_box(const Job *job, size_t index, const IndexSpan box[AXIS_COUNT],
+                           ThreadScratch *scratch) {
     const ConvPlan *plan = job->state;
-    const View image = whole_image(job);
-    View view = {.data = scratch->floats, .format = FORMAT_FP32};
-    Span seen[AXIS_COUNT];
+    const ImageView image = whole_image(job);
+    ImageView view = {.data = scratch->floats, .format = FORMAT_FP32};
+    IndexSpan seen[AXIS_COUNT];
     size_t corner = 0;
     for (size_t i = 0; i < AXIS_COUNT; i++) {
         seen[i] = conv_seen_by(&plan->axes[i], box[i]);
@@ -109,8 +150,8 @@ static View widen_box(const Job *job, size_t index, const Span box[AXIS_COUNT], 
     for (size_t n = 0; n < seen[AXIS_N].count && scratch->box != index; n++) {
         for (size_t y = 0; y < seen[AXIS_Y].count; y++) {
             const size_t from = corner + n * image.steps[AXIS_N] + y * image.steps[AXIS_Y];
-            const Lines row = {element_at(image.data, image.format, from), image.format,
-                               image.steps[AXIS_X]};
+            const StridedData row = {element_at(image.data, image.format, from), image.format,
+                                     image.steps[AXIS_X]};
             plan->kernels->widen(row, lines, length,
                                  scratch->floats + n * view.steps[AXIS_N] + y * view.steps[AXIS_Y],
                                  length);
@@ -122,10 +163,10 @@ static View widen_box(const Job *job, size_t index, const Span box[AXIS_COUNT], 
 
 // Some slices of the prepared filter, or a widened copy of them.
 typedef struct {
-    Span slices;
+    IndexSpan slices;
     const void *data; // at the first
     Format format;
-} Block;
+} FilterBlock;
 
 static size_t start_of_slice(const ConvPlan *plan, size_t slice) {
     const size_t in_group = plan->slices / plan->groups;
@@ -133,56 +174,57 @@ static size_t start_of_slice(const ConvPlan *plan, size_t slice) {
            slice % in_group * plan->slice * (plan->depthwise ? 1 : plan->terms);
 }
 
-static Block block_of(const Job *job, size_t index, size_t thread) {
+static FilterBlock block_of(const Job *job, size_t index, size_t thread) {
     const ConvPlan *plan = job->state;
     const size_t first = index * plan->slices / plan->blocks;
     const size_t end = (index + 1) * plan->slices / plan->blocks;
-    const Block block = {{first, end - first},
-                         element_at(cpu_pointer(job->workspaces[WORKSPACE_FILTER]), plan->format,
-                                    start_of_slice(plan, first)),
-                         plan->format};
+    const FilterBlock block = {{first, end - first},
+                               element_at(cpu_pointer(job->workspaces[WORKSPACE_FILTER]),
+                                          plan->format, start_of_slice(plan, first)),
+                               plan->format};
     if (!plan->widens_filter) {
         return block;
     }
-    Scratch *scratch = scratch_of(job, thread);
+    ThreadScratch *scratch = scratch_of(job, thread);
     float *widened = scratch->floats + plan->image_floats;
     if (scratch->block != index) {
         const size_t length = start_of_slice(plan, end) - start_of_slice(plan, first) + MOST_LANES;
-        plan->kernels->widen((Lines){block.data, block.format, 0}, 1, length, widened, 0);
+        plan->kernels->widen((StridedData){block.data, block.format, 0}, 1, length, widened, 0);
         scratch->block = index;
     }
-    return (Block){block.slices, widened, FORMAT_FP32};
+    return (FilterBlock){block.slices, widened, FORMAT_FP32};
 }
 
 // At the first channel and filter, for a box in which the padding is the same throughout.
-static Patches patches_of(const Job *job, const View *view, const Stretch stretches[AXIS_COUNT]) {
+static ConvPatches patches_of(const Job *job, const ImageView *view,
+                              const ConvSegment segments[AXIS_COUNT]) {
     const ConvPlan *plan = job->state;
-    Patches patches = {.channels = plan->channels,
-                       .format = plan->format,
-                       .sums = plan->sums,
-                       .height = plan->height};
+    ConvPatches patches = {.channels = plan->channels,
+                           .format = plan->format,
+                           .accumulator = plan->accumulator,
+                           .height = plan->height};
     if (job->workspace_bytes[WORKSPACE_ZEROS] > 0) {
         patches.zeros = cpu_pointer(job->workspaces[WORKSPACE_ZEROS]);
     }
-    const bool sees = stretches[AXIS_X].taps.count > 0 && stretches[AXIS_Y].taps.count > 0;
-    patches.far = plan->far && sees && plan->blocks == 1 && plan->groups == 1;
+    const bool sees = segments[AXIS_X].taps.count > 0 && segments[AXIS_Y].taps.count > 0;
+    patches.prefetches = plan->prefetches && sees && plan->blocks == 1 && plan->groups == 1;
     size_t image = 0;
     size_t out = 0;
     size_t out_step = plan->all_filters;
     for (size_t i = 0; i < AXIS_COUNT; i++) {
         const ConvAxis *axis = &plan->axes[i];
-        const Stretch stretch = stretches[i];
+        const ConvSegment segment = segments[i];
         const size_t step = sees ? view->steps[i] : 0;
-        patches.counts[i] = stretch.outputs.count;
+        patches.counts[i] = segment.outputs.count;
         patches.image_steps[i] = step * axis->stride;
         patches.out_steps[i] = out_step;
         if (i != AXIS_N) {
-            patches.taps[i] = (Taps){axis->taps, stretch.taps, step * axis->dilation};
+            patches.taps[i] = (ConvTaps){axis->taps, segment.taps, step * axis->dilation};
         }
         image +=
-            (conv_position(axis, stretch.outputs.first, stretch.taps.first) - view->origin[i]) *
+            (conv_position(axis, segment.outputs.first, segment.taps.first) - view->origin[i]) *
             step;
-        out += stretch.outputs.first * out_step;
+        out += segment.outputs.first * out_step;
         out_step *= axis->outputs;
     }
     patches.image = element_at(view->data, view->format, image);
@@ -190,7 +232,8 @@ static Patches patches_of(const Job *job, const View *view, const Stretch stretc
     return patches;
 }
 
-static void apply_block(const ConvPlan *plan, Patches patches, Format image_format, Block block) {
+static void apply_block(const ConvPlan *plan, ConvPatches patches, Format image_format,
+                        FilterBlock block) {
     const CpuKernels *kernels = plan->kernels;
     const void *const image = patches.image;
     void *const out = patches.out;
@@ -213,23 +256,23 @@ static void apply_block(const ConvPlan *plan, Patches patches, Format image_form
 static void run_item(const void *context, size_t item, size_t thread) {
     const Job *job = context;
     const ConvPlan *plan = job->state;
-    const Block block = block_of(job, item % plan->blocks, thread);
-    Span box[AXIS_COUNT];
+    const FilterBlock block = block_of(job, item % plan->blocks, thread);
+    IndexSpan box[AXIS_COUNT];
     for (size_t i = 0, rest = item / plan->blocks; i < AXIS_COUNT; rest /= plan->axes[i++].boxes) {
         const ConvAxis *axis = &plan->axes[i];
-        box[i] = part_of(axis->outputs, rest % axis->boxes * axis->box, axis->box);
+        box[i] = span_from(axis->outputs, rest % axis->boxes * axis->box, axis->box);
     }
-    const View view = plan->widens
-                          ? widen_box(job, item / plan->blocks, box, scratch_of(job, thread))
-                          : whole_image(job);
-    Stretch stretches[AXIS_COUNT] = {[AXIS_N] = {box[AXIS_N], {0, 1}}};
+    const ImageView view = plan->widens
+                               ? widen_box(job, item / plan->blocks, box, scratch_of(job, thread))
+                               : whole_image(job);
+    ConvSegment segments[AXIS_COUNT] = {[AXIS_N] = {box[AXIS_N], {0, 1}}};
     for (size_t y = box[AXIS_Y].first; y < span_end(box[AXIS_Y]);
-         y = span_end(stretches[AXIS_Y].outputs)) {
-        stretches[AXIS_Y] = conv_stretch(&plan->axes[AXIS_Y], y, span_end(box[AXIS_Y]));
+         y = span_end(segments[AXIS_Y].outputs)) {
+        segments[AXIS_Y] = conv_segment(&plan->axes[AXIS_Y], y, span_end(box[AXIS_Y]));
         for (size_t x = box[AXIS_X].first; x < span_end(box[AXIS_X]);
-             x = span_end(stretches[AXIS_X].outputs)) {
-            stretches[AXIS_X] = conv_stretch(&plan->axes[AXIS_X], x, span_end(box[AXIS_X]));
-            apply_block(plan, patches_of(job, &view, stretches), view.format, block);
+             x = span_end(segments[AXIS_X].outputs)) {
+            segments[AXIS_X] = conv_segment(&plan->axes[AXIS_X], x, span_end(box[AXIS_X]));
+            apply_block(plan, patches_of(job, &view, segments), view.format, block);
         }
     }
 }
@@ -238,11 +281,10 @@ static bool run_conv(Job *job, Error *error) {
     (void)error;
     const ConvPlan *plan = job->state;
     for (size_t thread = 0; thread < plan->threads && plan->widens; thread++) {
-        Scratch *scratch = scratch_of(job, thread);
+        ThreadScratch *scratch = scratch_of(job, thread);
         scratch->box = scratch->block = SIZE_MAX;
     }
-    thread_pool_run(plan->machine->pool, plan->threads, conv_boxes(plan) * plan->blocks, run_item,
-                    job);
+    thread_pool_run(plan->cpu->pool, plan->threads, plan->boxes * plan->blocks, run_item, job);
     return true;
 }
 

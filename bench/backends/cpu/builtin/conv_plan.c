@@ -5,16 +5,14 @@
 #include <math.h>
 
 enum {
-    // Filters that outgrow the L2 cache are fetched again for each box, so it should have this
-    // many.
+    // Filters that outgrow L2 are read again for each box, so a box should have this many.
     AMPLE_PIXELS = 384,
     MANY_PIXELS = 40,
     FAR_CACHES = 8, // times L2, for each thread
     // Bringing in an item's operands costs as much as these more filters and pixels would.
     FETCH_FILTERS = 4,
     FETCH_PIXELS = 6,
-    // Threads that write parts of the same pixel take its lines from each other, for this many
-    // terms.
+    // The cost, in terms, where threads write parts of one pixel and take its lines in turn.
     SHARING_TERMS = 1024
 };
 
@@ -30,25 +28,17 @@ static bool is_pointwise(const ConvAxis *axis) {
 static void set_axes(ConvPlan *plan, const ConvShape *conv) {
     const size_t row = conv->w * conv->c;
     ConvAxis *axes = plan->axes;
-    axes[AXIS_X] = (ConvAxis){
-        conv_out_w(conv), conv->w, conv->s, conv->stride_w, conv->dilation_w, conv->pad_left,
-        conv->c,          1,       1};
-    axes[AXIS_Y] = (ConvAxis){conv_out_h(conv),
-                              conv->h,
-                              conv->r,
-                              conv->stride_h,
-                              conv->dilation_h,
-                              conv->pad_top,
-                              row,
-                              1,
-                              1};
-    axes[AXIS_N] = (ConvAxis){conv->n, conv->n, 1, 1, 1, 0, conv->h * row, 1, 1};
+    axes[AXIS_X] = (ConvAxis){conv_out_w(conv), conv->w,        conv->s,        conv->stride_w,
+                              conv->dilation_w, conv->pad_left, .step = conv->c};
+    axes[AXIS_Y] = (ConvAxis){conv_out_h(conv), conv->h,       conv->r,    conv->stride_h,
+                              conv->dilation_h, conv->pad_top, .step = row};
+    axes[AXIS_N] = (ConvAxis){conv->n, conv->n, 1, 1, 1, 0, .step = conv->h * row};
     // All the pixels are then one row, which divides evenly.
     if (is_pointwise(&axes[AXIS_X]) && is_pointwise(&axes[AXIS_Y])) {
         axes[AXIS_X].outputs = axes[AXIS_X].length = all_pixels(plan);
-        axes[AXIS_Y] = axes[AXIS_N] = (ConvAxis){1, 1, 1, 1, 1, 0, 0, 1, 1};
+        axes[AXIS_Y] = axes[AXIS_N] = (ConvAxis){1, 1, 1, 1, 1, 0, .step = 0};
     }
-    // What a single tap strides over is as good as absent.
+    // A single tap never sees what it strides over.
     for (ConvAxis *axis = axes; axis < axes + AXIS_N; axis++) {
         if (axis->taps == 1 && axis->pad == 0 && axis->stride < axis->length) {
             axis->length = divide_up(axis->length, axis->stride);
@@ -58,24 +48,24 @@ static void set_axes(ConvPlan *plan, const ConvShape *conv) {
     }
 }
 
-// This way leaves out the padding's zeros, which half sums over several channels must add.
+// That kernel leaves out the padding's zeros, which half sums over several channels must add.
 static bool is_depthwise(const ConvPlan *plan, const ConvShape *conv) {
     const size_t lanes = plan->kernels->lanes;
     const bool narrow = plan->channels < lanes && lanes % plan->channels == 0;
     return conv->groups > 1 && conv->c == conv->k &&
-           (plan->channels == 1 || (narrow && plan->sums == FORMAT_FP32));
+           (plan->channels == 1 || (narrow && plan->accumulator == FORMAT_FP32));
 }
 
 static size_t cached_filters(const ConvPlan *plan) {
-    const size_t bytes = format_bytes(plan->widens_filter ? FORMAT_FP32 : plan->format);
-    return plan->machine->l2_bytes / 2 / (plan->terms * bytes);
+    const size_t bytes = element_bytes(plan->widens_filter ? FORMAT_FP32 : plan->format);
+    return plan->cpu->l2_bytes / 2 / (plan->terms * bytes);
 }
 
-// Widening halves in the tile loop takes turns from the multiply-adds, for every few pixels anew.
+// Widening in the tile loop takes slots from the multiply-adds, and is repeated every few pixels.
 static void choose_widening(ConvPlan *plan) {
     plan->widens = plan->format != plan->kernels->working && !plan->depthwise;
     plan->widens_filter =
-        plan->widens && plan->sums == FORMAT_FP32 && all_pixels(plan) >= MANY_PIXELS;
+        plan->widens && plan->accumulator == FORMAT_FP32 && all_pixels(plan) >= MANY_PIXELS;
     plan->widens_filter &= cached_filters(plan) >= plan->kernels->tile_rows;
 }
 
@@ -101,10 +91,6 @@ static void lay_out_filter(ConvPlan *plan, const ConvShape *conv) {
     plan->slices = plan->groups * divide_up(plan->filters, plan->slice);
 }
 
-size_t conv_boxes(const ConvPlan *plan) {
-    return plan->axes[AXIS_X].boxes * plan->axes[AXIS_Y].boxes * plan->axes[AXIS_N].boxes;
-}
-
 static size_t box_pixels(const ConvPlan *plan) {
     return plan->axes[AXIS_X].box * plan->axes[AXIS_Y].box * plan->axes[AXIS_N].box;
 }
@@ -122,10 +108,12 @@ static size_t footprint(const ConvPlan *plan) {
 
 // Into about that many. Images are kept whole as long as possible, and then rows.
 static void cut_boxes(ConvPlan *plan, size_t boxes) {
+    plan->boxes = 1;
     for (size_t i = AXIS_COUNT; i-- > 0;) {
         ConvAxis *axis = &plan->axes[i];
         axis->box = divide_up(axis->outputs, boxes);
         axis->boxes = divide_up(axis->outputs, axis->box);
+        plan->boxes *= axis->boxes;
         boxes = divide_up(boxes, axis->outputs);
     }
 }
@@ -136,7 +124,7 @@ static size_t least_boxes(ConvPlan *plan, bool one_block) {
         cut_boxes(plan, boxes);
         const size_t pixels = box_pixels(plan);
         const size_t bytes = footprint(plan) * sizeof(float);
-        const bool small = bytes <= plan->machine->l2_bytes / 4 ||
+        const bool small = bytes <= plan->cpu->l2_bytes / 4 ||
                            pixels <= (one_block ? AMPLE_PIXELS / 2 : AMPLE_PIXELS);
         if (pixels == 1 || (small && (bytes <= scratch || !plan->widens))) {
             return boxes;
@@ -152,9 +140,8 @@ static size_t filters_in(const ConvPlan *plan, size_t blocks) {
 
 // What the busiest thread has to do.
 static double cost_of(const ConvPlan *plan) {
-    const size_t boxes = conv_boxes(plan);
-    const size_t items = divide_up(boxes * plan->blocks, plan->threads);
-    const bool shares = plan->blocks > 1 && boxes % plan->threads != 0;
+    const size_t items = divide_up(plan->boxes * plan->blocks, plan->threads);
+    const bool shares = plan->blocks > 1 && plan->boxes % plan->threads != 0;
     const size_t extra = items * FETCH_FILTERS + (shares ? SHARING_TERMS / plan->terms : 0);
     return (double)(filters_in(plan, items) + extra) * (double)(box_pixels(plan) + FETCH_PIXELS);
 }
@@ -164,36 +151,37 @@ static void choose_grid(ConvPlan *plan) {
     const size_t slice = min_size(plan->slice, plan->filters);
     const size_t least_blocks = divide_up(plan->slices, max_size(cached_filters(plan) / slice, 1));
     const size_t boxes = least_boxes(plan, least_blocks == 1);
-    ConvPlan trial = *plan;
+    ConvPlan candidate = *plan;
     double best = INFINITY;
-    for (size_t blocks = least_blocks; blocks < least_blocks + 2 * trial.threads; blocks++) {
-        trial.blocks = max_size(min_size(blocks, trial.slices), 1);
-        const size_t least_rounds = divide_up(boxes * trial.blocks, trial.threads);
+    for (size_t blocks = least_blocks; blocks < least_blocks + 2 * candidate.threads; blocks++) {
+        candidate.blocks = max_size(min_size(blocks, candidate.slices), 1);
+        const size_t least_rounds = divide_up(boxes * candidate.blocks, candidate.threads);
         for (size_t rounds = least_rounds; rounds < least_rounds + 4; rounds++) {
-            cut_boxes(&trial, rounds * trial.threads / trial.blocks);
-            const double cost = cost_of(&trial);
+            cut_boxes(&candidate, rounds * candidate.threads / candidate.blocks);
+            const double cost = cost_of(&candidate);
             if (cost < best) {
                 best = cost;
-                *plan = trial;
+                *plan = candidate;
             }
         }
     }
-    plan->threads = min_size(plan->threads, conv_boxes(plan) * plan->blocks);
+    plan->threads = min_size(plan->threads, plan->boxes * plan->blocks);
 }
 
 static size_t choose_threads(const ConvPlan *plan) {
     const double pixels = (double)all_pixels(plan);
     const size_t vectors = plan->groups * divide_up(plan->filters, plan->kernels->lanes);
-    const double slowness = machine_emulates(plan->machine, plan->sums) || plan->depthwise ? 4 : 1;
-    return machine_threads_for(plan->machine, (double)vectors * (pixels + FETCH_PIXELS) *
-                                                  (double)plan->terms * slowness);
+    const bool emulated = plan->kernels->working != plan->accumulator;
+    const double slowness = emulated || plan->depthwise ? EMULATION_COST : 1;
+    return cpu_threads_for(plan->cpu, (double)vectors * (pixels + FETCH_PIXELS) *
+                                          (double)plan->terms * slowness);
 }
 
-ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision precision) {
-    ConvPlan plan = {.machine = machine,
-                     .kernels = machine_kernels(machine, precisions[precision].accumulator),
+ConvPlan conv_plan(const CpuDevice *cpu, const ConvShape *conv, Precision precision) {
+    ConvPlan plan = {.cpu = cpu,
+                     .kernels = cpu_isa_kernels(cpu->isa, precisions[precision].accumulator),
                      .format = precisions[precision].input,
-                     .sums = precisions[precision].accumulator,
+                     .accumulator = precisions[precision].accumulator,
                      .image_channels = conv->c,
                      .all_filters = conv->k,
                      .channels = conv->c / conv->groups,
@@ -205,7 +193,8 @@ ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision prec
     plan.threads = choose_threads(&plan);
     choose_grid(&plan);
     const size_t elements = conv->n * conv->h * conv->w * conv->c + all_pixels(&plan) * conv->k;
-    plan.far = elements * format_bytes(plan.format) > FAR_CACHES * machine->l2_bytes * plan.threads;
+    plan.prefetches =
+        elements * element_bytes(plan.format) > FAR_CACHES * cpu->l2_bytes * plan.threads;
     if (plan.widens_filter) {
         const size_t slice = filter_step(min_size(plan.slice, plan.filters), plan.kernels->lanes);
         plan.filter_floats = round_up(
@@ -222,7 +211,7 @@ ConvPlan conv_plan(const Machine *machine, const ConvShape *conv, Precision prec
 }
 
 void conv_describe(const ConvPlan *plan, char *text, size_t size) {
-    text_format(text, size, "%s %s", cpu_isa_names[plan->machine->isa],
+    text_format(text, size, "%s %s", cpu_isa_names[plan->cpu->isa],
                 plan->depthwise ? "depthwise" : "direct");
     if (!plan->depthwise) {
         const CpuKernels *kernels = plan->kernels;

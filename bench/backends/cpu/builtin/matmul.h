@@ -5,20 +5,18 @@
 #ifndef BACKENDS_CPU_BUILTIN_MATMUL_H
 #define BACKENDS_CPU_BUILTIN_MATMUL_H
 
-#include "backends/cpu/machine.h"
-#include "core/matrix.h"
+#include "backends/cpu/builtin/blocking.h"
 
 // A's rows or B's columns, and the terms along them. One of the two steps is 1.
 typedef struct {
-    Address start;
     size_t step, term_step, batch_step;
 } MatmulOperand;
 
 typedef struct {
-    Format format, sums;
+    Format format, accumulator;
     size_t m, n, k, batch;
     MatmulOperand a, b;
-    Address c;
+    bool swapped; // it is C' = B' A', so that the long side of the Gemm lies along the vectors
     size_t c_row_step, c_column_step, c_batch_step;
     float alpha, beta;
 } Matmul;
@@ -36,18 +34,18 @@ typedef enum {
     PACKING_NONE,
     PACKING_IN_PASSING, // by the first tile that reads it
     PACKING_BEFORE
-} Packing;
+} MatmulPacking;
 
 typedef struct {
-    const Machine *machine;
-    const CpuKernels *kernels; // for these sums
+    const CpuDevice *cpu;
+    const CpuKernels *kernels; // for the accumulator
     Matmul product;
     MatmulMethod method;
-    Packing packing;
+    MatmulPacking packing;
     bool copies_b;       // a panel at a time
     size_t tile_columns; // fewer than the kernels' where B's columns would evict one another
     size_t a_lead_bytes;
-    bool fetches_a, fetches_b, fetches_c;
+    bool prefetches_a, prefetches_b, prefetches_c;
     bool sums_in_c; // otherwise in the thread's scratch memory, until the last term
     size_t threads;
 
@@ -61,16 +59,22 @@ typedef struct {
     size_t a_floats, b_floats, sums_floats;
 } MatmulPlan;
 
-// May turn the product round, as C' = B' A', so that its long side lies along the vectors.
-Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm);
-
-MatmulPlan matmul_plan(const Machine *machine, const Matmul *product);
+MatmulPlan matmul_plan(const CpuDevice *cpu, const Gemm *gemm); // looks at no address
 size_t matmul_workspace_bytes(const MatmulPlan *plan);
 // The tile that a block starts with. Inner products have none, and give zeros.
 TileSize matmul_tile(const MatmulPlan *plan);
 void matmul_describe(const MatmulPlan *plan, char *text, size_t size);
 
 // The workspace is aligned to a cache line.
-void matmul_run(const MatmulPlan *plan, void *workspace);
+void matmul_run(const MatmulPlan *plan, const Gemm *gemm, void *workspace);
+
+// The steps of matmul_plan that decide how the tile loop is fed, from matmul_method.c.
+
+// Sets the product, the method, whether B is copied, and how wide a tile is.
+void matmul_choose_method(MatmulPlan *plan, const Gemm *gemm);
+// How A is packed and what is prefetched, for a plan that has its depth too.
+void matmul_choose_packing(MatmulPlan *plan);
+// Is an operand with so many lines of k terms small enough to be found in a cache?
+bool matmul_is_cached(const MatmulPlan *plan, size_t lines);
 
 #endif

@@ -1,6 +1,4 @@
-#include "backends/cpu/builtin/matmul_method.h"
-
-#include "backends/cpu/builtin/crowding.h"
+#include "backends/cpu/builtin/matmul.h"
 
 enum {
     // Up to this many tiles across and a narrow one, A is used too briefly to repay packing blocks.
@@ -13,17 +11,14 @@ enum {
     L3_IN_L2S = 16 // a guess at the part of L3 that other cores leave us
 };
 
-static MatmulOperand factor_of(Matrix matrix, bool along_k) {
-    return (MatmulOperand){.start = matrix.start,
-                           .step = along_k ? matrix.column_stride : 1,
-                           .term_step = along_k ? 1 : matrix.column_stride,
-                           .batch_step = matrix.batch_stride};
+static MatmulOperand operand_of(Matrix matrix, bool along_k) {
+    return along_k ? (MatmulOperand){matrix.column_stride, 1, matrix.batch_stride}
+                   : (MatmulOperand){1, matrix.column_stride, matrix.batch_stride};
 }
 
 // The tile loop reads B along k where it lies, but has to transpose such an A, so a large operand
 // that lies along k is better as B. A short k would not repay transposing C.
-static bool is_better_turned(const Machine *machine, const Matmul *product) {
-    const size_t lanes = machine_kernels(machine, product->sums)->lanes;
+static bool is_better_swapped(const Matmul *product, size_t lanes) {
     const size_t m = product->m;
     const size_t n = product->n;
     const bool thin = min_size(m, n) <= THIN && max_size(m, n) / 4 >= min_size(m, n);
@@ -38,39 +33,41 @@ static bool is_better_turned(const Machine *machine, const Matmul *product) {
            fills_vectors;
 }
 
-Matmul matmul_of_gemm(const Machine *machine, const Gemm *gemm) {
+static Matmul product_of(const Gemm *gemm, size_t lanes) {
     const Matmul plain = {.format = precisions[gemm->precision].input,
-                          .sums = precisions[gemm->precision].accumulator,
+                          .accumulator = precisions[gemm->precision].accumulator,
                           .m = gemm->m,
                           .n = gemm->n,
                           .k = gemm->k,
                           .batch = gemm->batch,
-                          .a = factor_of(gemm->a, gemm->transpose_a),
-                          .b = factor_of(gemm->b, !gemm->transpose_b),
-                          .c = gemm->c.start,
+                          .a = operand_of(gemm->a, gemm->transpose_a),
+                          .b = operand_of(gemm->b, !gemm->transpose_b),
+
                           .c_row_step = 1,
                           .c_column_step = gemm->c.column_stride,
                           .c_batch_step = gemm->c.batch_stride,
                           .alpha = gemm->alpha,
                           .beta = gemm->beta};
-    Matmul turned = plain;
-    turned.m = plain.n;
-    turned.n = plain.m;
-    turned.a = plain.b;
-    turned.b = plain.a;
-    turned.c_row_step = plain.c_column_step;
-    turned.c_column_step = 1;
-    return is_better_turned(machine, &plain) ? turned : plain;
+    Matmul swapped = plain;
+    swapped.swapped = true;
+    swapped.m = plain.n;
+    swapped.n = plain.m;
+    swapped.a = plain.b;
+    swapped.b = plain.a;
+    swapped.c_row_step = plain.c_column_step;
+    swapped.c_column_step = 1;
+    return is_better_swapped(&plain, lanes) ? swapped : plain;
 }
 
-static size_t term_bytes(const Matmul *product, const MatmulOperand *factor) {
-    return factor->term_step * format_bytes(product->format);
+static size_t term_bytes(const Matmul *product, const MatmulOperand *operand) {
+    return operand->term_step * element_bytes(product->format);
 }
 
-MatmulMethod matmul_choose_method(const Machine *machine, const Matmul *product) {
-    const CpuKernels *kernels = machine_kernels(machine, product->sums);
+static MatmulMethod best_method(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    const CpuKernels *kernels = plan->kernels;
     // Inner products sum out of order, and end with a sum across lanes that a long k must repay.
-    if (product->a.term_step == 1 && product->sums == FORMAT_FP32 &&
+    if (product->a.term_step == 1 && product->accumulator == FORMAT_FP32 &&
         product->n <= FEW_DOT_COLUMNS && product->k >= 2 * kernels->lanes * product->n) {
         return METHOD_DOTS;
     }
@@ -78,7 +75,7 @@ MatmulMethod matmul_choose_method(const Machine *machine, const Matmul *product)
         return METHOD_PACKED;
     }
     if (product->format == kernels->working &&
-        term_bytes(product, &product->a) * product->k <= machine->l1_bytes / 2) {
+        term_bytes(product, &product->a) * product->k <= plan->cpu->l1_bytes / 2) {
         return METHOD_IN_PLACE;
     }
     const size_t few = FEW_TILES * kernels->tile_columns + FULL_SPEED_COLUMNS;
@@ -88,50 +85,49 @@ MatmulMethod matmul_choose_method(const Machine *machine, const Matmul *product)
 bool matmul_is_cached(const MatmulPlan *plan, size_t lines) {
     const Matmul *product = &plan->product;
     const double elements = (double)lines * (double)product->k * (double)product->batch;
-    return elements * (double)format_bytes(product->format) <=
-           (double)(L3_IN_L2S * plan->machine->l2_bytes);
-}
-
-// A tile that is two lines high works long enough on each term to hide a miss in L1.
-static bool hides_misses(const CpuKernels *kernels) {
-    return kernels->tile_rows >= (size_t)2 * LINE_FLOATS;
+    return elements * (double)element_bytes(product->format) <=
+           (double)(L3_IN_L2S * plan->cpu->l2_bytes);
 }
 
 static bool reads_a_often(const MatmulPlan *plan) {
     return plan->product.n > 2 * plan->kernels->tile_columns;
 }
 
-// The tile loop reads an A that is in place from top to bottom of each tile. A tile that cannot
-// hide the misses is slow at that where it is deep and its lines collide, or where A is read often.
-static Packing choose_packing(const MatmulPlan *plan) {
+// The tile loop reads an A that is in place from top to bottom of each tile. A tile under two lines
+// high is too quick over each term to hide a miss in L1. It stalls where it is deep and its lines
+// conflict, or where A is read often.
+static MatmulPacking best_packing(const MatmulPlan *plan) {
     const Matmul *product = &plan->product;
-    const bool stalls = !hides_misses(plan->kernels);
+    const bool stalls = plan->kernels->tile_rows < (size_t)2 * LINE_FLOATS;
     if (plan->method == METHOD_PACKED) {
-        const bool slow = stalls && plan->depth > THIN &&
-                          collide_in_l1((size_t)3 * CROWD, term_bytes(product, &product->a));
+        const bool slow =
+            stalls && plan->depth > THIN &&
+            conflict_in_l1((size_t)3 * CONFLICT_LINES, term_bytes(product, &product->a));
         return product->a.step != 1 || slow ? PACKING_BEFORE : PACKING_IN_PASSING;
     }
     return plan->method == METHOD_STREAMED && stalls && reads_a_often(plan) ? PACKING_IN_PASSING
                                                                             : PACKING_NONE;
 }
 
-void matmul_choose_b(MatmulPlan *plan) {
+void matmul_choose_method(MatmulPlan *plan, const Gemm *gemm) {
+    plan->product = product_of(gemm, plan->kernels->lanes);
+    plan->method = best_method(plan);
     const Matmul *product = &plan->product;
     const CpuKernels *kernels = plan->kernels;
-    const size_t stride = product->b.step * format_bytes(product->format);
+    const size_t stride = product->b.step * element_bytes(product->format);
     plan->tile_columns = kernels->tile_columns;
     if (product->format != kernels->working) {
         plan->copies_b = true;
     } else if (product->b.term_step != 1) {
         plan->copies_b = plan->method == METHOD_DOTS ||
-                         term_bytes(product, &product->b) * product->k > plan->machine->l1_bytes;
+                         term_bytes(product, &product->b) * product->k > plan->cpu->l1_bytes;
     } else if (plan->method == METHOD_STREAMED) {
-        plan->copies_b =
-            (product->n > CROWD || product->m >= THIN) && collide_in_l1(product->n, stride);
+        plan->copies_b = (product->n > CONFLICT_LINES || product->m >= THIN) &&
+                         conflict_in_l1(product->n, stride);
     } else if (plan->method != METHOD_DOTS) {
         // Few rows would not repay a copy. A narrower tile costs them less.
-        const bool crowds = collide_in_l1(min_size(product->n, L1_WAYS), stride);
-        plan->copies_b = crowds && product->m > THIN;
+        const bool conflicts = conflict_in_l1(min_size(product->n, L1_WAYS), stride);
+        plan->copies_b = conflicts && product->m > THIN;
         plan->tile_columns =
             plan->copies_b ? kernels->tile_columns : columns_that_fit(kernels, stride);
     }
@@ -139,24 +135,24 @@ void matmul_choose_b(MatmulPlan *plan) {
 
 // Only what is not likely to be in L2 already, and comes in pieces worth the bookkeeping. For a
 // streamed A that is little used, that is worth it only from beyond L3.
-static void choose_fetching(MatmulPlan *plan) {
+static void choose_prefetching(MatmulPlan *plan) {
     const Matmul *product = &plan->product;
-    const double l2 = (double)plan->machine->l2_bytes;
-    const double bytes = (double)format_bytes(product->format);
+    const double l2 = (double)plan->cpu->l2_bytes;
+    const double bytes = (double)element_bytes(product->format);
     const double batch = (double)product->batch;
     const double operands = bytes * (double)(product->m + product->n) * (double)product->k;
-    const bool far = operands * batch > l2 && operands > (double)plan->machine->l1_bytes &&
+    const bool far = operands * batch > l2 && operands > (double)plan->cpu->l1_bytes &&
                      plan->method != METHOD_DOTS;
     const bool repays = plan->method == METHOD_STREAMED
                             ? reads_a_often(plan) || !matmul_is_cached(plan, product->m)
                             : plan->packing != PACKING_NONE;
-    plan->fetches_a = far && repays;
-    plan->fetches_b = far && product->n >= FULL_SPEED_COLUMNS;
-    plan->fetches_c = plan->sums_in_c && product->c_row_step == 1 &&
-                      bytes * (double)product->m * (double)product->n * batch > l2 / 2;
+    plan->prefetches_a = far && repays;
+    plan->prefetches_b = far && product->n >= FULL_SPEED_COLUMNS;
+    plan->prefetches_c = plan->sums_in_c && product->c_row_step == 1 &&
+                         bytes * (double)product->m * (double)product->n * batch > l2 / 2;
 }
 
-// A streamed A is fetched further down its columns, past the last line that an unaligned tile
+// A streamed A is prefetched further down its columns, past the last line that an unaligned tile
 // touches, and any other in its later terms.
 static size_t choose_lead(const MatmulPlan *plan) {
     const size_t stride = term_bytes(&plan->product, &plan->product.a);
@@ -167,8 +163,8 @@ static size_t choose_lead(const MatmulPlan *plan) {
     return 8 * max_size(stride, CACHE_LINE);
 }
 
-void matmul_choose_feeding(MatmulPlan *plan) {
-    plan->packing = choose_packing(plan);
+void matmul_choose_packing(MatmulPlan *plan) {
+    plan->packing = best_packing(plan);
     plan->a_lead_bytes = choose_lead(plan);
-    choose_fetching(plan);
+    choose_prefetching(plan);
 }

@@ -1,4 +1,4 @@
-#include "backends/cpu/builtin/matmul_method.h"
+#include "backends/cpu/builtin/matmul.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -22,17 +22,19 @@ enum {
     MANY_ITEMS = 16
 };
 
-// The size of equal parts of `length`, each at most `most` where the multiple allows.
-static size_t even_part(size_t length, size_t most, size_t multiple) {
-    if (length <= most) {
-        return round_up(length, multiple);
-    }
-    most = max_size(most / multiple, 1) * multiple;
-    return round_up(divide_up(length, divide_up(length, most)), multiple);
-}
-
 static size_t whole_multiples(size_t value, size_t multiple) {
     return max_size(value / multiple, 1) * multiple;
+}
+
+// The size of equal parts of `length`, each at most `most` where the multiple allows.
+static size_t even_part(size_t length, size_t most, size_t multiple) {
+    const size_t parts = length <= most ? 1 : divide_up(length, whole_multiples(most, multiple));
+    return part_size(length, parts, multiple);
+}
+
+// Each part of A then meets all of B's columns at once.
+static bool reads_a_once(const MatmulPlan *plan) {
+    return plan->method == METHOD_DOTS || plan->method == METHOD_STREAMED;
 }
 
 static bool is_thin(const Matmul *product) {
@@ -42,16 +44,15 @@ static bool is_thin(const Matmul *product) {
 static size_t most_streamed_depth(const MatmulPlan *plan) {
     const Matmul *product = &plan->product;
     // Short columns that follow one another are a single stream.
-    const size_t adjoining = plan->machine->l1_bytes / sizeof(float) / 2 / product->a.term_step;
+    const size_t adjoining = plan->cpu->l1_bytes / sizeof(float) / 2 / product->a.term_step;
     return max_size(adjoining, matmul_is_cached(plan, product->m)
                                    ? STREAMS * plan->kernels->tile_rows
                                    : min_size(STREAMS * product->n, MOST_STREAMS));
 }
 
 static size_t most_depth(const MatmulPlan *plan) {
-    const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
-    const size_t l2_floats = machine->l2_bytes / sizeof(float);
+    const size_t l2_floats = plan->cpu->l2_bytes / sizeof(float);
     if (plan->method == METHOD_DOTS) {
         return l2_floats / 8 / product->n;
     }
@@ -59,7 +60,7 @@ static size_t most_depth(const MatmulPlan *plan) {
         return most_streamed_depth(plan);
     }
     // A strip of B mostly stays in L1 while A passes through.
-    const size_t l1_floats = machine->l1_bytes / sizeof(float);
+    const size_t l1_floats = plan->cpu->l1_bytes / sizeof(float);
     const size_t most = min_size(l1_floats * 3 / 4 / plan->kernels->tile_columns, DEEP);
     // With few rows it is little used, and better read in long runs.
     if (product->m <= NARROW && !plan->copies_b) {
@@ -77,7 +78,7 @@ static size_t most_depth(const MatmulPlan *plan) {
 static size_t choose_slice_depth(const MatmulPlan *plan, size_t depth) {
     const Matmul *product = &plan->product;
     const bool vector = plan->method == METHOD_STREAMED && product->n < FULL_SPEED_COLUMNS;
-    if (product->sums != FORMAT_FP32 || product->batch > 1 ||
+    if (product->accumulator != FORMAT_FP32 || product->batch > 1 ||
         product->m * product->n > (size_t)(vector ? 4 : 1) * SMALL_C) {
         return product->k;
     }
@@ -99,15 +100,14 @@ static void choose_depth(MatmulPlan *plan) {
     const bool one_pass = product->k <= plan->depth;
     const bool plain = product->format == FORMAT_FP32 && product->c_row_step == 1 &&
                        product->alpha == 1 && product->beta == 0;
-    // Streamed sums are visited often, and C's columns might collide.
+    // Streamed sums are visited often, and C's columns might conflict.
     plan->sums_in_c = plan->slices > 1 || one_pass || (plain && plan->method != METHOD_STREAMED);
 }
 
 static void choose_panels(MatmulPlan *plan) {
-    const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
     const size_t tile_columns = plan->kernels->tile_columns;
-    if (plan->method == METHOD_DOTS || plan->method == METHOD_STREAMED) {
+    if (reads_a_once(plan)) {
         plan->panel_columns = product->n;
     } else if (product->b.term_step != 1 && plan->copies_b) {
         plan->panel_columns = 3 * LINE_FLOATS; // whole cache lines of a transposed B
@@ -115,30 +115,25 @@ static void choose_panels(MatmulPlan *plan) {
         plan->panel_columns = plan->tile_columns;
     } else {
         // Half of L1 holds a panel of B, and some of the C beneath it.
-        const size_t floats = machine->l1_bytes / 2 / sizeof(float);
+        const size_t floats = plan->cpu->l1_bytes / 2 / sizeof(float);
         plan->panel_columns =
             whole_multiples(floats / (plan->depth + min_size(product->m, NARROW)), tile_columns);
     }
 }
 
-static size_t choose_threads(const Machine *machine, const Matmul *product) {
-    // Reading an element of A takes as long as several multiply-adds with it.
-    const double vectors =
-        (double)divide_up(product->m, machine_kernels(machine, product->sums)->lanes) *
-        (double)(product->n + 4) * (double)product->k * (double)product->batch;
-    return machine_threads_for(machine,
-                               vectors * (machine_emulates(machine, product->sums) ? 4 : 1));
+// Vector multiply-adds in one product of the batch. Reading an element of A takes as long as
+// several.
+static double cost_of_product(const MatmulPlan *plan) {
+    const Matmul *product = &plan->product;
+    return (double)divide_up(product->m, plan->kernels->lanes) * (double)(product->n + 4) *
+           (double)product->k;
 }
 
 static void set_grid(MatmulPlan *plan, size_t down, size_t across) {
     const Matmul *product = &plan->product;
-    const CpuKernels *kernels = plan->kernels;
-    plan->block_rows = round_up(divide_up(product->m, down), kernels->tile_rows);
-    plan->block_columns = divide_up(product->n, across);
+    plan->block_rows = part_size(product->m, down, plan->kernels->tile_rows);
     // Rounding to whole tiles would leave the last thread short, by more than a narrow tile costs.
-    if (across > 1) {
-        plan->block_columns = round_up(plan->block_columns, FULL_SPEED_COLUMNS);
-    }
+    plan->block_columns = part_size(product->n, across, across > 1 ? FULL_SPEED_COLUMNS : 1);
     plan->row_blocks = divide_up(product->m, plan->block_rows);
     plan->column_blocks = divide_up(product->n, plan->block_columns);
     plan->items = product->batch * plan->slices * plan->row_blocks * plan->column_blocks;
@@ -159,7 +154,7 @@ static void choose_grid(MatmulPlan *plan, size_t most_rows, size_t most_columns)
     const Matmul *product = &plan->product;
     const size_t least_down = divide_up(product->m, most_rows);
     const size_t least_across = divide_up(product->n, most_columns);
-    const bool splits_columns = plan->method != METHOD_DOTS && plan->method != METHOD_STREAMED;
+
     double best = INFINITY;
     size_t best_down = least_down;
     size_t best_across = least_across;
@@ -167,7 +162,7 @@ static void choose_grid(MatmulPlan *plan, size_t most_rows, size_t most_columns)
         set_grid(plan, down, least_across);
         const size_t in_column = plan->items / plan->column_blocks;
         const size_t across =
-            splits_columns ? round_up(plan->items, plan->threads) / in_column : least_across;
+            reads_a_once(plan) ? least_across : round_up(plan->items, plan->threads) / in_column;
         set_grid(plan, down, across);
         if (cost_of_grid(plan) < best) {
             best = cost_of_grid(plan);
@@ -193,24 +188,23 @@ static size_t columns_for_balance(const MatmulPlan *plan, size_t rows) {
 }
 
 static void choose_blocks(MatmulPlan *plan) {
-    const Machine *machine = plan->machine;
     const Matmul *product = &plan->product;
     const size_t tile_rows = plan->kernels->tile_rows;
     const size_t tile_columns = plan->kernels->tile_columns;
     const size_t scratch = scratch_bytes_each(plan->threads);
     // Half of L2 holds a block of A; or, where A only passes through, two of them and the sums.
-    const size_t cached = min_size(machine->l2_bytes, scratch) / 2 / sizeof(float);
+    const size_t cached = min_size(plan->cpu->l2_bytes, scratch) / 2 / sizeof(float);
     size_t width = max_size(plan->depth, 64);
     if (plan->method == METHOD_DOTS) {
         width = product->n + STREAMS;
     } else if (plan->method == METHOD_STREAMED) {
-        width = product->n + (plan->fetches_a ? 2 * plan->depth : 0);
+        width = product->n + (plan->prefetches_a ? 2 * plan->depth : 0);
     } else if (is_thin(product)) {
         width *= 2; // the next block is on its way for most of the time
     }
     const size_t rows = whole_multiples(cached / width, tile_rows);
     size_t columns = product->n;
-    if (plan->method == METHOD_PACKED || plan->method == METHOD_IN_PLACE) {
+    if (!reads_a_once(plan)) {
         columns = columns_for_balance(plan, rows);
         if (!plan->sums_in_c) {
             const size_t height = min_size(rows, product->m) + tile_rows;
@@ -227,9 +221,8 @@ static void choose_batches(MatmulPlan *plan) {
     plan->block_batches = 1;
     if (product->batch > 1 && plan->items == product->batch) {
         const size_t each = divide_up(product->batch, plan->threads);
-        const size_t vectors =
-            divide_up(product->m, plan->kernels->lanes) * (product->n + 4) * product->k;
-        plan->block_batches = even_part(each, divide_up(plan->machine->grain, vectors), 1);
+        const size_t vectors = (size_t)cost_of_product(plan);
+        plan->block_batches = even_part(each, divide_up(plan->cpu->grain, vectors), 1);
         plan->items = divide_up(product->batch, plan->block_batches);
     }
 }
@@ -248,15 +241,14 @@ static void lay_out_scratch(MatmulPlan *plan) {
     plan->sums_floats = plan->sums_in_c ? 0 : plan->block_columns * plan->sums_stride;
 }
 
-MatmulPlan matmul_plan(const Machine *machine, const Matmul *product) {
-    MatmulPlan plan = {.machine = machine,
-                       .kernels = machine_kernels(machine, product->sums),
-                       .product = *product,
-                       .method = matmul_choose_method(machine, product),
-                       .threads = choose_threads(machine, product)};
-    matmul_choose_b(&plan);
+MatmulPlan matmul_plan(const CpuDevice *cpu, const Gemm *gemm) {
+    const Format accumulator = precisions[gemm->precision].accumulator;
+    MatmulPlan plan = {.cpu = cpu, .kernels = cpu_isa_kernels(cpu->isa, accumulator)};
+    matmul_choose_method(&plan, gemm);
+    const double slowness = plan.kernels->working == accumulator ? 1 : EMULATION_COST;
+    plan.threads = cpu_threads_for(cpu, cost_of_product(&plan) * (double)gemm->batch * slowness);
     choose_depth(&plan);
-    matmul_choose_feeding(&plan);
+    matmul_choose_packing(&plan);
     choose_panels(&plan);
     choose_blocks(&plan);
     choose_batches(&plan);
@@ -273,8 +265,7 @@ size_t matmul_workspace_bytes(const MatmulPlan *plan) {
 void matmul_describe(const MatmulPlan *plan, char *text, size_t size) {
     static const char *const method_names[METHOD_COUNT] = {"packed", "streamed", "in place",
                                                            "inner products"};
-    const Machine *machine = plan->machine;
-    text_format(text, size, "%s %s", cpu_isa_names[machine->isa], method_names[plan->method]);
+    text_format(text, size, "%s %s", cpu_isa_names[plan->cpu->isa], method_names[plan->method]);
     const TileSize tile = matmul_tile(plan);
     if (tile.rows > 0) {
         text_append(text, size, ", tile %zux%zu", tile.rows, tile.columns);

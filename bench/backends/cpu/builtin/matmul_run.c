@@ -1,74 +1,91 @@
 #include "backends/cpu/builtin/matmul.h"
-#include "backends/cpu/cpu.h"
 
 enum {
-    // The next block of A is fetched during this many last columns, and so is not evicted again.
-    FETCHING_COLUMNS = 96
+    // The next block of A is prefetched in this many last columns, and so is not evicted again.
+    PREFETCH_COLUMNS = 96
 };
 
 typedef struct {
     const MatmulPlan *plan;
+    const void *a, *b;
+    void *c;
     float *scratch;
     float *slices; // one dense fp32 C for each slice of k, where there are several
-} Run;
+} MatmulCall;
 
 typedef struct {
-    Span batches, rows, columns, terms;
+    IndexSpan batches, rows, columns, terms;
     size_t slice;
 } Item;
 
 // What is done with one block of A.
 typedef struct {
     size_t batch;
-    Span rows, columns, terms;
+    IndexSpan rows, columns, terms;
 } Pass;
 
 // One thread's work on one item.
 typedef struct {
+    const MatmulCall *call;
     const MatmulPlan *plan;
-    const CpuKernels *kernels;
     Item item;
     float *a_scratch, *b_scratch, *sums;
-    Strip strip; // changed in place: for small products, building it anew would outweigh the sums
-} Work;
+    GemmStrip strip; // changed in place: building it anew would outweigh a small product's sums
+} ItemState;
 
 // The last panel takes in what would be too narrow by itself.
-static Span panel_at(const MatmulPlan *plan, Span columns, size_t first) {
+static IndexSpan panel_at(const MatmulPlan *plan, IndexSpan columns, size_t first) {
     const size_t left = span_end(columns) - first;
     const bool last = left < plan->panel_columns + FULL_SPEED_COLUMNS;
-    return (Span){first, last ? left : plan->panel_columns};
+    return (IndexSpan){first, last ? left : plan->panel_columns};
 }
 
-static inline const void *factor_at(const Matmul *product, const MatmulOperand *factor,
-                                    size_t batch, size_t line, size_t term) {
-    return element_at(cpu_pointer(factor->start), product->format,
-                      batch * factor->batch_step + line * factor->step + term * factor->term_step);
+// Where a block of A or B starts. Its lines run along k if the operand does, and otherwise across.
+static inline StridedData block_at(const Matmul *product, const void *data,
+                                   const MatmulOperand *operand, size_t batch, size_t line,
+                                   size_t term) {
+    const size_t index =
+        batch * operand->batch_step + line * operand->step + term * operand->term_step;
+    return (StridedData){element_at(data, product->format, index), product->format,
+                         operand->step * operand->term_step};
 }
 
-static Region region_of(const Matmul *product, const MatmulOperand *factor, size_t batch,
-                        Span lines, Span terms) {
-    const size_t bytes = format_bytes(product->format);
-    const void *corner = factor_at(product, factor, batch, lines.first, terms.first);
-    return factor->term_step == 1
-               ? (Region){corner, lines.count, terms.count * bytes, factor->step * bytes}
-               : (Region){corner, terms.count, lines.count * bytes, factor->term_step * bytes};
+static inline StridedData block_of_a(const ItemState *state, const Pass *pass) {
+    const Matmul *product = &state->plan->product;
+    return block_at(product, state->call->a, &product->a, pass->batch, pass->rows.first,
+                    pass->terms.first);
 }
 
-static void set_fetching(Work *work, const Pass *pass, const Pass *next, Span panel) {
-    const MatmulPlan *plan = work->plan;
-    const Matmul *product = &plan->product;
-    Region *regions = work->strip.next;
+static inline StridedData panel_of_b(const ItemState *state, const Pass *pass, IndexSpan panel) {
+    const Matmul *product = &state->plan->product;
+    return block_at(product, state->call->b, &product->b, pass->batch, panel.first,
+                    pass->terms.first);
+}
+
+static PrefetchRegion region_of(StridedData block, const MatmulOperand *operand, size_t lines,
+                                size_t terms) {
+    const size_t bytes = element_bytes(block.format);
+    return operand->term_step == 1
+               ? (PrefetchRegion){block.data, lines, terms * bytes, block.stride * bytes}
+               : (PrefetchRegion){block.data, terms, lines * bytes, block.stride * bytes};
+}
+
+static void set_prefetching(ItemState *state, const Pass *pass, const Pass *next, IndexSpan panel) {
+    const MatmulPlan *plan = state->plan;
+    PrefetchRegion *regions = state->strip.next;
     const size_t after = span_end(pass->columns) - span_end(panel);
     regions[0].runs = regions[1].runs = 0;
-    if (plan->fetches_b && (after > 0 || next)) {
+    if (plan->prefetches_b && (after > 0 || next)) {
         const Pass *owner = after > 0 ? pass : next;
-        const size_t first = after > 0 ? span_end(panel) : next->columns.first;
-        regions[0] = region_of(product, &product->b, owner->batch,
-                               panel_at(plan, owner->columns, first), owner->terms);
+        const IndexSpan ahead =
+            panel_at(plan, owner->columns, after > 0 ? span_end(panel) : next->columns.first);
+        regions[0] = region_of(panel_of_b(state, owner, ahead), &plan->product.b, ahead.count,
+                               owner->terms.count);
     }
-    const size_t columns = min_size(pass->columns.count, FETCHING_COLUMNS);
-    if (plan->fetches_a && next && after < columns) {
-        Region a = region_of(product, &product->a, next->batch, next->rows, next->terms);
+    const size_t columns = min_size(pass->columns.count, PREFETCH_COLUMNS);
+    if (plan->prefetches_a && next && after < columns) {
+        PrefetchRegion a = region_of(block_of_a(state, next), &plan->product.a, next->rows.count,
+                                     next->terms.count);
         const size_t first = a.runs * (columns - min_size(after + panel.count, columns)) / columns;
         a.runs = a.runs * (columns - after) / columns - first;
         a.data = (const char *)a.data + first * a.stride_bytes;
@@ -76,141 +93,135 @@ static void set_fetching(Work *work, const Pass *pass, const Pass *next, Span pa
     }
 }
 
-static void read_packed_a(Work *work) {
-    work->strip.a = (Tiles){work->a_scratch, work->kernels->working, work->kernels->tile_rows,
-                            work->plan->a_tile_step};
-    work->strip.copy = (Copy){0};
+static void read_packed_a(ItemState *state) {
+    const MatmulPlan *plan = state->plan;
+    state->strip.a = (TiledMatrix){state->a_scratch, plan->kernels->working,
+                                   plan->kernels->tile_rows, plan->a_tile_step};
+    state->strip.copy = (PackBuffer){0};
 }
 
-static void pack_a(const Work *work, const Pass *pass, const void *corner) {
-    const MatmulPlan *plan = work->plan;
-    const CpuKernels *kernels = work->kernels;
-    const MatmulOperand *a = &plan->product.a;
-    const Format format = plan->product.format;
-    const size_t tile_rows = kernels->tile_rows;
-    if (a->step == 1) {
-        kernels->pack((Tiles){corner, format, a->term_step, tile_rows}, pass->rows.count,
-                      pass->terms.count, work->a_scratch, plan->a_tile_step);
+static void pack_a(const ItemState *state, const Pass *pass, StridedData block) {
+    const MatmulPlan *plan = state->plan;
+    const CpuKernels *kernels = plan->kernels;
+    const size_t height = kernels->tile_rows;
+    if (plan->product.a.step == 1) {
+        kernels->pack((TiledMatrix){block.data, block.format, block.stride, height},
+                      pass->rows.count, pass->terms.count, state->a_scratch, plan->a_tile_step);
         return;
     }
-    void *to = work->a_scratch;
-    for (size_t row = 0; row < pass->rows.count; row += tile_rows) {
-        kernels->transpose((Lines){element_at(corner, format, row * a->step), format, a->step},
-                           min_size(tile_rows, pass->rows.count - row), pass->terms.count, to,
-                           tile_rows);
+    void *to = state->a_scratch;
+    for (size_t row = 0; row < pass->rows.count; row += height) {
+        const StridedData part = {element_at(block.data, block.format, row * block.stride),
+                                  block.format, block.stride};
+        kernels->transpose(part, min_size(height, pass->rows.count - row), pass->terms.count, to,
+                           height);
         to = place_at(to, kernels->working, plan->a_tile_step);
     }
 }
 
-static void load_a(Work *work, const Pass *pass) {
-    const MatmulPlan *plan = work->plan;
-    const Matmul *product = &plan->product;
-    const MatmulOperand *a = &product->a;
-    Strip *strip = &work->strip;
-    const void *corner = factor_at(product, a, pass->batch, pass->rows.first, pass->terms.first);
+static void load_a(ItemState *state, const Pass *pass) {
+    const MatmulPlan *plan = state->plan;
+    const MatmulOperand *a = &plan->product.a;
+    const StridedData block = block_of_a(state, pass);
     if (plan->packing == PACKING_BEFORE) {
-        pack_a(work, pass, corner);
-        read_packed_a(work);
+        pack_a(state, pass, block);
+        read_packed_a(state);
         return;
     }
     const size_t step = plan->method == METHOD_DOTS ? a->step : a->term_step;
-    strip->a = (Tiles){corner, product->format, step, work->kernels->tile_rows};
+    state->strip.a = (TiledMatrix){block.data, block.format, step, plan->kernels->tile_rows};
     // A vector that reaches past the last row finds the next matrix of the batch.
-    const bool may_overrun = plan->packing == PACKING_NONE && pass->batch + 1 < product->batch &&
-                             a->batch_step >= work->kernels->lanes;
-    strip->copy = (Copy){may_overrun ? NULL : work->a_scratch, plan->a_tile_step,
-                         plan->packing == PACKING_IN_PASSING};
+    const bool may_overrun = plan->packing == PACKING_NONE &&
+                             pass->batch + 1 < plan->product.batch &&
+                             a->batch_step >= plan->kernels->lanes;
+    state->strip.copy = (PackBuffer){may_overrun ? NULL : state->a_scratch, plan->a_tile_step,
+                                     plan->packing == PACKING_IN_PASSING};
 }
 
-static void load_b(Work *work, const Pass *pass, Span panel) {
-    const MatmulPlan *plan = work->plan;
-    const Matmul *product = &plan->product;
-    const MatmulOperand *b = &product->b;
-    const Span terms = pass->terms;
-    Strip *strip = &work->strip;
-    strip->b = work->b_scratch;
+static void load_b(ItemState *state, const Pass *pass, IndexSpan panel) {
+    const MatmulPlan *plan = state->plan;
+    const MatmulOperand *b = &plan->product.b;
+    const StridedData block = panel_of_b(state, pass, panel);
+    const size_t terms = pass->terms.count;
+    GemmStrip *strip = &state->strip;
+    strip->b = state->b_scratch;
     strip->b_stride = plan->b_stride;
     strip->b_step = 1;
-    const void *corner = factor_at(product, b, pass->batch, panel.first, terms.first);
     if (!plan->copies_b) {
-        strip->b = corner;
+        strip->b = block.data;
         strip->b_stride = b->step;
         strip->b_step = b->term_step;
     } else if (b->term_step == 1) {
-        work->kernels->widen((Lines){corner, product->format, b->step}, panel.count, terms.count,
-                             work->b_scratch, plan->b_stride);
+        plan->kernels->widen(block, panel.count, terms, state->b_scratch, plan->b_stride);
     } else if (plan->method == METHOD_DOTS) {
-        work->kernels->transpose((Lines){corner, product->format, b->term_step}, terms.count,
-                                 panel.count, work->b_scratch, plan->b_stride);
+        plan->kernels->transpose(block, terms, panel.count, state->b_scratch, plan->b_stride);
     } else {
         strip->b_stride = 1;
         strip->b_step = panel.count;
-        work->kernels->widen((Lines){corner, product->format, b->term_step}, terms.count,
-                             panel.count, work->b_scratch, panel.count);
+        plan->kernels->widen(block, terms, panel.count, state->b_scratch, panel.count);
     }
 }
 
-static inline Target target_at(Target target, size_t row, size_t column) {
-    target.data =
-        place_at(target.data, target.format, row * target.row_step + column * target.column_step);
-    return target;
+static inline OutputMatrix output_at(OutputMatrix output, size_t row, size_t column) {
+    output.data =
+        place_at(output.data, output.format, row * output.row_step + column * output.column_step);
+    return output;
 }
 
-static inline Target whole_c(const Matmul *product, size_t batch) {
-    return (Target){
-        place_at(cpu_pointer(product->c), product->format, batch * product->c_batch_step),
-        product->format,
-        product->c_row_step,
-        product->c_column_step,
-        product->alpha,
-        product->beta};
+static inline OutputMatrix whole_c(const MatmulCall *call, size_t batch) {
+    const Matmul *product = &call->plan->product;
+    void *data = place_at(call->c, product->format, batch * product->c_batch_step);
+    return (OutputMatrix){
+        data,           product->format, product->c_row_step, product->c_column_step,
+        product->alpha, product->beta};
 }
 
-static Target slice_of_c(const Run *run, size_t slice) {
-    const Matmul *product = &run->plan->product;
-    return (Target){
-        run->slices + slice * product->m * product->n, FORMAT_FP32, 1, product->m, 1, 0};
+static OutputMatrix slice_of_c(const MatmulCall *call, size_t slice) {
+    const Matmul *product = &call->plan->product;
+    return (OutputMatrix){
+        call->slices + slice * product->m * product->n, FORMAT_FP32, 1, product->m, 1, 0};
 }
 
-static void run_pass(const Run *run, Work *work, const Pass *pass, const Pass *next) {
-    const MatmulPlan *plan = work->plan;
-    const bool first = pass->terms.first == work->item.terms.first;
-    const bool last = span_end(pass->terms) == span_end(work->item.terms);
-    void (*const multiply)(const Strip *) = plan->method == METHOD_DOTS
-                                                ? work->kernels->multiply_dots
-                                                : work->kernels->multiply[plan->product.sums];
-    Strip *strip = &work->strip;
+static void run_pass(ItemState *state, const Pass *pass, const Pass *next) {
+    const MatmulPlan *plan = state->plan;
+    const bool first = pass->terms.first == state->item.terms.first;
+    const bool last = span_end(pass->terms) == span_end(state->item.terms);
+    void (*const multiply)(const GemmStrip *) =
+        plan->method == METHOD_DOTS ? plan->kernels->multiply_dots
+                                    : plan->kernels->multiply[plan->product.accumulator];
+    GemmStrip *strip = &state->strip;
     strip->rows = pass->rows.count;
     strip->depth = pass->terms.count;
     if (plan->sums_in_c || last) {
-        strip->c = target_at(plan->slices > 1 ? slice_of_c(run, work->item.slice)
-                                              : whole_c(&plan->product, pass->batch),
+        strip->c = output_at(plan->slices > 1 ? slice_of_c(state->call, state->item.slice)
+                                              : whole_c(state->call, pass->batch),
                              pass->rows.first, pass->columns.first);
         strip->c.beta = plan->sums_in_c && !first ? 1 : strip->c.beta;
     } else {
-        strip->c = (Target){work->sums, work->kernels->working, 1, plan->sums_stride, 1, 0};
+        strip->c = (OutputMatrix){state->sums, plan->kernels->working, 1, plan->sums_stride, 1, 0};
     }
-    const void *earlier = plan->sums_in_c || first ? NULL : work->sums;
-    strip->earlier = (Lines){earlier, work->kernels->working, plan->sums_stride};
-    load_a(work, pass);
-    for (Span panel = panel_at(plan, pass->columns, pass->columns.first);;
+    const void *earlier = plan->sums_in_c || first ? NULL : state->sums;
+    strip->earlier = (StridedData){earlier, plan->kernels->working, plan->sums_stride};
+    load_a(state, pass);
+    for (IndexSpan panel = panel_at(plan, pass->columns, pass->columns.first);;
          panel = panel_at(plan, pass->columns, span_end(panel))) {
         strip->columns = panel.count;
-        load_b(work, pass, panel);
-        if (plan->fetches_a || plan->fetches_b) {
-            set_fetching(work, pass, next, panel);
+        load_b(state, pass, panel);
+        if (plan->prefetches_a || plan->prefetches_b) {
+            set_prefetching(state, pass, next, panel);
         }
         multiply(strip);
         if (span_end(panel) == span_end(pass->columns)) {
             return;
         }
         if (strip->copy.wanted) {
-            read_packed_a(work);
+            read_packed_a(state);
         }
-        strip->c.data = target_at(strip->c, 0, panel.count).data;
-        strip->earlier.data = earlier =
-            earlier ? element_at(earlier, strip->earlier.format, panel.count * plan->sums_stride)
-                    : NULL;
+        strip->c.data = output_at(strip->c, 0, panel.count).data;
+        if (earlier) {
+            strip->earlier.data = element_at(strip->earlier.data, strip->earlier.format,
+                                             panel.count * plan->sums_stride);
+        }
     }
 }
 
@@ -228,22 +239,22 @@ static inline Item item_at(const MatmulPlan *plan, size_t index) {
     const size_t row = take_digit(&index, plan->row_blocks) * plan->block_rows;
     const size_t column = take_digit(&index, plan->column_blocks) * plan->block_columns;
     const size_t slice = take_digit(&index, plan->slices);
-    return (Item){part_of(product->batch, index * plan->block_batches, plan->block_batches),
-                  part_of(product->m, row, plan->block_rows),
-                  part_of(product->n, column, plan->block_columns),
-                  part_of(product->k, slice * plan->slice_depth, plan->slice_depth), slice};
+    return (Item){span_from(product->batch, index * plan->block_batches, plan->block_batches),
+                  span_from(product->m, row, plan->block_rows),
+                  span_from(product->n, column, plan->block_columns),
+                  span_from(product->k, slice * plan->slice_depth, plan->slice_depth), slice};
 }
 
 static inline Pass first_pass(const MatmulPlan *plan, const Item *item, size_t batch) {
     return (Pass){batch, item->rows, item->columns,
-                  part_of(span_end(item->terms), item->terms.first, plan->depth)};
+                  span_from(span_end(item->terms), item->terms.first, plan->depth)};
 }
 
 // False after the item's last pass.
 static inline bool advance(const MatmulPlan *plan, const Item *item, Pass *pass) {
     const bool deeper = span_end(pass->terms) < span_end(item->terms);
     const size_t term = deeper ? span_end(pass->terms) : item->terms.first;
-    pass->terms = part_of(span_end(item->terms), term, plan->depth);
+    pass->terms = span_from(span_end(item->terms), term, plan->depth);
     return deeper || ++pass->batch < span_end(item->batches);
 }
 
@@ -252,44 +263,44 @@ static size_t scratch_floats(const MatmulPlan *plan) {
 }
 
 static void run_item(const void *context, size_t index, size_t thread) {
-    const Run *run = context;
-    const MatmulPlan *plan = run->plan;
-    Work work;
-    work.plan = plan;
-    work.kernels = plan->kernels;
-    work.item = item_at(plan, index);
-    work.a_scratch = run->scratch + thread * scratch_floats(plan);
-    work.b_scratch = work.a_scratch + plan->a_floats;
-    work.sums = work.b_scratch + plan->b_floats;
-    work.strip.a_lead_bytes = plan->a_lead_bytes;
-    work.strip.fetches_c = plan->fetches_c;
-    work.strip.next[0] = work.strip.next[1] = (Region){0};
-    Pass pass = first_pass(plan, &work.item, work.item.batches.first);
+    const MatmulCall *call = context;
+    const MatmulPlan *plan = call->plan;
+    ItemState state;
+    state.plan = plan;
+    state.call = call;
+    state.item = item_at(plan, index);
+    state.a_scratch = call->scratch + thread * scratch_floats(plan);
+    state.b_scratch = state.a_scratch + plan->a_floats;
+    state.sums = state.b_scratch + plan->b_floats;
+    state.strip.a_lead_bytes = plan->a_lead_bytes;
+    state.strip.prefetches_c = plan->prefetches_c;
+    state.strip.next[0] = state.strip.next[1] = (PrefetchRegion){0};
+    Pass pass = first_pass(plan, &state.item, state.item.batches.first);
     Pass next = pass;
-    while (advance(plan, &work.item, &next)) {
-        run_pass(run, &work, &pass, &next);
-        advance(plan, &work.item, &pass);
+    while (advance(plan, &state.item, &next)) {
+        run_pass(&state, &pass, &next);
+        advance(plan, &state.item, &pass);
     }
     // A thread is likely to take the next item too.
-    const bool looks_on = (plan->fetches_a || plan->fetches_b) && index + 1 < plan->items;
-    if (looks_on) {
+    const bool looks_ahead = (plan->prefetches_a || plan->prefetches_b) && index + 1 < plan->items;
+    if (looks_ahead) {
         const Item following = item_at(plan, index + 1);
         next = first_pass(plan, &following, following.batches.first);
     }
-    run_pass(run, &work, &pass, looks_on ? &next : NULL);
+    run_pass(&state, &pass, looks_ahead ? &next : NULL);
 }
 
-static void add_slices(const Run *run) {
-    const Matmul *product = &run->plan->product;
-    const CpuKernels *kernels = run->plan->machine->kernels;
-    Target total = slice_of_c(run, 0);
+static void add_slices(const MatmulCall *call) {
+    const Matmul *product = &call->plan->product;
+    const CpuKernels *kernels = call->plan->cpu->kernels;
+    OutputMatrix total = slice_of_c(call, 0);
     total.beta = 1;
-    for (size_t slice = 1; slice < run->plan->slices; slice++) {
-        kernels->store((Lines){slice_of_c(run, slice).data, FORMAT_FP32, 0},
+    for (size_t slice = 1; slice < call->plan->slices; slice++) {
+        kernels->store((StridedData){slice_of_c(call, slice).data, FORMAT_FP32, 0},
                        product->m * product->n, 1, &total);
     }
-    const Target c = whole_c(product, 0);
-    kernels->store((Lines){total.data, FORMAT_FP32, product->m}, product->m, product->n, &c);
+    const OutputMatrix c = whole_c(call, 0);
+    kernels->store((StridedData){total.data, FORMAT_FP32, product->m}, product->m, product->n, &c);
 }
 
 TileSize matmul_tile(const MatmulPlan *plan) {
@@ -298,17 +309,23 @@ TileSize matmul_tile(const MatmulPlan *plan) {
     }
     const Item item = item_at(plan, 0);
     const bool packed = plan->packing == PACKING_BEFORE;
-    const Strip strip = {.rows = item.rows.count,
-                         .columns = panel_at(plan, item.columns, 0).count,
-                         .a.tile_step = packed ? plan->a_tile_step : plan->kernels->tile_rows,
-                         .copy.wanted = plan->packing == PACKING_IN_PASSING};
-    return plan->kernels->first_tile(plan->product.sums, &strip);
+    const GemmStrip strip = {.rows = item.rows.count,
+                             .columns = panel_at(plan, item.columns, 0).count,
+                             .a.tile_step = packed ? plan->a_tile_step : plan->kernels->tile_rows,
+                             .copy.wanted = plan->packing == PACKING_IN_PASSING};
+    return plan->kernels->first_tile(plan->product.accumulator, &strip);
 }
 
-void matmul_run(const MatmulPlan *plan, void *workspace) {
-    const Run run = {plan, workspace, (float *)workspace + plan->threads * scratch_floats(plan)};
-    thread_pool_run(plan->machine->pool, plan->threads, plan->items, run_item, &run);
+void matmul_run(const MatmulPlan *plan, const Gemm *gemm, void *workspace) {
+    const bool swapped = plan->product.swapped;
+    const MatmulCall call = {.plan = plan,
+                             .a = cpu_pointer(swapped ? gemm->b.start : gemm->a.start),
+                             .b = cpu_pointer(swapped ? gemm->a.start : gemm->b.start),
+                             .c = cpu_pointer(gemm->c.start),
+                             .scratch = workspace,
+                             .slices = (float *)workspace + plan->threads * scratch_floats(plan)};
+    thread_pool_run(plan->cpu->pool, plan->threads, plan->items, run_item, &call);
     if (plan->slices > 1) {
-        add_slices(&run);
+        add_slices(&call);
     }
 }

@@ -2,33 +2,32 @@
 // Their top square is worked on here, and the rows below it by the kernels.
 #include "backends/cpu/builtin/qr_leaf.h"
 
-#include "backends/cpu/cpu.h"
+#include "backends/cpu/device.h"
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 enum {
-    PART = 4096 // long sums are made in parts, for accuracy
+    PART_ROWS = 4096 // long sums are made in parts, for accuracy
 };
 
 typedef struct {
     const CpuKernels *kernels;
-    LeafRows all; // from the leaf's diagonal down
-} Work;
+    QrLeafRows all; // from the leaf's diagonal down
+} LeafWork;
 
 static float *column_of(Matrix matrix, size_t row, size_t column) {
     return cpu_pointer(matrix_at(matrix, row, column).start);
 }
 
-static float *column_at(const Work *work, size_t column) {
+static float *column_at(const LeafWork *work, size_t column) {
     return work->all.data + column * work->all.stride;
 }
 
-static LeafRows part_from(const Work *work, size_t row) {
-    LeafRows part = work->all;
+static QrLeafRows part_from(const LeafWork *work, size_t row) {
+    QrLeafRows part = work->all;
     part.data += row;
-    part.rows = min_size(PART, part.rows - row);
+    part.rows = min_size(PART_ROWS, part.rows - row);
     return part;
 }
 
@@ -41,7 +40,7 @@ static double sum_of_squares(const float *values, size_t first, size_t end) {
 }
 
 // Scales column j below the diagonal, and gives the other columns' products with the reflector.
-static void scale_and_dot(const Work *work, size_t j, float scale, double *products) {
+static void scale_and_dot(const LeafWork *work, size_t j, float scale, double *products) {
     const size_t width = work->all.columns;
     float *v = column_at(work, j);
     for (size_t i = j + 1; i < width; i++) {
@@ -54,8 +53,8 @@ static void scale_and_dot(const Work *work, size_t j, float scale, double *produ
             products[other] += (double)v[i] * column[i];
         }
     }
-    for (size_t row = width; row < work->all.rows; row += PART) {
-        const LeafRows part = part_from(work, row);
+    for (size_t row = width; row < work->all.rows; row += PART_ROWS) {
+        const QrLeafRows part = part_from(work, row);
         float sums[LEAF_COLUMNS];
         work->kernels->scale_and_dot(&part, j, scale, sums);
         for (size_t other = 0; other < width; other++) {
@@ -65,7 +64,7 @@ static void scale_and_dot(const Work *work, size_t j, float scale, double *produ
 }
 
 // Reflects the columns after j. Returns the sum of squares below the next one's diagonal.
-static double reflect(const Work *work, size_t j, float tau, const double *products) {
+static double reflect(const LeafWork *work, size_t j, float tau, const double *products) {
     const size_t width = work->all.columns;
     const float *v = column_at(work, j);
     float multiples[LEAF_COLUMNS] = {0};
@@ -78,25 +77,25 @@ static double reflect(const Work *work, size_t j, float tau, const double *produ
         }
     }
     double squares = sum_of_squares(column_at(work, j + 1), j + 2, width);
-    for (size_t row = width; row < work->all.rows; row += PART) {
-        const LeafRows part = part_from(work, row);
+    for (size_t row = width; row < work->all.rows; row += PART_ROWS) {
+        const QrLeafRows part = part_from(work, row);
         squares += work->kernels->add_multiples(&part, j, multiples);
     }
     return squares;
 }
 
-static double first_squares(const Work *work) {
+static double first_squares(const LeafWork *work) {
     double squares = 0;
-    for (size_t row = 1; row < work->all.rows; row += PART) {
-        const LeafRows part = part_from(work, row);
+    for (size_t row = 1; row < work->all.rows; row += PART_ROWS) {
+        const QrLeafRows part = part_from(work, row);
         float sum = 0;
-        work->kernels->multiply_dots(&(Strip){.rows = 1,
-                                              .columns = 1,
-                                              .depth = part.rows,
-                                              .a = {part.data, FORMAT_FP32, 0, 0},
-                                              .b = part.data,
-                                              .b_step = 1,
-                                              .c = {&sum, FORMAT_FP32, 1, 0, 1, 0}});
+        work->kernels->multiply_dots(&(GemmStrip){.rows = 1,
+                                                  .columns = 1,
+                                                  .depth = part.rows,
+                                                  .a = {part.data, FORMAT_FP32, 0, 0},
+                                                  .b = part.data,
+                                                  .b_step = 1,
+                                                  .c = {&sum, FORMAT_FP32, 1, 0, 1, 0}});
         squares += sum;
     }
     return squares;
@@ -146,7 +145,7 @@ static void extend_t(const QrLeaf *leaf, size_t j, float tau, const double *prod
 void qr_leaf_factor(const CpuKernels *kernels, const QrLeaf *leaf) {
     const size_t first = leaf->first;
     const size_t rows = leaf->rows - first;
-    const Work work = {
+    const LeafWork work = {
         kernels, {column_of(leaf->v, first, first), rows, leaf->width, leaf->v.column_stride}};
     for (size_t j = 0; j < leaf->width; j++) {
         memcpy(column_at(&work, j), column_of(leaf->panel, first, first + j), rows * sizeof(float));

@@ -1,80 +1,65 @@
 #include "backends/cpu/builtin/qr_update.h"
 
-#include "backends/cpu/builtin/crowding.h"
-#include "backends/cpu/cpu.h"
-
 enum {
     PACKED_TERMS = 128,
     LONGEST_CHAIN = 128 // with 1,000 terms summed one after another, QR's error doubles
 };
 
-static Lines lines_at(Matrix matrix, size_t row, size_t column) {
-    return (Lines){cpu_pointer(matrix_at(matrix, row, column).start), matrix.format,
-                   matrix.column_stride};
-}
-
-static const CpuKernels *kernels_for(const Machine *machine, const Gemm *gemm) {
-    return machine_kernels(machine, precisions[gemm->precision].accumulator);
-}
-
-void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed) {
-    const CpuKernels *kernels = kernels_for(machine, gemm);
+void qr_update_pack(const CpuDevice *cpu, const Gemm *gemm, void *packed) {
+    const CpuKernels *kernels = cpu_isa_kernels(cpu->isa, precisions[gemm->precision].accumulator);
     const size_t height = kernels->tile_rows;
     if (!gemm->transpose_a) {
-        const Lines a = lines_at(gemm->a, 0, 0);
-        kernels->pack((Tiles){a.data, a.format, a.stride, height}, gemm->m, gemm->k, packed,
+        const StridedData a = qr_columns_at(gemm->a, 0, 0);
+        kernels->pack((TiledMatrix){a.data, a.format, a.stride, height}, gemm->m, gemm->k, packed,
                       height * gemm->k);
         return;
     }
     // A few terms at a time, so that each line of a tile is filled while it is in the cache.
     for (size_t column = 0; column < gemm->m; column += height) {
         for (size_t row = 0; row < gemm->k; row += PACKED_TERMS) {
-            kernels->transpose(lines_at(gemm->a, row, column), min_size(height, gemm->m - column),
-                               min_size(PACKED_TERMS, gemm->k - row),
-                               place_at(packed, kernels->working, column * gemm->k + row * height),
-                               height);
+            kernels->transpose(
+                qr_columns_at(gemm->a, row, column), min_size(height, gemm->m - column),
+                min_size(PACKED_TERMS, gemm->k - row),
+                place_at(packed, kernels->working, column * gemm->k + row * height), height);
         }
     }
 }
 
-// The tile loop adds earlier sums in its registers, but a C of halves only on a detour.
+// The tile loop adds earlier sums in its registers, but a narrower C only by way of a buffer.
 static bool widens_c(const Gemm *gemm) {
-    return gemm->precision == PRECISION_FP16_ACC32 && !gemm->transpose_a && gemm->alpha == 1 &&
-           gemm->beta == 1;
+    return gemm->c.format != precisions[gemm->precision].accumulator && !gemm->transpose_a &&
+           gemm->alpha == 1 && gemm->beta == 1;
 }
 
-static size_t even_part(size_t length, size_t parts, size_t multiple) {
-    return round_up(divide_up(length, parts), multiple);
-}
-
-// Columns that are widened into a copy cannot collide.
+// Columns that are widened into a copy cannot conflict.
 static size_t strip_width(const CpuKernels *kernels, Matrix trailing) {
     return trailing.format == kernels->working
-               ? columns_that_fit(kernels, trailing.column_stride * format_bytes(trailing.format))
+               ? columns_that_fit(kernels, trailing.column_stride * element_bytes(trailing.format))
                : kernels->tile_columns;
 }
 
 // A block of A stays in L2 while the columns pass, a tile's width at a time.
-QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
-    const CpuKernels *kernels = kernels_for(machine, gemm);
+QrUpdate qr_update_plan(const CpuDevice *cpu, const Gemm *gemm) {
+    const CpuKernels *kernels = cpu_isa_kernels(cpu->isa, precisions[gemm->precision].accumulator);
     const size_t rows = round_up(gemm->m, kernels->tile_rows);
     const size_t parts =
-        divide_up(rows * gemm->k * sizeof(float), machine->l2_bytes / (gemm->transpose_a ? 2 : 4));
+        divide_up(rows * gemm->k * sizeof(float), cpu->l2_bytes / (gemm->transpose_a ? 2 : 4));
     const double vectors = (double)(rows * gemm->k) * (double)gemm->n / (double)kernels->lanes;
-    QrUpdate plan = {.machine = machine,
+    QrUpdate plan = {.cpu = cpu,
+                     .kernels = kernels,
                      .gemm = gemm,
                      .rows = rows,
                      .columns = gemm->n,
                      .width = strip_width(kernels, gemm->transpose_a ? gemm->b : gemm->c),
                      .depth = gemm->k,
                      .chain = gemm->k,
-                     .threads = machine_threads_for(machine, vectors)};
+                     .threads = cpu_threads_for(cpu, vectors)};
     if (gemm->transpose_a) {
-        plan.depth = even_part(gemm->k, parts, LINE_FLOATS);
+        plan.depth = part_size(gemm->k, parts, LINE_FLOATS);
         plan.chain = min_size(plan.depth, LONGEST_CHAIN);
-        plan.columns = even_part(gemm->n, plan.threads, plan.width);
+        plan.columns = part_size(gemm->n, plan.threads, plan.width);
     } else {
-        plan.rows = even_part(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
+        plan.rows = part_size(gemm->m, round_up(parts, plan.threads), kernels->tile_rows);
     }
     plan.b_stride = odd_lines(plan.chain);
     const size_t columns = gemm->transpose_a ? plan.columns : plan.width;
@@ -85,10 +70,10 @@ QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm) {
 
 TileSize qr_update_tile(const QrUpdate *plan) {
     const Gemm *gemm = plan->gemm;
-    const CpuKernels *kernels = kernels_for(plan->machine, gemm);
-    const Strip strip = {.rows = min_size(plan->rows, gemm->m),
-                         .columns = min_size(plan->width, gemm->n),
-                         .a.tile_step = kernels->tile_rows * gemm->k};
+    const CpuKernels *kernels = plan->kernels;
+    const GemmStrip strip = {.rows = min_size(plan->rows, gemm->m),
+                             .columns = min_size(plan->width, gemm->n),
+                             .a.tile_step = kernels->tile_rows * gemm->k};
     return kernels->first_tile(precisions[gemm->precision].accumulator, &strip);
 }
 
@@ -96,66 +81,67 @@ typedef struct {
     const QrUpdate *plan;
     const void *packed;
     float *scratch;
-} Run;
+} UpdateCall;
 
-static void multiply_strip(const QrUpdate *plan, Strip *strip, Lines b, float *widened) {
-    const CpuKernels *kernels = kernels_for(plan->machine, plan->gemm);
+static void multiply_strip(const QrUpdate *plan, GemmStrip *strip, StridedData b, float *widened) {
+    const CpuKernels *kernels = plan->kernels;
     if (b.format != kernels->working) {
         kernels->widen(b, strip->columns, strip->depth, widened, plan->b_stride);
-        b = (Lines){widened, kernels->working, plan->b_stride};
+        b = (StridedData){widened, kernels->working, plan->b_stride};
     }
     strip->b = b.data;
     strip->b_stride = b.stride;
-    strip->fetches_c = strip->c.beta != 0;
+    strip->prefetches_c = strip->c.beta != 0;
     if (widens_c(plan->gemm)) {
         float *earlier = widened + plan->width * plan->b_stride;
-        const Lines c = {strip->c.data, strip->c.format, strip->c.column_step};
+        const StridedData c = {strip->c.data, strip->c.format, strip->c.column_step};
         kernels->widen(c, strip->columns, strip->rows, earlier, plan->rows);
-        strip->earlier = (Lines){earlier, FORMAT_FP32, plan->rows};
+        strip->earlier = (StridedData){earlier, FORMAT_FP32, plan->rows};
         strip->c.beta = 0;
     }
     kernels->multiply[precisions[plan->gemm->precision].accumulator](strip);
 }
 
 // One strip of columns over a block of terms. `partial` holds its sums until the last term.
-static void add_block(const Run *run, size_t row, Span columns, size_t first_term, void *partial,
-                      float *widened) {
-    const QrUpdate *plan = run->plan;
+static void add_block(const UpdateCall *call, size_t row, IndexSpan columns, size_t first_term,
+                      void *partial, float *widened) {
+    const QrUpdate *plan = call->plan;
     const Gemm *gemm = plan->gemm;
-    const CpuKernels *kernels = kernels_for(plan->machine, gemm);
+    const CpuKernels *kernels = plan->kernels;
     const Format working = kernels->working;
     const size_t height = kernels->tile_rows;
     const size_t end = min_size(first_term + plan->depth, gemm->k);
     const Matrix c = matrix_at(gemm->c, row, columns.first);
-    const Target result = {cpu_pointer(c.start), c.format,    1,
-                           c.column_stride,      gemm->alpha, gemm->beta};
-    Strip strip = {
+    const OutputMatrix result = {cpu_pointer(c.start), c.format,    1,
+                                 c.column_stride,      gemm->alpha, gemm->beta};
+    GemmStrip strip = {
         .rows = min_size(plan->rows, gemm->m - row), .columns = columns.count, .b_step = 1};
     for (size_t term = first_term; term < end; term += plan->chain) {
         strip.depth = min_size(plan->chain, end - term);
-        strip.a = (Tiles){element_at(run->packed, working, row * gemm->k + term * height), working,
-                          height, height * gemm->k};
-        strip.earlier = (Lines){term > 0 ? partial : NULL, working, plan->rows};
-        strip.c =
-            term + strip.depth < gemm->k ? (Target){partial, working, 1, plan->rows, 1, 0} : result;
-        multiply_strip(plan, &strip, lines_at(gemm->b, term, columns.first), widened);
+        strip.a = (TiledMatrix){element_at(call->packed, working, row * gemm->k + term * height),
+                                working, height, height * gemm->k};
+        strip.earlier = (StridedData){term > 0 ? partial : NULL, working, plan->rows};
+        strip.c = term + strip.depth < gemm->k
+                      ? (OutputMatrix){partial, working, 1, plan->rows, 1, 0}
+                      : result;
+        multiply_strip(plan, &strip, qr_columns_at(gemm->b, term, columns.first), widened);
     }
 }
 
 static void run_item(const void *context, size_t item, size_t thread) {
-    const Run *run = context;
-    const QrUpdate *plan = run->plan;
+    const UpdateCall *call = context;
+    const QrUpdate *plan = call->plan;
     const Gemm *gemm = plan->gemm;
     const size_t width = plan->width;
     const size_t row = gemm->transpose_a ? 0 : item * plan->rows;
     const size_t first = gemm->transpose_a ? item * plan->columns : 0;
     const size_t end = min_size(first + plan->columns, gemm->n);
-    float *const widened = run->scratch + thread * plan->scratch_floats;
+    float *const widened = call->scratch + thread * plan->scratch_floats;
     float *const sums = widened + width * plan->b_stride;
     for (size_t term = 0; term < gemm->k; term += plan->depth) {
         for (size_t column = first; column < end; column += width) {
             float *partial = gemm->transpose_a ? sums + (column - first) * plan->rows : NULL;
-            add_block(run, row, (Span){column, min_size(width, end - column)}, term, partial,
+            add_block(call, row, (IndexSpan){column, min_size(width, end - column)}, term, partial,
                       widened);
         }
     }
@@ -164,6 +150,6 @@ static void run_item(const void *context, size_t item, size_t thread) {
 void qr_update_run(const QrUpdate *plan, const void *packed, void *scratch) {
     const size_t items =
         divide_up(plan->gemm->m, plan->rows) * divide_up(plan->gemm->n, plan->columns);
-    thread_pool_run(plan->machine->pool, plan->threads, items, run_item,
-                    &(Run){plan, packed, scratch});
+    thread_pool_run(plan->cpu->pool, plan->threads, items, run_item,
+                    &(UpdateCall){plan, packed, scratch});
 }

@@ -3,11 +3,11 @@
 #ifndef BACKENDS_CPU_BUILTIN_QR_UPDATE_H
 #define BACKENDS_CPU_BUILTIN_QR_UPDATE_H
 
-#include "backends/cpu/machine.h"
-#include "core/matrix.h"
+#include "backends/cpu/builtin/blocking.h"
 
 typedef struct {
-    const Machine *machine;
+    const CpuDevice *cpu;
+    const CpuKernels *kernels; // for the accumulator
     const Gemm *gemm;
     size_t rows, columns; // of an item of work
     size_t width;         // of a strip
@@ -17,10 +17,15 @@ typedef struct {
     size_t scratch_floats; // for each thread: a strip of B, widened, and an item's sums
 } QrUpdate;
 
-// Lays out op(A) in fp32 tiles.
-void qr_update_pack(const Machine *machine, const Gemm *gemm, void *packed);
+static inline StridedData qr_columns_at(Matrix matrix, size_t row, size_t column) {
+    return (StridedData){cpu_pointer(matrix_at(matrix, row, column).start), matrix.format,
+                         matrix.column_stride};
+}
 
-QrUpdate qr_update_plan(const Machine *machine, const Gemm *gemm);
+// Lays out op(A) in tiles of the working format.
+void qr_update_pack(const CpuDevice *cpu, const Gemm *gemm, void *packed);
+
+QrUpdate qr_update_plan(const CpuDevice *cpu, const Gemm *gemm);
 TileSize qr_update_tile(const QrUpdate *plan);
 void qr_update_run(const QrUpdate *plan, const void *packed, void *scratch);
 

@@ -1,6 +1,7 @@
 #include "backends/cpu/libraries/blas.h"
 
-#include "backends/cpu/cpu.h"
+#include "backends/cpu/device.h"
+#include "backends/cpu/libraries/vendor.h"
 #include "support/text.h"
 
 #include <limits.h>
@@ -8,16 +9,16 @@
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Blas, name), false},
 #define OPTIONAL(result, name, parameters) {#name, offsetof(Blas, name), true},
-static const LibrarySymbol symbols[] = {BLAS_FUNCTIONS(REQUIRED) LAPACK_FUNCTIONS(OPTIONAL)};
+static const LibrarySymbol symbols[] = {BLAS_FUNCTIONS(REQUIRED) LAPACK_FUNCTIONS(OPTIONAL)
+                                            MKL_OPTIONAL_FUNCTIONS(OPTIONAL)};
 
-bool blas_bind(void *handle, const char *name, Blas *blas, Error *error) {
-    blas->name = name;
+bool blas_bind(void *handle, Blas *blas, Error *error) {
     return library_bind(handle, symbols, COUNT_OF(symbols), blas, error);
 }
 
-bool blas_warm_up(const Blas *blas, size_t threads, Error *error) {
+bool blas_start(const Blas *blas, Device *device, Error *error) {
     const int side = 128;
-    const int rows = side * (int)threads;
+    const int rows = side * (int)device->threads;
     const size_t count = (size_t)rows * side;
     float *zeros = allocate(2 * count, sizeof *zeros, error);
     if (!zeros) {
@@ -26,50 +27,73 @@ bool blas_warm_up(const Blas *blas, size_t threads, Error *error) {
     blas->cblas_sgemm(BLAS_COLUMN_MAJOR, BLAS_AS_IS, BLAS_AS_IS, rows, side, side, 1, zeros, rows,
                       zeros, side, 0, zeros + count, rows);
     free(zeros);
+    vendor_set_capability(blas->name, device, PRECISION_FP32);
     return true;
 }
 
-static bool check_fp32(const Job *job, Error *error) {
+// `largest` is the largest integer that the routine would be given.
+static bool check_job(const Job *job, size_t largest, Error *error) {
     const Blas *blas = job->library;
-    return job->precision == PRECISION_FP32 ||
-           fail_as(error, STATUS_UNSUPPORTED, "%s has no routine with fp16 results for this",
-                   blas->name);
+    if (precisions[job->precision].output == FORMAT_FP16) {
+        return fail_because(error, REASON_NO_PRECISION,
+                            "%s has no routine with fp16 results for this", blas->name);
+    }
+    if (job->precision != PRECISION_FP32) {
+        return vendor_refuse_precision(blas->name, job->precision, error);
+    }
+    if (largest > INT_MAX) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%zu is beyond %s's 32-bit integers", largest,
+                       blas->name);
+    }
+    return true;
 }
 
-static bool check_size(const Job *job, size_t size, Error *error) {
-    const Blas *blas = job->library;
-    return size <= INT_MAX || fail_as(error, STATUS_UNSUPPORTED,
-                                      "%zu is beyond %s's 32-bit integers", size, blas->name);
-}
-
-void blas_name_algorithm(Job *job, const char *routine) {
+static void name_algorithm(Job *job, const char *routine) {
     const Blas *blas = job->library;
     text_format(job->algorithm, sizeof job->algorithm, "%s, %s kernels", routine, blas->kernels);
 }
 
-bool blas_plan_gemm(Job *job, Error *error) {
-    const GemmShape *shape = &job->shape.gemm;
-    if (!check_fp32(job, error) ||
-        !check_size(job, max_size(shape->m, max_size(shape->n, shape->k)), error)) {
+// The batched call finds each matrix by 32-bit offsets.
+static bool is_one_batched_call(const Blas *blas, const Gemm *gemm) {
+    const size_t stride =
+        max_size(gemm->a.batch_stride, max_size(gemm->b.batch_stride, gemm->c.batch_stride));
+    return gemm->batch > 1 && blas->cblas_sgemm_batch_strided && stride <= INT_MAX / gemm->batch;
+}
+
+static bool plan_gemm(Job *job, Error *error) {
+    const Blas *blas = job->library;
+    const Gemm gemm = job_gemm(job);
+    if (precisions[job->precision].output == FORMAT_FP16 && blas->fp16_gemm_refusal) {
+        return fail_because(error, REASON_NO_PRECISION, "%s", blas->fp16_gemm_refusal);
+    }
+    if (!check_job(job, max_size(gemm.m, max_size(gemm.n, gemm.k)), error)) {
         return false;
     }
-    blas_name_algorithm(job, shape->batch > 1 ? "sgemm in a loop" : "sgemm");
+    const char *batched =
+        is_one_batched_call(blas, &gemm) ? "sgemm_batch_strided" : "sgemm in a loop";
+    name_algorithm(job, gemm.batch > 1 ? batched : "sgemm");
     return true;
 }
 
-bool blas_run_gemm(Job *job, Error *error) {
+static bool run_gemm(Job *job, Error *error) {
     (void)error;
     const Blas *blas = job->library;
     const Gemm gemm = job_gemm(job);
+    const unsigned op_a = gemm.transpose_a ? BLAS_TRANSPOSED : BLAS_AS_IS;
+    const unsigned op_b = gemm.transpose_b ? BLAS_TRANSPOSED : BLAS_AS_IS;
+    const int m = (int)gemm.m, n = (int)gemm.n, k = (int)gemm.k;
+    const int lda = (int)gemm.a.column_stride, ldb = (int)gemm.b.column_stride;
     const float *a = cpu_pointer(gemm.a.start);
     const float *b = cpu_pointer(gemm.b.start);
     float *c = cpu_pointer(gemm.c.start);
+    if (is_one_batched_call(blas, &gemm)) {
+        blas->cblas_sgemm_batch_strided(BLAS_COLUMN_MAJOR, op_a, op_b, m, n, k, 1, a, lda, m * k, b,
+                                        ldb, k * n, 0, c, m, m * n, (int)gemm.batch);
+        return true;
+    }
     for (size_t i = 0; i < gemm.batch; i++) {
-        blas->cblas_sgemm(BLAS_COLUMN_MAJOR, blas_operation(gemm.transpose_a),
-                          blas_operation(gemm.transpose_b), (int)gemm.m, (int)gemm.n, (int)gemm.k,
-                          1, a + i * gemm.a.batch_stride, (int)gemm.a.column_stride,
-                          b + i * gemm.b.batch_stride, (int)gemm.b.column_stride, 0,
-                          c + i * gemm.c.batch_stride, (int)gemm.c.column_stride);
+        blas->cblas_sgemm(BLAS_COLUMN_MAJOR, op_a, op_b, m, n, k, 1, a + i * gemm.a.batch_stride,
+                          lda, b + i * gemm.b.batch_stride, ldb, 0, c + i * gemm.c.batch_stride, m);
     }
     return true;
 }
@@ -81,7 +105,10 @@ static bool call_sgeqrf(const Job *job, float *matrix, float *tau, float *work, 
     const int n = (int)job->shape.qr.n;
     int info = 0;
     blas->sgeqrf_(&m, &n, matrix, &m, tau, work, &work_size, &info);
-    return info == 0 || fail(error, "sgeqrf refused its argument number %d", -info);
+    if (info != 0) {
+        return fail(error, "sgeqrf refused its argument number %d", -info);
+    }
+    return true;
 }
 
 static bool plan_qr(Job *job, Error *error) {
@@ -89,8 +116,8 @@ static bool plan_qr(Job *job, Error *error) {
     const QrShape *shape = &job->shape.qr;
     // LAPACK counts its workspace, a block's width for each column, in 32 bits too.
     const size_t widest_block = 64;
-    if (!check_fp32(job, error) || !check_size(job, max_size(shape->m, shape->n), error) ||
-        !check_size(job, shape->n * widest_block, error)) {
+    if (!check_job(job, max_size(shape->m, shape->n), error) ||
+        !check_job(job, shape->n * widest_block, error)) {
         return false;
     }
     if (!blas->sgeqrf_) {
@@ -103,7 +130,7 @@ static bool plan_qr(Job *job, Error *error) {
         return false;
     }
     job->workspace_bytes[0] = (size_t)best_size * sizeof(float);
-    blas_name_algorithm(job, "sgeqrf");
+    name_algorithm(job, "sgeqrf");
     return true;
 }
 
@@ -113,4 +140,5 @@ static bool run_qr(Job *job, Error *error) {
                        (int)(job->workspace_bytes[0] / sizeof(float)), error);
 }
 
+const Routine blas_gemm = {.plan = plan_gemm, .run = run_gemm};
 const Routine blas_qr = {.plan = plan_qr, .run = run_qr};

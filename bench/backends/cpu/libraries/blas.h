@@ -1,33 +1,26 @@
-// sgemm and sgeqrf, which OpenBLAS and MKL offer alike. A job's `library` must begin with a Blas.
+// sgemm and sgeqrf, which OpenBLAS and MKL offer alike. A job's `library` is a Blas.
 #ifndef BACKENDS_CPU_LIBRARIES_BLAS_H
 #define BACKENDS_CPU_LIBRARIES_BLAS_H
 
 #include "backends/backend.h"
 #include "backends/cpu/libraries/blas_api.h"
+#include "backends/cpu/libraries/mkl_api.h"
 #include "backends/library.h"
 
 typedef struct {
     BLAS_FUNCTIONS(LIBRARY_POINTER)
     LAPACK_FUNCTIONS(LIBRARY_POINTER)
+    MKL_OPTIONAL_FUNCTIONS(LIBRARY_POINTER) // NULL: a batch is a loop
     const char *name;
-    char kernels[64]; // the set that the library chose for this processor
+    const char *fp16_gemm_refusal; // where the library has such a routine, why it is not used
+    char kernels[64];              // the set that the library chose for this processor
 } Blas;
 
-bool blas_bind(void *handle, const char *name, Blas *blas, Error *error);
+bool blas_bind(void *handle, Blas *blas, Error *error);
 
-// A product large enough for every thread makes a library load its kernels and map its buffers.
-bool blas_warm_up(const Blas *blas, size_t threads, Error *error);
+// Makes the library load its kernels and map every thread's buffers, while there is room.
+bool blas_start(const Blas *blas, Device *device, Error *error);
 
-void blas_name_algorithm(Job *job, const char *routine);
-
-static inline unsigned blas_operation(bool transposed) {
-    return transposed ? BLAS_TRANSPOSED : BLAS_AS_IS;
-}
-
-// These run a batch as a loop.
-bool blas_plan_gemm(Job *job, Error *error);
-bool blas_run_gemm(Job *job, Error *error);
-
-extern const Routine blas_qr;
+extern const Routine blas_gemm, blas_qr;
 
 #endif

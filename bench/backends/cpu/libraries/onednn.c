@@ -1,14 +1,81 @@
 // oneDNN: matmul on our layout, and direct convolution on the layouts that it prefers.
+#include "backends/cpu/device.h"
 #include "backends/cpu/libraries/onednn_library.h"
 #include "backends/cpu/libraries/vendor.h"
 #include "support/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    TENSOR_COUNT = ROLE_SCRATCHPAD // the roles before it
-};
+// The arguments of a primitive. One that needs a workspace has that of its own number.
+typedef enum {
+    ROLE_SOURCE,
+    ROLE_WEIGHTS,
+    ROLE_DESTINATION,
+    ROLE_SCRATCHPAD,
+    ROLE_COUNT,
+    TENSOR_COUNT = ROLE_SCRATCHPAD
+} Role;
+
+static const int argument_of[ROLE_COUNT] = {ONEDNN_SOURCE, ONEDNN_WEIGHTS, ONEDNN_DESTINATION,
+                                            ONEDNN_SCRATCHPAD};
+
+// A primitive that runs on memory of ours.
+typedef struct {
+    OnednnChoice *choice;
+    OnednnPrimitive *primitive;
+    OnednnMemory *memories[ROLE_COUNT]; // NULL for a role that it does not have
+} Step;
+
+static const OnednnLayout *step_layout(const Step *step, Role role) {
+    return onednn.dnnl_primitive_desc_query_md(step->choice, ONEDNN_QUERY_ARGUMENT_LAYOUT,
+                                               argument_of[role]);
+}
+
+static size_t step_bytes(const Step *step, Role role) {
+    const OnednnLayout *layout = step_layout(step, role);
+    return layout ? onednn.dnnl_memory_desc_get_size(layout) : 0;
+}
+
+static bool build_step(Job *job, Step *step, Error *error) {
+    size_t *scratchpad = &job->workspace_bytes[ROLE_SCRATCHPAD];
+    *scratchpad = max_size(*scratchpad, step_bytes(step, ROLE_SCRATCHPAD));
+    OnednnStatus status = onednn.dnnl_primitive_create(&step->primitive, step->choice);
+    for (Role role = 0; role < ROLE_COUNT && status == ONEDNN_SUCCESS; role++) {
+        if (step_bytes(step, role) > 0) {
+            status = onednn.dnnl_memory_create(&step->memories[role], step_layout(step, role),
+                                               onednn.engine, NULL);
+        }
+    }
+    return onednn_check(status, "oneDNN cannot build its kernel", error);
+}
+
+static bool run_step(const Step *step, const Address places[ROLE_COUNT], Error *error) {
+    OnednnArgument arguments[ROLE_COUNT];
+    int count = 0;
+    OnednnStatus status = ONEDNN_SUCCESS;
+    for (Role role = 0; role < ROLE_COUNT && status == ONEDNN_SUCCESS; role++) {
+        if (step->memories[role]) {
+            arguments[count++] = (OnednnArgument){argument_of[role], step->memories[role]};
+            status =
+                onednn.dnnl_memory_set_data_handle(step->memories[role], cpu_pointer(places[role]));
+        }
+    }
+    if (status == ONEDNN_SUCCESS) {
+        status = onednn.dnnl_primitive_execute(step->primitive, onednn.stream, count, arguments);
+    }
+    if (status == ONEDNN_SUCCESS) {
+        status = onednn.dnnl_stream_wait(onednn.stream);
+    }
+    return onednn_check(status, "oneDNN cannot run its kernel", error);
+}
+
+static void free_step(Step *step) {
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        (void)onednn.dnnl_memory_destroy(step->memories[role]);
+    }
+    (void)onednn.dnnl_primitive_destroy(step->primitive);
+    (void)onednn.dnnl_primitive_desc_destroy(step->choice);
+}
 
 // An operand as it lies in our memory, with its dimensions in oneDNN's order.
 typedef struct {
@@ -16,17 +83,15 @@ typedef struct {
     size_t sizes[5], strides[5];
 } Tensor;
 
-// A role's workspace, where it needs one, has the role's number.
 typedef struct {
     OnednnLayout *ours[TENSOR_COUNT];
     OnednnLayout *open[TENSOR_COUNT]; // the same sizes, with the layout left to oneDNN
-    OnednnStep main;
-    OnednnStep reorders[TENSOR_COUNT]; // built only where it chose another layout than ours
-} Plan;
+    Step main;
+    Step reorders[TENSOR_COUNT]; // built only where it chose another layout than ours
+} OnednnPlan;
 
 static bool describe(Job *job, Role role, const Tensor *tensor, Error *error) {
-    const Onednn *dnn = job->library;
-    Plan *plan = job->state;
+    OnednnPlan *plan = job->state;
     int64_t sizes[ONEDNN_MOST_DIMENSIONS] = {0};
     int64_t strides[ONEDNN_MOST_DIMENSIONS] = {0};
     for (size_t i = 0; i < tensor->rank; i++) {
@@ -39,76 +104,68 @@ static bool describe(Job *job, Role role, const Tensor *tensor, Error *error) {
         strides[i] = (int64_t)tensor->strides[i];
     }
     const int rank = (int)tensor->rank;
-    const unsigned type = job->precision == PRECISION_FP32 ? ONEDNN_F32 : ONEDNN_F16;
+    const unsigned type = onednn_types[job->precision].data_type;
     OnednnStatus status =
-        dnn->dnnl_memory_desc_create_with_strides(&plan->ours[role], rank, sizes, type, strides);
+        onednn.dnnl_memory_desc_create_with_strides(&plan->ours[role], rank, sizes, type, strides);
     if (status == ONEDNN_SUCCESS) {
-        status = dnn->dnnl_memory_desc_create_with_tag(&plan->open[role], rank, sizes, type,
-                                                       ONEDNN_ANY_LAYOUT);
+        status = onednn.dnnl_memory_desc_create_with_tag(&plan->open[role], rank, sizes, type,
+                                                         ONEDNN_ANY_LAYOUT);
     }
-    return onednn_check(dnn, status, "describe an operand", error);
+    return onednn_check(status, "oneDNN cannot describe an operand", error);
 }
 
 static bool begin_plan(Job *job, const Tensor tensors[TENSOR_COUNT], Error *error) {
-    if (job->precision != PRECISION_FP32 && job->precision != PRECISION_FP16_ACC32) {
-        return fail_as(error, STATUS_UNSUPPORTED, "oneDNN cannot be made to sum in fp16");
+    if (precisions[job->precision].accumulator == FORMAT_FP16) {
+        return fail_because(error, REASON_NO_PRECISION, "oneDNN cannot be made to sum in fp16");
     }
-    job->state = allocate(1, sizeof(Plan), error);
+    if (!onednn_types[job->precision].data_type) {
+        return vendor_refuse_precision("oneDNN", job->precision, error);
+    }
+    job->state = allocate(1, sizeof(OnednnPlan), error);
     return job->state && describe(job, ROLE_SOURCE, &tensors[ROLE_SOURCE], error) &&
            describe(job, ROLE_WEIGHTS, &tensors[ROLE_WEIGHTS], error) &&
            describe(job, ROLE_DESTINATION, &tensors[ROLE_DESTINATION], error);
 }
 
-// Its AVX kernels widen halves and sum in fp32, which is what fp16-acc32 means. AMX is a matrix
-// unit, the Arm kernels may sum in fp16, and the reference loop's time would say nothing.
-static bool suits(Precision precision, const char *kernel) {
-    return precision == PRECISION_FP32 || (strstr(kernel, "avx") && !strstr(kernel, "amx"));
-}
-
 // Takes the first of oneDNN's kernels, which it offers best first, that suits the precision.
 static bool choose_kernel(Job *job, OnednnStatus status, Error *error) {
-    const Onednn *dnn = job->library;
-    OnednnChoice *choice = ((Plan *)job->state)->main.choice;
+    OnednnChoice *choice = ((OnednnPlan *)job->state)->main.choice;
+    const bool needs_avx = onednn_types[job->precision].needs_avx;
     while (status == ONEDNN_SUCCESS) {
         const char *kernel = "";
-        status = dnn->dnnl_primitive_desc_query(choice, ONEDNN_QUERY_KERNEL_NAME, 0, &kernel);
-        if (status == ONEDNN_SUCCESS && suits(job->precision, kernel)) {
+        status = onednn.dnnl_primitive_desc_query(choice, ONEDNN_QUERY_KERNEL_NAME, 0, &kernel);
+        const bool suits = !needs_avx || (strstr(kernel, "avx") && !strstr(kernel, "amx"));
+        if (status == ONEDNN_SUCCESS && suits) {
             text_copy(job->algorithm, sizeof job->algorithm, kernel);
             return true;
         }
         if (status == ONEDNN_SUCCESS &&
-            dnn->dnnl_primitive_desc_next_impl(choice) != ONEDNN_SUCCESS) {
+            onednn.dnnl_primitive_desc_next_impl(choice) != ONEDNN_SUCCESS) {
             status = ONEDNN_UNIMPLEMENTED;
         }
     }
-    if (status == ONEDNN_UNIMPLEMENTED && job->precision != PRECISION_FP32) {
+    if (status == ONEDNN_UNIMPLEMENTED && needs_avx) {
         return fail_as(error, STATUS_UNSUPPORTED,
-                       "oneDNN has no optimised kernel for this on this processor that reads fp16 "
-                       "and sums in fp32");
+                       "oneDNN has no optimised kernel for this on this processor that reads %s "
+                       "and sums in fp32",
+                       formats[precisions[job->precision].input].name);
     }
-    return onednn_check(dnn, status, "take this shape", error);
-}
-
-static bool build_step(Job *job, OnednnStep *step, Error *error) {
-    size_t *scratchpad = &job->workspace_bytes[ROLE_SCRATCHPAD];
-    *scratchpad = max_size(*scratchpad, onednn_step_bytes(job->library, step, ROLE_SCRATCHPAD));
-    return onednn_step_build(job->library, step, error);
+    return onednn_check(status, "oneDNN cannot take this shape", error);
 }
 
 static bool plan_reorder(Job *job, Role role, Error *error) {
-    const Onednn *dnn = job->library;
-    Plan *plan = job->state;
+    OnednnPlan *plan = job->state;
     const OnednnLayout *ours = plan->ours[role];
-    const OnednnLayout *theirs = onednn_step_layout(dnn, &plan->main, role);
-    if (dnn->dnnl_memory_desc_equal(ours, theirs)) {
+    const OnednnLayout *theirs = step_layout(&plan->main, role);
+    if (onednn.dnnl_memory_desc_equal(ours, theirs)) {
         return true;
     }
-    job->workspace_bytes[role] = onednn_step_bytes(dnn, &plan->main, role);
+    job->workspace_bytes[role] = step_bytes(&plan->main, role);
     const bool inward = role != ROLE_DESTINATION;
-    const OnednnStatus status = dnn->dnnl_reorder_primitive_desc_create(
-        &plan->reorders[role].choice, inward ? ours : theirs, dnn->engine, inward ? theirs : ours,
-        dnn->engine, dnn->attributes);
-    return onednn_check(dnn, status, "reorder an operand", error) &&
+    const OnednnStatus status = onednn.dnnl_reorder_primitive_desc_create(
+        &plan->reorders[role].choice, inward ? ours : theirs, onednn.engine, inward ? theirs : ours,
+        onednn.engine, onednn.attributes);
+    return onednn_check(status, "oneDNN cannot reorder an operand", error) &&
            build_step(job, &plan->reorders[role], error);
 }
 
@@ -130,18 +187,17 @@ static bool plan_gemm(Job *job, Error *error) {
     if (!begin_plan(job, tensors, error)) {
         return false;
     }
-    const Onednn *dnn = job->library;
-    Plan *plan = job->state;
-    const OnednnStatus status = dnn->dnnl_matmul_primitive_desc_create(
-        &plan->main.choice, dnn->engine, plan->ours[ROLE_SOURCE], plan->ours[ROLE_WEIGHTS], NULL,
-        plan->ours[ROLE_DESTINATION], dnn->attributes);
+    OnednnPlan *plan = job->state;
+    const OnednnStatus status = onednn.dnnl_matmul_primitive_desc_create(
+        &plan->main.choice, onednn.engine, plan->ours[ROLE_SOURCE], plan->ours[ROLE_WEIGHTS], NULL,
+        plan->ours[ROLE_DESTINATION], onednn.attributes);
     return choose_kernel(job, status, error) && build_step(job, &plan->main, error);
 }
 
 static bool run_gemm(Job *job, Error *error) {
     const Address places[ROLE_COUNT] = {job->inputs[1], job->inputs[0], job->outputs[0],
                                         job->workspaces[ROLE_SCRATCHPAD]};
-    return onednn_step_run(job->library, &((Plan *)job->state)->main, places, error);
+    return run_step(&((OnednnPlan *)job->state)->main, places, error);
 }
 
 static Tensor channels_last(size_t n, size_t c, size_t h, size_t w) {
@@ -158,16 +214,16 @@ static Tensor filter_tensor(const ConvShape *conv) {
                                         {k * taps, taps, 1, conv->s * c, c}};
 }
 
-static OnednnStatus propose_conv(const Onednn *dnn, const ConvShape *conv, Plan *plan) {
+static OnednnStatus propose_conv(const ConvShape *conv, OnednnPlan *plan) {
     typedef int64_t Pair[ONEDNN_MOST_DIMENSIONS];
     const Pair strides = {(int64_t)conv->stride_h, (int64_t)conv->stride_w};
     const Pair gaps = {(int64_t)conv->dilation_h - 1, (int64_t)conv->dilation_w - 1};
     const Pair pad_before = {(int64_t)conv->pad_top, (int64_t)conv->pad_left};
     const Pair pad_after = {(int64_t)conv->pad_bottom, (int64_t)conv->pad_right};
-    return dnn->dnnl_convolution_forward_primitive_desc_create(
-        &plan->main.choice, dnn->engine, ONEDNN_FORWARD_INFERENCE, ONEDNN_CONVOLUTION_DIRECT,
+    return onednn.dnnl_convolution_forward_primitive_desc_create(
+        &plan->main.choice, onednn.engine, ONEDNN_FORWARD_INFERENCE, ONEDNN_CONVOLUTION_DIRECT,
         plan->open[ROLE_SOURCE], plan->open[ROLE_WEIGHTS], NULL, plan->open[ROLE_DESTINATION],
-        strides, gaps, pad_before, pad_after, dnn->attributes);
+        strides, gaps, pad_before, pad_after, onednn.attributes);
 }
 
 static bool plan_conv(Job *job, Error *error) {
@@ -179,8 +235,8 @@ static bool plan_conv(Job *job, Error *error) {
     if (!begin_plan(job, tensors, error)) {
         return false;
     }
-    Plan *plan = job->state;
-    return choose_kernel(job, propose_conv(job->library, conv, plan), error) &&
+    OnednnPlan *plan = job->state;
+    return choose_kernel(job, propose_conv(conv, plan), error) &&
            build_step(job, &plan->main, error) && plan_reorder(job, ROLE_SOURCE, error) &&
            plan_reorder(job, ROLE_WEIGHTS, error) && plan_reorder(job, ROLE_DESTINATION, error);
 }
@@ -195,14 +251,14 @@ static Address conv_place(const Job *job, Role role) {
 }
 
 static bool reorder(const Job *job, Role role, Error *error) {
-    const OnednnStep *step = &((const Plan *)job->state)->reorders[role];
+    const Step *step = &((const OnednnPlan *)job->state)->reorders[role];
     const Address ours = conv_operand(job, role);
     const Address theirs = conv_place(job, role);
     const bool inward = role != ROLE_DESTINATION;
     const Address places[ROLE_COUNT] = {[ROLE_SOURCE] = inward ? ours : theirs,
                                         [ROLE_DESTINATION] = inward ? theirs : ours,
                                         [ROLE_SCRATCHPAD] = job->workspaces[ROLE_SCRATCHPAD]};
-    return !step->primitive || onednn_step_run(job->library, step, places, error);
+    return !step->primitive || run_step(step, places, error);
 }
 
 static bool prepare_conv(Job *job, Error *error) {
@@ -213,7 +269,7 @@ static bool run_conv(Job *job, Error *error) {
     const Address places[ROLE_COUNT] = {conv_place(job, ROLE_SOURCE), conv_place(job, ROLE_WEIGHTS),
                                         conv_place(job, ROLE_DESTINATION),
                                         job->workspaces[ROLE_SCRATCHPAD]};
-    return onednn_step_run(job->library, &((Plan *)job->state)->main, places, error);
+    return run_step(&((OnednnPlan *)job->state)->main, places, error);
 }
 
 static bool collect_conv(Job *job, Error *error) {
@@ -221,16 +277,15 @@ static bool collect_conv(Job *job, Error *error) {
 }
 
 static void release(Job *job) {
-    const Onednn *dnn = job->library;
-    Plan *plan = job->state;
+    OnednnPlan *plan = job->state;
     if (!plan) {
         return;
     }
-    onednn_step_free(dnn, &plan->main);
+    free_step(&plan->main);
     for (size_t i = 0; i < TENSOR_COUNT; i++) {
-        onednn_step_free(dnn, &plan->reorders[i]);
-        (void)dnn->dnnl_memory_desc_destroy(plan->ours[i]);
-        (void)dnn->dnnl_memory_desc_destroy(plan->open[i]);
+        free_step(&plan->reorders[i]);
+        (void)onednn.dnnl_memory_desc_destroy(plan->ours[i]);
+        (void)onednn.dnnl_memory_desc_destroy(plan->open[i]);
     }
     free(plan);
     job->state = NULL;

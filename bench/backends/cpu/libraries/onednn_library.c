@@ -1,48 +1,49 @@
 #include "backends/cpu/libraries/onednn_library.h"
 
-#include "backends/cpu/cpu.h"
 #include "backends/cpu/libraries/vendor.h"
 #include "support/text.h"
 
-#include <stdlib.h>
+Onednn onednn;
 
 #define REQUIRED(result, name, parameters) {#name, offsetof(Onednn, name), false},
 static const LibrarySymbol symbols[] = {ONEDNN_FUNCTIONS(REQUIRED)};
 static const LibrarySymbol openmp_symbols[] = {ONEDNN_OPENMP_FUNCTIONS(REQUIRED)};
 
-static const int argument_of[ROLE_COUNT] = {ONEDNN_SOURCE, ONEDNN_WEIGHTS, ONEDNN_DESTINATION,
-                                            ONEDNN_SCRATCHPAD};
+const char *const onednn_files[] = {"libdnnl.so.3", NULL};
 
 // For each thread's generated code and packing buffers, which no scratchpad covers.
 static const size_t BUFFER_BYTES = 16 * MIB;
 
-bool onednn_check(const Onednn *dnn, OnednnStatus status, const char *action, Error *error) {
-    if (status == ONEDNN_SUCCESS) {
-        return true;
-    }
+const OnednnType onednn_types[PRECISION_COUNT] = {
+    [PRECISION_FP32] = {ONEDNN_F32, false},
+    [PRECISION_FP16_ACC32] = {ONEDNN_F16, true},
+};
+
+bool onednn_check(OnednnStatus status, const char *failure, Error *error) {
     const Status ours = status == ONEDNN_OUT_OF_MEMORY   ? STATUS_OUT_OF_MEMORY
                         : status == ONEDNN_UNIMPLEMENTED ? STATUS_UNSUPPORTED
                                                          : STATUS_ERROR;
-    return fail_as(error, ours, "oneDNN cannot %s: %s", action, dnn->dnnl_status2str(status));
+    if (status != ONEDNN_SUCCESS) {
+        return fail_as(error, ours, "%s: %s", failure, onednn.dnnl_status2str(status));
+    }
+    return true;
 }
 
-const char *const onednn_files[] = {"libdnnl.so.3", NULL};
-
 static bool load(void **handle, Error *error) {
-    static const char *const older_names[] = {"libdnnl.so.2", "libdnnl.so.1", NULL};
+    static const char *const older_files[] = {"libdnnl.so.2", "libdnnl.so.1", NULL};
     if (library_open(onednn_files, handle, error)) {
-        return true;
+        return library_bind(*handle, symbols, COUNT_OF(symbols), &onednn, error);
     }
     Error ignored;
-    if (library_is_installed(older_names, &ignored)) {
+    if (library_is_installed(older_files, &ignored)) {
         error_set(error, STATUS_UNSUPPORTED, "the installed oneDNN is older than version 3: %s",
                   error->message);
     }
     return false;
 }
 
-static bool set_threads(Onednn *dnn, void *handle, const Device *device, Error *error) {
-    const unsigned runtime = dnn->dnnl_version()->cpu_runtime;
+static bool set_threads(void *handle, const Device *device, Error *error) {
+    const unsigned runtime = onednn.dnnl_version()->cpu_runtime;
     if (runtime == ONEDNN_RUNTIME_SEQUENTIAL) {
         return vendor_check_threads("oneDNN", device, 1, error);
     }
@@ -50,114 +51,58 @@ static bool set_threads(Onednn *dnn, void *handle, const Device *device, Error *
         return fail_as(error, STATUS_UNSUPPORTED,
                        "this oneDNN's threads cannot be counted; a build with OpenMP is needed");
     }
-    if (!library_bind(handle, openmp_symbols, COUNT_OF(openmp_symbols), dnn, error)) {
+    if (!library_bind(handle, openmp_symbols, COUNT_OF(openmp_symbols), &onednn, error)) {
         return false;
     }
-    const size_t in_force = min_size(device->threads, (size_t)dnn->omp_get_thread_limit());
-    dnn->omp_set_dynamic(false);
-    dnn->omp_set_num_threads((int)in_force);
+    const size_t in_force = min_size(device->threads, (size_t)onednn.omp_get_thread_limit());
+    onednn.omp_set_dynamic(false);
+    onednn.omp_set_num_threads((int)in_force);
     return vendor_check_threads("oneDNN", device, in_force, error) &&
            vendor_check_room("oneDNN", in_force, BUFFER_BYTES, error);
 }
 
-static bool start(Onednn *dnn, Error *error) {
-    OnednnStatus status = dnn->dnnl_engine_create(&dnn->engine, ONEDNN_ENGINE_CPU, 0);
-    if (status == ONEDNN_SUCCESS) {
-        status = dnn->dnnl_stream_create(&dnn->stream, dnn->engine, ONEDNN_STREAM_IN_ORDER);
-    }
-    if (status == ONEDNN_SUCCESS) {
-        status = dnn->dnnl_primitive_attr_create(&dnn->attributes);
-    }
-    if (status == ONEDNN_SUCCESS) {
-        // ONEDNN_DEFAULT_FPMATH_MODE could otherwise turn fp32 into bf16 or TF32.
-        status = dnn->dnnl_primitive_attr_set_fpmath_mode(dnn->attributes, ONEDNN_MATH_STRICT);
-    }
-    if (status == ONEDNN_SUCCESS) {
-        status = dnn->dnnl_primitive_attr_set_scratchpad_mode(dnn->attributes,
-                                                              ONEDNN_SCRATCHPAD_FROM_USER);
-    }
-    return onednn_check(dnn, status, "start", error);
-}
-
-bool onednn_open(Device *device, Library *library, Error *error) {
-    Onednn *dnn = library->state = allocate(1, sizeof *dnn, error);
-    if (!dnn) {
-        return false;
-    }
-    void *handle = NULL;
-    if (!load(&handle, error) || !library_bind(handle, symbols, COUNT_OF(symbols), dnn, error) ||
-        !set_threads(dnn, handle, device, error) || !start(dnn, error)) {
-        onednn_close(library);
-        return false;
-    }
-    const OnednnVersion *version = dnn->dnnl_version();
-    text_format(library->version, sizeof library->version, "oneDNN %d.%d.%d", version->major,
-                version->minor, version->patch);
-    return true;
-}
-
-void onednn_close(Library *library) {
-    Onednn *dnn = library->state;
-    if (dnn->attributes) {
-        (void)dnn->dnnl_primitive_attr_destroy(dnn->attributes);
-    }
-    if (dnn->stream) {
-        (void)dnn->dnnl_stream_destroy(dnn->stream);
-    }
-    if (dnn->engine) {
-        (void)dnn->dnnl_engine_destroy(dnn->engine);
-    }
-    free(dnn);
-    library->state = NULL;
-}
-
-const OnednnLayout *onednn_step_layout(const Onednn *dnn, const OnednnStep *step, Role role) {
-    return dnn->dnnl_primitive_desc_query_md(step->choice, ONEDNN_QUERY_ARGUMENT_LAYOUT,
-                                             argument_of[role]);
-}
-
-size_t onednn_step_bytes(const Onednn *dnn, const OnednnStep *step, Role role) {
-    const OnednnLayout *layout = onednn_step_layout(dnn, step, role);
-    return layout ? dnn->dnnl_memory_desc_get_size(layout) : 0;
-}
-
-bool onednn_step_build(const Onednn *dnn, OnednnStep *step, Error *error) {
-    OnednnStatus status = dnn->dnnl_primitive_create(&step->primitive, step->choice);
-    for (Role role = 0; role < ROLE_COUNT && status == ONEDNN_SUCCESS; role++) {
-        if (onednn_step_bytes(dnn, step, role) > 0) {
-            status = dnn->dnnl_memory_create(
-                &step->memories[role], onednn_step_layout(dnn, step, role), dnn->engine, NULL);
-        }
-    }
-    return onednn_check(dnn, status, "build its kernel", error);
-}
-
-bool onednn_step_run(const Onednn *dnn, const OnednnStep *step, const Address places[ROLE_COUNT],
-                     Error *error) {
-    OnednnArgument arguments[ROLE_COUNT];
-    int count = 0;
-    OnednnStatus status = ONEDNN_SUCCESS;
-    for (Role role = 0; role < ROLE_COUNT && status == ONEDNN_SUCCESS; role++) {
-        if (step->memories[role]) {
-            arguments[count++] = (OnednnArgument){argument_of[role], step->memories[role]};
-            status =
-                dnn->dnnl_memory_set_data_handle(step->memories[role], cpu_pointer(places[role]));
-        }
-    }
-    if (status == ONEDNN_SUCCESS) {
-        status = dnn->dnnl_primitive_execute(step->primitive, dnn->stream, count, arguments);
-    }
-    if (status == ONEDNN_SUCCESS) {
-        status = dnn->dnnl_stream_wait(dnn->stream);
-    }
-    return onednn_check(dnn, status, "run its kernel", error);
+static bool start(Error *error) {
+    const char *failure = "oneDNN cannot start";
+    // ONEDNN_DEFAULT_FPMATH_MODE could turn fp32 into bf16 or TF32, unless the mode is set.
+    return onednn_check(onednn.dnnl_engine_create(&onednn.engine, ONEDNN_ENGINE_CPU, 0), failure,
+                        error) &&
+           onednn_check(
+               onednn.dnnl_stream_create(&onednn.stream, onednn.engine, ONEDNN_STREAM_IN_ORDER),
+               failure, error) &&
+           onednn_check(onednn.dnnl_primitive_attr_create(&onednn.attributes), failure, error) &&
+           onednn_check(
+               onednn.dnnl_primitive_attr_set_fpmath_mode(onednn.attributes, ONEDNN_MATH_STRICT),
+               failure, error) &&
+           onednn_check(onednn.dnnl_primitive_attr_set_scratchpad_mode(onednn.attributes,
+                                                                       ONEDNN_SCRATCHPAD_FROM_USER),
+                        failure, error);
 }
 
 // The library's destroy functions accept NULL.
-void onednn_step_free(const Onednn *dnn, OnednnStep *step) {
-    for (Role role = 0; role < ROLE_COUNT; role++) {
-        (void)dnn->dnnl_memory_destroy(step->memories[role]);
+void onednn_close(Library *library) {
+    (void)library;
+    (void)onednn.dnnl_primitive_attr_destroy(onednn.attributes);
+    (void)onednn.dnnl_stream_destroy(onednn.stream);
+    (void)onednn.dnnl_engine_destroy(onednn.engine);
+    onednn = (Onednn){.engine = NULL};
+}
+
+bool onednn_open(Device *device, Library *library, Error *error) {
+    void *handle = NULL;
+    if (!load(&handle, error) || !set_threads(handle, device, error)) {
+        return false;
     }
-    (void)dnn->dnnl_primitive_destroy(step->primitive);
-    (void)dnn->dnnl_primitive_desc_destroy(step->choice);
+    if (!start(error)) {
+        onednn_close(library);
+        return false;
+    }
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        if (onednn_types[precision].data_type) {
+            vendor_set_capability("oneDNN", device, precision);
+        }
+    }
+    const OnednnVersion *version = onednn.dnnl_version();
+    text_format(library->version, sizeof library->version, "oneDNN %d.%d.%d", version->major,
+                version->minor, version->patch);
+    return true;
 }

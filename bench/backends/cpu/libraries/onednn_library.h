@@ -1,4 +1,4 @@
-// An open oneDNN, and its primitives as steps that run on memory of ours.
+// Loads oneDNN, and sets its threads and its arithmetic.
 #ifndef BACKENDS_CPU_LIBRARIES_ONEDNN_LIBRARY_H
 #define BACKENDS_CPU_LIBRARIES_ONEDNN_LIBRARY_H
 
@@ -14,34 +14,19 @@ typedef struct {
     OnednnAttributes *attributes; // strict arithmetic, and no scratchpad of the library's own
 } Onednn;
 
+typedef struct {
+    unsigned data_type; // 0: it is not asked for this precision
+    // Its AVX kernels widen halves and sum in fp32. AMX is a matrix unit, the Arm kernels may sum
+    // in fp16, and the reference loop's time would say nothing.
+    bool needs_avx;
+} OnednnType;
+
+extern Onednn onednn; // a library stays loaded, so a process has one
+extern const OnednnType onednn_types[PRECISION_COUNT];
 extern const char *const onednn_files[];
 
 bool onednn_open(Device *device, Library *library, Error *error);
 void onednn_close(Library *library);
-
-// `action` completes "oneDNN cannot ...".
-bool onednn_check(const Onednn *dnn, OnednnStatus status, const char *action, Error *error);
-
-typedef enum {
-    ROLE_SOURCE,
-    ROLE_WEIGHTS,
-    ROLE_DESTINATION,
-    ROLE_SCRATCHPAD,
-    ROLE_COUNT
-} Role;
-
-typedef struct {
-    OnednnChoice *choice; // the caller sets it, and the step then owns it
-    OnednnPrimitive *primitive;
-    OnednnMemory *memories[ROLE_COUNT]; // NULL for a role that it does not have
-} OnednnStep;
-
-const OnednnLayout *onednn_step_layout(const Onednn *dnn, const OnednnStep *step, Role role);
-size_t onednn_step_bytes(const Onednn *dnn, const OnednnStep *step, Role role);
-
-bool onednn_step_build(const Onednn *dnn, OnednnStep *step, Error *error);
-bool onednn_step_run(const Onednn *dnn, const OnednnStep *step, const Address places[ROLE_COUNT],
-                     Error *error);
-void onednn_step_free(const Onednn *dnn, OnednnStep *step); // however far it got
+bool onednn_check(OnednnStatus status, const char *failure, Error *error);
 
 #endif

@@ -5,10 +5,9 @@
 #include "support/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
-    Blas common;
+
     OPENBLAS_FUNCTIONS(LIBRARY_POINTER)
 } Openblas;
 
@@ -21,61 +20,50 @@ static const size_t CODE_BYTES = 64 * MIB;
 
 static const char *const files[] = {"libopenblas.so.0", "libopenblas.so", NULL};
 
-static bool load(Openblas *blas, Error *error) {
+// A library stays loaded, so a process has one of these.
+static Blas blas = {.name = "OpenBLAS"};
+
+static bool load(Openblas *openblas, Error *error) {
     // Or else loading would start a thread for each processor, before we know that they fit.
     if (setenv("OPENBLAS_NUM_THREADS", "1", 1) != 0) {
         return fail_as(error, STATUS_OUT_OF_MEMORY, "cannot set OPENBLAS_NUM_THREADS");
     }
     void *handle = NULL;
     // Newer releases map the first buffer as they load.
-    if (!vendor_check_room("OpenBLAS", 1, CODE_BYTES + BUFFER_BYTES, error) ||
-        !library_open(files, &handle, error) ||
-        !blas_bind(handle, "OpenBLAS", &blas->common, error) ||
-        !library_bind(handle, symbols, COUNT_OF(symbols), blas, error)) {
+    if (!vendor_check_room(blas.name, 1, CODE_BYTES + BUFFER_BYTES, error) ||
+        !library_open(files, &handle, error) || !blas_bind(handle, &blas, error) ||
+        !library_bind(handle, symbols, COUNT_OF(symbols), openblas, error)) {
         return false;
     }
-    if (strstr(blas->openblas_get_config(), "USE64BITINT")) {
+    if (strstr(openblas->openblas_get_config(), "USE64BITINT")) {
         return fail_as(error, STATUS_UNSUPPORTED,
                        "this OpenBLAS has 64-bit integers; the usual 32-bit build is needed");
     }
+    // Up to 0.3.34, the batched calls refuse column-major operands or crash on small ones
+    // (OpenMathLib/OpenBLAS#5979 and #5980).
+    blas.cblas_sgemm_batch_strided = NULL;
     return true;
-}
-
-// The buffers are mapped now, while there is room.
-static bool start_threads(const Openblas *blas, const Device *device, Error *error) {
-    if (!vendor_check_room("OpenBLAS", device->threads, BUFFER_BYTES, error)) {
-        return false;
-    }
-    blas->openblas_set_num_threads((int)device->threads);
-    const size_t in_force = (size_t)blas->openblas_get_num_threads();
-    return vendor_check_threads("OpenBLAS", device, in_force, error) &&
-           blas_warm_up(&blas->common, in_force, error);
 }
 
 static bool openblas_open(Device *device, Library *library, Error *error) {
-    Openblas *blas = allocate(1, sizeof *blas, error);
-    if (!blas || !load(blas, error) || !start_threads(blas, device, error)) {
-        free(blas);
+    Openblas openblas;
+    if (!load(&openblas, error) ||
+        !vendor_check_room(blas.name, device->threads, BUFFER_BYTES, error)) {
         return false;
     }
-    library->state = blas;
-    text_copy(blas->common.kernels, sizeof blas->common.kernels, blas->openblas_get_corename());
-    text_copy(library->version, sizeof library->version, blas->openblas_get_config());
-    return true;
+    openblas.openblas_set_num_threads((int)device->threads);
+    const size_t in_force = (size_t)openblas.openblas_get_num_threads();
+    library->state = &blas;
+    text_copy(blas.kernels, sizeof blas.kernels, openblas.openblas_get_corename());
+    text_copy(library->version, sizeof library->version, openblas.openblas_get_config());
+    return vendor_check_threads(blas.name, device, in_force, error) &&
+           blas_start(&blas, device, error);
 }
-
-static void openblas_close(Library *library) {
-    free(library->state);
-}
-
-// Up to 0.3.34, the batched calls refuse column-major operands or crash on small ones
-// (OpenMathLib/OpenBLAS#5979 and #5980).
-static const Routine gemm_routine = {.plan = blas_plan_gemm, .run = blas_run_gemm};
 
 const Implementation openblas_implementation = {
     .name = "openblas",
     .files = files,
     .open = openblas_open,
-    .close = openblas_close,
-    .routines = {[WORKLOAD_GEMM] = &gemm_routine, [WORKLOAD_QR] = &blas_qr},
+
+    .routines = {[WORKLOAD_GEMM] = &blas_gemm, [WORKLOAD_QR] = &blas_qr},
 };

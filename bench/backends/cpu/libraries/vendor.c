@@ -30,11 +30,22 @@ bool vendor_check_room(const char *name, size_t threads, size_t buffer_bytes_eac
 
 bool vendor_check_threads(const char *name, const Device *device, size_t in_force, Error *error) {
     if (in_force != device->threads) {
-        // It is installed, so it gets rows that say this; otherwise the baseline would change
-        // unseen.
+        // It is installed, so it gets rows that say this, or the baseline would change unseen.
         return fail_because(error, REASON_THREADS,
                             "this %s cannot be set to --threads %zu; it runs with --threads %zu",
                             name, device->threads, in_force);
     }
     return true;
+}
+
+void vendor_set_capability(const char *name, Device *device, Precision precision) {
+    Capability *capability = &device->capabilities[precision];
+    capability->arithmetic = ARITHMETIC_NATIVE;
+    text_format(capability->notes, sizeof capability->notes,
+                "%s's memory leaves out the buffers that it allocates for itself", name);
+}
+
+bool vendor_refuse_precision(const char *name, Precision precision, Error *error) {
+    return fail_because(error, REASON_NO_PRECISION, "fp16bench does not run %s in %s", name,
+                        precisions[precision].name);
 }

@@ -12,7 +12,14 @@ extern const Implementation mkl_implementation;
 // Fails with STATUS_OUT_OF_MEMORY.
 bool vendor_check_room(const char *name, size_t threads, size_t buffer_bytes_each, Error *error);
 
-// A row names the device's thread count, so a library that would run another is unsupported.
+// A row names the device's thread count, so a library that would run another is refused.
 bool vendor_check_threads(const char *name, const Device *device, size_t in_force, Error *error);
+
+// Describes a precision as the library runs it: with its own kernels, whatever set ours use, and
+// with buffers of its own that no row can count.
+void vendor_set_capability(const char *name, Device *device, Precision precision);
+
+// For a precision of which nothing more is known. Returns false.
+bool vendor_refuse_precision(const char *name, Precision precision, Error *error);
 
 #endif

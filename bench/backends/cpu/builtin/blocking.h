@@ -1,0 +1,67 @@
+// What the planners of GEMM, convolution and QR share: how much to give a thread and a cache.
+#ifndef BACKENDS_CPU_BUILTIN_BLOCKING_H
+#define BACKENDS_CPU_BUILTIN_BLOCKING_H
+
+#include "backends/cpu/device.h"
+
+// For the threads' copies of operands.
+#define ALL_SCRATCH (40 * MIB)
+#define LEAST_SCRATCH (MIB / 4)
+#define MOST_SCRATCH (2 * MIB)
+
+enum {
+    LINE_FLOATS = CACHE_LINE / sizeof(float),
+    EMULATION_COST = 4, // of an emulated step, in multiply-adds
+    L1_PERIOD = 4096,   // bytes, after which the sets repeat
+    L1_WAYS = 8,        // at least
+    CONFLICT_LINES = 6  // in one set, which leave little for the other operands
+};
+
+static inline size_t cpu_threads_for(const CpuDevice *cpu, double vectors) {
+    const double worth = vectors / (double)cpu->grain;
+    return worth >= (double)cpu->threads ? cpu->threads : max_size((size_t)worth, 1);
+}
+
+static inline size_t scratch_bytes_each(size_t threads) {
+    return min_size(max_size(ALL_SCRATCH / threads, LEAST_SCRATCH), MOST_SCRATCH);
+}
+
+// An odd number of cache lines, so that neighbouring columns fall in different sets.
+static inline size_t odd_lines(size_t floats) {
+    return (divide_up(floats, LINE_FLOATS) | 1U) * LINE_FLOATS;
+}
+
+// Would so many lines, this many bytes apart, compete for one set of the L1 cache?
+static inline bool conflict_in_l1(size_t lines, size_t stride) {
+    const size_t slack = CACHE_LINE / CONFLICT_LINES;
+    const size_t longest = min_size(lines / CONFLICT_LINES, L1_PERIOD / CACHE_LINE);
+    for (size_t period = 1; period <= longest; period++) {
+        if (period * stride >= L1_PERIOD / 2 &&
+            (period * stride + slack) % L1_PERIOD <= 2 * slack) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The widest tile whose columns, this many bytes apart, do not evict one another.
+static inline size_t columns_that_fit(const CpuKernels *kernels, size_t stride) {
+    return conflict_in_l1(L1_WAYS, stride) ? min_size(kernels->tile_columns, L1_WAYS)
+                                           : kernels->tile_columns;
+}
+
+// The size of each of so many parts, as a whole multiple.
+static inline size_t part_size(size_t length, size_t parts, size_t multiple) {
+    return round_up(divide_up(length, parts), multiple);
+}
+
+static inline size_t span_end(IndexSpan span) {
+    return span.first + span.count;
+}
+
+// At most so many, from `first` on.
+static inline IndexSpan span_from(size_t length, size_t first, size_t most) {
+    return (IndexSpan){first, min_size(most, length - first)};
+}
+
+#endif

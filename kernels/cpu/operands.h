@@ -1,0 +1,133 @@
+// What the CPU's kernels are given. Steps and strides are in elements unless their names say bytes.
+#ifndef KERNELS_CPU_OPERANDS_H
+#define KERNELS_CPU_OPERANDS_H
+
+#include "core/half.h"
+#include "core/precision.h"
+
+enum {
+    NEXT_REGIONS = 2,
+    LEAF_COLUMNS = 8 // at most
+};
+
+// As in `formats`, but known to the compiler. The back end plans no job in a format that is
+// missing.
+static inline size_t element_bytes(Format format) {
+    switch (format) {
+    case FORMAT_FP32:
+        return sizeof(float);
+    case FORMAT_FP16:
+        return sizeof(Half);
+    default:
+        __builtin_trap();
+    }
+}
+
+static inline const void *element_at(const void *data, Format format, size_t index) {
+    return (const char *)data + index * element_bytes(format);
+}
+
+static inline void *place_at(void *data, Format format, size_t index) {
+    return (char *)data + index * element_bytes(format);
+}
+
+typedef struct {
+    size_t first, count;
+} IndexSpan;
+
+// The rows of an A operand, in tiles. Row i of term p is at
+// i / tile_rows * tile_step + i % tile_rows + p * step, which fits plain and packed matrices alike.
+typedef struct {
+    const void *data;
+    Format format;
+    size_t step, tile_step;
+} TiledMatrix;
+
+// Lines of adjacent elements, `stride` apart.
+typedef struct {
+    const void *data;
+    Format format;
+    size_t stride;
+} StridedData;
+
+// Receives alpha * sums + beta * itself. With beta = 0 it is not read. One of the steps is 1.
+typedef struct {
+    void *data;
+    Format format;
+    size_t row_step, column_step;
+    float alpha, beta;
+} OutputMatrix;
+
+// Runs of adjacent bytes.
+typedef struct {
+    const void *data;
+    size_t runs, run_bytes, stride_bytes;
+} PrefetchRegion;
+
+// Where the tile loop may leave A in working tiles, which are quicker to read again.
+typedef struct {
+    void *data;
+    size_t tile_step; // with 0, each tile takes the place of the last
+    bool wanted;      // otherwise only a tile that ends in part of a vector is copied
+} PackBuffer;
+
+// Some columns of a product, over part of k. Fields that are not needed are zero.
+typedef struct {
+    size_t rows, columns, depth;
+    TiledMatrix a;       // is read in whole vectors, unless there is room for a copy
+    size_t a_lead_bytes; // how far ahead of its loads to prefetch, unless it is packed
+    PackBuffer copy;
+    const void *b; // term p of column j is at j * b_stride + p * b_step
+    size_t b_stride, b_step;
+    StridedData earlier; // sums of the terms before these, in columns padded to whole vectors
+    OutputMatrix c;
+    bool prefetches_c;
+    PrefetchRegion next[NEXT_REGIONS]; // to be prefetched meanwhile, at an even pace
+} GemmStrip;
+
+typedef enum {
+    AXIS_X,
+    AXIS_Y,
+    AXIS_N,
+    AXIS_COUNT
+} AxisIndex;
+
+// The taps along one axis of the filter.
+typedef struct {
+    size_t count;
+    IndexSpan inside;  // those that fall on the image, not on its padding
+    size_t image_step; // from one to the next
+} ConvTaps;
+
+// A box of output pixels that all have the same taps inside the image, and some filters for them.
+typedef struct {
+    size_t counts[AXIS_COUNT], image_steps[AXIS_COUNT], out_steps[AXIS_COUNT];
+    ConvTaps taps[AXIS_N];
+    size_t channels; // of a group
+    Format format, accumulator;
+
+    const void *image; // at the first pixel's first tap inside, and the first filter's group
+    void *out;         // at the first pixel and the first filter
+
+    // Tiles of `height` filters, each [term][filter], with a vector to spare after the last.
+    const void *filter;
+    Format filter_format; // `format`, or fp32 where it has been widened
+    size_t filters, height;
+
+    bool prefetches; // the image and the output, which come from beyond the caches
+
+    const void *zeros; // a tap's worth, for half sums: adding zeros turns their -0 into +0
+} ConvPatches;
+
+// The step between a tile's terms. Padding a few filters to a vector would multiply their size.
+static inline size_t filter_step(size_t filters, size_t lanes) {
+    return filters < lanes ? filters : round_up(filters, lanes);
+}
+
+// Some rows of the few columns that QR factors without blocking.
+typedef struct {
+    float *data;
+    size_t rows, columns, stride;
+} QrLeafRows;
+
+#endif

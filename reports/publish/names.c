@@ -90,10 +90,14 @@ PrivateNames private_names_of(Arena *arena, const Row *rows, size_t count) {
 }
 
 void private_names_learn(PrivateNames *names, const char *text) {
-    static const char *const homes[] = {"/home/", "/Users/", "\\Users\\"};
+    static const char *const homes[] = {"home/", "Users/", "Users\\"};
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
         for (const char *at = text; (at = strstr(at, homes[i]));) {
+            const bool is_whole_word = at == text || !is_letter(at[-1]);
             at += strlen(homes[i]);
+            if (!is_whole_word) {
+                continue;
+            }
             const size_t length = strcspn(at, "/\\:;,\")");
             const bool is_folder = at[length] == '/' || at[length] == '\\';
             add_word(names, at, is_folder ? length : min_size(length, strcspn(at, " '")), "user");

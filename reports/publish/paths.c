@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -108,38 +109,54 @@ const char *paths_in_value(TextMap *folders, const char *option, const char *val
 
 // ---- In free text
 
-static bool starts_with_any(const char *text, const char *const *starts) {
-    while (*starts && strncmp(text, *starts, strlen(*starts)) != 0) {
-        starts++;
-    }
-    return *starts != NULL;
-}
+#define HOMES "@(home?([0-9s])|Users)"
+#define ROOTS                                                                                      \
+    "@(mnt|media|root|tmp|var|srv|opt|usr|run|data|scratch|work|workspace|project|projects|"       \
+    "storage|nfs|afs|gpfs|lustre|export|[Vv]olumes|users)*([0-9])"
 
-static bool is_in_a_home(const char *at) {
-    static const char *const homes[] = {"~/", "/home/", "/Users/", "/mnt/c/Users/", NULL};
-    return starts_with_any(at, homes);
-}
+typedef enum {
+    PATH_UNCERTAIN,
+    PATH_PRIVATE,
+    PATH_PUBLIC // the same on every machine, and often the cure that a message gives
+} PathClass;
 
-// The same on every machine, and often the cure that a message gives.
-static bool is_public(const char *at) {
-    static const char *const places[] = {"/dev/",     "/proc/",  "/sys/",    "/etc/",
-                                         "/usr/lib/", "http://", "https://", NULL};
-    return starts_with_any(at, places) && strncmp(at, "/dev/shm/", strlen("/dev/shm/")) != 0;
-}
+// The first pattern that matches a word decides. Each holds from one kind of text on.
+static const struct {
+    PathClass class;
+    TextKind from_kind;
+    const char *pattern;
+} path_patterns[] = {
+    {PATH_PRIVATE, TEXT_NODE, "?(/mnt/?|?:)/" HOMES "/*"},
+    {PATH_PRIVATE, TEXT_NODE, "@(~|~[a-z]*|$HOME|${HOME}|%USERPROFILE%|file:)/*"},
+    {PATH_PRIVATE, TEXT_LABEL, "?(*/)" HOMES "/*"},
+    {PATH_PRIVATE, TEXT_LABEL, "@(*://*/~*|*://*@*/*|*@*:*/*)"}, // an address that names a user
+    {PATH_PRIVATE, TEXT_LABEL, "/dev/shm/*"},
+    {PATH_PUBLIC, TEXT_LABEL, "@(/dev|/proc|/sys|/etc|/usr/lib|http:/|https:/)/*"},
+    {PATH_PRIVATE, TEXT_LABEL, "@(.|..|\\|*:|/" ROOTS ")/*"},
+    {PATH_PRIVATE, TEXT_LABEL, "@($[A-Za-z{]*|%*%)/*"}, // a variable
+    {PATH_PRIVATE, TEXT_MESSAGE, "/?*"},
+};
 
-static bool starts_path(const char *at, TextKind kind) {
-    static const char *const starts[] = {"./", "../", "\\\\", NULL};
-    static const char roots[] = "mnt media root tmp var srv opt usr run data scratch work "
-                                "workspace project projects storage nfs gpfs lustre export volumes";
-    const bool has_drive = isalpha((unsigned char)at[0]) && at[1] == ':' && is_slash(at[2]);
-    if (is_in_a_home(at) || has_drive || starts_with_any(at, starts)) {
-        return true;
+static const char word_openers[] = " '\"`([<=,:;";
+
+static PathClass classify(const char *at, TextKind kind) {
+    // A colon before the first slash is a drive's, a host's or a scheme's.
+    const size_t slash = strcspn(at, "/\\");
+    if (!at[slash] || strcspn(at, " '\"`([<=,;") < slash) {
+        return PATH_UNCERTAIN;
     }
-    if (at[0] != '/' || at[1] == '\0' || at[1] == ' ') {
-        return false;
+    char word[128];
+    text_format(word, sizeof word, "%.*s", (int)(slash + strcspn(at + slash, word_openers)), at);
+    for (char *backslash = word + 1; (backslash = strchr(backslash, '\\'));) {
+        *backslash = '/';
     }
-    const char *root_end = at + 1 + strcspn(at + 1, "/ ");
-    return kind == TEXT_MESSAGE || (*root_end == '/' && is_among((Span){at + 1, root_end}, roots));
+    for (size_t i = 0; i < COUNT_OF(path_patterns); i++) {
+        if (kind >= path_patterns[i].from_kind &&
+            fnmatch(path_patterns[i].pattern, word, FNM_EXTMATCH | FNM_NOESCAPE) == 0) {
+            return path_patterns[i].class;
+        }
+    }
+    return PATH_UNCERTAIN;
 }
 
 // As in "1/64" and "GFLOP/s".
@@ -166,7 +183,7 @@ static const char *end_of_path(Span path) {
     Span word = path;
     for (size_t spaces = 0; spaces < MOST_SPACES && !names_a_file(word); spaces++) {
         const char *next = word.end + (*word.end == ')');
-        if (*next != ' ' || starts_path(next + 1, TEXT_MESSAGE)) {
+        if (*next != ' ' || classify(next + 1, TEXT_MESSAGE) != PATH_UNCERTAIN) {
             break;
         }
         word = word_at(next + 1);
@@ -186,19 +203,28 @@ static size_t known_folder_length(const TextMap *folders, const char *at) {
     return length;
 }
 
-// The end of the path that starts here, or NULL.
+// The end of the private path that starts here, or NULL.
 static const char *find_path(const TextMap *folders, const char *at, TextKind kind) {
-    if (kind == TEXT_NODE && !is_in_a_home(at)) {
+    const PathClass class = classify(at, kind);
+    if (kind == TEXT_NODE && class != PATH_PRIVATE) {
         return NULL;
     }
     const size_t known = known_folder_length(folders, at);
     const Span word = {at, word_at(at + known).end};
-    if (starts_path(at, kind) && (known > 0 || !is_public(at))) {
+    if (class == PATH_PRIVATE) {
         return end_of_path(word);
     }
-    const bool is_relative = !is_public(at) && !memchr(at, '=', strcspn(at, "/\\ ")) &&
+    const bool is_relative = class != PATH_PUBLIC && !memchr(at, '=', strcspn(at, "/\\ ")) &&
                              base_name(word) > at && names_a_file(word);
     return is_relative || (known > 0 && !is_ratio(word)) ? word.end : NULL;
+}
+
+// As in "/home/alice" and "ssh://zeus".
+static bool ends_in_user_or_host(Span path) {
+    const char *base = base_name(path);
+    const Span folder = {path.start, base > path.start ? base - 1 : base};
+    const Span parent = {base_name(folder), folder.end};
+    return parent.start == parent.end || is_among(parent, "home home1 home2 homes users");
 }
 
 static bool is_closing_tag(const char *text, Span path) {
@@ -207,18 +233,20 @@ static bool is_closing_tag(const char *text, Span path) {
 }
 
 const char *paths_in_text(const TextMap *folders, const char *text, TextKind kind) {
-    static const char openers[] = " '\"`([<=,:;";
     const char *done = "";
     const char *rest = text;
     for (const char *at = text; strpbrk(at, "/\\");) {
-        const bool starts_word = !strchr(openers, *at) && (at == text || strchr(openers, at[-1]));
+        const bool starts_word =
+            !strchr(word_openers, *at) && (at == text || strchr(word_openers, at[-1]));
         const Span path = {at, starts_word ? find_path(folders, at, kind) : NULL};
         if (!path.end || path.end == at || is_closing_tag(text, path)) {
-            at += starts_word && is_public(at) ? strcspn(at, "/") + 1 : 1;
+            at += starts_word && classify(at, kind) == PATH_PUBLIC ? strcspn(at, "/\\") + 1 : 1;
             continue;
         }
         // The last part may be a folder too, or a user's name that was cut short.
-        const char *base = names_a_file(path) || kind != TEXT_MESSAGE ? base_name(path) : path.end;
+        const bool keeps_base =
+            names_a_file(path) || (kind != TEXT_MESSAGE && !ends_in_user_or_host(path));
+        const char *base = keeps_base ? base_name(path) : path.end;
         const char *mark = base == path.end ? "..." : kind == TEXT_MESSAGE ? ".../" : "";
         done = arena_text(folders->arena, "%s%.*s%s%.*s", done, (int)(at - rest), rest, mark,
                           (int)(path.end - base), base);
@@ -238,6 +266,6 @@ const char *paths_in_label(const TextMap *folders, const char *label) {
         word--;
     }
     const bool is_path = base > label && !strchr(base, ' ') && names_a_file(whole) &&
-                         !starts_path(word, TEXT_MESSAGE);
+                         classify(word, TEXT_MESSAGE) == PATH_UNCERTAIN;
     return is_path ? base : paths_in_text(folders, label, TEXT_LABEL);
 }

@@ -9,10 +9,11 @@
 const char *paths_in_hashed_names(TextMap *folders, const char *text);
 const char *paths_in_value(TextMap *folders, const char *option, const char *value);
 
+// In each kind, more is taken for a path than in the one before.
 typedef enum {
-    TEXT_MESSAGE, // whatever starts with a slash is a path
-    TEXT_LABEL,   // "/encoder/layer.0/MatMul" and "block1/conv" are none
-    TEXT_NODE     // only what lies in a home folder is one
+    TEXT_NODE,   // only what lies in a home folder
+    TEXT_LABEL,  // not "/encoder/layer.0/MatMul" or "block1/conv"
+    TEXT_MESSAGE // whatever starts with a slash
 } TextKind;
 
 const char *paths_in_text(const TextMap *folders, const char *text, TextKind kind);

@@ -100,6 +100,18 @@ class OtherMachines(PrivacyTest):
         for words in ("5 cases", "| w.npy |", "| w.npy (2) |", "| /encoder/layer.0/MatMul |"):
             self.assertIn(words, text)
 
+    def test_labels(self):
+        starts = r"""file:///home/x $HOME ${HOME} $SCRATCH ~alice home/alice Users/alice ..\hush
+            %USERPROFILE%\hush C:\Users\alice \\zeus\hush /export/home2/alice /gpfs2/alice
+            alice@zeus:hush zeus:/hush s3://hush https://lab.example/~alice run-1/home/alice"""
+        labels = {f"{start}/hush/m{i}": f"m{i}" for i, start in enumerate(starts.split())}
+        labels.update({"by /home/max": "by ...", "on ssh://zeus": "on ...", "alice's": "user's"})
+        layers = ("/proj/MatMul", "/net/net.0/Conv", "block1/conv", "q/k/v", "https://a.org/b")
+        labels.update(zip(layers, layers))
+        text = self.report(*({"label": label} for label in labels))
+        for public in labels.values():
+            self.assertIn(f"| {public} |", text)
+
     def test_shards_of_0_2_0_with_one_dash(self):
         self.assertIn("lack shard 1/3", self.report({"command": "fp16bench -shard 2/3"}))
 

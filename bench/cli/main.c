@@ -73,7 +73,7 @@ static Exit perform(char *const *arguments) {
         exit = completion_print() ? EXIT_DONE : EXIT_FAILED;
     } else if (options.version) {
         print("fp16bench %s\n", version_text());
-    } else if (options.digest) {
+    } else if (options.digest && !options.dry_run) {
         exit = print_digest();
     } else {
         exit = command->perform(&options);

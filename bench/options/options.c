@@ -112,7 +112,7 @@ const Option option_table[] = {
      ANY_COMMAND, .parse = value_switch, AT(help)},
     {NULL, "version", NULL, "print the version",
      ANY_COMMAND, .parse = value_switch, AT(version)},
-    {NULL, "digest", NULL, "print a hash of this program, which tells two builds apart",
+    {NULL, "digest", NULL, "print a hash of this build; with --dry-run, of what would run",
      ANY_COMMAND, .parse = value_switch, AT(digest)},
     {NULL, "man", NULL, "print the manual page, for `man -l -`",
      ANY_COMMAND, .parse = value_switch, AT(man)},

@@ -1,6 +1,7 @@
 #include "output/output.h"
 
 #include "cases/shard.h"
+#include "input/hashed_file.h"
 #include "output/plan_text.h"
 #include "predict/predict.h"
 #include "process/interrupt.h"
@@ -9,7 +10,6 @@
 #include "reports/report.h"
 #include "results/facts_file.h"
 #include "support/folder.h"
-#include "support/home.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -72,7 +72,6 @@ static Exit begin_in_folder(Output *output, const Cases *cases, Error *error) {
     if (!plan) {
         return EXIT_FAILED;
     }
-    home_abbreviate(plan);
     bool resumed = false;
     Exit exit = EXIT_USAGE;
     if (check_report_files(output, error) && inspect_folder(output, plan, &resumed, error)) {
@@ -110,6 +109,18 @@ static bool gather(const Options *options, Cases *cases, Error *error) {
             fail(error, "--resume needs --out, to name the folder"));
 }
 
+static bool print_plan_hash(const Options *options, const Cases *cases) {
+    Error error;
+    char *plan = plan_text(options, cases, &error);
+    if (!plan) {
+        complain(&error);
+        return false;
+    }
+    print("%s\n", hashed_name(PLAN_FILE_NAME, plan, strlen(plan)).text);
+    free(plan);
+    return true;
+}
+
 static void release(Output *output) {
     resumed_free(&output->earlier);
     for (size_t source = 0; source < SOURCE_COUNT; source++) {
@@ -129,7 +140,9 @@ Exit output_with_cases(const Options *options, Exit (*work)(Output *output, cons
         complain(&error);
     } else if (options->dry_run) {
         cases_tell(&cases);
-        exit = cases_print(&cases.plan) ? EXIT_DONE : EXIT_FAILED;
+        const bool printed =
+            options->digest ? print_plan_hash(options, &cases) : cases_print(&cases.plan);
+        exit = printed ? EXIT_DONE : EXIT_FAILED;
     } else {
         exit = open_files(&output, &cases);
         if (exit == EXIT_DONE) {

@@ -1,6 +1,7 @@
 #include "output/plan_text.h"
 
 #include "core/shape.h"
+#include "support/home.h"
 #include "support/text.h"
 #include "support/version.h"
 
@@ -110,6 +111,7 @@ char *plan_text(const Options *options, const Cases *cases, Error *error) {
         }
         const bool printed = !ferror(stream);
         if (fclose(stream) == 0 && printed) {
+            home_abbreviate(text);
             return text;
         }
     }

@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 import subprocess
+import tempfile
 
 from onnx_writer import model, node, tensor, value
 from resuming import BackgroundTest, essence
@@ -24,10 +25,17 @@ GITHUB_MEASURE, GITHUB_JUDGE = commands_in("github-workflow.yml")
 (GITLAB,) = commands_in("gitlab-ci.yml")
 JUDGE = f"{GITLAB} judge"
 OPTIONS = "--backend cpu --impl faulty --precision fp16 --max-time 0"
+os.environ["FIXED_PEAKS"] = "1"
 
 
 class NightlyTest(BackgroundTest):
-    program = FAULTY
+    @classmethod
+    def setUpClass(cls):
+        # Every call hashes the program, most of which is debugging information.
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.program = f"{scratch.name}/fp16bench"
+        subprocess.run(["strip", "-o", cls.program, FAULTY], check=True)
 
     def setUp(self):
         super().setUp()
@@ -45,7 +53,7 @@ class NightlyTest(BackgroundTest):
     def settings(self, name, **more):
         return {
             "PATH": f"{self.tools}:{os.environ['PATH']}",
-            "FP16BENCH": FAULTY,
+            "FP16BENCH": self.program,
             "NIGHTLY_STORE": str(self.store),
             "NIGHTLY_NAME": name,
             "NIGHTLY_CASES": "--gemm 8x8x8 --gemm 9x9x9",
@@ -117,7 +125,8 @@ class Verdicts(NightlyTest):
 
         self.seed("2", NIGHTLY_SHARDS="3")
         self.assertIn("begins the baseline", self.published("2"))
-        self.night("3")
+        reports = re.findall(r"(?m)^Report: +(.*)$", self.night("3").stderr)
+        self.assertEqual([os.path.isfile(path) for path in reports], [True, True])
         self.assertIn("passed already", self.night("3").stderr)
         self.assertIn("<testsuite", self.published("3", "compare.xml"))
         self.assertEqual(self.baseline(), ["2", "3"])
@@ -160,6 +169,18 @@ class Verdicts(NightlyTest):
         self.assertFalse((self.store / "nights/2").exists())
         self.seed()
         self.assertEqual(self.baseline(), ["1", "notes"])
+
+    def test_a_check_changes_nothing(self):
+        check = f"{GITLAB} check"
+        self.night("1", code=1, command=check)
+        self.assertFalse(self.store.exists() or (self.folder / "published").exists())
+        site = {"NIGHTLY_PUBLISH": "published/1", "command": check}
+        self.seed()
+        before = contents(self.folder)
+        self.night("2", **site)
+        self.night("2", code=2, NIGHTLY_KEEP="all", **site)
+        self.night("2", code=1, NIGHTLY_STORE="unmounted", **site)
+        self.assertEqual(contents(self.folder), before)
 
     def test_slurm_s_tasks_do_not_inherit_scrontab_s_restarts(self):
         self.script("tools/sbatch", 'echo "${SLURM_RESTART_COUNT:-none}" >> restarts')
@@ -265,7 +286,7 @@ class Verdicts(NightlyTest):
 class SecondCalls(NightlyTest):
     def setUp(self):
         super().setUp()
-        shutil.copy(FAULTY, self.folder / "built")
+        shutil.copy(self.program, self.folder / "built")
         self.wrapper = self.script("wrapper", 'cd "$(dirname "$0")/tools" && ../built "$@"')
 
     def settings(self, name, **more):
@@ -356,6 +377,20 @@ class ForeignFiles(NightlyTest):
         self.assertEqual(self.baseline(), ["1", "2", "4", "first", "notes.txt"])
         self.assert_kept(theirs)
 
+    def test_a_run_made_by_hand_may_have_cases_that_no_night_runs(self):
+        mine = self.by_hand("baseline/mine", "--gemm", "7x7x7") / "results.csv"
+        mine.write_text(re.sub(r",\d{4}(-\d\d-\d\dT)", r",2020\1", mine.read_text()))
+        self.by_hand("baseline/later")
+        self.night("1")
+        self.assertEqual(self.shapes_in("baseline/1"), ["8x8x8", "9x9x9"])
+        shutil.rmtree(self.store / "baseline/later")
+        self.night("2")
+        self.assertRegex(self.published("2"), r"(?s)no longer run.*Passed")
+        self.assertNotIn("<failure", self.published("2", "drift/compare.xml"))
+        self.improve_errors("mine", shape="8x8x8")
+        self.night("3", code=1)
+        self.assertRegex(self.published("3"), r"(?s)has drifted.*less accurate.*8x8x8")
+
     def test_nights_join_a_baseline_that_is_one_run_s_folder(self):
         theirs = contents(self.by_hand("baseline"))
         more = {"NIGHTLY_CASES": "--gemm 7x7x7", "NIGHTLY_KEEP": "1"}
@@ -395,10 +430,22 @@ class ForeignFiles(NightlyTest):
         self.assertEqual(self.baseline(), ["a", "golden"])
         self.assertEqual(len(self.runs_of("a")), 2)
 
+    def test_what_0_2_0_published_goes_only_if_the_store_vouches_for_it(self):
+        public = self.folder / "public"
+        shutil.copytree(self.store_as_0_2_0_did("a", "seeded") / "published", public)
+        self.write("public/report.md", "mine")
+        before = contents(public)
+        del before[public / "summary.md"]
+        self.night("b", code=1, NIGHTLY_STORE="unmounted", NIGHTLY_PUBLISH="public")
+        self.assert_kept(before)
+        self.assertIn("report.md", self.night("b", code=2, NIGHTLY_PUBLISH="public").stderr)
+        self.assertEqual(sorted(os.listdir(public)), ["report.md", "summary.md"])
+
     def test_publishing_overwrites_nothing_of_theirs(self):
-        (self.folder / "site/plots").mkdir(parents=True)
         site = {"NIGHTLY_PUBLISH": "site"}
-        for name in ("summary.md", "report.tex"):
+        parts = ("plots/summary.svg", "tables/device1-speed.tex", "trend/plots/trend-1.gp")
+        for name in ("summary.md", "report.tex", "keep-fp32.txt", "drift", *parts):
+            (self.folder / "site" / name).parent.mkdir(parents=True, exist_ok=True)
             theirs = self.write(f"site/{name}", "mine")
             self.assertIn(name, self.seed(code=2, **site).stderr)
             self.assertEqual(theirs.read_text(), "mine")

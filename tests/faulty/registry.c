@@ -5,6 +5,8 @@
 #include "support/text.h"
 #include "tests/faulty/faults.h"
 
+#include <stdlib.h>
+
 static const Implementation *implementations[] = {NULL, &faulty_implementation, NULL};
 static Backend cpu;
 static Backend broken;
@@ -33,11 +35,28 @@ static void read_sensors(Device *device, Sensors *sensors) {
               readings == 2 ? "power thermal" : "none");
 }
 
+static bool fixed_gflops(Device *device, Precision precision, double *gflops, Error *error) {
+    (void)device, (void)precision, (void)error;
+    *gflops = 1e4;
+    return true;
+}
+
+static bool fixed_gbps(Device *device, double *gbps, Error *error) {
+    (void)device, (void)error;
+    *gbps = 1e4;
+    return true;
+}
+
 __attribute__((constructor)) static void build_backends(void) {
     implementations[0] = cpu_backend.implementations[0];
     cpu = cpu_backend;
     cpu.implementations = implementations;
     cpu.read_sensors = fault_is("sensors") ? read_sensors : NULL;
+    // Measuring the peaks takes most of a tiny run's time.
+    if (getenv("FIXED_PEAKS")) {
+        cpu.measure_gflops = fixed_gflops;
+        cpu.measure_gbps = fixed_gbps;
+    }
     broken = cpu;
     broken.name = "broken";
     broken.list_devices = list_broken;

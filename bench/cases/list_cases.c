@@ -313,14 +313,6 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
     for (size_t i = LIST_INPUTS; i <= LIST_SEED; i++) {
         listing.options[i] = option_find(names[i], IN_RUN, error);
     }
-    const TableReader reader = {.names = names,
-                                .count = LIST_COLUMNS,
-                                .required = LIST_SHAPE + 1,
-                                .take_row = take_row,
-                                .context = &listing,
-                                .kind = "a list of shapes",
-                                .notes = &gathering->cases->notes,
-                                .line = &listing.line};
     const HeaderRules rules = {aliases,
                                header_suffices,
                                "workload and shape, or m, n and k, or n, c, h, w, k, r and s",
@@ -329,10 +321,19 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
                                check_other_cell,
                                is_needed,
                                foreign_columns_rename};
+    const TableReader reader = {.names = names,
+                                .count = LIST_COLUMNS,
+                                .required = LIST_SHAPE + 1,
+                                .take_row = take_row,
+                                .context = &listing,
+                                .kind = "a list of shapes",
+                                .notes = &gathering->cases->notes,
+                                .line = &listing.line,
+                                .rules = &rules};
     const char *file = text_file_name(path);
     const size_t before = gathering->cases->plan.count;
     char *text = text_file_read(path, error);
-    const bool ok = text && table_read_with(file, text, &reader, &rules, error) &&
+    const bool ok = text && table_read(file, text, &reader, error) &&
                     (gathering->cases->plan.count > before ||
                      fail(error, "%s has a header but no cases", file));
     free(text);

@@ -18,38 +18,33 @@ static bool is_digits(const char *cell) {
     return isdigit((unsigned char)cell[0]) && !cell[strspn(cell, "0123456789. ")];
 }
 
-void cut_numbers_see(CutNumbers *cuts, const Records *records, const Header *header,
-                     const char *start, size_t line) {
+void cut_numbers_see(CutNumbers *cuts, const Records *records, const TableHeader *header) {
+    if (records->delimiter != ',') {
+        return;
+    }
     const bool is_long = records->count > header->width && !header->is_own;
     const bool can_shift = records->count <= header->width && header->needed_width > 0 &&
                            records->count > header->needed_width &&
                            is_digits(records->cells[header->needed_width]);
-    if (records->delimiter != ',') {
-        return;
-    }
     cuts->has_short_row |= records->count < header->width;
     bool found = false;
     for (size_t i = 1; (is_long || can_shift) && i < records->count; i++) {
-        Word joined;
-        if (strlen(records->cells[i]) != 3) {
-            continue;
-        }
-        text_format(joined.text, sizeof joined.text, "%s,%s", records->cells[i - 1],
-                    records->cells[i]);
-        // Quotes or a space would have kept the two apart.
-        if (!number_is_ambiguous(joined.text) ||
-            !memmem(start, (size_t)(records->rest - start), joined.text, strlen(joined.text))) {
+        char *const *cells = records->cells + i - 1;
+        Word pair;
+        if (strlen(cells[1]) != 3 || !records_have_pair(records, cells, &pair) ||
+            !number_is_ambiguous(pair.text)) {
             continue;
         }
         found = true;
-        placed_number_keep_first(is_long ? &cuts->in_long_row : &cuts->possible, joined.text, line);
-        if (!is_long && is_likelier_one(records->cells[i - 1], records->cells[i])) {
-            placed_number_keep_first(&cuts->likely, joined.text, line);
+        placed_number_keep_first(is_long ? &cuts->in_long_row : &cuts->possible, pair.text,
+                                 records->row_line);
+        if (!is_long && is_likelier_one(cells[0], cells[1])) {
+            placed_number_keep_first(&cuts->likely, pair.text, records->row_line);
         }
     }
     cuts->has_spare_commas |= is_long && !found;
     if (found && !is_long) {
-        line_set_add(&cuts->lines, line);
+        line_set_add(&cuts->lines, records->row_line);
     }
 }
 

@@ -15,9 +15,8 @@ typedef struct {
     bool has_short_row;
 } CutNumbers;
 
-// `records` has just read the row that starts at `start`.
-void cut_numbers_see(CutNumbers *cuts, const Records *records, const Header *header,
-                     const char *start, size_t line);
+// Looks at the latest row.
+void cut_numbers_see(CutNumbers *cuts, const Records *records, const TableHeader *header);
 
 bool cut_numbers_check(const CutNumbers *cuts, const char *file, Notes *notes, Error *error);
 

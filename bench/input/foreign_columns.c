@@ -1,8 +1,8 @@
 #include "input/foreign_columns.h"
 
+#include "input/cells.h"
 #include "input/gemm_layout.h"
 #include "input/shape_columns.h"
-#include "input/table_header.h"
 #include "support/number_text.h"
 #include "support/text.h"
 
@@ -151,10 +151,15 @@ bool foreign_cell_check(const char *name, const char *cell, const Shape *shape, 
                     "%s is '%.40s', which makes it a problem that cannot be run; remove the row",
                     name, cell);
     }
-    if (shape->workload == WORKLOAD_GEMM) {
+    switch (shape->workload) {
+    case WORKLOAD_GEMM:
         return check_gemm(name, key.text, cell, error);
+    case WORKLOAD_CONV:
+        return check_direction(name, cell, error) &&
+               (!has_defaults || check_output(name, key.text, cell, &shape->conv, error));
+    case WORKLOAD_QR:
+    case WORKLOAD_COUNT:
+        break;
     }
-    return shape->workload != WORKLOAD_CONV ||
-           (check_direction(name, cell, error) &&
-            (!has_defaults || check_output(name, key.text, cell, &shape->conv, error)));
+    return true;
 }

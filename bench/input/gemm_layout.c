@@ -1,6 +1,6 @@
 #include "input/gemm_layout.h"
 
-#include "input/table_header.h"
+#include "input/cells.h"
 #include "support/text.h"
 
 const char *const gemm_layout_names[LAYOUT_COUNT] = {"", "column", "row"};

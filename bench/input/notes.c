@@ -7,25 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool keep(Notes *notes, const char *line, Error *error) {
-    for (size_t i = 0; i < notes->count; i++) {
-        if (strcmp(notes->lines[i], line) == 0) {
-            return true;
-        }
-    }
-    char **lines = grow(notes->lines, notes->count, sizeof *lines, error);
-    if (!lines) {
-        return false;
-    }
-    notes->lines = lines;
-    lines[notes->count] = text_duplicate(line, error);
-    if (!lines[notes->count]) {
-        return false;
-    }
-    notes->count++;
-    return true;
-}
-
 bool notes_add(Notes *notes, Error *error, const char *format, ...) {
     char *line = NULL;
     va_list arguments;
@@ -35,9 +16,18 @@ bool notes_add(Notes *notes, Error *error, const char *format, ...) {
     if (length < 0) {
         return fail_as(error, STATUS_OUT_OF_MEMORY, "there is no memory for a message");
     }
-    const bool kept = !notes || keep(notes, line, error);
-    free(line);
-    return kept;
+    bool is_new = notes != NULL;
+    for (size_t i = 0; is_new && i < notes->count; i++) {
+        is_new = strcmp(notes->lines[i], line) != 0;
+    }
+    char **lines = is_new ? grow(notes->lines, notes->count, sizeof *lines, error) : NULL;
+    if (!lines) {
+        free(line);
+        return !is_new;
+    }
+    notes->lines = lines;
+    lines[notes->count++] = line;
+    return true;
 }
 
 void notes_free(Notes *notes) {
@@ -66,6 +56,15 @@ LineSetText line_set_text(const LineSet *set) {
         text_append(words.text, sizeof words.text, " and %zu more", set->count - listed);
     }
     return words;
+}
+
+bool notes_add_skipped(Notes *notes, const char *file, const SkippedLines *skipped, Error *error) {
+    return (skipped->titles.count == 0 ||
+            notes_add(notes, error, "%s: skipped as a title or heading: %s", file,
+                      line_set_text(&skipped->titles).text)) &&
+           (skipped->comments.count == 0 ||
+            notes_add(notes, error, "%s: skipped as a comment, though it looks like a row: %s",
+                      file, line_set_text(&skipped->comments).text));
 }
 
 void column_list_add(ColumnList *list, const char *name) {

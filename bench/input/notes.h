@@ -28,6 +28,14 @@ typedef struct {
 void line_set_add(LineSet *set, size_t line);
 LineSetText line_set_text(const LineSet *set); // "line 3", or "lines 3, 4, 5, 8, 9 and 2 more"
 
+typedef struct {
+    LineSet titles;
+    LineSet comments; // only those that look like rows
+} SkippedLines;
+
+// Names the lines, if there are any.
+bool notes_add_skipped(Notes *notes, const char *file, const SkippedLines *skipped, Error *error);
+
 // Columns that one note is about, as "'lda', 'us'". Start with {0}.
 typedef struct {
     char text[6000];

@@ -6,6 +6,9 @@
 
 void records_open(Records *records, const char *text, char delimiter) {
     *records = (Records){.rest = text, .line = 1, .delimiter = delimiter};
+    // A row's cells, each with its zero, take no more than the row with its line end.
+    records->room = strnlen(text, MOST_LINE_BYTES) + 1;
+    records->bytes = malloc(records->room);
     (void)csv_init(&records->parser, 0); // it fails only on a null pointer
 }
 
@@ -17,23 +20,23 @@ void records_close(Records *records) {
 
 static void take_cell(void *text, size_t length, void *context) {
     Records *records = context;
+    records->out_of_memory |= records->used + length >= records->room;
     if (records->out_of_memory || (length == 0 && records->delimiter == ' ')) {
         return;
     }
-    if (records->used + length >= records->room) {
-        const size_t room = 2 * (records->used + length + 1);
-        char *bytes = realloc(records->bytes, room);
-        if (!bytes) {
+    if (records->count == records->cell_room) {
+        char **cells = realloc(records->cells, 2 * (records->count + 1) * sizeof *cells);
+        if (!cells) {
             records->out_of_memory = true;
             return;
         }
-        records->bytes = bytes;
-        records->room = room;
+        records->cells = cells;
+        records->cell_room = 2 * (records->count + 1);
     }
-    memcpy(records->bytes + records->used, length > 0 ? text : "", length);
-    records->used += length;
-    records->bytes[records->used++] = '\0';
-    records->count++;
+    char *cell = records->cells[records->count++] = records->bytes + records->used;
+    memcpy(cell, length > 0 ? text : "", length);
+    cell[length] = '\0';
+    records->used += length + 1;
 }
 
 static void end_row(int terminator, void *records) {
@@ -47,13 +50,12 @@ static bool feed(Records *records, const char *text, size_t length) {
 
 // A line at a time, so that reading stops at the row's end.
 static bool split_row(Records *records, Error *error) {
-    const char *start = records->rest;
     while (records_more(records) && !records->complete) {
         // A stray quotation mark would otherwise swallow the rows up to the next one.
-        const bool continued = records->rest > start;
+        const bool continued = records->rest > records->row;
         (void)csv_set_opts(&records->parser, CSV_REPALL_NL | (continued ? CSV_STRICT : 0));
         const size_t length = (size_t)(strchrnul(records->rest, '\n') - records->rest);
-        if ((size_t)(records->rest - start) + length > MOST_LINE_BYTES) {
+        if ((size_t)(records->rest - records->row) + length > MOST_LINE_BYTES) {
             return fail(error, "the row is longer than the limit of %d bytes", MOST_LINE_BYTES);
         }
         if (!feed(records, records->rest, length) || !feed(records, "\n", 1)) {
@@ -68,34 +70,25 @@ static bool split_row(Records *records, Error *error) {
     return records->complete || fail(error, "a quotation mark is never closed");
 }
 
-static bool point_at_cells(Records *records, Error *error) {
-    if (records->count > records->cell_room) {
-        free(records->cells);
-        records->cells = allocate(records->count, sizeof(char *), error);
-        records->cell_room = records->cells ? records->count : 0;
-        if (!records->cells) {
-            return false;
-        }
-    }
-    char *cell = records->bytes;
-    for (size_t i = 0; i < records->count; i++) {
-        records->cells[i] = cell;
-        cell += strlen(cell) + 1;
-    }
-    return true;
-}
-
 bool records_next(Records *records, Error *error) {
+    records->row = records->rest;
+    records->row_line = records->line;
     records->count = records->used = 0;
-    records->complete = records->out_of_memory = false;
+    records->complete = false;
+    records->out_of_memory = !records->bytes;
     csv_set_delim(&records->parser, (unsigned char)records->delimiter);
-    if (split_row(records, error) && point_at_cells(records, error)) {
+    if (split_row(records, error)) {
         return true;
     }
     records->count = 0;
     csv_free(&records->parser); // it may have stopped inside a cell
     (void)csv_init(&records->parser, 0);
     return false;
+}
+
+void records_unread(Records *records) {
+    records->rest = records->row;
+    records->line = records->row_line;
 }
 
 void records_skip_line(Records *records) {
@@ -120,14 +113,12 @@ void records_drop_comment(Records *records) {
     }
 }
 
-bool records_is_hint(const char *line) {
-    return strncasecmp(line + (line[0] == '"'), "sep=", strlen("sep=")) == 0;
+bool records_have_pair(const Records *records, char *const *cells, Word *pair) {
+    text_format(pair->text, sizeof pair->text, "%s,%s", cells[0], cells[1]);
+    return records->delimiter == ',' && memmem(records->row, (size_t)(records->rest - records->row),
+                                               pair->text, strlen(pair->text));
 }
 
-char records_guess_delimiter(const char *line) {
-    const size_t length = strcspn(line, "\n");
-    if (memchr(line, ';', length)) {
-        return ';';
-    }
-    return memchr(line, '\t', length) ? '\t' : ',';
+bool records_is_hint(const char *line) {
+    return strncasecmp(line + (line[0] == '"'), "sep=", strlen("sep=")) == 0;
 }

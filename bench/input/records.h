@@ -3,6 +3,7 @@
 #define INPUT_RECORDS_H
 
 #include "support/error.h"
+#include "support/text.h"
 
 #include <csv.h>
 
@@ -16,6 +17,8 @@ typedef struct {
     char delimiter;   // a space stands for any run of them
     char **cells;     // of the latest row: the caller's to change, until the next
     size_t count;
+    const char *row; // where that row starts
+    size_t row_line;
 
     struct csv_parser parser;
     char *bytes; // the cells, one after another
@@ -33,15 +36,17 @@ static inline bool records_more(const Records *records) {
 
 // Reads a row, which may take several lines. An empty line has no cells.
 bool records_next(Records *records, Error *error);
+void records_unread(Records *records); // goes back to the start of the latest row
 void records_skip_line(Records *records);
 
 // Ends the latest row where "# " follows a number or a transpose. In a label it starts no comment.
 void records_drop_comment(Records *records);
 
+// Joins two cells of the latest row with a comma, and tells whether the row has them just so.
+// They may then be one number; quotes or a space would have kept them apart.
+bool records_have_pair(const Records *records, char *const *cells, Word *pair);
+
 // Is it Excel's "sep=;"?
 bool records_is_hint(const char *line);
-
-// For a table with no header: a tab or semicolon if the line has one, and otherwise a comma.
-char records_guess_delimiter(const char *line);
 
 #endif

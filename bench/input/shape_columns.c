@@ -1,6 +1,6 @@
 #include "input/shape_columns.h"
 
-#include "input/table_header.h"
+#include "input/cells.h"
 #include "support/number_text.h"
 #include "support/parse.h"
 #include "support/text.h"
@@ -102,14 +102,14 @@ typedef struct {
     char *const *cells;
     ShapeText *shape;
     Error *error;
-} Spelling;
+} ShapeWriter;
 
-static void put_text(const Spelling *to, const char *text) {
+static void put_text(const ShapeWriter *to, const char *text) {
     const size_t used = strlen(to->shape->text);
     text_copy(to->shape->text + used, sizeof *to->shape - used, text);
 }
 
-static bool put_number(const Spelling *to, const char *before, const char *text,
+static bool put_number(const ShapeWriter *to, const char *before, const char *text,
                        SizeColumn column) {
     const char *name = size_columns[column].name;
     const bool is_pad = column >= SIZE_PAD && column <= SIZE_PADS;
@@ -129,11 +129,11 @@ static bool put_number(const Spelling *to, const char *before, const char *text,
     return true;
 }
 
-static bool put(const Spelling *to, const char *before, SizeColumn column) {
+static bool put(const ShapeWriter *to, const char *before, SizeColumn column) {
     return put_number(to, before, to->cells[column], column);
 }
 
-static bool put_if_given(const Spelling *to, const char *before, SizeColumn column) {
+static bool put_if_given(const ShapeWriter *to, const char *before, SizeColumn column) {
     return !to->cells[column] || put(to, before, column);
 }
 
@@ -144,7 +144,7 @@ static bool refuse_both(SizeColumn one, SizeColumn other, Error *error) {
 
 // ---- GEMM and QR ----
 
-static bool put_transpose(const Spelling *to, const char *before, SizeColumn column) {
+static bool put_transpose(const ShapeWriter *to, const char *before, SizeColumn column) {
     const char *text = to->cells[column] ? to->cells[column] : "n";
     const bool yes = text_is_among(text, "t 1 1.0 y yes true wahr vrai trans op_t cublas_op_t "
                                          "hipblas_op_t rocblas_operation_transpose cblastrans");
@@ -157,7 +157,7 @@ static bool put_transpose(const Spelling *to, const char *before, SizeColumn col
                 size_columns[column].name, text);
 }
 
-static bool check_layout(const Spelling *to, SizeColumn column) {
+static bool check_layout(const ShapeWriter *to, SizeColumn column) {
     const char *cell = to->cells[column];
     if (!cell) {
         return fail(to->error, "%s is missing; give the layouts of A, B and C, or of none",
@@ -169,7 +169,7 @@ static bool check_layout(const Spelling *to, SizeColumn column) {
 }
 
 // An input is transposed where it is stored otherwise than the output.
-static bool put_layouts(const Spelling *to) {
+static bool put_layouts(const ShapeWriter *to) {
     for (SizeColumn column = SIZE_TRANSPOSE_A; column <= SIZE_TRANSPOSES; column++) {
         if (to->cells[column]) {
             return fail(to->error, "give either transposes, or the layouts of A, B and C");
@@ -186,7 +186,7 @@ static bool put_layouts(const Spelling *to) {
     return true;
 }
 
-static bool put_transposes(const Spelling *to) {
+static bool put_transposes(const ShapeWriter *to) {
     for (SizeColumn column = SIZE_LAYOUT_A; column <= SIZE_LAYOUT_D; column++) {
         if (to->cells[column]) {
             return put_layouts(to);
@@ -204,12 +204,12 @@ static bool put_transposes(const Spelling *to) {
            fail(to->error, "trans must be NN, NT, TN or TT, not '%.60s'", both);
 }
 
-static bool spell_gemm(const Spelling *to) {
+static bool spell_gemm(const ShapeWriter *to) {
     return put(to, "", SIZE_M) && put(to, "x", SIZE_N) && put(to, "x", SIZE_K) &&
            put_transposes(to) && put_if_given(to, ":b", SIZE_BATCH);
 }
 
-static bool spell_qr(const Spelling *to) {
+static bool spell_qr(const ShapeWriter *to) {
     char *cell = to->cells[SIZE_CONDITION];
     double condition = 0;
     if (!put(to, "", SIZE_M) || !put(to, "x", SIZE_N) ||
@@ -271,7 +271,7 @@ static bool are_all_equal(const Axes *axes) {
 }
 
 // Writes a cell that has a number for both axes, for each, or for each side.
-static bool put_list(const Spelling *to, const char *before, const char *between,
+static bool put_list(const ShapeWriter *to, const char *before, const char *between,
                      SizeColumn column) {
     const char *cell = to->cells[column];
     const char *name = size_columns[column].name;
@@ -307,7 +307,8 @@ static bool put_list(const Spelling *to, const char *before, const char *between
 }
 
 // Writes what the column `both` says, or else the two after it.
-static bool put_axes(const Spelling *to, const char *before, const char *between, SizeColumn both) {
+static bool put_axes(const ShapeWriter *to, const char *before, const char *between,
+                     SizeColumn both) {
     char *const *cells = &to->cells[both];
     if (!cells[0]) {
         return (both != SIZE_KERNEL && !cells[1] && !cells[2]) ||
@@ -319,7 +320,7 @@ static bool put_axes(const Spelling *to, const char *before, const char *between
     return put_list(to, before, between, both);
 }
 
-static bool put_padding(const Spelling *to) {
+static bool put_padding(const ShapeWriter *to) {
     if (!to->cells[SIZE_PADS]) {
         return put_axes(to, ",pad=", "x", SIZE_PAD);
     }
@@ -331,7 +332,7 @@ static bool put_padding(const Spelling *to) {
     return put_list(to, ",pad=", "x", SIZE_PADS);
 }
 
-static bool spell_conv(const Spelling *to) {
+static bool spell_conv(const ShapeWriter *to) {
     const char *batch = to->cells[SIZE_BATCH];
     const char *n = to->cells[SIZE_N];
     // A table of both workloads may fill GEMM's batch with ones.
@@ -346,16 +347,18 @@ static bool spell_conv(const Spelling *to) {
 }
 
 bool size_columns_spell(char *const *cells, Workload workload, ShapeText *shape, Error *error) {
+    static bool (*const spell[WORKLOAD_COUNT])(const ShapeWriter *to) = {
+        [WORKLOAD_GEMM] = spell_gemm, [WORKLOAD_CONV] = spell_conv, [WORKLOAD_QR] = spell_qr};
+    if (!spell[workload]) {
+        return fail(error, "%s needs a column called shape", workloads[workload]->name);
+    }
     for (size_t i = 0; i < SIZE_COLUMNS; i++) {
         if (cells[i] && !(size_columns[i].workloads >> workload & 1U)) {
             return fail(error, "%s does not apply to %s; leave it empty", size_columns[i].name,
                         workloads[workload]->name);
         }
     }
-    const Spelling to = {cells, shape, error};
+    const ShapeWriter to = {cells, shape, error};
     shape->text[0] = '\0';
-    if (workload == WORKLOAD_GEMM) {
-        return spell_gemm(&to);
-    }
-    return workload == WORKLOAD_CONV ? spell_conv(&to) : spell_qr(&to);
+    return spell[workload](&to);
 }

@@ -55,8 +55,7 @@ bool size_column_is_needed(SizeColumn column);
 // In these, cells[i] belongs to size_columns[i], and is trimmed, or NULL where it is absent.
 bool size_columns_given(char *const *cells);
 bool size_columns_use_defaults(char *const *cells); // for the padding or the stride
-GemmLayout
-size_columns_layout(char *const *cells); // of the spelt shape, where matrices have theirs
+GemmLayout size_columns_layout(char *const *cells); // the output's, where matrices have theirs
 bool size_columns_workload(char *const *cells, Workload *workload, Error *error);
 bool size_columns_spell(char *const *cells, Workload workload, ShapeText *shape, Error *error);
 

@@ -26,7 +26,7 @@ typedef struct {
     bool in_question;
     bool failed;
     Error *error;
-} Reading;
+} SuiteParser;
 
 size_t suite_names(const char *names[MOST_BUILT_IN_SUITES]) {
     static Word stems[MOST_BUILT_IN_SUITES];
@@ -42,26 +42,26 @@ size_t suite_names(const char *names[MOST_BUILT_IN_SUITES]) {
     return count;
 }
 
-static SuiteLine *add_line(Reading *reading) {
-    Suite *suite = reading->suite;
-    SuiteLine *lines = grow(suite->lines, suite->count, sizeof *lines, reading->error);
+static SuiteLine *add_line(SuiteParser *parser) {
+    Suite *suite = parser->suite;
+    SuiteLine *lines = grow(suite->lines, suite->count, sizeof *lines, parser->error);
     if (!lines) {
         return NULL;
     }
     suite->lines = lines;
-    lines[suite->count] = (SuiteLine){.number = reading->line};
+    lines[suite->count] = (SuiteLine){.number = parser->line};
     return &lines[suite->count++];
 }
 
-static bool add_section(Reading *reading, char *text) {
+static bool add_section(SuiteParser *parser, char *text) {
     char *end = strrchr(text, ']');
     if (!end || !strchr("#;", *text_trim(end + 1))) {
-        return fail(reading->error, "a section's name stands alone between [ and ]");
+        return fail(parser->error, "a section's name stands alone between [ and ]");
     }
     *end = '\0';
-    SuiteLine *line = add_line(reading);
+    SuiteLine *line = add_line(parser);
     if (line) {
-        line->section = text_duplicate(text_trim(text + 1), reading->error);
+        line->section = text_duplicate(text_trim(text + 1), parser->error);
     }
     return line && line->section;
 }
@@ -85,38 +85,38 @@ static char *unquoted(char *value) {
 }
 
 static int add_setting(void *context, const char *section, const char *key, const char *value) {
-    Reading *reading = context;
+    SuiteParser *parser = context;
     (void)section;
-    char *whole = unquoted(text_trim(reading->text + (value - reading->buffer)));
-    SuiteLine *line = add_line(reading);
+    char *whole = unquoted(text_trim(parser->text + (value - parser->buffer)));
+    SuiteLine *line = add_line(parser);
     if (line) {
-        line->key = text_duplicate(key, reading->error);
-        line->value = text_duplicate(whole, reading->error);
+        line->key = text_duplicate(key, parser->error);
+        line->value = text_duplicate(whole, parser->error);
     }
-    reading->failed = !line || !line->key || !line->value;
-    return !reading->failed;
+    parser->failed = !line || !line->key || !line->value;
+    return !parser->failed;
 }
 
-static void note_comment(Reading *reading, char *comment) {
-    char *question = reading->suite->question;
-    if (reading->in_question) {
-        text_append(question, sizeof reading->suite->question, "%s%s", question[0] ? " " : "",
+static void note_comment(SuiteParser *parser, char *comment) {
+    char *question = parser->suite->question;
+    if (parser->in_question) {
+        text_append(question, sizeof parser->suite->question, "%s%s", question[0] ? " " : "",
                     text_trim(comment + 1));
-        reading->in_question = !strchr(comment, '?');
+        parser->in_question = !strchr(comment, '?');
     }
 }
 
 // What inih should see of a line. It would cut a long section name without a word, take an
 // indented line as part of the one before, and keep a trailing # comment.
-static char *for_inih(Reading *reading, char *line) {
+static char *for_inih(SuiteParser *parser, char *line) {
     char *nothing = strchr(line, '\0');
     if (line[0] == '#' || line[0] == ';') {
-        note_comment(reading, line);
+        note_comment(parser, line);
         return nothing;
     }
-    reading->in_question &= line[0] == '\0';
+    parser->in_question &= line[0] == '\0';
     if (line[0] == '[') {
-        reading->failed = !add_section(reading, line);
+        parser->failed = !add_section(parser, line);
         return nothing;
     }
     for (char *mark = strpbrk(line, "#;"); mark; mark = strpbrk(mark + 1, "#;")) {
@@ -129,27 +129,28 @@ static char *for_inih(Reading *reading, char *line) {
 }
 
 static char *next_line(char *buffer, int size, void *context) {
-    Reading *reading = context;
-    if (!reading->rest || reading->failed) {
+    SuiteParser *parser = context;
+    if (!parser->rest || parser->failed) {
         return NULL;
     }
-    reading->line++;
-    reading->buffer = buffer;
-    reading->text = for_inih(reading, text_trim(strsep(&reading->rest, "\n")));
-    if (strlen(reading->text) > MOST_SETTING_BYTES) {
-        reading->failed =
-            !fail(reading->error, "a setting may have at most %d bytes", MOST_SETTING_BYTES);
+    parser->line++;
+    parser->buffer = buffer;
+    parser->text = for_inih(parser, text_trim(strsep(&parser->rest, "\n")));
+    if (strlen(parser->text) > MOST_SETTING_BYTES) {
+        error_set(parser->error, STATUS_ERROR, "a setting may have at most %d bytes",
+                  MOST_SETTING_BYTES);
+        parser->failed = true;
     }
-    text_format(buffer, (size_t)size, "%.*s\n", size - 3, reading->text);
-    return reading->failed ? NULL : buffer;
+    text_format(buffer, (size_t)size, "%.*s\n", size - 3, parser->text);
+    return parser->failed ? NULL : buffer;
 }
 
 static bool parse(char *text, Suite *suite, Error *error) {
-    Reading reading = {.suite = suite, .in_question = true, .error = error};
-    reading.rest = text;
-    const int bad_line = ini_parse_stream(next_line, &reading, add_setting, &reading);
-    if (reading.failed) {
-        return fail(error, "%s:%zu: %s", suite->source, reading.line, error->message);
+    SuiteParser parser = {.suite = suite, .in_question = true, .error = error};
+    parser.rest = text;
+    const int bad_line = ini_parse_stream(next_line, &parser, add_setting, &parser);
+    if (parser.failed) {
+        return fail(error, "%s:%zu: %s", suite->source, parser.line, error->message);
     }
     return bad_line == 0 ||
            fail(error, "%s:%d: expected [section] or key = value", suite->source, bad_line);

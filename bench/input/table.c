@@ -1,13 +1,9 @@
 #include "input/table.h"
 
-#include "input/comments.h"
 #include "input/cut_numbers.h"
 #include "input/table_header.h"
-#include "support/number_text.h"
-#include "support/text.h"
 
 #include <string.h>
-#include <strings.h>
 
 #define DELIMITERS ",;\t|"
 
@@ -18,18 +14,17 @@ enum {
 typedef struct {
     const char *name, *text;
     const TableReader *reader;
-    const HeaderRules *rules; // may be NULL
     Records records;
-    Header header;
-    bool past_titles;    // so the search for a header, which starts at the top, is not made again
-    size_t named_header; // the line of the latest whose other columns were looked at
+    TableHeader header;
+    bool past_titles; // so the search for a header, which starts at the top, is not made again
+    bool has_row;     // under the latest header
     CutNumbers cuts;
-    LineSet titles, comments; // that were skipped; the comments look like rows
+    SkippedLines skipped;
     ColumnList ignored;
-    bool is_unheaded[MOST_TABLE_COLUMNS]; // the column has a filled cell, and no heading
-} Table;
+    bool lacks_heading[MOST_TABLE_COLUMNS]; // and has a filled cell
+} TableParser;
 
-static bool at_line(const Table *table, size_t line, Error *error) {
+static bool fail_at(const TableParser *table, size_t line, Error *error) {
     if (error->status == STATUS_OUT_OF_MEMORY) {
         return fail(error, "%s:%zu: there is not enough memory for so many rows", table->name,
                     line);
@@ -46,25 +41,23 @@ static void move_to(Records *records, const char *place, size_t line) {
 
 // "#1 layer,gemm,..." is a row whose first column is a label. A comment has a space after its #,
 // or no second cell.
-static bool is_comment(const char *line, const Header *header) {
-    const char stops[] = {header->delimiter, '\n', '\0'};
+static bool is_comment(const char *line, const TableHeader *header) {
     line += strspn(line, " ");
     return line[0] == '#' && (line[1] == ' ' || header->starts_plain ||
-                              line[strcspn(line, stops)] != header->delimiter);
+                              line[cell_length(line, header->delimiter)] != header->delimiter);
 }
 
-static bool skip_comment(Table *table, Error *error) {
+static bool skip_comment(TableParser *table, Error *error) {
     Records *records = &table->records;
-    const Header *header = &table->header;
+    const char delimiter = table->header.delimiter;
     const char *line = records->rest + strspn(records->rest, " ");
-    const char stops[] = {header->delimiter, '\n', '\0'};
-    if (starts_with_sheet_error(line, header->delimiter)) {
+    if (starts_with_sheet_error(line, delimiter)) {
         return fail(error,
                     "%s:%zu: '%.*s' is a spreadsheet's error; mend the cell, or remove the row",
-                    table->name, records->line, (int)strcspn(line, stops), line);
+                    table->name, records->line, (int)cell_length(line, delimiter), line);
     }
-    if (comment_resembles_row(line, header->delimiter, header->width)) {
-        line_set_add(&table->comments, records->line);
+    if (comment_resembles_row(line, delimiter, table->header.width)) {
+        line_set_add(&table->skipped.comments, records->line);
     }
     records_skip_line(records);
     return true;
@@ -83,7 +76,7 @@ static bool is_blank(const Records *records) {
     return count_used(records, " \t-=:`") == 0;
 }
 
-static bool check_width(const Records *records, const Header *header, Error *error) {
+static bool check_width(const Records *records, const TableHeader *header, Error *error) {
     const size_t used = count_used(records, " \t");
     if (used > MOST_TABLE_COLUMNS) {
         return fail(error, "the row has more than the limit of %d columns", MOST_TABLE_COLUMNS);
@@ -100,231 +93,228 @@ static bool check_width(const Records *records, const Header *header, Error *err
 }
 
 // People who line up columns with tabs use fewer after a long cell. A spreadsheet fills each row.
-static bool check_lined_up(const Records *records, const Header *header, Error *error) {
-    for (size_t i = 0; !header->is_own && records->count < header->width && i < records->count;
+static bool check_lined_up(const Records *records, const TableHeader *header, Error *error) {
+    const char *stray = NULL; // the first filled cell under a gap between headings
+    bool after_heading = false;
+    for (size_t i = 0; !header->is_own && records->count < header->width && i < header->width;
          i++) {
-        if (header->is_gap[i] && records->cells[i][0]) {
+        const bool has_heading = header->headings[i].text[0];
+        if (has_heading && stray) {
             return fail(error,
                         "'%.40s' stands under no name, and the row is shorter than the header; put "
                         "one delimiter between cells",
-                        records->cells[i]);
+                        stray);
         }
+        if (!has_heading && after_heading && !stray && i < records->count && *records->cells[i]) {
+            stray = records->cells[i];
+        }
+        after_heading |= has_heading;
     }
     return true;
 }
 
-static bool take_row(Table *table, size_t line, Error *error) {
+static bool take_row(TableParser *table, Error *error) {
     Records *records = &table->records;
-    if (table->reader->line) {
-        *table->reader->line = line;
+    const TableReader *reader = table->reader;
+    if (reader->line) {
+        *reader->line = records->row_line;
     }
     if (!table->header.is_own) {
         records_drop_comment(records);
     }
     char empty[] = "";
     char *cells[MOST_TABLE_COLUMNS];
-    for (size_t i = 0; i < table->reader->count; i++) {
+    for (size_t i = 0; i < reader->count; i++) {
         const size_t place = table->header.places[i];
-        if (place == NO_COLUMN) {
-            cells[i] = NULL;
-        } else {
-            cells[i] = place < records->count ? records->cells[place] : empty;
-        }
+        char *missing = place == NO_COLUMN ? NULL : empty;
+        cells[i] = missing && place < records->count ? records->cells[place] : missing;
     }
     return check_width(records, &table->header, error) &&
            check_lined_up(records, &table->header, error) &&
-           table->reader->take_row(table->reader->context, cells, error);
+           reader->take_row(reader->context, cells, error);
+}
+
+// The columns that the reader did not ask for, in a row that it has taken.
+static bool check_other_columns(TableParser *table, Error *error) {
+    const TableHeader *header = &table->header;
+    const Records *records = &table->records;
+    const HeaderRules *rules = table->reader->rules;
+    void *context = table->reader->context;
+    for (size_t i = 0; !table->has_row && i < header->width; i++) {
+        const char *heading = header->headings[i].text;
+        if (header->is_known[i] || !heading[0]) {
+            continue;
+        }
+        if (!rules) {
+            column_list_add(&table->ignored, heading);
+        } else if (!rules->take_other(context, heading, error)) {
+            return fail_at(table, header->line, error);
+        }
+    }
+    table->has_row = true;
+    for (size_t i = 0; i < min_size(records->count, header->width); i++) {
+        const char *heading = header->headings[i].text;
+        if (!heading[0]) {
+            table->lacks_heading[i] |= *text_trim(records->cells[i]) != '\0';
+        } else if (rules && !header->is_known[i] &&
+                   !rules->check_other(context, heading, text_trim(records->cells[i]), error)) {
+            return fail_at(table, records->row_line, error);
+        }
+    }
+    return true;
 }
 
 // ---- Headers ----
 
-static bool check_header(Table *table, Error *error) {
-    const Header *header = &table->header;
-    const bool sound = (!header->repeated ||
-                        fail(error, "the header names the column %s twice", header->repeated)) &&
-                       check_width(&table->records, header, error);
-    return sound || at_line(table, header->line, error);
+static bool check_header(TableParser *table, Error *error) {
+    const TableHeader *header = &table->header;
+    table->has_row = false;
+    if (header->repeated) {
+        return fail(error, "%s:%zu: the header names the column %s twice", table->name,
+                    header->line, header->repeated);
+    }
+    return check_width(&table->records, header, error) || fail_at(table, header->line, error);
 }
 
 // Only where there is no other is a header looked for between spaces, or in a comment as NumPy
 // writes it.
-static bool search_header(Table *table, bool last_resort, size_t least_known) {
+static bool search_header(TableParser *table, bool last_resort, size_t least_known) {
     Records *records = &table->records;
     for (move_to(records, table->text, 1);
          records_more(records) && records->line <= HEADER_SEARCH_LINES;
          records_skip_line(records)) {
-        const char *start = records->rest;
-        const size_t line = records->line;
         records->rest += last_resort ? strspn(records->rest, "# ") : 0;
         if (strncmp(records->rest, "# ", 2) != 0 &&
-            header_take(records, last_resort ? DELIMITERS " " : DELIMITERS, table->reader,
-                        table->rules, &table->header) &&
-            table->header.known_count >= least_known) {
-            return true;
+            table_header_take(records, last_resort ? DELIMITERS " " : DELIMITERS, table->reader,
+                              &table->header)) {
+            if (table->header.known_count >= least_known) {
+                return true;
+            }
+            records_unread(records);
         }
-        move_to(records, start, line);
     }
     return false;
 }
 
-static bool refuse_headless(const Table *table, Error *error) {
+static bool refuse_headless(const TableParser *table, Error *error) {
     const TableReader *reader = table->reader;
+    if (table->records.out_of_memory) {
+        return fail(error, "%s: there is not enough memory to read it", table->name);
+    }
     char wanted[256] = "";
     for (size_t i = 0; i < reader->required; i++) {
         text_append(wanted, sizeof wanted, "%s%s", i > 0 ? " and " : "", reader->names[i]);
     }
     return fail(error, "%s: it is not %s: no header%s has the column%s %s", table->name,
                 reader->kind, records_more(&table->records) ? " in its first 1,000 lines" : "",
-                table->rules || reader->required > 1 ? "s" : "",
-                table->rules ? table->rules->wanted : wanted);
+                reader->rules || reader->required > 1 ? "s" : "",
+                reader->rules ? reader->rules->wanted : wanted);
 }
 
 // Sorting a sheet may move the header down. The rows above it must not pass for a title.
 // No title looks like a row of our own files, so those are kept; one may look like a row of sizes.
-static bool check_above_header(Table *table, Error *error) {
+static bool check_above_header(TableParser *table, Error *error) {
     Records *records = &table->records;
     const char *below = records->rest;
     const size_t line_below = records->line;
-    table->titles = table->comments = (LineSet){.count = 0};
+    table->skipped = (SkippedLines){.titles.count = 0};
     for (move_to(records, table->text, 1); records->line < table->header.line;) {
-        const char *start = records->rest;
-        const size_t line = records->line;
-        if (is_comment(start, &table->header)) {
+        if (is_comment(records->rest, &table->header)) {
             if (!skip_comment(table, error)) {
                 return false;
             }
             continue;
         }
         const bool read = records_next(records, error);
-        const bool says_nothing = (read && is_blank(records)) || records_is_hint(start);
-        const bool is_row = read && !says_nothing && take_row(table, line, error);
-        if (is_row && !table->header.is_own) {
-            return fail(error, "%s:%zu: this row stands above the header, which is in line %zu",
-                        table->name, line, table->header.line);
-        }
-        if (!is_row && !says_nothing) {
-            line_set_add(&table->titles, line);
-        }
-        if (!is_row) {
-            move_to(records, start, line);
+        const bool says_nothing = (read && is_blank(records)) || records_is_hint(records->row);
+        if (!read || says_nothing || !take_row(table, error)) {
+            if (!says_nothing) {
+                line_set_add(&table->skipped.titles, records->row_line);
+            }
+            records_unread(records);
             records_skip_line(records);
+        } else if (!table->header.is_own) {
+            return fail(error, "%s:%zu: this row stands above the header, which is in line %zu",
+                        table->name, records->row_line, table->header.line);
         }
     }
     move_to(records, below, line_below);
     return true;
 }
 
-static bool check_other_names(Table *table, Error *error) {
-    const Header *header = &table->header;
-    for (size_t i = 0; table->named_header != header->line && i < header->other_count; i++) {
-        if (!table->rules) {
-            column_list_add(&table->ignored, header->others[i].text);
-        } else if (!table->rules->take_other(table->reader->context, header->others[i].text,
-                                             error)) {
-            return at_line(table, header->line, error);
-        }
-    }
-    table->named_header = header->line;
-    return true;
-}
-
-static bool check_other_cells(Table *table, size_t line, Error *error) {
-    const Header *header = &table->header;
-    const Records *records = &table->records;
-    for (size_t i = 0; i < min_size(records->count, header->width); i++) {
-        table->is_unheaded[i] |= header->is_unnamed[i] && text_trim(records->cells[i])[0];
-    }
-    for (size_t i = 0; table->rules && i < header->other_count; i++) {
-        const size_t place = header->other_places[i];
-        if (place < records->count &&
-            !table->rules->check_other(table->reader->context, header->others[i].text,
-                                       text_trim(records->cells[place]), error)) {
-            return at_line(table, line, error);
-        }
-    }
-    return true;
-}
-
-// ---- The whole ----
-
-static void warn(const Table *table, size_t line, const char *words) {
-    Error warning;
-    error_set(&warning, STATUS_ERROR, "%s:%zu: %s", table->name, line, words);
-    table->reader->warn(&warning);
-}
-
-// After a row that could not be taken, whose fault is in `error`.
-static bool take_further_header(Table *table, Error *error) {
+// Files joined with `cat` have further headers, perhaps with other columns. This tries a row that
+// could not be taken, whose fault is in `error`.
+static bool take_further_header(TableParser *table, Error *error) {
     Records *records = &table->records;
-    Header *header = &table->header;
-    const size_t line = records->line;
+    TableHeader *header = &table->header;
+    const size_t line = records->row_line;
     const bool may_be_title = !table->past_titles && header->known_count == 1; // such as "Shapes"
-    // Files joined with `cat` have further headers, perhaps with other columns.
-    const char *delimiters = records->delimiter == ' ' ? " " : DELIMITERS;
-    if (header_take(records, delimiters, table->reader, table->rules, header) &&
+    records_unread(records);
+    if (table_header_take(records, records->delimiter == ' ' ? " " : DELIMITERS, table->reader,
+                          header) &&
         (header->known_count > 1 || header->other_count == 0)) {
         return check_header(table, error);
     }
     table->past_titles = true;
-    return may_be_title && search_header(table, false, 2)
-               ? check_header(table, error) && check_above_header(table, error)
-               : at_line(table, line, error);
+    if (!may_be_title || !search_header(table, false, 2)) {
+        return fail_at(table, line, error);
+    }
+    return check_header(table, error) && check_above_header(table, error);
 }
 
-static bool read_row(Table *table, Error *error) {
+// ---- The whole ----
+
+static void warn(const TableParser *table, const char *words) {
+    Error warning;
+    error_set(&warning, STATUS_ERROR, "%s:%zu: %s", table->name, table->records.row_line, words);
+    table->reader->warn(&warning);
+}
+
+static bool read_row(TableParser *table, Error *error) {
     Records *records = &table->records;
-    const char *start = records->rest;
-    const size_t line = records->line;
     const bool read = records_next(records, error);
     const bool may_be_cut =
         table->reader->warn && !records_more(records) && records->rest[-1] != '\n';
     if (may_be_cut && (!read || records->count < table->header.width)) {
-        warn(table, line, "the last row is cut off, and is skipped");
+        warn(table, "the last row is cut off, and is skipped");
         return true;
     }
     if (read && is_blank(records)) {
         return true;
     }
-    if (read && take_row(table, line, error)) {
-        table->past_titles = true;
-        cut_numbers_see(&table->cuts, records, &table->header, start, line);
-        if (may_be_cut) {
-            warn(table, line, "the last row has no line end, so its last cell may be cut off");
-        }
-        return check_other_names(table, error) && check_other_cells(table, line, error);
+    if (!read || !take_row(table, error)) {
+        return take_further_header(table, error);
     }
-    move_to(records, start, line);
-    return take_further_header(table, error);
+    table->past_titles = true;
+    cut_numbers_see(&table->cuts, records, &table->header);
+    if (may_be_cut) {
+        warn(table, "the last row has no line end, so its last cell may be cut off");
+    }
+    return check_other_columns(table, error);
 }
 
-static bool note_what_was_left(const Table *table, Error *error) {
+static bool note_what_was_left(const TableParser *table, Error *error) {
     const TableReader *reader = table->reader;
-    if (reader->notes) {
-        for (size_t i = 0; i < MOST_TABLE_COLUMNS; i++) {
-            if (table->is_unheaded[i] &&
-                !notes_add(reader->notes, error, "%s: column %zu has no heading, and is ignored",
-                           table->name, i + 1)) {
-                return false;
-            }
-        }
-        return notes_add_skipped(reader->notes, table->name, &table->titles, &table->comments,
-                                 error) &&
-               notes_add_ignored(reader->notes, table->name, &table->ignored, error);
+    Notes warnings = {.count = 0};
+    bool ok = notes_add_skipped(reader->notes ? reader->notes : &warnings, table->name,
+                                &table->skipped, error) &&
+              notes_add_ignored(reader->notes, table->name, &table->ignored, error);
+    for (size_t i = 0; ok && i < MOST_TABLE_COLUMNS; i++) {
+        ok = !table->lacks_heading[i] ||
+             notes_add(reader->notes, error, "%s: column %zu has no heading, and is ignored",
+                       table->name, i + 1);
     }
-    Notes notes = {.count = 0};
-    const bool ok = notes_add_skipped(&notes, table->name, &table->titles, &table->comments, error);
-    for (size_t i = 0; reader->warn && i < notes.count; i++) {
+    for (size_t i = 0; reader->warn && i < warnings.count; i++) {
         Error warning;
-        error_set(&warning, STATUS_ERROR, "%s", notes.lines[i]);
+        error_set(&warning, STATUS_ERROR, "%s", warnings.lines[i]);
         reader->warn(&warning);
     }
-    notes_free(&notes);
+    notes_free(&warnings);
     return ok;
 }
 
-bool table_read_with(const char *name, const char *text, const TableReader *reader,
-                     const HeaderRules *rules, Error *error) {
-    Table table = {.name = name, .text = text, .reader = reader, .rules = rules};
+bool table_read(const char *name, const char *text, const TableReader *reader, Error *error) {
+    TableParser table = {.name = name, .text = text, .reader = reader};
     records_open(&table.records, text, ',');
     bool ok = (search_header(&table, false, 1) || search_header(&table, true, 1) ||
                refuse_headless(&table, error)) &&
@@ -336,62 +326,4 @@ bool table_read_with(const char *name, const char *text, const TableReader *read
     records_close(&table.records);
     return ok && cut_numbers_check(&table.cuts, name, reader->notes, error) &&
            note_what_was_left(&table, error);
-}
-
-bool table_read(const char *name, const char *text, const TableReader *reader, Error *error) {
-    return table_read_with(name, text, reader, NULL, error);
-}
-
-// ---- Cells ----
-
-bool table_plain_number(char *cell, bool typed, Error *error) {
-    if (typed && strchr(cell, ',') && number_is_ambiguous(cell)) {
-        return fail(error, "'%s' may hold a decimal or a thousands comma; use a point or none",
-                    cell);
-    }
-    number_ungroup(cell);
-    char *comma = strchr(cell, ',');
-    if (comma && !strchr(cell, '.') && !strchr(comma + 1, ',')) {
-        *comma = '.';
-    }
-    return true;
-}
-
-bool table_refuse_doubtful(const char *cell, const char *what, Error *error) {
-    return !number_is_ambiguous(cell) ||
-           fail(error,
-                "%s '%s' may hold a decimal or a thousands mark; write digits alone, or other "
-                "than three decimals",
-                what, cell);
-}
-
-bool table_check_marks(char *const *numbers, size_t count, Error *error) {
-    const char *doubtful[2] = {NULL, NULL}; // with a point, and with a comma
-    bool is_decimal[2] = {false, false};
-    for (size_t i = 0; i < count; i++) {
-        const char *text = text_trim(numbers[i]);
-        const char *mark = strpbrk(text, ".,");
-        if (mark && number_is_ambiguous(text)) {
-            doubtful[*mark == ','] = text;
-        } else if (mark && !strpbrk(mark + 1, ".,")) {
-            is_decimal[*mark == ','] = true;
-        }
-    }
-    for (size_t i = 0; i < 2; i++) {
-        if (doubtful[i] && !is_decimal[i] && is_decimal[1 - i]) {
-            return fail(error,
-                        "'%s' seems to hold a thousands mark, since the row has decimal %s; write "
-                        "digits alone",
-                        doubtful[i], i == 0 ? "commas" : "points");
-        }
-    }
-    return true;
-}
-
-bool table_refuse_summary(const char *name, Error *error) {
-    Word word;
-    text_format(word.text, sizeof word.text, "%.*s", (int)strcspn(name, ":"), name);
-    return !text_is_among(column_key(word.text).text,
-                          "total totals subtotal grandtotal sum average mean") ||
-           fail(error, "'%.60s' sums up others; remove it, or give it another name", name);
 }

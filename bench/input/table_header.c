@@ -1,152 +1,107 @@
 #include "input/table_header.h"
 
-#include "support/text.h"
-
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-ColumnName column_key(const char *name) {
-    ColumnName key = {""};
-    for (size_t length = 0; *name && length + 1 < sizeof key.text; name++) {
-        if (!strchr(" \t\n_-.()", *name)) {
-            key.text[length++] = (char)tolower((unsigned char)*name);
-        }
-    }
-    return key;
-}
-
-typedef struct {
-    const char *names[MOST_TABLE_COLUMNS];
-    ColumnName keys[MOST_TABLE_COLUMNS];
-    bool claimed[MOST_TABLE_COLUMNS];
-} Titles;
-
-// Gives the number of columns that have the name, and claims one that has it alone.
-static size_t claim_exact(Titles *titles, const char *name, size_t *place, size_t width) {
+// Gives the number of columns that have the name, and the place of the last.
+static size_t find_exact(const char *const *headings, size_t width, const char *name,
+                         size_t *place) {
     size_t found = 0;
     *place = NO_COLUMN;
     for (size_t i = 0; i < width; i++) {
-        if (strcasecmp(titles->names[i], name) == 0) {
+        if (strcasecmp(headings[i], name) == 0) {
             *place = i;
             found++;
         }
     }
-    if (found == 1) {
-        titles->claimed[*place] = true;
-    }
     return found;
 }
 
-static void claim_similar(Titles *titles, const char *name, const char *aliases, size_t *place,
-                          size_t width) {
+static size_t find_similar(const ColumnName *keys, const TableHeader *header, const char *name,
+                           const char *aliases) {
     const ColumnName key = column_key(name);
-    for (size_t i = 0; *place == NO_COLUMN && i < width; i++) {
-        if (!titles->claimed[i] && (strcmp(titles->keys[i].text, key.text) == 0 ||
-                                    (aliases && text_is_among(titles->keys[i].text, aliases)))) {
-            titles->claimed[i] = true;
-            *place = i;
+    for (size_t i = 0; i < header->width; i++) {
+        if (!header->is_known[i] && (strcmp(keys[i].text, key.text) == 0 ||
+                                     (aliases && text_is_among(keys[i].text, aliases)))) {
+            return i;
         }
     }
+    return NO_COLUMN;
 }
 
+// Gives whether the columns are enough for the reader.
 // Beside our own columns, a user's "name" or "calls" is no alias, and sizes may repeat as notes.
-static void claim_all(Titles *titles, const TableReader *reader, const HeaderRules *rules,
-                      Header *header) {
-    const size_t first_size = rules ? rules->first_size : reader->count;
+static bool place_columns(const char *const *headings, const ColumnName *keys,
+                          const TableReader *reader, TableHeader *header) {
+    const HeaderRules *rules = reader->rules;
     size_t found[MOST_TABLE_COLUMNS];
-    header->is_own = true;
     // Exact names go first, so that a user's own column never takes the place of ours.
     for (size_t i = 0; i < reader->count; i++) {
-        found[i] = claim_exact(titles, reader->names[i], &header->places[i], header->width);
+        found[i] = find_exact(headings, header->width, reader->names[i], &header->places[i]);
         header->is_own &= found[i] > 0 || i >= reader->required;
+        if (found[i] == 1) {
+            header->is_known[header->places[i]] = true;
+        }
     }
-    header->repeated = NULL;
-    header->starts_plain = false;
-    header->needed_width = 0;
+    bool present[MOST_TABLE_COLUMNS] = {false};
+    bool has_required = true;
     for (size_t i = 0; i < reader->count; i++) {
-        const bool is_size = i >= first_size;
+        const bool is_size = rules && i >= rules->first_size;
         size_t *place = &header->places[i];
         if (found[i] == 0) {
-            const bool has_aliases = rules && (is_size || !header->is_own);
-            claim_similar(titles, reader->names[i], has_aliases ? rules->aliases[i] : NULL, place,
-                          header->width);
+            const char *aliases = rules && (is_size || !header->is_own) ? rules->aliases[i] : NULL;
+            *place = find_similar(keys, header, reader->names[i], aliases);
         } else if (found[i] > 1 && is_size && header->is_own) {
             *place = NO_COLUMN;
         } else if (found[i] > 1) {
             header->repeated = reader->names[i];
-            titles->claimed[*place] = true;
         }
-        if (rules && *place != NO_COLUMN && rules->is_needed(i)) {
+        present[i] = *place != NO_COLUMN;
+        has_required &= present[i] || i >= reader->required;
+        if (present[i]) {
+            header->is_known[*place] = true;
+        }
+        if (present[i] && rules && rules->is_needed(i)) {
             header->needed_width = max_size(header->needed_width, *place + 1);
         }
         header->starts_plain |= *place == 0 && (i == 0 || (is_size && !header->is_own));
     }
+    return rules ? rules->suffices(present) : has_required;
 }
 
-static bool suffices(const Header *header, const TableReader *reader, const HeaderRules *rules) {
-    bool present[MOST_TABLE_COLUMNS] = {false};
-    bool complete = true;
-    for (size_t i = 0; i < reader->count; i++) {
-        present[i] = header->places[i] != NO_COLUMN;
-        complete &= present[i] || i >= reader->required;
-    }
-    return rules ? rules->suffices(present) : complete;
-}
-
-static void find_gaps(const Titles *titles, Header *header) {
-    size_t after_name = 0;
-    memset(header->is_gap, 0, sizeof header->is_gap);
-    for (size_t i = 0; i < header->width; i++) {
-        if (titles->names[i][0]) {
-            for (size_t gap = after_name; after_name > 0 && gap < i; gap++) {
-                header->is_gap[gap] = true;
-            }
-            after_name = i + 1;
-        }
-    }
-}
-
-static bool match(Records *records, const TableReader *reader, const HeaderRules *rules,
-                  Header *header) {
-    Titles titles = {.claimed = {false}};
+static bool match(const Records *records, const TableReader *reader, TableHeader *header) {
     const size_t width = min_size(records->count, MOST_TABLE_COLUMNS);
-    header->width = width;
+    *header = (TableHeader){
+        .line = records->row_line, .delimiter = records->delimiter, .width = width, .is_own = true};
+    const char *headings[MOST_TABLE_COLUMNS];
+    for (size_t i = 0; i < width; i++) {
+        headings[i] = text_trim(records->cells[i]);
+        text_copy(header->headings[i].text, sizeof(ColumnName), headings[i]);
+    }
+    if (reader->rules) {
+        reader->rules->rename(headings, width);
+    }
+    ColumnName keys[MOST_TABLE_COLUMNS];
     bool has_word = false;
     for (size_t i = 0; i < width; i++) {
-        titles.names[i] = records->cells[i] = text_trim(records->cells[i]);
+        keys[i] = column_key(headings[i]);
+        has_word |= isalpha((unsigned char)keys[i].text[0]) != 0;
     }
-    if (rules) {
-        rules->rename(titles.names, width);
-    }
-    for (size_t i = 0; i < width; i++) {
-        titles.keys[i] = column_key(titles.names[i]);
-        has_word |= isalpha((unsigned char)titles.keys[i].text[0]) != 0;
-    }
-    if (!has_word) {
+    if (!has_word || !place_columns(headings, keys, reader, header)) {
         return false;
     }
-    claim_all(&titles, reader, rules, header);
-    find_gaps(&titles, header);
-    header->other_count = header->known_count = 0;
     for (size_t i = 0; i < width; i++) {
-        header->known_count += titles.claimed[i];
-        header->is_unnamed[i] = !titles.names[i][0];
-        if (!titles.claimed[i] && titles.names[i][0]) {
-            header->other_places[header->other_count] = i;
-            text_copy(header->others[header->other_count++].text, sizeof(ColumnName),
-                      records->cells[i]);
-        }
+        header->known_count += header->is_known[i];
+        header->other_count += !header->is_known[i] && headings[i][0];
     }
     // With spaces for a delimiter, any sentence that used the names would pass.
-    return suffices(header, reader, rules) &&
-           (records->delimiter != ' ' || 2 * header->other_count < header->width);
+    return records->delimiter != ' ' || 2 * header->other_count < width;
 }
 
-bool header_take(Records *records, const char *delimiters, const TableReader *reader,
-                 const HeaderRules *rules, Header *header) {
+bool table_header_take(Records *records, const char *delimiters, const TableReader *reader,
+                       TableHeader *header) {
     const char *start = records->rest;
-    header->line = records->line;
     const size_t length = strcspn(start, "\n");
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         // The first delimiter also serves a header of one column.
@@ -155,12 +110,11 @@ bool header_take(Records *records, const char *delimiters, const TableReader *re
             continue;
         }
         Error ignored;
-        records->delimiter = header->delimiter = *delimiter;
-        if (records_next(records, &ignored) && match(records, reader, rules, header)) {
+        records->delimiter = *delimiter;
+        if (records_next(records, &ignored) && match(records, reader, header)) {
             return true;
         }
-        records->rest = start;
-        records->line = header->line;
+        records_unread(records);
     }
     return false;
 }

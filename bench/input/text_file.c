@@ -146,42 +146,29 @@ static bool decode(Bytes bytes, Bytes *text, Error *error) {
 }
 
 static void tidy(char *text) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    const size_t mark_length = strlen(byte_order_mark);
-    const char *from = text;
-    for (bool line_start = true; *from; from++) {
+    static const char byte_order_mark[] = "\ufeff";
+    static const char no_break_space[] = "\u00a0";
+    char *to = text;
+    for (const char *from = text; *from && !(*from == '\x1a' && from[1] == '\0');) {
         if (*from >= ' ' && *from <= '~') {
-            *text++ = *from;
-            line_start = false;
-            continue;
-        }
-        // Files joined with `cat` have a mark at the start of each part.
-        while (line_start && strncmp(from, byte_order_mark, mark_length) == 0) {
-            from += mark_length;
-        }
-        // Python's csv module on Windows ends lines with \r\r\n.
-        const size_t returns = strspn(from, "\r");
-        if (from[returns] == '\n') {
+            *to++ = *from++;
+        } else if (*from == '\r') { // Python's csv module on Windows ends lines with \r\r\n
+            const size_t returns = strspn(from, "\r");
+            const size_t ends = from[returns] == '\n' ? 0 : returns;
+            memset(to, '\n', ends);
+            to += ends;
             from += returns;
-        } else if (returns > 0) {
-            memset(text, '\n', returns - 1);
-            text += returns - 1;
-            from += returns - 1;
+        } else if ((to == text || to[-1] == '\n') &&
+                   strncmp(from, byte_order_mark, strlen(byte_order_mark)) == 0) {
+            from += strlen(byte_order_mark); // files joined with `cat` have one in each part
+        } else if (strncmp(from, no_break_space, strlen(no_break_space)) == 0) {
+            *to++ = ' '; // as in text from a web page
+            from += strlen(no_break_space);
+        } else {
+            *to++ = *from++;
         }
-        // Text from a web page has no-break spaces, which look like any other.
-        if (strncmp(from, "\xc2\xa0", 2) == 0) {
-            *text++ = ' ';
-            from++;
-            line_start = false;
-            continue;
-        }
-        if (*from == '\0' || (*from == '\x1a' && from[1] == '\0')) {
-            break;
-        }
-        line_start = *from == '\r' || *from == '\n';
-        *text++ = (char)(line_start ? '\n' : *from);
     }
-    *text = '\0';
+    *to = '\0';
 }
 
 char *text_file_read(const char *path, Error *error) {

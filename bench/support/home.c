@@ -17,21 +17,21 @@ size_t home_length(const char *text) {
 typedef struct {
     const char *at;
     bool in_word;
-} Reader;
+} Cursor;
 
 // The next character of the abbreviated text.
-static unsigned char take(Reader *reader) {
-    const size_t length = reader->in_word ? 0 : home_length(reader->at);
-    const unsigned char next = length > 0 ? '~' : (unsigned char)*reader->at;
-    reader->at += length > 0 ? length : 1;
-    reader->in_word = !strchr(" \t\n'\"`([<=,:;", next);
+static unsigned char take(Cursor *cursor) {
+    const size_t length = cursor->in_word ? 0 : home_length(cursor->at);
+    const unsigned char next = length > 0 ? '~' : (unsigned char)*cursor->at;
+    cursor->at += length > 0 ? length : 1;
+    cursor->in_word = !strchr(" \t\n'\"`([<=,:;", next);
     return next;
 }
 
 void home_abbreviate(char *text) {
-    Reader reader = {text, false};
+    Cursor cursor = {text, false};
     do {
-        *text = (char)take(&reader);
+        *text = (char)take(&cursor);
     } while (*text++);
 }
 
@@ -39,10 +39,10 @@ int home_compare(const char *a, const char *b) {
     if (strcmp(a, b) == 0) {
         return 0;
     }
-    Reader readers[] = {{a, false}, {b, false}};
+    Cursor cursors[] = {{a, false}, {b, false}};
     for (;;) {
-        const int left = take(&readers[0]);
-        const int right = take(&readers[1]);
+        const int left = take(&cursors[0]);
+        const int right = take(&cursors[1]);
         if (left != right || left == '\0') {
             return left - right;
         }

@@ -73,15 +73,15 @@ void number_ungroup(char *text) {
 }
 
 typedef enum {
-    READING_WHOLE,
-    READING_ROUNDED,
-    READING_OTHER
-} Reading;
+    NUMBER_WHOLE,
+    NUMBER_ROUNDED,
+    NUMBER_OTHER
+} NumberKind;
 
-static Reading to_digits(const char *text, Digits *number) {
+static NumberKind to_digits(const char *text, Digits *number) {
     text += text[0] == '+';
     if (take_digits(&text, number) == 0) {
-        return READING_OTHER;
+        return NUMBER_OTHER;
     }
     const char *grouping = take_groups(&text, number);
     size_t point = number->count;
@@ -93,23 +93,23 @@ static Reading to_digits(const char *text, Digits *number) {
         const char *exponent = text + 1 + (text[1] == '+');
         const size_t length = strspn(exponent, DIGITS);
         if (length == 0 || length > 3 || exponent[length] != '\0') {
-            return READING_OTHER;
+            return NUMBER_OTHER;
         }
         point += strtoul(exponent, NULL, 10);
         // People and R write 1e6 for just that. A spreadsheet writes 1E+06 for anything near it.
         const bool typed = number->count == 1 && (*text == 'e' || text[1] != '+');
         if (point > MOST_EXACT_DIGITS || (point > number->count && !typed)) {
-            return READING_ROUNDED;
+            return NUMBER_ROUNDED;
         }
         while (number->count < point) {
             number->digits[number->count++] = '0';
         }
     } else if (*text != '\0') {
-        return READING_OTHER;
+        return NUMBER_OTHER;
     }
     const bool whole = strspn(number->digits + point, "0") == number->count - point;
     number->digits[point] = '\0';
-    return whole ? READING_WHOLE : READING_OTHER;
+    return whole ? NUMBER_WHOLE : NUMBER_OTHER;
 }
 
 bool number_to_whole(const char *text, const char *what, uint64_t least, uint64_t *value,
@@ -119,11 +119,10 @@ bool number_to_whole(const char *text, const char *what, uint64_t least, uint64_
                     what, text);
     }
     Digits number = {.count = 0};
-    const Reading reading = to_digits(text, &number);
-    if (reading == READING_ROUNDED) {
+    const NumberKind kind = to_digits(text, &number);
+    if (kind == NUMBER_ROUNDED) {
         return fail(error, "%s '%.60s' may have lost digits in a spreadsheet; write them all", what,
                     text);
     }
-    return text_to_whole(reading == READING_WHOLE ? number.digits : text, what, least, value,
-                         error);
+    return text_to_whole(kind == NUMBER_WHOLE ? number.digits : text, what, least, value, error);
 }

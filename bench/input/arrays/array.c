@@ -43,14 +43,6 @@ void array_free(Array *array) {
     array->data = NULL;
 }
 
-bool array_new_matrix(size_t rows, size_t columns, Array *array, Error *error) {
-    *array = (Array){.kind = ELEMENT_FLOAT,
-                     .element_bytes = sizeof(double),
-                     .rank = 2,
-                     .dimensions = {rows, columns}};
-    return array_count(array, error) && array_allocate(array, error);
-}
-
 bool array_read_number(const char *word, double *value) {
     char *end = NULL;
     *value = strtod(word, &end);

@@ -36,9 +36,6 @@ bool array_count(Array *array, Error *error);
 bool array_allocate(Array *array, Error *error);
 void array_free(Array *array);
 
-// Of doubles.
-bool array_new_matrix(size_t rows, size_t columns, Array *array, Error *error);
-
 // A whole word as a number, which may be NaN or infinity.
 bool array_read_number(const char *word, double *value);
 

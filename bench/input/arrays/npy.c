@@ -19,16 +19,16 @@ typedef struct {
     const char *next;
     Array *array;
     bool swapped, fortran_order;
-} Header;
+} NpyHeader;
 
-static bool take(Header *header, const char *word) {
+static bool take(NpyHeader *header, const char *word) {
     header->next += strspn(header->next, SPACES);
     const bool found = strncmp(header->next, word, strlen(word)) == 0;
     header->next += found ? strlen(word) : 0;
     return found;
 }
 
-static bool take_string(Header *header, Word *word) {
+static bool take_string(NpyHeader *header, Word *word) {
     if (!take(header, "'") && !take(header, "\"")) {
         return false;
     }
@@ -56,7 +56,7 @@ static bool refuse_type(char code, Error *error) {
     return fail(error, "it holds %s; save it with .astype('float32')", what);
 }
 
-static bool read_type(Header *header, Error *error) {
+static bool read_type(NpyHeader *header, Error *error) {
     static const char codes[] = {[ELEMENT_FLOAT] = 'f',
                                  [ELEMENT_SIGNED] = 'i',
                                  [ELEMENT_UNSIGNED] = 'u',
@@ -78,12 +78,12 @@ static bool read_type(Header *header, Error *error) {
     return true;
 }
 
-static bool read_order(Header *header, Error *error) {
+static bool read_order(NpyHeader *header, Error *error) {
     header->fortran_order = take(header, "True");
     return header->fortran_order || take(header, "False") || damaged(error);
 }
 
-static bool read_shape(Header *header, Error *error) {
+static bool read_shape(NpyHeader *header, Error *error) {
     Array *array = header->array;
     if (!take(header, "(")) {
         return damaged(error);
@@ -102,10 +102,10 @@ static bool read_shape(Header *header, Error *error) {
     return true;
 }
 
-static bool read_header(Header *header, Error *error) {
+static bool read_header(NpyHeader *header, Error *error) {
     static const struct {
         const char *name;
-        bool (*read)(Header *header, Error *error);
+        bool (*read)(NpyHeader *header, Error *error);
     } keys[] = {{"descr", read_type}, {"fortran_order", read_order}, {"shape", read_shape}};
     unsigned missing = (1U << COUNT_OF(keys)) - 1;
     if (!take(header, "{")) {
@@ -181,7 +181,7 @@ static void swap_bytes(const Array *array) {
     }
 }
 
-static void copy_values(const Header *header, const unsigned char *values) {
+static void copy_values(const NpyHeader *header, const unsigned char *values) {
     const Array *array = header->array;
     if (header->fortran_order) {
         size_t order[MOST_ARRAY_RANK];
@@ -209,7 +209,7 @@ bool npy_parse(const unsigned char *bytes, size_t size, Array *array, Error *err
         return false;
     }
     memcpy(text, bytes + start, end - start);
-    Header header = {.next = text, .array = array};
+    NpyHeader header = {.next = text, .array = array};
     const bool understood = read_header(&header, error);
     free(text);
     if (!understood || !array_count(array, error)) {

@@ -1,7 +1,10 @@
 #include "input/arrays/operand_files.h"
 
-#include "input/arrays/array_file.h"
+#include "input/arrays/csv_matrix.h"
+#include "input/arrays/matrix_market.h"
+#include "input/arrays/npy.h"
 #include "input/arrays/operand_layout.h"
+#include "input/text_file.h"
 #include "support/text.h"
 
 #include <float.h>
@@ -9,10 +12,54 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool has_ending(const char *path, const char *endings) {
+    const char *dot = strrchr(path, '.');
+    return dot && text_is_among(dot + 1, endings);
+}
+
+static bool read_text(const char *path, Array *array, Notes *notes, Error *error) {
+    if (has_ending(path, "gz bz2 xz zip")) {
+        return fail(error, "%s is compressed; unpack it first", path);
+    }
+    char *text = text_file_read(path, error);
+    if (!text && error->status != STATUS_OUT_OF_MEMORY &&
+        has_ending(path, "mat h5 hdf5 rds rdata safetensors parquet")) {
+        return fail(error, "%s is of a kind that is not read; save it as .npy, .mtx or CSV", path);
+    }
+    if (!text) {
+        return false;
+    }
+    const bool ok = matrix_market_has_banner(text) || has_ending(path, "mtx mm")
+                        ? matrix_market_parse(path, text, MOST_ARRAY_ELEMENTS, array, notes, error)
+                        : csv_matrix_parse(path, text, array, notes, error);
+    free(text);
+    return ok;
+}
+
+// Of whichever kind its contents show it to be. Free the array after a failure too.
 static bool read_file(const NamedFile *named, Array *array, OperandFile *file, Notes *notes,
                       Error *error) {
-    if (!array_file_read(named->path, array, &file->name, notes, error)) {
+    const char *path = named->path;
+    MappedFile mapped;
+    if (!file_map(path, MOST_ARRAY_FILE_BYTES, &mapped, error)) {
         return false;
+    }
+    const bool is_npy =
+        npy_has_magic(mapped.bytes, mapped.size) || has_ending(path, "npy npz pkl pickle pt pth");
+    const bool read =
+        is_npy ? npy_read(path, array, &file->name, error) : read_text(path, array, notes, error);
+    if (read && !is_npy) {
+        file->name = hashed_name(path, mapped.bytes, mapped.size);
+    }
+    file_unmap(&mapped);
+    if (!read) {
+        return false;
+    }
+    if (array->count == 0) {
+        return fail(error, "%s holds no values: it is %s", path, array_dimensions(array).text);
+    }
+    if (!array_check_finite(array, error)) {
+        return fail(error, "%s: %s", path, error->message);
     }
     file->dimensions = array_dimensions(array);
     const char *hash = strrchr(file->name.text, '#') + 1;
@@ -21,14 +68,14 @@ static bool read_file(const NamedFile *named, Array *array, OperandFile *file, N
                 hash);
 }
 
-static bool store_file(const Array *array, const Arrangement *arrangement, OperandFile *file,
+static bool store_file(const Array *array, const OperandAxes *axes, OperandFile *file,
                        Error *error) {
     for (size_t i = 0; i < array->count; i++) {
         const double magnitude = fabs(array_at(array, i));
         file->largest = magnitude > file->largest ? magnitude : file->largest;
         file->vanished += magnitude > 0 && (float)magnitude == 0;
     }
-    float *values = operand_arrange(array, arrangement, error);
+    float *values = operand_arrange(array, axes, error);
     const bool ok = values && store_append(values, array->count, &file->stored, error);
     free(values);
     return ok;

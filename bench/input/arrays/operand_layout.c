@@ -11,29 +11,31 @@ enum {
 
 typedef struct {
     size_t batch, rows, columns;
-} Stack;
+} MatrixStack;
 
 // A vector is a row or a column, as NumPy's @ takes it.
-static Stack stack_of(const Array *array, bool vector_is_row) {
+static MatrixStack stack_of(const Array *array, bool vector_is_row) {
     if (array->rank < 2) {
-        return vector_is_row ? (Stack){1, 1, array->count} : (Stack){1, array->count, 1};
+        return vector_is_row ? (MatrixStack){1, 1, array->count}
+                             : (MatrixStack){1, array->count, 1};
     }
     const size_t *last = array->dimensions + array->rank - 2;
-    return (Stack){array->count / (last[0] * last[1]), last[0], last[1]};
+    return (MatrixStack){array->count / (last[0] * last[1]), last[0], last[1]};
 }
 
-static Arrangement column_major(Stack stack) {
-    return (Arrangement){{1, stack.batch, stack.rows, stack.columns}, {0, 1, 3, 2}};
+static OperandAxes column_major(MatrixStack stack) {
+    return (OperandAxes){{1, stack.batch, stack.rows, stack.columns}, {0, 1, 3, 2}};
 }
 
 static bool lay_out_gemm(const OperandSpec *spec, const Array *arrays, OperandLayout *layout,
                          Error *error) {
     const bool transpose_a = text_is_among(spec->settings.text, ":tn :tt");
     const bool transpose_b = text_is_among(spec->settings.text, ":nt :tt");
-    Stack a = stack_of(&arrays[0], !transpose_a);
-    const Stack b = stack_of(&arrays[1], transpose_b);
+    MatrixStack a = stack_of(&arrays[0], !transpose_a);
+    const MatrixStack b = stack_of(&arrays[1], transpose_b);
     if (b.batch == 1 && !transpose_a) {
-        a = (Stack){1, a.batch * a.rows, a.columns}; // as a linear layer sees a stack of inputs
+        a = (MatrixStack){1, a.batch * a.rows,
+                          a.columns}; // as a linear layer sees a stack of inputs
     }
     const size_t depth_a = transpose_a ? a.rows : a.columns;
     const size_t depth_b = transpose_b ? b.columns : b.rows;
@@ -58,8 +60,10 @@ static bool lay_out_gemm(const OperandSpec *spec, const Array *arrays, OperandLa
     return true;
 }
 
-static bool lay_out_qr(const Array *array, OperandLayout *layout, Error *error) {
-    const Stack stack = stack_of(array, false);
+static bool lay_out_qr(const OperandSpec *spec, const Array *arrays, OperandLayout *layout,
+                       Error *error) {
+    (void)spec;
+    const MatrixStack stack = stack_of(arrays, false);
     layout->shape.qr = (QrShape){stack.rows, stack.columns, 0};
     layout->operands[0] = column_major(stack);
     return stack.batch == 1 || fail(error, "QR takes one matrix");
@@ -74,14 +78,13 @@ static bool lay_out_conv(const OperandSpec *spec, const Array *arrays, OperandLa
     }
     size_t sizes[MOST_OPERANDS][AXES];
     for (size_t i = 0; i < MOST_OPERANDS; i++) {
-        Arrangement *arrangement = &layout->operands[i];
-        arrangement->dimensions[0] = 1;
-        memcpy(arrangement->dimensions + AXES - arrays[i].rank, arrays[i].dimensions,
+        OperandAxes *axes = &layout->operands[i];
+        axes->dimensions[0] = 1;
+        memcpy(axes->dimensions + AXES - arrays[i].rank, arrays[i].dimensions,
                arrays[i].rank * sizeof(size_t));
-        memcpy(arrangement->order, i == 0 ? named->image : named->filter,
-               sizeof arrangement->order);
+        memcpy(axes->order, i == 0 ? named->image : named->filter, sizeof axes->order);
         for (size_t axis = 0; axis < AXES; axis++) {
-            sizes[i][axis] = arrangement->dimensions[arrangement->order[axis]];
+            sizes[i][axis] = axes->dimensions[axes->order[axis]];
         }
     }
     const size_t *image = sizes[0];
@@ -102,30 +105,35 @@ static bool lay_out_conv(const OperandSpec *spec, const Array *arrays, OperandLa
 
 bool operand_layout(const OperandSpec *spec, const Array *arrays, OperandLayout *layout,
                     Error *error) {
+    static bool (*const lay_out[WORKLOAD_COUNT])(const OperandSpec *, const Array *,
+                                                 OperandLayout *, Error *) = {
+        [WORKLOAD_GEMM] = lay_out_gemm, [WORKLOAD_CONV] = lay_out_conv, [WORKLOAD_QR] = lay_out_qr};
     memset(layout, 0, sizeof *layout);
     layout->shape.workload = spec->workload;
-    if (spec->workload == WORKLOAD_QR) {
-        return lay_out_qr(arrays, layout, error) ||
-               fail(error, "%s is %s: %s", spec->files[0].path, array_dimensions(arrays).text,
+    if (!lay_out[spec->workload]) {
+        return fail(error, "%s takes no files", workloads[spec->workload]->name);
+    }
+    if (lay_out[spec->workload](spec, arrays, layout, error) &&
+        shape_validate(&layout->shape, error)) {
+        return true;
+    }
+    if (spec->count == 1) {
+        return fail(error, "%s is %s: %s", spec->files[0].path, array_dimensions(arrays).text,
                     error->message);
     }
-    return ((spec->workload == WORKLOAD_GEMM ? lay_out_gemm : lay_out_conv)(spec, arrays, layout,
-                                                                            error) &&
-            shape_validate(&layout->shape, error)) ||
-           fail(error, "%s is %s and %s is %s: %s", spec->files[0].path,
+    return fail(error, "%s is %s and %s is %s: %s", spec->files[0].path,
                 array_dimensions(&arrays[0]).text, spec->files[1].path,
                 array_dimensions(&arrays[1]).text, error->message);
 }
 
-float *operand_arrange(const Array *array, const Arrangement *arrangement, Error *error) {
+float *operand_arrange(const Array *array, const OperandAxes *axes, Error *error) {
     float *plain = allocate(array->count, sizeof *plain, error);
     float *arranged = plain ? allocate(array->count, sizeof *arranged, error) : NULL;
     if (arranged) {
         for (size_t i = 0; i < array->count; i++) {
             plain[i] = (float)array_at(array, i);
         }
-        array_permute(plain, sizeof *plain, AXES, arrangement->dimensions, arrangement->order,
-                      arranged);
+        array_permute(plain, sizeof *plain, AXES, axes->dimensions, axes->order, arranged);
     }
     free(plain);
     return arranged;

@@ -8,11 +8,11 @@
 // An array's axes, merged or filled up to four, and their order in the operand.
 typedef struct {
     size_t dimensions[4], order[4];
-} Arrangement;
+} OperandAxes;
 
 typedef struct {
     Shape shape;
-    Arrangement operands[MOST_OPERANDS];
+    OperandAxes operands[MOST_OPERANDS];
 } OperandLayout;
 
 // Fails where the arrays' sizes do not agree.
@@ -20,6 +20,6 @@ bool operand_layout(const OperandSpec *spec, const Array *arrays, OperandLayout 
                     Error *error);
 
 // For free(); NULL on failure.
-float *operand_arrange(const Array *array, const Arrangement *arrangement, Error *error);
+float *operand_arrange(const Array *array, const OperandAxes *axes, Error *error);
 
 #endif

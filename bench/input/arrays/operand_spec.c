@@ -15,10 +15,6 @@ const ConvLayout conv_layouts[] = {
     {"krsc", {0, 1, 2, 3}, {0, 1, 2, 3}}, // with NHWC: TFLite, cuDNN
 };
 
-static const char *const examples[WORKLOAD_COUNT] = {"two files, as in A.npy,B.npy",
-                                                     "two files, as in input.npy,filter.npy,pad=1",
-                                                     "one file, as in A.mtx"};
-
 bool operand_spec_names_files(const char *text) {
     // In a shape, a point is followed by a digit or an exponent.
     for (const char *dot = strchr(text, '.'); dot; dot = strchr(dot + 1, '.')) {
@@ -57,13 +53,15 @@ static bool name_file(char *text, NamedFile *file) {
     return text[0] != '\0';
 }
 
-static void take_transposes(char *text, OperandSpec *spec) {
+static bool take_transposes(char *text, OperandSpec *spec, Error *error) {
+    (void)error;
     char *colon = strrchr(text, ':');
     const char *letters = colon ? text_trim(colon + 1) : "";
     if (colon && text_is_among(letters, "nn nt tn tt")) {
         text_format(spec->settings.text, sizeof spec->settings.text, ":%s", letters);
         *colon = '\0';
     }
+    return true;
 }
 
 static bool take_conv_settings(char *text, OperandSpec *spec, Error *error) {
@@ -92,16 +90,27 @@ static bool take_conv_settings(char *text, OperandSpec *spec, Error *error) {
     return true;
 }
 
+static const struct {
+    size_t files;
+    const char *usage;
+    bool (*take_settings)(char *text, OperandSpec *spec, Error *error); // off the end; optional
+} syntaxes[WORKLOAD_COUNT] = {
+    [WORKLOAD_GEMM] = {2, "two files, as in A.npy,B.npy", take_transposes},
+    [WORKLOAD_CONV] = {2, "two files, as in input.npy,filter.npy,pad=1", take_conv_settings},
+    [WORKLOAD_QR] = {1, "one file, as in A.mtx", NULL},
+};
+
 bool operand_spec_parse(Workload workload, const char *text, OperandSpec *spec, Error *error) {
     char copy[PATH_MAX];
-    *spec = (OperandSpec){.workload = workload, .count = workload == WORKLOAD_QR ? 1 : 2};
+    *spec = (OperandSpec){.workload = workload, .count = syntaxes[workload].files};
+    if (spec->count == 0) {
+        return fail(error, "%s takes no files", workloads[workload]->name);
+    }
     if (strlen(text) >= sizeof copy) {
         return fail(error, "the names of a case's files may have %zu bytes", sizeof copy - 1);
     }
     text_copy(copy, sizeof copy, text);
-    if (workload == WORKLOAD_GEMM) {
-        take_transposes(copy, spec);
-    } else if (workload == WORKLOAD_CONV && !take_conv_settings(copy, spec, error)) {
+    if (syntaxes[workload].take_settings && !syntaxes[workload].take_settings(copy, spec, error)) {
         return false;
     }
     char *comma = spec->count > 1 ? (char *)end_of_first(copy) : NULL;
@@ -110,6 +119,6 @@ bool operand_spec_parse(Workload workload, const char *text, OperandSpec *spec, 
     }
     return (name_file(copy, &spec->files[0]) &&
             (spec->count == 1 || (comma && name_file(comma + 1, &spec->files[1])))) ||
-           fail(error, "%s takes %s, not '%.200s'", workloads[workload]->name, examples[workload],
-                text);
+           fail(error, "%s takes %s, not '%.200s'", workloads[workload]->name,
+                syntaxes[workload].usage, text);
 }

@@ -84,7 +84,7 @@ static bool has_list(const Record *head) {
     return record_number(head, ACCURACY_KEPT) > 0;
 }
 
-// What remains once the keep list, if there is one, has done its best.
+// What remains with the keep list applied, if there is one.
 static OutputStatus output_status_left(const FactList *facts, const Record *head) {
     return conversion_result(facts, head, has_list(head) ? CONVERSION_KEPT : CONVERSION_ROUNDED)
         .output_status;

@@ -38,9 +38,8 @@
 #define RANGE_SUM "hidden_sum"  // the largest running sum inside it
 #define RANGE_FINDING "finding" // text: as finding_kinds names it; value: the number at fault
 #define RANGE_KEEP "keep"       // 1: in fp32. Text: its name in the file, where a list can hold it
-#define RANGE_OUTPUT                                                                               \
-    "output" // of a kept node: 1 if all are real; text: the first's name, if the
-             // node has none
+// Of a kept node. 1: all its outputs are real; text: the first one's name, if the node has none.
+#define RANGE_OUTPUT "output"
 
 // ---- Each output of the network, named by the item. Emulated ----
 #define TOPIC_OUTPUT "output"
@@ -52,7 +51,7 @@
 #define OUTPUT_ROWS "rows"     // of class scores, where it looks like those
 #define OUTPUT_TOP "top_class" // of the first row, in fp32
 
-// ---- The whole network in each of two ways, which the item names. Emulated ----
+// ---- The whole network in each of two conversions, which the item names. Emulated ----
 #define TOPIC_EMULATION "emulation"
 
 #define EMULATION_FAILURE "failure" // text: why it did not reach the outputs
@@ -64,7 +63,7 @@ typedef enum {
     CONVERSION_COUNT
 } Conversion;
 
-// The names of an output's facts for each way.
+// The names of an output's facts for each conversion.
 typedef struct {
     const char *name;
     const char *error, *nonfinite, *top, *rows_changed;
@@ -88,7 +87,7 @@ static inline OutputStatus output_status_of(double error, double nonfinite, doub
 
 OutputStatus record_output_status(const Record *output, Conversion conversion);
 
-// How the network fared in one way, in the run that an accuracy record heads.
+// The network's result under one conversion, in the run that an accuracy record heads.
 typedef struct {
     OutputStatus output_status;
     const Record *emulation;
@@ -99,7 +98,7 @@ typedef struct {
 ConversionResult conversion_result(const FactList *facts, const Record *head,
                                    Conversion conversion);
 
-// In the order of their weight. Those before NODE_CARRIES are why others are kept.
+// From the most serious. Those before NODE_CARRIES are the causes of a keep list.
 typedef enum {
     NODE_FINE,
     NODE_OVERFLOWS,

@@ -4,39 +4,46 @@
 
 #include "results/row.h"
 
-typedef struct CsvColumn CsvColumn;
-
-typedef struct {
-    char text[384];
-} CsvCell;
-
 typedef enum {
-    CONTENT_WORD,
-    CONTENT_TEXT,   // free text, which may have been guarded against a spreadsheet
-    CONTENT_NUMBER, // may have been given a decimal comma by one
-} Content;
+    CELL_TEXT,  // a string that the row borrows
+    CELL_CHARS, // an array of characters
+    CELL_NAME,  // an enumeration
+    CELL_WORKLOAD,
+    CELL_SHAPE, // it needs the workload, which is read first
+    CELL_PRECISION,
+    CELL_REASON_CODE, // it needs the status
+    CELL_SHARD,
+    CELL_INEXACT,
+    CELL_INTEGER, // uint64_t
+    // The rest are doubles, and NaN is an empty cell.
+    CELL_WHOLE,
+    CELL_REAL,  // six digits
+    CELL_EXACT, // reads back as the same bits
+} CellType;
 
 typedef struct {
-    // The value as text, in `cell` or borrowed from the row. Absent is empty.
-    const char *(*print)(const CsvColumn *column, const Row *row, CsvCell *cell);
-    bool (*parse)(const CsvColumn *column, const char *text, Row *row, Error *error);
-    Content content;
-    bool borrows; // the row keeps the pointer that `parse` is given
-} CsvColumnKind;
-
-struct CsvColumn {
     const char *name;
-    const CsvColumnKind *kind;
+    CellType type;
+    bool required;                    // a file without it cannot be read
     size_t offset, size;              // of the value in Row,
     double (*derive)(const Row *row); // or else how a number is worked out
     const char *const *names;         // of an enumeration's values
     size_t name_count;
-    bool required; // a file without it cannot be read
-};
+    double least, most; // what a file may hold, where `most` is set
+} CsvColumn;
 
 extern const CsvColumn columns[];
 extern const size_t column_count;
 
 const CsvColumn *column_named(const char *name); // NULL where there is none
+
+// The value as text, borrowed from `room` or from the row. Absent is empty.
+const char *column_print(const CsvColumn *column, const Row *row, ShapeText *room);
+
+// Does nothing for a derived column. A shard or an `inexact` that a spreadsheet has changed is left
+// absent, for the migration to restore.
+bool column_parse(const CsvColumn *column, const char *text, Row *row, Error *error);
+
+bool columns_check_ranges(const Row *row, Error *error);
 
 #endif

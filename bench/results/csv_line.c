@@ -24,22 +24,16 @@ static bool needs_quotes(const char *text) {
            (length > 0 && (text[0] == ' ' || text[length - 1] == ' '));
 }
 
-static bool print_quoted_if_needed(FILE *stream, const char *text) {
-    return (needs_quotes(text) ? csv_fwrite(stream, text, strlen(text)) : fputs(text, stream)) !=
-           EOF;
-}
-
 bool csv_cell_print(FILE *stream, const char *text) {
-    if (!needs_apostrophe(text)) {
-        return print_quoted_if_needed(stream, text);
-    }
     char *guarded = NULL;
-    if (asprintf(&guarded, "'%s", text) < 0) {
+    if (needs_apostrophe(text) && asprintf(&guarded, "'%s", text) < 0) {
         return false;
     }
-    const bool printed = print_quoted_if_needed(stream, guarded);
+    const char *cell = guarded ? guarded : text;
+    const int status =
+        needs_quotes(cell) ? csv_fwrite(stream, cell, strlen(cell)) : fputs(cell, stream);
     free(guarded);
-    return printed;
+    return status != EOF;
 }
 
 bool csv_path_cell_print(FILE *stream, const char *text) {
@@ -59,8 +53,8 @@ bool csv_path_cell_print(FILE *stream, const char *text) {
 bool csv_line_print(FILE *stream, const char *const *names, const Row *row) {
     for (size_t i = 0; names ? names[i] != NULL : i < column_count; i++) {
         const CsvColumn *column = names ? column_named(names[i]) : &columns[i];
-        CsvCell cell;
-        const char *text = row ? column->kind->print(column, row, &cell) : column->name;
+        ShapeText room;
+        const char *text = row ? column_print(column, row, &room) : column->name;
         if ((i > 0 && fputc(',', stream) == EOF) || !csv_path_cell_print(stream, text)) {
             return false;
         }

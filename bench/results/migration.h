@@ -4,13 +4,20 @@
 #define RESULTS_MIGRATION_H
 
 #include "results/row.h"
+#include "support/arena.h"
 
-// Room for the texts that a migrated row borrows.
+// Which of a row's cells had any text, readable or not.
 typedef struct {
-    char device[256], driver[512], device_name[256];
-} MigratedTexts;
+    bool reason_code, shard;
+} FilledCells;
 
-// Changes nothing that the row already has.
-void migrate_row(Row *row, MigratedTexts *texts);
+// A later row only gets back the shard or the `inexact` that a spreadsheet has made unreadable.
+// The row borrows new texts from `texts`, which keeps a lack of memory.
+void migrate_row(Row *row, FilledCells filled, Arena *texts);
+
+// AMD's boards were named without their chips. Such a row takes the name of the first row that has
+// the same board with a chip. A name with no model number, "AMD Radeon Graphics", serves many
+// chips, so there the host and the device's ID must be the same too.
+bool migrate_device_names(RowList *list, Error *error);
 
 #endif

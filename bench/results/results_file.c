@@ -18,6 +18,12 @@ static bool cannot_write(const ResultsFile *file, Error *error) {
     return fail(error, "cannot write %s: %s", file->path, strerror(errno));
 }
 
+static bool open_file(ResultsFile *file, int flags) {
+    file->descriptor = open(file->path, flags | O_RDWR | O_APPEND | O_CLOEXEC, 0666);
+    file->open = file->descriptor >= 0;
+    return file->open;
+}
+
 bool results_file_name(ResultsFile *file, const char *folder, Source source) {
     struct stat status;
     *file = (ResultsFile){.descriptor = -1};
@@ -44,8 +50,7 @@ static bool take_back_rows(ResultsFile *file, const char *run_id, RowList *rows,
 
 bool results_file_reopen(ResultsFile *file, const char *run_id, RowList *rows, char **text,
                          Error *error) {
-    file->descriptor = open(file->path, O_RDWR | O_APPEND | O_CLOEXEC);
-    if (file->descriptor < 0) {
+    if (!open_file(file, 0)) {
         return cannot_write(file, error);
     }
     *text = whole_file_read(file->descriptor);
@@ -57,69 +62,62 @@ bool results_file_reopen(ResultsFile *file, const char *run_id, RowList *rows, c
     return file->open;
 }
 
-// A write cut short, as on a full disk, is taken back.
-static bool append(ResultsFile *file, const char *lines, size_t length, Error *error) {
-    if (!file->open) {
-        file->descriptor =
-            open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
-        file->open = file->descriptor >= 0;
+// The row as a line between two texts, or after the header where `before` is NULL. For free(); NULL
+// on failure.
+static char *text_with_row(const char *before, size_t length, const Row *row, const char *after) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream) {
+        return NULL;
     }
-    if (!file->open || !whole_file_write(file->descriptor, lines, length)) {
-        cannot_write(file, error);
-        return file->open && ftruncate(file->descriptor, file->length) != 0 &&
-               fail(error, "%s; its last line may be cut off", error->message);
+    const bool printed = (before ? fwrite(before, 1, length, stream) == length
+                                 : csv_line_print(stream, NULL, NULL)) &&
+                         csv_line_print(stream, NULL, row) && fputs(after, stream) != EOF;
+    if (fclose(stream) != 0 || !printed) {
+        free(text);
+        return NULL;
     }
-    file->length += (off_t)length;
-    file->rows++;
-    return true;
+    return text;
 }
 
+// A write cut short, as on a full disk, is taken back.
 bool results_file_add(ResultsFile *file, const Row *row, Error *error) {
-    char *lines = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&lines, &length);
-    if (!stream) {
-        return cannot_write(file, error);
+    char *lines = text_with_row(file->length > 0 ? "" : NULL, 0, row, "");
+    const bool added = lines && (file->open || open_file(file, O_CREAT | O_EXCL)) &&
+                       whole_file_write(file->descriptor, lines, strlen(lines));
+    if (added) {
+        file->length += (off_t)strlen(lines);
+        file->rows++;
+    } else {
+        cannot_write(file, error);
+        if (file->open && ftruncate(file->descriptor, file->length) != 0) {
+            error_set(error, STATUS_ERROR, "%s; its last line may be cut off", error->message);
+        }
     }
-    const bool printed = (file->length > 0 || csv_line_print(stream, NULL, NULL)) &&
-                         csv_line_print(stream, NULL, row);
-    const bool added = fclose(stream) == 0 && printed ? append(file, lines, length, error)
-                                                      : cannot_write(file, error);
     free(lines);
     return added;
 }
 
-static bool print_with_row(FILE *stream, const char *text, size_t index, const Row *row) {
-    const char *start = text;
+bool results_file_replace(ResultsFile *file, size_t index, const Row *row, Error *error) {
+    char *old = whole_file_read(file->descriptor);
+    if (!old) {
+        return cannot_write(file, error);
+    }
+    const char *start = old;
     for (size_t line = 0; line <= index; line++) {
         start += csv_line_length(start);
     }
-    const size_t before = (size_t)(start - text);
-    return fwrite(text, 1, before, stream) == before && csv_line_print(stream, NULL, row) &&
-           fputs(start + csv_line_length(start), stream) != EOF;
-}
-
-static bool rewrite(ResultsFile *file, const char *text, size_t length) {
-    if (!whole_file_replace(file->path, 0666, text, length)) {
-        return false;
+    char *text = text_with_row(old, (size_t)(start - old), row, start + csv_line_length(start));
+    bool replaced = text && whole_file_replace(file->path, 0666, text, strlen(text));
+    if (replaced) {
+        (void)close(file->descriptor); // of a file that is gone
+        file->length = (off_t)strlen(text);
+        replaced = open_file(file, 0);
     }
-    (void)close(file->descriptor); // of a file that is gone
-    file->descriptor = open(file->path, O_RDWR | O_APPEND | O_CLOEXEC);
-    file->open = file->descriptor >= 0;
-    file->length = (off_t)length;
-    return file->open;
-}
-
-bool results_file_replace(ResultsFile *file, size_t index, const Row *row, Error *error) {
-    char *before = whole_file_read(file->descriptor);
-    char *after = NULL;
-    size_t length = 0;
-    FILE *stream = before ? open_memstream(&after, &length) : NULL;
-    const bool printed = stream && print_with_row(stream, before, index, row);
-    const bool made = stream && fclose(stream) == 0 && printed;
-    const bool replaced = (made && rewrite(file, after, length)) || cannot_write(file, error);
-    free(before);
-    free(after);
+    replaced = replaced || cannot_write(file, error);
+    free(old);
+    free(text);
     return replaced;
 }
 

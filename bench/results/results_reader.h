@@ -4,6 +4,7 @@
 
 #include "results/facts.h"
 #include "results/row.h"
+#include "support/arena.h"
 
 #include <limits.h>
 
@@ -12,13 +13,12 @@ typedef struct {
     void (*warn)(const Error *warning);
     FactList *facts; // optional: takes the analysis.csv beside each run
     RowList rows;
-    char **texts; // what the rows borrow
-    size_t text_count;
-    char facts_folder[PATH_MAX]; // the last whose facts were read
+    Arena texts;               // what the rows borrow
+    char facts_path[PATH_MAX]; // the last analysis.csv that was read
 } ResultsReader;
 
 // Adds the rows of a file, or of every run in a folder (see results_tree.h). Runs may have none.
-// Rows that were read before may get a fuller device name (see stored_names.h), so rows that are to
+// Rows that were read before may get a fuller device name (see migration.h), so rows that are to
 // be matched need one reader.
 bool results_read(ResultsReader *reader, const char *path, Error *error);
 void results_reader_free(ResultsReader *reader);

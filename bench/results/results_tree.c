@@ -6,27 +6,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum {
     MOST_DEPTH = 32
 };
-
-typedef struct {
-    dev_t device;
-    ino_t inode;
-} Identity;
-
-typedef struct {
-    const TreeVisitor *visitor;
-    Identity *entered; // links may lead to a folder again, as `latest` does
-    size_t entered_count;
-    size_t found;
-} Walk;
 
 static bool join(char *path, const char *folder, const char *name, Error *error) {
     const size_t length = strlen(folder);
@@ -36,29 +21,41 @@ static bool join(char *path, const char *folder, const char *name, Error *error)
 }
 
 // A shard with no case leaves only its plan, and a run that was killed may leave an empty file.
-static bool take_run(Walk *walk, const char *folder, bool *is_run, Error *error) {
-    char file[PATH_MAX];
-    struct stat status;
-    if (!join(file, folder, "fp16bench.plan", error)) {
-        return false;
-    }
-    *is_run = stat(file, &status) == 0;
-    for (size_t source = 0; source < SOURCE_COUNT; source++) {
-        if (!join(file, folder, results_file_names[source], error)) {
+static bool take_run(ResultsWalk *walk, const char *folder, bool *is_run, Error *error) {
+    for (size_t source = 0; source <= SOURCE_COUNT; source++) {
+        const bool is_plan = source == SOURCE_COUNT;
+        char file[PATH_MAX];
+        struct stat status;
+        if (!join(file, folder, is_plan ? PLAN_FILE_NAME : results_file_names[source], error)) {
             return false;
         }
-        if (stat(file, &status) == 0) {
-            *is_run = true;
-            if (status.st_size > 0 && !walk->visitor->take(walk->visitor->context, file, error)) {
-                return false;
-            }
+        const bool exists = stat(file, &status) == 0;
+        *is_run |= exists;
+        if (exists && !is_plan && status.st_size > 0 && !walk->take(walk->context, file, error)) {
+            return false;
         }
     }
     walk->found += *is_run;
     return true;
 }
 
-static bool take_if_ours(Walk *walk, const char *file, Error *error) {
+// Any line will do, since a title may come first and sorting may have moved the header down.
+static bool has_our_header(char *text) {
+    for (char *line; (line = strsep(&text, "\n"));) {
+        bool has_schema = false;
+        bool has_time = false;
+        for (const char *word; (word = strsep(&line, ",;|#'\" \t"));) {
+            has_schema |= strcasecmp(word, "schema") == 0;
+            has_time |= strcasecmp(word, "time_s") == 0;
+        }
+        if (has_schema && has_time) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_if_ours(ResultsWalk *walk, const char *file, Error *error) {
     const char *extension = strrchr(file, '.');
     if (!extension || strcasecmp(extension, ".csv") != 0) {
         return true;
@@ -67,48 +64,28 @@ static bool take_if_ours(Walk *walk, const char *file, Error *error) {
     if (!text) {
         return false;
     }
-    const bool is_ours = strcasestr(text, "schema") && strcasestr(text, "time_s");
+    const bool is_ours = has_our_header(text);
     free(text);
     walk->found += is_ours;
-    return !is_ours || walk->visitor->take(walk->visitor->context, file, error);
+    return !is_ours || walk->take(walk->context, file, error);
 }
 
-static bool note_entry(Walk *walk, const struct stat *status, bool *is_first, Error *error) {
-    *is_first = false;
+static bool was_entered(const ResultsWalk *walk, const struct stat *folder) {
     for (size_t i = 0; i < walk->entered_count; i++) {
-        if (walk->entered[i].device == status->st_dev && walk->entered[i].inode == status->st_ino) {
+        if (walk->entered[i].st_dev == folder->st_dev &&
+            walk->entered[i].st_ino == folder->st_ino) {
             return true;
         }
     }
-    Identity *entered = grow(walk->entered, walk->entered_count, sizeof *entered, error);
-    if (entered) {
-        walk->entered = entered;
-        entered[walk->entered_count++] = (Identity){status->st_dev, status->st_ino};
-    }
-    return *is_first = entered != NULL;
+    return false;
 }
 
-static bool visit(Walk *walk, const char *path, size_t depth, Error *error);
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && strcmp(entry->d_name, "lost+found") != 0;
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it
-static bool visit_entries(Walk *walk, const char *folder, size_t depth, Error *error) {
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, versionsort);
-    bool ok = count >= 0 || fail(error, "cannot list %.400s: %s", folder, strerror(errno));
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        char path[PATH_MAX];
-        if (ok && name[0] != '.' && strcmp(name, "lost+found") != 0) {
-            ok = join(path, folder, name, error) && visit(walk, path, depth + 1, error);
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    return ok;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as above
-static bool visit(Walk *walk, const char *path, size_t depth, Error *error) {
+static bool visit(ResultsWalk *walk, const char *path, size_t depth, Error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
         return errno == ENOENT || fail(error, "cannot read %.400s: %s", path, strerror(errno));
@@ -119,18 +96,34 @@ static bool visit(Walk *walk, const char *path, size_t depth, Error *error) {
     if (depth > MOST_DEPTH) {
         return fail(error, "%.400s is more than %d folders deep", path, MOST_DEPTH);
     }
-    bool is_first = false;
+    if (was_entered(walk, &status)) {
+        return true;
+    }
+    struct stat *entered = grow(walk->entered, walk->entered_count, sizeof *entered, error);
+    if (!entered) {
+        return false;
+    }
+    walk->entered = entered;
+    entered[walk->entered_count++] = status;
     bool is_run = false;
-    return note_entry(walk, &status, &is_first, error) &&
-           (!is_first || (take_run(walk, path, &is_run, error) &&
-                          (is_run || visit_entries(walk, path, depth, error))));
+    if (!take_run(walk, path, &is_run, error)) {
+        return false;
+    }
+    struct dirent **entries = NULL;
+    const int count = is_run ? 0 : scandir(path, &entries, is_visible, versionsort);
+    bool ok = count >= 0 || fail(error, "cannot list %.400s: %s", path, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        char below[PATH_MAX];
+        ok = ok && join(below, path, entries[i]->d_name, error) &&
+             visit(walk, below, depth + 1, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
 }
 
-bool results_tree_walk(const char *folder, const TreeVisitor *visitor, size_t *found,
-                       Error *error) {
-    Walk walk = {.visitor = visitor};
-    const bool ok = visit(&walk, folder, 0, error);
-    free(walk.entered);
-    *found = walk.found;
+bool results_tree_walk(ResultsWalk *walk, const char *folder, Error *error) {
+    const bool ok = visit(walk, folder, 0, error);
+    free(walk->entered);
     return ok;
 }

@@ -1,17 +1,22 @@
-// Finds results in a folder of nights or of shards, at any depth.
+// Finds results in a folder of runs or of shards, at any depth.
 #ifndef RESULTS_RESULTS_TREE_H
 #define RESULTS_RESULTS_TREE_H
 
 #include "support/error.h"
 
+#include <sys/stat.h>
+
+// Start with `take` and `context` alone set.
 typedef struct {
     bool (*take)(void *context, const char *file, Error *error);
     void *context;
-} TreeVisitor;
+    size_t found;         // runs, also those that left no row, and loose files
+    struct stat *entered; // links may lead to a folder again, as `latest` does
+    size_t entered_count;
+} ResultsWalk;
 
 // Visits the files in the order of their names: those of each run's folder, and elsewhere any CSV
 // file that has our columns. Hidden folders, and whatever lies below a run's, are left out.
-// `found` counts the runs, also those that left no row, and the loose files.
-bool results_tree_walk(const char *folder, const TreeVisitor *visitor, size_t *found, Error *error);
+bool results_tree_walk(ResultsWalk *walk, const char *folder, Error *error);
 
 #endif

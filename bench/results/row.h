@@ -100,6 +100,7 @@ typedef struct {
     const char *timestamp, *host, *system, *version, *driver, *library, *device_notes, *command;
     Shard shard;
     const char *baseline; // the run that --like repeated
+    bool is_migrated;     // version 0.2.0 or an earlier one wrote it
 } Row;
 
 // Start with {0}, and free `rows`.

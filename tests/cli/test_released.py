@@ -1,4 +1,4 @@
-"""What version 0.1.0 wrote or accepted still means the same."""
+"""What released versions wrote or accepted still means the same."""
 
 from pathlib import Path
 
@@ -32,6 +32,12 @@ class Released(ProgramTest):
         text = self.report(RELEASED)
         for words in ("137 ns", "3.52 us", "1.31 us", "434 ns", "overflow", "P100", "5.71 us"):
             self.assertIn(words, text)
+
+    def test_results_of_0_2_0_open_whole(self):
+        text = self.report(RELEASED / "0.2.0")
+        for words in ("openblas", "Tesla M40", "Tesla V100 SXM2", "--max-case-time"):
+            self.assertIn(words, text)
+        self.assertIn("lack shard 1/3", self.report(RELEASED / "0.2.0/shard.csv"))
 
     def test_results_whose_header_was_sorted_down_open_whole(self):
         lines = released("results.csv").splitlines(keepends=True)

@@ -56,6 +56,10 @@ class StoredNames(ProgramTest):
             f"{INTEGRATED} (radeonsi, gfx1036)",
         )
 
+    def test_rows_of_this_version_keep_their_names(self):
+        plain = self.run_on(INTEGRATED, inexact="false")
+        self.call("compare", plain, self.run_on(f"{INTEGRATED} (gfx1036)", inexact="false"), code=1)
+
     def test_a_report_over_old_and_new_runs_has_one_device(self):
         names = (INTEGRATED, INTEGRATED, f"{INTEGRATED} (gfx1036)")
         self.call("report", *map(self.run_on, names), "--out", "out")

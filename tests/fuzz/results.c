@@ -1,10 +1,9 @@
 // A file as results, as an analysis and as a table of cards. Results must read back once written.
 #include "input/table.h"
-#include "input/text_file.h"
 #include "predict/gpus.h"
 #include "results/columns.h"
 #include "results/csv_line.h"
-#include "results/facts_reader.h"
+#include "results/facts_file.h"
 #include "results/results_reader.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -56,12 +55,10 @@ static void check_results(const char *path) {
 static void check_facts(const char *path) {
     FactList facts = {0};
     Error error;
-    char *text = text_file_read(path, &error);
-    if (!text || !facts_read_text(&facts, path, text, &error)) {
+    if (!facts_file_read(&facts, path, &error)) {
         require_message(&error);
     }
     facts_free(&facts);
-    free(text);
 }
 
 static void check_cards(const char *path) {

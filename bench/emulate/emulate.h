@@ -4,15 +4,29 @@
 
 #include "kernels/emulated/sums.h"
 #include "results/row.h"
+#include "workloads/qr/layout.h"
 
 typedef struct {
     Summation how;
-    Accuracy accuracy; // comes in absent, and stays so beyond the work budget
+    Accuracy accuracy; // comes in absent
     Error outcome;     // ok or overflow; with a reason where the error is absent
-} Emulation;
+} EmulatedError;
 
-// Both fail only for lack of memory.
-bool emulate_product(const Problem *problem, Emulation *emulations, size_t count, Error *error);
-bool emulate_qr(const Problem *problem, Emulation *emulations, size_t count, Error *error);
+// Fails as unsupported where there is no emulation of the precision or the workload.
+bool emulation_covers(Workload workload, Precision precision, Error *error);
+
+// Fails on what is not covered, and for lack of memory.
+bool emulate_errors(const Problem *problem, EmulatedError *errors, size_t count, Error *error);
+
+// What it calls. These also fail, with REASON_NO_ERROR, on a problem that is too much work.
+bool emulate_product(const Problem *problem, EmulatedError *errors, size_t count, Error *error);
+bool emulate_qr(const Problem *problem, EmulatedError *errors, size_t count, Error *error);
+
+enum {
+    EMULATED_LEAF_COLUMNS = 8
+};
+
+// The blocking of the QR that is emulated, and so of the one whose time is predicted.
+QrPlan emulated_qr_plan(const QrShape *shape, Precision precision);
 
 #endif

@@ -19,49 +19,55 @@ enum {
 // The sums of SUM_LANES vectors of the longer side with one vector of the shorter.
 typedef struct {
     double at[FORMAT_COUNT][SUM_LANES]; // with the operands rounded to each format
-} Exact;
+} ExactSums;
 
 typedef struct {
     float at[FORMAT_COUNT][STRETCH];
 } Vector;
 
 typedef struct {
-    ErrorSums tally;
+    ErrorSums sums;
     size_t nonfinite;
-} Marks;
+} Tally;
 
 typedef struct {
     OutputSample grid;
     ProductAxis longer, shorter; // multiplication commutes, so the longer side can fill the lanes
     size_t groups, vectors;
-    Emulation *emulations;
+    EmulatedError *errors;
     size_t count;
-    Lanes (*group)[STRETCH]; // for each format
-    Vector *others;          // of the shorter side
-    Exact *exact;            // by group and vector
-    Lanes *sums;             // by group, vector and emulation
-    Marks *marks;            // by emulation
+    bool needs[FORMAT_COUNT]; // the inputs' formats, and fp32 for the reference
+    Lanes (*group)[STRETCH];  // for each format
+    Vector *others;           // of the shorter side
+    ExactSums *exact;         // by group and vector
+    Lanes *sums;              // by group, vector and emulated
+    Tally *tallies;           // by emulated
 } Pass;
 
 static void read_vector(const Pass *pass, ProductAxis axis, Terms terms, size_t sample,
                         Vector *vector) {
     grid_read(&pass->grid, axis, terms, sample, vector->at[FORMAT_FP32]);
-    memcpy(vector->at[FORMAT_FP16], vector->at[FORMAT_FP32], terms.count * sizeof(float));
-    format_round(FORMAT_FP16, vector->at[FORMAT_FP16], terms.count);
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (pass->needs[format] && format != FORMAT_FP32) {
+            memcpy(vector->at[format], vector->at[FORMAT_FP32], terms.count * sizeof(float));
+            format_round(format, vector->at[format], terms.count);
+        }
+    }
 }
 
 static size_t lanes_in(const Pass *pass, size_t group) {
     return min_size(SUM_LANES, pass->grid.counts[pass->longer] - group * SUM_LANES);
 }
 
-// Lanes beyond the last vector keep what they held, and are never marked.
+// Lanes beyond the last vector keep what they held, and are never tallied.
 static void read_group(const Pass *pass, Terms terms, size_t group) {
     for (size_t i = 0; i < lanes_in(pass, group); i++) {
         Vector vector;
         read_vector(pass, pass->longer, terms, group * SUM_LANES + i, &vector);
-        for (size_t l = 0; l < terms.count; l++) {
-            pass->group[FORMAT_FP32][l].at[i] = vector.at[FORMAT_FP32][l];
-            pass->group[FORMAT_FP16][l].at[i] = vector.at[FORMAT_FP16][l];
+        for (Format format = 0; format < FORMAT_COUNT; format++) {
+            for (size_t l = 0; pass->needs[format] && l < terms.count; l++) {
+                pass->group[format][l].at[i] = vector.at[format][l];
+            }
         }
     }
 }
@@ -83,13 +89,13 @@ static void add_stretch(const Pass *pass, Terms terms) {
         for (size_t j = 0; j < pass->vectors; j++) {
             const size_t place = group * pass->vectors + j;
             for (size_t format = 0; format < FORMAT_COUNT; format++) {
-                add_exactly(pass->group[format], pass->others[j].at[format], terms.count,
-                            pass->exact[place].at[format]);
+                add_exactly(pass->group[format], pass->others[j].at[format],
+                            pass->needs[format] ? terms.count : 0, pass->exact[place].at[format]);
             }
             for (size_t e = 0; e < pass->count; e++) {
-                const Summation how = pass->emulations[e].how;
-                const Format storage = precisions[how.precision].input;
-                sums_add(how, pass->group[storage], pass->others[j].at[storage], terms.count,
+                const Summation how = pass->errors[e].how;
+                const Format format = precisions[how.precision].input;
+                sums_add(how, pass->group[format], pass->others[j].at[format], terms.count,
                          &pass->sums[place * pass->count + e]);
             }
         }
@@ -97,47 +103,48 @@ static void add_stretch(const Pass *pass, Terms terms) {
 }
 
 // Also clears the sums for the next batch.
-static void mark_batch(const Pass *pass, size_t batch) {
+static void tally_batch(const Pass *pass, size_t batch) {
     for (size_t place = 0; place < pass->groups * pass->vectors; place++) {
-        Exact *exact = &pass->exact[place];
+        ExactSums *exact = &pass->exact[place];
         const size_t first = place / pass->vectors * SUM_LANES;
         const double weight = grid_weight(&pass->grid, AXIS_BATCH, batch) *
                               grid_weight(&pass->grid, pass->shorter, place % pass->vectors);
         for (size_t e = 0; e < pass->count; e++) {
-            const Format storage = precisions[pass->emulations[e].how.precision].input;
+            const PrecisionInfo *precision = &precisions[pass->errors[e].how.precision];
             Lanes *sums = &pass->sums[place * pass->count + e];
-            format_round(storage, sums->at, SUM_LANES);
+            format_round(precision->output, sums->at, SUM_LANES);
             for (size_t i = 0; i < lanes_in(pass, place / pass->vectors); i++) {
-                pass->marks[e].nonfinite += !isfinite(sums->at[i]);
-                error_sums_add(&pass->marks[e].tally,
+                pass->tallies[e].nonfinite += !isfinite(sums->at[i]);
+                error_sums_add(&pass->tallies[e].sums,
                                weight * grid_weight(&pass->grid, pass->longer, first + i),
-                               sums->at[i], exact->at[FORMAT_FP32][i], exact->at[storage][i]);
+                               sums->at[i], exact->at[FORMAT_FP32][i],
+                               exact->at[precision->input][i]);
             }
             *sums = (Lanes){{0}};
         }
-        *exact = (Exact){{{0}}};
+        *exact = (ExactSums){{{0}}};
     }
 }
 
-static void finish(const OutputSample *grid, const Marks *marks, Emulation *emulation) {
-    const Format storage = precisions[emulation->how.precision].input;
-    emulation->accuracy.nonfinite = (double)marks->nonfinite;
+static void finish(const OutputSample *grid, const Tally *tally, EmulatedError *emulated) {
+    const PrecisionInfo *precision = &precisions[emulated->how.precision];
+    const FormatInfo *output = &formats[precision->output];
+    emulated->accuracy.nonfinite = (double)tally->nonfinite;
     const Product *product = grid->product;
     const bool sampled = grid_outputs(grid) < shape_operands(product->shape).outputs[0];
-    if (!inputs_in_range(product->inputs, storage, &emulation->outcome)) {
+    if (!inputs_in_range(product->inputs, precision->input, &emulated->outcome)) {
         return;
     }
-    if (marks->nonfinite > 0) {
-        error_set(&emulation->outcome, STATUS_OVERFLOW,
+    if (tally->nonfinite > 0) {
+        error_set(&emulated->outcome, STATUS_OVERFLOW,
                   "values leave the range of %s, which ends at %.5g: %zu of %zu emulated outputs "
                   "are Inf or NaN",
-                  formats[storage].name, formats[storage].largest, marks->nonfinite,
-                  marks->tally.count);
-    } else if (sampled && marks->tally.exact == 0) {
-        error_set_reason(&emulation->outcome, REASON_NO_ERROR,
+                  output->name, output->largest, tally->nonfinite, tally->sums.count);
+    } else if (sampled && tally->sums.exact == 0) {
+        error_set_reason(&emulated->outcome, REASON_NO_ERROR,
                          "the error is left empty: every output that was emulated is zero");
-    } else if (error_sums_in_range(&marks->tally, emulation->how.precision, &emulation->outcome)) {
-        error_sums_finish(&marks->tally, &emulation->accuracy);
+    } else if (error_sums_in_range(&tally->sums, emulated->how.precision, &emulated->outcome)) {
+        error_sums_finish(&tally->sums, &emulated->accuracy);
     }
 }
 
@@ -148,10 +155,10 @@ static void run(const Pass *pass) {
         for (size_t first = 0; first < depth; first += STRETCH) {
             add_stretch(pass, (Terms){batch, first, min_size(STRETCH, depth - first)});
         }
-        mark_batch(pass, b);
+        tally_batch(pass, b);
     }
     for (size_t e = 0; e < pass->count; e++) {
-        finish(&pass->grid, &pass->marks[e], &pass->emulations[e]);
+        finish(&pass->grid, &pass->tallies[e], &pass->errors[e]);
     }
 }
 
@@ -176,21 +183,22 @@ static OutputSample affordable_grid(const Product *product, uint64_t seed) {
     return grid;
 }
 
-bool emulate_product(const Problem *problem, Emulation *emulations, size_t count, Error *error) {
+bool emulate_product(const Problem *problem, EmulatedError *errors, size_t count, Error *error) {
     Values inputs[MOST_OPERANDS];
     if (!values_of(problem, inputs, error)) {
         return false;
     }
     const Product product = product_of(&problem->shape, inputs);
     Pass pass = {
-        .grid = affordable_grid(&product, problem->seed), .emulations = emulations, .count = count};
+        .grid = affordable_grid(&product, problem->seed), .errors = errors, .count = count};
     if (cost_of(&pass.grid) > MOST_MULTIPLY_ADDS / product.depth) {
-        for (size_t e = 0; e < count; e++) {
-            error_set_reason(&emulations[e].outcome, REASON_NO_ERROR,
-                             "the error is left empty: sums of %zu terms are too long to emulate",
-                             product.depth);
-        }
-        return true;
+        return fail_because(error, REASON_NO_ERROR,
+                            "the error is left empty: sums of %zu terms are too long to emulate",
+                            product.depth);
+    }
+    pass.needs[FORMAT_FP32] = true;
+    for (size_t e = 0; e < count; e++) {
+        pass.needs[precisions[errors[e].how.precision].input] = true;
     }
     const bool tall = pass.grid.counts[AXIS_ROW] >= pass.grid.counts[AXIS_COLUMN];
     pass.longer = tall ? AXIS_ROW : AXIS_COLUMN;
@@ -201,8 +209,8 @@ bool emulate_product(const Problem *problem, Emulation *emulations, size_t count
     pass.others = allocate(pass.vectors, sizeof *pass.others, error);
     pass.exact = allocate(pass.groups * pass.vectors, sizeof *pass.exact, error);
     pass.sums = allocate(pass.groups * pass.vectors * count, sizeof *pass.sums, error);
-    pass.marks = allocate(count, sizeof *pass.marks, error);
-    const bool ok = pass.group && pass.others && pass.exact && pass.sums && pass.marks &&
+    pass.tallies = allocate(count, sizeof *pass.tallies, error);
+    const bool ok = pass.group && pass.others && pass.exact && pass.sums && pass.tallies &&
                     grid_weigh(&pass.grid, error);
     if (ok) {
         run(&pass);
@@ -212,6 +220,6 @@ bool emulate_product(const Problem *problem, Emulation *emulations, size_t count
     free(pass.others);
     free(pass.exact);
     free(pass.sums);
-    free(pass.marks);
+    free(pass.tallies);
     return ok;
 }

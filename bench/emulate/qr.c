@@ -2,7 +2,7 @@
 #include "backends/cpu/builtin/qr_leaf.h"
 #include "backends/cpu/cpu.h"
 #include "emulate/emulate.h"
-#include "predict/model.h"
+#include "workloads/qr/driver.h"
 #include "workloads/qr/test_problems.h"
 
 #include <stdlib.h>
@@ -17,6 +17,11 @@ typedef struct {
     float *columns; // all of its B
     float *line;    // a row or column of the matrix
 } Scratch;
+
+QrPlan emulated_qr_plan(const QrShape *shape, Precision precision) {
+    const size_t width = qr_panel_width(shape);
+    return (QrPlan){*shape, precision, width, min_size(width, EMULATED_LEAF_COLUMNS)};
+}
 
 static void *element_of(Matrix matrix, size_t row, size_t column) {
     return cpu_pointer(matrix_at(matrix, row, column).start);
@@ -95,46 +100,43 @@ static bool read_output(void *context, size_t output, size_t first, size_t count
     return true;
 }
 
-static bool factor(const TestProblem *test, Scratch *scratch, Emulation *emulation, Error *error) {
-    const Precision precision = emulation->how.precision;
-    const Format storage = precisions[precision].input;
-    const QrPlan plan = model_qr_plan(&test->problem.shape.qr, precision);
+static bool factor(const TestProblem *test, Scratch *scratch, EmulatedError *emulated,
+                   Error *error) {
+    const Precision precision = emulated->how.precision;
+    const Format format = precisions[precision].input;
+    const QrPlan plan = emulated_qr_plan(&test->problem.shape.qr, precision);
     const OperandSizes sizes = shape_operands(&test->problem.shape);
-    void *matrix = allocate(sizes.outputs[0] + sizes.outputs[1], formats[storage].bytes, error);
+    void *matrix = allocate(sizes.outputs[0] + sizes.outputs[1], formats[format].bytes, error);
     void *workspace = allocate(qr_workspace_bytes(&plan), 1, error);
     bool ok = matrix && workspace;
     if (ok) {
-        Matrix outputs[MOST_OPERANDS] = {{.start = {matrix, 0}, .format = storage}};
+        Matrix outputs[MOST_OPERANDS] = {{.start = {matrix, 0}, .format = format}};
         outputs[1] = matrix_at(outputs[0], sizes.outputs[0], 0);
         values_read(&test->inputs[0], 0, 1, sizes.inputs[0], scratch->columns);
-        format_store(storage, scratch->columns, sizes.inputs[0], matrix);
-        scratch->how = emulation->how;
+        format_store(format, scratch->columns, sizes.inputs[0], matrix);
+        scratch->how = emulated->how;
         const QrPrimitives primitives = {scratch, multiply, copy, factor_leaf};
         const KernelOutput answer = {precision, outputs, read_output};
         ok = qr_factor(&plan, &primitives, outputs[0].start, outputs[1].start,
                        (Address){workspace, 0}, error) &&
-             qr_real.check(test, &answer, &emulation->accuracy, error);
+             qr_real.check(test, &answer, &emulated->accuracy, error);
     }
     free(matrix);
     free(workspace);
     if (!ok && error->status == STATUS_OVERFLOW) {
-        emulation->outcome = *error;
+        emulated->outcome = *error;
         return true;
     }
     return ok;
 }
 
-bool emulate_qr(const Problem *problem, Emulation *emulations, size_t count, Error *error) {
+bool emulate_qr(const Problem *problem, EmulatedError *errors, size_t count, Error *error) {
     const QrShape *shape = &problem->shape.qr;
     if (shape_flops(&problem->shape) > MOST_FLOPS ||
         (double)shape->m * (double)max_size(shape->n, SUM_LANES) > MOST_ELEMENTS) {
-        for (size_t e = 0; e < count; e++) {
-            error_set_reason(
-                &emulations[e].outcome, REASON_NO_ERROR,
-                "the error is left empty: QR cannot be sampled, and this one is too large to "
-                "emulate");
-        }
-        return true;
+        return fail_because(
+            error, REASON_NO_ERROR,
+            "the error is left empty: QR cannot be sampled, and this one is too large to emulate");
     }
     TestProblem test = {.kind = &qr_real, .problem = *problem};
     Scratch scratch = {.rows = allocate(shape->m, sizeof(Lanes), error),
@@ -142,7 +144,7 @@ bool emulate_qr(const Problem *problem, Emulation *emulations, size_t count, Err
                        .line = allocate(shape->m, sizeof(float), error)};
     bool ok = scratch.rows && scratch.columns && scratch.line && qr_real.set_up(&test, error);
     for (size_t e = 0; ok && e < count; e++) {
-        ok = factor(&test, &scratch, &emulations[e], error);
+        ok = factor(&test, &scratch, &errors[e], error);
     }
     free(test.memory);
     free(scratch.rows);

@@ -1,6 +1,7 @@
 #include "emulate/tensor_check.h"
 
 #include "core/random.h"
+#include "kernels/emulated/sums.h"
 
 #include <math.h>
 
@@ -12,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *rule;
-    Format sums;
+    Format accumulator;
     Term terms[4];
 } Probe;
 
@@ -88,31 +89,35 @@ static void put(TensorCheck *check, Term term) {
     check->b[term.at] = half_from_float(term.b);
 }
 
-static float sum_of(const TensorCore *core, Format sums, const TensorCheck *check) {
-    return tensor_core_dot(core, sums, check->a, check->b, TENSOR_CHECK_DEPTH, 0);
+static float sum_of(const TensorCore *core, Format accumulator, const TensorCheck *check) {
+    return tensor_core_dot(core, accumulator, check->a, check->b, TENSOR_CHECK_DEPTH, 0);
 }
 
 // Random blocks with exponents far apart. For an fp32 sum, the last block takes away as much of it
 // as one half holds, which leaves its low bits.
-static void put_seeded(const TensorCore *core, Format sums, uint64_t key, TensorCheck *check) {
-    const size_t depth = sums == FORMAT_FP32 ? FOURTH : TENSOR_CHECK_DEPTH;
+static void put_seeded(const TensorCore *core, Format accumulator, uint64_t key,
+                       TensorCheck *check) {
+    const size_t depth = accumulator == FORMAT_FP32 ? FOURTH : TENSOR_CHECK_DEPTH;
     for (size_t l = 0; l < depth; l++) {
         const double a = random_input(INPUTS_UNIFORM, key, 3 * l);
         const double b = random_input(INPUTS_UNIFORM, key, 3 * l + 1);
         const int exponent = (int)(random_bits(key, 3 * l + 2) % 8);
         put(check, (Term){l, (float)ldexp(a, exponent), (float)b});
     }
-    if (sums == FORMAT_FP32) {
-        put(check, (Term){FOURTH, -sum_of(core, sums, check), 1});
+    if (accumulator == FORMAT_FP32) {
+        put(check, (Term){FOURTH, -sum_of(core, accumulator, check), 1});
     }
 }
 
-void tensor_checks(const TensorCore *core, Precision precision,
+bool tensor_checks(const TensorCore *core, Precision precision,
                    TensorCheck checks[MOST_TENSOR_CHECKS]) {
-    const Format sums = precisions[precision].accumulator;
+    const Format accumulator = precisions[precision].accumulator;
+    if (!core || !precisions[precision].needs_tensor_cores || !sums_cover(precision)) {
+        return false;
+    }
     size_t count = 0;
     for (const Probe *probe = probes; probe < probes + COUNT_OF(probes); probe++) {
-        if (probe->sums == sums) {
+        if (probe->accumulator == accumulator) {
             checks[count] = (TensorCheck){.rule = probe->rule};
             for (size_t i = 0; i < COUNT_OF(probe->terms) && probe->terms[i].b != 0; i++) {
                 put(&checks[count], probe->terms[i]);
@@ -122,9 +127,10 @@ void tensor_checks(const TensorCore *core, Precision precision,
     }
     for (; count < MOST_TENSOR_CHECKS; count++) {
         checks[count] = (TensorCheck){.rule = "seeded blocks"};
-        put_seeded(core, sums, random_key(0, count), &checks[count]);
+        put_seeded(core, accumulator, random_key(0, count), &checks[count]);
     }
     for (size_t i = 0; i < MOST_TENSOR_CHECKS; i++) {
-        checks[i].expected = half_from_float(sum_of(core, sums, &checks[i]));
+        checks[i].expected = half_from_float(sum_of(core, accumulator, &checks[i]));
     }
+    return true;
 }

@@ -21,11 +21,11 @@ typedef struct {
     Half expected;
 } TensorCheck;
 
-// For PRECISION_TENSOR_ACC32 or PRECISION_TENSOR_ACC16: the probes of single rules, then seeded
+// The probes of single rules, then seeded
 // blocks, MOST_TENSOR_CHECKS in all. With every `a` as a row of A and every `b` as a column of B,
 // one GEMM has all the results on its diagonal. A kernel that adds beta * C = +0 turns the one
-// expected -0 into +0.
-void tensor_checks(const TensorCore *core, Precision precision,
+// expected -0 into +0. False where `core` is NULL, or has no emulation of the precision.
+bool tensor_checks(const TensorCore *core, Precision precision,
                    TensorCheck checks[MOST_TENSOR_CHECKS]);
 
 #endif

@@ -37,13 +37,6 @@ size_t constants_in(Architecture architecture) {
     return architecture < ARCHITECTURE_VOLTA ? FIRST_TENSOR_CONSTANT : CONSTANT_COUNT;
 }
 
-CaseClass case_class_of(const Shape *shape) {
-    if (shape->workload == WORKLOAD_CONV) {
-        return CLASS_CONV;
-    }
-    return shape_flops(shape) > 1e10 ? CLASS_LARGE_GEMM : CLASS_SMALL_GEMM;
-}
-
 static void add(ConstantList *list, const char *scope, const char *name, const char *ending,
                 double *value) {
     ConstantEntry *entry = &list->entries[list->count++];
@@ -52,7 +45,8 @@ static void add(ConstantList *list, const char *scope, const char *name, const c
     text_format(entry->name, sizeof entry->name, "%s%s", name, ending);
 }
 
-static void add_intervals(ConstantList *list, const char *scope, Interval intervals[CLASS_COUNT]) {
+static void add_intervals(ConstantList *list, const char *scope,
+                          RatioInterval intervals[CLASS_COUNT]) {
     static const char *const names[CLASS_COUNT] = {"small_gemm", "large_gemm", "conv"};
     for (size_t i = 0; i < CLASS_COUNT; i++) {
         add(list, scope, names[i], "_low", &intervals[i].low);
@@ -60,7 +54,7 @@ static void add_intervals(ConstantList *list, const char *scope, Interval interv
     }
 }
 
-void constants_list(Constants *constants, ConstantList *list) {
+void constants_list(ModelConstants *constants, ConstantList *list) {
     list->count = 0;
     for (Architecture architecture = 0; architecture < ARCHITECTURE_COUNT; architecture++) {
         const char *scope = architectures[architecture].key;
@@ -86,7 +80,7 @@ static bool take_row(void *context, char *const *cells, Error *error) {
     return fail(error, "%.60s has no constant called '%.60s'", cells[0], cells[1]);
 }
 
-static bool read_constants(Constants *constants, Error *error) {
+static bool read_constants(ModelConstants *constants, Error *error) {
     static const char *const columns[] = {"scope", "name", "value"};
     ConstantList list;
     constants_list(constants, &list);
@@ -108,8 +102,8 @@ static bool read_constants(Constants *constants, Error *error) {
     return true;
 }
 
-const Constants *constants_builtin(Error *error) {
-    static Constants constants;
+const ModelConstants *constants_builtin(Error *error) {
+    static ModelConstants constants;
     static bool ready;
     ready = ready || read_constants(&constants, error);
     return ready ? &constants : NULL;

@@ -29,7 +29,7 @@ typedef enum {
     TENSOR_LATENCY,
     UNALIGNED_COST, // of arithmetic when sizes are not multiples of 8
     CONSTANT_COUNT
-} Constant;
+} ModelConstant;
 
 // The fit starts at `guess`, and believes it to a factor of about exp(spread).
 typedef struct {
@@ -44,7 +44,7 @@ size_t constants_in(Architecture architecture); // those before Volta lack the t
 // Of measured time over predicted time.
 typedef struct {
     double low, high;
-} Interval;
+} RatioInterval;
 
 // The model is much surer of some cases than of others.
 typedef enum {
@@ -54,16 +54,14 @@ typedef enum {
     CLASS_COUNT
 } CaseClass;
 
-CaseClass case_class_of(const Shape *shape);
-
 typedef struct {
     double of[ARCHITECTURE_COUNT][CONSTANT_COUNT];
     double clocks[MEASURED_CARD_COUNT]; // sustained, over the datasheet's
     // From the residuals of what was left out of the fit.
-    Interval new_shape[ARCHITECTURE_COUNT][CLASS_COUNT];
-    Interval new_card[CLASS_COUNT];
-    Interval new_architecture[CLASS_COUNT];
-} Constants;
+    RatioInterval new_shape[ARCHITECTURE_COUNT][CLASS_COUNT];
+    RatioInterval new_card[CLASS_COUNT];
+    RatioInterval new_architecture[CLASS_COUNT];
+} ModelConstants;
 
 // One line of the file.
 typedef struct {
@@ -73,13 +71,13 @@ typedef struct {
 } ConstantEntry;
 
 typedef struct {
-    ConstantEntry entries[sizeof(Constants) / sizeof(double)];
+    ConstantEntry entries[sizeof(ModelConstants) / sizeof(double)];
     size_t count;
 } ConstantList;
 
-void constants_list(Constants *constants, ConstantList *list);
+void constants_list(ModelConstants *constants, ConstantList *list);
 
 // Those built into the program, read on the first call; NULL on failure.
-const Constants *constants_builtin(Error *error);
+const ModelConstants *constants_builtin(Error *error);
 
 #endif

@@ -24,117 +24,97 @@ enum {
 
 // ---- Reading a table of cards ----
 
-typedef enum {
-    COLUMN_NAME,
-    COLUMN_CAPABILITY,
-    COLUMN_MULTIPROCESSORS,
-    COLUMN_CLOCK,
-    COLUMN_FP32,
-    COLUMN_FP16,
-    COLUMN_TENSOR_ACC16,
-    COLUMN_TENSOR_ACC32,
-    COLUMN_BANDWIDTH,
-    COLUMN_L2,
-    COLUMN_MEMORY, // this one and the rest are optional
-    COLUMN_DEVICE,
-    COLUMN_ALIAS,
-    COLUMN_UNVERIFIED,
-    COLUMN_COUNT
-} Column;
+// A line of the table. Its capability and its memory are in other units than GpuSpec's.
+typedef struct {
+    GpuSpec gpu;
+    double capability, memory_gib;
+} CardLine;
 
-static const char *const column_names[COLUMN_COUNT] = {"gpu",
-                                                       "compute_capability",
-                                                       "sm_count",
-                                                       "boost_mhz",
-                                                       "fp32_per_clk_sm",
-                                                       "fp16_per_clk_sm",
-                                                       "tensor_fma_fp16acc",
-                                                       "tensor_fma_fp32acc",
-                                                       "mem_gbs",
-                                                       "l2_bytes",
-                                                       "memory_gib",
-                                                       "device",
-                                                       "alias",
-                                                       "unverified"};
-
-// Wide enough for any card, and narrow enough to catch a figure in the wrong unit.
-static const struct {
+// A figure's limits are wide enough for any card, and narrow enough to catch the wrong unit.
+typedef struct {
+    const char *name;
+    size_t offset, text_size; // in CardLine; the size is 0 for a figure
     double least, most;
-    bool whole;
-} limits[COLUMN_DEVICE] = {
-    [COLUMN_CAPABILITY] = {3, 29, false},   [COLUMN_MULTIPROCESSORS] = {1, 1e5, true},
-    [COLUMN_CLOCK] = {50, 2e4, false},      [COLUMN_FP32] = {1, 1e5, true},
-    [COLUMN_FP16] = {0, 1e5, true},         [COLUMN_TENSOR_ACC16] = {0, 1e6, true},
-    [COLUMN_TENSOR_ACC32] = {0, 1e6, true}, [COLUMN_BANDWIDTH] = {1, 1e6, false},
-    [COLUMN_L2] = {1024, 1e12, true},       [COLUMN_MEMORY] = {0.01, 1e5, false},
+    bool whole, optional;
+} CardColumn;
+
+#define FIGURE(member) offsetof(CardLine, member), 0
+#define TEXT(member) offsetof(CardLine, member), sizeof(((CardLine *)0)->member), .optional = true
+
+static const CardColumn columns[] = {
+    {"gpu", TEXT(gpu.name)},
+    {"compute_capability", FIGURE(capability), 3, 29, .whole = false},
+    {"sm_count", FIGURE(gpu.multiprocessors), 1, 1e5, .whole = true},
+    {"boost_mhz", FIGURE(gpu.clock_mhz), 50, 2e4, .whole = false},
+    {"fp32_per_clk_sm", FIGURE(gpu.rates[PRECISION_FP32]), 1, 1e5, .whole = true},
+    {"fp16_per_clk_sm", FIGURE(gpu.rates[PRECISION_FP16]), 0, 1e5, .whole = true},
+    {"tensor_fma_fp16acc", FIGURE(gpu.rates[PRECISION_TENSOR_ACC16]), 0, 1e6, .whole = true},
+    {"tensor_fma_fp32acc", FIGURE(gpu.rates[PRECISION_TENSOR_ACC32]), 0, 1e6, .whole = true},
+    {"mem_gbs", FIGURE(gpu.memory_gbps), 1, 1e6, .whole = false},
+    {"l2_bytes", FIGURE(gpu.l2_bytes), 1024, 1e12, .whole = true},
+    {"memory_gib", FIGURE(memory_gib), 0.01, 1e5, .optional = true},
+    {"device", TEXT(gpu.device)},
+    {"alias", TEXT(gpu.alias)},
+    {"unverified", TEXT(gpu.unverified)},
 };
 
-static bool read_figure(char *cell, Column column, double *figure, Error *error) {
-    const char *name = column_names[column];
-    char *text = cell ? text_trim(cell) : NULL;
-    if (!text || !*text) {
+static bool read_figure(char *text, const CardColumn *column, double *figure, Error *error) {
+    const char *name = column->name;
+    if (!*text) {
         *figure = NAN;
-        return column == COLUMN_MEMORY || fail(error, "%s is missing", name);
+        return column->optional || fail(error, "%s is missing", name);
     }
     uint64_t whole = 0;
-    if (limits[column].whole && number_to_whole(text, name, 0, &whole, error)) {
+    if (column->whole && number_to_whole(text, name, 0, &whole, error)) {
         *figure = (double)whole;
     } else if (!table_plain_number(text, true, error) || !text_to_real(text, name, figure, error)) {
         return false;
     }
     // 1.555 is an A100's bandwidth in much of Europe, and no card's anywhere else.
-    if (column == COLUMN_BANDWIDTH && *figure < 10 && !table_refuse_doubtful(text, name, error)) {
+    if (column->offset == offsetof(CardLine, gpu.memory_gbps) && *figure < 10 &&
+        !table_refuse_doubtful(text, name, error)) {
         return false;
     }
-    if (*figure < limits[column].least || *figure > limits[column].most ||
-        (limits[column].whole && *figure != floor(*figure))) {
-        return fail(error, "%s must be a %snumber from %.13g to %.13g, not '%.60s'", name,
-                    limits[column].whole ? "whole " : "", limits[column].least, limits[column].most,
-                    text);
+    if (*figure < column->least || *figure > column->most ||
+        (column->whole && *figure != floor(*figure))) {
+        return fail(error,
+                    column->whole ? "%s must be a whole number from %.13g to %.13g, not '%.60s'"
+                                  : "%s must be a number from %.13g to %.13g, not '%.60s'",
+                    name, column->least, column->most, text);
     }
     return true;
 }
 
-static bool read_words(char *cell, Column column, char *words, size_t size, Error *error) {
-    const char *text = cell ? text_trim(cell) : "";
-    text_copy(words, size, text);
-    text_flatten(words);
-    return strlen(text) < size ||
-           fail(error, "%s is longer than %zu bytes", column_names[column], size - 1);
+static bool read_cell(char *cell, const CardColumn *column, CardLine *line, Error *error) {
+    void *value = (char *)line + column->offset;
+    char empty[] = "";
+    char *text = cell ? text_trim(cell) : empty;
+    if (column->text_size == 0) {
+        return read_figure(text, column, value, error);
+    }
+    text_copy(value, column->text_size, text);
+    text_flatten(value);
+    return strlen(text) < column->text_size ||
+           fail(error, "%s is longer than %zu bytes", column->name, column->text_size - 1);
 }
 
 static bool read_gpu(char *const *cells, GpuSpec *gpu, Error *error) {
-    if (!table_refuse_summary(text_trim(cells[COLUMN_NAME]), error)) {
+    CardLine line = {.capability = 0};
+    bool ok = table_refuse_summary(text_trim(cells[0]), error);
+    for (size_t i = 0; ok && i < COUNT_OF(columns); i++) {
+        ok = read_cell(cells[i], &columns[i], &line, error);
+    }
+    if (!ok) {
         return false;
     }
-    double figures[COLUMN_DEVICE];
-    for (Column column = COLUMN_CAPABILITY; column < COLUMN_DEVICE; column++) {
-        if (!read_figure(cells[column], column, &figures[column], error)) {
-            return false;
-        }
-    }
-    *gpu = (GpuSpec){.capability = (int)lround(10 * figures[COLUMN_CAPABILITY]),
-                     .multiprocessors = figures[COLUMN_MULTIPROCESSORS],
-                     .clock_mhz = figures[COLUMN_CLOCK],
-                     .rates = {[PRECISION_FP32] = figures[COLUMN_FP32],
-                               [PRECISION_FP16_ACC32] = figures[COLUMN_FP32],
-                               [PRECISION_FP16] = figures[COLUMN_FP16],
-                               [PRECISION_TENSOR_ACC32] = figures[COLUMN_TENSOR_ACC32],
-                               [PRECISION_TENSOR_ACC16] = figures[COLUMN_TENSOR_ACC16]},
-                     .memory_gbps = figures[COLUMN_BANDWIDTH],
-                     .l2_bytes = figures[COLUMN_L2],
-                     .memory_bytes = figures[COLUMN_MEMORY] * GIB};
-    if (!read_words(cells[COLUMN_NAME], COLUMN_NAME, gpu->name, sizeof gpu->name, error) ||
-        !read_words(cells[COLUMN_DEVICE], COLUMN_DEVICE, gpu->device, sizeof gpu->device, error) ||
-        !read_words(cells[COLUMN_ALIAS], COLUMN_ALIAS, gpu->alias, sizeof gpu->alias, error) ||
-        !read_words(cells[COLUMN_UNVERIFIED], COLUMN_UNVERIFIED, gpu->unverified,
-                    sizeof gpu->unverified, error)) {
-        return false;
-    }
+    *gpu = line.gpu;
+    gpu->capability = (int)lround(10 * line.capability);
+    gpu->memory_bytes = line.memory_gib * GIB;
+    gpu->rates[PRECISION_FP16_ACC32] = gpu->rates[PRECISION_FP32];
     if (!*gpu->name) {
         return fail(error, "gpu, the card's short name, is missing");
     }
-    if (gpu->capability < 70 && figures[COLUMN_TENSOR_ACC16] + figures[COLUMN_TENSOR_ACC32] > 0) {
+    if (gpu->capability < 70 && gpu_has_tensor_cores(gpu)) {
         return fail(error, "tensor cores need compute capability 7.0 or later");
     }
     if (!*gpu->device) {
@@ -168,9 +148,9 @@ const GpuSpec *gpus_find(const GpuList *list, const char *name) {
 static bool append(GpuList *list, const GpuSpec *gpu, Error *error) {
     const GpuSpec *earlier = gpus_find(list, gpu->name);
     if (earlier) {
-        return (same_figures(earlier, gpu) &&
-                !islessgreater(earlier->memory_bytes, gpu->memory_bytes)) ||
-               fail(error, "two different cards are called '%s'", gpu->name);
+        const bool same =
+            same_figures(earlier, gpu) && !islessgreater(earlier->memory_bytes, gpu->memory_bytes);
+        return same || fail(error, "two different cards are called '%s'", gpu->name);
     }
     if (list->count == MOST_CARDS) {
         return fail(error, "a run may model at most %d cards", MOST_CARDS);
@@ -195,8 +175,8 @@ typedef struct {
 static bool take_row(void *context, char *const *cells, Error *error) {
     Reading *reading = context;
     DecimalMarks marks = reading->marks;
-    for (Column column = COLUMN_CAPABILITY; column < COLUMN_DEVICE; column++) {
-        decimal_marks_see(&marks, cells[column], reading->line);
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        decimal_marks_see(&marks, columns[i].text_size == 0 ? cells[i] : NULL, reading->line);
     }
     GpuSpec gpu;
     if (!read_gpu(cells, &gpu, error)) {
@@ -210,17 +190,23 @@ static bool take_row(void *context, char *const *cells, Error *error) {
 }
 
 static bool read_table(const char *name, const char *text, Reading reading, Error *error) {
-    const TableReader reader = {.names = column_names,
-                                .count = COLUMN_COUNT,
+    const char *names[COUNT_OF(columns)];
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        names[i] = columns[i].name;
+    }
+    const TableReader reader = {.names = names,
+                                .count = COUNT_OF(columns),
                                 .required = 1,
                                 .take_row = take_row,
                                 .context = &reading,
                                 .kind = "a table of cards",
                                 .notes = reading.notes,
                                 .line = &reading.line};
-    return table_read(name, text, &reader, error) &&
-           decimal_marks_check(&reading.marks, name, reading.notes, error) &&
-           (reading.rows > 0 || fail(error, "%s: there is no card below the header", name));
+    if (!table_read(name, text, &reader, error) ||
+        !decimal_marks_check(&reading.marks, name, reading.notes, error)) {
+        return false;
+    }
+    return reading.rows > 0 || fail(error, "%s: there is no card below the header", name);
 }
 
 bool gpus_known(GpuList *list, Error *error) {

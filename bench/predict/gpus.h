@@ -12,7 +12,8 @@ typedef struct {
     int capability;  // 10 * major + minor
     double multiprocessors;
     double clock_mhz;
-    // Multiply-adds per clock on one multiprocessor; 0 where the card lacks the precision.
+    // Multiply-adds per clock on one multiprocessor; 0 where the card or its table lacks the
+    // precision.
     double rates[PRECISION_COUNT];
     double memory_gbps;
     double l2_bytes;
@@ -44,5 +45,9 @@ void gpus_free(GpuList *list);
 
 // At the boost clock; 0 where the card lacks the precision.
 double gpu_peak_gflops(const GpuSpec *gpu, Precision precision);
+
+static inline bool gpu_has_tensor_cores(const GpuSpec *gpu) {
+    return gpu->rates[PRECISION_TENSOR_ACC32] + gpu->rates[PRECISION_TENSOR_ACC16] > 0;
+}
 
 #endif

@@ -46,39 +46,40 @@ typedef struct {
     // A thinner product gets only the first tile, and is split only if half the card would idle.
     size_t least_side;
     bool fused_winograd, unfused_winograd;
-} Repertoire;
+} LibraryKernels;
 
 typedef struct {
     const char *name;
     Workload workload;
     Architecture architecture;
-    unsigned cards;      // it was measured on these: a bit for each of measured_cards
-    unsigned precisions; // and in these: a bit for each
-    const Repertoire *kernels;
+    const char *cards;       // it was measured on these, between spaces
+    PrecisionSet precisions; // and in these
+    const LibraryKernels *kernels;
 } PublishedLibrary;
 
+// Whose measurements the model has for a card.
 typedef enum {
-    KINSHIP_MEASURED,     // this very card
-    KINSHIP_ARCHITECTURE, // another card of its architecture
-    KINSHIP_NONE,
-    KINSHIP_COUNT
-} Kinship;
+    BASIS_SAME_CARD,
+    BASIS_SAME_ARCHITECTURE,
+    BASIS_OTHER_ARCHITECTURE
+} CalibrationBasis;
 
 typedef struct {
-    Kinship kinship;
+    CalibrationBasis basis;
     size_t card;               // in measured_cards, where it is one of them
     Architecture architecture; // whose constants serve it
-} Lineage;
+} Calibration;
 
-Lineage lineage_of(const GpuSpec *gpu);
+Calibration calibration_of(const GpuSpec *gpu);
 
-// The fastest published library; for QR, that of its GEMMs. A card keeps its own library in a
+// The fastest published library, or NULL. A card keeps its own library in a
 // precision that nobody measured on it, so that a speedup never compares two libraries by chance.
-const PublishedLibrary *library_for(Lineage lineage, Workload workload, Precision precision);
+const PublishedLibrary *library_for(Calibration calibration, Workload workload,
+                                    Precision precision);
 
-bool library_ran_on(const PublishedLibrary *library, Lineage lineage);
+bool library_ran_on(const PublishedLibrary *library, Calibration calibration);
 
 // Its name, or "as cuBLAS 10.1 on Volta" for a card that only borrows its constants.
-const char *library_label(const PublishedLibrary *library, Lineage lineage);
+const char *library_label(const PublishedLibrary *library, Calibration calibration);
 
 #endif

@@ -5,30 +5,39 @@
 #include "predict/constants.h"
 #include "predict/tiling.h"
 #include "results/row.h"
-#include "workloads/qr/driver.h"
 
-// The card must have the precision.
+// One shape in one precision on one card.
 typedef struct {
-    const Constants *constants;
+    const ModelConstants *constants;
     const GpuSpec *gpu;
-    Lineage lineage;
+    Calibration calibration;
+    Shape shape;
     Precision precision;
     Cache cache;
-} Setting;
+    const PublishedLibrary *library; // model_library gives it
+} ModelQuery;
 
-Estimate model_estimate(const Setting *setting, const Shape *shape);
+typedef struct {
+    ProductTime time;
+    const char *winograd;   // its variant, or NULL
+    size_t panel_width;     // of QR
+    const char *unmeasured; // what sets the case apart from all that were measured, or NULL
+    bool lacks_narrow_tile;
+    bool misses_tensor_cores; // a size is no multiple of 8
+} TimeEstimate;
 
-ModelParts model_parts(const Setting *setting, const Shape *shape, const Estimate *estimate);
+// Fails as unsupported where the model lacks the workload or the precision, or the card lacks the
+// precision. The functions after it take only what it accepts.
+bool model_covers(const GpuSpec *gpu, Workload workload, Precision precision, Error *error);
+
+const PublishedLibrary *model_library(const ModelQuery *query, Precision precision);
+CaseClass model_class(const Shape *shape);
+double model_operand_bytes(const ModelQuery *query);
+
+TimeEstimate model_estimate(const ModelQuery *query);
+ModelParts model_parts(const ModelQuery *query, const ProductTime *time);
 
 // "tile 128x64, sums split 4 ways"
-void model_describe(const Shape *shape, const Estimate *estimate, char *text, size_t size);
-
-double model_operand_bytes(const Shape *shape, Precision precision);
-
-// Whether tensor cores lose speed, because a row of an operand is no multiple of 8 halves.
-bool model_unaligned(const Shape *shape, Precision precision);
-
-// The blocking of the QR that is timed, and emulated.
-QrPlan model_qr_plan(const QrShape *shape, Precision precision);
+void model_describe(const TimeEstimate *estimate, char *text, size_t size);
 
 #endif

@@ -9,9 +9,9 @@
 // Its strings last as long as the list of cards and the case's label.
 typedef bool (*TakePrediction)(void *context, Row *row, Error *error);
 
-// Yields one row for each card, and for each precision whose bit (1U << precision) is in `mask`.
-// Fails where `take` does, or where the host's memory runs out.
-bool predict_case(const Case *subject, unsigned mask, Cache cache, const GpuList *cards,
+// Yields one row for each card, and each chosen precision. What the model does not cover is an
+// unsupported row. Fails where `take` does, or where the host's memory runs out.
+bool predict_case(const Case *subject, PrecisionSet chosen, Cache cache, const GpuList *cards,
                   bool with_error, TakePrediction take, void *context, Error *error);
 
 #endif

@@ -16,84 +16,79 @@ static double larger(double a, double b) {
     return a > b ? a : b;
 }
 
-static size_t count_tiles(const Work *work, LibraryTile tile) {
+static size_t count_tiles(const ProductWork *work, LibraryTile tile) {
     return divide_up(work->m, tile.rows) * divide_up(work->n, tile.columns) * work->batch;
 }
 
 // The busiest multiprocessor's time. Padding costs as much as real work, and so does a last wave
 // that leaves the others idle.
-static double arithmetic_seconds(const Engine *engine, const Work *work, LibraryTile tile,
-                                 double waves, double terms) {
+static double arithmetic_seconds(const KernelCosts *costs, const ProductWork *work,
+                                 LibraryTile tile, double waves, double terms) {
     const double area = (double)(tile.rows * tile.columns);
     // A small tile loads more for each multiply-add than the standard one.
-    const double loading = (1 + engine->edge * (double)(tile.rows + tile.columns) / area) /
-                           (1 + engine->edge * 2 / STANDARD_SIDE);
-    const double block = area * terms * loading * work->arithmetic_cost / engine->rate +
-                         engine->block_cycles * area / (STANDARD_SIDE * STANDARD_SIDE);
+    const double loading = (1 + costs->edge * (double)(tile.rows + tile.columns) / area) /
+                           (1 + costs->edge * 2 / STANDARD_SIDE);
+    const double block = area * terms * loading * work->arithmetic_cost / costs->rate +
+                         costs->block_cycles * area / (STANDARD_SIDE * STANDARD_SIDE);
     // However few the blocks, each waits for its operands step after step.
     const double busy = waves * block;
-    const double waiting = engine->latency * terms;
-    return sqrt(busy * busy + waiting * waiting) / engine->clock_hz;
+    const double waiting = costs->latency * terms;
+    return sqrt(busy * busy + waiting * waiting) / costs->clock_hz;
 }
 
 // The blocks of one wave cover a square of the output, and share its operands through the L2.
 // The next wave reads its own again, unless the L2 holds them all.
-static double reread_bytes(const Engine *engine, const Work *work, LibraryTile tile) {
-    if (work->read_bytes <= engine->l2_bytes * (double)work->batch) {
+static double reread_bytes(const KernelCosts *costs, const ProductWork *work, LibraryTile tile) {
+    if (work->read_bytes <= costs->l2_bytes * (double)work->batch) {
         return 0;
     }
-    const double side = sqrt((double)(engine->multiprocessors * tile.rows * tile.columns));
+    const double side = sqrt((double)(costs->multiprocessors * tile.rows * tile.columns));
     const double m = (double)work->m;
     const double n = (double)work->n;
     // Convolution's patches overlap, so the bytes come from what is stored and not from k.
     return work->read_bytes * larger(0, 2 * m * n / (side * (m + n)) - 1);
 }
 
-static double memory_seconds(const Engine *engine, const Work *work, double extra_bytes) {
+static double memory_seconds(const KernelCosts *costs, const ProductWork *work,
+                             double extra_bytes) {
     const double operands = work->read_bytes * work->read_cost + work->written_bytes;
-    return (operands / (work->in_l2 ? L2_SPEEDUP : 1) + extra_bytes) / engine->bytes_per_s;
+    return (operands / (work->in_l2 ? L2_SPEEDUP : 1) + extra_bytes) / costs->bytes_per_s;
 }
 
 // The longer of the two hides the other, but less well the closer they are.
-static double overlap(const Engine *engine, double arithmetic_s, double memory_s) {
+static double overlap(const KernelCosts *costs, double arithmetic_s, double memory_s) {
     const double longer = larger(arithmetic_s, memory_s);
     const double shorter = arithmetic_s + memory_s - longer;
-    return longer + engine->exposed * shorter * shorter / longer;
+    return longer + costs->exposed * shorter * shorter / longer;
 }
 
-static double flops_of(const Work *work) {
+static double flops_of(const ProductWork *work) {
     return 2 * (double)work->m * (double)work->n * (double)work->k * (double)work->batch;
 }
 
-// `piece` is the longest of the parts that each sum is split into.
-static Estimate in_pieces(const Engine *engine, const Work *work, LibraryTile tile, size_t splits,
-                          size_t piece) {
-    const size_t waves = divide_up(count_tiles(work, tile) * splits, engine->multiprocessors);
+ProductTime tiling_with(const KernelCosts *costs, const ProductWork *work, LibraryTile tile,
+                        size_t splits, size_t piece) {
+    const size_t waves = divide_up(count_tiles(work, tile) * splits, costs->multiprocessors);
     const size_t terms = round_up(piece, TERMS_PER_STEP);
     // Split sums are written and read back, by a second kernel whose launch is half hidden.
     const double partial_bytes = splits > 1 ? (double)splits * work->written_bytes : 0;
-    const double launch_s = engine->launch_s * (splits > 1 ? 1.5 : 1);
-    const double extra_bytes = 2 * partial_bytes + reread_bytes(engine, work, tile);
+    const double launch_s = costs->launch_s * (splits > 1 ? 1.5 : 1);
+    const double extra_bytes = 2 * partial_bytes + reread_bytes(costs, work, tile);
     const double running_s =
-        overlap(engine, arithmetic_seconds(engine, work, tile, (double)waves, (double)terms),
-                memory_seconds(engine, work, extra_bytes));
-    return (Estimate){.seconds = launch_s + running_s,
-                      .launch_s = launch_s,
-                      .flops = flops_of(work),
-                      .workspace_bytes = partial_bytes,
-                      .method = METHOD_TILES,
-                      .tile = tile,
-                      .splits = splits};
+        overlap(costs, arithmetic_seconds(costs, work, tile, (double)waves, (double)terms),
+                memory_seconds(costs, work, extra_bytes));
+    return (ProductTime){.seconds = launch_s + running_s,
+                         .launch_s = launch_s,
+                         .flops = flops_of(work),
+                         .workspace_bytes = partial_bytes,
+                         .tile = tile,
+                         .splits = splits};
 }
 
-Estimate tiling_whole(const Engine *engine, const Work *work, LibraryTile tile) {
-    return in_pieces(engine, work, tile, 1, work->k);
-}
-
-Estimate tiling_best(const Engine *engine, const Work *work) {
-    const Repertoire *kernels = engine->kernels;
+ProductTime tiling_best(const KernelCosts *costs, const ProductWork *work) {
+    const LibraryKernels *kernels = costs->kernels;
     const bool thin = min_size(work->m, work->n) < kernels->least_side;
-    const bool half_idle = 2 * count_tiles(work, kernels->tiles[0]) <= engine->multiprocessors;
+    const bool half_idle = 2 * count_tiles(work, kernels->tiles[0]) <= costs->multiprocessors;
     const size_t even_splits =
         thin && !half_idle ? 1 : min_size(kernels->most_splits, work->k / FEWEST_SPLIT_TERMS);
     // Further splits only cut off pieces of DEEP_PIECE terms or more. So they come in as k grows,
@@ -101,27 +96,25 @@ Estimate tiling_best(const Engine *engine, const Work *work) {
     const size_t deep_splits = min_size(DEEP_SPLITS, 2 * (work->k / DEEP_PIECE));
     const size_t most_splits = max_size(even_splits, deep_splits);
 
-    Estimate best = {.seconds = INFINITY};
+    ProductTime best = {.seconds = INFINITY};
     for (const LibraryTile *tile = kernels->tiles;
          tile->rows > 0 && (!thin || tile == kernels->tiles); tile++) {
-        const size_t useful = ENOUGH_WAVES * engine->multiprocessors / count_tiles(work, *tile);
+        const size_t useful = ENOUGH_WAVES * costs->multiprocessors / count_tiles(work, *tile);
         for (size_t splits = 1; splits == 1 || splits <= min_size(most_splits, useful);
              splits *= 2) {
             const size_t shortest = splits > 1 && splits > even_splits ? DEEP_PIECE : 0;
             const size_t piece = max_size(divide_up(work->k, splits), shortest);
-            const Estimate estimate = in_pieces(engine, work, *tile, splits, piece);
+            const ProductTime estimate = tiling_with(costs, work, *tile, splits, piece);
             best = estimate.seconds < best.seconds ? estimate : best;
         }
     }
     return best;
 }
 
-Estimate tiling_none(const Engine *engine, const Work *work) {
-    const double rate = 2 * engine->rate * (double)engine->multiprocessors * engine->clock_hz;
-    const double running_s =
-        overlap(engine, flops_of(work) / rate, memory_seconds(engine, work, 0));
-    return (Estimate){.seconds = engine->launch_s + running_s,
-                      .launch_s = engine->launch_s,
-                      .flops = flops_of(work),
-                      .method = METHOD_STREAMING};
+ProductTime tiling_none(const KernelCosts *costs, const ProductWork *work) {
+    const double rate = 2 * costs->rate * (double)costs->multiprocessors * costs->clock_hz;
+    const double running_s = overlap(costs, flops_of(work) / rate, memory_seconds(costs, work, 0));
+    return (ProductTime){.seconds = costs->launch_s + running_s,
+                         .launch_s = costs->launch_s,
+                         .flops = flops_of(work)};
 }

@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #define INLINED static inline __attribute__((always_inline))
 
@@ -56,10 +57,10 @@ INLINED int32_t cut(float units) {
 }
 
 // tensor_core_block, on every lane.
-INLINED void add_block(const TensorCore *core, bool half_sums, const Lanes *a, const float *b,
-                       size_t count, float *restrict sums) {
-    const int32_t least = half_sums ? core->least_fp16_exponent : LEAST_SUM_EXPONENT;
-    const int32_t least_of_sum = half_sums ? LEAST_HALF_EXPONENT : LEAST_SUM_EXPONENT;
+INLINED void add_block(const TensorCore *core, bool half_accumulator, const Lanes *a,
+                       const float *b, size_t count, float *restrict sums) {
+    const int32_t least = half_accumulator ? core->least_fp16_exponent : LEAST_SUM_EXPONENT;
+    const int32_t least_of_sum = half_accumulator ? LEAST_HALF_EXPONENT : LEAST_SUM_EXPONENT;
     int32_t largest[SUM_LANES];
     float plain[SUM_LANES]; // decides what is infinite or NaN
     for (size_t i = 0; i < SUM_LANES; i++) {
@@ -90,39 +91,61 @@ INLINED void add_block(const TensorCore *core, bool half_sums, const Lanes *a, c
     for (size_t i = 0; i < SUM_LANES; i++) {
         const double sum = ((double)units[i] + cut(sums[i] * units_in_one[i])) *
                            float_power_of_two(largest[i] - core->fraction_bits);
-        const float rounded = half_sums ? round_to_half(sum) : chop_to_float(sum);
+        const float rounded = half_accumulator ? round_to_half(sum) : chop_to_float(sum);
         sums[i] = select_float(fabsf(plain[i]) <= FLT_MAX, rounded, plain[i]);
     }
 }
 
-INLINED void add_blocks(const TensorCore *core, bool half_sums, const Lanes *a, const float *b,
-                        size_t depth, float *restrict sums) {
+INLINED void add_blocks(const TensorCore *core, bool half_accumulator, const Lanes *a,
+                        const float *b, size_t depth, float *restrict sums) {
     for (size_t l = 0; l < depth; l += core->block) {
-        add_block(core, half_sums, a + l, b + l, min_size(core->block, depth - l), sums);
+        add_block(core, half_accumulator, a + l, b + l, min_size(core->block, depth - l), sums);
     }
 }
 
-INLINED void add_fused(bool half_sums, const Lanes *a, const float *b, size_t depth,
+INLINED void add_fused(bool half_accumulator, const Lanes *a, const float *b, size_t depth,
                        float *restrict sums) {
     for (size_t l = 0; l < depth; l++) {
         for (size_t i = 0; i < SUM_LANES; i++) {
-            sums[i] = half_sums ? round_to_half((double)(a[l].at[i] * b[l]) + sums[i])
-                                : fmaf(a[l].at[i], b[l], sums[i]);
+            sums[i] = half_accumulator ? round_to_half((double)(a[l].at[i] * b[l]) + sums[i])
+                                       : fmaf(a[l].at[i], b[l], sums[i]);
         }
     }
 }
 
+static const enum {
+    UNKNOWN,
+    FMA_FP32,
+    FMA_FP16,
+    TENSOR_FP32,
+    TENSOR_FP16
+} methods[PRECISION_COUNT] = {[PRECISION_FP32] = FMA_FP32,
+                              [PRECISION_FP16_ACC32] = FMA_FP32,
+                              [PRECISION_FP16] = FMA_FP16,
+                              [PRECISION_TENSOR_ACC32] = TENSOR_FP32,
+                              [PRECISION_TENSOR_ACC16] = TENSOR_FP16};
+
+bool sums_cover(Precision precision) {
+    return methods[precision] != UNKNOWN;
+}
+
 // Each call has constant flags, so that its loops are compiled for that case alone.
 INLINED void add(Summation how, const Lanes *a, const float *b, size_t depth, Lanes *sums) {
-    const bool half_sums = precisions[how.precision].accumulator == FORMAT_FP16;
-    if (how.core && half_sums) {
-        add_blocks(how.core, true, a, b, depth, sums->at);
-    } else if (how.core) {
-        add_blocks(how.core, false, a, b, depth, sums->at);
-    } else if (half_sums) {
-        add_fused(true, a, b, depth, sums->at);
-    } else {
+    switch (methods[how.precision]) {
+    case FMA_FP32:
         add_fused(false, a, b, depth, sums->at);
+        break;
+    case FMA_FP16:
+        add_fused(true, a, b, depth, sums->at);
+        break;
+    case TENSOR_FP32:
+        add_blocks(how.core, false, a, b, depth, sums->at);
+        break;
+    case TENSOR_FP16:
+        add_blocks(how.core, true, a, b, depth, sums->at);
+        break;
+    case UNKNOWN:
+        abort();
     }
 }
 

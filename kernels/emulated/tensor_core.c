@@ -41,26 +41,26 @@ static float value_of(uint32_t bits, Format format) {
 }
 
 // To nearest for fp16, but toward zero for fp32.
-static uint32_t round_sum(double total, Format sums) {
+static uint32_t round_sum(double total, Format accumulator) {
     if (isnan(total)) {
-        return sums == FORMAT_FP16 ? 0x7fffU : 0x7fffffffU;
+        return accumulator == FORMAT_FP16 ? 0x7fffU : 0x7fffffffU;
     }
-    if (sums == FORMAT_FP16) {
+    if (accumulator == FORMAT_FP16) {
         return half_from_double(total);
     }
     const float nearest = (float)total;
     return bits_of_float(nearest) - (fabsf(nearest) > fabs(total));
 }
 
-uint32_t tensor_core_block(const TensorCore *core, Format sums, const Half *a, const Half *b,
+uint32_t tensor_core_block(const TensorCore *core, Format accumulator, const Half *a, const Half *b,
                            size_t count, uint32_t c) {
     // c is one more term. The products are exact, and are not normalised; zeros have no exponent.
-    const float addend = value_of(c, sums);
+    const float addend = value_of(c, accumulator);
     double terms[LONGEST_TENSOR_BLOCK + 1] = {addend};
     double uncut = addend;
-    int largest = sums == FORMAT_FP16 ? core->least_fp16_exponent : LEAST_FP32_EXPONENT;
+    int largest = accumulator == FORMAT_FP16 ? core->least_fp16_exponent : LEAST_FP32_EXPONENT;
     if (addend != 0) {
-        largest = exponent_of(addend, sums);
+        largest = exponent_of(addend, accumulator);
     }
     for (size_t i = 0; i < count; i++) {
         const float x = half_to_float(a[i]);
@@ -71,7 +71,7 @@ uint32_t tensor_core_block(const TensorCore *core, Format sums, const Half *a, c
         largest = terms[i + 1] != 0 && exponent > largest ? exponent : largest;
     }
     if (!isfinite(uncut)) {
-        return round_sum(uncut, sums);
+        return round_sum(uncut, accumulator);
     }
 
     // Each term is cut toward zero to a whole number of units, and those add up exactly.
@@ -80,15 +80,15 @@ uint32_t tensor_core_block(const TensorCore *core, Format sums, const Half *a, c
     for (size_t i = 0; i <= count; i++) {
         units += (int64_t)(terms[i] * units_in_one);
     }
-    return round_sum((double)units / units_in_one, sums);
+    return round_sum((double)units / units_in_one, accumulator);
 }
 
-float tensor_core_dot(const TensorCore *core, Format sums, const Half *a, const Half *b,
+float tensor_core_dot(const TensorCore *core, Format accumulator, const Half *a, const Half *b,
                       size_t count, float c) {
-    uint32_t bits = sums == FORMAT_FP16 ? half_from_float(c) : bits_of_float(c);
+    uint32_t bits = accumulator == FORMAT_FP16 ? half_from_float(c) : bits_of_float(c);
     for (size_t first = 0; first < count; first += core->block) {
-        bits = tensor_core_block(core, sums, a + first, b + first,
+        bits = tensor_core_block(core, accumulator, a + first, b + first,
                                  min_size(core->block, count - first), bits);
     }
-    return value_of(bits, sums);
+    return value_of(bits, accumulator);
 }

@@ -23,7 +23,7 @@ typedef struct {
     int first_capability;    // 10 * major + minor
     size_t block;            // products that are summed in one step
     int fraction_bits;       // kept below the largest exponent of a step
-    int least_fp16_exponent; // with fp16 sums, that exponent is taken to be at least this
+    int least_fp16_exponent; // with an fp16 accumulator, that exponent is taken to be at least this
 } TensorCore;
 
 extern const TensorCore tensor_cores[TENSOR_CORE_COUNT];
@@ -33,13 +33,13 @@ extern const TensorCore tensor_cores[TENSOR_CORE_COUNT];
 const TensorCore *tensor_core_of(int capability);
 
 // c + a[0] b[0] + ... for at most core->block products.
-// `c` and the result are bit patterns of the format `sums`.
-uint32_t tensor_core_block(const TensorCore *core, Format sums, const Half *a, const Half *b,
+// `c` and the result are bit patterns of the accumulator's format: fp16 or fp32, and no other.
+uint32_t tensor_core_block(const TensorCore *core, Format accumulator, const Half *a, const Half *b,
                            size_t count, uint32_t c);
 
 // The same for any number of products, block after block. `c` and the result are values that the
-// format `sums` can hold.
-float tensor_core_dot(const TensorCore *core, Format sums, const Half *a, const Half *b,
+// accumulator can hold.
+float tensor_core_dot(const TensorCore *core, Format accumulator, const Half *a, const Half *b,
                       size_t count, float c);
 
 #endif

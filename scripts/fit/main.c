@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void print_constants(Constants *constants) {
+static void print_constants(ModelConstants *constants) {
     ConstantList list;
     constants_list(constants, &list);
     puts(
@@ -25,12 +25,12 @@ static void print_share(double share) {
     }
 }
 
-static bool print_scores(const Validation *validation, const char *name, Trial trial, size_t card,
-                         Error *error) {
+static bool print_scores(const CrossValidation *validation, const char *name, Holdout holdout,
+                         size_t card, Error *error) {
     const unsigned classes[] = {ANY_GEMM, 1U << CLASS_LARGE_GEMM, 1U << CLASS_CONV, ANY_CLASS};
-    Score scores[COUNT_OF(classes)];
+    ValidationScore scores[COUNT_OF(classes)];
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
-        if (!validation_score(validation, trial, (Selection){classes[i], card}, &scores[i],
+        if (!validation_score(validation, holdout, (ScoreFilter){classes[i], card}, &scores[i],
                               error)) {
             return false;
         }
@@ -48,18 +48,18 @@ static bool print_scores(const Validation *validation, const char *name, Trial t
     return true;
 }
 
-static bool print_validation(const Validation *validation, Error *error) {
-    static const char *const trials[TRIAL_COUNT] = {"shapes left out", "card left out",
-                                                    "architecture left out", "plain roofline"};
+static bool print_validation(const CrossValidation *validation, Error *error) {
+    static const char *const holdouts[HOLDOUT_COUNT] = {"shapes left out", "card left out",
+                                                        "architecture left out", "plain roofline"};
     fprintf(stderr, "%-24s %5s %11s %11s %11s %11s %11s %11s\n", "median relative error", "rows",
             "GEMM", ">10 GFLOP", "speedup", "convolution", "speedup", "covered");
     bool ok = true;
-    for (Trial trial = 0; ok && trial < TRIAL_COUNT; trial++) {
-        ok = print_scores(validation, trials[trial], trial, SIZE_MAX, error);
-        for (size_t card = 0; ok && trial <= TRIAL_NEW_CARD && card < MEASURED_CARD_COUNT; card++) {
+    for (Holdout holdout = 0; ok && holdout < HOLDOUT_COUNT; holdout++) {
+        ok = print_scores(validation, holdouts[holdout], holdout, SIZE_MAX, error);
+        for (size_t card = 0; ok && holdout <= HOLDOUT_CARD && card < MEASURED_CARD_COUNT; card++) {
             Word name;
             text_format(name.text, sizeof name.text, "  %s", measured_cards[card].name);
-            ok = print_scores(validation, name.text, trial, card, error);
+            ok = print_scores(validation, name.text, holdout, card, error);
         }
     }
     return ok;
@@ -67,8 +67,8 @@ static bool print_validation(const Validation *validation, Error *error) {
 
 int main(int argc, char **argv) {
     Error error;
-    Published published;
-    Validation validation = {.predictions = NULL};
+    PublishedTimes published;
+    CrossValidation validation = {.predictions = NULL};
     bool ok = published_read((const char *const *)argv + 1, (size_t)argc - 1, &published, &error) &&
               validate(&published, &validation, &error) && print_validation(&validation, &error);
     if (ok) {

@@ -21,12 +21,12 @@ typedef struct {
 } Point;
 
 typedef struct {
-    const Measurement *measurement;
+    const PublishedTime *measurement;
     double scatter; // what counts as an ordinary residual
 } Observation;
 
 typedef struct {
-    Constants *constants;
+    ModelConstants *constants;
     struct {
         double *value;
         double guess, spread;
@@ -48,9 +48,8 @@ static void move_to(const Fit *fit, const Point *point) {
 }
 
 static double residual(const Fit *fit, const Observation *observation) {
-    const Measurement *measurement = observation->measurement;
-    const Setting setting = measurement_setting(measurement, fit->constants);
-    return log(model_estimate(&setting, &measurement->shape).seconds / measurement->seconds) /
+    const PublishedTime *measurement = observation->measurement;
+    return log(published_predict(measurement, fit->constants) / measurement->seconds) /
            observation->scatter;
 }
 
@@ -159,18 +158,19 @@ static void choose_unknowns(Fit *fit, Architecture architecture) {
     }
 }
 
-bool optimise(const Published *published, Architecture architecture, LeftOut left_out,
-              Constants *constants, Error *error) {
+bool optimise(const PublishedTimes *published, Architecture architecture, LeftOut left_out,
+              ModelConstants *constants, Error *error) {
     Fit fit = {.constants = constants,
                .observations = allocate(published->count, sizeof(Observation), error)};
     if (!fit.observations) {
         return false;
     }
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *measurement = &published->measurements[i];
-        if (measurement->lineage.architecture == architecture &&
-            measurement->lineage.card != left_out.card && measurement->fold != left_out.fold) {
-            const bool large = case_class_of(&measurement->shape) == CLASS_LARGE_GEMM;
+        const PublishedTime *measurement = &published->measurements[i];
+        if (measurement->query.calibration.architecture == architecture &&
+            measurement->query.calibration.card != left_out.card &&
+            measurement->fold != left_out.fold) {
+            const bool large = model_class(&measurement->query.shape) == CLASS_LARGE_GEMM;
             fit.observations[fit.count++] = (Observation){measurement, large ? 0.05 : 0.1};
         }
     }

@@ -9,7 +9,7 @@ typedef struct {
     size_t fold, card;
 } LeftOut;
 
-bool optimise(const Published *published, Architecture architecture, LeftOut left_out,
-              Constants *constants, Error *error);
+bool optimise(const PublishedTimes *published, Architecture architecture, LeftOut left_out,
+              ModelConstants *constants, Error *error);
 
 #endif

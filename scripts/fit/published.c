@@ -10,7 +10,7 @@
 #include <string.h>
 
 typedef struct {
-    Published *published;
+    PublishedTimes *published;
     bool is_deepbench;
 } Reading;
 
@@ -27,35 +27,39 @@ static size_t fold_of(Shape shape) {
     return hash % FOLDS;
 }
 
-static bool parse(const GpuList *cards, char *const *cells, Measurement *measurement,
+static bool parse(const GpuList *cards, char *const *cells, PublishedTime *measurement,
                   Error *error) {
     Workload workload = 0;
-    *measurement = (Measurement){.gpu = gpus_find(cards, cells[0]), .deepbench_s = NAN};
-    if (!measurement->gpu || lineage_of(measurement->gpu).kinship != KINSHIP_MEASURED) {
+    ModelQuery *query = &measurement->query;
+    *measurement =
+        (PublishedTime){.query = {.gpu = gpus_find(cards, cells[0]), .cache = CACHE_WARM}};
+    if (!query->gpu || calibration_of(query->gpu).basis != BASIS_SAME_CARD) {
         return fail(error, "'%.60s' is not among the measured cards of bench/predict/libraries.c",
                     cells[0]);
     }
     if (!workload_parse(cells[1], &workload, error) ||
-        !(workloads[workload]->is_product || fail(error, "only products are fitted")) ||
-        !shape_parse(workload, cells[2], &measurement->shape, error) ||
-        !precision_parse(cells[3], &measurement->precision, error) ||
-        !text_to_real(cells[4], "time_s", &measurement->seconds, error)) {
+        !shape_parse(workload, cells[2], &query->shape, error) ||
+        !precision_parse(cells[3], &query->precision, error) ||
+        !text_to_real(cells[4], "time_s", &measurement->seconds, error) ||
+        !model_covers(query->gpu, workload, query->precision, error)) {
         return false;
     }
-    if (measurement->gpu->rates[measurement->precision] == 0) {
-        return fail(error, "%s has no %s", cells[0], cells[3]);
+    query->calibration = calibration_of(query->gpu);
+    query->library = model_library(query, query->precision);
+    if (query->library->workload != workload) {
+        return fail(error, "only products are fitted");
     }
-    measurement->lineage = lineage_of(measurement->gpu);
-    measurement->fold = fold_of(measurement->shape);
+    measurement->fold = fold_of(measurement->query.shape);
     return measurement->seconds > 0 || fail(error, "time_s must be positive");
 }
 
-const Measurement *published_find(const Published *published, const Measurement *like,
-                                  Precision precision) {
+const PublishedTime *published_find(const PublishedTimes *published, const PublishedTime *like,
+                                    Precision precision) {
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *other = &published->measurements[i];
-        if (other->gpu == like->gpu && other->precision == precision && other->fold == like->fold &&
-            shape_compare(&like->shape, &other->shape) == 0) {
+        const PublishedTime *other = &published->measurements[i];
+        if (other->query.gpu == like->query.gpu && other->query.precision == precision &&
+            other->fold == like->fold &&
+            shape_compare(&like->query.shape, &other->query.shape) == 0) {
             return other;
         }
     }
@@ -64,18 +68,19 @@ const Measurement *published_find(const Published *published, const Measurement 
 
 static bool take_row(void *context, char *const *cells, Error *error) {
     const Reading *reading = context;
-    Published *published = reading->published;
-    Measurement measurement;
+    PublishedTimes *published = reading->published;
+    PublishedTime measurement;
     if (!parse(&published->cards, cells, &measurement, error)) {
         return false;
     }
-    const Measurement *earlier = published_find(published, &measurement, measurement.precision);
+    const PublishedTime *earlier =
+        published_find(published, &measurement, measurement.query.precision);
     if (earlier) {
         published->measurements[earlier - published->measurements].seconds =
             fmin(earlier->seconds, measurement.seconds);
         return true;
     }
-    Measurement *grown = grow(published->measurements, published->count, sizeof *grown, error);
+    PublishedTime *grown = grow(published->measurements, published->count, sizeof *grown, error);
     if (!grown) {
         return false;
     }
@@ -85,9 +90,10 @@ static bool take_row(void *context, char *const *cells, Error *error) {
     return true;
 }
 
-bool published_read(const char *const *paths, size_t count, Published *published, Error *error) {
+bool published_read(const char *const *paths, size_t count, PublishedTimes *published,
+                    Error *error) {
     static const char *const columns[] = {"gpu", "workload", "shape", "precision", "time_s"};
-    *published = (Published){.count = 0};
+    *published = (PublishedTimes){.count = 0};
     bool ok = gpus_known(&published->cards, error);
     for (size_t i = 0; ok && i < count; i++) {
         Reading reading = {published, i == 0};
@@ -104,12 +110,13 @@ bool published_read(const char *const *paths, size_t count, Published *published
     return ok;
 }
 
-void published_free(Published *published) {
+void published_free(PublishedTimes *published) {
     gpus_free(&published->cards);
     free(published->measurements);
 }
 
-Setting measurement_setting(const Measurement *measurement, const Constants *constants) {
-    return (Setting){constants, measurement->gpu, measurement->lineage, measurement->precision,
-                     CACHE_WARM};
+double published_predict(const PublishedTime *measurement, const ModelConstants *constants) {
+    ModelQuery query = measurement->query;
+    query.constants = constants;
+    return model_estimate(&query).time.seconds;
 }

@@ -1,4 +1,4 @@
-// Published times of GEMM and convolution on real cards.
+// PublishedTimes times of GEMM and convolution on real cards.
 #ifndef SCRIPTS_FIT_PUBLISHED_H
 #define SCRIPTS_FIT_PUBLISHED_H
 
@@ -9,30 +9,29 @@ enum {
 };
 
 typedef struct {
-    const GpuSpec *gpu;
-    Lineage lineage;
-    Shape shape;
-    Precision precision;
-    size_t fold;    // follows from the shape alone, so that it is left out on every card at once
-    double seconds; // the fastest published
+    ModelQuery query; // without constants
+    size_t fold;      // follows from the shape alone, so that it is left out on every card at once
+    double seconds;   // the fastest published
     double deepbench_s; // as the first file gives it; NaN where that has no such row
-} Measurement;
+} PublishedTime;
 
 typedef struct {
     GpuList cards;
-    Measurement *measurements; // one for each card, shape and precision
+    PublishedTime *measurements; // one for each card, shape and precision
     size_t count;
-} Published;
+} PublishedTimes;
 
 // The files have the columns gpu, workload, shape, precision and time_s. DeepBench's comes first.
 // Free the result after a failure too.
-bool published_read(const char *const *paths, size_t count, Published *published, Error *error);
-void published_free(Published *published);
+bool published_read(const char *const *paths, size_t count, PublishedTimes *published,
+                    Error *error);
+void published_free(PublishedTimes *published);
 
 // The measurement of the same card and shape in that precision, or NULL.
-const Measurement *published_find(const Published *published, const Measurement *like,
-                                  Precision precision);
+const PublishedTime *published_find(const PublishedTimes *published, const PublishedTime *like,
+                                    Precision precision);
 
-Setting measurement_setting(const Measurement *measurement, const Constants *constants);
+double published_predict(const PublishedTime *measurement,
+                         const ModelConstants *constants); // seconds
 
 #endif

@@ -1,6 +1,6 @@
 #include "scripts/fit/validate.h"
 
-#include "predict/trust.h"
+#include "predict/interval.h"
 #include "scripts/fit/optimise.h"
 
 #include <math.h>
@@ -10,26 +10,29 @@
 
 // ---- Predicting what was left out ----
 
-static void predict_as(const Measurement *measurement, const Constants *constants, Lineage lineage,
-                       Trial trial, Prediction *prediction) {
-    Setting setting = measurement_setting(measurement, constants);
-    setting.lineage = lineage;
-    const Estimate estimate = model_estimate(&setting, &measurement->shape);
-    prediction->seconds[trial] = estimate.seconds;
-    prediction->least_s[trial] = trust_least_seconds(&setting, &measurement->shape, &estimate);
+static void predict_as(const PublishedTime *measurement, const ModelConstants *constants,
+                       Calibration calibration, Holdout holdout, HoldoutPrediction *prediction) {
+    ModelQuery query = measurement->query;
+    query.constants = constants;
+    query.calibration = calibration;
+    query.library = model_library(&query, query.precision);
+    const ProductTime time = model_estimate(&query).time;
+    prediction->seconds[holdout] = time.seconds;
+    prediction->least_s[holdout] = interval_least_seconds(&query, &time);
 }
 
-static bool leave_out_fold(Validation *validation, Architecture architecture, size_t fold,
+static bool leave_out_fold(CrossValidation *validation, Architecture architecture, size_t fold,
                            Error *error) {
-    const Published *published = validation->published;
-    Constants constants;
+    const PublishedTimes *published = validation->published;
+    ModelConstants constants;
     if (!optimise(published, architecture, (LeftOut){fold, SIZE_MAX}, &constants, error)) {
         return false;
     }
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *measurement = &published->measurements[i];
-        if (measurement->lineage.architecture == architecture && measurement->fold == fold) {
-            predict_as(measurement, &constants, measurement->lineage, TRIAL_NEW_SHAPE,
+        const PublishedTime *measurement = &published->measurements[i];
+        if (measurement->query.calibration.architecture == architecture &&
+            measurement->fold == fold) {
+            predict_as(measurement, &constants, measurement->query.calibration, HOLDOUT_SHAPE,
                        &validation->predictions[i]);
         }
     }
@@ -37,54 +40,53 @@ static bool leave_out_fold(Validation *validation, Architecture architecture, si
 }
 
 // Whether another card of its architecture has measurements of the workload.
-static bool has_sibling(const Published *published, size_t card, Workload workload) {
+static bool has_peer(const PublishedTimes *published, size_t card, Workload workload) {
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *other = &published->measurements[i];
-        if (other->lineage.card != card && other->shape.workload == workload &&
-            other->lineage.architecture == measured_cards[card].architecture) {
+        const PublishedTime *other = &published->measurements[i];
+        if (other->query.calibration.card != card && other->query.shape.workload == workload &&
+            other->query.calibration.architecture == measured_cards[card].architecture) {
             return true;
         }
     }
     return false;
 }
 
-// A card without a sibling falls back on the nearest other architecture. For the V100 that is
-// Turing, the only other one with tensor cores, though the product lends Turing's to nobody.
-static bool leave_out_card(Validation *validation, size_t card, Error *error) {
-    static const Architecture lenders[ARCHITECTURE_COUNT] = {
+// A card with no peer of its architecture falls back on the nearest other architecture. For the
+// V100 that is Turing, the only other one with tensor cores, though the product gives Turing's
+// constants to no other card.
+static bool leave_out_card(CrossValidation *validation, size_t card, Error *error) {
+    static const Architecture nearest[ARCHITECTURE_COUNT] = {
         [ARCHITECTURE_MAXWELL] = ARCHITECTURE_GP10X,
         [ARCHITECTURE_GP100] = ARCHITECTURE_GP10X,
         [ARCHITECTURE_GP10X] = ARCHITECTURE_GP100,
         [ARCHITECTURE_VOLTA] = ARCHITECTURE_TURING,
         [ARCHITECTURE_TURING] = ARCHITECTURE_VOLTA};
-    const Published *published = validation->published;
+    const PublishedTimes *published = validation->published;
     const Architecture architecture = measured_cards[card].architecture;
-    const Lineage sibling = {.kinship = KINSHIP_ARCHITECTURE, .architecture = architecture};
-    const Lineage stranger = {.kinship = KINSHIP_NONE, .architecture = lenders[architecture]};
-    Constants constants;
+    const Calibration same = {.basis = BASIS_SAME_ARCHITECTURE, .architecture = architecture};
+    const Calibration other = {.basis = BASIS_OTHER_ARCHITECTURE,
+                               .architecture = nearest[architecture]};
+    ModelConstants constants;
     if (!optimise(published, architecture, (LeftOut){SIZE_MAX, card}, &constants, error)) {
         return false;
     }
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *measurement = &published->measurements[i];
-        Prediction *prediction = &validation->predictions[i];
-        if (measurement->lineage.card == card) {
-            prediction->has_sibling = has_sibling(published, card, measurement->shape.workload);
-            predict_as(measurement, &validation->constants, stranger, TRIAL_NEW_ARCHITECTURE,
+        const PublishedTime *measurement = &published->measurements[i];
+        HoldoutPrediction *prediction = &validation->predictions[i];
+        if (measurement->query.calibration.card == card) {
+            prediction->has_peer = has_peer(published, card, measurement->query.shape.workload);
+            predict_as(measurement, &validation->constants, other, HOLDOUT_ARCHITECTURE,
                        prediction);
-            predict_as(measurement, prediction->has_sibling ? &constants : &validation->constants,
-                       prediction->has_sibling ? sibling : stranger, TRIAL_NEW_CARD, prediction);
+            predict_as(measurement, prediction->has_peer ? &constants : &validation->constants,
+                       prediction->has_peer ? same : other, HOLDOUT_CARD, prediction);
         }
     }
     return true;
 }
 
-static double roofline_seconds(const Measurement *measurement) {
-    const GpuSpec *gpu = measurement->gpu;
-    return 1e-9 *
-           fmax(shape_flops(&measurement->shape) / gpu_peak_gflops(gpu, measurement->precision),
-                model_operand_bytes(&measurement->shape, measurement->precision) /
-                    gpu->memory_gbps);
+static double roofline_seconds(const ModelQuery *query) {
+    return 1e-9 * fmax(shape_flops(&query->shape) / gpu_peak_gflops(query->gpu, query->precision),
+                       model_operand_bytes(query) / query->gpu->memory_gbps);
 }
 
 // ---- Intervals ----
@@ -99,55 +101,59 @@ static double quantile(const double *values, size_t count, double share) {
 }
 
 typedef struct {
-    Trial trial;
+    Holdout holdout;
     CaseClass class;
     Architecture architecture; // counts only for new shapes
     size_t skipped_fold;
-} Pool;
+} ResidualFilter;
 
-static bool in_pool(Pool pool, const Measurement *measurement, const Prediction *prediction) {
-    return case_class_of(&measurement->shape) == pool.class &&
-           measurement->fold != pool.skipped_fold &&
-           (pool.trial != TRIAL_NEW_SHAPE ||
-            measurement->lineage.architecture == pool.architecture) &&
-           (pool.trial != TRIAL_NEW_CARD || prediction->has_sibling);
+static bool is_among(ResidualFilter filter, const PublishedTime *measurement,
+                     const HoldoutPrediction *prediction) {
+    return model_class(&measurement->query.shape) == filter.class &&
+           measurement->fold != filter.skipped_fold &&
+           (filter.holdout != HOLDOUT_SHAPE ||
+            measurement->query.calibration.architecture == filter.architecture) &&
+           (filter.holdout != HOLDOUT_CARD || prediction->has_peer);
 }
 
 // It always holds the prediction itself.
-static Interval interval_of(const Validation *validation, Pool pool, double *ratios) {
+static RatioInterval interval_of(const CrossValidation *validation, ResidualFilter filter,
+                                 double *ratios) {
     size_t count = 0;
     for (size_t i = 0; i < validation->published->count; i++) {
-        const Measurement *measurement = &validation->published->measurements[i];
-        if (in_pool(pool, measurement, &validation->predictions[i])) {
-            ratios[count++] = measurement->seconds / validation->predictions[i].seconds[pool.trial];
+        const PublishedTime *measurement = &validation->published->measurements[i];
+        if (is_among(filter, measurement, &validation->predictions[i])) {
+            ratios[count++] =
+                measurement->seconds / validation->predictions[i].seconds[filter.holdout];
         }
     }
     qsort(ratios, count, sizeof *ratios, order_doubles);
-    return (Interval){fmin(1, quantile(ratios, count, TAIL)),
-                      fmax(1, quantile(ratios, count, 1 - TAIL))};
+    return (RatioInterval){fmin(1, quantile(ratios, count, TAIL)),
+                           fmax(1, quantile(ratios, count, 1 - TAIL))};
 }
 
-static bool find_intervals(Validation *validation, Error *error) {
-    const Published *published = validation->published;
-    Constants *constants = &validation->constants;
+static bool find_intervals(CrossValidation *validation, Error *error) {
+    const PublishedTimes *published = validation->published;
+    ModelConstants *constants = &validation->constants;
     double *ratios = allocate(published->count, sizeof *ratios, error);
     if (!ratios) {
         return false;
     }
     for (CaseClass class = 0; class < CLASS_COUNT; class ++) {
         for (Architecture each = 0; each < ARCHITECTURE_COUNT; each++) {
-            constants->new_shape[each][class] =
-                interval_of(validation, (Pool){TRIAL_NEW_SHAPE, class, each, SIZE_MAX}, ratios);
+            constants->new_shape[each][class] = interval_of(
+                validation, (ResidualFilter){HOLDOUT_SHAPE, class, each, SIZE_MAX}, ratios);
         }
         constants->new_card[class] =
-            interval_of(validation, (Pool){TRIAL_NEW_CARD, class, 0, SIZE_MAX}, ratios);
-        constants->new_architecture[class] =
-            interval_of(validation, (Pool){TRIAL_NEW_ARCHITECTURE, class, 0, SIZE_MAX}, ratios);
+            interval_of(validation, (ResidualFilter){HOLDOUT_CARD, class, 0, SIZE_MAX}, ratios);
+        constants->new_architecture[class] = interval_of(
+            validation, (ResidualFilter){HOLDOUT_ARCHITECTURE, class, 0, SIZE_MAX}, ratios);
     }
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *measurement = &published->measurements[i];
-        const Pool others = {TRIAL_NEW_SHAPE, case_class_of(&measurement->shape),
-                             measurement->lineage.architecture, measurement->fold};
+        const PublishedTime *measurement = &published->measurements[i];
+        const ResidualFilter others = {HOLDOUT_SHAPE, model_class(&measurement->query.shape),
+                                       measurement->query.calibration.architecture,
+                                       measurement->fold};
         validation->predictions[i].interval = interval_of(validation, others, ratios);
     }
     free(ratios);
@@ -156,14 +162,15 @@ static bool find_intervals(Validation *validation, Error *error) {
 
 // ---- All of it ----
 
-static bool covers_every_architecture(const Published *published, Error *error) {
+static bool covers_every_architecture(const PublishedTimes *published, Error *error) {
     enum {
         FEWEST_ROWS = 20 // for 5% to mean anything
     };
     size_t counts[ARCHITECTURE_COUNT][CLASS_COUNT] = {{0}};
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *measurement = &published->measurements[i];
-        counts[measurement->lineage.architecture][case_class_of(&measurement->shape)]++;
+        const PublishedTime *measurement = &published->measurements[i];
+        counts[measurement->query.calibration.architecture]
+              [model_class(&measurement->query.shape)]++;
     }
     for (size_t i = 0; i < (size_t)ARCHITECTURE_COUNT * CLASS_COUNT; i++) {
         if (counts[i / CLASS_COUNT][i % CLASS_COUNT] < FEWEST_ROWS) {
@@ -175,12 +182,12 @@ static bool covers_every_architecture(const Published *published, Error *error) 
     return true;
 }
 
-bool validate(const Published *published, Validation *validation, Error *error) {
-    *validation = (Validation){.published = published};
+bool validate(const PublishedTimes *published, CrossValidation *validation, Error *error) {
+    *validation = (CrossValidation){.published = published};
     if (!covers_every_architecture(published, error)) {
         return false;
     }
-    validation->predictions = allocate(published->count, sizeof(Prediction), error);
+    validation->predictions = allocate(published->count, sizeof(HoldoutPrediction), error);
     bool ok = validation->predictions != NULL;
     for (Architecture each = 0; ok && each < ARCHITECTURE_COUNT; each++) {
         ok =
@@ -193,8 +200,8 @@ bool validate(const Published *published, Validation *validation, Error *error) 
         ok = leave_out_card(validation, card, error);
     }
     for (size_t i = 0; ok && i < published->count; i++) {
-        validation->predictions[i].seconds[TRIAL_ROOFLINE] =
-            roofline_seconds(&published->measurements[i]);
+        validation->predictions[i].seconds[HOLDOUT_ROOFLINE] =
+            roofline_seconds(&published->measurements[i].query);
     }
     return ok && find_intervals(validation, error);
 }
@@ -206,9 +213,9 @@ static double median(double *values, size_t count) {
     return quantile(values, count, 0.5);
 }
 
-bool validation_score(const Validation *validation, Trial trial, Selection selection, Score *score,
-                      Error *error) {
-    const Published *published = validation->published;
+bool validation_score(const CrossValidation *validation, Holdout holdout, ScoreFilter filter,
+                      ValidationScore *score, Error *error) {
+    const PublishedTimes *published = validation->published;
     double *time_errors = allocate(2 * published->count, sizeof(double), error);
     if (!time_errors) {
         return false;
@@ -216,31 +223,33 @@ bool validation_score(const Validation *validation, Trial trial, Selection selec
     double *speedup_errors = time_errors + published->count;
     size_t rows = 0, speedups = 0, covered = 0;
     for (size_t i = 0; i < published->count; i++) {
-        const Measurement *measurement = &published->measurements[i];
-        const Prediction *prediction = &validation->predictions[i];
+        const PublishedTime *measurement = &published->measurements[i];
+        const HoldoutPrediction *prediction = &validation->predictions[i];
         if (isnan(measurement->deepbench_s) ||
-            !(selection.classes >> case_class_of(&measurement->shape) & 1) ||
-            (selection.card != SIZE_MAX && selection.card != measurement->lineage.card)) {
+            !(filter.classes >> model_class(&measurement->query.shape) & 1) ||
+            (filter.card != SIZE_MAX && filter.card != measurement->query.calibration.card)) {
             continue;
         }
-        const double ratio = measurement->deepbench_s / prediction->seconds[trial];
+        const double ratio = measurement->deepbench_s / prediction->seconds[holdout];
         time_errors[rows++] = fabs(1 / ratio - 1);
-        const CaseClass class = case_class_of(&measurement->shape);
-        const Interval *of_card = prediction->has_sibling ? validation->constants.new_card
-                                                          : validation->constants.new_architecture;
-        const Interval interval = trial == TRIAL_NEW_SHAPE ? prediction->interval : of_card[class];
+        const CaseClass class = model_class(&measurement->query.shape);
+        const RatioInterval *of_card = prediction->has_peer
+                                           ? validation->constants.new_card
+                                           : validation->constants.new_architecture;
+        const RatioInterval interval =
+            holdout == HOLDOUT_SHAPE ? prediction->interval : of_card[class];
         covered += ratio >= interval.low && ratio <= interval.high &&
-                   measurement->deepbench_s >= prediction->least_s[trial];
+                   measurement->deepbench_s >= prediction->least_s[holdout];
 
-        const Measurement *baseline = published_find(published, measurement, PRECISION_FP32);
+        const PublishedTime *baseline = published_find(published, measurement, PRECISION_FP32);
         if (baseline && baseline != measurement && !isnan(baseline->deepbench_s)) {
             const double baseline_s =
-                validation->predictions[baseline - published->measurements].seconds[trial];
+                validation->predictions[baseline - published->measurements].seconds[holdout];
             speedup_errors[speedups++] = fabs(ratio * baseline_s / baseline->deepbench_s - 1);
         }
     }
-    *score = (Score){rows, median(time_errors, rows), median(speedup_errors, speedups),
-                     trial <= TRIAL_NEW_CARD ? (double)covered / (double)rows : NAN};
+    *score = (ValidationScore){rows, median(time_errors, rows), median(speedup_errors, speedups),
+                               holdout <= HOLDOUT_CARD ? (double)covered / (double)rows : NAN};
     free(time_errors);
     return true;
 }

@@ -31,6 +31,19 @@ class Predict(ProgramTest):
         (measured,) = self.measure(*CPU, "--gemm", "64x64x256", "--precision", "fp16").rows
         self.assertEqual(rows[2]["error"], measured["error"])
 
+    def test_the_typed_columns(self):
+        case = ("--conv", "n=8,c=64,h=28,w=28,k=64,r=3,s=3,pad=1", "--no-error", "--shard", "1/2")
+        rows = self.predict("--gpu", "m40", "--precision", "fp32,fp16-acc32,fp16", *case).rows
+        names = ("reason_code", "inexact", "shard", "baseline", "device_name")
+        self.assertEqual(
+            [[row[name] for name in names] for row in rows],
+            [
+                ["no_error", "true", "1/2", "", "Tesla M40"],
+                ["wider_interval", "true", "1/2", "", "Tesla M40"],
+                ["no_precision", "", "1/2", "", "Tesla M40"],
+            ],
+        )
+
     def test_the_closing_lines_tell_the_story(self):
         lines = self.predict("--suite", "pascal", "--no-error").stdout.splitlines()[-3:]
         self.assertRegex(

@@ -30,7 +30,7 @@ const Row *predicted(const char *card, Problem problem, Cache cache, bool with_e
     Error error;
     gpus_free(&cards);
     if (!gpus_choose(card, &cards, NULL, &error) ||
-        !predict_case(&subject, ~0U, cache, &cards, with_error, keep, rows, &error)) {
+        !predict_case(&subject, ALL_PRECISIONS, cache, &cards, with_error, keep, rows, &error)) {
         fail_msg("%s", error.message);
     }
     return rows;

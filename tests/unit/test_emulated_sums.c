@@ -67,10 +67,11 @@ static void check_capture(const char *card, const TensorCore *core, Format sums)
 
 static void reproduces_every_row_captured_on_hardware(void **state) {
     (void)state;
-    for (Format sums = 0; sums < FORMAT_COUNT; sums++) {
-        check_capture("v100", VOLTA, sums);
-        check_capture("a100", AMPERE, sums);
-        check_capture("h100", HOPPER, sums);
+    const Format accumulators[] = {FORMAT_FP32, FORMAT_FP16};
+    for (size_t i = 0; i < COUNT_OF(accumulators); i++) {
+        check_capture("v100", VOLTA, accumulators[i]);
+        check_capture("a100", AMPERE, accumulators[i]);
+        check_capture("h100", HOPPER, accumulators[i]);
     }
 }
 
@@ -209,11 +210,11 @@ static void probes_expect_what_their_rules_say(void **state) {
         {0x1.004p1F, 0x1.004p1F}, {0, 0}, {1, 1}, {1, 0x1.004p0F}, {-0.0F, -0.0F}};
     for (size_t card = 0; card < 2; card++) {
         TensorCheck checks[MOST_TENSOR_CHECKS];
-        tensor_checks(card ? HOPPER : VOLTA, PRECISION_TENSOR_ACC32, checks);
+        assert_true(tensor_checks(card ? HOPPER : VOLTA, PRECISION_TENSOR_ACC32, checks));
         for (size_t i = 0; i < COUNT_OF(fp32_sums); i++) {
             assert_same_float(half_to_float(checks[i].expected), fp32_sums[i][card]);
         }
-        tensor_checks(card ? HOPPER : VOLTA, PRECISION_TENSOR_ACC16, checks);
+        assert_true(tensor_checks(card ? HOPPER : VOLTA, PRECISION_TENSOR_ACC16, checks));
         for (size_t i = 0; i < COUNT_OF(fp16_sums); i++) {
             assert_same_float(half_to_float(checks[i].expected), fp16_sums[i][card]);
         }
@@ -222,7 +223,7 @@ static void probes_expect_what_their_rules_say(void **state) {
 
 static size_t mismatches(const TensorCore *core, Precision precision, Summation card) {
     TensorCheck checks[MOST_TENSOR_CHECKS];
-    tensor_checks(core, precision, checks);
+    assert_true(tensor_checks(core, precision, checks));
     size_t count = 0;
     for (const TensorCheck *check = checks; check < checks + MOST_TENSOR_CHECKS; check++) {
         count += half_from_float(plain_sum(card, check->a, check->b, TENSOR_CHECK_DEPTH)) !=

@@ -1,10 +1,15 @@
-#include "kernels/emulated/tensor_core.h"
+#include "emulate/emulate.h"
+#include "emulate/tensor_check.h"
 #include "tests/support/prediction.h"
+#include "tests/support/random_shape.h"
 #include "workloads/product/product.h"
 
 enum {
     DEEPEST = 1 << 14
 };
+
+// The model has the first precisions.
+#define MODELLED_COUNT (PRECISION_TENSOR_ACC16 + 1)
 
 typedef struct {
     double difference, reference;
@@ -12,7 +17,8 @@ typedef struct {
 
 // One output, by the definition of a tensor core and in double.
 static void add_output(const Product *product, Terms terms, size_t row, size_t column,
-                       const TensorCore *core, Format sums, Format stored, Squares *squares) {
+                       const TensorCore *core, Format accumulator, Format stored,
+                       Squares *squares) {
     static float a[DEEPEST], b[DEEPEST];
     static Half half_a[DEEPEST], half_b[DEEPEST];
     product->read_row(product, terms, row, a);
@@ -23,20 +29,20 @@ static void add_output(const Product *product, Terms terms, size_t row, size_t c
     for (size_t l = 0; l < terms.count; l++) {
         exact += (double)a[l] * b[l];
     }
-    float result = tensor_core_dot(core, sums, half_a, half_b, terms.count, 0);
+    float result = tensor_core_dot(core, accumulator, half_a, half_b, terms.count, 0);
     format_round(stored, &result, 1);
     squares->difference += pow(result - exact, 2);
     squares->reference += pow(exact, 2);
 }
 
-static double plain_error(Problem problem, int capability, Format sums, Format stored) {
+static double plain_error(Problem problem, int capability, Format accumulator, Format stored) {
     const Values inputs[] = {values_random(&problem, 0), values_random(&problem, 1)};
     const Product product = product_of(&problem.shape, inputs);
     Squares squares = {0, 0};
     for (size_t batch = 0; batch < product.batches; batch++) {
         for (size_t i = 0; i < product.rows * product.columns; i++) {
             add_output(&product, (Terms){batch, 0, product.depth}, i % product.rows,
-                       i / product.rows, tensor_core_of(capability), sums, stored, &squares);
+                       i / product.rows, tensor_core_of(capability), accumulator, stored, &squares);
         }
     }
     return sqrt(squares.difference / squares.reference);
@@ -70,7 +76,7 @@ static void small_cases_are_emulated_whole(void **state) {
 static const struct {
     Inputs inputs;
     size_t k;
-    double errors[PRECISION_COUNT];
+    double errors[MODELLED_COUNT];
 } known[] = {
     {INPUTS_UNIFORM, 256, {2.9e-7, 3.3e-4, 2.4e-3, 2.6e-4, 1.3e-3}},
     {INPUTS_UNIFORM, 4096, {1.2e-6, 3.3e-4, 9.5e-3, 2.6e-4, 4.9e-3}},
@@ -87,7 +93,7 @@ static void a_v100_has_the_known_errors(void **state) {
         problem.inputs = known[i].inputs;
         problem.shape.gemm.k = known[i].k;
         const Row *rows = predicted("v100", problem, CACHE_WARM, true);
-        for (Precision p = 0; p < PRECISION_COUNT; p++) {
+        for (Precision p = 0; p < MODELLED_COUNT; p++) {
             const double expected =
                 hypot(known[i].errors[p], p == PRECISION_TENSOR_ACC32 ? storing : 0);
             assert_near(rows[p].result.accuracy.error / expected, 1, 0.15);
@@ -120,7 +126,7 @@ static void overflow_is_a_finding_with_a_time(void **state) {
     for (size_t i = 0; i < COUNT_OF(problems); i++) {
         const Row *rows = predicted("v100", problems[i], CACHE_WARM, true);
         assert_int_equal(rows[PRECISION_FP32].result.outcome.status, STATUS_OK);
-        for (Precision p = PRECISION_FP16_ACC32; p < PRECISION_COUNT; p++) {
+        for (Precision p = PRECISION_FP16_ACC32; p < MODELLED_COUNT; p++) {
             const Result *result = &rows[p].result;
             assert_int_equal(result->outcome.status, STATUS_OVERFLOW);
             assert_mentions(result->outcome.message, "range of fp16");
@@ -144,8 +150,8 @@ static void qr_errors_follow_the_precision(void **state) {
     const char *const shapes[] = {"300x130", "100x170", "160x160:cond=1e3"};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         const Row *rows = predicted("v100", problem_from(WORKLOAD_QR, shapes[i]), CACHE_WARM, true);
-        double errors[PRECISION_COUNT];
-        for (Precision p = 0; p < PRECISION_COUNT; p++) {
+        double errors[MODELLED_COUNT];
+        for (Precision p = 0; p < MODELLED_COUNT; p++) {
             const double roundoff = formats[precisions[p].input].unit_roundoff;
             errors[p] = rows[p].result.accuracy.error;
             assert_between(errors[p] / roundoff, 1, 16);
@@ -170,6 +176,47 @@ static void an_absent_error_has_a_reason(void **state) {
     }
 }
 
+// A V100 has the hardware for all that the model knows.
+static void check_row_or_refusal(const Row *row, const Problem *problem) {
+    const Result *result = &row->result;
+    if (result->outcome.status == STATUS_OK) {
+        assert_true(row->precision < MODELLED_COUNT);
+        assert_true(result->timing.median_s > 0 && result->accuracy.error >= 0);
+        return;
+    }
+    const bool has_precision = row->precision < MODELLED_COUNT;
+    const ReasonCode code = has_precision ? REASON_NO_WORKLOAD : REASON_NO_PRECISION;
+    assert_int_equal(result->outcome.status, STATUS_UNSUPPORTED);
+    assert_int_equal(result->outcome.code, code);
+    assert_mentions(result->outcome.message, has_precision
+                                                 ? workloads[problem->shape.workload]->title
+                                                 : precisions[row->precision].name);
+    assert_true(isnan(result->timing.median_s) && isnan(result->accuracy.error) &&
+                isnan(row->peak_gflops));
+
+    EmulatedError emulated = {.how = {row->precision, tensor_core_of(70)}};
+    Error error;
+    assert_false(emulate_errors(problem, &emulated, 1, &error));
+    assert_int_equal(error.code, code);
+}
+
+static void every_workload_and_precision_is_modelled_or_refused(void **state) {
+    (void)state;
+    for (Workload workload = 0; workload < WORKLOAD_COUNT; workload++) {
+        const Problem problem = {random_shape(workload, 1, 8), INPUTS_UNIFORM, .scale = 1,
+                                 .seed = 1};
+        const Row *rows = predicted("v100", problem, CACHE_WARM, true);
+        for (Precision p = 0; p < PRECISION_COUNT; p++) {
+            check_row_or_refusal(&rows[p], &problem);
+        }
+    }
+    for (Precision p = 0; p < PRECISION_COUNT; p++) {
+        TensorCheck checks[MOST_TENSOR_CHECKS];
+        assert_int_equal(tensor_checks(tensor_core_of(70), p, checks),
+                         p == PRECISION_TENSOR_ACC32 || p == PRECISION_TENSOR_ACC16);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_cases_are_emulated_whole),
@@ -179,6 +226,7 @@ int main(void) {
         cmocka_unit_test(a_stalled_sum_overflows_without_an_infinity),
         cmocka_unit_test(qr_errors_follow_the_precision),
         cmocka_unit_test(an_absent_error_has_a_reason),
+        cmocka_unit_test(every_workload_and_precision_is_modelled_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,9 +111,9 @@ static void a_file_gives_all_its_cards(void **state) {
     assert_string_equal(mine->notes, "mine: 82 SMs at 1695 MHz");
 
     // Measurements belong to the figures, and not to the name.
-    assert_int_equal(lineage_of(gpus_find(&chosen, "p100")).kinship, KINSHIP_MEASURED);
-    assert_int_equal(lineage_of(gpus_find(&chosen, "v100")).kinship, KINSHIP_ARCHITECTURE);
-    assert_int_equal(lineage_of(mine).kinship, KINSHIP_NONE);
+    assert_int_equal(calibration_of(gpus_find(&chosen, "p100")).basis, BASIS_SAME_CARD);
+    assert_int_equal(calibration_of(gpus_find(&chosen, "v100")).basis, BASIS_SAME_ARCHITECTURE);
+    assert_int_equal(calibration_of(mine).basis, BASIS_OTHER_ARCHITECTURE);
     assert_false(gpus_choose("v100", &chosen, NULL, &error));
     assert_string_equal(error.message, "two different cards are called 'v100'");
     gpus_free(&chosen);
@@ -161,9 +161,10 @@ static void every_measured_card_is_known(void **state) {
     for (size_t card = 0; card < MEASURED_CARD_COUNT; card++) {
         const GpuSpec *gpu = gpus_find(&known, measured_cards[card].name);
         assert_non_null(gpu);
-        const Lineage lineage = lineage_of(gpu);
-        assert_int_equal(gpu->capability, architectures[lineage.architecture].capability);
-        assert_true(library_ran_on(library_for(lineage, WORKLOAD_GEMM, PRECISION_FP32), lineage));
+        const Calibration calibration = calibration_of(gpu);
+        assert_int_equal(gpu->capability, architectures[calibration.architecture].capability);
+        assert_true(
+            library_ran_on(library_for(calibration, WORKLOAD_GEMM, PRECISION_FP32), calibration));
     }
     assert_near(gpu_peak_gflops(gpus_find(&known, "v100"), PRECISION_TENSOR_ACC32), 125e3, 500);
     gpus_free(&known);

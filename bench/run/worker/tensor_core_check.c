@@ -37,12 +37,9 @@ bool tensor_core_check(DeviceSession *session, Precision precision, Error *error
     const TensorCore *core = tensor_core_of(session->device.info.compute_capability);
     TensorCheck checks[SIDE];
     float product[SIDE * SIDE];
-    // The checks are made of halves.
-    if (!core || precisions[precision].input != FORMAT_FP16 ||
-        precisions[precision].output != FORMAT_FP16) {
+    if (!tensor_checks(core, precision, checks)) {
         return fail_as(error, STATUS_UNSUPPORTED, "no emulation describes this device");
     }
-    tensor_checks(core, precision, checks);
     if (!multiply(session, precision, checks, product, error)) {
         return false;
     }

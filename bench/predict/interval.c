@@ -1,0 +1,114 @@
+#include "predict/interval.h"
+
+#include "support/text.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+// No residuals exist for these, so they are judgements: factors that 90% of such cases keep to.
+#define UNMEASURED_CLOCK 1.05
+#define UNMEASURED_PRECISION 1.3
+#define UNMEASURED_SHAPE 1.6
+#define UNMEASURED_WORKLOAD 3.0
+#define JETSON_LAUNCH 5.0 // over a desktop's, at most: a slow CPU starts the kernels
+
+// Pascal's GeForce cards run above their boost clock: published GEMMs reach 1.032 times the peak.
+#define GEFORCE_PASCAL_BOOST 1.04
+
+void reason_add(Error *reason, const char *format, ...) {
+    char clause[sizeof reason->message];
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(clause, sizeof clause, format, arguments);
+    va_end(arguments);
+    text_append(reason->message, sizeof reason->message, "%s%s", *reason->message ? "; " : "",
+                length < 0 ? format : clause);
+}
+
+// Independent doubts add in quadrature.
+static RatioInterval widen(RatioInterval interval, double factor) {
+    return (RatioInterval){exp(-hypot(log(interval.low), log(factor))),
+                           exp(hypot(log(interval.high), log(factor)))};
+}
+
+static RatioInterval cover(RatioInterval a, RatioInterval b) {
+    return (RatioInterval){fmin(a.low, b.low), fmax(a.high, b.high)};
+}
+
+static void add_caveats(const ModelQuery *query, const TimeEstimate *estimate, Error *reason) {
+    if (estimate->lacks_narrow_tile) {
+        reason_add(reason, "this library has no narrow tile for it, and a newer one may be faster");
+    }
+    if (estimate->misses_tensor_cores) {
+        reason_add(reason,
+                   "a size is no multiple of 8, which keeps cuBLAS 10 off the tensor cores");
+    }
+    const char *baseline = model_library(query, PRECISION_FP32)->name;
+    if (strcmp(baseline, query->library->name) != 0) {
+        reason_add(reason, "a speedup mixes two libraries, as fp32's time is %s's", baseline);
+    }
+    if (*query->gpu->unverified) {
+        reason_add(reason, "no source confirms its %s", query->gpu->unverified);
+    }
+}
+
+static bool is_jetson(const GpuSpec *gpu) {
+    return gpu->capability == 53 || gpu->capability == 62 || gpu->capability == 72 ||
+           gpu->capability == 87;
+}
+
+double interval_least_seconds(const ModelQuery *query, const ProductTime *time) {
+    const GpuSpec *gpu = query->gpu;
+    const bool geforce_pascal = gpu->capability == architectures[ARCHITECTURE_GP10X].capability &&
+                                !strcasestr(gpu->device, "tesla");
+    return model_parts(query, time).arithmetic_s / (geforce_pascal ? GEFORCE_PASCAL_BOOST : 1);
+}
+
+RatioInterval interval_of_estimate(const ModelQuery *query, const TimeEstimate *estimate,
+                                   Error *reason) {
+    const ModelConstants *constants = query->constants;
+    const Calibration calibration = query->calibration;
+    const ProductTime *time = &estimate->time;
+    const CaseClass class = model_class(&query->shape);
+    char unmeasured[256] = ""; // each after " or "
+
+    RatioInterval interval = constants->new_shape[calibration.architecture][class];
+    if (!library_ran_on(query->library, calibration)) {
+        interval = cover(interval, constants->new_card[class]);
+        if (calibration.basis == BASIS_OTHER_ARCHITECTURE) {
+            interval = cover(interval, constants->new_architecture[class]);
+        }
+        interval = widen(interval, UNMEASURED_CLOCK);
+        text_append(unmeasured, sizeof unmeasured,
+                    calibration.basis == BASIS_SAME_CARD
+                        ? " or convolution on this card (the constants are those of %s)"
+                        : " or this card (the constants are those of %s)",
+                    architectures[calibration.architecture].name);
+    }
+    if (!precision_in(query->library->precisions, query->precision)) {
+        interval = widen(interval, UNMEASURED_PRECISION);
+        text_append(unmeasured, sizeof unmeasured, " or %s", precisions[query->precision].name);
+    }
+    if (query->library->workload != query->shape.workload) {
+        interval = widen(interval, UNMEASURED_WORKLOAD);
+        text_append(unmeasured, sizeof unmeasured, " or %s",
+                    workloads[query->shape.workload]->title);
+    } else if (estimate->unmeasured) {
+        interval = widen(interval, UNMEASURED_SHAPE);
+        text_append(unmeasured, sizeof unmeasured, " or %s", estimate->unmeasured);
+    }
+    if (is_jetson(query->gpu)) {
+        interval.high += (JETSON_LAUNCH - 1) * time->launch_s / time->seconds;
+        text_append(unmeasured, sizeof unmeasured, " or a Jetson's launch cost");
+    }
+    interval.low = fmax(interval.low, interval_least_seconds(query, time) / time->seconds);
+
+    if (*unmeasured) {
+        reason_add(reason, "the interval is wider, as no measurement of this library backs %s",
+                   unmeasured + strlen(" or "));
+        reason->code = REASON_WIDER_INTERVAL;
+    }
+    add_caveats(query, estimate, reason);
+    return interval;
+}

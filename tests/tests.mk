@@ -31,11 +31,11 @@ quick-unit: $(filter-out $(DRIVER_TESTS),$(UNIT_TESTS))
 quick-cli: $(filter-out $(DRIVER_TESTS),$(CLI_TESTS))
 
 $(UNIT_TESTS): unit/%: $(BUILD)/tests/test_% $(TEST_PREREQUISITES)
-	$(TEST_ENVIRONMENT) $(TEST_RUNNER) $<
+	$(TEST_ENVIRONMENT) tests/count $(TEST_RUNNER) $<
 
 $(CLI_TESTS): cli/%: $(PROGRAM) $(FAULTY) $(TEST_PREREQUISITES)
 	@echo "tests/cli/test_$*.py"
-	$(TEST_ENVIRONMENT) python3 -B -m unittest discover -s tests/cli -p test_$*.py
+	$(TEST_ENVIRONMENT) python3 -B tests/count tests/cli/test_$*.py
 
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(SUPPORT) $(LIBRARY)
 	$(LINK) -lcmocka -Wl,-rpath,"$(CURDIR)/$(DEPS)/$(MACHINE)/lib"

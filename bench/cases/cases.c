@@ -1,79 +1,86 @@
 #include "cases/cases.h"
 
-#include "cases/gathering.h"
-#include "cases/like.h"
-#include "cases/model.h"
-#include "cases/operand_cases.h"
 #include "results/csv_line.h"
 #include "support/messages.h"
+#include "support/text.h"
 
-#include <math.h>
+#include <stdlib.h>
 
-static bool add_typed(Gathering *gathering, What what, Error *error) {
-    const TypedCase typed = {what_workload(what.kind), what.text, .label = "", .by_user = true};
-    const CaseSettings defaults = settings_default();
-    PlanEntry entry;
-    if (!gather_typed(gathering, &typed, &defaults, &entry, error)) {
-        return false;
-    }
-    entry.settings.max_case_s = INFINITY;
-    return plan_add(&gathering->cases->plan, &entry, error);
+enum {
+    MOST_LABEL_BYTES = 1000
+};
+
+PlanEntry cases_entry(const Cases *cases, const Shape *shape, const CaseSettings *under) {
+    const CaseSettings settings = settings_overlay(*under, &cases->options->settings);
+    return settings_entry(&settings, shape);
 }
 
-static bool add_what(Gathering *gathering, What what, Error *error) {
-    switch (what.kind) {
-    case WHAT_GEMM:
-    case WHAT_CONV:
-    case WHAT_QR:
-        return add_typed(gathering, what, error);
-    case WHAT_SUITE:
-        return gather_suite(gathering, what.text, NULL, error);
-    case WHAT_SHAPES:
-        return gather_list(gathering, what.text, error);
-    default:
-        return true;
-    }
-}
-
-bool cases_gather(const Options *options, Cases *cases, Error *error) {
-    *cases = (Cases){.plan.count = 0};
-    for (size_t i = 0; i < options->what_count; i++) {
-        const What *what = &options->whats[i];
-        if (what->kind == WHAT_GPUS && !gather_cards(cases, what->text, NULL, error)) {
-            return false;
-        }
-    }
-    Gathering gathering = {&options->settings, cases, .cards_chosen = cases->cards.count > 0};
-    for (size_t i = 0; i < options->what_count; i++) {
-        if (!add_what(&gathering, options->whats[i], error)) {
-            return false;
-        }
-    }
-    if (!gather_models(&gathering, options, error) ||
-        !gather_like(&gathering, options->like, error)) {
+static bool read_entry_from_files(Cases *cases, const CaseText *text, const CaseSettings *under,
+                                  PlanEntry *entry, Error *error) {
+    const LoadedOperands *loaded = operand_cache_load(&cases->operands, text, &cases->notes, error);
+    if (!loaded) {
         return false;
     }
-    if (cases->plan.count == 0) {
-        return fail(error, "nothing to run: try --suite pascal, or see --help");
+    *entry = cases_entry(cases, &loaded->files.shape, under);
+    entry->subject.label = text->label;
+    entry->subject.operands = loaded->text;
+    Problem *problem = &entry->subject.problem;
+    problem->inputs = INPUTS_FILES;
+    for (size_t i = 0; i < loaded->spec.count; i++) {
+        problem->stored[i] = loaded->files.files[i].stored;
     }
-    if (options->place == IN_PREDICT && cases->cards.count == 0 && !options->dry_run) {
-        return fail(error, "no card to model: try --gpu p100,v100, or see predict --list");
+    return operand_files_fit(&loaded->files, problem->scale, error);
+}
+
+bool cases_read_entry(Cases *cases, const CaseText *text, const CaseSettings *under,
+                      PlanEntry *entry, Error *error) {
+    if (strlen(text->label) > MOST_LABEL_BYTES) {
+        return fail(error, "a label may have at most %d bytes", MOST_LABEL_BYTES);
     }
-    return plan_merge_repeats(&cases->plan, error) &&
-           layout_notice_add(&gathering.layouts, options->settings.layout, &cases->notes, error) &&
-           (options->dry_run || operands_add_facts(cases, error));
+    if (case_text_names_files(text)) {
+        return read_entry_from_files(cases, text, under, entry, error);
+    }
+    Shape shape;
+    if (!shape_parse(text->workload, text->shape, &shape, error)) {
+        return false;
+    }
+    if (text->by_user && shape.workload == WORKLOAD_GEMM) {
+        layout_apply(&cases->layouts, under->layout, cases->options->settings.layout, &shape);
+    }
+    *entry = cases_entry(cases, &shape, under);
+    entry->subject.label = text->label;
+    return true;
+}
+
+bool cases_add_cards(Cases *cases, const char *list, const Suite *suite, Error *error) {
+    for (bool more = true; more; list++) {
+        char name[PATH_MAX];
+        char path[PATH_MAX];
+        const size_t length = gpus_is_file(list) ? strlen(list) : strcspn(list, ",");
+        text_format(name, sizeof name, "%.*s", (int)length, list);
+        const char *trimmed = text_trim(name);
+        suite_path_beside(suite, trimmed, path);
+        if (!gpus_choose(strchr(trimmed, '.') && gpus_is_file(path) ? path : trimmed, &cases->cards,
+                         &cases->notes, error)) {
+            return false;
+        }
+        list += length;
+        more = *list == ',';
+    }
+    return true;
 }
 
 void cases_free(Cases *cases) {
     plan_free(&cases->plan);
     gpus_free(&cases->cards);
-    operands_free(cases->operands);
+    baseline_free(&cases->baseline);
+    free(cases->operands.items);
     facts_free(&cases->facts);
     notes_free(&cases->notes);
 }
 
 void cases_tell(const Cases *cases) {
-    // A shard that was dealt no cases has nothing to explain.
+    // A shard that has no cases has nothing to explain.
     for (size_t i = 0; cases->plan.count > 0 && i < cases->notes.count; i++) {
         say("%s", cases->notes.lines[i]);
     }
@@ -86,15 +93,13 @@ bool cases_print(const Plan *plan) {
         has_operands |= plan->entries[i].subject.operands[0] != '\0';
         has_network |= plan->entries[i].subject.network[0] != '\0';
     }
-    const char *names[11] = {"workload", "shape",  "label", "count",
-                             "flops",    "inputs", "scale", "seed"};
-    size_t count = 8;
+    const char *names[] = {"workload", "shape", "label", "count", "flops", "inputs",
+                           "scale",    "seed",  NULL,    NULL,    NULL};
+    const char **optional = &names[8];
     if (has_operands) {
-        names[count++] = "operands";
+        *optional++ = "operands";
     }
-    if (has_network) {
-        names[count++] = "network";
-    }
+    *optional = has_network ? "network" : NULL;
     bool ok = csv_line_print(stdout, names, NULL);
     for (size_t i = 0; ok && i < plan->count; i++) {
         ok = csv_line_print(stdout, names, &(Row){.subject = plan->entries[i].subject});

@@ -1,54 +1,43 @@
 #include "cases/layout_notice.h"
 
-#include "core/shape.h"
-
-void layout_notice_see(LayoutNotice *notice, const LayoutExample *example) {
-    if (notice->first.layout == LAYOUT_UNSTATED) {
-        notice->first = *example;
-    } else if (notice->other.layout == LAYOUT_UNSTATED && example->layout != notice->first.layout) {
-        notice->other = *example;
+void layout_apply(LayoutNotice *notice, GemmLayout of_file, GemmLayout option, Shape *shape) {
+    const bool by_file = of_file != LAYOUT_UNSTATED;
+    const bool is_row = (by_file ? of_file : option) == LAYOUT_ROW;
+    const Shape transposed = {WORKLOAD_GEMM, .gemm = gemm_transposed(shape->gemm)};
+    LayoutExample *example = is_row ? &notice->row : &notice->column;
+    if (!example->exists) {
+        *example = (LayoutExample){true, by_file, shape_text(shape), shape_text(&transposed)};
     }
-}
-
-static ShapeText transposed_text(const LayoutExample *example) {
-    Shape shape = example->written;
-    shape.gemm = gemm_transposed(shape.gemm);
-    return shape_text(&shape);
-}
-
-static bool add_both(const LayoutExample *column, const LayoutExample *row, Notes *notes,
-                     Error *error) {
-    return notes_add(notes, error,
-                     "Some GEMM sizes are read as column-major, such as %s, and some as row-major, "
-                     "such as %s, which runs as %s. A file's own layout comes before --layout.",
-                     shape_text(&column->written).text, shape_text(&row->written).text,
-                     transposed_text(row).text);
+    *shape = is_row ? transposed : *shape;
 }
 
 bool layout_notice_add(const LayoutNotice *notice, GemmLayout option, Notes *notes, Error *error) {
-    const LayoutExample *first = &notice->first;
-    if (first->layout == LAYOUT_UNSTATED) {
-        return option != LAYOUT_ROW ||
-               notes_add(notes, error,
-                         "--layout row changes nothing here: it applies only to GEMM sizes that "
-                         "you typed or listed.");
+    const LayoutExample *row = &notice->row;
+    const LayoutExample *column = &notice->column;
+    if (row->exists && column->exists) {
+        return notes_add(notes, error,
+                         "Some GEMM sizes are read as column-major, such as %s, and some as "
+                         "row-major, such as %s, which runs as %s. A file's own layout comes "
+                         "before --layout.",
+                         column->written.text, row->written.text, row->transposed.text);
     }
-    if (notice->other.layout != LAYOUT_UNSTATED) {
-        return first->layout == LAYOUT_COLUMN ? add_both(first, &notice->other, notes, error)
-                                              : add_both(&notice->other, first, notes, error);
-    }
-    if (first->layout == LAYOUT_ROW) {
+    if (row->exists) {
         return notes_add(notes, error,
                          "GEMM sizes are read as row-major, as in PyTorch and NumPy: %s runs, and "
                          "is reported, as %s. If they are column-major, as in BLAS, give %s.",
-                         shape_text(&first->written).text, transposed_text(first).text,
-                         first->by_file ? "'column' as the layout in their file"
-                                        : "--layout column");
+                         row->written.text, row->transposed.text,
+                         row->by_file ? "'column' as the layout in their file" : "--layout column");
     }
-    return notes_add(notes, error,
-                     "GEMM sizes are read as column-major, as in BLAS: %s runs as written. If they "
-                     "are row-major, as in PyTorch and NumPy, give %s, and it runs as %s.",
-                     shape_text(&first->written).text,
-                     first->by_file ? "'row' as the layout in their file" : "--layout row",
-                     transposed_text(first).text);
+    if (column->exists) {
+        return notes_add(notes, error,
+                         "GEMM sizes are read as column-major, as in BLAS: %s runs as written. If "
+                         "they are row-major, as in PyTorch and NumPy, give %s, and it runs as %s.",
+                         column->written.text,
+                         column->by_file ? "'row' as the layout in their file" : "--layout row",
+                         column->transposed.text);
+    }
+    return option != LAYOUT_ROW ||
+           notes_add(notes, error,
+                     "--layout row changes nothing here: it applies only to GEMM sizes that you "
+                     "typed or listed.");
 }

@@ -1,4 +1,4 @@
-// The line that says how the user's GEMM sizes were read.
+// How the user's GEMM sizes are read, and the line that says so.
 #ifndef CASES_LAYOUT_NOTICE_H
 #define CASES_LAYOUT_NOTICE_H
 
@@ -6,20 +6,18 @@
 #include "input/notes.h"
 
 typedef struct {
-    Shape written;
-    GemmLayout layout; // unstated: there was no such product
-    bool by_file;      // its file gives the layout, so --layout cannot change it
+    bool exists;
+    bool by_file; // its file gives the layout, so --layout cannot change it
+    ShapeText written, transposed;
 } LayoutExample;
 
-// Start with {0}.
+// The first product that was read in each layout. Start with {0}.
 typedef struct {
-    LayoutExample first;
-    LayoutExample other; // the first that was read in the other way
+    LayoutExample row, column;
 } LayoutNotice;
 
-void layout_notice_see(LayoutNotice *notice, const LayoutExample *example);
-
-// `option` is the value of --layout.
+// Makes the shape column-major. In both, `option` is the value of --layout.
+void layout_apply(LayoutNotice *notice, GemmLayout of_file, GemmLayout option, Shape *shape);
 bool layout_notice_add(const LayoutNotice *notice, GemmLayout option, Notes *notes, Error *error);
 
 #endif

@@ -1,6 +1,5 @@
 // Gives the rows of a list of shapes their meaning.
-#include "cases/gathering.h"
-#include "cases/operand_cases.h"
+#include "cases/sources.h"
 #include "input/decimal_marks.h"
 #include "input/foreign_columns.h"
 #include "input/hashed_file.h"
@@ -51,7 +50,7 @@ static const struct {
 };
 
 typedef struct {
-    Gathering *gathering;
+    Cases *cases;
     const char *path;
     const Option *options[LIST_SIZES]; // of the columns that are options
     bool is_results, has_sizes;        // as the latest row says
@@ -62,8 +61,8 @@ typedef struct {
     bool has_defaults;
     DecimalMarks marks;
     size_t layer_checks;
-    bool has_idle_layout; // in a row where it plays no part
-} Listing;
+    bool has_unused_layout; // in a row where it plays no part
+} ListReader;
 
 static bool header_suffices(const bool *present) {
     return present[LIST_SHAPE] || size_columns_suffice(present + LIST_SIZES);
@@ -75,17 +74,17 @@ static bool is_needed(size_t column) {
 }
 
 static bool take_other_column(void *context, const char *name, Error *error) {
-    Listing *listing = context;
-    if (!listing->is_results) {
-        column_list_add(&listing->ignored, name);
+    ListReader *list = context;
+    if (!list->is_results) {
+        column_list_add(&list->ignored, name);
     }
-    return !listing->has_sizes || foreign_column_check(name, error);
+    return !list->has_sizes || foreign_column_check(name, error);
 }
 
 static bool check_other_cell(void *context, const char *name, const char *cell, Error *error) {
-    const Listing *listing = context;
-    return !listing->has_sizes ||
-           foreign_cell_check(name, cell, &listing->shape, listing->has_defaults, error);
+    const ListReader *list = context;
+    return !list->has_sizes ||
+           foreign_cell_check(name, cell, &list->shape, list->has_defaults, error);
 }
 
 static const char *text_in(const char *cell) {
@@ -105,22 +104,22 @@ static void tidy_cells(char *const *raw, char **cells) {
     }
 }
 
-static bool read_settings(const Listing *listing, char *const *cells, CaseSettings *settings,
+static bool read_settings(const ListReader *list, char *const *cells, CaseSettings *settings,
                           Error *error) {
-    Options row = {.whats = NULL};
+    CaseSettings row = {.given = 0};
     char *scale = cells[LIST_SCALE];
     // Beside `shape` we write the scale ourselves, and it may well be 1.125.
-    if (scale && ((listing->has_sizes && !table_refuse_doubtful(scale, "scale", error)) ||
-                  !table_plain_number(scale, !listing->is_results, error))) {
+    if (scale && ((list->has_sizes && !table_refuse_doubtful(scale, "scale", error)) ||
+                  !table_plain_number(scale, !list->is_results, error))) {
         return false;
     }
     const bool from_files = text_in(cells[LIST_OPERANDS])[0] != '\0';
     for (size_t i = from_files ? LIST_SCALE : LIST_INPUTS; i <= LIST_SEED; i++) {
-        if (cells[i] && !option_apply(listing->options[i], cells[i], &row, error)) {
+        if (cells[i] && !settings_apply(list->options[i], cells[i], &row, error)) {
             return false;
         }
     }
-    *settings = settings_overlay(settings_unlimited(), &row.settings);
+    *settings = settings_overlay(settings_unlimited(), &row);
     return true;
 }
 
@@ -129,7 +128,8 @@ static bool workload_of_shape(const char *shape, Workload *workload, Error *erro
     for (*workload = 0; *workload < WORKLOAD_COUNT; ++*workload) {
         Shape parsed;
         if (shape_parse(*workload, shape, &parsed, error) &&
-            (*workload != WORKLOAD_QR || parsed.qr.condition > 0)) {
+            (workloads[*workload]->is_product ||
+             (*workload == WORKLOAD_QR && parsed.qr.condition > 0))) {
             return true;
         }
     }
@@ -140,34 +140,36 @@ static bool workload_of_shape(const char *shape, Workload *workload, Error *erro
 }
 
 static bool read_workload(char *const *cells, Workload *workload, Error *error) {
-    static const char *const aliases[WORKLOAD_COUNT] = {"matmul sgemm hgemm dgemm",
-                                                        "conv2d convolution", "geqrf"};
+    static const char *const aliases[WORKLOAD_COUNT] = {[WORKLOAD_GEMM] =
+                                                            "matmul sgemm hgemm dgemm",
+                                                        [WORKLOAD_CONV] = "conv2d convolution",
+                                                        [WORKLOAD_QR] = "geqrf"};
     const char *name = cells[LIST_WORKLOAD];
     if (!name) {
         return cells[LIST_SHAPE] ? workload_of_shape(cells[LIST_SHAPE], workload, error)
                                  : size_columns_workload(cells + LIST_SIZES, workload, error);
     }
-    size_t index = 0;
-    while (index < WORKLOAD_COUNT && !text_is_among(name, aliases[index])) {
-        index++;
+    for (*workload = 0; *workload < WORKLOAD_COUNT; ++*workload) {
+        if (aliases[*workload] && text_is_among(name, aliases[*workload])) {
+            return true;
+        }
     }
-    *workload = (Workload)index;
-    return index < WORKLOAD_COUNT || workload_parse(name, workload, error);
+    return workload_parse(name, workload, error);
 }
 
 // Beside `workload` and `shape`, a column of this name may be the user's own note.
-static bool read_layout(Listing *listing, char *const *cells, const TypedCase *typed,
+static bool read_layout(ListReader *list, char *const *cells, const CaseText *text,
                         CaseSettings *settings, Error *error) {
     const char *cell = cells[LIST_LAYOUT];
     const bool in_our_columns = cells[LIST_WORKLOAD] && cells[LIST_SHAPE];
     const bool applies =
-        typed->by_user && typed->workload == WORKLOAD_GEMM && !typed_names_files(typed);
+        text->by_user && text->workload == WORKLOAD_GEMM && !case_text_names_files(text);
     if (applies && in_our_columns && cells[LIST_FLOPS]) {
         settings->layout = LAYOUT_COLUMN;
     }
-    if (listing->has_sizes && size_columns_layout(cells + LIST_SIZES) != LAYOUT_UNSTATED) {
+    if (list->has_sizes && size_columns_layout(cells + LIST_SIZES) != LAYOUT_UNSTATED) {
         settings->layout = size_columns_layout(cells + LIST_SIZES);
-        listing->unused[LIST_LAYOUT] |= cell != NULL;
+        list->unused[LIST_LAYOUT] |= cell != NULL;
         return true;
     }
     if (!cell || number_is_absent(cell)) {
@@ -175,7 +177,7 @@ static bool read_layout(Listing *listing, char *const *cells, const TypedCase *t
     }
     const GemmLayout layout = gemm_layout_of(cell);
     if (!applies || (layout == LAYOUT_UNSTATED && in_our_columns)) {
-        listing->has_idle_layout = true;
+        list->has_unused_layout = true;
         return true;
     }
     settings->layout = layout;
@@ -185,23 +187,23 @@ static bool read_layout(Listing *listing, char *const *cells, const TypedCase *t
                 cell);
 }
 
-static bool read_case(Listing *listing, char *const *cells, PlanEntry *entry, Error *error) {
+static bool read_case(ListReader *list, char *const *cells, PlanEntry *entry, Error *error) {
     ShapeText spelt;
     CaseSettings settings;
-    TypedCase typed = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
-                       .label = text_in(cells[LIST_LABEL]),
-                       .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL,
-                       .list = listing->path,
-                       .by_user = !listing->is_results};
-    if (listing->has_sizes && !table_refuse_summary(typed.label, error)) {
+    CaseText text = {.shape = cells[LIST_SHAPE] ? cells[LIST_SHAPE] : spelt.text,
+                     .label = text_in(cells[LIST_LABEL]),
+                     .operands = cells[LIST_OPERANDS] ? text_in(cells[LIST_OPERANDS]) : NULL,
+                     .list = list->path,
+                     .by_user = !list->is_results};
+    if (list->has_sizes && !table_refuse_summary(text.label, error)) {
         return false;
     }
-    return read_workload(cells, &typed.workload, error) &&
-           (!listing->has_sizes ||
-            size_columns_spell(cells + LIST_SIZES, typed.workload, &spelt, error)) &&
-           read_settings(listing, cells, &settings, error) &&
-           read_layout(listing, cells, &typed, &settings, error) &&
-           gather_typed(listing->gathering, &typed, &settings, entry, error) &&
+    return read_workload(cells, &text.workload, error) &&
+           (!list->has_sizes ||
+            size_columns_spell(cells + LIST_SIZES, text.workload, &spelt, error)) &&
+           read_settings(list, cells, &settings, error) &&
+           read_layout(list, cells, &text, &settings, error) &&
+           cases_read_entry(list->cases, &text, &settings, entry, error) &&
            (!cells[LIST_COUNT] ||
             number_to_whole(cells[LIST_COUNT], "count", 1, &entry->subject.count, error));
 }
@@ -216,93 +218,92 @@ static bool names_a_file(const char *cell) {
 }
 
 // A user's own columns may be called "network" and "operands" too. Their cells name no files.
-static void drop_namesakes(Listing *listing, char **cells) {
+static void drop_unrelated_cells(ListReader *list, char **cells) {
     const char *network = text_in(cells[LIST_NETWORK]);
     const char *operands = text_in(cells[LIST_OPERANDS]);
     if (!hash_find(network)) {
-        listing->unused[LIST_NETWORK] |= network[0] != '\0';
+        list->unused[LIST_NETWORK] |= network[0] != '\0';
         cells[LIST_NETWORK] = NULL;
     }
     if (!names_a_file(operands)) {
-        listing->unused[LIST_OPERANDS] |= operands[0] != '\0';
+        list->unused[LIST_OPERANDS] |= operands[0] != '\0';
         cells[LIST_OPERANDS] = NULL;
     }
 }
 
 // Before the row is read, which changes its cells and may show it to be a title.
-static DecimalMarks marks_with_row(const Listing *listing, char *const *cells) {
-    DecimalMarks marks = listing->marks;
-    if (!listing->is_results) {
-        decimal_marks_see_shape(&marks, cells[LIST_SHAPE], listing->line);
-        decimal_marks_see(&marks, cells[LIST_COUNT], listing->line);
-        decimal_marks_see(&marks, cells[LIST_SCALE], listing->line);
-        decimal_marks_see(&marks, cells[LIST_SEED], listing->line);
+static DecimalMarks marks_with_row(const ListReader *list, char *const *cells) {
+    DecimalMarks marks = list->marks;
+    if (!list->is_results) {
+        decimal_marks_see_shape(&marks, cells[LIST_SHAPE], list->line);
+        decimal_marks_see(&marks, cells[LIST_COUNT], list->line);
+        decimal_marks_see(&marks, cells[LIST_SCALE], list->line);
+        decimal_marks_see(&marks, cells[LIST_SEED], list->line);
     }
     return marks;
 }
 
 static bool take_row(void *context, char *const *raw, Error *error) {
-    Listing *listing = context;
+    ListReader *list = context;
     char *cells[LIST_COLUMNS];
     tidy_cells(raw, cells);
-    listing->has_sizes = !cells[LIST_SHAPE];
-    listing->is_results = raw[LIST_SCHEMA] && !listing->has_sizes;
+    list->has_sizes = !cells[LIST_SHAPE];
+    list->is_results = raw[LIST_SCHEMA] && !list->has_sizes;
     if (!cells[LIST_SHAPE] && !raw[LIST_SIZES + SIZE_K] && !raw[LIST_SIZES + SIZE_M] &&
         raw[LIST_SHAPE]) {
         return fail(error, "the shape is missing");
     }
-    if (listing->has_sizes && !size_columns_given(cells + LIST_SIZES)) {
+    if (list->has_sizes && !size_columns_given(cells + LIST_SIZES)) {
         return fail(error, "the row has no sizes; remove it, or start it with '# '");
     }
     if (hash_find(text_in(cells[LIST_NETWORK])) && text_in(cells[LIST_OPERANDS])[0]) {
-        listing->layer_checks++;
+        list->layer_checks++;
         return true;
     }
-    drop_namesakes(listing, cells);
-    const DecimalMarks marks = marks_with_row(listing, cells);
+    drop_unrelated_cells(list, cells);
+    const DecimalMarks marks = marks_with_row(list, cells);
     PlanEntry entry;
-    if (!read_case(listing, cells, &entry, error)) {
+    if (!read_case(list, cells, &entry, error)) {
         return false;
     }
     entry.subject.network = text_in(cells[LIST_NETWORK]);
-    const bool is_one_of_many =
-        listing->is_results || (cells[LIST_DISPOSITION] && !cells[LIST_COUNT]);
+    const bool is_one_of_many = list->is_results || (cells[LIST_DISPOSITION] && !cells[LIST_COUNT]);
     entry.counts_add = !is_one_of_many;
-    listing->marks = marks;
-    listing->shape = entry.subject.problem.shape;
-    listing->has_defaults = size_columns_use_defaults(cells + LIST_SIZES);
-    listing->unused[LIST_DISPOSITION] |= entry.counts_add && cells[LIST_DISPOSITION];
-    listing->unused[LIST_SCHEMA] |= listing->has_sizes && cells[LIST_SCHEMA];
-    listing->unused[LIST_FLOPS] |= listing->has_sizes && cells[LIST_FLOPS];
-    for (size_t i = LIST_SIZES; !listing->has_sizes && i < LIST_COLUMNS; i++) {
-        listing->unused[i] |= cells[i] != NULL;
+    list->marks = marks;
+    list->shape = entry.subject.problem.shape;
+    list->has_defaults = size_columns_use_defaults(cells + LIST_SIZES);
+    list->unused[LIST_DISPOSITION] |= entry.counts_add && cells[LIST_DISPOSITION];
+    list->unused[LIST_SCHEMA] |= list->has_sizes && cells[LIST_SCHEMA];
+    list->unused[LIST_FLOPS] |= list->has_sizes && cells[LIST_FLOPS];
+    for (size_t i = LIST_SIZES; !list->has_sizes && i < LIST_COLUMNS; i++) {
+        list->unused[i] |= cells[i] != NULL;
     }
-    return plan_add(&listing->gathering->cases->plan, &entry, error);
+    return plan_add(&list->cases->plan, &entry, error);
 }
 
-static bool note_what_was_left(Listing *listing, const char *file, const char *const *names,
-                               Error *error) {
-    Notes *notes = &listing->gathering->cases->notes;
+static bool note_ignored(ListReader *list, const char *file, const char *const *names,
+                         Error *error) {
+    Notes *notes = &list->cases->notes;
     for (size_t i = 0; i < LIST_COLUMNS; i++) {
-        if (listing->unused[i]) {
-            column_list_add(&listing->ignored, names[i]);
+        if (list->unused[i]) {
+            column_list_add(&list->ignored, names[i]);
         }
     }
-    return notes_add_ignored(notes, file, &listing->ignored, error) &&
-           (!listing->has_idle_layout ||
+    return notes_add_ignored(notes, file, &list->ignored, error) &&
+           (!list->has_unused_layout ||
             notes_add(notes, error,
                       "%s: the column 'layout' is ignored, except where it says row or column of "
                       "GEMM sizes that you listed",
                       file)) &&
-           (listing->layer_checks == 0 ||
+           (list->layer_checks == 0 ||
             notes_add(notes, error,
                       "%s: the rows on a network's own values are left out; only --model has "
                       "those values",
                       file));
 }
 
-bool gather_list(Gathering *gathering, const char *path, Error *error) {
-    Listing listing = {.gathering = gathering, .path = path};
+bool cases_add_list(Cases *cases, const char *path, Error *error) {
+    ListReader list = {.cases = cases, .path = path};
     const char *names[LIST_COLUMNS];
     const char *aliases[LIST_COLUMNS];
     for (size_t i = 0; i < LIST_COLUMNS; i++) {
@@ -311,7 +312,7 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
         aliases[i] = is_size ? size_columns[i - LIST_SIZES].aliases : list_columns[i].aliases;
     }
     for (size_t i = LIST_INPUTS; i <= LIST_SEED; i++) {
-        listing.options[i] = option_find(names[i], IN_RUN, error);
+        list.options[i] = option_find(names[i], IN_RUN, error);
     }
     const HeaderRules rules = {aliases,
                                header_suffices,
@@ -325,18 +326,18 @@ bool gather_list(Gathering *gathering, const char *path, Error *error) {
                                 .count = LIST_COLUMNS,
                                 .required = LIST_SHAPE + 1,
                                 .take_row = take_row,
-                                .context = &listing,
+                                .context = &list,
                                 .kind = "a list of shapes",
-                                .notes = &gathering->cases->notes,
-                                .line = &listing.line,
+                                .notes = &cases->notes,
+                                .line = &list.line,
                                 .rules = &rules};
     const char *file = text_file_name(path);
-    const size_t before = gathering->cases->plan.count;
+    const size_t before = cases->plan.count;
     char *text = text_file_read(path, error);
-    const bool ok = text && table_read(file, text, &reader, error) &&
-                    (gathering->cases->plan.count > before ||
-                     fail(error, "%s has a header but no cases", file));
+    const bool ok =
+        text && table_read(file, text, &reader, error) &&
+        (cases->plan.count > before || fail(error, "%s has a header but no cases", file));
     free(text);
-    return ok && decimal_marks_check(&listing.marks, file, reader.notes, error) &&
-           note_what_was_left(&listing, file, names, error);
+    return ok && decimal_marks_check(&list.marks, file, reader.notes, error) &&
+           note_ignored(&list, file, names, error);
 }

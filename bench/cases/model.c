@@ -1,11 +1,11 @@
-#include "cases/model.h"
-
+// --model: a network's layers as cases, and the facts about it.
 #include "cases/model_accuracy.h"
 #include "cases/model_facts.h"
 #include "cases/model_samples.h"
-#include "cases/model_sizing.h"
+#include "cases/sources.h"
 #include "network/batch.h"
 #include "results/network_facts.h"
+#include "support/parse.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -17,11 +17,11 @@ enum {
 
 typedef struct {
     char text[sizeof(HashedName) + MOST_NAME_BYTES + 32];
-} Subject;
+} NetworkSubject;
 
 // With its sizes, so that runs at different sizes never add up.
-static Subject subject_of(const Network *network, size_t batch) {
-    Subject subject;
+static NetworkSubject subject_of(const Network *network, size_t batch) {
+    NetworkSubject subject;
     text_copy(subject.text, sizeof subject.text, network_name(network).text);
     char *sizes = subject.text + strlen(subject.text);
     if (network->sizes[0]) {
@@ -36,7 +36,7 @@ static Subject subject_of(const Network *network, size_t batch) {
     return subject;
 }
 
-static bool is_gathered(const FactList *facts, const char *subject) {
+static bool is_known(const FactList *facts, const char *subject) {
     const Record *record = NULL;
     do {
         record = facts_next(facts, TOPIC_NETWORK, record);
@@ -77,71 +77,115 @@ static bool count_calls(const TimedNetwork *timed, uint64_t *calls, Error *error
     return count > 0 || fail(error, "it has no convolution and no matrix product");
 }
 
-static bool add_cases(Gathering *gathering, const TimedNetwork *timed, Error *error) {
+static bool add_cases(Cases *cases, const TimedNetwork *timed, Error *error) {
     const CaseSettings settings = settings_unlimited();
     uint64_t *calls = allocate(timed->network->layer_count, sizeof *calls, error);
     bool ok = calls && count_calls(timed, calls, error);
     for (size_t i = 0; ok && i < timed->network->layer_count; i++) {
         if (calls[i] > 0) {
-            PlanEntry entry = gather_entry(gathering, &timed->layers[i].shape, &settings);
+            PlanEntry entry = cases_entry(cases, &timed->layers[i].shape, &settings);
             entry.subject.label = timed->layers[i].label;
             entry.subject.count = calls[i];
             entry.subject.network = timed->subject;
-            ok = plan_add(&gathering->cases->plan, &entry, error);
+            ok = plan_add(&cases->plan, &entry, error);
         }
     }
     free(calls);
     return ok;
 }
 
-static bool add_network(Gathering *gathering, const Options *options, const Network *network,
-                        size_t batch, const char *subject, Error *error) {
+static bool add_network(Cases *cases, const Network *network, size_t batch, const char *subject,
+                        Error *error) {
     const TimedNetwork timed = {network, subject, batch,
                                 allocate(network->layer_count, sizeof(Layer), error)};
     bool ok = timed.layers && batch_check(network, batch, error);
     for (size_t i = 0; ok && i < network->layer_count; i++) {
         ok = layer_at_batch(network, &network->layers[i], batch, &timed.layers[i], error);
     }
-    ok = ok && add_cases(gathering, &timed, error) &&
-         model_add_facts(&timed, &gathering->cases->facts, error);
+    ok = ok && add_cases(cases, &timed, error) && model_add_facts(&timed, &cases->facts, error);
     if (ok) {
-        model_tell_coverage(&timed, options->dry_run ? SIZE_MAX : MOST_TOLD);
+        model_tell_coverage(&timed, cases->options->dry_run ? SIZE_MAX : MOST_TOLD);
     }
     free(timed.layers);
     return ok || fail(error, "%.150s: %s", network->path, error->message);
 }
 
-static bool gather_model(Gathering *gathering, const Options *options, const char *path,
-                         const NetworkSizing *sizing, Error *error) {
+static bool add_model(Cases *cases, const char *path, const NetworkSizing *sizing, Error *error) {
     Network network;
     InputSamples samples = {0};
-    bool ok = model_read(options, path, *sizing, &samples, &network, error);
+    bool ok = model_read(cases->options, path, *sizing, &samples, &network, error);
     if (ok) {
-        const Subject subject = subject_of(&network, sizing->batch);
-        ok = is_gathered(&gathering->cases->facts, subject.text) ||
-             (add_network(gathering, options, &network, sizing->batch, subject.text, error) &&
-              (options->dry_run ||
-               model_check_accuracy(gathering, options, &network, &samples, subject.text, error)));
+        const NetworkSubject subject = subject_of(&network, sizing->batch);
+        ok = is_known(&cases->facts, subject.text) ||
+             (add_network(cases, &network, sizing->batch, subject.text, error) &&
+              (cases->options->dry_run ||
+               model_check_accuracy(cases, &network, &samples, subject.text, error)));
     }
     samples_free(&samples);
     network_free(&network);
     return ok;
 }
 
-bool gather_models(Gathering *gathering, const Options *options, Error *error) {
-    NetworkSizing sizing;
-    bool ok = model_sizing_read(options, &sizing, error);
-    bool has_model = false;
-    bool needs_model = false;
-    for (size_t i = 0; ok && i < options->what_count; i++) {
-        const What *what = &options->whats[i];
-        has_model |= what->kind == WHAT_MODEL;
-        needs_model |=
-            what->kind == WHAT_BATCH || what->kind == WHAT_DIM || what->kind == WHAT_SAMPLE;
-        ok = what->kind != WHAT_MODEL ||
-             gather_model(gathering, options, what->text, &sizing, error);
+static bool read_size(const char *text, const char *what, uint64_t least, size_t *size,
+                      Error *error) {
+    uint64_t value = 0;
+    if (!text_to_whole(text, what, least, &value, error)) {
+        return false;
     }
-    model_sizing_free(&sizing);
-    return ok && (has_model || !needs_model ||
-                  fail(error, "--batch, --dim and --sample apply to a network: add --model FILE"));
+    *size = value;
+    return value <= MOST_TENSOR_ELEMENTS || fail(error, "%s is too large: %.60s", what, text);
+}
+
+// A size may be 0: a decoder's first step has no past. A name may hold "=", and a size cannot.
+static bool read_named(const char *text, NamedSize *named, Error *error) {
+    char *name = text_duplicate(text, error);
+    if (!(named->name = name)) {
+        return false;
+    }
+    char *sizes = strrchr(name, '=');
+    if (!sizes || sizes == name) {
+        return fail(error, "--dim takes NAME=N, not '%.100s'", text);
+    }
+    *sizes++ = '\0';
+    for (char *size; (size = strsep(&sizes, "xX"));) {
+        if (named->dims.rank == MOST_RANK) {
+            return fail(error, "--dim takes at most %d sizes", MOST_RANK);
+        }
+        if (!read_size(text_trim(size), "--dim's size", 0, &named->dims.at[named->dims.rank++],
+                       error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool cases_add_models(Cases *cases, Error *error) {
+    const Options *options = cases->options;
+    NamedSize *sizes = allocate(options->listed_count, sizeof *sizes, error);
+    NetworkSizing sizing = {.sizes = sizes};
+    bool ok = sizes != NULL;
+    bool needs_model = false;
+    for (size_t i = 0; ok && i < options->listed_count; i++) {
+        const ListedArgument *argument = &options->listed[i];
+        if (argument->kind == ARGUMENT_BATCH) {
+            ok = read_size(argument->text, "--batch", 1, &sizing.batch, error);
+        } else if (argument->kind == ARGUMENT_DIM) {
+            ok = read_named(argument->text, &sizes[sizing.size_count++], error);
+        }
+        needs_model |= sizing.batch + sizing.size_count > 0 || argument->kind == ARGUMENT_SAMPLE;
+    }
+    for (size_t i = 0; ok && i < options->listed_count; i++) {
+        if (options->listed[i].kind == ARGUMENT_MODEL) {
+            needs_model = false;
+            ok = add_model(cases, options->listed[i].text, &sizing, error);
+        }
+    }
+    for (size_t i = 0; i < sizing.size_count; i++) {
+        free((char *)sizes[i].name);
+    }
+    free(sizes);
+    if (ok && needs_model) {
+        return fail(error, "--batch, --dim and --sample apply to a network: add --model FILE");
+    }
+    return ok;
 }

@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    Gathering *gathering;
+    Cases *cases;
     const Network *network;
     const char *subject;
     char sample[MOST_SAMPLE_TEXT];
@@ -24,10 +24,10 @@ typedef struct {
     NodeReport *nodes;
     HalfRange weights;
     size_t stored, real, on_weights;
-} Check;
+} AccuracyCheck;
 
 // A sample is known by its hash, so the folders that it lay in are left out.
-static void name_samples(Check *check, const InputSamples *samples) {
+static void name_samples(AccuracyCheck *check, const InputSamples *samples) {
     for (size_t i = 0; i < samples->count; i++) {
         const char *name = samples->all[i].file.text;
         const char *slash = strrchr(name, '/');
@@ -38,7 +38,8 @@ static void name_samples(Check *check, const InputSamples *samples) {
 }
 
 // Without a run, a layer's weights are all that can put its node on the keep list.
-static void judge_weights(Check *check, const Layer *layer, const float *values, size_t count) {
+static void check_weights(AccuracyCheck *check, const Layer *layer, const float *values,
+                          size_t count) {
     HalfRange range = {0};
     half_range_add(&range, values, count);
     half_range_add(&check->weights, values, count);
@@ -55,7 +56,8 @@ static void judge_weights(Check *check, const Layer *layer, const float *values,
 }
 
 // Leaves `stored` as it is where the values cannot be an operand.
-static bool store(Check *check, const float *values, size_t count, Stored *stored, Error *error) {
+static bool store(AccuracyCheck *check, const float *values, size_t count, Stored *stored,
+                  Error *error) {
     bool is_usable = count > 0 && count <= MOST_STORED_ELEMENTS - check->stored;
     for (size_t i = 0; i < count; i++) {
         is_usable &= isfinite(values[i]) != 0;
@@ -69,8 +71,8 @@ static bool has_weights(const Network *network, const TensorView *view) {
            network_has_values(network, view->tensor);
 }
 
-static bool take_weights(Check *check, const Layer *layer, const TensorView *view, Stored *stored,
-                         Error *error) {
+static bool take_weights(AccuracyCheck *check, const Layer *layer, const TensorView *view,
+                         Stored *stored, Error *error) {
     const size_t count = dims_elements(&view->dims);
     if (count > MOST_STORED_ELEMENTS) {
         return true;
@@ -79,7 +81,7 @@ static bool take_weights(Check *check, const Layer *layer, const TensorView *vie
     float *laid_out = values ? allocate(count, sizeof(float), error) : NULL;
     if (laid_out) {
         view_gather(view, values, laid_out);
-        judge_weights(check, layer, values,
+        check_weights(check, layer, values,
                       dims_elements(&check->network->tensors[view->tensor].dims));
     }
     free(values);
@@ -88,10 +90,10 @@ static bool take_weights(Check *check, const Layer *layer, const TensorView *vie
     return ok;
 }
 
-static bool check_layer(Check *check, size_t index, Error *error) {
+static bool check_layer(AccuracyCheck *check, size_t index, Error *error) {
     const Layer *layer = &check->network->layers[index];
     const CaseSettings settings = settings_unlimited();
-    PlanEntry entry = gather_entry(check->gathering, &layer->shape, &settings);
+    PlanEntry entry = cases_entry(check->cases, &layer->shape, &settings);
     Problem *problem = &entry.subject.problem;
     size_t weights = 0;
     size_t operands = 0;
@@ -124,7 +126,7 @@ static bool check_layer(Check *check, size_t index, Error *error) {
     entry.subject.operands = text;
     entry.subject.network = check->subject;
     entry.settings.check_only = true;
-    return plan_add(&check->gathering->cases->plan, &entry, error);
+    return plan_add(&check->cases->plan, &entry, error);
 }
 
 static bool is_stored_in_fp16(const Network *network) {
@@ -136,8 +138,8 @@ static bool is_stored_in_fp16(const Network *network) {
     return false;
 }
 
-static void state_check(const Check *check, const char *not_run) {
-    FactList *facts = &check->gathering->cases->facts;
+static void add_facts(const AccuracyCheck *check, const char *not_run) {
+    FactList *facts = &check->cases->facts;
     const Network *network = check->network;
     size_t kept = 0;
     for (size_t i = 0; i < network->node_count; i++) {
@@ -192,25 +194,25 @@ static Inspection *inspect(const Options *options, Network *network, const Input
     return inspection;
 }
 
-bool model_check_accuracy(Gathering *gathering, const Options *options, Network *network,
-                          const InputSamples *samples, const char *subject, Error *error) {
+bool model_check_accuracy(Cases *cases, Network *network, const InputSamples *samples,
+                          const char *subject, Error *error) {
     const bool is_onnx = network->format == NETWORK_ONNX;
     const char *not_run = is_onnx ? "no input was given with --sample"
                                   : "only ONNX networks can be run here; tf2onnx converts this one";
     Inspection *inspection = NULL;
     if (is_onnx && samples->count > 0) {
-        if (!(inspection = inspect(options, network, samples, error))) {
+        if (!(inspection = inspect(cases->options, network, samples, error))) {
             return false;
         }
         not_run = inspection->failure.message;
     }
     const bool ran = inspection && inspection->has_ranges;
     NodeReport *blank = allocate(network->node_count, sizeof *blank, error);
-    Check check = {.gathering = gathering,
-                   .network = network,
-                   .subject = subject,
-                   .inspection = ran ? inspection : NULL,
-                   .nodes = ran ? inspection->nodes : blank};
+    AccuracyCheck check = {.cases = cases,
+                           .network = network,
+                           .subject = subject,
+                           .inspection = ran ? inspection : NULL,
+                           .nodes = ran ? inspection->nodes : blank};
     if (ran) {
         name_samples(&check, samples);
     }
@@ -219,7 +221,7 @@ bool model_check_accuracy(Gathering *gathering, const Options *options, Network 
         ok = network->layers[i].reason || check_layer(&check, i, error);
     }
     if (ok) {
-        state_check(&check, not_run);
+        add_facts(&check, not_run);
     }
     free(blank);
     inspection_free(inspection);

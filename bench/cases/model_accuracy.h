@@ -2,11 +2,11 @@
 #ifndef CASES_MODEL_ACCURACY_H
 #define CASES_MODEL_ACCURACY_H
 
-#include "cases/gathering.h"
+#include "cases/cases.h"
 #include "network/accuracy/samples.h"
 
 // `subject` is the `network` of its cases. What cannot be checked is a fact, not a failure.
-bool model_check_accuracy(Gathering *gathering, const Options *options, Network *network,
-                          const InputSamples *samples, const char *subject, Error *error);
+bool model_check_accuracy(Cases *cases, Network *network, const InputSamples *samples,
+                          const char *subject, Error *error);
 
 #endif

@@ -70,8 +70,8 @@ static void add_layer(const TimedNetwork *timed, const Layer *layer, FactList *f
     if (layer->reason) {
         facts_add(facts, LAYER_REASON, layer->flops > 0 ? layer->flops : NAN, layer->reason);
     } else {
-        facts_add(facts, layer->shape.workload == WORKLOAD_CONV ? LAYER_CONV : LAYER_GEMM,
-                  layer->flops, shape_text(&layer->shape).text);
+        facts_add(facts, workloads[layer->shape.workload]->name, layer->flops,
+                  shape_text(&layer->shape).text);
     }
 }
 

@@ -28,7 +28,7 @@ static void add_numbers(const Network *network, const InputSamples *samples, con
     }
 }
 
-static bool has_open_questions(const Network *network) {
+static bool has_unresolved_nodes(const Network *network) {
     for (size_t i = 0; i < network->node_count; i++) {
         if (network->nodes[i].is_idle) {
             return true;
@@ -42,20 +42,19 @@ static bool has_open_questions(const Network *network) {
     return false;
 }
 
-// Samples that lead to other sizes, such as longer speech, make other layers, which must not add
-// up.
+// Samples that lead to other sizes, such as longer speech, make layers that must not add up.
 static bool name_found_sizes(const NetworkSizing *sizing, Network *network, Error *error) {
-    HashedName mark = {""};
+    HashedName hash = {""};
     char text[MOST_NAME_BYTES];
     for (size_t i = 0; i < sizing->known_count; i++) {
         if (sizing->known[i].follows_values) {
-            text_format(text, sizeof text, "%.40s %s", mark.text,
+            text_format(text, sizeof text, "%.40s %s", hash.text,
                         dims_text(&sizing->known[i].dims).text);
-            mark = hashed_name("", text, strlen(text));
+            hash = hashed_name("", text, strlen(text));
         }
     }
-    text_format(text, sizeof text, "%.800s from_sample=%.8s", network->sizes, mark.text + 1);
-    return !mark.text[0] || (network->sizes = network_label(network, text_trim(text), error));
+    text_format(text, sizeof text, "%.800s from_sample=%.8s", network->sizes, hash.text + 1);
+    return !hash.text[0] || (network->sizes = network_label(network, text_trim(text), error));
 }
 
 // The sizing may borrow names from the network that it replaces.
@@ -68,18 +67,18 @@ static bool read_again(const NetworkSizing *sizing, Network *network, Error *err
 }
 
 // A network that cannot be run keeps its layers' reasons, so the runtime's failure is no error.
-static void find_by_running(const Options *options, Inference inference, bool is_made_up,
+static void find_by_running(const Options *options, Inference inference, bool is_synthetic,
                             KnownDims *known, size_t *count) {
     Error failure;
-    if (!runtime_dims_find(inference, is_made_up, options->timeouts.phase_s, known, count,
+    if (!runtime_dims_find(inference, is_synthetic, options->timeouts.phase_s, known, count,
                            &failure) &&
         failure.status != STATUS_UNSUPPORTED) {
         say("fp16bench: some layers' sizes stay unknown: %s", failure.message);
     }
 }
 
-static bool complete(const Options *options, NetworkSizing sizing, const InputSamples *samples,
-                     const Feeds *feeds, Network *network, Error *error) {
+static bool resolve_sizes(const Options *options, NetworkSizing sizing, const InputSamples *samples,
+                          const Feeds *feeds, Network *network, Error *error) {
     KnownDims *known = allocate(samples->count + network->tensor_count, sizeof *known, error);
     NamedSize *sizes =
         known ? allocate(sizing.size_count + feeds->count, sizeof *sizes, error) : NULL;
@@ -108,9 +107,9 @@ bool model_read(const Options *options, const char *path, NetworkSizing sizing,
                 InputSamples *samples, Network *network, Error *error) {
     *network = (Network){.path = path};
     bool ok = true;
-    for (const What *what = options->whats; ok && what < options->whats + options->what_count;
-         what++) {
-        ok = what->kind != WHAT_SAMPLE || samples_add(samples, what->text, error);
+    for (size_t i = 0; ok && i < options->listed_count; i++) {
+        const ListedArgument *argument = &options->listed[i];
+        ok = argument->kind != ARGUMENT_SAMPLE || samples_add(samples, argument->text, error);
     }
     KnownDims *known = ok ? allocate(samples->count, sizeof *known, error) : NULL;
     sizing.known = known;
@@ -118,13 +117,13 @@ bool model_read(const Options *options, const char *path, NetworkSizing sizing,
     ok = known && network_read(path, &sizing, network, error);
     free(known);
 
-    const bool may_gain = ok && network->format == NETWORK_ONNX && has_open_questions(network);
+    const bool may_gain = ok && network->format == NETWORK_ONNX && has_unresolved_nodes(network);
     if (!ok || (samples->count == 0 && !(may_gain && network_lacks_dims(network)))) {
         return ok;
     }
     Feeds feeds;
     if (feeds_make(network, samples, &feeds, error)) {
-        ok = !may_gain || complete(options, sizing, samples, &feeds, network, error);
+        ok = !may_gain || resolve_sizes(options, sizing, samples, &feeds, network, error);
     } else {
         ok = samples->count == 0;
     }

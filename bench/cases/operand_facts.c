@@ -1,7 +1,7 @@
-#include "cases/operand_facts.h"
-
-#include "core/half_range.h"
+// Works out the facts that results/operand_facts.h names.
 #include "results/operand_facts.h"
+#include "cases/sources.h"
+#include "core/half_range.h"
 #include "support/text.h"
 #include "workloads/values.h"
 #include "workloads/workload.h"
@@ -22,10 +22,10 @@ static HalfRange range_of(Values values, const OperandFile *file, double scale) 
     uint64_t zeros = 0;
     values.given.scale = scale;
     for (size_t first = 0, count = 0; first < file->stored.count; first += count) {
-        float stretch[1024];
-        count = min_size(COUNT_OF(stretch), file->stored.count - first);
-        values_read(&values, first, 1, count, stretch);
-        half_range_add(&range, stretch, count);
+        float chunk[1024];
+        count = min_size(COUNT_OF(chunk), file->stored.count - first);
+        values_read(&values, first, 1, count, chunk);
+        half_range_add(&range, chunk, count);
         for (size_t i = first; i < first + count; i++) {
             zeros += values.given.values[i] == 0;
         }
@@ -56,8 +56,9 @@ static bool is_known(const FactList *facts, const char *item) {
     return false;
 }
 
-bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles *loaded,
-                       Error *error) {
+// Adds nothing where the case is there already, under another label.
+static bool add_case_facts(FactList *facts, const Case *subject, const OperandFiles *loaded,
+                           Error *error) {
     const Problem *problem = &subject->problem;
     char item[MOST_OPERANDS * sizeof(HashedName) + 2 * sizeof(ShapeText)];
     text_format(item, sizeof item, "%s %s %s scale=%s", workloads[problem->shape.workload]->name,
@@ -67,8 +68,8 @@ bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles 
         return true;
     }
     Values inputs[MOST_OPERANDS];
-    ScaleAdvice scale_advice;
-    if (!scale_advice_find(problem, &scale_advice, error) || !values_of(problem, inputs, error)) {
+    ScaleAdvice advice;
+    if (!scale_advice_find(problem, &advice, error) || !values_of(problem, inputs, error)) {
         return false;
     }
     for (size_t i = 0; i < loaded->count; i++) {
@@ -80,12 +81,11 @@ bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles 
         facts_add_number(facts, OPERAND_POSITION, (double)i + 1);
         facts_add_text(facts, OPERAND_DIMENSIONS, file->dimensions.text);
         add_range(facts, range_of(inputs[i], file, problem->scale));
-        facts_add_text(facts, OPERAND_TROUBLE, trouble_texts[scale_advice.trouble]);
-        if (scale_advice.found) {
-            const double scale = ldexp(problem->scale, scale_advice.exponents[i]);
-            const bool common =
-                scale_advice.exponents[0] == scale_advice.exponents[loaded->count - 1] &&
-                scale >= LEAST_SCALE && scale <= MOST_SCALE;
+        facts_add_text(facts, OPERAND_TROUBLE, trouble_texts[advice.trouble]);
+        if (advice.found) {
+            const double scale = ldexp(problem->scale, advice.exponents[i]);
+            const bool common = advice.exponents[0] == advice.exponents[loaded->count - 1] &&
+                                scale >= LEAST_SCALE && scale <= MOST_SCALE;
             facts_add_number(facts, OPERAND_MEND_BY, scale);
             facts_add_number(facts, OPERAND_MEND_SCALE, common ? scale : NAN);
             facts_add_number(facts, OPERAND_FLUSHED_AFTER,
@@ -93,4 +93,19 @@ bool operand_facts_add(FactList *facts, const Case *subject, const OperandFiles 
         }
     }
     return true;
+}
+
+bool cases_add_operand_facts(Cases *cases, Error *error) {
+    for (size_t i = 0; i < cases->plan.count; i++) {
+        const Case *subject = &cases->plan.entries[i].subject;
+        const Stored *stored = subject->problem.stored;
+        for (size_t j = 0; stored->count > 0 && j < cases->operands.count; j++) {
+            const OperandFiles *loaded = &cases->operands.items[j].files;
+            if (loaded->files[0].stored.first == stored->first &&
+                !add_case_facts(&cases->facts, subject, loaded, error)) {
+                return false;
+            }
+        }
+    }
+    return facts_check(&cases->facts, error);
 }

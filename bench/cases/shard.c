@@ -1,10 +1,8 @@
-#include "cases/shard.h"
-
-#include "support/text.h"
+// A machine's share of a plan.
+#include "cases/sources.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 // A nominal device, between a server's processor and a GPU. Only the proportions matter.
 #define FLOPS_PER_S 1e12
@@ -16,22 +14,22 @@
 // It uses only correctly rounded operations, so every machine gets the same bits.
 static double estimated_seconds(const PlanEntry *entry) {
     const Shape *shape = &entry->subject.problem.shape;
-    const RunSettings *method = &entry->settings;
+    const RunSettings *settings = &entry->settings;
     const double elements = (double)shape_elements(shape);
     const double call_s = fmax(shape_flops(shape) / FLOPS_PER_S, elements / ELEMENTS_PER_S);
     const double work_s = CALLS_PER_ROW * call_s + elements / HOST_ELEMENTS_PER_S;
-    const double row_s = ROW_OVERHEAD_S + method->rule.min_s + fmin(work_s, method->max_case_s);
-    return __builtin_popcount(method->precisions) * row_s;
+    const double row_s = ROW_OVERHEAD_S + settings->rule.min_s + fmin(work_s, settings->max_case_s);
+    return __builtin_popcount(settings->precisions) * row_s;
 }
 
 typedef struct {
-    const PlanEntry *entry;
+    PlanEntry *entry;
     double seconds;
-} Piece;
+} CaseCost;
 
-static int dearest_first(const void *left, const void *right) {
-    const Piece *a = left;
-    const Piece *b = right;
+static int longest_first(const void *left, const void *right) {
+    const CaseCost *a = left;
+    const CaseCost *b = right;
     const int orders[] = {order_of(b->seconds, a->seconds),
                           order_of(a->entry->settings.cache, b->entry->settings.cache),
                           case_compare(&a->entry->subject, &b->entry->subject)};
@@ -41,15 +39,15 @@ static int dearest_first(const void *left, const void *right) {
 typedef struct {
     size_t number;
     double seconds;
-} Load;
+} ShardLoad;
 
-static bool is_lighter(Load a, Load b) {
+static bool is_lighter(ShardLoad a, ShardLoad b) {
     return a.seconds < b.seconds || (a.seconds == b.seconds && a.number < b.number);
 }
 
-// `loads` is a heap with the lightest on top. Returns the number of the shard that got the piece.
-static size_t add_to_lightest(Load *loads, size_t count, double seconds) {
-    const Load grown = {loads[0].number, loads[0].seconds + seconds};
+// `loads` is a heap with the lightest on top. Returns the number of the shard that got the case.
+static size_t add_to_lightest(ShardLoad *loads, size_t count, double seconds) {
+    const ShardLoad grown = {loads[0].number, loads[0].seconds + seconds};
     size_t at = 0;
     for (size_t below = 1; below < count; at = below, below = 2 * at + 1) {
         below += below + 1 < count && is_lighter(loads[below + 1], loads[below]);
@@ -63,41 +61,30 @@ static size_t add_to_lightest(Load *loads, size_t count, double seconds) {
 }
 
 // Longest first, each to the shard with the least so far: within 4/3 of the best (Graham 1969).
-static bool choose(Shard shard, const Plan *plan, bool *chosen, Error *error) {
-    Piece *pieces = allocate(plan->count, sizeof *pieces, error);
-    Load *loads = pieces ? allocate(shard.count, sizeof *loads, error) : NULL;
-    if (!loads) {
-        free(pieces);
-        return false;
-    }
-    for (size_t i = 0; i < plan->count; i++) {
-        pieces[i] = (Piece){&plan->entries[i], estimated_seconds(&plan->entries[i])};
-    }
-    for (size_t i = 0; i < shard.count; i++) {
-        loads[i].number = i + 1;
-    }
-    qsort(pieces, plan->count, sizeof *pieces, dearest_first);
-    for (size_t i = 0; i < plan->count; i++) {
-        chosen[pieces[i].entry - plan->entries] =
-            add_to_lightest(loads, shard.count, pieces[i].seconds) == shard.number;
-    }
-    free(loads);
-    free(pieces);
-    return true;
-}
-
 bool shard_keep(Shard shard, Plan *plan, Error *error) {
     if (shard.count <= 1) {
         return true;
     }
-    Plan share = {.count = 0};
-    bool *chosen = allocate(plan->count, sizeof *chosen, error);
-    bool ok = chosen && choose(shard, plan, chosen, error);
-    for (size_t i = 0; ok && i < plan->count; i++) {
-        ok = !chosen[i] || plan_add(&share, &plan->entries[i], error);
+    CaseCost *costs = allocate(plan->count, sizeof *costs, error);
+    ShardLoad *loads = costs ? allocate(shard.count, sizeof *loads, error) : NULL;
+    if (!loads) {
+        free(costs);
+        return false;
     }
-    free(chosen);
-    plan_free(plan);
-    *plan = share;
-    return ok;
+    for (size_t i = 0; i < plan->count; i++) {
+        costs[i] = (CaseCost){&plan->entries[i], estimated_seconds(&plan->entries[i])};
+    }
+    for (size_t i = 0; i < shard.count; i++) {
+        loads[i].number = i + 1;
+    }
+    qsort(costs, plan->count, sizeof *costs, longest_first);
+    for (size_t i = 0; i < plan->count; i++) {
+        if (add_to_lightest(loads, shard.count, costs[i].seconds) != shard.number) {
+            plan_drop(costs[i].entry);
+        }
+    }
+    plan_compact(plan);
+    free(loads);
+    free(costs);
+    return true;
 }

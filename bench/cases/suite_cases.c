@@ -1,17 +1,16 @@
 // Gives a suite's lines their meaning.
-#include "cases/gathering.h"
+#include "cases/sources.h"
 #include "input/decimal_marks.h"
 #include "input/table.h"
-#include "options/option_values.h"
-
-#include <strings.h>
+#include "support/text.h"
 
 enum {
     MOST_INCLUDES = 64
 };
 
-static bool is_shared(const char *section) {
-    return strcasecmp(section, "suite") == 0 || strcasecmp(section, "global") == 0;
+// The lines before the first section are shared, like those under [suite], and have no label.
+static const char *label_of(const SuiteLine *first) {
+    return first->section && !text_is_among(first->section, "suite global") ? first->section : NULL;
 }
 
 // Where the section of line `first` ends.
@@ -27,146 +26,128 @@ static bool at_line(const Suite *suite, const SuiteLine *line, Error *error) {
 }
 
 static bool takes_real(const Option *option) {
-    return option->parse == value_scale || option->parse == value_seconds ||
-           option->parse == value_limit;
+    return option->kind == VALUE_SCALE || option->kind == VALUE_SECONDS ||
+           option->kind == VALUE_LIMIT;
+}
+
+// NULL for a section's heading, and with the error for an unknown key.
+static const Option *option_of(const SuiteLine *line, Error *error) {
+    return line->key ? option_find(line->key, IN_SUITE_FILE, error) : NULL;
 }
 
 static bool check_marks(const Suite *suite, Notes *notes, Error *error) {
     DecimalMarks marks = {.has_point = false};
     for (size_t i = 0; i < suite->count; i++) {
         const SuiteLine *line = &suite->lines[i];
-        const Option *option = line->key ? option_find(line->key, IN_SUITE_FILE, error) : NULL;
+        const Option *option = option_of(line, error);
         if (option && takes_real(option)) {
             decimal_marks_see(&marks, line->value, line->number);
-        } else if (option && option->what == WHAT_QR) {
+        } else if (option && option->listed_as == ARGUMENT_SHAPE &&
+                   !operand_spec_names_files(line->value)) {
             decimal_marks_see_shape(&marks, line->value, line->number);
         }
     }
     return decimal_marks_check(&marks, suite->source, notes, error);
 }
 
-static bool apply(const SuiteLine *line, Options *section, Error *error) {
-    const Option *option = option_find(line->key, IN_SUITE_FILE, error);
-    return option && (!takes_real(option) || table_plain_number(line->value, true, error)) &&
-           option_apply(option, line->value, section, error);
-}
-
-// A section's settings hold for all its cases, wherever they stand in it.
-static bool read_settings(const Suite *suite, size_t first, CaseSettings *settings, Error *error) {
-    Options section = {.whats = NULL};
-    for (size_t i = first, end = section_end(suite, first); i < end; i++) {
-        const SuiteLine *line = &suite->lines[i];
-        if (line->key && !apply(line, &section, error)) {
-            options_free(&section);
-            return at_line(suite, line, error);
-        }
-    }
-    *settings = settings_overlay(*settings, &section.settings);
-    options_free(&section);
-    return true;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): MOST_INCLUDES bounds it
-static bool add_line(Gathering *gathering, const Suite *suite, const SuiteLine *line,
-                     const char *label, const CaseSettings *settings, Error *error) {
-    const WhatKind kind =
-        line->key ? option_find(line->key, IN_SUITE_FILE, error)->what : WHAT_NOTHING;
-    PlanEntry entry;
-    switch (kind) {
-    case WHAT_NOTHING:
-        return true;
-    case WHAT_GPUS:
-        return gathering->cards_chosen || gather_cards(gathering->cases, line->value, suite, error);
-    case WHAT_SUITE:
-        return gather_suite(gathering, line->value, suite, error);
-    default:
-        return gather_typed(gathering,
-                            &(TypedCase){what_workload(kind), line->value, label, .suite = suite,
-                                         .by_user = !suite->is_built_in},
-                            settings, &entry, error) &&
-               plan_add(&gathering->cases->plan, &entry, error);
-    }
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as above
-static bool add_section(Gathering *gathering, const Suite *suite, size_t first, const char *label,
-                        const CaseSettings *settings, Error *error) {
-    for (size_t i = first, end = section_end(suite, first); i < end; i++) {
-        if (!add_line(gathering, suite, &suite->lines[i], label, settings, error)) {
-            // A cycle's message would drown in the places that led to it.
-            return gathering->includes <= MOST_INCLUDES && at_line(suite, &suite->lines[i], error);
-        }
-    }
-    return true;
-}
-
-// The lines before the first section are shared, like those under [suite].
-static const char *label_of(const SuiteLine *first) {
-    return first->section && !is_shared(first->section) ? first->section : NULL;
-}
-
-// One setting for each case, in the order of the lines, is an easy thing to expect.
-static bool note_idle_settings(const Suite *suite, size_t first, Notes *notes, Error *error) {
-    const SuiteLine *set_at[MOST_OPTIONS] = {NULL};
-    const SuiteLine *setting = NULL;
+// A section's settings hold for all its cases, wherever they stand in it. One setting for each
+// case, in the order of the lines, is an easy thing to expect, so those that are lost get a note.
+static bool read_settings(const Suite *suite, size_t first, CaseSettings *settings, Notes *notes,
+                          Error *error) {
+    CaseSettings section = {.given = 0};
+    size_t set_at[MOST_OPTIONS] = {0};
     bool has_cases = false;
     for (size_t i = first, end = section_end(suite, first); i < end; i++) {
         const SuiteLine *line = &suite->lines[i];
-        const Option *option = line->key ? option_find(line->key, IN_SUITE_FILE, error) : NULL;
-        has_cases |= option && what_is_shape(option->what);
-        if (!option || option->what != WHAT_NOTHING) {
+        const Option *option = option_of(line, error);
+        if (!line->key) {
             continue;
         }
-        const SuiteLine *earlier = set_at[option - option_table];
-        if (earlier && option->parse != value_precisions &&
+        if (!option || (takes_real(option) && !table_plain_number(line->value, true, error)) ||
+            !settings_apply(option, line->value, &section, error)) {
+            return at_line(suite, line, error);
+        }
+        has_cases |= option->listed_as == ARGUMENT_SHAPE;
+        size_t *earlier = &set_at[option - option_table];
+        if (*earlier && option->kind != VALUE_LISTED && option->kind != VALUE_PRECISIONS &&
             !notes_add(notes, error,
                        "%s:%zu: this %s is ignored, since line %zu sets it for the whole section",
-                       suite->source, earlier->number, option->name, line->number)) {
+                       suite->source, *earlier, option->name, line->number)) {
             return false;
         }
-        setting = set_at[option - option_table] = line;
+        *earlier = line->number;
     }
+    *settings = settings_overlay(*settings, &section);
     const char *label = label_of(&suite->lines[first]);
-    return !label || !setting || has_cases ||
-           notes_add(
-               notes, error,
-               "%s:%zu: the settings of [%s] are ignored, since it has no gemm, conv or qr line",
-               suite->source, suite->lines[first].number, label);
+    return !label || !section.given || has_cases ||
+           notes_add(notes, error,
+                     "%s:%zu: the settings of [%s] are ignored, since it has no %s line",
+                     suite->source, suite->lines[first].number, label,
+                     value_choices_text(VALUE_WORKLOADS).text);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): MOST_INCLUDES bounds it
+static bool add_line(Cases *cases, const Suite *suite, const SuiteLine *line, const char *label,
+                     const CaseSettings *settings, Error *error) {
+    const Option *option = option_of(line, error);
+    CaseText text = {
+        .shape = line->value, .label = label, .suite = suite, .by_user = !suite->is_built_in};
+    PlanEntry entry;
+    switch (option ? option->listed_as : ARGUMENT_NONE) {
+    case ARGUMENT_GPUS:
+        return cases->cards_are_chosen || cases_add_cards(cases, line->value, suite, error);
+    case ARGUMENT_SUITE:
+        return cases_add_suite(cases, line->value, suite, error);
+    case ARGUMENT_SHAPE:
+        return workload_parse(option->name, &text.workload, error) &&
+               cases_read_entry(cases, &text, settings, &entry, error) &&
+               plan_add(&cases->plan, &entry, error);
+    default:
+        return true;
+    }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as above
-static bool add_sections(Gathering *gathering, const Suite *suite, Error *error) {
+static bool add_sections(Cases *cases, const Suite *suite, Error *error) {
     CaseSettings shared = settings_default();
     for (size_t first = 0; first < suite->count; first = section_end(suite, first)) {
-        if (!label_of(&suite->lines[first]) && !read_settings(suite, first, &shared, error)) {
+        if (!label_of(&suite->lines[first]) &&
+            !read_settings(suite, first, &shared, &cases->notes, error)) {
             return false;
         }
     }
-    for (size_t first = 0; first < suite->count; first = section_end(suite, first)) {
-        const char *label = label_of(&suite->lines[first]);
-        CaseSettings settings = shared;
-        if ((label && !read_settings(suite, first, &settings, error)) ||
-            !note_idle_settings(suite, first, &gathering->cases->notes, error) ||
-            !add_section(gathering, suite, first, label ? label : "", &settings, error)) {
-            return false;
+    CaseSettings settings = shared;
+    const char *label = NULL;
+    for (size_t i = 0; i < suite->count; i++) {
+        const SuiteLine *line = &suite->lines[i];
+        if (line->section) {
+            settings = shared;
+            label = label_of(line);
+            if (label && !read_settings(suite, i, &settings, &cases->notes, error)) {
+                return false;
+            }
+        } else if (!add_line(cases, suite, line, label ? label : "", &settings, error)) {
+            // A cycle's message would drown in the places that led to it.
+            return cases->suite_includes > MOST_INCLUDES ? false : at_line(suite, line, error);
         }
     }
     return true;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as above
-bool gather_suite(Gathering *gathering, const char *name, const Suite *includer, Error *error) {
-    if (includer && ++gathering->includes > MOST_INCLUDES) {
+bool cases_add_suite(Cases *cases, const char *name, const Suite *includer, Error *error) {
+    if (includer && ++cases->suite_includes > MOST_INCLUDES) {
         return fail(error, "%s: more than %d suites are included; does one include itself?",
                     includer->source, MOST_INCLUDES);
     }
-    const size_t before = gathering->cases->plan.count;
+    const size_t before = cases->plan.count;
     Suite suite;
-    const bool ok = suite_read(name, includer, &suite, error) &&
-                    check_marks(&suite, &gathering->cases->notes, error) &&
-                    add_sections(gathering, &suite, error) &&
-                    (gathering->cases->plan.count > before ||
-                     fail(error, "%s has no gemm, conv or qr line", suite.source));
+    bool ok = suite_read(name, includer, &suite, error) &&
+              check_marks(&suite, &cases->notes, error) && add_sections(cases, &suite, error);
+    if (ok && cases->plan.count == before) {
+        ok = fail(error, "%s has no %s line", suite.source,
+                  value_choices_text(VALUE_WORKLOADS).text);
+    }
     suite_free(&suite);
     return ok;
 }

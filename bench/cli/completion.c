@@ -1,62 +1,29 @@
 // The script for bash. It needs no bash-completion package, and offers what the parsers accept.
 #include "cli/help.h"
 
-#include "backends/cpu/isa.h"
-#include "backends/names.h"
 #include "input/suite.h"
-#include "options/option_values.h"
 #include "predict/gpus.h"
 
-#include <string.h>
-
-static void print_words(const char *const *words, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        print(" %s", words[i]);
-    }
-}
-
 static void print_choices(const Option *option, const GpuList *cards) {
-    const KnownNames backends = backend_names();
-    const KnownNames implementations = implementation_names();
-    const struct {
-        ValueParser *parse;
-        const char *const *words;
-        size_t count;
-    } lists[] = {{value_backends, backends.names, backends.count},
-                 {value_implementations, implementations.names, implementations.count},
-                 {value_isa, cpu_isa_names, CPU_ISA_COUNT},
-                 {value_inputs, inputs_names, INPUTS_COUNT},
-                 {value_cache, cache_names, CACHE_COUNT},
-                 {value_layout, gemm_layout_names + LAYOUT_COLUMN, LAYOUT_COUNT - LAYOUT_COLUMN},
-                 {value_sources, source_names, SOURCE_COUNT}};
-    for (size_t i = 0; option->parse == value_workloads && i < WORKLOAD_COUNT; i++) {
-        print_words(&workloads[i]->name, 1);
+    KnownNames known = value_choices(option->kind);
+    if (option->listed_as == ARGUMENT_SUITE) {
+        known.count = suite_names(known.names);
     }
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        print_words(lists[i].words, option->parse == lists[i].parse ? lists[i].count : 0);
+    for (size_t i = 0; i < known.count; i++) {
+        print(" %s", known.names[i]);
     }
-    for (size_t i = 0; option->parse == value_precisions && i < PRECISION_COUNT; i++) {
-        print(" %s", precisions[i].name);
-    }
-    for (size_t i = 0; option->what == WHAT_GPUS && i < cards->count; i++) {
+    for (size_t i = 0; option->listed_as == ARGUMENT_GPUS && i < cards->count; i++) {
         print(" %s", cards->gpus[i].name);
     }
-    if (option->what == WHAT_SUITE) {
-        const char *suites[MOST_BUILT_IN_SUITES];
-        print_words(suites, suite_names(suites));
-    }
-}
-
-static bool takes_a_path(const Option *option) {
-    return option->what != WHAT_NOTHING || strstr(option->argument, "FILE") ||
-           strstr(option->argument, "DIR");
 }
 
 static void print_values(const GpuList *cards) {
     print("    case $previous in\n");
     for (const Option *option = option_table; option < option_table + option_count; option++) {
-        if (option->argument) {
-            print("    --%s) files='%s' words='", option->name, takes_a_path(option) ? "yes" : "");
+        const bool is_repeat = option > option_table && strcmp(option[-1].name, option->name) == 0;
+        const bool takes_a_path = option->kind == VALUE_LISTED || option->kind == VALUE_FOLDER;
+        if (option->argument && !is_repeat) {
+            print("    --%s) files='%s' words='", option->name, takes_a_path ? "yes" : "");
             print_choices(option, cards);
             print("' ;;\n");
         }
@@ -73,7 +40,7 @@ static void print_names(void) {
                 print(" --%s", option->name);
             }
         }
-        print("'%s ;;\n", place_takes_files(commands[i].place) ? " files=yes" : "");
+        print("'%s ;;\n", commands[i].place & TAKES_RESULTS ? " files=yes" : "");
     }
     print("        esac\n"
           "        [[ $word == -* || -z $files ]] || words=\n"

@@ -3,8 +3,6 @@
 #include "support/text.h"
 #include "support/version.h"
 
-#include <string.h>
-
 #define QUESTION "Is fp16 faster than fp32 on this machine, and what does it cost in accuracy?"
 
 typedef struct {
@@ -24,7 +22,7 @@ static const Definition examples[] = {
     {"fp16bench --gemm 4096x16x4096 --backend cuda", "measure one product on the CUDA cards"},
     {"fp16bench --model net.onnx --sample input.npy", "find what fp16 would do to a network"},
     {"fp16bench predict --gpu p100,v100 --suite volta", "model cards that are not here"},
-    {"fp16bench compare baseline tonight", "exit 1 if tonight's run is a regression"},
+    {"fp16bench compare baseline latest", "exit 1 if the latest run is a regression"},
 };
 
 // How a page is marked up.
@@ -62,7 +60,9 @@ static void print_options(const Markup *markup, const Command *command) {
         }
         text_format(usage, sizeof usage, "--%s%s%s", option->name, option->argument ? " " : "",
                     option->argument ? option->argument : "");
-        text_copy(meaning, sizeof meaning, option->help);
+        text_format(meaning, sizeof meaning, "%s%s",
+                    option->lists_choices ? value_choices_text(option->kind).text : "",
+                    option->help);
         if (!command && count < command_count) {
             text_append(meaning, sizeof meaning, ". For: %s", takers);
         }
@@ -71,8 +71,16 @@ static void print_options(const Markup *markup, const Command *command) {
 }
 
 static void print_precisions(const Markup *markup) {
-    for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        markup->entry(precisions[i].name, precisions[i].meaning);
+    const KnownNames known = value_choices(VALUE_PRECISIONS);
+    for (size_t i = 0; i < known.count; i++) {
+        char meaning[256] = "every precision";
+        if (i < PRECISION_COUNT) {
+            text_format(meaning, sizeof meaning, precisions[i].is_default ? "%s" : "%s (opt-in)",
+                        precisions[i].meaning);
+        } else if (precisions_named(known.names[i]) != ALL_PRECISIONS) {
+            text_copy(meaning, sizeof meaning, "every precision of that format");
+        }
+        markup->entry(known.names[i], meaning);
     }
 }
 

@@ -1,5 +1,4 @@
 #include "backends/cpu/isa.h"
-#include "cases/like.h"
 #include "cli/command.h"
 #include "cli/help.h"
 #include "input/hashed_file.h"
@@ -19,7 +18,7 @@
 static bool pass_on_isa(Options *options, Error *error) {
     const char *inherited = getenv(CPU_ISA_VARIABLE);
     if (!options->isa && inherited && inherited[0] &&
-        !option_apply(option_find("isa", IN_RUN, error), inherited, options, error)) {
+        !value_parse(VALUE_ISA, CPU_ISA_VARIABLE, inherited, &options->isa, error)) {
         return fail(error, CPU_ISA_VARIABLE ": %s", error->message);
     }
     return !options->isa || setenv(CPU_ISA_VARIABLE, options->isa, 1) == 0 ||
@@ -42,7 +41,7 @@ static bool parse(char *const *arguments, const Command **command, Options *opti
     }
     *command = &commands[index];
     return options_parse(arguments, (*command)->place, options, error) &&
-           pass_on_isa(options, error) && like_read(options, error);
+           pass_on_isa(options, error);
 }
 
 static Exit print_digest(void) {
@@ -78,8 +77,7 @@ static Exit perform(char *const *arguments) {
     } else {
         exit = command->perform(&options);
     }
-    like_free(options.like);
-    options_free(&options);
+    free(options.listed);
     // Input that could not be read for want of room is not bad input.
     return exit == EXIT_USAGE && error_host_ran_short() ? EXIT_FAILED : exit;
 }

@@ -9,10 +9,10 @@ enum {
     MOST_NAMED = 8
 };
 
-// `firsts` gets a row of each shard. Cases are dealt from shard 1 on, so the later shards may have
+// `firsts` gets a row of each shard. Cases go to shards from 1 on, so the later shards may have
 // none while no shard has two. Returns how many had some, or 0 where the rows are not of one split.
 static size_t find_shards(const RowList *rows, size_t count, const Row **firsts) {
-    size_t dealt = 0;
+    size_t expected = 0;
     for (const Row *row = rows->rows; row < rows->rows + rows->count; row++) {
         const Shard shard = row->shard;
         if (shard.count != count) {
@@ -22,9 +22,9 @@ static size_t find_shards(const RowList *rows, size_t count, const Row **firsts)
         *first = *first ? *first : row;
         const bool has_two = strcmp((*first)->run_id, row->run_id) == 0 &&
                              case_compare(&(*first)->subject, &row->subject) != 0;
-        dealt = max_size(dealt, has_two ? count : shard.number);
+        expected = max_size(expected, has_two ? count : shard.number);
     }
-    return dealt;
+    return expected;
 }
 
 bool missing_shards_describe(const RowList *rows, char *notice, size_t size, Error *error) {
@@ -34,17 +34,19 @@ bool missing_shards_describe(const RowList *rows, char *notice, size_t size, Err
     if (!firsts) {
         return false;
     }
-    const size_t dealt = count > 0 ? find_shards(rows, count, firsts) : 0;
+    const size_t expected = count > 0 ? find_shards(rows, count, firsts) : 0;
+    char names[MOST_NAMED * sizeof(Word)] = "";
     size_t missing = 0;
-    for (size_t i = 0; i < dealt; i++) {
+    for (size_t i = 0; i < expected; i++) {
         if (!firsts[i] && missing++ < MOST_NAMED) {
-            text_append(notice, size, "%s%zu/%zu", missing > 1 ? ", " : "These results lack shard ",
-                        i + 1, count);
+            text_append(names, sizeof names, "%s%zu/%zu", missing > 1 ? ", " : "", i + 1, count);
         }
     }
     if (missing > 0) {
-        text_append(notice, size, "%s, so no total here is of a whole list or network.",
-                    missing > MOST_NAMED ? " and more" : "");
+        text_format(
+            notice, size,
+            "These results lack shard %s%s, so no total here is of a whole list or network.", names,
+            missing > MOST_NAMED ? " and more" : "");
     }
     free(firsts);
     return true;

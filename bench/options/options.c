@@ -1,12 +1,9 @@
 #include "options/options.h"
 
-#include "options/option_values.h"
 #include "support/parse.h"
 #include "support/text.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #define AT(member) .offset = offsetof(Options, member), .size = sizeof(((Options *)0)->member)
@@ -23,101 +20,107 @@ enum {
 const Option option_table[] = {
     {"What to run (each may be repeated)",
      "suite", "NAME|FILE", "a built-in suite, or an INI file of your own",
-     PER_CASE, .parse = value_what, .what = WHAT_SUITE},
+     PER_CASE, .listed_as = ARGUMENT_SUITE},
     {NULL, "gemm", "SHAPE", "MxNxK[:tn][:b32], as in BLAS; or files, A.npy,B.npy[:tn]",
-     PER_CASE, .parse = value_what, .what = WHAT_GEMM},
+     PER_CASE, .listed_as = ARGUMENT_SHAPE},
     {NULL, "conv", "SHAPE", "n=8,c=64,h=56,w=56,k=64,r=3,s=3 or x.npy,w.npy [,stride=,pad=,dilation=,groups=]",
-     PER_CASE, .parse = value_what, .what = WHAT_CONV},
+     PER_CASE, .listed_as = ARGUMENT_SHAPE},
     {NULL, "qr", "SHAPE", "MxN[:cond=1e4]; or a file: .npy, .mtx or .csv",
-     PER_CASE, .parse = value_what, .what = WHAT_QR},
+     PER_CASE, .listed_as = ARGUMENT_SHAPE},
     {NULL, "shapes", "FILE", "cases as --dry-run prints them; - is standard input",
-     WITH_CASES, .parse = value_what, .what = WHAT_SHAPES},
+     WITH_CASES, .listed_as = ARGUMENT_SHAPE_LIST},
     {NULL, "layout", "row|column", "how your GEMM sizes are meant: as in PyTorch, or as in BLAS (default)",
-     PER_CASE, .parse = value_layout, AT(settings.layout)},
+     PER_CASE, VALUE_LAYOUT, AT(settings.layout)},
     {NULL, "like", "FILE|DIR", "the cases and tuned kernels of earlier runs, for `compare`",
-     IN_RUN, .parse = value_what, .what = WHAT_LIKE},
+     IN_RUN, .listed_as = ARGUMENT_BASELINE},
     {NULL, "model", "FILE", "the convolutions and products of an ONNX or TFLite network",
-     WITH_CASES, .parse = value_what, .what = WHAT_MODEL},
+     WITH_CASES, .listed_as = ARGUMENT_MODEL},
     {NULL, "batch", "N", "the network's batch (default: the file's own, or else 1)",
-     WITH_CASES, .parse = value_what, .what = WHAT_BATCH},
+     WITH_CASES, .listed_as = ARGUMENT_BATCH},
     {NULL, "dim", "NAME=N", "an open dimension of the network; also INPUT:AXIS=N and INPUT=AxBxC",
-     WITH_CASES, .parse = value_what, .what = WHAT_DIM},
+     WITH_CASES, .listed_as = ARGUMENT_DIM},
     {NULL, "sample", "[NAME=]FILE", "a real input of the network, as .npy, to check its accuracy",
-     WITH_CASES, .parse = value_what, .what = WHAT_SAMPLE},
+     WITH_CASES, .listed_as = ARGUMENT_SAMPLE},
 
     {"Cards that are not here (modelled)",
      "gpu", "NAME|FILE,...", "such as p100,gtx1080,v100 (default: those that the suite names)",
-     PER_CASE, .parse = value_what, .what = WHAT_GPUS},
+     PER_CASE, .listed_as = ARGUMENT_GPUS},
     {NULL, "list", NULL, "list the known cards",
-     IN_PREDICT, .parse = value_switch, AT(list)},
+     IN_PREDICT, VALUE_SWITCH, AT(list)},
     {NULL, "no-error", NULL, "model only the time, and skip the emulation",
-     WITH_CASES, .parse = value_switch, AT(no_error)},
+     WITH_CASES, VALUE_SWITCH, AT(no_error)},
     {NULL, "no-predict", NULL, "model no card",
-     IN_RUN, .parse = value_switch, AT(no_predict)},
+     IN_RUN, VALUE_SWITCH, AT(no_predict)},
 
     {"Where (by default, everywhere)",
-     "backend", "NAME,...", "cpu, opencl or cuda",
-     ON_DEVICES | IN_REPORT, .parse = value_backends, AT(selection.backends)},
-    {NULL, "device", "ID,...", "such as cpu:0, from `fp16bench devices`; in a report, names too",
-     ON_DEVICES | IN_REPORT, .parse = value_devices, AT(selection.devices)},
+     "backend", "NAME,...", "",
+     ON_DEVICES | IN_REPORT, VALUE_BACKENDS, AT(selection.backends), .lists_choices = true},
+    {NULL, "device", "ID,...", "such as cpu:0, from `fp16bench devices`",
+     ON_DEVICES, VALUE_DEVICE_IDS, AT(selection.devices)},
+    {NULL, "device", "ID,...", "such as cpu:0, or words of a device's name",
+     IN_REPORT, VALUE_DEVICE_NAMES, AT(selection.devices)},
     {NULL, "impl", "NAME,...", "builtin for our kernels, or a library's name",
-     ON_DEVICES | IN_REPORT, .parse = value_implementations, AT(selection.implementations)},
+     ON_DEVICES | IN_REPORT, VALUE_IMPLS, AT(selection.implementations)},
     {NULL, "threads", "N", "on the CPU (default: every processor that may be used)",
-     ON_DEVICES, .parse = value_threads, AT(selection.threads)},
-    {NULL, "isa", "NAME", "portable, avx2, avx512, avx512-fp16, neon or neon-fp16 (default: best)",
-     ON_DEVICES, .parse = value_isa, AT(isa)},
-    {NULL, "source", "NAME,...", "measured or modelled",
-     IN_REPORT, .parse = value_sources, AT(sources)},
-    {NULL, "workload", "NAME,...", "gemm, conv or qr",
-     IN_REPORT, .parse = value_workloads, AT(workloads)},
+     ON_DEVICES, VALUE_THREADS, AT(selection.threads)},
+    {NULL, "isa", "NAME", " (default: best)",
+     ON_DEVICES, VALUE_ISA, AT(isa), .lists_choices = true},
+    {NULL, "source", "NAME,...", "",
+     IN_REPORT, VALUE_SOURCES, AT(sources), .lists_choices = true},
+    {NULL, "workload", "NAME,...", "",
+     IN_REPORT, VALUE_WORKLOADS, AT(workloads), .lists_choices = true},
 
     {"How",
-     "precision", "NAME,...", "some of the precisions below (default: all)",
-     PER_CASE | IN_SELFTEST | IN_REPORT, .parse = value_precisions, AT(settings.run.precisions)},
+     "precision", "NAME,...", "some of those below (default: all that are not opt-in)",
+     PER_CASE, VALUE_PRECISIONS, AT(settings.run.precisions)},
+    {NULL, "precision", "NAME,...", "some of those below (default: all)",
+     IN_SELFTEST, VALUE_PRECISIONS, AT(settings.run.precisions)},
+    {NULL, "precision", "NAME,...", "some of those below, beside fp32 (default: all)",
+     IN_REPORT, VALUE_PRECISION_NAMES, AT(precisions)},
     {NULL, "inputs", "KIND", "uniform in [-1,1] (default), positive in [0,1], or normal",
-     PER_CASE, .parse = value_inputs, AT(settings.inputs)},
+     PER_CASE, VALUE_INPUTS, AT(settings.inputs)},
     {NULL, "scale", "X", "multiplies every operand (default 1)",
-     PER_CASE, .parse = value_scale, AT(settings.scale)},
+     PER_CASE, VALUE_SCALE, AT(settings.scale)},
     {NULL, "seed", "N", "of the operands (default 1)",
-     PER_CASE | IN_SELFTEST, .parse = value_seed, AT(settings.seed)},
+     PER_CASE | IN_SELFTEST, VALUE_SEED, AT(settings.seed)},
     {NULL, "cache", "warm|cold", "cold evicts the operands before every call (default warm)",
-     PER_CASE, .parse = value_cache, AT(settings.run.cache)},
+     PER_CASE, VALUE_CACHE, AT(settings.run.cache)},
     {NULL, "min-time", "S", "the least time spent on a row's samples (default 0.1)",
-     TIMING, .parse = value_seconds, AT(settings.run.rule.min_s)},
+     TIMING, VALUE_SECONDS, AT(settings.run.rule.min_s)},
     {NULL, "max-time", "S", "the greatest, where they do not settle (default 1)",
-     TIMING, .parse = value_seconds, AT(settings.run.rule.max_s)},
+     TIMING, VALUE_SECONDS, AT(settings.run.rule.max_s)},
     {NULL, "max-case-time", "S", "skip a suite's rows that would take longer (default 5; inf: none)",
-     TIMING, .parse = value_limit, AT(settings.run.max_case_s)},
+     TIMING, VALUE_LIMIT, AT(settings.run.max_case_s)},
     {NULL, "timeout", "S", "for each step of a worker (default: 60, and more for large cases)",
-     ON_DEVICES | IN_PREDICT, .parse = value_limit, AT(timeouts.phase_s)},
+     ON_DEVICES | IN_PREDICT, VALUE_LIMIT, AT(timeouts.phase_s)},
     {NULL, "max-wait", "S", "for a stopped run that holds a device (default 600; inf: no limit)",
-     IN_RUN | IN_SELFTEST, .parse = value_limit, AT(timeouts.wait_s)},
+     IN_RUN | IN_SELFTEST, VALUE_LIMIT, AT(timeouts.wait_s)},
 
     {"The gate",
      "threshold", "PERCENT", "the least slowdown that fails, if beyond the noise (default 10)",
-     IN_COMPARE, .parse = value_percent, AT(threshold)},
+     IN_COMPARE, VALUE_PERCENT, AT(threshold)},
 
     {"Output",
      "out", "DIR", "for the files (default results/DATE-TIME; compare then writes none)",
-     WITH_CASES | IN_REPORT | IN_COMPARE, .parse = value_folder, AT(out)},
+     WITH_CASES | IN_REPORT | IN_COMPARE, VALUE_FOLDER, AT(out)},
     {NULL, "resume", NULL, "go on with the run in --out, or begin it if there is none",
-     WITH_CASES, .parse = value_switch, AT(resume)},
+     WITH_CASES, VALUE_SWITCH, AT(resume)},
     {NULL, "shard", "I/N", "take only the Ith of N shares of the cases, of about equal cost",
-     WITH_CASES, .parse = value_shard, AT(shard)},
+     WITH_CASES, VALUE_SHARD, AT(shard)},
     {NULL, "no-report", NULL, "write only the CSV files",
-     WITH_CASES, .parse = value_switch, AT(no_report)},
+     WITH_CASES, VALUE_SWITCH, AT(no_report)},
     {NULL, "dry-run", NULL, "print the cases as CSV, and run nothing",
-     WITH_CASES, .parse = value_switch, AT(dry_run)},
+     WITH_CASES, VALUE_SWITCH, AT(dry_run)},
     {NULL, "help", NULL, "print this",
-     ANY_COMMAND, .parse = value_switch, AT(help)},
+     ANY_COMMAND, VALUE_SWITCH, AT(help)},
     {NULL, "version", NULL, "print the version",
-     ANY_COMMAND, .parse = value_switch, AT(version)},
+     ANY_COMMAND, VALUE_SWITCH, AT(version)},
     {NULL, "digest", NULL, "print a hash of this build; with --dry-run, of what would run",
-     ANY_COMMAND, .parse = value_switch, AT(digest)},
+     ANY_COMMAND, VALUE_SWITCH, AT(digest)},
     {NULL, "man", NULL, "print the manual page, for `man -l -`",
-     ANY_COMMAND, .parse = value_switch, AT(man)},
+     ANY_COMMAND, VALUE_SWITCH, AT(man)},
     {NULL, "completion", NULL, "print a script that makes bash complete commands and options",
-     ANY_COMMAND, .parse = value_switch, AT(completion)},
+     ANY_COMMAND, VALUE_SWITCH, AT(completion)},
 };
 // clang-format on
 
@@ -150,21 +153,14 @@ PlanEntry settings_entry(const CaseSettings *settings, const Shape *shape) {
     return (PlanEntry){.subject = case_of(problem), .settings = settings->run};
 }
 
-static bool gives(const CaseSettings *settings, size_t offset) {
+static bool gives(const CaseSettings *settings, const void *member) {
+    const size_t offset = (size_t)((const char *)member - (const char *)settings);
     for (size_t i = 0; i < option_count; i++) {
         if (option_table[i].offset == offset && (settings->given >> i & 1U)) {
             return true;
         }
     }
     return false;
-}
-
-static bool gives_min_time(const CaseSettings *settings) {
-    return gives(settings, offsetof(Options, settings.run.rule.min_s));
-}
-
-static bool gives_max_time(const CaseSettings *settings) {
-    return gives(settings, offsetof(Options, settings.run.rule.max_s));
 }
 
 _Static_assert(offsetof(Options, settings) == 0, "so an option's offset serves CaseSettings too");
@@ -180,8 +176,7 @@ CaseSettings settings_overlay(CaseSettings under, const CaseSettings *over) {
     // The one of the two times that is given pushes the other along.
     StopRule *rule = &under.run.rule;
     if (rule->min_s > rule->max_s) {
-        *rule = gives_min_time(over) ? (StopRule){rule->min_s, rule->min_s}
-                                     : (StopRule){rule->max_s, rule->max_s};
+        rule->min_s = rule->max_s = gives(over, &over->run.rule.min_s) ? rule->min_s : rule->max_s;
     }
     return under;
 }
@@ -201,15 +196,22 @@ const Option *option_find(const char *name, Place place, Error *error) {
     const char *dashes = in_file ? "" : "--";
     const char *names[COUNT_OF(option_table)];
     size_t count = 0;
+    const Option *elsewhere = NULL;
     for (const Option *option = option_table; option < option_table + option_count; option++) {
-        if (same_name(name, option->name)) {
-            error_set(error, STATUS_ERROR, "%s%s does not apply %s", dashes, option->name,
-                      in_file ? "in a suite; give it on the command line" : "to this command");
-            return option->places & place ? option : NULL;
-        }
-        if (option->places & place) {
+        if (!(option->places & place)) {
+            elsewhere = same_name(name, option->name) ? option : elsewhere;
+        } else if (same_name(name, option->name)) {
+            return option;
+        } else {
             names[count++] = option->name;
         }
+    }
+    if (elsewhere) {
+        error_set(error, STATUS_ERROR,
+                  in_file ? "%s does not apply in a suite; give it on the command line"
+                          : "--%s does not apply to this command",
+                  elsewhere->name);
+        return NULL;
     }
     error_set(error, STATUS_ERROR, "unknown %s '%s%.60s'; the nearest is '%s%s'",
               in_file ? "setting" : "option", dashes, name, dashes,
@@ -217,32 +219,38 @@ const Option *option_find(const char *name, Place place, Error *error) {
     return NULL;
 }
 
-bool option_apply(const Option *option, const char *text, Options *options, Error *error) {
-    CaseSettings *settings = &options->settings;
+// `settings` are the start of an Options, unless the option is one of their own.
+static bool apply(const Option *option, const char *name, const char *text, CaseSettings *settings,
+                  Error *error) {
     if (option->argument && text[0] == '\0') {
-        return fail(error, "%s needs a value: %s", option->name, option->argument);
+        return fail(error, "%s needs a value: %s", name, option->argument);
     }
-    if (!option->parse(option, text, options, error)) {
+    if (option->kind == VALUE_LISTED) {
+        return true;
+    }
+    if (!value_parse(option->kind, name, text, (char *)settings + option->offset, error)) {
         return false;
     }
     settings->given |= (uint64_t)1 << (option - option_table);
-    const StopRule rule = settings->run.rule;
-    if (rule.min_s > rule.max_s && gives_min_time(settings) && gives_max_time(settings)) {
-        return fail(error, "min-time %g is more than max-time %g", rule.min_s, rule.max_s);
+    const StopRule *rule = &settings->run.rule;
+    if (rule->min_s > rule->max_s && gives(settings, &rule->min_s) &&
+        gives(settings, &rule->max_s)) {
+        return fail(error, "min-time %g is more than max-time %g", rule->min_s, rule->max_s);
     }
     return true;
 }
 
-static const Option *find_argument(const char *argument, Place place, Error *error) {
-    char name[64];
-    const size_t dashes = strspn(argument, "-");
-    text_format(name, sizeof name, "%.*s", (int)strcspn(argument + dashes, "="), argument + dashes);
-    if (dashes == 0 || name[0] == '\0') {
-        error_set(error, STATUS_ERROR, "unexpected '%.60s'; a value has to follow its option",
-                  argument);
-        return NULL;
+bool settings_apply(const Option *option, const char *text, CaseSettings *settings, Error *error) {
+    return apply(option, option->name, text, settings, error);
+}
+
+static bool add_listed(Options *options, ListedArgument argument, Error *error) {
+    ListedArgument *listed = grow(options->listed, options->listed_count, sizeof *listed, error);
+    if (listed) {
+        options->listed = listed;
+        listed[options->listed_count++] = argument;
     }
-    return option_find(strcmp(argument, "-h") == 0 ? "help" : name, place, error);
+    return listed != NULL;
 }
 
 // "-" is standard input, and "-1" a number.
@@ -254,51 +262,45 @@ static bool looks_like_option(const char *argument) {
 static bool take_option(char *const **arguments, Options *options, Error *error) {
     const char *typed = (*arguments)[0];
     const char *next = (*arguments)[1];
-    const Option *option = find_argument(typed, options->place, error);
+    char name[64];
+    const size_t dashes = strspn(typed, "-");
+    text_format(name, sizeof name, "%.*s", (int)strcspn(typed + dashes, "="), typed + dashes);
+    if (dashes == 0 || name[0] == '\0') {
+        return fail(error, "unexpected '%.60s'; a value has to follow its option", typed);
+    }
+    const Option *option =
+        option_find(strcmp(typed, "-h") == 0 ? "help" : name, options->place, error);
     if (!option) {
         return false;
     }
+    text_format(name, sizeof name, "--%s", option->name);
     const char *equals = strchr(typed, '=');
     const char *text = equals ? equals + 1 : "";
     if (equals && !option->argument) {
-        return fail(error, "--%s takes no value", option->name);
+        return fail(error, "%s takes no value", name);
     }
     if (!equals && option->argument && next && !looks_like_option(next)) {
         text = *++*arguments;
     }
-    if (option_apply(option, text, options, error)) {
-        return true;
-    }
-    // A message that starts with the option's name needs only the dashes.
-    const bool named = strncmp(error->message, option->name, strlen(option->name)) == 0;
-    return fail(error, "--%s%s%s", named ? "" : option->name, named ? "" : ": ", error->message);
-}
-
-static bool take_file(const char *argument, Options *options, Error *error) {
-    static const Option results_file = {.what = WHAT_RESULTS};
-    if (!place_takes_files(options->place)) {
-        return fail(error, "unexpected '%.60s'; -- ends the options", argument);
-    }
-    return value_what(&results_file, argument, options, error);
+    return apply(option, name, text, (CaseSettings *)options, error) &&
+           (option->kind != VALUE_LISTED ||
+            add_listed(options, (ListedArgument){option->listed_as, text, option->name}, error));
 }
 
 bool options_parse(char *const *arguments, Place place, Options *options, Error *error) {
     bool ok = true;
     options->place = place;
-    for (; ok && *arguments && strcmp(*arguments, "--") != 0; arguments++) {
-        const bool is_file =
-            place_takes_files(place) && (**arguments != '-' || (*arguments)[1] == '\0');
-        ok = is_file ? take_file(*arguments, options, error)
-                     : take_option(&arguments, options, error);
-    }
-    for (; ok && *arguments && arguments[1]; arguments++) {
-        ok = take_file(arguments[1], options, error);
+    for (bool has_ended = false; ok && *arguments; arguments++) {
+        const char *text = *arguments;
+        if (!has_ended && strcmp(text, "--") == 0) {
+            has_ended = true;
+        } else if ((place & TAKES_RESULTS) && (has_ended || text[0] != '-' || text[1] == '\0')) {
+            ok = add_listed(options, (ListedArgument){ARGUMENT_RESULTS, text, ""}, error);
+        } else if (has_ended) {
+            return fail(error, "unexpected '%.60s'; -- ends the options", text);
+        } else {
+            ok = take_option(&arguments, options, error);
+        }
     }
     return ok;
-}
-
-void options_free(Options *options) {
-    free(options->whats);
-    options->whats = NULL;
-    options->what_count = 0;
 }

@@ -2,8 +2,8 @@
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
-#include "core/shard.h"
 #include "input/gemm_layout.h"
+#include "options/values.h"
 #include "run/plan.h"
 #include "run/selection.h"
 #include "run/supervisor/device.h"
@@ -24,34 +24,25 @@ typedef struct {
 } CaseSettings;
 
 typedef enum {
-    WHAT_NOTHING,
-    WHAT_GEMM,
-    WHAT_CONV,
-    WHAT_QR,
-    WHAT_SUITE,
-    WHAT_SHAPES,
-    WHAT_MODEL,
-    WHAT_BATCH,
-    WHAT_DIM,
-    WHAT_SAMPLE,
-    WHAT_LIKE,
-    WHAT_GPUS,
-    WHAT_RESULTS
-} WhatKind;
+    ARGUMENT_NONE,
+    ARGUMENT_SHAPE, // of the workload that its option is named after
+    ARGUMENT_SUITE,
+    ARGUMENT_SHAPE_LIST,
+    ARGUMENT_MODEL,
+    ARGUMENT_BATCH,
+    ARGUMENT_DIM,
+    ARGUMENT_SAMPLE,
+    ARGUMENT_BASELINE,
+    ARGUMENT_GPUS,
+    ARGUMENT_RESULTS
+} ArgumentKind;
 
-static inline bool what_is_shape(WhatKind kind) {
-    return kind >= WHAT_GEMM && kind <= WHAT_QR;
-}
-
-static inline Workload what_workload(WhatKind shape) {
-    return (Workload)(WORKLOAD_GEMM + (shape - WHAT_GEMM));
-}
-
-// Something to read: cases, cards or results.
+// It names something that is read later: cases, cards or results.
 typedef struct {
-    WhatKind kind;
+    ArgumentKind kind;
     const char *text;
-} What;
+    const char *option; // its name
+} ListedArgument;
 
 // Where an option may stand.
 typedef enum {
@@ -63,46 +54,37 @@ typedef enum {
     IN_REPORT = 1 << 5,
     IN_SUITE_FILE = 1 << 6,
     IN_COMPARE = 1 << 7,
+    TAKES_RESULTS = IN_REPORT | IN_COMPARE // with no option before them
 } Place;
-
-// Whether the command takes results with no option before them.
-static inline bool place_takes_files(Place place) {
-    return place == IN_REPORT || place == IN_COMPARE;
-}
-
-typedef struct Like Like;
 
 typedef struct {
     CaseSettings settings;
     Place place;
-    What *whats;
-    size_t what_count;
-    Like *like; // the baseline that --like names, once it is read
+    ListedArgument *listed; // in the order given; for free()
+    size_t listed_count;
     Selection selection;
-    bool threads_are_like; // no --threads was typed, so the selection has the baseline's
     const char *isa;
     Timeouts timeouts;
     double threshold; // as a factor; 0: the default
     const char *out;
     Shard shard;
     bool resume;
-    unsigned workloads, sources; // a bit for each that a report takes; 0: all
+    NameList precisions, workloads, sources; // of the rows that a report takes
     bool no_report, no_predict, no_error, list, dry_run, help, version, digest, man, completion;
     char *const *arguments; // the whole command line, ended by NULL
 } Options;
 
-typedef struct Option Option;
-
-struct Option {
+typedef struct {
     const char *heading; // set on the first of each group in the help
     const char *name;
     const char *argument; // NULL: it is a switch
     const char *help;
     unsigned places;
-    WhatKind what;
-    bool (*parse)(const Option *option, const char *text, Options *options, Error *error);
+    ValueKind kind;
     size_t offset, size; // of its value in Options
-};
+    ArgumentKind listed_as;
+    bool lists_choices; // before its help
+} Option;
 
 extern const Option option_table[];
 extern const size_t option_count;
@@ -110,19 +92,18 @@ extern const size_t option_count;
 // `name` has no dashes in front. The error for an unknown one names the nearest.
 const Option *option_find(const char *name, Place place, Error *error);
 
-// `text` must outlive the options.
-bool option_apply(const Option *option, const char *text, Options *options, Error *error);
-
 // `arguments` follow the command's name, and end with NULL.
 bool options_parse(char *const *arguments, Place place, Options *options, Error *error);
-void options_free(Options *options);
 
 CaseSettings settings_default(void);
 CaseSettings settings_unlimited(void); // what users list themselves runs however long it takes
 
-PlanEntry settings_entry(const CaseSettings *settings, const Shape *shape); // with no texts
+// For an option that a file gives. One that is listed changes no setting.
+bool settings_apply(const Option *option, const char *text, CaseSettings *settings, Error *error);
 
 // `under`, with whatever `over` gives in place of its own.
 CaseSettings settings_overlay(CaseSettings under, const CaseSettings *over);
+
+PlanEntry settings_entry(const CaseSettings *settings, const Shape *shape); // with no texts
 
 #endif

@@ -1,6 +1,5 @@
 #include "output/output.h"
 
-#include "cases/shard.h"
 #include "input/hashed_file.h"
 #include "output/plan_text.h"
 #include "predict/predict.h"
@@ -82,11 +81,12 @@ static Exit begin_in_folder(Output *output, const Cases *cases, Error *error) {
     return exit;
 }
 
-static Exit open_files(Output *output, const Cases *cases) {
-    const Options *options = output->options;
+Exit output_open(Output *output, const Cases *cases) {
+    const Options *options = cases->options;
+    *output = (Output){.options = options, .facts = &cases->facts};
     Error error;
     Exit exit = EXIT_FAILED;
-    if (interrupt_watch(&error) && provenance_take(options, &output->provenance, &error) &&
+    if (interrupt_watch(&error) && provenance_take(cases, &output->provenance, &error) &&
         folder_for_output(options->out, "results", output->folder, &error)) {
         exit = claim_take(&output->claim, output->folder, &error);
         exit = exit == EXIT_DONE ? begin_in_folder(output, cases, &error) : exit;
@@ -103,15 +103,9 @@ static Exit open_files(Output *output, const Cases *cases) {
     return exit;
 }
 
-static bool gather(const Options *options, Cases *cases, Error *error) {
-    return cases_gather(options, cases, error) && shard_keep(options->shard, &cases->plan, error) &&
-           (!options->resume || options->out || options->dry_run ||
-            fail(error, "--resume needs --out, to name the folder"));
-}
-
-static bool print_plan_hash(const Options *options, const Cases *cases) {
+bool output_print_plan_hash(const Cases *cases) {
     Error error;
-    char *plan = plan_text(options, cases, &error);
+    char *plan = plan_text(cases->options, cases, &error);
     if (!plan) {
         complain(&error);
         return false;
@@ -121,7 +115,7 @@ static bool print_plan_hash(const Options *options, const Cases *cases) {
     return true;
 }
 
-static void release(Output *output) {
+void output_free(Output *output) {
     resumed_free(&output->earlier);
     for (size_t source = 0; source < SOURCE_COUNT; source++) {
         free(output->recovered_texts[source]);
@@ -129,30 +123,6 @@ static void release(Output *output) {
     free(output->recovered.rows);
     free(output->rows.rows);
     provenance_free(&output->provenance);
-}
-
-Exit output_with_cases(const Options *options, Exit (*work)(Output *output, const Cases *cases)) {
-    Cases cases;
-    Output output = {.options = options, .facts = &cases.facts};
-    Error error;
-    Exit exit = EXIT_USAGE;
-    if (!gather(options, &cases, &error)) {
-        complain(&error);
-    } else if (options->dry_run) {
-        cases_tell(&cases);
-        const bool printed =
-            options->digest ? print_plan_hash(options, &cases) : cases_print(&cases.plan);
-        exit = printed ? EXIT_DONE : EXIT_FAILED;
-    } else {
-        exit = open_files(&output, &cases);
-        if (exit == EXIT_DONE) {
-            cases_tell(&cases);
-            exit = work(&output, &cases);
-        }
-    }
-    release(&output);
-    cases_free(&cases);
-    return exit;
 }
 
 void output_fail(Output *output, const Error *error) {

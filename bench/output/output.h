@@ -24,9 +24,12 @@ typedef struct {
     bool failed; // a row, or some output
 } Output;
 
-// Gathers the cases, and prints them for --dry-run. Otherwise it makes or resumes the folder,
-// finds out whether that can be written, and hands over to `work`, which ends with output_finish.
-Exit output_with_cases(const Options *options, Exit (*work)(Output *output, const Cases *cases));
+// Makes or resumes the folder, and finds out whether it can be written. After EXIT_DONE, the work
+// ends with output_finish. Free the output after a failure too.
+Exit output_open(Output *output, const Cases *cases);
+void output_free(Output *output);
+
+bool output_print_plan_hash(const Cases *cases); // false after a message
 
 // Says the error, and remembers that there was one.
 void output_fail(Output *output, const Error *error);

@@ -38,8 +38,7 @@ static void put_names(FILE *stream, const char *name, NameList names) {
     put(stream, name, list);
 }
 
-static void put_options(FILE *stream, const Options *options) {
-    const Selection *selection = &options->selection;
+static void put_options(FILE *stream, const Options *options, const Selection *selection) {
     (void)fputs("fp16bench", stream);
     put(stream, "version", version_text());
     put(stream, "the command", options->place == IN_PREDICT ? "predict" : "run");
@@ -49,7 +48,7 @@ static void put_options(FILE *stream, const Options *options) {
     put_names(stream, "--device", selection->devices);
     put_names(stream, "--impl", selection->implementations);
     // A baseline's are set only on a machine of another size, and the rows vouch for them.
-    const bool has_threads = selection->threads > 0 && !options->threads_are_like;
+    const bool has_threads = options->selection.threads > 0;
     put_number(stream, "--threads", has_threads ? (double)selection->threads : NAN);
     put(stream, "--isa", options->isa ? options->isa : "");
     put_number(stream, "--timeout",
@@ -102,7 +101,7 @@ char *plan_text(const Options *options, const Cases *cases, Error *error) {
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
     if (stream) {
-        put_options(stream, options);
+        put_options(stream, options, &cases->selection);
         for (size_t i = 0; i < cases->plan.count; i++) {
             put_entry(stream, &cases->plan.entries[i]);
         }

@@ -1,6 +1,5 @@
 #include "output/provenance.h"
 
-#include "cases/like.h"
 #include "results/command_words.h"
 #include "support/home.h"
 #include "support/version.h"
@@ -66,14 +65,15 @@ static char *command_to_repeat(const Options *options) {
     return command;
 }
 
-bool provenance_take(const Options *options, Provenance *provenance, Error *error) {
+bool provenance_take(const Cases *cases, Provenance *provenance, Error *error) {
+    const Options *options = cases->options;
     struct utsname system;
     struct timespec now;
     struct tm universal;
     Word day;
     *provenance = (Provenance){.command = command_to_repeat(options),
                                .shard = options->shard,
-                               .baseline = like_run_id(options->like)};
+                               .baseline = baseline_run_id(&cases->baseline)};
     if (!provenance->command || uname(&system) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0 ||
         !gmtime_r(&now.tv_sec, &universal) ||
         !strftime(provenance->timestamp.text, sizeof(Word), "%Y-%m-%dT%H:%M:%SZ", &universal) ||

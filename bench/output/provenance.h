@@ -2,7 +2,7 @@
 #ifndef OUTPUT_PROVENANCE_H
 #define OUTPUT_PROVENANCE_H
 
-#include "options/options.h"
+#include "cases/cases.h"
 #include "results/row.h"
 #include "support/text.h"
 
@@ -17,7 +17,7 @@ typedef struct {
 } Provenance;
 
 // Free it after a failure too.
-bool provenance_take(const Options *options, Provenance *provenance, Error *error);
+bool provenance_take(const Cases *cases, Provenance *provenance, Error *error);
 void provenance_free(Provenance *provenance);
 
 // Makes this a later part of an earlier run. The host and the system stay ours.

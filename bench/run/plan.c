@@ -67,8 +67,7 @@ static void merge_into(PlanEntry *kept, PlanEntry *repeat) {
     }
     kept->settings.precisions |= repeat->settings.precisions;
     kept->settings.max_case_s = fmax(kept->settings.max_case_s, repeat->settings.max_case_s);
-    free((char *)repeat->subject.label);
-    repeat->subject.label = NULL;
+    plan_drop(repeat);
 }
 
 bool plan_merge_repeats(Plan *plan, Error *error) {
@@ -88,7 +87,16 @@ bool plan_merge_repeats(Plan *plan, Error *error) {
         }
     }
     free(sorted);
+    plan_compact(plan);
+    return plan->count <= MOST_CASES || fail(error, "a run may have at most %d cases", MOST_CASES);
+}
 
+void plan_drop(PlanEntry *entry) {
+    free((char *)entry->subject.label);
+    entry->subject.label = NULL;
+}
+
+void plan_compact(Plan *plan) {
     size_t kept = 0;
     for (size_t i = 0; i < plan->count; i++) {
         if (plan->entries[i].subject.label) {
@@ -96,12 +104,11 @@ bool plan_merge_repeats(Plan *plan, Error *error) {
         }
     }
     plan->count = kept;
-    return kept <= MOST_CASES || fail(error, "a run may have at most %d cases", MOST_CASES);
 }
 
 void plan_free(Plan *plan) {
     for (size_t i = 0; i < plan->count; i++) {
-        free((char *)plan->entries[i].subject.label);
+        plan_drop(&plan->entries[i]);
     }
     free(plan->entries);
     *plan = (Plan){NULL, 0};

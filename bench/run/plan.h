@@ -33,6 +33,10 @@ bool plan_add(Plan *plan, const PlanEntry *entry, Error *error);
 // those that remain, since a results file has many rows for each.
 bool plan_merge_repeats(Plan *plan, Error *error);
 
+// A dropped entry keeps its place until the plan is compacted.
+void plan_drop(PlanEntry *entry);
+void plan_compact(Plan *plan);
+
 void plan_free(Plan *plan);
 
 #endif

@@ -38,11 +38,19 @@ class HelpTest(ProgramTest):
             self.assertCountEqual(self.complete(command, "--"), self.options_of(command))
         self.assertCountEqual(self.complete("--"), self.options_of("run"))
 
+    def test_help_and_the_manual_page_explain_every_choice_of_precision(self):
+        help_text = self.call("--help").stdout.split("\nPrecisions\n")[1].split("\n\n")[0]
+        page = self.call("--man").stdout.replace("\\-", "-").split(".SH PRECISIONS")[1]
+        offered = self.complete("--precision", "")
+        self.assertEqual([line.split()[0] for line in help_text.splitlines()], offered)
+        self.assertEqual(re.findall(r'\.B "(.+)"', page.split(".SH")[0]), offered)
+
     def test_values_are_completed(self):
         self.write("my shapes.csv", "")
         for words, offered in {
             ("--suite", "pa"): ["pascal"],
             ("--suite", "=", "pa"): ["pascal"],
+            ("--precision", "a"): ["all"],
             ("--impl", "b"): ["builtin"],
             ("--precision", "fp32,tensor-acc1"): ["fp32,tensor-acc16"],
             ("predict", "--gpu", "p100,t4"): ["p100,t4"],

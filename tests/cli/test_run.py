@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import subprocess
 import unittest
@@ -276,6 +277,14 @@ class Commands(ProgramTest):
         text = self.call("selftest", "--backend", "cpu").stdout
         self.assertIn("portable", text)
         self.assertRegex(text, r"\n[1-9]\d+ passed, 0 failed\n\Z")
+
+    def test_all_precisions_are_those_that_a_device_lists(self):
+        listed = self.call("devices", *CPU).stdout
+        names = re.findall(r"(?m)^  (\S+) +(?:native|emulated|unsupported)", listed)
+        done = self.measure(*CPU, "--gemm=8x8x8", "--precision=all")
+        self.assertEqual([row["precision"] for row in done.rows], names)
+        self.call("report", done.out, "--precision=all", "--out=report")
+        self.assertNotIn("--precision all keeps", (self.folder / "report/report.md").read_text())
 
     def test_help_and_version_run_nothing(self):
         self.assertIn("--max-case-time S", self.call("--suite", "pascal", "--help").stdout)

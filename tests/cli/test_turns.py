@@ -80,6 +80,30 @@ class Turns(BackgroundTest):
             waiter.terminate()
             self.assertEqual(waiter.wait(), 143)
 
+    def test_a_new_back_end_waits_for_whatever_may_be_its_card(self):
+        for held, fault, bus_id, waits in [
+            ("0000-3b-00-0", "card", "0000:3B:00.0", True),
+            ("0000-3b-00-0", "card", "", True),
+            ("0000-3b-00-0", "shared-card", "0000:3b:00.0", True),
+            ("0000-3b-00-0", "card", "0000:5e:00.0", False),
+            ("0000-3b-00-0", "shared-card", "", False),
+            ("another-name", "card", "0000:3b:00.0", True),
+            ("another-name", "card", "", True),
+            ("host", "shared-card", "0000:3b:00.0", True),
+            ("host", "card", "", False),
+        ]:
+            path = self.folder / f"fp16bench-{held}.lock"
+            with self.subTest((held, fault, bus_id)), open(path, "w") as lock:
+                fcntl.lockf(lock, fcntl.LOCK_EX)
+                self.program = FAULTY
+                done = self.measure(
+                    *("--backend=broken", "--impl=builtin", "--gemm=8x8x8", "--precision=fp32"),
+                    "--max-wait=0.1",
+                    env={**self.locks, "FAULT": fault, "FAULT_BUS_ID": bus_id},
+                    code=3 if waits else 0,
+                )
+                self.assertEqual(f"which holds {path}" in done.stderr, waits)
+
     def test_a_run_goes_on_where_there_can_be_no_lock(self):
         target = self.write("precious", "kept")
         (self.folder / "fp16bench-host.lock").symlink_to(target)

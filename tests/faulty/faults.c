@@ -154,6 +154,12 @@ static bool run(Job *job, Error *error) {
 }
 
 static bool plan(Job *job, Error *error) {
+    if (fault_is("other-arithmetic")) {
+        return fail_because(error, REASON_OTHER_ARITHMETIC, "words of its own");
+    }
+    if (fault_is("refuse")) {
+        return fail_as(error, STATUS_UNSUPPORTED, "words of its own");
+    }
     job->inexact = fault_is("inexact") || fault_is("inexact-interior");
     return routine_of(job)->plan(job, error);
 }
@@ -176,4 +182,4 @@ static bool open_library(Device *device, Library *library, Error *error) {
 static const Routine routine = {.plan = plan, .prepare = prepare, .run = run, .release = release};
 
 const Implementation faulty_implementation = {
-    .name = "faulty", .open = open_library, .routines = {&routine, &routine, &routine}};
+    .name = "faulty", .open = open_library, .routines = {[0 ... WORKLOAD_COUNT - 1] = &routine}};

@@ -1,9 +1,12 @@
 // The CPU with a second, faulty implementation, and a back end whose driver is broken.
+// With FAULT=card or shared-card, that shows the CPU as a card, with the bus ID in FAULT_BUS_ID.
 #include "backends/registry.h"
 
 #include "backends/cpu/cpu.h"
 #include "support/text.h"
 #include "tests/faulty/faults.h"
+
+#include <stdlib.h>
 
 #include <stdlib.h>
 
@@ -14,7 +17,14 @@ static Backend broken;
 const Backend *const backends[] = {&broken, &cpu, NULL};
 
 static bool list_broken(const Driver *driver, DeviceInfo *devices, size_t *count, Error *error) {
-    (void)driver, (void)devices;
+    const char *bus_id = getenv("FAULT_BUS_ID");
+    if ((fault_is("card") || fault_is("shared-card")) &&
+        cpu_backend.list_devices(driver, devices, count, error)) {
+        text_copy(devices->name, sizeof devices->name, "Some Card");
+        text_copy(devices->bus_id, sizeof devices->bus_id, bus_id ? bus_id : "");
+        devices->shares_host_memory = fault_is("shared-card");
+        return true;
+    }
     *count = 0;
     fault_strike("listing");
     return fail(error, "its module is not loaded; load it");

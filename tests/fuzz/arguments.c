@@ -38,7 +38,7 @@ static void check_number(const char *text) {
 }
 
 static void check_options(char *const *arguments, Place place) {
-    Options options = {.whats = NULL};
+    Options options = {.listed = NULL};
     Error error;
     if (options_parse(arguments, place, &options, &error)) {
         const CaseSettings settings = settings_overlay(settings_default(), &options.settings);
@@ -48,7 +48,7 @@ static void check_options(char *const *arguments, Place place) {
     } else {
         require_message(&error);
     }
-    options_free(&options);
+    free(options.listed);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

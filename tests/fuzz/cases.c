@@ -1,14 +1,16 @@
 // A file as a list of shapes and as a suite, in any encoding. What --dry-run prints must read back.
-#include "cases/cases.h"
+#include "cases/collect.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static bool gather(WhatKind kind, const char *path, Cases *cases, Error *error) {
-    What what = {kind, path};
-    const Options options = {.place = IN_RUN, .whats = &what, .what_count = 1, .dry_run = true};
-    return cases_gather(&options, cases, error);
+static bool collect(ArgumentKind kind, const char *path, Cases *cases, Error *error) {
+    static ListedArgument argument;
+    static const Options options = {
+        .place = IN_RUN, .listed = &argument, .listed_count = 1, .dry_run = true};
+    argument = (ListedArgument){kind, path, ""};
+    return cases_collect(&options, cases, error);
 }
 
 // A list has no column for the cache, so two of a suite's cases may become one.
@@ -24,7 +26,7 @@ static void check_reads_back(const Plan *plan) {
     require(cases_print(plan) && fflush(stdout) == 0);
     Cases again;
     Error error;
-    require(gather(WHAT_SHAPES, "printed", &again, &error));
+    require(collect(ARGUMENT_SHAPE_LIST, "printed", &again, &error));
     require(again.plan.count == plan->count);
     for (size_t i = 0; i < plan->count; i++) {
         const Case *before = &plan->entries[i].subject;
@@ -40,12 +42,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     }
     const char *path = fuzz_file("input", data, size);
-    static const WhatKind kinds[] = {WHAT_SHAPES, WHAT_SUITE};
+    static const ArgumentKind kinds[] = {ARGUMENT_SHAPE_LIST, ARGUMENT_SUITE};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         Cases cases;
         Error error;
         require(freopen("printed", "w", stdout));
-        if (!gather(kinds[i], path, &cases, &error)) {
+        if (!collect(kinds[i], path, &cases, &error)) {
             require_message(&error);
         } else if (is_all_warm(&cases.plan)) {
             check_reads_back(&cases.plan);

@@ -14,23 +14,23 @@ typedef struct {
     const char *old_name, *new_name;
     RowList *rows;
     size_t old;
-} Sides;
+} ComparedRuns;
 
 // Returns how many of the baseline's rows are left.
-static size_t keep_rows(Sides *sides,
+static size_t keep_rows(ComparedRuns *runs,
                         bool (*keeps)(const Row *row, bool is_old, const void *context),
                         const void *context) {
-    RowList *list = sides->rows;
+    RowList *list = runs->rows;
     const size_t count = list->count;
-    const size_t old = sides->old;
-    list->count = sides->old = 0;
+    const size_t old = runs->old;
+    list->count = runs->old = 0;
     for (size_t i = 0; i < count; i++) {
         if (keeps(&list->rows[i], i < old, context)) {
             list->rows[list->count++] = list->rows[i];
-            sides->old += i < old;
+            runs->old += i < old;
         }
     }
-    return sides->old;
+    return runs->old;
 }
 
 static Source source_of(const Row *rows, size_t count) {
@@ -48,22 +48,22 @@ static bool has_source(const Row *row, bool is_old, const void *source) {
 }
 
 // Beside measurements, the modelled cards of a suite are no part of the gate.
-static bool keep_one_source(Sides *sides, Error *error) {
-    const RowList *list = sides->rows;
-    const Source old = source_of(list->rows, sides->old);
-    const Source new = source_of(list->rows + sides->old, list->count - sides->old);
-    if (old != new && list->count > sides->old) {
+static bool keep_one_source(ComparedRuns *runs, Error *error) {
+    const RowList *list = runs->rows;
+    const Source old = source_of(list->rows, runs->old);
+    const Source new = source_of(list->rows + runs->old, list->count - runs->old);
+    if (old != new && list->count > runs->old) {
         return fail(error, "%.200s is %s and %.200s is %s; one cannot gate the other",
-                    sides->old_name, source_names[old], sides->new_name, source_names[new]);
+                    runs->old_name, source_names[old], runs->new_name, source_names[new]);
     }
-    keep_rows(sides, has_source, &old);
+    keep_rows(runs, has_source, &old);
     return true;
 }
 
 typedef struct {
     const char **names; // sorted
     size_t count;
-} Runs;
+} RunNames;
 
 // A file that has lost its run_id column is known by the time of its run.
 static const char *run_name(const Row *row) {
@@ -71,45 +71,46 @@ static const char *run_name(const Row *row) {
 }
 
 static bool is_not_in_both(const Row *row, bool is_old, const void *new_runs) {
-    const Runs *runs = new_runs;
+    const RunNames *run_names = new_runs;
     const char *name = run_name(row);
     return !is_old || !*name ||
-           !bsearch(&name, runs->names, runs->count, sizeof *runs->names, order_strings);
+           !bsearch(&name, run_names->names, run_names->count, sizeof *run_names->names,
+                    order_strings);
 }
 
-// NEW may lie in the folder of all nights, but must not vouch for itself.
-static bool part_runs(Sides *sides, Error *error) {
-    const size_t old = sides->old;
-    const size_t count = sides->rows->count - old;
-    const Runs runs = {allocate(count + 1, sizeof *runs.names, error), count};
-    if (!runs.names) {
+// NEW may lie in the folder of all runs, but must not vouch for itself.
+static bool separate_runs(ComparedRuns *runs, Error *error) {
+    const size_t old = runs->old;
+    const size_t count = runs->rows->count - old;
+    const RunNames run_names = {allocate(count + 1, sizeof *run_names.names, error), count};
+    if (!run_names.names) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        runs.names[i] = run_name(&sides->rows->rows[old + i]);
+        run_names.names[i] = run_name(&runs->rows->rows[old + i]);
     }
-    qsort(runs.names, count, sizeof *runs.names, order_strings);
-    const size_t left = keep_rows(sides, is_not_in_both, &runs);
-    free(runs.names);
-    if (left == 0 || strcmp(sides->old_name, sides->new_name) == 0) {
+    qsort(run_names.names, count, sizeof *run_names.names, order_strings);
+    const size_t left = keep_rows(runs, is_not_in_both, &run_names);
+    free(run_names.names);
+    if (left == 0 || strcmp(runs->old_name, runs->new_name) == 0) {
         return fail(error, "%.200s and %.200s are the same run, which cannot gate itself",
-                    sides->old_name, sides->new_name);
+                    runs->old_name, runs->new_name);
     }
     if (left < old) {
         say("fp16bench: %s holds the new run too; that is left out of the baseline",
-            sides->old_name);
+            runs->old_name);
     }
     return true;
 }
 
 // The wrong way round, a slowdown would pass as a speedup.
-static void tell_if_swapped(const Sides *sides) {
-    const RowList *list = sides->rows;
+static void tell_if_swapped(const ComparedRuns *runs) {
+    const RowList *list = runs->rows;
     const char *earliest_old = list->rows[0].timestamp;
-    bool is_older = list->count > sides->old;
+    bool is_older = list->count > runs->old;
     for (size_t i = 0; i < list->count; i++) {
         const char *time = list->rows[i].timestamp;
-        if (i < sides->old) {
+        if (i < runs->old) {
             earliest_old = strcmp(time, earliest_old) < 0 ? time : earliest_old;
         } else {
             is_older &= *time && strcmp(time, earliest_old) < 0;
@@ -117,37 +118,40 @@ static void tell_if_swapped(const Sides *sides) {
     }
     if (is_older) {
         say("fp16bench: %s is judged as the new run, though it is older than the baseline %s",
-            sides->new_name, sides->old_name);
+            runs->new_name, runs->old_name);
     }
 }
 
-static bool read_sides(const Options *options, ResultsReader *reader, Sides *sides, Error *error) {
+static bool read_runs(const Options *options, ResultsReader *reader, ComparedRuns *runs,
+                      Error *error) {
     if (options->out && !ownership_check_folder(options->out, FILES_COMPARISON, error)) {
         return false;
     }
-    if (options->what_count != 2) {
+    if (options->listed_count != 2) {
         return fail(error,
                     "compare takes OLD and NEW, each a results.csv or a folder of runs, and was "
                     "given %zu",
-                    options->what_count);
+                    options->listed_count);
     }
-    *sides = (Sides){options->whats[0].text, options->whats[1].text, &reader->rows, 0};
-    if (!results_read(reader, sides->old_name, error)) {
+    *runs = (ComparedRuns){options->listed[0].text, options->listed[1].text, &reader->rows, 0};
+    if (!results_read(reader, runs->old_name, error)) {
         return false;
     }
-    sides->old = reader->rows.count;
-    return (sides->old > 0 || fail(error, "the runs in %.400s have no rows", sides->old_name)) &&
-           results_read(reader, sides->new_name, error) && keep_one_source(sides, error) &&
-           part_runs(sides, error);
+    runs->old = reader->rows.count;
+    if (runs->old == 0) {
+        return fail(error, "the runs in %.400s have no rows", runs->old_name);
+    }
+    return results_read(reader, runs->new_name, error) && keep_one_source(runs, error) &&
+           separate_runs(runs, error);
 }
 
-static bool pass_gate(const Options *options, const Sides *sides) {
+static bool pass_gate(const Options *options, const ComparedRuns *runs) {
     const double threshold = options->threshold > 0 ? options->threshold : DEFAULT_THRESHOLD;
     Arena arena = {0};
     Error error;
     // A job's log is as public as its summary.
-    const Row *rows = publish_rows(&arena, sides->rows->rows, sides->rows->count);
-    const Gate gate = rows ? gate_judge(&arena, rows, sides->old, sides->rows->count, threshold)
+    const Row *rows = publish_rows(&arena, runs->rows->rows, runs->rows->count);
+    const Gate gate = rows ? gate_judge(&arena, rows, runs->old, runs->rows->count, threshold)
                            : (Gate){.judged = 0};
     bool ok = arena_check(&arena, &error);
     if (ok) {
@@ -165,12 +169,12 @@ static bool pass_gate(const Options *options, const Sides *sides) {
 
 Exit command_compare(const Options *options) {
     ResultsReader reader = {.warn = complain};
-    Sides sides;
+    ComparedRuns runs;
     Error error;
     Exit exit = EXIT_USAGE;
-    if (read_sides(options, &reader, &sides, &error)) {
-        tell_if_swapped(&sides);
-        exit = pass_gate(options, &sides) ? EXIT_DONE : EXIT_FAILED;
+    if (read_runs(options, &reader, &runs, &error)) {
+        tell_if_swapped(&runs);
+        exit = pass_gate(options, &runs) ? EXIT_DONE : EXIT_FAILED;
     } else {
         complain(&error);
     }

@@ -1,9 +1,7 @@
 // fp16bench predict: the same cases on cards that are not here.
 #include "cli/command.h"
-#include "output/output.h"
-#include "reports/report.h"
-
-#include <string.h>
+#include "predict/gpus.h"
+#include "support/text.h"
 
 static Exit list_cards(void) {
     GpuList cards = {0};
@@ -33,19 +31,6 @@ static Exit list_cards(void) {
     return known ? EXIT_DONE : EXIT_FAILED;
 }
 
-static Exit predict_cases(Output *output, const Cases *cases) {
-    const bool complete = output_predict(output, &cases->plan, &cases->cards);
-    const RowList *rows = &output->rows;
-    Error error;
-    if (complete && rows->count > 0 &&
-        !(report_print_table(stdout, rows->rows, rows->count, &error) &&
-          report_print_modelled(stdout, rows->rows, rows->count, &error))) {
-        output_fail(output, &error);
-    }
-    output_finish(output, complete, NULL);
-    return command_exit_code(output->failed, false);
-}
-
 Exit command_predict(const Options *options) {
-    return options->list ? list_cards() : output_with_cases(options, predict_cases);
+    return options->list ? list_cards() : command_run(options);
 }

@@ -54,32 +54,13 @@ static DeviceName value_of(Filter filter, const Row *row) {
 
 static bool matches(Filter filter, const char *wanted, const Row *row) {
     const DeviceName value = value_of(filter, row);
+    if (filter == FILTER_PRECISION) {
+        return precision_in(precisions_named(wanted), row->precision);
+    }
     return strcasecmp(value.text, wanted) == 0 ||
            (filter == FILTER_DEVICE &&
             (strcasecmp(row->device_id, wanted) == 0 || name_has_words(row->device, wanted) ||
              (row->source == SOURCE_MODELLED && name_has_words(value.text, wanted))));
-}
-
-static void add_member(NameList *names, unsigned set, unsigned member, const char *name) {
-    if (set >> member & 1U) {
-        text_copy(names->items[names->count++], sizeof names->items[0], name);
-    }
-}
-
-static void gather_filters(const Options *options, NameList filters[FILTER_COUNT]) {
-    const unsigned chosen = options->settings.run.precisions;
-    filters[FILTER_DEVICE] = options->selection.devices;
-    filters[FILTER_BACKEND] = options->selection.backends;
-    filters[FILTER_IMPL] = options->selection.implementations;
-    for (Precision each = 0; chosen != ALL_PRECISIONS && each < PRECISION_COUNT; each++) {
-        add_member(&filters[FILTER_PRECISION], chosen, each, precisions[each].name);
-    }
-    for (Workload each = 0; each < WORKLOAD_COUNT; each++) {
-        add_member(&filters[FILTER_WORKLOAD], options->workloads, each, workloads[each]->name);
-    }
-    for (Source each = 0; each < SOURCE_COUNT; each++) {
-        add_member(&filters[FILTER_SOURCE], options->sources, each, source_names[each]);
-    }
 }
 
 // fp32 stays whatever the precisions, since no speedup can be had without it.
@@ -99,15 +80,20 @@ static bool admits(const NameList *filters, const Row *row) {
 }
 
 static bool check_value(Filter filter, const char *wanted, const RowList *rows, Error *error) {
+    DeviceName seen[MOST_NAMES];
     char present[sizeof error->message] = "";
-    for (const Row *row = rows->rows; row < rows->rows + rows->count; row++) {
-        if (matches(filter, wanted, row)) {
+    for (size_t i = 0, count = 0; i < rows->count; i++) {
+        if (matches(filter, wanted, &rows->rows[i])) {
             return true;
         }
-        char quoted[sizeof(DeviceName) + 2];
-        text_format(quoted, sizeof quoted, "'%s'", value_of(filter, row).text);
-        if (!strstr(present, quoted)) {
-            text_append(present, sizeof present, "%s%s", *present ? ", " : "", quoted);
+        const DeviceName value = value_of(filter, &rows->rows[i]);
+        size_t at = 0;
+        while (at < count && strcmp(seen[at].text, value.text) != 0) {
+            at++;
+        }
+        if (at == count && count < MOST_NAMES) {
+            seen[count++] = value;
+            text_append(present, sizeof present, "%s'%s'", at > 0 ? ", " : "", value.text);
         }
     }
     return fail(error, "--%s '%s' matches no row; the results have %s", filter_names[filter],
@@ -117,12 +103,22 @@ static bool check_value(Filter filter, const char *wanted, const RowList *rows, 
 // `told` gets a sentence on what was chosen, or stays empty.
 static bool filter_rows(const Options *options, RowList *rows, char *told, size_t size,
                         Error *error) {
-    NameList filters[FILTER_COUNT] = {{.count = 0}};
-    gather_filters(options, filters);
+    const Selection *selection = &options->selection;
+    NameList filters[FILTER_COUNT] = {selection->devices,         selection->backends,
+                                      selection->implementations, options->precisions,
+                                      options->workloads,         options->sources};
+    PrecisionSet chosen = 0;
+    for (size_t i = 0; i < options->precisions.count; i++) {
+        chosen |= precisions_named(options->precisions.items[i]);
+    }
+    filters[FILTER_PRECISION].count = chosen == ALL_PRECISIONS ? 0 : options->precisions.count;
+    // Whoever names every default precision does not claim that the results have each.
+    const bool names_defaults = (precisions_default() & ~chosen) == 0;
     for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
         for (size_t i = 0; i < filters[filter].count; i++) {
             const char *wanted = filters[filter].items[i];
-            if (!check_value(filter, wanted, rows, error)) {
+            if (!(filter == FILTER_PRECISION && names_defaults) &&
+                !check_value(filter, wanted, rows, error)) {
                 return false;
             }
             if (i == 0) {
@@ -145,16 +141,16 @@ static bool filter_rows(const Options *options, RowList *rows, char *told, size_
 }
 
 static bool read_rows(const Options *options, ResultsReader *reader, Error *error) {
-    if (options->what_count == 0) {
+    if (options->listed_count == 0) {
         return fail(error, "nothing to report on: name a results.csv, or a folder of runs");
     }
-    for (size_t i = 0; i < options->what_count; i++) {
-        if (!results_read(reader, options->whats[i].text, error)) {
+    for (size_t i = 0; i < options->listed_count; i++) {
+        if (!results_read(reader, options->listed[i].text, error)) {
             return false;
         }
     }
     return reader->rows.count > 0 ||
-           fail(error, "the runs in %s have no rows", options->whats[0].text);
+           fail(error, "the runs in %s have no rows", options->listed[0].text);
 }
 
 // An analysis.csv with no run beside it marks a folder as someone else's.

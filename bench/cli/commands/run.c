@@ -1,27 +1,15 @@
-// fp16bench [run]: measure, add the suite's cards, then write the table and the report.
-#include "cases/cases.h"
+// fp16bench [run]: collect the cases, open the folder, measure, model the cards, and report.
+// `predict` takes the same steps, without measuring.
+#include "cases/collect.h"
 #include "cli/command.h"
 #include "output/output.h"
 #include "process/interrupt.h"
 #include "process/ledger.h"
-#include "reports/report.h"
 #include "run/supervisor/progress.h"
 #include "run/supervisor/supervisor.h"
 #include "support/clock.h"
 
-#include <stdlib.h>
-
 #define LONG_RUN_S 10.0 // long enough to wonder where the time went
-
-typedef struct {
-    Output *output;
-    bool measured; // some kernel gave a result
-} Run;
-
-static void fail_with(Run *run, const Error *error) {
-    progress_erase();
-    output_fail(run->output, error);
-}
 
 static Error describe(const Row *row) {
     const Error *outcome = &row->result.outcome;
@@ -33,54 +21,50 @@ static Error describe(const Row *row) {
     return error;
 }
 
-static void judge(Run *run, const Row *row) {
-    const Error *outcome = &row->result.outcome;
-    run->measured |= outcome->status == STATUS_OK || outcome->status == STATUS_OVERFLOW;
-    if (status_is_failure(outcome->status)) {
+static void tell_of_failure(Output *output, const Row *row) {
+    if (status_is_failure(row->result.outcome.status)) {
         const Error error = describe(row);
-        fail_with(run, &error);
+        progress_erase();
+        output_fail(output, &error);
     }
 }
 
-static bool on_row(void *context, Row *row) {
-    Run *run = context;
+static bool write_row(void *output, Row *row) {
     Error error;
-    judge(run, row);
-    if (!output_add(run->output, row, &error)) {
-        fail_with(run, &error);
+    tell_of_failure(output, row);
+    if (!output_add(output, row, &error)) {
+        progress_erase();
+        output_fail(output, &error);
         return false;
     }
     return true;
 }
 
-static bool measure(Run *run, const Plan *plan, const Inventory *inventory) {
-    Supervisor supervisor = {plan, on_row, run, .resumed = run->output->earlier};
-    if (!output_recall(run->output, SOURCE_MEASURED)) {
+static bool measure(Output *output, const Plan *plan, const Inventory *inventory) {
+    if (!output_recall(output, SOURCE_MEASURED)) {
         return false;
     }
-    for (size_t i = 0; i < run->output->rows.count; i++) {
-        const Row *row = &run->output->rows.rows[i];
+    for (size_t i = 0; i < output->rows.count; i++) {
+        const Row *row = &output->rows.rows[i];
         if (resumed_is_retried(row)) {
             say("Measuring again: %s", describe(row).message);
         } else {
-            judge(run, row);
+            tell_of_failure(output, row);
         }
     }
+    Supervisor supervisor = {plan, write_row, output, .resumed = output->earlier};
     progress_show();
-    const bool finished = supervisor_run(&supervisor, inventory);
-    // A row that was not reached, as when its device was held, has still failed.
-    for (size_t i = 0; i < run->output->rows.count; i++) {
-        run->output->failed |= status_is_failure(run->output->rows.rows[i].result.outcome.status);
-    }
-    return finished;
+    return supervisor_run(&supervisor, inventory);
 }
 
-// The measured rows come first. The cards that are not here get a line each.
-static void print_tables(Output *output, size_t measured) {
+// The first `in_table` rows get the table. Of those from `first_modelled` on, each card gets a
+// line.
+static void print_tables(Output *output, size_t in_table, size_t first_modelled) {
     const RowList *rows = &output->rows;
     Error error;
-    if (!report_print_table(stdout, rows->rows, measured, &error) ||
-        !report_print_modelled(stdout, rows->rows + measured, rows->count - measured, &error)) {
+    if (in_table > 0 && (!report_print_table(stdout, rows->rows, in_table, &error) ||
+                         !report_print_modelled(stdout, rows->rows + first_modelled,
+                                                rows->count - first_modelled, &error))) {
         output_fail(output, &error);
     }
 }
@@ -94,34 +78,28 @@ static void tell_time(void) {
     }
 }
 
-static Exit run_cases(Output *output, const Cases *cases) {
-    Run run = {.output = output};
-    const Options *options = output->options;
-    Inventory *inventory = inventory_take(&options->selection, options->timeouts, true);
-    if (!inventory) {
-        output_finish(output, false, NULL);
-        return EXIT_FAILED;
-    }
-    const bool covered = inventory->is_complete;
+static Exit run_on(Output *output, const Cases *cases, const Inventory *inventory) {
     Error error;
     if (!interrupt_signal() && !resumed_fits(&output->earlier, inventory, &error)) {
         say("fp16bench: cannot resume %s: %s", output->folder, error.message);
         output_finish(output, false, NULL);
-        free(inventory);
         return error.status == STATUS_UNSUPPORTED ? EXIT_MISSING : EXIT_USAGE;
     }
-    bool complete = measure(&run, &cases->plan, inventory);
+    bool complete = measure(output, &cases->plan, inventory);
     const size_t rows = output->rows.count;
-    // A shard may be dealt no cases, or only such as the device cannot run.
-    run.measured |= output->options->shard.count > 1 && (rows > 0 || cases->plan.count == 0);
-    if (complete && rows > 0 && !output->options->no_predict) {
+    // A shard may have no cases, or only such as the device cannot run.
+    bool has_result = cases->options->shard.count > 1 && (rows > 0 || cases->plan.count == 0);
+    for (size_t i = 0; i < rows; i++) {
+        const Status status = output->rows.rows[i].result.outcome.status;
+        has_result |= status == STATUS_OK || status == STATUS_OVERFLOW;
+        output->failed |= status_is_failure(status); // also where a retry was not reached
+    }
+    if (complete && rows > 0 && !cases->options->no_predict) {
         ledger_enter(TIME_PREDICTION, clock_seconds());
         complete = output_predict(output, &cases->plan, &cases->cards);
     }
     ledger_enter(TIME_REPORT, clock_seconds());
-    if (complete && rows > 0) {
-        print_tables(output, rows);
-    }
+    print_tables(output, complete ? rows : 0, rows);
     const Error *unusable = &inventory->unusable;
     const char *notice = unusable->status != STATUS_OK ? unusable->message : NULL;
     output_finish(output, complete, notice);
@@ -129,19 +107,55 @@ static Exit run_cases(Output *output, const Cases *cases) {
         tell_time();
     }
 
-    if (complete && covered && !run.measured && !output->failed) {
+    if (complete && inventory->is_complete && !has_result && !output->failed) {
         say("fp16bench: nothing could be measured: %s",
             rows > 0 ? output->rows.rows[0].result.outcome.message : "there is no device");
     }
     // With no rows, the complaint about what is missing has just said the same.
-    if (notice && (rows > 0 || covered)) {
+    if (notice && (rows > 0 || inventory->is_complete)) {
         say("fp16bench: %s", notice);
     }
+    return command_exit_code(output->failed, !inventory->is_complete || !has_result);
+}
+
+static Exit run_cases(Output *output, const Cases *cases) {
+    cases_tell(cases);
+    if (cases->options->place == IN_PREDICT) {
+        const bool complete = output_predict(output, &cases->plan, &cases->cards);
+        print_tables(output, complete ? output->rows.count : 0, 0);
+        output_finish(output, complete, NULL);
+        return command_exit_code(output->failed, false);
+    }
+    Inventory *inventory = inventory_take(&cases->selection, cases->options->timeouts, true);
+    if (!inventory) {
+        output_finish(output, false, NULL);
+        return EXIT_FAILED;
+    }
+    const Exit exit = run_on(output, cases, inventory);
     free(inventory);
-    return command_exit_code(output->failed, !covered || !run.measured);
+    return exit;
 }
 
 Exit command_run(const Options *options) {
+    Cases cases;
+    Error error;
+    Exit exit = EXIT_USAGE;
     ledger_open(clock_seconds());
-    return output_with_cases(options, run_cases);
+    if (!cases_collect(options, &cases, &error)) {
+        complain(&error);
+    } else if (options->dry_run) {
+        cases_tell(&cases);
+        const bool printed =
+            options->digest ? output_print_plan_hash(&cases) : cases_print(&cases.plan);
+        exit = printed ? EXIT_DONE : EXIT_FAILED;
+    } else if (options->resume && !options->out) {
+        say("fp16bench: --resume needs --out, to name the folder");
+    } else {
+        Output output;
+        exit = output_open(&output, &cases);
+        exit = exit == EXIT_DONE ? run_cases(&output, &cases) : exit;
+        output_free(&output);
+    }
+    cases_free(&cases);
+    return exit;
 }

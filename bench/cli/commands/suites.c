@@ -1,13 +1,13 @@
 // fp16bench suites: the built-in suites, each with the question that it answers.
-#include "cases/cases.h"
+#include "cases/collect.h"
 #include "cli/command.h"
-#include "input/suite.h"
 
 static bool print_suite(const char *name, Error *error) {
-    const Options options = {.whats = &(What){WHAT_SUITE, name}, .what_count = 1};
+    const Options options = {.listed = &(ListedArgument){ARGUMENT_SUITE, name, ""},
+                             .listed_count = 1};
     Suite suite;
     Cases cases = {.plan.count = 0};
-    const bool ok = suite_read(name, NULL, &suite, error) && cases_gather(&options, &cases, error);
+    const bool ok = suite_read(name, NULL, &suite, error) && cases_collect(&options, &cases, error);
     if (ok) {
         print("%-9s %3zu cases  %s\n", name, cases.plan.count, suite.question);
     }

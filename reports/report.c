@@ -1,18 +1,13 @@
 // The outline of the closing table and of the report.
 #include "reports/report.h"
 
-#include "reports/document/wording.h"
 #include "reports/folder/draft.h"
 #include "reports/folder/keep_files.h"
+#include "reports/plots/charts.h"
 #include "reports/plots/plots.h"
 #include "reports/publish/publish.h"
 #include "reports/render/render.h"
-#include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
-#include "reports/sections/network_accuracy.h"
-#include "reports/sections/operands.h"
-#include "reports/sections/sections.h"
-#include "reports/sections/trend.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,84 +17,75 @@ enum {
     MOST_LINES = 300            // in a table of the report
 };
 
-static bool finish_printing(FILE *stream, Arena *arena, Error *error) {
-    const bool made = arena_check(arena, error);
-    arena_free(arena);
-    return made && ((fflush(stream) == 0 && !ferror(stream)) ||
-                    fail(error, "cannot print the table: %s", strerror(errno)));
+// Prints the document, and frees its arena.
+static bool print_document(FILE *stream, const Document *document, Error *error) {
+    const bool made = arena_check(document->arena, error);
+    if (made) {
+        render_terminal(stream, document);
+    }
+    arena_free(document->arena);
+    if (made && (fflush(stream) != 0 || ferror(stream))) {
+        return fail(error, "cannot print the table: %s", strerror(errno));
+    }
+    return made;
 }
 
 bool report_print_table(FILE *stream, const Row *rows, size_t count, Error *error) {
     Arena arena = {0};
     Document document = {.arena = &arena, .prefix = "", .most_lines = SIZE_MAX};
-    const Study study = study_rows(&arena, rows, count);
-    for (size_t i = 0; i < study.device_count; i++) {
-        const DeviceResults *device = &study.devices[i];
+    const Analysis analysis = analyse_rows(&arena, rows, count);
+    for (size_t i = 0; i < analysis.device_count; i++) {
+        const DeviceResults *device = &analysis.devices[i];
         document_add(&document, BLOCK_HEADING, "%s: %s", device->name,
                      device_setting(&arena, device));
-        add_overview(&document, device, NULL);
+        add_overview(&document, device);
         add_lacking_precisions(&document, device, BLOCK_NOTE);
-        add_reasons_in_brief(&document, device);
+        add_reasons(&document, device, true);
         add_counted_totals(&document, device);
     }
-    if (arena_check(&arena, error)) {
-        render_terminal(stream, &document);
-    }
-    return finish_printing(stream, &arena, error);
+    return print_document(stream, &document, error);
 }
 
 bool report_print_modelled(FILE *stream, const Row *rows, size_t count, Error *error) {
     Arena arena = {0};
-    const Study study = study_rows(&arena, rows, count);
-    for (size_t i = 0; i < study.device_count; i++) {
-        const DeviceResults *device = &study.devices[i];
+    const Analysis analysis = analyse_rows(&arena, rows, count);
+    for (size_t i = 0; i < analysis.device_count; i++) {
+        const DeviceResults *device = &analysis.devices[i];
         fprintf(stream, "%s%s, %s: %s\n",
                 i == 0 ? "\nCards that are not here, on their largest cases\n" : "",
                 arena_text(&arena, "%s", device->earliest->device),
-                source_names[device->earliest->source], answer_in_a_line(&arena, device));
+                source_names[device->earliest->source], answer_in_a_line(&arena, device->profile));
     }
-    return finish_printing(stream, &arena, error);
-}
-
-static void add_verdicts(Document *document, const Study *study, const FactList *facts,
-                         const Networks *networks) {
-    for (size_t first = 0; first < networks->count;) {
-        const Networks file = networks_of_file(networks, first);
-        add_network_verdict(document, study, facts, &file);
-        first += file.count;
-    }
+    return print_document(stream, &(Document){.arena = &arena}, error);
 }
 
 bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const FactList *facts,
                            Error *error) {
     Arena arena = {0};
     Document document = {.arena = &arena, .prefix = "", .most_lines = SIZE_MAX};
-    const Study study = study_rows(&arena, rows, count);
-    const Networks networks = networks_of(&arena, &study, facts);
-    add_verdicts(&document, &study, facts, &networks);
-    add_operand_advice(&document, &study, facts);
-    if (document.first && arena_check(&arena, error)) {
-        fputc('\n', stream);
-        render_terminal(stream, &document);
-    }
-    return finish_printing(stream, &arena, error);
+    const Analysis analysis = analyse_rows(&arena, rows, count);
+    const NetworkList networks = networks_of(&arena, &analysis, facts);
+    add_network_verdicts(&document, &analysis, facts, &networks);
+    add_operand_advice(&document, &analysis, facts);
+    fputs(document.first ? "\n" : "", stream);
+    return print_document(stream, &document, error);
 }
 
-static void add_opening(Document *document, const Study *study, Preface preface) {
+static void add_opening(Document *document, const Analysis *analysis, Preface preface) {
     if (preface.notice && *preface.notice) {
         document_add(document, BLOCK_ALARM, "%s", preface.notice);
         document_lead(document, "Warning:");
     }
-    document_add(document, BLOCK_TITLE, "fp16 against fp32: speed, error and memory");
+    const char *reduced =
+        format_list(document->arena, analysis->precisions & ~precisions_of_format(FORMAT_FP32));
+    document_add(document, BLOCK_TITLE, "%s against fp32: speed, error and memory",
+                 *reduced ? reduced : "fp16");
     if (preface.filtered && *preface.filtered) {
         document_add(document, BLOCK_PARAGRAPH, "%s", preface.filtered);
         document_lead(document, "Filtered:");
     }
-    size_t modelled = 0;
-    for (size_t i = 0; i < study->device_count; i++) {
-        modelled += study->devices[i].modelled;
-    }
-    if (study->device_count == 0) {
+    const size_t modelled = count_modelled(analysis->devices, analysis->device_count);
+    if (analysis->device_count == 0) {
         document_add(document, BLOCK_PARAGRAPH, "The run has no rows.");
     } else if (modelled == 0) {
         document_add(document, BLOCK_NOTE,
@@ -108,40 +94,45 @@ static void add_opening(Document *document, const Study *study, Preface preface)
         document_add(document, BLOCK_PARAGRAPH,
                      "%s modelled: predicted for cards that were not there, not measured. Such "
                      "figures are tagged, set in italics, and drawn hollow or dashed.",
-                     modelled == study->device_count
+                     modelled == analysis->device_count
                          ? "All figures are"
                          : arena_text(document->arena, "Of the %zu devices, %zu %s",
-                                      study->device_count, modelled, modelled == 1 ? "is" : "are"));
+                                      analysis->device_count, modelled,
+                                      modelled == 1 ? "is" : "are"));
     }
 }
 
-static void add_device_heading(Document *document, BlockKind kind, const DeviceResults *device) {
-    document->modelled = device->modelled;
-    document_add(document, kind, "%s, %s", device->name, source_names[device->earliest->source]);
+static void start_device(Document *document, BlockKind kind, const Analysis *analysis,
+                         size_t index) {
+    document->modelled = analysis->devices[index].modelled;
+    document->prefix = arena_text(document->arena, "device%zu-", index + 1);
+    document_add(document, kind, "%s", device_title(document->arena, &analysis->devices[index]));
 }
 
-static void add_evidence(Document *document, Plotter *plotter, const DeviceResults *device) {
-    add_device_heading(document, BLOCK_HEADING, device);
+static void add_evidence(Document *document, const DeviceResults *device) {
     document_add(document, BLOCK_NOTE, "%s, %s.", word_count(device->case_count, "case").text,
                  device_setting(document->arena, device));
     add_findings(document, device);
-    add_device_plots(plotter, document, device);
-    add_overview(document, device, "Speedup and error of each case");
+    document_add_fold(document, PRIORITY_HIGH, "Plots");
+    add_device_charts(document, device);
+    document_add_fold(document, PRIORITY_HIGH, "Speedup and error of each case");
+    add_overview(document, device);
     if (device_has_counts(device)) {
         const Totals totals = totals_of(device, "");
         add_costly_cases(document, &totals);
     }
     add_causes(document, device);
     add_precisions(document, device);
-    add_reasons_in_full(document, device);
+    document_add_fold(document, PRIORITY_HIGH, "Rows without a result");
+    add_reasons(document, device, false);
     add_details(document, device);
 }
 
-static void add_networks(Document *document, const Study *study, const FactList *facts,
-                         const Networks *networks) {
-    Study deep = *study;
-    deep.device_count = min_size(study->device_count, MOST_DEVICES_IN_DEPTH);
-    add_verdicts(document, study, facts, networks);
+static void add_networks(Document *document, const Analysis *analysis, const FactList *facts,
+                         const NetworkList *networks) {
+    Analysis deep = *analysis;
+    deep.device_count = min_size(analysis->device_count, MOST_DEVICES_IN_DEPTH);
+    add_network_verdicts(document, analysis, facts, networks);
     if (networks->count > 0) {
         add_switches(document);
     }
@@ -149,57 +140,56 @@ static void add_networks(Document *document, const Study *study, const FactList 
         document->prefix = arena_text(document->arena, "network%zu-", i + 1);
         const SizedNetwork *network = &networks->all[i];
         if (i == 0 || !subjects_are_one_file(network[-1].subject, network->subject)) {
-            add_network_accuracy(document, study, facts, network->subject, network->name);
+            add_network_accuracy(document, analysis, facts, network);
         }
-        add_network_speed(document, &deep, facts, &networks->all[i]);
-        add_network_memory(document, &deep, &networks->all[i]);
+        add_network_speed(document, &deep, facts, network);
+        add_network_memory(document, &deep, network);
     }
     document->prefix = "";
 }
 
 // Where a network has had its verdict, what suits single operations must not seem to overrule it.
-static void compose(Document *document, Plotter *plotter, const Study *study, bool after_verdict) {
-    const size_t deep = min_size(study->device_count, MOST_DEVICES_IN_DEPTH);
+static void add_devices(Document *document, const Analysis *analysis, bool after_verdict) {
+    const size_t deep = min_size(analysis->device_count, MOST_DEVICES_IN_DEPTH);
     document_add(document, BLOCK_HEADING, "%s",
                  after_verdict ? "The cases one by one" : "The answer");
     for (size_t i = 0; i < deep; i++) {
-        add_device_heading(document, BLOCK_SUBHEADING, &study->devices[i]);
-        add_answer(document, &study->devices[i], !after_verdict);
-        document->prefix = arena_text(document->arena, "device%zu-", i + 1);
-        add_counted_totals(document, &study->devices[i]);
+        start_device(document, BLOCK_SUBHEADING, analysis, i);
+        add_answer(document, &analysis->devices[i], !after_verdict);
+        add_counted_totals(document, &analysis->devices[i]);
     }
     document->prefix = "";
     document->modelled = false;
-    if (deep < study->device_count) {
+    if (deep < analysis->device_count) {
         document_add(document, BLOCK_NOTE,
                      "The other %zu devices are only in the summary; `fp16bench report --device` "
                      "chooses among them.",
-                     study->device_count - deep);
+                     analysis->device_count - deep);
     }
-    add_gaps(document, study->devices, deep);
+    add_gaps(document, analysis->devices, deep);
     document_add(document, BLOCK_HEADING, "Summary");
-    add_summary_table(document, study);
-    add_summary_plot(plotter, document, study);
+    add_summary_table(document, analysis);
+    document_add_fold(document, PRIORITY_ESSENTIAL, "Summary figures");
+    add_summary_charts(document, analysis);
 
     for (size_t i = 0; i < deep; i++) {
-        document->prefix = arena_text(document->arena, "device%zu-", i + 1);
-        add_evidence(document, plotter, &study->devices[i]);
+        start_device(document, BLOCK_HEADING, analysis, i);
+        add_evidence(document, &analysis->devices[i]);
     }
     document->prefix = "";
     document->modelled = false;
-    add_background(document, study);
+    add_background(document, analysis);
 }
 
 typedef struct {
     Document *document;
-    const Plotter *plotter;
     const FactList *facts;
     Error *warning;
-} Report;
+} ReportDraft;
 
 static bool write_draft(Draft *draft, void *context, Error *error) {
-    const Report *report = context;
-    return plots_draw(draft, report->plotter, report->document, report->warning, error) &&
+    const ReportDraft *report = context;
+    return plots_draw(draft, report->document, report->warning, error) &&
            arena_check(report->document->arena, error) &&
            render_files(draft, report->document, error) &&
            keep_files_draft(draft, report->facts, error);
@@ -215,18 +205,17 @@ bool report_write(const char *folder, const Row *rows, size_t count, Preface pre
         arena_free(&arena);
         return false;
     }
-    const Study study = study_rows(&arena, rows, count);
-    const Networks networks = networks_of(&arena, &study, preface.facts);
-    Plotter plotter = {0};
-    add_opening(&document, &study, preface);
-    add_networks(&document, &study, preface.facts, &networks);
-    add_operands(&document, &study, preface.facts);
-    add_trend(&document, &plotter, rows, count);
-    if (study.device_count > 0) {
-        compose(&document, &plotter, &study, networks.count > 0);
+    const Analysis analysis = analyse_rows(&arena, rows, count);
+    const NetworkList networks = networks_of(&arena, &analysis, preface.facts);
+    add_opening(&document, &analysis, preface);
+    add_networks(&document, &analysis, preface.facts, &networks);
+    add_operands(&document, &analysis, preface.facts);
+    add_trend(&document, rows, count);
+    if (analysis.device_count > 0) {
+        add_devices(&document, &analysis, networks.count > 0);
     }
     *warning = (Error){.status = STATUS_OK};
-    Report report = {&document, &plotter, preface.facts, warning};
+    ReportDraft report = {&document, preface.facts, warning};
     const bool written = arena_check(&arena, error) &&
                          draft_replace(folder, FILES_OF_A_REPORT, write_draft, &report, error);
     arena_free(&arena);

@@ -2,7 +2,7 @@
 #ifndef REPORTS_REPORT_H
 #define REPORTS_REPORT_H
 
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/devices.h"
 #include "reports/document/preface.h"
 
 #include <stdio.h>

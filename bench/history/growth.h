@@ -9,8 +9,8 @@ typedef struct {
     const char *column;
     double before, now; // `before` is the worst of the latest level
     bool has_grown;
-} Growth;
+} ErrorGrowth;
 
-Growth growth_of(const Track *track);
+ErrorGrowth error_growth_of(const Track *track);
 
 #endif

@@ -1,5 +1,7 @@
 #include "history/history.h"
 
+#include "history/row_order.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +15,7 @@ static int order_settings(const Row *a, const Row *b) {
 }
 
 static int order_cases(const Row *a, const Row *b) {
-    const int order = case_compare(&a->subject, &b->subject);
+    const int order = order_by_case(a, b);
     return order != 0 ? order : order_of(a->precision, b->precision);
 }
 
@@ -25,21 +27,20 @@ static int order_keys(const Row *a, const Row *b) {
 // Runs of the same second stay in the order in which they were read.
 static int order_times(const Row *a, const Row *b) {
     const int order = strcmp(a->timestamp, b->timestamp);
-    return order != 0 ? order : (a > b) - (a < b);
+    return order != 0 ? order : order_in_run(a, b);
 }
 
-static int by_key_then_time(const void *left, const void *right) {
-    const Row *a = ((const Reading *)left)->row;
-    const Row *b = ((const Reading *)right)->row;
+static int order_keys_then_times(const Row *a, const Row *b) {
     const int order = order_keys(a, b);
     return order != 0 ? order : order_times(a, b);
 }
 
-static int by_id_then_time(const void *left, const void *right) {
-    const Row *a = ((const Reading *)left)->row;
-    const Row *b = ((const Reading *)right)->row;
-    const int order = strcmp(a->device_id, b->device_id);
-    return order != 0 ? order : order_times(a, b);
+static int order_ids(const Row *a, const Row *b) {
+    return strcmp(a->device_id, b->device_id);
+}
+
+static int order_ids_then_times(const Row *a, const Row *b) {
+    return order_ids(a, b) != 0 ? order_ids(a, b) : order_times(a, b);
 }
 
 static const char *twin_id(const Track *track) {
@@ -62,17 +63,17 @@ static bool same_run(const Row *a, const Row *b) {
            (*a->run_id || strcmp(a->timestamp, b->timestamp) == 0);
 }
 
-// Two IDs for one key, in one run or among the new rows. Across nights it is one card renumbered.
-static bool has_twins(const Reading *readings, size_t count, const Row *first_new) {
+// Two IDs for one key in one run, or among the new rows. Between runs, the card was renumbered.
+static bool has_twins(const Row **rows, size_t count, const Row *first_new) {
     const Row *a_new_one = NULL;
     for (size_t i = 0; i < count; i++) {
-        const Row *row = readings[i].row;
-        const Row *before = i > 0 && same_run(readings[i - 1].row, row) ? readings[i - 1].row : row;
+        const Row *row = rows[i];
+        const Row *before = i > 0 && same_run(rows[i - 1], row) ? rows[i - 1] : row;
         if (row >= first_new) {
             before = a_new_one ? a_new_one : row;
             a_new_one = row;
         }
-        if (strcmp(before->device_id, row->device_id) != 0) {
+        if (order_ids(before, row) != 0) {
             return true;
         }
     }
@@ -89,97 +90,83 @@ static bool is_read_already(const Track *track, const Row *row) {
     return false;
 }
 
-// Leaves the past at the front of the readings.
-static void add_track(History *history, Reading *readings, size_t count, const Row *first_new,
-                      bool is_twin) {
-    Track track = {.past = readings, .is_twin = is_twin};
+// `past` has room for all the rows.
+static void add_track(History *history, const Row **rows, size_t count, const Row *first_new,
+                      PastRow *past, bool is_twin) {
+    Track track = {.past = past, .is_twin = is_twin};
     for (size_t i = 0; i < count; i++) {
-        const Row *row = readings[i].row;
+        const Row *row = rows[i];
         if (row >= first_new) {
             history->superseded += track.now && !same_run(track.now, row);
             const bool has_failed =
                 track.now && status_is_failure(track.now->result.outcome.status);
             track.now = has_failed ? track.now : row;
         } else if (!is_read_already(&track, row)) {
-            readings[track.past_count++].row = row;
+            past[track.past_count++] = (PastRow){.row = row, .track = history->count};
         }
     }
-    track.latest = track.now ? track.now : readings[track.past_count - 1].row;
+    track.latest = track.now ? track.now : past[track.past_count - 1].row;
     history->tracks[history->count++] = track;
 }
 
-static void add_key(History *history, Reading *readings, size_t count, const Row *first_new) {
-    if (!has_twins(readings, count, first_new)) {
-        add_track(history, readings, count, first_new, false);
-        return;
-    }
-    qsort(readings, count, sizeof *readings, by_id_then_time);
-    for (size_t start = 0, end = 1; start < count; end++) {
-        if (end == count ||
-            strcmp(readings[start].row->device_id, readings[end].row->device_id) != 0) {
-            add_track(history, readings + start, end - start, first_new, true);
-            start = end;
-        }
-    }
+static int latest_first(const void *left, const void *right) {
+    return order_times((*(const PastRow *const *)right)->row, (*(const PastRow *const *)left)->row);
 }
 
-typedef struct {
-    Reading *reading;
-    size_t *seen; // its track's: the latest night that has it, counted back from 1
-} Visit;
-
-static int by_latest(const void *left, const void *right) {
-    return order_times(((const Visit *)right)->reading->row, ((const Visit *)left)->reading->row);
-}
-
-// Backwards, so that the last night is whole even where the first is not.
-static size_t number_nights(Visit *visits, size_t count) {
-    size_t nights = count > 0;
-    qsort(visits, count, sizeof *visits, by_latest);
+// Counts backwards, so that the last run is whole even where the first is not.
+static size_t number_runs(Arena *arena, PastRow *past, size_t room) {
+    PastRow **sorted = arena_take(arena, room, sizeof(PastRow *));
+    size_t *seen = arena_take(arena, room, sizeof *seen); // in which run each track last was
+    size_t count = 0;
+    for (size_t i = 0; sorted && seen && i < room; i++) {
+        sorted[count] = &past[i];
+        count += past[i].row != NULL;
+    }
+    if (count == 0) {
+        return 0;
+    }
+    size_t runs = 1;
+    qsort((void *)sorted, count, sizeof(PastRow *), latest_first);
     for (size_t start = 0, end = 0; start < count; start = end) {
         bool repeats = false;
-        for (; end < count && same_run(visits[start].reading->row, visits[end].reading->row);
-             end++) {
-            repeats |= *visits[end].seen == nights;
+        for (; end < count && same_run(sorted[start]->row, sorted[end]->row); end++) {
+            repeats |= seen[sorted[end]->track] == runs;
         }
-        nights += repeats;
+        runs += repeats;
         for (size_t i = start; i < end; i++) {
-            visits[i].reading->night = *visits[i].seen = nights;
+            sorted[i]->run = seen[sorted[i]->track] = runs;
         }
     }
     for (size_t i = 0; i < count; i++) {
-        visits[i].reading->night = nights - visits[i].reading->night;
+        sorted[i]->run = runs - sorted[i]->run;
     }
-    return nights;
+    return runs;
 }
 
-History history_of(Arena *arena, const Row *rows, size_t past, size_t count) {
-    Reading *readings = arena_take(arena, count, sizeof *readings);
-    Visit *visits = arena_take(arena, past, sizeof *visits);
-    size_t *seen = arena_take(arena, count, sizeof *seen);
+History history_of(Arena *arena, const Row *rows, size_t past_count, size_t count) {
+    const Row **sorted = arena_take(arena, count, sizeof(Row *));
+    PastRow *past = arena_take(arena, count, sizeof *past);
     History history = {.tracks = arena_take(arena, count, sizeof(Track))};
-    if (!readings || !visits || !seen || !history.tracks) {
+    if (!sorted || !past || !history.tracks) {
         return history;
     }
     for (size_t i = 0; i < count; i++) {
-        readings[i].row = &rows[i];
+        sorted[i] = &rows[i];
     }
-    qsort(readings, count, sizeof *readings, by_key_then_time);
-    for (size_t start = 0, end = 1; start < count; end++) {
-        if (end == count || order_keys(readings[start].row, readings[end].row) != 0) {
-            add_key(&history, readings + start, end - start, rows + past);
-            start = end;
+    rows_sort(sorted, count, order_keys_then_times);
+    for (size_t next = 0; next < count;) {
+        const size_t end = next + rows_span(sorted + next, count - next, order_keys);
+        const bool is_twin = has_twins(sorted + next, end - next, rows + past_count);
+        if (is_twin) {
+            rows_sort(sorted + next, end - next, order_ids_then_times);
+        }
+        for (size_t span = 0; next < end; next += span) {
+            span = is_twin ? rows_span(sorted + next, end - next, order_ids) : end - next;
+            add_track(&history, sorted + next, span, rows + past_count, past + next, is_twin);
         }
     }
+    history.run_count = number_runs(arena, past, count);
     qsort(history.tracks, history.count, sizeof(Track), by_setting_then_case);
-    size_t visit_count = 0;
-    for (size_t i = 0; i < history.count; i++) {
-        const Track *track = &history.tracks[i];
-        for (size_t j = 0; j < track->past_count; j++) {
-            visits[visit_count++] = (Visit){readings + (track->past - readings) + j, &seen[i]};
-        }
-    }
-    history.nights = number_nights(visits, visit_count);
     return history;
 }
 
@@ -187,16 +174,6 @@ size_t history_setting_span(const History *history, size_t first) {
     const Track *tracks = history->tracks + first;
     size_t span = 1;
     while (first + span < history->count && order_track_settings(tracks, tracks + span) == 0) {
-        span++;
-    }
-    return span;
-}
-
-size_t history_case_span(const History *history, size_t first) {
-    const Track *tracks = history->tracks + first;
-    size_t span = 1;
-    while (first + span < history->count && order_track_settings(tracks, tracks + span) == 0 &&
-           case_compare(&tracks->latest->subject, &tracks[span].latest->subject) == 0) {
         span++;
     }
     return span;

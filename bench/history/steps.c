@@ -67,7 +67,7 @@ static bool is_step(const double *values, size_t first, size_t split, size_t end
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the series is long
 static void mark_steps(const Inliers *inliers, size_t first, size_t end, double alike,
-                       Steps *steps) {
+                       SeriesSteps *steps) {
     for (size_t after = LASTING_RUNS; first + after < end; after++) {
         const size_t split = end - after;
         if (is_step(inliers->values, first, split, end, alike)) {
@@ -80,8 +80,8 @@ static void mark_steps(const Inliers *inliers, size_t first, size_t end, double 
     }
 }
 
-Steps steps_find(const RunSeries *series, double alike) {
-    Steps steps = {.latest = 0};
+SeriesSteps steps_find(const RunSeries *series, double alike) {
+    SeriesSteps steps = {.latest = 0};
     Inliers inliers = {.count = 0};
     for (size_t i = 0; i < series->count; i++) {
         steps.is_outlier[i] = is_outlier(series, i, alike);

@@ -21,14 +21,13 @@ typedef struct {
 
 typedef struct {
     bool starts_level[LONGEST_SERIES];
-    bool is_outlier[LONGEST_SERIES]; // it stands out from the runs beside it, and no other is like
-                                     // it
+    bool is_outlier[LONGEST_SERIES]; // unlike its neighbours and all other recent runs
     size_t latest;                   // where the latest level starts; 0 where there is no step
-} Steps;
+} SeriesSteps;
 
 // Values within the factor `alike` of each other are of one level. At a step, all the runs that
 // follow, two at least, lie on one side of the runs before. A series that goes back and forth has
 // none: that is its noise.
-Steps steps_find(const RunSeries *series, double alike);
+SeriesSteps steps_find(const RunSeries *series, double alike);
 
 #endif

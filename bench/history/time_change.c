@@ -17,7 +17,7 @@ enum {
     MOST_RUNS_FOR_NOISE = 2 * RECENT_RUNS
 };
 
-double time_by(Measure measure, const Row *row) {
+double time_by(TimeMeasure measure, const Row *row) {
     const Result *result = &row->result;
     if (result->outcome.status != STATUS_OK || result->arithmetic == ARITHMETIC_EMULATED) {
         return NAN;
@@ -25,12 +25,12 @@ double time_by(Measure measure, const Row *row) {
     return result->timing.median_s * (measure == MEASURE_FASTEST ? result->fastest_share : 1);
 }
 
-static void add_run(TimedRuns *runs, Reading reading) {
-    runs->readings[runs->times.count] = reading;
-    runs->times.values[runs->times.count++] = time_by(runs->measure, reading.row);
+static void add_run(TimedRuns *runs, PastRow run) {
+    runs->past[runs->times.count] = run;
+    runs->times.values[runs->times.count++] = time_by(runs->measure, run.row);
 }
 
-TimedRuns timed_runs(Measure measure, const Reading *past, size_t count) {
+TimedRuns timed_runs(TimeMeasure measure, const PastRow *past, size_t count) {
     size_t first = count;
     for (size_t found = 0; first > 0 && found < LONGEST_SERIES;) {
         found += !isnan(time_by(measure, past[--first].row));
@@ -54,19 +54,19 @@ double usual_time(const double *times, size_t count) {
     return count > 2 ? second : fastest;
 }
 
-// Far apart, threads wait longer for each other, which shows in QR's many steps and in short calls.
-// Close together, they share one cache and one link to memory.
+// Far apart, threads wait longer for each other, which shows in short calls and in the many steps
+// of a factorisation. Close together, they share one cache and one link to memory.
 static bool move_may_slow(const Row *from, const Row *to) {
     const Shape *shape = &from->subject.problem.shape;
     const double latency_s = to->result.core_latency_s;
     if (latency_s < from->result.core_latency_s) {
         return shape_flops(shape) < BANDWIDTH_BOUND_FLOPS_PER_BYTE * row_bytes(from);
     }
-    return shape->workload == WORKLOAD_QR ||
+    return !workloads[shape->workload]->is_product ||
            from->result.timing.median_s < SHORT_CALL_LATENCIES * latency_s;
 }
 
-static bool cores_lay_otherwise(const Row *row, const Row *now) {
+static bool placement_differs(const Row *row, const Row *now) {
     const double ratio = now->result.core_latency_s / row->result.core_latency_s;
     return ratio > OTHER_PLACEMENT || ratio < 1 / OTHER_PLACEMENT;
 }
@@ -74,19 +74,19 @@ static bool cores_lay_otherwise(const Row *row, const Row *now) {
 TimedRuns timed_runs_placed_like(const TimedRuns *runs, const Row *row) {
     TimedRuns others = {.measure = runs->measure};
     for (size_t i = 0; i < runs->times.count; i++) {
-        if (cores_lay_otherwise(runs->readings[i].row, row)) {
-            add_run(&others, runs->readings[i]);
+        if (placement_differs(runs->past[i].row, row)) {
+            add_run(&others, runs->past[i]);
         }
     }
     // A step that only the others have seen has outdated the earlier runs of this placement too.
     const size_t step = steps_find(&others.times, DEFAULT_THRESHOLD).latest;
     TimedRuns alike = {.measure = runs->measure};
     for (size_t i = 0; i < runs->times.count; i++) {
-        const Reading reading = runs->readings[i];
-        if (step > 0 && reading.row == others.readings[step].row) {
+        const PastRow run = runs->past[i];
+        if (step > 0 && run.row == others.past[step].row) {
             alike.times.count = 0;
-        } else if (!cores_lay_otherwise(reading.row, row)) {
-            add_run(&alike, reading);
+        } else if (!placement_differs(run.row, row)) {
+            add_run(&alike, run);
         }
     }
     return alike;
@@ -98,20 +98,20 @@ typedef struct {
     double usual_s, fastest_s; // of those since the last step
     double spread;             // the slowest recent run over the usual time of its own level
     bool cores_moved;          // no run had its processors placed as the new run has
-} Level;
+} BaselineLevel;
 
-static Level level_of(const TimedRuns *all, const Row *now) {
+static BaselineLevel level_of(const TimedRuns *all, const Row *now) {
     const TimedRuns alike = timed_runs_placed_like(all, now);
     const RunSeries *series = alike.times.count > 0 ? &alike.times : &all->times;
-    const Steps steps = steps_find(series, DEFAULT_THRESHOLD);
+    const SeriesSteps steps = steps_find(series, DEFAULT_THRESHOLD);
     const double *times = series->values;
     const size_t recent = series->count - min_size(series->count, RECENT_RUNS);
     const size_t first = max_size(recent, steps.latest);
-    Level level = {.count = min_size(series->count, MOST_RUNS_FOR_NOISE),
-                   .usual_s = usual_time(times + first, series->count - first),
-                   .fastest_s = INFINITY,
-                   .spread = 1,
-                   .cores_moved = alike.times.count == 0};
+    BaselineLevel level = {.count = min_size(series->count, MOST_RUNS_FOR_NOISE),
+                           .usual_s = usual_time(times + first, series->count - first),
+                           .fastest_s = INFINITY,
+                           .spread = 1,
+                           .cores_moved = alike.times.count == 0};
     for (size_t i = first; i < series->count; i++) {
         level.fastest_s = fmin(level.fastest_s, times[i]);
     }
@@ -130,7 +130,7 @@ static Level level_of(const TimedRuns *all, const Row *now) {
     return level;
 }
 
-// A modelled row's interval is the model's doubt, which is the same in every run.
+// A modelled row's interval is the model's uncertainty, which is the same in every run.
 static bool samples_scatter(const Row *row) {
     const Timing *timing = &row->result.timing;
     return row->source == SOURCE_MEASURED && timing->high_s > DEFAULT_THRESHOLD * timing->low_s;
@@ -141,7 +141,7 @@ static bool runs_on_host(const Row *row) {
 }
 
 // A row that its new placement favours has an allowance already.
-static double least_noise(const Level *level, const Row *last, const Row *now) {
+static double least_noise(const BaselineLevel *level, const Row *last, const Row *now) {
     if (level->cores_moved && move_may_slow(last, now)) {
         return MOST_NOISE;
     }
@@ -152,8 +152,8 @@ static double least_noise(const Level *level, const Row *last, const Row *now) {
     return is_shared && level->count < FEWEST_RUNS_FOR_NOISE ? SHARED_MACHINE_NOISE : 1;
 }
 
-static TimeChange change_from(const Level *level, Measure measure, const Row *now, double threshold,
-                              double noise) {
+static TimeChange change_from(const BaselineLevel *level, TimeMeasure measure, const Row *now,
+                              double threshold, double noise) {
     const double reach = 1 + NOISE_REACH * (level->spread - 1);
     TimeChange change = {.measure = measure,
                          .old_s = level->usual_s,
@@ -166,10 +166,10 @@ static TimeChange change_from(const Level *level, Measure measure, const Row *no
     return change;
 }
 
-// Neighbours move medians at will, so these speak only where all of them have been steady.
+// Neighbours move medians at will, so these count only where all of them have been steady.
 static TimeChange change_of_steady_medians(const TimedRuns *medians, const Row *now,
                                            double threshold) {
-    const Level level = level_of(medians, now);
+    const BaselineLevel level = level_of(medians, now);
     if (level.count < FEWEST_RUNS_FOR_NOISE || level.cores_moved ||
         level.spread > DEFAULT_THRESHOLD) {
         return (TimeChange){.is_slower = false};
@@ -181,7 +181,7 @@ static TimeChange change_of_steady_medians(const TimedRuns *medians, const Row *
                                 : change_from(&level, MEASURE_MEDIAN, now, threshold, MOST_NOISE);
 }
 
-TimeChange time_change_of(const Reading *past, size_t count, const Row *now, double threshold) {
+TimeChange time_change_of(const PastRow *past, size_t count, const Row *now, double threshold) {
     const Row absent = {.result = result_empty()};
     now = now ? now : &absent;
     const TimedRuns fastest = timed_runs(MEASURE_FASTEST, past, count);
@@ -193,8 +193,8 @@ TimeChange time_change_of(const Reading *past, size_t count, const Row *now, dou
         return (TimeChange){
             .old_s = NAN, .new_s = time_by(MEASURE_FASTEST, now), .ratio = NAN, .limit = NAN};
     }
-    const Level level = level_of(runs, now);
-    const Row *last = runs->readings[runs->times.count - 1].row;
+    const BaselineLevel level = level_of(runs, now);
+    const Row *last = runs->past[runs->times.count - 1].row;
     const double noise = least_noise(&level, last, now);
     TimeChange change = change_from(&level, runs->measure, now, threshold, noise);
     change.is_excused = noise >= MOST_NOISE && change.ratio > threshold && !change.is_slower;

@@ -12,20 +12,20 @@
 typedef enum {
     MEASURE_FASTEST,
     MEASURE_MEDIAN
-} Measure;
+} TimeMeasure;
 
 // NaN where the row has none, is not ok or is emulated.
-double time_by(Measure measure, const Row *row);
+double time_by(TimeMeasure measure, const Row *row);
 
 // Runs of one row that have a time, the earliest first.
 typedef struct {
-    Measure measure;
-    Reading readings[LONGEST_SERIES];
+    TimeMeasure measure;
+    PastRow past[LONGEST_SERIES];
     RunSeries times;
 } TimedRuns;
 
-// The latest of the readings.
-TimedRuns timed_runs(Measure measure, const Reading *past, size_t count);
+// The latest of the past rows that have a time.
+TimedRuns timed_runs(TimeMeasure measure, const PastRow *past, size_t count);
 
 // Those that had the host's processors placed as `row` had them, and since the others' last step.
 TimedRuns timed_runs_placed_like(const TimedRuns *runs, const Row *row);
@@ -34,15 +34,15 @@ TimedRuns timed_runs_placed_like(const TimedRuns *runs, const Row *row);
 double usual_time(const double *times, size_t count);
 
 typedef struct {
-    Measure measure;
+    TimeMeasure measure;
     double old_s, new_s; // the usual time, and the new run's
     double ratio;        // new over old; NaN where either has no time
     double limit;        // the greatest ratio that passes
     bool is_slower, is_faster;
-    bool is_excused; // it passes only because its processors lay otherwise than in the baseline
+    bool is_excused; // it passes only because its processors' placement is new
 } TimeChange;
 
 // `now` may be NULL. `threshold` is a factor.
-TimeChange time_change_of(const Reading *past, size_t count, const Row *now, double threshold);
+TimeChange time_change_of(const PastRow *past, size_t count, const Row *now, double threshold);
 
 #endif

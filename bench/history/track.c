@@ -1,12 +1,12 @@
 #include "history/track.h"
 
-static bool is_ok(const Reading *reading) {
-    return reading->row->result.outcome.status == STATUS_OK;
+static bool is_ok(const PastRow *past) {
+    return past->row->result.outcome.status == STATUS_OK;
 }
 
-bool track_is_expected(const Track *track, size_t nights) {
-    return track->past_count > 0 && (track->past[track->past_count - 1].night + 1 == nights ||
-                                     2 * track->past_count > nights);
+bool track_is_expected(const Track *track, size_t run_count) {
+    return track->past_count > 0 && (track->past[track->past_count - 1].run + 1 == run_count ||
+                                     2 * track->past_count > run_count);
 }
 
 bool track_was_ok(const Track *track) {

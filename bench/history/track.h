@@ -6,19 +6,20 @@
 
 typedef struct {
     const Row *row;
-    size_t night; // 0 is the earliest
-} Reading;
+    size_t run;   // 0 is the earliest
+    size_t track; // tells the tracks apart while the runs are numbered
+} PastRow;
 
 typedef struct {
     const Row *latest;   // `now`, or else the last of the past
-    const Reading *past; // the earliest first
+    const PastRow *past; // the earliest first
     size_t past_count;
     const Row *now; // NULL where the new side lacks it; of several, a failed one or the latest
     bool is_twin;   // cards of this model ran side by side
 } Track;
 
-// Whether a new run must have it: the last of the nights has it, or most of them do.
-bool track_is_expected(const Track *track, size_t nights);
+// Whether a new run must have it: the last run has it, or most of them do.
+bool track_is_expected(const Track *track, size_t run_count);
 
 // Whether it must be ok in a new run: it was in its last run, or in most of them.
 bool track_was_ok(const Track *track);

@@ -1,9 +1,9 @@
 #include "reports/analysis/cause.h"
 
 #include "core/backend_info.h"
+#include "reports/analysis/rounding.h"
 
 #include <math.h>
-#include <string.h>
 
 const char *const bound_names[BOUND_COUNT] = {"compute-bound", "bandwidth-bound", "launch-bound",
                                               "unclassified"};
@@ -37,8 +37,8 @@ static Roofline roofline_of(const Row *row) {
 }
 
 Bound bound_of(const Row *row) {
-    const Roofline line = row ? roofline_of(row) : (Roofline){0};
-    if (!row || isnan(work_s(line))) {
+    const Roofline line = roofline_of(row);
+    if (isnan(work_s(line))) {
         return BOUND_UNKNOWN;
     }
     if (line.fixed_s > row->result.timing.median_s / 2) {
@@ -52,12 +52,8 @@ double peak_share(const Row *row) {
 }
 
 double arithmetic_gain(const Row *row, const Row *baseline) {
-    // These are fp32's own units, so a difference between the two peaks would only be noise.
-    const PrecisionInfo *precision = &precisions[row->precision];
-    if (precision->accumulator == FORMAT_FP32 && !precision->needs_tensor_cores) {
-        return 1;
-    }
-    return row->peak_gflops / baseline->peak_gflops;
+    // On the same units, a difference between the two peaks would only be noise.
+    return uses_fp32_units(row->precision) ? 1 : row->peak_gflops / baseline->peak_gflops;
 }
 
 // Sets one of the line's quantities, and returns how much faster that makes it.
@@ -67,11 +63,12 @@ static double change(Roofline *line, double *quantity, double value) {
     return before_s / (line->fixed_s + work_s(*line));
 }
 
-static Split unexplained(const Row *row, const Row *slower) {
-    return (Split){slower->result.timing.median_s / row->result.timing.median_s, {1, 1, 1, 1, 1}};
+static SpeedupSplit unexplained(const Row *row, const Row *slower) {
+    return (SpeedupSplit){slower->result.timing.median_s / row->result.timing.median_s,
+                          {1, 1, 1, 1, 1}};
 }
 
-static Split with_remainder(Split split) {
+static SpeedupSplit with_remainder(SpeedupSplit split) {
     split.factors[FACTOR_REMAINDER] = split.ratio;
     for (size_t i = 0; i < FACTOR_REMAINDER; i++) {
         split.factors[FACTOR_REMAINDER] /= split.factors[i];
@@ -79,8 +76,8 @@ static Split with_remainder(Split split) {
     return split;
 }
 
-Split split_speedup(const Row *row, const Row *baseline) {
-    Split split = unexplained(row, baseline);
+SpeedupSplit split_speedup(const Row *row, const Row *baseline) {
+    SpeedupSplit split = unexplained(row, baseline);
     Roofline line = roofline_of(baseline);
     split.factors[FACTOR_BYTES] = change(&line, &line.bytes, row_bytes(row));
     split.factors[FACTOR_ARITHMETIC] =
@@ -88,9 +85,10 @@ Split split_speedup(const Row *row, const Row *baseline) {
     return with_remainder(split);
 }
 
-Split split_gap(const Row *row, const Row *baseline, const Row *other, const Row *other_baseline) {
+SpeedupSplit split_gap(const Row *row, const Row *baseline, const Row *other,
+                       const Row *other_baseline) {
     const double other_gain = arithmetic_gain(other, other_baseline);
-    Split split = unexplained(row, other);
+    SpeedupSplit split = unexplained(row, other);
     Roofline line = roofline_of(other);
     line.gflops = other_baseline->peak_gflops * other_gain;
     split.factors[FACTOR_BANDWIDTH] = change(&line, &line.gbps, row->peak_gbps);

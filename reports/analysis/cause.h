@@ -18,7 +18,7 @@ typedef enum {
 
 extern const char *const bound_names[BOUND_COUNT];
 
-Bound bound_of(const Row *row);    // it may be NULL
+Bound bound_of(const Row *row);
 double peak_share(const Row *row); // of whichever peak the row comes nearer to
 
 typedef enum {
@@ -28,19 +28,20 @@ typedef enum {
     FACTOR_ARITHMETIC, // the precision's rate over fp32's
     FACTOR_REMAINDER,
     FACTOR_COUNT
-} Factor;
+} SplitFactor;
 
 typedef struct {
     double ratio;
     double factors[FACTOR_COUNT];
-} Split;
+} SpeedupSplit;
 
 // A row's arithmetic rate over its device's fp32 rate.
 double arithmetic_gain(const Row *row, const Row *baseline);
 
-Split split_speedup(const Row *row, const Row *baseline);
+SpeedupSplit split_speedup(const Row *row, const Row *baseline);
 
 // `row` over `other`, which is the same case on another device. Each has its own fp32 baseline.
-Split split_gap(const Row *row, const Row *baseline, const Row *other, const Row *other_baseline);
+SpeedupSplit split_gap(const Row *row, const Row *baseline, const Row *other,
+                       const Row *other_baseline);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef REPORTS_ANALYSIS_FINDINGS_H
 #define REPORTS_ANALYSIS_FINDINGS_H
 
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/case_results.h"
 
 typedef enum {
     FINDING_OVERFLOW,
@@ -27,25 +27,19 @@ typedef enum {
 
 typedef struct {
     size_t cases; // 0: the rule is silent
-    bool in[PRECISION_COUNT];
+    PrecisionSet precisions;
     // The worst instance, and the figure that the rule took from it.
     const CaseResults *results;
     const Row *row;
     double value;
 } Finding;
 
-Finding find(const DeviceResults *device, FindingKind kind);
+Finding finding_in(const CaseResults *cases, size_t count, FindingKind kind);
 
 // Whether the rule fires on the case's best row of that precision.
-bool finding_holds(const DeviceResults *device, const CaseResults *results, Precision precision,
-                   FindingKind kind);
+bool finding_holds(const CaseResults *results, Precision precision, FindingKind kind);
 
 // Whether that row's error is so large that its speed counts for nothing.
-bool result_is_useless(const DeviceResults *device, const CaseResults *results,
-                       Precision precision);
-
-// The same case with its sizes rounded up to multiples of 8, where that is another case of the
-// device; otherwise NULL.
-const CaseResults *padded_neighbour(const DeviceResults *device, const CaseResults *results);
+bool result_is_useless(const CaseResults *results, Precision precision);
 
 #endif

@@ -47,9 +47,7 @@ static double worst_of(const LayerError *layer) {
     return worst;
 }
 
-static int by_label_with_real_first(const void *left, const void *right) {
-    const Row *a = *(const Row *const *)left;
-    const Row *b = *(const Row *const *)right;
+static int by_label_with_real_first(const Row *a, const Row *b) {
     const int orders[] = {strcmp(a->subject.label, b->subject.label),
                           order_of(is_real(b), is_real(a)), order_in_run(a, b)};
     return first_order(orders, COUNT_OF(orders));
@@ -68,42 +66,64 @@ static void add_row(LayerErrors *errors, const Row *row) {
         errors->all[errors->count++] = (LayerError){&row->subject, is_real(row), {NULL}};
     }
     LayerError *layer = &errors->all[errors->count - 1];
-    // A kernel that failed is news on any operands.
+    // A kernel that failed matters on any operands.
     if ((layer->is_real == is_real(row) || status_is_failure(row->result.outcome.status)) &&
         badness(row) > badness(layer->worst[row->precision])) {
         layer->worst[row->precision] = row;
     }
 }
 
-LayerErrors layer_errors_of(Arena *arena, const Study *study, const char *network,
+// A run looks for Inf in every output, but a prediction emulates only some of a large layer's.
+// One that found an overflow has seen enough.
+static bool saw_every_output(const Row *row) {
+    return row->source != SOURCE_MODELLED || row->result.outcome.status == STATUS_OVERFLOW ||
+           row->result.accuracy.checked >=
+               (double)shape_operands(&row->subject.problem.shape).outputs[0];
+}
+
+static void count_layer(LayerErrors *errors, const LayerError *layer) {
+    bool is_sampled = false;
+    bool is_summed = false;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const Row *row = layer->worst[precision];
+        if (row) {
+            errors->counts[precision]++;
+            errors->any_is_bad |= layer_row_is_bad(row);
+            errors->worst[precision] =
+                badness(row) > badness(errors->worst[precision]) ? row : errors->worst[precision];
+            is_sampled |= !saw_every_output(row);
+            is_summed |= precisions[precision].accumulator == FORMAT_FP16 && saw_every_output(row);
+        }
+    }
+    errors->generated += !layer->is_real;
+    errors->sampled += is_sampled;
+    errors->summed_in_fp16 += layer->is_real && is_summed;
+}
+
+LayerErrors layer_errors_of(Arena *arena, const Analysis *analysis, const char *network,
                             const Record *head, Source source) {
-    const Row **rows = arena_take(arena, study->layer_check_count, sizeof(Row *));
-    LayerErrors errors = {.all = arena_take(arena, study->layer_check_count, sizeof(LayerError))};
+    const Row **rows = arena_take(arena, analysis->layer_check_count, sizeof(Row *));
+    LayerErrors errors = {.all =
+                              arena_take(arena, analysis->layer_check_count, sizeof(LayerError))};
     if (!rows || !errors.all) {
         return errors;
     }
     size_t count = 0;
-    for (size_t i = 0; i < study->layer_check_count; i++) {
-        const Row *row = study->layer_checks[i];
+    for (size_t i = 0; i < analysis->layer_check_count; i++) {
+        const Row *row = analysis->layer_checks[i];
         if (row->source == source && badness(row) >= 0 &&
             subjects_are_one_file(row->subject.network, network) &&
             (!layer_row_other_sample(row, head) || layer_row_is_bad(row))) {
             rows[count++] = row;
         }
     }
-    qsort((void *)rows, count, sizeof(Row *), by_label_with_real_first);
+    rows_sort(rows, count, by_label_with_real_first);
     for (size_t i = 0; i < count; i++) {
         add_row(&errors, rows[i]);
     }
     qsort(errors.all, errors.count, sizeof *errors.all, worst_first);
-    for (const LayerError *layer = errors.all; layer < errors.all + errors.count; layer++) {
-        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-            const LayerError *worst = errors.worst[precision];
-            if (badness(layer->worst[precision]) >
-                badness(worst ? worst->worst[precision] : NULL)) {
-                errors.worst[precision] = layer;
-            }
-        }
+    for (size_t i = 0; i < errors.count; i++) {
+        count_layer(&errors, &errors.all[i]);
     }
     return errors;
 }

@@ -2,7 +2,7 @@
 #ifndef REPORTS_ANALYSIS_LAYER_ERRORS_H
 #define REPORTS_ANALYSIS_LAYER_ERRORS_H
 
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/devices.h"
 #include "results/accuracy_facts.h"
 
 typedef struct {
@@ -16,7 +16,12 @@ typedef struct {
 typedef struct {
     LayerError *all;
     size_t count;
-    const LayerError *worst[PRECISION_COUNT]; // NULL where no layer has a result
+    const Row *worst[PRECISION_COUNT]; // of any layer; NULL where no layer has a result
+    size_t counts[PRECISION_COUNT];    // the layers that have one
+    size_t generated;                  // those without real activations
+    size_t sampled;                    // those of which only some outputs were seen
+    size_t summed_in_fp16;             // on their real operands, for every output
+    bool any_is_bad;
 } LayerErrors;
 
 // It failed, overflowed, or is off by more than the tolerance.
@@ -27,7 +32,7 @@ const char *layer_row_other_sample(const Row *row, const Record *head);
 
 // A layer's rows on the sample of `head` stand in for those on generated activations. Without a
 // head, any sample's do. A bad row counts on any sample.
-LayerErrors layer_errors_of(Arena *arena, const Study *study, const char *network,
+LayerErrors layer_errors_of(Arena *arena, const Analysis *analysis, const char *network,
                             const Record *head, Source source);
 
 #endif

@@ -8,18 +8,19 @@ enum {
     MOST_NETWORKS = 64
 };
 
+// Of "models/net.onnx#0123 batch=2", it is "net.onnx, batch=2".
 static const char *name_of(Arena *arena, const char *subject) {
     const char *hash = strrchr(subject, '#');
-    const char *sizes = hash ? strchr(hash, ' ') : NULL;
-    const char *file = subject;
-    for (const char *at = subject; at < (hash ? hash : subject); at++) {
-        file = *at == '/' ? at + 1 : file;
+    if (!hash) {
+        return arena_text(arena, "%s", subject);
     }
-    return arena_text(arena, "%.*s%s%s", hash ? (int)(hash - file) : (int)strlen(file), file,
-                      sizes ? "," : "", sizes ? sizes : "");
+    const char *file = file_base_name(arena_text(arena, "%.*s", (int)(hash - subject), subject));
+    const char *sizes = strchr(hash, ' ');
+    return sizes ? arena_text(arena, "%s,%s", file, sizes) : file;
 }
 
-static void note(Arena *arena, Networks *networks, const char *subject, const Record *facts) {
+static void add_network(Arena *arena, NetworkList *networks, const char *subject,
+                        const Record *facts) {
     size_t place = networks->count;
     for (size_t i = 0; i < networks->count; i++) {
         if (operands_compare(networks->all[i].subject, subject) == 0) {
@@ -34,27 +35,18 @@ static void note(Arena *arena, Networks *networks, const char *subject, const Re
     }
 }
 
-Networks networks_of(Arena *arena, const Study *study, const FactList *facts) {
-    Networks networks = {arena_take(arena, MOST_NETWORKS, sizeof(SizedNetwork)), 0};
+NetworkList networks_of(Arena *arena, const Analysis *analysis, const FactList *facts) {
+    NetworkList networks = {arena_take(arena, MOST_NETWORKS, sizeof(SizedNetwork)), 0};
     if (!networks.all) {
         return networks;
     }
     for (const Record *record = NULL; (record = facts_next(facts, TOPIC_NETWORK, record));) {
-        note(arena, &networks, record->subject, record);
+        add_network(arena, &networks, record->subject, record);
     }
-    for (size_t i = 0; i < study->device_count; i++) {
-        for (size_t j = 0; j < study->devices[i].case_count; j++) {
-            note(arena, &networks, study->devices[i].cases[j].subject->network, NULL);
+    for (size_t i = 0; i < analysis->device_count; i++) {
+        for (size_t j = 0; j < analysis->devices[i].case_count; j++) {
+            add_network(arena, &networks, analysis->devices[i].cases[j].subject->network, NULL);
         }
     }
     return networks;
-}
-
-Networks networks_of_file(const Networks *networks, size_t first) {
-    Networks file = {&networks->all[first], 1};
-    while (first + file.count < networks->count &&
-           subjects_are_one_file(file.all[0].subject, file.all[file.count].subject)) {
-        file.count++;
-    }
-    return file;
 }

@@ -2,7 +2,7 @@
 #ifndef REPORTS_ANALYSIS_NETWORKS_H
 #define REPORTS_ANALYSIS_NETWORKS_H
 
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/devices.h"
 #include "results/facts.h"
 
 // A file at one setting of its open dimensions.
@@ -16,12 +16,9 @@ typedef struct {
 typedef struct {
     SizedNetwork *all;
     size_t count;
-} Networks;
+} NetworkList;
 
-// Where the pool fails, there are none.
-Networks networks_of(Arena *arena, const Study *study, const FactList *facts);
-
-// The settings of the file that `first` is the first of.
-Networks networks_of_file(const Networks *networks, size_t first);
+// Where the arena fails, there are none.
+NetworkList networks_of(Arena *arena, const Analysis *analysis, const FactList *facts);
 
 #endif

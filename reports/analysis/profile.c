@@ -1,55 +1,70 @@
 #include "reports/analysis/profile.h"
 
-#include "reports/analysis/findings.h"
-
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define WORTH_A_CHANGE 1.1  // from fp32, on some kind of case
-#define WORTH_THE_ERROR 1.2 // of summing in fp16
+#define WORTH_A_CHANGE 1.1 // from fp32, on some kind of case
 
-static double median(double *values, size_t count) {
+typedef struct {
+    double value; // comes first, for order_doubles
+    const CaseResults *results;
+} CaseValue;
+
+typedef struct {
+    const CaseResults *cases;
+    size_t count;
+    CaseValue *scratch; // room for every case
+} CaseList;
+
+// Of the cases with that limit, or with BOUND_COUNT of all.
+static MetricSpread spread_of(CaseList list, Precision precision, CaseMetric metric, Bound bound) {
+    CaseValue *values = list.scratch;
+    size_t count = 0;
+    for (const CaseResults *results = list.cases; results < list.cases + list.count; results++) {
+        values[count] = (CaseValue){case_metric(results, precision, metric), results};
+        count += isfinite(values[count].value) && (bound == BOUND_COUNT || results->bound == bound);
+    }
+    if (count == 0) {
+        return (MetricSpread){.least = NAN, .median = NAN, .most = NAN};
+    }
     qsort(values, count, sizeof *values, order_doubles);
-    return count > 0 ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
+    const double median = (values[(count - 1) / 2].value + values[count / 2].value) / 2;
+    const CaseValue *last = &values[count - 1];
+    return (MetricSpread){count,       values->value,   median,
+                          last->value, values->results, last->results};
 }
 
-static bool speaks_better(const DeviceResults *device, const CaseResults *results,
-                          Precision precision, const Gain *gain) {
+static bool is_more_typical(const CaseResults *results, Precision precision,
+                            const BoundGain *gain) {
     const int orders[] = {
-        order_of(gain->useless, result_is_useless(device, results, precision)),
-        order_of(case_is_odd(gain->largest), case_is_odd(results)),
+        order_of(gain->useless, result_is_useless(results, precision)),
+        order_of(case_is_odd(gain->largest, precision), case_is_odd(results, precision)),
         order_of(isnan(gain->speedup.low) != 0, isnan(case_speedup(results, precision).low) != 0),
         case_is_larger(results, gain->largest, results->bound)};
     return first_order(orders, COUNT_OF(orders)) > 0;
 }
 
-static Gain gain_on(const DeviceResults *device, Precision precision, Bound bound,
-                    double *scratch) {
-    Gain gain = {.speedup = speedup_of(NULL, NULL)};
-    for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
-         results++) {
+static BoundGain gain_on(CaseList list, Precision precision, Bound bound) {
+    const MetricSpread all = spread_of(list, precision, METRIC_SPEEDUP, bound);
+    BoundGain gain = {.count = all.count, .median = all.median, .speedup = speedup_of(NULL, NULL)};
+    for (const CaseResults *results = list.cases; results < list.cases + list.count; results++) {
         const Speedup speedup = case_speedup(results, precision);
-        if (results->bound != bound || isnan(speedup.ratio)) {
-            continue;
-        }
-        scratch[gain.count++] = speedup.ratio;
-        if (!gain.largest || speaks_better(device, results, precision, &gain)) {
-            gain.useless = result_is_useless(device, results, precision);
+        if (results->bound == bound && !isnan(speedup.ratio) &&
+            (!gain.largest || is_more_typical(results, precision, &gain))) {
+            const bool is_modelled = results->baseline->source == SOURCE_MODELLED;
             gain.largest = results;
             gain.speedup = speedup;
-            gain.split = split_speedup(results->best[precision]->row, results->baseline);
+            gain.split = split_speedup(results->best[precision], results->baseline);
+            gain.rate = arithmetic_gain(results->best[precision], results->baseline);
+            gain.useless = result_is_useless(results, precision);
+            gain.gains = !gain.useless && (speedup.low > 1 || (is_modelled && speedup.ratio > 1));
         }
     }
-    gain.median = median(scratch, gain.count);
-    gain.gains =
-        !gain.useless && (gain.speedup.low > 1 || (device->modelled && gain.speedup.ratio > 1));
     return gain;
 }
 
 // A call's cost hides every gain, so such cases count only where there are no others. A useless
 // result gains nothing.
-static double typical_speedup(const Gain *gains) {
+static double typical_speedup(const BoundGain *gains) {
     double product = 1;
     double count = 0;
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
@@ -62,112 +77,81 @@ static double typical_speedup(const Gain *gains) {
     return count > 0 ? pow(product, 1 / count) : gains[BOUND_LAUNCH].speedup.ratio;
 }
 
-// Of the double at `offset` in each good row's Result; over the baseline's, if `relative`.
-static double median_of(const DeviceResults *device, Precision precision, size_t offset,
-                        bool relative, double *scratch) {
-    size_t count = 0;
-    for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
-         results++) {
-        const Row *row = case_result(results, precision);
-        double base = 1;
-        if (!row || (relative && !results->baseline)) {
-            continue;
-        }
-        memcpy(&scratch[count], (const char *)&row->result + offset, sizeof base);
-        if (relative) {
-            memcpy(&base, (const char *)&results->baseline->result + offset, sizeof base);
-        }
-        scratch[count] /= base;
-        count += isfinite(scratch[count]) != 0;
+static PrecisionProfile profile_precision(CaseList list, Precision precision) {
+    PrecisionProfile profile = {.arithmetic_gain = NAN, .worst = NAN};
+    for (CaseMetric metric = 0; metric < METRIC_COUNT; metric++) {
+        profile.metrics[metric] = spread_of(list, precision, metric, BOUND_COUNT);
     }
-    return median(scratch, count);
-}
-
-static PrecisionProfile profile_precision(const DeviceResults *device, Precision precision,
-                                          double *scratch) {
-    PrecisionProfile profile = {
-        .arithmetic_gain = NAN,
-        .error = median_of(device, precision, offsetof(Result, accuracy.error), false, scratch),
-        .error_inputs =
-            median_of(device, precision, offsetof(Result, accuracy.error_inputs), false, scratch),
-        .error_arithmetic = median_of(device, precision,
-                                      offsetof(Result, accuracy.error_arithmetic), false, scratch),
-        .memory_share = median_of(device, precision, offsetof(Result, memory_bytes), true, scratch),
-        .worst = NAN,
-        .largest_error = NAN};
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-        const Gain gain = profile.gains[bound] = gain_on(device, precision, bound, scratch);
-        if (gain.largest) {
-            profile.arithmetic_gain =
-                fmax(profile.arithmetic_gain,
-                     arithmetic_gain(gain.largest->best[precision]->row, gain.largest->baseline));
-        }
+        const BoundGain gain = profile.gains[bound] = gain_on(list, precision, bound);
+        profile.arithmetic_gain = fmax(profile.arithmetic_gain, value_if(gain.largest, gain.rate));
     }
-    profile.typical = typical_speedup(profile.gains);
-    for (size_t i = 0; i < device->case_count; i++) {
-        const Comparison *best = device->cases[i].best[precision];
-        const Status status = best ? best->row->result.outcome.status : STATUS_SKIPPED;
-        const double ratio = case_speedup(&device->cases[i], precision).ratio;
-        profile.failures += status_is_failure(status) != 0;
-        profile.compared += !isnan(ratio);
-        if (finding_holds(device, &device->cases[i], precision, FINDING_SLOWER)) {
+    profile.typical = precision == PRECISION_FP32 ? 1 : typical_speedup(profile.gains);
+    for (const CaseResults *results = list.cases; results < list.cases + list.count; results++) {
+        const Row *best = results->best[precision];
+        if (best) {
+            profile.statuses[best->result.outcome.status]++;
+            profile.failures += status_is_failure(best->result.outcome.status);
+        }
+        if (finding_holds(results, precision, FINDING_SLOWER)) {
             profile.losses++;
-            profile.worst = fmin(profile.worst, ratio);
-        }
-        if (status == STATUS_OK) {
-            profile.largest_error = fmax(profile.largest_error, best->row->result.accuracy.error);
+            profile.worst = fmin(profile.worst, case_speedup(results, precision).ratio);
         }
     }
     return profile;
 }
 
-// The fastest precision with these sums that is worth having on some kind of case, or fp32.
-static Precision fastest_with(const Profile *profile, Format sums) {
-    Precision chosen = PRECISION_FP32;
+Precision profile_best_among(const DeviceProfile *profile, PrecisionSet set) {
+    Precision best = PRECISION_FP32;
+    double best_merit = 0;
     for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
-        const PrecisionProfile *own = &profile->of[precision];
-        bool worthwhile = false;
-        for (const Gain *gain = own->gains; gain < own->gains + BOUND_COUNT; gain++) {
-            worthwhile |= gain != &own->gains[BOUND_LAUNCH] && gain->gains &&
-                          gain->speedup.ratio >= WORTH_A_CHANGE;
-        }
-        if (precisions[precision].accumulator == sums && worthwhile &&
-            (chosen == PRECISION_FP32 || own->typical > profile->of[chosen].typical)) {
-            chosen = precision;
-        }
-    }
-    return chosen;
-}
-
-const Profile *profile_device(Arena *arena, const DeviceResults *device) {
-    Profile *profile = arena_take(arena, 1, sizeof *profile);
-    double *scratch = arena_take(arena, device->case_count, sizeof *scratch);
-    if (!profile || !scratch) {
-        return NULL;
-    }
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        profile->of[precision] = profile_precision(device, precision, scratch);
-        profile->has_speedup |=
-            precision != PRECISION_FP32 && !isnan(profile->of[precision].typical);
-    }
-    profile->of[PRECISION_FP32].typical = 1;
-    profile->safe = fastest_with(profile, FORMAT_FP32);
-    const Precision rival = fastest_with(profile, FORMAT_FP16);
-    const bool ahead =
-        rival != PRECISION_FP32 &&
-        profile->of[rival].typical >= WORTH_THE_ERROR * fmax(profile->of[profile->safe].typical, 1);
-    profile->fastest = ahead ? rival : profile->safe;
-    return profile;
-}
-
-Precision profile_subject(const Profile *profile) {
-    Precision best = profile->fastest;
-    for (Precision other = PRECISION_FP32 + 1;
-         profile->fastest == PRECISION_FP32 && other < PRECISION_COUNT; other++) {
-        if (!isnan(profile->of[other].typical) &&
-            (best == PRECISION_FP32 || profile->of[other].typical > profile->of[best].typical)) {
-            best = other;
+        const double merit = speedup_net_of_error(precision, profile->of[precision].typical);
+        if (precision_in(set, precision) && merit > best_merit) {
+            best = precision;
+            best_merit = merit;
         }
     }
     return best;
+}
+
+// The best precision with such an accumulator that is worth having on some kind of case, or fp32.
+static Precision best_worthwhile(const DeviceProfile *profile, bool narrow) {
+    PrecisionSet worthwhile = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
+            const BoundGain *gain = &profile->of[precision].gains[bound];
+            if (bound != BOUND_LAUNCH && gain->gains && gain->speedup.ratio >= WORTH_A_CHANGE &&
+                has_narrow_accumulator(precision) == narrow) {
+                worthwhile |= 1U << precision;
+            }
+        }
+    }
+    return profile_best_among(profile, worthwhile);
+}
+
+const DeviceProfile *profile_of(Arena *arena, const CaseResults *cases, size_t count) {
+    DeviceProfile *profile = arena_take(arena, 1, sizeof *profile);
+    const CaseList list = {cases, count, arena_take(arena, count, sizeof(CaseValue))};
+    if (!profile || !list.scratch) {
+        return NULL;
+    }
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        profile->of[precision] = profile_precision(list, precision);
+    }
+    for (FindingKind kind = 0; kind < FINDING_COUNT; kind++) {
+        profile->findings[kind] = finding_in(cases, count, kind);
+    }
+    profile->safe = best_worthwhile(profile, false);
+    const Precision rival = best_worthwhile(profile, true);
+    const bool is_ahead =
+        profile->of[rival].typical >= WORTH_THE_ERROR * fmax(profile->of[profile->safe].typical, 1);
+    profile->fastest = is_ahead ? rival : profile->safe;
+    profile->featured = profile->fastest != PRECISION_FP32
+                            ? profile->fastest
+                            : profile_best_among(profile, ALL_PRECISIONS);
+    return profile;
+}
+
+bool has_only_tiny_cases(const PrecisionProfile *profile) {
+    return profile->gains[BOUND_LAUNCH].count == profile->metrics[METRIC_SPEEDUP].count;
 }

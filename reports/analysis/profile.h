@@ -2,44 +2,56 @@
 #ifndef REPORTS_ANALYSIS_PROFILE_H
 #define REPORTS_ANALYSIS_PROFILE_H
 
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/findings.h"
+#include "support/arena.h"
 
-// One precision on the cases with one limit. The largest case speaks for them: it is fixed in
+// One precision on the cases with one limit. The largest case stands for them: it is fixed in
 // advance, and the nearest to the peaks, whereas a mean would depend on the choice of cases.
-// A useless result, an odd size or a time without an interval speaks only where there is no other.
+// A useless result, an odd size or a time without an interval is chosen only where there is no
+// other.
 typedef struct {
     size_t count;
     const CaseResults *largest;
-    Speedup speedup; // its own,
-    Split split;     // and the causes
-    double median;   // over all of them
-    bool useless;    // see result_is_useless
-    bool gains;      // it is clearly faster, and not useless
-} Gain;
+    Speedup speedup;    // of that case,
+    SpeedupSplit split; // and its causes
+    double rate;        // its arithmetic peak over fp32's
+    double median;      // over all of them
+    bool useless;       // see result_is_useless
+    bool gains;         // it is clearly faster, and not useless
+} BoundGain;
+
+// Of one metric, over the cases that have it. With none, the figures are NaN.
+typedef struct {
+    size_t count;
+    double least, median, most;
+    const CaseResults *least_case, *most_case;
+} MetricSpread;
 
 typedef struct {
-    Gain gains[BOUND_COUNT];
-    double typical;         // the geometric mean of the largest cases' speedups
-    double arithmetic_gain; // its rate over fp32's
-    // Medians, and the largest error.
-    double error, error_inputs, error_arithmetic, memory_share;
-    double largest_error;
-    size_t compared, losses; // cases with a speedup, and those where it is clearly slower
-    double worst;            // of those speedups
-    size_t failures;         // cases where no implementation gave a result, and one failed
+    BoundGain gains[BOUND_COUNT];
+    MetricSpread metrics[METRIC_COUNT];
+    double typical;                // the geometric mean of the largest cases' speedups
+    double arithmetic_gain;        // its rate over fp32's
+    size_t losses;                 // cases where it is clearly slower,
+    double worst;                  // and the least of their speedups
+    size_t statuses[STATUS_COUNT]; // of each case's best row
+    size_t failures;               // cases where no implementation gave a result, and one failed
 } PrecisionProfile;
 
-typedef struct Profile {
+typedef struct {
     PrecisionProfile of[PRECISION_COUNT];
-    Precision safe;    // the fastest that sums in fp32, or fp32 itself where none gains
-    Precision fastest; // one that sums in fp16 and is well ahead of `safe`, or else `safe`
-    bool has_speedup;
-} Profile;
+    Finding findings[FINDING_COUNT];
+    Precision safe;    // the best with a wide accumulator, or fp32 where none gains
+    Precision fastest; // one with a narrow accumulator that is well ahead of `safe`, or else `safe`
+    Precision featured; // `fastest`, or else the best of a bad lot; fp32 where none has a speedup
+} DeviceProfile;
 
-// The precision that the answer is about: the one to use, or else the best of a bad lot.
-Precision profile_subject(const Profile *profile);
+// NULL where the arena fails.
+const DeviceProfile *profile_of(Arena *arena, const CaseResults *cases, size_t count);
 
-// NULL where the pool fails.
-const Profile *profile_device(Arena *arena, const DeviceResults *device);
+// The precision of the set with the best typical speedup for its error; fp32 where none has one.
+Precision profile_best_among(const DeviceProfile *profile, PrecisionSet set);
+
+bool has_only_tiny_cases(const PrecisionProfile *profile); // all are launch-bound
 
 #endif

@@ -1,9 +1,5 @@
 #include "reports/analysis/totals.h"
 
-#include "reports/analysis/findings.h"
-
-#include <math.h>
-
 // A model's intervals are wide, and mostly shared by the two precisions, so its ratio decides.
 #define LEAST_CHANGE 1.05
 
@@ -16,8 +12,8 @@ bool speedup_loses(Speedup speedup, bool modelled) {
 }
 
 // `chosen` is NULL where the case stays in fp32.
-static void add_case(Total *total, const CaseResults *results, const Comparison *chosen) {
-    const Timing *timing = &(chosen ? chosen->row : results->baseline)->result.timing;
+static void add_case(TotalTime *total, const CaseResults *results, const Row *chosen) {
+    const Timing *timing = &(chosen ? chosen : results->baseline)->result.timing;
     const double count = (double)results->subject->count;
     total->timing.median_s += count * timing->median_s;
     total->timing.low_s += count * timing->low_s;
@@ -25,12 +21,11 @@ static void add_case(Total *total, const CaseResults *results, const Comparison 
     total->cases += chosen != NULL;
 }
 
-static Speedup total_speedup(const Totals *totals, const Total *total, const Row *like) {
-    Row own = *like;
-    Row baseline = *like;
-    own.result.timing = total->timing;
-    baseline.result.timing = totals->of[PRECISION_FP32].timing;
-    return speedup_of(total->cases > 0 ? &own : NULL, &baseline);
+static void set_speedup(const Totals *totals, TotalTime *total) {
+    total->speedup = total->cases == 0
+                         ? speedup_of(NULL, NULL)
+                         : speedup_of_timings(&total->timing, &totals->of[PRECISION_FP32].timing,
+                                              totals->device->modelled);
 }
 
 bool totals_include(const Totals *totals, const CaseResults *results) {
@@ -41,51 +36,45 @@ bool totals_leave_out(const Totals *totals, const CaseResults *results) {
     return !results->baseline && operands_compare(results->subject->network, totals->network) == 0;
 }
 
-Totals totals_of(const DeviceResults *device, const char *network) {
-    Totals totals = {.device = device, .network = network};
-    const Row *like = device->earliest;
-    for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
-         results++) {
-        if (!totals_include(&totals, results)) {
-            totals.left_out += totals_leave_out(&totals, results);
-            continue;
-        }
-        like = results->baseline;
-        totals.cases++;
-        totals.calls += (double)results->subject->count;
-        totals.flops +=
-            (double)results->subject->count * shape_flops(&results->subject->problem.shape);
-        const Comparison *fastest = NULL;
-        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-            const Speedup speedup = case_speedup(results, precision);
-            const bool usable =
-                !isnan(speedup.ratio) && !result_is_useless(device, results, precision);
-            add_case(&totals.of[precision], results, usable ? results->best[precision] : NULL);
-            if (usable && precisions[precision].accumulator == FORMAT_FP32 &&
-                speedup_gains(speedup, device->modelled) &&
-                (!fastest || speedup.ratio > fastest->speedup.ratio)) {
-                fastest = results->best[precision];
-            }
-        }
-        add_case(&totals.mix, results, fastest);
-    }
+static void add_to_totals(Totals *totals, const CaseResults *results) {
+    const Case *subject = results->subject;
+    totals->cases++;
+    totals->calls += (double)subject->count;
+    totals->flops += (double)subject->count * shape_flops(&subject->problem.shape);
+    const Row *best = NULL;
+    double best_merit = 0;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        totals.of[precision].speedup = total_speedup(&totals, &totals.of[precision], like);
+        const Speedup speedup = case_speedup(results, precision);
+        const double merit = speedup_net_of_error(precision, speedup.ratio);
+        const bool usable = !isnan(speedup.ratio) && !result_is_useless(results, precision);
+        add_case(&totals->of[precision], results, usable ? results->best[precision] : NULL);
+        if (usable && !has_narrow_accumulator(precision) &&
+            speedup_gains(speedup, totals->device->modelled) && merit > best_merit) {
+            best = results->best[precision];
+            best_merit = merit;
+        }
     }
-    totals.mix.speedup = total_speedup(&totals, &totals.mix, like);
-    return totals;
+    add_case(&totals->mix, results, best);
 }
 
-Precision totals_fastest(const Totals *totals, Format sums) {
-    Precision best = PRECISION_FP32;
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        const double ratio = totals->of[precision].speedup.ratio;
-        if (precisions[precision].accumulator == sums && !isnan(ratio) &&
-            !(ratio <= totals->of[best].speedup.ratio)) {
-            best = precision;
+Totals totals_of(const DeviceResults *device, const char *network) {
+    Totals totals = {.device = device, .network = network};
+    for (size_t i = 0; i < device->case_count; i++) {
+        totals.left_out += totals_leave_out(&totals, &device->cases[i]);
+        if (totals_include(&totals, &device->cases[i])) {
+            add_to_totals(&totals, &device->cases[i]);
         }
     }
-    return best;
+    set_speedup(&totals, &totals.mix);
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        set_speedup(&totals, &totals.of[precision]);
+        Precision *best = has_narrow_accumulator(precision) ? &totals.best_narrow : &totals.best;
+        const double merit = speedup_net_of_error(precision, totals.of[precision].speedup.ratio);
+        if (merit > fmax(speedup_net_of_error(*best, totals.of[*best].speedup.ratio), 0)) {
+            *best = precision;
+        }
+    }
+    return totals;
 }
 
 bool device_has_counts(const DeviceResults *device) {

@@ -2,7 +2,7 @@
 #ifndef REPORTS_ANALYSIS_TOTALS_H
 #define REPORTS_ANALYSIS_TOTALS_H
 
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/devices.h"
 
 // A case with no time in the precision, or a useless result, stays in fp32, so that all totals are
 // of the same work.
@@ -10,7 +10,7 @@ typedef struct {
     Timing timing;
     Speedup speedup; // NaN where every case stays in fp32
     size_t cases;    // that do not stay in fp32
-} Total;
+} TotalTime;
 
 typedef struct {
     const DeviceResults *device;
@@ -18,17 +18,16 @@ typedef struct {
     size_t cases;        // those with an fp32 time; the totals are of these
     size_t left_out;
     double calls, flops;
-    Total of[PRECISION_COUNT];
-    Total mix; // each case in the fastest precision that sums in fp32 and clearly gains
+    TotalTime of[PRECISION_COUNT];
+    TotalTime mix; // each case in the best precision that has a wide accumulator and clearly gains
+    // The best precisions with a wide and with a narrow accumulator; fp32 where none has a speedup.
+    Precision best, best_narrow;
 } Totals;
 
 Totals totals_of(const DeviceResults *device, const char *network);
 
 bool totals_include(const Totals *totals, const CaseResults *results);
 bool totals_leave_out(const Totals *totals, const CaseResults *results); // for want of an fp32 time
-
-// The fastest precision that has such sums and a speedup, or fp32 where none has.
-Precision totals_fastest(const Totals *totals, Format sums);
 
 // Whether some case that is of no network occurs more than once.
 bool device_has_counts(const DeviceResults *device);

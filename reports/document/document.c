@@ -3,18 +3,21 @@
 #include <assert.h>
 #include <string.h>
 
-static Block *add_block(Document *document, BlockKind kind) {
-    Block *block = arena_take(document->arena, 1, sizeof *block);
+static ReportBlock *add_block(Document *document, BlockKind kind) {
+    ReportBlock *last = document->last;
+    const bool replaces = last && last->kind == BLOCK_FOLD && kind <= BLOCK_APPENDIX;
+    ReportBlock *block = replaces ? last : arena_take(document->arena, 1, sizeof *block);
     if (block) {
-        *block = (Block){.kind = kind, .modelled = document->modelled, .lead = "", .text = ""};
-        *(document->last ? &document->last->next : &document->first) = block;
+        *(last ? &last->next : &document->first) = block;
+        *block =
+            (ReportBlock){.kind = kind, .modelled = document->modelled, .lead = "", .text = ""};
         document->last = block;
     }
     return block;
 }
 
 void document_add(Document *document, BlockKind kind, const char *format, ...) {
-    Block *block = add_block(document, kind);
+    ReportBlock *block = add_block(document, kind);
     if (block) {
         va_list arguments;
         va_start(arguments, format);
@@ -23,7 +26,7 @@ void document_add(Document *document, BlockKind kind, const char *format, ...) {
     }
 }
 
-void document_add_fold(Document *document, Priority priority, const char *heading) {
+void document_add_fold(Document *document, FoldPriority priority, const char *heading) {
     document_add(document, BLOCK_FOLD, "%s", heading);
     if (document->last) {
         document->last->priority = priority;
@@ -49,9 +52,9 @@ void document_continue(Document *document, const char *format, ...) {
     }
 }
 
-void document_add_table(Document *document, const Table *table) {
-    Table *copy = table->first ? arena_take(document->arena, 1, sizeof *copy) : NULL;
-    Block *block = copy ? add_block(document, BLOCK_TABLE) : NULL;
+void document_add_table(Document *document, const ReportTable *table) {
+    ReportTable *copy = table->first ? arena_take(document->arena, 1, sizeof *copy) : NULL;
+    ReportBlock *block = copy ? add_block(document, BLOCK_TABLE) : NULL;
     if (block) {
         *copy = *table;
         block->table = copy;
@@ -66,42 +69,44 @@ void document_add_table(Document *document, const Table *table) {
     }
 }
 
-void document_add_figure(Document *document, Figure figure) {
-    Block *block = add_block(document, BLOCK_FIGURE);
+void document_add_chart(Document *document, const Chart *chart) {
+    Chart *copy = arena_take(document->arena, 1, sizeof *copy);
+    ReportBlock *block = copy ? add_block(document, BLOCK_FIGURE) : NULL;
     if (block) {
-        block->figure = figure;
+        *copy = *chart;
+        block->chart = copy;
     }
 }
 
-Table document_table(const Document *document, const char *name, const Column *columns,
-                     size_t count) {
-    Table table = {.arena = document->arena,
-                   .name = arena_text(document->arena, "%s%s", document->prefix, name),
-                   .modelled = document->modelled,
-                   .most_lines = document->most_lines};
+ReportTable document_table(const Document *document, const char *name, const TableColumn *columns,
+                           size_t count) {
+    ReportTable table = {.arena = document->arena,
+                         .name = arena_text(document->arena, "%s%s", document->prefix, name),
+                         .modelled = document->modelled,
+                         .most_lines = document->most_lines};
     for (size_t i = 0; i < count; i++) {
         table_add_column(&table, columns[i].group, columns[i].title, columns[i].kind);
     }
     return table;
 }
 
-bool table_has_room(Table *table) {
+bool table_has_room(ReportTable *table) {
     table->left_out += table->lines >= table->most_lines;
     return table->lines < table->most_lines;
 }
 
-void table_add_column(Table *table, const char *group, const char *title, ColumnKind kind) {
+void table_add_column(ReportTable *table, const char *group, const char *title, ColumnKind kind) {
     assert(!table->first && table->column_count < MOST_COLUMNS);
-    table->columns[table->column_count++] = (Column){group, title, kind};
+    table->columns[table->column_count++] = (TableColumn){group, title, kind};
 }
 
-static Line *add_line(Table *table, size_t cells) {
-    Line *line = arena_take(table->arena, 1, sizeof *line + cells * sizeof(Cell));
+static TableLine *add_line(ReportTable *table, size_t cells) {
+    TableLine *line = arena_take(table->arena, 1, sizeof *line + cells * sizeof(TableCell));
     if (line) {
         line->modelled = table->modelled;
         table->lines++;
         for (size_t i = 0; i < cells; i++) {
-            line->cells[i] = (Cell){"", "", TONE_PLAIN};
+            line->cells[i] = (TableCell){"", "", TONE_PLAIN};
         }
         *(table->last ? &table->last->next : &table->first) = line;
         table->last = line;
@@ -109,38 +114,49 @@ static Line *add_line(Table *table, size_t cells) {
     return line;
 }
 
-void table_add_heading(Table *table, const char *heading) {
-    Line *line = add_line(table, 0);
+void table_add_heading(ReportTable *table, const char *heading) {
+    TableLine *line = add_line(table, 0);
     if (line) {
-        line->heading = arena_text(table->arena, "%s", heading);
+        line->heading = table->heading = arena_text(table->arena, "%s", heading);
     }
 }
 
-void table_add_line(Table *table) {
-    add_line(table, table->column_count);
+void table_keep_heading(ReportTable *table, const char *heading) {
+    if (!table->heading || strcmp(table->heading, heading) != 0) {
+        table_add_heading(table, heading);
+    }
 }
 
-void table_add_cell(Table *table, Tone tone, const char *format, ...) {
+void table_add_texts(ReportTable *table, bool starts_line, const char *const *texts) {
+    if (starts_line) {
+        add_line(table, table->column_count);
+    }
+    for (; *texts; texts++) {
+        table_add_cell(table, TONE_PLAIN, "%s", *texts);
+    }
+}
+
+void table_add_cell(ReportTable *table, CellTone tone, const char *format, ...) {
     if (table->arena->failure.status != STATUS_OK) {
         return;
     }
-    Line *line = table->last;
+    TableLine *line = table->last;
     assert(!line->heading && line->filled < table->column_count);
     va_list arguments;
     va_start(arguments, format);
     line->cells[line->filled++] =
-        (Cell){arena_text_list(table->arena, format, arguments), "", tone};
+        (TableCell){arena_text_list(table->arena, format, arguments), "", tone};
     va_end(arguments);
 }
 
-void table_mark_cell(Table *table, const char *mark) {
+void table_mark_cell(ReportTable *table, const char *mark) {
     if (table->last && table->last->filled > 0) {
-        Cell *cell = &table->last->cells[table->last->filled - 1];
+        TableCell *cell = &table->last->cells[table->last->filled - 1];
         cell->mark = arena_text(table->arena, "%s%s", cell->mark, mark);
     }
 }
 
-size_t table_group_span(const Table *table, size_t start) {
+size_t table_group_span(const ReportTable *table, size_t start) {
     size_t end = start + 1;
     while (end < table->column_count &&
            strcmp(table->columns[end].group, table->columns[start].group) == 0) {
@@ -149,6 +165,6 @@ size_t table_group_span(const Table *table, size_t start) {
     return end - start;
 }
 
-bool table_has_groups(const Table *table) {
+bool table_has_groups(const ReportTable *table) {
     return *table->columns[0].group || table_group_span(table, 0) < table->column_count;
 }

@@ -3,6 +3,7 @@
 #ifndef REPORTS_DOCUMENT_DOCUMENT_H
 #define REPORTS_DOCUMENT_DOCUMENT_H
 
+#include "reports/document/chart.h"
 #include "support/arena.h"
 
 typedef enum {
@@ -11,13 +12,13 @@ typedef enum {
     TONE_QUIET, // not a result, or not a clear one
     TONE_ALARM,
     TONE_COUNT
-} Tone;
+} CellTone;
 
 typedef struct {
     const char *text;
     const char *mark; // a sign or two, or "": it hangs after the text, so that digits stay aligned
-    Tone tone;
-} Cell;
+    CellTone tone;
+} TableCell;
 
 typedef enum {
     COLUMN_NAME,   // kept on one line
@@ -31,23 +32,23 @@ typedef struct {
     const char *group; // a heading shared with its neighbours, or ""
     const char *title;
     ColumnKind kind;
-} Column;
+} TableColumn;
 
-static inline bool column_is_number(const Column *column) {
+static inline bool column_is_number(const TableColumn *column) {
     return column->kind == COLUMN_NUMBER || column->kind == COLUMN_SPARE;
 }
 
 enum {
-    MOST_COLUMNS = 16
+    MOST_COLUMNS = 12 + 2 * PRECISION_COUNT
 };
 
-typedef struct Line {
-    struct Line *next;
+typedef struct TableLine {
+    struct TableLine *next;
     const char *heading; // where this is not NULL, the line has no cells and heads those after it
     bool modelled;
     size_t filled;
-    Cell cells[]; // one for each column
-} Line;
+    TableCell cells[]; // one for each column
+} TableLine;
 
 typedef struct {
     Arena *arena;
@@ -55,16 +56,11 @@ typedef struct {
     const char *key;  // NULL, or small print without which it cannot be read
     bool modelled;    // the lines that are added from now on
     size_t lines, most_lines, left_out;
-    Column columns[MOST_COLUMNS];
+    TableColumn columns[MOST_COLUMNS];
     size_t column_count;
-    Line *first, *last;
-} Table;
-
-typedef struct {
-    const char *name; // of its files in plots/
-    const char *svg;  // once it is drawn
-    const char *title, *caption;
-} Figure;
+    TableLine *first, *last;
+    const char *heading; // the latest
+} ReportTable;
 
 typedef enum {
     BLOCK_TITLE,
@@ -88,68 +84,79 @@ typedef enum {
     PRIORITY_LOW,
     PRIORITY_HIGH,
     PRIORITY_ESSENTIAL
-} Priority;
+} FoldPriority;
 
-typedef struct Block {
-    struct Block *next;
+typedef struct ReportBlock {
+    struct ReportBlock *next;
     BlockKind kind;
     bool modelled;
-    bool is_key;       // it repeats the key of the table before it
-    Priority priority; // of a fold
-    const char *lead;  // stressed words that open the text, or ""
+    bool is_key;           // it repeats the key of the table before it
+    FoldPriority priority; // of a fold
+    const char *lead;      // stressed words that open the text, or ""
     const char *text;
-    const Table *table;
-    Figure figure;
-} Block;
+    const ReportTable *table;
+    const Chart *chart; // of a figure,
+    const char *svg;    // and its picture, once it is drawn
+} ReportBlock;
 
 #define MODELLED_TAG "modelled"
 
 // Every sentence with modelled figures says so, since it may be quoted alone.
-static inline bool block_is_tagged(const Block *block) {
+static inline bool block_is_tagged(const ReportBlock *block) {
     return block->modelled && (block->kind == BLOCK_PARAGRAPH || block->kind == BLOCK_ITEM);
 }
 
-static inline bool block_folds(const Block *block) {
+static inline bool block_folds(const ReportBlock *block) {
     return block->kind == BLOCK_FOLD || block->kind == BLOCK_APPENDIX;
 }
 
-static inline bool block_ends_fold(const Block *next) {
+static inline bool block_ends_fold(const ReportBlock *next) {
     return !next || next->kind <= BLOCK_APPENDIX;
 }
 
-// Where the pool fails, the functions below do nothing.
+// Where the arena fails, the functions below do nothing.
 typedef struct {
     Arena *arena;
     const char *prefix; // of the names of the tables and plots that are added from now on
     bool modelled;      // the blocks that are added from now on
     size_t most_lines;  // in a table
-    Block *first, *last;
+    ReportBlock *first, *last;
 } Document;
 
 void document_add(Document *document, BlockKind kind, const char *format, ...) PRINTF_LIKE(3);
-void document_add_fold(Document *document, Priority priority, const char *heading);
+
+// A fold with nothing under it gives way to the next heading.
+void document_add_fold(Document *document, FoldPriority priority, const char *heading);
+
 void document_lead(Document *document, const char *format, ...) PRINTF_LIKE(2); // of the last block
 void document_continue(Document *document, const char *format, ...) PRINTF_LIKE(2); // its text
-void document_add_table(Document *document,
-                        const Table *table); // copies it; leaves out an empty one
-void document_add_figure(Document *document, Figure figure);
+
+// These copy their argument. An empty table is left out.
+void document_add_table(Document *document, const ReportTable *table);
+void document_add_chart(Document *document, const Chart *chart);
 
 // An empty table, which more columns may follow.
-Table document_table(const Document *document, const char *name, const Column *columns,
-                     size_t count);
+ReportTable document_table(const Document *document, const char *name, const TableColumn *columns,
+                           size_t count);
 
 // Ask before each line or group of lines. A refusal is counted, and told below the table.
-bool table_has_room(Table *table);
+bool table_has_room(ReportTable *table);
 
 // All columns come first. Their headings are borrowed. Cells fill a line from the left.
-void table_add_column(Table *table, const char *group, const char *title, ColumnKind kind);
-void table_add_heading(Table *table, const char *heading);
-void table_add_line(Table *table);
-void table_add_cell(Table *table, Tone tone, const char *format, ...) PRINTF_LIKE(3);
-void table_mark_cell(Table *table, const char *mark); // adds to the last one's
+void table_add_column(ReportTable *table, const char *group, const char *title, ColumnKind kind);
+void table_add_heading(ReportTable *table, const char *heading);
+void table_keep_heading(ReportTable *table, const char *heading); // adds it unless it is the latest
+void table_add_cell(ReportTable *table, CellTone tone, const char *format, ...) PRINTF_LIKE(3);
+void table_mark_cell(ReportTable *table, const char *mark); // adds to the last one's
+
+// Plain cells, from strings: at the start of a new line, or next on the last one.
+#define table_add_line(table, ...) table_add_texts(table, true, (const char *[]){__VA_ARGS__, NULL})
+#define table_add_cells(table, ...)                                                                \
+    table_add_texts(table, false, (const char *[]){__VA_ARGS__, NULL})
+void table_add_texts(ReportTable *table, bool starts_line, const char *const *texts);
 
 // How many columns, from `start` on, share its group.
-size_t table_group_span(const Table *table, size_t start);
-bool table_has_groups(const Table *table);
+size_t table_group_span(const ReportTable *table, size_t start);
+bool table_has_groups(const ReportTable *table);
 
 #endif

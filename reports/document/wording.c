@@ -54,54 +54,75 @@ Word word_count(size_t count, const char *noun) {
     return word;
 }
 
-const char *list_separator(size_t index, size_t count) {
-    if (index == 0) {
-        return "";
-    }
-    return index + 1 == count ? " and " : ", ";
+const char *join_texts(Arena *arena, const char *first, const char *separator, const char *second) {
+    return arena_text(arena, "%s%s%s", first, *first ? separator : "", second);
 }
 
-const char *case_shape(Arena *arena, const DeviceResults *device, const Case *subject) {
+const char *wrap_text(Arena *arena, const char *before, const char *text, const char *after) {
+    return *text ? arena_text(arena, "%s%s%s", before, text, after) : "";
+}
+
+void phrases_add(Arena *arena, PhraseList *list, const char *format, ...) {
+    list->earlier = list->last ? join_texts(arena, list->earlier, ", ", list->last) : "";
+    va_list arguments;
+    va_start(arguments, format);
+    list->last = arena_text_list(arena, format, arguments);
+    va_end(arguments);
+}
+
+const char *phrases_text(Arena *arena, PhraseList list) {
+    return list.last ? join_texts(arena, list.earlier, " and ", list.last) : "";
+}
+
+const char *case_shape(Arena *arena, const Problem *usual, const Case *subject) {
     const Problem *problem = &subject->problem;
     char unusual[96 + sizeof(BriefOperands)] = "";
     if (subject->operands[0] && !subject->network[0]) {
         text_format(unusual, sizeof unusual, " %s", operands_in_brief(subject->operands).text);
-    } else if (problem->inputs != device->usual->inputs) {
+    } else if (problem->inputs != usual->inputs) {
         text_append(unusual, sizeof unusual, " %s", inputs_names[problem->inputs]);
     }
-    if (problem->scale != device->usual->scale) {
+    if (problem->scale != usual->scale) {
         text_append(unusual, sizeof unusual, " scale=%s", text_real(problem->scale).text);
     }
-    if (problem->seed != device->usual->seed) {
+    if (problem->seed != usual->seed) {
         text_append(unusual, sizeof unusual, " seed=%" PRIu64, problem->seed);
     }
     return arena_text(arena, "%s%s", shape_brief(&problem->shape).text, unusual);
 }
 
-const char *case_in_brief(Arena *arena, const DeviceResults *device, const Case *subject) {
+const char *case_in_brief(Arena *arena, const Problem *usual, const Case *subject) {
     return arena_text(arena, "%s %s", workloads[subject->problem.shape.workload]->title,
-                      case_shape(arena, device, subject));
+                      case_shape(arena, usual, subject));
 }
 
-const char *case_name(Arena *arena, const DeviceResults *device, const Case *subject) {
-    const char *brief = case_in_brief(arena, device, subject);
+const char *case_name(Arena *arena, const Problem *usual, const Case *subject) {
+    const char *brief = case_in_brief(arena, usual, subject);
     return *subject->label ? arena_text(arena, "%s \"%s\"", brief, subject->label) : brief;
 }
 
-const char *precision_list(Arena *arena, const bool chosen[PRECISION_COUNT]) {
-    size_t count = 0;
+const char *precision_list(Arena *arena, PrecisionSet set) {
+    PhraseList list = {0};
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        count += chosen[precision];
-    }
-    const char *list = "";
-    size_t index = 0;
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        if (chosen[precision]) {
-            list = arena_text(arena, "%s%s%s", list, list_separator(index++, count),
-                              precisions[precision].name);
+        if (precision_in(set, precision)) {
+            phrases_add(arena, &list, "%s", precisions[precision].name);
         }
     }
-    return list;
+    return phrases_text(arena, list);
+}
+
+const char *format_list(Arena *arena, PrecisionSet set) {
+    PhraseList list = {0};
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (set & precisions_of_format(format)) {
+            phrases_add(arena, &list, "%s", formats[format].name);
+        }
+    }
+    return phrases_text(arena, list);
+}
+
+const char *format_name(Precision precision) {
+    return formats[operand_format(precision)].name;
 }
 
 const char *shorten(Arena *arena, const char *text, size_t columns) {
@@ -114,10 +135,11 @@ const char *shorten(Arena *arena, const char *text, size_t columns) {
                             text + unicode_fit(text, width - tail + 1));
 }
 
-const char *interval_text(Arena *arena, double low, double high) {
-    return isnan(low + high)
+const char *speedup_interval(Arena *arena, Speedup speedup) {
+    return isnan(speedup.low + speedup.high)
                ? "no interval"
-               : arena_text(arena, "%s to %s", word_figure(low).text, word_figure(high).text);
+               : arena_text(arena, "%s to %s", word_figure(speedup.low).text,
+                            word_figure(speedup.high).text);
 }
 
 const char *rate_text(Arena *arena, double gain) {
@@ -125,11 +147,21 @@ const char *rate_text(Arena *arena, double gain) {
                                   : arena_text(arena, "%.1fx fp32's rate", gain);
 }
 
-const char *arithmetic_name(Precision precision) {
-    return precisions[precision].needs_tensor_cores ? "tensor cores" : "half arithmetic";
+const char *share_text(Arena *arena, double share) {
+    return share == 0.5 ? "half" : arena_text(arena, "%.0f%% of", 100 * share);
 }
 
-const char *doubt_of(const DeviceResults *device) {
+const char *arithmetic_name(Arena *arena, Precision precision) {
+    const PrecisionInfo *info = &precisions[precision];
+    if (uses_fp32_units(precision)) {
+        return "arithmetic";
+    }
+    return info->needs_tensor_cores
+               ? "tensor cores"
+               : arena_text(arena, "%s arithmetic", formats[info->multiplication].name);
+}
+
+const char *uncertainty_name(const DeviceResults *device) {
     return device->modelled ? "the model's uncertainty" : "the noise";
 }
 
@@ -140,6 +172,10 @@ const char *kernel_name(const Row *row) {
         return named ? row->library : "modelled";
     }
     return row->impl;
+}
+
+const char *device_title(Arena *arena, const DeviceResults *device) {
+    return arena_text(arena, "%s, %s", device->name, source_names[device->earliest->source]);
 }
 
 const char *device_setting(Arena *arena, const DeviceResults *device) {

@@ -2,8 +2,7 @@
 #ifndef REPORTS_DOCUMENT_WORDING_H
 #define REPORTS_DOCUMENT_WORDING_H
 
-#include "core/shape.h"
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/devices.h"
 #include "support/text.h"
 
 // An absent value is "".
@@ -14,27 +13,43 @@ Word word_seconds(double seconds);
 Word word_bytes(double bytes);
 Word word_count(size_t count, const char *noun); // "1 case", "2 cases"
 
-// What goes before item `index` of `count` in a sentence: nothing, ", " or " and ".
-const char *list_separator(size_t index, size_t count);
+// Items for a sentence. Start with {0}.
+typedef struct {
+    const char *earlier, *last;
+} PhraseList;
 
-// A brief shape, and whichever of inputs, scale and seed are not the device's usual ones.
-const char *case_shape(Arena *arena, const DeviceResults *device, const Case *subject);
+void phrases_add(Arena *arena, PhraseList *list, const char *format, ...) PRINTF_LIKE(3);
+const char *phrases_text(Arena *arena, PhraseList list); // "a, b and c", or ""
+
+// Puts the separator between two texts, unless the first is empty.
+const char *join_texts(Arena *arena, const char *first, const char *separator, const char *second);
+
+// "" where the text is empty.
+const char *wrap_text(Arena *arena, const char *before, const char *text, const char *after);
+
+// A brief shape, and whichever of inputs, scale and seed are not the usual ones.
+const char *case_shape(Arena *arena, const Problem *usual, const Case *subject);
 
 // For a sentence: the workload and shape, without the label and with it.
-const char *case_in_brief(Arena *arena, const DeviceResults *device, const Case *subject);
-const char *case_name(Arena *arena, const DeviceResults *device, const Case *subject);
+const char *case_in_brief(Arena *arena, const Problem *usual, const Case *subject);
+const char *case_name(Arena *arena, const Problem *usual, const Case *subject);
 
 // Text wider than `columns` loses its middle, since names often differ at the end.
 const char *shorten(Arena *arena, const char *text, size_t columns);
 
-const char *precision_list(Arena *arena, const bool chosen[PRECISION_COUNT]); // "fp32 and fp16"
-const char *interval_text(Arena *arena, double low, double high);             // "1.80 to 1.92"
-const char *rate_text(Arena *arena, double gain);  // "1/64 of fp32's rate"
-const char *arithmetic_name(Precision precision);  // "tensor cores"
-const char *doubt_of(const DeviceResults *device); // "the noise"
+const char *precision_list(Arena *arena, PrecisionSet set); // "fp32 and fp16-acc32"
+const char *format_list(Arena *arena, PrecisionSet set);    // of their operands: "fp16"
+const char *format_name(Precision precision);               // of its operands
+
+const char *speedup_interval(Arena *arena, Speedup speedup);    // "1.80 to 1.92"
+const char *rate_text(Arena *arena, double gain);               // "1/64 of fp32's rate"
+const char *share_text(Arena *arena, double share);             // "half" or "25% of"
+const char *arithmetic_name(Arena *arena, Precision precision); // "tensor cores"
+const char *uncertainty_name(const DeviceResults *device);      // "the noise"
 
 const char *kernel_name(const Row *row); // its implementation, or the library that is modelled
 
+const char *device_title(Arena *arena, const DeviceResults *device);   // "Tesla T4, modelled"
 const char *device_setting(Arena *arena, const DeviceResults *device); // "measured, warm cache"
 const char *operands_text(Arena *arena, const Problem *problem);       // its inputs, scale and seed
 

@@ -1,22 +1,17 @@
-// The files that other programs read. All text has come through the pool, and so is one line of
+// The files that other programs read. All text has come through the arena, and so is one line of
 // valid UTF-8 with no control character: a few escapes are all that XML needs.
-#include "reports/document/wording.h"
-#include "reports/folder/draft.h"
 #include "reports/gate/outputs.h"
-#include "reports/gate/words.h"
+
+#include "reports/folder/draft.h"
+#include "reports/render/render.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
 
 static void put_xml(FILE *stream, const char *before, const char *text, const char *after) {
-    static const char special[] = "&<>\"";
-    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
     fputs(before, stream);
-    for (; *text; text++) {
-        const char *found = strchr(special, *text);
-        fputs(found ? entities[found - special] : (char[]){*text, '\0'}, stream);
-    }
+    render_xml_text(stream, text);
     fputs(after, stream);
 }
 
@@ -43,18 +38,17 @@ static void put_test(FILE *stream, Arena *arena, const Judgement *judgement, con
     fputs("</testcase>\n", stream);
 }
 
-static void put_suite(FILE *stream, Arena *arena, const Judgement *judgements, size_t count) {
+static void put_suite(FILE *stream, Arena *arena, const GateSetting *suite) {
+    const Judgement *judgements = suite->judgements;
     const char *setting = track_setting(arena, judgements->track);
-    size_t failures = 0;
     size_t skipped = 0;
-    for (size_t i = 0; i < count; i++) {
-        failures += verdict_fails(judgements[i].verdict);
+    for (size_t i = 0; i < suite->count; i++) {
         skipped += is_skipped(&judgements[i]);
     }
     put_xml(stream, "  <testsuite name=\"", setting, "\"");
-    fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n", count,
-            failures, skipped);
-    for (size_t i = 0; i < count; i++) {
+    fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n", suite->count,
+            suite->failures, skipped);
+    for (size_t i = 0; i < suite->count; i++) {
         put_test(stream, arena, &judgements[i], setting);
     }
     fputs("  </testsuite>\n", stream);
@@ -74,9 +68,8 @@ void gate_write_junit(FILE *stream, Arena *arena, const Gate *gate) {
               "  </testsuite>\n",
               stream);
     }
-    for (size_t next = 0, span = 0; next < gate->history.count; next += span) {
-        span = history_setting_span(&gate->history, next);
-        put_suite(stream, arena, &gate->judgements[next], span);
+    for (size_t i = 0; i < gate->setting_count; i++) {
+        put_suite(stream, arena, &gate->settings[i]);
     }
     fputs("</testsuites>\n", stream);
 }
@@ -119,10 +112,10 @@ void gate_write_benchmark(FILE *stream, Arena *arena, const Gate *gate) {
 typedef struct {
     Arena *arena;
     const Gate *gate;
-} Outcome;
+} GateDraft;
 
 static bool write_draft(Draft *draft, void *context, Error *error) {
-    const Outcome *outcome = context;
+    const GateDraft *gate_draft = context;
     static const struct {
         const char *name;
         GateWriter *write;
@@ -134,8 +127,8 @@ static bool write_draft(Draft *draft, void *context, Error *error) {
         if (!stream) {
             return false;
         }
-        files[i].write(stream, outcome->arena, outcome->gate);
-        if (!draft_close(draft, stream, error) || !arena_check(outcome->arena, error)) {
+        files[i].write(stream, gate_draft->arena, gate_draft->gate);
+        if (!draft_close(draft, stream, error) || !arena_check(gate_draft->arena, error)) {
             return false;
         }
     }
@@ -143,5 +136,5 @@ static bool write_draft(Draft *draft, void *context, Error *error) {
 }
 
 bool gate_write_files(const char *folder, Arena *arena, const Gate *gate, Error *error) {
-    return draft_replace(folder, FILES_COMPARISON, write_draft, &(Outcome){arena, gate}, error);
+    return draft_replace(folder, FILES_COMPARISON, write_draft, &(GateDraft){arena, gate}, error);
 }

@@ -1,9 +1,6 @@
 // The table for a terminal, and the Markdown for a job's summary.
-#include "reports/document/wording.h"
-#include "reports/gate/circumstances.h"
-#include "reports/gate/diagnosis.h"
 #include "reports/gate/outputs.h"
-#include "reports/gate/words.h"
+
 #include "reports/render/render.h"
 
 #include <math.h>
@@ -17,7 +14,7 @@ static bool is_supported(const Judgement *judgement) {
     return judgement->verdict != VERDICT_UNSUPPORTED;
 }
 
-static bool is_news(const Judgement *judgement) {
+static bool is_changed(const Judgement *judgement) {
     return judgement->verdict != VERDICT_SAME && is_supported(judgement);
 }
 
@@ -25,52 +22,41 @@ static bool is_unchanged(const Judgement *judgement) {
     return judgement->verdict == VERDICT_SAME;
 }
 
-static void add_line(Table *table, const Judgement *judgement) {
+static void add_line(ReportTable *table, const Judgement *judgement) {
     const Row *row = judgement->track->latest;
     const TimeChange *change = &judgement->change;
     const Status status = row->result.outcome.status;
-    const Tone passing = judgement->verdict == VERDICT_FASTER ? TONE_GAIN : TONE_PLAIN;
-    const Tone tone = verdict_fails(judgement->verdict) ? TONE_ALARM : passing;
+    const CellTone passing = judgement->verdict == VERDICT_FASTER ? TONE_GAIN : TONE_PLAIN;
+    const CellTone tone = verdict_fails(judgement->verdict) ? TONE_ALARM : passing;
+    table_keep_heading(table, track_setting(table->arena, judgement->track));
     table->modelled = row->source == SOURCE_MODELLED;
-    table_add_line(table);
-    table_add_cell(table, TONE_PLAIN, "%s",
-                   shorten(table->arena, track_case(table->arena, judgement->track), LONGEST_NAME));
-    table_add_cell(table, TONE_PLAIN, "%s", track_precision(table->arena, judgement->track));
-    table_add_cell(table, TONE_PLAIN, "%s", word_seconds(change->old_s).text);
-    table_add_cell(table, TONE_PLAIN, "%s",
-                   status == STATUS_OK || !judgement->track->now ? word_seconds(change->new_s).text
-                                                                 : status_names[status]);
-    table_add_cell(table, TONE_PLAIN, "%s", word_ratio(change->ratio).text);
+    table_add_line(
+        table, shorten(table->arena, track_case(table->arena, judgement->track), LONGEST_NAME),
+        track_precision(table->arena, judgement->track), word_seconds(change->old_s).text,
+        status == STATUS_OK || !judgement->track->now ? word_seconds(change->new_s).text
+                                                      : status_names[status],
+        word_ratio(change->ratio).text);
     table_mark_cell(table, change->measure == MEASURE_MEDIAN && !isnan(change->ratio) ? "m" : "");
     table_add_cell(table, TONE_QUIET, "%s",
                    word_ratio(isnan(change->ratio) ? NAN : change->limit).text);
-    table_add_cell(table, TONE_PLAIN, "%s",
-                   word_error(judgement->track->now ? row->result.accuracy.error : NAN).text);
+    table_add_cells(table,
+                    word_error(judgement->track->now ? row->result.accuracy.error : NAN).text);
     table_add_cell(table, tone, "%s",
                    is_unchanged(judgement) ? "" : verdict_names[judgement->verdict]);
 }
 
 static void add_table(Document *document, const Gate *gate, bool (*shows)(const Judgement *)) {
-    static const Column columns[] = {{"", "case", COLUMN_LABEL},   {"", "precision", COLUMN_NAME},
-                                     {"", "old", COLUMN_NUMBER},   {"", "new", COLUMN_NUMBER},
-                                     {"", "ratio", COLUMN_NUMBER}, {"", "limit", COLUMN_NUMBER},
-                                     {"", "error", COLUMN_NUMBER}, {"", "verdict", COLUMN_NAME}};
-    Table table = document_table(document, "compare", columns, COUNT_OF(columns));
+    static const TableColumn columns[] = {
+        {"", "case", COLUMN_LABEL},   {"", "precision", COLUMN_NAME}, {"", "old", COLUMN_NUMBER},
+        {"", "new", COLUMN_NUMBER},   {"", "ratio", COLUMN_NUMBER},   {"", "limit", COLUMN_NUMBER},
+        {"", "error", COLUMN_NUMBER}, {"", "verdict", COLUMN_NAME}};
+    ReportTable table = document_table(document, "compare", columns, COUNT_OF(columns));
     table.key =
         "Times are of the fastest sample, or with m of the median. A ratio fails beyond "
         "its limit, which is the threshold on top of the noise. Emulated times are not judged.";
-    for (size_t next = 0; next < gate->history.count;) {
-        const size_t end = next + history_setting_span(&gate->history, next);
-        for (bool is_headed = false; next < end; next++) {
-            const Judgement *judgement = &gate->judgements[next];
-            if (!shows(judgement) || !table_has_room(&table)) {
-                continue;
-            }
-            if (!is_headed) {
-                table_add_heading(&table, track_setting(document->arena, judgement->track));
-            }
-            is_headed = true;
-            add_line(&table, judgement);
+    for (size_t i = 0; i < gate->history.count; i++) {
+        if (shows(&gate->judgements[i]) && table_has_room(&table)) {
+            add_line(&table, &gate->judgements[i]);
         }
     }
     document_add_table(document, &table);
@@ -78,62 +64,46 @@ static void add_table(Document *document, const Gate *gate, bool (*shows)(const 
 
 static void add_circumstances(Document *document, const Gate *gate) {
     RowPair *pairs = arena_take(document->arena, gate->history.count, sizeof *pairs);
-    bool is_headed = false;
-    for (size_t next = 0; pairs && next < gate->history.count;) {
-        const Track *first = &gate->history.tracks[next];
+    const ReportBlock *start = document->last;
+    for (size_t i = 0; pairs && i < gate->setting_count; i++) {
+        const Judgement *first = gate->settings[i].judgements;
         size_t count = 0;
-        for (const size_t end = next + history_setting_span(&gate->history, next); next < end;
-             next++) {
-            const Judgement *judgement = &gate->judgements[next];
-            if (judgement->before && judgement->track->now) {
-                pairs[count++] = (RowPair){judgement->before, judgement->track->now};
-            }
+        for (const Judgement *each = first; each < first + gate->settings[i].count; each++) {
+            pairs[count] = (RowPair){each->before, each->track->now};
+            count += each->before && each->track->now;
         }
-        const char *phrases[MOST_ASPECTS];
-        for (size_t i = 0, told = what_else_changed(document->arena, pairs, count, phrases);
-             i < told; i++) {
-            if (!is_headed) {
+        for (size_t which = 0; which < CIRCUMSTANCE_COUNT; which++) {
+            const char *change = circumstance_change(document->arena, which, pairs, count);
+            if (change && document->last == start) {
                 document_add(document, BLOCK_SUBHEADING, "What else changed");
             }
-            is_headed = true;
-            document_add(document, BLOCK_ITEM, "%s.", phrases[i]);
-            document_lead(document, "%s:", track_setting(document->arena, first));
+            if (change) {
+                document_add(document, BLOCK_ITEM, "%s.", change);
+                document_lead(document, "%s:", track_setting(document->arena, first->track));
+            }
         }
     }
-}
-
-// A card that has gone is one fault, and not one for each of its rows.
-static bool add_if_all_vanished(Document *document, const Judgement *judgements, size_t count) {
-    size_t vanished = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (judgements[i].track->now) {
-            return false;
-        }
-        vanished += judgements[i].verdict == VERDICT_VANISHED;
-    }
-    if (vanished > 0) {
-        document_add(document, BLOCK_ITEM, "%s: the new run has none of its %s.",
-                     track_setting(document->arena, judgements->track),
-                     word_count(vanished, "row").text);
-        document_lead(document, "vanished:");
-    }
-    return true;
 }
 
 static void add_failures(Document *document, const Gate *gate) {
     Arena *arena = document->arena;
-    size_t told = 0;
+    size_t shown = 0;
     if (gate->failures > 0) {
         document_add(document, BLOCK_SUBHEADING, "Regressions");
     }
-    for (size_t next = 0, span = 0; next < gate->history.count; next += span) {
-        const Judgement *first = &gate->judgements[next];
-        span = history_setting_span(&gate->history, next);
-        if (add_if_all_vanished(document, first, span)) {
+    for (const GateSetting *setting = gate->settings;
+         setting < gate->settings + gate->setting_count; setting++) {
+        const Judgement *first = setting->judgements;
+        // A card that has gone is one fault, and not one for each of its rows.
+        if (setting->new_rows == 0 && setting->vanished > 0) {
+            document_add(document, BLOCK_ITEM, "%s: the new run has none of its %s.",
+                         track_setting(arena, first->track),
+                         word_count(setting->vanished, "row").text);
+            document_lead(document, "vanished:");
             continue;
         }
-        for (const Judgement *each = first; each < first + span; each++) {
-            if (verdict_fails(each->verdict) && told++ < document->most_lines) {
+        for (const Judgement *each = first; each < first + setting->count; each++) {
+            if (verdict_fails(each->verdict) && shown++ < document->most_lines) {
                 document_add(document, BLOCK_ITEM, "%s in %s on %s: %s.",
                              shorten(arena, track_case(arena, each->track), LONGEST_NAME),
                              precisions[each->track->latest->precision].name,
@@ -142,9 +112,9 @@ static void add_failures(Document *document, const Gate *gate) {
             }
         }
     }
-    if (told > document->most_lines) {
+    if (shown > document->most_lines) {
         document_add(document, BLOCK_ITEM, "%zu more are in compare.xml.",
-                     told - document->most_lines);
+                     shown - document->most_lines);
     }
 }
 
@@ -159,7 +129,7 @@ static const char *headline(Arena *arena, const Gate *gate) {
 }
 
 // A pass must not seem to say more than it does.
-static void tell_of_blind_spots(Document *document, const Gate *gate) {
+static void continue_with_blind_spots(Document *document, const Gate *gate) {
     size_t excused = 0;
     size_t not_run = 0;
     for (size_t i = 0; i < gate->history.count; i++) {
@@ -182,9 +152,16 @@ static void tell_of_blind_spots(Document *document, const Gate *gate) {
 
 static void add_summary(Document *document, const Gate *gate) {
     const History *history = &gate->history;
+    PhraseList counts = {0};
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (gate->counts[verdict] > 0) {
+            phrases_add(document->arena, &counts, "%zu %s", gate->counts[verdict],
+                        verdict_names[verdict]);
+        }
+    }
     document_add(document, BLOCK_PARAGRAPH,
                  "Rows: %s. The baseline has %s, and the threshold is %.4g%%.",
-                 gate_summary(document->arena, gate), word_count(history->nights, "night").text,
+                 phrases_text(document->arena, counts), word_count(history->run_count, "run").text,
                  100 * (gate->threshold - 1));
     if (history->superseded > 0) {
         document_continue(document, " Of the new rows, %zu gave way to a later run's.",
@@ -197,7 +174,7 @@ static void add_summary(Document *document, const Gate *gate) {
     } else if (gate->timed == 0) {
         document_continue(document, " No row has a time on both sides.");
     }
-    tell_of_blind_spots(document, gate);
+    continue_with_blind_spots(document, gate);
 }
 
 void gate_write_table(FILE *stream, Arena *arena, const Gate *gate) {
@@ -221,7 +198,7 @@ void gate_write_markdown(FILE *stream, Arena *arena, const Gate *gate) {
     add_failures(&document, gate);
     add_circumstances(&document, gate);
     document_add(&document, BLOCK_SUBHEADING, "Rows");
-    add_table(&document, gate, is_news);
+    add_table(&document, gate, is_changed);
     if (gate->counts[VERDICT_SAME] > 0) {
         document_add_fold(&document, PRIORITY_ESSENTIAL, "Unchanged rows");
         add_table(&document, gate, is_unchanged);

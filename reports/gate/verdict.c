@@ -33,7 +33,8 @@ static Verdict verdict_of_not_ok(const Judgement *judgement) {
 static Verdict verdict_of(const Gate *gate, const Judgement *judgement) {
     const Track *track = judgement->track;
     if (!track->now) {
-        return track_is_expected(track, gate->history.nights) ? VERDICT_VANISHED : VERDICT_DROPPED;
+        return track_is_expected(track, gate->history.run_count) ? VERDICT_VANISHED
+                                                                 : VERDICT_DROPPED;
     }
     if (!is_ok(track->now)) {
         return verdict_of_not_ok(judgement);
@@ -48,7 +49,7 @@ static Verdict verdict_of(const Gate *gate, const Judgement *judgement) {
         return judgement->growth.has_grown ? VERDICT_LESS_ACCURATE : VERDICT_SLOWER;
     }
     if (!is_ok(track->past[track->past_count - 1].row)) {
-        return VERDICT_MENDED;
+        return VERDICT_FIXED;
     }
     if (judgement->change.is_faster) {
         return VERDICT_FASTER;
@@ -66,23 +67,39 @@ static bool is_judged(const Judgement *judgement) {
            (status == STATUS_OK || status == STATUS_OVERFLOW);
 }
 
+static void judge_track(Gate *gate, GateSetting *setting, const Track *track,
+                        Judgement *judgement) {
+    *judgement = (Judgement){
+        .track = track,
+        .before = track_last_good(track),
+        .change = time_change_of(track->past, track->past_count, track->now, gate->threshold),
+        .growth = error_growth_of(track)};
+    judgement->verdict = verdict_of(gate, judgement);
+    gate->counts[judgement->verdict]++;
+    gate->failures += verdict_fails(judgement->verdict);
+    gate->matched += judgement->before && track->now;
+    gate->judged += is_judged(judgement);
+    gate->timed += !isnan(judgement->change.ratio);
+    setting->old_rows += judgement->before != NULL;
+    setting->new_rows += track->now != NULL;
+    setting->vanished += judgement->verdict == VERDICT_VANISHED;
+    setting->failures += verdict_fails(judgement->verdict);
+}
+
 Gate gate_judge(Arena *arena, const Row *rows, size_t old, size_t count, double threshold) {
     Gate gate = {.history = history_of(arena, rows, old, count), .threshold = threshold};
     gate.judgements = arena_take(arena, gate.history.count, sizeof *gate.judgements);
-    for (size_t i = 0; gate.judgements && i < gate.history.count; i++) {
-        const Track *track = &gate.history.tracks[i];
-        Judgement *judgement = &gate.judgements[i];
-        *judgement = (Judgement){
-            .track = track,
-            .before = track_last_good(track),
-            .change = time_change_of(track->past, track->past_count, track->now, threshold),
-            .growth = growth_of(track)};
-        judgement->verdict = verdict_of(&gate, judgement);
-        gate.counts[judgement->verdict]++;
-        gate.failures += verdict_fails(judgement->verdict);
-        gate.matched += judgement->before && track->now;
-        gate.judged += is_judged(judgement);
-        gate.timed += !isnan(judgement->change.ratio);
+    gate.settings = arena_take(arena, gate.history.count, sizeof *gate.settings);
+    if (!gate.judgements || !gate.settings) {
+        return (Gate){.threshold = threshold};
+    }
+    for (size_t next = 0; next < gate.history.count;) {
+        GateSetting *setting = &gate.settings[gate.setting_count++];
+        *setting = (GateSetting){&gate.judgements[next],
+                                 .count = history_setting_span(&gate.history, next)};
+        for (const size_t end = next + setting->count; next < end; next++) {
+            judge_track(&gate, setting, &gate.history.tracks[next], &gate.judgements[next]);
+        }
     }
     return gate;
 }

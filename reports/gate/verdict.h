@@ -15,9 +15,9 @@ typedef enum {
     VERDICT_FASTER,
     VERDICT_NOISY, // slower by more than the threshold, but within the noise
     VERDICT_NEW,
-    VERDICT_MENDED,
+    VERDICT_FIXED,
     VERDICT_SKIPPED,
-    VERDICT_DROPPED,     // the baseline's last night lacked it, as most did
+    VERDICT_DROPPED,     // the baseline's last run lacked it, as most did
     VERDICT_UNSUPPORTED, // on both sides, as tensor cores are on a CPU
     VERDICT_NOT_OK,      // and neither was it before
     VERDICT_SAME,
@@ -33,11 +33,20 @@ typedef struct {
     const Row *before; // the baseline's latest that is ok, or else its latest; or NULL
     Verdict verdict;
     TimeChange change;
-    Growth growth;
+    ErrorGrowth growth;
 } Judgement;
+
+// The tracks of one device, implementation, cache and number of threads.
+typedef struct {
+    const Judgement *judgements;
+    size_t count;
+    size_t old_rows, new_rows, vanished, failures;
+} GateSetting;
 
 typedef struct {
     History history;
+    GateSetting *settings;
+    size_t setting_count;
     Judgement *judgements; // one for each track
     double threshold;
     size_t counts[VERDICT_COUNT];
@@ -45,7 +54,7 @@ typedef struct {
     size_t judged; // rows whose time or error was compared, or that overflow as they did
 } Gate;
 
-// The first `old` rows are the baseline. Where the pool fails, nothing is matched.
+// The first `old` rows are the baseline. Where the arena fails, nothing is matched.
 Gate gate_judge(Arena *arena, const Row *rows, size_t old, size_t count, double threshold);
 
 static inline bool gate_passes(const Gate *gate) {

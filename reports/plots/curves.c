@@ -1,10 +1,7 @@
 // Plots of one measure along cases that differ in one number.
-#include "reports/document/wording.h"
-#include "reports/plots/builder.h"
+#include "reports/plots/charts.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     LEAST_CURVE_POINTS = 3,
@@ -14,23 +11,18 @@ enum {
 typedef struct {
     const char *name, *title, *caption;
     ChartAxis x, y;
-    double (*take_x)(Shape *shape); // returns that number, and sets it to 1. NaN: not such a shape
+    Workload workload;
+    double (*take_x)(Shape *shape); // returns that number, or 0, and sets it to 1
     size_t y_offset;                // in Accuracy
 } CurveKind;
 
 static double take_k(Shape *shape) {
-    if (shape->workload != WORKLOAD_GEMM) {
-        return NAN;
-    }
     const size_t k = shape->gemm.k;
     shape->gemm.k = 1;
     return (double)k;
 }
 
 static double take_condition(Shape *shape) {
-    if (shape->workload != WORKLOAD_QR || shape->qr.condition == 0) {
-        return NAN;
-    }
     const double condition = shape->qr.condition;
     shape->qr.condition = 1;
     return condition;
@@ -39,9 +31,10 @@ static double take_condition(Shape *shape) {
 static const CurveKind curve_kinds[] = {
     {"error-by-k",
      "GEMM error against k",
-     "Each output is a sum of k products. Summing in fp16 adds a rounding at every step.",
+     "Each output is a sum of k products. A narrow accumulator adds a rounding at every step.",
      {"k", SCALE_POWERS_OF_2},
      {"relative error", SCALE_POWERS_OF_10},
+     WORKLOAD_GEMM,
      take_k,
      offsetof(Accuracy, error)},
     {"error-by-condition",
@@ -50,6 +43,7 @@ static const CurveKind curve_kinds[] = {
      "solution accurate: that error can be larger by the condition number.",
      {"condition number", SCALE_POWERS_OF_10},
      {"|A - QR| / |A|", SCALE_POWERS_OF_10},
+     WORKLOAD_QR,
      take_condition,
      offsetof(Accuracy, error)},
     {"orthogonality-by-condition",
@@ -57,6 +51,7 @@ static const CurveKind curve_kinds[] = {
      "How far Q is from orthogonal. Householder QR should keep this level at any condition number.",
      {"condition number", SCALE_POWERS_OF_10},
      {"loss of orthogonality", SCALE_POWERS_OF_10},
+     WORKLOAD_QR,
      take_condition,
      offsetof(Accuracy, orthogonality)},
 };
@@ -71,7 +66,7 @@ static int order_families(const void *left, const void *right) {
 static const Row *good_row(const CaseResults *results, Precision precision, const char *impl) {
     const Row *found = NULL;
     for (size_t i = 0; i < results->count; i++) {
-        const Row *row = results->all[i].row;
+        const Row *row = results->rows[i];
         if (row->precision == precision && row->result.outcome.status == STATUS_OK &&
             (!impl || strcmp(row->impl, impl) == 0) && (!found || row < found)) {
             found = row;
@@ -81,7 +76,7 @@ static const Row *good_row(const CaseResults *results, Precision precision, cons
 }
 
 // A curve stays with one implementation, or a change in the order of sums would look like a trend.
-static void trace(Arena *arena, Series *series, Precision precision, const CurveKind *kind,
+static void trace(Arena *arena, Chart *chart, Precision precision, const CurveKind *kind,
                   const ChartEntry *entries, size_t count) {
     const char *impl = NULL;
     bool emulated = false;
@@ -94,14 +89,14 @@ static void trace(Arena *arena, Series *series, Precision precision, const Curve
         if (row && is_drawable(y)) {
             impl = row->impl;
             emulated |= row->result.arithmetic == ARITHMETIC_EMULATED;
-            series->points[series->count++] =
-                (Point){.x = entry->key, .y = y, .modelled = row->source == SOURCE_MODELLED};
+            chart_add_point(chart, precision, (ChartPoint){.x = entry->key, .y = y});
         }
     }
-    series->name = arena_text(arena, "%s (%s%s)", precisions[precision].name, impl ? impl : "",
-                              emulated ? ", emulated" : "");
+    chart->series[precision].name = arena_text(arena, "%s (%s%s)", precisions[precision].name,
+                                               impl ? impl : "", emulated ? ", emulated" : "");
 }
 
+// Of the two workloads that have curves.
 static const char *family_name(Arena *arena, const Problem *problem) {
     const Shape *shape = &problem->shape;
     if (shape->workload == WORKLOAD_QR) {
@@ -113,9 +108,9 @@ static const char *family_name(Arena *arena, const Problem *problem) {
                       strchrnul(text.text, ':'), operands_text(arena, problem));
 }
 
-static bool plot_curves(ChartBuilder *builder, const CurveKind *kind, size_t number,
+static bool plot_curves(const ChartBuilder *builder, const CurveKind *kind, size_t number,
                         ChartEntry *entries, size_t count) {
-    Arena *arena = builder->arena;
+    Arena *arena = builder->document->arena;
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++) {
         entries[distinct] = entries[i];
@@ -124,26 +119,27 @@ static bool plot_curves(ChartBuilder *builder, const CurveKind *kind, size_t num
     if (distinct < LEAST_CURVE_POINTS) {
         return false;
     }
-    Chart *chart = start_chart(builder, CHART_CURVES,
-                               arena_text(arena, "%s-%zu", kind->name, number), kind->title);
-    chart->detail = family_name(arena, &entries[0].family.problem);
-    chart->caption = kind->caption;
-    chart->x = kind->x;
-    chart->y = kind->y;
+    Chart chart = start_chart(builder, CHART_CURVES,
+                              arena_text(arena, "%s-%zu", kind->name, number), kind->title);
+    chart.detail = family_name(arena, &entries[0].family.problem);
+    chart.caption = kind->caption;
+    chart.x = kind->x;
+    chart.y = kind->y;
     const size_t kept = thin_out(entries, distinct, MOST_POINTS);
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        trace(arena, &chart->series[precision], precision, kind, entries, kept);
+        trace(arena, &chart, precision, kind, entries, kept);
     }
-    return keep_chart(builder);
+    return keep_chart(builder, &chart);
 }
 
-static void plot_families(ChartBuilder *builder, const CurveKind *kind) {
+static void plot_families(const ChartBuilder *builder, const CurveKind *kind) {
     ChartEntry *entries = builder->entries;
     size_t count = 0;
     for (size_t i = 0; i < builder->device->case_count; i++) {
         const CaseResults *results = &builder->device->cases[i];
         ChartEntry entry = {results, 0, case_of(results->subject->problem)};
-        entry.key = kind->take_x(&entry.family.problem.shape);
+        Shape *shape = &entry.family.problem.shape;
+        entry.key = shape->workload == kind->workload ? kind->take_x(shape) : 0;
         entries[count] = entry;
         count += is_drawable(entry.key) && !*results->subject->operands; // files make no series
     }
@@ -157,7 +153,7 @@ static void plot_families(ChartBuilder *builder, const CurveKind *kind) {
     }
 }
 
-void plot_curves_of_device(ChartBuilder *builder) {
+void plot_curves_of_device(const ChartBuilder *builder) {
     for (size_t i = 0; i < COUNT_OF(curve_kinds); i++) {
         plot_families(builder, &curve_kinds[i]);
     }

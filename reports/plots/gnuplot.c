@@ -38,7 +38,7 @@ void gnuplot_put_string(FILE *stream, const char *text) {
 }
 
 // Scripts name their files relative to the folder, so its name never reaches gnuplot.
-static _Noreturn void become_gnuplot(const char *folder, char *const *arguments, int messages) {
+static _Noreturn void exec_gnuplot(const char *folder, char *const *arguments, int messages) {
     const int nothing = open("/dev/null", O_RDWR);
     if (nothing < 0 || dup2(messages, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
         dup2(nothing, STDOUT_FILENO) < 0 || chdir(folder) != 0) {
@@ -63,7 +63,7 @@ static bool wait_for(pid_t child, double limit_s, int *status, Error *error) {
     return fail_as(error, STATUS_TIMEOUT, "gnuplot took more than %g s", limit_s);
 }
 
-static bool judge(int status, int messages, Error *error) {
+static bool check_exit(int status, int messages, Error *error) {
     if (WIFSIGNALED(status)) {
         return fail(error, "gnuplot was stopped (%s)", strsignal(WTERMSIG(status)));
     }
@@ -88,11 +88,11 @@ static bool judge(int status, int messages, Error *error) {
 typedef struct {
     pid_t pid;
     int messages;
-} Process;
+} GnuplotProcess;
 
 // Takes every `step`th script. Starting gnuplot costs as much as a plot, so each draws many.
 static bool start(const char *folder, const char *const *scripts, size_t count, size_t step,
-                  Process *process, Error *error) {
+                  GnuplotProcess *process, Error *error) {
     const char **arguments = allocate(count + 3, sizeof *arguments, error);
     // Neither end blocks: what gnuplot says beyond the pipe's capacity is dropped.
     int ends[2];
@@ -105,9 +105,9 @@ static bool start(const char *folder, const char *const *scripts, size_t count, 
     for (size_t i = 0; i < count; i += step) {
         arguments[2 + i / step] = scripts[i];
     }
-    *process = (Process){fork(), ends[0]};
+    *process = (GnuplotProcess){fork(), ends[0]};
     if (process->pid == 0) {
-        become_gnuplot(folder, (char *const *)arguments, ends[1]);
+        exec_gnuplot(folder, (char *const *)arguments, ends[1]);
     }
     const bool started =
         process->pid > 0 || fail(error, "gnuplot could not start (%s)", strerror(errno));
@@ -122,7 +122,7 @@ static bool start(const char *folder, const char *const *scripts, size_t count, 
 bool gnuplot_run(const char *folder, const char *const *scripts, size_t count, double limit_s,
                  Error *error) {
     const size_t wanted = min_size(min_size(host_processors(), MOST_PROCESSES), count);
-    Process processes[MOST_PROCESSES];
+    GnuplotProcess processes[MOST_PROCESSES];
     size_t started = 0;
     while (started < wanted &&
            start(folder, scripts + started, count - started, wanted, &processes[started], error)) {
@@ -132,7 +132,7 @@ bool gnuplot_run(const char *folder, const char *const *scripts, size_t count, d
     for (size_t i = 0; i < started; i++) {
         int status = 0;
         ok &= wait_for(processes[i].pid, limit_s, &status, error) &&
-              judge(status, processes[i].messages, error);
+              check_exit(status, processes[i].messages, error);
         close(processes[i].messages);
     }
     return ok;

@@ -1,3 +1,4 @@
+// Runs gnuplot, and quotes text for it.
 #ifndef REPORTS_PLOTS_GNUPLOT_H
 #define REPORTS_PLOTS_GNUPLOT_H
 

@@ -1,7 +1,7 @@
 #include "reports/plots/plots.h"
 
-#include "reports/plots/chart.h"
 #include "reports/plots/gnuplot.h"
+#include "reports/plots/script.h"
 #include "reports/publish/publish.h"
 #include "support/unicode.h"
 
@@ -11,35 +11,12 @@
 
 static const double gnuplot_limit_s = 120;
 
-void plots_add(Plotter *plotter, Document *document, Chart *charts) {
-    *(plotter->last ? &plotter->last->next : &plotter->first) = charts;
-    for (Chart *chart = charts; chart; chart = chart->next) {
-        document_add_figure(document, (Figure){chart->name, NULL, chart->title, chart->caption});
-        plotter->last = chart;
-        plotter->count++;
-    }
-}
-
-void add_summary_plot(Plotter *plotter, Document *document, const Study *study) {
-    document_add_fold(document, PRIORITY_ESSENTIAL, "Summary figures");
-    plots_add(plotter, document, chart_of_study(document->arena, study));
-    plots_add(plotter, document, chart_across_devices(document->arena, study));
-}
-
-void add_device_plots(Plotter *plotter, Document *document, const DeviceResults *device) {
-    Chart *charts = charts_of_device(document->arena, device, document->prefix);
-    if (charts) {
-        document_add_fold(document, PRIORITY_HIGH, "Plots");
-        plots_add(plotter, document, charts);
-    }
-}
-
-static const char *file_of(Arena *arena, const char *plot, const char *ending) {
-    return arena_text(arena, "plots/%s%s", plot, ending);
+static const char *file_of(Arena *arena, const Chart *chart, const char *ending) {
+    return arena_text(arena, "plots/%s%s", chart->name, ending);
 }
 
 static bool write_inputs(Arena *arena, Draft *draft, const Chart *chart, Error *error) {
-    FILE *stream = draft_open(draft, file_of(arena, chart->name, ".gp"), error);
+    FILE *stream = draft_open(draft, file_of(arena, chart, ".gp"), error);
     if (!stream) {
         return false;
     }
@@ -47,7 +24,7 @@ static bool write_inputs(Arena *arena, Draft *draft, const Chart *chart, Error *
     if (!draft_close(draft, stream, error)) {
         return false;
     }
-    stream = draft_open(draft, file_of(arena, chart->name, ".dat"), error);
+    stream = draft_open(draft, file_of(arena, chart, ".dat"), error);
     if (!stream) {
         return false;
     }
@@ -88,34 +65,33 @@ static bool keep_if_whole(Arena *arena, Draft *draft, const char *name, Error *e
            fail(error, "cannot remove %.300s/%s: %s", draft->folder, name, strerror(errno));
 }
 
-static bool keep_whole_pictures(Arena *arena, Draft *draft, const Chart *charts, Error *error) {
-    for (const Chart *chart = charts; chart; chart = chart->next) {
-        for (size_t i = 0; i < COUNT_OF(picture_endings); i++) {
-            const char *name = file_of(arena, chart->name, picture_endings[i]);
-            if (!keep_if_whole(arena, draft, name, error)) {
-                return false;
-            }
+// Reads the figure's SVG, where that is whole. `trouble` keeps the first thing that is missing.
+static bool load_picture(Arena *arena, Draft *draft, ReportBlock *figure, Error *trouble,
+                         Error *error) {
+    for (size_t i = 0; i < COUNT_OF(picture_endings); i++) {
+        if (!keep_if_whole(arena, draft, file_of(arena, figure->chart, picture_endings[i]),
+                           error)) {
+            return false;
         }
+    }
+    figure->svg = file_read(arena, draft->path.text, file_of(arena, figure->chart, ".svg")).bytes;
+    if (trouble->status == STATUS_OK && !figure->svg) {
+        error_set(trouble, STATUS_ERROR, "gnuplot left no whole picture");
+    } else if (trouble->status == STATUS_OK &&
+               file_type(draft->path.text, file_of(arena, figure->chart, ".pdf")) == FILE_ABSENT) {
+        error_set(trouble, STATUS_ERROR, "this gnuplot has no cairo, which PNG and PDF need");
     }
     return true;
 }
 
-static void collect(Arena *arena, const Path *folder, Figure *figure, Error *trouble) {
-    figure->svg = file_read(arena, folder->text, file_of(arena, figure->name, ".svg")).bytes;
-    if (trouble->status == STATUS_OK && !figure->svg) {
-        error_set(trouble, STATUS_ERROR, "gnuplot left no whole picture");
-    } else if (trouble->status == STATUS_OK &&
-               file_type(folder->text, file_of(arena, figure->name, ".pdf")) == FILE_ABSENT) {
-        error_set(trouble, STATUS_ERROR, "this gnuplot has no cairo, which PNG and PDF need");
-    }
-}
-
-static void settle_figures(Document *document, const Path *folder, Error *trouble) {
-    for (Block *previous = NULL, *block = document->first; block; block = block->next) {
-        if (block->kind == BLOCK_FIGURE) {
-            collect(document->arena, folder, &block->figure, trouble);
+// Neighbouring figures without a picture become one note.
+static bool load_pictures(Document *document, Draft *draft, Error *trouble, Error *error) {
+    for (ReportBlock *previous = NULL, *block = document->first; block; block = block->next) {
+        if (block->kind == BLOCK_FIGURE &&
+            !load_picture(document->arena, draft, block, trouble, error)) {
+            return false;
         }
-        if (previous && block->kind == BLOCK_FIGURE && !block->figure.svg) {
+        if (previous && block->kind == BLOCK_FIGURE && !block->svg) {
             if (previous->kind == BLOCK_NOTE) {
                 previous->next = block->next;
                 continue;
@@ -128,29 +104,34 @@ static void settle_figures(Document *document, const Path *folder, Error *troubl
         }
         previous = block;
     }
+    return true;
 }
 
-bool plots_draw(Draft *draft, const Plotter *plotter, Document *document, Error *warning,
-                Error *error) {
+bool plots_draw(Draft *draft, Document *document, Error *warning, Error *error) {
     Arena *arena = document->arena;
-    const char **scripts = arena_take(arena, plotter->count + 1, sizeof *scripts);
+    size_t blocks = 0;
+    for (const ReportBlock *block = document->first; block; block = block->next) {
+        blocks++;
+    }
+    const char **scripts = arena_take(arena, blocks, sizeof *scripts);
     Path folder;
     if (!arena_check(arena, error) || !path_join(&folder, draft->path.text, "plots", error)) {
         return false;
     }
     size_t count = 0;
-    for (const Chart *chart = plotter->first; chart; chart = chart->next) {
-        scripts[count++] = arena_text(arena, "%s.gp", chart->name);
-        if (!write_inputs(arena, draft, chart, error)) {
-            return false;
+    for (const ReportBlock *block = document->first; block; block = block->next) {
+        if (block->chart) {
+            scripts[count++] = arena_text(arena, "%s.gp", block->chart->name);
+            if (!write_inputs(arena, draft, block->chart, error)) {
+                return false;
+            }
         }
     }
     Error trouble = {.status = STATUS_OK};
     (void)gnuplot_run(folder.text, scripts, count, gnuplot_limit_s, &trouble);
-    if (!keep_whole_pictures(arena, draft, plotter->first, error)) {
+    if (!load_pictures(document, draft, &trouble, error)) {
         return false;
     }
-    settle_figures(document, &draft->path, &trouble);
     if (trouble.status != STATUS_OK) {
         error_set(warning, trouble.status,
                   "%s, so the report lacks plots; install %s, then run 'gnuplot *.gp' in %s/plots",

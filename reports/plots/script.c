@@ -1,10 +1,10 @@
 // A chart in gnuplot's language. The layout is worked out here, in pixels, because gnuplot only
 // guesses at the width of text, and each version guesses differently.
-#include "reports/plots/chart.h"
+#include "reports/plots/script.h"
 
+#include "history/time_change.h"
 #include "reports/document/wording.h"
 #include "reports/plots/gnuplot.h"
-#include "reports/plots/trend.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
@@ -30,21 +30,22 @@ enum {
     NARROW_HEADING_COLUMNS = 51,
     MOST_CATEGORIES_WITH_ONE_SCALE = 10,
     MOST_X_TICKS = 7,
-    MOST_NARROW_TICKS = 7,
     MOST_Y_TICKS = 11
 };
 
 static const double column_pixels = 6.9; // a generous mean for the font below
 
-// Okabe and Ito's colours. A marker's hollow form is the number before it.
+// For the precisions in their order: Okabe and Ito's colours, then Tol's. A marker's hollow form is
+// the number before it.
 static const struct {
     const char *colour;
     int marker;
-} styles[PRECISION_COUNT] = {
-    [PRECISION_FP32] = {"#444444", 7},          [PRECISION_FP16_ACC32] = {"#0072B2", 5},
-    [PRECISION_FP16] = {"#D55E00", 9},          [PRECISION_TENSOR_ACC32] = {"#009E73", 13},
-    [PRECISION_TENSOR_ACC16] = {"#CC79A7", 11},
-};
+} styles[] = {{"#444444", 7},  {"#0072B2", 5},  {"#D55E00", 9},  {"#009E73", 13},
+              {"#CC79A7", 11}, {"#E69F00", 15}, {"#56B4E9", 7},  {"#882255", 5},
+              {"#332288", 9},  {"#999933", 11}, {"#AA4499", 13}, {"#117733", 15},
+              {"#CC6677", 7},  {"#44AA99", 9},  {"#661100", 13}, {"#888888", 5}};
+
+_Static_assert(COUNT_OF(styles) >= PRECISION_COUNT, "each precision needs a style of its own");
 
 typedef struct {
     FILE *stream;
@@ -60,12 +61,12 @@ static bool may_lack_font(uint32_t code) {
     return code > 0x52f && code != 0x2026;
 }
 
-static bool is_exotic(const char *text) {
-    bool exotic = false;
+static bool has_rare_character(const char *text) {
+    bool found = false;
     while (text && *text) {
-        exotic |= may_lack_font(unicode_next(&text));
+        found |= may_lack_font(unicode_next(&text));
     }
-    return exotic;
+    return found;
 }
 
 static const char *with_code_points(Arena *arena, const char *text) {
@@ -100,21 +101,13 @@ static bool has_categories(const Chart *chart) {
     return chart->kind == CHART_DOTS || chart->kind == CHART_BARS;
 }
 
-static size_t count_series(const Chart *chart) {
-    size_t count = 0;
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        count += chart->series[precision].count > 0;
-    }
-    return count;
-}
-
 static double category_height(const Chart *chart) {
     if (chart->narrow) {
-        return fmax(LINE_HEIGHT, NARROW_LANE_HEIGHT * (double)(count_series(chart) + 1));
+        return fmax(LINE_HEIGHT, NARROW_LANE_HEIGHT * (double)(chart_count_series(chart) + 1));
     }
     return chart->kind == CHART_BARS
                ? BAR_HEIGHT
-               : fmax(CATEGORY_HEIGHT, LANE_HEIGHT * (double)(count_series(chart) + 1));
+               : fmax(CATEGORY_HEIGHT, LANE_HEIGHT * (double)(chart_count_series(chart) + 1));
 }
 
 // A category's y: its index, and the room that the headings down to it take.
@@ -140,17 +133,17 @@ static double text_pixels(const char *text, size_t most_columns) {
 
 typedef struct {
     double x, y;
-} Place;
+} KeyPlace;
 
 // Flows the key's entries into lines below the headings, and returns where the last line is.
-static double place_key(const Chart *chart, double image_width, Place *places) {
-    Place next = {EDGE, 2 + LINE_HEIGHT * (chart->detail ? 4 : 3)};
+static double place_key(const Chart *chart, double image_width, KeyPlace *places) {
+    KeyPlace next = {EDGE, 2 + LINE_HEIGHT * (chart->detail ? 4 : 3)};
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        const Series *series = &chart->series[precision];
+        const ChartSeries *series = &chart->series[precision];
         if (series->count > 0) {
             const double width = 26 + text_pixels(series->name, HEADING_COLUMNS);
             if (next.x > EDGE && next.x + width > image_width) {
-                next = (Place){EDGE, next.y + LINE_HEIGHT};
+                next = (KeyPlace){EDGE, next.y + LINE_HEIGHT};
             }
             places[precision] = next;
             next.x += width;
@@ -159,7 +152,7 @@ static double place_key(const Chart *chart, double image_width, Place *places) {
     return next.y;
 }
 
-static void put_headings(const Canvas *canvas, const Place *key) {
+static void put_headings(const Canvas *canvas, const KeyPlace *key) {
     const Chart *chart = canvas->chart;
     put_label(canvas, chart->title, HEADING_COLUMNS, EDGE, 12, "font ',15'");
     put_label(canvas, chart->subtitle, HEADING_COLUMNS, EDGE, 13 + LINE_HEIGHT, "tc rgb '#59626d'");
@@ -184,8 +177,10 @@ typedef struct {
 // A wide interval may run off the plot, so that it does not squeeze every other point.
 static Extent extent_of(const Chart *chart, char axis) {
     Extent extent = {INFINITY, 0};
-    for (const Series *series = chart->series; series < chart->series + PRECISION_COUNT; series++) {
-        for (const Point *point = series->points; point < series->points + series->count; point++) {
+    for (const ChartSeries *series = chart->series; series < chart->series + PRECISION_COUNT;
+         series++) {
+        for (const ChartPoint *point = series->points; point < series->points + series->count;
+             point++) {
             const double value = axis == 'x' ? point->x : point->y;
             const bool spans = axis == 'x' && is_drawable(point->low) && is_drawable(point->high);
             const double reach = chart->kind == CHART_BARS ? INFINITY : 1.1;
@@ -197,7 +192,7 @@ static Extent extent_of(const Chart *chart, char axis) {
     return extent.high > 0 ? extent : (Extent){1, 1};
 }
 
-static Word tick_text(Scale scale, double value) {
+static Word tick_text(AxisScale scale, double value) {
     Word word;
     if (scale == SCALE_RATIO) {
         text_format(word.text, sizeof word.text, value < 1 ? "1/%.0f" : "%.0fx",
@@ -227,8 +222,7 @@ static void put_axis(const Canvas *canvas, char name, ChartAxis axis) {
     } else if (high == low) {
         high++;
     }
-    const int most_x_ticks = canvas->chart->narrow ? MOST_NARROW_TICKS : MOST_X_TICKS;
-    const int most_ticks = name == 'x' ? most_x_ticks : MOST_Y_TICKS;
+    const int most_ticks = name == 'x' ? MOST_X_TICKS : MOST_Y_TICKS;
     const int step = (high - low) / most_ticks + 1;
     const double slack = 0.04 * (high - low);
     fprintf(stream, "set logscale %c\nset %crange [%.4e:%.4e]\nset %ctics nomirror scale 0 ()\n",
@@ -251,7 +245,39 @@ static void put_axis(const Canvas *canvas, char name, ChartAxis axis) {
     }
 }
 
-static void put_category(const Canvas *canvas, const Category *category, double middle) {
+static void put_trend_axes(FILE *stream, const Chart *chart) {
+    double low = 1 / DEFAULT_THRESHOLD;
+    double high = DEFAULT_THRESHOLD;
+    for (const ChartSeries *series = chart->series; series < chart->series + PRECISION_COUNT;
+         series++) {
+        for (size_t i = 0; i < series->count; i++) {
+            low = fmin(low, series->points[i].y);
+            high = fmax(high, series->points[i].y);
+        }
+    }
+    const double slack = 0.05 * (high - low);
+    const size_t run_count = chart->category_count;
+    fprintf(stream,
+            "set xrange [0.5:%zu.5]\nset yrange [%.4e:%.4e]\nset xtics nomirror scale 0 ()\n"
+            "set ytics nomirror scale 0 format '%%gx'\n"
+            "set arrow from graph 0, first 1 to graph 1, first 1 nohead back lc rgb '#1c2128'\n",
+            run_count, low - slack, high + slack);
+    for (size_t run = 0; run < run_count; run++) {
+        if ((run_count - 1 - run) % divide_up(run_count, MOST_X_TICKS) == 0) {
+            fputs("set xtics add (", stream);
+            gnuplot_put_string(stream, chart->categories[run].label);
+            fprintf(stream, " %zu)\n", run + 1);
+        }
+        if (chart->is_marked[run]) {
+            fprintf(stream,
+                    "set object rectangle from first %zu.5, graph 0 to first %zu.5, graph 1 behind "
+                    "fc rgb '#fbe3b0' fs solid noborder\n",
+                    run, run + 1);
+        }
+    }
+}
+
+static void put_category(const Canvas *canvas, const ChartCategory *category, double middle) {
     static const char small[] = "font ',11' tc rgb '#59626d'";
     const size_t columns = category_columns(canvas->chart);
     if (*category->label && *category->shape) {
@@ -270,7 +296,7 @@ static void put_categories(const Canvas *canvas) {
     const Chart *chart = canvas->chart;
     fprintf(canvas->stream, "set yrange [%.3f:-0.5]\nunset ytics\n", count_lines(chart) - 0.5);
     for (size_t i = 0; i < chart->category_count; i++) {
-        const Category *category = &chart->categories[i];
+        const ChartCategory *category = &chart->categories[i];
         const double line = line_of(chart, i);
         const double top = canvas->top + line * category_height(chart);
         if (chart->headings[i]) {
@@ -295,11 +321,12 @@ static double left_margin(const Chart *chart) {
     const size_t columns = category_columns(chart);
     double widest = 0;
     for (size_t i = 0; i < chart->category_count; i++) {
-        const Category *category = &chart->categories[i];
+        const ChartCategory *category = &chart->categories[i];
         const double shape = text_pixels(category->shape, columns + 4);
         // Code points take more room than the characters that they stand for.
-        widest = fmax(widest, is_exotic(category->label) ? INFINITY
-                                                         : text_pixels(category->label, columns));
+        widest = fmax(widest, has_rare_character(category->label)
+                                  ? INFINITY
+                                  : text_pixels(category->label, columns));
         widest = fmax(widest, *category->label ? shape * 11 / 12 : shape);
     }
     return has_categories(chart) ? fmin(widest, column_pixels * (double)columns) + 3 * EDGE
@@ -343,7 +370,7 @@ static void put_series(FILE *stream, const Chart *chart, Precision precision, si
 }
 
 static void put_plot(FILE *stream, const Chart *chart) {
-    const size_t count = count_series(chart);
+    const size_t count = chart_count_series(chart);
     fprintf(stream, "data = '%s.dat'\nplot NaN", chart->name);
     size_t index = 0;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
@@ -392,13 +419,15 @@ static void put_frame(const Canvas *canvas) {
             1 - RIGHT_MARGIN / canvas->width, 1 - canvas->top / canvas->height,
             AXIS_MARGIN / canvas->height);
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        fprintf(canvas->stream, "set style line %d lc rgb '%s' lw 1.5 pt %d # %s\n",
-                (int)precision + 1, styles[precision].colour, styles[precision].marker,
-                precisions[precision].name);
+        if (canvas->chart->series[precision].count > 0) {
+            fprintf(canvas->stream, "set style line %d lc rgb '%s' lw 1.5 pt %d # %s\n",
+                    (int)precision + 1, styles[precision].colour, styles[precision].marker,
+                    precisions[precision].name);
+        }
     }
 }
 
-static void put_annotations(const Canvas *canvas, const Place *key) {
+static void put_annotations(const Canvas *canvas, const KeyPlace *key) {
     put_headings(canvas, key);
     const Chart *chart = canvas->chart;
     put_label(canvas, chart->x.title, HEADING_COLUMNS,
@@ -411,26 +440,27 @@ static void put_annotations(const Canvas *canvas, const Place *key) {
     put_label(canvas, chart->y.title, HEADING_COLUMNS, 10, canvas->top + CURVE_HEIGHT / 2.0,
               "center rotate by 90");
     if (chart->kind == CHART_TREND) {
-        chart_write_trend_axes(canvas->stream, chart);
+        put_trend_axes(canvas->stream, chart);
     } else {
         put_axis(canvas, 'x', chart->x);
         put_axis(canvas, 'y', chart->y);
     }
 }
 
-static bool has_exotic_text(const Chart *chart) {
-    bool exotic = is_exotic(chart->subtitle) || is_exotic(chart->detail);
+static bool has_rare_text(const Chart *chart) {
+    bool found = has_rare_character(chart->subtitle) || has_rare_character(chart->detail);
     for (size_t i = 0; i < chart->category_count; i++) {
-        exotic |= is_exotic(chart->categories[i].label) || is_exotic(chart->headings[i]);
+        found |= has_rare_character(chart->categories[i].label) ||
+                 has_rare_character(chart->headings[i]);
     }
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        exotic |= is_exotic(chart->series[precision].name);
+        found |= has_rare_character(chart->series[precision].name);
     }
-    return exotic;
+    return found;
 }
 
 void chart_write_script(FILE *stream, Arena *arena, const Chart *chart) {
-    Place key[PRECISION_COUNT] = {{0, 0}};
+    KeyPlace key[PRECISION_COUNT] = {{0, 0}};
     Canvas canvas = {stream, arena, chart, .width = chart->narrow ? NARROW_WIDTH : WIDTH,
                      .left = left_margin(chart)};
     canvas.top = place_key(chart, canvas.width, key) + (has_upper_scale(chart) ? 30 : 16);
@@ -440,7 +470,7 @@ void chart_write_script(FILE *stream, Arena *arena, const Chart *chart) {
     put_frame(&canvas);
     put_annotations(&canvas, key);
     put_plot(stream, chart);
-    if (has_exotic_text(chart)) {
+    if (has_rare_text(chart)) {
         canvas.for_cairo = true;
         fputs("unset label\nunset object\nunset arrow\n", stream);
         put_annotations(&canvas, key);
@@ -448,22 +478,22 @@ void chart_write_script(FILE *stream, Arena *arena, const Chart *chart) {
     put_other_formats(&canvas);
 }
 
-static void put_point(FILE *stream, const Chart *chart, const Point *point) {
+static void put_point(FILE *stream, const Chart *chart, const ChartPoint *point) {
     const bool spans = is_drawable(point->low) && is_drawable(point->high);
     const double y = has_categories(chart) ? line_of(chart, (size_t)point->y) : point->y;
     fprintf(stream, "%.9g %.9g %.9g %.9g %.9g %.9g %d", point->x, y, spans ? point->low : point->x,
             spans ? point->high : point->x, is_drawable(point->from_x) ? point->from_x : point->x,
             is_drawable(point->from_y) ? point->from_y : y, point->modelled);
     if (has_categories(chart)) {
-        const Category *category = &chart->categories[(size_t)point->y];
+        const ChartCategory *category = &chart->categories[(size_t)point->y];
         const char *heading = "";
         for (size_t i = 0; i <= (size_t)point->y; i++) {
             heading = chart->headings[i] ? chart->headings[i] : heading;
         }
         const char *const names[] = {category->shape, category->label, heading};
-        for (size_t i = 0, told = 0; i < COUNT_OF(names); i++) {
+        for (size_t i = 0, shown = 0; i < COUNT_OF(names); i++) {
             if (*names[i]) {
-                fprintf(stream, "%s%s", told++ ? ", " : " # ", names[i]);
+                fprintf(stream, "%s%s", shown++ ? ", " : " # ", names[i]);
             }
         }
     }
@@ -476,7 +506,8 @@ void chart_write_data(FILE *stream, const Chart *chart) {
             "modelled\n",
             chart->title, chart->subtitle, chart->x.title,
             has_categories(chart) ? "line" : chart->y.title);
-    for (const Series *series = chart->series; series < chart->series + PRECISION_COUNT; series++) {
+    for (const ChartSeries *series = chart->series; series < chart->series + PRECISION_COUNT;
+         series++) {
         if (series->count > 0) {
             fprintf(stream, "# %s\n", series->name);
             for (size_t i = 0; i < series->count; i++) {

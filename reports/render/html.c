@@ -8,9 +8,9 @@
 // How a kind of block is opened and closed, and what goes round a run of them.
 typedef struct {
     const char *open, *close, *open_run, *close_run;
-} Tags;
+} BlockTags;
 
-static const Tags tags[BLOCK_COUNT] = {
+static const BlockTags tags[BLOCK_COUNT] = {
     [BLOCK_TITLE] = {"<h1>", "</h1>", "", ""},
     [BLOCK_HEADING] = {"<h2>", "</h2>", "", ""},
     [BLOCK_SUBHEADING] = {"<h3>", "</h3>", "", ""},
@@ -25,7 +25,7 @@ static const Tags tags[BLOCK_COUNT] = {
     [BLOCK_FIGURE] = {"<figure>", "</figure>", "<div class=\"figures\">\n", "</div>\n"},
 };
 
-static void put_text(FILE *stream, const char *text) {
+void render_xml_text(FILE *stream, const char *text) {
     static const char special[] = "&<>\"";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
     for (; *text; text++) {
@@ -41,12 +41,13 @@ static void put_text(FILE *stream, const char *text) {
 static void put_element(FILE *stream, const char *name, const char *text) {
     if (*text) {
         fprintf(stream, "<%s>", name);
-        put_text(stream, text);
+        render_xml_text(stream, text);
         fprintf(stream, "</%s>", name);
     }
 }
 
-static void put_cell(FILE *stream, const char *name, const Table *table, size_t i, Cell cell) {
+static void put_cell(FILE *stream, const char *name, const ReportTable *table, size_t i,
+                     TableCell cell) {
     static const char *const kinds[] = {[COLUMN_NAME] = "name",
                                         [COLUMN_LABEL] = "label",
                                         [COLUMN_PROSE] = "prose",
@@ -56,33 +57,33 @@ static void put_cell(FILE *stream, const char *name, const Table *table, size_t 
     const bool starts_group = i > 0 && table_group_span(table, i - 1) == 1;
     fprintf(stream, "<%s class=\"%s%s%s\">", name, kinds[table->columns[i].kind], tones[cell.tone],
             starts_group ? " edge" : "");
-    put_text(stream, cell.text);
+    render_xml_text(stream, cell.text);
     put_element(stream, "i", cell.mark);
     fprintf(stream, "</%s>", name);
 }
 
-static void put_table_head(FILE *stream, const Table *table) {
+static void put_table_head(FILE *stream, const ReportTable *table) {
     fputs("<thead>", stream);
     if (table_has_groups(table)) {
         fputs("<tr class=\"groups\">", stream);
         for (size_t i = 0; i < table->column_count; i += table_group_span(table, i)) {
             fprintf(stream, "<th colspan=\"%zu\">", table_group_span(table, i));
-            put_text(stream, table->columns[i].group);
+            render_xml_text(stream, table->columns[i].group);
             fputs("</th>", stream);
         }
         fputs("</tr>", stream);
     }
     fputs("<tr>", stream);
     for (size_t i = 0; i < table->column_count; i++) {
-        put_cell(stream, "th", table, i, (Cell){table->columns[i].title, "", TONE_PLAIN});
+        put_cell(stream, "th", table, i, (TableCell){table->columns[i].title, "", TONE_PLAIN});
     }
     fputs("</tr></thead>\n", stream);
 }
 
-static void put_table(FILE *stream, const Table *table) {
+static void put_table(FILE *stream, const ReportTable *table) {
     put_table_head(stream, table);
     fputs("<tbody>\n", stream);
-    for (const Line *line = table->first; line; line = line->next) {
+    for (const TableLine *line = table->first; line; line = line->next) {
         if (line->heading) {
             fprintf(stream, "<tr class=\"heading\"><th colspan=\"%zu\">", table->column_count);
             put_element(stream, "span", line->heading);
@@ -114,33 +115,33 @@ static void put_base64(FILE *stream, const char *text) {
 }
 
 // As an image, a plot keeps its ids and styles to itself, and can run nothing.
-static void put_figure(FILE *stream, const Figure *figure) {
+static void put_figure(FILE *stream, const ReportBlock *figure) {
     fputs("<img alt=\"", stream);
-    put_text(stream, figure->title);
+    render_xml_text(stream, figure->chart->title);
     fputs("\" src=\"data:image/svg+xml;base64,", stream);
     put_base64(stream, figure->svg);
     fputs("\">", stream);
-    put_element(stream, "figcaption", figure->caption);
+    put_element(stream, "figcaption", figure->chart->caption);
 }
 
-static void put_block(FILE *stream, const Block *block) {
+static void put_block(FILE *stream, const ReportBlock *block) {
     fputs(tags[block->kind].open, stream);
     if (block->kind == BLOCK_TABLE) {
         put_table(stream, block->table);
     } else if (block->kind == BLOCK_FIGURE) {
-        put_figure(stream, &block->figure);
+        put_figure(stream, block);
     } else {
         fputs(block_is_tagged(block) ? "<mark>" MODELLED_TAG "</mark> <em>" : "", stream);
         put_element(stream, "strong", block->lead);
         fputs(*block->lead ? " " : "", stream);
-        put_text(stream, block->text);
+        render_xml_text(stream, block->text);
         fputs(block_is_tagged(block) ? "</em>" : "", stream);
     }
     fprintf(stream, "%s\n", tags[block->kind].close);
 }
 
 static const char *title_of(const Document *document) {
-    const Block *block = document->first;
+    const ReportBlock *block = document->first;
     while (block && block->kind != BLOCK_TITLE) {
         block = block->next;
     }
@@ -154,7 +155,7 @@ bool render_html(FILE *stream, const Document *document) {
             embedded_text("reports/templates/report.css"));
     BlockKind previous = BLOCK_COUNT;
     bool folded = false;
-    for (const Block *block = document->first; block; block = block->next) {
+    for (const ReportBlock *block = document->first; block; block = block->next) {
         fputs(block->kind != previous ? tags[block->kind].open_run : "", stream);
         put_block(stream, block);
         if (!block->next || block->next->kind != block->kind) {

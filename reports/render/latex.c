@@ -73,7 +73,7 @@ static void put_between(FILE *stream, const char *before, const char *text, size
     }
 }
 
-static void put_table_head(FILE *stream, const Table *table) {
+static void put_table_head(FILE *stream, const ReportTable *table) {
     fputs("\\sbox0{\\footnotesize\\setlength{\\tabcolsep}{5pt}\\begin{tabular}{@{}", stream);
     for (size_t i = 0; i < table->column_count; i++) {
         fputc(column_is_number(&table->columns[i]) ? 'r' : 'l', stream);
@@ -92,7 +92,7 @@ static void put_table_head(FILE *stream, const Table *table) {
     fputs(" \\\\\n\\midrule\n", stream);
 }
 
-static void put_line(FILE *stream, const Table *table, const Line *line) {
+static void put_line(FILE *stream, const ReportTable *table, const TableLine *line) {
     if (line->heading) {
         fprintf(stream, "\\multicolumn{%zu}{@{}l@{}}{\\bfseries%s ", table->column_count,
                 line->modelled ? "\\itshape" : "");
@@ -109,9 +109,9 @@ static void put_line(FILE *stream, const Table *table, const Line *line) {
 }
 
 // A long one is cut into pages, and a wide one is scaled down to the line.
-void render_latex_table(FILE *stream, const Table *table) {
+void render_latex_table(FILE *stream, const ReportTable *table) {
     fputs("% Needs booktabs and graphicx.\n", stream);
-    for (const Line *line = table->first; line;) {
+    for (const TableLine *line = table->first; line;) {
         fputs("\\par\\smallskip\\noindent{", stream);
         put_table_head(stream, table);
         bool modelled = false;
@@ -134,11 +134,10 @@ void render_latex_table(FILE *stream, const Table *table) {
                 "\\par}\n");
 }
 
-void render_latex_figure(FILE *stream, const Figure *figure) {
+void render_latex_figure(FILE *stream, const Chart *figure) {
     fprintf(stream,
-            "%% Needs "
-            "graphicx.\n\\begin{figure}[!htbp]\n\\centering\n\\sbox0{\\includegraphics{plots/"
-            "%s.pdf}}%%\n"
+            "%% Needs graphicx.\n\\begin{figure}[!htbp]\n\\centering\n"
+            "\\sbox0{\\includegraphics{plots/%s.pdf}}%%\n"
             "\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\n"
             "\\ifdim\\ht0>0.85\\textheight\\resizebox{!}{0.85\\textheight}{\\usebox0}"
             "\\else\\usebox0\\fi\n\\caption{",
@@ -148,7 +147,7 @@ void render_latex_figure(FILE *stream, const Figure *figure) {
     fputs("}\n\\end{figure}\n", stream);
 }
 
-static void put_block(FILE *stream, const Block *block) {
+static void put_block(FILE *stream, const ReportBlock *block) {
     static const char *const marks[BLOCK_COUNT][2] = {
         [BLOCK_TITLE] = {"{\\LARGE\\bfseries ", "\\par}\\medskip"},
         [BLOCK_HEADING] = {"\\section*{", "}"},
@@ -163,8 +162,8 @@ static void put_block(FILE *stream, const Block *block) {
     if (block->kind == BLOCK_TABLE) {
         fprintf(stream, "\\input{tables/%s.tex}", block->table->name);
     } else if (block->kind == BLOCK_FIGURE) {
-        fprintf(stream, "\\IfFileExists{plots/%s.pdf}{\\input{plots/%s.tex}}{}", block->figure.name,
-                block->figure.name);
+        fprintf(stream, "\\IfFileExists{plots/%s.pdf}{\\input{plots/%s.tex}}{}", block->chart->name,
+                block->chart->name);
     } else if (!block->is_key) {
         fprintf(stream, "%s%s", marks[block->kind][0],
                 block_is_tagged(block) ? "\\itshape{[}" MODELLED_TAG "] " : "");
@@ -178,7 +177,8 @@ static void put_block(FILE *stream, const Block *block) {
 bool render_latex(FILE *stream, const Document *document) {
     fputs(embedded_text("reports/templates/preamble.tex"), stream);
     BlockKind previous = BLOCK_COUNT;
-    for (const Block *block = document->first; block; previous = block->kind, block = block->next) {
+    for (const ReportBlock *block = document->first; block;
+         previous = block->kind, block = block->next) {
         const BlockKind next = block->next ? block->next->kind : BLOCK_COUNT;
         fputs(block->kind == BLOCK_ITEM && previous != BLOCK_ITEM ? "\\begin{itemize}\n" : "",
               stream);

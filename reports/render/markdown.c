@@ -11,28 +11,28 @@ enum {
 };
 
 typedef struct {
-    Priority least;     // of the folds that are shown
+    FoldPriority least; // of the folds that are shown
     size_t lines;       // of a table in a fold that could be dropped
     size_t other_lines; // of any other table
     size_t columns;     // of a text
-} Limits;
+} LengthLimits;
 
 // Each is tried in turn, until the document fits.
-static const Limits attempts[] = {{PRIORITY_APPENDIX, SIZE_MAX, SIZE_MAX, SIZE_MAX},
-                                  {PRIORITY_LOW, SIZE_MAX, SIZE_MAX, 2000},
-                                  {PRIORITY_LOW, 40, SIZE_MAX, 2000},
-                                  {PRIORITY_HIGH, 40, SIZE_MAX, 2000},
-                                  {PRIORITY_ESSENTIAL, 0, SIZE_MAX, 2000},
-                                  {PRIORITY_ESSENTIAL, 0, 60, 600},
-                                  {PRIORITY_ESSENTIAL, 0, 12, 120}};
+static const LengthLimits attempts[] = {{PRIORITY_APPENDIX, SIZE_MAX, SIZE_MAX, SIZE_MAX},
+                                        {PRIORITY_LOW, SIZE_MAX, SIZE_MAX, 2000},
+                                        {PRIORITY_LOW, 40, SIZE_MAX, 2000},
+                                        {PRIORITY_HIGH, 40, SIZE_MAX, 2000},
+                                        {PRIORITY_ESSENTIAL, 0, SIZE_MAX, 2000},
+                                        {PRIORITY_ESSENTIAL, 0, 60, 600},
+                                        {PRIORITY_ESSENTIAL, 0, 12, 120}};
 
 typedef struct {
     FILE *stream;
-    Limits limits;
+    LengthLimits limits;
     size_t high_folds; // how many of that priority are shown, where it is the least
-} Writer;
+} MarkdownWriter;
 
-static void put_text(const Writer *writer, const char *text) {
+static void put_text(const MarkdownWriter *writer, const char *text) {
     FILE *stream = writer->stream;
     const char *end = text + unicode_fit(text, writer->limits.columns);
     for (const char *at = text; at < end; at++) {
@@ -52,7 +52,7 @@ static void put_text(const Writer *writer, const char *text) {
     fputs(*end ? "\u2026" : "", stream);
 }
 
-static void put_between(const Writer *writer, const char *before, const char *text,
+static void put_between(const MarkdownWriter *writer, const char *before, const char *text,
                         const char *after) {
     if (*text) {
         fputs(before, writer->stream);
@@ -61,13 +61,14 @@ static void put_between(const Writer *writer, const char *before, const char *te
     }
 }
 
-static void put_line(const Writer *writer, const Table *table, const Line *line) {
+static void put_line(const MarkdownWriter *writer, const ReportTable *table,
+                     const TableLine *line) {
     for (size_t i = 0; i < table->column_count; i++) {
         fputs("| ", writer->stream);
         if (line->heading) {
             put_between(writer, "**", i == 0 ? line->heading : "", "**");
         } else {
-            const Cell *cell = &line->cells[i];
+            const TableCell *cell = &line->cells[i];
             const char *slant = line->modelled && column_is_number(&table->columns[i]) ? "*" : "";
             const char *stress = cell->tone == TONE_ALARM ? "**" : slant;
             put_between(writer, stress, cell->text, stress);
@@ -78,7 +79,7 @@ static void put_line(const Writer *writer, const Table *table, const Line *line)
     fputs("|\n", writer->stream);
 }
 
-static void put_table(const Writer *writer, const Table *table) {
+static void put_table(const MarkdownWriter *writer, const ReportTable *table) {
     FILE *stream = writer->stream;
     for (size_t i = 0; i < table->column_count; i++) {
         fputs("| ", stream);
@@ -90,14 +91,14 @@ static void put_table(const Writer *writer, const Table *table) {
         fputs(column_is_number(&table->columns[i]) ? "|--:" : "|---", stream);
     }
     fputs("|\n", stream);
-    const Line *line = table->first;
+    const TableLine *line = table->first;
     for (size_t i = 0; line && i < writer->limits.lines; i++, line = line->next) {
         put_line(writer, table, line);
     }
     fputs(line ? "\nThe table goes on in report.html.\n" : "", stream);
 }
 
-static void put_block(const Writer *writer, const Block *block) {
+static void put_block(const MarkdownWriter *writer, const ReportBlock *block) {
     static const char *const openings[BLOCK_COUNT] = {
         [BLOCK_TITLE] = "# ",   [BLOCK_HEADING] = "## ", [BLOCK_SUBHEADING] = "### ",
         [BLOCK_PARAGRAPH] = "", [BLOCK_ALARM] = "> ",    [BLOCK_NOTE] = "",
@@ -108,9 +109,9 @@ static void put_block(const Writer *writer, const Block *block) {
         return;
     }
     if (block->kind == BLOCK_FIGURE) {
-        put_between(writer, "![", block->figure.title, "]");
-        fprintf(stream, "(plots/%s.svg)\n\n", block->figure.name);
-        put_text(writer, block->figure.caption);
+        put_between(writer, "![", block->chart->title, "]");
+        fprintf(stream, "(plots/%s.svg)\n\n", block->chart->name);
+        put_text(writer, block->chart->caption);
     } else if (block_folds(block)) {
         put_between(writer, "<details><summary>", block->text, "</summary>"); // our words alone
     } else if (block->kind == BLOCK_CODE) {
@@ -127,12 +128,12 @@ static void put_block(const Writer *writer, const Block *block) {
     fputc('\n', stream);
 }
 
-static void put_document(const Writer *writer, const Document *document) {
-    const Block *fold = NULL;
+static void put_document(const MarkdownWriter *writer, const Document *document) {
+    const ReportBlock *fold = NULL;
     bool hidden = false;
     bool cut = false;
     size_t high_folds = 0;
-    for (const Block *block = document->first; block; block = block->next) {
+    for (const ReportBlock *block = document->first; block; block = block->next) {
         if (block_folds(block)) {
             fold = block;
             hidden = block->priority < writer->limits.least ||
@@ -141,7 +142,7 @@ static void put_document(const Writer *writer, const Document *document) {
             cut |= hidden;
         }
         if (!hidden) {
-            Writer own = *writer;
+            MarkdownWriter own = *writer;
             if (!fold || fold->priority == PRIORITY_ESSENTIAL) {
                 own.limits.lines = own.limits.other_lines;
             }
@@ -164,7 +165,7 @@ bool render_markdown(FILE *stream, const Document *document) {
     for (size_t i = 0, high_folds = MOST_HIGH_FOLDS;;) {
         char *text = NULL;
         size_t length = 0;
-        const Writer writer = {open_memstream(&text, &length), attempts[i], high_folds};
+        const MarkdownWriter writer = {open_memstream(&text, &length), attempts[i], high_folds};
         if (!writer.stream) {
             return false;
         }

@@ -14,9 +14,11 @@ bool render_markdown(FILE *stream, const Document *document);
 bool render_html(FILE *stream, const Document *document);
 bool render_latex(FILE *stream, const Document *document);
 
+void render_xml_text(FILE *stream, const char *text); // escaped, for HTML too
+
 // The files that report.tex includes.
-void render_latex_table(FILE *stream, const Table *table);
-void render_latex_figure(FILE *stream, const Figure *figure);
+void render_latex_table(FILE *stream, const ReportTable *table);
+void render_latex_figure(FILE *stream, const Chart *figure);
 
 // Writes every form but the terminal's into the draft.
 bool render_files(Draft *draft, const Document *document, Error *error);

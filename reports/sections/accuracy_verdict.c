@@ -1,27 +1,24 @@
 // The verdict on a network's accuracy. It claims no more than was checked.
-#include "reports/document/wording.h"
-#include "reports/folder/keep_files.h"
-#include "reports/sections/layer_verdict.h"
-#include "reports/sections/network_accuracy.h"
+#include "reports/sections/network.h"
 
-#include <math.h>
+#include "reports/folder/keep_files.h"
 
 enum {
-    MOST_CAUSES_TOLD = 3
+    MOST_CAUSES_NAMED = 3
 };
 
 typedef struct {
     Document *document;
     const FactList *facts;
     const Record *head;
-} Telling;
+} AccuracyWriter;
 
-static const Record *next_of(const Telling *telling, const char *topic, const Record *after) {
-    return facts_next_with(telling->facts, telling->head, topic, after);
+static const Record *next_of(const AccuracyWriter *writer, const char *topic, const Record *after) {
+    return facts_next_with(writer->facts, writer->head, topic, after);
 }
 
-static ConversionResult result_of(const Telling *telling, Conversion conversion) {
-    return conversion_result(telling->facts, telling->head, conversion);
+static ConversionResult result_of(const AccuracyWriter *writer, Conversion conversion) {
+    return conversion_result(writer->facts, writer->head, conversion);
 }
 
 static const char *error_text(Arena *arena, double error) {
@@ -39,17 +36,17 @@ static bool is_whole(const Record *output) {
 }
 
 // Ends a sentence that has said how the network was run.
-static void continue_with_conversion(const Telling *telling, Conversion conversion) {
-    Document *document = telling->document;
+static void continue_with_conversion(const AccuracyWriter *writer, Conversion conversion) {
+    Document *document = writer->document;
     const ConversionFacts *names = &conversion_facts[conversion];
-    const ConversionResult result = result_of(telling, conversion);
+    const ConversionResult result = result_of(writer, conversion);
     const char *failure = record_text(result.emulation, EMULATION_FAILURE);
     const Record *output = result.worst;
     if (*failure || !output) {
         document_continue(document, "%s.", *failure ? failure : "no output can be compared");
         return;
     }
-    const bool is_one = !next_of(telling, TOPIC_OUTPUT, next_of(telling, TOPIC_OUTPUT, NULL));
+    const bool is_one = !next_of(writer, TOPIC_OUTPUT, next_of(writer, TOPIC_OUTPUT, NULL));
     const char *name =
         is_one ? "the output" : arena_text(document->arena, "the worst output, %s,", output->item);
     if (record_number(output, names->nonfinite) > 0) {
@@ -85,34 +82,35 @@ static void continue_with_conversion(const Telling *telling, Conversion conversi
     document_continue(document, ".");
 }
 
-static void continue_with_drift(const Telling *telling, Conversion conversion) {
-    const char *node = record_text(result_of(telling, conversion).emulation, EMULATION_DRIFT);
+static void continue_with_drift(const AccuracyWriter *writer, Conversion conversion) {
+    const char *node = record_text(result_of(writer, conversion).emulation, EMULATION_DRIFT);
     if (*node) {
-        document_continue(telling->document, " The error first passes %.0f%% at %s.",
+        document_continue(writer->document, " The error first passes %.0f%% at %s.",
                           100 * ACCURACY_TOLERANCE, node);
     }
 }
 
-// Tells the first few findings from `first` to `last`.
-static void continue_with_findings(const Telling *telling, NodeFinding first, NodeFinding last) {
-    Document *document = telling->document;
+// With the first few findings from `first` to `last`.
+static void continue_with_findings(const AccuracyWriter *writer, NodeFinding first,
+                                   NodeFinding last) {
+    Document *document = writer->document;
     size_t count = 0;
     for (NodeFinding finding = first; finding <= last; finding++) {
-        for (const Record *node = NULL; (node = next_of(telling, TOPIC_RANGE, node));) {
-            if (record_finding(node) == finding && count++ < MOST_CAUSES_TOLD) {
+        for (const Record *node = NULL; (node = next_of(writer, TOPIC_RANGE, node));) {
+            if (record_finding(node) == finding && count++ < MOST_CAUSES_NAMED) {
                 document_continue(document, " The %s node %s %s.", record_text(node, RANGE_LARGEST),
                                   node->item, finding_text(document->arena, node));
             }
         }
     }
-    if (count > MOST_CAUSES_TOLD) {
-        document_continue(document, " The table of nodes has %zu more.", count - MOST_CAUSES_TOLD);
+    if (count > MOST_CAUSES_NAMED) {
+        document_continue(document, " The table of nodes has %zu more.", count - MOST_CAUSES_NAMED);
     }
 }
 
 // Only an error within the tolerance earns the fp32 answer; a class alone is told as a class.
-static void continue_with_kept_conversion(const Telling *telling) {
-    const ConversionResult kept = result_of(telling, CONVERSION_KEPT);
+static void continue_with_kept_conversion(const AccuracyWriter *writer) {
+    const ConversionResult kept = result_of(writer, CONVERSION_KEPT);
     const bool has_class =
         record_number(kept.worst, conversion_facts[CONVERSION_KEPT].rows_changed) == 0;
     const char *opening = "That is not enough: emulated with it,";
@@ -121,28 +119,28 @@ static void continue_with_kept_conversion(const Telling *telling) {
     } else if (kept.output_status == OUTPUT_STATUS_DRIFTS && has_class) {
         opening = "Emulated with it, the network gives its fp32 class, but not its fp32 values:";
     }
-    document_continue(telling->document, " %s ", opening);
-    continue_with_conversion(telling, CONVERSION_KEPT);
+    document_continue(writer->document, " %s ", opening);
+    continue_with_conversion(writer, CONVERSION_KEPT);
     if (kept.output_status != OUTPUT_STATUS_HOLDS) {
-        continue_with_drift(telling, CONVERSION_KEPT);
+        continue_with_drift(writer, CONVERSION_KEPT);
     }
 }
 
-static void add_keep_list(const Telling *telling) {
-    Document *document = telling->document;
-    const KeepCounts counts = keep_count(telling->facts, telling->head);
+static void add_keep_list(const AccuracyWriter *writer) {
+    Document *document = writer->document;
+    const KeepCounts counts = keep_count(writer->facts, writer->head);
     if (counts.kept == 0) {
         return;
     }
-    const Word stem = keep_files_stem(telling->facts, telling->head);
+    const Word stem = keep_files_stem(writer->facts, writer->head);
     document_add(document, BLOCK_PARAGRAPH,
                  "The output folder has the list as %s" KEEP_LIST_ENDING
                  ", for converters, and as %s" KEEP_SCRIPT_ENDING
                  ", which runs trtexec of TensorRT 8.4 to 10 with it.",
                  stem.text, stem.text);
     document_lead(document, "Keep %s in fp32.", word_count(counts.kept, "node").text);
-    if (counts.for_others < counts.kept && next_of(telling, TOPIC_OUTPUT, NULL)) {
-        continue_with_kept_conversion(telling);
+    if (counts.for_others < counts.kept && next_of(writer, TOPIC_OUTPUT, NULL)) {
+        continue_with_kept_conversion(writer);
     }
     if (counts.for_others > 0) {
         document_continue(document,
@@ -171,14 +169,14 @@ static void add_keep_list(const Telling *telling) {
 }
 
 // What the run on the sample did not see, as sentences; or "".
-static const char *gaps_of(const Telling *telling) {
-    Arena *arena = telling->document->arena;
-    const Record *head = telling->head;
+static const char *gaps_of(const AccuracyWriter *writer) {
+    Arena *arena = writer->document->arena;
+    const Record *head = writer->head;
     const char *gaps = "";
     size_t uncompared = 0;
     size_t broken = 0;
-    bool all_blank = next_of(telling, TOPIC_OUTPUT, NULL) != NULL;
-    for (const Record *output = NULL; (output = next_of(telling, TOPIC_OUTPUT, output));) {
+    bool all_blank = next_of(writer, TOPIC_OUTPUT, NULL) != NULL;
+    for (const Record *output = NULL; (output = next_of(writer, TOPIC_OUTPUT, output));) {
         uncompared += isnan(record_number(output, OUTPUT_ELEMENTS));
         broken += record_number(output, OUTPUT_NONFINITE_FP32) > 0;
         all_blank &= is_blank(output);
@@ -201,48 +199,53 @@ static const char *gaps_of(const Telling *telling) {
         gaps = arena_text(arena, "%s Not compared: %s of sequences, maps or text.", gaps,
                           word_count(uncompared, "output").text);
     }
-    if (!next_of(telling, TOPIC_OUTPUT, NULL)) {
+    if (!next_of(writer, TOPIC_OUTPUT, NULL)) {
         gaps = arena_text(arena, "%s The whole network was not emulated: %s.", gaps,
                           record_text(head, ACCURACY_NOT_EMULATED));
     }
     return gaps;
 }
 
-static void add_calm_verdict(const Telling *telling, LayerNews news, bool has_gaps) {
-    Document *document = telling->document;
-    const double layers = record_number(telling->head, ACCURACY_LAYERS);
-    const bool all_summed = (double)news.summed_in_fp16 >= layers;
+// The emulation sums in fp32, so only the single layers show what an fp16 accumulator does.
+static void add_no_alarm(const AccuracyWriter *writer, const LayerErrors *errors, bool has_gaps) {
+    Document *document = writer->document;
+    const double layers = record_number(writer->head, ACCURACY_LAYERS);
+    const LayerErrors *measured = &errors[SOURCE_MEASURED];
+    const LayerErrors *modelled = &errors[SOURCE_MODELLED];
+    const size_t summed = max_size(measured->summed_in_fp16, modelled->summed_in_fp16);
+    const bool any_is_bad = measured->any_is_bad || modelled->any_is_bad;
+    const bool all_summed = (double)summed >= layers;
     const char *opening =
         all_summed ? "No alarm on this sample" : "No alarm on this sample where layers sum in fp32";
     if (has_gaps) {
-        opening = news.any_fails ? "Only partly checked, and a single layer fares badly (below)"
-                                 : "Only partly checked, with no alarm so far";
-    } else if (news.any_fails) {
+        opening = any_is_bad ? "Only partly checked, and a single layer fares badly (below)"
+                             : "Only partly checked, with no alarm so far";
+    } else if (any_is_bad) {
         opening = "A single layer fares badly (below), though on this sample the outputs hold "
                   "where layers sum in fp32";
     }
     document_add(document, BLOCK_PARAGRAPH,
                  "%s: fp16's range does no harm to the %.0f nodes with real values.", opening,
-                 record_number(telling->head, ACCURACY_NODES));
+                 record_number(writer->head, ACCURACY_NODES));
     if (!all_summed) {
         document_continue(document,
                           " Sums in fp16 were tried in full, on real operands, in %zu of the "
                           "%.0f layers.",
-                          news.summed_in_fp16, layers);
+                          summed, layers);
     }
 }
 
 // No one order says which sample is worst in every respect, so one that changes more is told too.
-static void continue_with_other_samples(const Telling *telling) {
-    const char *sample = record_text(telling->head, ACCURACY_SAMPLE);
-    const ConversionResult own = result_of(telling, CONVERSION_ROUNDED);
-    Telling other = {telling->document, telling->facts, NULL};
-    Telling furthest = other;
+static void continue_with_other_samples(const AccuracyWriter *writer) {
+    const char *sample = record_text(writer->head, ACCURACY_SAMPLE);
+    const ConversionResult own = result_of(writer, CONVERSION_ROUNDED);
+    AccuracyWriter other = {writer->document, writer->facts, NULL};
+    AccuracyWriter furthest = other;
     double most = fmax(own.error, ACCURACY_TOLERANCE);
     bool is_alone = true;
-    while ((other.head = facts_next(telling->facts, TOPIC_ACCURACY, other.head))) {
+    while ((other.head = facts_next(writer->facts, TOPIC_ACCURACY, other.head))) {
         if (accuracy_ran(other.head) &&
-            subjects_are_one_file(other.head->subject, telling->head->subject) &&
+            subjects_are_one_file(other.head->subject, writer->head->subject) &&
             operands_compare(record_text(other.head, ACCURACY_SAMPLE), sample) != 0) {
             const double error = result_of(&other, CONVERSION_ROUNDED).error;
             is_alone = false;
@@ -251,21 +254,21 @@ static void continue_with_other_samples(const Telling *telling) {
         }
     }
     if (!is_alone) {
-        document_continue(telling->document, " The sample is %s, the worst of several.",
+        document_continue(writer->document, " The sample is %s, the worst of several.",
                           operands_in_brief(sample).text);
     }
     if (furthest.head && own.output_status != OUTPUT_STATUS_BREAKS) {
-        document_continue(telling->document, " On %s, without the keep list, ",
+        document_continue(writer->document, " On %s, without the keep list, ",
                           operands_in_brief(record_text(furthest.head, ACCURACY_SAMPLE)).text);
         continue_with_conversion(&furthest, CONVERSION_ROUNDED);
     }
 }
 
-static void add_sample_verdict(const Telling *telling, LayerNews news) {
-    Document *document = telling->document;
-    const bool has_list = record_number(telling->head, ACCURACY_KEPT) > 0;
-    const ConversionResult rounded = result_of(telling, CONVERSION_ROUNDED);
-    const char *gaps = gaps_of(telling);
+static void add_sample_verdict(const AccuracyWriter *writer, const LayerErrors *errors) {
+    Document *document = writer->document;
+    const bool has_list = record_number(writer->head, ACCURACY_KEPT) > 0;
+    const ConversionResult rounded = result_of(writer, CONVERSION_ROUNDED);
+    const char *gaps = gaps_of(writer);
     if (rounded.output_status == OUTPUT_STATUS_BREAKS) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the answer.");
     } else if (rounded.output_status == OUTPUT_STATUS_DRIFTS &&
@@ -277,38 +280,38 @@ static void add_sample_verdict(const Telling *telling, LayerNews news) {
     } else if (has_list) {
         document_add(document, BLOCK_ALARM, "On this sample, fp16 is at risk.");
     } else {
-        add_calm_verdict(telling, news, *gaps);
+        add_no_alarm(writer, errors, *gaps);
     }
     document_lead(document, "Accuracy.");
-    continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
-    if (next_of(telling, TOPIC_OUTPUT, NULL)) {
+    continue_with_findings(writer, NODE_OVERFLOWS, NODE_MAGNIFIES);
+    if (next_of(writer, TOPIC_OUTPUT, NULL)) {
         document_continue(document, " With every node's output rounded to fp16 (an emulation), ");
-        continue_with_conversion(telling, CONVERSION_ROUNDED);
+        continue_with_conversion(writer, CONVERSION_ROUNDED);
     }
     if (rounded.output_status != OUTPUT_STATUS_HOLDS && !has_list) {
-        continue_with_drift(telling, CONVERSION_ROUNDED);
+        continue_with_drift(writer, CONVERSION_ROUNDED);
         document_continue(document, " No range is at fault, and no keep list was found that helps: "
                                     "see whether your use can bear it.");
     }
-    continue_with_other_samples(telling);
+    continue_with_other_samples(writer);
     document_continue(document, "%s", gaps);
-    if (record_number(telling->head, ACCURACY_WIDENED) == 1) {
+    if (record_number(writer->head, ACCURACY_WIDENED) == 1) {
         document_continue(document, " The file is in fp16 already, so the fp32 run has its rounded "
                                     "weights, and what that rounding cost is not known.");
     }
 }
 
-static void add_cautions(const Telling *telling) {
-    if (accuracy_has_cautions(telling->facts, telling->head)) {
-        document_add(telling->document, BLOCK_PARAGRAPH, "Other inputs may fare worse.");
-        document_lead(telling->document, "Close to the edge.");
-        continue_with_findings(telling, NODE_SATURATES, NODE_LOSES_EPSILON);
+static void add_cautions(const AccuracyWriter *writer) {
+    if (accuracy_has_cautions(writer->facts, writer->head)) {
+        document_add(writer->document, BLOCK_PARAGRAPH, "Other inputs may fare worse.");
+        document_lead(writer->document, "Close to the edge.");
+        continue_with_findings(writer, NODE_SATURATES, NODE_LOSES_EPSILON);
     }
 }
 
-static void add_unchecked_verdict(const Telling *telling) {
-    Document *document = telling->document;
-    const Record *head = telling->head;
+static void add_unchecked_verdict(const AccuracyWriter *writer) {
+    Document *document = writer->document;
+    const Record *head = writer->head;
     const bool has_list = record_number(head, ACCURACY_KEPT) > 0;
     document_add(document, has_list ? BLOCK_ALARM : BLOCK_PARAGRAPH,
                  "%s. The activations, the sums inside normalisations and the network's outputs "
@@ -317,36 +320,41 @@ static void add_unchecked_verdict(const Telling *telling) {
                  head ? record_text(head, ACCURACY_NOT_RUN) : "no analysis.csv came with the rows");
     document_lead(document, "Accuracy.");
     if (has_list) {
-        continue_with_findings(telling, NODE_OVERFLOWS, NODE_MAGNIFIES);
+        continue_with_findings(writer, NODE_OVERFLOWS, NODE_MAGNIFIES);
     } else if (record_number(head, ACCURACY_WEIGHTS) > 0) {
         document_continue(
             document, " The layers' weights that were read fit fp16's range, which proves little.");
     }
 }
 
-void add_accuracy_verdict(Document *document, const Study *study, const FactList *facts,
+void add_accuracy_verdict(Document *document, const Analysis *analysis, const FactList *facts,
                           const char *network) {
-    const Telling telling = {document, facts, accuracy_of(facts, network)};
+    const AccuracyWriter writer = {document, facts, accuracy_of(facts, network)};
     LayerErrors errors[SOURCE_COUNT];
-    LayerNews news = {false, 0};
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        errors[source] = layer_errors_of(document->arena, study, network, telling.head, source);
-        layer_news_add(&errors[source], &news);
+        errors[source] = layer_errors_of(document->arena, analysis, network, writer.head, source);
     }
-    if (accuracy_ran(telling.head)) {
-        add_sample_verdict(&telling, news);
+    if (accuracy_ran(writer.head)) {
+        add_sample_verdict(&writer, errors);
     } else {
-        add_unchecked_verdict(&telling);
+        add_unchecked_verdict(&writer);
     }
-    if (telling.head) {
-        add_keep_list(&telling);
+    const char *unchecked =
+        format_list(document->arena, precisions_beyond_fp16(analysis->precisions));
+    if (*unchecked) {
+        document_continue(document,
+                          " All of this is about fp16: the whole network was not checked in %s.",
+                          unchecked);
     }
-    if (accuracy_ran(telling.head)) {
-        add_cautions(&telling);
+    if (writer.head) {
+        add_keep_list(&writer);
+    }
+    if (accuracy_ran(writer.head)) {
+        add_cautions(&writer);
     }
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         if (errors[source].count > 0) {
-            add_layer_verdict(document, telling.head, &errors[source], source);
+            add_layer_verdict(document, writer.head, &errors[source], source);
         }
     }
 }

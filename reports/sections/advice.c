@@ -1,29 +1,19 @@
 // Which precision to use on one device, and everything that qualifies that.
-#include "reports/analysis/findings.h"
-#include "reports/analysis/profile.h"
-#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
-
-#include <math.h>
 
 #define WORTH_NAMING 1.1
 
-static bool has_only_tiny_cases(const Gain *gains) {
-    return gains[BOUND_COMPUTE].count + gains[BOUND_BANDWIDTH].count + gains[BOUND_UNKNOWN].count ==
-           0;
-}
-
-static void tell_why_fp32(Document *document, const PrecisionProfile *best) {
+static void advise_fp32(Document *document, const PrecisionProfile *best) {
     bool useless = false;
     bool unsure = false;
-    for (const Gain *gain = best->gains; gain < best->gains + BOUND_COUNT; gain++) {
+    for (const BoundGain *gain = best->gains; gain < best->gains + BOUND_COUNT; gain++) {
         useless |= gain->useless;
         unsure |= gain->speedup.ratio >= WORTH_NAMING && isnan(gain->speedup.low);
     }
     if (useless) {
-        document_add(document, BLOCK_PARAGRAPH, "No half precision is both faster and usable.");
+        document_add(document, BLOCK_PARAGRAPH, "No reduced precision is both faster and usable.");
         document_lead(document, "Stay with fp32.");
-    } else if (has_only_tiny_cases(best->gains)) {
+    } else if (has_only_tiny_cases(best)) {
         document_add(document, BLOCK_PARAGRAPH, "The cost of a call hides what a precision does.");
         document_lead(document, "These cases are too small to choose by.");
     } else if (unsure) {
@@ -31,20 +21,22 @@ static void tell_why_fp32(Document *document, const PrecisionProfile *best) {
         document_lead(document, "There are too few samples to choose by.");
     } else {
         document_add(document, BLOCK_PARAGRAPH,
-                     "No half precision is clearly faster on the largest cases.");
+                     "No reduced precision is clearly faster on the largest cases.");
         document_lead(document, "Stay with fp32%s.",
-                      best->memory_share >= 1 ? "" : ", unless memory is short");
+                      best->metrics[METRIC_MEMORY_SHARE].median >= 1 ? ""
+                                                                     : ", unless memory is short");
     }
 }
 
-static void tell_why_half(Document *document, const Profile *profile) {
+static void advise_reduced(Document *document, const DeviceProfile *profile) {
     const PrecisionProfile *fastest = &profile->of[profile->fastest];
-    const Gain *compute = &fastest->gains[BOUND_COMPUTE];
+    const BoundGain *compute = &fastest->gains[BOUND_COMPUTE];
     const char *name = precisions[profile->fastest].name;
     if (profile->fastest != profile->safe) {
         document_add(document, BLOCK_PARAGRAPH,
-                     "It sums in fp16, so its error grows with the length of a sum; where that "
+                     "It sums in %s, so its error grows with the length of a sum; where that "
                      "matters, use %s.",
+                     formats[precisions[profile->fastest].accumulator].name,
                      precisions[profile->safe].name);
         document_lead(document, "Use %s if its error will do.", name);
     } else if (compute->count > 0 && (compute->speedup.ratio < WORTH_NAMING || !compute->gains) &&
@@ -52,12 +44,19 @@ static void tell_why_half(Document *document, const Profile *profile) {
         document_add(document, BLOCK_PARAGRAPH, "Elsewhere it gains little or nothing.");
         document_lead(document, "Use %s where bandwidth is the limit.", name);
     } else {
-        document_add(document, BLOCK_PARAGRAPH, "It keeps fp32 sums.");
+        document_add(document, BLOCK_PARAGRAPH, "It sums in %s.",
+                     formats[precisions[profile->fastest].accumulator].name);
         document_lead(document, "Use %s.", name);
+    }
+    if (has_coarse_operands(profile->fastest)) {
+        document_continue(document,
+                          " %s keeps only %.0f significant bits, so check that its error will do.",
+                          format_name(profile->fastest), -log2(operand_roundoff(profile->fastest)));
     }
     if (fastest->losses > 0) {
         document_continue(document, " %s is slower on %zu of %s, down to %s.", name,
-                          fastest->losses, word_count(fastest->compared, "case").text,
+                          fastest->losses,
+                          word_count(fastest->metrics[METRIC_SPEEDUP].count, "case").text,
                           word_ratio(fastest->worst).text);
     }
     if (fastest->failures > 0) {
@@ -66,7 +65,7 @@ static void tell_why_half(Document *document, const Profile *profile) {
     }
 }
 
-const char *useless_results(Arena *arena, const DeviceResults *device) {
+const char *useless_results(Arena *arena, const DeviceProfile *profile) {
     static const struct {
         FindingKind kind;
         const char *words;
@@ -76,34 +75,33 @@ const char *useless_results(Arena *arena, const DeviceResults *device) {
                     {FINDING_STALLED_SUM, "stalled sums"}};
     const char *list = "";
     for (size_t i = 0; i < COUNT_OF(troubles); i++) {
-        const Finding finding = find(device, troubles[i].kind);
+        const Finding finding = profile->findings[troubles[i].kind];
         if (finding.cases > 0) {
             list = arena_text(arena, "%s%s%s on %s (%s)", list, *list ? ", " : "",
                               troubles[i].words, word_count(finding.cases, "case").text,
-                              precision_list(arena, finding.in));
+                              precision_list(arena, finding.precisions));
         }
     }
     return list;
 }
 
-void add_advice(Document *document, const DeviceResults *device) {
-    const Profile *profile = device->profile;
-    if (!profile->has_speedup) {
+void add_advice(Document *document, const DeviceProfile *profile) {
+    if (profile->featured == PRECISION_FP32) {
         document_add(document, BLOCK_PARAGRAPH,
                      "No case has a correct time, from hardware arithmetic, in both fp32 and a "
-                     "half precision.");
+                     "reduced precision.");
         document_lead(document, "There is no speedup to report.");
     } else if (profile->fastest == PRECISION_FP32) {
-        tell_why_fp32(document, &profile->of[profile_subject(profile)]);
+        advise_fp32(document, &profile->of[profile->featured]);
     } else {
-        tell_why_half(document, profile);
+        advise_reduced(document, profile);
     }
-    const char *useless = useless_results(document->arena, device);
+    const char *useless = useless_results(document->arena, profile);
     if (*useless) {
         document_continue(document, " Some results are useless, and count for nothing here: %s.",
                           useless);
     }
-    const Finding coarse = find(device, FINDING_COARSE_FP32);
+    const Finding coarse = profile->findings[FINDING_COARSE_FP32];
     if (coarse.cases > 0) {
         document_continue(document,
                           " Doubt the baseline: fp32's error reaches %s, so it may be TF32, and "

@@ -1,30 +1,40 @@
 // What a reader needs to trust the figures and to repeat the run.
-#include "reports/document/wording.h"
 #include "reports/sections/sections.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static void add_meanings(Document *document) {
-    static const char *const gains[PRECISION_COUNT] = {
+// The default precisions, unless the run asked for another: then its own.
+static void add_meanings(Document *document, PrecisionSet run) {
+    static const char *const remarks[PRECISION_COUNT] = {
         [PRECISION_FP32] = "It is the baseline.",
-        [PRECISION_FP16_ACC32] = "It moves half the bytes and needs no fp16 arithmetic, so it can "
-                                 "gain wherever memory is the limit.",
         [PRECISION_FP16] = "It also runs at the device's own fp16 rate: twice fp32's on a P100 "
                            "or Jetson TX1, but 1/64 of it on a GTX 1080.",
         [PRECISION_TENSOR_ACC32] = "These multiply small matrices at once; a size that is not a "
                                    "multiple of 8 may lose their use.",
         [PRECISION_TENSOR_ACC16] = "It is the less accurate of the two."};
+    const PrecisionSet shown =
+        run & ~precisions_default() ? run | 1U << PRECISION_FP32 : precisions_default();
     document_add_fold(document, PRIORITY_ESSENTIAL, "What the precisions mean");
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        document_add(document, BLOCK_ITEM, "is %s. %s", precisions[precision].meaning,
-                     gains[precision]);
+        if (!precision_in(shown, precision)) {
+            continue;
+        }
+        document_add(document, BLOCK_ITEM, "is %s.", precisions[precision].meaning);
         document_lead(document, "%s", precisions[precision].name);
+        if (remarks[precision]) {
+            document_continue(document, " %s", remarks[precision]);
+        } else if (uses_fp32_units(precision)) {
+            const double share = (double)precision_bytes(precision) / sizeof(float);
+            document_continue(document,
+                              " It moves %s the bytes and needs no %s arithmetic, so it can gain "
+                              "wherever memory is the limit.",
+                              share_text(document->arena, share), format_name(precision));
+        }
     }
 }
 
 static void add_method(Document *document, bool any_modelled) {
+    static const char modelled[] = "Modelled";
     static const struct {
         const char *lead, *text;
     } points[] = {
@@ -36,14 +46,13 @@ static void add_method(Document *document, bool any_modelled) {
                     "fp32 implementation of the same case, on the same device, with the same "
                     "cache mode and threads. The interval runs between the extremes that the two "
                     "times' intervals (95% where measured) allow; where it includes 1, the "
-                    "difference is within "
-                    "the noise."},
+                    "difference is within the noise."},
         {"Causes.", "A case is launch-bound where a call's fixed cost is over half its fp32 time, "
-                    "and otherwise bound by whichever ceiling allows it less. "
+                    "and otherwise bound by whichever peak allows it less. "
                     "The factors change one thing at a time in that picture: first the bytes, then "
                     "the arithmetic rate; between devices, the bandwidth, the fp32 rate, and the "
-                    "half precision's rate over it."},
-        {"Modelled",
+                    "precision's rate over it."},
+        {modelled,
          "times come from datasheet figures and a few constants fitted to published measurements, "
          "with 90% prediction intervals. Their errors come from a bit-exact emulation of an "
          "in-order kernel; a library may order its sums otherwise."},
@@ -55,7 +64,7 @@ static void add_method(Document *document, bool any_modelled) {
     };
     document_add_fold(document, PRIORITY_ESSENTIAL, "How the figures are made");
     for (size_t i = 0; i < COUNT_OF(points); i++) {
-        if (any_modelled || strcmp(points[i].lead, "Modelled") != 0) {
+        if (any_modelled || points[i].lead != modelled) {
             document_add(document, BLOCK_ITEM, "%s", points[i].text);
             document_lead(document, "%s", points[i].lead);
         }
@@ -69,17 +78,17 @@ enum {
 
 typedef struct {
     const char *name, *value;
-} Fact;
+} MachineFact;
 
 static int order_facts(const void *left, const void *right) {
-    const Fact *a = left;
-    const Fact *b = right;
+    const MachineFact *a = left;
+    const MachineFact *b = right;
     const int by_name = strcmp(a->name, b->name);
     return by_name != 0 ? by_name : strcmp(a->value, b->value);
 }
 
 // Sorts the facts, drops repeated and empty ones, and returns how many are left.
-static size_t keep_distinct(Fact *facts, size_t count) {
+static size_t keep_distinct(MachineFact *facts, size_t count) {
     qsort(facts, count, sizeof *facts, order_facts);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -90,60 +99,56 @@ static size_t keep_distinct(Fact *facts, size_t count) {
     return kept;
 }
 
-static void add_fact(Table *table, const char *name, const char *value) {
+static void add_fact(ReportTable *table, const char *name, const char *value) {
     if (*value) {
-        table_add_line(table);
-        table_add_cell(table, TONE_PLAIN, "%s", name);
-        table_add_cell(table, TONE_PLAIN, "%s", value);
+        table_add_line(table, name, value);
     }
 }
 
-static void add_peaks(Table *table, const DeviceResults *device) {
+static void add_peaks(ReportTable *table, const DeviceResults *device) {
     const Row *rows[PRECISION_COUNT] = {NULL};
     const Row *any = device->earliest;
     for (size_t i = 0; i < device->count; i++) {
-        const Row *row = device->all[i].row;
+        const Row *row = device->rows[i];
         if (row_time_counts(row) && row->peak_gflops > 0) {
             rows[row->precision] = row;
         }
         any = row->peak_gbps > 0 ? row : any;
     }
+    const char *origin = device->modelled ? "from the datasheet" : "measured";
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         if (rows[precision]) {
-            add_fact(table, arena_text(table->arena, "%s ceiling", precisions[precision].name),
+            add_fact(table, arena_text(table->arena, "%s peak", precisions[precision].name),
                      arena_text(table->arena, "%s GFLOP/s, %s",
-                                word_figure(rows[precision]->peak_gflops).text,
-                                device->modelled ? "from the datasheet" : "measured"));
+                                word_figure(rows[precision]->peak_gflops).text, origin));
         }
     }
     if (any->peak_gbps > 0) {
-        add_fact(table, "bandwidth ceiling",
-                 arena_text(table->arena, "%s GB/s, %s", word_figure(any->peak_gbps).text,
-                            device->modelled ? "from the datasheet" : "measured"));
+        add_fact(table, "bandwidth peak",
+                 arena_text(table->arena, "%s GB/s, %s", word_figure(any->peak_gbps).text, origin));
     }
 }
 
-static void add_machine(Table *table, const DeviceResults *device) {
+static void add_machine(ReportTable *table, const DeviceResults *device) {
     const Row *row = device->earliest;
-    table_add_heading(table,
-                      arena_text(table->arena, "%s, %s", device->name, source_names[row->source]));
+    table_add_heading(table, device_title(table->arena, device));
     add_fact(table, "host", device->modelled ? "" : device->hosts);
     add_fact(table, "system", device->modelled ? "" : row->system);
     add_fact(table, "driver", row->driver);
     add_peaks(table, device);
     double context_bytes = NAN;
     for (size_t i = 0; i < device->count; i++) {
-        context_bytes = fmax(context_bytes, device->all[i].row->result.context_bytes);
+        context_bytes = fmax(context_bytes, device->rows[i]->result.context_bytes);
     }
     add_fact(table, "context memory", word_bytes(context_bytes).text);
-    Fact *facts = arena_take(table->arena, device->count, FACTS_IN_A_ROW * sizeof *facts);
+    MachineFact *facts = arena_take(table->arena, device->count, FACTS_IN_A_ROW * sizeof *facts);
     size_t count = 0;
     for (size_t i = 0; facts && i < device->count; i++) {
-        const Row *each = device->all[i].row;
-        const Fact own[FACTS_IN_A_ROW] = {{each->impl, each->library},
-                                          {"notes", each->device_notes},
-                                          {"run", each->run_id},
-                                          {"run with fp16bench", each->version}};
+        const Row *each = device->rows[i];
+        const MachineFact own[FACTS_IN_A_ROW] = {{each->impl, each->library},
+                                                 {"notes", each->device_notes},
+                                                 {"run", each->run_id},
+                                                 {"run with fp16bench", each->version}};
         memcpy(&facts[count], own, sizeof own);
         count += FACTS_IN_A_ROW;
     }
@@ -153,44 +158,36 @@ static void add_machine(Table *table, const DeviceResults *device) {
     }
 }
 
-static void add_commands(Document *document, const Study *study) {
-    Fact commands[MOST_COMMANDS + 1];
+static void add_commands(Document *document, const Analysis *analysis) {
+    MachineFact commands[MOST_COMMANDS + 1];
     size_t count = 0;
-    for (const DeviceResults *device = study->devices;
-         device < study->devices + study->device_count; device++) {
+    for (const DeviceResults *device = analysis->devices;
+         device < analysis->devices + analysis->device_count; device++) {
         for (size_t i = 0; i < device->count && count < MOST_COMMANDS; i++) {
-            commands[count] = (Fact){"", device->all[i].row->command};
+            commands[count] = (MachineFact){"", device->rows[i]->command};
             count = keep_distinct(commands, count + 1);
         }
     }
+    if (count > 0) {
+        document_add(document, BLOCK_HEADING, "To repeat this run");
+    }
     for (size_t i = 0; i < count; i++) {
-        if (i == 0) {
-            document_add(document, BLOCK_HEADING, "To repeat this run");
-        }
         document_add(document, BLOCK_CODE, "%s", commands[i].value);
     }
 }
 
-void add_background(Document *document, const Study *study) {
-    bool any_modelled = false;
-    for (size_t i = 0; i < study->device_count; i++) {
-        any_modelled |= study->devices[i].modelled;
-    }
+void add_background(Document *document, const Analysis *analysis) {
+    static const TableColumn columns[] = {{"", "item", COLUMN_NAME}, {"", "value", COLUMN_PROSE}};
     document_add(document, BLOCK_HEADING, "Method");
-    add_meanings(document);
-    add_method(document, any_modelled);
-
-    Table table = document_table(document, "machines", NULL, 0);
-    table_add_column(&table, "", "item", COLUMN_NAME);
-    table_add_column(&table, "", "value", COLUMN_PROSE);
-    for (size_t i = 0; i < study->device_count; i++) {
+    add_meanings(document, analysis->precisions);
+    add_method(document, count_modelled(analysis->devices, analysis->device_count) > 0);
+    ReportTable table = document_table(document, "machines", columns, COUNT_OF(columns));
+    for (size_t i = 0; i < analysis->device_count; i++) {
         if (table_has_room(&table)) {
-            add_machine(&table, &study->devices[i]);
+            add_machine(&table, &analysis->devices[i]);
         }
     }
-    if (table.first) {
-        document_add_fold(document, PRIORITY_ESSENTIAL, "Machines and versions");
-        document_add_table(document, &table);
-    }
-    add_commands(document, study);
+    document_add_fold(document, PRIORITY_ESSENTIAL, "Machines and versions");
+    document_add_table(document, &table);
+    add_commands(document, analysis);
 }

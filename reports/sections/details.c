@@ -1,126 +1,97 @@
-#include "reports/document/wording.h"
+// The appendix with a line for each result.
 #include "reports/sections/sections.h"
 
-#include <math.h>
-
-// Against the peak that the row comes nearer to.
-static void add_peak_cell(Table *table, const Row *row) {
-    const double arithmetic = row_gflops(row) / row->peak_gflops;
-    const double share = peak_share(row);
-    if (isfinite(share)) {
-        table_add_cell(table, TONE_PLAIN, "%.*f%% %s",
-                       share<0.0095, 100 * share, share> 1.0001 * arithmetic ? "B" : "A");
-    } else {
-        table_add_cell(table, TONE_PLAIN, "%s", "");
-    }
+static void start_line(ReportTable *table, const DeviceResults *device, const Row *row) {
+    table_add_line(table, case_name(table->arena, device->usual, &row->subject),
+                   precisions[row->precision].name);
+    table_add_cell(table, TONE_PLAIN, "%s%s", row->impl,
+                   row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : "");
 }
 
-static void add_interval_cell(Table *table, Word low, Word high) {
+static void add_interval_cell(ReportTable *table, Word low, Word high) {
     table_add_cell(table, TONE_QUIET, "%s%s%s", low.text, *low.text ? " to " : "", high.text);
 }
 
-static void add_speed_cells(Table *table, const CaseResults *results, const Comparison *each) {
-    const Row *row = each->row;
+static void add_speed_cells(ReportTable *table, const CaseResults *results, const Row *row) {
     const Timing *timing = &row->result.timing;
-    add_speedup_cell(table, results, each);
-    add_interval_cell(table, word_figure(each->speedup.low), word_figure(each->speedup.high));
-    table_add_cell(table, TONE_PLAIN, "%s", word_seconds(timing->median_s).text);
+    const Speedup speedup = speedup_of(row, results->baseline);
+    add_speedup_cell(table, results, row);
+    add_interval_cell(table, word_figure(speedup.low), word_figure(speedup.high));
+    table_add_cells(table, word_seconds(timing->median_s).text);
     add_interval_cell(table, word_seconds(timing->low_s), word_seconds(timing->high_s));
-    table_add_cell(table, TONE_PLAIN, "%s", word_figure(row_gflops(row)).text);
-    add_peak_cell(table, row);
-}
-
-static void add_cost_cells(Table *table, const CaseResults *results, const Comparison *each) {
-    (void)results;
-    const Result *result = &each->row->result;
-    const Accuracy *accuracy = &result->accuracy;
-    const double errors[] = {accuracy->error, accuracy->error_inputs, accuracy->error_arithmetic,
-                             accuracy->error_max, accuracy->orthogonality};
-    const double bytes[] = {row_bytes(each->row), result->workspace_bytes, result->memory_bytes};
-    for (size_t i = 0; i < COUNT_OF(errors); i++) {
-        table_add_cell(table, TONE_PLAIN, "%s", word_error(errors[i]).text);
-    }
-    for (size_t i = 0; i < COUNT_OF(bytes); i++) {
-        table_add_cell(table, TONE_PLAIN, "%s", word_bytes(bytes[i]).text);
+    table_add_cells(table, word_figure(row_gflops(row)).text);
+    const double share = peak_share(row);
+    if (isfinite(share)) {
+        const int decimals = share < 0.0095;
+        const char *peak = share > 1.0001 * row_gflops(row) / row->peak_gflops ? "B" : "A";
+        table_add_cell(table, TONE_PLAIN, "%.*f%% %s", decimals, 100 * share, peak);
     }
 }
 
-static bool is_ok(const Row *row) {
-    return row->result.outcome.status == STATUS_OK;
+static void add_cost_cells(ReportTable *table, const Row *row) {
+    const Accuracy *accuracy = &row->result.accuracy;
+    table_add_cells(
+        table, word_error(accuracy->error).text, word_error(accuracy->error_inputs).text,
+        word_error(accuracy->error_arithmetic).text, word_error(accuracy->error_max).text,
+        word_error(accuracy->orthogonality).text, word_bytes(row_bytes(row)).text,
+        word_bytes(row->result.workspace_bytes).text, word_bytes(row->result.memory_bytes).text);
 }
 
-typedef struct {
-    const char *name, *heading, *note;
-    bool (*includes)(const Row *row);
-    void (*add_cells)(Table *table, const CaseResults *results, const Comparison *each);
-    Column columns[MOST_COLUMNS]; // ended by an empty one
-} Listing;
-
-static const Listing listings[] = {
-    {"speed",
-     "Speed of every implementation",
-     "Times are those of one call, with their intervals. The ceiling is the device's "
-     "arithmetic rate (A) or memory bandwidth (B), whichever the row comes nearer to. A small "
-     "share points to the kernel or the cost of a call, not to the device; operands that stay in "
-     "a cache can exceed B, and a convolution that skips its padding or saves arithmetic can "
-     "exceed A. Emulated times are left out.",
-     row_time_counts,
-     add_speed_cells,
-     {{"", "speedup", COLUMN_NUMBER},
-      {"", "interval", COLUMN_NUMBER},
-      {"", "time", COLUMN_NUMBER},
-      {"", "interval", COLUMN_NUMBER},
-      {"", "GFLOP/s", COLUMN_NUMBER},
-      {"", "of ceiling", COLUMN_NUMBER}}},
-    {"errors",
-     "Error and memory of every implementation",
-     "The error from rounding the inputs and the error from arithmetic do not add up to the "
-     "total. Orthogonality is what QR's Q has lost. Peak memory includes the workspace, but not a "
-     "driver's context, or what a library allocates unseen.",
-     is_ok,
-     add_cost_cells,
-     {{"error", "total", COLUMN_NUMBER},
-      {"error", "inputs", COLUMN_NUMBER},
-      {"error", "arithmetic", COLUMN_NUMBER},
-      {"error", "largest", COLUMN_NUMBER},
-      {"error", "orthogonality", COLUMN_NUMBER},
-      {"memory", "operands", COLUMN_NUMBER},
-      {"memory", "workspace", COLUMN_NUMBER},
-      {"memory", "peak", COLUMN_NUMBER}}},
-};
-
-static void add_case(Table *table, const Listing *listing, const DeviceResults *device,
-                     const CaseResults *results) {
-    for (const Comparison *each = results->all; each < results->all + results->count; each++) {
-        const Row *row = each->row;
-        if (!listing->includes(row) || !table_has_room(table)) {
-            continue;
-        }
-        table_add_line(table);
-        table_add_cell(table, TONE_PLAIN, "%s", case_name(table->arena, device, results->subject));
-        table_add_cell(table, TONE_PLAIN, "%s", precisions[row->precision].name);
-        table_add_cell(table, TONE_PLAIN, "%s%s", row->impl,
-                       row->result.arithmetic == ARITHMETIC_EMULATED ? ", emulated" : "");
-        listing->add_cells(table, results, each);
+static void add_appendix(Document *document, const ReportTable *table, const char *heading,
+                         const char *note) {
+    if (table->first) {
+        document_add(document, BLOCK_APPENDIX, "%s", heading);
+        document_add(document, BLOCK_NOTE, "%s", note);
+        document_add_table(document, table);
     }
 }
 
 void add_details(Document *document, const DeviceResults *device) {
-    for (const Listing *listing = listings; listing < listings + COUNT_OF(listings); listing++) {
-        Table table = document_table(document, listing->name, NULL, 0);
-        table_add_column(&table, "", "case", COLUMN_PROSE);
-        table_add_column(&table, "", "precision", COLUMN_NAME);
-        table_add_column(&table, "", "kernel", COLUMN_NAME);
-        for (const Column *column = listing->columns; column->title; column++) {
-            table_add_column(&table, column->group, column->title, column->kind);
-        }
-        for (size_t i = 0; i < device->case_count; i++) {
-            add_case(&table, listing, device, &device->cases[i]);
-        }
-        if (table.first) {
-            document_add(document, BLOCK_APPENDIX, "%s", listing->heading);
-            document_add(document, BLOCK_NOTE, "%s", listing->note);
-            document_add_table(document, &table);
+    static const TableColumn speed_columns[] = {
+        {"", "case", COLUMN_PROSE},      {"", "precision", COLUMN_NAME},
+        {"", "kernel", COLUMN_NAME},     {"", "speedup", COLUMN_NUMBER},
+        {"", "interval", COLUMN_NUMBER}, {"", "time", COLUMN_NUMBER},
+        {"", "interval", COLUMN_NUMBER}, {"", "GFLOP/s", COLUMN_NUMBER},
+        {"", "of peak", COLUMN_NUMBER}};
+    static const TableColumn cost_columns[] = {{"", "case", COLUMN_PROSE},
+                                               {"", "precision", COLUMN_NAME},
+                                               {"", "kernel", COLUMN_NAME},
+                                               {"error", "total", COLUMN_NUMBER},
+                                               {"error", "inputs", COLUMN_NUMBER},
+                                               {"error", "arithmetic", COLUMN_NUMBER},
+                                               {"error", "largest", COLUMN_NUMBER},
+                                               {"error", "orthogonality", COLUMN_NUMBER},
+                                               {"memory", "operands", COLUMN_NUMBER},
+                                               {"memory", "workspace", COLUMN_NUMBER},
+                                               {"memory", "peak", COLUMN_NUMBER}};
+    ReportTable speed = document_table(document, "speed", speed_columns, COUNT_OF(speed_columns));
+    ReportTable costs = document_table(document, "errors", cost_columns, COUNT_OF(cost_columns));
+    for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
+         results++) {
+        for (size_t i = 0; i < results->count; i++) {
+            const Row *row = results->rows[i];
+            if (row_time_counts(row) && table_has_room(&speed)) {
+                start_line(&speed, device, row);
+                add_speed_cells(&speed, results, row);
+            }
+            if (row->result.outcome.status == STATUS_OK && table_has_room(&costs)) {
+                start_line(&costs, device, row);
+                add_cost_cells(&costs, row);
+            }
         }
     }
+    add_appendix(
+        document, &speed, "Speed of every implementation",
+        "Times are those of one call, with their intervals. The peak is the device's "
+        "arithmetic rate (A) or memory bandwidth (B), whichever the row comes nearer to. A small "
+        "share points to the kernel or the cost of a call, not to the device; operands that stay "
+        "in "
+        "a cache can exceed B, and a convolution that skips its padding or saves arithmetic can "
+        "exceed A. Emulated times are left out.");
+    add_appendix(
+        document, &costs, "Error and memory of every implementation",
+        "The error from rounding the inputs and the error from arithmetic do not add up to the "
+        "total. Orthogonality is what QR's Q has lost. Peak memory includes the workspace, but not "
+        "a "
+        "driver's context, or what a library allocates unseen.");
 }

@@ -1,10 +1,7 @@
-// Why one device beats another, each in its fastest half precision.
-#include "core/backend_info.h"
-#include "reports/document/wording.h"
+// Why one device beats another, each in its fastest reduced precision.
 #include "reports/sections/sections.h"
 
-#include <math.h>
-#include <string.h>
+#include "core/backend_info.h"
 
 enum {
     MOST_FOR_EVERY_PAIR = 3
@@ -14,16 +11,16 @@ enum {
 typedef struct {
     const CaseResults *own, *theirs;
     const Row *own_row, *their_row;
-} Pairing;
+} CasePair;
 
 typedef struct {
     const DeviceResults *device, *other;
     size_t shared;
     bool paired;
-    Pairing largest[BOUND_COUNT]; // the last is for cases whose limits differ
-} Gap;
+    CasePair largest[BOUND_COUNT]; // the last is for cases whose limits differ
+} DeviceGap;
 
-static const Row *fastest_half(const CaseResults *results) {
+static const Row *fastest_reduced(const CaseResults *results) {
     const Row *fastest = NULL;
     for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
         const Row *row = case_result(results, precision);
@@ -35,13 +32,8 @@ static const Row *fastest_half(const CaseResults *results) {
     return fastest;
 }
 
-static const Row *fp32_baseline(const CaseResults *results) {
-    return results->baseline;
-}
-
-static Gap gap_in(const DeviceResults *device, const DeviceResults *other,
-                  const Row *(*row_of)(const CaseResults *)) {
-    Gap gap = {.device = device, .other = other};
+static DeviceGap gap_in(const DeviceResults *device, const DeviceResults *other, bool in_fp32) {
+    DeviceGap gap = {.device = device, .other = other};
     for (const CaseResults *own = device->cases; own < device->cases + device->case_count; own++) {
         const CaseResults *theirs = device_find_case(other, own->subject);
         if (!theirs) {
@@ -49,8 +41,9 @@ static Gap gap_in(const DeviceResults *device, const DeviceResults *other,
         }
         gap.shared++;
         const Bound bound = own->bound == theirs->bound ? own->bound : BOUND_UNKNOWN;
-        const Pairing pairing = {own, theirs, row_of(own), row_of(theirs)};
-        Pairing *largest = &gap.largest[bound];
+        const CasePair pairing = {own, theirs, in_fp32 ? own->baseline : fastest_reduced(own),
+                                  in_fp32 ? theirs->baseline : fastest_reduced(theirs)};
+        CasePair *largest = &gap.largest[bound];
         if (pairing.own_row && pairing.their_row &&
             (!largest->own || case_is_larger(own, largest->own, bound))) {
             *largest = pairing;
@@ -60,17 +53,17 @@ static Gap gap_in(const DeviceResults *device, const DeviceResults *other,
     return gap;
 }
 
-static Gap gap_between(const DeviceResults *device, const DeviceResults *other) {
-    const Gap gap = gap_in(device, other, fastest_half);
-    return gap.paired ? gap : gap_in(device, other, fp32_baseline);
+static DeviceGap gap_between(const DeviceResults *device, const DeviceResults *other) {
+    const DeviceGap gap = gap_in(device, other, false);
+    return gap.paired ? gap : gap_in(device, other, true);
 }
 
-static Split split_of(Pairing pairing) {
+static SpeedupSplit split_of(CasePair pairing) {
     return split_gap(pairing.own_row, pairing.own->baseline, pairing.their_row,
                      pairing.theirs->baseline);
 }
 
-static bool is_behind(const Gap *gap) {
+static bool is_behind(const DeviceGap *gap) {
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
         if (gap->largest[bound].own) {
             return split_of(gap->largest[bound]).ratio < 1;
@@ -79,22 +72,23 @@ static bool is_behind(const Gap *gap) {
     return false;
 }
 
-static void tell_bound(Document *document, const Gap *gap, Bound bound) {
-    const Pairing pairing = gap->largest[bound];
+static void continue_with_factors(Document *document, const DeviceGap *gap, Bound bound) {
+    const CasePair pairing = gap->largest[bound];
     const Precision own = pairing.own_row->precision;
     const Precision theirs = pairing.their_row->precision;
-    const Split split = split_of(pairing);
+    const SpeedupSplit split = split_of(pairing);
+    const bool is_own = precisions[own].needs_tensor_cores || uses_fp32_units(theirs);
     const char *const names[FACTOR_COUNT] = {
         [FACTOR_UNITS] = "units and clock",
         [FACTOR_BANDWIDTH] = "bandwidth",
-        [FACTOR_ARITHMETIC] = arithmetic_name(precisions[own].needs_tensor_cores ? own : theirs)};
+        [FACTOR_ARITHMETIC] = arithmetic_name(document->arena, is_own ? own : theirs)};
     document_continue(document, "%s%s on %s (%s against %s)", *document->last->text ? " " : "",
                       word_ratio(split.ratio).text,
-                      case_in_brief(document->arena, gap->device, pairing.own->subject),
+                      case_in_brief(document->arena, gap->device->usual, pairing.own->subject),
                       precisions[own].name, precisions[theirs].name);
     if (!isnan(split.factors[FACTOR_REMAINDER])) {
         document_continue(document, ":");
-        for (Factor factor = FACTOR_UNITS; factor < FACTOR_REMAINDER; factor++) {
+        for (SplitFactor factor = FACTOR_UNITS; factor < FACTOR_REMAINDER; factor++) {
             if (fabs(split.factors[factor] - 1) >= 0.005) {
                 document_continue(document, " %s from %s,", word_ratio(split.factors[factor]).text,
                                   names[factor]);
@@ -106,28 +100,28 @@ static void tell_bound(Document *document, const Gap *gap, Bound bound) {
     document_continue(document, ".");
 }
 
-static void tell_gap(Document *document, const DeviceResults *device, const DeviceResults *other) {
-    Gap gap = gap_between(device, other);
+static void add_gap(Document *document, const DeviceResults *device, const DeviceResults *other) {
+    DeviceGap gap = gap_between(device, other);
     if (is_behind(&gap)) {
         gap = gap_between(gap.other, gap.device);
     }
-    size_t told = 0;
+    size_t shown = 0;
     document->modelled = device->modelled || other->modelled;
     document_add(document, BLOCK_ITEM, "%s", "");
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
         // The rest is worth a sentence only where there is nothing better.
-        if (gap.largest[bound].own && (bound < BOUND_LAUNCH || told == 0)) {
-            tell_bound(document, &gap, bound);
-            told++;
+        if (gap.largest[bound].own && (bound < BOUND_LAUNCH || shown == 0)) {
+            continue_with_factors(document, &gap, bound);
+            shown++;
         }
     }
-    if (told == 0) {
+    if (shown == 0) {
         document_continue(document, "%s",
                           gap.shared == 0
                               ? "They share no cases, so they cannot be compared."
                               : "None of the cases that they share has an fp32 time on both.");
     }
-    document_lead(document, "%s %s %s:", gap.device->name, told > 0 ? "over" : "and",
+    document_lead(document, "%s %s %s:", gap.device->name, shown > 0 ? "over" : "and",
                   gap.other->name);
     document->modelled = false;
 }
@@ -140,21 +134,23 @@ static bool comparable(const DeviceResults *a, const DeviceResults *b) {
 
 // The earlier device to set one beside, where there are too many for every pair: the first GPU that
 // shares cases with it, or else the first that does, or else the first.
-static const DeviceResults *hub_for(const DeviceResults *devices, const DeviceResults *device) {
-    const DeviceResults *hub = NULL;
+static const DeviceResults *reference_for(const DeviceResults *devices,
+                                          const DeviceResults *device) {
+    const DeviceResults *reference = NULL;
     int best = -1;
     for (const DeviceResults *other = devices; other < device && best < 2; other++) {
         if (!comparable(device, other)) {
             continue;
         }
+        const BackendInfo *backend = backend_info(other->earliest->backend);
         const int merit =
-            gap_between(device, other).paired ? 1 + !backend_is_host(other->earliest->backend) : 0;
+            gap_between(device, other).paired ? 1 + (backend && !backend->is_host) : 0;
         if (merit > best) {
-            hub = other;
+            reference = other;
             best = merit;
         }
     }
-    return hub;
+    return reference;
 }
 
 void add_gaps(Document *document, const DeviceResults *devices, size_t count) {
@@ -164,22 +160,21 @@ void add_gaps(Document *document, const DeviceResults *devices, size_t count) {
         for (size_t j = 0; j < count; j++) {
             peers += comparable(&devices[i], &devices[j]);
         }
-        const DeviceResults *hub =
-            peers > MOST_FOR_EVERY_PAIR ? hub_for(devices, &devices[i]) : NULL;
+        const DeviceResults *reference =
+            peers > MOST_FOR_EVERY_PAIR ? reference_for(devices, &devices[i]) : NULL;
         for (size_t j = 0; j < i; j++) {
-            if (hub ? hub != &devices[j] : !comparable(&devices[i], &devices[j])) {
+            if (reference ? reference != &devices[j] : !comparable(&devices[i], &devices[j])) {
                 continue;
             }
             if (!opened) {
                 document_add(document, BLOCK_HEADING, "Why the devices differ");
                 document_add(document, BLOCK_NOTE,
                              "Each device runs the largest compute-bound and the largest "
-                             "bandwidth-bound case that they share, in its fastest half precision, "
-                             "or else in fp32. "
-                             "The factors multiply to the ratio.");
+                             "bandwidth-bound case that they share, in its fastest reduced "
+                             "precision, or else in fp32. The factors multiply to the ratio.");
                 opened = true;
             }
-            tell_gap(document, &devices[i], &devices[j]);
+            add_gap(document, &devices[i], &devices[j]);
         }
     }
 }

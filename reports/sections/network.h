@@ -1,25 +1,39 @@
-// What a report says of a network. `file` holds the settings of one file.
+// What a report says of a network.
 #ifndef REPORTS_SECTIONS_NETWORK_H
 #define REPORTS_SECTIONS_NETWORK_H
 
+#include "reports/analysis/layer_errors.h"
 #include "reports/analysis/networks.h"
-#include "reports/analysis/totals.h"
-#include "reports/document/document.h"
+#include "reports/sections/sections.h"
 
-void add_network_verdict(Document *document, const Study *study, const FactList *facts,
-                         const Networks *file);
+// ---- The verdicts ----
+
+void add_network_verdicts(Document *document, const Analysis *analysis, const FactList *facts,
+                          const NetworkList *networks);
 void add_switches(Document *document); // the line that turns fp16 on, in each framework
 
-// These take one setting, and `devices` are those to show in depth.
-void add_network_speed(Document *document, const Study *devices, const FactList *facts,
+// Their parts. `network` is any setting of the file. `head` is its accuracy record, or NULL.
+void add_accuracy_verdict(Document *document, const Analysis *analysis, const FactList *facts,
+                          const char *network);
+void add_layer_verdict(Document *document, const Record *head, const LayerErrors *errors,
+                       Source source);
+void add_coverage(Document *document, const Record *facts);
+void add_memory_verdict(Document *document, const Analysis *analysis, const Record *facts);
+
+// ---- The evidence, on the devices that are shown in depth ----
+
+void add_network_accuracy(Document *document, const Analysis *analysis, const FactList *facts,
+                          const SizedNetwork *network);
+void add_network_speed(Document *document, const Analysis *analysis, const FactList *facts,
                        const SizedNetwork *network);
-void add_network_memory(Document *document, const Study *devices, const SizedNetwork *network);
+void add_network_memory(Document *document, const Analysis *analysis, const SizedNetwork *network);
+
+// ---- What the two share ----
 
 // Continues with how much the totals hold, where that is not all: a shard has only some layers.
-void tell_if_partial(Document *document, const Totals *totals, const SizedNetwork *network);
+void continue_if_partial(Document *document, const Totals *totals, const Record *facts);
 
-// A sentence each, for the verdict.
-void tell_coverage(Document *document, const SizedNetwork *network);
-void tell_memory(Document *document, const SizedNetwork *network);
+const char *magnitude_text(Arena *arena, double value);     // "0.25", "2,104", "3.1e5"; "" for NaN
+const char *finding_text(Arena *arena, const Record *node); // "overflows: its output reaches 3.1e5"
 
 #endif

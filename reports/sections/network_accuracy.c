@@ -1,9 +1,6 @@
 // The evidence on a network's accuracy: its outputs, its nodes and its layers.
-#include "reports/sections/network_accuracy.h"
+#include "reports/sections/network.h"
 
-#include "reports/document/wording.h"
-
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -34,13 +31,13 @@ static const char *whole_text(Arena *arena, double value) {
 
 static void add_outputs(Document *document, const FactList *facts, const Record *head) {
     static const char *const titles[CONVERSION_COUNT] = {"All rounded", "With the keep list"};
-    static const Column columns[] = {{"", "Output", COLUMN_LABEL},
-                                     {"", "Values", COLUMN_SPARE},
-                                     {"fp32", "Top class", COLUMN_NUMBER}};
+    static const TableColumn columns[] = {{"", "Output", COLUMN_LABEL},
+                                          {"", "Values", COLUMN_SPARE},
+                                          {"fp32", "Top class", COLUMN_NUMBER}};
     Arena *arena = document->arena;
     const size_t conversions =
         record_number(head, ACCURACY_KEPT) > 0 ? CONVERSION_COUNT : CONVERSION_KEPT;
-    Table table = document_table(document, "outputs", columns, COUNT_OF(columns));
+    ReportTable table = document_table(document, "outputs", columns, COUNT_OF(columns));
     for (Conversion conversion = 0; conversion < conversions; conversion++) {
         table_add_column(&table, titles[conversion], "Error", COLUMN_NUMBER);
         table_add_column(&table, titles[conversion], "Inf or NaN", COLUMN_NUMBER);
@@ -51,17 +48,14 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
         if (!table_has_room(&table)) {
             continue;
         }
-        table_add_line(&table);
-        table_add_cell(&table, TONE_PLAIN, "%s", output->item);
-        table_add_cell(&table, TONE_PLAIN, "%s",
-                       whole_text(arena, record_number(output, OUTPUT_ELEMENTS)));
-        table_add_cell(&table, TONE_PLAIN, "%s",
+        table_add_line(&table, output->item,
+                       whole_text(arena, record_number(output, OUTPUT_ELEMENTS)),
                        whole_text(arena, record_number(output, OUTPUT_TOP)));
         for (Conversion conversion = 0; conversion < conversions; conversion++) {
             const ConversionFacts *names = &conversion_facts[conversion];
-            const Tone tone = record_output_status(output, conversion) == OUTPUT_STATUS_HOLDS
-                                  ? TONE_PLAIN
-                                  : TONE_ALARM;
+            const CellTone tone = record_output_status(output, conversion) == OUTPUT_STATUS_HOLDS
+                                      ? TONE_PLAIN
+                                      : TONE_ALARM;
             table_add_cell(&table, tone, "%s",
                            word_error(record_number(output, names->error)).text);
             table_add_cell(&table, tone, "%s",
@@ -75,8 +69,8 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
     }
     table.key = "Emulated: each node computes in fp32, and its inputs, weights and outputs are "
                 "rounded to fp16. Error: relative, against the fp32 run, or absolute where that "
-                "gives only zeros; for whole numbers, the "
-                "share that differ. Top class: the largest entry of the first row, counted from 0.";
+                "gives only zeros; for whole numbers, the share that differ. Top class: the "
+                "largest entry of the first row, counted from 0.";
     document_add(document, BLOCK_SUBHEADING, "The whole network, emulated");
     document_add_table(document, &table);
 }
@@ -98,12 +92,12 @@ static int by_interest(const void *left, const void *right) {
 }
 
 static void add_nodes(Document *document, const FactList *facts, const Record *head) {
-    static const Column columns[] = {{"", "Node", COLUMN_LABEL},
-                                     {"", "Operator", COLUMN_NAME},
-                                     {"Largest", "Output", COLUMN_NUMBER},
-                                     {"Largest", "Inner sum", COLUMN_NUMBER},
-                                     {"", "Keep", COLUMN_NAME},
-                                     {"", "Finding", COLUMN_PROSE}};
+    static const TableColumn columns[] = {{"", "Node", COLUMN_LABEL},
+                                          {"", "Operator", COLUMN_NAME},
+                                          {"Largest", "Output", COLUMN_NUMBER},
+                                          {"Largest", "Inner sum", COLUMN_NUMBER},
+                                          {"", "Keep", COLUMN_NAME},
+                                          {"", "Finding", COLUMN_PROSE}};
     Arena *arena = document->arena;
     const Record **nodes = arena_take(arena, facts->count, sizeof(Record *));
     size_t count = 0;
@@ -115,21 +109,16 @@ static void add_nodes(Document *document, const FactList *facts, const Record *h
         return;
     }
     qsort((void *)nodes, count, sizeof(Record *), by_interest);
-    Table table = document_table(document, "nodes", columns, COUNT_OF(columns));
+    ReportTable table = document_table(document, "nodes", columns, COUNT_OF(columns));
     for (size_t i = 0, fine = 0; i < count; i++) {
         const Record *node = nodes[i];
         const NodeFinding finding = record_finding(node);
         if ((finding == NODE_FINE && ++fine > MOST_WIDEST) || !table_has_room(&table)) {
             continue;
         }
-        table_add_line(&table);
-        table_add_cell(&table, TONE_PLAIN, "%s", node->item);
-        table_add_cell(&table, TONE_PLAIN, "%s", record_text(node, RANGE_LARGEST));
-        table_add_cell(&table, TONE_PLAIN, "%s",
-                       magnitude_text(arena, record_number(node, RANGE_LARGEST)));
-        table_add_cell(&table, TONE_PLAIN, "%s",
-                       magnitude_text(arena, record_number(node, RANGE_SUM)));
-        table_add_cell(&table, TONE_PLAIN, "%s",
+        table_add_line(&table, node->item, record_text(node, RANGE_LARGEST),
+                       magnitude_text(arena, record_number(node, RANGE_LARGEST)),
+                       magnitude_text(arena, record_number(node, RANGE_SUM)),
                        record_number(node, RANGE_KEEP) == 1 ? "fp32" : "");
         table_add_cell(&table, finding_is_a_cause(finding) ? TONE_ALARM : TONE_PLAIN, "%s",
                        finding_text(arena, node));
@@ -141,7 +130,7 @@ static void add_nodes(Document *document, const FactList *facts, const Record *h
     document_add_table(document, &table);
 }
 
-static void add_error_cell(Table *table, const Row *row) {
+static void add_error_cell(ReportTable *table, const Row *row) {
     if (row && row->result.outcome.status != STATUS_OK) {
         table_add_cell(table, TONE_ALARM, "%s", status_names[row->result.outcome.status]);
         return;
@@ -152,15 +141,15 @@ static void add_error_cell(Table *table, const Row *row) {
 }
 
 static void add_layers(Document *document, const LayerErrors *errors, Source source) {
-    static const Column columns[] = {{"", "Layer", COLUMN_LABEL}, {"", "Activations", COLUMN_NAME}};
+    static const TableColumn columns[] = {{"", "Layer", COLUMN_LABEL},
+                                          {"", "Activations", COLUMN_NAME}};
     if (errors->count == 0) {
         return;
     }
     document->modelled = source == SOURCE_MODELLED;
-    Table table =
+    ReportTable table =
         document_table(document, document->modelled ? "modelled-layer-errors" : "layer-errors",
                        columns, COUNT_OF(columns));
-    table.modelled = document->modelled;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         if (errors->worst[precision]) {
             table_add_column(&table, "Error", precisions[precision].name, COLUMN_NUMBER);
@@ -168,9 +157,7 @@ static void add_layers(Document *document, const LayerErrors *errors, Source sou
     }
     const size_t shown = min_size(errors->count, MOST_WORST);
     for (const LayerError *layer = errors->all; layer < errors->all + shown; layer++) {
-        table_add_line(&table);
-        table_add_cell(&table, TONE_PLAIN, "%s", layer->subject->label);
-        table_add_cell(&table, TONE_PLAIN, "%s", layer->is_real ? "real" : "generated");
+        table_add_line(&table, layer->subject->label, layer->is_real ? "real" : "generated");
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             if (errors->worst[precision]) {
                 add_error_cell(&table, layer->worst[precision]);
@@ -208,19 +195,19 @@ static void add_basis(Document *document, const Record *head) {
     }
 }
 
-void add_network_accuracy(Document *document, const Study *study, const FactList *facts,
-                          const char *network, const char *name) {
-    const Record *head = accuracy_of(facts, network);
+void add_network_accuracy(Document *document, const Analysis *analysis, const FactList *facts,
+                          const SizedNetwork *network) {
+    const Record *head = accuracy_of(facts, network->subject);
     LayerErrors errors[SOURCE_COUNT];
     bool has_any = accuracy_ran(head) || record_number(head, ACCURACY_WEIGHTS) > 0;
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        errors[source] = layer_errors_of(document->arena, study, network, head, source);
+        errors[source] = layer_errors_of(document->arena, analysis, network->subject, head, source);
         has_any |= errors[source].count > 0;
     }
     if (!has_any) {
         return;
     }
-    document_add(document, BLOCK_HEADING, "The accuracy of %s", name);
+    document_add(document, BLOCK_HEADING, "The accuracy of %s", network->name);
     if (head) {
         add_basis(document, head);
         add_outputs(document, facts, head);

@@ -1,36 +1,44 @@
 // A network's weights and live activations in each format, beside what the devices have.
-#include "reports/document/wording.h"
 #include "reports/sections/network.h"
-#include "results/network_facts.h"
 
-#include <math.h>
+#include "results/network_facts.h"
 
 // Coral gives about 8 MB, less the model's own code; docs/network-report.md has the source.
 #define EDGE_TPU_CACHE_BYTES (7.0 * MIB)
 
-typedef enum {
-    WIDTH_FP32,
-    WIDTH_FP16,
-    WIDTH_INT8,
-    WIDTH_COUNT
-} Width;
-
-static const struct {
+typedef struct {
     const char *name;
-    double bytes;
-} widths[WIDTH_COUNT] = {{"fp32", 4}, {"fp16", 2}, {"int8", 1}};
+    double bytes; // of one element
+} StorageType;
 
-static double weight_bytes(const Record *facts, Width width) {
-    return widths[width].bytes * record_number(facts, NETWORK_WEIGHT_ELEMENTS) +
+// fp32, fp16, the other formats that the run stores its inputs in, and int8. Returns their number.
+static size_t list_types(const Analysis *analysis, StorageType types[FORMAT_COUNT + 1]) {
+    size_t count = 0;
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        bool is_shown = format == FORMAT_FP32 || format == FORMAT_FP16;
+        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+            is_shown |= precision_in(analysis->precisions, precision) &&
+                        precisions[precision].input == format;
+        }
+        if (is_shown && strcmp(formats[format].name, "int8") != 0) {
+            types[count++] = (StorageType){formats[format].name, (double)formats[format].bytes};
+        }
+    }
+    types[count] = (StorageType){"int8", 1};
+    return count + 1;
+}
+
+static double weight_bytes(const Record *facts, double width) {
+    return width * record_number(facts, NETWORK_WEIGHT_ELEMENTS) +
            record_number(facts, NETWORK_WEIGHT_FIXED_BYTES);
 }
 
-static double peak_bytes(const Record *facts, Width width) {
-    return widths[width].bytes * record_number(facts, NETWORK_PEAK_ELEMENTS) +
+static double peak_bytes(const Record *facts, double width) {
+    return width * record_number(facts, NETWORK_PEAK_ELEMENTS) +
            record_number(facts, NETWORK_PEAK_FIXED_BYTES);
 }
 
-static double total_bytes(const Record *facts, Width width) {
+static double total_bytes(const Record *facts, double width) {
     return weight_bytes(facts, width) + peak_bytes(facts, width);
 }
 
@@ -38,47 +46,49 @@ static const char *at_least(const Record *facts) {
     return record_number(facts, NETWORK_TENSORS_UNSIZED) > 0 ? "at least " : "";
 }
 
-void tell_memory(Document *document, const SizedNetwork *network) {
-    const Record *facts = network->facts;
-    document_add(
-        document, BLOCK_PARAGRAPH,
-        "By the tensors' sizes, weights and live activations take %s%s in fp32 and %s%s in "
-        "fp16.",
-        at_least(facts), word_bytes(total_bytes(facts, WIDTH_FP32)).text, at_least(facts),
-        word_bytes(total_bytes(facts, WIDTH_FP16)).text);
+void add_memory_verdict(Document *document, const Analysis *analysis, const Record *facts) {
+    StorageType types[FORMAT_COUNT + 1];
+    PhraseList sizes = {0};
+    for (size_t i = 0, count = list_types(analysis, types); i + 1 < count; i++) {
+        phrases_add(document->arena, &sizes, "%s%s in %s", at_least(facts),
+                    word_bytes(total_bytes(facts, types[i].bytes)).text, types[i].name);
+    }
+    document_add(document, BLOCK_PARAGRAPH,
+                 "By the tensors' sizes, weights and live activations take %s.",
+                 phrases_text(document->arena, sizes));
     if (*record_text(facts, NETWORK_STORED_AS)) {
         document_continue(document, " The file's weights are in %s.",
                           record_text(facts, NETWORK_STORED_AS));
     }
 }
 
-static void add_bytes_line(Table *table, const char *name, const Record *facts,
-                           double (*bytes)(const Record *, Width)) {
-    table_add_line(table);
-    table_add_cell(table, TONE_PLAIN, "%s", name);
-    for (Width width = 0; width < WIDTH_COUNT; width++) {
+static void add_bytes_line(ReportTable *table, const StorageType *types, const char *name,
+                           const Record *facts, double (*bytes)(const Record *, double)) {
+    table_add_line(table, name);
+    for (size_t i = 0; i + 1 < table->column_count; i++) {
         table_add_cell(table, TONE_PLAIN, "%s%s", bytes == weight_bytes ? "" : at_least(facts),
-                       word_bytes(bytes(facts, width)).text);
+                       word_bytes(bytes(facts, types[i].bytes)).text);
     }
 }
 
-static void add_device_line(Table *table, const DeviceResults *device, const Record *facts) {
+static void add_device_line(ReportTable *table, const StorageType *types,
+                            const DeviceResults *device, const Record *facts) {
     const double memory = device->earliest->device_memory_bytes;
     if (!(memory > 0)) {
         return;
     }
-    table_add_line(table);
-    table_add_cell(table, TONE_PLAIN, "share of the %s of %s%s", word_bytes(memory).text,
-                   device->name, device->modelled ? ", by its datasheet" : "");
-    for (Width width = 0; width < WIDTH_COUNT; width++) {
-        const double share = total_bytes(facts, width) / memory;
+    table_add_line(table,
+                   arena_text(table->arena, "share of the %s of %s%s", word_bytes(memory).text,
+                              device->name, device->modelled ? ", by its datasheet" : ""));
+    for (size_t i = 0; i + 1 < table->column_count; i++) {
+        const double share = total_bytes(facts, types[i].bytes) / memory;
         table_add_cell(table, share > 1 ? TONE_ALARM : TONE_PLAIN, "%s%%%s",
                        word_figure(100 * share).text, share > 1 ? ", too much" : "");
     }
 }
 
-static void tell_edge_tpu(Document *document, const Record *facts) {
-    const double weights = weight_bytes(facts, WIDTH_INT8);
+static void add_edge_tpu(Document *document, const Record *facts) {
+    const double weights = weight_bytes(facts, sizeof(int8_t));
     document_add(
         document, BLOCK_PARAGRAPH,
         "It runs only int8, so fp16 does not apply. About %s of its on-chip memory is left "
@@ -98,20 +108,22 @@ static void tell_edge_tpu(Document *document, const Record *facts) {
                                 "the true figures.");
 }
 
-void add_network_memory(Document *document, const Study *devices, const SizedNetwork *network) {
+void add_network_memory(Document *document, const Analysis *analysis, const SizedNetwork *network) {
     const Record *facts = network->facts;
-    if (isnan(total_bytes(facts, WIDTH_FP32))) {
+    if (isnan(total_bytes(facts, sizeof(float)))) {
         return;
     }
-    Table table = document_table(document, "memory", &(Column){"", "what", COLUMN_PROSE}, 1);
-    for (Width width = 0; width < WIDTH_COUNT; width++) {
-        table_add_column(&table, "", widths[width].name, COLUMN_NUMBER);
+    ReportTable table =
+        document_table(document, "memory", &(TableColumn){"", "what", COLUMN_PROSE}, 1);
+    StorageType types[FORMAT_COUNT + 1] = {{NULL, 0}};
+    for (size_t i = 0, count = list_types(analysis, types); i < count; i++) {
+        table_add_column(&table, "", types[i].name, COLUMN_NUMBER);
     }
-    add_bytes_line(&table, "weights", facts, weight_bytes);
-    add_bytes_line(&table, "live activations, at their peak", facts, peak_bytes);
-    add_bytes_line(&table, "both", facts, total_bytes);
-    for (size_t i = 0; i < devices->device_count; i++) {
-        add_device_line(&table, &devices->devices[i], facts);
+    add_bytes_line(&table, types, "weights", facts, weight_bytes);
+    add_bytes_line(&table, types, "live activations, at their peak", facts, peak_bytes);
+    add_bytes_line(&table, types, "both", facts, total_bytes);
+    for (size_t i = 0; i < analysis->device_count; i++) {
+        add_device_line(&table, types, &analysis->devices[i], facts);
     }
     const char *batch = record_text(facts, NETWORK_BATCH);
     document_add(document, BLOCK_HEADING, "The memory of %s", network->name);
@@ -128,5 +140,5 @@ void add_network_memory(Document *document, const Study *devices, const SizedNet
                           record_number(facts, NETWORK_TENSORS_UNSIZED));
     }
     document_add_table(document, &table);
-    tell_edge_tpu(document, facts);
+    add_edge_tpu(document, facts);
 }

@@ -1,10 +1,7 @@
 // A network's layers: how many could be run, and their times on each device.
-#include "reports/document/wording.h"
-#include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
-#include "results/network_facts.h"
 
-#include <math.h>
+#include "results/network_facts.h"
 
 #define ROUNDING 1e-12 // of sums that are taken in another order
 
@@ -13,8 +10,7 @@ static double percent_of(double part, double whole) {
     return part >= whole ? 100 : floor(1000 * part / whole) / 10;
 }
 
-void tell_coverage(Document *document, const SizedNetwork *network) {
-    const Record *facts = network->facts;
+void add_coverage(Document *document, const Record *facts) {
     const double layers = record_number(facts, NETWORK_LAYERS);
     const double resolved = record_number(facts, NETWORK_LAYERS_RESOLVED);
     const double flops = record_number(facts, NETWORK_FLOPS);
@@ -40,13 +36,13 @@ void tell_coverage(Document *document, const SizedNetwork *network) {
     }
 }
 
-void tell_if_partial(Document *document, const Totals *totals, const SizedNetwork *network) {
-    const double flops = record_number(network->facts, NETWORK_FLOPS);
+void continue_if_partial(Document *document, const Totals *totals, const Record *facts) {
+    const double flops = record_number(facts, NETWORK_FLOPS);
     if (totals->flops < flops * (1 - ROUNDING)) {
         document_continue(document, " These rows hold only %.4g%% of the layers' known FLOPs.",
                           percent_of(totals->flops, flops));
     }
-    const double unsized = record_number(network->facts, NETWORK_LAYERS_UNSIZED);
+    const double unsized = record_number(facts, NETWORK_LAYERS_UNSIZED);
     if (unsized > 0) {
         document_continue(document, " That leaves out %s of unknown work.",
                           word_count((size_t)fmin(unsized, 1e9), "layer").text);
@@ -54,17 +50,14 @@ void tell_if_partial(Document *document, const Totals *totals, const SizedNetwor
 }
 
 static void add_unresolved(Document *document, const FactList *facts, const Record *head) {
-    const Column columns[] = {{"", "layer", COLUMN_LABEL},
-                              {"", "operator", COLUMN_NAME},
-                              {"", "why it has no case", COLUMN_PROSE}};
-    Table table = document_table(document, "unresolved", columns, COUNT_OF(columns));
+    const TableColumn columns[] = {{"", "layer", COLUMN_LABEL},
+                                   {"", "operator", COLUMN_NAME},
+                                   {"", "why it has no case", COLUMN_PROSE}};
+    ReportTable table = document_table(document, "unresolved", columns, COUNT_OF(columns));
     for (const Record *layer = NULL; (layer = facts_next_with(facts, head, TOPIC_LAYER, layer));) {
         const char *reason = record_text(layer, LAYER_REASON);
         if (*reason && table_has_room(&table)) {
-            table_add_line(&table);
-            table_add_cell(&table, TONE_PLAIN, "%s", layer->item);
-            table_add_cell(&table, TONE_PLAIN, "%s", record_text(layer, LAYER_OPERATOR));
-            table_add_cell(&table, TONE_PLAIN, "%s", reason);
+            table_add_line(&table, layer->item, record_text(layer, LAYER_OPERATOR), reason);
         }
     }
     if (table.first) {
@@ -73,23 +66,20 @@ static void add_unresolved(Document *document, const FactList *facts, const Reco
     }
 }
 
-// Its status and reason, from the row that says most.
+// Its status and reason, from the most informative row.
 static void add_untimed(Document *document, const Totals *totals) {
     const DeviceResults *device = totals->device;
-    const Column columns[] = {{"", "first layer", COLUMN_LABEL},
-                              {"", "shape", COLUMN_NAME},
-                              {"", "why it has no fp32 time", COLUMN_PROSE}};
-    Table table = document_table(document, "untimed", columns, COUNT_OF(columns));
-    table.modelled = device->modelled;
+    const TableColumn columns[] = {{"", "first layer", COLUMN_LABEL},
+                                   {"", "shape", COLUMN_NAME},
+                                   {"", "why it has no fp32 time", COLUMN_PROSE}};
+    ReportTable table = document_table(document, "untimed", columns, COUNT_OF(columns));
     for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
          results++) {
         if (totals_leave_out(totals, results) && table_has_room(&table)) {
-            const Comparison *fp32 = results->best[PRECISION_FP32];
-            const Error *outcome = fp32 ? &fp32->row->result.outcome : NULL;
-            table_add_line(&table);
-            table_add_cell(&table, TONE_PLAIN, "%s", results->subject->label);
-            table_add_cell(&table, TONE_PLAIN, "%s",
-                           case_in_brief(document->arena, device, results->subject));
+            const Row *fp32 = results->best[PRECISION_FP32];
+            const Error *outcome = fp32 ? &fp32->result.outcome : NULL;
+            table_add_line(&table, results->subject->label,
+                           case_in_brief(document->arena, device->usual, results->subject));
             table_add_cell(&table, TONE_PLAIN, "%s: %s",
                            outcome ? status_names[outcome->status] : "not run",
                            outcome ? outcome->message : "fp32 was not among the precisions");
@@ -101,13 +91,12 @@ static void add_untimed(Document *document, const Totals *totals) {
 static void add_device(Document *document, const Totals *totals, const SizedNetwork *network) {
     const DeviceResults *device = totals->device;
     document->modelled = device->modelled;
-    document_add(document, BLOCK_SUBHEADING, "%s, %s", device->name,
-                 source_names[device->earliest->source]);
+    document_add(document, BLOCK_SUBHEADING, "%s", device_title(document->arena, device));
     if (totals->cases > 0) {
-        document_add(document, BLOCK_PARAGRAPH, "The %.0f calls of %s", totals->calls,
-                     word_count(totals->cases, "shape").text);
-        continue_with_totals(document, totals);
-        tell_if_partial(document, totals, network);
+        const char *calls = arena_text(document->arena, "The %.0f calls of %s", totals->calls,
+                                       word_count(totals->cases, "shape").text);
+        add_total_time(document, BLOCK_PARAGRAPH, calls, totals);
+        continue_if_partial(document, totals, network->facts);
         add_totals_table(document, totals);
         add_costly_cases(document, totals);
     }
@@ -115,7 +104,7 @@ static void add_device(Document *document, const Totals *totals, const SizedNetw
     document->modelled = false;
 }
 
-void add_network_speed(Document *document, const Study *devices, const FactList *facts,
+void add_network_speed(Document *document, const Analysis *analysis, const FactList *facts,
                        const SizedNetwork *network) {
     const char *prefix = document->prefix;
     document_add(document, BLOCK_HEADING, "The layers' times in %s", network->name);
@@ -124,8 +113,8 @@ void add_network_speed(Document *document, const Study *devices, const FactList 
         "Equal shapes are timed once, on generated operands. Activations, normalisations, "
         "changes of layout and the gaps between layers are not timed, and a framework "
         "may fuse layers, so a whole inference will gain by another ratio, most often less.");
-    for (size_t i = 0; i < devices->device_count; i++) {
-        const Totals totals = totals_of(&devices->devices[i], network->subject);
+    for (size_t i = 0; i < analysis->device_count; i++) {
+        const Totals totals = totals_of(&analysis->devices[i], network->subject);
         if (totals.cases + totals.left_out > 0) {
             document->prefix = arena_text(document->arena, "%sdevice%zu-", prefix, i + 1);
             add_device(document, &totals, network);

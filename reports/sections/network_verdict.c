@@ -1,58 +1,72 @@
 // What opens the report on a network: accuracy, speed and memory, and how to turn fp16 on.
-#include "reports/document/wording.h"
-#include "reports/sections/list_speed.h"
 #include "reports/sections/network.h"
-#include "reports/sections/network_accuracy.h"
+
 #include "results/network_facts.h"
 
-#include <string.h>
+// As analysis.csv names them.
+#define INTEGER_TYPES "int2 int4 int8 int16 int32 int64 uint2 uint4 uint8 uint16 uint32 uint64"
 
-static void tell_speed(Document *document, const Study *study, const Networks *file) {
-    size_t told = 0;
+// `file` holds the settings of one file.
+static void add_speed(Document *document, const Analysis *analysis, const NetworkList *file) {
+    size_t shown = 0;
     document_add(document, BLOCK_PARAGRAPH,
                  "These are the times of the convolutions and matrix products alone, each run by "
                  "itself, and not of a whole inference.");
     document_lead(document, "Speed.");
     const char *stored_as = record_text(file->all[0].facts, NETWORK_STORED_AS);
-    if (strstr(stored_as, "int")) {
+    if (text_has_word(INTEGER_TYPES, stored_as)) {
         document_continue(document,
                           " The file is quantised to %s: its shapes are timed in floating point, "
                           "and not as it runs.",
                           stored_as);
     }
     for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
-        for (const DeviceResults *device = study->devices;
-             device < study->devices + study->device_count; device++) {
+        for (const DeviceResults *device = analysis->devices;
+             device < analysis->devices + analysis->device_count; device++) {
             const Totals totals = totals_of(device, network->subject);
             if (totals.cases > 0) {
                 document->modelled = device->modelled;
-                document_add(document, BLOCK_ITEM, "On %s, the layers%s%s", device->name,
-                             file->count > 1 ? " of " : "", file->count > 1 ? network->name : "");
-                continue_with_totals(document, &totals);
-                tell_if_partial(document, &totals, network);
-                told++;
+                const char *layers = arena_text(
+                    document->arena, "On %s, the layers%s", device->name,
+                    wrap_text(document->arena, " of ", file->count > 1 ? network->name : "", ""));
+                add_total_time(document, BLOCK_ITEM, layers, &totals);
+                continue_if_partial(document, &totals, network->facts);
+                shown++;
             }
         }
     }
     document->modelled = false;
-    if (told == 0) {
+    if (shown == 0) {
         document_add(document, BLOCK_ITEM, "No layer has a time in fp32, so there is no total.");
     }
 }
 
-void add_network_verdict(Document *document, const Study *study, const FactList *facts,
-                         const Networks *file) {
+static void add_verdict(Document *document, const Analysis *analysis, const FactList *facts,
+                        const NetworkList *file) {
     document_add(document, BLOCK_HEADING, "The verdict on %s", file->all[0].name);
-    add_accuracy_verdict(document, study, facts, file->all[0].subject);
-    tell_speed(document, study, file);
+    add_accuracy_verdict(document, analysis, facts, file->all[0].subject);
+    add_speed(document, analysis, file);
     for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
         const char *of =
             file->count > 1 ? arena_text(document->arena, " of %s", network->name) : "";
-        tell_coverage(document, network);
+        add_coverage(document, network->facts);
         document_lead(document, "Coverage%s.", of);
         if (network->facts) {
-            tell_memory(document, network);
+            add_memory_verdict(document, analysis, network->facts);
             document_lead(document, "Memory%s.", of);
+        }
+    }
+}
+
+void add_network_verdicts(Document *document, const Analysis *analysis, const FactList *facts,
+                          const NetworkList *networks) {
+    NetworkList file = {networks->all, 0};
+    for (size_t i = 1; i <= networks->count; i++) {
+        file.count++;
+        if (i == networks->count ||
+            !subjects_are_one_file(file.all->subject, networks->all[i].subject)) {
+            add_verdict(document, analysis, facts, &file);
+            file = (NetworkList){&networks->all[i], 0};
         }
     }
 }

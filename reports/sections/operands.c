@@ -1,27 +1,24 @@
-#include "reports/sections/operands.h"
+// How the values in users' own files sit in fp16's range, and what would make them fit.
+#include "reports/sections/sections.h"
 
-#include "reports/analysis/findings.h"
-#include "reports/document/wording.h"
 #include "results/operand_facts.h"
 
 #include <ctype.h>
-#include <math.h>
-#include <string.h>
 
-// A case of the study whose files have facts.
+// A case whose files have facts.
 typedef struct {
     const Case *subject;
     const Record *files[MOST_OPERANDS];
     size_t count;
-    bool overflowed; // in some row that stores halves
+    bool overflowed; // in some row in fp16
     bool fitted;     // one that was measured did not; a model looks only at a sample
     bool spoiled;    // rounding them to fp16 costs the result too much
-} Known;
+} OperandCase;
 
 typedef struct {
-    Known *all;
+    OperandCase *all;
     size_t count;
-} Knowns;
+} OperandCases;
 
 static bool is_about(const Record *record, const Case *subject) {
     return operands_compare(record_text(record, OPERAND_OPERANDS), subject->operands) == 0 &&
@@ -30,69 +27,72 @@ static bool is_about(const Record *record, const Case *subject) {
                0;
 }
 
-static Known look_up(const FactList *facts, const Case *subject) {
-    Known known = {.subject = subject};
+static OperandCase look_up(const FactList *facts, const Case *subject) {
+    OperandCase each = {.subject = subject};
     for (const Record *record = facts_next(facts, TOPIC_OPERAND, NULL);
-         record && known.count < MOST_OPERANDS; record = facts_next(facts, TOPIC_OPERAND, record)) {
-        if (record_number(record, OPERAND_POSITION) == (double)known.count + 1 &&
+         record && each.count < MOST_OPERANDS; record = facts_next(facts, TOPIC_OPERAND, record)) {
+        if (record_number(record, OPERAND_POSITION) == (double)each.count + 1 &&
             is_about(record, subject)) {
-            known.files[known.count++] = record;
+            each.files[each.count++] = record;
         }
     }
-    return known;
+    return each;
 }
 
-static void note_rows(Known *known, const DeviceResults *device, const CaseResults *results) {
+static void note_rows(OperandCase *each, const CaseResults *results) {
     for (size_t i = 0; i < results->count; i++) {
-        const Row *row = results->all[i].row;
+        const Row *row = results->rows[i];
         const Status status = row->result.outcome.status;
-        if (row->precision != PRECISION_FP32) {
-            known->overflowed |= status == STATUS_OVERFLOW;
-            known->fitted |= status == STATUS_OK && row->source == SOURCE_MEASURED;
-            known->spoiled |=
-                finding_holds(device, results, row->precision, FINDING_SPOILED_OPERANDS);
+        if (operand_format(row->precision) == FORMAT_FP16) {
+            each->overflowed |= status == STATUS_OVERFLOW;
+            each->fitted |= status == STATUS_OK && row->source == SOURCE_MEASURED;
+            each->spoiled |= finding_holds(results, row->precision, FINDING_SPOILED_OPERANDS);
         }
     }
 }
 
-static Knowns knowns_of(Arena *arena, const Study *study, const FactList *facts) {
-    Knowns knowns = {NULL, 0};
-    if (facts_next(facts, TOPIC_OPERAND, NULL)) {
-        knowns.all = arena_take(arena, facts->count, sizeof(Known));
+static OperandCases operand_cases_of(Arena *arena, const Analysis *analysis,
+                                     const FactList *facts) {
+    OperandCases cases = {NULL, 0};
+    const bool is_of_other_formats = precisions_beyond_fp16(analysis->precisions) &&
+                                     !(analysis->precisions & precisions_of_format(FORMAT_FP16));
+    if (facts_next(facts, TOPIC_OPERAND, NULL) && !is_of_other_formats) {
+        cases.all = arena_take(arena, facts->count, sizeof(OperandCase));
     }
-    for (size_t d = 0; knowns.all && d < study->device_count; d++) {
-        const DeviceResults *device = &study->devices[d];
+    for (size_t d = 0; cases.all && d < analysis->device_count; d++) {
+        const DeviceResults *device = &analysis->devices[d];
         for (const CaseResults *results = device->cases;
              results < device->cases + device->case_count; results++) {
-            const Known found =
-                results->subject->operands[0] ? look_up(facts, results->subject) : (Known){NULL};
+            const OperandCase found = results->subject->operands[0]
+                                          ? look_up(facts, results->subject)
+                                          : (OperandCase){NULL};
             size_t i = 0;
-            while (i < knowns.count && knowns.all[i].files[0] != found.files[0]) {
+            while (i < cases.count && cases.all[i].files[0] != found.files[0]) {
                 i++;
             }
-            if (found.count > 0 && i == knowns.count) {
-                knowns.all[knowns.count++] = found;
+            if (found.count > 0 && i == cases.count) {
+                cases.all[cases.count++] = found;
             }
             if (found.count > 0) {
-                note_rows(&knowns.all[i], device, results);
+                note_rows(&cases.all[i], results);
             }
         }
     }
-    return knowns;
+    return cases;
 }
 
 // A bound alone is no reason for alarm, until a row bears it out.
-static const char *trouble_of(const Known *known) {
-    const char *trouble = record_text(known->files[0], OPERAND_TROUBLE);
+static const char *trouble_of(const OperandCase *each) {
+    const char *trouble = record_text(each->files[0], OPERAND_TROUBLE);
     if (strcmp(trouble, TROUBLE_TEXT_HEADROOM) == 0) {
-        return known->overflowed ? "sums overflow" : "";
+        return each->overflowed ? "sums overflow" : "";
     }
-    return !*trouble && known->overflowed ? "the algorithm's own values overflow" : trouble;
+    return !*trouble && each->overflowed ? "the algorithm's own values overflow" : trouble;
 }
 
-static bool is_open(const Known *known) {
-    return !known->overflowed && !known->fitted &&
-           strcmp(record_text(known->files[0], OPERAND_TROUBLE), TROUBLE_TEXT_HEADROOM) == 0;
+static bool is_undecided(const OperandCase *each) {
+    return !each->overflowed && !each->fitted &&
+           strcmp(record_text(each->files[0], OPERAND_TROUBLE), TROUBLE_TEXT_HEADROOM) == 0;
 }
 
 static const char *factor_text(Arena *arena, double factor) {
@@ -107,29 +107,29 @@ static const char *scale_text(Arena *arena, double scale) {
                : arena_text(arena, "%s", text_real(scale).text);
 }
 
-static void continue_with_remedy(Document *document, const Known *known) {
+static void continue_with_remedy(Document *document, const OperandCase *each) {
     Arena *arena = document->arena;
-    const double scale = record_number(known->files[0], OPERAND_MEND_SCALE);
-    if (isnan(record_number(known->files[0], OPERAND_MEND_BY))) {
-        document_continue(document, " No scale was found that mends it: keep this case in fp32.");
+    const double scale = record_number(each->files[0], OPERAND_MEND_SCALE);
+    if (isnan(record_number(each->files[0], OPERAND_MEND_BY))) {
+        document_continue(document, " No scale was found that fixes it: keep this case in fp32.");
         return;
     }
     if (scale > 0) {
-        document_continue(document, " A scale of %s mends it (--scale %s).",
+        document_continue(document, " A scale of %s fixes it (--scale %s).",
                           factor_text(arena, scale), scale_text(arena, scale));
     } else {
-        document_continue(document, " To mend it, multiply ");
-        for (size_t i = 0; i < known->count; i++) {
-            document_continue(document, "%s%s by %s", list_separator(i, known->count),
-                              operands_in_brief(known->files[i]->subject).text,
-                              factor_text(arena, record_number(known->files[i], OPERAND_MEND_BY)));
+        PhraseList factors = {0};
+        for (size_t i = 0; i < each->count; i++) {
+            phrases_add(arena, &factors, "%s by %s",
+                        operands_in_brief(each->files[i]->subject).text,
+                        factor_text(arena, record_number(each->files[i], OPERAND_MEND_BY)));
         }
-        document_continue(document, "%s.",
-                          known->subject->problem.scale != 1 ? ", in place of --scale" : "");
+        document_continue(document, " To fix it, multiply %s%s.", phrases_text(arena, factors),
+                          each->subject->problem.scale != 1 ? ", in place of --scale" : "");
     }
     double flushed = 0;
-    for (size_t i = 0; i < known->count; i++) {
-        flushed += record_number(known->files[i], OPERAND_FLUSHED_AFTER);
+    for (size_t i = 0; i < each->count; i++) {
+        flushed += record_number(each->files[i], OPERAND_FLUSHED_AFTER);
     }
     if (flushed > 0) {
         document_continue(document,
@@ -148,50 +148,50 @@ static const char *title_of(Arena *arena, const Case *subject) {
                       problem->scale != 1 ? scale_text(arena, problem->scale) : "");
 }
 
-static void add_troubles(Document *document, Knowns knowns) {
-    for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
-        if (*trouble_of(known)) {
-            document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", trouble_of(known));
-            continue_with_remedy(document, known);
-        } else if (known->spoiled) {
+static void add_troubles(Document *document, OperandCases cases) {
+    for (const OperandCase *each = cases.all; each < cases.all + cases.count; each++) {
+        if (*trouble_of(each)) {
+            document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", trouble_of(each));
+            continue_with_remedy(document, each);
+        } else if (each->spoiled) {
             document_add(document, BLOCK_PARAGRAPH,
                          "The values fit fp16's range, but the sums cancel, so that rounding to 11 "
-                         "bits costs over 1%%. No scale mends that: keep this case in fp32.");
+                         "bits costs over 1%%. No scale fixes that: keep this case in fp32.");
         } else {
             continue;
         }
-        document_lead(document, "%s:", title_of(document->arena, known->subject));
+        document_lead(document, "%s:", title_of(document->arena, each->subject));
     }
 }
 
-static void add_untroubled(Document *document, Knowns knowns) {
+static void add_untroubled(Document *document, OperandCases cases) {
     size_t fitting = 0;
-    for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
-        if (known->spoiled) {
+    for (const OperandCase *each = cases.all; each < cases.all + cases.count; each++) {
+        if (each->spoiled) {
             continue;
         }
-        if (is_open(known)) {
+        if (is_undecided(each)) {
             document_add(document, BLOCK_PARAGRAPH,
                          "No overflow was seen, but the values are large enough for one, and not "
                          "every sum was looked at. A run in fp16, on any device, settles it.");
-            document_lead(document, "%s:", title_of(document->arena, known->subject));
+            document_lead(document, "%s:", title_of(document->arena, each->subject));
         } else {
-            fitting += !*trouble_of(known);
+            fitting += !*trouble_of(each);
         }
     }
     if (fitting > 0) {
         document_add(document, BLOCK_PARAGRAPH,
                      "In %s, no overflow was seen, and underflow costs less than rounding does: no "
                      "scale is needed.",
-                     word_count(fitting, fitting < knowns.count ? "other case" : "case").text);
+                     word_count(fitting, fitting < cases.count ? "other case" : "case").text);
     }
 }
 
-void add_operand_advice(Document *document, const Study *study, const FactList *facts) {
-    add_troubles(document, knowns_of(document->arena, study, facts));
+void add_operand_advice(Document *document, const Analysis *analysis, const FactList *facts) {
+    add_troubles(document, operand_cases_of(document->arena, analysis, facts));
 }
 
-static void add_share(Table *table, const Record *file, const char *name, Tone tone) {
+static void add_share(ReportTable *table, const Record *file, const char *name, CellTone tone) {
     const double count = record_number(file, name);
     const double percent = 100 * count / record_number(file, OPERAND_VALUES);
     if (count > 0) {
@@ -202,23 +202,21 @@ static void add_share(Table *table, const Record *file, const char *name, Tone t
     }
 }
 
-static void add_file_line(Table *table, const Known *known, const Record *file) {
+static void add_file_line(ReportTable *table, const OperandCase *each, const Record *file) {
     const double factor = record_number(file, OPERAND_MEND_BY);
-    table_add_line(table);
-    table_add_cell(table, TONE_PLAIN, "%s", file->subject);
-    table_add_cell(table, TONE_PLAIN, "%s", record_text(file, OPERAND_DIMENSIONS));
-    table_add_cell(table, TONE_PLAIN, "%s", word_error(record_number(file, OPERAND_LEAST)).text);
-    table_add_cell(table, TONE_PLAIN, "%s", word_error(record_number(file, OPERAND_LARGEST)).text);
+    table_add_line(table, file->subject, record_text(file, OPERAND_DIMENSIONS),
+                   word_error(record_number(file, OPERAND_LEAST)).text,
+                   word_error(record_number(file, OPERAND_LARGEST)).text);
     add_share(table, file, OPERAND_ZEROS, TONE_PLAIN);
     add_share(table, file, OPERAND_OVERFLOW, TONE_ALARM);
     add_share(table, file, OPERAND_SUBNORMAL, TONE_PLAIN);
     add_share(table, file, OPERAND_FLUSHED, TONE_PLAIN);
-    table_add_cell(table, TONE_PLAIN, "%s",
-                   *trouble_of(known) && factor > 0 ? factor_text(table->arena, factor) : "");
+    table_add_cells(table,
+                    *trouble_of(each) && factor > 0 ? factor_text(table->arena, factor) : "");
 }
 
-void add_operands(Document *document, const Study *study, const FactList *facts) {
-    static const Column columns[] = {
+void add_operands(Document *document, const Analysis *analysis, const FactList *facts) {
+    static const TableColumn columns[] = {
         {"", "file", COLUMN_LABEL},
         {"", "size", COLUMN_NAME},
         {"magnitude", "least", COLUMN_SPARE},
@@ -229,22 +227,27 @@ void add_operands(Document *document, const Study *study, const FactList *facts)
         {"in fp16", "flushed to zero", COLUMN_NUMBER},
         {"", "scale by", COLUMN_NUMBER},
     };
-    const Knowns knowns = knowns_of(document->arena, study, facts);
-    if (knowns.count == 0) {
+    const OperandCases cases = operand_cases_of(document->arena, analysis, facts);
+    if (cases.count == 0) {
         return;
     }
     document_add(document, BLOCK_HEADING, "The operands in fp16's range");
-    add_troubles(document, knowns);
-    add_untroubled(document, knowns);
-    Table table = document_table(document, "operands", columns, COUNT_OF(columns));
+    add_troubles(document, cases);
+    add_untroubled(document, cases);
+    const char *others = format_list(document->arena, precisions_beyond_fp16(analysis->precisions));
+    if (*others) {
+        document_add(document, BLOCK_NOTE, "For %s, see each device's errors and findings.",
+                     others);
+    }
+    ReportTable table = document_table(document, "operands", columns, COUNT_OF(columns));
     table.key = "fp16 ends at 65504. Below 6.1e-5 it is subnormal and has fewer bits, and below "
                 "3.0e-8 a value becomes zero. Multiplying by a power of two rounds nothing; divide "
                 "the result by each operand's scale.";
-    for (const Known *known = knowns.all; known < knowns.all + knowns.count; known++) {
+    for (const OperandCase *each = cases.all; each < cases.all + cases.count; each++) {
         if (table_has_room(&table)) {
-            table_add_heading(&table, title_of(document->arena, known->subject));
-            for (size_t i = 0; i < known->count; i++) {
-                add_file_line(&table, known, known->files[i]);
+            table_add_heading(&table, title_of(document->arena, each->subject));
+            for (size_t i = 0; i < each->count; i++) {
+                add_file_line(&table, each, each->files[i]);
             }
         }
     }

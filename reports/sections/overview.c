@@ -1,13 +1,10 @@
-#include "reports/document/wording.h"
+// The table with a line for each case.
 #include "reports/sections/sections.h"
-
-#include <math.h>
-#include <string.h>
 
 #define MARK_FAILURE "!"
 
 // Brief enough for a narrow column.
-static void add_status_cell(Table *table, Status status) {
+static void add_status_cell(ReportTable *table, Status status) {
     const char *word = status_names[status];
     if (status == STATUS_UNSUPPORTED) {
         word = "n/a";
@@ -18,7 +15,7 @@ static void add_status_cell(Table *table, Status status) {
 }
 
 // Adds a cell only where the row's time does not count, and says whether it did.
-static bool add_untimed_cell(Table *table, const Row *row) {
+static bool add_untimed_cell(ReportTable *table, const Row *row) {
     if (row->result.outcome.status != STATUS_OK) {
         add_status_cell(table, row->result.outcome.status);
     } else if (!row_time_counts(row)) {
@@ -36,9 +33,9 @@ const char *speedup_mark(Speedup speedup) {
     return isnan(speedup.low + speedup.high) ? MARK_NO_INTERVAL : MARK_NOISE;
 }
 
-void add_speedup_cell(Table *table, const CaseResults *results, const Comparison *comparison) {
-    const Speedup speedup = comparison->speedup;
-    if (add_untimed_cell(table, comparison->row)) {
+void add_speedup_cell(ReportTable *table, const CaseResults *results, const Row *row) {
+    const Speedup speedup = speedup_of(row, results->baseline);
+    if (add_untimed_cell(table, row)) {
         return;
     }
     if (isnan(speedup.ratio)) {
@@ -52,98 +49,47 @@ void add_speedup_cell(Table *table, const CaseResults *results, const Comparison
     }
 }
 
-// Times stand for fp32, and for every precision where there is no fp32 to compare with.
-static bool shows_time(const DeviceResults *device, Precision precision) {
-    for (size_t i = 0; precision != PRECISION_FP32 && i < device->case_count; i++) {
-        if (device->cases[i].baseline) {
-            return false;
-        }
-    }
-    return true;
-}
-
-typedef struct {
-    const DeviceResults *device;
-    bool labelled;
-    bool timed[PRECISION_COUNT];
-    Table table;
-} Overview;
-
-static void add_columns(Overview *overview) {
-    const DeviceResults *device = overview->device;
-    Table *table = &overview->table;
-    for (size_t i = 0; i < device->case_count; i++) {
-        overview->labelled |= *device->cases[i].subject->label != '\0';
-    }
-    if (overview->labelled) {
-        table_add_column(table, "", "case", COLUMN_LABEL);
-    }
-    table_add_column(table, "", "shape", COLUMN_NAME);
+static void add_columns(ReportTable *table, const DeviceResults *device, bool has_baseline) {
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const char *group = precisions[precision].name;
-        if (!device->has[precision]) {
-            continue;
-        }
-        overview->timed[precision] = shows_time(device, precision);
-        if (precision == PRECISION_FP32) {
+        if (precision == PRECISION_FP32 && precision_in(device->supported, precision)) {
             table_add_column(table, group, "baseline", COLUMN_NAME);
-        }
-        table_add_column(table, group, overview->timed[precision] ? "time" : "speedup",
-                         COLUMN_NUMBER);
-        if (precision == PRECISION_FP32) {
+            table_add_column(table, group, "time", COLUMN_NUMBER);
             table_add_column(table, group, "GFLOP/s", COLUMN_NUMBER);
+            table_add_column(table, group, "error", COLUMN_SPARE);
+        } else if (precision_in(device->supported, precision)) {
+            table_add_column(table, group, has_baseline ? "speedup" : "time", COLUMN_NUMBER);
+            table_add_column(table, group, "error", COLUMN_NUMBER);
         }
-        table_add_column(table, group, "error",
-                         precision == PRECISION_FP32 ? COLUMN_SPARE : COLUMN_NUMBER);
     }
 }
 
-static void add_precision_cells(Overview *overview, const CaseResults *results,
-                                Precision precision) {
-    Table *table = &overview->table;
-    const Comparison *best = results->best[precision];
-    const Row *good = case_result(results, precision);
-    const Row *baseline = results->baseline;
+// Times stand for fp32, and for every precision where the device has no baseline.
+static void add_precision_cells(ReportTable *table, const CaseResults *results, Precision precision,
+                                bool has_baseline) {
+    const Row *best = results->best[precision];
     if (precision == PRECISION_FP32) {
-        table_add_cell(table, TONE_PLAIN, "%s", baseline ? kernel_name(baseline) : "");
+        table_add_cells(table, results->baseline ? kernel_name(results->baseline) : "");
     }
     if (!best) {
         table_add_cell(table, TONE_QUIET, "not run");
-    } else if (!overview->timed[precision]) {
+    } else if (precision != PRECISION_FP32 && has_baseline) {
         add_speedup_cell(table, results, best);
-    } else if (!add_untimed_cell(table, best->row)) {
-        table_add_cell(table, TONE_PLAIN, "%s",
-                       word_seconds(best->row->result.timing.median_s).text);
+    } else if (!add_untimed_cell(table, best)) {
+        table_add_cells(table, word_seconds(best->result.timing.median_s).text);
     }
     if (best && results->has_failure[precision] &&
-        !status_is_failure(best->row->result.outcome.status)) {
+        !status_is_failure(best->result.outcome.status)) {
         table_mark_cell(table, MARK_FAILURE);
     }
     if (precision == PRECISION_FP32) {
-        table_add_cell(table, TONE_PLAIN, "%s",
-                       baseline ? word_figure(row_gflops(baseline)).text : "");
+        table_add_cells(table, word_figure(case_metric(results, precision, METRIC_GFLOPS)).text);
     }
-    table_add_cell(table, TONE_PLAIN, "%s",
-                   good ? word_error(good->result.accuracy.error).text : "");
+    table_add_cells(table, word_error(case_metric(results, precision, METRIC_ERROR)).text);
 }
 
-static void add_case(Overview *overview, const CaseResults *results) {
-    Table *table = &overview->table;
-    table_add_line(table);
-    if (overview->labelled) {
-        table_add_cell(table, TONE_PLAIN, "%s", results->subject->label);
-    }
-    table_add_cell(table, TONE_PLAIN, "%s",
-                   case_shape(table->arena, overview->device, results->subject));
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        if (overview->device->has[precision]) {
-            add_precision_cells(overview, results, precision);
-        }
-    }
-}
-
-static bool table_shows(const Table *table, const char *sign) {
-    for (const Line *line = table->first; line; line = line->next) {
+static bool table_shows(const ReportTable *table, const char *sign) {
+    for (const TableLine *line = table->first; line; line = line->next) {
         for (size_t i = 0; i < line->filled; i++) {
             if (table->columns[i].kind == COLUMN_NUMBER &&
                 (strcmp(line->cells[i].text, sign) == 0 || strstr(line->cells[i].mark, sign))) {
@@ -154,31 +100,12 @@ static bool table_shows(const Table *table, const char *sign) {
     return false;
 }
 
-static double largest_fp32_error(const DeviceResults *device) {
-    double largest = NAN;
-    for (size_t i = 0; i < device->case_count; i++) {
-        const Row *row = case_result(&device->cases[i], PRECISION_FP32);
-        largest = fmax(largest, row ? row->result.accuracy.error : NAN);
-    }
-    return largest;
-}
-
-static size_t count_mixed_speedups(const DeviceResults *device) {
-    size_t count = 0;
-    for (size_t i = 0; i < device->case_count; i++) {
-        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-            count += case_mixes_implementations(&device->cases[i], precision);
-        }
-    }
-    return count;
-}
-
-static void add_legend(Document *document, const Overview *overview) {
+static void add_legend(Document *document, const DeviceResults *device, const ReportTable *table) {
     const struct {
         const char *sign, *meaning;
     } signs[] = {
         {MARK_NOISE, arena_text(document->arena, "within %s: the speedup's interval includes 1.",
-                                doubt_of(overview->device))},
+                                uncertainty_name(device))},
         {MARK_NO_INTERVAL, "too few samples for an interval."},
         {MARK_FAILURE, "another implementation of this precision failed on this case."},
         {"emulated", "done in software: the error is real, but the time says nothing of hardware."},
@@ -187,11 +114,14 @@ static void add_legend(Document *document, const Overview *overview) {
         {"no room", "out of memory."},
         {"n/a", "no implementation supports the case."},
     };
-    const double fp32_error = largest_fp32_error(overview->device);
+    const double fp32_error = device->profile->of[PRECISION_FP32].metrics[METRIC_ERROR].most;
     document_add(document, BLOCK_NOTE,
                  "Each precision shows its fastest correct implementation. Speedups are over "
                  "fp32's, the baseline.");
-    const size_t mixed = count_mixed_speedups(overview->device);
+    size_t mixed = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        mixed += device->profile->of[precision].metrics[METRIC_MIXED_SPEEDUP].count;
+    }
     if (mixed > 0) {
         document_add(
             document, BLOCK_NOTE,
@@ -201,36 +131,46 @@ static void add_legend(Document *document, const Overview *overview) {
     document_add(document, BLOCK_NOTE, "Errors are relative to double precision%s%s.",
                  isnan(fp32_error) ? "" : "; fp32's largest is ", word_error(fp32_error).text);
     document_add(document, BLOCK_NOTE, "Unless a shape says otherwise: %s.",
-                 operands_text(document->arena, overview->device->usual));
+                 operands_text(document->arena, device->usual));
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (table_shows(&overview->table, signs[i].sign)) {
+        if (table_shows(table, signs[i].sign)) {
             document_add(document, BLOCK_NOTE, "%s", signs[i].meaning);
             document_lead(document, "%s%s", signs[i].sign, signs[i].sign[1] ? ":" : "");
         }
     }
 }
 
-void add_overview(Document *document, const DeviceResults *device, const char *heading) {
-    Overview overview = {.device = device, .table = document_table(document, "cases", NULL, 0)};
-    add_columns(&overview);
-    if (!table_has_groups(&overview.table)) {
-        return; // the device supports nothing that was asked for
+void add_overview(Document *document, const DeviceResults *device) {
+    if (!device->supported) {
+        return;
     }
-    Workload previous = WORKLOAD_COUNT;
+    const bool has_baseline = device->profile->of[PRECISION_FP32].metrics[METRIC_GFLOPS].count > 0;
+    bool has_labels = false;
     for (size_t i = 0; i < device->case_count; i++) {
-        const Workload workload = device->cases[i].subject->problem.shape.workload;
-        if (!table_has_room(&overview.table)) {
+        has_labels |= *device->cases[i].subject->label != '\0';
+    }
+    ReportTable table = document_table(document, "cases", &(TableColumn){"", "case", COLUMN_LABEL},
+                                       has_labels ? 1 : 0);
+    table_add_column(&table, "", "shape", COLUMN_NAME);
+    add_columns(&table, device, has_baseline);
+    for (size_t i = 0; i < device->case_count; i++) {
+        const Case *subject = device->cases[i].subject;
+        if (!table_has_room(&table)) {
             continue;
         }
-        if (workload != previous) {
-            table_add_heading(&overview.table, workloads[workload]->legend);
+        const char *shape = case_shape(table.arena, device->usual, subject);
+        table_keep_heading(&table, workloads[subject->problem.shape.workload]->legend);
+        if (has_labels) {
+            table_add_line(&table, subject->label, shape);
+        } else {
+            table_add_line(&table, shape);
         }
-        previous = workload;
-        add_case(&overview, &device->cases[i]);
+        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+            if (precision_in(device->supported, precision)) {
+                add_precision_cells(&table, &device->cases[i], precision, has_baseline);
+            }
+        }
     }
-    if (heading) {
-        document_add_fold(document, PRIORITY_HIGH, heading);
-    }
-    document_add_table(document, &overview.table);
-    add_legend(document, &overview);
+    document_add_table(document, &table);
+    add_legend(document, device, &table);
 }

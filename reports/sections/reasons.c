@@ -1,9 +1,7 @@
-// Rows without a result, gathered so that each reason is given once.
-#include "reports/document/wording.h"
+// Rows without a result, grouped so that each reason is given once.
 #include "reports/sections/sections.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     CASES_IN_BRIEF = 2,
@@ -15,18 +13,13 @@ enum {
 typedef struct {
     const Row *row;
     const CaseResults *results;
-} Miss;
+} MissingResult;
 
 // Rows with one status and reason, in the order of their cases.
 typedef struct {
-    const Miss *misses;
+    const MissingResult *misses;
     size_t count;
-} Group;
-
-typedef struct {
-    Group *groups;
-    size_t count;
-} Groups;
+} ReasonGroup;
 
 // The length of a number that starts the text, with its unit of time or memory if it has one.
 static size_t number_length(const char *text) {
@@ -64,53 +57,28 @@ static int order_reasons(const Row *a, const Row *b) {
 }
 
 static int order_misses(const void *left, const void *right) {
-    const Miss *a = left;
-    const Miss *b = right;
+    const MissingResult *a = left;
+    const MissingResult *b = right;
     const int orders[] = {order_reasons(a->row, b->row),
                           (a->results > b->results) - (a->results < b->results),
                           order_in_run(a->row, b->row)};
     return first_order(orders, COUNT_OF(orders));
 }
 
-// A precision that the device lacks has its own line. In brief, it is also no news that one
+// A precision that the device lacks has its own line. In brief, it is also not said that one
 // library lacks what another has.
-static bool is_news(const DeviceResults *device, const CaseResults *results, const Row *row,
-                    bool brief) {
+static bool is_listed(const DeviceResults *device, const CaseResults *results, const Row *row,
+                      bool brief) {
     const Status status = row->result.outcome.status;
     if (status != STATUS_UNSUPPORTED) {
         return status != STATUS_OK;
     }
-    return device->has[row->precision] && (!brief || results->best[row->precision]->row == row);
-}
-
-static Groups gather(Arena *arena, const DeviceResults *device, bool brief) {
-    Miss *misses = arena_take(arena, device->count, sizeof *misses);
-    Groups found = {arena_take(arena, device->count, sizeof *found.groups), 0};
-    if (!misses || !found.groups) {
-        return found;
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < device->case_count; i++) {
-        const CaseResults *results = &device->cases[i];
-        for (size_t j = 0; j < results->count; j++) {
-            const Row *row = results->all[j].row;
-            if (is_news(device, results, row, brief)) {
-                misses[count++] = (Miss){row, results};
-            }
-        }
-    }
-    qsort(misses, count, sizeof *misses, order_misses);
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || order_reasons(misses[i - 1].row, misses[i].row) != 0) {
-            found.groups[found.count++].misses = &misses[i];
-        }
-        found.groups[found.count - 1].count++;
-    }
-    return found;
+    return precision_in(device->supported, row->precision) &&
+           (!brief || results->best[row->precision] == row);
 }
 
 // The alphabetically next one after `previous`, or NULL. There are only ever a few.
-static const char *next_implementation(Group group, const char *previous) {
+static const char *next_implementation(ReasonGroup group, const char *previous) {
     const char *next = NULL;
     for (size_t i = 0; i < group.count; i++) {
         const char *name = group.misses[i].row->impl;
@@ -122,28 +90,29 @@ static const char *next_implementation(Group group, const char *previous) {
 }
 
 // "builtin fp32 and fp16; openblas fp32"
-static const char *implementations_of(Arena *arena, Group group) {
+static const char *implementations_of(Arena *arena, ReasonGroup group) {
     const char *list = "";
     for (const char *impl = next_implementation(group, ""); impl;
          impl = next_implementation(group, impl)) {
-        bool chosen[PRECISION_COUNT] = {false};
+        PrecisionSet chosen = 0;
         for (size_t i = 0; i < group.count; i++) {
-            chosen[group.misses[i].row->precision] |= strcmp(group.misses[i].row->impl, impl) == 0;
+            const Row *row = group.misses[i].row;
+            chosen |= strcmp(row->impl, impl) == 0 ? 1U << row->precision : 0;
         }
-        list = arena_text(arena, "%s%s%s %s", list, *list ? "; " : "", impl,
-                          precision_list(arena, chosen));
+        list = join_texts(arena, list, "; ",
+                          arena_text(arena, "%s %s", impl, precision_list(arena, chosen)));
     }
     return list;
 }
 
-static const char *cases_of(Arena *arena, const DeviceResults *device, Group group, size_t most) {
+static const char *cases_of(Arena *arena, const DeviceResults *device, ReasonGroup group,
+                            size_t most) {
     const char *list = "";
     size_t count = 0;
     for (size_t i = 0; i < group.count; i++) {
         const CaseResults *results = group.misses[i].results;
         if ((i == 0 || results != group.misses[i - 1].results) && count++ < most) {
-            list = arena_text(arena, "%s%s%s", list, i == 0 ? "" : ", ",
-                              case_name(arena, device, results->subject));
+            list = join_texts(arena, list, ", ", case_name(arena, device->usual, results->subject));
         }
     }
     if (count > 1 && count == device->case_count) {
@@ -154,7 +123,7 @@ static const char *cases_of(Arena *arena, const DeviceResults *device, Group gro
                : list;
 }
 
-static const char *reason_of(Arena *arena, Group group) {
+static const char *reason_of(Arena *arena, ReasonGroup group) {
     const char *reason = group.misses[0].row->result.outcome.message;
     for (size_t i = 1; i < group.count; i++) {
         if (strcmp(reason, group.misses[i].row->result.outcome.message) != 0) {
@@ -167,8 +136,8 @@ static const char *reason_of(Arena *arena, Group group) {
 // Our own kernels' reason speaks of the device, where a library's may speak only of itself.
 static const char *reason_for_lack(const DeviceResults *device, Precision precision) {
     const Row *chosen = NULL;
-    for (size_t i = 0; !device->has[precision] && i < device->count; i++) {
-        const Row *row = device->all[i].row;
+    for (size_t i = 0; !precision_in(device->supported, precision) && i < device->count; i++) {
+        const Row *row = device->rows[i];
         if (row->precision == precision && (!chosen || (strcmp(row->impl, "builtin") == 0 &&
                                                         strcmp(chosen->impl, "builtin") != 0))) {
             chosen = row;
@@ -187,17 +156,19 @@ void add_lacking_precisions(Document *document, const DeviceResults *device, Blo
         if (!reason) {
             continue;
         }
-        bool alike[PRECISION_COUNT] = {false};
+        PrecisionSet alike = 0;
         for (Precision other = first; other < PRECISION_COUNT; other++) {
-            alike[other] = reasons[other] && strcmp(reasons[other], reason) == 0;
-            reasons[other] = alike[other] ? NULL : reasons[other];
+            if (reasons[other] && strcmp(reasons[other], reason) == 0) {
+                alike |= 1U << other;
+                reasons[other] = NULL;
+            }
         }
         document_add(document, kind, "unsupported (%s).", reason);
         document_lead(document, "%s:", precision_list(document->arena, alike));
     }
 }
 
-static void add_reason(Document *document, const DeviceResults *device, Group group,
+static void add_reason(Document *document, const DeviceResults *device, ReasonGroup group,
                        size_t most_cases) {
     Arena *arena = document->arena;
     document_add(document, BLOCK_ITEM, "%s. This affects %s of %s on %s.", reason_of(arena, group),
@@ -206,35 +177,40 @@ static void add_reason(Document *document, const DeviceResults *device, Group gr
     document_lead(document, "%s:", status_names[group.misses[0].row->result.outcome.status]);
 }
 
-static void tell_the_rest(Document *document, Groups found, size_t told) {
-    if (found.count > told) {
-        document_add(document, BLOCK_ITEM, "The CSV has %s.",
-                     word_count(found.count - told, "more reason").text);
+void add_reasons(Document *document, const DeviceResults *device, bool brief) {
+    MissingResult *misses = arena_take(document->arena, device->count, sizeof *misses);
+    if (!misses) {
+        return;
     }
-}
-
-void add_reasons_in_brief(Document *document, const DeviceResults *device) {
-    const Groups found = gather(document->arena, device, true);
-    for (size_t i = 0; i < found.count; i++) {
-        const Group group = found.groups[i];
-        const bool failed = status_is_failure(group.misses[0].row->result.outcome.status);
-        if (i >= REASONS_IN_BRIEF && !failed) {
-            tell_the_rest(document, found, i);
-            return;
+    size_t count = 0;
+    for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
+         results++) {
+        for (size_t i = 0; i < results->count; i++) {
+            misses[count] = (MissingResult){results->rows[i], results};
+            count += is_listed(device, results, results->rows[i], brief);
         }
-        add_reason(document, device, group, CASES_IN_BRIEF);
     }
-}
-
-void add_reasons_in_full(Document *document, const DeviceResults *device) {
-    const Groups found = gather(document->arena, device, false);
-    if (found.count > 0) {
-        document_add_fold(document, PRIORITY_HIGH, "Rows without a result");
+    qsort(misses, count, sizeof *misses, order_misses);
+    size_t shown = 0;
+    size_t left_out = 0;
+    for (size_t start = 0, end = 1; start < count; end++) {
+        if (end < count && order_reasons(misses[start].row, misses[end].row) == 0) {
+            continue;
+        }
+        const Status status = misses[start].row->result.outcome.status;
+        const size_t in_full = status == STATUS_UNSUPPORTED ? 1 : CASES_IN_FULL;
+        if (brief ? shown < REASONS_IN_BRIEF || status_is_failure(status)
+                  : shown < REASONS_IN_FULL) {
+            add_reason(document, device, (ReasonGroup){misses + start, end - start},
+                       brief ? CASES_IN_BRIEF : in_full);
+            shown++;
+        } else {
+            left_out++;
+        }
+        start = end;
     }
-    for (size_t i = 0; i < min_size(found.count, REASONS_IN_FULL); i++) {
-        const Group group = found.groups[i];
-        const bool expected = group.misses[0].row->result.outcome.status == STATUS_UNSUPPORTED;
-        add_reason(document, device, group, expected ? 1 : CASES_IN_FULL);
+    if (left_out > 0) {
+        document_add(document, BLOCK_ITEM, "The CSV has %s.",
+                     word_count(left_out, "more reason").text);
     }
-    tell_the_rest(document, found, REASONS_IN_FULL);
 }

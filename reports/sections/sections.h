@@ -2,40 +2,60 @@
 #ifndef REPORTS_SECTIONS_SECTIONS_H
 #define REPORTS_SECTIONS_SECTIONS_H
 
-#include "reports/analysis/comparison.h"
+#include "reports/analysis/totals.h"
 #include "reports/document/document.h"
+#include "reports/document/wording.h"
+#include "results/facts.h"
 
 #define MARK_NOISE "~"
 #define MARK_NO_INTERVAL "?"
 
+// ---- Of one device ----
+
 void add_answer(Document *document, const DeviceResults *device, bool with_advice);
-void add_advice(Document *document, const DeviceResults *device); // the answer's first paragraph
-const char *useless_results(Arena *arena, const DeviceResults *device); // a list, or ""
-const char *answer_in_a_line(Arena *arena, const DeviceResults *device);
-void add_gaps(Document *document, const DeviceResults *devices, size_t count);
-void add_summary_table(Document *document, const Study *study);
+void add_advice(Document *document, const DeviceProfile *profile); // the answer's first paragraph
+const char *useless_results(Arena *arena, const DeviceProfile *profile); // a list, or ""
+const char *answer_in_a_line(Arena *arena, const DeviceProfile *profile);
 
 void add_findings(Document *document, const DeviceResults *device);
 void add_causes(Document *document, const DeviceResults *device);     // each speedup's factors
 void add_precisions(Document *document, const DeviceResults *device); // a few sentences on each
 void add_details(Document *document, const DeviceResults *device);    // a line for each result
-
-// A line for each case. The heading may be NULL.
-void add_overview(Document *document, const DeviceResults *device, const char *heading);
+void add_overview(Document *document, const DeviceResults *device);   // a line for each case
 
 // A line for the precisions that the device lacks altogether.
 void add_lacking_precisions(Document *document, const DeviceResults *device, BlockKind kind);
 
-// The other rows without a result, gathered by reason.
-void add_reasons_in_brief(Document *document, const DeviceResults *device);
-void add_reasons_in_full(Document *document, const DeviceResults *device);
-
-// The precisions, the method, the machines and the command.
-void add_background(Document *document, const Study *study);
+// The other rows without a result, grouped by reason.
+void add_reasons(Document *document, const DeviceResults *device, bool brief);
 
 const char *speedup_mark(Speedup speedup); // "" where it is clear, or absent
 
 // Adds the cell that holds a row's speedup, or the word for why it has none.
-void add_speedup_cell(Table *table, const CaseResults *results, const Comparison *comparison);
+void add_speedup_cell(ReportTable *table, const CaseResults *results, const Row *row);
+
+// ---- Of a list of cases with counts, or of a network's layers ----
+
+// A block that says how long `what` takes, as in "The 12 calls of 3 cases".
+void add_total_time(Document *document, BlockKind kind, const char *what, const Totals *totals);
+void add_totals_table(Document *document, const Totals *totals);
+
+// The cases that take the time, that the best precision makes slower, or that miss the tensor
+// cores.
+void add_costly_cases(Document *document, const Totals *totals);
+
+// The total time and its table, where the device's cases have counts.
+void add_counted_totals(Document *document, const DeviceResults *device);
+
+// ---- Of all devices ----
+
+void add_gaps(Document *document, const DeviceResults *devices, size_t count);
+void add_summary_table(Document *document, const Analysis *analysis);
+void add_trend(Document *document, const Row *rows, size_t count); // where they are of many runs
+void add_background(Document *document, const Analysis *analysis); // method, machines and command
+
+// How users' own operands sit in fp16's range: the cases that do not fit, or the whole section.
+void add_operand_advice(Document *document, const Analysis *analysis, const FactList *facts);
+void add_operands(Document *document, const Analysis *analysis, const FactList *facts);
 
 #endif

@@ -269,7 +269,7 @@ class Matching(NightsTest):
         (self.folder / "old/b/up").symlink_to("..")
         self.night("old/.unfinished", rows(seed=2))
         words = self.compare("old", "new", code=0).words
-        self.assertIn("Rows: 6 unchanged. The baseline has 2 nights", words)
+        self.assertIn("Rows: 6 unchanged. The baseline has 2 runs", words)
         shutil.rmtree(self.folder / "new/1")
         self.assertEqual(self.compare("old", "new", code=1).failures, ["vanished"] * 4)
 

@@ -193,7 +193,7 @@ class Advice(OperandTest):
         self.call("report", out / "results.csv", "--out", "again")
         text = re.sub(r"[\\*]", "", (self.folder / "again/report.md").read_text(encoding="utf-8"))
         self.assertIn("a.csv,b.csv: In fp16, the inputs overflow. No scale was found", text)
-        self.assertIn("of a.csv: In fp16, the inputs overflow. A scale of 2^-18 mends it", text)
+        self.assertIn("of a.csv: In fp16, the inputs overflow. A scale of 2^-18 fixes it", text)
         self.assertIn("That flushes 1 of the values", text)
         self.assertIn("In 1 other case, no overflow", text)
 

@@ -47,7 +47,7 @@ class Predict(ProgramTest):
     def test_the_closing_lines_tell_the_story(self):
         lines = self.predict("--suite", "pascal", "--no-error").stdout.splitlines()[-3:]
         self.assertRegex(
-            lines[0], r"^p100, modelled: fp16 (1\.[7-9]|2\.0)\dx compute-bound \(half arithmetic"
+            lines[0], r"^p100, modelled: fp16 (1\.[7-9]|2\.0)\dx compute-bound \(fp16 arithmetic"
         )
         self.assertRegex(
             lines[1],

@@ -104,7 +104,7 @@ class Advice(ProgramTest):
         )
         self.says(
             self.pair(SQUARE, "fp16", 0.2, 0.0085),
-            "a slow baseline, at 7.4% of its ceiling, makes it 23.5x",
+            "a slow baseline, at 7.4% of its peak, makes it 23.5x",
         )
         line, text = self.predict("v100", "4095x4095x4095", "--no-error")
         self.assertIn("the odd size and the library's efficiency", line)

@@ -1,7 +1,6 @@
 // Rows with a known cause: each finding fires, stays silent on the near miss, and the factors
 // multiply to the ratio. The fixture's peaks are 4 GFLOP/s and 10 GB/s.
-#include "reports/analysis/findings.h"
-#include "reports/analysis/profile.h"
+#include "reports/analysis/devices.h"
 #include "support/text.h"
 #include "tests/support/report_fixture.h"
 
@@ -20,13 +19,13 @@ static Row *add(Fixture *fixture, const char *shape, Precision precision, double
 }
 
 static const DeviceResults *first_device(Fixture *fixture) {
-    const Study study = study_rows(&fixture->arena, fixture->rows, fixture->count);
-    assert_true(study.device_count > 0);
-    return study.devices;
+    const Analysis analysis = analyse_rows(&fixture->arena, fixture->rows, fixture->count);
+    assert_true(analysis.device_count > 0);
+    return analysis.devices;
 }
 
 static bool fires(Fixture *fixture, FindingKind kind) {
-    return find(first_device(fixture), kind).cases > 0;
+    return first_device(fixture)->profile->findings[kind].cases > 0;
 }
 
 static void set_time(Row *row, double seconds) {
@@ -74,7 +73,7 @@ static void slower_and_within_the_noise(void **state) {
     set_time(half, 64);
     half->peak_gflops = 4.0 / 64;
     assert_holds(markdown(fixture),
-                 "64.0x as long as builtin fp32; this device's half arithmetic runs at 1/64");
+                 "64.0x as long as builtin fp32; this device's fp16 arithmetic runs at 1/64");
     half->result.arithmetic = ARITHMETIC_EMULATED;
     assert_false(fires(fixture, FINDING_SLOWER));
 }
@@ -156,9 +155,9 @@ static void a_transform_on_one_side_only(void **state) {
     assert_false(fires(fixture, FINDING_MIXED_ALGORITHMS));
 }
 
-static void assert_split(Split split, double ratio, const double *factors) {
+static void assert_split(SpeedupSplit split, double ratio, const double *factors) {
     double product = 1;
-    for (Factor factor = 0; factor < FACTOR_COUNT; factor++) {
+    for (SplitFactor factor = 0; factor < FACTOR_COUNT; factor++) {
         assert_near(split.factors[factor], factors[factor], 1e-9);
         product *= split.factors[factor];
     }
@@ -172,7 +171,7 @@ static void a_speedup_is_split_by_its_limit(void **state) {
     add(fixture, SQUARE, PRECISION_TENSOR_ACC32, 0.1)->peak_gflops = 32;
     add(fixture, VECTOR, PRECISION_FP32, 9e-3)->peak_gbps = 1;
     add(fixture, VECTOR, PRECISION_TENSOR_ACC32, 5e-3)->peak_gflops = 32;
-    const Gain *gains = first_device(fixture)->profile->of[PRECISION_TENSOR_ACC32].gains;
+    const BoundGain *gains = first_device(fixture)->profile->of[PRECISION_TENSOR_ACC32].gains;
     const double cores = allowed(0.5, 0.5 / 8);
     const double bytes = allowed(4.008e-3, 2.004e-3);
     assert_split(gains[BOUND_COMPUTE].split, 6, (double[]){1, 1, 1, cores, 6 / cores});

@@ -41,8 +41,8 @@ static void totals_weigh_by_count_and_cover_the_same_work(void **state) {
     add_list(fixture, "", PRECISION_FP16_ACC32);
     add_list(fixture, NET, PRECISION_FP16_ACC32);
     fixture_row(fixture, "gemm 8x8x8", "builtin", PRECISION_FP16_ACC32, 1);
-    const Study study = study_rows(&fixture->arena, fixture->rows, fixture->count);
-    const Totals totals = totals_of(&study.devices[0], "");
+    const Analysis analysis = analyse_rows(&fixture->arena, fixture->rows, fixture->count);
+    const Totals totals = totals_of(&analysis.devices[0], "");
     assert_int_equal(totals.cases, 3);
     assert_int_equal(totals.left_out, 1);
     assert_close(totals.of[PRECISION_FP32].timing.median_s, 8e-3);
@@ -67,8 +67,8 @@ static void a_useless_result_stays_in_fp32(void **state) {
     add_case(fixture, "gemm 64x64x64", "", 3, 2e-3, PRECISION_FP16_ACC32, 1e-3);
     add_case(fixture, "gemm 32x32x32", "", 2, 2e-3, PRECISION_FP16_ACC32, 1e-3);
     fixture->rows[1].result.accuracy.error = 0.5;
-    const Study study = study_rows(&fixture->arena, fixture->rows, fixture->count);
-    const Totals totals = totals_of(&study.devices[0], "");
+    const Analysis analysis = analyse_rows(&fixture->arena, fixture->rows, fixture->count);
+    const Totals totals = totals_of(&analysis.devices[0], "");
     assert_close(totals.of[PRECISION_FP16_ACC32].timing.median_s, 8e-3);
     assert_close(totals.mix.timing.median_s, 8e-3);
     assert_holds(fixture_table(fixture), "That counts 1 case");

@@ -51,7 +51,7 @@ static void test_a_failure_is_kept_and_a_refusal_is_not(void **state) {
 static void test_only_a_slow_case_without_a_failure_is_retaken(void **state) {
     (void)state;
     const Row old = {.result = timed(1, 1, NAN)};
-    const Track track = {.past = &(Reading){&old, 0}, .past_count = 1};
+    const Track track = {.past = &(PastRow){.row = &old}, .past_count = 1};
     Row rows[PRECISION_COUNT] = {[PRECISION_FP32] = old, [PRECISION_FP16] = old};
     double spent_s = 0;
     assert_int_equal(retake_next(&(Retakes){.tracks = {&track}}, rows, both, &spent_s), 0);

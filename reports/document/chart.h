@@ -1,14 +1,14 @@
 // What a plot shows, apart from how it is drawn.
-#ifndef REPORTS_PLOTS_CHART_H
-#define REPORTS_PLOTS_CHART_H
+#ifndef REPORTS_DOCUMENT_CHART_H
+#define REPORTS_DOCUMENT_CHART_H
 
-#include "reports/analysis/comparison.h"
+#include "core/precision.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum {
-    MOST_POINTS = 40 // in a series, so that a plot of any run stays readable
+    MOST_POINTS = 40, // in a series, so that a plot of any run stays readable
+    MOST_CATEGORIES = MOST_POINTS + 8 * PRECISION_COUNT // a precision's factors take eight bars
 };
 
 // 0 or NaN means absent: nearly every axis is logarithmic.
@@ -17,29 +17,29 @@ typedef struct {
     double low, high;      // x's interval, or a bar's ends
     double from_x, from_y; // where an arrow to it starts
     bool modelled;
-} Point;
+} ChartPoint;
 
 typedef struct {
     const char *name;
     double roof; // on a roofline, the precision's peak in GFLOP/s
-    Point points[MOST_POINTS];
+    ChartPoint points[MOST_POINTS];
     size_t count;
-} Series;
+} ChartSeries;
 
 typedef enum {
     SCALE_RATIO, // logarithmic, and always takes in 1
     SCALE_POWERS_OF_2,
     SCALE_POWERS_OF_10
-} Scale;
+} AxisScale;
 
 typedef struct {
     const char *title;
-    Scale scale;
+    AxisScale scale;
 } ChartAxis;
 
 typedef struct {
     const char *label, *shape;
-} Category;
+} ChartCategory;
 
 // In the first two, y is an index into the categories.
 typedef enum {
@@ -51,8 +51,7 @@ typedef enum {
     CHART_TREND // its axes are linear, and x counts the categories from 1
 } ChartKind;
 
-typedef struct Chart {
-    struct Chart *next;
+typedef struct {
     ChartKind kind;
     bool narrow;      // for a column of 85 mm
     bool modelled;    // all of it
@@ -62,28 +61,30 @@ typedef struct Chart {
     const char *detail; // a third line of heading, or NULL
     const char *caption;
     ChartAxis x, y;
-    Category categories[MOST_POINTS];
-    const char *headings[MOST_POINTS]; // a full line above that category, or NULL
-    bool is_marked[MOST_POINTS];       // in a trend
+    ChartCategory categories[MOST_CATEGORIES];
+    const char *headings[MOST_CATEGORIES]; // a full line above that category, or NULL
+    bool is_marked[MOST_CATEGORIES];       // in a trend
     size_t category_count;
-    Series series[PRECISION_COUNT];
+    ChartSeries series[PRECISION_COUNT];
 } Chart;
-
-// A list of those that have something to show. `prefix` starts their names.
-Chart *charts_of_device(Arena *arena, const DeviceResults *device, const char *prefix);
 
 static inline bool is_drawable(double value) {
     return isfinite(value) && value > 0;
 }
 
-// There always is one, unless the pool fails.
-Chart *chart_of_study(Arena *arena, const Study *study);
+static inline void chart_add_point(Chart *chart, Precision precision, ChartPoint point) {
+    ChartSeries *series = &chart->series[precision];
+    point.modelled |= chart->modelled;
+    series->name = series->name ? series->name : precisions[precision].name;
+    series->points[series->count++] = point;
+}
 
-// NULL where no two devices have a speedup on one of the cases that it tries.
-Chart *chart_across_devices(Arena *arena, const Study *study);
-
-// A script NAME.gp that draws NAME.svg, .png and .pdf from NAME.dat. The caller checks the stream.
-void chart_write_script(FILE *stream, Arena *arena, const Chart *chart);
-void chart_write_data(FILE *stream, const Chart *chart);
+static inline size_t chart_count_series(const Chart *chart) {
+    size_t count = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        count += chart->series[precision].count > 0;
+    }
+    return count;
+}
 
 #endif

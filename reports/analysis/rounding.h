@@ -1,0 +1,61 @@
+// What a report needs to know of a precision's arithmetic, worked out from its row.
+#ifndef REPORTS_ANALYSIS_ROUNDING_H
+#define REPORTS_ANALYSIS_ROUNDING_H
+
+#include "core/precision.h"
+
+// A precision with more error must be this much faster than one with less to be preferred.
+#define WORTH_THE_ERROR 1.2
+
+// The format that the operands are rounded to before they are multiplied.
+static inline Format operand_format(Precision precision) {
+    const PrecisionInfo *info = &precisions[precision];
+    return formats[info->multiplication].unit_roundoff > formats[info->input].unit_roundoff
+               ? info->multiplication
+               : info->input;
+}
+
+static inline PrecisionSet precisions_of_format(Format format) {
+    PrecisionSet set = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        set |= operand_format(precision) == format ? 1U << precision : 0;
+    }
+    return set;
+}
+
+// Those of the set that the checks of operands' and networks' ranges say nothing about.
+static inline PrecisionSet precisions_beyond_fp16(PrecisionSet set) {
+    return set & ~precisions_of_format(FORMAT_FP32) & ~precisions_of_format(FORMAT_FP16);
+}
+
+static inline double operand_roundoff(Precision precision) {
+    return formats[operand_format(precision)].unit_roundoff;
+}
+
+// Whether its operands keep fewer bits than fp16's.
+static inline bool has_coarse_operands(Precision precision) {
+    return operand_roundoff(precision) > formats[FORMAT_FP16].unit_roundoff;
+}
+
+// What to rank precisions by, so that a coarse format does not win by a hair.
+static inline double speedup_net_of_error(Precision precision, double ratio) {
+    return has_coarse_operands(precision) ? ratio / WORTH_THE_ERROR : ratio;
+}
+
+// Whether its sums round more than fp32's, so that their error grows with their length.
+static inline bool has_narrow_accumulator(Precision precision) {
+    return formats[precisions[precision].accumulator].unit_roundoff >
+           formats[FORMAT_FP32].unit_roundoff;
+}
+
+static inline bool uses_fp32_units(Precision precision) {
+    return precisions[precision].multiplication == FORMAT_FP32 &&
+           !precisions[precision].needs_tensor_cores;
+}
+
+// Tensor cores want sizes that are multiples of 16 bytes.
+static inline size_t tensor_multiple(Precision precision) {
+    return 16 / precision_bytes(precision);
+}
+
+#endif

@@ -1,0 +1,147 @@
+// The findings, in words.
+#include "reports/sections/sections.h"
+
+typedef struct {
+    const char *lead;
+    const char *evidence; // what the worst instance shows
+    const char *advice;
+} FindingText;
+
+static const char *cause_of_loss(Arena *arena, const Row *row, const Row *baseline) {
+    const SpeedupSplit split = split_speedup(row, baseline);
+    if (split.factors[FACTOR_ARITHMETIC] < split.factors[FACTOR_REMAINDER]) {
+        return arena_text(arena, "this device's %s arithmetic runs at %s",
+                          formats[precisions[row->precision].multiplication].name,
+                          rate_text(arena, arithmetic_gain(row, baseline)));
+    }
+    return row->source == SOURCE_MODELLED
+               ? "that is the library's efficiency, not the peaks"
+               : "the peaks do not explain that, so it lies in the kernels";
+}
+
+static FindingText describe(Arena *arena, const DeviceResults *device, FindingKind kind) {
+    const Finding *finding = &device->profile->findings[kind];
+    const Row *row = finding->row;
+    const Row *baseline = finding->results->baseline;
+    const Result *result = &row->result;
+    const Precision precision = row->precision;
+    const double value = finding->value;
+    const Speedup speedup = speedup_of(row, baseline);
+    const char *error = arena_text(arena, "the error is %s", word_error(value).text);
+    const char *operands = format_list(arena, finding->precisions);
+    const FormatInfo *accumulator = &formats[precisions[precision].accumulator];
+    switch (kind) {
+    case FINDING_OVERFLOW:
+        return (FindingText){
+            "Overflow.",
+            *result->outcome.message ? result->outcome.message : "the result is not finite",
+            "These rows have no speedup. Scale the values down, or keep them in fp32."};
+    case FINDING_UNDERFLOW:
+        return (FindingText){
+            arena_text(arena, "Values too small for %s.", operands), error,
+            arena_text(arena, "Below %s, %s loses digits. Scale the values up.",
+                       word_error(formats[operand_format(precision)].least_normal).text,
+                       format_name(precision))};
+    case FINDING_SPOILED_OPERANDS:
+        return (FindingText){
+            arena_text(arena, "These operands do not survive %s.", operands), error,
+            "Their values are too small, or their sums cancel. A scale can fix only the first."};
+    case FINDING_STALLED_SUM:
+        return (FindingText){
+            "A sum stalled.", error,
+            arena_text(arena, "A sum in %s stops growing at %.0f times its terms. Sum in fp32.",
+                       accumulator->name, 1 / accumulator->unit_roundoff)};
+    case FINDING_ORTHOGONALITY:
+        return (FindingText){"Orthogonality lost.",
+                             arena_text(arena, "Q is %s from orthogonal", word_error(value).text),
+                             "A small residual does not make this Q fit to solve with."};
+    case FINDING_COARSE_FP32:
+        return (FindingText){
+            "fp32 has fp16's error.", error,
+            "The library may be using TF32 or fp16, and is then no true baseline."};
+    case FINDING_SLOWER:
+        return (FindingText){"Slower than fp32.",
+                             arena_text(arena, "it takes %s as long as %s fp32; %s",
+                                        word_ratio(value).text, kernel_name(baseline),
+                                        cause_of_loss(arena, row, baseline)),
+                             ""};
+    case FINDING_ODD_SIZE:
+        return (FindingText){
+            "Tensor cores lost to an odd size.",
+            arena_text(
+                arena, "it takes %s as long as the larger %s", word_ratio(value).text,
+                case_shape(arena, device->usual, finding->results->padded[precision]->subject)),
+            arena_text(arena, "Pad the sizes to multiples of %zu.", tensor_multiple(precision))};
+    case FINDING_LAUNCH:
+        return (FindingText){"Launch cost dominates.",
+                             arena_text(arena, "a call takes %s, and its work only %s",
+                                        word_seconds(result->timing.median_s).text,
+                                        word_seconds(result->timing.median_s / value).text),
+                             "No precision can help much."};
+    case FINDING_BELOW_PEAK:
+        return (FindingText){
+            "Far below the peak.", arena_text(arena, "it reaches %.2g%% of the peak", 100 / value),
+            precisions[precision].needs_tensor_cores && case_is_odd(finding->results, precision)
+                ? arena_text(
+                      arena,
+                      "An odd size can lose the tensor cores: pad the sizes to multiples of %zu.",
+                      tensor_multiple(precision))
+                : "That points to the kernel, not to the device or the precision."};
+    case FINDING_ABOVE_PEAK:
+        return (FindingText){
+            "Above the peak.",
+            arena_text(arena, "it reaches %.0f%% of the arithmetic peak", 100 * value),
+            "The device was probably slowed while its peaks were measured. Repeat the run before "
+            "you rely on the limits and causes."};
+    case FINDING_THROTTLED:
+        return (FindingText){
+            "Throttled.", arena_text(arena, "the device reported %s", result->conditions.throttle),
+            "These times are longer than the device's best."};
+    case FINDING_SHARED:
+        return (FindingText){"The device was shared.",
+                             value > 1 ? arena_text(arena, "%.0f other processes were on it", value)
+                                       : "1 other process was on it",
+                             "Another process may have slowed these rows."};
+    case FINDING_NOISY:
+        return (FindingText){"Noisy.", arena_text(arena, "its times spread by %.0f%%", 100 * value),
+                             "Repeat on an idle machine, or raise --max-time."};
+    case FINDING_WITHIN_NOISE:
+        return (FindingText){"No clear difference.",
+                             arena_text(arena, "%s is within the noise (%s)",
+                                        word_ratio(speedup.ratio).text,
+                                        speedup_interval(arena, speedup)),
+                             "Claim neither a gain nor a loss from these."};
+    case FINDING_MIXED_ALGORITHMS:
+        return (FindingText){"The algorithms differ.",
+                             arena_text(arena, "%s sets \"%s\" against fp32's \"%s\"",
+                                        word_ratio(speedup.ratio).text, result->algorithm,
+                                        baseline->result.algorithm),
+                             "Winograd and FFT do fewer operations and round more, so that ratio "
+                             "and error are not the precision's alone."};
+    case FINDING_UNBACKED:
+        return (FindingText){"The model is less sure.", result->outcome.message,
+                             "The CSV gives each row's reason."};
+    case FINDING_COUNT:
+        break;
+    }
+    return (FindingText){"", "", ""};
+}
+
+void add_findings(Document *document, const DeviceResults *device) {
+    Arena *arena = document->arena;
+    document_add_fold(document, PRIORITY_ESSENTIAL, "Findings");
+    for (FindingKind kind = 0; kind < FINDING_COUNT; kind++) {
+        const Finding *finding = &device->profile->findings[kind];
+        if (finding->cases == 0) {
+            continue;
+        }
+        const FindingText text = describe(arena, device, kind);
+        const char *count = arena_text(arena, "%zu cases, in %s. ", finding->cases,
+                                       precision_list(arena, finding->precisions));
+        document_add(document, BLOCK_ITEM, "%sOn %s %s %s, %s. %s", finding->cases > 1 ? count : "",
+                     case_name(arena, device->usual, finding->results->subject),
+                     device->modelled ? "in" : arena_text(arena, "with %s", finding->row->impl),
+                     precisions[finding->row->precision].name, text.evidence, text.advice);
+        document_lead(document, "%s", text.lead);
+    }
+}

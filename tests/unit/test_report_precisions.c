@@ -1,0 +1,124 @@
+// A report must be right for every row of the tables of precisions and back ends, known or not.
+#include "reports/analysis/devices.h"
+#include "tests/support/report_fixture.h"
+
+#define SQUARE "gemm 1000x1000x1000"
+#define VECTOR "gemm 1000x1x1000"
+
+// With the error that rounding to its format gives.
+static Row *add(Fixture *fixture, const char *shape, Precision precision, double seconds) {
+    Row *row = fixture_row(fixture, shape, "builtin", precision, seconds);
+    row->peak_gbps = 1;
+    row->result.accuracy.error = operand_roundoff(precision);
+    row->result.accuracy.error_inputs = 0.7 * operand_roundoff(precision);
+    return row;
+}
+
+static void add_both_limits(Fixture *fixture, Precision precision, double speedup) {
+    add(fixture, SQUARE, precision, 0.6 / speedup);
+    add(fixture, VECTOR, precision, 5e-3 / speedup);
+}
+
+static const char *markdown(Fixture *fixture) {
+    fixture_without_gnuplot(fixture);
+    fixture_report(fixture);
+    return fixture_file(fixture, "report.md");
+}
+
+static const DeviceProfile *profile(Fixture *fixture) {
+    return analyse_rows(&fixture->arena, fixture->rows, fixture->count).devices->profile;
+}
+
+static void each_precision_is_reported_as_itself(void **state) {
+    Fixture *fixture = *state;
+    Arena *arena = &fixture->arena;
+    for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
+        const FormatInfo *format = &formats[operand_format(precision)];
+        fixture->count = 0;
+        add_both_limits(fixture, PRECISION_FP32, 1);
+        add_both_limits(fixture, precision, 2);
+        const char *text = markdown(fixture);
+        assert_holds(text, arena_text(arena, "# %s against fp32", format->name));
+        assert_holds(text, arena_text(arena, "**Use %s", precisions[precision].name));
+        assert_holds(text, arena_text(arena, "is %s.", precisions[precision].meaning));
+        assert_lacks(text, "useless, and");
+        assert_lacks(text, "half precision");
+        assert_lacks(text, "(null)");
+        assert_int_equal(occurrences(text, "significant bits"), has_coarse_operands(precision));
+
+        add(fixture, "gemm 9x9x9", precision, 1)->result.accuracy.error_inputs =
+            5 * format->unit_roundoff;
+        text = markdown(fixture);
+        assert_holds(text, arena_text(arena, "Values too small for %s.", format->name));
+        assert_int_equal(occurrences(text, "fp16") > occurrences(text, "fp16bench"),
+                         format == &formats[FORMAT_FP16]);
+    }
+}
+
+static void a_report_names_no_precision_that_must_be_asked_for(void **state) {
+    Fixture *fixture = *state;
+    add_both_limits(fixture, PRECISION_FP32, 1);
+    add_both_limits(fixture, PRECISION_FP16_ACC32, 2);
+    const char *text = markdown(fixture);
+    const char *script = fixture_file(fixture, "plots/summary.gp");
+    for (Precision precision = PRECISION_FP16_ACC32 + 1; precision < PRECISION_COUNT; precision++) {
+        const PrecisionInfo *info = &precisions[precision];
+        assert_int_equal(occurrences(text, info->meaning) > 0, info->is_default);
+        assert_lacks(script, arena_text(&fixture->arena, "# %s\n", info->name));
+    }
+}
+
+static void all_precisions_fit_and_have_their_own_colours(void **state) {
+    Fixture *fixture = *state;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        add_both_limits(fixture, precision, 1 + (double)precision);
+    }
+    const char *text = markdown(fixture);
+    const char *script = fixture_file(fixture, "plots/device1-error.gp");
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        Arena *arena = &fixture->arena;
+        const char *name = precisions[precision].name;
+        const char *style = fixture_line(
+            fixture, script, arena_text(arena, "set style line %d ", (int)precision + 1));
+        assert_int_equal(occurrences(script, arena_text(arena, "%.7s", strchr(style, '#'))), 1);
+        assert_holds(text, arena_text(arena, "| %s error ", name));
+        assert_holds(fixture_table(fixture), name);
+    }
+}
+
+static void a_precision_with_more_error_must_be_well_ahead(void **state) {
+    Fixture *fixture = *state;
+    for (Precision precision = PRECISION_FP16_ACC32 + 1; precision < PRECISION_COUNT; precision++) {
+        fixture->count = 0;
+        add_both_limits(fixture, PRECISION_FP32, 1);
+        add_both_limits(fixture, PRECISION_FP16_ACC32, 2);
+        add_both_limits(fixture, precision, 2.1);
+        const bool has_more_error =
+            has_coarse_operands(precision) || has_narrow_accumulator(precision);
+        assert_int_equal(profile(fixture)->fastest,
+                         has_more_error ? PRECISION_FP16_ACC32 : precision);
+        fixture->count -= 2;
+        add_both_limits(fixture, precision, 3);
+        assert_int_equal(profile(fixture)->fastest, precision);
+    }
+}
+
+static void an_unknown_back_end_borrows_no_launch_cost(void **state) {
+    Fixture *fixture = *state;
+    Row *row = add(fixture, "gemm 8x8x8", PRECISION_FP32, 20e-6);
+    row->backend = "opencl";
+    assert_int_equal(bound_of(row), BOUND_LAUNCH);
+    row->backend = "later";
+    assert_int_not_equal(bound_of(row), BOUND_LAUNCH);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        fixture_test(each_precision_is_reported_as_itself),
+        fixture_test(a_report_names_no_precision_that_must_be_asked_for),
+        fixture_test(all_precisions_fit_and_have_their_own_colours),
+        fixture_test(a_precision_with_more_error_must_be_well_ahead),
+        fixture_test(an_unknown_back_end_borrows_no_launch_cost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -80,10 +80,15 @@ from_debian() {
     find "$files/usr/lib" \( -name '*.a' -o -name '*.so*' \) -xtype f -exec cp -a -t "$prefix/lib" {} +
 }
 
-# The static libmagic calls three decompressors. A linker script lets -lmagic bring them along.
-from_debian_libmagic() {
-    from_debian libmagic-dev zlib1g-dev libbz2-dev liblzma-dev || return
-    echo 'GROUP(libmagic.a libz.a libbz2.a liblzma.a)' > "$(compiler_prefix)/lib/libmagic.so"
+# from_debian_group libNAME-dev [PACKAGE]...: for a static library that calls those of the other
+# packages, or a newer C library than the compiler's. A linker script lets -lNAME bring them all.
+from_debian_group() {
+    local folder archives
+    from_debian "$@" && folder=$(compiler_prefix)/lib || return
+    archives=$(find "$SCRATCH/$1" -name '*.a' -printf '%f ')
+    logged compiler -std=c11 -O2 -fPIC -c "$ROOT/scripts/lib/glibc_2_38.c" -o "$SCRATCH/glibc.o" &&
+        logged "${AR:-ar}" rcs "$folder/libglibc_2_38.a" "$SCRATCH/glibc.o" &&
+        echo "GROUP(${archives}libglibc_2_38.a)" > "$folder/${1%-dev}.so"
 }
 
 # Installs conda-forge's packages in an environment under build/deps.

@@ -105,10 +105,10 @@ from_conda() {
         --prefix "$DEPS/$environment" --override-channels --channel conda-forge "$@"
 }
 
-# Gives the current compiler a conda-forge package's shared library, and those that it needs.
+# Gives the current compiler conda-forge's shared libraries. Its libmagic omits to ask for zstd.
 from_conda_library() {
     local prefix
-    prefix=$(compiler_prefix) && from_conda "${prefix#"$DEPS"/}/conda" "$1"
+    prefix=$(compiler_prefix) && from_conda "${prefix#"$DEPS"/}/conda" "$@"
 }
 
 # A compiler that is new enough for every kernel, with the C library of CentOS 7.

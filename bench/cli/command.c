@@ -2,7 +2,6 @@
 
 #include "process/interrupt.h"
 #include "run/supervisor/turn.h"
-#include "support/text.h"
 
 const Command commands[] = {
     {"run", "measure, then write a CSV and a report (the default)", IN_RUN, command_run},

@@ -51,11 +51,12 @@ static void print_options(const Markup *markup, const Command *command) {
         }
         char usage[64];
         char meaning[256];
-        char takers[128] = "";
+        char command_names[128] = "";
         size_t count = 0;
         for (size_t i = 0; i < command_count; i++) {
             if (option->places & commands[i].place) {
-                text_append(takers, sizeof takers, "%s%s", count++ ? ", " : "", commands[i].name);
+                text_append(command_names, sizeof command_names, "%s%s", count++ ? ", " : "",
+                            commands[i].name);
             }
         }
         text_format(usage, sizeof usage, "--%s%s%s", option->name, option->argument ? " " : "",
@@ -64,7 +65,7 @@ static void print_options(const Markup *markup, const Command *command) {
                     option->lists_choices ? value_choices_text(option->kind).text : "",
                     option->help);
         if (!command && count < command_count) {
-            text_append(meaning, sizeof meaning, ". For: %s", takers);
+            text_append(meaning, sizeof meaning, ". For: %s", command_names);
         }
         markup->entry(usage, meaning);
     }

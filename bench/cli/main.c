@@ -21,8 +21,10 @@ static bool pass_on_isa(Options *options, Error *error) {
         !value_parse(VALUE_ISA, CPU_ISA_VARIABLE, inherited, &options->isa, error)) {
         return fail(error, CPU_ISA_VARIABLE ": %s", error->message);
     }
-    return !options->isa || setenv(CPU_ISA_VARIABLE, options->isa, 1) == 0 ||
-           fail(error, "cannot set " CPU_ISA_VARIABLE ": %s", strerror(errno));
+    if (options->isa && setenv(CPU_ISA_VARIABLE, options->isa, 1) != 0) {
+        return fail(error, "cannot set " CPU_ISA_VARIABLE ": %s", strerror(errno));
+    }
+    return true;
 }
 
 static bool parse(char *const *arguments, const Command **command, Options *options, Error *error) {
@@ -84,7 +86,7 @@ static Exit perform(char *const *arguments) {
 
 // A scheduler may start us with a standard stream closed, whose number results.csv would then get,
 // or with children's exits ignored. A file size limit should fail a write, not end the process.
-static bool settle_process(void) {
+static bool reset_inherited_state(void) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
         if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream) {
             return false;
@@ -97,7 +99,7 @@ int main(int count, char **arguments) {
     if (worker_serve(arguments)) {
         return EXIT_DONE;
     }
-    if (count < 1 || !settle_process()) {
+    if (count < 1 || !reset_inherited_state()) {
         return EXIT_FAILED;
     }
     const Exit exit = perform(arguments);

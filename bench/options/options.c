@@ -219,7 +219,7 @@ const Option *option_find(const char *name, Place place, Error *error) {
     return NULL;
 }
 
-// `settings` are the start of an Options, unless the option is one of their own.
+// An option that is not among the settings needs those of a whole Options.
 static bool apply(const Option *option, const char *name, const char *text, CaseSettings *settings,
                   Error *error) {
     if (option->argument && text[0] == '\0') {

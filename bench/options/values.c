@@ -126,9 +126,11 @@ static bool parse_choice(ValueKind kind, const char *text, void *value, Error *e
         [VALUE_BACKENDS] = "back end",    [VALUE_PRECISION_NAMES] = "precision",
         [VALUE_IMPLS] = "implementation", [VALUE_SOURCES] = "source",
         [VALUE_WORKLOADS] = "workload"};
-    if (kind == VALUE_DEVICE_IDS || kind == VALUE_DEVICE_NAMES) {
-        return (kind == VALUE_DEVICE_IDS) ? add_device_id(text, value, error)
-                                          : add_name(value, text, error);
+    if (kind == VALUE_DEVICE_IDS) {
+        return add_device_id(text, value, error);
+    }
+    if (kind == VALUE_DEVICE_NAMES) {
+        return add_name(value, text, error);
     }
     const KnownNames known = value_choices(kind);
     size_t index = 0;

@@ -16,23 +16,6 @@ typedef struct {
     size_t old;
 } ComparedRuns;
 
-// Returns how many of the baseline's rows are left.
-static size_t keep_rows(ComparedRuns *runs,
-                        bool (*keeps)(const Row *row, bool is_old, const void *context),
-                        const void *context) {
-    RowList *list = runs->rows;
-    const size_t count = list->count;
-    const size_t old = runs->old;
-    list->count = runs->old = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (keeps(&list->rows[i], i < old, context)) {
-            list->rows[list->count++] = list->rows[i];
-            runs->old += i < old;
-        }
-    }
-    return runs->old;
-}
-
 static Source source_of(const Row *rows, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (rows[i].source == SOURCE_MEASURED) {
@@ -42,61 +25,50 @@ static Source source_of(const Row *rows, size_t count) {
     return SOURCE_MODELLED;
 }
 
-static bool has_source(const Row *row, bool is_old, const void *source) {
-    return row->source == *(const Source *)source ||
-           (!is_old && status_is_failure(row->result.outcome.status));
-}
-
-// Beside measurements, the modelled cards of a suite are no part of the gate.
-static bool keep_one_source(ComparedRuns *runs, Error *error) {
-    const RowList *list = runs->rows;
-    const Source old = source_of(list->rows, runs->old);
-    const Source new = source_of(list->rows + runs->old, list->count - runs->old);
-    if (old != new && list->count > runs->old) {
-        return fail(error, "%.200s is %s and %.200s is %s; one cannot gate the other",
-                    runs->old_name, source_names[old], runs->new_name, source_names[new]);
-    }
-    keep_rows(runs, has_source, &old);
-    return true;
-}
-
-typedef struct {
-    const char **names; // sorted
-    size_t count;
-} RunNames;
-
 // A file that has lost its run_id column is known by the time of its run.
 static const char *run_name(const Row *row) {
     return *row->run_id ? row->run_id : row->timestamp;
 }
 
-static bool is_not_in_both(const Row *row, bool is_old, const void *new_runs) {
-    const RunNames *run_names = new_runs;
-    const char *name = run_name(row);
-    return !is_old || !*name ||
-           !bsearch(&name, run_names->names, run_names->count, sizeof *run_names->names,
-                    order_strings);
-}
-
+// Beside measurements, the modelled cards of a suite are no part of the gate, unless they failed.
 // NEW may lie in the folder of all runs, but must not vouch for itself.
-static bool separate_runs(ComparedRuns *runs, Error *error) {
+static bool keep_comparable_rows(ComparedRuns *runs, Error *error) {
+    Row *rows = runs->rows->rows;
+    const size_t count = runs->rows->count;
     const size_t old = runs->old;
-    const size_t count = runs->rows->count - old;
-    const RunNames run_names = {allocate(count + 1, sizeof *run_names.names, error), count};
-    if (!run_names.names) {
+    const Source source = source_of(rows, old);
+    const Source new_source = source_of(rows + old, count - old);
+    if (source != new_source && count > old) {
+        return fail(error, "%.200s is %s and %.200s is %s; one cannot gate the other",
+                    runs->old_name, source_names[source], runs->new_name, source_names[new_source]);
+    }
+    const char **new_runs = allocate(count - old, sizeof *new_runs, error);
+    if (!new_runs) {
         return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        run_names.names[i] = run_name(&runs->rows->rows[old + i]);
+    for (size_t i = old; i < count; i++) {
+        new_runs[i - old] = run_name(&rows[i]);
     }
-    qsort(run_names.names, count, sizeof *run_names.names, order_strings);
-    const size_t left = keep_rows(runs, is_not_in_both, &run_names);
-    free(run_names.names);
-    if (left == 0 || strcmp(runs->old_name, runs->new_name) == 0) {
+    qsort(new_runs, count - old, sizeof *new_runs, order_strings);
+    bool holds_new = false;
+    runs->rows->count = runs->old = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = run_name(&rows[i]);
+        const bool is_repeat =
+            i < old && *name && bsearch(&name, new_runs, count - old, sizeof name, order_strings);
+        const bool is_new_failure = i >= old && status_is_failure(rows[i].result.outcome.status);
+        holds_new |= is_repeat && rows[i].source == source;
+        if ((rows[i].source == source && !is_repeat) || is_new_failure) {
+            rows[runs->rows->count++] = rows[i];
+            runs->old += i < old;
+        }
+    }
+    free(new_runs);
+    if (runs->old == 0 || strcmp(runs->old_name, runs->new_name) == 0) {
         return fail(error, "%.200s and %.200s are the same run, which cannot gate itself",
                     runs->old_name, runs->new_name);
     }
-    if (left < old) {
+    if (holds_new) {
         say("fp16bench: %s holds the new run too; that is left out of the baseline",
             runs->old_name);
     }
@@ -141,8 +113,7 @@ static bool read_runs(const Options *options, ResultsReader *reader, ComparedRun
     if (runs->old == 0) {
         return fail(error, "the runs in %.400s have no rows", runs->old_name);
     }
-    return results_read(reader, runs->new_name, error) && keep_one_source(runs, error) &&
-           separate_runs(runs, error);
+    return results_read(reader, runs->new_name, error) && keep_comparable_rows(runs, error);
 }
 
 static bool pass_gate(const Options *options, const ComparedRuns *runs) {

@@ -80,20 +80,15 @@ static bool admits(const NameList *filters, const Row *row) {
 }
 
 static bool check_value(Filter filter, const char *wanted, const RowList *rows, Error *error) {
-    DeviceName seen[MOST_NAMES];
     char present[sizeof error->message] = "";
-    for (size_t i = 0, count = 0; i < rows->count; i++) {
-        if (matches(filter, wanted, &rows->rows[i])) {
+    for (const Row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        if (matches(filter, wanted, row)) {
             return true;
         }
-        const DeviceName value = value_of(filter, &rows->rows[i]);
-        size_t at = 0;
-        while (at < count && strcmp(seen[at].text, value.text) != 0) {
-            at++;
-        }
-        if (at == count && count < MOST_NAMES) {
-            seen[count++] = value;
-            text_append(present, sizeof present, "%s'%s'", at > 0 ? ", " : "", value.text);
+        char quoted[sizeof(DeviceName) + 2];
+        text_format(quoted, sizeof quoted, "'%s'", value_of(filter, row).text);
+        if (!strstr(present, quoted)) { // a set of quoted names
+            text_append(present, sizeof present, "%s%s", *present ? ", " : "", quoted);
         }
     }
     return fail(error, "--%s '%s' matches no row; the results have %s", filter_names[filter],
@@ -107,6 +102,7 @@ static bool filter_rows(const Options *options, RowList *rows, char *told, size_
     NameList filters[FILTER_COUNT] = {selection->devices,         selection->backends,
                                       selection->implementations, options->precisions,
                                       options->workloads,         options->sources};
+    char typed[2000] = "";
     PrecisionSet chosen = 0;
     for (size_t i = 0; i < options->precisions.count; i++) {
         chosen |= precisions_named(options->precisions.items[i]);
@@ -122,9 +118,9 @@ static bool filter_rows(const Options *options, RowList *rows, char *told, size_
                 return false;
             }
             if (i == 0) {
-                text_append(told, size, "--%s ", filter_names[filter]);
+                text_append(typed, sizeof typed, " --%s", filter_names[filter]);
             }
-            text_append(told, size, "%s%c", wanted, i + 1 < filters[filter].count ? ',' : ' ');
+            text_append(typed, sizeof typed, "%c%s", i > 0 ? ',' : ' ', wanted);
         }
     }
     const size_t read = rows->count;
@@ -134,8 +130,9 @@ static bool filter_rows(const Options *options, RowList *rows, char *told, size_
             rows->rows[rows->count++] = rows->rows[i];
         }
     }
-    if (*told) {
-        text_append(told, size, "keeps %zu of the %zu rows.", rows->count, read);
+    if (*typed) {
+        text_format(told, size, "%s keeps %zu of the %zu rows.", text_trim(typed), rows->count,
+                    read);
     }
     return rows->count > 0 || fail(error, "none of the %zu rows passes all the filters", read);
 }

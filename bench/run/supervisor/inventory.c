@@ -156,34 +156,39 @@ static void look_for_unusable(Inventory *inventory, const Backend *backend) {
     }
 }
 
-// False, with the cause, where every implementation that was tried on it is missing.
-static bool is_usable(const FoundDevice *found, Error *error) {
-    for (size_t i = 0; i < found->impl_count; i++) {
-        if (impl_is_installed(&found->impls[i])) {
+// `name` is a device's ID, or a back end's name for any of its devices.
+static bool has_device(const Inventory *inventory, const char *name, Error *error) {
+    bool is_listed = false;
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const FoundDevice *found = &inventory->devices[i];
+        if (strcmp(found->id, name) != 0 && strcmp(found->backend, name) != 0) {
+            continue;
+        }
+        bool is_usable = found->impl_count == 0;
+        for (size_t j = 0; j < found->impl_count; j++) {
+            is_usable |= impl_is_installed(&found->impls[j]);
+        }
+        if (is_usable) {
             return true;
         }
+        is_listed = true;
+        error_set(error, STATUS_ERROR, "%s (%s) cannot be used: %s", found->info.name, found->id,
+                  found->impls[0].outcome.message);
     }
-    return found->impl_count == 0 || fail(error, "%s (%s) cannot be used: %s", found->info.name,
-                                          found->id, found->impls[0].outcome.message);
-}
-
-static bool has_backend(const Inventory *inventory, const char *name, Error *error) {
-    bool listed = false;
-    for (size_t i = 0; i < inventory->device_count; i++) {
-        if (strcmp(inventory->devices[i].backend, name) == 0) {
-            listed = true;
-            if (is_usable(&inventory->devices[i], error)) {
-                return true;
-            }
-        }
-    }
-    if (listed) {
+    if (is_listed) {
         return false;
     }
+    const bool is_id = strchr(name, ':') != NULL;
     for (size_t i = 0; i < inventory->absence_count; i++) {
-        if (strcmp(inventory->absences[i].backend, name) == 0) {
-            return fail(error, "no %s device: %s", name, inventory->absences[i].cause.message);
+        const Absence *absence = &inventory->absences[i];
+        if (strcmp(absence->backend, name) == 0 || device_id_is_of(name, absence->backend)) {
+            return fail(error, is_id ? "no device %s: %s" : "no %s device: %s", name,
+                        absence->cause.message);
         }
+    }
+    if (is_id) {
+        return fail(error, "no device %s in the chosen back ends; `fp16bench devices` lists them",
+                    name);
     }
     for (size_t i = 0; backends[i]; i++) {
         if (strcmp(backends[i]->name, name) == 0) {
@@ -191,20 +196,6 @@ static bool has_backend(const Inventory *inventory, const char *name, Error *err
         }
     }
     return fail(error, "no %s device: this version has no such back end", name);
-}
-
-static bool has_device(const Inventory *inventory, const char *id, Error *error) {
-    for (size_t i = 0; i < inventory->device_count; i++) {
-        if (strcmp(inventory->devices[i].id, id) == 0) {
-            return is_usable(&inventory->devices[i], error);
-        }
-    }
-    for (size_t i = 0; i < inventory->absence_count; i++) {
-        if (device_id_is_of(id, inventory->absences[i].backend)) {
-            return fail(error, "no device %s: %s", id, inventory->absences[i].cause.message);
-        }
-    }
-    return fail(error, "no device %s in the chosen back ends; `fp16bench devices` lists them", id);
 }
 
 static bool has_implementation(const Inventory *inventory, const char *name, Error *error) {
@@ -258,7 +249,7 @@ Inventory *inventory_take(const Selection *selection, Timeouts timeouts, bool in
     }
     inventory->is_complete = !interrupt_signal() &&
                              has_all(inventory, &selection->devices, has_device) &&
-                             has_all(inventory, &selection->backends, has_backend) &&
+                             has_all(inventory, &selection->backends, has_device) &&
                              has_all(inventory, &selection->implementations, has_implementation);
     return inventory;
 }

@@ -175,32 +175,23 @@ bool buffers_read(const Job *job, size_t output, size_t first, size_t count, flo
     return ok;
 }
 
-static const char *buffer_kind(size_t buffer) {
-    if (buffer >= FIRST_WORKSPACE) {
-        return "a workspace";
-    }
-    return buffer < FIRST_OUTPUT ? "an input" : "an output";
-}
-
-static bool check_guard(const Job *job, const Buffers *buffers, size_t buffer, bool after,
-                        Error *error) {
+bool buffers_check_guards(const Job *job, const Buffers *buffers, Error *error) {
     unsigned char expected[GUARD_BYTES];
     unsigned char found[GUARD_BYTES];
-    make_guard(buffer, expected);
-    if (!job->device->backend->read(job->device, found, guard_of(buffers, buffer, after),
-                                    GUARD_BYTES, error)) {
-        return false;
-    }
-    return memcmp(found, expected, GUARD_BYTES) == 0 ||
-           fail_as(error, STATUS_WRONG, "the kernel wrote %s of %s",
-                   after ? "past the end" : "before the start", buffer_kind(buffer));
-}
-
-bool buffers_check_guards(const Job *job, const Buffers *buffers, Error *error) {
     for (size_t i = 0; i < MOST_BUFFERS; i++) {
-        if (buffers->handles[i] && (!check_guard(job, buffers, i, false, error) ||
-                                    !check_guard(job, buffers, i, true, error))) {
-            return false;
+        for (int after = 0; buffers->handles[i] && after <= 1; after++) {
+            make_guard(i, expected);
+            if (!job->device->backend->read(job->device, found, guard_of(buffers, i, after),
+                                            GUARD_BYTES, error)) {
+                return false;
+            }
+            if (memcmp(found, expected, GUARD_BYTES) != 0) {
+                const char *operand = i < FIRST_OUTPUT ? "an input" : "an output";
+                return fail_as(error, STATUS_WRONG,
+                               after ? "the kernel wrote past the end of %s"
+                                     : "the kernel wrote before the start of %s",
+                               i < FIRST_WORKSPACE ? operand : "a workspace");
+            }
         }
     }
     return true;

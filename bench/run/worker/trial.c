@@ -66,15 +66,6 @@ bool trial_load(Trial *trial, const Values *inputs, Error *error) {
            (!trial->routine->prepare || trial->routine->prepare(&trial->job, error));
 }
 
-static bool time_back_to_back(Trial *trial, size_t calls, double *seconds, Error *error) {
-    Device *device = trial->job.device;
-    bool ok = device->backend->start_timer(device, error);
-    for (size_t i = 0; ok && i < calls; i++) {
-        ok = trial->routine->run(&trial->job, error);
-    }
-    return ok && device->backend->stop_timer(device, seconds, error);
-}
-
 bool trial_restore(Trial *trial, Error *error) {
     const Job *job = &trial->job;
     return !workloads[job->shape.workload]->works_in_place ||
@@ -87,17 +78,21 @@ bool trial_time(Trial *trial, size_t calls, Cache cache, double *seconds, Error 
     const bool restore = workloads[job->shape.workload]->works_in_place;
     // Where each call needs untimed work before it, each has a timer of its own.
     const size_t together = restore || cache == CACHE_COLD ? 1 : calls;
+    Device *device = job->device;
+    bool ok = true;
     *seconds = 0;
-    for (size_t done = 0; done < calls; done += together) {
+    for (size_t done = 0; ok && done < calls; done += together) {
         double part = 0;
-        if (!trial_restore(trial, error) ||
-            (cache == CACHE_COLD && !buffers_evict(job, &trial->buffers, error)) ||
-            !time_back_to_back(trial, together, &part, error)) {
-            return false;
+        ok = trial_restore(trial, error) &&
+             (cache != CACHE_COLD || buffers_evict(job, &trial->buffers, error)) &&
+             device->backend->start_timer(device, error);
+        for (size_t i = 0; ok && i < together; i++) {
+            ok = trial->routine->run(&trial->job, error);
         }
+        ok = ok && device->backend->stop_timer(device, &part, error);
         *seconds += part / (double)calls;
     }
-    return true;
+    return ok;
 }
 
 static bool read_output(void *job, size_t output, size_t first, size_t count, float *values,

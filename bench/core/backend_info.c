@@ -2,11 +2,8 @@
 
 #include "support/basics.h"
 
-static const BackendInfo infos[] = {
-    {"cpu", true, 2e-6},
-    {"opencl", false, 50e-6},
-    {"cuda", false, 15e-6},
-};
+#define INFO(backend, ...) {__VA_ARGS__},
+static const BackendInfo infos[] = {BACKEND_ROWS(INFO)};
 
 const BackendInfo *backend_info(const char *name) {
     for (const BackendInfo *info = infos; info < infos + COUNT_OF(infos); info++) {

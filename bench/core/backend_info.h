@@ -4,6 +4,12 @@
 
 #include <stdbool.h>
 
+// Every back end, as X(its Backend, its BackendInfo...). backends/registry.c is made from it too.
+#define BACKEND_ROWS(X)                                                                            \
+    X(cpu_backend, "cpu", true, 2e-6)                                                              \
+    X(opencl_backend, "opencl", false, 50e-6)                                                      \
+    X(cuda_backend, "cuda", false, 15e-6)
+
 typedef struct {
     const char *name;
     bool is_host;            // its one device is the host's processor

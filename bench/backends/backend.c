@@ -1,5 +1,7 @@
 #include "backends/backend.h"
 
+#include "support/text.h"
+
 Gemm job_gemm(const Job *job) {
     const GemmShape *shape = &job->shape.gemm;
     const size_t m = shape->m;
@@ -17,5 +19,16 @@ Gemm job_gemm(const Job *job) {
                   .beta = 0,
                   .a = {job->inputs[0], format, shape->transpose_a ? k : m, m * k},
                   .b = {job->inputs[1], format, shape->transpose_b ? n : k, k * n},
-                  .c = {job->outputs[0], format, m, m * n}};
+                  .c = {job->outputs[0], precisions[job->precision].output, m, m * n}};
+}
+
+bool refuse_library_precision(const char *library, Precision precision, Error *error) {
+    return fail_because(error, REASON_NO_PRECISION, "fp16bench does not run %s in %s", library,
+                        precisions[precision].name);
+}
+
+void note_uncounted_memory(const char *library, Capability *capability) {
+    text_append(capability->notes, sizeof capability->notes,
+                "%s%s's memory leaves out the buffers that it allocates for itself",
+                capability->notes[0] ? "; " : "", library);
 }

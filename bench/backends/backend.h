@@ -11,7 +11,7 @@
 
 typedef struct Backend Backend;
 
-// One way to a back end's devices. Each is loaded in a worker of its own.
+// A driver of some of a back end's devices. Each is loaded in a worker of its own.
 typedef struct {
     char name[256]; // whatever the back end needs in order to load it
 } Driver;
@@ -32,7 +32,7 @@ typedef struct {
 // What an open device can do in one precision.
 typedef struct {
     Arithmetic arithmetic; // ARITHMETIC_NONE: it cannot run this precision
-    char notes[256];       // why not, or else what a probe of the arithmetic found, if any
+    char notes[256];       // why not; or else what a probe found, and what rows leave out
 } Capability;
 
 typedef struct {
@@ -141,7 +141,7 @@ struct Backend {
     size_t (*free_bytes)(Device *device);
     bool (*allocate)(Device *device, size_t bytes, void **buffer, Error *error);
     void (*release)(Device *device, void *buffer, size_t bytes);
-    // These take their turn after the work that is queued. `write` and `read` wait for it.
+    // These run after the work that is queued. `write` and `read` wait for it.
     bool (*write)(Device *device, Address to, const void *from, size_t bytes, Error *error);
     bool (*read)(Device *device, void *to, Address from, size_t bytes, Error *error);
     bool (*copy)(Device *device, Address to, Address from, size_t bytes, Error *error);
@@ -164,5 +164,9 @@ struct Backend {
 
 // The dense product that a GEMM job asks for.
 Gemm job_gemm(const Job *job);
+
+// For a library's implementation. The first is always false.
+bool refuse_library_precision(const char *library, Precision precision, Error *error);
+void note_uncounted_memory(const char *library, Capability *capability);
 
 #endif

@@ -3,15 +3,21 @@
 #include "support/text.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-typedef enum {
-    WANT_PRESENT,
-    WANT_LOADED
-} Want;
+bool path_list_next(const char **list, char *item) {
+    const char *start = *list ? *list + strspn(*list, ":") : "";
+    const size_t length = strcspn(start, ":");
+    text_format(item, PATH_MAX, "%.*s", (int)length, start);
+    *list = start + length;
+    return length > 0;
+}
+
+void path_in_folder(char *path, const char *folder, const char *name) {
+    text_format(path, PATH_MAX, "%s%s%s", folder, folder[0] ? "/" : "", name);
+}
 
 // With RTLD_NOLOAD the loader searches as usual, but maps and runs nothing. It sets an error only
 // where it finds no library.
@@ -22,17 +28,17 @@ static bool is_present(const char *path) {
 
 // An empty `folder` leaves the search to the loader. A file that is there but will not load is
 // the likelier cause of a failure, so the loader's words about it replace the error's.
-static bool find_in(const char *folder, const char *const *names, Want want, void **handle,
-                    Error *error) {
+// With no `handle`, a library only has to be present.
+static bool find_in(const char *folder, const char *const *names, void **handle, Error *error) {
     for (; *names; names++) {
         char path[PATH_MAX];
-        text_format(path, sizeof path, "%s%s%s", folder, folder[0] ? "/" : "", *names);
+        path_in_folder(path, folder, *names);
         const bool present = is_present(path);
-        if (present && want == WANT_PRESENT) {
-            return true;
+        void *opened = present && !handle ? NULL : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        if (handle) {
+            *handle = opened;
         }
-        *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        if (*handle) {
+        if (opened || (present && !handle)) {
             return true;
         }
         const char *cause = dlerror();
@@ -45,38 +51,24 @@ static bool find_in(const char *folder, const char *const *names, Want want, voi
     return false;
 }
 
-static bool find(const char *const *names, Want want, void **handle, Error *error) {
+bool library_open(const char *const *names, void **handle, Error *error) {
     error_set(error, STATUS_UNSUPPORTED,
               "%s was not found; install it, or name its folder in FP16BENCH_LIBRARY_PATH",
               names[0]);
     char folder[PATH_MAX];
-    *handle = NULL;
-    for (const char *rest = getenv("FP16BENCH_LIBRARY_PATH"); rest && *rest;) {
-        const size_t length = strcspn(rest, ":");
-        text_format(folder, sizeof folder, "%.*s", (int)length, rest);
-        if (length > 0 && find_in(folder, names, want, handle, error)) {
+    for (const char *rest = getenv("FP16BENCH_LIBRARY_PATH"); path_list_next(&rest, folder);) {
+        if (find_in(folder, names, handle, error)) {
             return true;
         }
-        rest += length + (rest[length] == ':');
-    }
-    if (find_in("", names, want, handle, error)) {
-        return true;
     }
     const char *conda = getenv("CONDA_PREFIX");
-    if (!conda || !conda[0]) {
-        return false;
-    }
-    text_format(folder, sizeof folder, "%s/lib", conda);
-    return find_in(folder, names, want, handle, error);
-}
-
-bool library_open(const char *const *names, void **handle, Error *error) {
-    return find(names, WANT_LOADED, handle, error);
+    path_in_folder(folder, conda ? conda : "", "lib");
+    return find_in("", names, handle, error) ||
+           (conda && conda[0] && find_in(folder, names, handle, error));
 }
 
 bool library_is_installed(const char *const *names, Error *error) {
-    void *unused = NULL;
-    return find(names, WANT_PRESENT, &unused, error);
+    return library_open(names, NULL, error);
 }
 
 bool library_bind(void *handle, const LibrarySymbol *symbols, size_t count, void *functions,

@@ -4,6 +4,15 @@
 
 #include "support/error.h"
 
+#include <limits.h>
+
+// These two write up to PATH_MAX bytes.
+// Takes the next item of a list such as PATH, which may be NULL. False at its end.
+bool path_list_next(const char **list, char *item);
+
+// With an empty `folder` it is the bare name, which the system's loader searches for.
+void path_in_folder(char *path, const char *folder, const char *name);
+
 // Tries each of `names` (ended by NULL) in the folders of FP16BENCH_LIBRARY_PATH, then by the
 // system's loader, then in the active conda environment. Fails with STATUS_UNSUPPORTED.
 // Libraries stay open: their threads may outlive any call that we could make to end them.

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void know(KnownNames *known, const char *name) {
+static void add_name(KnownNames *known, const char *name) {
     for (size_t i = 0; i < known->count; i++) {
         if (strcmp(known->names[i], name) == 0) {
             return;
@@ -29,7 +29,7 @@ static bool choose(const KnownNames *known, const char *text, const char *what, 
 KnownNames backend_names(void) {
     KnownNames known = {.count = 0};
     for (const Backend *const *backend = backends; *backend; backend++) {
-        know(&known, (*backend)->name);
+        add_name(&known, (*backend)->name);
     }
     return known;
 }
@@ -38,7 +38,7 @@ KnownNames implementation_names(void) {
     KnownNames known = {{"mkl", "model"}, 2};
     for (const Backend *const *backend = backends; *backend; backend++) {
         for (const Implementation *const *each = (*backend)->implementations; *each; each++) {
-            know(&known, (*each)->name);
+            add_name(&known, (*each)->name);
         }
     }
     return known;

@@ -1,8 +1,8 @@
-// The words that kernels/gpu is written in, as CUDA says them. It needs no header, since NVRTC
-// comes without any, and suits every release from 10.2 on.
+// The types and primitives that kernels/gpu is written in, for CUDA. It needs no header, since
+// NVRTC comes without any, and suits every release from 10.2 on.
 //
-// The host defines THREADS (in a group), WIDTH (lanes in a pack), STORE_HALF, SUM_HALF and
-// TENSOR_CORES.
+// The host defines THREADS (in a group), WIDTH (lanes in a vector) and TENSOR_CORES. For each
+// format, it defines STORE_ and ACCUMULATE_ with that format's name as 0 or 1.
 
 // Two groups of 256 threads have to share a multiprocessor's 64 K registers, so that one works
 // while the other waits at a barrier. Where 128 registers each would mean spills, one will do.
@@ -33,24 +33,18 @@ struct __attribute__((aligned(2 * WIDTH))) Halves {
     HalfPair pair[WIDTH / 2];
 };
 
-#if STORE_HALF
-typedef HalfBits Stored;
-typedef Halves StoredPack;
+#if ACCUMULATE_FP32
+typedef float Accumulator;
+typedef Floats Vector;
+#elif ACCUMULATE_FP16 && STORE_FP16
+typedef HalfBits Accumulator;
+typedef Halves Vector;
 #else
-typedef float Stored;
-typedef Floats StoredPack;
+#error "the CUDA kernels cannot accumulate in this format"
 #endif
 
-#if SUM_HALF
-typedef HalfBits Sum;
-typedef Halves Pack;
-#else
-typedef float Sum;
-typedef Floats Pack;
-#endif
-
-// A thread's part of a 16x16 operand of the tensor cores. Its part of their sums is a Pack of 8.
-// Which numbers those are is the hardware's own business.
+// A thread's part of a 16x16 operand of the tensor cores. Its part of their accumulators is a
+// Vector of 8. Which numbers those are is up to the hardware.
 struct Fragment {
     HalfPair pair[8];
 };
@@ -139,30 +133,30 @@ FUNCTION Fragment load_b_fragment(const HalfBits *from, int pitch) {
     return b;
 }
 
-FUNCTION Pack multiply_add_fragments(Fragment a, Fragment b, Pack sums) {
-#if SUM_HALF
+FUNCTION Vector multiply_add_fragments(Fragment a, Fragment b, Vector acc) {
+#if ACCUMULATE_FP16
     asm volatile("wmma.mma.sync.aligned" A_LAYOUT B_LAYOUT ".m16n16k16.f16.f16 {%0, %1, %2, %3},"
                  " {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19},"
                  " {%0, %1, %2, %3};"
-                 : FOUR("+r", sums.pair) : EIGHT("r", a.pair), EIGHT("r", b.pair));
-#else
+                 : FOUR("+r", acc.pair) : EIGHT("r", a.pair), EIGHT("r", b.pair));
+#elif ACCUMULATE_FP32
     asm volatile("wmma.mma.sync.aligned" A_LAYOUT B_LAYOUT ".m16n16k16.f32.f32"
                  " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15},"
                  " {%16, %17, %18, %19, %20, %21, %22, %23}, {%0, %1, %2, %3, %4, %5, %6, %7};"
-                 : EIGHT("+f", sums.lane) : EIGHT("r", a.pair), EIGHT("r", b.pair));
+                 : EIGHT("+f", acc.lane) : EIGHT("r", a.pair), EIGHT("r", b.pair));
 #endif
-    return sums;
+    return acc;
 }
 
 // Column after column.
-FUNCTION void store_fragment(Pack sums, Sum *to, int pitch) {
-#if SUM_HALF
+FUNCTION void store_fragment(Vector acc, Accumulator *to, int pitch) {
+#if ACCUMULATE_FP16
     asm volatile("wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [%0], {%2, %3, %4, %5}, %1;"
-                 : : "r"(shared_address(to)), "r"(pitch), FOUR("r", sums.pair) : "memory");
-#else
+                 : : "r"(shared_address(to)), "r"(pitch), FOUR("r", acc.pair) : "memory");
+#elif ACCUMULATE_FP32
     asm volatile("wmma.store.d.sync.aligned.col.m16n16k16.shared.f32"
                  " [%0], {%2, %3, %4, %5, %6, %7, %8, %9}, %1;"
-                 : : "r"(shared_address(to)), "r"(pitch), EIGHT("f", sums.lane) : "memory");
+                 : : "r"(shared_address(to)), "r"(pitch), EIGHT("f", acc.lane) : "memory");
 #endif
 }
 // clang-format on
@@ -183,16 +177,6 @@ FUNCTION void synchronize() {
 
 FUNCTION void synchronize_local() {
     __syncthreads();
-}
-
-FUNCTION StoredPack load_unaligned(const Stored *from) {
-    StoredPack values;
-    memcpy(&values, from, sizeof values);
-    return values;
-}
-
-FUNCTION void store_unaligned(StoredPack values, Stored *to) {
-    memcpy(to, &values, sizeof values);
 }
 
 FUNCTION Floats operator*(float factor, Floats values) {
@@ -221,70 +205,104 @@ FUNCTION Floats floats_of(Halves halves) {
     return values;
 }
 
-FUNCTION StoredPack stored_of(Floats values) {
-#if STORE_HALF
+// A number as it lies in memory. stored_of rounds to nearest even.
+#if STORE_FP32
+typedef float Stored;
+typedef Floats StoredVector;
+
+FUNCTION float widen_stored(Stored value) {
+    return value;
+}
+
+FUNCTION StoredVector stored_of(Floats values) {
+    return values;
+}
+#elif STORE_FP16
+typedef HalfBits Stored;
+typedef Halves StoredVector;
+
+FUNCTION float widen_stored(Stored value) {
+    return widen(value);
+}
+
+FUNCTION StoredVector stored_of(Floats values) {
     Halves rounded;
     UNROLL for (int i = 0; i < WIDTH / 2; i++) {
         rounded.pair[i] = pair_of(narrow(values.lane[2 * i]), narrow(values.lane[2 * i + 1]));
     }
     return rounded;
+}
 #else
-    return values;
+#error "the CUDA kernels cannot store this format"
 #endif
+
+FUNCTION StoredVector load_unaligned(const Stored *from) {
+    StoredVector values;
+    memcpy(&values, from, sizeof values);
+    return values;
 }
 
-FUNCTION Sum sum_of(Stored value) {
-#if STORE_HALF && !SUM_HALF
-    return widen(value);
-#else
-    return value;
-#endif
+FUNCTION void store_unaligned(StoredVector values, Stored *to) {
+    memcpy(to, &values, sizeof values);
 }
 
-FUNCTION Pack pack_of(StoredPack values) {
-#if SUM_HALF
-    return values;
-#else
+#if ACCUMULATE_FP32
+FUNCTION Accumulator accumulator_of(Stored value) {
+    return widen_stored(value);
+}
+
+FUNCTION Vector vector_of(StoredVector values) {
     return floats_of(values);
-#endif
 }
 
-FUNCTION Pack spread(Sum value) {
-    Pack values;
-#if SUM_HALF
-    UNROLL for (int i = 0; i < WIDTH / 2; i++) {
-        values.pair[i] = pair_of(value, value);
-    }
-#else
+FUNCTION Vector broadcast(Accumulator value) {
+    Vector values;
     UNROLL for (int i = 0; i < WIDTH; i++) {
         values.lane[i] = value;
     }
-#endif
     return values;
 }
 
-FUNCTION Pack spread_float(float value) {
-#if SUM_HALF
-    return spread(narrow(value));
-#else
-    return spread(value);
-#endif
+FUNCTION Vector broadcast_float(float value) {
+    return broadcast(value);
 }
 
-FUNCTION Pack multiply_add(Pack a, Pack b, Pack c) {
-#if SUM_HALF
-    UNROLL for (int i = 0; i < WIDTH / 2; i++) {
-        c.pair[i] = multiply_add_pairs(a.pair[i], b.pair[i], c.pair[i]);
-    }
-#else
+FUNCTION Vector multiply_add(Vector a, Vector b, Vector c) {
     UNROLL for (int i = 0; i < WIDTH; i++) {
         c.lane[i] = fmaf(a.lane[i], b.lane[i], c.lane[i]);
     }
-#endif
     return c;
 }
+#elif ACCUMULATE_FP16
+FUNCTION Accumulator accumulator_of(Stored value) {
+    return value;
+}
 
-FUNCTION Fragment spread_fragment(float value) {
+FUNCTION Vector vector_of(StoredVector values) {
+    return values;
+}
+
+FUNCTION Vector broadcast(Accumulator value) {
+    Vector values;
+    UNROLL for (int i = 0; i < WIDTH / 2; i++) {
+        values.pair[i] = pair_of(value, value);
+    }
+    return values;
+}
+
+FUNCTION Vector broadcast_float(float value) {
+    return broadcast(narrow(value));
+}
+
+FUNCTION Vector multiply_add(Vector a, Vector b, Vector c) {
+    UNROLL for (int i = 0; i < WIDTH / 2; i++) {
+        c.pair[i] = multiply_add_pairs(a.pair[i], b.pair[i], c.pair[i]);
+    }
+    return c;
+}
+#endif
+
+FUNCTION Fragment broadcast_fragment(float value) {
     Fragment values;
     UNROLL for (int i = 0; i < 8; i++) {
         values.pair[i] = pair_of(narrow(value), narrow(value));

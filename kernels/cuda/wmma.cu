@@ -1,7 +1,7 @@
-// The arithmetic of kernels/gpu/tiles.cl on tensor cores. Packs have 8 lanes.
+// The arithmetic of kernels/gpu/tiles.cl on tensor cores. Vectors have 8 lanes.
 //
-// A warp multiplies blocks of 16 x 16 x 16, and each block of sums takes one pack of every thread.
-// The tile's sizes count that pack as 4 rows and 2 columns.
+// A warp multiplies blocks of 16 x 16 x 16, and each block of accumulators takes one vector of
+// every thread. The tile's sizes count that vector as 4 rows and 2 columns.
 
 #define WARP 32
 #define BLOCK 16
@@ -21,18 +21,22 @@
 #define A_PITCH PITCH(TILE_ROWS, A_ALONG_K)
 #define B_PITCH PITCH(TILE_COLUMNS, B_ALONG_K)
 
+#if !STORE_FP16
+#error "the WMMA kernels multiply only fp16"
+#endif
+
 typedef Stored Staged;
 typedef struct {
-    StoredPack a[(A_ALONG_K ? TILE_ROWS : TILE_DEPTH) * A_PITCH / WIDTH];
-    StoredPack b[(B_ALONG_K ? TILE_COLUMNS : TILE_DEPTH) * B_PITCH / WIDTH];
+    StoredVector a[(A_ALONG_K ? TILE_ROWS : TILE_DEPTH) * A_PITCH / WIDTH];
+    StoredVector b[(B_ALONG_K ? TILE_COLUMNS : TILE_DEPTH) * B_PITCH / WIDTH];
 } Slices;
 
 FUNCTION int staged_offset(int pitch, bool along_k, int run, int along) {
     return run * pitch + along;
 }
 
-FUNCTION void stage_pack(StoredPack pack, Staged *to, int pitch, bool along_k) {
-    *(StoredPack *)to = pack;
+FUNCTION void stage_vector(StoredVector vector, Staged *to, int pitch, bool along_k) {
+    *(StoredVector *)to = vector;
 }
 
 // Where the warp's blocks start in the tile.
@@ -48,7 +52,7 @@ FUNCTION int offset_of(int pitch, bool along_k, int line, int term) {
     return along_k ? line * pitch + term : term * pitch + line;
 }
 
-FUNCTION void multiply_slices(const Slices *slices, Pack *sums) {
+FUNCTION void multiply_slices(const Slices *slices, Vector *acc) {
     const Stored *a = (const Stored *)slices->a + offset_of(A_PITCH, A_ALONG_K, block_row(0), 0);
     const Stored *b = (const Stored *)slices->b + offset_of(B_PITCH, B_ALONG_K, block_column(0), 0);
     UNROLL for (int term = 0; term < TILE_DEPTH; term += BLOCK) {
@@ -61,29 +65,29 @@ FUNCTION void multiply_slices(const Slices *slices, Pack *sums) {
             const Fragment rows =
                 load_a_fragment(a + offset_of(A_PITCH, A_ALONG_K, i * BLOCK, term), A_PITCH);
             UNROLL for (int j = 0; j < COLUMN_BLOCKS; j++) {
-                sums[j * ROW_BLOCKS + i] =
-                    multiply_add_fragments(rows, columns[j], sums[j * ROW_BLOCKS + i]);
+                acc[j * ROW_BLOCKS + i] =
+                    multiply_add_fragments(rows, columns[j], acc[j * ROW_BLOCKS + i]);
             }
         }
     }
 }
 
-#define SUMS_PITCH (BLOCK + 8)
+#define ACC_PITCH (BLOCK + 8)
 
 typedef struct {
-    Pack by_warp[THREADS / WARP][BLOCK * SUMS_PITCH / WIDTH];
-} Finishing;
+    Vector by_warp[THREADS / WARP][BLOCK * ACC_PITCH / WIDTH];
+} EpilogueMemory;
 
-// Only a store tells which sums a thread holds, so each block passes through shared memory.
-FUNCTION Finished finish(const Pack *sums, int i, Finishing *finishing) {
-    Sum *block = (Sum *)finishing->by_warp[(unsigned int)thread_index() / WARP];
+// Only a store tells which accumulators a thread holds, so each block passes through shared memory.
+FUNCTION OutputVector output_vector(const Vector *acc, int i, EpilogueMemory *epilogue) {
+    Accumulator *block = (Accumulator *)epilogue->by_warp[(unsigned int)thread_index() / WARP];
     const int row = (unsigned int)thread_index() % 2 * WIDTH;
     const int column = (unsigned int)thread_index() % WARP / 2;
-    store_fragment(sums[i], block, SUMS_PITCH);
+    store_fragment(acc[i], block, ACC_PITCH);
     __syncwarp();
-    const Finished finished = {*(const Pack *)(block + column * SUMS_PITCH + row),
-                               block_row(i % ROW_BLOCKS) + row,
-                               block_column(i / ROW_BLOCKS) + column};
+    const OutputVector output = {*(const Vector *)(block + column * ACC_PITCH + row),
+                                 block_row(i % ROW_BLOCKS) + row,
+                                 block_column(i / ROW_BLOCKS) + column};
     __syncwarp();
-    return finished;
+    return output;
 }

@@ -10,11 +10,11 @@ typedef struct {
     Index b_offset, b_stride, b_batch_stride;
     Index c_offset, c_stride, c_batch_stride;
     Index first_term, last_term, carry_offset;
-    unsigned int tile_rows, tile_columns; // one group's share of C
+    unsigned int tile_rows, tile_columns; // one group's tile of C
     unsigned int row_tiles, column_tiles;
     float alpha, beta;
     int a_along_k, b_along_k;            // whether neighbours in memory are neighbouring terms
-    int a_aligned, b_aligned, c_aligned; // whether every pack starts at a multiple of its size
+    int a_aligned, b_aligned, c_aligned; // whether every vector starts at a multiple of its size
 
     // In a convolution B is an image, whose pixels lie b_stride apart.
     int unfolds; // or else it can be read as a matrix too
@@ -28,7 +28,7 @@ typedef struct {
     Index rows, group_rows;
     Index from_offset, from_row_stride, from_stride;
     Index to_offset, to_stride;
-    int from_half, to_half;
+    int from_stored, to_stored; // or else that side is fp32
 } CopyArguments;
 
 // QrLeaf, in workloads/qr/driver.h, says what these mean.
@@ -44,4 +44,4 @@ typedef struct {
 typedef struct {
     Index steps; // for each thread
     float factor, addend;
-} CeilingArguments;
+} PeakArguments;

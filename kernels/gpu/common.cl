@@ -1,14 +1,14 @@
-// What the kernels share: packs at ragged edges, a group's place, and a convolution's windows.
+// What the kernels share: vectors at ragged edges, a group's place, and a convolution's windows.
 // This folder keeps to the C that OpenCL and CUDA have in common, over a prelude for each.
 
 typedef union {
-    StoredPack pack;
+    StoredVector vector;
     Stored lane[WIDTH];
 } StoredLanes;
 
 typedef union {
-    Pack pack;
-    Sum lane[WIDTH];
+    Vector vector;
+    Accumulator lane[WIDTH];
 } Lanes;
 
 // How many of `most` items lie between `first` and `end`.
@@ -25,25 +25,25 @@ FUNCTION int items_left(Index first, Index end, int most) {
 #endif
 
 // The first `count` lanes, and zeros after them. The count may be any number.
-FUNCTION StoredPack load(GLOBAL const Stored *from, int count, bool aligned) {
+FUNCTION StoredVector load(GLOBAL const Stored *from, int count, bool aligned) {
     if (count >= WIDTH && (aligned || THREADS == 1)) {
-        return THREADS == 1 ? load_unaligned(from) : *(GLOBAL const StoredPack *)from;
+        return THREADS == 1 ? load_unaligned(from) : *(GLOBAL const StoredVector *)from;
     }
     StoredLanes values;
     EDGE_LOOP for (int i = 0; i < WIDTH; i++) {
         values.lane[i] = i < count ? from[i] : (Stored)0;
     }
-    return values.pack;
+    return values.vector;
 }
 
-FUNCTION void store(StoredPack pack, GLOBAL Stored *to, int count, bool aligned) {
+FUNCTION void store(StoredVector vector, GLOBAL Stored *to, int count, bool aligned) {
     if (count >= WIDTH && THREADS == 1) {
-        store_unaligned(pack, to);
+        store_unaligned(vector, to);
     } else if (count >= WIDTH && aligned) {
-        *(GLOBAL StoredPack *)to = pack;
+        *(GLOBAL StoredVector *)to = vector;
     } else {
         StoredLanes values;
-        values.pack = pack;
+        values.vector = vector;
         EDGE_LOOP for (int i = 0; i < WIDTH; i++) {
             if (i < count) {
                 to[i] = values.lane[i];
@@ -52,45 +52,45 @@ FUNCTION void store(StoredPack pack, GLOBAL Stored *to, int count, bool aligned)
     }
 }
 
-// Every product's kernel takes these. `carry` holds unfinished sums between launches.
+// Every product's kernel takes these. `carry` holds unfinished accumulators between launches.
 #define PRODUCT_PARAMETERS(A_SPACE)                                                                \
     A_SPACE const Stored *RESTRICT a, GLOBAL const Stored *RESTRICT b, GLOBAL Stored *RESTRICT c,  \
-        GLOBAL Pack *carry, const ProductArguments p, const unsigned int first_group
+        GLOBAL Vector *carry, const ProductArguments p, const unsigned int first_group
 
 // The part of C that a group computes.
 typedef struct {
     Index row, column, member;
     int rows, columns;
-} Share;
+} GroupTile;
 
-FUNCTION Share share_of(const ProductArguments *p, unsigned int group) {
-    Share share;
-    share.row = (Index)(group % p->row_tiles) * p->tile_rows;
-    share.column = (Index)(group / p->row_tiles % p->column_tiles) * p->tile_columns;
-    share.member = group / p->row_tiles / p->column_tiles;
-    share.rows = items_left(share.row, p->m, (int)p->tile_rows);
-    share.columns = items_left(share.column, p->n, (int)p->tile_columns);
-    return share;
+FUNCTION GroupTile group_tile(const ProductArguments *p, unsigned int group) {
+    GroupTile tile;
+    tile.row = (Index)(group % p->row_tiles) * p->tile_rows;
+    tile.column = (Index)(group / p->row_tiles % p->column_tiles) * p->tile_columns;
+    tile.member = group / p->row_tiles / p->column_tiles;
+    tile.rows = items_left(tile.row, p->m, (int)p->tile_rows);
+    tile.columns = items_left(tile.column, p->n, (int)p->tile_columns);
+    return tile;
 }
 
-// A pack of sums, and its place in the share.
+// A vector of accumulators, and its place in the tile.
 typedef struct {
-    Pack sums;
+    Vector acc;
     int row, column;
-} Finished;
+} OutputVector;
 
-// Scales a pack of finished sums into its place in the share, as far as it is inside.
-FUNCTION void store_sums(const ProductArguments *p, GLOBAL Stored *c, const Share *share, int row,
-                         int column, Pack sums) {
-    if (row < share->rows && column < share->columns) {
-        c += p->c_offset + share->member * p->c_batch_stride + share->row + row +
-             (share->column + column) * p->c_stride;
-        Floats result = p->alpha * floats_of(sums);
+// Scales a vector of finished accumulators into its place in the tile, as far as it is inside.
+FUNCTION void store_accumulators(const ProductArguments *p, GLOBAL Stored *c, const GroupTile *tile,
+                                 int row, int column, Vector acc) {
+    if (row < tile->rows && column < tile->columns) {
+        c += p->c_offset + tile->member * p->c_batch_stride + tile->row + row +
+             (tile->column + column) * p->c_stride;
+        Floats result = p->alpha * floats_of(acc);
         if (p->beta != 0) {
             result =
-                p->beta * floats_of(pack_of(load(c, share->rows - row, p->c_aligned))) + result;
+                p->beta * floats_of(vector_of(load(c, tile->rows - row, p->c_aligned))) + result;
         }
-        store(stored_of(result), c, share->rows - row, p->c_aligned);
+        store(stored_of(result), c, tile->rows - row, p->c_aligned);
     }
 }
 

@@ -1,26 +1,27 @@
-// Copies a block between any two formats and strides. Compiled with STORE_HALF and float sums.
+// Copies a block with any strides. Each side is either fp32 or in the format of Stored.
 // A group takes `group_rows` of one column.
 
-FUNCTION Pack gather(GLOBAL const char *from, Index first, Index step, int count, bool is_half) {
-    if (is_half && step == 1) {
-        return pack_of(load((GLOBAL const Stored *)from + first, count, false));
+FUNCTION Vector gather(GLOBAL const char *from, Index first, Index step, int count,
+                       bool is_stored) {
+    if (is_stored && step == 1) {
+        return vector_of(load((GLOBAL const Stored *)from + first, count, false));
     }
     Lanes values;
     UNROLL for (int i = 0; i < WIDTH; i++) {
         const Index at = first + (i < count ? i : 0) * step;
-        values.lane[i] =
-            is_half ? sum_of(((GLOBAL const Stored *)from)[at]) : ((GLOBAL const float *)from)[at];
+        values.lane[i] = is_stored ? accumulator_of(((GLOBAL const Stored *)from)[at])
+                                   : ((GLOBAL const float *)from)[at];
     }
-    return values.pack;
+    return values.vector;
 }
 
-FUNCTION void put(Pack pack, GLOBAL char *to, Index first, int count, bool is_half) {
-    if (is_half) {
-        store(stored_of(floats_of(pack)), (GLOBAL Stored *)to + first, count, false);
+FUNCTION void put(Vector vector, GLOBAL char *to, Index first, int count, bool is_stored) {
+    if (is_stored) {
+        store(stored_of(floats_of(vector)), (GLOBAL Stored *)to + first, count, false);
         return;
     }
     Lanes values;
-    values.pack = pack;
+    values.vector = vector;
     UNROLL for (int i = 0; i < WIDTH; i++) {
         if (i < count) {
             ((GLOBAL float *)to)[first + i] = values.lane[i];
@@ -37,9 +38,9 @@ KERNEL copy(GLOBAL const char *from, GLOBAL char *to, const CopyArguments p,
     const int rows = items_left(first, p.rows, (int)p.group_rows);
     for (int i = thread_index() * WIDTH; i < rows; i += THREADS * WIDTH) {
         const Index row = first + i;
-        const Pack values =
+        const Vector values =
             gather(from, p.from_offset + row * p.from_row_stride + column * p.from_stride,
-                   p.from_row_stride, rows - i, p.from_half);
-        put(values, to, p.to_offset + row + column * p.to_stride, rows - i, p.to_half);
+                   p.from_row_stride, rows - i, p.from_stored);
+        put(values, to, p.to_offset + row + column * p.to_stride, rows - i, p.to_stored);
     }
 }

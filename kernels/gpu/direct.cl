@@ -12,7 +12,7 @@
 
 #define ROW_THREADS (TILE_ROWS / THREAD_ROWS)
 #define COLUMN_THREADS (TILE_COLUMNS / THREAD_COLUMNS)
-#define ROW_PACKS (THREAD_ROWS / WIDTH)
+#define ROW_VECTORS (THREAD_ROWS / WIDTH)
 
 // What one thread sums.
 typedef struct {
@@ -22,85 +22,84 @@ typedef struct {
     int filters; // that exist, from its first on
 } Operands;
 
-// What a thread's loops have to look out for. Each is compiled apart, so that the usual case does
-// not pay for the rest.
+// The edges that a thread's loops have to check for. Each is compiled apart, so that the usual case
+// does not pay for the rest.
 typedef enum {
-    CARE_NONE,
-    CARE_PADDING,
-    CARE_RAGGED_PACKS // and padding
-} Care;
+    EDGES_NONE,
+    EDGES_PADDING,
+    EDGES_RAGGED // and padding
+} Edges;
 
 FUNCTION void add_term(const ProductArguments *p, const Operands *operands, Index term, Tap tap,
-                       Care care, Pack *sums) {
-    const int filters = care == CARE_RAGGED_PACKS ? operands->filters : THREAD_ROWS;
-    const bool aligned = care != CARE_RAGGED_PACKS;
-    Pack rows[ROW_PACKS];
-    UNROLL for (int i = 0; i < ROW_PACKS; i++) {
-        rows[i] = pack_of(((FILTER_SPACE const StoredPack *)(operands->weights + term))[i]);
+                       Edges edges, Vector *acc) {
+    const int filters = edges == EDGES_RAGGED ? operands->filters : THREAD_ROWS;
+    const bool aligned = edges != EDGES_RAGGED;
+    Vector rows[ROW_VECTORS];
+    UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
+        rows[i] = vector_of(((FILTER_SPACE const StoredVector *)(operands->weights + term))[i]);
     }
     GLOBAL const Stored *image = operands->image + tap_offset(p, tap);
     UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
         GLOBAL const Stored *from = image + operands->windows[j].offset;
-        if (care == CARE_NONE || tap_is_inside(p, operands->windows[j], tap)) {
-            UNROLL for (int i = 0; i < ROW_PACKS; i++) {
-                const Pack values =
-                    DEPTHWISE ? pack_of(load(from + i * WIDTH, filters - i * WIDTH, aligned))
-                              : spread(sum_of(*from));
-                sums[j * ROW_PACKS + i] = multiply_add(rows[i], values, sums[j * ROW_PACKS + i]);
+        if (edges == EDGES_NONE || tap_is_inside(p, operands->windows[j], tap)) {
+            UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
+                const Vector values =
+                    DEPTHWISE ? vector_of(load(from + i * WIDTH, filters - i * WIDTH, aligned))
+                              : broadcast(accumulator_of(*from));
+                acc[j * ROW_VECTORS + i] = multiply_add(rows[i], values, acc[j * ROW_VECTORS + i]);
             }
         }
     }
 }
 
-FUNCTION void sum_terms(const ProductArguments *p, const Operands *operands, Care care,
-                        Pack *sums) {
+FUNCTION void sum_terms(const ProductArguments *p, const Operands *operands, Edges edges,
+                        Vector *acc) {
     const int channels = DEPTHWISE ? 1 : p->group_channels;
-    UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_PACKS; i++) {
-        sums[i] = spread_float(0);
+    UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_VECTORS; i++) {
+        acc[i] = broadcast_float(0);
     }
     Tap tap;
     Index term = 0;
     for (tap.r = 0; tap.r < p->filter_height; tap.r++) {
         for (tap.s = 0; tap.s < p->filter_width; tap.s++) {
             for (tap.channel = 0; tap.channel < channels; tap.channel++, term += p->a_stride) {
-                add_term(p, operands, term, tap, care, sums);
+                add_term(p, operands, term, tap, edges, acc);
             }
         }
     }
 }
 
-// On a GPU the share is one tile, and both loops run once.
+// On a GPU a group computes just TILE_ROWS x TILE_COLUMNS, so both loops run once.
 KERNEL direct(PRODUCT_PARAMETERS(FILTER_SPACE)) {
-    const Share share = share_of(&p, first_group + group_index());
+    const GroupTile tile = group_tile(&p, first_group + group_index());
     const int first_row = thread_index() % ROW_THREADS * THREAD_ROWS;
     const Tap first_tap = {0, 0, 0};
     const Tap last_tap = {p.filter_height - 1, p.filter_width - 1, 0};
-    for (int column = thread_index() / ROW_THREADS; column < share.columns;
-         column += TILE_COLUMNS) {
+    for (int column = thread_index() / ROW_THREADS; column < tile.columns; column += TILE_COLUMNS) {
         Operands operands;
         bool is_clear = THREADS == 1; // threads that took different paths would wait for both
         UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
-            operands.windows[j] = window_of(&p, share.column + column + j * COLUMN_THREADS);
+            operands.windows[j] = window_of(&p, tile.column + column + j * COLUMN_THREADS);
             is_clear = is_clear && tap_is_inside(&p, operands.windows[j], first_tap) &&
                        tap_is_inside(&p, operands.windows[j], last_tap);
         }
-        for (int row = first_row; row < share.rows; row += TILE_ROWS) {
-            const int filter = (int)share.row + row;
+        for (int row = first_row; row < tile.rows; row += TILE_ROWS) {
+            const int filter = (int)tile.row + row;
             operands.weights = a + p.a_offset + filter;
             operands.image =
                 b + p.b_offset + (DEPTHWISE ? filter : filter / p.group_filters * p.group_channels);
-            operands.filters = share.rows - row;
-            Pack sums[THREAD_COLUMNS * ROW_PACKS];
+            operands.filters = tile.rows - row;
+            Vector acc[THREAD_COLUMNS * ROW_VECTORS];
             if (DEPTHWISE && (operands.filters < THREAD_ROWS || (THREADS > 1 && !p.b_aligned))) {
-                sum_terms(&p, &operands, CARE_RAGGED_PACKS, sums);
+                sum_terms(&p, &operands, EDGES_RAGGED, acc);
             } else if (is_clear) {
-                sum_terms(&p, &operands, CARE_NONE, sums);
+                sum_terms(&p, &operands, EDGES_NONE, acc);
             } else {
-                sum_terms(&p, &operands, CARE_PADDING, sums);
+                sum_terms(&p, &operands, EDGES_PADDING, acc);
             }
-            UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_PACKS; i++) {
-                store_sums(&p, c, &share, row + i % ROW_PACKS * WIDTH,
-                           column + i / ROW_PACKS * COLUMN_THREADS, sums[i]);
+            UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_VECTORS; i++) {
+                store_accumulators(&p, c, &tile, row + i % ROW_VECTORS * WIDTH,
+                                   column + i / ROW_VECTORS * COLUMN_THREADS, acc[i]);
             }
         }
     }

@@ -2,34 +2,34 @@
 
 #define ROW_THREADS (TILE_ROWS / THREAD_ROWS)
 #define COLUMN_THREADS (TILE_COLUMNS / THREAD_COLUMNS)
-#define ROW_PACKS (THREAD_ROWS / WIDTH)
+#define ROW_VECTORS (THREAD_ROWS / WIDTH)
 
-#define LOCAL_RUN (SUM_HALF ? 8 : 4) // numbers in the widest load from local memory
+#define LOCAL_RUN (16 / (int)sizeof(Accumulator)) // numbers in the widest load from local memory
 // Padding spreads a transposing store over the banks.
 #define A_PITCH (TILE_ROWS + (A_ALONG_K ? LOCAL_RUN : 0))
 #define B_PITCH (TILE_COLUMNS + (B_ALONG_K ? LOCAL_RUN : 0))
 
 // In local memory a slice is always [term][line].
-typedef Sum Staged;
+typedef Accumulator Staged;
 typedef struct {
-    Pack a[TILE_DEPTH * A_PITCH / WIDTH];
-    Pack b[TILE_DEPTH * B_PITCH / WIDTH];
+    Vector a[TILE_DEPTH * A_PITCH / WIDTH];
+    Vector b[TILE_DEPTH * B_PITCH / WIDTH];
 } Slices;
 
 FUNCTION int staged_offset(int pitch, bool along_k, int run, int along) {
     return along_k ? along * pitch + run : run * pitch + along;
 }
 
-// Halves are widened only here, so that nothing waits for a fetch before the multiplying is done.
-FUNCTION void stage_pack(StoredPack pack, LOCAL Staged *to, int pitch, bool along_k) {
+// Numbers are widened only here, so that nothing waits for a fetch before the multiplying is done.
+FUNCTION void stage_vector(StoredVector vector, LOCAL Staged *to, int pitch, bool along_k) {
     Lanes values;
-    values.pack = pack_of(pack);
+    values.vector = vector_of(vector);
     if (along_k) {
         UNROLL for (int lane = 0; lane < WIDTH; lane++) {
             to[lane * pitch] = values.lane[lane];
         }
     } else {
-        *(LOCAL Pack *)to = values.pack;
+        *(LOCAL Vector *)to = values.vector;
     }
 }
 
@@ -44,8 +44,8 @@ FUNCTION int line_of(int thread, int threads, int i, int count) {
 // serves wide loads twice as fast where threads pair up in one of those ways.
 #define PAIR (COLUMN_THREADS > 1 ? 2 : 1)
 
-FUNCTION int row_of(int pack) {
-    return line_of((unsigned int)thread_index() / PAIR % ROW_THREADS, ROW_THREADS, pack * WIDTH,
+FUNCTION int row_of(int vector) {
+    return line_of((unsigned int)thread_index() / PAIR % ROW_THREADS, ROW_THREADS, vector * WIDTH,
                    THREAD_ROWS);
 }
 
@@ -55,37 +55,37 @@ FUNCTION int column_of(int j) {
                    THREAD_COLUMNS);
 }
 
-FUNCTION void multiply_slices(LOCAL const Slices *slices, Pack *sums) {
-    LOCAL const Sum *a = (LOCAL const Sum *)slices->a + row_of(0);
-    LOCAL const Sum *b = (LOCAL const Sum *)slices->b + column_of(0);
+FUNCTION void multiply_slices(LOCAL const Slices *slices, Vector *acc) {
+    LOCAL const Accumulator *a = (LOCAL const Accumulator *)slices->a + row_of(0);
+    LOCAL const Accumulator *b = (LOCAL const Accumulator *)slices->b + column_of(0);
     UNROLL for (int term = 0; term < TILE_DEPTH; term++) {
-        Pack rows[ROW_PACKS];
+        Vector rows[ROW_VECTORS];
         Lanes columns[(THREAD_COLUMNS + WIDTH - 1) / WIDTH];
-        UNROLL for (int i = 0; i < ROW_PACKS; i++) {
-            rows[i] = *(LOCAL const Pack *)(a + term * A_PITCH +
-                                            line_of(0, ROW_THREADS, i * WIDTH, THREAD_ROWS));
+        UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
+            rows[i] = *(LOCAL const Vector *)(a + term * A_PITCH +
+                                              line_of(0, ROW_THREADS, i * WIDTH, THREAD_ROWS));
         }
         UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
-            LOCAL const Sum *from =
+            LOCAL const Accumulator *from =
                 b + term * B_PITCH + line_of(0, COLUMN_THREADS, j, THREAD_COLUMNS);
             if (THREAD_COLUMNS < WIDTH) {
                 columns[0].lane[j % WIDTH] = *from;
             } else if (j % WIDTH == 0) {
-                columns[j / WIDTH].pack = *(LOCAL const Pack *)from;
+                columns[j / WIDTH].vector = *(LOCAL const Vector *)from;
             }
         }
         UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
-            const Pack factor = spread(columns[j / WIDTH].lane[j % WIDTH]);
-            UNROLL for (int i = 0; i < ROW_PACKS; i++) {
-                sums[j * ROW_PACKS + i] = multiply_add(rows[i], factor, sums[j * ROW_PACKS + i]);
+            const Vector factor = broadcast(columns[j / WIDTH].lane[j % WIDTH]);
+            UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
+                acc[j * ROW_VECTORS + i] = multiply_add(rows[i], factor, acc[j * ROW_VECTORS + i]);
             }
         }
     }
 }
 
-typedef char Finishing; // each thread knows its own sums, and needs no local memory
+typedef char EpilogueMemory; // each thread knows its own accumulators, and needs no local memory
 
-FUNCTION Finished finish(const Pack *sums, int i, LOCAL Finishing *finishing) {
-    const Finished finished = {sums[i], row_of(i % ROW_PACKS), column_of(i / ROW_PACKS)};
-    return finished;
+FUNCTION OutputVector output_vector(const Vector *acc, int i, LOCAL EpilogueMemory *epilogue) {
+    const OutputVector output = {acc[i], row_of(i % ROW_VECTORS), column_of(i / ROW_VECTORS)};
+    return output;
 }

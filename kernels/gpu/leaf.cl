@@ -16,7 +16,7 @@ FUNCTION float combine(float a, float b, bool largest) {
     return largest ? fmax(a, b) : a + b;
 }
 
-// Gives every thread the sum, or the largest, of all lanes of all threads, for `count` packs.
+// Gives every thread the sum, or the largest, of all lanes of all threads, for `count` vectors.
 FUNCTION void reduce(LOCAL Reduction *shared, const Lanes *values, int count, bool largest,
                      float *totals) {
     UNROLL for (int j = 0; j < count; j++) {
@@ -50,23 +50,23 @@ typedef struct {
     int width, current;
 } Tail;
 
-#define FOR_EACH_PACK(row, tail)                                                                   \
+#define FOR_EACH_VECTOR(row, tail)                                                                 \
     for (Index row = thread_index() * WIDTH; row < (tail).rows; row += THREADS * WIDTH)
 
-FUNCTION Pack tail_pack(Tail tail, Index row, int column) {
+FUNCTION Vector tail_vector(Tail tail, Index row, int column) {
     return load(tail.start + row + column * tail.stride, items_left(row, tail.rows, WIDTH), false);
 }
 
-FUNCTION void put_pack(Tail tail, Index row, GLOBAL float *column, Pack values) {
+FUNCTION void put_vector(Tail tail, Index row, GLOBAL float *column, Vector values) {
     store(values, column + row, items_left(row, tail.rows, WIDTH), false);
 }
 
 FUNCTION float largest_entry(Tail tail, LOCAL Reduction *shared) {
     Lanes largest;
-    largest.pack = spread_float(0);
-    FOR_EACH_PACK(row, tail) {
+    largest.vector = broadcast_float(0);
+    FOR_EACH_VECTOR(row, tail) {
         Lanes x;
-        x.pack = tail_pack(tail, row, tail.current);
+        x.vector = tail_vector(tail, row, tail.current);
         UNROLL for (int lane = 0; lane < WIDTH; lane++) {
             const float size = fabs(x.lane[lane]);
             largest.lane[lane] = size > largest.lane[lane] ? size : largest.lane[lane];
@@ -79,20 +79,20 @@ FUNCTION float largest_entry(Tail tail, LOCAL Reduction *shared) {
 
 // Of `scale` times the current column with each other column, and with itself so scaled.
 FUNCTION void find_products(Tail tail, float scale, LOCAL Reduction *shared, float *products) {
-    Lanes sums[LEAF];
+    Lanes acc[LEAF];
     UNROLL for (int j = 0; j < LEAF; j++) {
-        sums[j].pack = spread_float(0);
+        acc[j].vector = broadcast_float(0);
     }
-    FOR_EACH_PACK(row, tail) {
-        const Pack x = scale * tail_pack(tail, row, tail.current);
+    FOR_EACH_VECTOR(row, tail) {
+        const Vector x = scale * tail_vector(tail, row, tail.current);
         UNROLL for (int j = 0; j < LEAF; j++) {
             if (j < tail.width) {
-                const Pack other = j == tail.current ? x : tail_pack(tail, row, j);
-                sums[j].pack = multiply_add(x, other, sums[j].pack);
+                const Vector other = j == tail.current ? x : tail_vector(tail, row, j);
+                acc[j].vector = multiply_add(x, other, acc[j].vector);
             }
         }
     }
-    reduce(shared, sums, LEAF, false, products);
+    reduce(shared, acc, LEAF, false, products);
 }
 
 // I - tau v v' turns the column into `diagonal`. Below its 1, v is the column * scale * inverse.
@@ -131,14 +131,14 @@ FUNCTION Reflector find_reflector(Tail tail, LOCAL Reduction *shared) {
 }
 
 FUNCTION void reflect_tail(Tail tail, const Reflector *h, GLOBAL float *v) {
-    FOR_EACH_PACK(row, tail) {
-        const Pack x = h->inverse * (h->scale * tail_pack(tail, row, tail.current));
-        put_pack(tail, row, tail.start + tail.current * tail.stride, x);
-        put_pack(tail, row, v, x);
+    FOR_EACH_VECTOR(row, tail) {
+        const Vector x = h->inverse * (h->scale * tail_vector(tail, row, tail.current));
+        put_vector(tail, row, tail.start + tail.current * tail.stride, x);
+        put_vector(tail, row, v, x);
         UNROLL for (int j = 1; j < LEAF; j++) {
             if (j > tail.current && j < tail.width) {
-                put_pack(tail, row, tail.start + j * tail.stride,
-                         multiply_add(x, spread(h->pull[j]), tail_pack(tail, row, j)));
+                put_vector(tail, row, tail.start + j * tail.stride,
+                           multiply_add(x, broadcast(h->pull[j]), tail_vector(tail, row, j)));
             }
         }
     }

@@ -3,14 +3,14 @@
 
 #define CHAINS THREAD_COLUMNS // independent sums, to cover the latency of one
 
-FUNCTION void keep_alive(const Pack *chains, GLOBAL Pack *sink) {
+FUNCTION void keep_alive(const Vector *chains, GLOBAL Vector *sink) {
     union {
-        Floats pack;
+        Floats vector;
         float lane[WIDTH];
     } total;
-    total.pack = floats_of(chains[0]);
+    total.vector = floats_of(chains[0]);
     UNROLL for (int i = 1; i < CHAINS; i++) {
-        total.pack = total.pack + floats_of(chains[i]);
+        total.vector = total.vector + floats_of(chains[i]);
     }
     UNROLL for (int lane = 0; lane < WIDTH; lane++) {
         if (total.lane[lane] == -1) {
@@ -19,18 +19,19 @@ FUNCTION void keep_alive(const Pack *chains, GLOBAL Pack *sink) {
     }
 }
 
-FUNCTION Pack advance(Pack chain, const CeilingArguments *p) {
+FUNCTION Vector advance(Vector chain, const PeakArguments *p) {
 #if TENSOR_CORES
-    return multiply_add_fragments(spread_fragment(p->factor), spread_fragment(p->addend), chain);
+    return multiply_add_fragments(broadcast_fragment(p->factor), broadcast_fragment(p->addend),
+                                  chain);
 #else
-    return multiply_add(chain, spread_float(p->factor), spread_float(p->addend));
+    return multiply_add(chain, broadcast_float(p->factor), broadcast_float(p->addend));
 #endif
 }
 
 // A step is TILE_DEPTH multiply-adds on every chain. The chains start from memory, so that no
 // compiler can know that their lanes are alike.
-KERNEL arithmetic(GLOBAL Pack *data, const CeilingArguments p, const unsigned int first_group) {
-    Pack chains[CHAINS];
+KERNEL arithmetic(GLOBAL Vector *data, const PeakArguments p, const unsigned int first_group) {
+    Vector chains[CHAINS];
     UNROLL for (int i = 0; i < CHAINS; i++) {
         chains[i] = data[i * THREADS + thread_index()];
     }
@@ -42,15 +43,15 @@ KERNEL arithmetic(GLOBAL Pack *data, const CeilingArguments p, const unsigned in
     keep_alive(chains, data);
 }
 
-// A step reads a pack for every chain. Each chain has its own stretch of memory, because one
+// A step reads a vector for every chain. Each chain has its own stretch of memory, because one
 // stream does not keep a processor's prefetchers busy.
-KERNEL bandwidth(GLOBAL Pack *data, const CeilingArguments p, const unsigned int first_group) {
-    const Pack factor = spread_float(p.factor);
-    GLOBAL const Pack *next =
+KERNEL bandwidth(GLOBAL Vector *data, const PeakArguments p, const unsigned int first_group) {
+    const Vector factor = broadcast_float(p.factor);
+    GLOBAL const Vector *next =
         data + (first_group + group_index()) * p.steps * (CHAINS * THREADS) + thread_index();
-    Pack chains[CHAINS];
+    Vector chains[CHAINS];
     UNROLL for (int i = 0; i < CHAINS; i++) {
-        chains[i] = spread_float(p.addend);
+        chains[i] = broadcast_float(p.addend);
     }
     for (int step = 0; step < (int)p.steps; step++, next += THREADS) {
         UNROLL for (int i = 0; i < CHAINS; i++) {

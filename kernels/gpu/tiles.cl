@@ -8,70 +8,70 @@
 // All sizes are powers of two. A "line" is a row of A or a column of B.
 //
 // The arithmetic comes before this file: fma.cl, or kernels/cuda/wmma.cu. It lays out the Slices,
-// multiplies them, and tells where each pack of sums belongs.
+// multiplies them, and tells where each vector of accumulators belongs.
 
-#define SUM_PACKS (THREAD_ROWS * THREAD_COLUMNS / WIDTH)
+#define ACC_VECTORS (THREAD_ROWS * THREAD_COLUMNS / WIDTH)
 
-// The packs of a slice that each thread fetches.
+// The vectors of a slice that each thread fetches.
 #define FETCHES(lines) (((lines)*TILE_DEPTH / WIDTH + THREADS - 1) / THREADS)
 
-// A slice lies in global memory as runs of neighbouring numbers. A thread fetches one pack, at
+// A slice lies in global memory as runs of neighbouring numbers. A thread fetches one vector, at
 // `along`, from every `run_step`-th run.
 typedef struct {
     bool along_k;
     int lines, runs, run_step, fetches;
     int first_run, along;
-} Deal;
+} FetchLayout;
 
-FUNCTION Deal deal_of(int lines, bool along_k) {
-    const int run_packs = (along_k ? TILE_DEPTH : lines) / WIDTH;
-    Deal deal;
-    deal.along_k = along_k;
-    deal.lines = lines;
-    deal.runs = along_k ? lines : TILE_DEPTH;
-    deal.run_step = THREADS / run_packs;
-    deal.fetches = FETCHES(lines);
-    deal.first_run = (unsigned int)thread_index() / run_packs;
-    deal.along = (unsigned int)thread_index() % run_packs * WIDTH;
-    return deal;
+FUNCTION FetchLayout fetch_layout(int lines, bool along_k) {
+    const int run_vectors = (along_k ? TILE_DEPTH : lines) / WIDTH;
+    FetchLayout layout;
+    layout.along_k = along_k;
+    layout.lines = lines;
+    layout.runs = along_k ? lines : TILE_DEPTH;
+    layout.run_step = THREADS / run_vectors;
+    layout.fetches = FETCHES(lines);
+    layout.first_run = (unsigned int)thread_index() / run_vectors;
+    layout.along = (unsigned int)thread_index() % run_vectors * WIDTH;
+    return layout;
 }
 
 // Small slices leave some threads nothing to fetch.
-FUNCTION bool takes_part(Deal deal) {
-    return deal.run_step <= deal.runs || deal.first_run < deal.runs;
+FUNCTION bool takes_part(FetchLayout layout) {
+    return layout.run_step <= layout.runs || layout.first_run < layout.runs;
 }
 
-// From a matrix's start to the thread's first pack.
-FUNCTION Index first_fetch(Deal deal, Index line, Index term, Index stride) {
-    return ((deal.along_k ? line : term) + deal.first_run) * stride + (deal.along_k ? term : line) +
-           deal.along;
+// From a matrix's start to the thread's first vector.
+FUNCTION Index first_fetch(FetchLayout layout, Index line, Index term, Index stride) {
+    return ((layout.along_k ? line : term) + layout.first_run) * stride +
+           (layout.along_k ? term : line) + layout.along;
 }
 
 // Beyond `lines` and `terms` it yields zeros.
-FUNCTION void fetch_matrix(Deal deal, GLOBAL const Stored *from, Index stride, bool aligned,
-                           int lines, int terms, StoredPack *fetched) {
-    // Nearly always the whole group takes this way, which costs the arithmetic almost nothing.
-    if (aligned && lines == deal.lines && terms >= TILE_DEPTH && takes_part(deal)) {
-        UNROLL for (int i = 0; i < deal.fetches; i++, from += deal.run_step * stride) {
+FUNCTION void fetch_matrix(FetchLayout layout, GLOBAL const Stored *from, Index stride,
+                           bool aligned, int lines, int terms, StoredVector *fetched) {
+    // Nearly always the whole group takes this path, which costs the arithmetic almost nothing.
+    if (aligned && lines == layout.lines && terms >= TILE_DEPTH && takes_part(layout)) {
+        UNROLL for (int i = 0; i < layout.fetches; i++, from += layout.run_step * stride) {
             fetched[i] = load(from, WIDTH, true);
         }
         return;
     }
-    const int runs = takes_part(deal) ? (deal.along_k ? lines : terms) : 0;
-    const int count = (deal.along_k ? terms : lines) - deal.along;
-    UNROLL for (int i = 0; i < deal.fetches; i++, from += deal.run_step * stride) {
-        const bool inside = deal.first_run + i * deal.run_step < runs;
+    const int runs = takes_part(layout) ? (layout.along_k ? lines : terms) : 0;
+    const int count = (layout.along_k ? terms : lines) - layout.along;
+    UNROLL for (int i = 0; i < layout.fetches; i++, from += layout.run_step * stride) {
+        const bool inside = layout.first_run + i * layout.run_step < runs;
         fetched[i] = load(from, inside ? count : 0, aligned);
     }
 }
 
 // Gathers what an unfolded image would hold, from `tap` on.
-FUNCTION void fetch_image(Deal deal, const ProductArguments *p, GLOBAL const Stored *image,
-                          const Window *windows, Tap tap, int terms, StoredPack *fetched) {
-    const int count = takes_part(deal) ? terms - deal.along : 0;
-    if (p->b_aligned) { // then no pack spans two taps
+FUNCTION void fetch_image(FetchLayout layout, const ProductArguments *p, GLOBAL const Stored *image,
+                          const Window *windows, Tap tap, int terms, StoredVector *fetched) {
+    const int count = takes_part(layout) ? terms - layout.along : 0;
+    if (p->b_aligned) { // then no vector spans two taps
         image += tap_offset(p, tap);
-        UNROLL for (int i = 0; i < deal.fetches; i++) {
+        UNROLL for (int i = 0; i < layout.fetches; i++) {
             const bool inside = count > 0 && tap_is_inside(p, windows[i], tap);
             fetched[i] = load(image + windows[i].offset, inside ? WIDTH : 0, true);
         }
@@ -81,31 +81,33 @@ FUNCTION void fetch_image(Deal deal, const ProductArguments *p, GLOBAL const Sto
     const Tap one = {0, 0, 1};
     UNROLL for (int lane = 0; lane < WIDTH; lane++) {
         const unsigned int offset = tap_offset(p, tap);
-        UNROLL for (int i = 0; i < deal.fetches; i++) {
+        UNROLL for (int i = 0; i < layout.fetches; i++) {
             const bool inside = lane < count && tap_is_inside(p, windows[i], tap);
             gathered[i].lane[lane] = inside ? image[windows[i].offset + offset] : (Stored)0;
         }
         tap = tap_plus(p, tap, one);
     }
-    UNROLL for (int i = 0; i < deal.fetches; i++) {
-        fetched[i] = gathered[i].pack;
+    UNROLL for (int i = 0; i < layout.fetches; i++) {
+        fetched[i] = gathered[i].vector;
     }
 }
 
-// Its packs lie at constant distances from its first, which so is the only address to work out.
-FUNCTION void stage(Deal deal, const StoredPack *fetched, LOCAL Staged *slice, int pitch) {
-    slice += staged_offset(pitch, deal.along_k, deal.first_run, deal.along);
-    UNROLL for (int i = 0; i < deal.fetches; i++) {
-        if (takes_part(deal)) {
-            stage_pack(fetched[i], slice + staged_offset(pitch, deal.along_k, i * deal.run_step, 0),
-                       pitch, deal.along_k);
+// Its vectors lie at constant distances from its first, which so is the only address to work out.
+FUNCTION void stage(FetchLayout layout, const StoredVector *fetched, LOCAL Staged *slice,
+                    int pitch) {
+    slice += staged_offset(pitch, layout.along_k, layout.first_run, layout.along);
+    UNROLL for (int i = 0; i < layout.fetches; i++) {
+        if (takes_part(layout)) {
+            stage_vector(fetched[i],
+                         slice + staged_offset(pitch, layout.along_k, i * layout.run_step, 0),
+                         pitch, layout.along_k);
         }
     }
 }
 
 typedef union {
     Slices slices[2];
-    Finishing finishing;
+    EpilogueMemory epilogue;
 } Staging;
 
 // By bytes, since Maxwell and Pascal take three instructions to multiply an index.
@@ -113,100 +115,101 @@ FUNCTION LOCAL Slices *slices_at(LOCAL Staging *staging, int offset) {
     return (LOCAL Slices *)((LOCAL char *)staging + offset);
 }
 
-// Unfinished sums move a word at a time. A wide access would tie a pack to neighbouring registers,
-// and on NVIDIA's GPUs each sum would then share a register bank with its operand.
-#define PACK_WORDS (WIDTH / (SUM_HALF ? 2 : 1))
+// Unfinished accumulators move a word at a time. A wide access would tie a vector to neighbouring
+// registers, and on NVIDIA's GPUs each sum would then share a register bank with its operand.
+#define VECTOR_WORDS ((int)sizeof(Vector) / 4)
 
 typedef union {
-    Pack pack;
-    unsigned int word[PACK_WORDS];
+    Vector vector;
+    unsigned int word[VECTOR_WORDS];
 } Words;
 
-FUNCTION GLOBAL unsigned int *carried_words(const ProductArguments *p, GLOBAL Pack *carry) {
-    carry += p->carry_offset + (Index)opaque(group_index()) * (SUM_PACKS * THREADS);
+FUNCTION GLOBAL unsigned int *carried_words(const ProductArguments *p, GLOBAL Vector *carry) {
+    carry += p->carry_offset + (Index)opaque(group_index()) * (ACC_VECTORS * THREADS);
     return (GLOBAL unsigned int *)carry + thread_index();
 }
 
-FUNCTION void resume_sums(const ProductArguments *p, GLOBAL Pack *carry, Pack *sums) {
-    UNROLL for (int i = 0; i < SUM_PACKS; i++) {
-        sums[i] = spread_float(0);
+FUNCTION void resume_accumulators(const ProductArguments *p, GLOBAL Vector *carry, Vector *acc) {
+    UNROLL for (int i = 0; i < ACC_VECTORS; i++) {
+        acc[i] = broadcast_float(0);
     }
     if (p->first_term > 0) {
         GLOBAL const unsigned int *from = carried_words(p, carry);
-        UNROLL for (int i = 0; i < SUM_PACKS; i++) {
+        UNROLL for (int i = 0; i < ACC_VECTORS; i++) {
             Words words;
-            UNROLL for (int j = 0; j < PACK_WORDS; j++) {
-                words.word[j] = from[(i * PACK_WORDS + j) * THREADS];
+            UNROLL for (int j = 0; j < VECTOR_WORDS; j++) {
+                words.word[j] = from[(i * VECTOR_WORDS + j) * THREADS];
             }
-            sums[i] = words.pack;
+            acc[i] = words.vector;
         }
     }
 }
 
-FUNCTION void suspend_sums(const ProductArguments *p, GLOBAL Pack *carry, const Pack *sums) {
+FUNCTION void suspend_accumulators(const ProductArguments *p, GLOBAL Vector *carry,
+                                   const Vector *acc) {
     GLOBAL unsigned int *to = carried_words(p, carry);
-    UNROLL for (int i = 0; i < SUM_PACKS; i++) {
+    UNROLL for (int i = 0; i < ACC_VECTORS; i++) {
         Words words;
-        words.pack = sums[i];
-        UNROLL for (int j = 0; j < PACK_WORDS; j++) {
-            to[(i * PACK_WORDS + j) * THREADS] = words.word[j];
+        words.vector = acc[i];
+        UNROLL for (int j = 0; j < VECTOR_WORDS; j++) {
+            to[(i * VECTOR_WORDS + j) * THREADS] = words.word[j];
         }
     }
 }
 
 KERNEL tiles(PRODUCT_PARAMETERS(GLOBAL)) {
     SHARED Staging staging;
-    const Share share = share_of(&p, first_group + group_index());
-    const Deal a_deal = deal_of(TILE_ROWS, A_ALONG_K);
-    const Deal b_deal = deal_of(TILE_COLUMNS, B_ALONG_K);
+    const GroupTile tile = group_tile(&p, first_group + group_index());
+    const FetchLayout a_layout = fetch_layout(TILE_ROWS, A_ALONG_K);
+    const FetchLayout b_layout = fetch_layout(TILE_COLUMNS, B_ALONG_K);
 
-    a += p.a_offset + share.member * p.a_batch_stride +
-         first_fetch(a_deal, share.row, p.first_term, p.a_stride);
-    b += p.b_offset + share.member * p.b_batch_stride;
+    a += p.a_offset + tile.member * p.a_batch_stride +
+         first_fetch(a_layout, tile.row, p.first_term, p.a_stride);
+    b += p.b_offset + tile.member * p.b_batch_stride;
 #if CONVOLUTION
     Window windows[FETCHES(TILE_COLUMNS)];
-    UNROLL for (int i = 0; i < b_deal.fetches; i++) {
-        windows[i] = window_of(&p, share.column + b_deal.first_run + i * b_deal.run_step);
+    UNROLL for (int i = 0; i < b_layout.fetches; i++) {
+        windows[i] = window_of(&p, tile.column + b_layout.first_run + i * b_layout.run_step);
     }
     const Tap slice_step = tap_of(&p, TILE_DEPTH);
-    Tap tap = tap_of(&p, (int)p.first_term + b_deal.along);
+    Tap tap = tap_of(&p, (int)p.first_term + b_layout.along);
 #else
-    b += first_fetch(b_deal, share.column, p.first_term, p.b_stride);
+    b += first_fetch(b_layout, tile.column, p.first_term, p.b_stride);
 #endif
 
-    Pack sums[SUM_PACKS];
-    resume_sums(&p, carry, sums);
+    Vector acc[ACC_VECTORS];
+    resume_accumulators(&p, carry, acc);
 
     // Each turn fetches one slice and multiplies the one before it.
     const int terms = (int)(p.last_term - p.first_term);
     const int other = sizeof(Slices);
     for (int left = terms, next = 0; left > -TILE_DEPTH; left -= TILE_DEPTH, next ^= other) {
-        StoredPack a_fetched[FETCHES(TILE_ROWS)], b_fetched[FETCHES(TILE_COLUMNS)];
-        fetch_matrix(a_deal, a, p.a_stride, p.a_aligned, share.rows, left, a_fetched);
+        StoredVector a_fetched[FETCHES(TILE_ROWS)], b_fetched[FETCHES(TILE_COLUMNS)];
+        fetch_matrix(a_layout, a, p.a_stride, p.a_aligned, tile.rows, left, a_fetched);
         a += TILE_DEPTH * (A_ALONG_K ? 1 : p.a_stride);
 #if CONVOLUTION
-        fetch_image(b_deal, &p, b, windows, tap, left, b_fetched);
+        fetch_image(b_layout, &p, b, windows, tap, left, b_fetched);
         tap = tap_plus(&p, tap, slice_step);
 #else
-        fetch_matrix(b_deal, b, p.b_stride, p.b_aligned, share.columns, left, b_fetched);
+        fetch_matrix(b_layout, b, p.b_stride, p.b_aligned, tile.columns, left, b_fetched);
         b += TILE_DEPTH * (B_ALONG_K ? 1 : p.b_stride);
 #endif
         if (left < terms) {
-            multiply_slices(slices_at(&staging, next ^ other), sums);
+            multiply_slices(slices_at(&staging, next ^ other), acc);
         }
-        stage(a_deal, a_fetched, (LOCAL Staged *)slices_at(&staging, next)->a, A_PITCH);
-        stage(b_deal, b_fetched, (LOCAL Staged *)slices_at(&staging, next)->b, B_PITCH);
+        stage(a_layout, a_fetched, (LOCAL Staged *)slices_at(&staging, next)->a, A_PITCH);
+        stage(b_layout, b_fetched, (LOCAL Staged *)slices_at(&staging, next)->b, B_PITCH);
         synchronize_local();
     }
 
     if (p.last_term < p.k) {
-        suspend_sums(&p, carry, sums);
+        suspend_accumulators(&p, carry, acc);
         return;
     }
     // Worked out again, so that it holds no registers during the loop.
-    const Share place = share_of(&p, opaque(first_group + group_index()));
-    UNROLL for (int i = 0; i < SUM_PACKS; i++) {
-        const Finished finished = finish(sums, i, &staging.finishing);
-        store_sums(&p, c, &place, finished.row, finished.column, finished.sums);
+    const GroupTile place = group_tile(&p, opaque(first_group + group_index()));
+    UNROLL for (int i = 0; i < ACC_VECTORS; i++) {
+        const OutputVector output = output_vector(acc, i, &staging.epilogue);
+        store_accumulators(&p, c, &place, output.row, output.column, output.acc);
     }
 }

@@ -3,49 +3,51 @@
 //
 // A work-item computes up to TILE_ROWS x TILE_COLUMNS of C. For each TILE_DEPTH terms it packs its
 // rows of A, and then strip after strip of B, into private memory, which is the core's cache.
-// THREAD_ROWS x THREAD_COLUMNS sums stay in registers. Every sum runs from zero in increasing k.
-// Layouts are chosen at run time, because these drivers take seconds to compile each variant.
+// THREAD_ROWS x THREAD_COLUMNS accumulators stay in registers. Every sum runs from zero in
+// increasing k. Layouts are chosen at run time, because these drivers take seconds to compile each
+// variant.
 
-#define ROW_PACKS (THREAD_ROWS / WIDTH)
+#define ROW_VECTORS (THREAD_ROWS / WIDTH)
 #define PANELS (TILE_ROWS / THREAD_ROWS)
 #define STRIP 48                     // columns: a multiple of every WIDTH and THREAD_COLUMNS
-#define B_PITCH (TILE_DEPTH + WIDTH) // leaves room for a last pack to run over
+#define B_PITCH (TILE_DEPTH + WIDTH) // leaves room for a last vector to run over
 
 // Inlining these would only add to the time that compiling takes.
 #define ROUTINE static __attribute__((noinline))
 
-// Packed, A is [panel][term][ROW_PACKS], and a strip of B is [column][term].
-typedef Pack PackedA[PANELS][TILE_DEPTH * ROW_PACKS];
-typedef Pack PackedB[STRIP][B_PITCH / WIDTH];
+// Packed, A is [panel][term][ROW_VECTORS], and a strip of B is [column][term].
+typedef Vector PackedA[PANELS][TILE_DEPTH * ROW_VECTORS];
+typedef Vector PackedB[STRIP][B_PITCH / WIDTH];
 
-FUNCTION Pack load_pack(GLOBAL const Stored *from, int count) {
-    return pack_of(load(from, count, false));
+FUNCTION Vector load_vector(GLOBAL const Stored *from, int count) {
+    return vector_of(load(from, count, false));
 }
 
-FUNCTION void put_pack(Pack values, Sum *to) {
+FUNCTION void put_vector(Vector values, Accumulator *to) {
     typedef struct __attribute__((packed)) {
-        Pack pack;
+        Vector vector;
     } Anywhere;
-    ((Anywhere *)to)->pack = values;
+    ((Anywhere *)to)->vector = values;
 }
 
-// Turns up to WIDTH runs of `length` numbers into `length` packs, `step` apart. Up to a multiple
+// Turns up to WIDTH runs of `length` numbers into `length` vectors, `step` apart. Up to a multiple
 // of WIDTH, zeros follow.
-ROUTINE void transpose_runs(GLOBAL const Stored *from, Index stride, int runs, int length, Pack *to,
-                            int step) {
+ROUTINE void transpose_runs(GLOBAL const Stored *from, Index stride, int runs, int length,
+                            Vector *to, int step) {
     for (int first = 0; first < length; first += WIDTH) {
-        Pack square[WIDTH];
+        Vector square[WIDTH];
         UNROLL for (int i = 0; i < WIDTH; i++) {
-            square[i] = i < runs ? load_pack(from + i * stride + first, length - first) : (Pack)0;
+            square[i] =
+                i < runs ? load_vector(from + i * stride + first, length - first) : (Vector)0;
         }
         UNROLL for (int round = 1; round < WIDTH; round *= 2) {
-            Pack dealt[WIDTH];
+            Vector shuffled[WIDTH];
             UNROLL for (int i = 0; i < WIDTH / 2; i++) {
-                dealt[i] = (Pack)(square[2 * i].even, square[2 * i + 1].even);
-                dealt[i + WIDTH / 2] = (Pack)(square[2 * i].odd, square[2 * i + 1].odd);
+                shuffled[i] = (Vector)(square[2 * i].even, square[2 * i + 1].even);
+                shuffled[i + WIDTH / 2] = (Vector)(square[2 * i].odd, square[2 * i + 1].odd);
             }
             UNROLL for (int i = 0; i < WIDTH; i++) {
-                square[i] = dealt[i];
+                square[i] = shuffled[i];
             }
         }
         UNROLL for (int i = 0; i < WIDTH; i++) {
@@ -59,39 +61,39 @@ FUNCTION void pack_a(const ProductArguments *p, GLOBAL const Stored *a, int rows
                      PackedA packed) {
     const int panels = (rows + THREAD_ROWS - 1) / THREAD_ROWS;
     if (p->a_along_k) {
-        for (int i = 0; i < panels * ROW_PACKS; i++) {
+        for (int i = 0; i < panels * ROW_VECTORS; i++) {
             transpose_runs(a + i * WIDTH * p->a_stride, p->a_stride, rows - i * WIDTH, terms,
-                           &packed[i / ROW_PACKS][i % ROW_PACKS], ROW_PACKS);
+                           &packed[i / ROW_VECTORS][i % ROW_VECTORS], ROW_VECTORS);
         }
         return;
     }
     for (int term = 0; term < terms; term++, a += p->a_stride) {
         for (int panel = 0; panel < panels; panel++) {
-            UNROLL for (int i = 0; i < ROW_PACKS; i++) {
+            UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
                 const int row = panel * THREAD_ROWS + i * WIDTH;
-                packed[panel][term * ROW_PACKS + i] = load_pack(a + row, rows - row);
+                packed[panel][term * ROW_VECTORS + i] = load_vector(a + row, rows - row);
             }
         }
     }
 }
 
-// Writes whole packs, and may read as far as `readable`.
-FUNCTION void pack_run(GLOBAL const Stored *from, int length, int readable, Sum *to) {
+// Writes whole vectors, and may read as far as `readable`.
+FUNCTION void pack_run(GLOBAL const Stored *from, int length, int readable, Accumulator *to) {
     for (int i = 0; i < length; i += WIDTH) {
-        put_pack(load_pack(from + i, readable - i), to + i);
+        put_vector(load_vector(from + i, readable - i), to + i);
     }
 }
 
-FUNCTION void clear_run(int length, Sum *to) {
+FUNCTION void clear_run(int length, Accumulator *to) {
     for (int i = 0; i < length; i += WIDTH) {
-        put_pack((Pack)0, to + i);
+        put_vector((Vector)0, to + i);
     }
 }
 
 // One column of the unfolded image: a run of channels for each tap.
 FUNCTION void pack_window(const ProductArguments *p, GLOBAL const Stored *image, Window window,
-                          Tap tap, int terms, Sum *to) {
-    // A short run is read as a whole pack, except in an image's last row, where that may overrun.
+                          Tap tap, int terms, Accumulator *to) {
+    // A short run is read as a whole vector, except in an image's last row, where that may overrun.
     const int spare = (Index)p->width * p->b_stride >= WIDTH ? WIDTH - 1 : 0;
     const int last_y = window.y + (p->filter_height - 1) * p->dilation_y;
     const int overrun = last_y < p->height - 1 ? spare : 0;
@@ -117,11 +119,11 @@ FUNCTION void pack_b(const ProductArguments *p, GLOBAL const Stored *b, Index co
     if (p->unfolds) {
         const Tap tap = tap_of(p, (int)term);
         for (int j = 0; j < columns; j++) {
-            pack_window(p, b, window_of(p, column + j), tap, terms, (Sum *)packed[j]);
+            pack_window(p, b, window_of(p, column + j), tap, terms, (Accumulator *)packed[j]);
         }
     } else if (p->b_along_k) {
         for (int j = 0; j < columns; j++) {
-            pack_run(b + (column + j) * p->b_stride + term, terms, terms, (Sum *)packed[j]);
+            pack_run(b + (column + j) * p->b_stride + term, terms, terms, (Accumulator *)packed[j]);
         }
     } else {
         for (int i = 0; i < terms; i += WIDTH) {
@@ -130,55 +132,56 @@ FUNCTION void pack_b(const ProductArguments *p, GLOBAL const Stored *b, Index co
         }
     }
     for (int j = columns; j % THREAD_COLUMNS != 0; j++) {
-        clear_run(terms, (Sum *)packed[j]);
+        clear_run(terms, (Accumulator *)packed[j]);
     }
 }
 
-// Sums are kept as [column][row], with `pitch` packs to a column.
-ROUTINE void multiply_panel(const Pack *a, const Sum *b, int terms, bool fresh, Pack *kept,
-                            int pitch) {
-    Pack sums[THREAD_COLUMNS][ROW_PACKS];
-    UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_PACKS; i++) {
-        const int j = i / ROW_PACKS;
-        sums[j][i % ROW_PACKS] = fresh ? (Pack)0 : kept[j * pitch + i % ROW_PACKS];
+// Accumulators are kept as [column][row], with `pitch` vectors to a column.
+ROUTINE void multiply_panel(const Vector *a, const Accumulator *b, int terms, bool fresh,
+                            Vector *kept, int pitch) {
+    Vector acc[THREAD_COLUMNS][ROW_VECTORS];
+    UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_VECTORS; i++) {
+        const int j = i / ROW_VECTORS;
+        acc[j][i % ROW_VECTORS] = fresh ? (Vector)0 : kept[j * pitch + i % ROW_VECTORS];
     }
-    _Pragma("unroll 4") for (const Sum *end = b + terms; b < end; b++, a += ROW_PACKS) {
+    _Pragma("unroll 4") for (const Accumulator *end = b + terms; b < end; b++, a += ROW_VECTORS) {
         UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
-            UNROLL for (int i = 0; i < ROW_PACKS; i++) {
-                sums[j][i] = multiply_add(a[i], spread(b[j * B_PITCH]), sums[j][i]);
+            UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
+                acc[j][i] = multiply_add(a[i], broadcast(b[j * B_PITCH]), acc[j][i]);
             }
         }
     }
-    UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_PACKS; i++) {
-        kept[i / ROW_PACKS * pitch + i % ROW_PACKS] = sums[i / ROW_PACKS][i % ROW_PACKS];
+    UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_VECTORS; i++) {
+        kept[i / ROW_VECTORS * pitch + i % ROW_VECTORS] = acc[i / ROW_VECTORS][i % ROW_VECTORS];
     }
 }
 
 // With one or two columns nothing is used often enough to be worth packing, so A streams by.
-FUNCTION void multiply_stream(GLOBAL const Stored *a, Index stride, const Share *share,
-                              PackedB packed, int terms, bool fresh, Pack *kept, int pitch) {
+FUNCTION void multiply_stream(GLOBAL const Stored *a, Index stride, const GroupTile *tile,
+                              PackedB packed, int terms, bool fresh, Vector *kept, int pitch) {
     enum {
         STREAMS = 8
     };
-    for (int i = 0; fresh && i < share->columns * pitch; i++) {
+    for (int i = 0; fresh && i < tile->columns * pitch; i++) {
         kept[i] = 0;
     }
     for (int term = 0; term < terms; term += STREAMS, a += STREAMS * stride) {
-        for (int j = 0; j < share->columns; j++) {
-            const Sum *b = (const Sum *)packed[j] + term;
-            Pack *sums = kept + j * pitch;
+        for (int j = 0; j < tile->columns; j++) {
+            const Accumulator *b = (const Accumulator *)packed[j] + term;
+            Vector *acc = kept + j * pitch;
             int row = 0;
-            for (; term + STREAMS <= terms && row + WIDTH <= share->rows; row += WIDTH, sums++) {
-                Pack sum = *sums;
+            for (; term + STREAMS <= terms && row + WIDTH <= tile->rows; row += WIDTH, acc++) {
+                Vector sum = *acc;
                 UNROLL for (int i = 0; i < STREAMS; i++) {
-                    sum = multiply_add(load_pack(a + i * stride + row, WIDTH), spread(b[i]), sum);
+                    sum = multiply_add(load_vector(a + i * stride + row, WIDTH), broadcast(b[i]),
+                                       sum);
                 }
-                *sums = sum;
+                *acc = sum;
             }
-            for (; row < share->rows; row += WIDTH, sums++) {
+            for (; row < tile->rows; row += WIDTH, acc++) {
                 for (int i = 0; i < min((int)STREAMS, terms - term); i++) {
-                    *sums = multiply_add(load_pack(a + i * stride + row, share->rows - row),
-                                         spread(b[i]), *sums);
+                    *acc = multiply_add(load_vector(a + i * stride + row, tile->rows - row),
+                                        broadcast(b[i]), *acc);
                 }
             }
         }
@@ -188,39 +191,40 @@ FUNCTION void multiply_stream(GLOBAL const Stored *a, Index stride, const Share 
 KERNEL blocks(PRODUCT_PARAMETERS(GLOBAL)) {
     PackedA packed_a;
     PackedB packed_b;
-    Pack sums[TILE_COLUMNS * TILE_ROWS / WIDTH];
-    const Share share = share_of(&p, first_group + group_index());
-    const int panels = (share.rows + THREAD_ROWS - 1) / THREAD_ROWS;
-    const int pitch = panels * ROW_PACKS;
-    const bool streams = p.n <= 2 && !p.a_along_k; // then the share may be taller than a tile
-    a += p.a_offset + share.member * p.a_batch_stride + share.row * (p.a_along_k ? p.a_stride : 1);
-    b += p.b_offset + share.member * p.b_batch_stride;
+    Vector acc[TILE_COLUMNS * TILE_ROWS / WIDTH];
+    const GroupTile tile = group_tile(&p, first_group + group_index());
+    const int panels = (tile.rows + THREAD_ROWS - 1) / THREAD_ROWS;
+    const int pitch = panels * ROW_VECTORS;
+    const bool streams = p.n <= 2 && !p.a_along_k; // then a group may take more than TILE_ROWS
+    a += p.a_offset + tile.member * p.a_batch_stride + tile.row * (p.a_along_k ? p.a_stride : 1);
+    b += p.b_offset + tile.member * p.b_batch_stride;
 
     for (Index term = 0; term < p.k; term += TILE_DEPTH) {
         const int terms = items_left(term, p.k, TILE_DEPTH);
         if (!streams) {
-            pack_a(&p, a, share.rows, terms, packed_a);
+            pack_a(&p, a, tile.rows, terms, packed_a);
         }
-        for (int strip = 0; strip < share.columns; strip += STRIP) {
-            const int columns = min(STRIP, share.columns - strip);
-            pack_b(&p, b, share.column + strip, columns, term, terms, packed_b);
+        for (int strip = 0; strip < tile.columns; strip += STRIP) {
+            const int columns = min(STRIP, tile.columns - strip);
+            pack_b(&p, b, tile.column + strip, columns, term, terms, packed_b);
             if (streams) {
-                multiply_stream(a, p.a_stride, &share, packed_b, terms, term == 0, sums, pitch);
+                multiply_stream(a, p.a_stride, &tile, packed_b, terms, term == 0, acc, pitch);
                 break;
             }
             for (int j = 0; j < columns; j += THREAD_COLUMNS) {
                 for (int panel = 0; panel < panels; panel++) {
-                    multiply_panel(packed_a[panel], (const Sum *)packed_b[j], terms, term == 0,
-                                   sums + (strip + j) * pitch + panel * ROW_PACKS, pitch);
+                    multiply_panel(packed_a[panel], (const Accumulator *)packed_b[j], terms,
+                                   term == 0, acc + (strip + j) * pitch + panel * ROW_VECTORS,
+                                   pitch);
                 }
             }
         }
         a += TILE_DEPTH * (p.a_along_k ? 1 : p.a_stride);
     }
 
-    for (int j = 0; j < share.columns; j++) {
+    for (int j = 0; j < tile.columns; j++) {
         for (int i = 0; i < pitch; i++) {
-            store_sums(&p, c, &share, i * WIDTH, j, sums[j * pitch + i]);
+            store_accumulators(&p, c, &tile, i * WIDTH, j, acc[j * pitch + i]);
         }
     }
 }

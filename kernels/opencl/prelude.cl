@@ -1,6 +1,7 @@
-// The words that kernels/gpu is written in, as OpenCL C 1.2 says them.
+// The types and primitives that kernels/gpu is written in, for OpenCL C 1.2.
 //
-// The host defines THREADS (in a group), WIDTH (lanes in a pack), STORE_HALF and SUM_HALF.
+// The host defines THREADS (in a group) and WIDTH (lanes in a vector). For each format, it defines
+// STORE_ and ACCUMULATE_ with that format's name as 0 or 1.
 
 // a * b + c is then fused wherever the hardware can. Asking for fma() would have devices without
 // it emulate one, many times slower.
@@ -23,23 +24,89 @@
 typedef ulong Index;
 typedef WIDE(float) Floats; // has + and *, among themselves and with a float on the left
 
-// A number as it lies in memory. Halves are carried as bits, which needs no extension.
-#if STORE_HALF
-typedef ushort Stored;
-typedef WIDE(ushort) StoredPack;
-#else
+// A number as it lies in memory. stored_of rounds to nearest even, whatever the device's own
+// arithmetic does.
+#if STORE_FP32
 typedef float Stored;
-typedef Floats StoredPack;
+typedef Floats StoredVector;
+
+FUNCTION float widen_stored(Stored value) {
+    return value;
+}
+
+FUNCTION Floats widen_vector(StoredVector values) {
+    return values;
+}
+
+FUNCTION StoredVector stored_of(Floats values) {
+    return values;
+}
+#elif STORE_FP16
+// Halves are carried as bits, which needs no extension.
+typedef ushort Stored;
+typedef WIDE(ushort) StoredVector;
+
+FUNCTION float widen_stored(Stored value) {
+    return vload_half(0, (const half *)&value);
+}
+
+FUNCTION Floats widen_vector(StoredVector values) {
+    return WIDE(vload_half)(0, (const half *)&values);
+}
+
+FUNCTION StoredVector stored_of(Floats values) {
+    StoredVector rounded;
+    JOIN(WIDE(vstore_half), _rte)(values, 0, (half *)&rounded);
+    return rounded;
+}
+#else
+#error "the OpenCL kernels cannot store this format"
 #endif
 
 // A number as it is multiplied and summed.
-#if SUM_HALF
+#if ACCUMULATE_FP32
+typedef float Accumulator;
+typedef Floats Vector;
+
+FUNCTION Accumulator accumulator_of(Stored value) {
+    return widen_stored(value);
+}
+
+FUNCTION Vector vector_of(StoredVector values) {
+    return widen_vector(values);
+}
+
+FUNCTION Floats floats_of(Vector values) {
+    return values;
+}
+#elif ACCUMULATE_FP16 && STORE_FP16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-typedef half Sum;
-typedef WIDE(half) Pack;
+typedef half Accumulator;
+typedef WIDE(half) Vector;
+
+// Halves change type through unions and core functions: drivers that have half arithmetic without
+// advertising it may lack its built-in functions.
+FUNCTION Accumulator accumulator_of(Stored value) {
+    const union {
+        Stored stored;
+        Accumulator accumulator;
+    } same = {value};
+    return same.accumulator;
+}
+
+FUNCTION Vector vector_of(StoredVector values) {
+    const union {
+        StoredVector stored;
+        Vector vector;
+    } same = {values};
+    return same.vector;
+}
+
+FUNCTION Floats floats_of(Vector values) {
+    return WIDE(vload_half)(0, (const half *)&values);
+}
 #else
-typedef float Sum;
-typedef Floats Pack;
+#error "the OpenCL kernels cannot accumulate in this format"
 #endif
 
 FUNCTION int thread_index(void) {
@@ -71,70 +138,25 @@ FUNCTION void synchronize_local(void) {
 
 // Not vload and vstore: PoCL's go lane by lane, and do not always become one instruction again.
 typedef struct __attribute__((packed)) {
-    StoredPack pack;
+    StoredVector vector;
 } Unaligned;
 
-FUNCTION StoredPack load_unaligned(GLOBAL const Stored *from) {
-    return ((GLOBAL const Unaligned *)from)->pack;
+FUNCTION StoredVector load_unaligned(GLOBAL const Stored *from) {
+    return ((GLOBAL const Unaligned *)from)->vector;
 }
 
-FUNCTION void store_unaligned(StoredPack values, GLOBAL Stored *to) {
-    ((GLOBAL Unaligned *)to)->pack = values;
+FUNCTION void store_unaligned(StoredVector values, GLOBAL Stored *to) {
+    ((GLOBAL Unaligned *)to)->vector = values;
 }
 
-// Halves change type through unions and core functions: drivers that have half arithmetic without
-// advertising it may lack its built-in functions.
-FUNCTION Sum sum_of(Stored value) {
-#if STORE_HALF && !SUM_HALF
-    return vload_half(0, (const half *)&value);
-#else
-    const union {
-        Stored stored;
-        Sum sum;
-    } same = {value};
-    return same.sum;
-#endif
+FUNCTION Vector broadcast(Accumulator value) {
+    return (Vector)(value);
 }
 
-FUNCTION Pack pack_of(StoredPack values) {
-#if STORE_HALF && !SUM_HALF
-    return WIDE(vload_half)(0, (const half *)&values);
-#else
-    const union {
-        StoredPack stored;
-        Pack pack;
-    } same = {values};
-    return same.pack;
-#endif
+FUNCTION Vector broadcast_float(float value) {
+    return (Vector)((Accumulator)value);
 }
 
-FUNCTION Floats floats_of(Pack values) {
-#if SUM_HALF
-    return WIDE(vload_half)(0, (const half *)&values);
-#else
-    return values;
-#endif
-}
-
-// Rounds to nearest, whatever the device's own arithmetic does.
-FUNCTION StoredPack stored_of(Floats values) {
-#if STORE_HALF
-    StoredPack rounded;
-    JOIN(WIDE(vstore_half), _rte)(values, 0, (half *)&rounded);
-    return rounded;
-#else
-    return values;
-#endif
-}
-
-FUNCTION Pack spread(Sum value) {
-    return (Pack)(value);
-}
-
-FUNCTION Pack spread_float(float value) {
-    return (Pack)((Sum)value);
-}
-
-FUNCTION Pack multiply_add(Pack a, Pack b, Pack c) {
+FUNCTION Vector multiply_add(Vector a, Vector b, Vector c) {
     return a * b + c;
 }

@@ -110,21 +110,21 @@ has_nvidia_driver() {
 }
 
 # Only the program knows which of the machine's libraries suit the card and its driver, so it is
-# asked. It says "needs CUDA 12's cuDNN (run `scripts/setup --gpu sm_60` to fetch it".
+# asked. It writes a line for each that it lacks: "cuDNN 60 12".
 fetch_cuda_for_found() {
-    local name="CUDA's libraries" line major
-    local pattern="needs CUDA [0-9]+'s ([A-Za-z]+) .*--gpu sm_([0-9]+)( --cuda ([0-9]+))?"
+    local name="CUDA's libraries" missing=$SCRATCH/cuda-missing library capability newest major
     local -A lacking=()
     if ! has_nvidia_driver || [[ ${FP16BENCH_CUDA_PATH:-} ]] || grep -qsxF "$name" "$GIVEN_UP"; then
         return
     fi
     build BUILD=build >&2 < /dev/null
-    while read -r line; do
-        if [[ $line =~ $pattern ]]; then
-            major=$(major_for "${BASH_REMATCH[2]}" "${BASH_REMATCH[4]}")
-            lacking[$major]+=" ${BASH_REMATCH[1]}"
-        fi
-    done < <("$ROOT/build/fp16bench" devices --backend cuda 2> /dev/null)
+    : > "$missing"
+    FP16BENCH_CUDA_MISSING=$missing "$ROOT/build/fp16bench" devices --backend cuda &> /dev/null || true
+    while read -r library capability newest; do
+        ((newest < 12)) || newest=
+        major=$(major_for "$capability" "$newest")
+        lacking[$major]+=" $library"
+    done < "$missing"
     for major in "${!lacking[@]}"; do
         # shellcheck disable=SC2086
         if ! fetch_cuda "$major" ${lacking[$major]}; then

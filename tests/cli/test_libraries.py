@@ -227,4 +227,5 @@ class Clblast(LibraryTest):
         )
         self.assert_unsupported(rows[0:1], "no groups")
         self.assert_unsupported(rows[2:3], "pads both sides alike")
-        self.assert_unsupported(rows[1::2], "never in fp32")
+        self.assert_unsupported(rows[1::2], "CLBlast has no fp16-acc32")
+        self.assertEqual({row["reason_code"] for row in rows[1::2]}, {"no_precision"})

@@ -55,7 +55,7 @@ class MachineTest(ProgramTest):
         }
 
     def install_vendors(self, *arguments, without=(), **options):
-        """Without NVRTC, a run spends no time on the ceilings."""
+        """Without NVRTC, a run spends no time on the peaks."""
         self.install(*arguments, without=["libnvrtc", *without], **options)
 
     def put(self, name, text):

@@ -44,6 +44,8 @@ class Card:
             ("cusolver", "qr", only_fp32),
         ):
             self.assertEqual(statuses(done.rows, impl=impl, workload=workload), expected, impl)
+        refused = select(done.rows, impl="cusolver", workload="qr", status="unsupported")
+        self.assertEqual({row["reason_code"] for row in refused}, {"no_precision"})
         for row in select(done.rows, status="ok"):
             self.check_row(row)
 

@@ -88,7 +88,7 @@ class Choosing(MachineTest):
         self.assertTrue(refused and taken)
         self.assertEqual(refused & taken, set())
 
-    def test_the_driver_is_a_ceiling(self):
+    def test_the_driver_limits_the_release(self):
         self.install("t4", ["13.0", "12.9", "11.8"], fault="old-driver")
         rows = select(self.measure_cuda(*GEMM, *CONV, *QR, *FP32).rows, status="ok")
         versions = {"builtin": "11.8", "cublas": "11.11", "cudnn": "8.9", "cusolver": "11.4"}

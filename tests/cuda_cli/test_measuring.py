@@ -114,6 +114,18 @@ class Memory(MachineTest):
         (row,) = select(rows, impl="cusolver", status="ok")
         self.assertGreaterEqual(int(row["workspace_bytes"]), 4 * (32 * (40 + 24) + 1000))
 
+    def test_a_library_s_row_says_what_it_leaves_out(self):
+        self.install("p100")
+        rows = select(self.measure_cuda(*GEMM, *CONV, *QR, *FP32).rows, status="ok")
+        note = "{}'s memory leaves out the buffers that it allocates for itself".format
+        self.assertEqual(
+            {(row["impl"], row["device_notes"]) for row in rows},
+            {
+                ("builtin", ""),
+                *((name.lower(), note(name)) for name in ("cuBLAS", "cuDNN", "cuSOLVER")),
+            },
+        )
+
 
 class SeveralCards(MachineTest):
     def test_each_has_its_own_libraries_and_sensors(self):

@@ -8,9 +8,8 @@
 //   all       the plain ones, and every tile for every kind
 // Images go to FOLDER, named like "fp16.tiles.128x128x8-256.nn.cubin". PATTERN is as in bash with
 // extglob, and is held against the name without its ending.
-#include "backends/cuda/builtin/compile.h"
 #include "backends/cuda/builtin/builtin.h"
-#include "backends/gpu/qr.h"
+#include "backends/cuda/builtin/nvrtc.h"
 #include "backends/gpu/ranking.h"
 #include "core/shape.h"
 #include "support/parse.h"
@@ -45,7 +44,7 @@ enum {
 };
 
 static const char *folder, *pattern;
-static Card card = {.name = "card", .driver_release = CUDA_RELEASE(13, 0)};
+static CudaCard card = {.name = "card", .driver_release = CUDA_RELEASE(13, 0)};
 static Nvrtc nvrtc;
 static Precision precision;
 static char variant[64]; // of the product in hand
@@ -60,7 +59,7 @@ static bool write_image(const char *name, const CudaImage *image, Error *error) 
     return (file && fclose(file) == 0 && written) || fail(error, "cannot write %s", path);
 }
 
-static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+static bool compile(GpuDevice *gpu, const char *source, const char *entry, GpuKernel *kernel,
                     char **log, Error *error) {
     char name[128];
     CudaImage image = {0};
@@ -75,8 +74,7 @@ static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kerne
     return true;
 }
 
-static void discard(GpuDevice *gpu, Kernel *kernel) {
-    (void)gpu;
+static void discard(GpuKernel *kernel) {
     (void)kernel;
 }
 
@@ -93,27 +91,35 @@ static bool compile_plain_kernels(Device *device, Error *error) {
     double unmeasured;
     variant[0] = '\0';
     (void)gpu_measure_gflops(device, precision, &unmeasured, error);
-    if (error->status != STATUS_OUT_OF_MEMORY || precision != PRECISION_FP32) {
-        return error->status == STATUS_OUT_OF_MEMORY;
+    if (error->status != STATUS_OUT_OF_MEMORY) {
+        return false;
     }
-    (void)gpu_measure_gbps(device, &unmeasured, error);
-    Job job = {.device = device, .shape = {.workload = WORKLOAD_QR, .qr = {100, 1, 0}}};
-    const bool planned = gpu_qr.plan(&job, error) && block_copy_build(gpu_of(device), error);
+    if (precision == PRECISION_FP32) {
+        (void)gpu_measure_gbps(device, &unmeasured, error);
+    }
+    Job job = {.device = device,
+               .shape = {.workload = WORKLOAD_QR, .qr = {100, 1, 0}},
+               .precision = precision};
+    const BlockCopy copy = {.from.format = precisions[precision].input, .to.format = FORMAT_FP32};
+    GpuKernel kernel;
+    const bool planned =
+        gpu_qr.plan(&job, error) && block_copy_build(gpu_of(device), &copy, &kernel, error);
     gpu_qr.release(&job);
     return planned;
 }
 
-static bool has_its_turn(const Choice *choice, size_t kind) {
+static bool has_its_turn(const KernelChoice *choice, size_t kind) {
     const size_t turn =
         (size_t)(choice->tile - choice->family->tiles) + precision + (size_t)card.capability / 10;
     return choice->family->is_direct ? DENSE_KINDS + turn % 2 == kind : turn % DENSE_KINDS == kind;
 }
 
-static bool is_wanted(Extent extent, size_t kind, const Ranking *ranking, const Choice *choice) {
+static bool is_wanted(Extent extent, size_t kind, const KernelRanking *ranking,
+                      const KernelChoice *choice) {
     if (choice->family->is_direct != (kind >= DENSE_KINDS)) {
         return false; // a depthwise layer in tiles is one more convolution
     }
-    const Choice *likeliest = ranking->choices;
+    const KernelChoice *likeliest = ranking->choices;
     while (likeliest->family != choice->family) {
         likeliest++;
     }
@@ -128,15 +134,16 @@ static bool compile_products(GpuDevice *gpu, Extent extent, size_t kind, Error *
         return false;
     }
     const GpuProduct product = gpu_product_of(&job);
-    Ranking ranking;
+    KernelRanking ranking;
     ranking_make(gpu, &product, &ranking);
-    for (Choice *choice = ranking.choices; choice < ranking.choices + ranking.count; choice++) {
-        const Recipe recipe = gpu_product_recipe(&product, choice);
+    for (KernelChoice *choice = ranking.choices; choice < ranking.choices + ranking.count;
+         choice++) {
+        const KernelSpec spec = choice_spec(&product, choice);
         const KernelTile *tile = choice->tile;
         text_format(variant, sizeof variant, ".%ux%ux%u-%u.%s", tile->rows, tile->columns,
                     tile->depth, tile->threads, kinds[kind].name);
         if (is_wanted(extent, kind, &ranking, choice) &&
-            !kernel_build(gpu, &recipe, &choice->kernel, error)) {
+            !kernel_build(gpu, &spec, &choice->kernel, error)) {
             return false;
         }
     }
@@ -150,7 +157,7 @@ static bool compile_all(Extent extent, Error *error) {
     Device device = {.backend = &backend};
     GpuDevice gpu = {.device = &device,
                      .driver = &driver,
-                     .form = &cuda_form,
+                     .kernel_set = &cuda_kernel_set,
                      .limits = {.units = 56, .most_threads = 1024, .local_bytes = 48 << 10}};
     device.state = &gpu;
     bool done = true;

@@ -1,9 +1,9 @@
 // The files in the cache: a tuning result, and the marker of a build that crashed.
 // Also instruments: bench/backends/gpu/cache.c bench/backends/gpu/crash.c
-// Also instruments: bench/backends/gpu/tuning_file.c
+// Also instruments: bench/backends/gpu/tuner.c
 #include "backends/gpu/cache.h"
 #include "backends/gpu/crash.h"
-#include "backends/gpu/tuning_file.h"
+#include "backends/gpu/tuner.h"
 #include "support/text.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -16,11 +16,12 @@
 
 // What is taken is what would be written again. What is not taken is removed.
 static void check_tuning(const void *data, size_t size) {
-    Ranking ranking = {.count = min_size(tiles_family.tile_count, MOST_CANDIDATES)};
+    KernelRanking ranking = {.count = min_size(tiles_family.tile_count, MOST_CANDIDATES)};
     for (size_t i = 0; i < ranking.count; i++) {
-        ranking.choices[i] = (Choice){.family = &tiles_family, .tile = &tiles_family.tiles[i]};
+        ranking.choices[i] =
+            (KernelChoice){.family = &tiles_family, .tile = &tiles_family.tiles[i]};
     }
-    Tuned tuned = {.key = 0};
+    KernelChoice tuned = {.rate = 0};
     if (!tuning_file_load(fuzz_file("tuning", data, size), &ranking, &tuned)) {
         require(access("tuning", F_OK) != 0);
         return;

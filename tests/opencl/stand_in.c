@@ -144,7 +144,7 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
 static cl_program create_program(cl_context context, cl_uint count, const char **sources,
                                  const size_t *lengths, cl_int *code) {
     const char *broken = "#error the stand-in compiler refuses\n";
-    const bool sums_halves = strstr(sources[0], "#define SUM_HALF 1") != NULL;
+    const bool sums_halves = strstr(sources[0], "#define ACCUMULATE_FP16 1") != NULL;
     crash_if(sums_halves && fault_is("half-crashes"));
     hang_if(sums_halves && fault_is("half-hangs"));
     crash_if(!sums_halves && fault_is("one-crashes") && ++builds == 2);

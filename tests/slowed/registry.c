@@ -5,7 +5,6 @@
 #include "backends/registry.h"
 
 #include "backends/cpu/cpu.h"
-#include "backends/opencl/opencl.h"
 #include "core/shape.h"
 #include "support/clock.h"
 

@@ -1,5 +1,7 @@
 #include "tests/support/pretend_gpu.h"
 
+#include "support/text.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +19,7 @@ static unsigned definition(const char *source, const char *name) {
     return (unsigned)strtoul(strstr(source, name) + strlen(name), NULL, 10);
 }
 
-static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+static bool compile(GpuDevice *gpu, const char *source, const char *entry, GpuKernel *kernel,
                     char **log, Error *error) {
     PretendGpu *pretend = pretend_of(gpu->device);
     Program *program = kernel->program = allocate(1, sizeof *program, error);
@@ -25,7 +27,11 @@ static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kerne
     if (!program) {
         return false;
     }
-    program->format = definition(source, "STORE_HALF") ? FORMAT_FP16 : FORMAT_FP32;
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        char line[64];
+        text_format(line, sizeof line, "#define STORE_%s 1", formats[format].name);
+        program->format = strcasestr(source, line) ? format : program->format;
+    }
     program->tile = (KernelTile){.rows = definition(source, "TILE_ROWS"),
                                  .columns = definition(source, "TILE_COLUMNS"),
                                  .depth = definition(source, "TILE_DEPTH"),
@@ -41,36 +47,35 @@ static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kerne
     return true;
 }
 
-static void discard(GpuDevice *gpu, Kernel *kernel) {
-    (void)gpu;
+static void discard(GpuKernel *kernel) {
     free(kernel->program);
 }
 
-static float number_at(const KernelArgument *buffer, Format format, size_t index) {
-    const char *bytes = *(char *const *)buffer->value;
+static float number_at(const void *buffer, Format format, size_t index) {
+    const char *bytes = *(char *const *)buffer;
     float value;
     format_load(format, bytes + index * formats[format].bytes, 1, &value);
     return value;
 }
 
 // A group's share of a single product, in one piece.
-static void multiply(const PretendGpu *pretend, const Program *program,
-                     const KernelArgument *arguments, size_t group) {
-    const ProductArguments *p = arguments[4].value;
+static void multiply(const PretendGpu *pretend, const Program *program, void *const *arguments,
+                     size_t group) {
+    const ProductArguments *p = arguments[4];
     const Format format = program->format;
     const size_t top = group % p->row_tiles * p->tile_rows;
     const size_t left = group / p->row_tiles * p->tile_columns;
     const bool is_wrong = pretend->is_wrong && pretend->is_wrong(&program->tile);
-    char *c = *(char *const *)arguments[2].value;
+    char *c = *(char *const *)arguments[2];
     for (size_t j = left; j < min_size(left + p->tile_columns, p->n); j++) {
         for (size_t i = top; i < min_size(top + p->tile_rows, p->m); i++) {
             float sum = is_wrong && i == p->m / 2 && j == p->n / 2 ? 1 : 0;
             for (size_t term = 0; term < p->k; term++) {
                 const float a =
-                    number_at(&arguments[0], format,
+                    number_at(arguments[0], format,
                               p->a_along_k ? term + i * p->a_stride : i + term * p->a_stride);
                 const float b =
-                    number_at(&arguments[1], format,
+                    number_at(arguments[1], format,
                               p->b_along_k ? term + j * p->b_stride : j + term * p->b_stride);
                 sum = pretend->step ? pretend->step(a, b, sum) : a * b + sum;
             }
@@ -79,19 +84,20 @@ static void multiply(const PretendGpu *pretend, const Program *program,
     }
 }
 
-static bool launch(GpuDevice *gpu, const Kernel *kernel, const KernelArgument *arguments,
-                   size_t count, size_t groups, Error *error) {
+static bool launch(GpuDevice *gpu, const GpuKernel *kernel, KernelArguments *given, size_t groups,
+                   Error *error) {
     PretendGpu *pretend = pretend_of(gpu->device);
     const Program *program = kernel->program;
-    if (count != KERNEL_BUFFERS + 2) {
+    void *const *arguments = given->values;
+    if (given->count != KERNEL_BUFFERS + 2) {
         return fail(error, "only products are pretended");
     }
     if (pretend->fails_to_start && pretend->fails_to_start(&program->tile)) {
         return fail_as(error, gpu->on_trial ? STATUS_UNSUPPORTED : STATUS_ERROR,
                        "out of resources");
     }
-    const ProductArguments *p = arguments[4].value;
-    const uint32_t first = *(const uint32_t *)arguments[5].value;
+    const ProductArguments *p = arguments[4];
+    const uint32_t first = *(const uint32_t *)arguments[5];
     // While the timer runs, nobody looks at results.
     for (size_t i = 0; i < groups && !pretend->only_counts && pretend->timer_start < 0; i++) {
         multiply(pretend, program, arguments, first + i);
@@ -168,7 +174,7 @@ void pretend_open(PretendGpu *pretend) {
     *pretend =
         (PretendGpu){.gpu = {.device = &pretend->device,
                              .driver = &driver,
-                             .form = &gpu_form,
+                             .kernel_set = &gpu_kernel_set,
                              .limits = {.units = 1, .most_threads = 256, .local_bytes = 48 << 10}},
                      .device = {.backend = &backend,
                                 .info = {.name = "Pretend", .driver_version = "1"},

@@ -3,7 +3,7 @@
 #ifndef TESTS_SUPPORT_PRETEND_GPU_H
 #define TESTS_SUPPORT_PRETEND_GPU_H
 
-#include "backends/gpu/family.h"
+#include "backends/gpu/kernel.h"
 
 typedef struct {
     GpuDevice gpu;

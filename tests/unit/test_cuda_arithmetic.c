@@ -1,7 +1,7 @@
 // The probe of libraries' arithmetic, on made-up kernels that order and split their sums in the
 // ways that real ones may. A true label must always stand, and a false one must fall.
-#include "backends/cuda/libraries/arithmetic.h"
-#include "backends/cuda/libraries/trial_buffers.h"
+#include "backends/cuda/libraries/probe.h"
+#include "backends/gpu/scratch_job.h"
 #include "kernels/emulated/tensor_core.h"
 #include "tests/support/testing.h"
 
@@ -186,9 +186,10 @@ static Verdict probe(Kernel kernel, const char *shape, Precision label) {
                .shape = shape_of(strchr(shape, '=') ? WORKLOAD_CONV : WORKLOAD_GEMM, shape)};
     Verdict verdict;
     Error error;
-    assert_true(rehearsal_begin(&job, &error));
-    verdict.stands = arithmetic_probe(&job, &routine, verdict.words, sizeof verdict.words, &error);
-    rehearsal_end(&job);
+    const char *finding = "";
+    verdict.stands = probe_arithmetic(&job, &routine, &finding, &error);
+    text_copy(verdict.words, sizeof verdict.words, finding);
+    scratch_job_free(&job);
     if (!verdict.stands) {
         assert_int_equal(error.status, STATUS_UNSUPPORTED);
         text_copy(verdict.words, sizeof verdict.words, error.message);
@@ -315,12 +316,12 @@ static void the_finding_claims_only_what_was_seen(void **state) {
 
 static void a_smaller_shape_keeps_its_alignment(void **state) {
     (void)state;
-    const Card card = {.capability = 60, .multiprocessors = 56, .clock_khz = 1328000};
+    const CudaCard card = {.capability = 60, .multiprocessors = 56, .clock_khz = 1328000};
     const Job job = {.shape = shape_of(WORKLOAD_GEMM, "25000x16385x20000")};
-    const Shape own = rehearsal_shape(&job, &card, (Allowance){10, SIZE_MAX});
+    const Shape own = probe_shape(&job, &card, 10, SIZE_MAX);
     assert_int_equal(shape_elements(&own), shape_elements(&job.shape));
 
-    const Shape small = rehearsal_shape(&job, &card, (Allowance){0.01, SIZE_MAX});
+    const Shape small = probe_shape(&job, &card, 0.01, SIZE_MAX);
     assert_true(card_least_seconds(&card, PRECISION_FP32, shape_flops(&small)) < 0.011);
     assert_int_equal(small.gemm.m % 64, 25000 % 64);
     assert_int_equal(small.gemm.n % 64, 1);

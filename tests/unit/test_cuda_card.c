@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-static Card card_of(const char *name, int capability, int driver_release) {
-    Card card = {.capability = capability, .driver_release = driver_release};
+static CudaCard card_of(const char *name, int capability, int driver_release) {
+    CudaCard card = {.capability = capability, .driver_release = driver_release};
     text_copy(card.name, sizeof card.name, name);
     return card;
 }
@@ -33,7 +33,7 @@ static void sm_75_does_not_imply_tensor_cores(void **state) {
                  {"NVIDIA CMP 30HX", 75, false},
                  {"NVIDIA GeForce MX570", 86, true}};
     for (size_t i = 0; i < COUNT_OF(cards); i++) {
-        const Card card = card_of(cards[i].name, cards[i].capability, 0);
+        const CudaCard card = card_of(cards[i].name, cards[i].capability, 0);
         const Capability capability = card_capability(&card, PRECISION_TENSOR_ACC32);
         if ((capability.arithmetic == ARITHMETIC_NATIVE) != cards[i].has) {
             fail_msg("%s", cards[i].name);
@@ -43,14 +43,14 @@ static void sm_75_does_not_imply_tensor_cores(void **state) {
 
 static void half_arithmetic_came_with_sm_53(void **state) {
     (void)state;
-    const Card m40 = card_of("Tesla M40", 52, 0);
-    const Card tx1 = card_of("NVIDIA Tegra X1", 53, 0);
+    const CudaCard m40 = card_of("Tesla M40", 52, 0);
+    const CudaCard tx1 = card_of("NVIDIA Tegra X1", 53, 0);
     assert_int_equal(card_capability(&m40, PRECISION_FP16).arithmetic, ARITHMETIC_NONE);
     assert_int_equal(card_capability(&m40, PRECISION_FP16_ACC32).arithmetic, ARITHMETIC_NATIVE);
     assert_int_equal(card_capability(&tx1, PRECISION_FP16).arithmetic, ARITHMETIC_NATIVE);
 }
 
-static void the_card_decides_and_the_driver_is_a_peak(void **state) {
+static void a_release_must_suit_the_card_and_its_driver(void **state) {
     (void)state;
     static const struct {
         int capability, driver, release;
@@ -68,9 +68,9 @@ static void the_card_decides_and_the_driver_is_a_peak(void **state) {
                  {70, 11040, 12090, "the driver is older: it runs up to CUDA 11.4"},
                  {53, 10000, 10020, "the driver is older"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const Card card = card_of("", cases[i].capability, cases[i].driver);
+        const CudaCard card = card_of("", cases[i].capability, cases[i].driver);
         Error error = {.message = ""};
-        const bool taken = card_takes_release(&card, cases[i].release, &error);
+        const bool taken = card_takes_release(&card, "libcublas.so", cases[i].release, &error);
         if (cases[i].refusal ? taken || !strstr(error.message, cases[i].refusal) : !taken) {
             fail_msg("case %zu: '%s'", i, error.message);
         }
@@ -80,16 +80,31 @@ static void the_card_decides_and_the_driver_is_a_peak(void **state) {
 // NVIDIA gives a GTX 1080 8.87 TFLOPS in fp32, and 1/64 of that in half.
 static void the_least_time_knows_slow_halves(void **state) {
     (void)state;
-    const Card card = {.capability = 61, .multiprocessors = 20, .clock_khz = 1733000};
+    const CudaCard card = {.capability = 61, .multiprocessors = 20, .clock_khz = 1733000};
     assert_near(card_least_seconds(&card, PRECISION_FP32, 8.87e12), 1, 0.01);
     assert_near(card_least_seconds(&card, PRECISION_FP16_ACC32, 8.87e12), 1, 0.01);
     assert_near(card_least_seconds(&card, PRECISION_FP16, 8.87e12), 64, 0.1);
 }
 
+static void every_precision_has_a_rate_or_is_refused(void **state) {
+    (void)state;
+    const CudaCard card = {.capability = 90, .multiprocessors = 132, .clock_khz = 1980000};
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const Capability capability = card_capability(&card, precision);
+        if (capability.arithmetic == ARITHMETIC_NONE) {
+            assert_non_null(strstr(capability.notes, precisions[precision].name));
+        } else {
+            assert_in_range(card_least_seconds(&card, precision, 1e16), 1, 1000);
+        }
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sm_75_does_not_imply_tensor_cores),
-                                       cmocka_unit_test(half_arithmetic_came_with_sm_53),
-                                       cmocka_unit_test(the_card_decides_and_the_driver_is_a_peak),
-                                       cmocka_unit_test(the_least_time_knows_slow_halves)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sm_75_does_not_imply_tensor_cores),
+        cmocka_unit_test(half_arithmetic_came_with_sm_53),
+        cmocka_unit_test(a_release_must_suit_the_card_and_its_driver),
+        cmocka_unit_test(the_least_time_knows_slow_halves),
+        cmocka_unit_test(every_precision_has_a_rate_or_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

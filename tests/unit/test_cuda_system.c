@@ -1,5 +1,5 @@
 // Where libraries are looked for, and what is read from Linux's files, on made-up trees.
-#include "backends/cuda/places.h"
+#include "backends/cuda/search_path.h"
 #include "backends/cuda/system.h"
 #include "support/text.h"
 #include "tests/support/scratch.h"
@@ -19,10 +19,10 @@ static void set(const char *variable, const char *value) {
 }
 
 // Those under the scratch folder, and the loader as "-".
-static void assert_places(bool (*list)(Places *, Error *), const char *expected) {
+static void assert_places(bool (*list)(SearchPath *, Error *), const char *expected) {
     char here[PATH_MAX];
     char found[1024] = "";
-    Places places;
+    SearchPath places;
     Error error;
     assert_non_null(getcwd(here, sizeof here));
     assert_true(list(&places, &error));
@@ -32,7 +32,7 @@ static void assert_places(bool (*list)(Places *, Error *), const char *expected)
             text_append(found, sizeof found, " %s", folder[0] ? folder + strlen(here) + 1 : "-");
         }
     }
-    places_free(&places);
+    search_path_free(&places);
     assert_string_equal(text_trim(found), expected);
 }
 
@@ -47,10 +47,10 @@ static void what_the_user_loaded_comes_first(void **state) {
     set("CUDA_HOME", "toolkit");
     set("LD_LIBRARY_PATH", ":absent:module::module/");
     assert_places(
-        places_of_toolkit,
+        search_path_of_toolkit,
         "module toolkit/lib64 conda/lib/python3.11/site-packages/nvidia/cudnn/lib conda/lib "
         "- home/.local/lib/python3.8/site-packages/nvidia/cublas/lib");
-    assert_places(places_of_driver, "-");
+    assert_places(search_path_of_driver, "-");
 }
 
 static void the_chosen_path_is_the_only_one(void **state) {
@@ -61,10 +61,10 @@ static void the_chosen_path_is_the_only_one(void **state) {
     put("toolkit/lib64", "x", "");
     set("LD_LIBRARY_PATH", "module");
     set("FP16BENCH_CUDA_PATH", "a[1]{b,c}*:toolkit");
-    assert_places(places_of_toolkit, "a[1]{b,c}* toolkit/lib64 toolkit");
-    assert_places(places_of_driver, "a[1]{b,c}* toolkit/lib64 toolkit");
+    assert_places(search_path_of_toolkit, "a[1]{b,c}* toolkit/lib64 toolkit");
+    assert_places(search_path_of_driver, "a[1]{b,c}* toolkit/lib64 toolkit");
     set("FP16BENCH_CUDA_PATH", "");
-    assert_places(places_of_toolkit, "module -");
+    assert_places(search_path_of_toolkit, "module -");
 }
 
 static void only_a_gpu_of_nvidia_counts(void **state) {
@@ -102,11 +102,11 @@ static void both_kinds_of_driver_tell_their_version(void **state) {
     (void)state;
     assert_reads(system_driver_version, "");
     put("proc/driver/nvidia", "version",
-        "NVRM version: NVIDIA UNIX x86_64 Kernel Module  470.256.02  Thu May  2 14:37:44 UTC "
+        "NVRM version: NVIDIA UNIX x86_64 GpuKernel Module  470.256.02  Thu May  2 14:37:44 UTC "
         "2024\n");
     assert_reads(system_driver_version, "470.256.02");
     put("proc/driver/nvidia", "version",
-        "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.95.05  Release Build\n");
+        "NVRM version: NVIDIA UNIX Open GpuKernel Module for x86_64  580.95.05  Release Build\n");
     assert_reads(system_driver_version, "580.95.05");
 }
 

@@ -7,11 +7,9 @@
 //   --without-barrier FILE  drops a barrier from a copy of that kernel file
 //   --replace OLD NEW       plants another fault, of the same length, in a copy of the source
 //   PATTERN                 only the tests of that name
-#include "backends/cuda/cuda.h"
-#include "backends/gpu/qr.h"
 #include "backends/gpu/ranking.h"
 #include "backends/gpu/sample.h"
-#include "backends/opencl/device.h"
+#include "backends/registry.h"
 #include "core/random.h"
 #include "core/shape.h"
 
@@ -41,8 +39,8 @@ static size_t launches;
         }                                                                                          \
     } while (0)
 
-static bool compile_copy(GpuDevice *target, const char *source, const char *entry, Kernel *kernel,
-                         char **log, Error *failure) {
+static bool compile_copy(GpuDevice *target, const char *source, const char *entry,
+                         GpuKernel *kernel, char **log, Error *failure) {
     char *copy = strdup(source);
     assert_non_null(copy);
     char *file = sabotaged_file ? strstr(copy, sabotaged_file) : NULL;
@@ -59,10 +57,10 @@ static bool compile_copy(GpuDevice *target, const char *source, const char *entr
     return compiled;
 }
 
-static bool count_launch(GpuDevice *target, const Kernel *kernel, const KernelArgument *arguments,
-                         size_t count, size_t groups, Error *failure) {
+static bool count_launch(GpuDevice *target, const GpuKernel *kernel, KernelArguments *arguments,
+                         size_t groups, Error *failure) {
     launches++;
-    return real_driver->launch(target, kernel, arguments, count, groups, failure);
+    return real_driver->launch(target, kernel, arguments, groups, failure);
 }
 
 static int open_device(void **state) {
@@ -100,47 +98,43 @@ static Shape parsed(Workload workload, const char *text) {
 }
 
 static void fill_randomly(GpuSample *sample) {
-    for (SampleBuffer which = SAMPLE_A; which <= SAMPLE_B; which++) {
-        for (size_t i = 0; i < sample->counts[which]; i++) {
-            sample->values[which][i] = (float)random_input(INPUTS_UNIFORM, which, i);
-        }
-    }
-    assert_done(sample_upload(sample, &error));
+    const Problem problem = {sample->job.shape, .inputs = INPUTS_UNIFORM, .scale = 1};
+    const Values inputs[] = {values_random(&problem, 0), values_random(&problem, 1)};
+    assert_done(sample_upload(sample, inputs, &error));
 }
 
-static uint64_t hash_of_result(GpuSample *sample, const Choice *choice) {
+static uint64_t hash_of_result(GpuSample *sample, const KernelChoice *choice) {
     assert_done(sample_compute(sample, choice, &error));
     uint64_t hash = 0;
-    for (size_t i = 0; i < sample->counts[SAMPLE_C]; i++) {
+    for (size_t i = 0; i < shape_operands(&sample->job.shape).outputs[0]; i++) {
         uint32_t bits;
-        memcpy(&bits, &sample->values[SAMPLE_C][i], sizeof bits);
+        memcpy(&bits, &sample->result[i], sizeof bits);
         hash = random_bits(hash, bits);
     }
     return hash;
 }
 
-static void build(const GpuSample *sample, Choice *choice) {
-    const Recipe recipe = gpu_product_recipe(&sample->product, choice);
-    assert_done(kernel_build(gpu, &recipe, &choice->kernel, &error));
+static void build(const GpuSample *sample, KernelChoice *choice) {
+    assert_done(choice_build(gpu, &sample->product, choice, &error));
 }
 
 // Tiles of other widths than the device's are slower on it, but have to be right too.
-static bool is_tile_tested(const Choice *choice, const GpuProduct *product) {
+static bool is_tile_tested(const KernelChoice *choice, const GpuProduct *product) {
     const size_t own_width = gpu->limits.vector_width;
     gpu->limits.vector_width = every_tile ? choice->tile->width : own_width;
-    const bool suits = choice->family->suits(gpu, choice->tile, product);
+    const bool suits = choice->family->suits(&gpu->limits, choice->tile, product);
     gpu->limits.vector_width = own_width;
     const unsigned few_threads = precisions[precision].needs_tensor_cores ? 128 : 64;
     return suits && (every_tile || choice->tile->threads <= few_threads);
 }
 
 // Returns their number.
-static size_t build_choices(const GpuSample *sample, Choice choices[MOST_CANDIDATES]) {
+static size_t build_choices(const GpuSample *sample, KernelChoice choices[MOST_CANDIDATES]) {
     size_t count = 0;
-    for (const Family *const *family = gpu->form->families; *family; family++) {
+    for (const KernelFamily *const *family = gpu->kernel_set->families; *family; family++) {
         const size_t before = count;
         for (size_t i = 0; i < (*family)->tile_count && (every_tile || count == before); i++) {
-            choices[count] = (Choice){.family = *family, .tile = &(*family)->tiles[i]};
+            choices[count] = (KernelChoice){.family = *family, .tile = &(*family)->tiles[i]};
             if (is_tile_tested(&choices[count], &sample->product)) {
                 build(sample, &choices[count++]);
             }
@@ -151,12 +145,12 @@ static size_t build_choices(const GpuSample *sample, Choice choices[MOST_CANDIDA
 }
 
 static void check_exactness(GpuSample *sample) {
-    Choice choices[MOST_CANDIDATES];
+    KernelChoice choices[MOST_CANDIDATES];
     assert_done(sample_make_exact(sample, &error));
     for (size_t i = build_choices(sample, choices); i-- > 0;) {
         if (!sample_verify(sample, &choices[i], &error)) {
-            fail_msg("%s in %s: %s", shape_text(&sample->shape).text, precisions[precision].name,
-                     error.message);
+            fail_msg("%s in %s: %s", shape_text(&sample->job.shape).text,
+                     precisions[precision].name, error.message);
         }
     }
 }
@@ -200,7 +194,7 @@ static void whole_slices_are_exact(void **state) {
 }
 
 static void check_sameness(GpuSample *sample) {
-    Choice choices[MOST_CANDIDATES];
+    KernelChoice choices[MOST_CANDIDATES];
     check_exactness(sample);
     fill_randomly(sample);
     const size_t count = build_choices(sample, choices);
@@ -222,7 +216,7 @@ static void all_tiles_give_the_same_bits(void **state) {
 
 // At a rate so low that one wave of groups is too long, it is cut across groups and along k.
 static void check_splitting(GpuSample *sample) {
-    Choice choices[MOST_CANDIDATES];
+    KernelChoice choices[MOST_CANDIDATES];
     const bool wanted_every_tile = every_tile;
     every_tile = false;
     const bool carries = build_choices(sample, choices) > 0 && choices->family->carries;

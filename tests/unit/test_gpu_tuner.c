@@ -1,6 +1,5 @@
 // The search, its cache and the length of launches, on a GPU whose speeds the test lays down.
 #include "backends/gpu/cache.h"
-#include "backends/gpu/qr.h"
 #include "backends/gpu/ranking.h"
 #include "backends/gpu/tuner.h"
 #include "core/shape.h"
@@ -19,7 +18,7 @@
 #include <cmocka.h>
 
 static PretendGpu pretend;
-static Form eager_form; // searches even for small products, which keeps the tests quick
+static KernelSet eager_set; // searches even for small products, which keeps the tests quick
 static Error error;
 static char folder[64];
 
@@ -27,9 +26,9 @@ static void restart(void) {
     pretend_close(&pretend);
     assert_int_equal(pretend.buffers, 0);
     pretend_open(&pretend);
-    eager_form = gpu_form;
-    eager_form.tiny_flops = 1e4;
-    pretend.gpu.form = &eager_form;
+    eager_set = gpu_kernel_set;
+    eager_set.tiny_flops = 1e4;
+    pretend.gpu.kernel_set = &eager_set;
     tuner_begin(&pretend.gpu);
 }
 
@@ -73,13 +72,13 @@ static GpuProduct product_from(Workload workload, const char *text, Precision pr
     return gpu_product_of(&job);
 }
 
-static bool try_to_choose(const char *shape, Choice *choice) {
+static bool try_to_choose(const char *shape, KernelChoice *choice) {
     const GpuProduct product = product_from(WORKLOAD_GEMM, shape, PRECISION_FP32);
     return tuner_choose(&pretend.gpu, &product, choice, &error);
 }
 
-static Choice choose(const char *shape) {
-    Choice choice;
+static KernelChoice choose(const char *shape) {
+    KernelChoice choice;
     if (!try_to_choose(shape, &choice)) {
         fail_msg("%s", error.message);
     }
@@ -107,9 +106,9 @@ static void the_fastest_wins_and_is_remembered(void **state) {
 
     restart();
     pretend.slowness = favouring;
-    const Choice first = choose("64x64x16");
+    const KernelChoice first = choose("64x64x16");
     assert_true(is_favourite(first.tile));
-    assert_string_equal(first.origin, "tuned");
+    assert_int_equal(first.origin, ORIGIN_TUNED);
     assert_float_equal(first.rate / pretend.rate, 1, 1e-3);
     assert_in_range(pretend.compiles, 2, 6);
 
@@ -122,10 +121,9 @@ static void the_fastest_wins_and_is_remembered(void **state) {
 
 static void a_baselines_kernel_is_chosen_again_unless_it_is_gone(void **state) {
     (void)state;
-    const Choice before = choose("64x64x16");
+    const KernelChoice before = choose("64x64x16");
     char algorithm[128];
-    choice_name(&before, algorithm, sizeof algorithm);
-    text_append(algorithm, sizeof algorithm, " (tuned)");
+    text_format(algorithm, sizeof algorithm, "%s (partly tuned)", choice_name(&before).text);
     assert_false(is_favourite(before.tile));
     char path[PATH_MAX];
     assert_int_equal(cache_files("*", path), 1);
@@ -134,22 +132,23 @@ static void a_baselines_kernel_is_chosen_again_unless_it_is_gone(void **state) {
     restart();
     pretend.slowness = favouring;
     const GpuProduct product = product_from(WORKLOAD_GEMM, "64x64x16", PRECISION_FP32);
-    tuner_repeat(&pretend.gpu, &product, algorithm);
-    const Choice again = choose("64x64x16");
+    tuner_repeat(&pretend.gpu, &product, "", algorithm);
+    const KernelChoice again = choose("64x64x16");
     assert_ptr_equal(again.tile, before.tile);
-    assert_string_equal(again.origin, "repeated");
+    assert_int_equal(again.origin, ORIGIN_REPEATED);
     assert_true(again.rate > 0);
     assert_int_equal(pretend.compiles, 1);
 
     tuner_begin(&pretend.gpu);
     assert_true(is_favourite(choose("64x64x16").tile));
-    tuner_repeat(&pretend.gpu, &product, "tiles 7x7x7 registers=1x1 threads=49 lanes=1 (tuned)");
-    assert_string_equal(choose("64x64x16").origin, "tuned");
+    tuner_repeat(&pretend.gpu, &product, "",
+                 "tiles 7x7x7 registers=1x1 threads=49 lanes=1 (tuned)");
+    assert_int_equal(choose("64x64x16").origin, ORIGIN_TUNED);
 }
 
 static void another_driver_or_precision_is_searched_anew(void **state) {
     char path[PATH_MAX];
-    Choice choice = choose("64x64x16");
+    KernelChoice choice = choose("64x64x16");
     (void)state;
     const size_t effort = pretend.launches;
     const GpuProduct halves = product_from(WORKLOAD_GEMM, "64x64x16", PRECISION_FP16_ACC32);
@@ -163,13 +162,13 @@ static void another_driver_or_precision_is_searched_anew(void **state) {
 
 static void a_wrong_candidate_cannot_win(void **state) {
     char path[PATH_MAX];
-    Choice choice;
+    KernelChoice choice;
     (void)state;
     pretend.slowness = favouring;
     pretend.is_wrong = is_favourite;
     choice = choose("64x64x16");
     assert_false(is_favourite(choice.tile));
-    assert_string_equal(choice.origin, "partly tuned");
+    assert_int_equal(choice.origin, ORIGIN_PARTLY_TUNED);
     assert_int_equal(cache_files("*", path), 0);
 
     restart();
@@ -180,7 +179,7 @@ static void a_wrong_candidate_cannot_win(void **state) {
 
 static void a_failed_build_leaves_its_log(void **state) {
     char path[PATH_MAX];
-    Choice choice;
+    KernelChoice choice;
     size_t bytes;
     (void)state;
     pretend.fails_to_build = is_any;
@@ -221,7 +220,7 @@ static double needing_large_blocks(const KernelTile *tile) {
     return sums_of(tile) < 64 ? 100 : 1;
 }
 
-static void every_class_of_registers_races(void **state) {
+static void every_class_of_registers_is_timed(void **state) {
     (void)state;
     pretend.slowness = spilling;
     assert_in_range(sums_of(choose("512x512x2").tile), 1, 16);
@@ -243,16 +242,16 @@ static void a_refused_launch_means_that_the_tile_does_not_fit(void **state) {
     char path[PATH_MAX];
     (void)state;
     pretend.fails_to_start = has_a_large_group;
-    const Choice searched = choose("512x512x2");
+    const KernelChoice searched = choose("512x512x2");
     assert_int_equal(searched.tile->threads, 64);
-    assert_string_equal(searched.origin, "tuned");
+    assert_int_equal(searched.origin, ORIGIN_TUNED);
     assert_int_equal(cache_files("tuning-*", path), 1);
 
     restart();
-    pretend.gpu.form = &gpu_form;
+    pretend.gpu.kernel_set = &gpu_kernel_set;
     pretend.gpu.limits.may_refuse_launch = true;
     pretend.fails_to_start = has_several_warps;
-    const Choice guessed = choose("64x64x16");
+    const KernelChoice guessed = choose("64x64x16");
     assert_in_range(guessed.tile->threads, 2, 32);
     assert_ptr_equal(choose("64x64x16").tile, guessed.tile);
     assert_int_equal(pretend.launches, 1);
@@ -262,7 +261,7 @@ static bool is_narrow(const KernelTile *tile) {
     return tile->columns == 4;
 }
 
-static void a_qr_owns_up_to_any_search_that_fell_short(void **state) {
+static void a_qr_reports_any_search_that_fell_short(void **state) {
     (void)state;
     for (int is_faulty = 0; is_faulty <= 1; is_faulty++) {
         Job job = {.device = &pretend.device, .precision = PRECISION_FP32};
@@ -276,11 +275,29 @@ static void a_qr_owns_up_to_any_search_that_fell_short(void **state) {
     }
 }
 
+static void a_qr_repeats_the_kernel_that_its_baseline_names(void **state) {
+    Job job = {.device = &pretend.device, .precision = PRECISION_FP32};
+    char baseline[sizeof job.algorithm];
+    (void)state;
+    assert_true(shape_parse(WORKLOAD_QR, "160x160", &job.shape, &error));
+    assert_true(gpu_qr.plan(&job, &error));
+    gpu_qr.release(&job);
+    text_copy(baseline, sizeof baseline, job.algorithm);
+    const size_t kernel_end = (size_t)(strchr(baseline, '(') - baseline);
+
+    restart();
+    job.precedent = baseline;
+    assert_true(gpu_qr.plan(&job, &error));
+    gpu_qr.release(&job);
+    assert_memory_equal(job.algorithm, baseline, kernel_end);
+    assert_string_equal(job.algorithm + kernel_end, "(repeated)");
+}
+
 static void a_search_stops_when_its_time_is_up(void **state) {
     char path[PATH_MAX];
     (void)state;
     pretend.gpu.tuning_deadline = 0;
-    assert_string_equal(choose("64x64x16").origin, "partly tuned");
+    assert_int_equal(choose("64x64x16").origin, ORIGIN_PARTLY_TUNED);
     choose("300x2x40");
     assert_int_equal(pretend.compiles, 1);
     assert_int_equal(cache_files("*", path), 0);
@@ -288,8 +305,8 @@ static void a_search_stops_when_its_time_is_up(void **state) {
 
 static void a_tiny_product_is_not_searched(void **state) {
     (void)state;
-    pretend.gpu.form = &gpu_form;
-    assert_string_equal(choose("100x100x100").origin, "default");
+    pretend.gpu.kernel_set = &gpu_kernel_set;
+    assert_int_equal(choose("100x100x100").origin, ORIGIN_DEFAULT);
     assert_int_equal(pretend.launches, 0);
 }
 
@@ -340,7 +357,7 @@ static void an_unwritable_cache_falls_back_on_a_temporary_one(void **state) {
 
     restart();
     assert_int_equal(setenv("TMPDIR", "/dev/null", 1), 0);
-    assert_string_equal(choose("64x64x16").origin, "tuned");
+    assert_int_equal(choose("64x64x16").origin, ORIGIN_TUNED);
     assert_int_equal(unsetenv("TMPDIR"), 0);
 }
 
@@ -354,9 +371,9 @@ static void no_batch_of_work_comes_near_a_watchdog(void **state) {
     pretend.gpu.limits.units = 20;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         const GpuProduct product = product_from(WORKLOAD_GEMM, shapes[i], PRECISION_FP16);
-        Choice choice = {.family = &tiles_family, .tile = tiles_family.tiles, .rate = pretend.rate};
-        const Recipe recipe = gpu_product_recipe(&product, &choice);
-        assert_true(kernel_build(&pretend.gpu, &recipe, &choice.kernel, &error));
+        KernelChoice choice = {
+            .family = &tiles_family, .tile = tiles_family.tiles, .rate = pretend.rate};
+        assert_true(choice_build(&pretend.gpu, &product, &choice, &error));
         pretend.work = 0;
         assert_true(gpu_product_run(&pretend.gpu, &product, &choice, workspace, &error));
         assert_true(pretend.work == gpu_product_grid(&pretend.gpu, &product, &choice).work);
@@ -365,9 +382,9 @@ static void no_batch_of_work_comes_near_a_watchdog(void **state) {
     assert_true(pretend.longest_batch > 0.05 && pretend.longest_batch < 0.3);
 }
 
-static Ranking ranking_on_a_p100(Workload workload, const char *shape) {
+static KernelRanking ranking_on_a_p100(Workload workload, const char *shape) {
     const GpuProduct product = product_from(workload, shape, PRECISION_FP32);
-    Ranking ranking;
+    KernelRanking ranking;
     pretend.gpu.limits.units = 56;
     pretend.gpu.limits.constant_bytes = 64 << 10;
     ranking_make(&pretend.gpu, &product, &ranking);
@@ -377,7 +394,7 @@ static Ranking ranking_on_a_p100(Workload workload, const char *shape) {
     return ranking;
 }
 
-static size_t place_of(const Ranking *ranking, const Family *family) {
+static size_t place_of(const KernelRanking *ranking, const KernelFamily *family) {
     size_t place = 0;
     while (place < ranking->count && ranking->choices[place].family != family) {
         place++;
@@ -392,7 +409,7 @@ static void the_first_guess_fits_the_shape(void **state) {
     assert_int_equal(ranking_on_a_p100(WORKLOAD_GEMM, "8192x1x8192").choices[0].tile->columns, 4);
     assert_in_range(ranking_on_a_p100(WORKLOAD_GEMM, "7680x16x2560").choices[0].tile->columns, 4,
                     16);
-    Ranking ranking =
+    KernelRanking ranking =
         ranking_on_a_p100(WORKLOAD_CONV, "n=64,c=128,h=56,w=56,k=128,r=3,s=3,pad=1,groups=128");
     assert_int_equal(place_of(&ranking, &depthwise_family), 0);
     ranking = ranking_on_a_p100(WORKLOAD_CONV, "n=64,c=3,h=224,w=224,k=32,r=3,s=3,stride=2");
@@ -403,7 +420,7 @@ static void the_first_guess_fits_the_shape(void **state) {
 
 static bool is_tiny(const char *layer, Precision precision) {
     const GpuProduct product = product_from(WORKLOAD_CONV, layer, precision);
-    Ranking ranking;
+    KernelRanking ranking;
     ranking_make(&pretend.gpu, &product, &ranking);
     return ranking_is_tiny(&pretend.gpu, &product, &ranking);
 }
@@ -411,16 +428,16 @@ static bool is_tiny(const char *layer, Precision precision) {
 static void much_data_is_worth_a_search_too(void **state) {
     const char *layer = "n=1,c=32,h=112,w=112,k=32,r=3,s=3,pad=1,groups=32";
     (void)state;
-    pretend.gpu.form = &gpu_form;
+    pretend.gpu.kernel_set = &gpu_kernel_set;
     assert_false(is_tiny(layer, PRECISION_FP32));
     assert_false(is_tiny(layer, PRECISION_FP16));
     assert_true(is_tiny("n=1,c=32,h=28,w=28,k=32,r=3,s=3,pad=1,groups=32", PRECISION_FP32));
 }
 
-static void a_small_device_is_still_tuned_on_a_likeness(void **state) {
+static void a_small_device_is_still_tuned_on_a_similar_shape(void **state) {
     const GpuProduct product =
         product_from(WORKLOAD_CONV, "n=8,c=2048,h=28,w=28,k=2048,r=3,s=3,pad=1", PRECISION_FP32);
-    Ranking ranking;
+    KernelRanking ranking;
     (void)state;
     ranking_make(&pretend.gpu, &product, &ranking);
     const Job job = {.shape = ranking_sample(&pretend.gpu, &product, &ranking)};
@@ -436,9 +453,10 @@ int main(void) {
                                        TEST(a_wrong_candidate_cannot_win),
                                        TEST(a_failed_build_leaves_its_log),
                                        TEST(kernels_too_large_for_the_device_are_passed_over),
-                                       TEST(every_class_of_registers_races),
+                                       TEST(every_class_of_registers_is_timed),
                                        TEST(a_refused_launch_means_that_the_tile_does_not_fit),
-                                       TEST(a_qr_owns_up_to_any_search_that_fell_short),
+                                       TEST(a_qr_reports_any_search_that_fell_short),
+                                       TEST(a_qr_repeats_the_kernel_that_its_baseline_names),
                                        TEST(much_data_is_worth_a_search_too),
                                        TEST(a_search_stops_when_its_time_is_up),
                                        TEST(a_tiny_product_is_not_searched),
@@ -447,6 +465,6 @@ int main(void) {
                                        TEST(an_unwritable_cache_falls_back_on_a_temporary_one),
                                        TEST(no_batch_of_work_comes_near_a_watchdog),
                                        TEST(the_first_guess_fits_the_shape),
-                                       TEST(a_small_device_is_still_tuned_on_a_likeness)};
+                                       TEST(a_small_device_is_still_tuned_on_a_similar_shape)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

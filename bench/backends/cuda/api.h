@@ -1,5 +1,5 @@
 // How the *_api.h files declare NVIDIA's interfaces, so that the build needs none of its headers.
-// tests/slow/cuda-headers holds every line of them against the real headers and libraries.
+// tests/slow/cuda-headers checks every line of them against the real headers and libraries.
 //
 // Constants are listed as X(NAME, value), and used as NV_NAME. Functions are listed as
 // X(result, symbol, (parameters)), under the name that the library exports: a header's macros,

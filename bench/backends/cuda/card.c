@@ -4,6 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef enum {
+    UNITS_NONE,
+    UNITS_FLOAT,
+    UNITS_HALF,
+    UNITS_TENSOR
+} CudaUnits;
+
+// The units that each precision runs on. Each needs its formats in kernels/cuda/prelude.cu.
+static const CudaUnits units[PRECISION_COUNT] = {
+    [PRECISION_FP32] = UNITS_FLOAT,          [PRECISION_FP16_ACC32] = UNITS_FLOAT,
+    [PRECISION_FP16] = UNITS_HALF,           [PRECISION_TENSOR_ACC32] = UNITS_TENSOR,
+    [PRECISION_TENSOR_ACC16] = UNITS_TENSOR,
+};
+
 // The small Turing chips are sold as GTX 16xx, MX450 and MX550, CMP 30HX, and T400 to T2000.
 // The T4, T10 and T40 are large ones.
 static bool is_small_turing(const char *name) {
@@ -16,16 +30,19 @@ static bool is_small_turing(const char *name) {
     return strstr(name, "GTX") || strstr(name, "MX") || strstr(name, "30HX");
 }
 
-bool card_has_tensor_cores(const Card *card) {
+bool card_has_tensor_cores(const CudaCard *card) {
     return card->capability == 75 ? !is_small_turing(card->name) : card->capability >= 70;
 }
 
-Capability card_capability(const Card *card, Precision precision) {
+Capability card_capability(const CudaCard *card, Precision precision) {
     Capability capability = {.arithmetic = ARITHMETIC_NONE};
-    if (precisions[precision].needs_tensor_cores && !card_has_tensor_cores(card)) {
+    if (units[precision] == UNITS_NONE) {
+        text_format(capability.notes, sizeof capability.notes, "the CUDA back end has no %s",
+                    precisions[precision].name);
+    } else if (units[precision] == UNITS_TENSOR && !card_has_tensor_cores(card)) {
         text_format(capability.notes, sizeof capability.notes, "the %s has no tensor cores",
                     card->name);
-    } else if (precision == PRECISION_FP16 && card->capability < 53) {
+    } else if (units[precision] == UNITS_HALF && card->capability < 53) {
         text_format(capability.notes, sizeof capability.notes,
                     "sm_%d has no half arithmetic, which came with sm_53", card->capability);
     } else {
@@ -36,23 +53,28 @@ Capability card_capability(const Card *card, Precision precision) {
 
 // For one multiprocessor in one clock, on the fastest card of that architecture.
 static double multiply_adds(int capability, Precision precision) {
-    if (precisions[precision].needs_tensor_cores) {
-        return capability < 80 ? 512 : capability < 90 ? 1024 : capability < 100 ? 2048 : 4096;
-    }
     const bool is_narrow = capability == 60 || (capability >= 70 && capability <= 80);
     const double single = capability < 50 ? 192 : is_narrow ? 64 : 128;
-    if (precision != PRECISION_FP16) {
+    switch (units[precision]) {
+    case UNITS_FLOAT:
         return single;
+    case UNITS_HALF:
+        return capability == 61 ? 2 : capability == 80 ? 256 : 2 * single;
+    case UNITS_TENSOR:
+        return capability < 80 ? 512 : capability < 90 ? 1024 : capability < 100 ? 2048 : 4096;
+    case UNITS_NONE:
+        break;
     }
-    return capability == 61 ? 2 : capability == 80 ? 256 : 2 * single;
+    return 0;
 }
 
-double card_least_seconds(const Card *card, Precision precision, double flops) {
+double card_least_seconds(const CudaCard *card, Precision precision, double flops) {
     const double clocks = 1e3 * (double)card->clock_khz * (double)card->multiprocessors;
     return flops / (2 * multiply_adds(card->capability, precision) * clocks);
 }
 
-int card_first_release(const Card *card) {
+// The first release that has code for it.
+static int first_release(const CudaCard *card) {
     static const struct {
         int up_to_capability, release;
     } firsts[] = {{75, CUDA_RELEASE(10, 0)},  {80, CUDA_RELEASE(11, 0)},
@@ -68,7 +90,8 @@ int card_first_release(const Card *card) {
     return CUDA_RELEASE(13, 0);
 }
 
-int card_last_release(const Card *card) {
+// INT_MAX: none has dropped it yet.
+static int last_release(const CudaCard *card) {
     if (card->capability < 35) {
         return CUDA_RELEASE(10, 2);
     }
@@ -78,39 +101,44 @@ int card_last_release(const Card *card) {
     return card->capability < 75 ? CUDA_RELEASE(12, 9) : INT_MAX;
 }
 
+int card_newest_major(const CudaCard *card) {
+    const int last = last_release(card);
+    return (last < card->driver_release ? last : card->driver_release) / 1000;
+}
+
 Word cuda_release_name(int release) {
     Word word;
     text_format(word.text, sizeof word.text, "CUDA %d.%d", release / 1000, release % 1000 / 10);
     return word;
 }
 
-bool card_takes_major(const Card *card, int major, Error *error) {
-    if (major > card_last_release(card) / 1000 || major < card_first_release(card) / 1000) {
-        return fail_as(error, STATUS_UNSUPPORTED, "is from CUDA %d, which has no code for sm_%d",
-                       major, card->capability);
+bool card_takes_major(const CudaCard *card, const char *path, int major, Error *error) {
+    if (major > last_release(card) / 1000 || major < first_release(card) / 1000) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s is from CUDA %d, which has no code for sm_%d",
+                       path, major, card->capability);
     }
     if (major > card->driver_release / 1000) {
         return fail_as(error, STATUS_UNSUPPORTED,
-                       "is from CUDA %d, and the driver is older: it runs up to %s", major,
+                       "%s is from CUDA %d, and the driver is older: it runs up to %s", path, major,
                        cuda_release_name(card->driver_release).text);
     }
     return true;
 }
 
-bool card_takes_release(const Card *card, int release, Error *error) {
-    if (!card_takes_major(card, release / 1000, error)) {
+bool card_takes_release(const CudaCard *card, const char *path, int release, Error *error) {
+    if (!card_takes_major(card, path, release / 1000, error)) {
         return false;
     }
-    if (release < card_first_release(card)) {
-        return fail_as(error, STATUS_UNSUPPORTED, "is from %s, and sm_%d came with %s",
+    if (release < first_release(card)) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s is from %s, and sm_%d came with %s", path,
                        cuda_release_name(release).text, card->capability,
-                       cuda_release_name(card_first_release(card)).text);
+                       cuda_release_name(first_release(card)).text);
     }
     // From CUDA 11 on, a driver runs every later minor release too.
     if (release < CUDA_RELEASE(11, 0) && release > card->driver_release) {
         return fail_as(
-            error, STATUS_UNSUPPORTED, "is from %s, and the driver is older: it runs up to %s",
-            cuda_release_name(release).text, cuda_release_name(card->driver_release).text);
+            error, STATUS_UNSUPPORTED, "%s is from %s, and the driver is older: it runs up to %s",
+            path, cuda_release_name(release).text, cuda_release_name(card->driver_release).text);
     }
     return true;
 }

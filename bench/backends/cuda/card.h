@@ -21,25 +21,24 @@ typedef struct {
     bool has_watchdog;  // it drives a display, so a long launch is killed
     bool is_integrated; // a Jetson: host and device share one memory
     bool has_ecc;
-} Card;
+} CudaCard;
 
 // sm_75 does not tell: TU116 and TU117 run the instructions on their half units.
-bool card_has_tensor_cores(const Card *card);
+bool card_has_tensor_cores(const CudaCard *card);
 
 // What the hardware can do, whichever library asks it.
-Capability card_capability(const Card *card, Precision precision);
+Capability card_capability(const CudaCard *card, Precision precision);
 
 // The least time that the work could take, from the card's units and clock. It only sizes
 // launches, and is never reported.
-double card_least_seconds(const Card *card, Precision precision, double flops);
+double card_least_seconds(const CudaCard *card, Precision precision, double flops);
 
-// The first and the last release that have code for it. INT_MAX: none has dropped it yet.
-int card_first_release(const Card *card);
-int card_last_release(const Card *card);
+// Of the releases that have code for the card, and that its driver runs.
+int card_newest_major(const CudaCard *card);
 
-// Whether libraries of that release run on the card and its driver. If not, it fails with
-// STATUS_UNSUPPORTED and words that follow a library's name: "is from CUDA 13, which ...".
-bool card_takes_release(const Card *card, int release, Error *error);
-bool card_takes_major(const Card *card, int major, Error *error); // some release of it
+// Fails with STATUS_UNSUPPORTED unless a library of that release runs on the card and its driver.
+bool card_takes_release(const CudaCard *card, const char *path, int release, Error *error);
+bool card_takes_major(const CudaCard *card, const char *path, int major,
+                      Error *error); // some release of it
 
 #endif

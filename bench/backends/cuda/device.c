@@ -1,127 +1,89 @@
-// Lists, opens and closes devices.
 #include "backends/cuda/device.h"
 
-#include "backends/cuda/sensors.h"
-#include "backends/cuda/timer.h"
-
-#include <stdlib.h>
-
-static void describe(const Card *card, char *text, size_t size) {
-    text_format(text, size, "GPU, sm_%d, %zu multiprocessors at up to %zu MHz, %s tensor cores",
-                card->capability, card->multiprocessors, card->clock_khz / 1000,
-                card_has_tensor_cores(card) ? "with" : "no");
-    text_append(text, size, "%s%s", card->has_ecc ? ", ECC" : "",
-                card->has_watchdog ? ", display watchdog" : "");
-    if (card->bus_id[0] && !card->is_integrated) {
-        text_append(text, size, ", PCI %s", card->bus_id);
-    }
-}
-
-static bool list_device(const Driver *driver, size_t index, DeviceInfo *info, Error *error) {
-    CUdevice id;
-    Card card;
-    CudaSensors *sensors =
-        cuda_read_card(index, &id, &card, error) ? sensors_open(&card, error) : NULL;
-    if (!sensors) {
-        return false;
-    }
-    *info = (DeviceInfo){.driver = *driver,
-                         .index = index,
-                         .memory_bytes = card.memory_bytes,
-                         .shares_host_memory = card.is_integrated,
-                         .compute_capability = card.capability};
-    text_copy(info->name, sizeof info->name, card.name);
-    text_copy(info->bus_id, sizeof info->bus_id, card.bus_id);
-    describe(&card, info->description, sizeof info->description);
-    sensors_name_driver(sensors, info->driver_version, sizeof info->driver_version);
-    sensors_close(sensors);
-    return true;
-}
-
-bool cuda_list_devices(const Driver *driver, DeviceInfo *devices, size_t *count, Error *error) {
-    int found = 0;
-    bool ok = cuda_driver_start(&found, error);
-    for (*count = 0; ok && *count < min_size((size_t)found, MOST_DEVICES); ++*count) {
-        ok = list_device(driver, *count, &devices[*count], error);
-    }
-    return ok;
+bool cuda_wait(Device *device, Error *error) {
+    return cuda_check(cuda.cuStreamSynchronize(cuda_of(device)->stream), "work on the GPU", error);
 }
 
 void cuda_count_context(Device *device) {
     const CudaDevice *state = cuda_of(device);
     const double taken =
-        sensors_used_bytes(state->sensors) - state->used_before - (double)state->allocated_bytes;
+        sensors_used_bytes(&state->sensors) - state->used_before - (double)state->allocated_bytes;
     device->context_bytes = taken > 0 ? (size_t)taken : 0;
 }
 
-// The stream is an ordinary one, so that it takes turns with whatever a library puts on the
-// default stream.
-static bool open_context(CudaDevice *state, Error *error) {
-    static const char what[] = "creating a context on the GPU";
-    CUcontext context = NULL;
-    state->used_before = sensors_used_bytes(state->sensors);
-    if (!cuda_check(cuda.cuDevicePrimaryCtxRetain(&context, state->id), what, error)) {
-        return false;
+size_t cuda_free_bytes(Device *device) {
+    const CudaDevice *state = cuda_of(device);
+    size_t available = 0;
+    size_t total = 0;
+    // A Jetson's driver counts cached files as used. If it cannot answer, allocating will say why.
+    if (state->card.is_integrated || cuda.cuMemGetInfo_v2(&available, &total) != NV_CUDA_SUCCESS) {
+        return state->card.memory_bytes -
+               min_size(state->allocated_bytes, state->card.memory_bytes);
     }
-    state->context = context;
-    return cuda_check(cuda.cuCtxSetCurrent(context), what, error) &&
-           cuda_check(cuda.cuStreamCreate(&state->stream, NV_CU_STREAM_DEFAULT), what, error);
+    // Allocations are rounded up, and libraries load their kernels at first use.
+    return available - min_size(available / 8, 128 * MIB);
 }
 
-static void fill_in(Device *device) {
-    CudaDevice *state = cuda_of(device);
-    const Card *card = &state->card;
-    state->gpu.device = device;
-    state->gpu.limits = (GpuLimits){.units = card->multiprocessors,
-                                    .most_threads = card->block_threads,
-                                    .local_bytes = card->block_shared_bytes,
-                                    .constant_bytes = card->constant_bytes,
-                                    .cache_bytes = card->l2_bytes,
-                                    .vector_width = 1};
-    device->threads = 0;
-    device->largest_buffer = card->memory_bytes;
-    for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        Capability *capability = &device->capabilities[i];
-        *capability = card_capability(card, (Precision)i);
-        if (capability->arithmetic != ARITHMETIC_NONE && !cuda_timer_holds(device)) {
-            text_copy(capability->notes, sizeof capability->notes,
-                      "short times include the host's latency: the driver would not compile PTX");
-        }
-    }
-    cuda_count_context(device);
-}
-
-bool cuda_open(Device *device, Error *error) {
-    int count = 0;
-    CudaDevice *state = device->state = allocate(1, sizeof *state, error);
-    if (!state) {
+bool cuda_allocate(Device *device, size_t bytes, void **buffer, Error *error) {
+    char what[64];
+    CUdeviceptr number = 0;
+    text_format(what, sizeof what, "allocating %s", text_bytes((double)bytes).text);
+    if (!cuda_check(cuda.cuMemAlloc_v2(&number, max_size(bytes, 1)), what, error)) {
         return false;
     }
-    if (cuda_driver_start(&count, error) &&
-        cuda_read_card(device->info.index, &state->id, &state->card, error)) {
-        state->sensors = sensors_open(&state->card, error);
-    }
-    if (!state->sensors || !open_context(state, error) || !cuda_timer_open(device, error)) {
-        cuda_close(device);
-        return false;
-    }
-    fill_in(device);
+    *buffer = (void *)(uintptr_t)number; // NOLINT(performance-no-int-to-ptr): it is an address
+    cuda_of(device)->allocated_bytes += bytes;
     return true;
 }
 
-// Nothing can be done about a failure here, and a ruined context fails every call.
-void cuda_close(Device *device) {
+// A failure here is a ruined context, which the next call reports.
+void cuda_release(Device *device, void *buffer, size_t bytes) {
+    if (buffer) {
+        (void)cuda.cuStreamSynchronize(cuda_of(device)->stream);
+        (void)cuda.cuMemFree_v2((uintptr_t)buffer);
+        cuda_of(device)->allocated_bytes -= bytes;
+    }
+}
+
+bool cuda_write(Device *device, Address to, const void *from, size_t bytes, Error *error) {
+    CUstream stream = cuda_of(device)->stream;
+    return (bytes == 0 ||
+            cuda_check(cuda.cuMemcpyHtoDAsync_v2(cuda_number(to), from, bytes, stream),
+                       "writing to the GPU", error)) &&
+           cuda_wait(device, error);
+}
+
+bool cuda_read(Device *device, void *to, Address from, size_t bytes, Error *error) {
+    CUstream stream = cuda_of(device)->stream;
+    return (bytes == 0 ||
+            cuda_check(cuda.cuMemcpyDtoHAsync_v2(to, cuda_number(from), bytes, stream),
+                       "reading from the GPU", error)) &&
+           cuda_wait(device, error);
+}
+
+bool cuda_copy(Device *device, Address to, Address from, size_t bytes, Error *error) {
+    CUstream stream = cuda_of(device)->stream;
+    return bytes == 0 ||
+           cuda_check(cuda.cuMemcpyDtoDAsync_v2(cuda_number(to), cuda_number(from), bytes, stream),
+                      "copying on the GPU", error);
+}
+
+bool cuda_fill(Device *device, Address to, unsigned char byte, size_t bytes, Error *error) {
+    CUstream stream = cuda_of(device)->stream;
+    return bytes == 0 || cuda_check(cuda.cuMemsetD8Async(cuda_number(to), byte, bytes, stream),
+                                    "filling a buffer", error);
+}
+
+// Overwrites other memory, of twice L2's size since its replacement is not strictly by age.
+// That takes no kernel of ours, so it works without NVRTC.
+bool cuda_evict(Device *device, void *const *buffers, const size_t *bytes, size_t count,
+                Error *error) {
+    (void)buffers;
+    (void)bytes;
+    (void)count;
     CudaDevice *state = cuda_of(device);
-    if (state->stream) {
-        (void)cuda.cuStreamSynchronize(state->stream);
-        cuda_release(device, state->eviction, state->eviction_bytes);
-        cuda_timer_close(device);
-        (void)cuda.cuStreamDestroy_v2(state->stream);
-    }
-    if (state->context) {
-        (void)cuda.cuDevicePrimaryCtxRelease(state->id);
-    }
-    sensors_close(state->sensors);
-    free(state);
-    device->state = NULL;
+    state->eviction_bytes = max_size(2 * state->card.l2_bytes, MIB);
+    return (state->eviction ||
+            cuda_allocate(device, state->eviction_bytes, &state->eviction, error)) &&
+           cuda_fill(device, (Address){state->eviction, 0}, 0x3c, state->eviction_bytes, error);
 }

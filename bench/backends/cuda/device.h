@@ -1,23 +1,31 @@
-// An open CUDA device: what the files of this back end share.
+// An open CUDA device: memory and transfers, all through its one stream.
 #ifndef BACKENDS_CUDA_DEVICE_H
 #define BACKENDS_CUDA_DEVICE_H
 
-#include "backends/cuda/card.h"
+#include "backends/cuda/builtin/nvrtc.h"
 #include "backends/cuda/driver.h"
+#include "backends/cuda/sensors.h"
 #include "backends/gpu/gpu.h"
 
-#include <stdint.h>
+typedef struct {
+    CUevent start, end;
+    CUmodule module;
+    CUfunction hold; // NULL where the driver could not compile it; see timer.c
+    void *flag;      // a word of the host's that the GPU can read
+    CUdeviceptr flag_on_device;
+    uint32_t ticket;
+} CudaTimer;
 
 typedef struct {
     GpuDevice gpu; // first, as backends/gpu asks; `open` sets its device and limits
-    Card card;
+    CudaCard card;
     CUdevice id;
     CUcontext context; // the primary one, which the libraries share; current from `open` on
     CUstream stream;   // all work goes here
 
-    struct CudaCompiler *compiler;
-    struct CudaTimer *timer;
-    struct CudaSensors *sensors;
+    Nvrtc nvrtc; // open once gpu.driver is set
+    CudaTimer timer;
+    CudaSensors sensors;
     void *eviction; // the buffer that `evict` overwrites
     size_t eviction_bytes;
     size_t allocated_bytes;
@@ -44,12 +52,7 @@ bool cuda_wait(Device *device, Error *error);
 // Sets `context_bytes` to what has been taken since the device was opened, less our own buffers.
 void cuda_count_context(Device *device);
 
-// The rest are the Backend entries of their names. In device.c:
-bool cuda_list_devices(const Driver *driver, DeviceInfo *devices, size_t *count, Error *error);
-bool cuda_open(Device *device, Error *error);
-void cuda_close(Device *device);
-
-// In memory.c:
+// The Backend entries of their names.
 size_t cuda_free_bytes(Device *device);
 bool cuda_allocate(Device *device, size_t bytes, void **buffer, Error *error);
 void cuda_release(Device *device, void *buffer, size_t bytes);

@@ -88,11 +88,13 @@ bool cuda_driver_start(int *device_count, Error *error) {
         return fail(error, "cannot unset CUDA_LAUNCH_BLOCKING");
     }
     if (!cuda_search_driver("libcuda.so.1", &handle, error)) {
-        return fail_as(error, STATUS_UNSUPPORTED, "no NVIDIA driver: %s%s", error->message,
-                       system_has_nvidia_gpu()
-                           ? "; install NVIDIA's driver (branch 580 is the last for Maxwell, "
-                             "Pascal and Volta), or give the container --gpus all or --nv"
-                           : "");
+        return fail_as(
+            error, STATUS_UNSUPPORTED,
+            system_has_nvidia_gpu()
+                ? "no NVIDIA driver: %s; install NVIDIA's driver (branch 580 is the last for "
+                  "Maxwell, Pascal and Volta), or give the container --gpus all or --nv"
+                : "no NVIDIA driver: %s",
+            error->message);
     }
     if (!library_bind(handle, symbols, COUNT_OF(symbols), &cuda, error)) {
         return fail_as(
@@ -119,7 +121,7 @@ static size_t attribute(CUdevice id, unsigned which, unsigned *code) {
     return value > 0 ? (size_t)value : 0;
 }
 
-static unsigned read_attributes(CUdevice id, Card *card) {
+static unsigned read_attributes(CUdevice id, CudaCard *card) {
     unsigned code = NV_CUDA_SUCCESS;
     const size_t major = attribute(id, NV_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &code);
     const size_t minor = attribute(id, NV_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &code);
@@ -137,9 +139,9 @@ static unsigned read_attributes(CUdevice id, Card *card) {
     return code;
 }
 
-bool cuda_read_card(size_t index, CUdevice *id, Card *card, Error *error) {
+bool cuda_read_card(size_t index, CUdevice *id, CudaCard *card, Error *error) {
     static const char what[] = "asking the driver about the GPU";
-    *card = (Card){.name = ""};
+    *card = (CudaCard){.name = ""};
     if (!cuda_check(cuda.cuDeviceGet(id, (int)index), what, error) ||
         !cuda_check(cuda.cuDriverGetVersion(&card->driver_release), what, error) ||
         !cuda_check(cuda.cuDeviceGetName(card->name, sizeof card->name - 1, *id), what, error) ||

@@ -1,12 +1,12 @@
 #include "backends/cuda/search.h"
 
-#include "backends/cuda/places.h"
+#include "backends/cuda/search_path.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
-#include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -19,16 +19,12 @@ enum {
 
 typedef struct {
     const CudaLibrary *library;
-    const Card *card;
-    void *context;
-    Places places;
+    const CudaCard *card;
+    void *functions;
+    SearchPath path;
     Error refusal; // the most telling one so far; STATUS_OK before any
     bool refusal_is_of_a_likely_copy;
-} Search;
-
-static void join(char *path, const char *folder, const char *name) {
-    text_format(path, PATH_MAX, "%s%s%s", folder, folder[0] ? "/" : "", name);
-}
+} LibrarySearch;
 
 // Only the loader can tell what it has, and only by loading it.
 static bool may_exist(const char *path) {
@@ -78,11 +74,6 @@ static void *load(const char *path, Error *error) {
     return handle;
 }
 
-static const char *path_of(void *handle) {
-    const struct link_map *map = NULL;
-    return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "a library";
-}
-
 // Once they are loaded, a request for their bare names gets these very copies. One that only
 // matches a wildcard, and fails to load, is left for its library to miss, if it ever does.
 static bool open_companions(const char *path, const char *const *patterns, Error *error) {
@@ -92,13 +83,14 @@ static bool open_companions(const char *path, const char *const *patterns, Error
     for (; is_whole && folder[0] && patterns && *patterns; patterns++) {
         char pattern[PATH_MAX];
         glob_t found = {0};
-        places_pattern(pattern, sizeof pattern, folder, *patterns);
+        glob_pattern_under(pattern, sizeof pattern, folder, *patterns);
         if (glob(pattern, 0, NULL, &found) == 0) {
             for (size_t i = 0; i < found.gl_pathc; i++) {
                 if (!dlopen(found.gl_pathv[i], RTLD_LAZY | RTLD_LOCAL) && !strchr(*patterns, '*')) {
                     const char *complaint = dlerror();
-                    is_whole = fail(error, "has a part, %s, that does not load: %s", *patterns,
-                                    complaint ? complaint : "no cause is given");
+                    is_whole = fail_as(error, STATUS_UNSUPPORTED,
+                                       "%s has a part, %s, that does not load: %s", path, *patterns,
+                                       complaint ? complaint : "no cause is given");
                 }
             }
         }
@@ -108,21 +100,29 @@ static bool open_companions(const char *path, const char *const *patterns, Error
 }
 
 // A refused copy stays loaded, since NVIDIA's libraries cannot be relied on to unload.
-static bool take(const Search *search, const CudaFile *file, const char *path, Error *error) {
+static bool take(const LibrarySearch *search, const CudaFile *file, const char *path,
+                 Error *error) {
+    const CudaLibrary *library = search->library;
     void *handle = load(path, error);
-    if (!handle) {
+    const struct link_map *map = NULL;
+    if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0) {
+        path = map->l_name;
+    }
+    if (!handle || !open_companions(path, file->companions, error)) {
         return false;
     }
-    return (open_companions(path_of(handle), file->companions, error) &&
-            search->library->accept(handle, search->card, search->context, error)) ||
-           fail_as(error, STATUS_UNSUPPORTED, "%s %s", path_of(handle), error->message);
+    if (!library_bind(handle, library->symbols, library->symbol_count, search->functions, error)) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s is too old or damaged: %s", path,
+                       error->message);
+    }
+    return library->accept(path, search->card, search->functions, error);
 }
 
 // A refused copy and its parts would stay behind, and answer to the names by which the next copy
 // and its parts are asked for. So a copy that has a successor is first tried in a process of its
 // own. Only a plain refusal from there counts.
-static bool is_refused_elsewhere(const Search *search, const CudaFile *file, const char *path,
-                                 Error *error) {
+static bool is_refused_in_child(const LibrarySearch *search, const CudaFile *file, const char *path,
+                                Error *error) {
     int ends[2];
     if (pipe(ends) != 0) {
         return false;
@@ -143,10 +143,10 @@ static bool is_refused_elsewhere(const Search *search, const CudaFile *file, con
     return received == (ssize_t)sizeof *error;
 }
 
-static bool has_successor(const Search *search, size_t place, const CudaFile *file) {
-    for (size_t later = place + 1; later < search->places.count; later++) {
+static bool has_successor(const LibrarySearch *search, size_t index, const CudaFile *file) {
+    for (size_t later = index + 1; later < search->path.count; later++) {
         char path[PATH_MAX];
-        join(path, search->places.folders[later], file->name);
+        path_in_folder(path, search->path.folders[later], file->name);
         if (may_exist(path)) {
             return true;
         }
@@ -155,7 +155,7 @@ static bool has_successor(const Search *search, size_t place, const CudaFile *fi
 }
 
 // Why a copy of the right CUDA would not do says more than that another is of the wrong one.
-static void keep_refusal(Search *search, const Error *refusal, bool of_a_likely_copy) {
+static void keep_refusal(LibrarySearch *search, const Error *refusal, bool of_a_likely_copy) {
     if (refusal->status != STATUS_OK &&
         (search->refusal.status == STATUS_OK ||
          (of_a_likely_copy && !search->refusal_is_of_a_likely_copy))) {
@@ -164,22 +164,21 @@ static void keep_refusal(Search *search, const Error *refusal, bool of_a_likely_
     }
 }
 
-static bool try_file(Search *search, size_t place, const CudaFile *file) {
+static bool try_file(LibrarySearch *search, size_t index, const CudaFile *file) {
     char path[PATH_MAX];
     Error refusal = {.status = STATUS_OK};
-    join(path, search->places.folders[place], file->name);
+    path_in_folder(path, search->path.folders[index], file->name);
     if (!may_exist(path)) {
         return false;
     }
-    if (file->major != 0 && !card_takes_major(search->card, file->major, &refusal)) {
+    if (file->major != 0 && !card_takes_major(search->card, path, file->major, &refusal)) {
         if (strchr(path, '/')) {
-            error_set(&refusal, STATUS_UNSUPPORTED, "%s %s", path, refusal.message);
             keep_refusal(search, &refusal, false);
         }
         return false;
     }
     const bool refused =
-        has_successor(search, place, file) && is_refused_elsewhere(search, file, path, &refusal);
+        has_successor(search, index, file) && is_refused_in_child(search, file, path, &refusal);
     if (!refused && take(search, file, path, &refusal)) {
         return true;
     }
@@ -188,69 +187,75 @@ static bool try_file(Search *search, size_t place, const CudaFile *file) {
 }
 
 static const char *where_looked(void) {
-    return places_chosen() ? " in FP16BENCH_CUDA_PATH, the only place searched while it is set"
-                           : "";
+    return search_path_override()
+               ? " in FP16BENCH_CUDA_PATH, the only place searched while it is set"
+               : "";
 }
 
-// scripts/lib/cuda.sh reads these words. It takes CUDA 12 unless it is told of an older driver.
-static void name_cure(const Card *card, int major, char *cure, size_t size) {
+static void name_cure(const CudaCard *card, char *cure, size_t size) {
     if (card->is_integrated) {
         text_copy(cure, size, "sudo apt install nvidia-jetpack");
         return;
     }
-    text_format(cure, size, "run `scripts/setup --gpu sm_%d", card->capability);
-    if (major < 12) {
-        text_append(cure, size, " --cuda %d", major);
+    Word option = {""}; // set-up takes CUDA 12 unless it is told of an older driver
+    if (card_newest_major(card) < 12) {
+        text_format(option.text, sizeof option.text, " --cuda %d", card_newest_major(card));
     }
-    text_append(cure, size, "` to fetch it, or %s",
-                places_chosen() ? "put its folder in FP16BENCH_CUDA_PATH"
-                                : "`module load` it, or set CUDA_HOME");
+    text_format(cure, size,
+                search_path_override() ? "run `scripts/setup --gpu sm_%d%s` to fetch it, or put "
+                                         "its folder in FP16BENCH_CUDA_PATH"
+                                       : "run `scripts/setup --gpu sm_%d%s` to fetch it, or "
+                                         "`module load` it, or set CUDA_HOME",
+                card->capability, option.text);
 }
 
-// The cure comes first: a long path may push the end of the message out.
-static bool explain(const Search *search, Error *error) {
-    const Card *card = search->card;
-    const char *title = search->library->title;
-    const int last = card_last_release(card);
-    const int major = (last < card->driver_release ? last : card->driver_release) / 1000;
-    char cure[160];
-    char absence[160];
-    name_cure(card, major, cure, sizeof cure);
-    text_format(absence, sizeof absence, "it was not found%s", where_looked());
-    return fail_as(error, STATUS_UNSUPPORTED, "the %s needs CUDA %d's %s (%s): %s", card->name,
-                   major, title, cure,
-                   search->refusal.status == STATUS_OK ? absence : search->refusal.message);
-}
-
-bool cuda_search(const CudaLibrary *library, const Card *card, void *context, Error *error) {
-    Search search = {library, card, context, .refusal = {.status = STATUS_OK}};
-    const bool listed = places_of_toolkit(&search.places, error);
+bool cuda_search(const CudaLibrary *library, const CudaCard *card, void *functions, Error *error) {
+    if (library->preload) {
+        library->preload(card);
+    }
+    LibrarySearch search = {library, card, functions, .refusal = {.status = STATUS_OK}};
+    const bool listed = search_path_of_toolkit(&search.path, error);
     bool found = false;
-    for (size_t place = 0; listed && !found && place < search.places.count; place++) {
+    for (size_t index = 0; listed && !found && index < search.path.count; index++) {
         for (const CudaFile *file = library->files; !found && file->name; file++) {
-            found = try_file(&search, place, file);
+            found = try_file(&search, index, file);
         }
     }
-    places_free(&search.places);
+    search_path_free(&search.path);
     if (found || !listed) {
         return found;
     }
-    return explain(&search, error);
+    if (search.refusal.status == STATUS_OK) {
+        error_set(&search.refusal, STATUS_UNSUPPORTED, "it was not found%s", where_looked());
+    }
+    char cure[160]; // it comes first: a long path may push the end of the message out
+    name_cure(card, cure, sizeof cure);
+    return fail_as(error, STATUS_UNSUPPORTED, "the %s needs CUDA %d's %s (%s): %s", card->name,
+                   card_newest_major(card), library->title, cure, search.refusal.message);
+}
+
+// A Jetson's libraries cannot be fetched. Where writing fails, the message still names the cure.
+void cuda_note_missing(const CudaLibrary *library, const CudaCard *card) {
+    const char *path = getenv("FP16BENCH_CUDA_MISSING");
+    FILE *file = path && !card->is_integrated ? fopen(path, "ae") : NULL;
+    if (file) {
+        fprintf(file, "%s %d %d\n", library->title, card->capability, card_newest_major(card));
+        (void)fclose(file);
+    }
 }
 
 bool cuda_search_driver(const char *name, void **handle, Error *error) {
-    Places places;
-    const bool listed = places_of_driver(&places, error);
-    Error refusal = {.status = STATUS_OK};
+    SearchPath search_path;
+    const bool listed = search_path_of_driver(&search_path, error);
+    Error refusal = {.status = STATUS_OK}; // the first
     *handle = NULL;
-    for (size_t place = 0; listed && !*handle && place < places.count; place++) {
+    for (size_t index = 0; listed && !*handle && index < search_path.count; index++) {
         char path[PATH_MAX];
-        Error cause;
-        join(path, places.folders[place], name);
-        *handle = load(path, &cause);
-        refusal = refusal.status == STATUS_OK ? cause : refusal;
+        Error later;
+        path_in_folder(path, search_path.folders[index], name);
+        *handle = load(path, refusal.status == STATUS_OK ? &refusal : &later);
     }
-    places_free(&places);
+    search_path_free(&search_path);
     if (*handle || !listed) {
         return *handle != NULL;
     }

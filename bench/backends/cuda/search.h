@@ -3,6 +3,7 @@
 #define BACKENDS_CUDA_SEARCH_H
 
 #include "backends/cuda/card.h"
+#include "backends/library.h"
 
 typedef struct {
     const char *name; // "libcublas.so.12"
@@ -16,14 +17,20 @@ typedef struct {
 typedef struct {
     const char *title;     // "cuBLAS"
     const CudaFile *files; // the newest first, ended by a NULL name
-    // Binds a copy's functions into `context`, and checks its exact version against the card.
-    // After a refusal, whose words follow the file's name, the search goes on. It may be tried
-    // in a child process first, so it must not call the driver.
-    bool (*accept)(void *handle, const Card *card, void *context, Error *error);
+    const LibrarySymbol *symbols;
+    size_t symbol_count;
+    // Checks the exact version of a copy, whose functions are bound, against the card. After a
+    // refusal the search goes on. It may run in a child process, so it must not call the driver.
+    bool (*accept)(const char *path, const CudaCard *card, void *functions, Error *error);
+    void (*preload)(const CudaCard *card); // optional: loads another library that it needs
 } CudaLibrary;
 
 // Fails with STATUS_UNSUPPORTED, the cause and the cure.
-bool cuda_search(const CudaLibrary *library, const Card *card, void *context, Error *error);
+bool cuda_search(const CudaLibrary *library, const CudaCard *card, void *functions, Error *error);
+
+// For scripts/lib/cuda.sh, which fetches what is missing. Adds a line to the file that
+// FP16BENCH_CUDA_MISSING names: the library, the card's capability and the newest CUDA for it.
+void cuda_note_missing(const CudaLibrary *library, const CudaCard *card);
 
 // Opens a library that comes with the driver. Fails with STATUS_UNSUPPORTED and the cause.
 bool cuda_search_driver(const char *name, void **handle, Error *error);

@@ -1,67 +1,44 @@
 #include "backends/cuda/sensors.h"
 
-#include "backends/cuda/nvml_api.h"
 #include "backends/cuda/search.h"
 #include "backends/cuda/system.h"
 #include "support/host.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     MOST_PROCESSES = 256
 };
 
-typedef struct {
-    NVML_FUNCTIONS(LIBRARY_POINTER)
-    NVML_OPTIONAL_FUNCTIONS(LIBRARY_POINTER)
-} Nvml;
-
 #define REQUIRED(result, name, parameters) {#name, offsetof(Nvml, name), false},
 #define OPTIONAL(result, name, parameters) {#name, offsetof(Nvml, name), true},
 static const LibrarySymbol symbols[] = {NVML_FUNCTIONS(REQUIRED) NVML_OPTIONAL_FUNCTIONS(OPTIONAL)};
 
-struct CudaSensors {
-    Card card;
-    Nvml nvml; // all NULL unless it started and knows the card
-    nvmlDevice_t device;
-};
-
-#define ANSWERS(source, query, ...)                                                                \
+#define QUERY(source, query, ...)                                                                  \
     ((source)->nvml.query && (source)->nvml.query(__VA_ARGS__) == NV_NVML_SUCCESS)
 
 // NVML numbers cards in its own way, and ignores CUDA_VISIBLE_DEVICES.
-static void start_nvml(CudaSensors *source) {
+void sensors_open(CudaSensors *source, const CudaCard *card) {
     Nvml nvml;
     void *handle = NULL;
     Error absence;
+    *source = (CudaSensors){.card = card};
     if (!cuda_search_driver("libnvidia-ml.so.1", &handle, &absence) ||
         !library_bind(handle, symbols, COUNT_OF(symbols), &nvml, &absence) ||
         nvml.nvmlInit_v2() != NV_NVML_SUCCESS) {
         return;
     }
-    if (nvml.nvmlDeviceGetHandleByPciBusId_v2(source->card.bus_id, &source->device) ==
-        NV_NVML_SUCCESS) {
+    if (nvml.nvmlDeviceGetHandleByPciBusId_v2(card->bus_id, &source->device) == NV_NVML_SUCCESS) {
         source->nvml = nvml;
     } else {
         (void)nvml.nvmlShutdown();
     }
 }
 
-CudaSensors *sensors_open(const Card *card, Error *error) {
-    CudaSensors *source = allocate(1, sizeof *source, error);
-    if (source) {
-        source->card = *card;
-        start_nvml(source);
-    }
-    return source;
-}
-
-void sensors_close(CudaSensors *source) {
-    if (source && source->nvml.nvmlShutdown) {
+void sensors_close(const CudaSensors *source) {
+    if (source->nvml.nvmlShutdown) {
         (void)source->nvml.nvmlShutdown();
     }
-    free(source);
 }
 
 static void read_throttle(const CudaSensors *source, char *text, size_t size) {
@@ -71,8 +48,8 @@ static void read_throttle(const CudaSensors *source, char *text, size_t size) {
         const char *word;
     } throttles[] = {NVML_THROTTLES(THROTTLE)};
     unsigned long long bits = 0;
-    if (!ANSWERS(source, nvmlDeviceGetCurrentClocksEventReasons, source->device, &bits) &&
-        !ANSWERS(source, nvmlDeviceGetCurrentClocksThrottleReasons, source->device, &bits)) {
+    if (!QUERY(source, nvmlDeviceGetCurrentClocksEventReasons, source->device, &bits) &&
+        !QUERY(source, nvmlDeviceGetCurrentClocksThrottleReasons, source->device, &bits)) {
         return;
     }
     text[0] = '\0';
@@ -90,8 +67,8 @@ static double count_other_processes(const CudaSensors *source) {
         unsigned long long room[4]; // more than any version of the record takes
     } records[MOST_PROCESSES];
     unsigned count = MOST_PROCESSES;
-    const bool counted = ANSWERS(source, nvmlDeviceGetComputeRunningProcesses, source->device,
-                                 &count, (struct nvmlProcessInfo_v1_st *)records);
+    const bool counted = QUERY(source, nvmlDeviceGetComputeRunningProcesses, source->device, &count,
+                               (struct nvmlProcessInfo_v1_st *)records);
     return counted && count > 0 ? count - 1.0 : NAN;
 }
 
@@ -99,22 +76,22 @@ void sensors_read(const CudaSensors *source, Sensors *sensors) {
     nvmlDevice_t device = source->device;
     unsigned value = 0;
     unsigned long long millijoules = 0;
-    if (source->card.is_integrated) {
+    if (source->card->is_integrated) {
         jetson_read_sensors(sensors);
     }
-    if (ANSWERS(source, nvmlDeviceGetClockInfo, device, NV_NVML_CLOCK_SM, &value)) {
+    if (QUERY(source, nvmlDeviceGetClockInfo, device, NV_NVML_CLOCK_SM, &value)) {
         sensors->clock_mhz = value;
     }
-    if (ANSWERS(source, nvmlDeviceGetClockInfo, device, NV_NVML_CLOCK_MEM, &value)) {
+    if (QUERY(source, nvmlDeviceGetClockInfo, device, NV_NVML_CLOCK_MEM, &value)) {
         sensors->memory_clock_mhz = value;
     }
-    if (ANSWERS(source, nvmlDeviceGetTemperature, device, NV_NVML_TEMPERATURE_GPU, &value)) {
+    if (QUERY(source, nvmlDeviceGetTemperature, device, NV_NVML_TEMPERATURE_GPU, &value)) {
         sensors->temperature_c = value;
     }
-    if (ANSWERS(source, nvmlDeviceGetPowerUsage, device, &value)) {
+    if (QUERY(source, nvmlDeviceGetPowerUsage, device, &value)) {
         sensors->power_w = value / 1e3;
     }
-    if (ANSWERS(source, nvmlDeviceGetTotalEnergyConsumption, device, &millijoules)) {
+    if (QUERY(source, nvmlDeviceGetTotalEnergyConsumption, device, &millijoules)) {
         sensors->energy_j = (double)millijoules / 1e3;
     }
     sensors->other_processes = count_other_processes(source);
@@ -123,27 +100,27 @@ void sensors_read(const CudaSensors *source, Sensors *sensors) {
 
 double sensors_used_bytes(const CudaSensors *source) {
     NvmlMemory memory;
-    if (ANSWERS(source, nvmlDeviceGetMemoryInfo, source->device, (struct nvmlMemory_st *)&memory)) {
+    if (QUERY(source, nvmlDeviceGetMemoryInfo, source->device, (struct nvmlMemory_st *)&memory)) {
         return (double)memory.used;
     }
-    return source->card.is_integrated ? -(double)host_free_bytes() : NAN;
+    return source->card->is_integrated ? -(double)host_free_bytes() : NAN;
 }
 
 void sensors_name_driver(const CudaSensors *source, char *text, size_t size) {
     char version[96] = "";
     char mode[64] = "";
     text[0] = '\0';
-    if (source->card.is_integrated) {
+    if (source->card->is_integrated) {
         jetson_release(text, size);
         jetson_power_mode(mode, sizeof mode);
     }
-    if (!ANSWERS(source, nvmlSystemGetDriverVersion, version, sizeof version - 1)) {
+    if (!QUERY(source, nvmlSystemGetDriverVersion, version, sizeof version - 1)) {
         system_driver_version(version, sizeof version);
     }
     if (!text[0] && version[0]) {
         text_format(text, size, "NVIDIA %s", version);
     }
     text_append(text, size, "%s%s%s%s", text[0] ? ", " : "",
-                cuda_release_name(source->card.driver_release).text, mode[0] ? ", power mode " : "",
-                mode);
+                cuda_release_name(source->card->driver_release).text,
+                mode[0] ? ", power mode " : "", mode);
 }

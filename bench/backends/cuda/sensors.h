@@ -3,11 +3,21 @@
 #define BACKENDS_CUDA_SENSORS_H
 
 #include "backends/cuda/card.h"
+#include "backends/cuda/nvml_api.h"
 
-typedef struct CudaSensors CudaSensors;
+typedef struct {
+    NVML_FUNCTIONS(LIBRARY_POINTER)
+    NVML_OPTIONAL_FUNCTIONS(LIBRARY_POINTER)
+} Nvml;
 
-CudaSensors *sensors_open(const Card *card, Error *error); // fails only for want of memory
-void sensors_close(CudaSensors *source);
+typedef struct {
+    const CudaCard *card;
+    Nvml nvml; // all NULL unless it started and knows the card
+    nvmlDevice_t device;
+} CudaSensors;
+
+void sensors_open(CudaSensors *source, const CudaCard *card);
+void sensors_close(const CudaSensors *source);
 
 // Fills in what it can. The caller must have a context on the card, to be left out of the count.
 void sensors_read(const CudaSensors *source, Sensors *sensors);

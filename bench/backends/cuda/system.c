@@ -1,14 +1,15 @@
 #include "backends/cuda/system.h"
 
-#include "backends/cuda/places.h"
+#include "backends/cuda/search_path.h"
+#include "backends/library.h"
 #include "support/host.h"
 #include "support/parse.h"
 #include "support/text.h"
 
 #include <ctype.h>
 #include <glob.h>
-#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -16,20 +17,20 @@
 // TX1 and Nano, TX2, Xavier, and Orin before and after JetPack 6.
 #define JETSON_GPU "/sys/class/devfreq/*.{gpu,gp10b,gv11b,ga10b}"
 
-typedef bool Test(const char *folder);
+typedef bool FolderTest(const char *folder);
 
 static bool read_in(const char *folder, const char *name, char *line, size_t size) {
     char path[PATH_MAX];
-    text_format(path, sizeof path, "%s/%s", folder, name);
+    path_in_folder(path, folder, name);
     return host_read_line(path, line, size);
 }
 
 // The first path that matches and passes the test, if there is a test.
-static bool find(const char *pattern, Test *test, char path[PATH_MAX]) {
+static bool find(const char *pattern, FolderTest *test, char path[PATH_MAX]) {
     const char *root = getenv("FP16BENCH_SYSTEM_ROOT");
     glob_t found = {0};
     bool passed = false;
-    places_pattern(path, PATH_MAX, root ? root : "", pattern);
+    glob_pattern_under(path, PATH_MAX, root ? root : "", pattern);
     if (glob(path, GLOB_BRACE, NULL, &found) == 0) {
         for (size_t i = 0; !passed && i < found.gl_pathc; i++) {
             text_copy(path, PATH_MAX, found.gl_pathv[i]);
@@ -67,7 +68,7 @@ bool system_has_nvidia_gpu(void) {
                              find("/sys/bus/pci/devices/*", is_nvidia_gpu, path));
 }
 
-// "NVRM version: NVIDIA UNIX x86_64 Kernel Module  580.95.05  Tue Sep 23 ..."
+// "NVRM version: NVIDIA UNIX x86_64 GpuKernel Module  580.95.05  Tue Sep 23 ..."
 void system_driver_version(char *text, size_t size) {
     char line[256];
     text[0] = '\0';
@@ -83,22 +84,20 @@ void system_driver_version(char *text, size_t size) {
 
 // "# R32 (release), REVISION: 7.1, GCID: ..."
 void jetson_release(char *text, size_t size) {
-    static const char label[] = "REVISION: ";
     char line[256];
-    const bool known = read_field("/etc/nv_tegra_release", "#", line, sizeof line);
-    const char *revision = known && line[0] == 'R' ? strstr(line, label) : NULL;
+    char release[16];
+    char revision[16];
     text[0] = '\0';
-    if (revision) {
-        revision += strlen(label);
-        text_format(text, size, "L4T %lu.%.*s", strtoul(line + 1, NULL, 10),
-                    (int)strcspn(revision, ", "), revision);
+    if (read_field("/etc/nv_tegra_release", "#", line, sizeof line) &&
+        sscanf(line, "R%15[0-9]%*[^,], REVISION: %15[^, ]", release, revision) == 2) {
+        text_format(text, size, "L4T %s.%s", release, revision);
     }
 }
 
 // The status is "pmode:0001 fmode:...", and the modes are named by "< POWER_MODEL ID=1 NAME=5W >".
 void jetson_power_mode(char *text, size_t size) {
-    static const char label[] = "NAME=";
     char line[128];
+    char name[64];
     char key[64];
     text[0] = '\0';
     if (!read_field("/var/lib/nvpmodel/status", "pmode", line, sizeof line) ||
@@ -109,9 +108,8 @@ void jetson_power_mode(char *text, size_t size) {
     text_format(text, size, "%lu", mode);
     text_format(key, sizeof key, "< POWER_MODEL ID=%lu", mode);
     if (read_field("/etc/nvpmodel.conf", key, line, sizeof line) &&
-        strncmp(line, label, strlen(label)) == 0) {
-        const char *name = line + strlen(label);
-        text_format(text, size, "%.*s", (int)strcspn(name, " >"), name);
+        sscanf(line, "NAME=%63[^ >]", name) == 1) {
+        text_copy(text, size, name);
     }
 }
 
@@ -120,7 +118,7 @@ static bool is_gpu_zone(const char *folder) {
     return read_in(folder, "type", type, sizeof type) && strncasecmp(type, "gpu-therm", 9) == 0;
 }
 
-static double read_number(const char *folders, Test *test, const char *name) {
+static double read_number(const char *folders, FolderTest *test, const char *name) {
     char folder[PATH_MAX];
     char line[64];
     double value = NAN;

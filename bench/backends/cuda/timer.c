@@ -3,8 +3,6 @@
 // up after HOLD_MS: a call that waits for the stream, or fills its queue, is only delayed.
 #include "backends/cuda/timer.h"
 
-#include <stdlib.h>
-
 enum {
     HOLD_MS = 5
 };
@@ -33,15 +31,6 @@ const char cuda_hold_ptx[] =
     "    ret;\n"
     "}\n";
 
-typedef struct CudaTimer {
-    CUevent start, end;
-    CUmodule module;
-    CUfunction hold; // NULL: there is none
-    void *flag;      // a word of the host's that the GPU can read
-    CUdeviceptr flag_on_device;
-    uint32_t ticket;
-} CudaTimer;
-
 static bool load_hold(CudaTimer *timer) {
     void *flag = NULL;
     CUmodule module = NULL;
@@ -61,9 +50,8 @@ static bool load_hold(CudaTimer *timer) {
 
 bool cuda_timer_open(Device *device, Error *error) {
     static const char what[] = "creating an event";
-    CudaTimer *timer = cuda_of(device)->timer = allocate(1, sizeof *timer, error);
-    if (!timer ||
-        !cuda_check(cuda.cuEventCreate(&timer->start, NV_CU_EVENT_DEFAULT), what, error) ||
+    CudaTimer *timer = &cuda_of(device)->timer;
+    if (!cuda_check(cuda.cuEventCreate(&timer->start, NV_CU_EVENT_DEFAULT), what, error) ||
         !cuda_check(cuda.cuEventCreate(&timer->end, NV_CU_EVENT_DEFAULT), what, error)) {
         return false;
     }
@@ -75,10 +63,7 @@ bool cuda_timer_open(Device *device, Error *error) {
 
 // Nothing can be done about a failure here, and a ruined context fails every call.
 void cuda_timer_close(Device *device) {
-    CudaTimer *timer = cuda_of(device)->timer;
-    if (!timer) {
-        return;
-    }
+    const CudaTimer *timer = &cuda_of(device)->timer;
     if (timer->module) {
         (void)cuda.cuModuleUnload(timer->module);
     }
@@ -91,16 +76,10 @@ void cuda_timer_close(Device *device) {
     if (timer->end) {
         (void)cuda.cuEventDestroy_v2(timer->end);
     }
-    free(timer);
-    cuda_of(device)->timer = NULL;
-}
-
-bool cuda_timer_holds(const Device *device) {
-    return cuda_of(device)->timer->hold != NULL;
 }
 
 static bool hold(CudaDevice *state, Error *error) {
-    CudaTimer *timer = state->timer;
+    CudaTimer *timer = &state->timer;
     uint64_t most_cycles = HOLD_MS * state->card.clock_khz;
     void *parameters[] = {&timer->flag_on_device, &timer->ticket, &most_cycles};
     timer->ticket++;
@@ -111,14 +90,14 @@ static bool hold(CudaDevice *state, Error *error) {
 
 bool cuda_start_timer(Device *device, Error *error) {
     CudaDevice *state = cuda_of(device);
-    return cuda_wait(device, error) && (!state->timer->hold || hold(state, error)) &&
-           cuda_check(cuda.cuEventRecord(state->timer->start, state->stream), "starting the timer",
+    return cuda_wait(device, error) && (!state->timer.hold || hold(state, error)) &&
+           cuda_check(cuda.cuEventRecord(state->timer.start, state->stream), "starting the timer",
                       error);
 }
 
 bool cuda_stop_timer(Device *device, double *seconds, Error *error) {
     const CudaDevice *state = cuda_of(device);
-    const CudaTimer *timer = state->timer;
+    const CudaTimer *timer = &state->timer;
     const unsigned recorded = cuda.cuEventRecord(timer->end, state->stream);
     if (timer->hold) {
         __atomic_store_n((uint32_t *)timer->flag, timer->ticket, __ATOMIC_SEQ_CST);

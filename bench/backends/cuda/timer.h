@@ -11,9 +11,6 @@ extern const char cuda_hold_ptx[];
 bool cuda_timer_open(Device *device, Error *error);
 void cuda_timer_close(Device *device);
 
-// False where the driver could not compile that kernel, so that short times include the host's.
-bool cuda_timer_holds(const Device *device);
-
 bool cuda_start_timer(Device *device, Error *error);
 bool cuda_stop_timer(Device *device, double *seconds, Error *error);
 

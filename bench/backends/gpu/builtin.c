@@ -1,25 +1,22 @@
 // The `builtin` implementation: GEMM and convolution here, and QR in qr.c.
-#include "backends/gpu/qr.h"
 #include "backends/gpu/tuner.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 
 static bool plan(Job *job, Error *error) {
     GpuDevice *gpu = gpu_of(job->device);
     const GpuProduct product = gpu_product_of(job);
-    Choice *choice = job->state = allocate(1, sizeof *choice, error);
-    tuner_begin(gpu);
+    KernelChoice *choice = job->state = allocate(1, sizeof *choice, error);
     if (!choice || !gpu_product_check(&product, error)) {
         return false;
     }
-    tuner_repeat(gpu, &product, job->precedent);
+    tuner_begin(gpu);
+    tuner_repeat(gpu, &product, "", job->precedent);
     if (!tuner_choose(gpu, &product, choice, error)) {
         return false;
     }
     job->workspace_bytes[0] = gpu_product_workspace(gpu, &product, choice);
-    choice_name(choice, job->algorithm, sizeof job->algorithm);
-    text_append(job->algorithm, sizeof job->algorithm, " (%s)", choice->origin);
+    tuner_describe(choice, "", job->algorithm, sizeof job->algorithm);
     return true;
 }
 
@@ -45,8 +42,10 @@ const Routine gpu_conv = {.plan = plan, .prepare = prepare, .run = run, .release
 void gpu_close(GpuDevice *gpu) {
     if (gpu->sweep) {
         gpu->device->backend->release(gpu->device, gpu->sweep, gpu->sweep_bytes);
-        gpu->sweep = NULL;
     }
-    tuner_forget(gpu);
-    kernels_discard(gpu);
+    for (size_t i = 0; i < gpu->compiled_count; i++) {
+        gpu->driver->discard(&gpu->compiled[i].kernel);
+    }
+    free(gpu->compiled);
+    free(gpu->tuned);
 }

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 // Where the file of that name belongs. False where there is no place to write at all.
-bool cache_path(const char *name, char *path, size_t size);
+bool cache_path(const char *name, char path[PATH_MAX]);
 
 // Looks in both places for the file, without making a folder or complaining of one.
 bool cache_may_have(const char *name);
@@ -25,14 +25,19 @@ bool cache_write(const char *name, const void *data, size_t bytes);
 // The whole file from malloc, with a zero byte after it, or NULL where there is none.
 char *cache_read(const char *name, size_t *bytes);
 
+// The same two, for a file that ends in a checksum. cache_load rejects one that does not match it.
+// A failure to save costs only the work again.
+void cache_save(const char *name, const char *data, size_t bytes);
+char *cache_load(const char *name, size_t *bytes);
+
 // Says that the file is damaged, once in a process, and removes it.
 void cache_reject(const char *name);
 
-// Mixes text into a hash, for names and checksums. Start with 0.
+// Mixes text into a hash, for names. Start with 0.
 uint64_t cache_hash(uint64_t hash, const char *text);
 
 // `name` under XDG_CACHE_HOME or ~/.cache; empty where there is neither.
-void cache_user_folder(const char *name, char *path, size_t size);
+void cache_user_folder(const char *name, char path[PATH_MAX]);
 
 // Creates a folder and its parents, and tells whether files can be made in it.
 bool cache_make_folder(const char *path);

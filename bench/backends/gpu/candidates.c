@@ -1,7 +1,5 @@
-#include "backends/gpu/candidates.h"
-
+// Every tile of a kernel set's families, checked on exact products without the tuner.
 #include "backends/gpu/sample.h"
-#include "core/shape.h"
 
 // Of each kind, one is aligned and larger than the tiles, and one is ragged. Between them, nn and
 // tt read each operand in both ways.
@@ -24,7 +22,7 @@ enum {
 
 // A tile is compiled once for each variant of its family.
 typedef struct {
-    Choice choice;
+    KernelChoice choice;
     unsigned flags;
     unsigned products; // bit i: it is the kernel for products[i]
 } Candidate;
@@ -33,14 +31,14 @@ typedef struct {
     Shape shapes[COUNT_OF(products)];
     Candidate items[MOST_KERNELS];
     size_t count;
-} List;
+} CandidateList;
 
 static size_t area(const Candidate *candidate) {
     return (size_t)candidate->choice.tile->rows * candidate->choice.tile->columns;
 }
 
-// Keeps the largest tiles first, and equals in the order of their coming.
-static bool add(List *list, Candidate candidate, Error *error) {
+// Keeps the largest tiles first, and equal ones in their order.
+static bool add(CandidateList *list, Candidate candidate, Error *error) {
     for (Candidate *known = list->items; known < list->items + list->count; known++) {
         if (known->choice.tile == candidate.choice.tile && known->flags == candidate.flags) {
             known->products |= candidate.products;
@@ -58,68 +56,65 @@ static bool add(List *list, Candidate candidate, Error *error) {
     return true;
 }
 
-static bool add_family(List *list, const GpuDevice *gpu, const Family *family, Precision precision,
-                       Error *error) {
-    for (const KernelTile *tile = family->tiles; tile < family->tiles + family->tile_count;
-         tile++) {
-        const Choice choice = {.family = family, .tile = tile};
-        for (size_t i = 0; i < COUNT_OF(products); i++) {
-            const GpuProduct product =
-                gpu_product_of(&(Job){.shape = list->shapes[i], .precision = precision});
-            const Candidate candidate = {choice, gpu_product_recipe(&product, &choice).flags,
-                                         1U << i};
-            if (family->suits(gpu, tile, &product) && !add(list, candidate, error)) {
-                return false;
-            }
+static bool add_tile(CandidateList *list, const GpuDevice *gpu, KernelChoice choice,
+                     Precision precision, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(products); i++) {
+        const GpuProduct product =
+            gpu_product_of(&(Job){.shape = list->shapes[i], .precision = precision});
+        const Candidate candidate = {choice, choice_spec(&product, &choice).flags, 1U << i};
+        if (choice.family->suits(&gpu->limits, choice.tile, &product) &&
+            !add(list, candidate, error)) {
+            return false;
         }
     }
     return true;
 }
 
-static bool make_list(List *list, const GpuDevice *gpu, Precision precision, Error *error) {
+static bool make_list(CandidateList *list, const GpuDevice *gpu, Precision precision,
+                      Error *error) {
     bool ok = true;
     list->count = 0;
     for (size_t i = 0; ok && i < COUNT_OF(products); i++) {
         ok = shape_parse(products[i].workload, products[i].text, &list->shapes[i], error);
     }
-    for (const Family *const *family = gpu->form->families; ok && *family; family++) {
-        ok = add_family(list, gpu, *family, precision, error);
+    for (const KernelFamily *const *family = gpu->kernel_set->families; *family; family++) {
+        for (size_t i = 0; ok && i < (*family)->tile_count; i++) {
+            const KernelChoice choice = {.family = *family, .tile = &(*family)->tiles[i]};
+            ok = add_tile(list, gpu, choice, precision, error);
+        }
     }
     return ok;
 }
 
 // A list that cannot be made counts as one kernel, whose check then tells why.
 size_t gpu_candidates_count(Device *device, Precision precision) {
-    List list;
+    CandidateList list;
     Error error;
     return make_list(&list, gpu_of(device), precision, &error) ? list.count : 1;
 }
 
-static bool check_on(GpuDevice *gpu, Choice *choice, const Shape *shape, Precision precision,
+static bool check_on(GpuDevice *gpu, KernelChoice *choice, const Shape *shape, Precision precision,
                      Error *error) {
     GpuSample sample;
-    bool ok =
-        sample_open(&sample, gpu, shape, precision, error) && sample_make_exact(&sample, error);
-    if (ok) {
-        const Recipe recipe = gpu_product_recipe(&sample.product, choice);
-        ok = kernel_build(gpu, &recipe, &choice->kernel, error) &&
-             sample_verify(&sample, choice, error);
-    }
+    const bool ok =
+        sample_open(&sample, gpu, shape, precision, error) && sample_make_exact(&sample, error) &&
+        choice_build(gpu, &sample.product, choice, error) && sample_verify(&sample, choice, error);
     sample_close(&sample);
     if (ok) {
         return true;
     }
-    char name[128] = ""; // a wrong result names its kernel itself
-    if (error->status != STATUS_WRONG) {
-        choice_name(choice, name, sizeof name);
+    const char *workload = workloads[shape->workload]->name;
+    if (error->status == STATUS_WRONG) { // that names its kernel itself
+        return fail_as(error, STATUS_WRONG, "%s %s: %s", workload, shape_text(shape).text,
+                       error->message);
     }
-    return fail_as(error, error->status, "%s %s%s%s: %s", workloads[shape->workload]->name,
-                   shape_text(shape).text, name[0] ? " by " : "", name, error->message);
+    return fail_as(error, error->status, "%s %s by %s: %s", workload, shape_text(shape).text,
+                   choice_name(choice).text, error->message);
 }
 
 bool gpu_candidates_check(Device *device, Precision precision, size_t index, Error *error) {
     GpuDevice *gpu = gpu_of(device);
-    List list;
+    CandidateList list;
     if (!make_list(&list, gpu, precision, error)) {
         return false;
     }

@@ -8,25 +8,21 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-    char text[32];
-} FileName;
-
-static FileName marker_of(pid_t worker) {
-    FileName name;
+static Word marker_of(pid_t worker) {
+    Word name;
     text_format(name.text, sizeof name.text, "building-%ld", (long)worker);
     return name;
 }
 
-static FileName record_of(uint64_t build) {
-    FileName name;
+static Word record_of(uint64_t build) {
+    Word name;
     text_format(name.text, sizeof name.text, "crashed-%016" PRIx64, build);
     return name;
 }
 
 bool crash_begin_build(uint64_t build, Error *error) {
     char path[PATH_MAX];
-    if (cache_path(record_of(build).text, path, sizeof path) && access(path, F_OK) == 0) {
+    if (cache_path(record_of(build).text, path) && access(path, F_OK) == 0) {
         return fail(error, "the compiler has crashed on this kernel; to try again, delete %s",
                     path);
     }
@@ -38,7 +34,7 @@ bool crash_begin_build(uint64_t build, Error *error) {
 
 static void remove_marker(pid_t worker) {
     char path[PATH_MAX];
-    if (cache_path(marker_of(worker).text, path, sizeof path)) {
+    if (cache_path(marker_of(worker).text, path)) {
         (void)unlink(path);
     }
 }
@@ -48,7 +44,7 @@ void crash_end_build(void) {
 }
 
 // Some compilers exit when they meet what they cannot translate.
-static bool is_own_doing(const siginfo_t *end) {
+static bool ended_by_its_own_fault(const siginfo_t *end) {
     if (end->si_code == CLD_EXITED) {
         return end->si_status != EXIT_SUCCESS;
     }
@@ -62,7 +58,7 @@ void crash_settle(pid_t worker, const siginfo_t *end) {
         return;
     }
     size_t bytes;
-    char *text = is_own_doing(end) ? cache_read(marker_of(worker).text, &bytes) : NULL;
+    char *text = ended_by_its_own_fault(end) ? cache_read(marker_of(worker).text, &bytes) : NULL;
     if (text) {
         (void)cache_write(record_of(strtoull(text, NULL, 16)).text, text, bytes);
     }

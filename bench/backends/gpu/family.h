@@ -1,33 +1,62 @@
 // A family is one kernel source for products, with the tiles that it may be compiled for.
-// A form is the families that suit one kind of device.
+// A kernel set is the families that suit one kind of device.
 #ifndef BACKENDS_GPU_FAMILY_H
 #define BACKENDS_GPU_FAMILY_H
 
-#include "backends/gpu/kernel.h"
+#include "core/matrix.h"
+#include "core/shape.h"
+
+typedef struct {
+    size_t units;                     // multiprocessors or cores
+    size_t most_threads, local_bytes; // for a group
+    size_t constant_bytes;
+    size_t cache_bytes;     // the last level
+    size_t vector_width;    // floats in a processor's register
+    bool may_refuse_launch; // of a kernel that is within all of these
+} GpuLimits;
+
+// The sizes that a kernel is compiled for: TILE_ROWS, TILE_COLUMNS, TILE_DEPTH, THREAD_ROWS,
+// THREAD_COLUMNS, THREADS and WIDTH in its source.
+typedef struct {
+    unsigned rows, columns, depth;
+    unsigned thread_rows, thread_columns;
+    unsigned threads, width;
+} KernelTile;
+
+// Each is defined as 0 or 1 in the source, without the prefix. kernel.c names them in this order.
+enum {
+    FLAG_A_ALONG_K = 1,
+    FLAG_B_ALONG_K = 2,
+    FLAG_CONVOLUTION = 4,
+    FLAG_DEPTHWISE = 8,
+    FLAG_CONSTANT_FILTER = 16,
+    FLAG_TENSOR_CORES = 32
+};
+
+enum {
+    FILTER_MULTIPLE = 16,
+    TENSOR_WIDTH = 8, // lanes in a vector for tensor cores: a thread's part of 16 x 16 outputs
+    TENSOR_DEPTH = 16 // the terms that one of their instructions adds to each
+};
 
 // A GEMM, or a convolution seen as one in the way that ProductArguments describes.
 typedef struct {
     Gemm gemm;
     bool is_convolution;
-    bool unfolds; // B has to be gathered. With channels last, a 1x1 convolution is a GEMM as it
-                  // lies.
+    bool unfolds; // B has to be gathered; a 1x1 convolution's need not be
     ConvShape conv;
 } GpuProduct;
 
 // The rows and columns of C that one group computes.
 typedef struct {
     size_t rows, columns;
-} Share;
-
-enum {
-    FILTER_MULTIPLE = 16
-};
+} GroupTile;
 
 // Its kernel takes PRODUCT_PARAMETERS, from kernels/gpu/common.cl.
 typedef struct {
     const char *name; // in the `algorithm` column
     const char *file, *entry;
-    const char *arithmetic; // optional, as in a Recipe
+    const char *arithmetic; // optional: a file that comes before `file`
     const KernelTile *tiles;
     size_t tile_count;
     unsigned variants; // the FLAG_ bits that it is compiled for, where the product has them
@@ -35,25 +64,34 @@ typedef struct {
     // It takes the filters as [term][filter], with the filters of all groups side by side and
     // padded to FILTER_MULTIPLE, and sees no batch.
     bool is_direct;
-    bool carries; // it can leave its sums unfinished, for a later launch
+    bool carries; // it can save its accumulators, and go on in a later launch
 
-    bool (*suits)(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product);
-    // Optional: a share other than the tile itself.
-    Share (*share)(const GpuDevice *gpu, const KernelTile *tile, const GpuProduct *product);
-    // Optional: what its tiles are timed on, once for all shapes. The family then has no rivals,
+    bool (*suits)(const GpuLimits *limits, const KernelTile *tile, const GpuProduct *product);
+    // Optional, where a group computes more or less than the kernel's tile.
+    GroupTile (*group_tile)(const GpuLimits *limits, const KernelTile *tile,
+                            const GpuProduct *product);
+    // Optional: what its tiles are timed on, once for all shapes. No other family is then tried,
     // and its first tile that suits is the default.
     const Shape *sample;
-} Family;
+} KernelFamily;
 
-struct Form {
-    const char *name;
-    const Family *const *families; // ended by NULL
-    unsigned threads;              // in a group of the plain kernels; 1 on a processor
-    double tiny_flops;             // less work than this is not worth a search
-};
+typedef struct {
+    const KernelFamily *const *families; // ended by NULL
+    unsigned threads;                    // in a group of the untuned kernels; 1 on a processor
+    double tiny_flops;                   // less work than this is not worth a search
+} KernelSet;
 
-// The families of `gpu_form`.
-extern const Family tiles_family, depthwise_family, constant_family;
+extern const KernelSet gpu_kernel_set; // for devices with local memory and many threads
+extern const KernelFamily tiles_family, depthwise_family, constant_family; // its families
+
+// Lanes in a vector on a processor.
+static inline unsigned processor_lanes(const GpuLimits *limits) {
+    return limits->vector_width >= 16 ? 16 : limits->vector_width >= 8 ? 8 : 4;
+}
+
+static inline size_t product_accumulator_bytes(const GpuProduct *product) {
+    return formats[precisions[product->gemm.precision].accumulator].bytes;
+}
 
 static inline bool product_is_depthwise(const GpuProduct *product) {
     return product->is_convolution && product->conv.groups == product->conv.c &&

@@ -2,6 +2,8 @@
 
 #include "support/text.h"
 
+#include <stdlib.h>
+
 enum {
     LONGEST_SIDE = 1 << 30, // so that the sum of two fits an int
     TERM_MULTIPLE = 256     // of every tile's depth
@@ -10,6 +12,7 @@ enum {
 static GpuProduct convolution_of(const Job *job) {
     const ConvShape *conv = &job->shape.conv;
     const Format format = precisions[job->precision].input;
+    const Format output = precisions[job->precision].output;
     const size_t filters = conv->k / conv->groups;
     const size_t channels = conv->c / conv->groups;
     const size_t terms = conv->r * conv->s * channels;
@@ -26,15 +29,23 @@ static GpuProduct convolution_of(const Job *job) {
                                  .alpha = 1,
                                  .a = {job->inputs[1], format, terms, filters * terms},
                                  .b = {job->inputs[0], format, conv->c, channels},
-                                 .c = {job->outputs[0], format, conv->k, filters}},
+                                 .c = {job->outputs[0], output, conv->k, filters}},
                         .is_convolution = true,
                         .unfolds = !pointwise,
                         .conv = *conv};
 }
 
 GpuProduct gpu_product_of(const Job *job) {
-    return job->shape.workload == WORKLOAD_CONV ? convolution_of(job)
-                                                : (GpuProduct){.gemm = job_gemm(job)};
+    switch (job->shape.workload) {
+    case WORKLOAD_GEMM:
+        return (GpuProduct){.gemm = job_gemm(job)};
+    case WORKLOAD_CONV:
+        return convolution_of(job);
+    case WORKLOAD_QR:
+    case WORKLOAD_COUNT:
+        break;
+    }
+    abort(); // no back end gives our product routines another workload
 }
 
 static bool fits_coordinates(const GpuProduct *product) {
@@ -59,42 +70,45 @@ bool gpu_product_check(const GpuProduct *product, Error *error) {
                    "a window that spans fewer than 2^32 numbers");
 }
 
-Recipe gpu_product_recipe(const GpuProduct *product, const Choice *choice) {
-    const Family *family = choice->family;
+KernelSpec choice_spec(const GpuProduct *product, const KernelChoice *choice) {
+    const KernelFamily *family = choice->family;
+    const PrecisionInfo *precision = &precisions[product->gemm.precision];
     const unsigned flags = (product->gemm.transpose_a ? FLAG_A_ALONG_K : 0) |
                            (product->gemm.transpose_b ? 0 : FLAG_B_ALONG_K) |
-                           (product->unfolds ? FLAG_CONVOLUTION : 0) | FLAG_CONSTANT_FILTER |
-                           (product_is_depthwise(product) ? FLAG_DEPTHWISE : 0);
-    return (Recipe){.file = family->file,
-                    .entry = family->entry,
-                    .precision = product->gemm.precision,
-                    .tile = *choice->tile,
-                    .flags = flags & family->variants,
-                    .arithmetic = family->arithmetic};
+                           (product->unfolds ? FLAG_CONVOLUTION : 0) |
+                           (product_is_depthwise(product) ? FLAG_DEPTHWISE : 0) |
+                           FLAG_CONSTANT_FILTER | FLAG_TENSOR_CORES;
+    return (KernelSpec){
+        family->file,           family->entry, family->arithmetic,      precision->input,
+        precision->accumulator, *choice->tile, flags & family->variants};
 }
 
-LaunchGrid gpu_product_grid(const GpuDevice *gpu, const GpuProduct *product, const Choice *choice) {
+bool choice_build(GpuDevice *gpu, const GpuProduct *product, KernelChoice *choice, Error *error) {
+    const KernelSpec spec = choice_spec(product, choice);
+    return kernel_build(gpu, &spec, &choice->kernel, error);
+}
+
+LaunchGrid gpu_product_grid(const GpuDevice *gpu, const GpuProduct *product,
+                            const KernelChoice *choice) {
     const Gemm *gemm = &product->gemm;
-    const Family *family = choice->family;
-    const KernelTile *tile = choice->tile;
-    LaunchGrid grid = {.m = family->is_direct ? product->conv.k : gemm->m,
-                       .batch = family->is_direct ? 1 : gemm->batch};
-    grid.share =
-        family->share ? family->share(gpu, tile, product) : (Share){tile->rows, tile->columns};
-    grid.groups =
-        divide_up(grid.m, grid.share.rows) * divide_up(gemm->n, grid.share.columns) * grid.batch;
-    grid.work = 2.0 * (double)grid.groups * (double)(grid.share.rows * grid.share.columns) *
-                (double)gemm->k;
-    return grid;
+    const KernelFamily *family = choice->family;
+    const size_t m = family->is_direct ? product->conv.k : gemm->m;
+    const size_t batch = family->is_direct ? 1 : gemm->batch;
+    const GroupTile tile = family->group_tile
+                               ? family->group_tile(&gpu->limits, choice->tile, product)
+                               : (GroupTile){choice->tile->rows, choice->tile->columns};
+    const size_t groups = divide_up(m, tile.rows) * divide_up(gemm->n, tile.columns) * batch;
+    const double work = 2.0 * (double)groups * (double)(tile.rows * tile.columns) * (double)gemm->k;
+    return (LaunchGrid){m, batch, tile, groups, work};
 }
 
-static double expected_seconds(const LaunchGrid *grid, const Choice *choice) {
+static double expected_seconds(const LaunchGrid *grid, const KernelChoice *choice) {
     return choice->rate > 0 ? grid->work / choice->rate : 0;
 }
 
 // All of them, unless a single wave of groups would already run for too long.
-static size_t terms_at_a_time(const GpuDevice *gpu, const GpuProduct *product, const Choice *choice,
-                              const LaunchGrid *grid) {
+static size_t terms_at_a_time(const GpuDevice *gpu, const GpuProduct *product,
+                              const KernelChoice *choice, const LaunchGrid *grid) {
     const size_t k = product->gemm.k;
     if (!choice->family->carries) {
         return k;
@@ -106,7 +120,7 @@ static size_t terms_at_a_time(const GpuDevice *gpu, const GpuProduct *product, c
 }
 
 size_t gpu_product_workspace(const GpuDevice *gpu, const GpuProduct *product,
-                             const Choice *choice) {
+                             const KernelChoice *choice) {
     if (choice->family->is_direct) {
         return product_filter_bytes(product);
     }
@@ -114,8 +128,8 @@ size_t gpu_product_workspace(const GpuDevice *gpu, const GpuProduct *product,
     if (terms_at_a_time(gpu, product, choice, &grid) == product->gemm.k) {
         return 0;
     }
-    return min_size(launch_wave(gpu), grid.groups) * grid.share.rows * grid.share.columns *
-           formats[precisions[product->gemm.precision].accumulator].bytes;
+    return min_size(launch_wave(gpu), grid.groups) * grid.tile.rows * grid.tile.columns *
+           product_accumulator_bytes(product);
 }
 
 static Matrix direct_filters(const GpuProduct *product, Address workspace) {
@@ -123,7 +137,7 @@ static Matrix direct_filters(const GpuProduct *product, Address workspace) {
                     0};
 }
 
-bool gpu_product_prepare(GpuDevice *gpu, const GpuProduct *product, const Choice *choice,
+bool gpu_product_prepare(GpuDevice *gpu, const GpuProduct *product, const KernelChoice *choice,
                          Address workspace, Error *error) {
     if (!choice->family->is_direct) {
         return true;
@@ -177,10 +191,10 @@ static ProductArguments arguments_of(const Gemm *gemm, const LaunchGrid *grid, s
                               .c_stride = gemm->c.column_stride,
                               .c_batch_stride = gemm->c.batch_stride,
                               .last_term = gemm->k,
-                              .tile_rows = (unsigned)grid->share.rows,
-                              .tile_columns = (unsigned)grid->share.columns,
-                              .row_tiles = (unsigned)divide_up(grid->m, grid->share.rows),
-                              .column_tiles = (unsigned)divide_up(gemm->n, grid->share.columns),
+                              .tile_rows = (unsigned)grid->tile.rows,
+                              .tile_columns = (unsigned)grid->tile.columns,
+                              .row_tiles = (unsigned)divide_up(grid->m, grid->tile.rows),
+                              .column_tiles = (unsigned)divide_up(gemm->n, grid->tile.columns),
                               .alpha = gemm->alpha,
                               .beta = gemm->beta,
                               .a_along_k = gemm->transpose_a,
@@ -190,8 +204,8 @@ static ProductArguments arguments_of(const Gemm *gemm, const LaunchGrid *grid, s
                               .c_aligned = is_aligned(gemm->c, grid->batch, width)};
 }
 
-// One wave after another, each in pieces. The sums go on exactly where they stopped.
-static bool run_in_pieces(GpuDevice *gpu, Launch *launch, ProductArguments *p, size_t terms,
+// One wave after another, each in pieces. The accumulators go on exactly where they stopped.
+static bool run_in_pieces(GpuDevice *gpu, KernelLaunch *launch, ProductArguments *p, size_t terms,
                           Error *error) {
     const size_t wave = launch_wave(gpu);
     launch->group_seconds *= (double)terms / (double)p->k;
@@ -206,7 +220,7 @@ static bool run_in_pieces(GpuDevice *gpu, Launch *launch, ProductArguments *p, s
     return true;
 }
 
-bool gpu_product_run(GpuDevice *gpu, const GpuProduct *product, const Choice *choice,
+bool gpu_product_run(GpuDevice *gpu, const GpuProduct *product, const KernelChoice *choice,
                      Address workspace, Error *error) {
     const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
     const size_t width = choice->tile->width;
@@ -219,38 +233,38 @@ bool gpu_product_run(GpuDevice *gpu, const GpuProduct *product, const Choice *ch
         describe_image(product, &p);
     }
     // Some drivers refuse a null buffer, so C stands in for a carry that is not used.
-    Launch launch = {
-        choice->kernel,
-        {gemm.a.start.buffer, gemm.b.start.buffer, gemm.c.start.buffer, gemm.c.start.buffer},
-        {&p, sizeof p},
-        grid.groups,
-        expected_seconds(&grid, choice) / (double)grid.groups};
+    void *c = gemm.c.start.buffer;
+    KernelLaunch launch = {
+        choice->kernel, {gemm.a.start.buffer, gemm.b.start.buffer, c, c},     &p, sizeof p,
+        grid.groups,    expected_seconds(&grid, choice) / (double)grid.groups};
     const size_t terms = terms_at_a_time(gpu, product, choice, &grid);
     if (terms == gemm.k) {
         return launch_all(gpu, &launch, error);
     }
     launch.buffers[3] = workspace.buffer;
-    p.carry_offset =
-        workspace.offset / (width * formats[precisions[gemm.precision].accumulator].bytes);
+    p.carry_offset = workspace.offset / (width * product_accumulator_bytes(product));
     return run_in_pieces(gpu, &launch, &p, terms, error);
 }
 
-void choice_name(const Choice *choice, char *name, size_t size) {
+KernelName choice_name(const KernelChoice *choice) {
     const KernelTile *tile = choice->tile;
-    text_format(name, size, "%s %ux%ux%u registers=%ux%u threads=%u lanes=%u", choice->family->name,
-                tile->rows, tile->columns, tile->depth, tile->thread_rows, tile->thread_columns,
-                tile->threads, tile->width);
+    KernelName name;
+    text_format(name.text, sizeof name.text, "%s %ux%ux%u registers=%ux%u threads=%u lanes=%u",
+                choice->family->name, tile->rows, tile->columns, tile->depth, tile->thread_rows,
+                tile->thread_columns, tile->threads, tile->width);
+    return name;
 }
 
-static bool copy_kernel(GpuDevice *gpu, Kernel *kernel, Error *error) {
-    Recipe recipe = {
-        .file = "kernels/gpu/copy.cl", .entry = "copy", .precision = PRECISION_FP16_ACC32};
-    return kernel_build_plain(gpu, &recipe, kernel, error);
-}
-
-bool block_copy_build(GpuDevice *gpu, Error *error) {
-    Kernel kernel;
-    return copy_kernel(gpu, &kernel, error);
+// The kernel copies between fp32 and one other format. Copies within fp32 borrow that of fp16.
+bool block_copy_build(GpuDevice *gpu, const BlockCopy *copy, GpuKernel *kernel, Error *error) {
+    const Format other = copy->from.format == FORMAT_FP32 ? copy->to.format : copy->from.format;
+    if (copy->to.format != FORMAT_FP32 && copy->to.format != other) {
+        return fail(error, "no kernel copies %s to %s", formats[other].name,
+                    formats[copy->to.format].name);
+    }
+    KernelSpec spec = {"kernels/gpu/copy.cl", "copy", .accumulator = FORMAT_FP32,
+                       .storage = other == FORMAT_FP32 ? FORMAT_FP16 : other};
+    return kernel_build_untuned(gpu, &spec, kernel, error);
 }
 
 bool block_copy(GpuDevice *gpu, const BlockCopy *copy, size_t from_row_stride, Error *error) {
@@ -262,11 +276,12 @@ bool block_copy(GpuDevice *gpu, const BlockCopy *copy, size_t from_row_stride, E
                              .from_stride = copy->from.column_stride,
                              .to_offset = matrix_offset(copy->to),
                              .to_stride = copy->to.column_stride,
-                             .from_half = copy->from.format == FORMAT_FP16,
-                             .to_half = copy->to.format == FORMAT_FP16};
-    Launch launch = {.buffers = {copy->from.start.buffer, copy->to.start.buffer},
-                     .numbers = {&p, sizeof p},
-                     .groups = divide_up(p.rows, p.group_rows) * copy->columns,
-                     .group_seconds = (double)min_size(p.rows, p.group_rows) / slowest_rate};
-    return copy_kernel(gpu, &launch.kernel, error) && launch_all(gpu, &launch, error);
+                             .from_stored = copy->from.format != FORMAT_FP32,
+                             .to_stored = copy->to.format != FORMAT_FP32};
+    KernelLaunch launch = {.buffers = {copy->from.start.buffer, copy->to.start.buffer},
+                           .numbers = &p,
+                           .number_bytes = sizeof p,
+                           .groups = divide_up(p.rows, p.group_rows) * copy->columns,
+                           .group_seconds = (double)min_size(p.rows, p.group_rows) / slowest_rate};
+    return block_copy_build(gpu, copy, &launch.kernel, error) && launch_all(gpu, &launch, error);
 }

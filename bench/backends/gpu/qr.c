@@ -1,5 +1,4 @@
-#include "backends/gpu/qr.h"
-
+// QR that stays on the device, under the driver in workloads/qr/driver.h.
 #include "backends/gpu/tuner.h"
 #include "support/text.h"
 #include "workloads/qr/driver.h"
@@ -12,30 +11,32 @@ enum {
 };
 
 typedef struct {
+    GpuProduct product;
+    KernelChoice choice;
+} QrProduct;
+
+typedef struct {
     GpuDevice *gpu;
     QrPlan plan;
-    Kernel leaf;
-    Choice *choices; // for each product in turn, so that a timed call does not have to choose
-    size_t choice_count, next_choice;
-    Gemm largest;          // the last of the products that do most work; the row names its kernel
-    size_t largest_choice; // its turn
+    GpuKernel leaf;
+    QrProduct *products; // in their order, so that a timed call does not have to choose kernels
+    size_t count, next;
     Address carry;
-    size_t carry_bytes;
-} Factoring;
+} GpuQr;
 
 static bool run_gemm(void *context, const Gemm *gemm, Error *error) {
-    Factoring *qr = context;
+    GpuQr *qr = context;
     const GpuProduct product = {.gemm = *gemm};
-    return gpu_product_run(qr->gpu, &product, &qr->choices[qr->next_choice++], qr->carry, error);
+    return gpu_product_run(qr->gpu, &product, &qr->products[qr->next++].choice, qr->carry, error);
 }
 
 static bool run_copy(void *context, const BlockCopy *copy, Error *error) {
-    const Factoring *qr = context;
+    const GpuQr *qr = context;
     return block_copy(qr->gpu, copy, 1, error);
 }
 
 static bool run_leaf(void *context, const QrLeaf *leaf, Error *error) {
-    const Factoring *qr = context;
+    const GpuQr *qr = context;
     const LeafArguments p = {.rows = leaf->rows,
                              .panel_offset = matrix_offset(leaf->panel),
                              .panel_stride = leaf->panel.column_stride,
@@ -46,128 +47,104 @@ static bool run_leaf(void *context, const QrLeaf *leaf, Error *error) {
                              .first = leaf->first,
                              .width = (int)leaf->width,
                              .t_rows = (int)leaf->t_rows};
-    const Launch launch = {qr->leaf,
-                           {leaf->panel.start.buffer, leaf->v.start.buffer, leaf->t.start.buffer},
-                           {&p, sizeof p},
-                           1,
-                           LAUNCH_SECONDS * (double)(leaf->rows * leaf->width * leaf->width) /
-                               LEAF_WORK};
+    const double work = (double)(leaf->rows * leaf->width * leaf->width);
+    const KernelLaunch launch = {
+        qr->leaf, {leaf->panel.start.buffer, leaf->v.start.buffer, leaf->t.start.buffer},
+        &p,       sizeof p,
+        1,        LAUNCH_SECONDS * work / LEAF_WORK};
     return launch_all(qr->gpu, &launch, error);
-}
-
-static double work_of(const Gemm *gemm) {
-    return (double)gemm->m * (double)gemm->n * (double)gemm->k;
-}
-
-// A first walk finds the largest product, whose kernel a baseline may name.
-static bool survey_gemm(void *context, const Gemm *gemm, Error *error) {
-    Factoring *qr = context;
-    if (work_of(gemm) >= work_of(&qr->largest)) {
-        qr->largest = *gemm;
-        qr->largest_choice = qr->next_choice;
-    }
-    qr->next_choice++;
-    return gpu_product_check(&(GpuProduct){.gemm = *gemm}, error);
 }
 
 // Planning walks through the whole factoring with these, so that no timed call compiles or tunes.
 static bool plan_gemm(void *context, const Gemm *gemm, Error *error) {
-    Factoring *qr = context;
-    const GpuProduct product = {.gemm = *gemm};
-    Choice *choices = grow(qr->choices, qr->choice_count, sizeof *choices, error);
-    if (!choices) {
+    GpuQr *qr = context;
+    QrProduct *products = grow(qr->products, qr->count, sizeof *products, error);
+    if (!products) {
         return false;
     }
-    qr->choices = choices;
-    Choice *choice = &choices[qr->choice_count++];
-    if (!tuner_choose(qr->gpu, &product, choice, error)) {
-        return false;
-    }
-    qr->carry_bytes = max_size(qr->carry_bytes, gpu_product_workspace(qr->gpu, &product, choice));
-    return true;
+    qr->products = products;
+    products[qr->count] = (QrProduct){.product.gemm = *gemm};
+    return gpu_product_check(&products[qr->count++].product, error);
 }
 
 static bool plan_copy(void *context, const BlockCopy *copy, Error *error) {
-    const Factoring *qr = context;
-    (void)copy;
-    return block_copy_build(qr->gpu, error);
+    const GpuQr *qr = context;
+    GpuKernel unused;
+    return block_copy_build(qr->gpu, copy, &unused, error);
 }
 
 static bool plan_leaf(void *context, const QrLeaf *leaf, Error *error) {
-    Factoring *qr = context;
-    Recipe recipe = {.file = "kernels/gpu/leaf.cl",
-                     .entry = "leaf",
-                     .precision = PRECISION_FP32,
-                     .tile = {.columns = WIDEST_LEAF}};
+    GpuQr *qr = context;
+    KernelSpec spec = {"kernels/gpu/leaf.cl", "leaf", .storage = FORMAT_FP32,
+                       .accumulator = FORMAT_FP32, .tile = {.columns = WIDEST_LEAF}};
     (void)leaf;
-    return kernel_build_plain(qr->gpu, &recipe, &qr->leaf, error);
+    return kernel_build_untuned(qr->gpu, &spec, &qr->leaf, error);
 }
 
-// Every QR has some products that are too small to search, so those are no shortfall.
-static const char *worst_origin(const Factoring *qr) {
-    for (size_t i = 0; i < qr->choice_count; i++) {
-        if (qr->choices[i].origin == tuner_partly) {
-            return tuner_partly;
-        }
-    }
-    return qr->choices[qr->largest_choice].origin;
+static double work_of(const QrProduct *each) {
+    const Gemm *gemm = &each->product.gemm;
+    return (double)gemm->m * (double)gemm->n * (double)gemm->k;
 }
 
-static void name_algorithm(const Factoring *qr, char *text, size_t size) {
-    text_format(text, size, "householder panel=%zu leaf=%zu", qr->plan.panel_width,
-                qr->plan.leaf_width);
-    if (qr->choice_count > 0) {
-        const Choice *largest = &qr->choices[qr->largest_choice];
-        char name[128];
-        choice_name(largest, name, sizeof name);
-        text_append(text, size, "; %s (%s)", name, worst_origin(qr));
+// The row names the kernel of the largest product, and so may a baseline.
+static bool choose_kernels(Job *job, GpuQr *qr, Error *error) {
+    const QrProduct *largest = qr->products;
+    for (size_t i = 0; i < qr->count; i++) {
+        largest = work_of(&qr->products[i]) >= work_of(largest) ? &qr->products[i] : largest;
     }
-}
-
-static bool plan(Job *job, Error *error) {
-    Factoring *qr = job->state = allocate(1, sizeof *qr, error);
-    if (!qr) {
-        return false;
-    }
-    qr->gpu = gpu_of(job->device);
-    const size_t width = qr_panel_width(&job->shape.qr);
-    qr->plan = (QrPlan){job->shape.qr, job->precision, width, min_size(width, WIDEST_LEAF)};
-    while (qr->plan.leaf_width > 1 &&
-           job->shape.qr.m > LEAF_WORK / qr->plan.leaf_width / qr->plan.leaf_width) {
-        qr->plan.leaf_width /= 2;
-    }
-    const QrPrimitives surveying = {qr, survey_gemm, plan_copy, plan_leaf};
-    const QrPrimitives planning = {qr, plan_gemm, plan_copy, plan_leaf};
-    const Address nowhere = {0};
-    if (!qr_factor(&qr->plan, &surveying, nowhere, nowhere, nowhere, error)) {
-        return false;
-    }
+    char prefix[sizeof job->algorithm];
+    text_format(prefix, sizeof prefix, "%s; ", job->algorithm);
     tuner_begin(qr->gpu);
-    if (qr->next_choice > 0) {
-        tuner_repeat(qr->gpu, &(GpuProduct){.gemm = qr->largest}, job->precedent);
+    tuner_repeat(qr->gpu, &largest->product, prefix, job->precedent);
+    bool is_partly_tuned = false;
+    for (QrProduct *each = qr->products; each < qr->products + qr->count; each++) {
+        if (!tuner_choose(qr->gpu, &each->product, &each->choice, error)) {
+            return false;
+        }
+        const size_t carry_bytes = gpu_product_workspace(qr->gpu, &each->product, &each->choice);
+        job->workspace_bytes[1] = max_size(job->workspace_bytes[1], carry_bytes);
+        is_partly_tuned |= each->choice.origin == ORIGIN_PARTLY_TUNED;
     }
-    if (!qr_factor(&qr->plan, &planning, nowhere, nowhere, nowhere, error)) {
-        return false;
-    }
-    job->workspace_bytes[0] = qr_workspace_bytes(&qr->plan);
-    job->workspace_bytes[1] = qr->carry_bytes;
-    name_algorithm(qr, job->algorithm, sizeof job->algorithm);
+    KernelChoice named = largest->choice;
+    named.origin = is_partly_tuned ? ORIGIN_PARTLY_TUNED : named.origin;
+    tuner_describe(&named, prefix, job->algorithm, sizeof job->algorithm);
     return true;
 }
 
+static bool plan(Job *job, Error *error) {
+    GpuQr *qr = job->state = allocate(1, sizeof *qr, error);
+    if (!qr) {
+        return false;
+    }
+    const size_t width = qr_panel_width(&job->shape.qr);
+    size_t leaf_width = min_size(width, WIDEST_LEAF);
+    while (leaf_width > 1 && job->shape.qr.m > LEAF_WORK / leaf_width / leaf_width) {
+        leaf_width /= 2;
+    }
+    qr->gpu = gpu_of(job->device);
+    qr->plan = (QrPlan){job->shape.qr, job->precision, width, leaf_width};
+    job->workspace_bytes[0] = qr_workspace_bytes(&qr->plan);
+    text_format(job->algorithm, sizeof job->algorithm, "householder panel=%zu leaf=%zu", width,
+                leaf_width);
+    const QrPrimitives planning = {qr, plan_gemm, plan_copy, plan_leaf};
+    const Address nowhere = {0};
+    return qr_factor(&qr->plan, &planning, nowhere, nowhere, nowhere, error) &&
+           (qr->count == 0 || choose_kernels(job, qr, error));
+}
+
 static bool run(Job *job, Error *error) {
-    Factoring *qr = job->state;
+    GpuQr *qr = job->state;
     const QrPrimitives running = {qr, run_gemm, run_copy, run_leaf};
     qr->carry = job->workspaces[1];
-    qr->next_choice = 0;
+    qr->next = 0;
     return qr_factor(&qr->plan, &running, job->outputs[0], job->outputs[1], job->workspaces[0],
                      error);
 }
 
 static void release(Job *job) {
-    Factoring *qr = job->state;
+    GpuQr *qr = job->state;
     if (qr) {
-        free(qr->choices);
+        free(qr->products);
     }
     free(qr);
     job->state = NULL;

@@ -1,11 +1,13 @@
 #include "backends/gpu/ranking.h"
 
+#include "backends/gpu/cache.h"
 #include "core/random.h"
 
 #include <math.h>
 
 // In multiply-adds of one unit, for each term. It only has to tell the hopeless from the rest.
-static double guess_cost(const GpuDevice *gpu, const GpuProduct *product, const Choice *choice) {
+static double guess_cost(const GpuDevice *gpu, const GpuProduct *product,
+                         const KernelChoice *choice) {
     const KernelTile *tile = choice->tile;
     const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
     const double outputs = (double)tile->rows * tile->columns;
@@ -18,7 +20,7 @@ static double guess_cost(const GpuDevice *gpu, const GpuProduct *product, const 
     return fmax(alone, group * (double)divide_up(grid.groups, gpu->limits.units));
 }
 
-static void insert(Ranking *ranking, Choice choice, double cost) {
+static void insert(KernelRanking *ranking, KernelChoice choice, double cost) {
     size_t place = ranking->count++;
     for (; place > 0 && ranking->costs[place - 1] > cost; place--) {
         ranking->choices[place] = ranking->choices[place - 1];
@@ -28,14 +30,14 @@ static void insert(Ranking *ranking, Choice choice, double cost) {
     ranking->costs[place] = cost;
 }
 
-void ranking_make(const GpuDevice *gpu, const GpuProduct *product, Ranking *ranking) {
+void ranking_make(const GpuDevice *gpu, const GpuProduct *product, KernelRanking *ranking) {
     ranking->count = 0;
-    for (const Family *const *next = gpu->form->families; *next; next++) {
-        const Family *family = *next;
+    for (const KernelFamily *const *next = gpu->kernel_set->families; *next; next++) {
+        const KernelFamily *family = *next;
         for (size_t i = 0; i < family->tile_count && ranking->count < MOST_CANDIDATES; i++) {
-            const Choice choice = {.family = family, .tile = &family->tiles[i]};
+            const KernelChoice choice = {.family = family, .tile = &family->tiles[i]};
             if (choice.tile->threads <= gpu->limits.most_threads &&
-                family->suits(gpu, choice.tile, product)) {
+                family->suits(&gpu->limits, choice.tile, product)) {
                 insert(ranking, choice, family->sample ? 1 : guess_cost(gpu, product, &choice));
             }
         }
@@ -46,8 +48,9 @@ void ranking_make(const GpuDevice *gpu, const GpuProduct *product, Ranking *rank
 }
 
 // Numbers are counted and not bytes, so that every precision is searched or none.
-bool ranking_is_tiny(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking) {
-    const double flops_per_number = gpu->form->threads > 1 ? 32 : 0; // in the time to move one
+bool ranking_is_tiny(const GpuDevice *gpu, const GpuProduct *product,
+                     const KernelRanking *ranking) {
+    const double flops_per_number = gpu_is_processor(gpu) ? 0 : 32; // in the time to move one
     const Gemm *gemm = &product->gemm;
     const Shape shape =
         product->is_convolution
@@ -55,7 +58,7 @@ bool ranking_is_tiny(const GpuDevice *gpu, const GpuProduct *product, const Rank
             : (Shape){.workload = WORKLOAD_GEMM,
                       .gemm = {.m = gemm->m, .n = gemm->n, .k = gemm->k, .batch = gemm->batch}};
     return fmax(gpu_product_grid(gpu, product, &ranking->choices[0]).work,
-                flops_per_number * (double)shape_elements(&shape)) < gpu->form->tiny_flops;
+                flops_per_number * (double)shape_elements(&shape)) < gpu->kernel_set->tiny_flops;
 }
 
 // About half, with the same remainder by 8: that decides whether loads are aligned.
@@ -137,7 +140,8 @@ static Shape conv_sample(const GpuDevice *gpu, const ConvShape *conv) {
     return shape;
 }
 
-Shape ranking_sample(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking) {
+Shape ranking_sample(const GpuDevice *gpu, const GpuProduct *product,
+                     const KernelRanking *ranking) {
     if (ranking->choices[0].family->sample) {
         return *ranking->choices[0].family->sample;
     }
@@ -154,21 +158,14 @@ static uint64_t size_class(size_t length) {
     return bound;
 }
 
-static uint64_t family_index(const GpuDevice *gpu, const Family *family) {
-    uint64_t index = 0;
-    while (gpu->form->families[index] != family) {
-        index++;
-    }
-    return index;
-}
-
-uint64_t ranking_key(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking) {
+uint64_t ranking_key(const GpuDevice *gpu, const GpuProduct *product,
+                     const KernelRanking *ranking) {
     uint64_t key = 0;
     for (size_t i = 0; i < ranking->count; i++) { // a sum, since their order is not to count
-        const Choice *choice = &ranking->choices[i];
+        const KernelChoice *choice = &ranking->choices[i];
         const uint64_t tile = (uint64_t)(choice->tile - choice->family->tiles);
-        key += random_bits(random_bits(family_index(gpu, choice->family), tile),
-                           gpu_product_recipe(product, choice).flags);
+        key +=
+            random_bits(cache_hash(tile, choice->family->name), choice_spec(product, choice).flags);
     }
     const Job job = {.shape = ranking_sample(gpu, product, ranking)};
     const Gemm sample = gpu_product_of(&job).gemm;

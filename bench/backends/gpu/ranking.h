@@ -9,22 +9,22 @@ enum {
 };
 
 typedef struct {
-    Choice choices[MOST_CANDIDATES]; // only their families and tiles are set
-    double costs[MOST_CANDIDATES];   // a rough guess at their times, in no unit
+    KernelChoice choices[MOST_CANDIDATES]; // each has only its family and tile
+    double costs[MOST_CANDIDATES];         // a rough guess at their times, in no unit
     size_t count;
-} Ranking;
+} KernelRanking;
 
 // Every tile that suits, the likeliest first.
-void ranking_make(const GpuDevice *gpu, const GpuProduct *product, Ranking *ranking);
+void ranking_make(const GpuDevice *gpu, const GpuProduct *product, KernelRanking *ranking);
 
 // Whether it has too little arithmetic and too little data to be worth a search.
-bool ranking_is_tiny(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking);
+bool ranking_is_tiny(const GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking);
 
 // A shape like the product's, but small enough to be timed many times in one short launch each.
-Shape ranking_sample(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking);
+Shape ranking_sample(const GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking);
 
 // Products with the same key share one search: they have the same candidates, and samples of
 // about the same size.
-uint64_t ranking_key(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking);
+uint64_t ranking_key(const GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking);
 
 #endif

@@ -3,46 +3,33 @@
 #define BACKENDS_GPU_SAMPLE_H
 
 #include "backends/gpu/product.h"
-
-typedef enum {
-    SAMPLE_A,
-    SAMPLE_B,
-    SAMPLE_C,
-    SAMPLE_WORKSPACE,
-    SAMPLE_BUFFERS
-} SampleBuffer;
+#include "workloads/values.h"
 
 typedef struct {
-    GpuDevice *gpu;
-    Shape shape;
+    Job job; // holds the buffers on the device
     GpuProduct product;
-    float *values[SAMPLE_WORKSPACE]; // on the host
-    size_t counts[SAMPLE_WORKSPACE];
-    void *stored; // room for any of them in the storage format
-    void *buffers[SAMPLE_BUFFERS];
-    size_t bytes[SAMPLE_BUFFERS];
-    double checksum; // of the right result, after sample_make_exact
+    float *result; // on the host
+    void *stored;  // room for any operand in its format
 } GpuSample;
 
-// A and B start as zeros. Close it after a failure too.
+// The inputs start as zeros. Close it after a failure too.
 bool sample_open(GpuSample *sample, GpuDevice *gpu, const Shape *shape, Precision precision,
                  Error *error);
 void sample_close(GpuSample *sample);
 
-// Sends A and B to the device.
-bool sample_upload(GpuSample *sample, Error *error);
+bool sample_upload(GpuSample *sample, const Values inputs[MOST_OPERANDS], Error *error);
 
-// Runs it over a C full of NaN, and brings the result to the host. A kernel that the device
+// Runs it over an output full of NaN, and brings the result to the host. A kernel that the device
 // refuses for its size fails with STATUS_UNSUPPORTED.
-bool sample_compute(GpuSample *sample, const Choice *choice, Error *error);
+bool sample_compute(GpuSample *sample, const KernelChoice *choice, Error *error);
 
-// Uploads operands of -1, 0 and 1, whose sums are exact in every precision.
+// Uploads the inputs of the exact check.
 bool sample_make_exact(GpuSample *sample, Error *error);
 // Computes those, and fails with STATUS_WRONG unless every output is right.
-bool sample_verify(GpuSample *sample, const Choice *choice, Error *error);
+bool sample_verify(GpuSample *sample, const KernelChoice *choice, Error *error);
 
 // The time of one call, from `calls` in a row. The choice must have been computed before.
-bool sample_time(GpuSample *sample, const Choice *choice, size_t calls, double *seconds,
+bool sample_time(GpuSample *sample, const KernelChoice *choice, size_t calls, double *seconds,
                  Error *error);
 
 #endif

@@ -1,27 +1,65 @@
 #include "backends/gpu/tuner.h"
 
 #include "backends/gpu/cache.h"
-#include "backends/gpu/race.h"
 #include "backends/gpu/sample.h"
-#include "backends/gpu/tuning_file.h"
+#include "backends/gpu/search.h"
 #include "core/random.h"
 #include "support/clock.h"
 #include "support/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const double job_seconds = 20; // well inside the deadline for planning
 
-const char tuner_partly[] = "partly tuned";
+enum {
+    LINE_SIZE = 256
+};
+
+static const double highest_rate = 1e30; // a longer number would push the kernel out of the line
+
+static void write_line(const KernelChoice *choice, char line[LINE_SIZE]) {
+    text_format(line, LINE_SIZE, "%.0f %s\n", ceil(choice->rate), choice_name(choice).text);
+}
+
+void tuning_file_save(const char *name, const KernelChoice *choice) {
+    char line[LINE_SIZE];
+    write_line(choice, line);
+    cache_save(name, line, strlen(line));
+}
+
+// A file is sound if one of the candidates would have written just that.
+bool tuning_file_load(const char *name, const KernelRanking *ranking, KernelChoice *choice) {
+    size_t bytes;
+    char *text = cache_load(name, &bytes);
+    if (!text) {
+        return false;
+    }
+    const double rate = strtod(text, NULL);
+    bool found = false;
+    for (size_t i = 0; rate > 0 && rate <= highest_rate && i < ranking->count && !found; i++) {
+        char line[LINE_SIZE];
+        *choice = ranking->choices[i];
+        choice->rate = rate;
+        choice->origin = ORIGIN_TUNED;
+        write_line(choice, line);
+        found = bytes == strlen(line) && strcmp(text, line) == 0;
+    }
+    free(text);
+    if (!found) {
+        cache_reject(name);
+    }
+    return found;
+}
 
 // The name changes with the device, its driver, and the source of any candidate.
-static bool name_file(const GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
-                      uint64_t key, char *name, size_t size, Error *error) {
+static bool name_file(const GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking,
+                      uint64_t key, Word *name, Error *error) {
     for (size_t i = 0; i < ranking->count; i++) {
-        const Recipe recipe = gpu_product_recipe(product, &ranking->choices[i]);
-        char *source = recipe_source(&recipe, gpu->driver->prelude, error);
+        const KernelSpec spec = choice_spec(product, &ranking->choices[i]);
+        char *source = kernel_source(&spec, gpu->driver->prelude, error);
         if (!source) {
             return false;
         }
@@ -31,74 +69,76 @@ static bool name_file(const GpuDevice *gpu, const GpuProduct *product, const Ran
     const DeviceInfo *info = &gpu->device->info;
     key = cache_hash(cache_hash(random_bits(key, gpu->limits.units), info->name),
                      info->driver_version);
-    text_format(name, size, "tuning-%016" PRIx64 ".txt", key);
+    text_format(name->text, sizeof name->text, "tuning-%016" PRIx64 ".txt", key);
     return true;
 }
 
-static bool load_or_search(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
-                           Tuned *tuned, Error *error) {
-    char file[64];
-    if (!name_file(gpu, product, ranking, tuned->key, file, sizeof file, error)) {
+static bool load_or_search(GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking,
+                           TuningResult *result, Error *error) {
+    Word file;
+    if (!name_file(gpu, product, ranking, result->key, &file, error)) {
         return false;
     }
-    if (tuning_file_load(file, ranking, tuned)) {
+    if (tuning_file_load(file.text, ranking, &result->choice)) {
         return true;
     }
-    if (!race_candidates(gpu, product, ranking, tuned, error)) {
+    if (!search_fastest(gpu, product, ranking, &result->choice, error)) {
         return false;
     }
-    if (tuned->is_complete) {
-        tuning_file_save(file, tuned);
+    if (result->choice.origin == ORIGIN_TUNED) {
+        tuning_file_save(file.text, &result->choice);
     }
     return true;
 }
 
-static const Tuned *recall(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
-                           Error *error) {
-    Tuned tuned = {.key = ranking_key(gpu, product, ranking)};
-    for (size_t i = 0; i < gpu->tuned_count; i++) {
-        if (gpu->tuned[i].key == tuned.key) {
-            return &gpu->tuned[i];
+static bool choose_fastest(GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking,
+                           KernelChoice *choice, Error *error) {
+    const uint64_t key = ranking_key(gpu, product, ranking);
+    size_t i = 0;
+    while (i < gpu->tuned_count && gpu->tuned[i].key != key) {
+        i++;
+    }
+    if (i == gpu->tuned_count) {
+        TuningResult result = {.key = key};
+        TuningResult *all = load_or_search(gpu, product, ranking, &result, error)
+                                ? grow(gpu->tuned, gpu->tuned_count, sizeof *all, error)
+                                : NULL;
+        if (!all) {
+            return false;
         }
+        gpu->tuned = all;
+        all[gpu->tuned_count++] = result;
     }
-    Tuned *all = load_or_search(gpu, product, ranking, &tuned, error)
-                     ? grow(gpu->tuned, gpu->tuned_count, sizeof *all, error)
-                     : NULL;
-    if (!all) {
-        return NULL;
-    }
-    gpu->tuned = all;
-    all[gpu->tuned_count] = tuned;
-    return &all[gpu->tuned_count++];
+    *choice = gpu->tuned[i].choice;
+    return choice_build(gpu, product, choice, error);
 }
 
 // Launches each kernel once, where only that can tell whether it fits.
-static bool starts(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
-                   const Choice *choice, Error *error) {
-    const Recipe recipe = gpu_product_recipe(product, choice);
+static bool can_launch(GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking,
+                       const KernelChoice *choice, Error *error) {
+    const KernelSpec spec = choice_spec(product, choice);
     if (!gpu->limits.may_refuse_launch || choice->tile->threads == 1 ||
-        kernel_has_started(gpu, &recipe)) {
+        kernel_find(gpu, &spec)->has_launched) {
         return true;
     }
     const Shape shape = ranking_sample(gpu, product, ranking);
     GpuSample sample;
-    const bool is_open = sample_open(&sample, gpu, &shape, product->gemm.precision, error) &&
-                         sample_upload(&sample, error);
-    const bool started = is_open && sample_compute(&sample, choice, error);
+    const bool is_open = sample_open(&sample, gpu, &shape, product->gemm.precision, error);
+    const bool launched = is_open && sample_compute(&sample, choice, error);
     sample_close(&sample);
-    if (started || (is_open && error->status == STATUS_UNSUPPORTED)) {
-        kernel_note_start(gpu, &recipe, started ? NULL : error);
+    kernel_find(gpu, &spec)->has_launched = launched;
+    if (is_open && !launched && error->status == STATUS_UNSUPPORTED) {
+        kernel_find(gpu, &spec)->failure = *error;
     }
-    return started;
+    return launched;
 }
 
-static bool first_that_fits(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
-                            Choice *choice, Error *error) {
+static bool first_that_fits(GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking,
+                            KernelChoice *choice, Error *error) {
     for (size_t i = 0; i < ranking->count; i++) {
         *choice = ranking->choices[i];
-        choice->origin = "default";
         if (choice_build(gpu, product, choice, error) &&
-            starts(gpu, product, ranking, choice, error)) {
+            can_launch(gpu, product, ranking, choice, error)) {
             return true;
         }
         if (error->status != STATUS_UNSUPPORTED) {
@@ -110,11 +150,12 @@ static bool first_that_fits(GpuDevice *gpu, const GpuProduct *product, const Ran
 
 // A QR has products of many sizes. With a slow compiler, a tile for each could outlast its plan.
 static void prefer_what_is_built(const GpuDevice *gpu, const GpuProduct *product,
-                                 Ranking *ranking) {
+                                 KernelRanking *ranking) {
     for (size_t i = 0; i < ranking->count; i++) {
-        const Choice choice = ranking->choices[i];
-        const Recipe recipe = gpu_product_recipe(product, &choice);
-        if (kernel_is_built(gpu, &recipe)) {
+        const KernelChoice choice = ranking->choices[i];
+        const KernelSpec spec = choice_spec(product, &choice);
+        const CompiledKernel *found = kernel_find(gpu, &spec);
+        if (found && found->failure.status == STATUS_OK) {
             ranking->choices[i] = ranking->choices[0];
             ranking->choices[0] = choice;
             return;
@@ -124,53 +165,46 @@ static void prefer_what_is_built(const GpuDevice *gpu, const GpuProduct *product
 
 void tuner_begin(GpuDevice *gpu) {
     gpu->tuning_deadline = clock_seconds() + job_seconds;
-    gpu->precedent = NULL;
+    gpu->baseline.choice.family = NULL;
 }
 
-void tuner_repeat(GpuDevice *gpu, const GpuProduct *product, const char *algorithm) {
-    Ranking ranking;
+void tuner_describe(const KernelChoice *choice, const char *prefix, char *text, size_t size) {
+    static const char *const origins[ORIGIN_COUNT] = {"default", "tuned", "partly tuned",
+                                                      "repeated"};
+    text_format(text, size, "%s%s (%s)", prefix, choice_name(choice).text, origins[choice->origin]);
+}
+
+void tuner_repeat(GpuDevice *gpu, const GpuProduct *product, const char *prefix,
+                  const char *algorithm) {
+    KernelRanking ranking;
     ranking_make(gpu, product, &ranking);
-    if (algorithm && ranking.count > 0 && !ranking_is_tiny(gpu, product, &ranking)) {
-        gpu->precedent = algorithm;
-        gpu->precedent_key = ranking_key(gpu, product, &ranking);
-    }
-}
-
-static bool choose_among(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
-                         Choice *choice, Error *error) {
-    const Tuned *tuned = recall(gpu, product, ranking, error);
-    if (!tuned) {
-        return false;
-    }
-    *choice = (Choice){.family = tuned->family,
-                       .tile = tuned->tile,
-                       .rate = tuned->rate,
-                       .origin = tuned->is_complete ? "tuned" : tuner_partly};
-    return choice_build(gpu, product, choice, error);
-}
-
-// A race of one still checks the kernel, and finds the rate that bounds its launches.
-static bool choose_again(GpuDevice *gpu, const GpuProduct *product, const Ranking *ranking,
-                         Choice *choice) {
-    if (!gpu->precedent || ranking_key(gpu, product, ranking) != gpu->precedent_key) {
-        return false;
-    }
-    for (size_t i = 0; i < ranking->count; i++) {
-        const Ranking alone = {{ranking->choices[i]}, {ranking->costs[i]}, 1};
-        char name[128];
-        Error unused; // the full search meets the same fault, and tells of it
-        choice_name(alone.choices, name, sizeof name);
-        text_append(name, sizeof name, " (");
-        if (strstr(gpu->precedent, name) && choose_among(gpu, product, &alone, choice, &unused)) {
-            choice->origin = "repeated";
-            return true;
+    for (size_t i = 0; algorithm && i < ranking.count; i++) {
+        for (KernelChoice choice = ranking.choices[i]; choice.origin < ORIGIN_COUNT;
+             choice.origin++) {
+            char text[LINE_SIZE];
+            tuner_describe(&choice, prefix, text, sizeof text);
+            if (strcmp(text, algorithm) == 0 && !ranking_is_tiny(gpu, product, &ranking)) {
+                gpu->baseline = (TuningResult){ranking_key(gpu, product, &ranking), choice};
+            }
         }
     }
-    return false;
 }
 
-bool tuner_choose(GpuDevice *gpu, const GpuProduct *product, Choice *choice, Error *error) {
-    Ranking ranking;
+// A search among one still checks the kernel, and finds the rate that bounds its launches.
+static bool choose_baseline(GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking,
+                            KernelChoice *choice) {
+    const KernelRanking alone = {.choices = {gpu->baseline.choice}, .count = 1};
+    Error unused; // the full search meets the same fault, and reports it
+    if (!gpu->baseline.choice.family || ranking_key(gpu, product, ranking) != gpu->baseline.key ||
+        !choose_fastest(gpu, product, &alone, choice, &unused)) {
+        return false;
+    }
+    choice->origin = ORIGIN_REPEATED;
+    return true;
+}
+
+bool tuner_choose(GpuDevice *gpu, const GpuProduct *product, KernelChoice *choice, Error *error) {
+    KernelRanking ranking;
     ranking_make(gpu, product, &ranking);
     if (ranking.count == 0) {
         return fail_as(error, STATUS_UNSUPPORTED, "no %s kernel fits this device",
@@ -182,12 +216,6 @@ bool tuner_choose(GpuDevice *gpu, const GpuProduct *product, Choice *choice, Err
     if (ranking_is_tiny(gpu, product, &ranking)) {
         return first_that_fits(gpu, product, &ranking, choice, error);
     }
-    return choose_again(gpu, product, &ranking, choice) ||
-           choose_among(gpu, product, &ranking, choice, error);
-}
-
-void tuner_forget(GpuDevice *gpu) {
-    free(gpu->tuned);
-    gpu->tuned = NULL;
-    gpu->tuned_count = 0;
+    return choose_baseline(gpu, product, &ranking, choice) ||
+           choose_fastest(gpu, product, &ranking, choice, error);
 }

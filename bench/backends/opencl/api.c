@@ -1,7 +1,5 @@
 #include "backends/opencl/api.h"
 
-#include "backends/library.h"
-
 #include <dlfcn.h>
 #include <string.h>
 
@@ -23,20 +21,15 @@ static const char *const library_names[] = {"libOpenCL.so.1",
                                             NULL};
 
 // The library of some Pixel phones has to be switched on, and hands out its functions itself.
-static bool bind_pixel(void *library, Error *error) {
-    struct {
-        void (*enable)(void);
-        void *(*find)(const char *);
-    } pixel;
-    const LibrarySymbol entries[] = {
-        {"enableOpenCL", offsetof(__typeof__(pixel), enable), false},
-        {"loadOpenCLPointer", offsetof(__typeof__(pixel), find), false}};
-    if (!library_bind(library, entries, COUNT_OF(entries), &pixel, error)) {
-        return false;
+static bool bind_functions(void *library, Error *error) {
+    void (*enable)(void) = dlsym(library, "enableOpenCL");
+    void *(*find)(const char *) = dlsym(library, "loadOpenCLPointer");
+    if (!enable || !find) {
+        return library_bind(library, symbols, COUNT_OF(symbols), &opencl, error);
     }
-    pixel.enable();
+    enable();
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        void *address = pixel.find(symbols[i].name);
+        void *address = find(symbols[i].name);
         if (!address) {
             return fail(error, "the library has no %s", symbols[i].name);
         }
@@ -52,25 +45,18 @@ bool opencl_api_load(Error *error) {
                        "no OpenCL loader (the package ocl-icd-libopencl1 or ocl-icd): %s",
                        error->message);
     }
-    const bool bound = dlsym(library, "loadOpenCLPointer")
-                           ? bind_pixel(library, error)
-                           : library_bind(library, symbols, COUNT_OF(symbols), &opencl, error);
-    return bound || fail_as(error, STATUS_UNSUPPORTED, "the OpenCL loader is older than 1.2: %s",
-                            error->message);
+    if (!bind_functions(library, error)) {
+        return fail_as(error, STATUS_UNSUPPORTED, "the OpenCL loader is older than 1.2: %s",
+                       error->message);
+    }
+    return true;
 }
 
 static const char *name_of(int32_t code) {
-#define ERROR_NAME(name, value) {(value), "CL_" #name},
-    static const struct {
-        int32_t code;
-        const char *name;
-    } names[] = {OPENCL_ERRORS(ERROR_NAME)};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (names[i].code == code) {
-            return names[i].name;
-        }
-    }
-    return "an OpenCL error";
+#define ERROR_NAME(name, value) [-(value)] = "CL_" #name,
+    static const char *const names[] = {OPENCL_ERRORS(ERROR_NAME)};
+    const bool is_known = code < 0 && code > -(int32_t)COUNT_OF(names) && names[-code];
+    return is_known ? names[-code] : "an OpenCL error";
 }
 
 bool opencl_check(int32_t code, const char *what, Error *error) {

@@ -1,9 +1,9 @@
 // The part of OpenCL 1.2 that we use, declared here so that the build needs no OpenCL headers.
-// tests/unit/test_opencl_api.c holds every line of it against the real ones.
+// tests/unit/test_opencl_api.c checks every line of it against the real ones.
 #ifndef BACKENDS_OPENCL_API_H
 #define BACKENDS_OPENCL_API_H
 
-#include "support/error.h"
+#include "backends/library.h"
 
 #include <stdint.h>
 
@@ -127,8 +127,7 @@ typedef struct _cl_event *cl_event;
 #define OPENCL_ENUMERATOR(name, value) OCL_##name = (value),
 enum { OPENCL_CONSTANTS(OPENCL_ENUMERATOR) OPENCL_ERRORS(OPENCL_ENUMERATOR) };
 
-#define OPENCL_FIELD(result, name, parameters) result (*name) parameters;
-typedef struct { OPENCL_FUNCTIONS(OPENCL_FIELD) } OpenclApi;
+typedef struct { OPENCL_FUNCTIONS(LIBRARY_POINTER) } OpenclApi;
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -1,294 +1,120 @@
-// Describes, opens and closes a device.
 #include "backends/opencl/device.h"
 
-#include "backends/opencl/drivers.h"
-#include "core/device_name.h"
-#include "support/host.h"
-#include "support/parse.h"
+#include "support/clock.h"
 #include "support/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    char platform[128], name[256], version[256], driver_version[256];
-    uint64_t type, memory_bytes, largest_buffer, cache_bytes, constant_bytes, local_bytes;
-    size_t most_threads, most_along[16];
-    uint32_t units, vector_width, unified_memory;
-} Properties;
-
-static bool read_properties(OpenclHandle handle, Properties *properties, Error *error) {
-#define PROPERTY(query, field)                                                                     \
-    { OCL_##query, &properties->field, sizeof properties->field }
-    const struct {
-        uint32_t query;
-        void *value;
-        size_t size;
-    } table[] = {PROPERTY(DEVICE_NAME, name),
-                 PROPERTY(DEVICE_VERSION, version),
-                 PROPERTY(DRIVER_VERSION, driver_version),
-                 PROPERTY(DEVICE_TYPE, type),
-                 PROPERTY(DEVICE_GLOBAL_MEM_SIZE, memory_bytes),
-                 PROPERTY(DEVICE_MAX_MEM_ALLOC_SIZE, largest_buffer),
-                 PROPERTY(DEVICE_GLOBAL_MEM_CACHE_SIZE, cache_bytes),
-                 PROPERTY(DEVICE_MAX_CONSTANT_BUFFER_SIZE, constant_bytes),
-                 PROPERTY(DEVICE_LOCAL_MEM_SIZE, local_bytes),
-                 PROPERTY(DEVICE_MAX_WORK_GROUP_SIZE, most_threads),
-                 PROPERTY(DEVICE_MAX_WORK_ITEM_SIZES, most_along),
-                 PROPERTY(DEVICE_MAX_COMPUTE_UNITS, units),
-                 PROPERTY(DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, vector_width),
-                 PROPERTY(DEVICE_HOST_UNIFIED_MEMORY, unified_memory)};
-    *properties = (Properties){0};
-    int32_t code =
-        opencl.clGetPlatformInfo(handle.platform, OCL_PLATFORM_NAME, sizeof properties->platform,
-                                 properties->platform, NULL);
-    for (size_t i = 0; i < COUNT_OF(table) && code == OCL_SUCCESS; i++) {
-        code =
-            opencl.clGetDeviceInfo(handle.id, table[i].query, table[i].size, table[i].value, NULL);
-    }
-    return opencl_check(code, "asking about an OpenCL device", error);
-}
-
-static bool lists_extension(cl_device_id id, const char *name) {
-    size_t size = 0;
-    if (opencl.clGetDeviceInfo(id, OCL_DEVICE_EXTENSIONS, 0, NULL, &size) != OCL_SUCCESS) {
-        return false;
-    }
-    char *names = calloc(size + 1, 1);
-    const bool listed =
-        names &&
-        opencl.clGetDeviceInfo(id, OCL_DEVICE_EXTENSIONS, size, names, NULL) == OCL_SUCCESS &&
-        text_has_word(names, name);
-    free(names);
-    return listed;
-}
-
-bool opencl_has_extension(const Device *device, const char *name) {
-    const OpenclDevice *state = device->state;
-    return lists_extension(state->id, name);
-}
-
-// Oclgrind claims to be every kind of device at once.
-static bool is_simulator(const Properties *properties) {
-    return (properties->type & OCL_DEVICE_TYPE_CPU) && (properties->type & OCL_DEVICE_TYPE_GPU);
-}
-
-static const char *kind_of(const Properties *properties) {
-    if (is_simulator(properties)) {
-        return "simulator";
-    }
-    if (properties->type & OCL_DEVICE_TYPE_CPU) {
-        return "CPU";
-    }
-    return properties->type & OCL_DEVICE_TYPE_GPU ? "GPU" : "accelerator";
-}
-
-// AMD's drivers give the chip ("gfx1030") as the name, and one board name may serve several chips.
-// Older Adrenos give only the brand.
-static void name_model(cl_device_id id, Properties *properties, DeviceInfo *info) {
-    static const char adreno[] = "Adreno(TM)";
-    char *name = text_trim(properties->name);
-    device_name_move_versions(name, info->driver_version, sizeof info->driver_version);
-    const char *in_version = strstr(properties->version, adreno);
-    char board[256] = "";
-    const bool has_board = lists_extension(id, "cl_amd_device_attribute_query") &&
-                           opencl.clGetDeviceInfo(id, OCL_DEVICE_BOARD_NAME_AMD, sizeof board - 1,
-                                                  board, NULL) == OCL_SUCCESS;
-    const char *model = has_board ? text_trim(board) : "";
-    text_copy(info->name, sizeof info->name, model[0] ? model : name);
-    if (model[0] && strcmp(model, name) != 0) {
-        text_append(info->name, sizeof info->name, " (%s)", name);
-    } else if (in_version && strstr(name, adreno) && !strpbrk(name, "0123456789")) {
-        text_append(info->name, sizeof info->name, "%s", in_version + strlen(adreno));
-    }
-}
-
-static void locate(cl_device_id id, DeviceInfo *info) {
-    uint32_t place[4]; // domain, bus, device, function
-    if (lists_extension(id, "cl_khr_pci_bus_info") &&
-        opencl.clGetDeviceInfo(id, OCL_DEVICE_PCI_BUS_INFO_KHR, sizeof place, place, NULL) ==
-            OCL_SUCCESS) {
-        text_format(info->bus_id, sizeof info->bus_id, "%04x:%02x:%02x.%x", place[0], place[1],
-                    place[2], place[3]);
-    }
-}
-
-static void describe(cl_device_id id, Properties *properties, DeviceInfo *info) {
-    // "OpenCL 1.2", and after it whatever the vendor likes.
-    const int standard = (int)strlen("OpenCL 1.2");
-    text_format(info->driver_version, sizeof info->driver_version, "%s %s", properties->platform,
-                text_trim(properties->driver_version));
-    text_format(info->description, sizeof info->description, "%s, %u unit%s, %.*s, %s",
-                kind_of(properties), (unsigned)properties->units, properties->units == 1 ? "" : "s",
-                standard, properties->version, properties->platform);
-    name_model(id, properties, info);
-    locate(id, info);
-    text_flatten(info->name);
-    text_flatten(info->driver_version);
-    text_flatten(info->description);
-    info->memory_bytes = properties->memory_bytes;
-    info->shares_host_memory =
-        properties->unified_memory || (properties->type & OCL_DEVICE_TYPE_CPU);
-}
-
-bool opencl_list_devices(const Driver *driver, DeviceInfo *devices, size_t *count, Error *error) {
-    OpenclHandle handles[MOST_DEVICES];
-    if (!opencl_load_driver(driver, 0, handles, count, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < *count; i++) {
-        Properties properties;
-        if (!read_properties(handles[i], &properties, error)) {
-            return false;
+// Releases every event, and reports the first failure.
+static bool release_events(OpenclDevice *state, int32_t finished, Error *error) {
+    int32_t first_failure = finished;
+    for (size_t i = 0; i < state->event_count; i++) {
+        int32_t status = 0;
+        const int32_t asked = opencl.clGetEventInfo(
+            state->events[i], OCL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        const int32_t released = opencl.clReleaseEvent(state->events[i]);
+        if (first_failure == OCL_SUCCESS) {
+            first_failure = status < 0 ? status : asked < 0 ? asked : released;
         }
-        devices[i] = (DeviceInfo){.driver = *driver, .index = i};
-        describe(handles[i].id, &properties, &devices[i]);
     }
-    return true;
+    state->event_count = 0;
+    return opencl_check(first_failure, "work on the device", error);
 }
 
-static bool connect_to(OpenclDevice *state, OpenclHandle handle, Error *error) {
-    const intptr_t settings[] = {OCL_CONTEXT_PLATFORM, (intptr_t)handle.platform, 0};
+bool opencl_wait(Device *device, Error *error) {
+    return release_events(device->state, opencl.clFinish(opencl_of(device)->queue), error);
+}
+
+bool opencl_watch(Device *device, cl_event event, Error *error) {
+    OpenclDevice *state = device->state;
+    state->events[state->event_count++] = event;
+    return state->event_count < MOST_EVENTS || opencl_wait(device, error);
+}
+
+// The host's clock, because the times in events are wrong on some drivers.
+bool opencl_start_timer(Device *device, Error *error) {
+    const bool idle = opencl_wait(device, error);
+    opencl_of(device)->timer_start = clock_seconds();
+    return idle;
+}
+
+bool opencl_stop_timer(Device *device, double *seconds, Error *error) {
+    OpenclDevice *state = device->state;
+    const int32_t finished = opencl.clFinish(state->queue);
+    *seconds = clock_seconds() - state->timer_start;
+    return release_events(state, finished, error);
+}
+
+size_t opencl_free_bytes(Device *device) {
+    const size_t total = device->info.memory_bytes;
+    return total - min_size(opencl_of(device)->allocated_bytes, total);
+}
+
+bool opencl_allocate(Device *device, size_t bytes, void **buffer, Error *error) {
+    OpenclDevice *state = device->state;
+    if (bytes > device->largest_buffer) {
+        return fail_as(
+            error, STATUS_OUT_OF_MEMORY, "a buffer of %s is above the device's limit of %s",
+            text_bytes((double)bytes).text, text_bytes((double)device->largest_buffer).text);
+    }
+    // Otherwise PoCL reserves nothing yet, and crashes at first use if memory is short.
+    const uint64_t flags = OCL_MEM_READ_WRITE | (state->is_processor ? OCL_MEM_ALLOC_HOST_PTR : 0);
     int32_t code;
-    state->id = handle.id;
-    state->context = opencl.clCreateContext(settings, 1, &handle.id, NULL, NULL, &code);
-    if (!opencl_check(code, "creating an OpenCL context", error)) {
-        return false;
+    *buffer = opencl.clCreateBuffer(state->context, flags, max_size(bytes, 1), NULL, &code);
+    state->allocated_bytes += code == OCL_SUCCESS ? bytes : 0;
+    if (code == OCL_OUT_OF_RESOURCES) { // rusticl's word for it; elsewhere it can mean any fault
+        return fail_as(error, STATUS_OUT_OF_MEMORY,
+                       "allocating a buffer failed with CL_OUT_OF_RESOURCES (%d)", (int)code);
     }
-    state->queue = opencl.clCreateCommandQueue(state->context, handle.id, 0, &code);
-    return opencl_check(code, "creating an OpenCL queue", error);
+    return opencl_check(code, "allocating a buffer", error);
 }
 
-static bool choose_form(const Properties *properties, const Form **form, Error *error) {
-    static const char *const names[] = {"gpu", "cpu"};
-    const char *forced = getenv("FP16BENCH_OPENCL_FORM");
-    // A driver without vectors, such as llvmpipe, spreads work-items over its lanes as a GPU does.
-    size_t index = (properties->type & OCL_DEVICE_TYPE_CPU) && !is_simulator(properties) &&
-                   properties->vector_width >= 4;
-    if (forced && forced[0] &&
-        !text_choose(forced, "FP16BENCH_OPENCL_FORM", names, COUNT_OF(names), &index, error)) {
-        return false;
-    }
-    *form = index == 0 ? &gpu_form : &opencl_cpu_form;
-    return true;
-}
-
-static bool processor_has_half_arithmetic(void) {
-    char flags[8192];
-    return (host_read_field("/proc/cpuinfo", "flags", flags, sizeof flags) &&
-            text_has_word(flags, "avx512_fp16")) ||
-           (host_read_field("/proc/cpuinfo", "Features", flags, sizeof flags) &&
-            text_has_word(flags, "asimdhp"));
-}
-
-// The driver's own claims are only recorded: they are wrong in both directions.
-static void probe_half(Device *device, Arithmetic arithmetic) {
-    OpenclDevice *state = device->state;
-    Capability *half = &device->capabilities[PRECISION_FP16];
-    const bool listed = opencl_has_extension(device, "cl_khr_fp16");
-    Error error;
-    state->mutes_builds = !listed;
-    const bool works = gpu_probe_half(&state->gpu, half, &error);
-    state->mutes_builds = false;
-    if (!works) {
-        const char *log = listed ? NULL : strstr(error.message, "; the log is in ");
-        text_format(half->notes, sizeof half->notes, "no half arithmetic: %s%s",
-                    log ? "the driver does not list cl_khr_fp16, and a trial kernel failed" : "",
-                    log ? log : error.message);
-        return;
-    }
-    const bool in_software = state->is_processor && !processor_has_half_arithmetic();
-    if (in_software || arithmetic == ARITHMETIC_EMULATED) {
-        half->arithmetic = ARITHMETIC_EMULATED;
-    }
-    uint64_t claims = 0;
-    if (!listed) {
-        text_append(half->notes, sizeof half->notes, "; works, not advertised");
-    } else if (opencl.clGetDeviceInfo(state->id, OCL_DEVICE_HALF_FP_CONFIG, sizeof claims, &claims,
-                                      NULL) == OCL_SUCCESS) {
-        text_append(half->notes, sizeof half->notes, "; CL_DEVICE_HALF_FP_CONFIG is 0x%llx",
-                    (unsigned long long)claims);
+void opencl_release(Device *device, void *buffer, size_t bytes) {
+    if (buffer && opencl.clReleaseMemObject(buffer) == OCL_SUCCESS) {
+        opencl_of(device)->allocated_bytes -= bytes;
     }
 }
 
-static void find_capabilities(Device *device, const Properties *properties) {
-    const Arithmetic arithmetic =
-        is_simulator(properties) ? ARITHMETIC_EMULATED : ARITHMETIC_NATIVE;
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        Capability *capability = &device->capabilities[precision];
-        *capability = (Capability){ARITHMETIC_NONE, ""};
-        if (precisions[precision].needs_tensor_cores) {
-            text_copy(capability->notes, sizeof capability->notes,
-                      "OpenCL has no standard way to use tensor cores");
-        } else if (precisions[precision].accumulator == FORMAT_FP32) {
-            capability->arithmetic = arithmetic;
-        }
-    }
-    probe_half(device, arithmetic);
+bool opencl_write(Device *device, Address to, const void *from, size_t bytes, Error *error) {
+    const int32_t code =
+        bytes == 0 ? OCL_SUCCESS
+                   : opencl.clEnqueueWriteBuffer(opencl_of(device)->queue, to.buffer, OCL_TRUE,
+                                                 to.offset, bytes, from, 0, NULL, NULL);
+    return opencl_check(code, "writing to the device", error) && opencl_wait(device, error);
 }
 
-static GpuLimits limits_of(const Properties *properties) {
-    return (GpuLimits){.units = max_size(properties->units, 1),
-                       .most_threads =
-                           min_size(properties->most_threads, properties->most_along[0]),
-                       .local_bytes = properties->local_bytes,
-                       .constant_bytes = properties->constant_bytes,
-                       .cache_bytes = properties->cache_bytes,
-                       .vector_width = properties->vector_width,
-                       .may_refuse_launch = true};
+bool opencl_read(Device *device, void *to, Address from, size_t bytes, Error *error) {
+    const int32_t code =
+        bytes == 0 ? OCL_SUCCESS
+                   : opencl.clEnqueueReadBuffer(opencl_of(device)->queue, from.buffer, OCL_TRUE,
+                                                from.offset, bytes, to, 0, NULL, NULL);
+    return opencl_check(code, "reading from the device", error) && opencl_wait(device, error);
 }
 
-bool opencl_open(Device *device, Error *error) {
-    OpenclHandle handles[MOST_DEVICES];
-    size_t count;
-    if (!opencl_load_driver(&device->info.driver, device->threads, handles, &count, error)) {
-        return false;
+bool opencl_copy(Device *device, Address to, Address from, size_t bytes, Error *error) {
+    if (bytes == 0) {
+        return true;
     }
-    if (device->info.index >= count) {
-        return fail(error, "%s no longer shows %s", device->info.driver.name, device->info.name);
-    }
-    Properties properties;
-    const Form *form;
-    if (!read_properties(handles[device->info.index], &properties, error) ||
-        !choose_form(&properties, &form, error)) {
-        return false;
-    }
-    if (strncmp(properties.version, "OpenCL 1.2", strlen("OpenCL 1.2")) < 0) {
-        return fail_as(error, STATUS_UNSUPPORTED, "%s has %s, and 1.2 is needed", device->info.name,
-                       properties.version);
-    }
-    OpenclDevice *state = allocate(1, sizeof *state, error);
-    if (!state) {
-        return false;
-    }
-    state->gpu = (GpuDevice){.device = device,
-                             .driver = &opencl_gpu_driver,
-                             .form = form,
-                             .limits = limits_of(&properties)};
-    state->is_processor = properties.type & OCL_DEVICE_TYPE_CPU;
-    device->state = state;
-    device->threads = state->is_processor ? properties.units : 0;
-    device->largest_buffer = properties.largest_buffer;
-    if (!connect_to(state, handles[device->info.index], error)) {
-        opencl_close(device);
-        return false;
-    }
-    find_capabilities(device, &properties);
-    return true;
+    cl_event event;
+    const int32_t code =
+        opencl.clEnqueueCopyBuffer(opencl_of(device)->queue, from.buffer, to.buffer, from.offset,
+                                   to.offset, bytes, 0, NULL, &event);
+    return opencl_check(code, "copying on the device", error) && opencl_watch(device, event, error);
 }
 
-// Nothing can be done about a failure here.
-void opencl_close(Device *device) {
-    OpenclDevice *state = device->state;
-    if (state->queue) {
-        Error ignored;
-        (void)opencl_wait(device, &ignored);
-        gpu_close(&state->gpu);
-        (void)opencl.clReleaseCommandQueue(state->queue);
+bool opencl_fill(Device *device, Address to, unsigned char byte, size_t bytes, Error *error) {
+    if (bytes == 0) {
+        return true;
     }
-    if (state->context) {
-        (void)opencl.clReleaseContext(state->context);
+    // Drivers store one pattern at a time, so take the longest that divides the range.
+    unsigned char pattern[16];
+    size_t length = sizeof pattern;
+    memset(pattern, byte, sizeof pattern);
+    while ((to.offset | bytes) % length != 0) {
+        length /= 2;
     }
-    free(state);
-    device->state = NULL;
+    cl_event event;
+    const int32_t code = opencl.clEnqueueFillBuffer(opencl_of(device)->queue, to.buffer, pattern,
+                                                    length, to.offset, bytes, 0, NULL, &event);
+    return opencl_check(code, "filling a buffer", error) && opencl_watch(device, event, error);
 }

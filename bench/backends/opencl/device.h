@@ -1,9 +1,10 @@
-// What the files of the OpenCL back end share. Each function is the Backend entry of its name.
+// An open OpenCL device: memory, transfers and time, all through its one in-order queue.
+// An Address's buffer is a cl_mem.
 #ifndef BACKENDS_OPENCL_DEVICE_H
 #define BACKENDS_OPENCL_DEVICE_H
 
 #include "backends/gpu/gpu.h"
-#include "backends/opencl/opencl.h"
+#include "backends/opencl/api.h"
 
 enum {
     MOST_EVENTS = 1024
@@ -15,6 +16,7 @@ typedef struct {
     cl_context context;
     cl_command_queue queue;
     bool is_processor;
+    bool lists_half; // the extension cl_khr_fp16
     bool mutes_builds;
     size_t allocated_bytes; // OpenCL has no way to ask
     cl_event events[MOST_EVENTS];
@@ -22,12 +24,16 @@ typedef struct {
     double timer_start;
 } OpenclDevice;
 
-// device.c
-bool opencl_list_devices(const Driver *driver, DeviceInfo *devices, size_t *count, Error *error);
-bool opencl_open(Device *device, Error *error);
-void opencl_close(Device *device);
+static inline OpenclDevice *opencl_of(const Device *device) {
+    return device->state;
+}
 
-// queue.c
+// Takes over the event of a queued command. The next wait fails if that command did: clFinish
+// alone can report success after a failed kernel.
+bool opencl_watch(Device *device, cl_event event, Error *error);
+bool opencl_wait(Device *device, Error *error);
+
+// The Backend entries of their names.
 size_t opencl_free_bytes(Device *device);
 bool opencl_allocate(Device *device, size_t bytes, void **buffer, Error *error);
 void opencl_release(Device *device, void *buffer, size_t bytes);
@@ -37,9 +43,5 @@ bool opencl_copy(Device *device, Address to, Address from, size_t bytes, Error *
 bool opencl_fill(Device *device, Address to, unsigned char byte, size_t bytes, Error *error);
 bool opencl_start_timer(Device *device, Error *error);
 bool opencl_stop_timer(Device *device, double *seconds, Error *error);
-bool opencl_wait(Device *device, Error *error);
-
-extern const GpuDriver opencl_gpu_driver; // program.c
-extern const Form opencl_cpu_form;        // cpu_form.c
 
 #endif

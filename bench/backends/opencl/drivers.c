@@ -28,7 +28,7 @@ typedef struct {
     size_t count;
 } DriverList;
 
-static const char *variable(const char *name) {
+static const char *environment_value(const char *name) {
     const char *value = getenv(name);
     return value && value[0] ? value : NULL;
 }
@@ -52,7 +52,7 @@ static bool is_icd(const char *path) {
 static void add_icd(DriverList *list, const char *folder, const char *name) {
     char path[PATH_MAX];
     char library[sizeof list->drivers->name];
-    text_format(path, sizeof path, "%s%s%s", folder, folder[0] ? "/" : "", name);
+    path_in_folder(path, folder, name);
     if (is_icd(name) && host_read_line(path, library, sizeof library)) {
         add_library(list, library);
     }
@@ -84,22 +84,15 @@ static void add_chosen(DriverList *list, const char *chosen, const char *vendors
     }
 }
 
-static void add_libraries(DriverList *list, const char *rest) {
-    while (rest && *rest) {
-        char library[sizeof list->drivers->name];
-        const size_t length = strcspn(rest, ":");
-        text_format(library, sizeof library, "%.*s", (int)length, rest);
-        add_library(list, library);
-        rest += length + (rest[length] == ':');
-    }
-}
-
 bool opencl_find_drivers(Driver *drivers, size_t *count, Error *error) {
-    const char *chosen = variable("OCL_ICD_VENDORS");
-    const char *vendors = variable("OPENCL_VENDOR_PATH");
-    const char *conda = variable("CONDA_PREFIX");
+    const char *chosen = environment_value("OCL_ICD_VENDORS");
+    const char *vendors = environment_value("OPENCL_VENDOR_PATH");
+    const char *conda = environment_value("CONDA_PREFIX");
     DriverList list = {drivers, 0};
-    add_libraries(&list, variable("OCL_ICD_FILENAMES"));
+    char path[PATH_MAX];
+    for (const char *rest = getenv("OCL_ICD_FILENAMES"); path_list_next(&rest, path);) {
+        add_library(&list, path);
+    }
     if (chosen) {
         add_chosen(&list, chosen, vendors ? vendors : system_vendors);
     } else if (vendors) {
@@ -107,9 +100,8 @@ bool opencl_find_drivers(Driver *drivers, size_t *count, Error *error) {
     } else {
         add_folder(&list, system_vendors);
         if (conda) {
-            char folder[PATH_MAX];
-            text_format(folder, sizeof folder, "%s%s", conda, system_vendors);
-            add_folder(&list, folder);
+            text_format(path, sizeof path, "%s%s", conda, system_vendors);
+            add_folder(&list, path);
         }
         if (list.count == 0) {
             add_library(&list, default_driver);
@@ -133,18 +125,18 @@ static bool is_pocl(const char *library) {
 // Without a cache that it can write, PoCL shows no device or builds no kernel.
 static bool give_pocl_a_cache(void) {
     char folder[PATH_MAX];
-    if (variable("POCL_CACHE_DIR")) {
-        text_copy(folder, sizeof folder, variable("POCL_CACHE_DIR"));
+    if (environment_value("POCL_CACHE_DIR")) {
+        text_copy(folder, sizeof folder, environment_value("POCL_CACHE_DIR"));
     } else {
-        cache_user_folder("pocl/kcache", folder, sizeof folder);
+        cache_user_folder("pocl/kcache", folder);
     }
-    return cache_make_folder(folder) || !cache_path("pocl", folder, sizeof folder) ||
+    return cache_make_folder(folder) || !cache_path("pocl", folder) ||
            setenv("POCL_CACHE_DIR", folder, 1) == 0;
 }
 
 // OpenCL has no portable way to ask for this. PoCL has one, under an old and a new name, and its
 // units then show what was granted. Intel's variable leaves its units as they were.
-static bool wish_for_threads(size_t threads) {
+static bool ask_for_threads(size_t threads) {
     static const char *const names[] = {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"};
     Word number;
     text_format(number.text, sizeof number.text, "%zu", threads ? threads : host_processors());
@@ -170,7 +162,7 @@ static bool load_once(const Driver *driver, size_t threads, Error *error) {
                fail_as(error, STATUS_UNSUPPORTED, "this process has already loaded %s",
                        loaded.name);
     }
-    if (!point_loader_at(driver->name) || !wish_for_threads(threads) ||
+    if (!point_loader_at(driver->name) || !ask_for_threads(threads) ||
         (is_pocl(driver->name) && !give_pocl_a_cache())) {
         return fail_as(error, STATUS_OUT_OF_MEMORY, "no memory for the environment");
     }

@@ -15,7 +15,7 @@ typedef struct {
 } OpenclHandle;
 
 // Loads the driver and finds up to MOST_DEVICES. With none, it fails with the cause and cure.
-// A process can load one driver only. `threads` is a wish, for drivers that run on the processor.
+// A process can load one driver only. `threads` is asked of drivers that run on the processor.
 bool opencl_load_driver(const Driver *driver, size_t threads, OpenclHandle *devices, size_t *count,
                         Error *error);
 

@@ -55,7 +55,7 @@ static inline uint32_t multiply_add_pairs(uint32_t a, uint32_t b, uint32_t c) {
 }
 
 // The prelude's types are not known yet, so these are templates, and the sums' kind is their size.
-template <typename Pack> static constexpr bool has_half_sums = sizeof(Pack) == 16;
+template <typename Vector> static constexpr bool has_half_sums = sizeof(Vector) == 16;
 
 template <typename Fragment>
 static Fragment host_load(WmmaKind kind, bool along_k, const Half *from, int pitch) {
@@ -71,16 +71,16 @@ static Fragment host_load(WmmaKind kind, bool along_k, const Half *from, int pit
 #define load_a_fragment(from, pitch) host_load<Fragment>(WMMA_LOAD_A, A_ALONG_K, from, pitch)
 #define load_b_fragment(from, pitch) host_load<Fragment>(WMMA_LOAD_B, B_ALONG_K, from, pitch)
 
-template <typename Fragment, typename Pack>
-static Pack multiply_add_fragments(Fragment a, Fragment b, Pack sums) {
-    Wmma part = {WMMA_MULTIPLY, false, has_half_sums<Pack>};
+template <typename Fragment, typename Vector>
+static Vector multiply_add_fragments(Fragment a, Fragment b, Vector sums) {
+    Wmma part = {WMMA_MULTIPLY, false, has_half_sums<Vector>};
     const auto floats = floats_of(sums);
     memcpy(part.a, a.pair, sizeof part.a);
     memcpy(part.b, b.pair, sizeof part.b);
     memcpy(part.sums, floats.lane, sizeof part.sums);
     host->wmma(&part);
     for (int i = 0; i < HOST_LANE_ELEMENTS; i += 2) {
-        if constexpr (has_half_sums<Pack>) {
+        if constexpr (has_half_sums<Vector>) {
             sums.pair[i / 2] = pair_of(narrow(part.sums[i]), narrow(part.sums[i + 1]));
         } else {
             memcpy(&sums.lane[i], &part.sums[i], 2 * sizeof(float));
@@ -89,11 +89,12 @@ static Pack multiply_add_fragments(Fragment a, Fragment b, Pack sums) {
     return sums;
 }
 
-template <typename Pack, typename Sum> static void store_fragment(Pack sums, Sum *to, int pitch) {
-    Wmma part = {WMMA_STORE, false, has_half_sums<Pack>, to, pitch};
+template <typename Vector, typename Accumulator>
+static void store_fragment(Vector sums, Accumulator *to, int pitch) {
+    Wmma part = {WMMA_STORE, false, has_half_sums<Vector>, to, pitch};
     host->wmma(&part);
     for (int i = 0; i < HOST_LANE_ELEMENTS; i++) {
-        to[part.offsets[i]] = ((const Sum *)&sums)[i];
+        to[part.offsets[i]] = ((const Accumulator *)&sums)[i];
     }
 }
 
@@ -133,4 +134,4 @@ static HostFunction host_describe(void (*)(Types...), const char *name, unsigned
 }
 
 #define HOST_FUNCTION(name)                                                                        \
-    host_describe<name>(name, #name, THREADS, TENSOR_CORES ? 70 : SUM_HALF ? 53 : 0)
+    host_describe<name>(name, #name, THREADS, TENSOR_CORES ? 70 : ACCUMULATE_FP16 ? 53 : 0)

@@ -39,7 +39,7 @@ static bool check_job(const Job *job, size_t largest, Error *error) {
                             "%s has no routine with fp16 results for this", blas->name);
     }
     if (job->precision != PRECISION_FP32) {
-        return vendor_refuse_precision(blas->name, job->precision, error);
+        return refuse_library_precision(blas->name, job->precision, error);
     }
     if (largest > INT_MAX) {
         return fail_as(error, STATUS_UNSUPPORTED, "%zu is beyond %s's 32-bit integers", largest,

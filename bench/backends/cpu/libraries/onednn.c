@@ -119,7 +119,7 @@ static bool begin_plan(Job *job, const Tensor tensors[TENSOR_COUNT], Error *erro
         return fail_because(error, REASON_NO_PRECISION, "oneDNN cannot be made to sum in fp16");
     }
     if (!onednn_types[job->precision].data_type) {
-        return vendor_refuse_precision("oneDNN", job->precision, error);
+        return refuse_library_precision("oneDNN", job->precision, error);
     }
     job->state = allocate(1, sizeof(OnednnPlan), error);
     return job->state && describe(job, ROLE_SOURCE, &tensors[ROLE_SOURCE], error) &&

@@ -39,13 +39,6 @@ bool vendor_check_threads(const char *name, const Device *device, size_t in_forc
 }
 
 void vendor_set_capability(const char *name, Device *device, Precision precision) {
-    Capability *capability = &device->capabilities[precision];
-    capability->arithmetic = ARITHMETIC_NATIVE;
-    text_format(capability->notes, sizeof capability->notes,
-                "%s's memory leaves out the buffers that it allocates for itself", name);
-}
-
-bool vendor_refuse_precision(const char *name, Precision precision, Error *error) {
-    return fail_because(error, REASON_NO_PRECISION, "fp16bench does not run %s in %s", name,
-                        precisions[precision].name);
+    device->capabilities[precision] = (Capability){ARITHMETIC_NATIVE, ""};
+    note_uncounted_memory(name, &device->capabilities[precision]);
 }

@@ -19,7 +19,4 @@ bool vendor_check_threads(const char *name, const Device *device, size_t in_forc
 // with buffers of its own that no row can count.
 void vendor_set_capability(const char *name, Device *device, Precision precision);
 
-// For a precision of which nothing more is known. Returns false.
-bool vendor_refuse_precision(const char *name, Precision precision, Error *error);
-
 #endif

@@ -1,17 +1,15 @@
-// Our own kernels on CUDA: those of backends/gpu, and their form for tensor cores.
+// Our own kernels on CUDA: those of backends/gpu, and those for tensor cores.
 #ifndef BACKENDS_CUDA_BUILTIN_BUILTIN_H
 #define BACKENDS_CUDA_BUILTIN_BUILTIN_H
 
 #include "backends/gpu/gpu.h"
 
-extern const Form cuda_form;
+extern const KernelSet cuda_kernel_set;
+extern const GpuDriver cuda_gpu_driver; // needs the device's NVRTC
 extern const Implementation cuda_builtin;
 
 // The Backend entries of their names. Like `cuda_builtin`, they need NVRTC.
 bool cuda_measure_gflops(Device *device, Precision precision, double *gflops, Error *error);
 bool cuda_measure_gbps(Device *device, double *gbps, Error *error);
-
-// Frees the kernels and the compiler, while the context is still there.
-void cuda_builtin_forget(Device *device);
 
 #endif

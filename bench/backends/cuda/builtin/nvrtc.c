@@ -1,11 +1,8 @@
 #include "backends/cuda/builtin/nvrtc.h"
 
-#include "backends/cuda/libraries/vendor.h"
 #include "backends/cuda/search.h"
 #include "backends/gpu/cache.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 
 // The kernels ask for their fused multiply-adds by name, so that every release rounds alike.
@@ -21,13 +18,9 @@ enum {
 static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(REQUIRED)
                                             NVRTC_OPTIONAL_FUNCTIONS(OPTIONAL)};
 
-typedef struct {
-    Nvrtc *nvrtc;
-    int capability; // the card's true one
-} Request;
-
 // The latest architecture that it knows and the card can run, or 0.
-static int nearest_architecture(const Nvrtc *nvrtc, int capability) {
+static int nearest_architecture(const Nvrtc *nvrtc) {
+    const int capability = nvrtc->capability;
     if (!nvrtc->nvrtcGetNumSupportedArchs || !nvrtc->nvrtcGetSupportedArchs) {
         const int latest = nvrtc->release >= CUDA_RELEASE(11, 1)   ? 86
                            : nvrtc->release >= CUDA_RELEASE(11, 0) ? 80
@@ -48,12 +41,10 @@ static int nearest_architecture(const Nvrtc *nvrtc, int capability) {
 }
 
 // NVRTC does not tell its patch level, but the true name of its file does.
-static uint64_t key_of(const Nvrtc *nvrtc, void *handle) {
+static uint64_t key_of(const Nvrtc *nvrtc, const char *path) {
     const char *const options[] = {nvrtc->target, FIXED_OPTIONS};
-    const struct link_map *map = NULL;
-    char *path = dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? realpath(map->l_name, NULL) : NULL;
-    uint64_t key = cache_hash((uint64_t)nvrtc->release, path ? path : "");
-    free(path);
+    char real[PATH_MAX];
+    uint64_t key = cache_hash((uint64_t)nvrtc->release, realpath(path, real) ? real : path);
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         key = cache_hash(key, options[i]);
     }
@@ -62,49 +53,47 @@ static uint64_t key_of(const Nvrtc *nvrtc, void *handle) {
 
 // NVRTC 10.2 asks the loader for "libnvrtc-builtins.so". That is no library's own name, so opening
 // the one beside it does not help, and only a trial tells whether the loader has the right one.
-static bool finds_its_builtins(const Nvrtc *nvrtc, Error *error) {
+static bool finds_its_builtins(const Nvrtc *nvrtc, const char *path, Error *error) {
     CudaImage image = {0};
     char *log = NULL;
     const bool compiled = nvrtc_compile(nvrtc, "", &image, &log, error);
     free(image.data);
     free(log);
-    return compiled || fail_as(error, STATUS_UNSUPPORTED,
-                               "compiles nothing for %s: put its folder first in LD_LIBRARY_PATH, "
-                               "where it looks for libnvrtc-builtins.so",
-                               nvrtc->target);
+    return compiled ||
+           fail_as(error, STATUS_UNSUPPORTED,
+                   "%s compiles nothing for %s: put its folder first in LD_LIBRARY_PATH, "
+                   "where it looks for libnvrtc-builtins.so",
+                   path, nvrtc->target);
 }
 
-static bool accept(void *handle, const Card *card, void *context, Error *error) {
-    const Request *request = context;
-    Nvrtc *nvrtc = request->nvrtc;
+static bool accept(const char *path, const CudaCard *card, void *functions, Error *error) {
+    Nvrtc *nvrtc = functions;
     int major = 0;
     int minor = 0;
-    if (!vendor_bind(handle, symbols, COUNT_OF(symbols), nvrtc, error)) {
-        return false;
-    }
     if (nvrtc->nvrtcVersion(&major, &minor) != NV_NVRTC_SUCCESS) {
-        return fail_as(error, STATUS_UNSUPPORTED, "does not tell its version");
+        return fail_as(error, STATUS_UNSUPPORTED, "%s does not tell its version", path);
     }
     nvrtc->release = CUDA_RELEASE(major, minor);
-    if (!card_takes_release(card, nvrtc->release, error)) {
+    if (!card_takes_release(card, path, nvrtc->release, error)) {
         return false;
     }
-    const int architecture = nearest_architecture(nvrtc, request->capability);
+    const int architecture = nearest_architecture(nvrtc);
     if (architecture == 0) {
-        return fail_as(error, STATUS_UNSUPPORTED, "cannot compile for sm_%d", request->capability);
+        return fail_as(error, STATUS_UNSUPPORTED, "%s cannot compile for sm_%d", path,
+                       nvrtc->capability);
     }
     nvrtc->makes_ptx =
-        architecture != request->capability || !nvrtc->nvrtcGetCUBINSize || !nvrtc->nvrtcGetCUBIN;
+        architecture != nvrtc->capability || !nvrtc->nvrtcGetCUBINSize || !nvrtc->nvrtcGetCUBIN;
     // A driver takes cubins of later minor releases, but not their PTX.
     if (nvrtc->makes_ptx && nvrtc->release > card->driver_release) {
-        return fail_as(error, STATUS_UNSUPPORTED, "makes PTX of %s, and the driver reads up to %s",
-                       cuda_release_name(nvrtc->release).text,
-                       cuda_release_name(card->driver_release).text);
+        return fail_as(
+            error, STATUS_UNSUPPORTED, "%s makes PTX of %s, and the driver reads up to %s", path,
+            cuda_release_name(nvrtc->release).text, cuda_release_name(card->driver_release).text);
     }
     text_format(nvrtc->target, sizeof nvrtc->target, "%s_%d", nvrtc->makes_ptx ? "compute" : "sm",
                 architecture);
-    nvrtc->key = key_of(nvrtc, handle);
-    return nvrtc->release >= CUDA_RELEASE(11, 0) || finds_its_builtins(nvrtc, error);
+    nvrtc->key = key_of(nvrtc, path);
+    return nvrtc->release >= CUDA_RELEASE(11, 0) || finds_its_builtins(nvrtc, path, error);
 }
 
 static const char *const builtins_13[] = {"libnvrtc-builtins.so.13.*", NULL};
@@ -117,17 +106,19 @@ static const CudaFile files[] = {
     {"libnvrtc.so.11.1", 11, builtins_11}, {"libnvrtc.so.11.0", 11, builtins_11},
     {"libnvrtc.so.10.2", 10, NULL},        {NULL, 0, NULL}};
 
-bool nvrtc_open(Nvrtc *nvrtc, const Card *card, Error *error) {
-    static const CudaLibrary wanted = {"NVRTC", files, accept};
-    Request request = {nvrtc, card->capability};
-    if (cuda_search(&wanted, card, &request, error)) {
+bool nvrtc_open(Nvrtc *nvrtc, const CudaCard *card, Error *error) {
+    static const CudaLibrary wanted = {"NVRTC", files, symbols, COUNT_OF(symbols), accept, NULL};
+    // A card that is newer than every copy can still run PTX.
+    CudaCard older = *card;
+    older.capability = TURING;
+    nvrtc->capability = card->capability;
+    Error unused;
+    if (cuda_search(&wanted, card, nvrtc, error) ||
+        (card->capability > TURING && cuda_search(&wanted, &older, nvrtc, &unused))) {
         return true;
     }
-    // A card that is newer than every copy can still run PTX.
-    Card older = *card;
-    Error unheeded;
-    older.capability = TURING;
-    return card->capability > TURING && cuda_search(&wanted, &older, &request, &unheeded);
+    cuda_note_missing(&wanted, card);
+    return false;
 }
 
 static bool check(const Nvrtc *nvrtc, unsigned code, Error *error) {
@@ -142,10 +133,10 @@ static bool check(const Nvrtc *nvrtc, unsigned code, Error *error) {
                        : "");
 }
 
-// Each of a program's products comes by such a pair of functions.
-static bool take(const Nvrtc *nvrtc, nvrtcProgram program,
-                 unsigned (*get_size)(nvrtcProgram, size_t *),
-                 unsigned (*get)(nvrtcProgram, char *), CudaImage *taken, Error *error) {
+// Each of a program's outputs comes by such a pair of functions.
+static bool fetch_output(const Nvrtc *nvrtc, nvrtcProgram program,
+                         unsigned (*get_size)(nvrtcProgram, size_t *),
+                         unsigned (*get)(nvrtcProgram, char *), CudaImage *taken, Error *error) {
     if (!check(nvrtc, get_size(program, &taken->bytes), error)) {
         return false;
     }
@@ -170,14 +161,15 @@ bool nvrtc_compile(const Nvrtc *nvrtc, const char *source, CudaImage *image, cha
     }
     const bool compiled =
         check(nvrtc, nvrtc->nvrtcCompileProgram(program, (int)COUNT_OF(options), options), error) &&
-        (nvrtc->makes_ptx
-             ? take(nvrtc, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, image, error)
-             : take(nvrtc, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, image, error));
-    CudaImage words;
-    Error unheeded;
-    if (!compiled && take(nvrtc, program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog,
-                          &words, &unheeded)) {
-        *log = words.data;
+        (nvrtc->makes_ptx ? fetch_output(nvrtc, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX,
+                                         image, error)
+                          : fetch_output(nvrtc, program, nvrtc->nvrtcGetCUBINSize,
+                                         nvrtc->nvrtcGetCUBIN, image, error));
+    CudaImage text;
+    Error unused;
+    if (!compiled && fetch_output(nvrtc, program, nvrtc->nvrtcGetProgramLogSize,
+                                  nvrtc->nvrtcGetProgramLog, &text, &unused)) {
+        *log = text.data;
     }
     (void)nvrtc->nvrtcDestroyProgram(&program);
     return compiled;

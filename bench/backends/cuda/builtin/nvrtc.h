@@ -10,6 +10,7 @@
 typedef struct {
     NVRTC_FUNCTIONS(LIBRARY_POINTER)
     NVRTC_OPTIONAL_FUNCTIONS(LIBRARY_POINTER)
+    int capability; // of the card
     int release;
     bool makes_ptx;  // which the driver finishes; or else a cubin for the very card
     char target[16]; // "sm_60" or "compute_53"
@@ -22,9 +23,9 @@ typedef struct {
 } CudaImage;
 
 // Finds one that suits the card. Fails with STATUS_UNSUPPORTED, the cause and the cure.
-bool nvrtc_open(Nvrtc *nvrtc, const Card *card, Error *error);
+bool nvrtc_open(Nvrtc *nvrtc, const CudaCard *card, Error *error);
 
-// After a failure, `log` may be set to the compiler's words, from malloc.
+// After a failure, `log` may be set to the compiler's output, from malloc.
 bool nvrtc_compile(const Nvrtc *nvrtc, const char *source, CudaImage *image, char **log,
                    Error *error);
 

@@ -29,7 +29,7 @@ typedef struct {
     cudnnFilterDescriptor_t filter;
     cudnnConvolutionDescriptor_t convolution;
     size_t inner_offset; // in bytes
-} Plan;
+} CudnnPlan;
 
 static const char *const algorithm_names[CUDNN_ALGORITHMS] = {
     [NV_CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM] = "IMPLICIT_GEMM",
@@ -49,12 +49,19 @@ bool cudnn_config_is_inexact(ConvConfig config) {
     return config.algorithm >= NV_CUDNN_CONVOLUTION_FWD_ALGO_FFT;
 }
 
-static bool check(const Job *job, unsigned status, const char *what, Error *error) {
-    return cudnn_check(job->device, job->library, status, what, error);
-}
+static const struct {
+    bool is_offered;
+    unsigned tensors, compute;
+} types[PRECISION_COUNT] = {
+    [PRECISION_FP32] = {true, NV_CUDNN_DATA_FLOAT, NV_CUDNN_DATA_FLOAT},
+    [PRECISION_FP16_ACC32] = {true, NV_CUDNN_DATA_HALF, NV_CUDNN_DATA_FLOAT},
+    [PRECISION_FP16] = {true, NV_CUDNN_DATA_HALF, NV_CUDNN_DATA_HALF},
+    [PRECISION_TENSOR_ACC32] = {true, NV_CUDNN_DATA_HALF, NV_CUDNN_DATA_FLOAT},
+    [PRECISION_TENSOR_ACC16] = {true, NV_CUDNN_DATA_HALF, NV_CUDNN_DATA_HALF},
+};
 
-static unsigned type_of(Format format) {
-    return format == FORMAT_FP16 ? NV_CUDNN_DATA_HALF : NV_CUDNN_DATA_FLOAT;
+bool cudnn_check_precision(Precision precision, Error *error) {
+    return types[precision].is_offered || refuse_library_precision("cuDNN", precision, error);
 }
 
 typedef struct {
@@ -71,16 +78,11 @@ static Extents strides_of(Extents e, bool planar) {
 }
 
 static bool describe_tensor(Job *job, size_t tensor, Extents e, Extents strides, Error *error) {
-    const Cudnn *dnn = job->library;
-    cudnnTensorDescriptor_t *descriptor = &((Plan *)job->state)->tensors[tensor];
-    return check(job, dnn->cudnnCreateTensorDescriptor(descriptor), "cudnnCreateTensorDescriptor",
-                 error) &&
-           check(job,
-                 dnn->cudnnSetTensor4dDescriptorEx(
-                     *descriptor, type_of(precisions[job->precision].input), (int)e.n, (int)e.c,
-                     (int)e.h, (int)e.w, (int)strides.n, (int)strides.c, (int)strides.h,
-                     (int)strides.w),
-                 "cudnnSetTensor4dDescriptorEx", error);
+    cudnnTensorDescriptor_t *descriptor = &((CudnnPlan *)job->state)->tensors[tensor];
+    return CUDNN_CALL(job->device, error, cudnnCreateTensorDescriptor, descriptor) &&
+           CUDNN_CALL(job->device, error, cudnnSetTensor4dDescriptorEx, *descriptor,
+                      types[job->precision].tensors, (int)e.n, (int)e.c, (int)e.h, (int)e.w,
+                      (int)strides.n, (int)strides.c, (int)strides.h, (int)strides.w);
 }
 
 // cuDNN pads opposite sides alike. What one side has beyond that becomes zeros in the image.
@@ -89,8 +91,7 @@ static size_t excess(size_t pad, size_t opposite) {
 }
 
 static bool describe_operands(Job *job, Error *error) {
-    const Cudnn *dnn = job->library;
-    Plan *plan = job->state;
+    CudnnPlan *plan = job->state;
     const ConvShape *c = &job->shape.conv;
     const bool planar = plan->config.planar;
     const size_t size = precision_bytes(job->precision);
@@ -114,49 +115,41 @@ static bool describe_operands(Job *job, Error *error) {
            describe_tensor(job, USED_FILTER, filter, strides_of(filter, planar), error) &&
            describe_tensor(job, USED_OUTPUT, output, strides_of(output, planar), error) &&
            describe_tensor(job, INNER_IMAGE, image, strides, error) &&
-           check(job, dnn->cudnnCreateFilterDescriptor(&plan->filter),
-                 "cudnnCreateFilterDescriptor", error) &&
-           check(job,
-                 dnn->cudnnSetFilter4dDescriptor(
-                     plan->filter, type_of(precisions[job->precision].input),
-                     planar ? NV_CUDNN_TENSOR_NCHW : NV_CUDNN_TENSOR_NHWC, (int)filter.n,
-                     (int)filter.c, (int)filter.h, (int)filter.w),
-                 "cudnnSetFilter4dDescriptor", error);
+           CUDNN_CALL(job->device, error, cudnnCreateFilterDescriptor, &plan->filter) &&
+           CUDNN_CALL(job->device, error, cudnnSetFilter4dDescriptor, plan->filter,
+                      types[job->precision].tensors,
+                      planar ? NV_CUDNN_TENSOR_NCHW : NV_CUDNN_TENSOR_NHWC, (int)filter.n,
+                      (int)filter.c, (int)filter.h, (int)filter.w);
 }
 
 typedef struct {
     unsigned type;
     const char *name;
-} Math;
+} CudnnMath;
 
 // From cuDNN 8 on, the default may use tensor cores where there are any, and TF32 on them.
-static Math math_of(const Job *job) {
-    const Cudnn *dnn = job->library;
+static CudnnMath math_of(const Job *job) {
     if (precisions[job->precision].needs_tensor_cores) {
-        return (Math){NV_CUDNN_TENSOR_OP_MATH, "tensor-op"};
+        return (CudnnMath){NV_CUDNN_TENSOR_OP_MATH, "tensor-op"};
     }
-    return dnn->version.major >= 8 && cuda_of(job->device)->card.capability >= 70
-               ? (Math){NV_CUDNN_FMA_MATH, "FMA"}
-               : (Math){NV_CUDNN_DEFAULT_MATH, "default"};
+    return cudnn.version.major >= 8 && cuda_of(job->device)->card.capability >= 70
+               ? (CudnnMath){NV_CUDNN_FMA_MATH, "FMA"}
+               : (CudnnMath){NV_CUDNN_DEFAULT_MATH, "default"};
 }
 
 static bool describe_convolution(Job *job, Error *error) {
-    const Cudnn *dnn = job->library;
     const ConvShape *c = &job->shape.conv;
-    cudnnConvolutionDescriptor_t *descriptor = &((Plan *)job->state)->convolution;
-    return check(job, dnn->cudnnCreateConvolutionDescriptor(descriptor),
-                 "cudnnCreateConvolutionDescriptor", error) &&
-           check(job,
-                 dnn->cudnnSetConvolution2dDescriptor(
-                     *descriptor, (int)min_size(c->pad_top, c->pad_bottom),
-                     (int)min_size(c->pad_left, c->pad_right), (int)c->stride_h, (int)c->stride_w,
-                     (int)c->dilation_h, (int)c->dilation_w, NV_CUDNN_CROSS_CORRELATION,
-                     type_of(precisions[job->precision].accumulator)),
-                 "cudnnSetConvolution2dDescriptor", error) &&
-           check(job, dnn->cudnnSetConvolutionGroupCount(*descriptor, (int)c->groups),
-                 "cudnnSetConvolutionGroupCount", error) &&
-           check(job, dnn->cudnnSetConvolutionMathType(*descriptor, math_of(job).type),
-                 "cudnnSetConvolutionMathType", error);
+    cudnnConvolutionDescriptor_t *descriptor = &((CudnnPlan *)job->state)->convolution;
+    return CUDNN_CALL(job->device, error, cudnnCreateConvolutionDescriptor, descriptor) &&
+           CUDNN_CALL(job->device, error, cudnnSetConvolution2dDescriptor, *descriptor,
+                      (int)min_size(c->pad_top, c->pad_bottom),
+                      (int)min_size(c->pad_left, c->pad_right), (int)c->stride_h, (int)c->stride_w,
+                      (int)c->dilation_h, (int)c->dilation_w, NV_CUDNN_CROSS_CORRELATION,
+                      types[job->precision].compute) &&
+           CUDNN_CALL(job->device, error, cudnnSetConvolutionGroupCount, *descriptor,
+                      (int)c->groups) &&
+           CUDNN_CALL(job->device, error, cudnnSetConvolutionMathType, *descriptor,
+                      math_of(job).type);
 }
 
 static void name_config(ConvConfig config, char *name, size_t size) {
@@ -171,8 +164,7 @@ bool cudnn_config_is_precedent(const Job *job, ConvConfig config) {
 }
 
 bool cudnn_config_plan(Job *job, ConvConfig config, Error *error) {
-    const Cudnn *dnn = job->library;
-    Plan *plan = job->state = allocate(1, sizeof *plan, error);
+    CudnnPlan *plan = job->state = allocate(1, sizeof *plan, error);
     if (!plan) {
         return false;
     }
@@ -181,26 +173,21 @@ bool cudnn_config_plan(Job *job, ConvConfig config, Error *error) {
     name_config(config, job->algorithm, sizeof job->algorithm);
     text_append(job->algorithm, sizeof job->algorithm, "%s math", math_of(job).name);
     return describe_operands(job, error) && describe_convolution(job, error) &&
-           check(job,
-                 dnn->cudnnGetConvolutionForwardWorkspaceSize(
-                     dnn->handle, plan->tensors[USED_IMAGE], plan->filter, plan->convolution,
-                     plan->tensors[USED_OUTPUT], config.algorithm, &job->workspace_bytes[SCRATCH]),
-                 "cudnnGetConvolutionForwardWorkspaceSize", error);
+           CUDNN_CALL(job->device, error, cudnnGetConvolutionForwardWorkspaceSize, job->library,
+                      plan->tensors[USED_IMAGE], plan->filter, plan->convolution,
+                      plan->tensors[USED_OUTPUT], config.algorithm, &job->workspace_bytes[SCRATCH]);
 }
 
 static bool transform(const Job *job, size_t from_tensor, Address from, size_t to_tensor,
                       Address to, Error *error) {
-    const Cudnn *dnn = job->library;
-    const Plan *plan = job->state;
-    return check(job,
-                 dnn->cudnnTransformTensor(dnn->handle, &one, plan->tensors[from_tensor],
-                                           cuda_pointer(from), &zero, plan->tensors[to_tensor],
-                                           cuda_pointer(to)),
-                 "cudnnTransformTensor", error);
+    const CudnnPlan *plan = job->state;
+    return CUDNN_CALL(job->device, error, cudnnTransformTensor, job->library, &one,
+                      plan->tensors[from_tensor], cuda_pointer(from), &zero,
+                      plan->tensors[to_tensor], cuda_pointer(to));
 }
 
 bool cudnn_prepare(Job *job, Error *error) {
-    const Plan *plan = job->state;
+    const CudnnPlan *plan = job->state;
     const Address image = job->workspaces[IMAGE];
     if (job->workspace_bytes[IMAGE] > 0 &&
         !(cuda_fill(job->device, image, 0, job->workspace_bytes[IMAGE], error) &&
@@ -217,38 +204,35 @@ static void *used(const Job *job, size_t workspace, Address given) {
 }
 
 bool cudnn_run(Job *job, Error *error) {
-    const Cudnn *dnn = job->library;
-    const Plan *plan = job->state;
-    const unsigned status = dnn->cudnnConvolutionForward(
-        dnn->handle, &one, plan->tensors[USED_IMAGE], used(job, IMAGE, job->inputs[0]),
-        plan->filter, used(job, FILTER, job->inputs[1]), plan->convolution, plan->config.algorithm,
-        cuda_pointer(job->workspaces[SCRATCH]), job->workspace_bytes[SCRATCH], &zero,
-        plan->tensors[USED_OUTPUT], used(job, OUTPUT, job->outputs[0]));
-    return check(job, status, "cudnnConvolutionForward", error);
+    const CudnnPlan *plan = job->state;
+    return CUDNN_CALL(job->device, error, cudnnConvolutionForward, job->library, &one,
+                      plan->tensors[USED_IMAGE], used(job, IMAGE, job->inputs[0]), plan->filter,
+                      used(job, FILTER, job->inputs[1]), plan->convolution, plan->config.algorithm,
+                      cuda_pointer(job->workspaces[SCRATCH]), job->workspace_bytes[SCRATCH], &zero,
+                      plan->tensors[USED_OUTPUT], used(job, OUTPUT, job->outputs[0]));
 }
 
 bool cudnn_collect(Job *job, Error *error) {
-    const Plan *plan = job->state;
+    const CudnnPlan *plan = job->state;
     return !plan->config.planar || transform(job, USED_OUTPUT, job->workspaces[OUTPUT],
                                              GIVEN_OUTPUT, job->outputs[0], error);
 }
 
 void cudnn_release(Job *job) {
-    const Cudnn *dnn = job->library;
-    Plan *plan = job->state;
+    CudnnPlan *plan = job->state;
     if (!plan) {
         return;
     }
     for (size_t i = 0; i < TENSORS; i++) {
         if (plan->tensors[i]) {
-            (void)dnn->cudnnDestroyTensorDescriptor(plan->tensors[i]);
+            (void)cudnn.cudnnDestroyTensorDescriptor(plan->tensors[i]);
         }
     }
     if (plan->filter) {
-        (void)dnn->cudnnDestroyFilterDescriptor(plan->filter);
+        (void)cudnn.cudnnDestroyFilterDescriptor(plan->filter);
     }
     if (plan->convolution) {
-        (void)dnn->cudnnDestroyConvolutionDescriptor(plan->convolution);
+        (void)cudnn.cudnnDestroyConvolutionDescriptor(plan->convolution);
     }
     free(plan);
     job->state = NULL;

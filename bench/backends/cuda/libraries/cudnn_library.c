@@ -1,31 +1,28 @@
 #include "backends/cuda/libraries/cudnn_library.h"
 
-#include "backends/cuda/search.h"
-
-#include <stdlib.h>
 #include <string.h>
+
+Cudnn cudnn;
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(Cudnn, name), false},
 static const LibrarySymbol symbols[] = {CUDNN_FUNCTIONS(SYMBOL)};
 
 // 8.9.7 is 8907, and 9.10.2 is 91002.
-static Version version_of(size_t number) {
+static LibraryVersion version_of(size_t number) {
     const size_t scale = number < 90000 ? 1000 : 10000;
-    return (Version){(int)(number / scale), (int)(number % scale / 100), (int)(number % 100)};
+    return (LibraryVersion){(int)(number / scale), (int)(number % scale / 100),
+                            (int)(number % 100)};
 }
 
-static bool accept(void *handle, const Card *card, void *context, Error *error) {
-    Cudnn *dnn = context;
-    if (!vendor_bind(handle, symbols, COUNT_OF(symbols), dnn, error)) {
-        return false;
-    }
-    const Version version = dnn->version = version_of(dnn->cudnnGetVersion());
+static bool accept(const char *path, const CudaCard *card, void *functions, Error *error) {
+    Cudnn *dnn = functions;
+    const LibraryVersion version = dnn->version = version_of(dnn->cudnnGetVersion());
     if (card->capability < 75 && version.major == 9 && version.minor > 10) {
         return fail_as(error, STATUS_UNSUPPORTED,
-                       "is cuDNN 9.%d, and 9.10 was the last with code for sm_%d", version.minor,
-                       card->capability);
+                       "%s is cuDNN 9.%d, and 9.10 was the last with code for sm_%d", path,
+                       version.minor, card->capability);
     }
-    return card_takes_release(card, (int)dnn->cudnnGetCudartVersion(), error);
+    return card_takes_release(card, path, (int)dnn->cudnnGetCudartVersion(), error);
 }
 
 // From version 8 on the file is a shell, which aborts if it cannot open its parts. Those with a
@@ -39,65 +36,51 @@ static const CudaFile files[] = {{"libcudnn.so.9", 0, parts_of_9},
                                  {"libcudnn.so.8", 0, parts_of_8},
                                  {"libcudnn.so.7", 0, NULL},
                                  {NULL, 0, NULL}};
-static const CudaLibrary wanted = {"cuDNN", files, accept};
+static const CudaLibrary wanted = {"cuDNN",           files,  symbols,
+                                   COUNT_OF(symbols), accept, cublas_preload};
 
-bool cudnn_blames_installation(const char *text) {
-    return strstr(text, "_INCOMPATIBLE_CUDA") || strstr(text, "_RUNTIME_PREREQUISITE_MISSING") ||
-           strstr(text, "_SUBLIBRARY_");
-}
-
-bool cudnn_check(Device *device, const Cudnn *dnn, unsigned status, const char *what,
-                 Error *error) {
+// Statuses are known by their names, as cudnn_api.h explains.
+bool cudnn_check(Device *device, unsigned status, const char *what, Error *error) {
     if (status == NV_CUDNN_STATUS_SUCCESS) {
         return true;
     }
-    const char *name = dnn->cudnnGetErrorString(status);
+    const char *name = cudnn.cudnnGetErrorString(status);
     name = name ? name : "an unknown status";
     // Version 9 files most of these under NOT_SUPPORTED.
-    if (cudnn_blames_installation(name)) {
+    if (strstr(name, "_INCOMPATIBLE_CUDA") || strstr(name, "_RUNTIME_PREREQUISITE_MISSING") ||
+        strstr(name, "_SUBLIBRARY_")) {
+        cudnn.is_damaged = true;
         return fail(error, "%s: %s: cuDNN lacks a part, or does not suit this CUDA or driver", what,
                     name);
     }
-    if (strstr(name, "NOT_SUPPORTED") || strstr(name, "ARCH_MISMATCH")) {
-        return vendor_fail(device, STATUS_UNSUPPORTED, what, name, error);
+    if (!cuda_wait(device, error)) { // cuDNN does not see that the GPU itself has failed
+        return false;
     }
-    return vendor_fail(device, strstr(name, "ALLOC") ? STATUS_OUT_OF_MEMORY : STATUS_ERROR, what,
-                       name, error);
+    if (strstr(name, "NOT_SUPPORTED") || strstr(name, "ARCH_MISMATCH")) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s: %s", what, name);
+    }
+    return fail_as(error, strstr(name, "ALLOC") ? STATUS_OUT_OF_MEMORY : STATUS_ERROR, "%s: %s",
+                   what, name);
 }
 
 static void cudnn_close(Library *library) {
-    Cudnn *dnn = library->state;
-    if (dnn->handle) {
-        (void)dnn->cudnnDestroy(dnn->handle);
-    }
-    free(dnn);
+    (void)cudnn.cudnnDestroy(library->state);
 }
 
 static bool cudnn_open(Device *device, Library *library, Error *error) {
-    const CudaDevice *state = cuda_of(device);
-    char record[sizeof library->version];
-    if (!vendor_disarm(record, sizeof record, error)) {
+    cudnnHandle_t handle = NULL;
+    if (!vendor_load(device, &wanted, &cudnn, &cudnn.version, library, error) ||
+        !CUDNN_CALL(device, error, cudnnCreate, &handle)) {
         return false;
     }
-    cublas_preload(&state->card); // cuDNN is often installed in a folder of its own
-    Cudnn *dnn = library->state = allocate(1, sizeof *dnn, error);
-    if (!dnn) {
-        return false;
-    }
-    if (!cuda_search(&wanted, &state->card, dnn, error) ||
-        !cudnn_check(device, dnn, dnn->cudnnCreate(&dnn->handle), "cudnnCreate", error) ||
-        !cudnn_check(device, dnn, dnn->cudnnSetStream(dnn->handle, state->stream), "cudnnSetStream",
-                     error)) {
+    library->state = handle;
+    if (!CUDNN_CALL(device, error, cudnnSetStream, handle, cuda_of(device)->stream)) {
         cudnn_close(library);
         return false;
     }
-    vendor_opened(device, library, wanted.title, dnn->version, record);
+    cuda_count_context(device);
     return true;
 }
 
-const Routine cudnn_routine = {cudnn_plan, cudnn_prepare, cudnn_run, cudnn_collect, cudnn_release};
-
-const Implementation cudnn_implementation = {.name = "cudnn",
-                                             .open = cudnn_open,
-                                             .close = cudnn_close,
+const Implementation cudnn_implementation = {"cudnn", .open = cudnn_open, .close = cudnn_close,
                                              .routines = {[WORKLOAD_CONV] = &cudnn_routine}};

@@ -1,5 +1,5 @@
-// cuDNN: the library (cudnn_library.c), one way of doing a convolution (cudnn_config.c), and the
-// choice among the ways (cudnn_plan.c).
+// cuDNN: the library (cudnn_library.c), a convolution by one algorithm in one layout
+// (cudnn_config.c), and the choice among those (cudnn_plan.c).
 #ifndef BACKENDS_CUDA_LIBRARIES_CUDNN_LIBRARY_H
 #define BACKENDS_CUDA_LIBRARIES_CUDNN_LIBRARY_H
 
@@ -8,14 +8,16 @@
 
 typedef struct {
     CUDNN_FUNCTIONS(LIBRARY_POINTER)
-    Version version;
-    cudnnHandle_t handle;
+    LibraryVersion version;
+    bool is_damaged; // set by a call whose status blames the installation, and not the case
 } Cudnn;
 
-// Whether the text names a status that tells of a broken installation, and not of the case.
-bool cudnn_blames_installation(const char *text);
+extern Cudnn cudnn;
 
-bool cudnn_check(Device *device, const Cudnn *dnn, unsigned status, const char *what, Error *error);
+bool cudnn_check(Device *device, unsigned status, const char *what, Error *error);
+
+#define CUDNN_CALL(device, error, function, ...)                                                   \
+    cudnn_check(device, cudnn.function(__VA_ARGS__), #function, error)
 
 typedef struct {
     unsigned algorithm;
@@ -26,17 +28,18 @@ enum {
     CUDNN_ALGORITHMS = 8
 };
 
+bool cudnn_check_precision(Precision precision, Error *error);
+
 // Whether it is Winograd or FFT.
 bool cudnn_config_is_inexact(ConvConfig config);
 
-// Whether the job's precedent names it.
+// Whether a row of it would start as the baseline's `algorithm` does.
 bool cudnn_config_is_precedent(const Job *job, ConvConfig config);
 
-// Plans the job to go that way, if cuDNN has it. Release the job after a failure too.
+// Plans the job with that configuration, if cuDNN has it. Release it after a failure too.
 bool cudnn_config_plan(Job *job, ConvConfig config, Error *error);
 
 // The Routine entries of their names.
-bool cudnn_plan(Job *job, Error *error);
 bool cudnn_prepare(Job *job, Error *error);
 bool cudnn_run(Job *job, Error *error);
 bool cudnn_collect(Job *job, Error *error);

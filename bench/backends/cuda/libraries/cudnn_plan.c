@@ -1,28 +1,28 @@
-// Takes the fastest of cuDNN's ways whose arithmetic is what the precision says. cuDNN's own Find
+// Takes the fastest configuration whose arithmetic is what the precision says. cuDNN's own Find
 // would not look at the arithmetic, nor at the other layout, nor keep within a limit of memory.
-#include "backends/cuda/libraries/arithmetic.h"
 #include "backends/cuda/libraries/cudnn_library.h"
-#include "backends/cuda/libraries/trial_buffers.h"
+#include "backends/cuda/libraries/probe.h"
 #include "backends/cuda/timer.h"
+#include "backends/gpu/scratch_job.h"
 
 #include <math.h>
 
 // Some algorithms take a hundred times as long as the card's peak would.
 #define TRIAL_SECONDS 0.01
 #define MOST_SCRATCH (1024 * MIB)
-// Later ways need more memory, or round more, so they have to win by more than noise.
+// Later configurations need more memory, or round more, so they have to win by more than noise.
 #define MARGIN 0.97
 
 typedef struct {
     const Job *job;
-    Shape shape; // to try the ways on
-    size_t room;
+    Shape shape; // to try them on
+    size_t free_bytes;
     ConvConfig best;
     double best_seconds; // infinite until there is one
-    char finding[64];
-    Error obstacle; // the most telling reason why a way was passed over
+    const char *finding;
+    Error obstacle; // the most telling reason why one was passed over
     int obstacle_rank;
-} Contest;
+} ConfigSearch;
 
 enum {
     RANK_NOT_OFFERED = 1,
@@ -42,13 +42,14 @@ static bool is_worth_trying(const Job *job, ConvConfig config) {
     return !precision->needs_tensor_cores || !config.planar; // tensor cores work in NHWC
 }
 
-static bool fits(const Job *job, size_t room, Error *error) {
+static bool fits(const Job *job, size_t free_bytes, Error *error) {
     const size_t operands = shape_elements(&job->shape) * precision_bytes(job->precision);
     size_t workspace = 0;
     for (size_t i = 0; i < MOST_WORKSPACES; i++) {
         workspace += job->workspace_bytes[i];
     }
-    const size_t most = min_size(room - min_size(operands, room), 2 * operands + MOST_SCRATCH);
+    const size_t most =
+        min_size(free_bytes - min_size(operands, free_bytes), 2 * operands + MOST_SCRATCH);
     return workspace <= most - most / 8 ||
            fail_as(error, STATUS_OUT_OF_MEMORY, "cuDNN needs a workspace of %s",
                    text_bytes((double)workspace).text);
@@ -72,57 +73,57 @@ static bool time_config(Job *trial, double to_beat, double *seconds, Error *erro
 }
 
 // These two give 0, or the rank of the obstacle that is in `error`.
-static int plan_config(const Contest *contest, Job *job, ConvConfig config, Error *error) {
+static int plan_config(const ConfigSearch *search, Job *job, ConvConfig config, Error *error) {
     if (!cudnn_config_plan(job, config, error)) {
         return RANK_NOT_OFFERED;
     }
-    return fits(job, contest->room, error) ? 0 : RANK_TOO_LARGE;
+    return fits(job, search->free_bytes, error) ? 0 : RANK_TOO_LARGE;
 }
 
-static int race(Contest *contest, Job *trial, ConvConfig config, Error *error) {
+static int time_and_probe(ConfigSearch *search, Job *trial, ConvConfig config, Error *error) {
     double seconds = 0;
-    if (!rehearsal_begin(trial, error) ||
-        !time_config(trial, contest->best_seconds, &seconds, error)) {
+    if (!scratch_job_allocate(trial, error) ||
+        !time_config(trial, search->best_seconds, &seconds, error)) {
         return error->status == STATUS_UNSUPPORTED ? RANK_NOT_OFFERED : RANK_FAILED;
     }
-    if (seconds >= MARGIN * contest->best_seconds) {
+    if (seconds >= MARGIN * search->best_seconds) {
         return 0;
     }
-    if (!arithmetic_probe(trial, &cudnn_routine, contest->finding, sizeof contest->finding,
-                          error)) {
+    if (!probe_arithmetic(trial, &cudnn_routine, &search->finding, error)) {
         return error->status == STATUS_UNSUPPORTED ? RANK_OTHER_ARITHMETIC : RANK_FAILED;
     }
-    contest->best = config;
-    contest->best_seconds = seconds;
+    search->best = config;
+    search->best_seconds = seconds;
     return 0;
 }
 
 // Fails only where the GPU itself has.
-static bool try_config(Contest *contest, ConvConfig config, Error *error) {
-    Job real = *contest->job;
+static bool try_config(ConfigSearch *search, ConvConfig config, Error *error) {
+    Job real = *search->job;
     Job trial = real;
     Error obstacle;
-    trial.shape = contest->shape;
-    int rank = plan_config(contest, &real, config, &obstacle);
-    rank = rank ? rank : plan_config(contest, &trial, config, &obstacle);
-    rank = rank ? rank : race(contest, &trial, config, &obstacle);
-    rank = rank && cudnn_blames_installation(obstacle.message) ? RANK_INSTALLATION : rank;
+    trial.shape = search->shape;
+    cudnn.is_damaged = false;
+    int rank = plan_config(search, &real, config, &obstacle);
+    rank = rank ? rank : plan_config(search, &trial, config, &obstacle);
+    rank = rank ? rank : time_and_probe(search, &trial, config, &obstacle);
+    rank = rank && cudnn.is_damaged ? RANK_INSTALLATION : rank;
     const bool healthy = cuda_wait(real.device, error);
-    rehearsal_end(&trial);
+    scratch_job_free(&trial);
     cudnn_release(&trial);
     cudnn_release(&real);
-    if (rank > contest->obstacle_rank) {
-        contest->obstacle = obstacle;
-        contest->obstacle_rank = rank;
+    if (rank > search->obstacle_rank) {
+        search->obstacle = obstacle;
+        search->obstacle_rank = rank;
     }
     return healthy;
 }
 
-static bool try_configs(Contest *contest, bool precedent, Error *error) {
+static bool try_configs(ConfigSearch *search, bool precedent, Error *error) {
     for (unsigned i = 0; i < 2 * CUDNN_ALGORITHMS; i++) {
         const ConvConfig config = {.algorithm = i / 2, .planar = i % 2 == 1};
-        if (cudnn_config_is_precedent(contest->job, config) == precedent &&
-            is_worth_trying(contest->job, config) && !try_config(contest, config, error)) {
+        if (cudnn_config_is_precedent(search->job, config) == precedent &&
+            is_worth_trying(search->job, config) && !try_config(search, config, error)) {
             return false;
         }
     }
@@ -130,18 +131,17 @@ static bool try_configs(Contest *contest, bool precedent, Error *error) {
 }
 
 // One call of the winner is affordable on a larger shape than many calls of them all.
-static bool probe_at_length(Contest *contest, Error *error) {
-    Job trial = *contest->job;
-    trial.shape = rehearsal_shape(&trial, &cuda_of(trial.device)->card,
-                                  (Allowance){PROBE_SECONDS, contest->room});
-    if (shape_elements(&trial.shape) == shape_elements(&contest->shape)) {
+static bool probe_winner(ConfigSearch *search, Error *error) {
+    Job trial = *search->job;
+    trial.shape =
+        probe_shape(&trial, &cuda_of(trial.device)->card, PROBE_SECONDS, search->free_bytes);
+    if (shape_elements(&trial.shape) == shape_elements(&search->shape)) {
         return true;
     }
-    contest->shape = trial.shape;
-    const bool ok =
-        cudnn_config_plan(&trial, contest->best, error) && rehearsal_begin(&trial, error) &&
-        arithmetic_probe(&trial, &cudnn_routine, contest->finding, sizeof contest->finding, error);
-    rehearsal_end(&trial);
+    search->shape = trial.shape;
+    const bool ok = cudnn_config_plan(&trial, search->best, error) &&
+                    probe_arithmetic(&trial, &cudnn_routine, &search->finding, error);
+    scratch_job_free(&trial);
     cudnn_release(&trial);
     return ok;
 }
@@ -164,27 +164,32 @@ static bool check_sizes(const ConvShape *c, Error *error) {
     return vendor_check_sizes("cuDNN", sizes, COUNT_OF(sizes), error);
 }
 
-bool cudnn_plan(Job *job, Error *error) {
-    if (!check_sizes(&job->shape.conv, error) || !vendor_check_watchdog(job, error)) {
+static bool plan(Job *job, Error *error) {
+    if (!cudnn_check_precision(job->precision, error) || !check_sizes(&job->shape.conv, error) ||
+        !vendor_check_watchdog(job, error)) {
         return false;
     }
-    Contest contest = {.job = job, .room = rehearsal_room(job->device), .best_seconds = INFINITY};
-    contest.shape =
-        rehearsal_shape(job, &cuda_of(job->device)->card, (Allowance){TRIAL_SECONDS, contest.room});
-    // A baseline's way has no rival, unless it no longer serves.
-    if (!try_configs(&contest, true, error) ||
-        (isinf(contest.best_seconds) && !try_configs(&contest, false, error))) {
+    ConfigSearch search = {
+        .job = job, .free_bytes = probe_free_bytes(job->device), .best_seconds = INFINITY};
+    search.shape = probe_shape(job, &cuda_of(job->device)->card, TRIAL_SECONDS, search.free_bytes);
+    // No other is tried while the baseline's configuration still works.
+    if (!try_configs(&search, true, error) ||
+        (isinf(search.best_seconds) && !try_configs(&search, false, error))) {
         return false;
     }
-    if (isinf(contest.best_seconds)) {
-        *error = contest.obstacle;
-        return contest.obstacle_rank == RANK_NOT_OFFERED &&
-               fail_as(error, error->status, "cuDNN has no algorithm for this shape in %s (%s)",
-                       precisions[job->precision].name, error->message);
-    }
-    if (!probe_at_length(&contest, error) || !cudnn_config_plan(job, contest.best, error)) {
+    if (isinf(search.best_seconds)) {
+        *error = search.obstacle;
+        if (search.obstacle_rank == RANK_NOT_OFFERED) {
+            error_set(error, error->status, "cuDNN has no algorithm for this shape in %s (%s)",
+                      precisions[job->precision].name, error->message);
+        }
         return false;
     }
-    rehearsal_record(job, &contest.shape, contest.finding);
+    if (!probe_winner(&search, error) || !cudnn_config_plan(job, search.best, error)) {
+        return false;
+    }
+    probe_record(job, &search.shape, search.finding);
     return true;
 }
+
+const Routine cudnn_routine = {plan, cudnn_prepare, cudnn_run, cudnn_collect, cudnn_release};

@@ -9,33 +9,29 @@
 // Watchdogs fire from 2 s on, and no call reaches the card's peak.
 #define WATCHDOG_SECONDS 1.0
 
-bool vendor_bind(void *handle, const LibrarySymbol *symbols, size_t count, void *functions,
-                 Error *error) {
-    return library_bind(handle, symbols, count, functions, error) ||
-           fail_as(error, STATUS_UNSUPPORTED, "is too old or damaged: %s", error->message);
-}
-
-static bool is_before(Version a, Version b) {
+static bool is_before(LibraryVersion a, LibraryVersion b) {
     if (a.major != b.major) {
         return a.major < b.major;
     }
     return a.minor != b.minor ? a.minor < b.minor : a.patch < b.patch;
 }
 
-bool vendor_check_version(unsigned (*get_property)(unsigned, int *), const Vintage *vintages,
-                          const Card *card, Version *version, Error *error) {
+bool vendor_check_version(const char *path, unsigned (*get_property)(unsigned, int *),
+                          const CudaReleaseOf *releases, const CudaCard *card,
+                          LibraryVersion *version, Error *error) {
     if (get_property(NV_MAJOR_VERSION, &version->major) != 0 ||
         get_property(NV_MINOR_VERSION, &version->minor) != 0 ||
         get_property(NV_PATCH_LEVEL, &version->patch) != 0) {
-        return fail_as(error, STATUS_UNSUPPORTED, "does not tell its version");
+        return fail_as(error, STATUS_UNSUPPORTED, "%s does not tell its version", path);
     }
-    while (vintages->from.major > 0 && is_before(*version, vintages->from)) {
-        vintages++;
+    while (releases->from.major > 0 && is_before(*version, releases->from)) {
+        releases++;
     }
-    return card_takes_release(card, vintages->release, error);
+    return card_takes_release(card, path, releases->release, error);
 }
 
-bool vendor_disarm(char *record, size_t size, Error *error) {
+// The environment can force lesser arithmetic on every library. `record` gets what it held.
+static bool turn_off_overrides(char *record, size_t size, Error *error) {
     static const char *const variables[] = {"NVIDIA_TF32_OVERRIDE",
                                             "CUBLAS_EMULATE_SINGLE_PRECISION"};
     record[0] = '\0';
@@ -53,37 +49,49 @@ bool vendor_disarm(char *record, size_t size, Error *error) {
     return true;
 }
 
-void vendor_opened(Device *device, Library *library, const char *title, Version version,
-                   const char *record) {
-    text_format(library->version, sizeof library->version, "%s %d.%d.%d%s", title, version.major,
-                version.minor, version.patch, record);
-    cuda_count_context(device);
+bool vendor_load(Device *device, const CudaLibrary *wanted, void *functions,
+                 const LibraryVersion *version, Library *library, Error *error) {
+    const CudaCard *card = &cuda_of(device)->card;
+    char record[sizeof library->version];
+    if (!turn_off_overrides(record, sizeof record, error)) {
+        return false;
+    }
+    if (!cuda_search(wanted, card, functions, error)) {
+        cuda_note_missing(wanted, card);
+        return false;
+    }
+    text_format(library->version, sizeof library->version, "%s %d.%d.%d%s", wanted->title,
+                version->major, version->minor, version->patch, record);
+    for (size_t i = 0; i < PRECISION_COUNT; i++) {
+        if (device->capabilities[i].arithmetic != ARITHMETIC_NONE) {
+            note_uncounted_memory(wanted->title, &device->capabilities[i]);
+        }
+    }
+    return true;
 }
 
-bool vendor_fail(Device *device, Status status, const char *what, const char *cause, Error *error) {
-    return cuda_wait(device, error) && fail_as(error, status, "%s: %s", what, cause);
-}
-
-bool vendor_fail_with(Device *device, const VendorCodes *codes, unsigned code, const char *what,
-                      Error *error) {
+bool vendor_check(Device *device, const VendorCodes *codes, unsigned code, const char *what,
+                  Error *error) {
+    if (code == 0 || !cuda_wait(device, error)) {
+        return code == 0;
+    }
     if (code == codes->not_started) {
-        return vendor_fail(device, STATUS_ERROR, what,
-                           "the library did not start; the GPU may have no memory left, or the "
-                           "driver may be too old for it",
-                           error);
+        return fail(error,
+                    "%s: the library did not start; the GPU may have no memory left, or the driver "
+                    "may be too old for it",
+                    what);
     }
     if (code == codes->no_memory) {
-        return vendor_fail(device, STATUS_OUT_OF_MEMORY, what, "the GPU is out of memory", error);
+        return fail_as(error, STATUS_OUT_OF_MEMORY, "%s: the GPU is out of memory", what);
     }
-    if (code == codes->wrong_card || code == codes->not_supported) {
-        return vendor_fail(device, STATUS_UNSUPPORTED, what,
-                           code == codes->wrong_card ? "not supported on this GPU"
-                                                     : "not supported in this precision or shape",
-                           error);
+    if (code == codes->wrong_card) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s: not supported on this GPU", what);
     }
-    char cause[64];
-    text_format(cause, sizeof cause, "failed with %s's status %u", codes->title, code);
-    return vendor_fail(device, STATUS_ERROR, what, cause, error);
+    if (code == codes->not_supported) {
+        return fail_as(error, STATUS_UNSUPPORTED, "%s: not supported in this precision or shape",
+                       what);
+    }
+    return fail(error, "%s: failed with %s's status %u", what, codes->title, code);
 }
 
 bool vendor_check_sizes(const char *title, const size_t *sizes, size_t count, Error *error) {
@@ -97,7 +105,7 @@ bool vendor_check_sizes(const char *title, const size_t *sizes, size_t count, Er
 }
 
 bool vendor_check_watchdog(const Job *job, Error *error) {
-    const Card *card = &cuda_of(job->device)->card;
+    const CudaCard *card = &cuda_of(job->device)->card;
     const double seconds = card_least_seconds(card, job->precision, shape_flops(&job->shape));
     return !card->has_watchdog || seconds <= WATCHDOG_SECONDS ||
            fail_because(error, REASON_WATCHDOG,

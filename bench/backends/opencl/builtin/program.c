@@ -1,4 +1,5 @@
 // Compiles and launches kernels for backends/gpu.
+#include "backends/opencl/builtin/builtin.h"
 #include "backends/opencl/device.h"
 
 #include <fcntl.h>
@@ -19,7 +20,7 @@ static char *build_log(const OpenclDevice *state, cl_program program) {
     return log;
 }
 
-static bool find_kernel(const OpenclDevice *state, const char *entry, Kernel *kernel,
+static bool find_kernel(const OpenclDevice *state, const char *entry, GpuKernel *kernel,
                         Error *error) {
     int32_t code;
     uint64_t local_bytes = 0;
@@ -38,8 +39,8 @@ static bool find_kernel(const OpenclDevice *state, const char *entry, Kernel *ke
     return opencl_check(code, "creating the kernel", error);
 }
 
-static bool build(const OpenclDevice *state, const char *source, const char *entry, Kernel *kernel,
-                  char **log, Error *error) {
+static bool build(const OpenclDevice *state, const char *source, const char *entry,
+                  GpuKernel *kernel, char **log, Error *error) {
     int32_t code;
     kernel->program = opencl.clCreateProgramWithSource(state->context, 1, &source, NULL, &code);
     if (!opencl_check(code, "creating the program", error)) {
@@ -55,7 +56,7 @@ static bool build(const OpenclDevice *state, const char *source, const char *ent
 
 // Some compilers print their complaints themselves. That would only alarm people where the probe
 // tries half arithmetic on a device that does not claim it.
-static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kernel *kernel,
+static bool compile(GpuDevice *gpu, const char *source, const char *entry, GpuKernel *kernel,
                     char **log, Error *error) {
     const OpenclDevice *state = gpu->device->state;
     const int nowhere = state->mutes_builds ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
@@ -74,8 +75,7 @@ static bool compile(GpuDevice *gpu, const char *source, const char *entry, Kerne
     return built;
 }
 
-static void discard(GpuDevice *gpu, Kernel *kernel) {
-    (void)gpu;
+static void discard(GpuKernel *kernel) {
     if (kernel->function) {
         (void)opencl.clReleaseKernel(kernel->function);
     }
@@ -84,17 +84,18 @@ static void discard(GpuDevice *gpu, Kernel *kernel) {
     }
 }
 
-static bool launch(GpuDevice *gpu, const Kernel *kernel, const KernelArgument *arguments,
-                   size_t count, size_t groups, Error *error) {
+static bool launch(GpuDevice *gpu, const GpuKernel *kernel, KernelArguments *arguments,
+                   size_t groups, Error *error) {
     int32_t code = OCL_SUCCESS;
-    for (uint32_t i = 0; i < count && code == OCL_SUCCESS; i++) {
-        code = opencl.clSetKernelArg(kernel->function, i, arguments[i].bytes, arguments[i].value);
+    for (uint32_t i = 0; i < arguments->count && code == OCL_SUCCESS; i++) {
+        code =
+            opencl.clSetKernelArg(kernel->function, i, arguments->bytes[i], arguments->values[i]);
     }
     const size_t items = groups * kernel->threads;
     cl_event event = NULL;
     if (code == OCL_SUCCESS) {
-        code = opencl.clEnqueueNDRangeKernel(opencl_queue(gpu->device), kernel->function, 1, NULL,
-                                             &items, &kernel->threads, 0, NULL, &event);
+        code = opencl.clEnqueueNDRangeKernel(opencl_of(gpu->device)->queue, kernel->function, 1,
+                                             NULL, &items, &kernel->threads, 0, NULL, &event);
     }
     if (opencl_check(code, "launching a kernel", error)) {
         return opencl_watch(gpu->device, event, error);
@@ -108,7 +109,8 @@ static bool launch(GpuDevice *gpu, const Kernel *kernel, const KernelArgument *a
 }
 
 static bool submit(GpuDevice *gpu, Error *error) {
-    return opencl_check(opencl.clFlush(opencl_queue(gpu->device)), "starting queued work", error);
+    return opencl_check(opencl.clFlush(opencl_of(gpu->device)->queue), "starting queued work",
+                        error);
 }
 
 const GpuDriver opencl_gpu_driver = {"kernels/opencl/prelude.cl", compile, discard, launch, submit};

@@ -1,6 +1,6 @@
 // Has a GEMM or a convolution compute a few sums of our choosing, in its real shape.
-#ifndef BACKENDS_CUDA_LIBRARIES_QUESTIONS_H
-#define BACKENDS_CUDA_LIBRARIES_QUESTIONS_H
+#ifndef BACKENDS_CUDA_LIBRARIES_TEST_SUMS_H
+#define BACKENDS_CUDA_LIBRARIES_TEST_SUMS_H
 
 #include "backends/backend.h"
 
@@ -13,16 +13,16 @@ enum {
 // The sum of `count` terms, of which the first are neighbours if `together` is set. Otherwise they
 // are spread from the first place to the last. All other terms of the inner product are zero.
 typedef struct {
-    size_t count; // 0: it is not asked
+    size_t count; // 0: it is not computed
     bool together;
     float terms[MOST_TERMS];
-} Question;
+} TestSum;
 
-// How many terms a question may have.
-size_t questions_depth(const Shape *shape);
+// How many terms a test may have.
+size_t test_sums_depth(const Shape *shape);
 
 // The job has its buffers, and what they held is lost.
-bool questions_ask(Job *job, const Routine *routine, const Question *questions, size_t count,
-                   float *answers, Error *error);
+bool test_sums_compute(Job *job, const Routine *routine, const TestSum *tests, size_t count,
+                       float *results, Error *error);
 
 #endif

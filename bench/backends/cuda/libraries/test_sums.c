@@ -1,5 +1,7 @@
-// One operand is TERM_FACTOR throughout. Each question is a row of the other: of A, or a filter.
-#include "backends/cuda/libraries/questions.h"
+// One operand is TERM_FACTOR throughout. Each test is a row of the other: of A, or a filter.
+#include "backends/cuda/libraries/test_sums.h"
+
+#include <stdlib.h>
 
 // The taps along one axis of a filter that fall inside the image, at one place of the output.
 typedef struct {
@@ -35,45 +37,51 @@ typedef struct {
     size_t rows, row_stride;
     size_t first, lines, line_stride, run, term_stride;
     size_t first_sum; // the others follow it
-} Sheet;
+} RowLayout;
 
-static Sheet sheet_of_conv(const ConvShape *c) {
+static RowLayout filter_layout(const ConvShape *c) {
     const size_t channels = c->c / c->groups;
     const Taps down =
         most_taps((Axis){c->h, c->pad_top, c->r, c->dilation_h, c->stride_h, conv_out_h(c)});
     const Taps across =
         most_taps((Axis){c->w, c->pad_left, c->s, c->dilation_w, c->stride_w, conv_out_w(c)});
-    return (Sheet){.operand = 1,
-                   .rows = c->k,
-                   .row_stride = c->r * c->s * channels,
-                   .first = (down.first * c->s + across.first) * channels,
-                   .lines = down.count,
-                   .line_stride = c->s * channels,
-                   .run = across.count * channels,
-                   .term_stride = 1,
-                   .first_sum = (down.place * conv_out_w(c) + across.place) * c->k};
+    return (RowLayout){.operand = 1,
+                       .rows = c->k,
+                       .row_stride = c->r * c->s * channels,
+                       .first = (down.first * c->s + across.first) * channels,
+                       .lines = down.count,
+                       .line_stride = c->s * channels,
+                       .run = across.count * channels,
+                       .term_stride = 1,
+                       .first_sum = (down.place * conv_out_w(c) + across.place) * c->k};
 }
 
-static Sheet sheet_of(const Shape *shape) {
-    if (shape->workload == WORKLOAD_CONV) {
-        return sheet_of_conv(&shape->conv);
-    }
+static RowLayout row_layout(const Shape *shape) {
     const GemmShape *gemm = &shape->gemm;
-    return (Sheet){.rows = gemm->m,
-                   .row_stride = gemm->transpose_a ? gemm->k : 1,
-                   .lines = 1,
-                   .run = gemm->k,
-                   .term_stride = gemm->transpose_a ? 1 : gemm->m};
+    switch (shape->workload) {
+    case WORKLOAD_GEMM:
+        return (RowLayout){.rows = gemm->m,
+                           .row_stride = gemm->transpose_a ? gemm->k : 1,
+                           .lines = 1,
+                           .run = gemm->k,
+                           .term_stride = gemm->transpose_a ? 1 : gemm->m};
+    case WORKLOAD_CONV:
+        return filter_layout(&shape->conv);
+    case WORKLOAD_QR:
+    case WORKLOAD_COUNT:
+        break;
+    }
+    abort(); // only products are probed
 }
 
-size_t questions_depth(const Shape *shape) {
-    const Sheet sheet = sheet_of(shape);
-    return min_size(sheet.lines * sheet.run, MOST_TERMS);
+size_t test_sums_depth(const Shape *shape) {
+    const RowLayout layout = row_layout(shape);
+    return min_size(layout.lines * layout.run, MOST_TERMS);
 }
 
 static bool write_element(const Job *job, size_t input, size_t index, float value, Error *error) {
     const size_t size = precision_bytes(job->precision);
-    float stored = 0; // room for either format
+    float stored = 0; // room for any format
     format_store(precisions[job->precision].input, &value, 1, &stored);
     return job->device->backend->write(job->device, address_plus(job->inputs[input], index * size),
                                        &stored, size, error);
@@ -94,51 +102,52 @@ static bool fill_with_factor(const Job *job, size_t input, Error *error) {
     return ok;
 }
 
-static bool write_row(const Job *job, const Sheet *sheet, size_t row, const Question *question,
+static bool write_row(const Job *job, const RowLayout *layout, size_t row, const TestSum *test,
                       Error *error) {
-    const size_t last = sheet->lines * sheet->run - 1;
+    const size_t last = layout->lines * layout->run - 1;
     bool ok = true;
-    for (size_t i = 0; ok && i < question->count; i++) {
-        const size_t place = question->together || i == 0 ? i : i * last / (question->count - 1);
-        const size_t index = row * sheet->row_stride + sheet->first +
-                             place / sheet->run * sheet->line_stride +
-                             place % sheet->run * sheet->term_stride;
-        ok = write_element(job, sheet->operand, index, question->terms[i] / TERM_FACTOR, error);
+    for (size_t i = 0; ok && i < test->count; i++) {
+        const size_t place = test->together || i == 0 ? i : i * last / (test->count - 1);
+        const size_t index = row * layout->row_stride + layout->first +
+                             place / layout->run * layout->line_stride +
+                             place % layout->run * layout->term_stride;
+        ok = write_element(job, layout->operand, index, test->terms[i] / TERM_FACTOR, error);
     }
     return ok;
 }
 
 static bool read_sum(const Job *job, size_t index, float *sum, Error *error) {
-    const size_t size = precision_bytes(job->precision);
+    const Format format = precisions[job->precision].output;
+    const size_t size = formats[format].bytes;
     float stored = 0;
     const bool ok = job->device->backend->read(
         job->device, &stored, address_plus(job->outputs[0], index * size), size, error);
-    format_load(precisions[job->precision].input, &stored, 1, sum);
+    format_load(format, &stored, 1, sum);
     return ok;
 }
 
-static bool ask_at_once(Job *job, const Routine *routine, const Sheet *sheet,
-                        const Question *questions, size_t count, float *answers, Error *error) {
-    bool ok = job->device->backend->fill(job->device, job->inputs[sheet->operand], 0,
-                                         input_bytes(job, sheet->operand), error);
+static bool compute_at_once(Job *job, const Routine *routine, const RowLayout *layout,
+                            const TestSum *tests, size_t count, float *results, Error *error) {
+    bool ok = job->device->backend->fill(job->device, job->inputs[layout->operand], 0,
+                                         input_bytes(job, layout->operand), error);
     for (size_t row = 0; ok && row < count; row++) {
-        ok = write_row(job, sheet, row, &questions[row], error);
+        ok = write_row(job, layout, row, &tests[row], error);
     }
     ok = ok && (!routine->prepare || routine->prepare(job, error)) && routine->run(job, error) &&
          (!routine->collect || routine->collect(job, error));
     for (size_t row = 0; ok && row < count; row++) {
-        ok = read_sum(job, sheet->first_sum + row, &answers[row], error);
+        ok = read_sum(job, layout->first_sum + row, &results[row], error);
     }
     return ok;
 }
 
-bool questions_ask(Job *job, const Routine *routine, const Question *questions, size_t count,
-                   float *answers, Error *error) {
-    const Sheet sheet = sheet_of(&job->shape);
-    bool ok = fill_with_factor(job, 1 - sheet.operand, error);
-    for (size_t done = 0; ok && done < count; done += sheet.rows) {
-        ok = ask_at_once(job, routine, &sheet, questions + done, min_size(sheet.rows, count - done),
-                         answers + done, error);
+bool test_sums_compute(Job *job, const Routine *routine, const TestSum *tests, size_t count,
+                       float *results, Error *error) {
+    const RowLayout layout = row_layout(&job->shape);
+    bool ok = fill_with_factor(job, 1 - layout.operand, error);
+    for (size_t done = 0; ok && done < count; done += layout.rows) {
+        ok = compute_at_once(job, routine, &layout, tests + done,
+                             min_size(layout.rows, count - done), results + done, error);
     }
     return ok;
 }

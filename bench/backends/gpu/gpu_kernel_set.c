@@ -1,0 +1,93 @@
+// The kernels for GPUs, and the tiles that the tuner may choose among.
+#include "backends/gpu/family.h"
+
+// Rows, columns and depth of a group; rows and columns of a thread; threads; lanes.
+static const KernelTile square_and_skinny[] = {
+    {128, 128, 8, 8, 8, 256, 4},   // large products on desktop GPUs
+    {128, 128, 16, 8, 8, 256, 4},  //
+    {128, 128, 16, 16, 8, 128, 8}, // fp16 accumulators only: they take half the registers
+    {128, 64, 16, 8, 8, 128, 4},   //
+    {64, 128, 16, 8, 8, 128, 4},   //
+    {64, 64, 8, 8, 8, 64, 4},      //
+    {64, 64, 16, 4, 4, 256, 4},    // few registers or few tiles: phones, and small products
+    {32, 64, 16, 4, 8, 64, 4},     //
+    {32, 32, 16, 4, 4, 64, 4},     //
+    {16, 16, 32, 4, 1, 64, 4},     //
+    {16, 64, 16, 4, 4, 64, 4},     // few rows
+    {128, 16, 16, 4, 4, 128, 4},   // few columns
+    {32, 16, 32, 4, 2, 64, 4},     //
+    {64, 4, 32, 4, 1, 64, 4},      // a matrix times a vector
+    {32, 4, 64, 4, 1, 32, 4},      //
+    {8, 4, 8, 4, 1, 8, 4},         // devices that allow only tiny groups
+    {4, 4, 4, 4, 4, 1, 4}};
+
+static bool tile_suits(const GpuLimits *limits, const KernelTile *tile, const GpuProduct *product) {
+    const size_t bytes = product_accumulator_bytes(product);
+    const size_t padding = 16;
+    // As fma.cl declares them, at most.
+    const size_t slices =
+        (size_t)2 * tile->depth * ((tile->rows + tile->columns) * bytes + 2 * padding);
+    return !precisions[product->gemm.precision].needs_tensor_cores &&
+           bytes * tile->thread_rows * tile->thread_columns <= 256 && slices <= limits->local_bytes;
+}
+
+const KernelFamily tiles_family = {.name = "tiles",
+                                   .file = "kernels/gpu/tiles.cl",
+                                   .entry = "tiles",
+                                   .arithmetic = "kernels/gpu/fma.cl",
+                                   .tiles = square_and_skinny,
+                                   .tile_count = COUNT_OF(square_and_skinny),
+                                   .variants = FLAG_A_ALONG_K | FLAG_B_ALONG_K | FLAG_CONVOLUTION,
+                                   .carries = true,
+                                   .suits = tile_suits};
+
+// Neighbouring threads take neighbouring channels, and so neighbouring memory.
+static const KernelTile across_channels[] = {{64, 64, 1, 8, 4, 128, 4},
+                                             {32, 64, 1, 4, 4, 128, 4},
+                                             {16, 64, 1, 4, 2, 128, 4},
+                                             {16, 16, 1, 4, 1, 64, 4}};
+
+static bool depthwise_suits(const GpuLimits *limits, const KernelTile *tile,
+                            const GpuProduct *product) {
+    (void)limits;
+    // Narrow groups, as in ResNeXt, would leave most of a square tile empty.
+    const size_t filters = product->gemm.m;
+    const bool is_narrow =
+        product->conv.groups > 1 && filters <= 8 && filters % tile->thread_rows == 0;
+    return product_suits_direct(product) && (product_is_depthwise(product) || is_narrow);
+}
+
+const KernelFamily depthwise_family = {.name = "direct",
+                                       .file = "kernels/gpu/direct.cl",
+                                       .entry = "direct",
+                                       .tiles = across_channels,
+                                       .tile_count = COUNT_OF(across_channels),
+                                       .variants = FLAG_DEPTHWISE,
+                                       .is_direct = true,
+                                       .suits = depthwise_suits};
+
+// All threads want the same weight at the same time, which is what constant memory is fast at.
+static const KernelTile across_pixels[] = {{16, 256, 1, 16, 2, 128, 4}, {8, 128, 1, 8, 2, 64, 4}};
+
+static bool constant_suits(const GpuLimits *limits, const KernelTile *tile,
+                           const GpuProduct *product) {
+    // The limit is on the whole buffer, and the harness sets guards around the filters.
+    const size_t room = min_size(limits->constant_bytes, 64 << 10) / 2;
+    return product_suits_direct(product) && product_filter_bytes(product) <= room &&
+           (product->conv.groups == 1 || product_is_depthwise(product) ||
+            product->gemm.m % tile->thread_rows == 0);
+}
+
+const KernelFamily constant_family = {.name = "constant-filter",
+                                      .file = "kernels/gpu/direct.cl",
+                                      .entry = "direct",
+                                      .tiles = across_pixels,
+                                      .tile_count = COUNT_OF(across_pixels),
+                                      .variants = FLAG_DEPTHWISE | FLAG_CONSTANT_FILTER,
+                                      .is_direct = true,
+                                      .suits = constant_suits};
+
+static const KernelFamily *const families[] = {&tiles_family, &depthwise_family, &constant_family,
+                                               NULL};
+
+const KernelSet gpu_kernel_set = {.families = families, .threads = 256, .tiny_flops = 0x1p24};

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// The file has a line each for the run's ID, start and command; then the plan; then this.
+// The plan file has a line each for the run's ID, start and command; then the plan; then this.
 static const char ending[] = "\nend\n";
 
 // A run that was killed may leave any beginning of it, and a power cut may leave zeros.
@@ -75,22 +75,15 @@ Exit claim_take(Claim *claim, const char *folder, Error *error) {
     return EXIT_DONE;
 }
 
-static bool cut_ending(char *text) {
-    char *last = text + strlen(text) - min_size(strlen(text), strlen(ending));
-    if (strcmp(last, ending) != 0) {
-        return false;
-    }
-    *last = '\0';
-    return true;
-}
-
-bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *found,
-                  Error *error) {
+bool claim_read_plan(const Claim *claim, char *plan, Provenance *provenance, bool *found,
+                     Error *error) {
     char *text = whole_file_read(claim->descriptor);
     if (!text) {
         return fail(error, "cannot read %s: %s", claim->path, strerror(errno));
     }
-    char *rest = cut_ending(text) ? text : NULL;
+    char *last = text + strlen(text) - min_size(strlen(text), strlen(ending));
+    char *rest = strcmp(last, ending) == 0 ? text : NULL;
+    *last = '\0';
     const char *run_id = strsep(&rest, "\n");
     const char *timestamp = strsep(&rest, "\n");
     const char *command = strsep(&rest, "\n");
@@ -101,29 +94,23 @@ bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *
     return ok;
 }
 
-bool claim_record(const Claim *claim, const char *plan, const Provenance *provenance,
-                  Error *error) {
-    const char *const parts[] = {provenance->run_id,
-                                 "\n",
-                                 provenance->timestamp.text,
-                                 "\n",
-                                 provenance->command,
-                                 "\n",
-                                 plan,
-                                 ending};
-    bool ok = ftruncate(claim->descriptor, 0) == 0;
-    for (size_t i = 0; ok && i < COUNT_OF(parts); i++) {
-        ok = whole_file_write(claim->descriptor, parts[i], strlen(parts[i]));
+bool claim_write_plan(const Claim *claim, const char *plan, const Provenance *provenance,
+                      Error *error) {
+    const int file = claim->descriptor;
+    if (ftruncate(file, 0) != 0 ||
+        dprintf(file, "%s\n%s\n%s\n%s%s", provenance->run_id, provenance->timestamp.text,
+                provenance->command, plan, ending) < 0 ||
+        (fsync(file) != 0 && errno != EINVAL)) {
+        return fail(error, "cannot write %s: %s", claim->path, strerror(errno));
     }
-    return (ok && (fsync(claim->descriptor) == 0 || errno == EINVAL)) ||
-           fail(error, "cannot write %s: %s", claim->path, strerror(errno));
+    return true;
 }
 
-void claim_release(Claim *claim, bool forget) {
+void claim_release(Claim *claim, bool removes_plan) {
     if (!claim->held) {
         return;
     }
-    if (forget || lseek(claim->descriptor, 0, SEEK_END) == 0) {
+    if (removes_plan || lseek(claim->descriptor, 0, SEEK_END) == 0) {
         (void)unlink(claim->path);
     }
     (void)close(claim->descriptor);

@@ -1,5 +1,5 @@
-// A run's hold on its folder: the plan file, which it locks while it lasts, and which tells
-// --resume what run the folder is of.
+// A run claims its folder by locking the plan file, which also tells --resume what run the folder
+// belongs to.
 #ifndef OUTPUT_CLAIM_H
 #define OUTPUT_CLAIM_H
 
@@ -19,15 +19,16 @@ typedef struct {
 // EXIT_FAILED where it cannot be written.
 Exit claim_take(Claim *claim, const char *folder, Error *error);
 
-// `found` tells whether the folder has a whole record of a run. If so, that must have been of this
-// plan, which is cut up in comparing, and the provenance becomes that run's.
-bool claim_recall(const Claim *claim, char *plan, Provenance *provenance, bool *found,
-                  Error *error);
+// `found` tells whether the folder has a whole plan file. If so, it must agree with `plan`, which
+// is cut up in comparing, and the provenance becomes that run's.
+bool claim_read_plan(const Claim *claim, char *plan, Provenance *provenance, bool *found,
+                     Error *error);
 
 // It is on the disk before any row is.
-bool claim_record(const Claim *claim, const char *plan, const Provenance *provenance, Error *error);
+bool claim_write_plan(const Claim *claim, const char *plan, const Provenance *provenance,
+                      Error *error);
 
-// Removes the file if it is empty, or is to be forgotten.
-void claim_release(Claim *claim, bool forget);
+// An empty plan file is always removed.
+void claim_release(Claim *claim, bool removes_plan);
 
 #endif

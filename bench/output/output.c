@@ -24,24 +24,26 @@ static bool recover_rows(Output *output, const bool exists[SOURCE_COUNT], Error 
     return resumed_index(&output->earlier, &output->recovered, output->provenance.host, error);
 }
 
-// Finds out what the folder holds. `resumed`: it is this run's beginning. Fails on anything else.
-static bool inspect_folder(Output *output, char *plan, bool *resumed, Error *error) {
+// Fails unless the folder has no results, or has the beginning of this run and --resume is given.
+static bool check_earlier_run(Output *output, char *plan, bool *is_resumed, Error *error) {
     bool exists[SOURCE_COUNT];
-    const char *in_the_way = NULL;
-    // Either is, even for a run with only the other: the report is about the whole folder.
+    const char *existing = NULL;
+    // The report covers the whole folder, so look for both files, even if this run writes one.
     for (size_t source = SOURCE_COUNT; source-- > 0;) {
         exists[source] = results_file_name(&output->files[source], output->folder, (Source)source);
-        in_the_way = exists[source] ? output->files[source].path : in_the_way;
+        existing = exists[source] ? output->files[source].path : existing;
     }
     if (!output->options->resume) {
-        return !in_the_way ||
+        return !existing ||
                fail(error, "%s exists and is never overwritten; choose another --out, or --resume",
-                    in_the_way);
+                    existing);
     }
-    const bool ok = claim_recall(&output->claim, plan, &output->provenance, resumed, error) &&
-                    (*resumed ? recover_rows(output, exists, error)
-                              : !in_the_way || fail(error, "its results have no " PLAN_FILE_NAME));
-    return ok || fail(error, "cannot resume %s: %s", output->folder, error->message);
+    if (!claim_read_plan(&output->claim, plan, &output->provenance, is_resumed, error) ||
+        (*is_resumed && !recover_rows(output, exists, error))) {
+        return fail(error, "cannot resume %s: %s", output->folder, error->message);
+    }
+    return *is_resumed || !existing ||
+           fail(error, "cannot resume %s: its results have no " PLAN_FILE_NAME, output->folder);
 }
 
 static bool checks_a_network(const Output *output) {
@@ -56,41 +58,41 @@ static bool check_report_files(const Output *output, Error *error) {
            ownership_check_folder(output->folder, FILES_KEEP_LISTS, error);
 }
 
-// An analysis.csv is known by the plan's run, so it comes after the plan and goes before it.
-static bool write_run_files(Output *output, const char *plan, bool resumed, Error *error) {
-    if (!resumed && !(facts_file_remove(output->folder, error) &&
-                      claim_record(&output->claim, plan, &output->provenance, error))) {
+// Only the plan's run ID proves that an analysis.csv is ours, so it never exists without its plan.
+static bool write_run_files(Output *output, const char *plan, bool is_resumed, Error *error) {
+    if (!is_resumed && !(facts_file_remove(output->folder, error) &&
+                         claim_write_plan(&output->claim, plan, &output->provenance, error))) {
         return false;
     }
     return facts_file_exists(output->folder) ||
            facts_file_write(output->facts, output->provenance.run_id, output->folder, error);
 }
 
-static Exit begin_in_folder(Output *output, const Cases *cases, Error *error) {
-    char *plan = plan_text(output->options, cases, error);
-    if (!plan) {
+static Exit open_folder(Output *output, const Cases *cases, char *plan, Error *error) {
+    if (!interrupt_watch(error) || !provenance_take(cases, &output->provenance, error) ||
+        !folder_for_output(output->options->out, "results", output->folder, error)) {
         return EXIT_FAILED;
     }
-    bool resumed = false;
-    Exit exit = EXIT_USAGE;
-    if (check_report_files(output, error) && inspect_folder(output, plan, &resumed, error)) {
-        output->begun = cases->plan.count > 0;
-        exit = write_run_files(output, plan, resumed, error) ? EXIT_DONE : EXIT_FAILED;
+    const Exit exit = claim_take(&output->claim, output->folder, error);
+    if (exit != EXIT_DONE) {
+        return exit;
     }
-    free(plan);
-    return exit;
+    bool is_resumed = false;
+    if (!check_report_files(output, error) ||
+        !check_earlier_run(output, plan, &is_resumed, error)) {
+        return EXIT_USAGE;
+    }
+    output->has_begun = cases->plan.count > 0;
+    return write_run_files(output, plan, is_resumed, error) ? EXIT_DONE : EXIT_FAILED;
 }
 
 Exit output_open(Output *output, const Cases *cases) {
     const Options *options = cases->options;
     *output = (Output){.options = options, .facts = &cases->facts};
     Error error;
-    Exit exit = EXIT_FAILED;
-    if (interrupt_watch(&error) && provenance_take(cases, &output->provenance, &error) &&
-        folder_for_output(options->out, "results", output->folder, &error)) {
-        exit = claim_take(&output->claim, output->folder, &error);
-        exit = exit == EXIT_DONE ? begin_in_folder(output, cases, &error) : exit;
-    }
+    char *plan = plan_text(cases, &error);
+    const Exit exit = plan ? open_folder(output, cases, plan, &error) : EXIT_FAILED;
+    free(plan);
     if (exit != EXIT_DONE) {
         complain(&error);
         output_finish(output, false, NULL);
@@ -105,7 +107,7 @@ Exit output_open(Output *output, const Cases *cases) {
 
 bool output_print_plan_hash(const Cases *cases) {
     Error error;
-    char *plan = plan_text(cases->options, cases, &error);
+    char *plan = plan_text(cases, &error);
     if (!plan) {
         complain(&error);
         return false;
@@ -122,7 +124,7 @@ void output_free(Output *output) {
     }
     free(output->recovered.rows);
     free(output->rows.rows);
-    provenance_free(&output->provenance);
+    free(output->provenance.command);
 }
 
 void output_fail(Output *output, const Error *error) {
@@ -189,8 +191,7 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
 Exit output_report(const char *folder, const RowList *rows, Preface preface) {
     Error warning = {.status = STATUS_OK};
     Error error;
-    const bool written = report_write(folder, rows->rows, rows->count, preface, &warning, &error);
-    if (!written) {
+    if (!report_write(folder, rows->rows, rows->count, preface, &warning, &error)) {
         complain(&error);
         return error.status == STATUS_IN_THE_WAY ? EXIT_USAGE : EXIT_FAILED;
     }
@@ -201,26 +202,32 @@ Exit output_report(const char *folder, const RowList *rows, Preface preface) {
     return EXIT_DONE;
 }
 
-static bool write_report(const Output *output, const char *notice) {
+// The report, or with --no-report the keep lists alone.
+static void write_documents(Output *output, const char *notice) {
     const Shard shard = output->options->shard;
     char warnings[2 * sizeof(Error)] = "";
+    Error error;
+    if (output->options->no_report) {
+        if (checks_a_network(output) && !keep_files_write(output->folder, output->facts, &error)) {
+            output_fail(output, &error);
+        }
+        return;
+    }
     if (shard.count > 1) {
         text_format(warnings, sizeof warnings,
                     "This is only shard %zu/%zu, so no total here is of a whole list or network. ",
                     shard.number, shard.count);
     }
     text_append(warnings, sizeof warnings, "%s", notice ? notice : "");
-    return output_report(output->folder, &output->rows,
-                         (Preface){.notice = text_trim(warnings), .facts = output->facts}) ==
-           EXIT_DONE;
+    const Preface preface = {.notice = text_trim(warnings), .facts = output->facts};
+    output->failed |= output_report(output->folder, &output->rows, preface) != EXIT_DONE;
 }
 
 void output_finish(Output *output, bool complete, const char *notice) {
     static const char *const titles[SOURCE_COUNT] = {"Results:", "Predicted:"};
-    const Shard shard = output->options->shard;
     const RowList *all = &output->rows;
     Error error;
-    if (complete && all->count > 0 && shard.count <= 1 &&
+    if (complete && all->count > 0 && output->options->shard.count <= 1 &&
         !report_print_verdicts(stdout, all->rows, all->count, output->facts, &error)) {
         output_fail(output, &error);
     }
@@ -233,19 +240,17 @@ void output_finish(Output *output, bool complete, const char *notice) {
         rows += file->rows;
         if (file->rows > 0 && complete) {
             say("%-10s %s", titles[source], file->path);
-        } else if (file->rows > 0 && output->begun) {
+        } else if (file->rows > 0 && output->has_begun) {
             say("fp16bench: stopped early; the %zu rows so far are in %s, where --resume goes on",
                 file->rows, file->path);
         }
     }
-    if (output->rows.count > 0 && complete && !output->options->no_report) {
-        output->failed |= !write_report(output, notice);
-    } else if (output->rows.count > 0 && complete && checks_a_network(output) &&
-               !keep_files_write(output->folder, output->facts, &error)) {
-        output_fail(output, &error);
+    if (complete && all->count > 0) {
+        write_documents(output, notice);
     }
-    const bool forget = rows == 0 && output->begun && facts_file_remove(output->folder, &error);
-    claim_release(&output->claim, forget);
+    const bool removes_plan =
+        rows == 0 && output->has_begun && facts_file_remove(output->folder, &error);
+    claim_release(&output->claim, removes_plan);
     if (rows == 0 && !output->options->out) {
         (void)rmdir(output->folder);
     }

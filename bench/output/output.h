@@ -14,8 +14,8 @@ typedef struct {
     char folder[PATH_MAX];
     ResultsFile files[SOURCE_COUNT]; // measured and modelled rows never share one
     Claim claim;
-    bool begun;   // the folder is this run's, and there are cases to run
-    RowList rows; // measured first
+    bool has_begun; // the folder is this run's, and there are cases to run
+    RowList rows;   // measured first
     // What a resumed run had written.
     RowList recovered;
     char *recovered_texts[SOURCE_COUNT];

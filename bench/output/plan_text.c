@@ -47,7 +47,7 @@ static void put_options(FILE *stream, const Options *options, const Selection *s
     put_names(stream, "--backend", selection->backends);
     put_names(stream, "--device", selection->devices);
     put_names(stream, "--impl", selection->implementations);
-    // A baseline's are set only on a machine of another size, and the rows vouch for them.
+    // Threads that --like chose depend on the machine; a resumed run checks them against its rows.
     const bool has_threads = options->selection.threads > 0;
     put_number(stream, "--threads", has_threads ? (double)selection->threads : NAN);
     put(stream, "--isa", options->isa ? options->isa : "");
@@ -60,10 +60,10 @@ static void put_options(FILE *stream, const Options *options, const Selection *s
 static void put_entry(FILE *stream, const PlanEntry *entry) {
     const Case *subject = &entry->subject;
     const Problem *problem = &subject->problem;
-    const RunSettings *method = &entry->settings;
+    const RunSettings *settings = &entry->settings;
     NameList chosen = {.count = 0};
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
-        if (precision_in(method->precisions, i)) {
+        if (precision_in(settings->precisions, i)) {
             text_copy(chosen.items[chosen.count++], sizeof chosen.items[0], precisions[i].name);
         }
     }
@@ -75,11 +75,11 @@ static void put_entry(FILE *stream, const PlanEntry *entry) {
     put(stream, "--inputs", inputs_names[problem->inputs]);
     put_number(stream, "--scale", problem->scale);
     (void)fprintf(stream, "\t--seed %" PRIu64 "\tcount %" PRIu64, problem->seed, subject->count);
-    put(stream, "--cache", cache_names[method->cache]);
+    put(stream, "--cache", cache_names[settings->cache]);
     put_names(stream, "--precision", chosen);
-    put_number(stream, "--min-time", method->rule.min_s);
-    put_number(stream, "--max-time", method->rule.max_s);
-    put_number(stream, "--max-case-time", method->max_case_s);
+    put_number(stream, "--min-time", settings->rule.min_s);
+    put_number(stream, "--max-time", settings->rule.max_s);
+    put_number(stream, "--max-case-time", settings->max_case_s);
 }
 
 static void put_card(FILE *stream, const GpuSpec *card) {
@@ -96,7 +96,8 @@ static void put_card(FILE *stream, const GpuSpec *card) {
     }
 }
 
-char *plan_text(const Options *options, const Cases *cases, Error *error) {
+char *plan_text(const Cases *cases, Error *error) {
+    const Options *options = cases->options;
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
@@ -121,69 +122,68 @@ char *plan_text(const Options *options, const Cases *cases, Error *error) {
 
 // ---- Comparing
 
-typedef struct {
-    char **items;
-    size_t count;
-} Lines;
-
-// The options stay first.
-static bool sort_lines(char *text, Lines *lines, Error *error) {
-    do {
-        char **items = grow(lines->items, lines->count, sizeof *items, error);
-        if (!items) {
-            return false;
-        }
-        lines->items = items;
-        items[lines->count++] = strsep(&text, "\n");
-    } while (text);
-    qsort(lines->items + 1, lines->count - 1, sizeof *lines->items, order_strings);
-    return true;
+// In order, but with the options first, and ended by NULL. For free().
+static char **sorted_lines(char *text, size_t *count, Error *error) {
+    *count = 1;
+    for (const char *at = text; (at = strchr(at, '\n')); at++) {
+        ++*count;
+    }
+    char **lines = allocate(*count + 1, sizeof *lines, error);
+    for (size_t i = 0; lines && i < *count; i++) {
+        lines[i] = strsep(&text, "\n");
+    }
+    if (lines) {
+        qsort(lines + 1, *count - 1, sizeof *lines, order_strings);
+    }
+    return lines;
 }
 
 // Both lines are about the same thing.
-static bool name_setting(const char *subject, char *before, char *now, Error *error) {
+static bool fail_for_setting(char *before, char *now, bool is_options_line, Error *error) {
+    const char *subject = before;
     const char *was = "";
     const char *is = "";
     while (before && now && strcmp(was, is) == 0) {
         was = strsep(&before, "\t");
         is = strsep(&now, "\t");
     }
-    return fail(error, "it was begun with %.150s and now has %.150s%s%s", was, is,
-                subject ? ", for " : "", subject ? subject : "");
+    return is_options_line ? fail(error, "it was begun with %.150s and now has %.150s", was, is)
+                           : fail(error, "it was begun with %.150s and now has %.150s, for %s", was,
+                                  is, subject);
 }
 
-// With settings up to the first that tells a card from others.
-static bool name_line(const char *how, char *line, Error *error) {
-    char *rest = line;
-    const char *subject = strsep(&rest, "\t");
-    const char *first = rest ? strsep(&rest, "\t") : "";
-    return fail(error, "it was begun %s %s, %s", how, subject, first);
+// A line's first setting is named too, since that tells one card from another.
+static bool fail_for_line(char *line, bool was_dropped, Error *error) {
+    const char *subject = strsep(&line, "\t");
+    const char *setting = line ? strsep(&line, "\t") : "";
+    return was_dropped ? fail(error, "it was begun with %s, %s", subject, setting)
+                       : fail(error, "it was begun without %s, %s", subject, setting);
 }
 
-static bool lines_agree(const Lines *before, const Lines *now, Error *error) {
+static bool lines_agree(char **before, char **now, bool are_as_many, Error *error) {
     size_t at = 0;
-    while (at < before->count && at < now->count &&
-           order_strings(before->items + at, now->items + at) == 0) {
+    while (before[at] && now[at] && strcmp(before[at], now[at]) == 0) {
         at++;
     }
-    char *was = at < before->count ? before->items[at] : NULL;
-    char *is = at < now->count ? now->items[at] : NULL;
+    char *was = before[at];
+    char *is = now[at];
     if (!was && !is) {
         return true;
     }
-    if (was && is && (at == 0 || before->count == now->count) &&
-        strncmp(was, is, strcspn(was, "\t") + 1) == 0) {
-        return name_setting(at > 0 ? was : NULL, was, is, error);
+    if (was && is && (at == 0 || are_as_many) && strncmp(was, is, strcspn(was, "\t") + 1) == 0) {
+        return fail_for_setting(was, is, at == 0, error);
     }
-    const bool dropped = !is || (was && strcmp(was, is) < 0);
-    return dropped ? name_line("with", was, error) : name_line("without", is, error);
+    const bool was_dropped = !is || (was && strcmp(was, is) < 0);
+    return fail_for_line(was_dropped ? was : is, was_dropped, error);
 }
 
 bool plan_texts_agree(char *before, char *now, Error *error) {
-    Lines lines[2] = {{NULL, 0}, {NULL, 0}};
-    const bool agree = sort_lines(before, &lines[0], error) && sort_lines(now, &lines[1], error) &&
-                       lines_agree(&lines[0], &lines[1], error);
-    free(lines[0].items);
-    free(lines[1].items);
+    size_t counts[2];
+    char **lines[2] = {sorted_lines(before, &counts[0], error),
+                       sorted_lines(now, &counts[1], error)};
+    const bool agree =
+        lines[0] && lines[1] && lines_agree(lines[0], lines[1], counts[0] == counts[1], error);
+    free(lines[0]);
+    free(lines[1]);
     return agree;
 }

@@ -5,7 +5,7 @@
 
 #include "cases/cases.h"
 
-char *plan_text(const Options *options, const Cases *cases, Error *error); // for free()
+char *plan_text(const Cases *cases, Error *error); // for free()
 
 // Fails with the first difference, whatever the order of the cases. It cuts both texts up.
 bool plan_texts_agree(char *before, char *now, Error *error);

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-// The arguments have been parsed, so it is known.
+// NULL for a word that is no option. The arguments have been parsed, so no option is unknown.
 static const Option *option_of(const char *argument, Place place) {
     char name[64];
     Error unused;
@@ -22,26 +22,27 @@ static const Option *option_of(const char *argument, Place place) {
     return start > argument ? option_find(name, place, &unused) : NULL;
 }
 
-// With its proper name. Leaves `arguments` at the last one that it took.
-static bool print_argument(FILE *stream, char *const **arguments, Place place) {
-    const char *typed = **arguments;
-    const Option *option = option_of(typed, place);
+// With the option's proper name. Returns how many arguments it took. The stream keeps a failure.
+static size_t print_argument(FILE *stream, char *const *arguments, Place place) {
+    const Option *option = option_of(arguments[0], place);
     if (!option) {
-        return strcmp(typed, "--") == 0 || fprintf(stream, " %s", typed) >= 0;
+        if (strcmp(arguments[0], "--") != 0) {
+            (void)fprintf(stream, " %s", arguments[0]);
+        }
+        return 1;
     }
-    const char *equals = strchr(typed, '=');
-    const char *value = equals ? equals + 1 : NULL;
-    if (option->argument && !equals) {
-        value = *++*arguments;
+    const char *equals = strchr(arguments[0], '=');
+    const bool takes_next = option->argument && !equals;
+    if (option->offset != offsetof(Options, out) && option->offset != offsetof(Options, resume)) {
+        (void)fprintf(stream, " --%s", option->name);
+        if (equals || takes_next) {
+            const char *value = equals ? equals + 1 : arguments[1];
+            // A shell would not expand ~ after the equals sign.
+            (void)fputc(equals && home_length(value) == 0 ? '=' : ' ', stream);
+            (void)command_word_print(stream, value);
+        }
     }
-    if (option->offset == offsetof(Options, out) || option->offset == offsetof(Options, resume)) {
-        return true;
-    }
-    // A shell would not expand ~ after the equals sign.
-    const bool joins = equals && home_length(value) == 0;
-    return fprintf(stream, " --%s", option->name) >= 0 &&
-           (!value ||
-            (fputc(joins ? '=' : ' ', stream) != EOF && command_word_print(stream, value)));
+    return takes_next ? 2 : 1;
 }
 
 // Without --out and --resume: a repeat needs a new folder, and the path is nobody else's business.
@@ -52,11 +53,12 @@ static char *command_to_repeat(const Options *options) {
     if (!stream) {
         return NULL;
     }
-    bool ok = fputs("fp16bench", stream) != EOF;
-    for (char *const *argument = options->arguments + 1; ok && *argument; argument++) {
-        ok = print_argument(stream, &argument, options->place);
+    (void)fputs("fp16bench", stream);
+    for (char *const *rest = options->arguments + 1; *rest;) {
+        rest += print_argument(stream, rest, options->place);
     }
-    if (fclose(stream) != 0 || !ok) {
+    const bool printed = !ferror(stream);
+    if (fclose(stream) != 0 || !printed) {
         free(command);
         return NULL;
     }
@@ -91,11 +93,6 @@ bool provenance_take(const Cases *cases, Provenance *provenance, Error *error) {
     text_format(provenance->run_id, sizeof provenance->run_id, "%s-%012" PRIx64, day.text,
                 unique >> 16);
     return true;
-}
-
-void provenance_free(Provenance *provenance) {
-    free(provenance->command);
-    provenance->command = NULL;
 }
 
 bool provenance_continue(Provenance *provenance, const char *run_id, const char *timestamp,

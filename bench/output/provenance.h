@@ -16,9 +16,8 @@ typedef struct {
     const char *baseline;
 } Provenance;
 
-// Free it after a failure too.
+// The caller frees `command`, after a failure too.
 bool provenance_take(const Cases *cases, Provenance *provenance, Error *error);
-void provenance_free(Provenance *provenance);
 
 // Makes this a later part of an earlier run. The host and the system stay ours.
 bool provenance_continue(Provenance *provenance, const char *run_id, const char *timestamp,

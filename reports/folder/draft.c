@@ -74,8 +74,11 @@ static bool plan_removal(Changes *changes, const char *name, Error *error) {
     } else if (owner == OWNER_US && !is_drafted(changes, name)) {
         file_names_add(arena, &changes->stale, name);
     }
-    return arena_check(arena, error) && (owner != OWNER_USER || !is_needed(changes, name) ||
-                                         ownership_refuse(changes->draft->folder, name, error));
+    if (!arena_check(arena, error)) {
+        return false;
+    }
+    const bool is_in_the_way = owner == OWNER_USER && is_needed(changes, name);
+    return !is_in_the_way || ownership_refuse(changes->draft->folder, name, error);
 }
 
 static bool plan_changes(Changes *changes, FileKinds kinds, Error *error) {
@@ -150,49 +153,33 @@ static bool remove_stale_files(const Changes *changes, Error *error) {
     return true;
 }
 
-static bool names_include(const FileName *names, const char *text) {
-    while (names && strcmp(names->text, text) != 0) {
-        names = names->next;
-    }
-    return names != NULL;
-}
-
-// The new files' lines, and the old ones. Once `is_done`, only those of the files that stayed: an
-// edited file keeps its line, or it could later pass for one that version 0.2.0 wrote.
-static bool print_lines(FILE *stream, const Changes *changes, bool is_done, Error *error) {
-    Arena *arena = changes->manifest.arena;
+// While the files change, the manifest has the old and the new. Afterwards an edited file keeps its
+// entry, or it could later pass for one that version 0.2.0 wrote.
+static bool apply_changes(const Changes *changes, Error *error) {
     const Draft *draft = changes->draft;
+    Manifest during = changes->manifest;
+    Manifest drafted = {during.arena, draft->folder, NULL};
     for (const FileName *name = changes->drafted; name; name = name->next) {
-        const FileContents file =
-            file_read(arena, is_done ? draft->folder : draft->path.text, name->text);
-        if (!file.bytes) {
+        const char *hash = file_hash(during.arena, draft->path.text, name->text);
+        if (!hash) {
             return fail(error, "cannot read %s back: %s", name->text, strerror(errno));
         }
-        fprintf(stream, "%s\n", manifest_line(arena, name->text, file));
+        manifest_add(&during, name->text, hash);
+        manifest_add(&drafted, name->text, hash);
     }
-    for (const char *at = changes->manifest.lines, *end; (end = strchr(at, '\n')); at = end + 1) {
-        const char *line = arena_text(arena, "%.*s", (int)(end - at), at);
-        const char *name = strrchr(line, ' ') ? strrchr(line, ' ') + 1 : line;
-        if (!is_done || (file_type(draft->folder, name) == FILE_REGULAR &&
-                         !names_include(changes->drafted, name))) {
-            fprintf(stream, "%s\n", line);
+    if (!manifest_write(&during, error) ||
+        !move_files(changes->drafted, draft->path.text, draft->folder, error) ||
+        !remove_stale_files(changes, error)) {
+        return false;
+    }
+    Manifest after = drafted;
+    for (const ManifestEntry *old = changes->manifest.entries; old; old = old->next) {
+        if (!manifest_has(&drafted, old->name) &&
+            file_type(draft->folder, old->name) == FILE_REGULAR) {
+            manifest_add(&after, old->name, old->hash);
         }
     }
-    return true;
-}
-
-static bool record(const Changes *changes, bool is_done, Error *error) {
-    char *lines = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&lines, &length);
-    bool ok = !stream || print_lines(stream, changes, is_done, error);
-    const bool printed = stream && !ferror(stream);
-    if (!stream || fclose(stream) != 0 || !printed) {
-        ok = fail_as(error, STATUS_OUT_OF_MEMORY, "there is no memory for the list of files");
-    }
-    ok = ok && manifest_write(&changes->manifest, lines, error);
-    free(lines);
-    return ok;
+    return manifest_write(&after, error);
 }
 
 static bool commit(Arena *arena, const Draft *draft, FileKinds kinds, Error *error) {
@@ -201,12 +188,7 @@ static bool commit(Arena *arena, const Draft *draft, FileKinds kinds, Error *err
         !plan_changes(&changes, kinds, error) || (changes.backed_up && !back_up(&changes, error))) {
         return false;
     }
-    if (!changes.drafted && !changes.stale) {
-        return true;
-    }
-    return record(&changes, false, error) &&
-           move_files(changes.drafted, draft->path.text, draft->folder, error) &&
-           remove_stale_files(&changes, error) && record(&changes, true, error);
+    return (!changes.drafted && !changes.stale) || apply_changes(&changes, error);
 }
 
 // ---- The hidden folder

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <sha2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -44,6 +45,13 @@ FileContents file_read(Arena *arena, const char *folder, const char *name) {
     const bool is_whole = bytes && fread(bytes, 1, size, stream) == size;
     fclose(stream);
     return is_whole ? (FileContents){bytes, size} : (FileContents){NULL, 0};
+}
+
+const char *file_hash(Arena *arena, const char *folder, const char *name) {
+    char hash[SHA256_DIGEST_STRING_LENGTH];
+    const FileContents file = file_read(arena, folder, name);
+    return file.bytes ? arena_text(arena, "%s", SHA256Data((uint8_t *)file.bytes, file.size, hash))
+                      : NULL;
 }
 
 const char *file_name_beside(Arena *arena, const char *name, const char *ending) {

@@ -23,11 +23,12 @@ typedef enum {
 FileType file_type(const char *folder, const char *name);
 
 typedef struct {
-    const char *bytes; // with a zero after them; NULL unless it is a regular file that can be read
+    char *bytes; // with a zero after them; NULL unless it is a regular file that can be read
     size_t size;
 } FileContents;
 
 FileContents file_read(Arena *arena, const char *folder, const char *name);
+const char *file_hash(Arena *arena, const char *folder, const char *name); // SHA-256, or NULL
 
 // The name with `ending` in place of its extension.
 const char *file_name_beside(Arena *arena, const char *name, const char *ending);

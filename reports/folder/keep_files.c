@@ -6,11 +6,11 @@ enum {
     STEM_DIGITS = 8
 };
 
-Word keep_files_stem(const FactList *facts, const Record *head) {
+Word keep_files_stem(const FactList *facts, const Record *check) {
     Word stem = {"keep-fp32"};
-    const char *hash = strrchr(head->subject, '#');
+    const char *hash = strrchr(check->subject, '#');
     for (const Record *other = NULL; hash && (other = facts_next(facts, TOPIC_ACCURACY, other));) {
-        if (!subjects_are_one_file(other->subject, head->subject)) {
+        if (!subjects_are_one_file(other->subject, check->subject)) {
             const size_t digits = min_size(STEM_DIGITS, strspn(hash + 1, "0123456789abcdef"));
             text_append(stem.text, sizeof stem.text, "-%.*s", (int)digits, hash + 1);
             break;
@@ -19,29 +19,29 @@ Word keep_files_stem(const FactList *facts, const Record *head) {
     return stem;
 }
 
-static bool is_with(const Record *head, const Record *node) {
-    return node->origin == head->origin && strcmp(node->subject, head->subject) == 0;
+static bool is_of_check(const Record *check, const Record *node) {
+    return node->origin == check->origin && strcmp(node->subject, check->subject) == 0;
 }
 
 static bool is_from_a_sample(const FactList *facts, const Record *node) {
-    const Record *head = NULL;
+    const Record *check = NULL;
     do {
-        head = facts_next(facts, TOPIC_ACCURACY, head);
-    } while (head && !is_with(head, node));
-    return accuracy_ran(head);
+        check = facts_next(facts, TOPIC_ACCURACY, check);
+    } while (check && !is_of_check(check, node));
+    return accuracy_ran(check);
 }
 
 // A run on a sample overrules what another run concluded from the weights alone.
-static bool is_kept(const FactList *facts, const Record *head, const Record *node) {
+static bool is_kept(const FactList *facts, const Record *check, const Record *node) {
     return record_number(node, RANGE_KEEP) == 1 &&
-           (is_with(head, node) ||
-            (subjects_are_one_file(node->subject, head->subject) && is_from_a_sample(facts, node)));
+           (is_of_check(check, node) || (subjects_are_one_file(node->subject, check->subject) &&
+                                         is_from_a_sample(facts, node)));
 }
 
-static bool is_repeated(const FactList *facts, const Record *head, const Record *node) {
+static bool is_repeated(const FactList *facts, const Record *check, const Record *node) {
     for (const Record *other = NULL; (other = facts_next(facts, TOPIC_RANGE, other));) {
-        if (strcmp(other->item, node->item) == 0 && (other < node || is_with(head, other)) &&
-            is_kept(facts, head, other)) {
+        if (strcmp(other->item, node->item) == 0 && (other < node || is_of_check(check, other)) &&
+            is_kept(facts, check, other)) {
             return true;
         }
     }
@@ -49,10 +49,10 @@ static bool is_repeated(const FactList *facts, const Record *head, const Record 
 }
 
 // The list must serve every sample, so it has the nodes of them all, once each.
-static const Record *next_kept(const FactList *facts, const Record *head, const Record *node) {
+static const Record *next_kept(const FactList *facts, const Record *check, const Record *node) {
     while ((node = facts_next(facts, TOPIC_RANGE, node))) {
-        if (is_kept(facts, head, node) &&
-            (is_with(head, node) || !is_repeated(facts, head, node))) {
+        if (is_kept(facts, check, node) &&
+            (is_of_check(check, node) || !is_repeated(facts, check, node))) {
             break;
         }
     }
@@ -80,11 +80,11 @@ static bool suits_trtexec(const Record *node) {
     return listed_name(node) && !strpbrk(listed_name(node), ",'*");
 }
 
-KeepCounts keep_count(const FactList *facts, const Record *head) {
+KeepCounts keep_count(const FactList *facts, const Record *check) {
     KeepCounts counts = {0};
-    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
         counts.kept++;
-        counts.for_others += !is_with(head, node);
+        counts.for_others += !is_of_check(check, node);
         counts.unnamed += is_unnamed(node);
         counts.unlisted += !listed_name(node);
         counts.beyond_flags += !suits_trtexec(node);
@@ -92,8 +92,8 @@ KeepCounts keep_count(const FactList *facts, const Record *head) {
     return counts;
 }
 
-static void print_list(FILE *stream, const FactList *facts, const Record *head) {
-    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+static void print_list(FILE *stream, const FactList *facts, const Record *check) {
+    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
         if (listed_name(node)) {
             fprintf(stream, "%s\n", listed_name(node));
         }
@@ -102,9 +102,9 @@ static void print_list(FILE *stream, const FactList *facts, const Record *head) 
 
 // Inside single quotes the shell changes nothing, and these names have none of their own.
 static void print_flag(FILE *stream, const char *flag, bool is_for_outputs, const FactList *facts,
-                       const Record *head) {
+                       const Record *check) {
     size_t count = 0;
-    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
         if (!suits_trtexec(node) || (is_for_outputs && record_number(node, RANGE_OUTPUT) != 1)) {
             continue;
         }
@@ -118,11 +118,11 @@ static void print_flag(FILE *stream, const char *flag, bool is_for_outputs, cons
     fputs(count > 0 ? "' \\\n" : "", stream);
 }
 
-static void print_script(FILE *stream, const FactList *facts, const Record *head) {
+static void print_script(FILE *stream, const FactList *facts, const Record *check) {
     fputs("#!/bin/sh\n"
           "# For TensorRT 8.4 to 10. Add your own flags: sh THIS_FILE --onnx=net.onnx\n",
           stream);
-    for (const Record *node = NULL; (node = next_kept(facts, head, node));) {
+    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
         if (!suits_trtexec(node)) {
             char label[1000];
             text_copy(label, sizeof label, node->item);
@@ -131,24 +131,24 @@ static void print_script(FILE *stream, const FactList *facts, const Record *head
         }
     }
     fputs("exec trtexec --fp16 --precisionConstraints=obey \\\n", stream);
-    print_flag(stream, "layerPrecisions", false, facts, head);
-    print_flag(stream, "layerOutputTypes", true, facts, head);
+    print_flag(stream, "layerPrecisions", false, facts, check);
+    print_flag(stream, "layerOutputTypes", true, facts, check);
     fputs("    \"$@\"\n", stream);
 }
 
-static bool write_files(Draft *draft, const FactList *facts, const Record *head, Error *error) {
+static bool write_files(Draft *draft, const FactList *facts, const Record *check, Error *error) {
     static const struct {
         const char *ending;
-        void (*print)(FILE *stream, const FactList *facts, const Record *head);
+        void (*print)(FILE *stream, const FactList *facts, const Record *check);
     } forms[] = {{KEEP_LIST_ENDING, print_list}, {KEEP_SCRIPT_ENDING, print_script}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         char name[64];
-        text_format(name, sizeof name, "%s%s", keep_files_stem(facts, head).text, forms[i].ending);
+        text_format(name, sizeof name, "%s%s", keep_files_stem(facts, check).text, forms[i].ending);
         FILE *stream = draft_open(draft, name, error);
         if (!stream) {
             return false;
         }
-        forms[i].print(stream, facts, head);
+        forms[i].print(stream, facts, check);
         if (!draft_close(draft, stream, error)) {
             return false;
         }
@@ -157,10 +157,10 @@ static bool write_files(Draft *draft, const FactList *facts, const Record *head,
 }
 
 bool keep_files_draft(Draft *draft, const FactList *facts, Error *error) {
-    for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
+    for (const Record *check = NULL; (check = facts_next(facts, TOPIC_ACCURACY, check));) {
         const bool has_list =
-            head == accuracy_of(facts, head->subject) && next_kept(facts, head, NULL);
-        if (has_list && !write_files(draft, facts, head, error)) {
+            check == accuracy_of(facts, check->subject) && next_kept(facts, check, NULL);
+        if (has_list && !write_files(draft, facts, check, error)) {
             return false;
         }
     }

@@ -1,4 +1,5 @@
-// The nodes to keep in fp32, as files for other tools.
+// The nodes to keep in fp32, as files for other tools. `check` is the record of one check of a
+// network's accuracy.
 #ifndef REPORTS_FOLDER_KEEP_FILES_H
 #define REPORTS_FOLDER_KEEP_FILES_H
 
@@ -10,17 +11,17 @@
 #define KEEP_SCRIPT_ENDING "-trtexec.sh"
 
 // "keep-fp32", and the start of the network's hash where the facts are of several files.
-Word keep_files_stem(const FactList *facts, const Record *head);
+Word keep_files_stem(const FactList *facts, const Record *check);
 
 typedef struct {
     size_t kept;
-    size_t for_others;   // only other samples than the head's need them
+    size_t for_others;   // only other samples than this check's need them
     size_t unnamed;      // the list gives their first outputs
     size_t unlisted;     // a line cannot hold their names
     size_t beyond_flags; // nor can trtexec's flags: these include the unlisted
 } KeepCounts;
 
-KeepCounts keep_count(const FactList *facts, const Record *head);
+KeepCounts keep_count(const FactList *facts, const Record *check);
 
 // Both write the two files of each network that has nodes to keep: into a report's draft, or on
 // their own in place of a folder's earlier ones.

@@ -1,21 +1,36 @@
 #include "reports/folder/ownership.h"
 
-#include "reports/folder/unlisted.h"
+#include "results/results_file.h"
 #include "support/whole_file.h"
 
 #include <errno.h>
-#include <sha2.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #define MANIFEST_NAME "fp16bench.files"
 
-static const char heading[] = "# fp16bench wrote these files, and replaces no others.\n";
+static const char heading[] = "# fp16bench wrote these files, and replaces no others.";
 
+void manifest_add(Manifest *manifest, const char *name, const char *hash) {
+    ManifestEntry *entry = arena_take(manifest->arena, 1, sizeof *entry);
+    if (entry) {
+        *entry = (ManifestEntry){manifest->entries, hash, name};
+        manifest->entries = entry;
+    }
+}
+
+// After the heading, its lines are as sha256sum prints them.
 bool manifest_read(Arena *arena, const char *folder, Manifest *manifest, Error *error) {
-    const FileContents file = file_read(arena, folder, MANIFEST_NAME);
-    const bool is_ours = file.bytes && strncmp(file.bytes, heading, strlen(heading)) == 0;
-    *manifest = (Manifest){arena, folder, is_ours ? file.bytes + strlen(heading) : ""};
+    char *rest = file_read(arena, folder, MANIFEST_NAME).bytes;
+    const bool is_ours = rest && strcmp(strsep(&rest, "\n"), heading) == 0;
+    *manifest = (Manifest){arena, folder, NULL};
+    for (char *line; is_ours && (line = strsep(&rest, "\n"));) {
+        const char *hash = strsep(&line, " ");
+        if (line) {
+            manifest_add(manifest, line + strspn(line, " "), hash);
+        }
+    }
     if (!arena_check(arena, error)) {
         return false;
     }
@@ -23,22 +38,30 @@ bool manifest_read(Arena *arena, const char *folder, Manifest *manifest, Error *
            ownership_refuse(folder, MANIFEST_NAME, error);
 }
 
-bool manifest_write(const Manifest *manifest, const char *lines, Error *error) {
-    const size_t length = strlen(heading) + strlen(lines);
-    char *text = arena_take(manifest->arena, length + 1, 1);
+bool manifest_write(const Manifest *manifest, Error *error) {
+    size_t size = strlen(heading) + sizeof "\n";
+    for (const ManifestEntry *entry = manifest->entries; entry; entry = entry->next) {
+        size += strlen(entry->hash) + strlen(entry->name) + strlen("  \n");
+    }
+    char *text = arena_take(manifest->arena, size, 1);
     Path path;
     if (!arena_check(manifest->arena, error) ||
         !path_join(&path, manifest->folder, MANIFEST_NAME, error)) {
         return false;
     }
-    snprintf(text, length + 1, "%s%s", heading, lines);
+    size_t length = (size_t)snprintf(text, size, "%s\n", heading);
+    for (const ManifestEntry *entry = manifest->entries; entry; entry = entry->next) {
+        length +=
+            (size_t)snprintf(text + length, size - length, "%s  %s\n", entry->hash, entry->name);
+    }
     return whole_file_replace(path.text, 0666, text, length) ||
            fail(error, "cannot write %.400s: %s", path.text, strerror(errno));
 }
 
-static bool has_line_ending_in(const Manifest *manifest, const char *text) {
-    for (const char *at = manifest->lines; *text && (at = strstr(at, text)); at++) {
-        if (at[strlen(text)] == '\n') {
+// `hash` may be NULL for any.
+static bool has_entry(const Manifest *manifest, const char *name, const char *hash) {
+    for (const ManifestEntry *entry = manifest->entries; entry; entry = entry->next) {
+        if (strcmp(entry->name, name) == 0 && (!hash || strcmp(entry->hash, hash) == 0)) {
             return true;
         }
     }
@@ -46,18 +69,14 @@ static bool has_line_ending_in(const Manifest *manifest, const char *text) {
 }
 
 bool manifest_has(const Manifest *manifest, const char *name) {
-    return has_line_ending_in(manifest, arena_text(manifest->arena, "  %s", name));
+    return has_entry(manifest, name, NULL);
 }
 
-const char *manifest_line(Arena *arena, const char *name, FileContents file) {
-    char hash[SHA256_DIGEST_STRING_LENGTH];
-    SHA256Data((const uint8_t *)file.bytes, file.size, hash);
-    return arena_text(arena, "%s  %s", hash, name);
-}
+// ---- Whose a file is
 
 static bool is_unchanged(const Manifest *manifest, const char *name) {
-    const FileContents file = file_read(manifest->arena, manifest->folder, name);
-    return file.bytes && has_line_ending_in(manifest, manifest_line(manifest->arena, name, file));
+    const char *hash = file_hash(manifest->arena, manifest->folder, name);
+    return hash && has_entry(manifest, name, hash);
 }
 
 // Users run our scripts themselves, and gnuplot does not draw the same bytes twice.
@@ -70,11 +89,61 @@ static bool may_be_redrawn(const Manifest *manifest, const char *name) {
     return false;
 }
 
+// Version 0.2.0 kept no manifest, so nothing can prove that a file is as it was written. How a file
+// begins only tells that it once was ours. Some are known by the one beside them that has `ending`.
+static const struct {
+    const char *pattern, *ending, *beginning;
+} signatures[] = {
+    {"report.html", ".html",
+     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+     "<meta http-equiv=\"Content-Security-Policy\"\n      content=\"default-src 'none'; img-src"},
+    {"report.md", ".md", "# fp16 against fp32: "},
+    {"report.md", ".md", "> **Warning:** "},
+    {"report.tex", ".tex", "% Compile with `pdflatex report.tex`"},
+    {"*/*.tex", ".tex", "% Needs "},
+    {"plots/!(*.tex)", ".gp", "# Run `gnuplot "},
+    {"keep-*.txt", "-trtexec.sh", "#!/bin/sh\n# For TensorRT "},
+    {"keep-*.sh", ".sh", "#!/bin/sh\n# For TensorRT "},
+    {"compare.md", ".md", "## fp16bench compare. "},
+    {"compare.xml", ".xml",
+     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"fp16bench compare\""},
+    {"benchmark.json", ".json", "[\n"},
+};
+
+// A writer that was killed may have left less than the beginning.
+static bool has_signature(Arena *arena, const char *folder, const char *name, bool may_be_cut) {
+    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+        if (fnmatch(signatures[i].pattern, name, FNM_EXTMATCH) != 0) {
+            continue;
+        }
+        const FileContents file =
+            file_read(arena, folder, file_name_beside(arena, name, signatures[i].ending));
+        const size_t length = strlen(signatures[i].beginning);
+        if (file.bytes && (may_be_cut || file.size >= length) &&
+            memcmp(file.bytes, signatures[i].beginning, min_size(file.size, length)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// One file that was copied from a report does not make its folder ours.
+static bool was_written_to(Arena *arena, const char *folder, const char *name) {
+    if (file_is_among(name, FILES_COMPARISON)) {
+        return has_signature(arena, folder, "compare.xml", false);
+    }
+    return file_type(folder, results_file_names[SOURCE_MEASURED]) == FILE_REGULAR ||
+           file_type(folder, results_file_names[SOURCE_MODELLED]) == FILE_REGULAR ||
+           has_signature(arena, folder, "report.html", false);
+}
+
 // A listed report has taken the place of all that version 0.2.0 wrote for one.
 static bool may_predate_manifest(const Manifest *manifest, const char *name) {
     return !manifest_has(manifest, name) &&
            (file_is_among(name, FILES_COMPARISON) || !manifest_has(manifest, "report.html")) &&
-           unlisted_looks_ours(manifest->arena, manifest->folder, name);
+           has_signature(manifest->arena, manifest->folder, name, true) &&
+           was_written_to(manifest->arena, manifest->folder, name);
 }
 
 FileOwner ownership_of(const Manifest *manifest, const char *name) {

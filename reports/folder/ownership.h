@@ -9,17 +9,22 @@
 // The status of an error that says that someone else's file is in the way.
 #define STATUS_IN_THE_WAY STATUS_SKIPPED
 
+typedef struct ManifestEntry {
+    struct ManifestEntry *next;
+    const char *hash, *name;
+} ManifestEntry;
+
 typedef struct {
     Arena *arena;
     const char *folder;
-    const char *lines; // "HASH  NAME\n" for each file; while files change, two for one name
+    ManifestEntry *entries; // while files change, a name has two
 } Manifest;
 
 // The folder need not have one, or exist.
 bool manifest_read(Arena *arena, const char *folder, Manifest *manifest, Error *error);
-bool manifest_write(const Manifest *manifest, const char *lines, Error *error);
+bool manifest_write(const Manifest *manifest, Error *error);
 bool manifest_has(const Manifest *manifest, const char *name);
-const char *manifest_line(Arena *arena, const char *name, FileContents file); // without its "\n"
+void manifest_add(Manifest *manifest, const char *name, const char *hash); // borrows both
 
 typedef enum {
     OWNER_NOBODY, // there is no such file

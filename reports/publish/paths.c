@@ -60,7 +60,7 @@ static const char *add_base_name(TextMap *folders, const char *done, Span path) 
     return arena_text(folders->arena, "%s%.*s", done, (int)(path.end - base), base);
 }
 
-const char *paths_in_hashed_names(TextMap *folders, const char *text) {
+const char *hide_folders_in_files(TextMap *folders, const char *text) {
     const char *done = "";
     const char *rest = text;
     for (const char *mark = text; (mark = strchr(mark, '#')); mark++) {
@@ -72,7 +72,7 @@ const char *paths_in_hashed_names(TextMap *folders, const char *text) {
         }
     }
     // What follows the last hash are settings, and the names of a network's inputs.
-    return rest == text ? paths_in_value(folders, "gemm", text)
+    return rest == text ? hide_folders_in_option(folders, "gemm", text)
                         : arena_text(folders->arena, "%s%s", done, rest);
 }
 
@@ -86,7 +86,7 @@ static bool ends_item(const char *option, Span item) {
            (is_cards && base_name(item) == item.start);
 }
 
-const char *paths_in_value(TextMap *folders, const char *option, const char *value) {
+const char *hide_folders_in_option(TextMap *folders, const char *option, const char *value) {
     if (!strpbrk(value, "/\\") || text_is_among(option, "shard dim")) {
         return value;
     }
@@ -232,7 +232,7 @@ static bool is_closing_tag(const char *text, Span path) {
            *path.end == '>';
 }
 
-const char *paths_in_text(const TextMap *folders, const char *text, TextKind kind) {
+const char *hide_folders_in_text(const TextMap *folders, const char *text, TextKind kind) {
     const char *done = "";
     const char *rest = text;
     for (const char *at = text; strpbrk(at, "/\\");) {
@@ -258,7 +258,7 @@ const char *paths_in_text(const TextMap *folders, const char *text, TextKind kin
 
 // Nothing tells where a relative folder with spaces begins, so a label that ends in one is all
 // path.
-const char *paths_in_label(const TextMap *folders, const char *label) {
+const char *hide_folders_in_label(const TextMap *folders, const char *label) {
     const Span whole = {label, label + strlen(label)};
     const char *base = base_name(whole);
     const char *word = label + strcspn(label, "/\\");
@@ -267,5 +267,5 @@ const char *paths_in_label(const TextMap *folders, const char *label) {
     }
     const bool is_path = base > label && !strchr(base, ' ') && names_a_file(whole) &&
                          classify(word, TEXT_MESSAGE) == PATH_UNCERTAIN;
-    return is_path ? base : paths_in_text(folders, label, TEXT_LABEL);
+    return is_path ? base : hide_folders_in_text(folders, label, TEXT_LABEL);
 }

@@ -4,10 +4,10 @@
 
 #include "reports/publish/text_map.h"
 
-// Of "a/x.npy#HASH,b/y.npy#HASH,layout=nhwc", or of an option's "a/x.npy,b/y.npy:tn". Each folder
+// For "a/x.npy#HASH,b/y.npy#HASH,layout=nhwc", or an option's "a/x.npy,b/y.npy:tn". Each folder
 // is added to `folders`, since only there is it plain where one with spaces begins and ends.
-const char *paths_in_hashed_names(TextMap *folders, const char *text);
-const char *paths_in_value(TextMap *folders, const char *option, const char *value);
+const char *hide_folders_in_files(TextMap *folders, const char *text);
+const char *hide_folders_in_option(TextMap *folders, const char *option, const char *value);
 
 // In each kind, more is taken for a path than in the one before.
 typedef enum {
@@ -16,7 +16,7 @@ typedef enum {
     TEXT_MESSAGE // whatever starts with a slash
 } TextKind;
 
-const char *paths_in_text(const TextMap *folders, const char *text, TextKind kind);
-const char *paths_in_label(const TextMap *folders, const char *label);
+const char *hide_folders_in_text(const TextMap *folders, const char *text, TextKind kind);
+const char *hide_folders_in_label(const TextMap *folders, const char *label);
 
 #endif

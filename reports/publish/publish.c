@@ -1,7 +1,7 @@
 #include "reports/publish/publish.h"
 
-#include "reports/publish/names.h"
 #include "reports/publish/paths.h"
+#include "reports/publish/private_names.h"
 #include "results/accuracy_facts.h"
 #include "results/command_words.h"
 #include "results/network_facts.h"
@@ -19,9 +19,10 @@ typedef enum {
     FIELD_MESSAGE,
     FIELD_FINDING, // a message that may name nodes
     FIELD_LABEL,
-    FIELD_NODE,
-    FIELD_COUNT
+    FIELD_NODE
 } Field;
+
+#define FIELD_COUNT (FIELD_NODE + 1)
 
 // It goes over all texts twice: to learn the names and the folders, and then to take them out.
 typedef struct {
@@ -29,18 +30,19 @@ typedef struct {
     bool is_learning;
     PrivateNames names;
     TextMap folders;
-    TextMap seen[FIELD_COUNT], done[FIELD_COUNT];
-    TextMap labels; // that are taken
+    TextMap results[FIELD_COUNT]; // of this pass
+    TextMap labels;               // that are taken
 } Publisher;
 
-static char *duplicate(Arena *arena, const char *text) {
-    char *copy = arena_take(arena, strlen(text) + 1, 1);
-    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+// With a zeroed item after the rest, which ends a string.
+static void *copy_of(Arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = arena_take(arena, count + 1, size);
+    return copy && count > 0 ? memcpy(copy, items, count * size) : copy;
 }
 
 static void print_argument(FILE *stream, Publisher *publisher, const CommandArgument *argument) {
     const char *option = argument->option;
-    const char *value = paths_in_value(&publisher->folders, option, argument->value);
+    const char *value = hide_folders_in_option(&publisher->folders, option, argument->value);
     if (strchr(value, '.') || text_is_among(option, "suite shapes like model sample qr")) {
         value = private_names_replace(&publisher->names, value);
     }
@@ -86,20 +88,23 @@ static const char *distinct_label(Publisher *publisher, const char *label) {
 static const char *convert(Publisher *publisher, const char *text, Field field) {
     const PrivateNames *names = &publisher->names;
     TextMap *folders = &publisher->folders;
-    if (field == FIELD_COMMAND) {
+    const char *label = text;
+    switch (field) {
+    case FIELD_COMMAND:
         return public_command(publisher, text);
+    case FIELD_FILES:
+        return private_names_replace(names, hide_folders_in_files(folders, text));
+    case FIELD_MESSAGE:
+        return private_names_replace(names, hide_folders_in_text(folders, text, TEXT_MESSAGE));
+    case FIELD_FINDING:
+        return private_names_replace(names, hide_folders_in_text(folders, text, TEXT_LABEL));
+    case FIELD_LABEL:
+        label = private_names_replace(names, hide_folders_in_label(folders, text));
+        break;
+    case FIELD_NODE: // it keeps the name that it has in its network, or nobody could find it there
+        label = hide_folders_in_text(folders, text, TEXT_NODE);
+        break;
     }
-    if (field == FIELD_FILES) {
-        return private_names_replace(names, paths_in_hashed_names(folders, text));
-    }
-    if (field == FIELD_MESSAGE || field == FIELD_FINDING) {
-        const TextKind kind = field == FIELD_MESSAGE ? TEXT_MESSAGE : TEXT_LABEL;
-        return private_names_replace(names, paths_in_text(folders, text, kind));
-    }
-    // A node keeps the name that it has in its network, or nobody could find it there.
-    const char *label = field == FIELD_NODE
-                            ? paths_in_text(folders, text, TEXT_NODE)
-                            : private_names_replace(names, paths_in_label(folders, text));
     return label == text ? text : distinct_label(publisher, label);
 }
 
@@ -114,24 +119,24 @@ static void learn(Publisher *publisher, const char *text, Field field) {
 
 // Most texts recur, and are worked on once. While it learns, the text comes back as it is.
 static const char *visit(Publisher *publisher, const char *text, Field field) {
-    TextMap *map = publisher->is_learning ? &publisher->seen[field] : &publisher->done[field];
+    TextMap *map = &publisher->results[field];
     const char *known = text_map_get(map, text, strlen(text));
     if (known) {
         return known;
     }
-    const char *original = duplicate(publisher->arena, text);
-    char *brief = duplicate(publisher->arena, text);
-    if (!original || !brief) {
+    const char *original = copy_of(publisher->arena, text, strlen(text), 1);
+    char *abbreviated = copy_of(publisher->arena, text, strlen(text), 1);
+    if (!original || !abbreviated) {
         return "";
     }
-    home_abbreviate(brief);
+    home_abbreviate(abbreviated);
     const char *result = original;
     if (publisher->is_learning) {
-        learn(publisher, brief, field);
+        learn(publisher, abbreviated, field);
     } else {
-        result = text_map_get(map, brief, strlen(brief));
-        result = result ? result : convert(publisher, brief, field);
-        text_map_put(map, brief, strlen(brief), result);
+        result = text_map_get(map, abbreviated, strlen(abbreviated));
+        result = result ? result : convert(publisher, abbreviated, field);
+        text_map_put(map, abbreviated, strlen(abbreviated), result);
     }
     text_map_put(map, original, strlen(original), result);
     return result;
@@ -176,11 +181,6 @@ static void visit_record(Publisher *publisher, Record *record) {
     }
 }
 
-static void *copy_of(Arena *arena, const void *items, size_t count, size_t size) {
-    void *copy = arena_take(arena, count + 1, size);
-    return copy && count > 0 ? memcpy(copy, items, count * size) : copy;
-}
-
 static FactList *copy_facts(Arena *arena, const FactList *facts) {
     FactList *copy = copy_of(arena, facts, facts ? 1 : 0, sizeof *copy);
     if (!copy) {
@@ -195,6 +195,9 @@ static FactList *copy_facts(Arena *arena, const FactList *facts) {
 }
 
 static void visit_all(Publisher *publisher, Row *rows, size_t count, Preface *preface) {
+    for (size_t field = 0; field < FIELD_COUNT; field++) {
+        publisher->results[field] = (TextMap){.arena = publisher->arena};
+    }
     for (size_t i = 0; i < count; i++) {
         visit_row(publisher, &rows[i]);
     }
@@ -211,13 +214,11 @@ const Row *publish_report(Arena *arena, const Row *rows, size_t count, Preface *
     if (!copies || !preface->facts || arena->failure.status != STATUS_OK) {
         return NULL;
     }
-    const TextMap empty = {.arena = arena};
-    Publisher publisher = {arena, true, private_names_of(arena, rows, count), empty,
-                           .labels = empty};
-    for (Field field = 0; field < FIELD_COUNT; field++) {
-        publisher.seen[field] = empty;
-        publisher.done[field] = empty;
-    }
+    Publisher publisher = {.arena = arena,
+                           .is_learning = true,
+                           .names = private_names_of(arena, rows, count),
+                           .folders = {.arena = arena},
+                           .labels = {.arena = arena}};
     visit_all(&publisher, copies, count, preface);
     publisher.is_learning = false;
     visit_all(&publisher, copies, count, preface);

@@ -7,8 +7,8 @@
 #include "results/row.h"
 #include "support/arena.h"
 
-// Copies, in the same order. They live in the pool and borrow from the originals. NULL where memory
-// ran out.
+// Copies, in the same order. They live in the arena and borrow from the originals. NULL where
+// memory ran out.
 const Row *publish_rows(Arena *arena, const Row *rows, size_t count);
 
 // The same, and the preface is replaced by such a copy too.

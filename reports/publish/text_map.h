@@ -1,10 +1,10 @@
-// Texts that are looked up in any case, or exactly. It lives as long as its pool.
+// Texts that are looked up in any case, or exactly. It lives as long as its arena.
 #ifndef REPORTS_PUBLISH_TEXT_MAP_H
 #define REPORTS_PUBLISH_TEXT_MAP_H
 
 #include "support/arena.h"
 
-// Start with all zeros but the pool and, if wanted, `ignores_case`.
+// Start with all zeros but the arena and, if wanted, `ignores_case`.
 typedef struct {
     Arena *arena;
     bool ignores_case;

@@ -1,6 +1,6 @@
 // The names of users and hosts, and what a report says in their place.
-#ifndef REPORTS_PUBLISH_NAMES_H
-#define REPORTS_PUBLISH_NAMES_H
+#ifndef REPORTS_PUBLISH_PRIVATE_NAMES_H
+#define REPORTS_PUBLISH_PRIVATE_NAMES_H
 
 #include "reports/publish/text_map.h"
 #include "results/row.h"

@@ -1,4 +1,4 @@
-#include "reports/publish/names.h"
+#include "reports/publish/private_names.h"
 
 #include "support/text.h"
 
@@ -21,33 +21,28 @@ static bool is_letter(char character) {
     return isalnum((unsigned char)character) || (unsigned char)character >= 0x80;
 }
 
-static void add_word(PrivateNames *names, const char *name, size_t length, const char *stand_in) {
+static void add_word(PrivateNames *names, const char *name, size_t length,
+                     const char *replacement) {
     Word word;
     text_format(word.text, sizeof word.text, "%.*s", (int)length, name);
     if (length > 1 && strspn(name, "0123456789") < length &&
         !text_is_among(word.text, common_words) &&
         !text_map_get(&names->device_words, name, length)) {
-        text_map_put(&names->words, name, length, stand_in);
+        text_map_put(&names->words, name, length, replacement);
     }
 }
 
-static void add_user(PrivateNames *names, const char *name) {
-    if (name) {
-        const char *kept = arena_text(names->words.arena, "%s", name);
-        add_word(names, kept, strlen(kept), "user");
-    }
-}
-
-static void add_host_words(PrivateNames *names, const char *host, const char *stand_in) {
-    add_word(names, host, strlen(host), stand_in);
-    add_word(names, host, strcspn(host, "."), stand_in);
+// By its whole name, and without its domain.
+static void add_host_words(PrivateNames *names, const char *host, const char *replacement) {
+    add_word(names, host, strlen(host), replacement);
+    add_word(names, host, strcspn(host, "."), replacement);
 }
 
 static void add_host(PrivateNames *names, const char *host) {
     if (*host && !text_map_get(&names->hosts, host, strlen(host))) {
-        const char *stand_in = arena_text(names->hosts.arena, "host %zu", names->hosts.count + 1);
-        text_map_put(&names->hosts, host, strlen(host), stand_in);
-        add_host_words(names, host, stand_in);
+        const char *number = arena_text(names->hosts.arena, "host %zu", names->hosts.count + 1);
+        text_map_put(&names->hosts, host, strlen(host), number);
+        add_host_words(names, host, number);
     }
 }
 
@@ -66,10 +61,12 @@ static void add_this_machine(PrivateNames *names) {
     }
     const struct passwd *account = getpwuid(getuid());
     const char *home = getenv("HOME");
-    add_user(names, account ? account->pw_name : NULL);
-    add_user(names, getenv("USER"));
-    add_user(names, getenv("LOGNAME"));
-    add_user(names, home ? file_base_name(home) : NULL);
+    const char *const users[] = {account ? account->pw_name : NULL, getenv("USER"),
+                                 getenv("LOGNAME"), home ? file_base_name(home) : NULL};
+    for (size_t i = 0; i < COUNT_OF(users); i++) {
+        const char *user = arena_text(names->words.arena, "%s", users[i] ? users[i] : "");
+        add_word(names, user, strlen(user), "user");
+    }
 }
 
 PrivateNames private_names_of(Arena *arena, const Row *rows, size_t count) {
@@ -106,17 +103,17 @@ void private_names_learn(PrivateNames *names, const char *text) {
 }
 
 const char *private_names_host(const PrivateNames *names, const char *host) {
-    const char *stand_in = text_map_get(&names->hosts, host, strlen(host));
-    return stand_in ? stand_in : "";
+    const char *replacement = text_map_get(&names->hosts, host, strlen(host));
+    return replacement ? replacement : "";
 }
 
 // The longest name that the text starts with, as whole words.
 static const char *find_name(const PrivateNames *names, const char *text, size_t *length) {
     for (*length = strnlen(text, names->words.longest); *length > 0; --*length) {
-        const char *stand_in =
+        const char *replacement =
             is_letter(text[*length]) ? NULL : text_map_get(&names->words, text, *length);
-        if (stand_in) {
-            return stand_in;
+        if (replacement) {
+            return replacement;
         }
     }
     return NULL;
@@ -127,11 +124,11 @@ const char *private_names_replace(const PrivateNames *names, const char *text) {
     const char *rest = text;
     for (const char *at = text; *at;) {
         size_t length = 0;
-        const char *stand_in =
+        const char *replacement =
             at > text && is_letter(at[-1]) ? NULL : find_name(names, at, &length);
-        if (stand_in) {
-            done =
-                arena_text(names->words.arena, "%s%.*s%s", done, (int)(at - rest), rest, stand_in);
+        if (replacement) {
+            done = arena_text(names->words.arena, "%s%.*s%s", done, (int)(at - rest), rest,
+                              replacement);
             rest = at + length;
         }
         at += max_size(length, 1);

@@ -13,6 +13,10 @@ HASHES = ("#0123456789abcdef", "#fedcba9876543210")
 SECRETS = r"(?i)alice|smith|carol|hush|zeus|hera\b|lab\.example|/home/"
 
 
+def as_of_0_2_0(row):
+    return dict(list(row.items())[: list(row).index("max_time_s") + 1])
+
+
 class PrivacyTest(ProgramTest):
     def save(self, name, rows):
         with open(self.folder / name, "w", encoding="utf-8", newline="") as file:
@@ -113,6 +117,7 @@ class OtherMachines(PrivacyTest):
             self.assertIn(f"| {public} |", text)
 
     def test_shards_of_0_2_0_with_one_dash(self):
+        self.rows = [as_of_0_2_0(row) for row in self.rows]
         self.assertIn("lack shard 1/3", self.report({"command": "fp16bench -shard 2/3"}))
 
 
@@ -148,8 +153,10 @@ class Home(PrivacyTest):
     def test_a_run_of_0_2_0_with_whole_paths(self):
         self.call(*self.run_it, "--no-report", "--out", "old")
         rows = self.rows_in(self.folder / "old")
-        names = list(rows[0])[: list(rows[0]).index("max_time_s") + 1]
-        whole = [{name: row[name].replace("~", str(self.home)) for name in names} for row in rows]
+        whole = [
+            {name: text.replace("~", str(self.home)) for name, text in as_of_0_2_0(row).items()}
+            for row in rows
+        ]
         self.save("old/results.csv", whole)
         self.call("report", "old", "--out", "old")
         self.published("old")

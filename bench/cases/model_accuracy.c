@@ -1,6 +1,6 @@
 #include "cases/model_accuracy.h"
 
-#include "network/accuracy/facts.h"
+#include "network/accuracy/inspection.h"
 #include "support/messages.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -99,7 +99,8 @@ static bool check_layer(AccuracyCheck *check, size_t index, Error *error) {
     size_t operands = 0;
     for (size_t i = 0; i < MOST_OPERANDS; i++) {
         const TensorView *view = &layer->operands[i];
-        const Capture *capture = check->inspection ? &check->inspection->captures[index][i] : NULL;
+        const CapturedOperand *capture =
+            check->inspection ? &check->inspection->captures[index][i] : NULL;
         const size_t count = dims_elements(&view->dims);
         const bool is_weight = has_weights(check->network, view);
         if (is_weight ? !take_weights(check, layer, view, &problem->stored[i], error)
@@ -175,11 +176,10 @@ static void add_facts(const AccuracyCheck *check, const char *not_run) {
 static Inspection *inspect(const Options *options, Network *network, const InputSamples *samples,
                            Error *error) {
     Feeds feeds;
-    Inspection *inspection =
-        feeds_make(network, samples, &feeds, error)
-            ? inspect_network((Inference){network, feeds.all, feeds.count, NULL},
-                              options->timeouts.phase_s, error)
-            : NULL;
+    Inspection *inspection = feeds_make(network, samples, &feeds, error)
+                                 ? inspect_network((Inference){network, feeds.all, feeds.count},
+                                                   options->timeouts.phase_s, error)
+                                 : NULL;
     feeds_free(&feeds);
     Error *failure = inspection ? &inspection->failure : NULL;
     if (!failure || failure->status == STATUS_OK) {

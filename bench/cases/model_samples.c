@@ -1,6 +1,6 @@
 #include "cases/model_samples.h"
 
-#include "network/accuracy/runtime_dims.h"
+#include "network/accuracy/inspection.h"
 #include "support/messages.h"
 #include "support/text.h"
 
@@ -54,7 +54,7 @@ static bool name_found_sizes(const NetworkSizing *sizing, Network *network, Erro
         }
     }
     text_format(text, sizeof text, "%.800s from_sample=%.8s", network->sizes, hash.text + 1);
-    return !hash.text[0] || (network->sizes = network_label(network, text_trim(text), error));
+    return !hash.text[0] || (network->sizes = network_label(network, error, "%s", text_trim(text)));
 }
 
 // The sizing may borrow names from the network that it replaces.
@@ -93,7 +93,7 @@ static bool resolve_sizes(const Options *options, NetworkSizing sizing, const In
         sizing.known_count = list_samples(samples, known);
         add_numbers(network, samples, feeds, sizes, &sizing.size_count);
         if (network_lacks_dims(network)) {
-            find_by_running(options, (Inference){network, feeds->all, feeds->count, NULL},
+            find_by_running(options, (Inference){network, feeds->all, feeds->count},
                             samples->count == 0, known, &sizing.known_count);
         }
         ok = sizing.size_count + sizing.known_count == given || read_again(&sizing, network, error);

@@ -17,6 +17,8 @@ typedef enum {
 // A batch repeats the same work. A length adds steps, pixels or terms, or both rows and columns.
 // Either adds rows to a product with weights.
 static Evidence evidence_of(const Layer *layer, const Layer *doubled) {
+    const GemmShape *a = &layer->shape.gemm;
+    const GemmShape *b = &doubled->shape.gemm;
     if (layer->reason || doubled->reason) {
         return EVIDENCE_NONE;
     }
@@ -31,19 +33,17 @@ static Evidence evidence_of(const Layer *layer, const Layer *doubled) {
         }
         return doubled->shape.conv.n != layer->shape.conv.n ? EVIDENCE_FOR : EVIDENCE_NONE;
     }
-    const GemmShape *a = &layer->shape.gemm;
-    const GemmShape *b = &doubled->shape.gemm;
-    if (a->k != b->k || (a->m != b->m && a->n != b->n)) {
+    if (layer->shape.workload != WORKLOAD_GEMM || a->k != b->k || (a->m != b->m && a->n != b->n)) {
         return EVIDENCE_AGAINST;
     }
     const bool widens_each_step = layer->count > 1 && a->n != b->n;
     return a->batch != b->batch || widens_each_step ? EVIDENCE_FOR : EVIDENCE_NONE;
 }
 
-bool batch_is_borne_out(const Network *network, const Network *doubled) {
+bool batch_guess_holds(const Network *network, const Network *doubled) {
     // Where the size chooses a branch, the layers cannot be paired.
     const size_t pairs = network->layer_count == doubled->layer_count ? network->layer_count : 0;
-    bool is_supported = network->batch_guess != GUESS_DOUBTFUL;
+    bool is_supported = network->batch_guess != BATCH_GUESS_DOUBTFUL;
     for (size_t i = 0; i < pairs; i++) {
         const Evidence evidence = evidence_of(&network->layers[i], &doubled->layers[i]);
         if (evidence == EVIDENCE_AGAINST) {
@@ -94,13 +94,6 @@ static bool reads_only_constants(const Network *network, const Node *node) {
     return node->input_count > 0;
 }
 
-static size_t *size_that_grows(Layer *layer) {
-    if (layer->shape.workload == WORKLOAD_CONV) {
-        return &layer->shape.conv.n;
-    }
-    return layer->shares_weights ? &layer->shape.gemm.n : &layer->shape.gemm.batch;
-}
-
 bool layer_at_batch(const Network *network, const Layer *layer, size_t batch, Layer *scaled,
                     Error *error) {
     *scaled = *layer;
@@ -113,8 +106,12 @@ bool layer_at_batch(const Network *network, const Layer *layer, size_t batch, La
     if (layer->reason) {
         return true;
     }
-    size_t *size = size_that_grows(scaled);
-    if (*size % network->batch != 0 ||
+    size_t *const growing[WORKLOAD_COUNT] = {[WORKLOAD_CONV] = &scaled->shape.conv.n,
+                                             [WORKLOAD_GEMM] = layer->shares_weights
+                                                                   ? &scaled->shape.gemm.n
+                                                                   : &scaled->shape.gemm.batch};
+    size_t *size = growing[layer->shape.workload];
+    if (!size || *size % network->batch != 0 ||
         __builtin_mul_overflow(*size / network->batch, batch, size)) {
         return fail(error, "--batch: layer '%.100s' does not scale from a batch of %zu to %zu",
                     layer->label, network->batch, batch);

@@ -10,8 +10,8 @@ double batch_factor(const Network *network, size_t batch);
 // One sample in the middle of three axes is how PyTorch lays out a sequence.
 bool batch_may_be_length(const Dims *dims);
 
-// Do the layers grow as a batch makes them, between two readings of a network?
-bool batch_is_borne_out(const Network *network, const Network *doubled);
+// Do the layers grow as a batch would make them, where the guessed batch is doubled?
+bool batch_guess_holds(const Network *network, const Network *doubled);
 
 // Tells the user that an open dimension was taken for the batch.
 bool batch_remark(Network *network, const char *dimension, size_t size, Error *error);

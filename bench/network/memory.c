@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static MemoryAmount amount_of(const Tensor *tensor) {
-    const ElementTraits *type = &element_types[tensor->type];
+    const ElementTypeInfo *type = &element_types[tensor->type];
     if (!tensor->has_dims) {
         return (MemoryAmount){0, 0};
     }
@@ -24,7 +24,7 @@ static double bytes_in_fp32(MemoryAmount amount) {
     return sizeof(float) * amount.elements + amount.fixed_bytes;
 }
 
-static void weigh(const Network *network, NetworkMemory *memory) {
+static void count_weights(const Network *network, NetworkMemory *memory) {
     double by_type[ELEMENT_COUNT] = {0};
     for (size_t i = 0; i < network->tensor_count; i++) {
         const Tensor *tensor = &network->tensors[i];
@@ -39,12 +39,12 @@ static void weigh(const Network *network, NetworkMemory *memory) {
     }
 }
 
-// In nodes. `end` is one past the last that needs the tensor, and 0 if none does.
+// The nodes that need a tensor. `end` is one past the last, and 0 if none does.
 typedef struct {
     size_t first, end;
-} Life;
+} Lifetime;
 
-static void trace_lives(const Network *network, Life *lives) {
+static void find_lifetimes(const Network *network, Lifetime *lives) {
     for (size_t i = 0; i < network->node_count; i++) {
         const Node *node = &network->nodes[i];
         for (size_t j = 0; !node->is_idle && j < node->input_count + node->output_count; j++) {
@@ -52,21 +52,21 @@ static void trace_lives(const Network *network, Life *lives) {
                 j < node->input_count ? node->inputs[j] : node->outputs[j - node->input_count];
             if (tensor != NO_INDEX) {
                 const bool begins = lives[tensor].end == 0 && !network->tensors[tensor].is_input;
-                lives[tensor] = (Life){begins ? i : lives[tensor].first, i + 1};
+                lives[tensor] = (Lifetime){begins ? i : lives[tensor].first, i + 1};
             }
         }
     }
 }
 
 // `changes` says what comes and goes before each node.
-static void find_peak(const Network *network, const Life *lives, MemoryAmount *changes,
+static void find_peak(const Network *network, const Lifetime *lives, MemoryAmount *changes,
                       NetworkMemory *memory) {
     for (size_t i = 0; i < network->tensor_count; i++) {
         const Tensor *tensor = &network->tensors[i];
         if (!tensor->is_constant && lives[i].end > 0) {
+            const size_t end = tensor->is_output ? network->node_count : lives[i].end;
             add_to(&changes[lives[i].first], amount_of(tensor), 1);
-            add_to(&changes[tensor->is_output ? network->node_count : lives[i].end],
-                   amount_of(tensor), -1);
+            add_to(&changes[end], amount_of(tensor), -1);
             memory->unsized += !tensor->has_dims;
         }
     }
@@ -82,12 +82,12 @@ static void find_peak(const Network *network, const Life *lives, MemoryAmount *c
 
 bool network_memory(const Network *network, NetworkMemory *memory, Error *error) {
     *memory = (NetworkMemory){.peak_node = NO_INDEX};
-    Life *lives = allocate(network->tensor_count, sizeof *lives, error);
+    Lifetime *lives = allocate(network->tensor_count, sizeof *lives, error);
     MemoryAmount *changes = allocate(network->node_count + 1, sizeof *changes, error);
     const bool ok = lives && changes;
     if (ok) {
-        weigh(network, memory);
-        trace_lives(network, lives);
+        count_weights(network, memory);
+        find_lifetimes(network, lives);
         find_peak(network, lives, changes, memory);
     }
     free(lives);

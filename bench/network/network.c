@@ -1,9 +1,80 @@
 #include "network/network.h"
 
 #include "support/text.h"
+#include "support/unicode.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+void *network_allocate(Network *network, size_t count, size_t size, Error *error) {
+    // A small file must not be able to unfold into all the machine's memory.
+    const size_t most = 10 * network->size + 256 * MIB;
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > most - network->allocated) {
+        error_set(error, STATUS_ERROR, "reading it would take more than %s of memory",
+                  text_bytes((double)most).text);
+        return NULL;
+    }
+    network->allocated += bytes;
+    void *memory = arena_take(&network->arena, bytes, 1);
+    if (!memory) {
+        *error = network->arena.failure;
+    }
+    return memory;
+}
+
+void network_free(Network *network) {
+    for (NetworkFile *file = network->files; file; file = file->next) {
+        file_unmap(&file->file);
+    }
+    arena_free(&network->arena);
+    free(network->nodes);
+    free(network->tensors);
+    free(network->layers);
+    *network = (Network){.path = NULL};
+}
+
+const char *network_text(Network *network, const char *text, size_t length, Error *error) {
+    char *copy = network_allocate(network, length + 1, 1, error);
+    return copy ? memcpy(copy, text, length) : NULL;
+}
+
+__attribute__((format(printf, 3, 0))) static const char *
+format_label(Network *network, Error *error, const char *format, va_list arguments) {
+    char whole[2 * MOST_NAME_BYTES];
+    char label[MOST_NAME_BYTES + 1];
+    vsnprintf(whole, sizeof whole, format, arguments);
+    text_copy(label, sizeof label, whole);
+    unicode_clean(label);
+    return network_text(network, label, strlen(label), error);
+}
+
+const char *network_label(Network *network, Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *label = format_label(network, error, format, arguments);
+    va_end(arguments);
+    return label;
+}
+
+bool network_remark(Network *network, Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = format_label(network, error, format, arguments);
+    va_end(arguments);
+    if (!text) {
+        return false;
+    }
+    NetworkRemark **place = &network->remarks;
+    while (*place && strcmp((*place)->text, text) != 0) {
+        place = &(*place)->next;
+    }
+    if (!*place && !(*place = network_allocate(network, 1, sizeof **place, error))) {
+        return false;
+    }
+    (*place)->text = text;
+    return true;
+}
 
 bool network_add_tensor(Network *network, const Tensor *tensor, Error *error) {
     if (network->tensor_count == MOST_TENSORS) {
@@ -24,7 +95,7 @@ static const char *label_of(Network *network, const Node *node, Error *error) {
     for (size_t i = 0; !name[0] && i < node->output_count; i++) {
         name = node->outputs[i] == NO_INDEX ? "" : network->tensors[node->outputs[i]].name;
     }
-    return network_label(network, name[0] ? name : node->op_type, error);
+    return network_label(network, error, "%s", name[0] ? name : node->op_type);
 }
 
 bool network_add_node(Network *network, const Node *node, Error *error) {
@@ -50,10 +121,9 @@ bool network_add_node(Network *network, const Node *node, Error *error) {
 static bool is_empty(const Shape *shape) {
     const GemmShape *g = &shape->gemm;
     const ConvShape *c = &shape->conv;
-    return shape->workload == WORKLOAD_GEMM
-               ? !(g->m && g->n && g->k && g->batch)
-               : !(c->n && c->c && c->h && c->w && c->k && c->r && c->s && c->stride_h &&
-                   c->stride_w && c->dilation_h && c->dilation_w && c->groups);
+    return (shape->workload == WORKLOAD_GEMM && !(g->m && g->n && g->k && g->batch)) ||
+           (shape->workload == WORKLOAD_CONV &&
+            !(c->n && c->c && c->h && c->w && c->k && c->r && c->s));
 }
 
 bool network_add_layer(Network *network, const Layer *layer, Error *error) {
@@ -73,9 +143,7 @@ bool network_add_layer(Network *network, const Layer *layer, Error *error) {
         copy.flops = shape_flops(&copy.shape);
     }
     copy.count = max_size(copy.count, 1);
-    copy.part = copy.part ? network_text(network, copy.part, strlen(copy.part), error) : "";
-    Layer *layers =
-        copy.part ? grow(network->layers, network->layer_count, sizeof *layers, error) : NULL;
+    Layer *layers = grow(network->layers, network->layer_count, sizeof *layers, error);
     if (!layers) {
         return false;
     }
@@ -97,16 +165,10 @@ bool network_lacks_dims(const Network *network) {
     return false;
 }
 
-size_t network_find_tensor(const Network *network, const char *name) {
-    for (size_t i = 0; i < network->tensor_count; i++) {
-        const Tensor *tensor = &network->tensors[i];
-        const bool is_inner =
-            tensor->producer != NO_INDEX && network->nodes[tensor->producer].is_inner;
-        if (!is_inner && strcmp(tensor->name, name) == 0) {
-            return i;
-        }
-    }
-    return NO_INDEX;
+bool network_set_source(Network *network, Tensor *tensor, const TensorView *view, Error *error) {
+    TensorView *source = network_allocate(network, 1, sizeof *source, error);
+    tensor->source = source ? memcpy(source, view, sizeof *view) : NULL;
+    return source != NULL;
 }
 
 bool network_has_values(const Network *network, size_t tensor) {
@@ -126,19 +188,14 @@ float *network_values(const Network *network, size_t tensor, Error *error) {
         return NULL;
     }
     const size_t count = dims_elements(&wanted->dims);
-    float *values = allocate(max_size(count, 1), sizeof *values, error);
-    if (values && wanted->data) {
-        for (size_t i = 0; i < count; i++) {
-            values[i] = (float)element_value(wanted->type, wanted->data, i);
-        }
-    } else if (values) {
-        float *source = network_values(network, wanted->source->tensor, error);
-        if (!source) {
-            free(values);
-            return NULL;
-        }
+    float *source = wanted->data ? NULL : network_values(network, wanted->source->tensor, error);
+    float *values = wanted->data || source ? allocate(count, sizeof *values, error) : NULL;
+    if (values && source) {
         view_gather(wanted->source, source, values);
-        free(source);
     }
+    for (size_t i = 0; values && !source && i < count; i++) {
+        values[i] = (float)element_value(wanted->type, wanted->data, i);
+    }
+    free(source);
     return values;
 }

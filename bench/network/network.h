@@ -5,6 +5,7 @@
 #include "core/shape.h"
 #include "input/hashed_file.h"
 #include "network/tensor.h"
+#include "support/arena.h"
 
 enum {
     MOST_NODES = 200000,
@@ -29,7 +30,7 @@ typedef struct {
 typedef struct {
     size_t node;
     const char *label;  // its node's, with its part and a number where that tells it apart
-    const char *part;   // tells a node's layers apart: "scores"; or empty
+    const char *part;   // a literal that tells a node's layers apart: "scores"; or NULL
     const char *reason; // why it has no shape; NULL where it has one
     Shape shape;
     uint64_t count; // calls in one inference
@@ -50,13 +51,11 @@ typedef enum {
     NETWORK_TFLITE
 } NetworkFormat;
 
-typedef struct Block Block;
-
-typedef struct Mapping {
-    struct Mapping *next;
+typedef struct NetworkFile {
+    struct NetworkFile *next;
     const char *path;
     MappedFile file;
-} Mapping;
+} NetworkFile;
 
 // What a reader assumed or left unread, as a sentence for the user.
 typedef struct NetworkRemark {
@@ -64,11 +63,11 @@ typedef struct NetworkRemark {
     const char *text;
 } NetworkRemark;
 
-// How far the layers must bear out an open dimension that was taken for the batch.
+// How much evidence the layers must give for an open dimension that was taken for the batch.
 typedef enum {
-    GUESS_NONE,    // the file says so, or nothing was taken
-    GUESS_LIKELY,  // no layer may speak against it
-    GUESS_DOUBTFUL // some layer must also speak for it
+    BATCH_GUESS_NONE,    // the file says so, or nothing was taken
+    BATCH_GUESS_LIKELY,  // no layer may speak against it
+    BATCH_GUESS_DOUBTFUL // some layer must also speak for it
 } BatchGuess;
 
 typedef struct {
@@ -87,9 +86,9 @@ typedef struct {
     Tensor *tensors;
     Layer *layers; // in the nodes' order
     size_t node_count, tensor_count, layer_count;
-    Block *blocks;
-    size_t allocated;  // in the blocks
-    Mapping *mappings; // its own file, and those of its external data
+    Arena arena;
+    size_t allocated;   // from the arena
+    NetworkFile *files; // its own, and those of its external data
     NetworkRemark *remarks;
 } Network;
 
@@ -103,7 +102,7 @@ typedef struct {
 
 // An input's sizes as a sample has them, or any tensor's as a runtime found them.
 typedef struct {
-    const char *name; // of the tensor; NULL stands for the only input
+    const char *name; // of the tensor, and first for order_strings; NULL stands for the only input
     ElementType type;
     Dims dims;
     const char *origin;  // for messages: the sample's file; NULL where a runtime found them
@@ -112,14 +111,14 @@ typedef struct {
 
 // What a reader does with an open first dimension that the file does not call a batch.
 typedef enum {
-    UNSTATED_IS_BATCH,
-    UNSTATED_IS_DOUBLED, // the same, at twice its size, to see what grows
-    UNSTATED_IS_ASKED_FOR
-} Unstated;
+    UNNAMED_BATCH_ASSUMED,
+    UNNAMED_BATCH_DOUBLED, // the same, at twice its size, to see what grows
+    UNNAMED_BATCH_ASKED_FOR
+} UnnamedBatch;
 
 typedef struct {
     size_t batch; // 0: not given
-    Unstated unstated;
+    UnnamedBatch unnamed_batch;
     const NamedSize *sizes;
     size_t size_count;
     const KnownDims *known;
@@ -137,8 +136,6 @@ bool network_lacks_dims(const Network *network);
 // The name that rows know it by: its path, and a hash of its file and of its external data.
 HashedName network_name(const Network *network);
 
-size_t network_find_tensor(const Network *network, const char *name); // or NO_INDEX
-
 // A constant's values where the file gives them, directly or through reshaping, transposing,
 // casting or filling. The array is for free(); NULL on failure.
 bool network_has_values(const Network *network, size_t tensor);
@@ -146,15 +143,24 @@ float *network_values(const Network *network, size_t tensor, Error *error);
 
 // ---- For the readers, which find `path`, `bytes` and `size` set ----
 
+bool onnx_read(Network *network, const NetworkSizing *sizing, Error *error);
+bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error);
+
 // Zeroed memory, and a copy of a text, that last until network_free. NULL on failure.
 void *network_allocate(Network *network, size_t count, size_t size, Error *error);
 const char *network_text(Network *network, const char *text, size_t length, Error *error);
 
 // The same for a text that people will read: cleaned, and cut to MOST_NAME_BYTES.
-const char *network_label(Network *network, const char *text, Error *error);
+const char *network_label(Network *network, Error *error, const char *format, ...) PRINTF_LIKE(3);
 
-// Maps a file once, until network_free.
+// Maps a file once, until network_free. One of external data must lie in or under the model's
+// folder.
 bool network_map(Network *network, const char *path, MappedFile *file, Error *error);
+bool network_map_external(Network *network, const char *location, MappedFile *file, Error *error);
+
+// Points the tensor's `data` at its bytes, for which the model has set aside `length`.
+bool tensor_place_external(Tensor *tensor, const char *location, MappedFile file, uint64_t offset,
+                           uint64_t length, Error *error);
 
 // Adds a remark, unless it is there already.
 bool network_remark(Network *network, Error *error, const char *format, ...) PRINTF_LIKE(3);
@@ -164,8 +170,11 @@ bool network_remark(Network *network, Error *error, const char *format, ...) PRI
 bool network_add_tensor(Network *network, const Tensor *tensor, Error *error);
 bool network_add_node(Network *network, const Node *node, Error *error);
 
-// Copies `part` and `reason`, and fills in `flops` and a `count` of 0. A shape that is not valid
-// becomes a reason.
+// Copies `reason`, and fills in `flops` and a `count` of 0. A shape that is not valid becomes a
+// reason.
 bool network_add_layer(Network *network, const Layer *layer, Error *error);
+
+// The tensor has the elements of a constant, in the order of `view`.
+bool network_set_source(Network *network, Tensor *tensor, const TensorView *view, Error *error);
 
 #endif

@@ -1,13 +1,10 @@
 // Chooses a network's reader, and finishes what all formats share.
 #include "network/batch.h"
 #include "network/foreign.h"
-#include "network/onnx/onnx.h"
-#include "network/tflite/tflite.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define MOST_MODEL_BYTES (2048 * MIB) // both formats' own limit
 
@@ -18,33 +15,30 @@ static int by_label_then_place(const void *a, const void *b) {
     return order != 0 ? order : (first > second) - (first < second);
 }
 
+static bool extend_label(Network *network, Layer *layer, const char *detail, Error *error) {
+    char label[MOST_NAME_BYTES + 64];
+    text_format(label, sizeof label, "%s (%s)", layer->label, detail);
+    layer->label = network_text(network, label, strlen(label), error);
+    return layer->label != NULL;
+}
+
 // Nodes may share a name, so later ones get a number: "conv (2)".
 static bool label_layers(Network *network, Error *error) {
-    char label[MOST_NAME_BYTES + 64];
     Layer **sorted = network_allocate(network, network->layer_count, sizeof(Layer *), error);
-    for (size_t i = 0; sorted && i < network->layer_count; i++) {
+    bool ok = sorted != NULL;
+    for (size_t i = 0; ok && i < network->layer_count; i++) {
         Layer *layer = sorted[i] = &network->layers[i];
-        text_format(label, sizeof label, layer->part[0] ? "%s (%s)" : "%s%s",
-                    network->nodes[layer->node].label, layer->part);
-        if (!(layer->label = network_text(network, label, strlen(label), error))) {
-            return false;
-        }
+        layer->label = network->nodes[layer->node].label;
+        ok = !layer->part || extend_label(network, layer, layer->part, error);
     }
-    if (!sorted) {
-        return false;
+    if (ok) {
+        qsort(sorted, network->layer_count, sizeof(Layer *), by_label_then_place);
     }
-    qsort(sorted, network->layer_count, sizeof(Layer *), by_label_then_place);
-    for (size_t first = 0, i = 1; i < network->layer_count; i++) {
-        if (strcmp(sorted[first]->label, sorted[i]->label) != 0) {
-            first = i;
-            continue;
-        }
-        text_format(label, sizeof label, "%s (%zu)", sorted[i]->label, i - first + 1);
-        if (!(sorted[i]->label = network_text(network, label, strlen(label), error))) {
-            return false;
-        }
+    for (size_t first = 0, i = 1; ok && i < network->layer_count; i++) {
+        first = strcmp(sorted[first]->label, sorted[i]->label) == 0 ? first : i;
+        ok = first == i || extend_label(network, sorted[i], text_whole(i - first + 1).text, error);
     }
-    return true;
+    return ok;
 }
 
 static bool read_once(const char *path, const NetworkSizing *sizing, Network *network,
@@ -54,13 +48,12 @@ static bool read_once(const char *path, const NetworkSizing *sizing, Network *ne
     const bool mapped = network_map(network, path, &file, error);
     network->bytes = file.bytes;
     network->size = file.size;
-    bool ok = mapped && (file.size <= MOST_MODEL_BYTES ||
-                         fail(error, "it has %s, and a model's own file may have at most 2 GiB",
-                              text_bytes((double)file.size).text));
     const bool is_tflite = file.size >= 8 && memcmp(file.bytes + 4, "TFL3", 4) == 0;
-    ok = ok && (is_tflite ? tflite_read : onnx_read)(network, sizing, error) &&
-         label_layers(network, error);
-    if (ok) {
+    if (file.size > MOST_MODEL_BYTES) {
+        error_set(error, STATUS_ERROR, "it has %s, and a model's own file may have at most 2 GiB",
+                  text_bytes((double)file.size).text);
+    } else if (mapped && (is_tflite ? tflite_read : onnx_read)(network, sizing, error) &&
+               label_layers(network, error)) {
         return true;
     }
     const char *advice = is_tflite || network->message ? NULL : foreign_advice(path, &file);
@@ -71,25 +64,23 @@ static bool read_once(const char *path, const NetworkSizing *sizing, Network *ne
     return false;
 }
 
-static bool guess_holds(const Network *network, NetworkSizing sizing) {
+// Where it has to guess which dimension is the batch, a second reading tests the guess.
+bool network_read(const char *path, const NetworkSizing *sizing, Network *network, Error *error) {
+    const bool ok = read_once(path, sizing, network, error);
+    if (!ok || network->batch_guess == BATCH_GUESS_NONE) {
+        return ok;
+    }
     Network doubled;
     Error ignored;
-    sizing.unstated = UNSTATED_IS_DOUBLED;
-    const bool holds = read_once(network->path, &sizing, &doubled, &ignored) &&
-                       batch_is_borne_out(network, &doubled);
+    NetworkSizing other = *sizing;
+    other.unnamed_batch = UNNAMED_BATCH_DOUBLED;
+    const bool holds =
+        read_once(path, &other, &doubled, &ignored) && batch_guess_holds(network, &doubled);
     network_free(&doubled);
-    return holds;
-}
-
-bool network_read(const char *path, const NetworkSizing *sizing, Network *network, Error *error) {
-    if (!read_once(path, sizing, network, error)) {
-        return false;
-    }
-    if (network->batch_guess == GUESS_NONE || guess_holds(network, *sizing)) {
+    if (holds) {
         return true;
     }
-    NetworkSizing without_guess = *sizing;
-    without_guess.unstated = UNSTATED_IS_ASKED_FOR;
+    other.unnamed_batch = UNNAMED_BATCH_ASKED_FOR;
     network_free(network);
-    return read_once(path, &without_guess, network, error);
+    return read_once(path, &other, network, error);
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-const ElementTraits element_types[ELEMENT_COUNT] = {
+const ElementTypeInfo element_types[ELEMENT_COUNT] = {
     [ELEMENT_UNKNOWN] = {"unknown", 0, false, false},
     [ELEMENT_FP32] = {"fp32", 32, true, true},
     [ELEMENT_UINT8] = {"uint8", 8, false, true},
@@ -112,14 +112,18 @@ bool dims_are_possible(const Dims *dims) {
     return product <= (double)MOST_TENSOR_ELEMENTS;
 }
 
-size_t dims_elements(const Dims *dims) {
+size_t dims_span(const Dims *dims, size_t first, size_t end) {
     size_t product = 1;
-    for (size_t i = 0; i < dims->rank; i++) {
+    for (size_t i = first; i < end; i++) {
         if (__builtin_mul_overflow(product, dims->at[i], &product)) {
             product = SIZE_MAX;
         }
     }
     return product;
+}
+
+size_t dims_elements(const Dims *dims) {
+    return dims_span(dims, 0, dims->rank);
 }
 
 bool dims_equal(const Dims *a, const Dims *b) {
@@ -183,4 +187,61 @@ void view_gather(const TensorView *view, const float *tensor, float *walked) {
 
 void view_scatter(const TensorView *view, const float *walked, float *tensor) {
     copy_along(view, walked, tensor, false);
+}
+
+void dims_append(Dims *dims, size_t size) {
+    if (dims->rank < MOST_RANK) {
+        dims->at[dims->rank++] = size;
+    } else {
+        dims->at[0] = SIZE_MAX;
+    }
+}
+
+size_t size_from(double value) {
+    return value >= 0 && value <= (double)MOST_TENSOR_ELEMENTS ? (size_t)value : SIZE_MAX;
+}
+
+void dims_append_axes(Dims *dims, const Dims *from, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        dims_append(dims, from->at[i]);
+    }
+}
+
+Dims dims_with(const Dims *dims, size_t axis, size_t size) {
+    Dims result = {0};
+    for (size_t i = 0; i <= dims->rank; i++) {
+        dims_append(&result, i == axis ? size : dims->at[i - (i > axis)]);
+    }
+    return result;
+}
+
+Dims dims_without(const Dims *dims, size_t axis) {
+    Dims result = {0};
+    dims_append_axes(&result, dims, 0, axis);
+    dims_append_axes(&result, dims, axis + 1, dims->rank);
+    return result;
+}
+
+bool dims_broadcast(Dims *dims, const Dims *other) {
+    Dims wide = dims->rank >= other->rank ? *dims : *other;
+    const Dims *narrow = dims->rank >= other->rank ? other : dims;
+    for (size_t i = 0; i < narrow->rank; i++) {
+        size_t *size = &wide.at[wide.rank - narrow->rank + i];
+        if (*size == 1) {
+            *size = narrow->at[i];
+        } else if (narrow->at[i] != 1 && narrow->at[i] != *size) {
+            return false;
+        }
+    }
+    *dims = wide;
+    return true;
+}
+
+TensorView view_broadcast(const TensorView *view, const Dims *dims) {
+    TensorView wide = {.tensor = view->tensor, .dims = *dims, .offset = view->offset};
+    for (size_t i = 0; i < view->dims.rank; i++) {
+        wide.strides[dims->rank - view->dims.rank + i] =
+            view->dims.at[i] == 1 ? 0 : view->strides[i];
+    }
+    return wide;
 }

@@ -52,9 +52,9 @@ typedef struct {
     unsigned bits;
     bool is_real;     // floating point
     bool is_readable; // by element_value
-} ElementTraits;
+} ElementTypeInfo;
 
-extern const ElementTraits element_types[ELEMENT_COUNT];
+extern const ElementTypeInfo element_types[ELEMENT_COUNT];
 
 ElementType element_type_of(int64_t number); // unknown where there is no such type
 
@@ -69,9 +69,26 @@ typedef struct {
     size_t at[MOST_RANK];
 } Dims;
 
-size_t dims_elements(const Dims *dims);   // saturates
+size_t dims_elements(const Dims *dims);                       // saturates
+size_t dims_span(const Dims *dims, size_t first, size_t end); // the product of those axes
 bool dims_are_possible(const Dims *dims); // within MOST_TENSOR_ELEMENTS, even without its zeros
 bool dims_equal(const Dims *a, const Dims *b);
+
+// What does not fit makes the sizes impossible.
+void dims_append(Dims *dims, size_t size);
+void dims_append_axes(Dims *dims, const Dims *from, size_t first, size_t end);
+size_t size_from(double value);
+
+Dims dims_with(const Dims *dims, size_t axis, size_t size); // one more axis, at that place
+Dims dims_without(const Dims *dims, size_t axis);
+
+// Widens `dims` as NumPy does. False where the two do not agree.
+bool dims_broadcast(Dims *dims, const Dims *other);
+
+// Counts a negative axis from the end. The result is `rank` or more where there is no such axis.
+static inline size_t axis_index(int64_t axis, size_t rank) {
+    return (size_t)(axis < 0 ? axis + (int64_t)rank : axis);
+}
 
 typedef struct {
     char text[MOST_RANK * 21];
@@ -91,6 +108,9 @@ TensorView view_whole(size_t tensor, const Dims *dims);
 
 // Axis i of the result is axis order[i] of `view`. `order` has an entry for each axis.
 TensorView view_permuted(const TensorView *view, const size_t *order);
+
+// The same elements repeated to fill `dims`, to which the view must broadcast.
+TensorView view_broadcast(const TensorView *view, const Dims *dims);
 
 // Where in the tensor the walk is at its step `index`.
 size_t view_position(const TensorView *view, size_t index);

@@ -1,5 +1,4 @@
 // An ONNX file.
-#include "network/onnx/onnx.h"
 #include "tests/fuzz/support/network.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

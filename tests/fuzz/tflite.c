@@ -1,5 +1,4 @@
 // A TFLite file.
-#include "network/tflite/tflite.h"
 #include "tests/fuzz/support/network.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

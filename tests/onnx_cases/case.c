@@ -94,7 +94,11 @@ static bool read_expected(const char *folder, const char *name, PublishedCase *p
             (expected->data = network_text(network, expected->data, tensor_bytes(expected), error));
     }
     expected->name = "";
-    published->outputs[index] = network_find_tensor(network, name);
+    for (size_t i = 0; i < network->tensor_count; i++) {
+        if (network->tensors[i].is_output && strcmp(network->tensors[i].name, name) == 0) {
+            published->outputs[index] = i;
+        }
+    }
     if (stored) {
         onnx__tensor_proto__free_unpacked(stored, NULL);
     }

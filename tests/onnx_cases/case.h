@@ -2,7 +2,7 @@
 #ifndef TESTS_ONNX_CASES_CASE_H
 #define TESTS_ONNX_CASES_CASE_H
 
-#include "network/onnx/onnx.h"
+#include "network/onnx/message.h"
 
 enum {
     MOST_CASE_OUTPUTS = 16

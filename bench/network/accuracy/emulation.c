@@ -1,14 +1,15 @@
-#include "network/accuracy/emulation.h"
+// The whole network with every node's output rounded to fp16, with and without the keep list.
+// Inside a node the arithmetic stays in fp32. A tensor has a variant for each conversion.
+#include "network/accuracy/passes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // A node magnifies rounding where it changes a value, with this many times its inputs' error.
 #define MAGNIFICATION 8.0
 
 enum {
     MOST_RETRIES = 3,
-    MAKERS_KEPT = 3 // steps back from such a node: as far as the squares of a variance
+    PRODUCERS_KEPT = 3 // steps back from such a node: as far as the squares of a variance
 };
 
 typedef struct {
@@ -16,106 +17,94 @@ typedef struct {
     bool has_kept;
     OutputReport *outputs;
     ConversionReport conversions[CONVERSION_COUNT];
-    double *errors;     // of each node's output, in the last way that is run
-    size_t *magnifiers; // in the same way
+    size_t output_count;
+    double *errors;     // of each node's output, in the last conversion that is run
+    size_t *magnifiers; // likewise
     size_t magnifier_count;
 } Emulation;
 
-static size_t lane_of(Conversion conversion) {
-    return LANE_EXACT + 1 + conversion;
-}
+_Static_assert((int)CONVERSION_COUNT <= MOST_VARIANTS, "each conversion needs a variant");
 
 static bool is_going(const Emulation *emulation, Conversion conversion) {
     return emulation->conversions[conversion].failure.status == STATUS_OK &&
            (conversion == CONVERSION_ROUNDED || emulation->has_kept);
 }
 
-static void follow_error(Emulation *emulation, const Visit *visit, Conversion conversion) {
-    const Wire *first = visit->outputs[0];
+static void follow_error(Emulation *emulation, const NodeRun *run, Conversion conversion) {
+    const TracedTensor *first = run->outputs[0];
     const bool is_last = conversion == CONVERSION_KEPT || !emulation->has_kept;
-    const Change change = value_change(first->lanes[LANE_EXACT], first->lanes[lane_of(conversion)]);
+    const ValueChange change = value_change(first->exact, first->variants[conversion], true);
     // Where an overflow does no harm, it is no news.
-    const NodeReport *report = &emulation->nodes[visit->index];
+    const NodeReport *report = &emulation->nodes[run->index];
     const bool matters =
         change_matters(change) && (report->keep || !(report->largest >= HALF_LEAST_INFINITE));
     if (matters && emulation->conversions[conversion].drift == NO_INDEX) {
-        emulation->conversions[conversion].drift = visit->index;
+        emulation->conversions[conversion].drift = run->index;
     }
     if (!is_last) {
         return;
     }
     double before = 0;
-    for (size_t i = 0; i < visit->session.input_count; i++) {
-        const size_t maker = visit->inputs[i]->maker;
-        before = fmax(before, maker == NO_INDEX ? 0 : emulation->errors[maker]);
+    for (size_t i = 0; i < run->session.input_count; i++) {
+        const size_t producer = run->inputs[i]->producer;
+        before = fmax(before, producer == NO_INDEX ? 0 : emulation->errors[producer]);
     }
-    emulation->errors[visit->index] = change.error;
+    emulation->errors[run->index] = change.error;
     if (matters && change.error > MAGNIFICATION * before) {
-        emulation->magnifiers[emulation->magnifier_count++] = visit->index;
+        emulation->magnifiers[emulation->magnifier_count++] = run->index;
     }
 }
 
 // A kept node rounds nothing. Any other rounds what it reads, which a kept node may have made.
-static bool run_conversion(Emulation *emulation, const Visit *visit, Conversion conversion,
-                           Value **values, Error *error) {
-    const RuntimeSession *session = &visit->session;
-    const size_t lane = lane_of(conversion);
-    const bool rounds = conversion == CONVERSION_ROUNDED || !emulation->nodes[visit->index].keep;
-    Value **made = values + session->input_count;
+static bool run_conversion(Emulation *emulation, const NodeRun *run, Conversion conversion,
+                           Error *error) {
+    const RuntimeSession *session = &run->session;
+    const bool rounds = conversion == CONVERSION_ROUNDED || !emulation->nodes[run->index].keep;
     bool ok = true;
     for (size_t i = 0; i < session->input_count; i++) {
-        values[i] = rounds && input_is_rounded(visit, i)
-                        ? wire_rounded(visit->inputs[i], lane, error)
-                        : value_share(wire_lane(visit->inputs[i], lane));
-        ok &= values[i] != NULL;
+        RuntimeValue *value = traced_variant(run->inputs[i], conversion);
+        run->arguments[i] = rounds && input_is_rounded(run, i)
+                                ? value_rounded(value, run->inputs[i]->is_constant, error)
+                                : value_share(value);
+        ok &= run->arguments[i] != NULL;
     }
     Error *failure = &emulation->conversions[conversion].failure;
-    const bool ran = ok && runtime_session_run(session, values, made, failure);
+    const bool ran = ok && runtime_session_run(session, run->arguments, run->results, failure);
     for (size_t i = 0; i < session->input_count; i++) {
-        value_release(values[i]);
+        value_release(run->arguments[i]);
     }
     if (!ran) {
         error_set(failure, STATUS_ERROR, "a %s node fails on the rounded values: %s",
-                  visit->node->op_type, failure->message);
+                  run->node->op_type, failure->message);
         return ok;
     }
     for (size_t i = 0; i < session->output_count; i++) {
-        Wire *wire = visit->outputs[i];
-        wire->lanes[lane] = made[i];
-        if (rounds) {
-            wire->lanes[lane] = wire_rounded(wire, lane, error);
-            value_release(made[i]);
-            ok &= wire->lanes[lane] != NULL;
-        }
+        RuntimeValue *made = run->results[i];
+        run->outputs[i]->variants[conversion] =
+            rounds ? value_rounded(made, false, error) : value_share(made);
+        ok &= run->outputs[i]->variants[conversion] != NULL;
+        value_release(made);
     }
     if (ok) {
-        follow_error(emulation, visit, conversion);
+        follow_error(emulation, run, conversion);
     }
     return ok;
 }
 
-static bool on_node(void *context, const Visit *visit, Error *error) {
-    Emulation *emulation = context;
-    Value **values =
-        allocate(visit->session.input_count + visit->session.output_count, sizeof(Value *), error);
-    bool ok = values != NULL;
-    for (Conversion conversion = 0; ok && !visit->is_constant && conversion < CONVERSION_COUNT;
-         conversion++) {
-        ok = !is_going(emulation, conversion) ||
-             run_conversion(emulation, visit, conversion, values, error);
+static bool on_node(void *context, const NodeRun *run, Error *error) {
+    bool ok = true;
+    for (Conversion each = 0; ok && !run->is_constant && each < CONVERSION_COUNT; each++) {
+        ok = !is_going(context, each) || run_conversion(context, run, each, error);
     }
-    free((void *)values);
     return ok;
 }
 
-static void on_branch(void *context, size_t node, const Wire *condition) {
-    (void)node;
+static void on_branch(void *context, const TracedTensor *condition) {
     Emulation *emulation = context;
-    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
-        const Value *own = wire_lane(condition, lane_of(conversion));
-        if (is_going(emulation, conversion) &&
-            change_matters(value_change(condition->lanes[LANE_EXACT], own))) {
-            error_set(&emulation->conversions[conversion].failure, STATUS_ERROR,
+    for (Conversion each = 0; each < CONVERSION_COUNT; each++) {
+        if (is_going(emulation, each) &&
+            change_matters(value_change(condition->exact, traced_variant(condition, each), true))) {
+            error_set(&emulation->conversions[each].failure, STATUS_ERROR,
                       "an If node takes the other branch");
         }
     }
@@ -123,7 +112,7 @@ static void on_branch(void *context, size_t node, const Wire *condition) {
 
 // Class scores are a vector, or a matrix with a row for each sample, which may be an image of one
 // pixel. A third axis of size 1 is more often a detector's score for each of its anchors.
-static size_t count_classes(const Value *value) {
+static size_t count_classes(const RuntimeValue *value) {
     const Dims *dims = &value->dims;
     const size_t rank = dims->rank == 4 && dims->at[2] * dims->at[3] == 1 ? 2 : dims->rank;
     const size_t classes = rank == 1 || rank == 2 ? value->dims.at[rank - 1] : 0;
@@ -147,8 +136,9 @@ static double class_number(size_t top) {
 }
 
 // A class that ties with the first in fp32 is as right as it is.
-static OutputInWay compare_output(const Value *exact, const Value *other, bool may_be_masked) {
-    OutputInWay result = {output_change(exact, other, may_be_masked), NAN, NAN};
+static ConvertedOutput compare_output(const RuntimeValue *exact, const RuntimeValue *other,
+                                      bool may_be_masked) {
+    ConvertedOutput result = {value_change(exact, other, may_be_masked), NAN, NAN};
     const size_t classes = dims_equal(&exact->dims, &other->dims) ? count_classes(exact) : 0;
     for (size_t first = 0; classes > 0 && first < exact->count; first += classes) {
         const float *scores = value_floats(exact) + first;
@@ -164,14 +154,13 @@ static OutputInWay compare_output(const Value *exact, const Value *other, bool m
     return result;
 }
 
-static bool on_output(void *context, size_t position, const Wire *wire, Error *error) {
-    (void)error;
+static void on_output(void *context, size_t position, const TracedTensor *tensor) {
     Emulation *emulation = context;
-    const Value *exact = wire->lanes[LANE_EXACT];
+    const RuntimeValue *exact = tensor->exact;
     const size_t classes = count_classes(exact);
     OutputReport *report = &emulation->outputs[position];
     *report = (OutputReport){
-        .elements = isnan(value_change(exact, exact).error) ? NAN : (double)exact->count,
+        .elements = isnan(value_change(exact, exact, true).error) ? NAN : (double)exact->count,
         .zeros = value_floats(exact) || exact->count == 0 ? 0 : NAN,
         .is_whole = !element_types[exact->type].is_real,
         .rows = classes ? (double)exact->count / (double)classes : NAN,
@@ -181,22 +170,18 @@ static bool on_output(void *context, size_t position, const Wire *wire, Error *e
         report->nonfinite += isnan(value) || value == INFINITY; // -Inf is a mask, or a log of 0
         report->zeros += value == 0;
     }
-    const bool may_be_masked = wire->maker == NO_INDEX || !emulation->nodes[wire->maker].keep;
+    const bool may_be_masked =
+        tensor->producer == NO_INDEX || !emulation->nodes[tensor->producer].keep;
     for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
         report->conversions[conversion] =
             is_going(emulation, conversion)
-                ? compare_output(exact, wire_lane(wire, lane_of(conversion)), may_be_masked)
-                : (OutputInWay){{NAN, NAN}, NAN, NAN};
+                ? compare_output(exact, traced_variant(tensor, conversion), may_be_masked)
+                : (ConvertedOutput){{NAN, NAN}, NAN, NAN};
     }
-    return true;
-}
-
-static size_t count_outputs(const Inference *inference) {
-    return ((const Onnx__ModelProto *)inference->network->message)->graph->n_output;
 }
 
 static bool emulate(const Inference *inference, Emulation *emulation, Error *error) {
-    const Watcher watcher = {emulation, NULL, on_node, on_branch, on_output};
+    const Observer observer = {emulation, on_node, NULL, on_branch, on_output};
     emulation->magnifier_count = 0;
     for (size_t i = 0; i < inference->network->node_count; i++) {
         emulation->has_kept |= emulation->nodes[i].keep;
@@ -204,16 +189,16 @@ static bool emulate(const Inference *inference, Emulation *emulation, Error *err
     for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
         emulation->conversions[conversion] = (ConversionReport){.drift = NO_INDEX};
     }
-    return walk_network(inference, &watcher, error);
+    return interpret_network(inference, &observer, error);
 }
 
 // The largest error that the keep list leaves in an output; infinite where one breaks.
-static double error_left(const Inference *inference, const Emulation *emulation) {
+static double error_left(const Emulation *emulation) {
     const Conversion last = emulation->has_kept ? CONVERSION_KEPT : CONVERSION_ROUNDED;
     double worst = is_going(emulation, last) ? 0 : INFINITY;
-    for (size_t i = 0; i < count_outputs(inference); i++) {
-        const OutputInWay *output = &emulation->outputs[i].conversions[last];
-        worst = fmax(worst, output_output_status(output) == OUTPUT_STATUS_BREAKS
+    for (size_t i = 0; i < emulation->output_count; i++) {
+        const ConvertedOutput *output = &emulation->outputs[i].conversions[last];
+        worst = fmax(worst, converted_output_status(output) == OUTPUT_STATUS_BREAKS
                                 ? INFINITY
                                 : output->change.error);
     }
@@ -221,7 +206,7 @@ static double error_left(const Inference *inference, const Emulation *emulation)
 }
 
 static bool keep_magnifiers(const Inference *inference, const Emulation *emulation,
-                            const Edges *edges, NodeReport *nodes) {
+                            const NodeEdges *edges, NodeReport *nodes) {
     bool grew = false;
     for (size_t i = 0; i < emulation->magnifier_count; i++) {
         NodeReport *node = &nodes[emulation->magnifiers[i]];
@@ -229,7 +214,7 @@ static bool keep_magnifiers(const Inference *inference, const Emulation *emulati
             node->finding = NODE_MAGNIFIES;
             node->figure = emulation->errors[emulation->magnifiers[i]];
         }
-        grew |= keep_with_makers(edges, nodes, emulation->magnifiers[i], MAKERS_KEPT);
+        grew |= keep_with_producers(edges, nodes, emulation->magnifiers[i], PRODUCERS_KEPT);
     }
     keep_close(edges, nodes);
     for (NodeReport *node = nodes; node < nodes + inference->network->node_count; node++) {
@@ -239,13 +224,14 @@ static bool keep_magnifiers(const Inference *inference, const Emulation *emulati
     return grew;
 }
 
-bool emulation_run(const Inference *inference, const Edges *edges, Inspection *inspection,
+bool emulation_run(const Inference *inference, const NodeEdges *edges, Inspection *inspection,
                    Error *error) {
     const size_t count = inference->network->node_count;
+    const size_t outputs = onnx_model(inference->network)->graph->n_output;
     NodeReport *nodes = allocate(count, sizeof *nodes, error);
     Emulation emulation = {.nodes = nodes,
-                           .outputs =
-                               allocate(count_outputs(inference), sizeof(OutputReport), error),
+                           .outputs = allocate(outputs, sizeof(OutputReport), error),
+                           .output_count = outputs,
                            .errors = allocate(count, sizeof(double), error),
                            .magnifiers = allocate(count, sizeof(size_t), error)};
     bool ok = nodes && emulation.outputs && emulation.errors && emulation.magnifiers;
@@ -254,13 +240,12 @@ bool emulation_run(const Inference *inference, const Edges *edges, Inspection *i
     }
     double least = INFINITY;
     for (size_t retries = 0; ok && (ok = emulate(inference, &emulation, error)); retries++) {
-        const double left = error_left(inference, &emulation);
+        const double left = error_left(&emulation);
         const bool restored = left <= ACCURACY_TOLERANCE;
         if (retries == 0 || restored || MAGNIFICATION * left < least) {
             least = left;
             memcpy(inspection->nodes, nodes, count * sizeof *nodes);
-            memcpy(inspection->outputs, emulation.outputs,
-                   count_outputs(inference) * sizeof(OutputReport));
+            memcpy(inspection->outputs, emulation.outputs, outputs * sizeof(OutputReport));
             memcpy(inspection->conversions, emulation.conversions, sizeof emulation.conversions);
             inspection->has_outputs = true;
         }

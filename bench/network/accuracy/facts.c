@@ -1,9 +1,7 @@
-#include "network/accuracy/facts.h"
-
+// What an inspection found, as facts for analysis.csv.
+#include "network/accuracy/inspection.h"
 #include "support/text.h"
 #include "support/unicode.h"
-
-#include <string.h>
 
 // A list of names holds one to a line, as it is. A label that is the name shows that it can.
 void node_report_add_facts(FactList *facts, const char *subject, const Network *network,
@@ -27,7 +25,7 @@ void node_report_add_facts(FactList *facts, const char *subject, const Network *
     facts_add(facts, RANGE_OUTPUT, report->makes_only_reals, own->name[0] ? "" : listed);
 }
 
-static void state_counts(FactList *facts, const Network *network, const Inspection *inspection) {
+static void add_counts(FactList *facts, const Network *network, const Inspection *inspection) {
     char operators[200] = "";
     char listed[sizeof operators] = "";
     size_t ran = 0;
@@ -47,7 +45,7 @@ static void state_counts(FactList *facts, const Network *network, const Inspecti
     facts_add(facts, ACCURACY_OPAQUE, (double)opaque, operators);
 }
 
-static void state_output(FactList *facts, const OutputReport *output) {
+static void add_output(FactList *facts, const OutputReport *output) {
     facts_add_number(facts, OUTPUT_ELEMENTS, output->elements);
     facts_add_number(facts, OUTPUT_NONFINITE_FP32, output->nonfinite);
     facts_add_number(facts, OUTPUT_ZEROS_FP32, output->zeros);
@@ -55,7 +53,7 @@ static void state_output(FactList *facts, const OutputReport *output) {
     facts_add_number(facts, OUTPUT_ROWS, output->rows);
     facts_add_number(facts, OUTPUT_TOP, output->top);
     for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
-        const OutputInWay *own = &output->conversions[conversion];
+        const ConvertedOutput *own = &output->conversions[conversion];
         facts_add_number(facts, conversion_facts[conversion].error,
                          own->change.nonfinite > 0 ? NAN : own->change.error);
         facts_add_number(facts, conversion_facts[conversion].nonfinite, own->change.nonfinite);
@@ -64,15 +62,15 @@ static void state_output(FactList *facts, const OutputReport *output) {
     }
 }
 
-static void state_emulation(FactList *facts, const char *subject, const Network *network,
-                            const Inspection *inspection) {
-    const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
+static void add_emulation(FactList *facts, const char *subject, const Network *network,
+                          const Inspection *inspection) {
+    const Onnx__GraphProto *graph = onnx_model(network)->graph;
     for (size_t i = 0; i < graph->n_output; i++) {
         char name[MOST_NAME_BYTES];
         text_copy(name, sizeof name, graph->output[i]->name);
         unicode_clean(name);
         facts_begin(facts, TOPIC_OUTPUT, subject, name);
-        state_output(facts, &inspection->outputs[i]);
+        add_output(facts, &inspection->outputs[i]);
     }
     for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
         const ConversionReport *own = &inspection->conversions[conversion];
@@ -86,16 +84,17 @@ static void state_emulation(FactList *facts, const char *subject, const Network 
 
 void inspection_add_facts(FactList *facts, const char *subject, const Network *network,
                           const Inspection *inspection) {
-    const Onnx__GraphProto *graph = ((const Onnx__ModelProto *)network->message)->graph;
+    const Onnx__GraphProto *graph = onnx_model(network)->graph;
     size_t changed = inspection->conversions[CONVERSION_ROUNDED].failure.status != STATUS_OK;
     for (size_t i = 0; inspection->has_outputs && i < graph->n_output; i++) {
-        changed += output_output_status(&inspection->outputs[i].conversions[CONVERSION_ROUNDED]) !=
-                   OUTPUT_STATUS_HOLDS;
+        changed +=
+            converted_output_status(&inspection->outputs[i].conversions[CONVERSION_ROUNDED]) !=
+            OUTPUT_STATUS_HOLDS;
     }
-    state_counts(facts, network, inspection);
+    add_counts(facts, network, inspection);
     if (inspection->has_outputs) {
         facts_add_number(facts, ACCURACY_CHANGED, (double)changed);
-        state_emulation(facts, subject, network, inspection);
+        add_emulation(facts, subject, network, inspection);
     } else {
         facts_add_text(facts, ACCURACY_NOT_EMULATED, inspection->failure.message);
     }

@@ -1,17 +1,35 @@
 #include "network/accuracy/inspection.h"
 
-#include "network/accuracy/emulation.h"
-#include "network/accuracy/ranges.h"
-#include "network/accuracy/runtime_job.h"
+#include "process/child.h"
 #include "support/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 // Of layers' activations. A layer that would go beyond it is checked on its weights alone.
 #define MOST_CAPTURED_BYTES (512 * MIB)
 
+// The worker is a copy of this process, so it has the network and the feeds already.
+typedef struct {
+    Inference inference;
+    void *findings; // in shared memory
+} Job;
+
+// Zeroed; NULL on failure.
+static void *shared_allocate(size_t bytes, Error *error) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) {
+        error_set(error, STATUS_OUT_OF_MEMORY, "cannot share %s with a worker: %s",
+                  text_bytes((double)bytes).text, strerror(errno));
+        return NULL;
+    }
+    return memory;
+}
+
 // Gives out room from `floats`, or only counts it where `captures` is NULL. Returns the count.
-static size_t place_captures(const Network *network, Capture (*captures)[MOST_OPERANDS],
+static size_t place_captures(const Network *network, CapturedOperand (*captures)[MOST_OPERANDS],
                              float *floats) {
     size_t used = 0;
     for (size_t i = 0; i < network->layer_count; i++) {
@@ -33,10 +51,10 @@ static size_t place_captures(const Network *network, Capture (*captures)[MOST_OP
 }
 
 static Inspection *inspection_new(const Network *network, Error *error) {
-    const size_t outputs = ((const Onnx__ModelProto *)network->message)->graph->n_output;
+    const size_t outputs = onnx_model(network)->graph->n_output;
     const size_t bytes = sizeof(Inspection) + network->node_count * sizeof(NodeReport) +
                          outputs * sizeof(OutputReport) +
-                         network->layer_count * MOST_OPERANDS * sizeof(Capture) +
+                         network->layer_count * MOST_OPERANDS * sizeof(CapturedOperand) +
                          place_captures(network, NULL, NULL) * sizeof(float);
     Inspection *inspection = shared_allocate(bytes, error);
     if (!inspection) {
@@ -57,16 +75,21 @@ static Inspection *inspection_new(const Network *network, Error *error) {
 
 void inspection_free(Inspection *inspection) {
     if (inspection) {
-        shared_free(inspection, inspection->bytes);
+        (void)munmap(inspection, inspection->bytes);
     }
 }
 
-static bool inspect(const Inference *inference, const char *runtime, void *context, Error *error) {
-    Inspection *inspection = context;
-    Edges edges = {0};
-    text_copy(inspection->runtime, sizeof inspection->runtime, runtime);
-    inspection->has_ranges = ranges_survey(inference, inspection, &edges, error);
-    const bool ok = inspection->has_ranges && emulation_run(inference, &edges, inspection, error);
+static bool inspect(void *context, Error *error) {
+    const Job *job = context;
+    Inspection *inspection = job->findings;
+    NodeEdges edges = {0};
+    if (!runtime_open(error)) {
+        return false;
+    }
+    text_copy(inspection->runtime, sizeof inspection->runtime, runtime_version());
+    inspection->has_ranges = ranges_check(&job->inference, inspection, &edges, error);
+    const bool ok =
+        inspection->has_ranges && emulation_run(&job->inference, &edges, inspection, error);
     free(edges.edges);
     return ok;
 }
@@ -74,9 +97,30 @@ static bool inspect(const Inference *inference, const char *runtime, void *conte
 Inspection *inspect_network(Inference inference, double timeout_s, Error *error) {
     Inspection *inspection = inspection_new(inference.network, error);
     Error failure;
-    if (inspection &&
-        !runtime_job_run((RuntimeJob){inference, inspect, inspection}, timeout_s, &failure)) {
+    if (inspection && !child_call(inspect, &(Job){inference, inspection}, timeout_s, &failure)) {
         inspection->failure = failure;
     }
     return inspection;
+}
+
+static bool trace_dims(void *context, Error *error) {
+    const Job *job = context;
+    return runtime_open(error) && runtime_dims_trace(&job->inference, job->findings, error);
+}
+
+bool runtime_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
+                       size_t *count, Error *error) {
+    const size_t tensors = max_size(inference.network->tensor_count, 1);
+    KnownDims *found = shared_allocate(tensors * sizeof *found, error);
+    if (!found) {
+        return false;
+    }
+    const bool ok = child_call(trace_dims, &(Job){inference, found}, timeout_s, error);
+    for (size_t i = 0; i < tensors; i++) {
+        if (found[i].name && !(is_made_up && found[i].follows_values)) {
+            known[(*count)++] = found[i];
+        }
+    }
+    (void)munmap(found, tensors * sizeof *found);
+    return ok;
 }

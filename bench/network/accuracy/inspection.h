@@ -1,60 +1,27 @@
-// Runs a network in a worker, and brings back what fp16 would do to it.
+// Runs a network in a worker, so that a crash or a hang of ONNX Runtime is only a reason, and
+// brings back what it found. `timeout_s` is for each node; 0 gives the default.
 #ifndef NETWORK_ACCURACY_INSPECTION_H
 #define NETWORK_ACCURACY_INSPECTION_H
 
-#include "network/accuracy/rounding.h"
+#include "network/accuracy/passes.h"
 
-typedef struct {
-    bool ran; // and has real values
-    bool is_opaque;
-    bool makes_only_reals;
-    bool keep;
-    NodeFinding finding;
-    double figure;       // that goes with the finding
-    double largest, sum; // NaN where it has none
-} NodeReport;
-
-typedef struct {
-    Change change;
-    double top, rows_changed; // NaN unless it looks like class scores
-} OutputInWay;
-
-static inline OutputStatus output_output_status(const OutputInWay *output) {
-    return output_status_of(output->change.error, output->change.nonfinite, output->rows_changed);
-}
-
-typedef struct {
-    double elements, nonfinite, zeros, rows, top;
-    bool is_whole;
-    OutputInWay conversions[CONVERSION_COUNT];
-} OutputReport;
-
-typedef struct {
-    Error failure; // its status is ok where the outputs were reached
-    size_t drift;  // the first node whose output changes, or NO_INDEX
-} ConversionReport;
-
-// One of a layer's operands that the file does not have, in the layout of the layer's shape.
-typedef struct {
-    float *values; // NULL: it is not wanted
-    bool is_there;
-} Capture;
-
-// It lies in memory that the worker shares, so what was found outlasts a crash.
-typedef struct {
-    char runtime[32];
-    bool has_ranges, has_outputs;
-    Error failure;         // why one of those is missing
-    NodeReport *nodes;     // one for each of the network's
-    OutputReport *outputs; // one for each of the graph's
-    ConversionReport conversions[CONVERSION_COUNT];
-    Capture (*captures)[MOST_OPERANDS]; // for each layer
-    size_t bytes;
-} Inspection;
-
-// NULL only for lack of memory: a missing runtime, a crash or a hang is its `failure`.
-// `timeout_s` is for each node; 0 gives the default.
+// What fp16 would do to it. NULL only for lack of memory: a missing runtime, a crash or a hang is
+// its `failure`.
 Inspection *inspect_network(Inference inference, double timeout_s, Error *error);
 void inspection_free(Inspection *inspection);
+
+// Adds to the accuracy record, which was begun last, and goes on with the outputs.
+void inspection_add_facts(FactList *facts, const char *subject, const Network *network,
+                          const Inspection *inspection);
+
+// The record of a node that has real values or is kept.
+void node_report_add_facts(FactList *facts, const char *subject, const Network *network,
+                           size_t node, const NodeReport *report);
+
+// Appends the sizes that only a run can tell, as far as the network runs. On made-up feeds it
+// leaves out any that depend on their values. `known` has room for one of each tensor. It may have
+// found some even where it fails, which it does with STATUS_UNSUPPORTED where there is no runtime.
+bool runtime_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
+                       size_t *count, Error *error);
 
 #endif

@@ -1,49 +1,38 @@
-#include "network/accuracy/ranges.h"
-
+// Finds the nodes whose values leave fp16's range, and whether that does harm.
+#include "network/accuracy/hidden_sums.h"
+#include "network/accuracy/passes.h"
 #include "network/accuracy/shadow.h"
-#include "network/accuracy/sums.h"
-#include "network/onnx/graph.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     const Network *network;
     Inspection *inspection;
-    Edges *edges;
+    NodeEdges *edges;
     int64_t opset;
-} Survey;
+} RangeCheck;
 
 // What a node's inputs, and then its outputs, turn out to be.
 typedef struct {
-    unsigned marks_in, marks_out;
+    unsigned flags_in, flags_out;
     bool has_reals, has_doubles;
     double large_source, small_source, epsilon; // NaN where there is none
     double least;
     bool is_harmed, inherits;
 } Evidence;
 
-static bool is_source(const Wire *wire) {
-    return wire->is_constant || wire->maker == NO_INDEX;
+static bool on_source(TracedTensor *tensor, Error *error) {
+    ShadowResult result;
+    return shadow_update(tensor, NULL, &result, error);
 }
 
-static bool on_source(void *context, Wire *wire, Error *error) {
-    (void)context;
-    Shading shading;
-    return shadow_cast(wire, NULL, &shading, error);
-}
-
-static void capture_operands(const Survey *survey, const Visit *visit) {
-    const Network *network = survey->network;
-    const NameSet names = {visit->session.input_names, visit->session.input_count};
+static void capture_operands(const RangeCheck *check, const NodeRun *run) {
+    const Network *network = check->network;
     for (size_t i = 0; i < network->layer_count; i++) {
-        for (size_t j = 0; network->layers[i].node == visit->index && j < MOST_OPERANDS; j++) {
-            Capture *capture = &survey->inspection->captures[i][j];
+        for (size_t j = 0; network->layers[i].node == run->index && j < MOST_OPERANDS; j++) {
+            CapturedOperand *capture = &check->inspection->captures[i][j];
             const TensorView *view = &network->layers[i].operands[j];
             const Tensor *tensor = capture->values ? &network->tensors[view->tensor] : NULL;
-            const size_t found = tensor ? name_set_find(&names, tensor->name) : NO_INDEX;
-            const Value *value = found == NO_INDEX ? NULL : visit->inputs[found]->lanes[LANE_EXACT];
-            if (tensor && value_floats(value) && dims_equal(&value->dims, &tensor->dims)) {
+            const RuntimeValue *value = tensor ? node_run_find(run, tensor->name) : NULL;
+            if (value_floats(value) && dims_equal(&value->dims, &tensor->dims)) {
                 view_gather(view, value_floats(value), capture->values);
                 capture->is_there = true;
             }
@@ -51,67 +40,67 @@ static void capture_operands(const Survey *survey, const Visit *visit) {
     }
 }
 
-static unsigned marks_of(const Visit *visit, size_t input) {
-    return input_is_rounded(visit, input) ? visit->inputs[input]->marks : 0;
+static unsigned flags_of(const NodeRun *run, size_t input) {
+    return input_is_rounded(run, input) ? run->inputs[input]->flags : 0;
 }
 
-static Evidence look_at_inputs(const Visit *visit) {
-    static const char *const guards[] = {"Add", "Max", "Clip", NULL};
+static Evidence look_at_inputs(const NodeRun *run) {
     Evidence evidence = {.large_source = NAN, .small_source = NAN, .epsilon = NAN, .least = NAN};
-    for (size_t i = 0; i < visit->session.input_count; i++) {
-        const Value *value = visit->inputs[i]->lanes[LANE_EXACT];
-        const unsigned marks = marks_of(visit, i);
-        evidence.marks_in |= marks;
+    for (size_t i = 0; i < run->session.input_count; i++) {
+        const RuntimeValue *value = run->inputs[i]->exact;
+        const unsigned flags = flags_of(run, i);
+        evidence.flags_in |= flags;
         evidence.has_reals |= element_types[value->type].is_real;
-        if (!marks || !is_source(visit->inputs[i])) {
+        if (!flags || (!run->inputs[i]->is_constant && run->inputs[i]->producer != NO_INDEX)) {
             continue;
         }
         const HalfRange range = value_range(value);
-        if (marks & MARK_OVERFLOWS) {
+        if (flags & FLAG_OVERFLOWS) {
             evidence.large_source = fmax(evidence.large_source, range.largest);
         } else {
             evidence.small_source = fmin(evidence.small_source, range.least);
         }
-        if (range.count == 1 && range.flushed == 1 && node_among(visit->node, guards)) {
+        if (range.count == 1 && range.flushed == 1 && node_among(run->node, "Add Max Clip")) {
             evidence.epsilon = range.least;
         }
     }
     return evidence;
 }
 
-// `values` has room for those of the inputs and the outputs.
-static bool look_at_outputs(const Visit *visit, Value **values, NodeReport *report,
-                            Evidence *evidence, Error *error) {
-    const RuntimeSession *session = &visit->session;
-    Value **made = values + session->input_count;
+static bool look_at_outputs(const NodeRun *run, NodeReport *report, Evidence *evidence,
+                            Error *error) {
+    const RuntimeSession *session = &run->session;
+    RuntimeValue **made = run->results;
     for (size_t i = 0; i < session->input_count; i++) {
-        values[i] = wire_lane(visit->inputs[i], marks_of(visit, i) ? LANE_SHADOW : LANE_EXACT);
+        run->arguments[i] =
+            flags_of(run, i) ? traced_variant(run->inputs[i], SHADOW) : run->inputs[i]->exact;
     }
     Error refusal;
+    memset((void *)made, 0, session->output_count * sizeof(RuntimeValue *));
     evidence->is_harmed =
-        evidence->marks_in && !runtime_session_run(session, values, made, &refusal);
+        evidence->flags_in && !runtime_session_run(session, run->arguments, made, &refusal);
     bool ok = true;
     for (size_t i = 0; i < session->output_count; i++) {
-        Wire *wire = visit->outputs[i];
-        const Value *exact = wire->lanes[LANE_EXACT];
-        Shading shading = {.is_harmed = false};
-        ok = ok && shadow_cast(wire, made[i], &shading, error);
+        TracedTensor *tensor = run->outputs[i];
+        const RuntimeValue *exact = tensor->exact;
+        ShadowResult result = {.is_harmed = false};
+        ok = ok && shadow_update(tensor, made[i], &result, error);
         if (exact->is_sequence && made[i]) {
-            wire->lanes[LANE_SHADOW] = value_share(made[i]);
-            wire->marks = evidence->marks_in;
+            tensor->variants[SHADOW] = value_share(made[i]);
+            tensor->flags = evidence->flags_in;
         }
         value_release(made[i]);
-        const bool is_from_source = (evidence->marks_in & ~MARK_UNDERFLOWS) == MARK_OVERFLOWS;
-        wire->marks |= wire->marks & MARK_OVERFLOWS && !is_from_source ? MARK_GREW : 0;
-        evidence->marks_out |= wire->marks;
-        evidence->is_harmed |= shading.is_harmed;
-        evidence->inherits |= shading.inherits || exact->is_sequence;
+        const bool is_from_source = (evidence->flags_in & ~FLAG_UNDERFLOWS) == FLAG_OVERFLOWS;
+        tensor->flags |= tensor->flags & FLAG_OVERFLOWS && !is_from_source ? FLAG_GREW : 0;
+        evidence->flags_out |= tensor->flags;
+        evidence->is_harmed |= result.is_harmed;
+        evidence->inherits |= result.inherits || exact->is_sequence;
         evidence->has_reals |= element_types[exact->type].is_real;
         evidence->has_doubles |= element_types[exact->type].is_real && exact->type != ELEMENT_FP32;
         report->makes_only_reals &= exact->type == ELEMENT_FP32;
         if (value_floats(exact)) {
-            report->largest = fmax(report->largest, shading.range.largest);
-            evidence->least = fmin(evidence->least, shading.range.least);
+            report->largest = fmax(report->largest, result.range.largest);
+            evidence->least = fmin(evidence->least, result.range.least);
         }
     }
     return ok;
@@ -126,12 +115,12 @@ static void find(NodeReport *report, NodeFinding finding, double figure) {
 
 // The first finding that applies stands. Most matter only if the node ends up kept: see settle.
 static void judge(const Evidence *evidence, const HiddenSums *sums, NodeReport *report) {
-    const bool reads_large = evidence->marks_in & MARK_OVERFLOWS;
+    const bool reads_large = evidence->flags_in & FLAG_OVERFLOWS;
     const bool suffers = evidence->is_harmed || evidence->inherits;
     const bool sum_overflows = sums->largest >= HALF_LEAST_INFINITE;
-    const bool starts_overflow = evidence->marks_out & MARK_OVERFLOWS && !reads_large;
+    const bool starts_overflow = evidence->flags_out & FLAG_OVERFLOWS && !reads_large;
     report->keep = evidence->is_harmed || !isnan(sums->lost_variance) ||
-                   (sum_overflows && !(evidence->marks_out & MARK_OVERFLOWS));
+                   (sum_overflows && !(evidence->flags_out & FLAG_OVERFLOWS));
     if (starts_overflow) {
         find(report, NODE_OVERFLOWS, report->largest);
     }
@@ -153,63 +142,61 @@ static void judge(const Evidence *evidence, const HiddenSums *sums, NodeReport *
     if (suffers && !isnan(evidence->small_source)) {
         find(report, NODE_READS_SMALL, evidence->small_source);
     }
-    if (evidence->marks_out & MARK_UNDERFLOWS && !suffers) {
+    if (evidence->flags_out & FLAG_UNDERFLOWS && !suffers) {
         find(report, NODE_UNDERFLOWS, evidence->least);
     }
 }
 
 // An overflow among the inputs explains any harm, so their tiny entries then get no blame.
-static bool add_edges(Edges *edges, const Visit *visit, const Evidence *evidence, Error *error) {
+static bool add_edges(NodeEdges *edges, const NodeRun *run, const Evidence *evidence,
+                      Error *error) {
     const bool blames_small =
-        !(evidence->marks_in & MARK_OVERFLOWS) && (evidence->is_harmed || evidence->inherits);
-    for (size_t i = 0; i < visit->session.input_count; i++) {
-        const Wire *wire = visit->inputs[i];
-        const bool is_large = marks_of(visit, i) & MARK_OVERFLOWS;
-        const Edge edge = {wire->maker, visit->index, wire->is_constant, is_large,
-                           is_large || (blames_small && marks_of(visit, i))};
-        if (wire->maker != NO_INDEX && wire->lanes[LANE_EXACT]->type == ELEMENT_FP32 &&
-            !edges_add(edges, edge, error)) {
+        !(evidence->flags_in & FLAG_OVERFLOWS) && (evidence->is_harmed || evidence->inherits);
+    for (size_t i = 0; i < run->session.input_count; i++) {
+        const TracedTensor *tensor = run->inputs[i];
+        const bool is_large = flags_of(run, i) & FLAG_OVERFLOWS;
+        if (tensor->producer == NO_INDEX || tensor->exact->type != ELEMENT_FP32) {
+            continue;
+        }
+        NodeEdge *all = grow(edges->edges, edges->count, sizeof *all, error);
+        if (!all) {
             return false;
         }
+        edges->edges = all;
+        all[edges->count++] = (NodeEdge){tensor->producer, run->index, tensor->is_constant,
+                                         is_large, is_large || (blames_small && flags_of(run, i))};
     }
     return true;
 }
 
-static bool on_node(void *context, const Visit *visit, Error *error) {
-    const Survey *survey = context;
-    capture_operands(survey, visit);
-    if (visit->is_constant) {
+static bool on_node(void *context, const NodeRun *run, Error *error) {
+    const RangeCheck *check = context;
+    capture_operands(check, run);
+    if (run->is_constant) {
         return true;
     }
-    NodeReport *report = &survey->inspection->nodes[visit->index];
-    Evidence evidence = look_at_inputs(visit);
+    NodeReport *report = &check->inspection->nodes[run->index];
+    Evidence evidence = look_at_inputs(run);
     HiddenSums sums;
-    Value **values =
-        allocate(visit->session.input_count + visit->session.output_count, sizeof(Value *), error);
-    const bool ok = values && look_at_outputs(visit, values, report, &evidence, error) &&
-                    sums_hidden_in(visit, survey->opset, &sums, error) &&
-                    add_edges(survey->edges, visit, &evidence, error);
-    free((void *)values);
-    if (ok) {
-        report->ran = evidence.has_reals;
-        report->is_opaque = evidence.has_reals && (sums.is_opaque || evidence.has_doubles);
-        report->sum = sums.largest;
-        judge(&evidence, &sums, report);
+    if (!look_at_outputs(run, report, &evidence, error) ||
+        !hidden_sums_of(run, check->opset, &sums, error)) {
+        return false;
     }
-    return ok;
+    report->ran = evidence.has_reals;
+    report->is_opaque = evidence.has_reals && (sums.is_opaque || evidence.has_doubles);
+    report->sum = sums.largest;
+    judge(&evidence, &sums, report);
+    return add_edges(check->edges, run, &evidence, error);
 }
 
 // No node is left to bring these values back into range.
-static bool on_output(void *context, size_t position, const Wire *wire, Error *error) {
+static void on_output(void *context, size_t position, const TracedTensor *tensor) {
     (void)position;
-    (void)error;
-    const Survey *survey = context;
-    if (wire->maker != NO_INDEX && wire->lanes[LANE_SHADOW] &&
-        change_matters(output_change(wire->lanes[LANE_EXACT], wire->lanes[LANE_SHADOW],
-                                     !(wire->marks & MARK_GREW)))) {
-        survey->inspection->nodes[wire->maker].keep = true;
+    const RuntimeValue *shadow = tensor->variants[SHADOW];
+    if (tensor->producer != NO_INDEX && shadow &&
+        change_matters(value_change(tensor->exact, shadow, !(tensor->flags & FLAG_GREW)))) {
+        ((RangeCheck *)context)->inspection->nodes[tensor->producer].keep = true;
     }
-    return true;
 }
 
 // Turns what was suspected into what was found, now that it is known which nodes are kept.
@@ -230,13 +217,14 @@ static void settle(NodeReport *report) {
     }
 }
 
-bool ranges_survey(const Inference *inference, Inspection *inspection, Edges *edges, Error *error) {
+bool ranges_check(const Inference *inference, Inspection *inspection, NodeEdges *edges,
+                  Error *error) {
     const Network *network = inference->network;
-    const Onnx__ModelProto *model = network->message;
-    Survey survey = {network, inspection, edges,
-                     standard_opset(model->opset_import, model->n_opset_import, 0)};
-    const Watcher watcher = {&survey, on_source, on_node, NULL, on_output};
-    if (!walk_network(inference, &watcher, error)) {
+    const Onnx__ModelProto *model = onnx_model(network);
+    RangeCheck check = {network, inspection, edges,
+                        standard_opset(model->opset_import, model->n_opset_import, 0)};
+    const Observer observer = {&check, on_node, on_source, .output = on_output};
+    if (!interpret_network(inference, &observer, error)) {
         return false;
     }
     keep_close(edges, inspection->nodes);

@@ -1,11 +1,9 @@
 #include "network/accuracy/rounding.h"
 
-#include <string.h>
-
 // Masks lie below this.
 #define MASKED (-1e8)
 
-HalfRange value_range(const Value *value) {
+HalfRange value_range(const RuntimeValue *value) {
     HalfRange range = {0};
     if (value_floats(value)) {
         half_range_add(&range, value_floats(value), value->count);
@@ -13,33 +11,26 @@ HalfRange value_range(const Value *value) {
     return range;
 }
 
-Value *wire_rounded(const Wire *wire, size_t lane, Error *error) {
-    Value *value = wire_lane(wire, lane);
+RuntimeValue *value_rounded(RuntimeValue *value, bool is_constant, Error *error) {
     const float *from = value_floats(value);
     if (!from) {
         return value_share(value);
     }
-    Value *rounded = value_new(ELEMENT_FP32, &value->dims, error);
+    RuntimeValue *rounded = value_new(ELEMENT_FP32, &value->dims, error);
     float *to = value_floats(rounded);
-    const size_t count = to ? value->count : 0;
-    if (wire->is_constant) {
-        for (size_t i = 0; i < count; i++) {
-            to[i] = round_constant(from[i]);
-        }
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            to[i] = round_to_half(from[i]);
-        }
+    for (size_t i = 0, count = to ? value->count : 0; i < count; i++) {
+        to[i] = round_value(from[i], is_constant);
     }
     return rounded;
 }
 
-bool input_is_rounded(const Visit *visit, size_t wire) {
-    return !node_is(visit->node, "Range") &&
-           (wire == 0 || !node_among(visit->node, (const char *[]){"Resize", "Upsample", NULL}));
+bool input_is_rounded(const NodeRun *run, size_t input) {
+    return !node_is(run->node, "Range") &&
+           (input == 0 || !node_among(run->node, "Resize Upsample"));
 }
 
-static Change change_of_reals(const Value *exact, const Value *other, bool may_be_masked) {
+static ValueChange change_of_reals(const RuntimeValue *exact, const RuntimeValue *other,
+                                   bool may_be_masked) {
     double apart = 0;
     double norm = 0;
     double nonfinite = 0;
@@ -58,18 +49,18 @@ static Change change_of_reals(const Value *exact, const Value *other, bool may_b
         norm += right * right;
     }
     if (nonfinite > 0) {
-        return (Change){INFINITY, nonfinite};
+        return (ValueChange){INFINITY, nonfinite};
     }
     // Where the exact values are all zero, only the absolute error is left.
-    return (Change){sqrt(norm > 0 ? apart / norm : apart), 0};
+    return (ValueChange){sqrt(norm > 0 ? apart / norm : apart), 0};
 }
 
-Change output_change(const Value *exact, const Value *other, bool may_be_masked) {
+ValueChange value_change(const RuntimeValue *exact, const RuntimeValue *other, bool may_be_masked) {
     if (exact->is_sequence || !element_types[exact->type].is_readable) {
-        return (Change){NAN, NAN};
+        return (ValueChange){NAN, NAN};
     }
     if (exact->type != other->type || !dims_equal(&exact->dims, &other->dims)) {
-        return (Change){1, 0};
+        return (ValueChange){1, 0};
     }
     if (element_types[exact->type].is_real) {
         return change_of_reals(exact, other, may_be_masked);
@@ -80,5 +71,5 @@ Change output_change(const Value *exact, const Value *other, bool may_be_masked)
         different += memcmp((const char *)exact->data + i * bytes,
                             (const char *)other->data + i * bytes, bytes) != 0;
     }
-    return (Change){different / (double)max_size(1, exact->count), 0};
+    return (ValueChange){different / (double)max_size(1, exact->count), 0};
 }

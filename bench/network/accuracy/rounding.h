@@ -4,7 +4,7 @@
 
 #include "core/half.h"
 #include "core/half_range.h"
-#include "network/accuracy/walk.h"
+#include "network/accuracy/interpreter.h"
 #include "results/accuracy_facts.h"
 
 #include <math.h>
@@ -17,9 +17,9 @@ static inline float round_to_half(float value) {
 }
 
 // Converters give a finite constant the nearest finite half.
-static inline float round_constant(float value) {
-    const bool is_large = fabsf(value) > (float)HALF_MAX && isfinite(value);
-    return is_large ? copysignf((float)HALF_MAX, value) : round_to_half(value);
+static inline float round_value(float value, bool is_constant) {
+    const bool saturates = is_constant && fabsf(value) > (float)HALF_MAX && isfinite(value);
+    return saturates ? copysignf((float)HALF_MAX, value) : round_to_half(value);
 }
 
 static inline bool overflows(float value) {
@@ -34,28 +34,24 @@ static inline bool differs(double value, double exact) {
     return fabs(value - exact) > ACCURACY_TOLERANCE * fabs(exact);
 }
 
-HalfRange value_range(const Value *value); // empty unless it is a tensor of fp32
+HalfRange value_range(const RuntimeValue *value); // empty unless it is a tensor of fp32
 
-// A rounded copy of a lane, or the same value where it is not of fp32. NULL on failure.
-Value *wire_rounded(const Wire *wire, size_t lane, Error *error);
+// A rounded copy, or the same value where it is not of fp32. NULL on failure.
+RuntimeValue *value_rounded(RuntimeValue *value, bool is_constant, Error *error);
 
 // Scales and bounds that decide a tensor's size are no activations: converters leave them alone.
-bool input_is_rounded(const Visit *visit, size_t wire);
+bool input_is_rounded(const NodeRun *run, size_t input);
 
 typedef struct {
     double error;     // of reals, in the Frobenius norm; else the share of entries that differ
     double nonfinite; // entries that are Inf or NaN where the exact one is not
-} Change;
+} ValueChange;
 
 // Both are NaN for what is not a tensor of numbers. Where it may be masked, entries that are far
 // below zero in both agree.
-Change output_change(const Value *exact, const Value *other, bool may_be_masked);
+ValueChange value_change(const RuntimeValue *exact, const RuntimeValue *other, bool may_be_masked);
 
-static inline Change value_change(const Value *exact, const Value *other) {
-    return output_change(exact, other, true);
-}
-
-static inline bool change_matters(Change change) {
+static inline bool change_matters(ValueChange change) {
     return change.error > ACCURACY_TOLERANCE || change.nonfinite > 0;
 }
 

@@ -1,108 +1,71 @@
-#include "network/accuracy/runtime_dims.h"
-
-#include "network/accuracy/runtime_job.h"
-
-#include <string.h>
+// The sizes that only running a network can tell, and whether they depend on its inputs' values.
+#include "network/accuracy/passes.h"
 
 // What of a tensor follows from the inputs' values.
 enum {
-    MARK_VALUES = 1 << 0,
-    MARK_SIZE = 1 << 1
+    FLAG_VALUES = 1 << 0,
+    FLAG_SIZE = 1 << 1
 };
 
 typedef struct {
     const Network *network;
-    bool is_made_up;
-    bool is_astray;   // the inputs' values have chosen a branch
-    KnownDims *found; // for each tensor
-} Search;
+    KnownDims *found;
+    bool has_branched; // on the inputs' values
+} DimsTrace;
 
-static bool on_source(void *context, Wire *wire, Error *error) {
-    (void)context;
-    (void)error;
-    wire->marks = wire->is_constant ? 0 : MARK_VALUES;
-    return true;
+static unsigned flags_of(const TracedTensor *tensor) {
+    const bool is_input = !tensor->is_constant && tensor->producer == NO_INDEX;
+    return is_input ? FLAG_VALUES : tensor->flags;
 }
 
-static void on_branch(void *context, size_t node, const Wire *condition) {
-    (void)node;
-    ((Search *)context)->is_astray |= condition->marks != 0;
+static void on_branch(void *context, const TracedTensor *condition) {
+    ((DimsTrace *)context)->has_branched |= flags_of(condition) != 0;
 }
 
 static bool values_set_size(const Onnx__NodeProto *node, size_t input) {
-    static const char *const by_any[] = {
-        "NonZero", "NonMaxSuppression", "Unique", "Range", "ConstantOfShape", "Loop", NULL};
-    static const char *const by_later[] = {
-        "Compress", "Expand", "Reshape",         "Tile",       "Slice", "Pad", "TopK", "Resize",
-        "Upsample", "Split",  "SplitToSequence", "SequenceAt", NULL};
-    return node_among(node, by_any) || (input > 0 && node_among(node, by_later)) ||
+    return node_among(node, "NonZero NonMaxSuppression Unique Range ConstantOfShape Loop") ||
+           (input > 0 && node_among(node, "Compress Expand Reshape Tile Slice Pad TopK Resize "
+                                          "Upsample Split SplitToSequence SequenceAt")) ||
            (input == 1 && node_is(node, "OneHot"));
 }
 
-static unsigned marks_after(const Visit *visit) {
-    const bool reads_sizes = node_is(visit->node, "Shape") || node_is(visit->node, "Size");
-    unsigned marks = 0;
-    for (size_t i = 0; i < visit->session.input_count; i++) {
-        const unsigned own = visit->inputs[i]->marks;
-        if (reads_sizes) {
-            marks |= own & MARK_SIZE ? MARK_VALUES : 0;
+static unsigned flags_after(const NodeRun *run) {
+    unsigned flags = 0;
+    for (size_t i = 0; i < run->session.input_count; i++) {
+        const unsigned own = flags_of(run->inputs[i]);
+        if (node_is(run->node, "Shape Size")) {
+            flags |= own & FLAG_SIZE ? FLAG_VALUES : 0;
         } else {
-            marks |= own | (own && values_set_size(visit->node, i) ? MARK_SIZE : 0);
+            flags |= own | (own && values_set_size(run->node, i) ? FLAG_SIZE : 0);
         }
     }
-    return marks;
+    return flags;
 }
 
-static void note(const Search *search, const Node *node, const char *name, const Value *value,
-                 bool follows_values) {
-    for (size_t i = 0; i < node->output_count; i++) {
-        const size_t index = node->outputs[i];
-        const Tensor *tensor = index == NO_INDEX ? NULL : &search->network->tensors[index];
-        if (tensor && !tensor->has_dims && strcmp(tensor->name, name) == 0) {
-            search->found[index] =
-                (KnownDims){tensor->name, value->type, value->dims, NULL, follows_values};
-        }
-    }
-}
-
-static bool on_node(void *context, const Visit *visit, Error *error) {
+static bool on_node(void *context, const NodeRun *run, Error *error) {
     (void)error;
-    const Search *search = context;
-    const unsigned marks = marks_after(visit);
-    const bool follows_values = search->is_astray || marks & MARK_SIZE;
-    for (size_t i = 0; i < visit->session.output_count; i++) {
-        const Value *value = visit->outputs[i]->lanes[LANE_EXACT];
-        visit->outputs[i]->marks = marks;
-        if (visit->index != NO_INDEX && !(search->is_made_up && follows_values) &&
-            !value->is_sequence && value->type != ELEMENT_UNKNOWN) {
-            note(search, &search->network->nodes[visit->index], visit->session.output_names[i],
-                 value, follows_values);
+    const DimsTrace *trace = context;
+    const unsigned flags = flags_after(run);
+    for (size_t next = 0, i = 0; i < run->node->n_output; i++) {
+        TracedTensor *output = run->node->output[i][0] ? run->outputs[next++] : NULL;
+        if (output) {
+            output->flags = flags;
+        }
+        if (!output || run->index == NO_INDEX) {
+            continue;
+        }
+        const size_t index = trace->network->nodes[run->index].outputs[i];
+        const Tensor *tensor = &trace->network->tensors[index];
+        const RuntimeValue *value = output->exact;
+        if (!tensor->has_dims && !value->is_sequence && value->type != ELEMENT_UNKNOWN) {
+            trace->found[index] = (KnownDims){tensor->name, value->type, value->dims, NULL,
+                                              trace->has_branched || flags & FLAG_SIZE};
         }
     }
     return true;
 }
 
-static bool search_dims(const Inference *inference, const char *runtime_version, void *search,
-                        Error *error) {
-    (void)runtime_version;
-    return walk_network(inference, &(Watcher){search, on_source, on_node, on_branch, NULL}, error);
-}
-
-bool runtime_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
-                       size_t *count, Error *error) {
-    const size_t tensors = inference.network->tensor_count;
-    Search search = {inference.network, is_made_up, false,
-                     shared_allocate(tensors * sizeof *known, error)};
-    if (!search.found) {
-        return false;
-    }
-    const bool ok =
-        runtime_job_run((RuntimeJob){inference, search_dims, &search}, timeout_s, error);
-    for (size_t i = 0; i < tensors; i++) {
-        if (search.found[i].name) {
-            known[(*count)++] = search.found[i];
-        }
-    }
-    shared_free(search.found, tensors * sizeof *known);
-    return ok;
+bool runtime_dims_trace(const Inference *inference, KnownDims *found, Error *error) {
+    DimsTrace trace = {inference->network, found, false};
+    return interpret_network(inference, &(Observer){&trace, on_node, .branch = on_branch}, error);
 }

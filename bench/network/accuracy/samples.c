@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 // Either part may hold an equals sign, so the longest ending that is a file is taken for one.
@@ -96,7 +95,7 @@ static bool has_one_input(const Network *network, const InputSamples *samples,
 
 static bool convert(const InputSample *sample, const Tensor *input, Feed *feed, Error *error) {
     const Array *array = &sample->array;
-    const ElementTraits *type = &element_types[feed->type];
+    const ElementTypeInfo *type = &element_types[feed->type];
     if (!dims_equal(&sample->dims, &input->dims)) {
         return fail(error, "%.200s is %s, but input '%.100s' is %s", sample->path,
                     dims_text(&sample->dims).text, input->name, dims_text(&input->dims).text);

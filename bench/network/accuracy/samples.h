@@ -3,7 +3,7 @@
 #define NETWORK_ACCURACY_SAMPLES_H
 
 #include "input/arrays/npy.h"
-#include "network/accuracy/walk.h"
+#include "network/accuracy/interpreter.h"
 
 typedef struct {
     char *input; // its name; NULL stands for the only one

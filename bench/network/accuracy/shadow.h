@@ -6,24 +6,20 @@
 #include "network/accuracy/rounding.h"
 
 enum {
-    LANE_SHADOW = 1
-};
-
-// A wire has a shadow only with one of these.
-enum {
-    MARK_OVERFLOWS = 1 << 0,
-    MARK_UNDERFLOWS = 1 << 1,
-    MARK_GREW = 1 << 2 // beside the first: the network computed its way there, so it is no mask
+    SHADOW = 0, // among a tensor's variants. It has one only with one of these flags:
+    FLAG_OVERFLOWS = 1 << 0,
+    FLAG_UNDERFLOWS = 1 << 1,
+    FLAG_GREW = 1 << 2 // beside the first: the network computed its way there, so it is no mask
 };
 
 typedef struct {
     bool is_harmed; // values that fp16 could hold came out wrong
     bool inherits;  // values that it could not came out wrong, even before their own rounding
     HalfRange range;
-} Shading;
+} ShadowResult;
 
-// Gives the wire its shadow and marks. `made` is the node's result on its inputs' shadows, or NULL
-// where they have none.
-bool shadow_cast(Wire *wire, Value *made, Shading *shading, Error *error);
+// Gives the tensor its shadow and flags. `made` is the node's result on its inputs' shadows, or
+// NULL where they have none.
+bool shadow_update(TracedTensor *tensor, RuntimeValue *made, ShadowResult *result, Error *error);
 
 #endif

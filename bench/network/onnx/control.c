@@ -1,249 +1,231 @@
 // Nodes that hold other nodes: calls of functions, branches and loops.
 #include "network/onnx/graph.h"
+#include "network/onnx/operators/operators.h"
 
-#include "support/text.h"
-
-#include <string.h>
-
-// A subgraph after its walk.
-typedef struct {
-    Scope scope;
-    size_t first_node, end_node, first_layer, end_layer;
-} Body;
-
-static Tensor *tensor_at(const OnnxStep *step, size_t index) {
-    return &step->reader->network->tensors[index];
-}
+#include <math.h>
 
 // The output is what an inner tensor is, with its values where those are known.
-static bool pass_on(OnnxStep *step, size_t output, size_t inner) {
-    const Tensor *from = tensor_at(step, inner);
-    Tensor *to = step_output(step, output);
+static void pass_on(OnnxOp *op, size_t output, const Tensor *from) {
+    Tensor *to = op_output(op, output);
     if (!to) {
-        return true;
+        return;
     }
     to->type = from->type;
     to->is_constant = from->is_constant;
-    if (!from->has_dims) {
-        step->cause = from->unknown_since;
-        return true;
+    if (from->has_dims) {
+        const size_t index = (size_t)(from - op->reader->network->tensors);
+        const TensorView whole = view_whole(index, &from->dims);
+        op_set_view(op, output, &from->dims, &whole);
+    } else {
+        op->cause = from->unknown_since;
     }
-    const TensorView whole = view_whole(inner, &from->dims);
-    return step_set_view(step, output, &from->dims, &whole);
 }
 
-const Onnx__FunctionProto *find_function(const OnnxStep *step) {
-    const Onnx__ModelProto *model = step->reader->model;
-    for (size_t i = 0; i < model->n_functions; i++) {
-        const Onnx__FunctionProto *function = model->functions[i];
-        if (strcmp(or_empty(function->name), step->node.op_type) == 0 &&
-            strcmp(or_empty(function->domain), or_empty(step->message->domain)) == 0 &&
-            strcmp(or_empty(function->overload), or_empty(step->message->overload)) == 0) {
-            return function;
+static bool call(OnnxOp *op, const Onnx__FunctionProto *function) {
+    OnnxScope scope = {.function = function,
+                       .call = op->message,
+                       .caller = op->scope,
+                       .call_label = op->node.label ? op->node.label : node_name(op->message),
+                       .depth = op->scope->depth + 1,
+                       .opset = standard_opset(function->opset_import, function->n_opset_import,
+                                               op->scope->opset)};
+    bool ok = graph_open(op->reader, &scope);
+    for (size_t i = 0; ok && i < function->n_input; i++) {
+        graph_define(&scope, function->input[i],
+                     i < op->node.input_count ? op->node.inputs[i] : NO_INDEX);
+    }
+    ok = ok && graph_walk(op->reader, &scope);
+    for (size_t i = 0; ok && i < min_size(function->n_output, op->node.output_count); i++) {
+        const size_t result = graph_result(op->reader, &scope, function->output[i]);
+        ok = result != NO_INDEX;
+        if (ok) {
+            pass_on(op, i, &op->reader->network->tensors[result]);
         }
     }
-    return NULL;
+    return ok || op_abort(op);
 }
 
-bool call_function(OnnxStep *step, const Onnx__FunctionProto *function) {
-    Scope scope = {.function = function,
-                   .call = step,
-                   .depth = step->scope->depth + 1,
-                   .opset = standard_opset(function->opset_import, function->n_opset_import,
-                                           step->scope->opset)};
-    if (!graph_open(step->reader, &scope)) {
-        return step_break(step);
+bool graph_call_function(OnnxOp *op) {
+    const Onnx__ModelProto *model = onnx_model(op->reader->network);
+    for (size_t i = 0; i < model->n_functions; i++) {
+        const Onnx__FunctionProto *function = model->functions[i];
+        if (strcmp(or_empty(function->name), op->node.op_type) == 0 &&
+            strcmp(or_empty(function->domain), or_empty(op->message->domain)) == 0 &&
+            strcmp(or_empty(function->overload), or_empty(op->message->overload)) == 0) {
+            call(op, function);
+            return true;
+        }
     }
-    for (size_t i = 0; i < function->n_input; i++) {
-        graph_define(&scope, function->input[i],
-                     i < step->node.input_count ? step->node.inputs[i] : NO_INDEX);
-    }
-    bool ok = graph_walk(step->reader, &scope);
-    for (size_t i = 0; ok && i < min_size(function->n_output, step->node.output_count); i++) {
-        size_t result = 0;
-        ok = graph_result(step->reader, &scope, function->output[i], &result) &&
-             pass_on(step, i, result);
-    }
-    return ok || step_break(step);
+    return false;
 }
 
 // ---- Subgraphs ----
 
-// Fills in the type and sizes of a subgraph's input. It may leave them unknown.
-typedef void InputRule(const OnnxStep *step, size_t index, Tensor *input);
+// After its walk.
+typedef struct {
+    OnnxScope scope;
+    size_t first_node, end_node, first_layer, end_layer;
+} Subgraph;
 
-static bool walk_body(OnnxStep *step, const Onnx__GraphProto *graph, InputRule *rule, Body *body) {
-    Network *network = step->reader->network;
-    *body = (Body){*step->scope, network->node_count, 0, network->layer_count, 0};
-    body->scope.outer = step->scope;
+// Fills in the type and sizes of a subgraph's input. It may leave them unknown.
+typedef void InputRule(const OnnxOp *op, size_t index, Tensor *input);
+
+static bool walk_body(OnnxOp *op, const Onnx__GraphProto *graph, InputRule *rule, Subgraph *body) {
+    Network *network = op->reader->network;
+    *body = (Subgraph){*op->scope, network->node_count, 0, network->layer_count, 0};
+    body->scope.outer = op->scope;
     body->scope.graph = graph;
     body->scope.depth++;
-    bool ok = graph_open(step->reader, &body->scope);
+    bool ok = !op->reader->aborted && graph_open(op->reader, &body->scope);
     for (size_t i = 0; ok && i < graph->n_input; i++) {
         Tensor input = {.name = or_empty(graph->input[i]->name),
-                        .type = declared_type(graph->input[i])};
-        if (scope_find(&body->scope, input.name)->is_defined) {
-            continue;
-        }
+                        .type = element_type_of(declared_tensor(graph->input[i])->elem_type)};
         if (rule) {
-            rule(step, i, &input);
+            rule(op, i, &input);
         }
-        graph_define(&body->scope, input.name, network->tensor_count);
-        ok = network_add_tensor(network, &input, step->reader->error);
+        ok = scope_find(&body->scope, input.name)->is_defined ||
+             graph_add_tensor(op->reader, &body->scope, &input);
     }
-    ok = ok && graph_walk(step->reader, &body->scope);
-    for (size_t i = 0; ok && i < graph->n_output; i++) {
-        size_t result = 0;
-        ok = graph_result(step->reader, &body->scope, graph->output[i]->name, &result);
-    }
+    ok = ok && graph_walk(op->reader, &body->scope);
     body->end_node = network->node_count;
     body->end_layer = network->layer_count;
     // It may read anything around it.
-    for (size_t i = 0; i < step->node.output_count; i++) {
-        if (step_output(step, i)) {
-            step_output(step, i)->is_constant = false;
+    for (size_t i = 0; i < op->node.output_count; i++) {
+        if (op_output(op, i)) {
+            op_output(op, i)->is_constant = false;
         }
     }
-    return ok || step_break(step);
+    return ok || op_abort(op);
 }
 
-// NO_INDEX where the subgraph has no such output.
-static size_t result_of(const OnnxStep *step, const Body *body, size_t output) {
+// One without sizes where the subgraph has no such output.
+static const Tensor *result_of(const OnnxOp *op, const Subgraph *body, size_t output) {
+    static const Tensor none = {.has_dims = false};
     const Onnx__GraphProto *graph = body->scope.graph;
-    size_t result = NO_INDEX;
-    return output < graph->n_output &&
-                   graph_result(step->reader, &body->scope, graph->output[output]->name, &result)
-               ? result
-               : NO_INDEX;
+    if (output >= graph->n_output) {
+        return &none;
+    }
+    const size_t result = graph_result(op->reader, &body->scope, graph->output[output]->name);
+    return &op->reader->network->tensors[result];
 }
 
-static const Dims *result_dims(const OnnxStep *step, const Body *body, size_t output) {
-    const size_t result = result_of(step, body, output);
-    return result != NO_INDEX && tensor_at(step, result)->has_dims ? &tensor_at(step, result)->dims
-                                                                   : NULL;
+static bool has_sizes(const Tensor *tensor, const Dims *dims) {
+    return tensor->has_dims && dims && dims_equal(&tensor->dims, dims);
 }
 
-// Its layers are listed and not timed, for the step's `cause`.
-static void set_aside(const OnnxStep *step, const Body *body) {
-    Network *network = step->reader->network;
-    for (size_t i = body->first_layer; !step->broken && i < body->end_layer; i++) {
-        Layer *layer = &network->layers[i];
-        layer->reason = step->cause;
+// Its layers are listed and not timed, for the node's `cause`.
+static void leave_out(const OnnxOp *op, const Subgraph *body) {
+    for (size_t i = body->first_layer; !op->reader->aborted && i < body->end_layer; i++) {
+        Layer *layer = &op->reader->network->layers[i];
+        layer->reason = op->cause;
         layer->flops = 0;
         layer_forget_tensors(layer);
     }
 }
 
-static const Onnx__GraphProto *subgraph(const OnnxStep *step, const char *name) {
-    const Onnx__AttributeProto *attribute = step_attribute(step, name);
+static const Onnx__GraphProto *subgraph(const OnnxOp *op, const char *name) {
+    const Onnx__AttributeProto *attribute = op_attribute(op, name);
     return attribute ? attribute->g : NULL;
 }
 
-bool list_subgraphs(OnnxStep *step) {
-    for (size_t i = 0; i < step->message->n_attribute; i++) {
-        const Onnx__GraphProto *graph = step->message->attribute[i]->g;
-        Body body;
-        if (graph && !walk_body(step, graph, NULL, &body)) {
-            return false;
-        }
-        if (graph) {
-            set_aside(step, &body);
+bool graph_list_subgraphs(OnnxOp *op) {
+    for (size_t i = 0; i < op->message->n_attribute; i++) {
+        const Onnx__GraphProto *graph = op->message->attribute[i]->g;
+        Subgraph body;
+        if (graph && walk_body(op, graph, NULL, &body)) {
+            leave_out(op, &body);
         }
     }
-    return true;
+    return !op->reader->aborted;
 }
 
-static size_t resolved_in(const OnnxStep *step, const Body *body) {
+static size_t resolved_in(const OnnxOp *op, const Subgraph *body) {
     size_t count = 0;
     for (size_t i = body->first_layer; i < body->end_layer; i++) {
-        count += !step->reader->network->layers[i].reason;
+        count += !op->reader->network->layers[i].reason;
     }
     return count;
 }
 
 // Only one of them runs, so only one is timed: the one that suits the inputs' sizes better.
-static bool weigh_branches(OnnxStep *step, const Onnx__GraphProto *const *graphs) {
-    Body bodies[2];
-    if (!walk_body(step, graphs[0], NULL, &bodies[0]) ||
-        !walk_body(step, graphs[1], NULL, &bodies[1])) {
+static bool guess_branch(OnnxOp *op, const Onnx__GraphProto *const *graphs) {
+    Subgraph bodies[2];
+    if (!walk_body(op, graphs[0], NULL, &bodies[0]) ||
+        !walk_body(op, graphs[1], NULL, &bodies[1])) {
         return false;
     }
-    const Body *idle = &bodies[resolved_in(step, &bodies[1]) <= resolved_in(step, &bodies[0])];
-    step_give_up(step, "chooses a branch by its inputs' values, and the other branch is counted");
-    set_aside(step, idle);
-    step->cause = NULL;
+    const Subgraph *idle = &bodies[resolved_in(op, &bodies[1]) <= resolved_in(op, &bodies[0])];
+    OnnxOp untaken = *op;
+    op_give_up(&untaken, "chooses a branch by its inputs' values, and the other branch is counted");
+    leave_out(&untaken, idle);
     for (size_t i = idle->first_node; i < idle->end_node; i++) {
-        step->reader->network->nodes[i].is_idle = true;
+        op->reader->network->nodes[i].is_idle = true;
     }
-    for (size_t i = 0; i < step->node.output_count; i++) {
-        const Dims *first = result_dims(step, &bodies[0], i);
-        const Dims *second = result_dims(step, &bodies[1], i);
-        if (first && second && dims_equal(first, second)) {
-            step_set_type(step, i, tensor_at(step, result_of(step, &bodies[0], i))->type);
-            step_set_dims(step, i, first);
+    for (size_t i = 0; i < op->node.output_count; i++) {
+        const Tensor *first = result_of(op, &bodies[0], i);
+        if (first->has_dims && has_sizes(result_of(op, &bodies[1], i), &first->dims)) {
+            op_set_type(op, i, first->type);
+            op_set_dims(op, i, &first->dims);
         }
     }
     return true;
 }
 
-static bool branch(OnnxStep *step) {
-    const Onnx__GraphProto *graphs[] = {subgraph(step, "then_branch"),
-                                        subgraph(step, "else_branch")};
+static bool branch(OnnxOp *op) {
+    const Onnx__GraphProto *graphs[] = {subgraph(op, "then_branch"), subgraph(op, "else_branch")};
     if (!graphs[0] || !graphs[1]) {
-        return step_give_up(step, "lacks a branch");
+        return op_give_up(op, "lacks a branch");
     }
-    if (!step_has_values(step, 0) || dims_elements(step_dims(step, 0)) != 1) {
-        return weigh_branches(step, graphs);
+    if (isnan(op_scalar(op, 0))) {
+        return guess_branch(op, graphs);
     }
-    Body body;
-    bool ok = walk_body(step, graphs[step_value(step, 0, 0) == 0], NULL, &body);
-    for (size_t i = 0; ok && result_of(step, &body, i) != NO_INDEX; i++) {
-        ok = pass_on(step, i, result_of(step, &body, i));
+    Subgraph body;
+    const bool ok = walk_body(op, graphs[op_scalar(op, 0) == 0], NULL, &body);
+    for (size_t i = 0; ok && i < body.scope.graph->n_output; i++) {
+        pass_on(op, i, result_of(op, &body, i));
     }
     return ok;
 }
 
 // ---- Loops ----
 
-// Loop and Scan both carry some values from turn to turn, and stack the rest of their results.
+// Loop and Scan both carry some values between iterations, and stack the rest of their results.
 typedef struct {
-    size_t turns; // NO_INDEX where only a run can tell
+    size_t iterations; // NO_INDEX where only a run can tell
     size_t carried;
     size_t first_input, first_result; // of those that are carried
-} Turns;
+} Loop;
 
-static bool finish_loop(OnnxStep *step, const Body *body, Turns loop) {
+static bool finish_loop(OnnxOp *op, const Subgraph *body, Loop loop) {
+    bool is_known = loop.iterations != NO_INDEX && loop.iterations > 0;
     for (size_t i = 0; i < loop.carried; i++) {
-        const Dims *before = step_dims(step, loop.first_input + i);
-        const Dims *after = result_dims(step, body, loop.first_result + i);
-        loop.turns = before && after && dims_equal(before, after) ? loop.turns : NO_INDEX;
+        is_known &= has_sizes(result_of(op, body, loop.first_result + i),
+                              op_dims(op, loop.first_input + i));
     }
-    if (loop.turns == NO_INDEX || loop.turns == 0) {
-        step_give_up(step, "is a loop whose turns, or their sizes, only a run can tell");
-        set_aside(step, body);
+    if (!is_known) {
+        op_give_up(op, "is a loop whose turns, or their sizes, only a run can tell");
+        leave_out(op, body);
         return false;
     }
     for (size_t i = body->first_layer; i < body->end_layer; i++) {
-        Layer *layer = &step->reader->network->layers[i];
-        layer->count = size_from((double)layer->count * (double)loop.turns);
+        Layer *layer = &op->reader->network->layers[i];
+        layer->count = size_from((double)layer->count * (double)loop.iterations);
     }
-    const List axes = step_attribute_list(step, "scan_output_axes");
-    for (size_t i = 0; i < step->node.output_count; i++) {
-        const Dims *turn = result_dims(step, body, loop.first_result + i);
-        size_t axis = NO_INDEX;
-        if (!turn || (i >= loop.carried &&
-                      !axis_among(list_int(&axes, i - loop.carried, 0), turn->rank + 1, &axis))) {
-            continue;
+    const NumberList axes = op_attribute_list(op, "scan_output_axes");
+    for (size_t i = 0; i < op->node.output_count; i++) {
+        const Tensor *one = result_of(op, body, loop.first_result + i);
+        const size_t axis = axis_index(list_int(&axes, i - loop.carried, 0), one->dims.rank + 1);
+        if (one->has_dims && axis <= one->dims.rank) {
+            const Dims stacked = dims_with(&one->dims, axis, loop.iterations);
+            op_set_type(op, i, one->type);
+            op_set_dims(op, i, i < loop.carried ? &one->dims : &stacked);
         }
-        const Dims dims = axis == NO_INDEX ? *turn : dims_with(turn, axis, loop.turns);
-        step_set_type(step, i, tensor_at(step, result_of(step, body, loop.first_result + i))->type);
-        step_set_dims(step, i, &dims);
     }
     return true;
 }
 
-static void like_input(const OnnxStep *step, size_t index, Tensor *input) {
-    const Tensor *outer = step_input(step, index);
+static void like_input(const OnnxOp *op, size_t index, Tensor *input) {
+    const Tensor *outer = op_input(op, index);
     if (outer) {
         input->type = outer->type;
         input->has_dims = outer->has_dims;
@@ -257,11 +239,11 @@ static bool is_true(const Tensor *tensor) {
            element_value(tensor->type, tensor->data, 0) == 1;
 }
 
-// The turn's number, the condition, which holds in any turn that runs, and what is carried.
-static void loop_input(const OnnxStep *step, size_t index, Tensor *input) {
+// The iteration's number, the condition, which holds in any that runs, and what is carried.
+static void loop_input(const OnnxOp *op, size_t index, Tensor *input) {
     static const bool holds = true;
     if (index >= 2) {
-        like_input(step, index, input);
+        like_input(op, index, input);
         return;
     }
     input->has_dims = true;
@@ -269,59 +251,55 @@ static void loop_input(const OnnxStep *step, size_t index, Tensor *input) {
     input->data = index == 0 ? NULL : &holds;
 }
 
-static bool loop(OnnxStep *step) {
-    Body body;
-    if (!subgraph(step, "body") || step->node.input_count < 2) {
-        return step_misfit(step);
+static bool loop(OnnxOp *op) {
+    Subgraph body;
+    if (!subgraph(op, "body") || op->node.input_count < 2) {
+        return op_misfit(op);
     }
-    if (!walk_body(step, subgraph(step, "body"), loop_input, &body)) {
+    if (!walk_body(op, subgraph(op, "body"), loop_input, &body)) {
         return false;
     }
-    const size_t goes_on = result_of(step, &body, 0);
     const bool never_stops_early =
-        !step_input(step, 1) ||
-        (is_true(step_input(step, 1)) && goes_on != NO_INDEX && is_true(tensor_at(step, goes_on)));
-    const bool is_counted = step_has_values(step, 0) && dims_elements(step_dims(step, 0)) == 1;
-    const size_t turns =
-        never_stops_early && is_counted ? size_from(step_value(step, 0, 0)) : NO_INDEX;
-    return finish_loop(step, &body, (Turns){turns, step->node.input_count - 2, 2, 1});
+        !op_input(op, 1) || (is_true(op_input(op, 1)) && is_true(result_of(op, &body, 0)));
+    const size_t iterations = never_stops_early ? size_from(op_scalar(op, 0)) : NO_INDEX;
+    return finish_loop(op, &body, (Loop){iterations, op->node.input_count - 2, 2, 1});
 }
 
-static size_t scan_states(const OnnxStep *step) {
-    return step->node.input_count - (size_t)step_int(step, "num_scan_inputs", 0);
+static size_t scan_states(const OnnxOp *op) {
+    return op->node.input_count - (size_t)op_int(op, "num_scan_inputs", 0);
 }
 
-static bool scan_axis(const OnnxStep *step, size_t input, size_t *axis) {
-    const List axes = step_attribute_list(step, "scan_input_axes");
-    return input >= scan_states(step) && step_dims(step, input) &&
-           axis_among(list_int(&axes, input - scan_states(step), 0), step_dims(step, input)->rank,
-                      axis);
+// NO_INDEX where the input is not scanned.
+static size_t scan_axis(const OnnxOp *op, size_t input) {
+    const NumberList axes = op_attribute_list(op, "scan_input_axes");
+    const size_t rank =
+        input >= scan_states(op) && op_dims(op, input) ? op_dims(op, input)->rank : 0;
+    const size_t axis = axis_index(list_int(&axes, input - scan_states(op), 0), rank);
+    return axis < rank ? axis : NO_INDEX;
 }
 
-static void scan_input(const OnnxStep *step, size_t index, Tensor *input) {
-    size_t axis = 0;
-    like_input(step, index, input);
-    if (scan_axis(step, index, &axis)) {
-        input->dims = dims_without(&input->dims, axis);
+static void scan_input(const OnnxOp *op, size_t index, Tensor *input) {
+    like_input(op, index, input);
+    if (scan_axis(op, index) != NO_INDEX) {
+        input->dims = dims_without(&input->dims, scan_axis(op, index));
     }
 }
 
-static bool scan(OnnxStep *step) {
-    const size_t states = scan_states(step);
-    size_t axis = 0;
-    Body body;
-    if (step->scope->opset < 9 || !subgraph(step, "body") || !scan_axis(step, states, &axis)) {
-        step_needs_a_run(step);
-        return list_subgraphs(step);
+static bool scan(OnnxOp *op) {
+    const size_t states = scan_states(op);
+    Subgraph body;
+    if (op->scope->opset < 9 || !subgraph(op, "body") || scan_axis(op, states) == NO_INDEX) {
+        op_needs_a_run(op);
+        return graph_list_subgraphs(op);
     }
-    const size_t turns = step_dims(step, states)->at[axis];
-    return walk_body(step, subgraph(step, "body"), scan_input, &body) &&
-           finish_loop(step, &body, (Turns){turns, states, 0, 0});
+    const size_t iterations = op_dims(op, states)->at[scan_axis(op, states)];
+    return walk_body(op, subgraph(op, "body"), scan_input, &body) &&
+           finish_loop(op, &body, (Loop){iterations, states, 0, 0});
 }
 
-const RuleEntry control_rules[] = {
+const OnnxOperator control_operators[] = {
     {"If", branch, 0, false},
     {"Loop", loop, 0, false},
     {"Scan", scan, 0, false},
-    {NULL, NULL, 0, false},
+    {0},
 };

@@ -1,56 +1,26 @@
 #include "network/onnx/graph.h"
 
-#include "network/onnx/validation.h"
-#include "support/text.h"
+#include "network/onnx/operators/operators.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static bool is_standard(const char *domain) {
-    return !or_empty(domain)[0] || strcmp(domain, "ai.onnx") == 0;
-}
+enum {
+    MOST_FUNCTIONS = 5000,
+    MOST_DEPTH = 32 // of subgraphs and functions inside each other
+};
 
-int64_t standard_opset(Onnx__OperatorSetIdProto *const *imports, size_t count, int64_t otherwise) {
-    for (size_t i = 0; i < count; i++) {
-        if (is_standard(imports[i]->domain)) {
-            return imports[i]->version;
-        }
-    }
-    return otherwise;
-}
-
-// Other domains use the same names for other layouts.
-static const RuleEntry *find_rule(const OnnxStep *step) {
-    static const RuleEntry *const tables[] = {
-        elementwise_rules, layout_rules,  index_rules,     source_rules,    window_rules,
-        conv_rules,        product_rules, recurrent_rules, attention_rules, control_rules};
-    const char *domain = step->message->domain;
-    if (!is_standard(domain) && strcmp(domain, "com.microsoft") != 0 &&
-        strcmp(domain, "ai.onnx.ml") != 0) {
-        return NULL;
-    }
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        for (const RuleEntry *entry = tables[i]; entry->operators; entry++) {
-            if (step_is(step, entry->operators)) {
-                return entry;
-            }
-        }
-    }
-    return NULL;
-}
-
-void graph_define(const Scope *scope, const char *name, size_t tensor) {
-    Binding *binding = scope_find(scope, or_empty(name));
+void graph_define(const OnnxScope *scope, const char *name, size_t tensor) {
+    OnnxBinding *binding = scope_find(scope, name);
     binding->tensor = tensor;
     binding->is_defined = true;
 }
 
-static bool add_named(Reader *reader, const Scope *scope, const Tensor *tensor) {
+bool graph_add_tensor(OnnxReader *reader, const OnnxScope *scope, const Tensor *tensor) {
     graph_define(scope, tensor->name, reader->network->tensor_count);
     return network_add_tensor(reader->network, tensor, reader->error);
 }
 
-bool graph_open(Reader *reader, Scope *scope) {
+bool graph_open(OnnxReader *reader, OnnxScope *scope) {
     const Onnx__GraphProto *graph = scope->graph;
     if (scope->depth > MOST_DEPTH) {
         return fail(reader->error,
@@ -61,7 +31,7 @@ bool graph_open(Reader *reader, Scope *scope) {
     for (size_t i = 0; ok && graph && i < graph->n_initializer; i++) {
         Tensor weight;
         ok = onnx_read_tensor(reader->network, graph->initializer[i], &weight, reader->error) &&
-             add_named(reader, scope, &weight);
+             graph_add_tensor(reader, scope, &weight);
     }
     for (size_t i = 0; ok && graph && i < graph->n_sparse_initializer; i++) {
         const Onnx__SparseTensorProto *sparse = graph->sparse_initializer[i];
@@ -70,174 +40,196 @@ bool graph_open(Reader *reader, Scope *scope) {
                          .is_constant = true,
                          .is_weight = true};
         ok = onnx_read_dims(sparse->dims, sparse->n_dims, &weight, reader->error) &&
-             add_named(reader, scope, &weight);
+             graph_add_tensor(reader, scope, &weight);
     }
     return ok;
 }
 
-static const Binding *find_defined(const Scope *scope, const char *name) {
-    const Binding *binding = NULL;
-    for (; scope && !(binding && binding->is_defined); scope = scope->outer) {
-        binding = scope_find(scope, name);
+static const OnnxBinding *find_defined(const OnnxScope *scope, const char *name) {
+    for (; scope; scope = scope->outer) {
+        const OnnxBinding *binding = scope_find(scope, name);
+        if (binding && binding->is_defined) {
+            return binding;
+        }
     }
-    return binding && binding->is_defined ? binding : NULL;
+    return NULL;
 }
 
-bool graph_result(const Reader *reader, const Scope *scope, const char *name, size_t *tensor) {
-    const Binding *binding = find_defined(scope, or_empty(name));
-    *tensor = binding ? binding->tensor : NO_INDEX;
-    return *tensor != NO_INDEX ||
-           fail(reader->error, "nothing produces the output '%.100s'", or_empty(name));
+size_t graph_result(const OnnxReader *reader, const OnnxScope *scope, const char *name) {
+    const OnnxBinding *binding = find_defined(scope, name);
+    if (!binding || binding->tensor == NO_INDEX) {
+        error_set(reader->error, STATUS_ERROR, "nothing produces the output '%.100s'",
+                  or_empty(name));
+    }
+    return binding ? binding->tensor : NO_INDEX;
 }
 
 // ---- One node ----
 
-static bool connect_inputs(OnnxStep *step) {
-    const Onnx__NodeProto *message = step->message;
+// Finds its inputs' tensors, and adds those of its outputs.
+static bool connect(OnnxOp *op) {
+    Network *network = op->reader->network;
+    const Onnx__NodeProto *message = op->message;
+    Tensor output = {.is_constant = true};
     for (size_t i = 0; i < message->n_input; i++) {
-        const Binding *binding = find_defined(step->scope, message->input[i]);
+        const OnnxBinding *binding = find_defined(op->scope, message->input[i]);
         if (!binding && message->input[i][0]) {
-            return fail(step->reader->error, "node '%.100s' reads '%.100s', which nothing produces",
-                        onnx_node_name(message), message->input[i]);
+            return fail(op->reader->error, "node '%.100s' reads '%.100s', which nothing produces",
+                        node_name(message), message->input[i]);
         }
-        step->node.inputs[i] = message->input[i][0] ? binding->tensor : NO_INDEX;
+        op->node.inputs[i] = message->input[i][0] ? binding->tensor : NO_INDEX;
+        output.is_constant &= !op_input(op, i) || op_input(op, i)->is_constant;
     }
-    return true;
-}
-
-static bool add_outputs(OnnxStep *step) {
-    Network *network = step->reader->network;
-    Tensor output = {.type = step_input(step, 0) ? step_input(step, 0)->type : ELEMENT_UNKNOWN,
-                     .is_constant = true};
-    for (size_t i = 0; i < step->node.input_count; i++) {
-        const Tensor *input = step_input(step, i);
-        output.is_constant &= !input || input->is_constant;
-    }
-    for (size_t i = 0; i < step->node.output_count; i++) {
-        output.name = step->message->output[i];
-        step->node.outputs[i] = output.name[0] ? network->tensor_count : NO_INDEX;
-        if (output.name[0] && !network_add_tensor(network, &output, step->reader->error)) {
+    output.type = op_input(op, 0) ? op_input(op, 0)->type : ELEMENT_UNKNOWN;
+    for (size_t i = 0; i < message->n_output; i++) {
+        output.name = message->output[i];
+        op->node.outputs[i] = output.name[0] ? network->tensor_count : NO_INDEX;
+        if (output.name[0] && !network_add_tensor(network, &output, op->reader->error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool list_as_unresolved(OnnxStep *step) {
-    return step_add_layer(step, &(Layer){.reason = step->cause});
+// Other domains use the same names for other layouts.
+static const OnnxOperator *find_operator(const OnnxOp *op) {
+    static const OnnxOperator *const tables[] = {
+        elementwise_operators, layout_operators,  index_operators,     source_operators,
+        window_operators,      product_operators, attention_operators, control_operators};
+    const char *domain = op->message->domain;
+    const bool is_known = domain_is_standard(domain) || strcmp(domain, "com.microsoft") == 0 ||
+                          strcmp(domain, "ai.onnx.ml") == 0;
+    for (size_t i = 0; is_known && i < COUNT_OF(tables); i++) {
+        for (const OnnxOperator *entry = tables[i]; entry->operators; entry++) {
+            if (op_is(op, entry->operators)) {
+                return entry;
+            }
+        }
+    }
+    return NULL;
 }
 
-static void apply_rule(OnnxStep *step) {
-    const RuleEntry *entry = find_rule(step);
-    const Onnx__FunctionProto *function =
-        entry && is_standard(step->message->domain) ? NULL : find_function(step);
-    if (function) {
-        call_function(step, function);
+static void apply_rule(OnnxOp *op) {
+    OnnxReader *reader = op->reader;
+    const OnnxOperator *entry = find_operator(op);
+    if (!(entry && domain_is_standard(op->message->domain)) && graph_call_function(op)) {
         return;
     }
     if (!entry) {
-        step_give_up(step, "is an operator that is not known here, and may hold products");
-        if (!step->broken && list_subgraphs(step)) {
-            list_as_unresolved(step);
+        op_give_up(op, "is an operator that is not known here, and may hold products");
+        graph_list_subgraphs(op);
+    } else if (op_validate(op)) {
+        for (size_t i = 0; i < entry->sized_inputs; i++) {
+            op_require(op, i);
         }
-        return;
+        if (!op->gave_up) {
+            entry->rule(op);
+        }
     }
-    const size_t layers_before = step->reader->network->layer_count;
-    bool ok = validate_attributes(step);
-    for (size_t i = 0; ok && i < entry->sized_inputs; i++) {
-        ok = step_require(step, i);
+    if (op->gave_up && !reader->aborted && (!entry || entry->holds_products)) {
+        const Layer unresolved = {.node = reader->network->node_count, .reason = op->cause};
+        reader->aborted = !network_add_layer(reader->network, &unresolved, reader->error);
     }
-    ok = ok && entry->rule(step);
-    if (!ok && !step->broken && entry->holds_products &&
-        step->reader->network->layer_count == layers_before) {
-        list_as_unresolved(step);
-    }
-}
-
-static int by_known_name(const void *name, const void *known) {
-    return strcmp(name, (*(const KnownDims *const *)known)->name);
 }
 
 // Where no rule gave an output's sizes, a runtime may have, or the file may declare them. Files
 // whose inputs were made dynamic afterwards often declare the old sizes, so one wrong declaration
 // discredits the rest.
-static bool complete_output(OnnxStep *step, Tensor *output, const Onnx__ValueInfoProto *declared) {
-    Reader *reader = step->reader;
-    const KnownDims *const *known = step->scope->call
-                                        ? NULL
-                                        : bsearch(output->name, reader->known, reader->known_count,
-                                                  sizeof(KnownDims *), by_known_name);
+static void complete_output(OnnxOp *op, Tensor *output) {
+    OnnxReader *reader = op->reader;
+    const Onnx__TypeProto__Tensor *declared =
+        declared_tensor(scope_find(op->scope, output->name)->declared);
     Dims dims;
-    const bool is_declared = declared_dims(declared, &reader->symbols, &dims);
-    if (!output->has_dims && ((known && (*known)->type) || declared_type(declared))) {
-        output->type = known && (*known)->type ? (*known)->type : declared_type(declared);
-    }
+    const bool is_declared = open_dims_resolve(&reader->open_dims, declared->shape, &dims);
     if (output->has_dims) {
         reader->declarations_stale |= is_declared && !dims_equal(&dims, &output->dims);
-    } else if (known && dims_are_possible(&(*known)->dims)) {
-        output->dims = (*known)->dims;
-        output->has_dims = true;
-    } else if (is_declared && !reader->declarations_stale && !step->misfits) {
-        output->dims = dims;
-        output->has_dims = true;
-    } else {
-        if (!step->cause) {
-            step_needs_a_run(step);
-        }
-        output->unknown_since = step->cause;
+        return;
     }
-    return !step->broken;
+    const KnownDims *known =
+        bsearch((const void *)&output->name, reader->known,
+                op->scope->call ? 0 : reader->known_count, sizeof *known, order_strings);
+    const ElementType type =
+        known && known->type ? known->type : element_type_of(declared->elem_type);
+    output->type = type ? type : output->type;
+    const bool is_known = known && dims_are_possible(&known->dims);
+    if (is_known || (is_declared && !reader->declarations_stale && !op->misfits)) {
+        output->dims = is_known ? known->dims : dims;
+        output->has_dims = true;
+        return;
+    }
+    if (!op->cause) {
+        op_needs_a_run(op);
+    }
+    output->unknown_since = op->cause;
 }
 
-static bool name_inner_node(OnnxStep *step) {
-    const OnnxStep *call = step->scope->call;
-    if (!call) {
-        return true;
-    }
-    char label[MOST_NAME_BYTES];
-    text_format(label, sizeof label, "%s/%s",
-                call->node.label ? call->node.label : onnx_node_name(call->message),
-                onnx_node_name(step->message));
-    step->node.label = network_label(step->reader->network, label, step->reader->error);
-    return step->node.label != NULL;
-}
-
-static bool add_node(Reader *reader, const Scope *scope, const Onnx__NodeProto *message) {
+static bool add_node(OnnxReader *reader, const OnnxScope *scope, const Onnx__NodeProto *message) {
     Network *network = reader->network;
     size_t *tensors = network_allocate(network, message->n_input + message->n_output,
                                        sizeof *tensors, reader->error);
-    if (!tensors) {
+    const char *label = scope->call ? network_label(network, reader->error, "%s/%s",
+                                                    scope->call_label, node_name(message))
+                                    : NULL;
+    if (!tensors || (scope->call && !label)) {
         return false;
     }
-    OnnxStep step = {.reader = reader,
-                     .scope = scope,
-                     .message = message,
-                     .node = {.name = or_empty(message->name),
-                              .op_type = or_empty(message->op_type),
-                              .inputs = tensors,
-                              .outputs = tensors + message->n_input,
-                              .input_count = message->n_input,
-                              .output_count = message->n_output,
-                              .is_inner = scope->depth > 0,
-                              .message = message}};
-    if (!name_inner_node(&step) || !connect_inputs(&step) || !add_outputs(&step)) {
+    OnnxOp op = {reader, scope, message,
+                 .node = {.name = or_empty(message->name),
+                          .label = label,
+                          .op_type = or_empty(message->op_type),
+                          .inputs = tensors,
+                          .outputs = tensors + message->n_input,
+                          .input_count = message->n_input,
+                          .output_count = message->n_output,
+                          .is_inner = scope->depth > 0,
+                          .message = message}};
+    if (!connect(&op)) {
         return false;
     }
-    apply_rule(&step);
-    for (size_t i = 0; !step.broken && i < message->n_output; i++) {
-        Tensor *output = step_output(&step, i);
-        if (output && complete_output(&step, output, scope_find(scope, output->name)->declared)) {
-            graph_define(scope, output->name, step.node.outputs[i]);
+    apply_rule(&op);
+    for (size_t i = 0; !reader->aborted && i < message->n_output; i++) {
+        if (op_output(&op, i)) {
+            complete_output(&op, op_output(&op, i));
+            graph_define(scope, message->output[i], op.node.outputs[i]);
         }
     }
-    return !step.broken && network_add_node(network, &step.node, reader->error);
+    return !reader->aborted && network_add_node(network, &op.node, reader->error);
 }
 
-bool graph_walk(Reader *reader, const Scope *scope) {
-    for (size_t i = 0; i < scope->node_count; i++) {
-        if (!add_node(reader, scope, scope->nodes[i])) {
-            return false;
+bool graph_walk(OnnxReader *reader, const OnnxScope *scope) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < scope->node_count; i++) {
+        ok = add_node(reader, scope, scope->nodes[scope->order[i]]);
+    }
+    for (size_t i = 0; ok && scope->graph && i < scope->graph->n_output; i++) {
+        const size_t result = graph_result(reader, scope, scope->graph->output[i]->name);
+        ok = result != NO_INDEX;
+        if (ok && scope->depth == 0) {
+            reader->network->tensors[result].is_output = true;
         }
     }
-    return true;
+    return ok;
+}
+
+bool onnx_read(Network *network, const NetworkSizing *sizing, Error *error) {
+    OnnxReader reader = {.network = network, .error = error};
+    reader.known = network_allocate(network, sizing->known_count, sizeof(KnownDims), error);
+    if (!reader.known || !onnx_unpack(network, error)) {
+        return false;
+    }
+    const Onnx__ModelProto *model = network->message;
+    if (model->n_functions > MOST_FUNCTIONS) {
+        return fail(error, "a network may have at most %d functions", MOST_FUNCTIONS);
+    }
+    for (size_t i = 0; i < sizing->known_count; i++) {
+        if (sizing->known[i].name) {
+            reader.known[reader.known_count++] = sizing->known[i];
+        }
+    }
+    qsort(reader.known, reader.known_count, sizeof(KnownDims), order_strings);
+    network->format = NETWORK_ONNX;
+    OnnxScope scope = {.graph = model->graph,
+                       .opset = standard_opset(model->opset_import, model->n_opset_import, 1)};
+    return onnx_check_tensors(network, error) && graph_open(&reader, &scope) &&
+           graph_add_inputs(&reader, &scope, sizing) && graph_walk(&reader, &scope);
 }

@@ -2,28 +2,27 @@
 #ifndef NETWORK_ONNX_GRAPH_H
 #define NETWORK_ONNX_GRAPH_H
 
-#include "network/onnx/step.h"
-
-enum {
-    MOST_DEPTH = 32 // of subgraphs and functions inside each other
-};
+#include "network/onnx/op.h"
 
 // Opens the scope, and adds its weights.
-bool graph_open(Reader *reader, Scope *scope);
+bool graph_open(OnnxReader *reader, OnnxScope *scope);
 
 // Gives a name of the scope its tensor, which may be NO_INDEX for an input that is left out.
-void graph_define(const Scope *scope, const char *name, size_t tensor);
+void graph_define(const OnnxScope *scope, const char *name, size_t tensor);
+bool graph_add_tensor(OnnxReader *reader, const OnnxScope *scope, const Tensor *tensor);
 
-bool graph_walk(Reader *reader, const Scope *scope);
+// Adds the network's inputs, and sets its batch and `sizes`.
+bool graph_add_inputs(OnnxReader *reader, const OnnxScope *scope, const NetworkSizing *sizing);
 
-// The tensor behind one of the scope's outputs, after the walk.
-bool graph_result(const Reader *reader, const Scope *scope, const char *name, size_t *tensor);
+bool graph_walk(OnnxReader *reader, const OnnxScope *scope);
 
-// For nodes that have no entry among the rules.
-const Onnx__FunctionProto *find_function(const OnnxStep *step);
-bool call_function(OnnxStep *step, const Onnx__FunctionProto *function);
-bool list_subgraphs(OnnxStep *step);
+// The tensor behind one of the scope's outputs, after the walk. NO_INDEX is a failure.
+size_t graph_result(const OnnxReader *reader, const OnnxScope *scope, const char *name);
 
-int64_t standard_opset(Onnx__OperatorSetIdProto *const *imports, size_t count, int64_t otherwise);
+// For a node that calls one of the file's functions; false for any other.
+bool graph_call_function(OnnxOp *op);
+
+// Lists the layers in the subgraphs of a node that has given up.
+bool graph_list_subgraphs(OnnxOp *op);
 
 #endif

@@ -1,137 +1,73 @@
 #include "network/onnx/message.h"
 
-enum {
-    MOST_NESTING = 100 // of messages, as in Google's own reader; a subgraph takes three
-};
+#include "support/text.h"
 
-typedef enum {
-    WIRE_SOUND,
-    WIRE_CUT,
-    WIRE_DAMAGED,
-    WIRE_TOO_DEEP
-} WireState;
-
-typedef struct {
-    const uint8_t *at, *end;
-} Wire;
-
-static WireState take_number(Wire *wire, uint64_t *number) {
-    *number = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        if (wire->at == wire->end) {
-            return WIRE_CUT;
+// NOLINTNEXTLINE(misc-no-recursion): the limit on nested messages bounds it
+bool onnx_visit(const ProtobufCMessage *message, OnnxVisitor *visit, void *context, Error *error) {
+    const char *base = (const char *)message;
+    bool ok = visit(context, message, error);
+    for (size_t i = 0; ok && i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (field->type != PROTOBUF_C_TYPE_MESSAGE) {
+            continue;
         }
-        *number |= (uint64_t)(*wire->at & 0x7f) << shift;
-        if (!(*wire->at++ & 0x80)) {
-            return WIRE_SOUND;
+        const bool repeats = field->label == PROTOBUF_C_LABEL_REPEATED;
+        const void *const *member = (const void *const *)(base + field->offset);
+        const void *const *items = repeats ? *member : member;
+        const size_t count = repeats ? *(const size_t *)(base + field->quantifier_offset) : 1;
+        for (size_t j = 0; ok && j < count; j++) {
+            ok = !items[j] || onnx_visit(items[j], visit, context, error);
         }
     }
-    return WIRE_DAMAGED;
+    return ok;
 }
 
-// Steps over a field. `content` is left empty unless the field has a length.
-static WireState take_field(Wire *wire, unsigned *number, Wire *content) {
-    uint64_t key = 0;
-    uint64_t length = 0;
-    WireState state = take_number(wire, &key);
-    *content = (Wire){wire->at, wire->at};
-    *number = (unsigned)(key >> 3);
-    if (state != WIRE_SOUND || *number == 0 || key > UINT32_MAX) {
-        return state == WIRE_CUT ? WIRE_CUT : WIRE_DAMAGED;
-    }
-    switch (key & 7) {
-    case PROTOBUF_C_WIRE_TYPE_VARINT:
-        return take_number(wire, &length);
-    case PROTOBUF_C_WIRE_TYPE_32BIT:
-        length = 4;
-        break;
-    case PROTOBUF_C_WIRE_TYPE_64BIT:
-        length = 8;
-        break;
-    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        state = take_number(wire, &length);
-        break;
-    default:
-        return WIRE_DAMAGED;
-    }
-    if (state != WIRE_SOUND || length > (size_t)(wire->end - wire->at)) {
-        return state == WIRE_DAMAGED ? WIRE_DAMAGED : WIRE_CUT;
-    }
-    if ((key & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
-        *content = (Wire){wire->at, wire->at + length};
-    }
-    wire->at += length;
-    return WIRE_SOUND;
+bool domain_is_standard(const char *domain) {
+    return !or_empty(domain)[0] || strcmp(domain, "ai.onnx") == 0;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): MOST_NESTING bounds it
-static WireState check_wire(Wire wire, const ProtobufCMessageDescriptor *message, unsigned depth) {
-    WireState state = depth > MOST_NESTING ? WIRE_TOO_DEEP : WIRE_SOUND;
-    while (state == WIRE_SOUND && wire.at < wire.end) {
-        unsigned number = 0;
-        Wire content;
-        state = take_field(&wire, &number, &content);
-        const ProtobufCFieldDescriptor *field =
-            protobuf_c_message_descriptor_get_field(message, number);
-        if (state == WIRE_SOUND && field && field->type == PROTOBUF_C_TYPE_MESSAGE) {
-            state = check_wire(content, field->descriptor, depth + 1);
+int64_t standard_opset(Onnx__OperatorSetIdProto *const *imports, size_t count, int64_t otherwise) {
+    for (size_t i = 0; i < count; i++) {
+        if (domain_is_standard(imports[i]->domain)) {
+            return imports[i]->version;
         }
     }
-    // Only the file's own end can be a cut.
-    return state == WIRE_CUT && depth > 0 ? WIRE_DAMAGED : state;
+    return otherwise;
 }
 
-typedef struct {
-    Network *network;
-    Error refusal;
-} Supply;
-
-static void *supply_memory(void *context, size_t size) {
-    Supply *supply = context;
-    return network_allocate(supply->network, size, 1, &supply->refusal);
+bool node_among(const Onnx__NodeProto *node, const char *operators) {
+    return node->op_type && text_has_word(operators, node->op_type) && !strchr(node->op_type, ' ');
 }
 
-static void keep_memory(void *context, void *memory) {
-    (void)context;
-    (void)memory;
+bool node_is(const Onnx__NodeProto *node, const char *operators) {
+    return domain_is_standard(node->domain) && node_among(node, operators);
 }
 
-static const Onnx__ModelProto *unpack(Network *network, Error *error) {
-    // Writers put the format's version first: field 1, a small number.
-    const bool starts_well = network->size > 1 && network->bytes[0] == 8 && network->bytes[1] < 64;
-    const Wire whole = {network->bytes, network->bytes + network->size};
-    const WireState state = check_wire(whole, &onnx__model_proto__descriptor, 0);
-    Supply supply = {.network = network};
-    ProtobufCAllocator allocator = {supply_memory, keep_memory, &supply};
-    const Onnx__ModelProto *model =
-        state == WIRE_SOUND ? onnx__model_proto__unpack(&allocator, network->size, network->bytes)
-                            : NULL;
-    if (model && model->graph) {
-        return model;
-    }
-    if (supply.refusal.status != STATUS_OK) {
-        *error = supply.refusal;
-    } else if (state == WIRE_TOO_DEEP) {
-        error_set(error, STATUS_ERROR, "its messages are nested more than %d deep", MOST_NESTING);
-    } else if (!starts_well) {
-        error_set(error, STATUS_ERROR, "it is neither an ONNX nor a TFLite file");
-    } else if (state == WIRE_CUT) {
-        error_set(error, STATUS_ERROR, "it is truncated: it ends in mid-field after %zu bytes",
-                  network->size);
-    } else {
-        error_set(error, STATUS_ERROR, "%s",
-                  model ? "it holds no graph: it is truncated, or not an ONNX model"
-                        : "it is damaged, or not an ONNX model");
+const char *node_name(const Onnx__NodeProto *node) {
+    return or_empty(node->name)[0] || node->n_output == 0 ? or_empty(node->name) : node->output[0];
+}
+
+const Onnx__AttributeProto *attribute_among(Onnx__AttributeProto *const *attributes, size_t count,
+                                            const char *name) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(or_empty(attributes[i]->name), name) == 0) {
+            return attributes[i];
+        }
     }
     return NULL;
 }
 
-const Onnx__ModelProto *onnx_unpack(Network *network, Error *error) {
-    const Onnx__ModelProto *model = unpack(network, error);
-    // They follow the graph, and the format has had them since its version 3.
-    if (model && model->n_opset_import == 0 && model->ir_version >= 3) {
-        error_set(error, STATUS_ERROR, "it names no operator set: it is truncated or incomplete");
-        return NULL;
-    }
-    return model;
+const Onnx__AttributeProto *node_attribute(const Onnx__NodeProto *node, const char *name) {
+    return attribute_among(node->attribute, node->n_attribute, name);
+}
+
+int64_t node_integer(const Onnx__NodeProto *node, const char *name, int64_t otherwise) {
+    const Onnx__AttributeProto *attribute = node_attribute(node, name);
+    return attribute && attribute->has_i ? attribute->i : otherwise;
+}
+
+const Onnx__TypeProto__Tensor *declared_tensor(const Onnx__ValueInfoProto *declared) {
+    static const Onnx__TypeProto__Tensor none = ONNX__TYPE_PROTO__TENSOR__INIT;
+    const bool is_tensor = declared && declared->type && declared->type->tensor_type;
+    return is_tensor ? declared->type->tensor_type : &none;
 }

@@ -1,70 +1,58 @@
 #include "network/onnx/scope.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-const char *onnx_node_name(const Onnx__NodeProto *node) {
-    return or_empty(node->name)[0] || node->n_output == 0 ? or_empty(node->name) : node->output[0];
+OnnxBinding *scope_find(const OnnxScope *scope, const char *name) {
+    name = or_empty(name);
+    return bsearch((const void *)&name, scope->bindings, scope->binding_count, sizeof(OnnxBinding),
+                   order_strings);
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const Binding *)a)->name, ((const Binding *)b)->name);
-}
-
-static Binding *find_own(const Scope *scope, const char *name) {
-    const Binding key = {.name = name};
-    return bsearch(&key, scope->bindings, scope->binding_count, sizeof key, by_name);
-}
-
-Binding *scope_find(const Scope *scope, const char *name) {
-    Binding *found = NULL;
-    for (; scope && !found; scope = scope->outer) {
-        found = find_own(scope, name);
+static void bind(OnnxScope *scope, const char *name, size_t producer) {
+    if (producer == NO_INDEX || name[0]) {
+        scope->bindings[scope->binding_count++] =
+            (OnnxBinding){.name = or_empty(name), .producer = producer};
     }
-    return found;
 }
 
-// With no room for bindings yet, it only counts.
-static void bind_name(Scope *scope, const char *name, size_t producer) {
-    if (producer != NO_INDEX && !name[0]) {
-        return;
-    }
-    if (scope->bindings) {
-        scope->bindings[scope->binding_count] =
-            (Binding){.name = or_empty(name), .producer = producer, .tensor = NO_INDEX};
-    }
-    scope->binding_count++;
-}
-
-static void bind_names(Scope *scope, Onnx__NodeProto *const *nodes) {
+static bool bind_names(OnnxScope *scope, Network *network, Error *error) {
     const Onnx__GraphProto *graph = scope->graph;
+    scope->nodes = graph ? graph->node : scope->function->node;
+    scope->node_count = graph ? graph->n_node : scope->function->n_node;
+    size_t most = graph ? graph->n_input + graph->n_initializer + graph->n_sparse_initializer
+                        : scope->function->n_input;
+    for (size_t i = 0; i < scope->node_count; i++) {
+        most += scope->nodes[i]->n_output;
+    }
     scope->binding_count = 0;
-    for (size_t i = 0; graph && i < graph->n_input; i++) {
-        bind_name(scope, graph->input[i]->name, NO_INDEX);
+    if (!(scope->bindings = network_allocate(network, most, sizeof(OnnxBinding), error))) {
+        return false;
+    }
+    for (size_t i = 0; i < (graph ? graph->n_input : scope->function->n_input); i++) {
+        bind(scope, graph ? graph->input[i]->name : scope->function->input[i], NO_INDEX);
     }
     for (size_t i = 0; graph && i < graph->n_initializer; i++) {
-        bind_name(scope, graph->initializer[i]->name, NO_INDEX);
+        bind(scope, graph->initializer[i]->name, NO_INDEX);
     }
     for (size_t i = 0; graph && i < graph->n_sparse_initializer; i++) {
         const Onnx__TensorProto *values = graph->sparse_initializer[i]->values;
-        bind_name(scope, values ? values->name : NULL, NO_INDEX);
-    }
-    for (size_t i = 0; !graph && i < scope->function->n_input; i++) {
-        bind_name(scope, scope->function->input[i], NO_INDEX);
+        bind(scope, values ? values->name : NULL, NO_INDEX);
     }
     for (size_t i = 0; i < scope->node_count; i++) {
-        for (size_t j = 0; j < nodes[i]->n_output; j++) {
-            bind_name(scope, nodes[i]->output[j], i);
+        for (size_t j = 0; j < scope->nodes[i]->n_output; j++) {
+            bind(scope, scope->nodes[i]->output[j], i);
         }
     }
+    qsort(scope->bindings, scope->binding_count, sizeof(OnnxBinding), order_strings);
+    return true;
 }
 
 // A weight may be listed as an input too, but nothing else has two origins.
-static bool merge_repeats(Scope *scope, Error *error) {
+static bool merge_repeats(OnnxScope *scope, Error *error) {
     size_t kept = 0;
     for (size_t i = 0; i < scope->binding_count; i++) {
-        const Binding *next = &scope->bindings[i];
-        if (kept == 0 || by_name(next, &scope->bindings[kept - 1]) != 0) {
+        const OnnxBinding *next = &scope->bindings[i];
+        if (kept == 0 || strcmp(next->name, scope->bindings[kept - 1].name) != 0) {
             scope->bindings[kept++] = *next;
         } else if (next->producer != NO_INDEX || scope->bindings[kept - 1].producer != NO_INDEX) {
             return fail(error, "tensor '%.100s' is defined twice", next->name);
@@ -74,134 +62,113 @@ static bool merge_repeats(Scope *scope, Error *error) {
     return true;
 }
 
-static void note_declared(const Scope *scope, Onnx__ValueInfoProto *const *values, size_t count) {
+static void note_declared(const OnnxScope *scope, Onnx__ValueInfoProto *const *values,
+                          size_t count) {
     for (size_t i = 0; i < count; i++) {
-        Binding *binding = find_own(scope, or_empty(values[i]->name));
+        OnnxBinding *binding = scope_find(scope, values[i]->name);
         if (binding) {
             binding->declared = values[i];
         }
     }
 }
 
-// ---- The order ----
+typedef struct {
+    Network *network;
+    OnnxRead **end;
+    Error *error;
+} ReadList;
 
-typedef enum {
-    UNSEEN,
-    WAITING, // for the nodes that it reads from
-    PLACED
-} Progress;
+// `inner` is the subgraph that reads it, and NULL for the node's own input.
+static bool add_read(ReadList *list, const OnnxScope *inner, const char *name) {
+    bool is_outer = or_empty(name)[0] != '\0';
+    for (const OnnxScope *scope = inner; is_outer && scope; scope = scope->outer) {
+        is_outer = !scope_find(scope, name);
+    }
+    OnnxRead *read =
+        is_outer ? network_allocate(list->network, 1, sizeof *read, list->error) : NULL;
+    if (read) {
+        *read = (OnnxRead){.name = name, .is_input = !inner};
+        *list->end = read;
+        list->end = &read->next;
+    }
+    return read || !is_outer;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the limit on nested messages bounds it
+static bool add_reads(ReadList *list, const OnnxScope *inner, const Onnx__NodeProto *node) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < node->n_input; i++) {
+        ok = add_read(list, inner, node->input[i]);
+    }
+    for (size_t i = 0; ok && i < node->n_attribute; i++) {
+        OnnxScope body = {.outer = inner, .graph = node->attribute[i]->g};
+        ok = !body.graph || bind_names(&body, list->network, list->error);
+        for (size_t j = 0; ok && j < body.node_count; j++) {
+            ok = add_reads(list, &body, body.nodes[j]);
+        }
+        for (size_t j = 0; ok && body.graph && j < body.graph->n_output; j++) {
+            ok = add_read(list, &body, body.graph->output[j]->name);
+        }
+    }
+    return ok;
+}
 
 typedef struct {
-    Progress progress;
-    size_t *needs; // nodes
-    size_t need_count, next_need;
-    size_t waiter; // the node to go back to
+    bool is_seen, is_placed;
+    const OnnxRead *next; // whose producer comes before it
+    size_t waiter;        // the node to go back to
 } Visit;
 
-static void note_need(const Scope *scope, const char *name, Visit *visit) {
-    const Binding *binding = find_own(scope, name);
-    if (binding && binding->producer != NO_INDEX) {
-        if (visit->needs) {
-            visit->needs[visit->need_count] = binding->producer;
-        }
-        visit->need_count++;
-    }
-}
-
-// A node also needs whatever its subgraphs take from around them. Without `needs`, this counts.
-// NOLINTNEXTLINE(misc-no-recursion): the limit on nested messages bounds it
-static void note_needs(const Scope *scope, const Onnx__NodeProto *node, Visit *visit) {
-    for (size_t i = 0; i < node->n_input; i++) {
-        note_need(scope, node->input[i], visit);
-    }
-    for (size_t i = 0; i < node->n_attribute; i++) {
-        const Onnx__GraphProto *graph = node->attribute[i]->g;
-        for (size_t j = 0; graph && j < graph->n_node; j++) {
-            note_needs(scope, graph->node[j], visit);
-        }
-        for (size_t j = 0; graph && j < graph->n_output; j++) {
-            note_need(scope, or_empty(graph->output[j]->name), visit);
-        }
-    }
-}
-
-static bool list_needs(const Scope *scope, const Onnx__NodeProto *node, Visit *visit,
-                       Network *network, Error *error) {
-    note_needs(scope, node, visit);
-    if (!(visit->needs = network_allocate(network, visit->need_count, sizeof(size_t), error))) {
-        return false;
-    }
-    visit->need_count = 0;
-    note_needs(scope, node, visit);
-    return true;
-}
-
-// A subgraph may use a name again that the graph around it defines only later.
-static bool reads_directly(const Scope *scope, const Onnx__NodeProto *node, size_t producer) {
-    for (size_t i = 0; i < node->n_input; i++) {
-        const Binding *binding = find_own(scope, node->input[i]);
-        if (binding && binding->producer == producer) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // Depth first, so a file that is in order keeps its order.
-static bool order_nodes(Scope *scope, Onnx__NodeProto *const *nodes, Visit *visits, Error *error) {
-    size_t placed = 0;
-    for (size_t first = 0; first < scope->node_count; first++) {
-        size_t at = visits[first].progress == UNSEEN ? first : NO_INDEX;
+static bool order_nodes(OnnxScope *scope, Visit *visits, Error *error) {
+    for (size_t placed = 0, first = 0; first < scope->node_count; first++) {
         visits[first].waiter = NO_INDEX;
-        while (at != NO_INDEX) {
-            Visit *visit = &visits[at];
-            visit->progress = WAITING;
-            if (visit->next_need == visit->need_count) {
-                visit->progress = PLACED;
-                scope->nodes[placed++] = nodes[at];
-                at = visit->waiter;
+        for (size_t at = visits[first].is_seen ? NO_INDEX : first; at != NO_INDEX;) {
+            const OnnxRead *read = visits[at].next;
+            visits[at].is_seen = true;
+            if (!read) {
+                visits[at].is_placed = true;
+                scope->order[placed++] = at;
+                at = visits[at].waiter;
                 continue;
             }
-            const size_t need = visit->needs[visit->next_need++];
-            if (visits[need].progress == UNSEEN) {
-                visits[need].waiter = at;
-                at = need;
-            } else if (visits[need].progress == WAITING &&
-                       (need != at || reads_directly(scope, nodes[at], need))) {
-                return fail(error, "the graph has a cycle, through node '%.100s'",
-                            onnx_node_name(nodes[need]));
+            visits[at].next = read->next;
+            const OnnxBinding *binding = scope_find(scope, read->name);
+            const size_t need = binding ? binding->producer : NO_INDEX;
+            // A subgraph that reads its own node's output means that name from further out.
+            if (need == NO_INDEX || visits[need].is_placed || (need == at && !read->is_input)) {
+                continue;
             }
+            if (visits[need].is_seen) {
+                return fail(error, "the graph has a cycle, through node '%.100s'",
+                            node_name(scope->nodes[need]));
+            }
+            visits[need].waiter = at;
+            at = need;
         }
     }
     return true;
 }
 
-bool scope_open(Scope *scope, Network *network, Error *error) {
+bool scope_open(OnnxScope *scope, Network *network, Error *error) {
     const Onnx__GraphProto *graph = scope->graph;
-    Onnx__NodeProto *const *nodes = graph ? graph->node : scope->function->node;
-    scope->node_count = graph ? graph->n_node : scope->function->n_node;
-    scope->bindings = NULL;
-    bind_names(scope, nodes);
-    Visit *visits = NULL;
-    if (!(scope->bindings =
-              network_allocate(network, scope->binding_count, sizeof(Binding), error)) ||
-        !(scope->nodes = network_allocate(network, scope->node_count, sizeof(void *), error)) ||
-        !(visits = network_allocate(network, scope->node_count, sizeof *visits, error))) {
-        return false;
-    }
-    bind_names(scope, nodes);
-    qsort(scope->bindings, scope->binding_count, sizeof(Binding), by_name);
-    if (!merge_repeats(scope, error)) {
+    if (!bind_names(scope, network, error) || !merge_repeats(scope, error)) {
         return false;
     }
     if (graph) {
         note_declared(scope, graph->value_info, graph->n_value_info);
         note_declared(scope, graph->output, graph->n_output);
-    }
-    for (size_t i = 0; i < scope->node_count; i++) {
-        if (!list_needs(scope, nodes[i], &visits[i], network, error)) {
-            return false;
+        for (size_t i = 0; i < graph->n_initializer; i++) {
+            scope_find(scope, graph->initializer[i]->name)->stored = graph->initializer[i];
         }
     }
-    return order_nodes(scope, nodes, visits, error);
+    scope->reads = network_allocate(network, scope->node_count, sizeof(OnnxRead *), error);
+    scope->order = network_allocate(network, scope->node_count, sizeof(size_t), error);
+    Visit *visits = network_allocate(network, scope->node_count, sizeof *visits, error);
+    bool ok = scope->reads && scope->order && visits;
+    for (size_t i = 0; ok && i < scope->node_count; i++) {
+        ok = add_reads(&(ReadList){network, &scope->reads[i], error}, NULL, scope->nodes[i]);
+        visits[i].next = scope->reads[i];
+    }
+    return ok && order_nodes(scope, visits, error);
 }

@@ -5,35 +5,40 @@
 #include "network/onnx/message.h"
 
 typedef struct {
-    const char *name;
-    size_t producer; // among the scope's own nodes, or NO_INDEX
-    size_t tensor;   // NO_INDEX until it is made
+    const char *name;                // comes first, for order_strings
+    size_t producer;                 // among the scope's own nodes, or NO_INDEX
+    const Onnx__TensorProto *stored; // of a dense initialiser
     const Onnx__ValueInfoProto *declared;
-    bool is_defined; // as opposed to left out by a function's caller
-} Binding;
+    bool is_defined;
+    size_t tensor; // once it is; NO_INDEX where a function's caller leaves it out
+} OnnxBinding;
 
-typedef struct OnnxStep OnnxStep;
-typedef struct Scope Scope;
+// A node reads its inputs, and then whatever its subgraphs take from around it. A name may repeat.
+typedef struct OnnxRead {
+    struct OnnxRead *next;
+    const char *name;
+    bool is_input;
+} OnnxRead;
 
-struct Scope {
-    const Scope *outer; // whose names a subgraph sees; a function sees none
+typedef struct OnnxScope {
+    const struct OnnxScope *outer; // whose names a subgraph sees; a function sees none
     const Onnx__GraphProto *graph;
     const Onnx__FunctionProto *function; // that this is, or is inside
-    const OnnxStep *call;                // of that function
+    const Onnx__NodeProto *call;         // of that function, with its scope and its label
+    const struct OnnxScope *caller;
+    const char *call_label;
     unsigned depth;
     int64_t opset;
-    Binding *bindings; // by name
-    size_t binding_count;
-    const Onnx__NodeProto **nodes; // in running order
-    size_t node_count;
-};
+    OnnxBinding *bindings; // by name
+    size_t binding_count, node_count;
+    Onnx__NodeProto *const *nodes;
+    OnnxRead **reads; // of each node
+    size_t *order;    // in which the nodes can run
+} OnnxScope;
 
-// Fills in the bindings and nodes from `graph`, or else from `function`.
-bool scope_open(Scope *scope, Network *network, Error *error);
+// Fills in the bindings and all after them, from `graph` or else from `function`.
+bool scope_open(OnnxScope *scope, Network *network, Error *error);
 
-// Looks outwards too. NULL where nothing has that name.
-Binding *scope_find(const Scope *scope, const char *name);
-
-const char *onnx_node_name(const Onnx__NodeProto *node); // for messages
+OnnxBinding *scope_find(const OnnxScope *scope, const char *name); // among its own; or NULL
 
 #endif

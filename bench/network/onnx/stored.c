@@ -1,13 +1,6 @@
 // The values that an ONNX file stores, in itself or in files beside it.
-#include "network/external.h"
 #include "network/onnx/message.h"
 #include "support/parse.h"
-
-#include <string.h>
-
-enum {
-    LOCATION_EXTERNAL = 1
-};
 
 static const char *external_entry(const Onnx__TensorProto *stored, const char *key) {
     for (size_t i = 0; i < stored->n_external_data; i++) {
@@ -21,18 +14,38 @@ static const char *external_entry(const Onnx__TensorProto *stored, const char *k
 static bool map_external(Network *network, const Onnx__TensorProto *stored, MappedFile *file,
                          Error *error) {
     const char *location = external_entry(stored, "location");
-    return location[0] ? external_map(network, location, file, error)
+    return location[0] ? network_map_external(network, location, file, error)
                        : fail(error, "tensor '%.100s' does not say where its external data is",
                               or_empty(stored->name));
 }
 
-bool onnx_map_external(Network *network, const Onnx__TensorProto *stored, Error *error) {
-    bool has_data = stored->data_location == LOCATION_EXTERNAL;
+// 0 leaves the type unstated.
+static bool check_type(int32_t number, const char *name, Error *error) {
+    return number == 0 || element_type_of(number) != ELEMENT_UNKNOWN ||
+           fail(error, "tensor '%.100s' has ONNX's type %d, which this version does not know",
+                or_empty(name), (int)number);
+}
+
+static bool check_tensor(void *network, const ProtobufCMessage *message, Error *error) {
+    if (message->descriptor == &onnx__value_info_proto__descriptor) {
+        const Onnx__ValueInfoProto *declared = (const Onnx__ValueInfoProto *)message;
+        return check_type(declared_tensor(declared)->elem_type, declared->name, error);
+    }
+    if (message->descriptor != &onnx__tensor_proto__descriptor) {
+        return true;
+    }
+    const Onnx__TensorProto *stored = (const Onnx__TensorProto *)message;
+    bool needs_file = stored->data_location == ONNX_LOCATION_EXTERNAL;
     for (size_t i = 0; i < stored->n_dims; i++) {
-        has_data &= stored->dims[i] != 0;
+        needs_file &= stored->dims[i] != 0;
     }
     MappedFile file;
-    return !has_data || map_external(network, stored, &file, error);
+    return check_type(stored->data_type, stored->name, error) &&
+           (!needs_file || map_external(network, stored, &file, error));
+}
+
+bool onnx_check_tensors(Network *network, Error *error) {
+    return onnx_visit(network->message, check_tensor, network, error);
 }
 
 static bool read_external(Network *network, const Onnx__TensorProto *stored, size_t bytes,
@@ -47,7 +60,8 @@ static bool read_external(Network *network, const Onnx__TensorProto *stored, siz
         return false;
     }
     return map_external(network, stored, &file, error) &&
-           external_place(tensor, external_entry(stored, "location"), file, offset, length, error);
+           tensor_place_external(tensor, external_entry(stored, "location"), file, offset, length,
+                                 error);
 }
 
 // The typed lists hold narrow types in wider ones, and complex numbers as pairs.
@@ -134,7 +148,7 @@ bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor 
         tensor->data = element_types[tensor->type].bits > 0 ? "" : NULL;
         return true;
     }
-    return stored->data_location == LOCATION_EXTERNAL
+    return stored->data_location == ONNX_LOCATION_EXTERNAL
                ? read_external(network, stored, bytes, tensor, error)
                : read_inline(network, stored, bytes, tensor, error);
 }

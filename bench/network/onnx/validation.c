@@ -1,9 +1,8 @@
-#include "network/onnx/validation.h"
-
+// Refuses attribute values that ONNX's specification does not have.
+#include "network/onnx/op.h"
 #include "support/text.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 // With the values of every version of an operator.
 static const struct {
@@ -53,14 +52,8 @@ static const struct {
     {"output_dtype", 0, ELEMENT_COUNT - 1},
 };
 
-static bool refuse(OnnxStep *step, const char *fault) {
-    error_set(step->reader->error, STATUS_ERROR, "%.60s '%.100s' has %s", step->node.op_type,
-              onnx_node_name(step->message), fault);
-    return step_break(step);
-}
-
-static bool check_choice(OnnxStep *step, const char *name, const char *values) {
-    const Onnx__AttributeProto *attribute = step_attribute(step, name);
+static bool check_choice(OnnxOp *op, const char *name, const char *values) {
+    const Onnx__AttributeProto *attribute = op_attribute(op, name);
     // Some exporters write an empty auto_pad, which ONNX Runtime takes for the default too.
     if (!attribute || (strcmp(name, "auto_pad") == 0 && attribute->has_s && !attribute->s.len)) {
         return true;
@@ -68,69 +61,34 @@ static bool check_choice(OnnxStep *step, const char *name, const char *values) {
     char value[64];
     text_format(value, sizeof value, "%.*s", (int)min_size(attribute->s.len, sizeof value),
                 attribute->s.len > 0 ? (const char *)attribute->s.data : "");
-    if (strlen(value) == attribute->s.len && !strchr(value, ' ') && text_has_word(values, value)) {
-        return true;
-    }
-    char fault[300];
-    text_format(fault, sizeof fault, "%s=\"%s\", but ONNX has only these values: %s", name, value,
-                values);
-    return refuse(step, fault);
+    const bool is_one_word = strlen(value) == attribute->s.len && !strchr(value, ' ');
+    return (is_one_word && text_has_word(values, value)) ||
+           op_refuse(op, "has %s=\"%s\", but ONNX has only these values: %s", name, value, values);
 }
 
-static bool check_number(OnnxStep *step, const char *name, int64_t least, int64_t most) {
-    const Onnx__AttributeProto *attribute = step_attribute(step, name);
+static bool check_number(OnnxOp *op, const char *name, int64_t least, int64_t most) {
+    const Onnx__AttributeProto *attribute = op_attribute(op, name);
     // Up to version 5, Cast named its type.
-    if (!attribute || (step_is(step, "Cast") && step->scope->opset < 6)) {
+    if (!attribute || (op_is(op, "Cast") && op->scope->opset < 6)) {
         return true;
     }
-    char fault[200];
     if (!attribute->has_i &&
         (attribute->has_s || attribute->has_f || attribute->n_ints || attribute->n_floats)) {
-        text_format(fault, sizeof fault, "an attribute %s that is not one whole number", name);
-    } else if (attribute->i < least || attribute->i > most) {
-        text_format(fault, sizeof fault, "%s=%" PRId64 ", which is not a value that is known here",
-                    name, attribute->i);
-    } else {
-        return true;
+        return op_refuse(op, "has an attribute %s that is not one whole number", name);
     }
-    return refuse(step, fault);
+    return (attribute->i >= least && attribute->i <= most) ||
+           op_refuse(op, "has %s=%" PRId64 ", which is not a value that is known here", name,
+                     attribute->i);
 }
 
-bool validate_attributes(OnnxStep *step) {
+bool op_validate(OnnxOp *op) {
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(choices); i++) {
-        ok = (choices[i].operators && !step_is(step, choices[i].operators)) ||
-             check_choice(step, choices[i].attribute, choices[i].values);
+        ok = (choices[i].operators && !op_is(op, choices[i].operators)) ||
+             check_choice(op, choices[i].attribute, choices[i].values);
     }
     for (size_t i = 0; ok && i < COUNT_OF(numbers); i++) {
-        ok = check_number(step, numbers[i].attribute, numbers[i].least, numbers[i].most);
+        ok = check_number(op, numbers[i].attribute, numbers[i].least, numbers[i].most);
     }
     return ok;
-}
-
-static bool pads_twice(const OnnxStep *step) {
-    const List pads = step_attribute_list(step, "pads");
-    bool has_padding = false;
-    for (size_t i = 0; i < pads.count; i++) {
-        has_padding |= list_int(&pads, i, 0) != 0;
-    }
-    return has_padding && (step_text_is(step, "auto_pad", "VALID") ||
-                           step_text_is(step, "auto_pad", "SAME_UPPER") ||
-                           step_text_is(step, "auto_pad", "SAME_LOWER"));
-}
-
-bool validate_window(OnnxStep *step, size_t axes) {
-    static const char *const names[] = {"pads", "strides", "dilations", "kernel_shape",
-                                        "output_padding"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const size_t count = step_attribute_list(step, names[i]).count;
-        const size_t wanted = i == 0 ? 2 * axes : axes;
-        if (count != 0 && count != wanted) {
-            char fault[200];
-            text_format(fault, sizeof fault, "%s of length %zu, where its input needs %zu",
-                        names[i], count, wanted);
-            return refuse(step, fault);
-        }
-    }
-    return !pads_twice(step) || refuse(step, "both pads and auto_pad, which ONNX does not allow");
 }

@@ -5,12 +5,12 @@
 #include "support/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define POINTER(place, result, name, parameters) LIBRARY_POINTER(result, name, parameters)
 
 static struct {
     ONNXRUNTIME_FUNCTIONS(POINTER)
+    const OnnxruntimeBase *base;
     OrtEnv *env;
     OrtSessionOptions *options;
     OrtAllocator *allocator;
@@ -47,7 +47,11 @@ static bool check(OrtStatus *status, Error *error) {
     return false;
 }
 
-static bool load(const OnnxruntimeBase **base, Error *error) {
+const char *runtime_version(void) {
+    return ort.base->GetVersionString();
+}
+
+bool runtime_open(Error *error) {
     static const char *const names[] = {"libonnxruntime.so.1", "libonnxruntime.so", NULL};
     static const LibrarySymbol entry = {"OrtGetApiBase", 0, false};
     const OnnxruntimeBase *(*get_base)(void) = NULL;
@@ -56,24 +60,15 @@ static bool load(const OnnxruntimeBase **base, Error *error) {
         !library_bind(handle, &entry, 1, (void *)&get_base, error)) {
         return false;
     }
-    *base = get_base();
-    const char *table = (const char *)(*base)->GetApi(ONNXRUNTIME_API_VERSION);
+    ort.base = get_base();
+    const char *table = (const char *)ort.base->GetApi(ONNXRUNTIME_API_VERSION);
     if (!table) {
         return fail_as(error, STATUS_UNSUPPORTED, "this ONNX Runtime lacks the interface we use");
     }
 #define BIND(place, result, name, parameters)                                                      \
     memcpy(&ort.name, table + (place) * sizeof ort.name, sizeof ort.name);
     ONNXRUNTIME_FUNCTIONS(BIND)
-    return true;
-}
-
-// A session lasts for one node, so threads and pools of memory would cost more than they give.
-bool runtime_open(const char **version, Error *error) {
-    const OnnxruntimeBase *base = NULL;
-    if (!load(&base, error)) {
-        return false;
-    }
-    *version = base->GetVersionString();
+    // A session lasts for one node, so threads and pools of memory would cost more than they give.
     return check(ort.CreateEnv(ONNXRUNTIME_LOG_FATAL, "fp16bench", &ort.env), error) &&
            check(ort.DisableTelemetryEvents(ort.env), error) &&
            check(ort.GetAllocatorWithDefaultOptions(&ort.allocator), error) &&
@@ -85,7 +80,7 @@ bool runtime_open(const char **version, Error *error) {
            check(ort.DisableCpuMemArena(ort.options), error);
 }
 
-static bool describe_tensor(OrtValue *handle, Value *value, Error *error) {
+static bool describe_tensor(OrtValue *handle, RuntimeValue *value, Error *error) {
     OrtTensorTypeAndShapeInfo *info = NULL;
     if (!check(ort.GetTensorTypeAndShape(handle, &info), error)) {
         return false;
@@ -111,11 +106,11 @@ static bool describe_tensor(OrtValue *handle, Value *value, Error *error) {
 }
 
 // An empty sequence does not tell its type. Nearly all are of floats.
-static bool describe_sequence(Value *value, Error *error) {
+static bool describe_sequence(RuntimeValue *value, Error *error) {
     size_t length = 0;
     unsigned kind = 0;
     OrtValue *first = NULL;
-    Value item = {.type = ELEMENT_FP32};
+    RuntimeValue item = {.type = ELEMENT_FP32};
     bool ok = check(ort.GetValueCount(value->handle, &length), error);
     if (ok && length > 0) {
         ok = check(ort.GetValue(value->handle, 0, ort.allocator, &first), error) &&
@@ -129,13 +124,13 @@ static bool describe_sequence(Value *value, Error *error) {
 }
 
 // Takes over the handle, even where it fails.
-static Value *adopt(OrtValue *handle, Error *error) {
-    Value *value = allocate(1, sizeof *value, error);
+static RuntimeValue *adopt(OrtValue *handle, Error *error) {
+    RuntimeValue *value = allocate(1, sizeof *value, error);
     if (!value) {
         ort.ReleaseValue(handle);
         return NULL;
     }
-    *value = (Value){.handle = handle, .holders = 1};
+    *value = (RuntimeValue){.handle = handle, .holders = 1};
     unsigned kind = 0;
     if (!check(ort.GetValueType(handle, &kind), error) ||
         (kind == ONNXRUNTIME_TENSOR && !describe_tensor(handle, value, error)) ||
@@ -146,7 +141,7 @@ static Value *adopt(OrtValue *handle, Error *error) {
     return value;
 }
 
-Value *value_new(ElementType type, const Dims *dims, Error *error) {
+RuntimeValue *value_new(ElementType type, const Dims *dims, Error *error) {
     int64_t sizes[MOST_RANK];
     for (size_t i = 0; i < dims->rank; i++) {
         sizes[i] = (int64_t)dims->at[i];
@@ -157,14 +152,40 @@ Value *value_new(ElementType type, const Dims *dims, Error *error) {
                : NULL;
 }
 
-Value *value_share(Value *value) {
+// Takes over the value, which may be NULL.
+static RuntimeValue *widened(RuntimeValue *value, Error *error) {
+    if (!value || value->type != ELEMENT_FP16 || value->is_sequence) {
+        return value;
+    }
+    RuntimeValue *wide = value_new(ELEMENT_FP32, &value->dims, error);
+    if (wide) {
+        format_load(FORMAT_FP16, value->data, value->count, wide->data);
+    }
+    value_release(value);
+    return wide;
+}
+
+RuntimeValue *value_from(ElementType type, const Dims *dims, const void *data, Error *error) {
+    if (dims_elements(dims) > 0 && !data) {
+        error_set(error, STATUS_ERROR, "tensors of %s cannot be handed over",
+                  element_types[type].name);
+        return NULL;
+    }
+    RuntimeValue *value = value_new(type, dims, error);
+    if (value && data && value->data) {
+        memcpy(value->data, data, divide_up(value->count * element_types[type].bits, 8));
+    }
+    return widened(value, error);
+}
+
+RuntimeValue *value_share(RuntimeValue *value) {
     if (value) {
         value->holders++;
     }
     return value;
 }
 
-void value_release(Value *value) {
+void value_release(RuntimeValue *value) {
     if (value && --value->holders == 0) {
         ort.ReleaseValue(value->handle);
         free(value);
@@ -183,23 +204,10 @@ void runtime_session_close(RuntimeSession *session) {
     session->handle = NULL;
 }
 
-static Value *adopt_widened(OrtValue *handle, Error *error) {
-    Value *value = adopt(handle, error);
-    if (!value || value->type != ELEMENT_FP16 || value->is_sequence) {
-        return value;
-    }
-    Value *wide = value_new(ELEMENT_FP32, &value->dims, error);
-    if (wide) {
-        format_load(FORMAT_FP16, value->data, value->count, wide->data);
-    }
-    value_release(value);
-    return wide;
-}
-
-bool runtime_session_run(const RuntimeSession *session, Value *const *inputs, Value **outputs,
-                         Error *error) {
+bool runtime_session_run(const RuntimeSession *session, RuntimeValue *const *inputs,
+                         RuntimeValue **outputs, Error *error) {
     const size_t count = session->output_count;
-    memset((void *)outputs, 0, count * sizeof(Value *));
+    memset((void *)outputs, 0, count * sizeof(RuntimeValue *));
     OrtValue **given = allocate(session->input_count + count, sizeof(OrtValue *), error);
     if (!given) {
         return false;
@@ -213,8 +221,11 @@ bool runtime_session_run(const RuntimeSession *session, Value *const *inputs, Va
                       session->input_count, session->output_names, count, made),
               error);
     for (size_t i = 0; i < count; i++) {
-        outputs[i] = made[i] ? adopt_widened(made[i], error) : NULL;
-        ok = ok && (outputs[i] || (!made[i] && fail(error, "an output has no value")));
+        if (ok && !made[i]) {
+            error_set(error, STATUS_ERROR, "an output has no value");
+        }
+        outputs[i] = made[i] ? widened(adopt(made[i], error), error) : NULL;
+        ok = ok && outputs[i];
     }
     for (size_t i = 0; !ok && i < count; i++) {
         value_release(outputs[i]);

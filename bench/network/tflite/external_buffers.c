@@ -1,10 +1,7 @@
-#include "network/tflite/external_buffers.h"
+// The weights that a TFLite file keeps in other files.
+#include "network/tflite/reader.h"
 
-#include "network/external.h"
-
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 // clang-format off
 enum { MODEL_GROUPS = 8, MODEL_EXTERNAL_BUFFERS = 9 };
@@ -14,7 +11,6 @@ enum { EXTERNAL_ID = 0, EXTERNAL_GROUP = 1, EXTERNAL_OFFSET = 2, EXTERNAL_LENGTH
 // clang-format on
 
 enum {
-    WORD = sizeof(int32_t),
     MOST_GROUPS = 5000
 };
 
@@ -24,51 +20,43 @@ typedef struct {
     MappedFile file; // empty where it is missing
 } Group;
 
-struct ExternalBuffer {
+typedef struct ExternalBuffer {
     uint32_t id;
-    const Group *group;
+    const Group *group; // NULL where the file names none, or the weights are packed
     uint64_t offset, length;
-    bool is_packed;
-};
+} ExternalBuffer;
 
 static int by_id(const void *a, const void *b) {
     return order_of(((const ExternalBuffer *)a)->id, ((const ExternalBuffer *)b)->id);
 }
 
-static const char *text_of(FlatVector text) {
-    return (const char *)text.buffer->bytes + text.start;
-}
-
 static bool read_group(Network *network, FlatTable table, Group *group, Error *error) {
     const FlatVector name = flat_vector(table, GROUP_NAME, 1);
-    group->name = network_text(network, text_of(name), min_size(name.count, PATH_MAX), error);
+    group->name = network_text(network, flat_bytes(name), min_size(name.count, PATH_MAX), error);
     if (!group->name) {
         return false;
     }
     Error cause;
-    return external_map(network, group->name, &group->file, &cause) ||
+    return network_map_external(network, group->name, &group->file, &cause) ||
            network_remark(network, error, "some weights are counted but not read: %s",
                           cause.message);
 }
 
 static ExternalBuffer read_buffer(FlatTable table, const Group *groups, size_t group_count) {
-    static const char plain[] = "unpacked";
-    const size_t group = (uint32_t)flat_number(table, EXTERNAL_GROUP, WORD, 0);
+    const size_t group = (uint32_t)flat_number(table, EXTERNAL_GROUP, FLAT_WORD, 0);
     const FlatVector packing = flat_vector(table, EXTERNAL_PACKING, 1);
-    const bool is_plain =
-        packing.count == 0 ||
-        (packing.count == strlen(plain) && memcmp(text_of(packing), plain, packing.count) == 0);
-    return (ExternalBuffer){(uint32_t)flat_number(table, EXTERNAL_ID, WORD, 0),
-                            group < group_count ? &groups[group] : NULL,
+    const bool is_plain = (packing.count == 0 || packing.count == strlen("unpacked")) &&
+                          memcmp(flat_bytes(packing), "unpacked", packing.count) == 0;
+    return (ExternalBuffer){(uint32_t)flat_number(table, EXTERNAL_ID, FLAT_WORD, 0),
+                            group < group_count && is_plain ? &groups[group] : NULL,
                             (uint64_t)flat_number(table, EXTERNAL_OFFSET, sizeof(int64_t), 0),
-                            (uint64_t)flat_number(table, EXTERNAL_LENGTH, sizeof(int64_t), 0),
-                            !is_plain};
+                            (uint64_t)flat_number(table, EXTERNAL_LENGTH, sizeof(int64_t), 0)};
 }
 
 bool external_buffers_read(Network *network, FlatTable model, ExternalBuffers *buffers,
                            Error *error) {
-    const FlatVector group_tables = flat_vector(model, MODEL_GROUPS, WORD);
-    const FlatVector tables = flat_vector(model, MODEL_EXTERNAL_BUFFERS, WORD);
+    const FlatVector group_tables = flat_vector(model, MODEL_GROUPS, FLAT_WORD);
+    const FlatVector tables = flat_vector(model, MODEL_EXTERNAL_BUFFERS, FLAT_WORD);
     if (group_tables.count > MOST_GROUPS) {
         return fail(error, "a TFLite file may name at most %d other files", MOST_GROUPS);
     }
@@ -94,12 +82,12 @@ bool external_buffers_place(Network *network, const ExternalBuffers *buffers, ui
                             Tensor *tensor, Error *error) {
     const ExternalBuffer *buffer =
         bsearch(&(ExternalBuffer){.id = id}, buffers->all, buffers->count, sizeof *buffer, by_id);
-    if (!buffer || !buffer->group || buffer->is_packed) {
+    if (!buffer || !buffer->group) {
         return network_remark(network, error,
                               "some weights are counted but not read: they are packed, or the "
                               "file does not say where they are");
     }
     const Group *group = buffer->group;
-    return !group->file.bytes ||
-           external_place(tensor, group->name, group->file, buffer->offset, buffer->length, error);
+    return !group->file.bytes || tensor_place_external(tensor, group->name, group->file,
+                                                       buffer->offset, buffer->length, error);
 }

@@ -1,7 +1,6 @@
 #include "network/tflite/flatbuffer.h"
 
 enum {
-    OFFSET_BYTES = 4,
     SLOT_BYTES = 2,
     SLOTS_HEADER_BYTES = 4
 };
@@ -26,12 +25,12 @@ static int64_t read_signed(FlatBuffer *buffer, size_t start, size_t bytes) {
 }
 
 static size_t follow(FlatBuffer *buffer, size_t offset) {
-    return offset + read_unsigned(buffer, offset, OFFSET_BYTES);
+    return offset + read_unsigned(buffer, offset, FLAT_WORD);
 }
 
 static FlatTable table_from(FlatBuffer *buffer, size_t offset) {
     const size_t start = follow(buffer, offset);
-    const size_t header = start - (size_t)read_signed(buffer, start, OFFSET_BYTES);
+    const size_t header = start - (size_t)read_signed(buffer, start, FLAT_WORD);
     const size_t bytes = read_unsigned(buffer, header, SLOT_BYTES);
     buffer->broken |= bytes < SLOTS_HEADER_BYTES;
     if (!holds(buffer, header, bytes) || buffer->broken) {
@@ -68,9 +67,9 @@ FlatVector flat_vector(FlatTable table, size_t field, size_t item_bytes) {
     FlatBuffer *buffer = table.buffer;
     const size_t place = place_of(table, field);
     const size_t length = place ? follow(buffer, place) : 0;
-    const size_t count = place ? read_unsigned(buffer, length, OFFSET_BYTES) : 0;
-    return count > 0 && holds(buffer, length + OFFSET_BYTES, count * item_bytes)
-               ? (FlatVector){buffer, length + OFFSET_BYTES, count}
+    const size_t count = place ? read_unsigned(buffer, length, FLAT_WORD) : 0;
+    return count > 0 && holds(buffer, length + FLAT_WORD, count * item_bytes)
+               ? (FlatVector){buffer, length + FLAT_WORD, count}
                : (FlatVector){.buffer = buffer};
 }
 
@@ -81,11 +80,11 @@ static bool has_item(FlatVector vector, size_t index) {
 
 int64_t flat_number_at(FlatVector vector, size_t index) {
     return has_item(vector, index)
-               ? read_signed(vector.buffer, vector.start + index * OFFSET_BYTES, OFFSET_BYTES)
+               ? read_signed(vector.buffer, vector.start + index * FLAT_WORD, FLAT_WORD)
                : 0;
 }
 
 FlatTable flat_table_at(FlatVector vector, size_t index) {
-    return has_item(vector, index) ? table_from(vector.buffer, vector.start + index * OFFSET_BYTES)
+    return has_item(vector, index) ? table_from(vector.buffer, vector.start + index * FLAT_WORD)
                                    : (FlatTable){.buffer = vector.buffer};
 }

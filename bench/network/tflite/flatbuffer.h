@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define FLAT_WORD sizeof(int32_t) // also the size of an offset
+
 typedef struct {
     const uint8_t *bytes;
     size_t size;
@@ -33,7 +35,11 @@ int64_t flat_number(FlatTable table, size_t field, size_t bytes, int64_t otherwi
 FlatTable flat_table(FlatTable table, size_t field);
 FlatVector flat_vector(FlatTable table, size_t field, size_t item_bytes);
 
-// Of a vector of 4-byte items. An index past its end breaks the buffer.
+static inline const char *flat_bytes(FlatVector vector) {
+    return (const char *)vector.buffer->bytes + vector.start;
+}
+
+// Of a vector of words. An index past its end breaks the buffer.
 int64_t flat_number_at(FlatVector vector, size_t index);
 FlatTable flat_table_at(FlatVector vector, size_t index);
 

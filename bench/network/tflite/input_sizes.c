@@ -1,9 +1,7 @@
-#include "network/tflite/input_sizes.h"
-
+// Gives the open axes of a TFLite network's inputs their sizes.
 #include "network/batch.h"
+#include "network/tflite/reader.h"
 #include "support/text.h"
-
-#include <string.h>
 
 enum {
     MOST_OPEN_AXES = 500
@@ -14,18 +12,9 @@ typedef struct {
     const NetworkSizing *sizing;
     bool *is_used; // for each of the sizing's sizes
     size_t open_axes;
+    bool first_is_given;        // of the latest input's axes
     char text[MOST_NAME_BYTES]; // for the network's `sizes`
-} Sizer;
-
-typedef struct {
-    char text[MOST_NAME_BYTES];
-} AxisName;
-
-static AxisName axis_name(const Tensor *input, size_t axis) {
-    AxisName name;
-    text_format(name.text, sizeof name.text, "%.800s:%zu", input->name, axis);
-    return name;
-}
+} InputSizer;
 
 static bool fits(const Tensor *input, unsigned open_axes, const Dims *dims) {
     bool same = dims->rank == input->dims.rank;
@@ -36,12 +25,13 @@ static bool fits(const Tensor *input, unsigned open_axes, const Dims *dims) {
 }
 
 // NO_INDEX where no option sets it. A second option that differs stays unused, and is refused.
-static size_t given_size(const Sizer *sizer, const Tensor *input, unsigned open_axes, size_t axis) {
+static size_t given_size(const InputSizer *sizer, const Tensor *input, unsigned open_axes,
+                         size_t axis, const char *name) {
     size_t found = NO_INDEX;
     for (size_t i = 0; i < sizer->sizing->size_count; i++) {
         const NamedSize *size = &sizer->sizing->sizes[i];
         size_t value = NO_INDEX;
-        if (size->dims.rank == 1 && strcmp(size->name, axis_name(input, axis).text) == 0) {
+        if (size->dims.rank == 1 && strcmp(size->name, name) == 0) {
             value = size->dims.at[0];
         } else if (strcmp(size->name, input->name) == 0 && fits(input, open_axes, &size->dims)) {
             value = size->dims.at[axis];
@@ -57,42 +47,47 @@ static size_t given_size(const Sizer *sizer, const Tensor *input, unsigned open_
 // The format's images always have the batch first. Other inputs only mostly do.
 static BatchGuess guess_for(const Tensor *input, unsigned open_axes) {
     if (input->dims.rank > 3) {
-        return GUESS_NONE;
+        return BATCH_GUESS_NONE;
     }
-    return open_axes == 1 && batch_may_be_length(&input->dims) ? GUESS_DOUBTFUL : GUESS_LIKELY;
+    return open_axes == 1 && batch_may_be_length(&input->dims) ? BATCH_GUESS_DOUBTFUL
+                                                               : BATCH_GUESS_LIKELY;
 }
 
-static bool size_axis(Sizer *sizer, Tensor *input, unsigned open_axes, size_t axis, Error *error) {
+static bool size_axis(InputSizer *sizer, Tensor *input, unsigned open_axes, size_t axis,
+                      Error *error) {
     Network *network = sizer->network;
     const NetworkSizing *sizing = sizer->sizing;
-    const AxisName name = axis_name(input, axis);
-    const size_t given = given_size(sizer, input, open_axes, axis);
+    char name[MOST_NAME_BYTES];
+    text_format(name, sizeof name, "%.800s:%zu", input->name, axis);
+    const size_t given = given_size(sizer, input, open_axes, axis, name);
     if (++sizer->open_axes > MOST_OPEN_AXES) {
         return fail(error, "at most %d dimensions may be open", MOST_OPEN_AXES);
     }
     if (given != NO_INDEX) {
         input->dims.at[axis] = given;
-        text_append(sizer->text, sizeof sizer->text, " %.100s=%zu", name.text, given);
+        sizer->first_is_given |= axis == 0;
+        text_append(sizer->text, sizeof sizer->text, " %.100s=%zu", name, given);
         return true;
     }
-    if (axis > 0 || input->dims.rank == 1 || sizing->unstated == UNSTATED_IS_ASKED_FOR) {
+    if (axis > 0 || input->dims.rank == 1 || sizing->unnamed_batch == UNNAMED_BATCH_ASKED_FOR) {
         return fail(error, "the input '%.200s' has a size that is unset: add --dim '%.200s=N'",
-                    input->name, name.text);
+                    input->name, name);
     }
     const BatchGuess guess = guess_for(input, open_axes);
     network->batch_guess = guess > network->batch_guess ? guess : network->batch_guess;
-    input->dims.at[0] = sizing->unstated == UNSTATED_IS_DOUBLED ? 2 : 1;
-    return sizing->batch > 0 || batch_remark(network, name.text, 1, error);
+    input->dims.at[0] = sizing->unnamed_batch == UNNAMED_BATCH_DOUBLED ? 2 : 1;
+    return sizing->batch > 0 || batch_remark(network, name, 1, error);
 }
 
-static bool size_input(Sizer *sizer, Tensor *input, const TensorNotes *notes, Error *error) {
+static bool size_input(InputSizer *sizer, Tensor *input, const TfliteTensor *notes, Error *error) {
+    sizer->first_is_given = false;
     for (size_t axis = 0; axis < input->dims.rank; axis++) {
         if ((notes->open_axes >> axis & 1) &&
             !size_axis(sizer, input, notes->open_axes, axis, error)) {
             return false;
         }
     }
-    input->has_dims = true;
+    input->has_dims = input->is_input = true;
     if (!dims_are_possible(&input->dims)) {
         return fail(error, "input '%.100s' would have more than 2^48 elements", input->name);
     }
@@ -101,20 +96,11 @@ static bool size_input(Sizer *sizer, Tensor *input, const TensorNotes *notes, Er
                           "an input may be resized, and is read at the size that the file stores");
 }
 
-// An axis that --dim sets is not known to be a batch.
-static void find_batch(const Sizer *sizer, size_t index, unsigned open_axes) {
-    Network *network = sizer->network;
-    const Tensor *input = &network->tensors[index];
-    const bool is_given = (open_axes & 1) && given_size(sizer, input, open_axes, 0) != NO_INDEX;
-    network->batch = is_given ? 0 : input->dims.at[0];
-    network->batch_input = index;
-}
-
-bool tflite_size_inputs(Network *network, const TensorNotes *notes, const size_t *inputs,
+bool tflite_size_inputs(Network *network, const TfliteTensor *notes, const size_t *inputs,
                         size_t count, const NetworkSizing *sizing, Error *error) {
-    Sizer sizer = {.network = network,
-                   .sizing = sizing,
-                   .is_used = network_allocate(network, sizing->size_count + 1, 1, error)};
+    InputSizer sizer = {.network = network,
+                        .sizing = sizing,
+                        .is_used = network_allocate(network, sizing->size_count, 1, error)};
     bool ok = sizer.is_used != NULL;
     network->batch_input = NO_INDEX;
     for (const size_t *index = inputs; ok && index < inputs + count; index++) {
@@ -122,10 +108,11 @@ bool tflite_size_inputs(Network *network, const TensorNotes *notes, const size_t
             continue;
         }
         Tensor *input = &network->tensors[*index];
-        input->is_input = true;
         ok = size_input(&sizer, input, &notes[*index], error);
         if (ok && network->batch_input == NO_INDEX && input->dims.rank > 1) {
-            find_batch(&sizer, *index, notes[*index].open_axes);
+            // An axis that --dim sets is not known to be a batch.
+            network->batch = sizer.first_is_given ? 0 : input->dims.at[0];
+            network->batch_input = *index;
         }
     }
     for (size_t i = 0; ok && i < sizing->size_count; i++) {
@@ -136,6 +123,6 @@ bool tflite_size_inputs(Network *network, const TensorNotes *notes, const size_t
                         sizing->sizes[i].name);
         }
     }
-    network->sizes = ok ? network_label(network, text_trim(sizer.text), error) : NULL;
+    network->sizes = ok ? network_label(network, error, "%s", text_trim(sizer.text)) : NULL;
     return network->sizes != NULL;
 }

@@ -1,113 +1,90 @@
-#include "network/tflite/operators.h"
-
-#include "network/tflite/codes.h"
-#include "network/tflite/slide.h"
-
-#include <string.h>
+// The TFLite operators that hold convolutions or matrix products.
+#include "network/tflite/reader.h"
 
 #define MISMATCH "its tensors' stored sizes do not agree"
 #define RECURRENT "TFLite's recurrent operators are not split into products; export it to ONNX"
 #define VOLUME "3-D convolution is not among our workloads"
 #define STABLEHLO "StableHLO operators are not read; export it to ONNX"
 
-// Each operand and the output start as their whole tensors. Returns why there is no shape, or NULL.
-typedef const char *Rule(Layer *layer, FlatTable options);
+static size_t option_size(const TfliteOp *op, size_t width_field, size_t axis, int64_t otherwise) {
+    const int64_t value = flat_number(op->options, width_field + (axis == 1), FLAT_WORD, otherwise);
+    return value > 0 ? (size_t)value : 0;
+}
 
-static const char *convolve(Layer *layer, FlatTable options, int64_t code) {
+SlidingWindow tflite_window(const TfliteOp *op, size_t axis, size_t size, size_t taps) {
+    SlidingWindow w = {taps, option_size(op, WINDOW_STRIDE_W, axis, 0), .dilation = 1};
+    if (op->code == TFLITE_CONV || op->code == TFLITE_DEPTHWISE_CONV) {
+        const size_t field = op->code == TFLITE_CONV ? CONV_DILATION_W : DEPTHWISE_DILATION_W;
+        w.dilation = option_size(op, field, axis, 1);
+    } else {
+        w.taps = option_size(op, POOL_WIDTH, axis, 0);
+    }
+    if (!size || !w.taps || !w.stride || !w.dilation ||
+        size_from(((double)w.taps - 1) * (double)w.dilation + 1) == SIZE_MAX) {
+        return w;
+    }
+    if (flat_number(op->options, WINDOW_PADDING, 1, PADDING_SAME) == PADDING_SAME) {
+        window_pad_same(&w, size, false);
+    }
+    w.positions = window_positions(&w, size);
+    return w;
+}
+
+// In the rules, each operand and the output start as their whole tensors. A rule returns why the
+// layer has no shape, or NULL.
+static const char *convolve(Layer *layer, const TfliteOp *op) {
+    if (op->code == TFLITE_DEPTHWISE_CONV && layer->operands[1].dims.rank == 4) {
+        layer->operands[1] = view_permuted(&layer->operands[1], (size_t[MOST_RANK]){3, 1, 2, 0});
+    }
     const Dims *image = &layer->operands[0].dims;
     const Dims *filter = &layer->operands[1].dims;
     if (image->rank != 4 || filter->rank != 4 || image->at[3] % filter->at[3] != 0) {
         return MISMATCH;
     }
-    const Slide down = slide_along(code, options, 1, image->at[1], filter->at[1]);
-    const Slide across = slide_along(code, options, 2, image->at[2], filter->at[2]);
-    const ConvShape conv = {.n = image->at[0],
-                            .h = image->at[1],
-                            .w = image->at[2],
-                            .c = image->at[3],
-                            .k = filter->at[0],
-                            .r = filter->at[1],
-                            .s = filter->at[2],
-                            .stride_h = down.stride,
-                            .stride_w = across.stride,
-                            .pad_top = down.before,
-                            .pad_left = across.before,
-                            .pad_bottom = down.after,
-                            .pad_right = across.after,
-                            .dilation_h = down.dilation,
-                            .dilation_w = across.dilation,
-                            .groups = image->at[3] / filter->at[3]};
-    if (!conv.stride_h || !conv.stride_w || !conv.dilation_h || !conv.dilation_w) {
+    const SlidingWindow down = tflite_window(op, 1, image->at[1], filter->at[1]);
+    const SlidingWindow across = tflite_window(op, 2, image->at[2], filter->at[2]);
+    if (!down.stride || !across.stride || !down.dilation || !across.dilation) {
         return "a stride or a dilation is not positive";
     }
-    const Dims output = {4, {conv.n, down.positions, across.positions, conv.k}};
-    layer->shape = (Shape){.workload = WORKLOAD_CONV, .conv = conv};
+    const Dims output = {4, {image->at[0], down.positions, across.positions, filter->at[0]}};
+    layer->shape = window_conv(image, filter->at[0], image->at[3] / filter->at[3], &down, &across);
     return dims_equal(&layer->output.dims, &output) ? NULL : MISMATCH;
 }
 
-static const char *conv_2d(Layer *layer, FlatTable options) {
-    return convolve(layer, options, TFLITE_CONV);
-}
-
-static const char *depthwise_conv_2d(Layer *layer, FlatTable options) {
-    static const size_t filters_first[] = {3, 1, 2, 0};
-    if (layer->operands[1].dims.rank != COUNT_OF(filters_first)) {
-        return MISMATCH;
-    }
-    layer->operands[1] = view_permuted(&layer->operands[1], filters_first);
-    return convolve(layer, options, TFLITE_DEPTHWISE_CONV);
-}
-
-// Each row of the weights by each row of the input.
-static const char *multiply_rows(Layer *layer) {
+// Each row of the weights by each row of the input. That is also the arithmetic of a transposed
+// convolution, whose results are then added into overlapping windows.
+static const char *multiply_rows(Layer *layer, const TfliteOp *op) {
     const Dims *weights = &layer->operands[0].dims;
     const size_t inputs = dims_elements(&layer->operands[1].dims);
+    const size_t outputs = dims_elements(&layer->output.dims);
     const size_t k = weights->rank >= 2 ? weights->at[weights->rank - 1] : 0;
     if (k == 0 || inputs % k != 0) {
         return MISMATCH;
     }
-    layer->shape.workload = WORKLOAD_GEMM;
-    layer->shape.gemm = (GemmShape){
+    const GemmShape gemm = {
         .m = dims_elements(weights) / k, .n = inputs / k, .k = k, .batch = 1, .transpose_a = true};
+    layer->shape = (Shape){WORKLOAD_GEMM, .gemm = gemm};
     layer->shares_weights = true;
-    return NULL;
-}
-
-static const char *fully_connected(Layer *layer, FlatTable options) {
-    (void)options;
-    const GemmShape *gemm = &layer->shape.gemm;
-    const size_t outputs = dims_elements(&layer->output.dims);
-    return multiply_rows(layer) || outputs % gemm->m != 0 || outputs / gemm->m != gemm->n ? MISMATCH
-                                                                                          : NULL;
-}
-
-// Its arithmetic is one product, whose results are then added into overlapping windows.
-static const char *transpose_conv(Layer *layer, FlatTable options) {
-    (void)options;
-    layer->output.tensor = NO_INDEX;
-    return multiply_rows(layer);
+    if (op->code != TFLITE_FULLY_CONNECTED) {
+        layer->output.tensor = NO_INDEX;
+        return NULL;
+    }
+    return outputs % gemm.m == 0 && outputs / gemm.m == gemm.n ? NULL : MISMATCH;
 }
 
 // Gives it the output's leading axes, over which it repeats where it lacks them.
-static bool broadcast(TensorView *view, const Dims *output) {
-    TensorView wide = {.tensor = view->tensor, .dims = *output};
-    if (view->dims.rank > output->rank) {
+static bool broadcast(TensorView *view, Dims dims) {
+    memcpy(&dims.at[dims.rank - 2], &view->dims.at[view->dims.rank - 2], 2 * sizeof(size_t));
+    Dims wide = dims;
+    if (!dims_broadcast(&wide, &view->dims) || !dims_equal(&wide, &dims)) {
         return false;
     }
-    for (size_t from = 0, to = output->rank - view->dims.rank; to < output->rank; from++, to++) {
-        if (to + 2 >= output->rank || view->dims.at[from] == output->at[to]) {
-            wide.dims.at[to] = view->dims.at[from];
-            wide.strides[to] = view->strides[from];
-        } else if (view->dims.at[from] != 1) {
-            return false;
-        }
-    }
-    *view = wide;
+    *view = view_broadcast(view, &dims);
     return true;
 }
 
 // Row-major, so the right tensor is our first operand.
-static const char *batch_matmul(Layer *layer, FlatTable options) {
+static const char *batch_matmul(Layer *layer, const TfliteOp *op) {
     TensorView *right = &layer->operands[0];
     TensorView *left = &layer->operands[1];
     const Dims *output = &layer->output.dims;
@@ -116,8 +93,8 @@ static const char *batch_matmul(Layer *layer, FlatTable options) {
     }
     GemmShape gemm = {.m = output->at[output->rank - 1],
                       .n = output->at[output->rank - 2],
-                      .transpose_a = flat_number(options, MATMUL_TRANSPOSE_RIGHT, 1, 0) != 0,
-                      .transpose_b = flat_number(options, MATMUL_TRANSPOSE_LEFT, 1, 0) != 0};
+                      .transpose_a = flat_number(op->options, MATMUL_TRANSPOSE_RIGHT, 1, 0) != 0,
+                      .transpose_b = flat_number(op->options, MATMUL_TRANSPOSE_LEFT, 1, 0) != 0};
     const size_t *of_left = &left->dims.at[left->dims.rank - 2];
     const size_t *of_right = &right->dims.at[right->dims.rank - 2];
     gemm.k = of_left[!gemm.transpose_b];
@@ -132,24 +109,24 @@ static const char *batch_matmul(Layer *layer, FlatTable options) {
         gemm.batch = 1;
     }
     layer->shape = (Shape){.workload = WORKLOAD_GEMM, .gemm = gemm};
-    return broadcast(left, output) && (layer->shares_weights || broadcast(right, output))
-               ? NULL
-               : MISMATCH;
+    const bool fits =
+        broadcast(left, *output) && (layer->shares_weights || broadcast(right, *output));
+    return fits ? NULL : MISMATCH;
 }
 
 typedef struct {
     int code;
     const char *name;
-    Rule *rule;
+    const char *(*rule)(Layer *layer, const TfliteOp *op);
     size_t operands[MOST_OPERANDS]; // among the node's inputs
     const char *reason;             // where it has no rule
 } Operator;
 
 static const Operator operators[] = {
-    {TFLITE_CONV, "CONV_2D", conv_2d, {0, 1}, NULL},
-    {TFLITE_DEPTHWISE_CONV, "DEPTHWISE_CONV_2D", depthwise_conv_2d, {0, 1}, NULL},
-    {TFLITE_FULLY_CONNECTED, "FULLY_CONNECTED", fully_connected, {1, 0}, NULL},
-    {TFLITE_TRANSPOSE_CONV, "TRANSPOSE_CONV", transpose_conv, {1, 2}, NULL},
+    {TFLITE_CONV, "CONV_2D", convolve, {0, 1}, NULL},
+    {TFLITE_DEPTHWISE_CONV, "DEPTHWISE_CONV_2D", convolve, {0, 1}, NULL},
+    {TFLITE_FULLY_CONNECTED, "FULLY_CONNECTED", multiply_rows, {1, 0}, NULL},
+    {TFLITE_TRANSPOSE_CONV, "TRANSPOSE_CONV", multiply_rows, {1, 2}, NULL},
     {TFLITE_BATCH_MATMUL, "BATCH_MATMUL", batch_matmul, {1, 0}, NULL},
     {16, "LSTM", .reason = RECURRENT},
     {24, "RNN", .reason = RECURRENT},
@@ -169,7 +146,7 @@ static const Operator operators[] = {
 
 // Custom operators of TFLite's detectors and of MediaPipe. Those without a rule hold no product.
 static const Operator customs[] = {
-    {TFLITE_CUSTOM, "Convolution2DTransposeBias", transpose_conv, {1, 0}, NULL},
+    {TFLITE_CUSTOM, "Convolution2DTransposeBias", multiply_rows, {1, 0}, NULL},
     {TFLITE_CUSTOM, "edgetpu-custom-op",
      .reason = "it is compiled for the Edge TPU; give the file that went into that compiler"},
     {TFLITE_CUSTOM, .name = "TFLite_Detection_PostProcess"},
@@ -197,44 +174,42 @@ const char *tflite_operator_name(int64_t code) {
 static bool view_tensor(const Network *network, const size_t *list, size_t count, size_t place,
                         TensorView *view) {
     const size_t index = place < count ? list[place] : NO_INDEX;
-    if (index == NO_INDEX || !network->tensors[index].has_dims ||
-        dims_elements(&network->tensors[index].dims) == 0) {
+    if (index == NO_INDEX || !network->tensors[index].has_dims) {
         return false;
     }
     *view = view_whole(index, &network->tensors[index].dims);
-    return true;
+    return dims_elements(&view->dims) > 0;
 }
 
-static const char *resolve(const Network *network, const Operator *known, FlatTable options,
-                           Layer *layer) {
-    const Node *node = &network->nodes[layer->node];
+static const char *resolve(const TfliteOp *op, const Operator *known, Layer *layer) {
+    const Node *node = op->node;
     if (node->is_inner) {
         return "it is in a loop, a branch or another signature, so its calls cannot be counted";
     }
     if (!known->rule) {
         return known->reason;
     }
-    bool sized = view_tensor(network, node->outputs, node->output_count, 0, &layer->output);
+    bool sized = view_tensor(op->network, node->outputs, node->output_count, 0, &layer->output);
     for (size_t i = 0; i < MOST_OPERANDS; i++) {
-        sized &= view_tensor(network, node->inputs, node->input_count, known->operands[i],
+        sized &= view_tensor(op->network, node->inputs, node->input_count, known->operands[i],
                              &layer->operands[i]);
     }
-    return sized ? known->rule(layer, options)
+    return sized ? known->rule(layer, op)
                  : "the file leaves its tensors' sizes open; convert it with fixed sizes";
 }
 
-bool tflite_add_layer(Network *network, int64_t code, FlatTable options, Error *error) {
+bool tflite_add_layer(const TfliteOp *op, Error *error) {
     static const Operator newer = {.reason =
                                        "the operator is not known here, and may hold products"};
-    const Operator *known = code < 0 || code > TFLITE_NEWEST ? &newer : find_operator(code);
-    Layer layer = {.node = network->node_count - 1};
-    for (size_t i = 0; code == TFLITE_CUSTOM && i < COUNT_OF(customs); i++) {
-        known =
-            strcmp(network->nodes[layer.node].op_type, customs[i].name) == 0 ? &customs[i] : known;
+    const Operator *known =
+        op->code < 0 || op->code > TFLITE_NEWEST ? &newer : find_operator(op->code);
+    for (size_t i = 0; op->code == TFLITE_CUSTOM && i < COUNT_OF(customs); i++) {
+        known = strcmp(op->node->op_type, customs[i].name) == 0 ? &customs[i] : known;
     }
     if (!known || (!known->rule && !known->reason)) {
         return true;
     }
-    layer.reason = resolve(network, known, options, &layer);
-    return network_add_layer(network, &layer, error);
+    Layer layer = {.node = op->network->node_count - 1};
+    layer.reason = resolve(op, known, &layer);
+    return network_add_layer(op->network, &layer, error);
 }

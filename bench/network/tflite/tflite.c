@@ -1,12 +1,5 @@
-#include "network/tflite/tflite.h"
-
-#include "network/tflite/codes.h"
-#include "network/tflite/external_buffers.h"
-#include "network/tflite/input_sizes.h"
-#include "network/tflite/open_sizes.h"
-#include "network/tflite/operators.h"
-#include "network/tflite/slide.h"
-#include "support/text.h"
+// TFLite files. They store every tensor's shape, but for the sizes that follow from an open batch.
+#include "network/tflite/reader.h"
 
 #include <inttypes.h>
 
@@ -23,7 +16,6 @@ enum { BUFFER_DATA = 0, BUFFER_OFFSET = 1, BUFFER_SIZE = 2 };
 
 enum {
     SCHEMA_VERSION = 3,
-    WORD = sizeof(int32_t),
     MOST_COPIED_PER_BYTE = 16
 };
 
@@ -40,34 +32,31 @@ typedef struct {
     FlatBuffer file;
     FlatVector codes, buffers;
     ExternalBuffers external;
-    TensorNotes *notes;
-    bool *was_read;   // for each tensor: some node has taken it as an input
+    TfliteTensor *notes;
     size_t allowance; // of items still to be copied
-} Reader;
+} TfliteReader;
 
-static bool is_whole(const Reader *reader, Error *error) {
+static bool is_whole(const TfliteReader *reader, Error *error) {
     return !reader->file.broken || fail(error, "it is a TFLite file, but cut off or damaged");
 }
 
 // Tables may share a vector, so a small file could otherwise ask for endless copies.
-static bool may_copy(Reader *reader, size_t count, Error *error) {
+static bool may_copy(TfliteReader *reader, size_t count, Error *error) {
     reader->file.broken |= count >= reader->allowance;
     reader->allowance -= min_size(count + 1, reader->allowance);
     return is_whole(reader, error);
 }
 
-static const char *read_text(Reader *reader, FlatTable table, size_t field, Error *error) {
+static const char *read_text(TfliteReader *reader, FlatTable table, size_t field, Error *error) {
     const FlatVector text = flat_vector(table, field, 1);
-    return may_copy(reader, text.count, error)
-               ? network_text(reader->network, (const char *)reader->file.bytes + text.start,
-                              text.count, error)
-               : NULL;
+    const bool ok = may_copy(reader, text.count, error);
+    return ok ? network_text(reader->network, flat_bytes(text), text.count, error) : NULL;
 }
 
 // The converter stores 1 for a size that is open.
-static bool read_dims(FlatTable table, Tensor *tensor, TensorNotes *notes, Error *error) {
-    const FlatVector shape = flat_vector(table, TENSOR_SHAPE, WORD);
-    const FlatVector signature = flat_vector(table, TENSOR_SIGNATURE, WORD);
+static bool read_dims(FlatTable table, Tensor *tensor, TfliteTensor *notes, Error *error) {
+    const FlatVector shape = flat_vector(table, TENSOR_SHAPE, FLAT_WORD);
+    const FlatVector signature = flat_vector(table, TENSOR_SIGNATURE, FLAT_WORD);
     if (shape.count > MOST_RANK) {
         return fail(error, "a tensor may have at most %d dimensions", MOST_RANK);
     }
@@ -87,8 +76,8 @@ static bool read_dims(FlatTable table, Tensor *tensor, TensorNotes *notes, Error
 }
 
 // Past 2 GB, the converter puts the data after the FlatBuffer.
-static FlatVector stored_bytes(Reader *reader, FlatTable tensor) {
-    const size_t index = (size_t)flat_number(tensor, TENSOR_BUFFER, WORD, 0);
+static FlatVector stored_bytes(TfliteReader *reader, FlatTable tensor) {
+    const size_t index = (size_t)flat_number(tensor, TENSOR_BUFFER, FLAT_WORD, 0);
     if (index == 0) {
         return (FlatVector){.buffer = &reader->file};
     }
@@ -103,26 +92,25 @@ static FlatVector stored_bytes(Reader *reader, FlatTable tensor) {
                                : (FlatVector){&reader->file, start, size};
 }
 
-static bool read_tensor(Reader *reader, FlatTable table, Error *error) {
+static bool read_tensor(TfliteReader *reader, FlatTable table, Error *error) {
     const size_t type = (size_t)flat_number(table, TENSOR_TYPE, 1, 0);
     const FlatVector stored = stored_bytes(reader, table);
-    const uint32_t external = (uint32_t)flat_number(table, TENSOR_EXTERNAL_BUFFER, WORD, 0);
+    const uint32_t external = (uint32_t)flat_number(table, TENSOR_EXTERNAL_BUFFER, FLAT_WORD, 0);
     Tensor tensor = {.name = read_text(reader, table, TENSOR_NAME, error),
                      .type = type < COUNT_OF(types) ? types[type] : ELEMENT_UNKNOWN,
                      .is_constant = stored.count > 0 || external,
                      .is_weight = stored.count > 0 || external};
-    TensorNotes *notes = &reader->notes[reader->network->tensor_count];
-    if (!tensor.name || !read_dims(table, &tensor, notes, error)) {
+    TfliteTensor *notes = &reader->notes[reader->network->tensor_count];
+    if (!tensor.name || !read_dims(table, &tensor, notes, error) || !is_whole(reader, error)) {
         return false;
     }
     if (type >= COUNT_OF(types)) {
-        return is_whole(reader, error) &&
-               fail(error, "tensor '%.100s' has TFLite's type %d, which this version does not know",
+        return fail(error, "tensor '%.100s' has TFLite's type %d, which this version does not know",
                     tensor.name, (int)(uint8_t)type);
     }
-    notes->numbers = numbers_stored(&tensor, reader->file.bytes + stored.start, stored.count);
+    notes->numbers = size_list_stored(&tensor, stored);
     // Quantised integers are not the weights' values, and sparse ones are not in place.
-    const ElementTraits *traits = &element_types[tensor.type];
+    const ElementTypeInfo *traits = &element_types[tensor.type];
     const bool has_values = tensor.is_weight && tensor.has_dims && traits->is_real &&
                             flat_table(table, TENSOR_SPARSITY).slot_count == 0;
     if (has_values && stored.count == 0) {
@@ -131,17 +119,17 @@ static bool read_tensor(Reader *reader, FlatTable table, Error *error) {
         }
     } else if (has_values) {
         reader->file.broken |= stored.count < dims_elements(&tensor.dims) * traits->bits / 8;
-        tensor.data = reader->file.bytes + stored.start;
+        tensor.data = flat_bytes(stored);
     }
     return is_whole(reader, error) && network_add_tensor(reader->network, &tensor, error);
 }
 
 // -1 leaves an optional tensor out.
-static size_t *read_tensor_list(Reader *reader, FlatTable table, size_t field, size_t *count,
+static size_t *read_tensor_list(TfliteReader *reader, FlatTable table, size_t field, size_t *count,
                                 Error *error) {
-    const FlatVector numbers = flat_vector(table, field, WORD);
+    const FlatVector numbers = flat_vector(table, field, FLAT_WORD);
     size_t *list = may_copy(reader, numbers.count, error)
-                       ? network_allocate(reader->network, numbers.count + 1, sizeof *list, error)
+                       ? network_allocate(reader->network, numbers.count, sizeof *list, error)
                        : NULL;
     for (size_t i = 0; list && i < numbers.count; i++) {
         const int64_t number = flat_number_at(numbers, i);
@@ -152,7 +140,8 @@ static size_t *read_tensor_list(Reader *reader, FlatTable table, size_t field, s
     return list && is_whole(reader, error) ? list : NULL;
 }
 
-static bool mark_ends(Reader *reader, FlatTable graph, const NetworkSizing *sizing, Error *error) {
+static bool read_inputs_and_outputs(TfliteReader *reader, FlatTable graph,
+                                    const NetworkSizing *sizing, Error *error) {
     size_t count = 0;
     const size_t *outputs = read_tensor_list(reader, graph, GRAPH_OUTPUTS, &count, error);
     for (size_t i = 0; outputs && i < count; i++) {
@@ -166,15 +155,15 @@ static bool mark_ends(Reader *reader, FlatTable graph, const NetworkSizing *sizi
            tflite_size_inputs(reader->network, reader->notes, inputs, count, sizing, error);
 }
 
-static bool check_order(Reader *reader, const Node *node, Error *error) {
+static bool check_order(TfliteReader *reader, const Node *node, Error *error) {
     for (size_t i = 0; i < node->input_count; i++) {
         if (node->inputs[i] != NO_INDEX) {
-            reader->was_read[node->inputs[i]] = true;
+            reader->notes[node->inputs[i]].was_read = true;
         }
     }
     for (size_t i = 0; i < node->output_count; i++) {
         const size_t output = node->outputs[i];
-        if (output != NO_INDEX && reader->was_read[output]) {
+        if (output != NO_INDEX && reader->notes[output].was_read) {
             return fail(error,
                         "its graph has a cycle, or is out of order: '%.200s' is used before "
                         "it is computed",
@@ -193,34 +182,37 @@ static bool pass_on_constant(Network *network, const Node *node, Error *error) {
     const Tensor *from = &network->tensors[node->inputs[0]];
     Tensor *to = &network->tensors[node->outputs[0]];
     to->is_constant |= from->is_constant;
-    if (!from->data || !dims_equal(&from->dims, &to->dims)) {
-        return true;
-    }
-    TensorView *source = network_allocate(network, 1, sizeof *source, error);
-    if (source) {
-        *source = view_whole(node->inputs[0], &from->dims);
-        to->source = source;
-    }
-    return source != NULL;
+    const TensorView whole = view_whole(node->inputs[0], &from->dims);
+    return !from->data || !dims_equal(&from->dims, &to->dims) ||
+           network_set_source(network, to, &whole, error);
 }
 
-static const char *name_operator(Reader *reader, FlatTable entry, int64_t code, Error *error) {
+static const char *name_operator(TfliteReader *reader, FlatTable entry, int64_t code,
+                                 Error *error) {
     if (code == TFLITE_CUSTOM) {
         return read_text(reader, entry, CODE_CUSTOM, error);
     }
     const char *name = tflite_operator_name(code);
-    Word numbered = {""};
-    text_format(numbered.text, sizeof numbered.text, "operator %" PRId64, code);
-    return name ? name : network_text(reader->network, numbered.text, sizeof numbered.text, error);
+    return name ? name : network_label(reader->network, error, "operator %" PRId64, code);
+}
+
+static bool check_padding(const TfliteOp *op, Error *error) {
+    const bool slides = op->code == TFLITE_CONV || op->code == TFLITE_DEPTHWISE_CONV ||
+                        op->code == TFLITE_TRANSPOSE_CONV || op->code == TFLITE_AVERAGE_POOL ||
+                        op->code == TFLITE_MAX_POOL || op->code == TFLITE_L2_POOL;
+    const int64_t padding = slides ? flat_number(op->options, WINDOW_PADDING, 1, 0) : PADDING_SAME;
+    return padding == PADDING_SAME || padding == PADDING_VALID ||
+           fail(error, "an operator has padding %d, but TFLite has only SAME (0) and VALID (1)",
+                (int)padding);
 }
 
 // Only the first graph's tensors are read, so the nodes of the others have none.
-static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error *error) {
+static bool read_operator(TfliteReader *reader, FlatTable table, bool is_inner, Error *error) {
     Network *network = reader->network;
     const FlatTable entry =
-        flat_table_at(reader->codes, (size_t)flat_number(table, OPERATOR_CODE, WORD, 0));
+        flat_table_at(reader->codes, (size_t)flat_number(table, OPERATOR_CODE, FLAT_WORD, 0));
     const int64_t short_code = flat_number(entry, CODE_SHORT, 1, 0);
-    const int64_t long_code = flat_number(entry, CODE_LONG, WORD, 0);
+    const int64_t long_code = flat_number(entry, CODE_LONG, FLAT_WORD, 0);
     const int64_t code = long_code > short_code ? long_code : short_code;
     Node node = {
         .name = "", .op_type = name_operator(reader, entry, code, error), .is_inner = is_inner};
@@ -234,31 +226,27 @@ static bool read_operator(Reader *reader, FlatTable table, bool is_inner, Error 
             return false;
         }
     }
-    const FlatTable options = flat_table(table, OPERATOR_OPTIONS);
-    if (!slide_check_padding(code, options, error)) {
-        return false;
-    }
-    settle_outputs(&(Operation){network, reader->notes, &node, code, options});
+    const TfliteOp op = {network, reader->notes, &node, code, flat_table(table, OPERATOR_OPTIONS)};
+    tflite_size_outputs(&op);
     const bool widens = code == TFLITE_DEQUANTIZE || code == TFLITE_DENSIFY;
-    return network_add_node(network, &node, error) &&
-           (!widens || pass_on_constant(network, &node, error)) &&
-           tflite_add_layer(network, code, options, error) && is_whole(reader, error);
+    return check_padding(&op, error) && network_add_node(network, &node, error) &&
+           (!widens || pass_on_constant(network, &node, error)) && tflite_add_layer(&op, error) &&
+           is_whole(reader, error);
 }
 
-static bool read_graphs(Reader *reader, FlatVector graphs, const NetworkSizing *sizing,
+static bool read_graphs(TfliteReader *reader, FlatVector graphs, const NetworkSizing *sizing,
                         Error *error) {
     const FlatTable first = flat_table_at(graphs, 0);
-    const FlatVector tensors = flat_vector(first, GRAPH_TENSORS, WORD);
-    bool ok = is_whole(reader, error) &&
-              (reader->notes =
-                   network_allocate(reader->network, tensors.count, sizeof(TensorNotes), error));
+    const FlatVector tensors = flat_vector(first, GRAPH_TENSORS, FLAT_WORD);
+    reader->notes = network_allocate(reader->network, tensors.count, sizeof(TfliteTensor), error);
+    bool ok = is_whole(reader, error) && reader->notes;
     for (size_t i = 0; ok && i < tensors.count; i++) {
         ok = read_tensor(reader, flat_table_at(tensors, i), error);
     }
-    ok = ok && mark_ends(reader, first, sizing, error) &&
-         (reader->was_read = network_allocate(reader->network, tensors.count + 1, 1, error));
+    ok = ok && read_inputs_and_outputs(reader, first, sizing, error);
     for (size_t i = 0; ok && i < graphs.count; i++) {
-        const FlatVector operators = flat_vector(flat_table_at(graphs, i), GRAPH_OPERATORS, WORD);
+        const FlatVector operators =
+            flat_vector(flat_table_at(graphs, i), GRAPH_OPERATORS, FLAT_WORD);
         for (size_t j = 0; ok && j < operators.count; j++) {
             ok = read_operator(reader, flat_table_at(operators, j), i > 0, error);
         }
@@ -271,15 +259,14 @@ static bool read_graphs(Reader *reader, FlatVector graphs, const NetworkSizing *
 }
 
 bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error) {
-    Reader reader = {.network = network,
-                     .file = {network->bytes, network->size, false},
-                     .allowance = MOST_COPIED_PER_BYTE * network->size};
+    TfliteReader reader = {.network = network,
+                           .file = {network->bytes, network->size, false},
+                           .allowance = MOST_COPIED_PER_BYTE * network->size};
     const FlatTable model = flat_root(&reader.file);
-    const int64_t version = flat_number(model, MODEL_VERSION, WORD, 0);
-    reader.codes = flat_vector(model, MODEL_CODES, WORD);
-    reader.buffers = flat_vector(model, MODEL_BUFFERS, WORD);
+    const int64_t version = flat_number(model, MODEL_VERSION, FLAT_WORD, 0);
+    reader.codes = flat_vector(model, MODEL_CODES, FLAT_WORD);
+    reader.buffers = flat_vector(model, MODEL_BUFFERS, FLAT_WORD);
     network->format = NETWORK_TFLITE;
-    network->sizes = "";
     if (!is_whole(&reader, error)) {
         return false;
     }
@@ -288,5 +275,5 @@ bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error) {
                     version, SCHEMA_VERSION);
     }
     return external_buffers_read(network, model, &reader.external, error) &&
-           read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, WORD), sizing, error);
+           read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, FLAT_WORD), sizing, error);
 }

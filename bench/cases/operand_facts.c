@@ -86,8 +86,8 @@ static bool add_case_facts(FactList *facts, const Case *subject, const OperandFi
             const double scale = ldexp(problem->scale, advice.exponents[i]);
             const bool common = advice.exponents[0] == advice.exponents[loaded->count - 1] &&
                                 scale >= LEAST_SCALE && scale <= MOST_SCALE;
-            facts_add_number(facts, OPERAND_MEND_BY, scale);
-            facts_add_number(facts, OPERAND_MEND_SCALE, common ? scale : NAN);
+            facts_add_number(facts, OPERAND_ADVISED_FACTOR, scale);
+            facts_add_number(facts, OPERAND_ADVISED_SCALE, common ? scale : NAN);
             facts_add_number(facts, OPERAND_FLUSHED_AFTER,
                              (double)range_of(inputs[i], file, scale).flushed);
         }

@@ -36,12 +36,12 @@ typedef struct {
     size_t groups, vectors;
     EmulatedError *errors;
     size_t count;
-    bool needs[FORMAT_COUNT]; // the inputs' formats, and fp32 for the reference
-    Lanes (*group)[STRETCH];  // for each format
-    Vector *others;           // of the shorter side
-    ExactSums *exact;         // by group and vector
-    Lanes *sums;              // by group, vector and emulated
-    Tally *tallies;           // by emulated
+    bool needs[FORMAT_COUNT];   // the inputs' formats, and fp32 for the reference
+    SumLanes (*group)[STRETCH]; // for each format
+    Vector *others;             // of the shorter side
+    ExactSums *exact;           // by group and vector
+    SumLanes *sums;             // by group, vector and error
+    Tally *tallies;             // by error
 } Pass;
 
 static void read_vector(const Pass *pass, ProductAxis axis, Terms terms, size_t sample,
@@ -72,7 +72,7 @@ static void read_group(const Pass *pass, Terms terms, size_t group) {
     }
 }
 
-static void add_exactly(const Lanes *a, const float *b, size_t depth, double *restrict sums) {
+static void add_exactly(const SumLanes *a, const float *b, size_t depth, double *restrict sums) {
     for (size_t l = 0; l < depth; l++) {
         for (size_t i = 0; i < SUM_LANES; i++) {
             sums[i] += (double)a[l].at[i] * b[l];
@@ -111,7 +111,7 @@ static void tally_batch(const Pass *pass, size_t batch) {
                               grid_weight(&pass->grid, pass->shorter, place % pass->vectors);
         for (size_t e = 0; e < pass->count; e++) {
             const PrecisionInfo *precision = &precisions[pass->errors[e].how.precision];
-            Lanes *sums = &pass->sums[place * pass->count + e];
+            SumLanes *sums = &pass->sums[place * pass->count + e];
             format_round(precision->output, sums->at, SUM_LANES);
             for (size_t i = 0; i < lanes_in(pass, place / pass->vectors); i++) {
                 pass->tallies[e].nonfinite += !isfinite(sums->at[i]);
@@ -120,7 +120,7 @@ static void tally_batch(const Pass *pass, size_t batch) {
                                sums->at[i], exact->at[FORMAT_FP32][i],
                                exact->at[precision->input][i]);
             }
-            *sums = (Lanes){{0}};
+            *sums = (SumLanes){{0}};
         }
         *exact = (ExactSums){{{0}}};
     }

@@ -13,7 +13,7 @@
 
 typedef struct {
     Summation how;
-    Lanes *rows;    // SUM_LANES rows of a product's A
+    SumLanes *rows; // SUM_LANES rows of a product's A
     float *columns; // all of its B
     float *line;    // a row or column of the matrix
 } Scratch;
@@ -39,9 +39,9 @@ static void pack_rows(const Scratch *scratch, const Gemm *gemm, size_t first, si
     }
 }
 
-static void store_sums(const Gemm *gemm, size_t first, size_t count, size_t column, Lanes sums) {
+static void store_sums(const Gemm *gemm, size_t first, size_t count, size_t column, SumLanes sums) {
     void *target = element_of(gemm->c, first, column);
-    Lanes before = {{0}};
+    SumLanes before = {{0}};
     if (gemm->beta != 0) {
         format_load(gemm->c.format, target, count, before.at);
     }
@@ -67,7 +67,7 @@ static bool multiply(void *context, const Gemm *gemm, Error *error) {
         const size_t count = min_size(SUM_LANES, gemm->m - first);
         pack_rows(scratch, gemm, first, count);
         for (size_t j = 0; j < gemm->n; j++) {
-            Lanes sums = {{0}};
+            SumLanes sums = {{0}};
             sums_add(how, scratch->rows, scratch->columns + j * gemm->k, gemm->k, &sums);
             store_sums(gemm, first, count, j, sums);
         }
@@ -139,7 +139,7 @@ bool emulate_qr(const Problem *problem, EmulatedError *errors, size_t count, Err
             "the error is left empty: QR cannot be sampled, and this one is too large to emulate");
     }
     TestProblem test = {.kind = &qr_real, .problem = *problem};
-    Scratch scratch = {.rows = allocate(shape->m, sizeof(Lanes), error),
+    Scratch scratch = {.rows = allocate(shape->m, sizeof(SumLanes), error),
                        .columns = allocate(shape->m * shape->n, sizeof(float), error),
                        .line = allocate(shape->m, sizeof(float), error)};
     bool ok = scratch.rows && scratch.columns && scratch.line && qr_real.set_up(&test, error);

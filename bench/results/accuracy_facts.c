@@ -8,24 +8,25 @@ const ConversionFacts conversion_facts[CONVERSION_COUNT] = {
     {"kept", "kept_error", "kept_nonfinite", "kept_top_class", "kept_rows_changed"}};
 
 const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
-    [NODE_FINE] = {"", "", NULL},
-    [NODE_OVERFLOWS] = {"overflow", "overflows: its output reaches ", ""},
-    [NODE_SUM_OVERFLOWS] = {"sum_overflow", "overflows inside: a sum reaches ", ""},
-    [NODE_READS_LARGE] = {"operand_overflow", "has a weight, constant or input of ",
-                          ", which overflows"},
-    [NODE_UNDERFLOWS] = {"underflow", "underflows: its output is as small as ", ""},
-    [NODE_READS_SMALL] = {"operand_underflow", "has a weight, constant or input of ",
-                          ", which underflows"},
-    [NODE_LOSES_VARIANCE] = {"variance_underflow", "takes the root of ", ", which underflows"},
-    [NODE_MAGNIFIES] = {"magnifies", "magnifies rounding, to a relative error of ", ""},
-    [NODE_CARRIES] = {"carries", "makes or reads values that must stay in fp32", NULL},
-    [NODE_SATURATES] = {"harmless_overflow", "reaches ",
-                        ", but on this sample the nodes after it absorb the overflow"},
-    [NODE_IS_NEAR] = {"near_overflow", "reaches ", ", over half of fp16's range"},
-    [NODE_LOSES_EPSILON] = {"harmless_underflow", "has an epsilon of ",
-                            ", which fp16 makes 0; this sample does not need it"},
-    [NODE_MASKS] = {"mask", "has a constant or input of ",
-                    ", such as a mask, whose overflow does no harm on this sample"},
+    [NODE_FINE] = {"", ""},
+    [NODE_OVERFLOWS] = {"overflow", "overflows: its output reaches %s"},
+    [NODE_SUM_OVERFLOWS] = {"sum_overflow", "overflows inside: a sum reaches %s"},
+    [NODE_READS_LARGE] = {"operand_overflow",
+                          "has a weight, constant or input of %s, which overflows"},
+    [NODE_UNDERFLOWS] = {"underflow", "underflows: its output is as small as %s"},
+    [NODE_READS_SMALL] = {"operand_underflow",
+                          "has a weight, constant or input of %s, which underflows"},
+    [NODE_LOSES_VARIANCE] = {"variance_underflow", "takes the root of %s, which underflows"},
+    [NODE_MAGNIFIES] = {"magnifies", "magnifies rounding, to a relative error of %s"},
+    [NODE_CARRIES] = {"carries", "makes or reads values that must stay in fp32"},
+    [NODE_SATURATES] = {"harmless_overflow",
+                        "reaches %s, but on this sample the nodes after it absorb the overflow"},
+    [NODE_IS_NEAR] = {"near_overflow", "reaches %s, over half of fp16's range"},
+    [NODE_LOSES_EPSILON] =
+        {"harmless_underflow",
+         "has an epsilon of %s, which fp16 makes 0; this sample does not need it"},
+    [NODE_MASKS] = {"mask", "has a constant or input of %s, such as a mask, whose overflow does no "
+                            "harm on this sample"},
 };
 
 NodeFinding record_finding(const Record *range) {

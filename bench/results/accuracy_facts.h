@@ -118,7 +118,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    const char *before, *after; // the words around its number; `after` is NULL where it has none
+    const char *sentence; // %s stands for its number, where it has one
 } NodeFindingKind;
 
 extern const NodeFindingKind finding_kinds[NODE_FINDING_COUNT];

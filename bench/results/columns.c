@@ -24,7 +24,7 @@ static double flops(const Row *row) {
 #define SECONDS RANGE(1e-12, 1e12)
 #define NOT_NEGATIVE RANGE(0, INFINITY)
 
-const CsvColumn columns[] = {
+const CsvColumn csv_columns[] = {
     {"schema", CELL_WHOLE, .derive = schema},
     {"source", CELL_NAME, AT(source), ONE_OF(source_names), REQUIRED},
     {"run_id", CELL_TEXT, AT(run_id)},
@@ -99,10 +99,10 @@ const CsvColumn columns[] = {
     {"device_name", CELL_TEXT, AT(device_name)},
 };
 
-const size_t column_count = COUNT_OF(columns);
+const size_t csv_column_count = COUNT_OF(csv_columns);
 
 const CsvColumn *column_named(const char *name) {
-    for (const CsvColumn *column = columns; column < columns + column_count; column++) {
+    for (const CsvColumn *column = csv_columns; column < csv_columns + csv_column_count; column++) {
         if (strcmp(column->name, name) == 0) {
             return column;
         }
@@ -263,7 +263,7 @@ bool column_parse(const CsvColumn *column, const char *text, Row *row, Error *er
 }
 
 bool columns_check_ranges(const Row *row, Error *error) {
-    for (const CsvColumn *column = columns; column < columns + column_count; column++) {
+    for (const CsvColumn *column = csv_columns; column < csv_columns + csv_column_count; column++) {
         const double number = column->most > 0 ? number_in(column, row) : NAN;
         if (number < column->least || number > column->most) {
             return fail(error, "%s cannot be %g", column->name, number);

@@ -32,8 +32,8 @@ typedef struct {
     double least, most; // what a file may hold, where `most` is set
 } CsvColumn;
 
-extern const CsvColumn columns[];
-extern const size_t column_count;
+extern const CsvColumn csv_columns[];
+extern const size_t csv_column_count;
 
 const CsvColumn *column_named(const char *name); // NULL where there is none
 

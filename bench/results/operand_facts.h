@@ -26,8 +26,8 @@
 #define TROUBLE_TEXT_UNDERFLOW "underflow costs more than rounding"
 #define TROUBLE_TEXT_HEADROOM "a sum may overflow"
 
-#define OPERAND_MEND_BY "mend_by"             // what to multiply the file's own values by
-#define OPERAND_MEND_SCALE "mend_scale"       // the same, where --scale can do it for the case
+#define OPERAND_ADVISED_FACTOR "mend_by"      // what to multiply the file's own values by
+#define OPERAND_ADVISED_SCALE "mend_scale"    // the same, where --scale can do it for the case
 #define OPERAND_FLUSHED_AFTER "flushed_after" // values that are flushed to zero even then
 
 #endif

@@ -21,9 +21,9 @@ static void take_cell(void *cell, size_t length, void *context) {
     }
     const char *text = memcpy(recovery->room, cell, length + 1);
     recovery->room += length + 1;
-    const CsvColumn *column = &columns[recovery->cells++];
+    const CsvColumn *column = &csv_columns[recovery->cells++];
     Error error;
-    if (column == columns + column_count) {
+    if (column == csv_columns + csv_column_count) {
         error_set(&recovery->failure, STATUS_ERROR, "it has too many cells");
     } else if (recovery->lines == 0 && strcmp(text, column->name) != 0) {
         error_set(&recovery->failure, STATUS_ERROR, "the column %s is not in its place",
@@ -40,7 +40,7 @@ static void take_line(int ending, void *context) {
     if (recovery->failure.status != STATUS_OK) {
         return;
     }
-    if (recovery->cells < column_count) {
+    if (recovery->cells < csv_column_count) {
         error_set(&recovery->failure, STATUS_ERROR, "it has too few cells");
     } else if (recovery->lines == 0 ||
                row_list_add(recovery->rows, &recovery->row, &recovery->failure)) {

@@ -77,8 +77,8 @@ static bool check_schema(char *cell, Error *error) {
 static bool check_decimal_marks(char *const *cells, Error *error) {
     char *numbers[MOST_TABLE_COLUMNS];
     size_t count = 0;
-    for (size_t i = 0; i < column_count; i++) {
-        if (cells[i] && is_real(&columns[i]) && !columns[i].derive) {
+    for (size_t i = 0; i < csv_column_count; i++) {
+        if (cells[i] && is_real(&csv_columns[i]) && !csv_columns[i].derive) {
             numbers[count++] = cells[i];
         }
     }
@@ -93,8 +93,8 @@ static bool take_row(void *context, char *const *cells, Error *error) {
     if (!check_schema(cells[0], error) || !check_decimal_marks(cells, error)) {
         return false;
     }
-    for (size_t i = 0; i < column_count; i++) {
-        const CsvColumn *column = &columns[i];
+    for (size_t i = 0; i < csv_column_count; i++) {
+        const CsvColumn *column = &csv_columns[i];
         const char *text = plain_text(column, cells[i], error);
         if (text && column->type == CELL_TEXT) {
             text = keep(texts, &reading->latest[i], text);
@@ -116,13 +116,13 @@ static bool take_row(void *context, char *const *cells, Error *error) {
 
 static bool read_file(ResultsReader *reader, const char *path, Error *error) {
     const char *names[MOST_TABLE_COLUMNS];
-    for (size_t i = 0; i < column_count; i++) {
-        names[i] = columns[i].name;
+    for (size_t i = 0; i < csv_column_count; i++) {
+        names[i] = csv_columns[i].name;
     }
     Reading reading = {.reader = reader};
     // `schema` is the first column, and what marks a file as ours.
     const TableReader table = {.names = names,
-                               .count = column_count,
+                               .count = csv_column_count,
                                .required = 1,
                                .take_row = take_row,
                                .context = &reading,

@@ -57,7 +57,7 @@ INLINED int32_t cut(float units) {
 }
 
 // tensor_core_block, on every lane.
-INLINED void add_block(const TensorCore *core, bool half_accumulator, const Lanes *a,
+INLINED void add_block(const TensorCore *core, bool half_accumulator, const SumLanes *a,
                        const float *b, size_t count, float *restrict sums) {
     const int32_t least = half_accumulator ? core->least_fp16_exponent : LEAST_SUM_EXPONENT;
     const int32_t least_of_sum = half_accumulator ? LEAST_HALF_EXPONENT : LEAST_SUM_EXPONENT;
@@ -96,14 +96,14 @@ INLINED void add_block(const TensorCore *core, bool half_accumulator, const Lane
     }
 }
 
-INLINED void add_blocks(const TensorCore *core, bool half_accumulator, const Lanes *a,
+INLINED void add_blocks(const TensorCore *core, bool half_accumulator, const SumLanes *a,
                         const float *b, size_t depth, float *restrict sums) {
     for (size_t l = 0; l < depth; l += core->block) {
         add_block(core, half_accumulator, a + l, b + l, min_size(core->block, depth - l), sums);
     }
 }
 
-INLINED void add_fused(bool half_accumulator, const Lanes *a, const float *b, size_t depth,
+INLINED void add_fused(bool half_accumulator, const SumLanes *a, const float *b, size_t depth,
                        float *restrict sums) {
     for (size_t l = 0; l < depth; l++) {
         for (size_t i = 0; i < SUM_LANES; i++) {
@@ -130,7 +130,7 @@ bool sums_cover(Precision precision) {
 }
 
 // Each call has constant flags, so that its loops are compiled for that case alone.
-INLINED void add(Summation how, const Lanes *a, const float *b, size_t depth, Lanes *sums) {
+INLINED void add(Summation how, const SumLanes *a, const float *b, size_t depth, SumLanes *sums) {
     switch (methods[how.precision]) {
     case FMA_FP32:
         add_fused(false, a, b, depth, sums->at);
@@ -151,12 +151,12 @@ INLINED void add(Summation how, const Lanes *a, const float *b, size_t depth, La
 
 #ifdef __x86_64__
 __attribute__((target("avx2,fma"))) static void
-add_avx2(Summation how, const Lanes *a, const float *b, size_t depth, Lanes *sums) {
+add_avx2(Summation how, const SumLanes *a, const float *b, size_t depth, SumLanes *sums) {
     add(how, a, b, depth, sums);
 }
 #endif
 
-void sums_add(Summation how, const Lanes *a, const float *b, size_t depth, Lanes *sums) {
+void sums_add(Summation how, const SumLanes *a, const float *b, size_t depth, SumLanes *sums) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         add_avx2(how, a, b, depth, sums);

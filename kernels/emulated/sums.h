@@ -17,12 +17,12 @@ typedef struct {
 
 typedef struct {
     float at[SUM_LANES];
-} Lanes;
+} SumLanes;
 
 bool sums_cover(Precision precision); // sums_add takes no other
 
 // Adds a[l].at[i] * b[l] to sums->at[i] for each l in turn. The operands hold values of the input
 // format. A sum may be continued by another call after a multiple of LONGEST_TENSOR_BLOCK terms.
-void sums_add(Summation how, const Lanes *a, const float *b, size_t depth, Lanes *sums);
+void sums_add(Summation how, const SumLanes *a, const float *b, size_t depth, SumLanes *sums);
 
 #endif

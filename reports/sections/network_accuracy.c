@@ -18,11 +18,12 @@ const char *magnitude_text(Arena *arena, double value) {
 }
 
 const char *finding_text(Arena *arena, const Record *node) {
-    const NodeFindingKind *kind = &finding_kinds[record_finding(node)];
-    return kind->after
-               ? arena_text(arena, "%s%s%s", kind->before,
-                            magnitude_text(arena, record_number(node, RANGE_FINDING)), kind->after)
-               : kind->before;
+    const char *sentence = finding_kinds[record_finding(node)].sentence;
+    const char *slot = strstr(sentence, "%s");
+    return slot ? arena_text(arena, "%.*s%s%s", (int)(slot - sentence), sentence,
+                             magnitude_text(arena, record_number(node, RANGE_FINDING)),
+                             slot + strlen("%s"))
+                : sentence;
 }
 
 static const char *whole_text(Arena *arena, double value) {

@@ -109,8 +109,8 @@ static const char *scale_text(Arena *arena, double scale) {
 
 static void continue_with_remedy(Document *document, const OperandCase *each) {
     Arena *arena = document->arena;
-    const double scale = record_number(each->files[0], OPERAND_MEND_SCALE);
-    if (isnan(record_number(each->files[0], OPERAND_MEND_BY))) {
+    const double scale = record_number(each->files[0], OPERAND_ADVISED_SCALE);
+    if (isnan(record_number(each->files[0], OPERAND_ADVISED_FACTOR))) {
         document_continue(document, " No scale was found that fixes it: keep this case in fp32.");
         return;
     }
@@ -122,7 +122,7 @@ static void continue_with_remedy(Document *document, const OperandCase *each) {
         for (size_t i = 0; i < each->count; i++) {
             phrases_add(arena, &factors, "%s by %s",
                         operands_in_brief(each->files[i]->subject).text,
-                        factor_text(arena, record_number(each->files[i], OPERAND_MEND_BY)));
+                        factor_text(arena, record_number(each->files[i], OPERAND_ADVISED_FACTOR)));
         }
         document_continue(document, " To fix it, multiply %s%s.", phrases_text(arena, factors),
                           each->subject->problem.scale != 1 ? ", in place of --scale" : "");
@@ -203,7 +203,7 @@ static void add_share(ReportTable *table, const Record *file, const char *name, 
 }
 
 static void add_file_line(ReportTable *table, const OperandCase *each, const Record *file) {
-    const double factor = record_number(file, OPERAND_MEND_BY);
+    const double factor = record_number(file, OPERAND_ADVISED_FACTOR);
     table_add_line(table, file->subject, record_text(file, OPERAND_DIMENSIONS),
                    word_error(record_number(file, OPERAND_LEAST)).text,
                    word_error(record_number(file, OPERAND_LARGEST)).text);

@@ -13,9 +13,9 @@
 // Without the columns that are worked out from others, since those others get rounded.
 static char *printed(const RowList *list) {
     const char *names[MOST_TABLE_COLUMNS] = {"schema"};
-    for (size_t i = 0, count = 1; i < column_count; i++) {
-        if (!columns[i].derive) {
-            names[count++] = columns[i].name;
+    for (size_t i = 0, count = 1; i < csv_column_count; i++) {
+        if (!csv_columns[i].derive) {
+            names[count++] = csv_columns[i].name;
         }
     }
     char *text = NULL;

@@ -25,13 +25,13 @@ static void assert_block(const TensorCore *core, Format sums, const Half *a, con
                          uint32_t c, uint32_t d) {
     assert_int_equal(tensor_core_block(core, sums, a, b, core->block, c), d);
 
-    Lanes rows[LONGEST_TENSOR_BLOCK] = {{{0}}};
+    SumLanes rows[LONGEST_TENSOR_BLOCK] = {{{0}}};
     float column[LONGEST_TENSOR_BLOCK];
     for (size_t l = 0; l < core->block; l++) {
         rows[l].at[0] = half_to_float(a[l]);
         column[l] = half_to_float(b[l]);
     }
-    Lanes results = {{value_in(sums, c)}};
+    SumLanes results = {{value_in(sums, c)}};
     const Precision precision =
         sums == FORMAT_FP16 ? PRECISION_TENSOR_ACC16 : PRECISION_TENSOR_ACC32;
     sums_add((Summation){precision, core}, rows, column, core->block, &results);
@@ -144,7 +144,7 @@ static void check_lanes(Summation how, uint64_t round) {
     };
     const size_t depth = 1 + round % DEEPEST;
     Half a[SUM_LANES][DEEPEST], b[DEEPEST];
-    Lanes rows[DEEPEST];
+    SumLanes rows[DEEPEST];
     float column[DEEPEST];
     for (size_t l = 0; l < depth; l++) {
         b[l] = draw(round, l * (SUM_LANES + 1));
@@ -155,7 +155,7 @@ static void check_lanes(Summation how, uint64_t round) {
         }
     }
     const size_t first_part = min_size(depth, LONGEST_TENSOR_BLOCK);
-    Lanes sums = {{0}};
+    SumLanes sums = {{0}};
     sums_add(how, rows, column, first_part, &sums);
     sums_add(how, rows + first_part, column + first_part, depth - first_part, &sums);
     for (size_t i = 0; i < SUM_LANES; i++) {
@@ -187,9 +187,9 @@ static void the_largest_block_does_not_wrap(void **state) {
 
 static void a_half_fma_rounds_once(void **state) {
     (void)state;
-    const Lanes a = {{half_to_float(0xb649)}};
+    const SumLanes a = {{half_to_float(0xb649)}};
     const float b = half_to_float(0xa023);
-    Lanes sums = {{half_to_float(0x3839)}};
+    SumLanes sums = {{half_to_float(0x3839)}};
     sums_add((Summation){PRECISION_FP16, NULL}, &a, &b, 1, &sums);
     assert_int_equal(half_from_float(sums.at[0]), 0x383f);
 }

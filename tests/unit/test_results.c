@@ -51,7 +51,7 @@ static void real_files_of_0_2_0_get_what_a_run_writes_now(void **state) {
     assert_typed_columns("tests/released/0.2.0/opencl.csv", "no_precision,,,,\n");
     assert_typed_columns("tests/released/0.2.0/no-error.csv", "no_error,,,false,Tesla V100 SXM2\n");
     assert_typed_columns("tests/released/0.2.0/openblas.csv", ",,,false,\n"
-                                                              "unsupported,,,,\n"
+                                                              "no_precision,,,,\n"
                                                               "no_precision,,,,\n"
                                                               "no_workload,,,,\n"
                                                               "no_workload,,,,\n"
@@ -74,6 +74,10 @@ static void old_rows_that_need_other_machines(void **state) {
         {"cuda,,unsupported,\"sm_52 has no half arithmetic, which came with sm_53\",,",
          "no_precision,,,,\n"},
         {"opencl,,unsupported,no half arithmetic: a trial kernel failed,,", "no_precision,,,,\n"},
+        {"cuda,,unsupported,cuSOLVER has no QR in half,,", "no_precision,,,,\n"},
+        {"cpu,,unsupported,oneDNN cannot be made to sum in fp16,,", "no_precision,,,,\n"},
+        {"opencl,,unsupported,CLBlast refuses half where the driver lacks it,,",
+         "no_precision,,,,\n"},
         {"cuda,,unsupported,cudnn has no qr,,", "no_workload,,,,\n"},
         {"opencl,,unsupported,CLBlast's convolution has no groups,,", "unsupported,,,,\n"},
         {"cuda,,unsupported,the library's kernel for this shape is not fp16: it has no tensor "

@@ -12,7 +12,8 @@ void node_report_add_facts(FactList *facts, const char *subject, const Network *
     facts_add_number(facts, RANGE_SUM, report->sum);
     if (report->finding != NODE_FINE) {
         const NodeFindingKind *kind = &finding_kinds[report->finding];
-        facts_add(facts, RANGE_FINDING, kind->after ? report->figure : NAN, kind->name);
+        facts_add(facts, RANGE_FINDING, strchr(kind->sentence, '%') ? report->figure : NAN,
+                  kind->name);
     }
     if (!report->keep) {
         return;

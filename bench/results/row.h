@@ -87,6 +87,7 @@ Result result_empty(void);
 // The strings are borrowed, and never NULL.
 typedef struct {
     Source source;
+    bool is_migrated; // version 0.2.0 or an earlier one wrote it
     const char *run_id;
     const char *backend, *device_id, *device, *impl;
     const char *device_name; // a modelled card's full name
@@ -100,7 +101,6 @@ typedef struct {
     const char *timestamp, *host, *system, *version, *driver, *library, *device_notes, *command;
     Shard shard;
     const char *baseline; // the run that --like repeated
-    bool is_migrated;     // version 0.2.0 or an earlier one wrote it
 } Row;
 
 // Start with {0}, and free `rows`.

@@ -17,7 +17,8 @@ ColumnName column_key(const char *name) {
 }
 
 size_t cell_length(const char *line, char delimiter) {
-    return strcspn(line, (char[]){delimiter, '\n', '\0'});
+    const char stops[] = {delimiter, '\n', '\0'};
+    return strcspn(line, stops);
 }
 
 typedef struct {

@@ -43,12 +43,6 @@ static bool lies_under(const char *path, const char *folder) {
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || length == 1);
 }
 
-static bool climbs(const char *location) {
-    char enclosed[PATH_MAX];
-    text_format(enclosed, sizeof enclosed, "/%s/", location);
-    return strstr(enclosed, "/../") != NULL;
-}
-
 // A model that is itself a link, as in a download cache, also owns the folder that it is really in.
 static bool find_beside(const char *model, const char *location, char *found, Error *error) {
     char copy[PATH_MAX];
@@ -59,7 +53,8 @@ static bool find_beside(const char *model, const char *location, char *found, Er
         return fail(error, "cannot find its folder: %s", strerror(errno));
     }
     const char *real_folder = dirname(real_model);
-    if (location[0] != '/' && !climbs(location)) {
+    text_format(copy, sizeof copy, "/%s/", location);
+    if (location[0] != '/' && !strstr(copy, "/../")) {
         text_format(copy, sizeof copy, "%s/%s", folder, location);
         if (!realpath(copy, found)) {
             text_format(copy, sizeof copy, "%s/%s", real_folder, location);

@@ -1,5 +1,5 @@
-#include "network/foreign.h"
-
+// Networks in other formats, and how to get from each to one that is read here.
+#include "network/network.h"
 #include "support/text.h"
 
 #include <strings.h>

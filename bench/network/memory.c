@@ -15,9 +15,9 @@ static MemoryAmount amount_of(const Tensor *tensor) {
     return (MemoryAmount){.fixed_bytes = (double)tensor_bytes(tensor)};
 }
 
-static void add_to(MemoryAmount *total, MemoryAmount amount, double sign) {
-    total->elements += sign * amount.elements;
-    total->fixed_bytes += sign * amount.fixed_bytes;
+static void add_to(MemoryAmount *total, MemoryAmount amount, double times) {
+    total->elements += times * amount.elements;
+    total->fixed_bytes += times * amount.fixed_bytes;
 }
 
 static double bytes_in_fp32(MemoryAmount amount) {
@@ -39,58 +39,47 @@ static void count_weights(const Network *network, NetworkMemory *memory) {
     }
 }
 
-// The nodes that need a tensor. `end` is one past the last, and 0 if none does.
-typedef struct {
-    size_t first, end;
-} Lifetime;
-
-static void find_lifetimes(const Network *network, Lifetime *lives) {
+// Finds for each tensor one past the last node that needs it, or 0. Adds what comes before each
+// node.
+static void find_ends(const Network *network, size_t *ends, MemoryAmount *changes) {
     for (size_t i = 0; i < network->node_count; i++) {
         const Node *node = &network->nodes[i];
         for (size_t j = 0; !node->is_idle && j < node->input_count + node->output_count; j++) {
-            const size_t tensor =
+            const size_t index =
                 j < node->input_count ? node->inputs[j] : node->outputs[j - node->input_count];
-            if (tensor != NO_INDEX) {
-                const bool begins = lives[tensor].end == 0 && !network->tensors[tensor].is_input;
-                lives[tensor] = (Lifetime){begins ? i : lives[tensor].first, i + 1};
+            const Tensor *tensor = index == NO_INDEX ? NULL : &network->tensors[index];
+            if (tensor && !tensor->is_constant) {
+                add_to(&changes[tensor->is_input ? 0 : i], amount_of(tensor), ends[index] == 0);
+                ends[index] = tensor->is_output ? network->node_count : i + 1;
             }
-        }
-    }
-}
-
-// `changes` says what comes and goes before each node.
-static void find_peak(const Network *network, const Lifetime *lives, MemoryAmount *changes,
-                      NetworkMemory *memory) {
-    for (size_t i = 0; i < network->tensor_count; i++) {
-        const Tensor *tensor = &network->tensors[i];
-        if (!tensor->is_constant && lives[i].end > 0) {
-            const size_t end = tensor->is_output ? network->node_count : lives[i].end;
-            add_to(&changes[lives[i].first], amount_of(tensor), 1);
-            add_to(&changes[end], amount_of(tensor), -1);
-            memory->unsized += !tensor->has_dims;
-        }
-    }
-    MemoryAmount live = {0, 0};
-    for (size_t i = 0; i < network->node_count; i++) {
-        add_to(&live, changes[i], 1);
-        if (bytes_in_fp32(live) > bytes_in_fp32(memory->peak)) {
-            memory->peak = live;
-            memory->peak_node = i;
         }
     }
 }
 
 bool network_memory(const Network *network, NetworkMemory *memory, Error *error) {
     *memory = (NetworkMemory){.peak_node = NO_INDEX};
-    Lifetime *lives = allocate(network->tensor_count, sizeof *lives, error);
+    count_weights(network, memory);
+    size_t *ends = allocate(network->tensor_count, sizeof *ends, error);
     MemoryAmount *changes = allocate(network->node_count + 1, sizeof *changes, error);
-    const bool ok = lives && changes;
+    const bool ok = ends && changes;
     if (ok) {
-        count_weights(network, memory);
-        find_lifetimes(network, lives);
-        find_peak(network, lives, changes, memory);
+        find_ends(network, ends, changes);
     }
-    free(lives);
+    for (size_t i = 0; ok && i < network->tensor_count; i++) {
+        if (ends[i] > 0) {
+            add_to(&changes[ends[i]], amount_of(&network->tensors[i]), -1);
+            memory->unsized += !network->tensors[i].has_dims;
+        }
+    }
+    MemoryAmount live = {0, 0};
+    for (size_t i = 0; ok && i < network->node_count; i++) {
+        add_to(&live, changes[i], 1);
+        if (bytes_in_fp32(live) > bytes_in_fp32(memory->peak)) {
+            memory->peak = live;
+            memory->peak_node = i;
+        }
+    }
+    free(ends);
     free(changes);
     return ok;
 }

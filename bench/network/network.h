@@ -146,6 +146,10 @@ float *network_values(const Network *network, size_t tensor, Error *error);
 bool onnx_read(Network *network, const NetworkSizing *sizing, Error *error);
 bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error);
 
+// What a file or folder that neither reads is, and what to do about it; or NULL where nothing
+// tells.
+const char *foreign_advice(const char *path, const MappedFile *file);
+
 // Zeroed memory, and a copy of a text, that last until network_free. NULL on failure.
 void *network_allocate(Network *network, size_t count, size_t size, Error *error);
 const char *network_text(Network *network, const char *text, size_t length, Error *error);

@@ -1,6 +1,5 @@
 // Chooses a network's reader, and finishes what all formats share.
 #include "network/batch.h"
-#include "network/foreign.h"
 #include "support/text.h"
 #include "support/unicode.h"
 

@@ -221,6 +221,21 @@ class Ranges(SampleTest):
             done = self.check(network, ("x=", [400] * 4), ("flag=", npy((), [flag], "|b1")))
             self.assertEqual(done.kept, kept)
 
+    def test_a_branch_waits_only_for_the_names_that_it_does_not_define(self):
+        """The file is out of order, and the graph uses the branch's name `a` again."""
+        inner = [node("Mul", "h h", "a", "square"), node("Sqrt", "a", "b", "root")]
+        branches = {name: graph(inner, outputs="b") for name in ("then_branch", "else_branch")}
+        nodes = [
+            node("Neg", "a", "y"),
+            node("Neg", "chosen", "a"),
+            node("If", "flag", "chosen", **branches),
+            node("MatMul", "x w", "h"),
+        ]
+        inputs = [value("x", [1, 4]), value("flag", [], BOOL)]
+        network = model(nodes, inputs, [tensor("w", [4, 4], identity(4))])
+        done = self.check(network, ("x=", [400] * 4), ("flag=", npy((), [True], "|b1")))
+        self.assertEqual(done.kept, ["square", "root"])
+
     def test_what_cannot_be_seen_earns_no_all_clear(self):
         twice = function("Twice", "a", "b", [node("Add", "a a", "b")]) + field(9, field(2, 17))
         done = self.check(

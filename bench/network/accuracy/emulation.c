@@ -25,7 +25,7 @@ typedef struct {
 
 _Static_assert((int)CONVERSION_COUNT <= MOST_VARIANTS, "each conversion needs a variant");
 
-static bool is_going(const Emulation *emulation, Conversion conversion) {
+static bool is_running(const Emulation *emulation, Conversion conversion) {
     return emulation->conversions[conversion].failure.status == STATUS_OK &&
            (conversion == CONVERSION_ROUNDED || emulation->has_kept);
 }
@@ -34,7 +34,7 @@ static void follow_error(Emulation *emulation, const NodeRun *run, Conversion co
     const TracedTensor *first = run->outputs[0];
     const bool is_last = conversion == CONVERSION_KEPT || !emulation->has_kept;
     const ValueChange change = value_change(first->exact, first->variants[conversion], true);
-    // Where an overflow does no harm, it is no news.
+    // An overflow that was found harmless does not count as a change.
     const NodeReport *report = &emulation->nodes[run->index];
     const bool matters =
         change_matters(change) && (report->keep || !(report->largest >= HALF_LEAST_INFINITE));
@@ -94,7 +94,7 @@ static bool run_conversion(Emulation *emulation, const NodeRun *run, Conversion 
 static bool on_node(void *context, const NodeRun *run, Error *error) {
     bool ok = true;
     for (Conversion each = 0; ok && !run->is_constant && each < CONVERSION_COUNT; each++) {
-        ok = !is_going(context, each) || run_conversion(context, run, each, error);
+        ok = !is_running(context, each) || run_conversion(context, run, each, error);
     }
     return ok;
 }
@@ -102,7 +102,7 @@ static bool on_node(void *context, const NodeRun *run, Error *error) {
 static void on_branch(void *context, const TracedTensor *condition) {
     Emulation *emulation = context;
     for (Conversion each = 0; each < CONVERSION_COUNT; each++) {
-        if (is_going(emulation, each) &&
+        if (is_running(emulation, each) &&
             change_matters(value_change(condition->exact, traced_variant(condition, each), true))) {
             error_set(&emulation->conversions[each].failure, STATUS_ERROR,
                       "an If node takes the other branch");
@@ -174,7 +174,7 @@ static void on_output(void *context, size_t position, const TracedTensor *tensor
         tensor->producer == NO_INDEX || !emulation->nodes[tensor->producer].keep;
     for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
         report->conversions[conversion] =
-            is_going(emulation, conversion)
+            is_running(emulation, conversion)
                 ? compare_output(exact, traced_variant(tensor, conversion), may_be_masked)
                 : (ConvertedOutput){{NAN, NAN}, NAN, NAN};
     }
@@ -195,7 +195,7 @@ static bool emulate(const Inference *inference, Emulation *emulation, Error *err
 // The largest error that the keep list leaves in an output; infinite where one breaks.
 static double error_left(const Emulation *emulation) {
     const Conversion last = emulation->has_kept ? CONVERSION_KEPT : CONVERSION_ROUNDED;
-    double worst = is_going(emulation, last) ? 0 : INFINITY;
+    double worst = is_running(emulation, last) ? 0 : INFINITY;
     for (size_t i = 0; i < emulation->output_count; i++) {
         const ConvertedOutput *output = &emulation->outputs[i].conversions[last];
         worst = fmax(worst, converted_output_status(output) == OUTPUT_STATUS_BREAKS
@@ -239,20 +239,20 @@ bool emulation_run(const Inference *inference, const NodeEdges *edges, Inspectio
         memcpy(nodes, inspection->nodes, count * sizeof *nodes);
     }
     double least = INFINITY;
-    for (size_t retries = 0; ok && (ok = emulate(inference, &emulation, error)); retries++) {
+    bool again = ok;
+    for (size_t retries = 0; again; retries++) {
+        ok = emulate(inference, &emulation, error);
         const double left = error_left(&emulation);
         const bool restored = left <= ACCURACY_TOLERANCE;
-        if (retries == 0 || restored || MAGNIFICATION * left < least) {
+        if (ok && (retries == 0 || restored || MAGNIFICATION * left < least)) {
             least = left;
             memcpy(inspection->nodes, nodes, count * sizeof *nodes);
             memcpy(inspection->outputs, emulation.outputs, outputs * sizeof(OutputReport));
             memcpy(inspection->conversions, emulation.conversions, sizeof emulation.conversions);
             inspection->has_outputs = true;
         }
-        if (restored || retries == MOST_RETRIES ||
-            !keep_magnifiers(inference, &emulation, edges, nodes)) {
-            break;
-        }
+        again = ok && !restored && retries < MOST_RETRIES &&
+                keep_magnifiers(inference, &emulation, edges, nodes);
     }
     free(emulation.magnifiers);
     free(emulation.errors);

@@ -3,7 +3,7 @@
 #include "support/text.h"
 #include "support/unicode.h"
 
-// A list of names holds one to a line, as it is. A label that is the name shows that it can.
+// The keep list has a raw name on each line, so it takes only one that cleaning left unchanged.
 void node_report_add_facts(FactList *facts, const char *subject, const Network *network,
                            size_t node, const NodeReport *report) {
     const Node *own = &network->nodes[node];

@@ -1,6 +1,5 @@
-#include "network/accuracy/hidden_sums.h"
-
-#include "network/accuracy/rounding.h"
+// The sums that a node makes inside, which its output does not show.
+#include "network/accuracy/ranges.h"
 
 #include <float.h>
 #include <stdlib.h>

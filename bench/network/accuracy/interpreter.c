@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     TracedTensor tensor;
-    size_t readers; // that have yet to run
+    int64_t readers; // that have yet to run
 } Slot;
 
 // One graph while it runs.
@@ -63,6 +63,14 @@ static void release(TracedTensor *tensor) {
     *tensor = (TracedTensor){.exact = NULL};
 }
 
+// Counts a reader in or out, where the name is the frame's own.
+static void count_reader(const Frame *frame, const char *name, int change) {
+    Slot *slot = slot_of(frame, name);
+    if (slot && (slot->readers += change) == 0) {
+        release(&slot->tensor);
+    }
+}
+
 // Close it after a failure too.
 static bool frame_open(const Interpreter *in, const Onnx__GraphProto *graph, Frame *outer,
                        Frame *frame) {
@@ -73,15 +81,11 @@ static bool frame_open(const Interpreter *in, const Onnx__GraphProto *graph, Fra
     }
     for (size_t i = 0; i < graph->n_node; i++) {
         for (const OnnxRead *read = frame->scope.reads[i]; read; read = read->next) {
-            if (slot_of(frame, read->name)) {
-                slot_of(frame, read->name)->readers++;
-            }
+            count_reader(frame, read->name, 1);
         }
     }
     for (size_t i = 0; i < graph->n_output; i++) {
-        if (slot_of(frame, graph->output[i]->name)) {
-            slot_of(frame, graph->output[i]->name)->readers++;
-        }
+        count_reader(frame, graph->output[i]->name, 1);
     }
     return true;
 }
@@ -268,16 +272,10 @@ static bool run_node(const Interpreter *in, Frame *frame, size_t position) {
     const bool ok =
         node_is(node, "If") ? run_branch(in, frame, node) : run_operator(in, frame, node, reads);
     for (size_t i = 0; i < node->n_output; i++) {
-        Slot *slot = slot_of(frame, node->output[i]);
-        if (slot && slot->readers == 0) {
-            release(&slot->tensor);
-        }
+        count_reader(frame, node->output[i], 0); // releases one that nothing reads
     }
     for (const OnnxRead *read = reads; read; read = read->next) {
-        Slot *slot = slot_of(frame, read->name);
-        if (slot && --slot->readers == 0) {
-            release(&slot->tensor);
-        }
+        count_reader(frame, read->name, -1);
     }
     return ok;
 }

@@ -1,7 +1,7 @@
 // Finds the nodes whose values leave fp16's range, and whether that does harm.
-#include "network/accuracy/hidden_sums.h"
+#include "network/accuracy/ranges.h"
+
 #include "network/accuracy/passes.h"
-#include "network/accuracy/shadow.h"
 
 typedef struct {
     const Network *network;
@@ -106,45 +106,36 @@ static bool look_at_outputs(const NodeRun *run, NodeReport *report, Evidence *ev
     return ok;
 }
 
-static void find(NodeReport *report, NodeFinding finding, double figure) {
-    if (report->finding == NODE_FINE) {
-        report->finding = finding;
-        report->figure = figure;
-    }
-}
-
-// The first finding that applies stands. Most matter only if the node ends up kept: see settle.
-static void judge(const Evidence *evidence, const HiddenSums *sums, NodeReport *report) {
+// The first finding that applies stands. Most matter only if the node ends up kept: see conclude.
+static void suspect(const Evidence *evidence, const HiddenSums *sums, NodeReport *report) {
     const bool reads_large = evidence->flags_in & FLAG_OVERFLOWS;
+    const bool makes_large = evidence->flags_out & FLAG_OVERFLOWS;
     const bool suffers = evidence->is_harmed || evidence->inherits;
     const bool sum_overflows = sums->largest >= HALF_LEAST_INFINITE;
-    const bool starts_overflow = evidence->flags_out & FLAG_OVERFLOWS && !reads_large;
-    report->keep = evidence->is_harmed || !isnan(sums->lost_variance) ||
-                   (sum_overflows && !(evidence->flags_out & FLAG_OVERFLOWS));
-    if (starts_overflow) {
-        find(report, NODE_OVERFLOWS, report->largest);
+    const bool loses_epsilon =
+        !isnan(evidence->epsilon) || (sums->epsilon > 0 && round_to_half(sums->epsilon) == 0);
+    const struct {
+        bool applies;
+        NodeFinding finding;
+        double figure;
+    } findings[] = {
+        {makes_large && !reads_large, NODE_OVERFLOWS, report->largest},
+        {!isnan(evidence->large_source), NODE_READS_LARGE, evidence->large_source},
+        {reads_large, NODE_CARRIES, NAN},
+        {sum_overflows, NODE_SUM_OVERFLOWS, sums->largest},
+        {!isnan(sums->lost_variance), NODE_LOSES_VARIANCE, sums->lost_variance},
+        {loses_epsilon, NODE_LOSES_EPSILON, fmin(evidence->epsilon, sums->epsilon)},
+        {suffers && !isnan(evidence->small_source), NODE_READS_SMALL, evidence->small_source},
+        {evidence->flags_out & FLAG_UNDERFLOWS && !suffers, NODE_UNDERFLOWS, evidence->least},
+    };
+    for (size_t i = 0; report->finding == NODE_FINE && i < COUNT_OF(findings); i++) {
+        if (findings[i].applies) {
+            report->finding = findings[i].finding;
+            report->figure = findings[i].figure;
+        }
     }
-    if (!isnan(evidence->large_source)) {
-        find(report, NODE_READS_LARGE, evidence->large_source);
-    }
-    if (reads_large) {
-        find(report, NODE_CARRIES, NAN);
-    }
-    if (sum_overflows) {
-        find(report, NODE_SUM_OVERFLOWS, sums->largest);
-    }
-    if (!isnan(sums->lost_variance)) {
-        find(report, NODE_LOSES_VARIANCE, sums->lost_variance);
-    }
-    if (!isnan(evidence->epsilon) || (sums->epsilon > 0 && round_to_half(sums->epsilon) == 0)) {
-        find(report, NODE_LOSES_EPSILON, fmin(evidence->epsilon, sums->epsilon));
-    }
-    if (suffers && !isnan(evidence->small_source)) {
-        find(report, NODE_READS_SMALL, evidence->small_source);
-    }
-    if (evidence->flags_out & FLAG_UNDERFLOWS && !suffers) {
-        find(report, NODE_UNDERFLOWS, evidence->least);
-    }
+    report->keep =
+        evidence->is_harmed || !isnan(sums->lost_variance) || (sum_overflows && !makes_large);
 }
 
 // An overflow among the inputs explains any harm, so their tiny entries then get no blame.
@@ -185,7 +176,7 @@ static bool on_node(void *context, const NodeRun *run, Error *error) {
     report->ran = evidence.has_reals;
     report->is_opaque = evidence.has_reals && (sums.is_opaque || evidence.has_doubles);
     report->sum = sums.largest;
-    judge(&evidence, &sums, report);
+    suspect(&evidence, &sums, report);
     return add_edges(check->edges, run, &evidence, error);
 }
 
@@ -200,7 +191,7 @@ static void on_output(void *context, size_t position, const TracedTensor *tensor
 }
 
 // Turns what was suspected into what was found, now that it is known which nodes are kept.
-static void settle(NodeReport *report) {
+static void conclude(NodeReport *report) {
     const NodeFinding suspected = report->finding;
     const double reach = fmax(report->largest, report->sum);
     if (report->keep) {
@@ -229,7 +220,7 @@ bool ranges_check(const Inference *inference, Inspection *inspection, NodeEdges 
     }
     keep_close(edges, inspection->nodes);
     for (size_t i = 0; i < network->node_count; i++) {
-        settle(&inspection->nodes[i]);
+        conclude(&inspection->nodes[i]);
     }
     return true;
 }

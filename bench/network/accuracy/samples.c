@@ -8,15 +8,11 @@
 
 // Either part may hold an equals sign, so the longest ending that is a file is taken for one.
 static const char *path_in(const char *text) {
-    const char *first = strchr(text, '=');
-    for (const char *path = text; path;) {
-        if (access(path, F_OK) == 0) {
-            return path;
-        }
-        path = strchr(path, '=');
-        path = path ? path + 1 : NULL;
+    const char *path = text;
+    while (access(path, F_OK) != 0 && strchr(path, '=')) {
+        path = strchr(path, '=') + 1;
     }
-    return first ? first + 1 : text;
+    return path == text || access(path, F_OK) == 0 ? path : strchr(text, '=') + 1;
 }
 
 bool samples_add(InputSamples *samples, const char *text, Error *error) {
@@ -157,22 +153,16 @@ static bool make_feed(const Network *network, const InputSamples *samples, Feed 
 }
 
 bool feeds_make(const Network *network, const InputSamples *samples, Feeds *feeds, Error *error) {
-    *feeds = (Feeds){0};
-    bool ok = true;
+    *feeds = (Feeds){allocate(network->tensor_count, sizeof(Feed), error), 0};
+    bool ok = feeds->all != NULL;
     for (size_t i = 0; ok && i < samples->count; i++) {
         ok = has_one_input(network, samples, &samples->all[i], error);
     }
     for (size_t i = 0; ok && i < network->tensor_count; i++) {
-        if (!network->tensors[i].is_input) {
-            continue;
+        if (network->tensors[i].is_input) {
+            feeds->all[feeds->count].tensor = i;
+            ok = make_feed(network, samples, &feeds->all[feeds->count++], error);
         }
-        Feed *all = grow(feeds->all, feeds->count, sizeof *all, error);
-        if (!all) {
-            return false;
-        }
-        feeds->all = all;
-        all[feeds->count] = (Feed){.tensor = i};
-        ok = make_feed(network, samples, &all[feeds->count++], error);
     }
     return ok;
 }

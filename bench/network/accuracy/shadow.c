@@ -1,4 +1,5 @@
-#include "network/accuracy/shadow.h"
+// What fp16's range, apart from its precision, makes of a tensor.
+#include "network/accuracy/ranges.h"
 
 static bool is_tiny(float value) {
     return fabsf(value) < HALF_LEAST_NORMAL && value != 0;

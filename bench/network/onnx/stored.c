@@ -48,18 +48,18 @@ bool onnx_check_tensors(Network *network, Error *error) {
     return onnx_visit(network->message, check_tensor, network, error);
 }
 
-static bool read_external(Network *network, const Onnx__TensorProto *stored, size_t bytes,
-                          Tensor *tensor, Error *error) {
+static bool read_external(Network *network, const Onnx__TensorProto *stored, Tensor *tensor,
+                          Error *error) {
     const char *offset_text = external_entry(stored, "offset");
     const char *length_text = external_entry(stored, "length");
     uint64_t offset = 0;
-    uint64_t length = bytes;
+    uint64_t length = UINT64_MAX;
     MappedFile file;
-    if ((offset_text[0] && !text_to_whole(offset_text, "an external offset", 0, &offset, error)) ||
-        (length_text[0] && !text_to_whole(length_text, "an external length", 0, &length, error))) {
-        return false;
-    }
-    return map_external(network, stored, &file, error) &&
+    return (!offset_text[0] ||
+            text_to_whole(offset_text, "an external offset", 0, &offset, error)) &&
+           (!length_text[0] ||
+            text_to_whole(length_text, "an external length", 0, &length, error)) &&
+           map_external(network, stored, &file, error) &&
            tensor_place_external(tensor, external_entry(stored, "location"), file, offset, length,
                                  error);
 }
@@ -149,6 +149,6 @@ bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor 
         return true;
     }
     return stored->data_location == ONNX_LOCATION_EXTERNAL
-               ? read_external(network, stored, bytes, tensor, error)
+               ? read_external(network, stored, tensor, error)
                : read_inline(network, stored, bytes, tensor, error);
 }

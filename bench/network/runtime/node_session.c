@@ -5,7 +5,7 @@
 
 enum {
     ATTRIBUTE_FLOAT = 1,
-    MOST_NOISE_ATTRIBUTES = 8
+    MOST_ATTRIBUTES = 8 // of a node that is adapted
 };
 
 // The runtime would look for such files in the working directory.
@@ -75,22 +75,28 @@ static bool open_model(const Onnx__ModelProto *model, RuntimeSession *session, E
     return ok;
 }
 
-// Without a seed, each run would have other noise, and with it other ranges and even sizes.
-// `attributes` has room for MOST_NOISE_ATTRIBUTES.
-static void seed_noise(Onnx__NodeProto *node, Onnx__AttributeProto **attributes) {
-    static Onnx__AttributeProto seed = ONNX__ATTRIBUTE_PROTO__INIT;
-    if (!node_among(node, "RandomNormal RandomNormalLike RandomUniform RandomUniformLike") ||
-        node_attribute(node, "seed") || node->n_attribute >= MOST_NOISE_ATTRIBUTES) {
+// `attributes` has room for MOST_ATTRIBUTES, and `added` is where a new one goes.
+static void adapt(Onnx__NodeProto *node, Onnx__AttributeProto **attributes,
+                  Onnx__AttributeProto *added) {
+    const bool is_noise =
+        node_among(node, "RandomNormal RandomNormalLike RandomUniform RandomUniformLike");
+    if (node_is(node, "Cast") && node_integer(node, "to", 0) == ELEMENT_FP16) {
+        *added = *node_attribute(node, "to");
+        added->i = ELEMENT_FP32;
+        node->n_attribute = 0;
+    } else if (is_noise && !node_attribute(node, "seed") && node->n_attribute < MOST_ATTRIBUTES) {
+        // Without a seed, each run would have other noise, and with it other ranges and even sizes.
+        added->name = (char *)"seed";
+        added->has_type = added->has_f = true;
+        added->type = ATTRIBUTE_FLOAT;
+        added->f = 1;
+    } else {
         return;
     }
-    seed.name = (char *)"seed";
-    seed.has_type = seed.has_f = true;
-    seed.type = ATTRIBUTE_FLOAT;
-    seed.f = 1;
     for (size_t i = 0; i < node->n_attribute; i++) {
         attributes[i] = node->attribute[i];
     }
-    attributes[node->n_attribute++] = &seed;
+    attributes[node->n_attribute++] = added;
     node->attribute = attributes;
 }
 
@@ -99,16 +105,9 @@ bool runtime_session_open_node(RuntimeSession *session, const Onnx__ModelProto *
                                Error *error) {
     Onnx__NodeProto copy = *node;
     Onnx__NodeProto *only = &copy;
-    Onnx__AttributeProto to_fp32;
-    Onnx__AttributeProto *only_attribute = &to_fp32;
-    if (node_is(node, "Cast") && node_integer(node, "to", 0) == ELEMENT_FP16) {
-        to_fp32 = *node_attribute(node, "to");
-        to_fp32.i = ELEMENT_FP32;
-        copy.attribute = &only_attribute;
-        copy.n_attribute = 1;
-    }
-    Onnx__AttributeProto *seeded[MOST_NOISE_ATTRIBUTES];
-    seed_noise(&copy, seeded);
+    Onnx__AttributeProto added = ONNX__ATTRIBUTE_PROTO__INIT;
+    Onnx__AttributeProto *attributes[MOST_ATTRIBUTES];
+    adapt(&copy, attributes, &added);
     const size_t count = session->input_count + session->output_count;
     Port *ports = allocate(count, sizeof *ports, error);
     Onnx__ValueInfoProto **infos =

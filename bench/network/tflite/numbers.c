@@ -100,8 +100,14 @@ static SizeList combine(const TfliteOp *op, size_t count) {
     return result;
 }
 
-static SizeList of_lists(const TfliteOp *op, size_t count) {
+static SizeList compute(const TfliteOp *op, const Dims *first, size_t count) {
+    const bool is_list = first->rank + (op->code == TFLITE_PACK) <= 1;
+    if (op->code != TFLITE_SHAPE && !is_list) {
+        return unknown;
+    }
     switch (op->code) {
+    case TFLITE_SHAPE:
+        return measure(first);
     case TFLITE_STRIDED_SLICE:
         return slice(op, count);
     case TFLITE_GATHER:
@@ -121,12 +127,6 @@ static SizeList of_lists(const TfliteOp *op, size_t count) {
 
 SizeList size_list_computed(const TfliteOp *op, size_t count) {
     const Dims *first = tflite_dims(op, 0);
-    if (!first || count > MOST_RANK) {
-        return unknown;
-    }
-    const bool is_list = first->rank + (op->code == TFLITE_PACK) <= 1;
-    const SizeList numbers = op->code == TFLITE_SHAPE ? measure(first)
-                             : is_list                ? of_lists(op, count)
-                                                      : unknown;
+    const SizeList numbers = first && count <= MOST_RANK ? compute(op, first, count) : unknown;
     return numbers.count == count ? numbers : unknown;
 }

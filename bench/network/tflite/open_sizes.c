@@ -110,13 +110,10 @@ static double moved_to_or_from_batch(const OpenAxis *at) {
 
 // By their numbers in the schema, the operators that work element by element, normalise, reduce,
 // or add or drop an axis of a fixed size.
-static bool keeps_its_open_sizes(int64_t code) {
-    static const uint8_t codes[] = {0,  6,  8,  11,  13,  14,  18,  19,  20,  21,  25, 28, 40, 41,
-                                    42, 43, 47, 50,  53,  54,  55,  56,  57,  58,  59, 61, 62, 63,
-                                    64, 66, 70, 71,  72,  73,  74,  75,  76,  78,  82, 83, 88, 89,
-                                    92, 98, 99, 101, 106, 108, 111, 114, 117, 123, 150};
-    return code == (uint8_t)code && memchr(codes, (int)code, sizeof codes);
-}
+static const uint8_t keep_open_sizes[] = {
+    0,  6,  8,  11, 13, 14, 18, 19, 20, 21,  25,  28,  40,  41,  42,  43,  47, 50,
+    53, 54, 55, 56, 57, 58, 59, 61, 62, 63,  64,  66,  70,  71,  72,  73,  74, 75,
+    76, 78, 82, 83, 88, 89, 92, 98, 99, 101, 106, 108, 111, 114, 117, 123, 150};
 
 // Takes it, in order, from the inputs that have as many open axes. Other operators, such as
 // slices, may shorten an axis, which tells its size only where that was 1.
@@ -124,7 +121,8 @@ static double carried(const OpenAxis *at) {
     const TfliteOp *op = at->op;
     const int count = __builtin_popcount(at->open_axes);
     const int place = __builtin_popcount(at->open_axes & ((1U << at->axis) - 1));
-    const bool keeps = keeps_its_open_sizes(op->code);
+    const bool keeps = op->code == (uint8_t)op->code &&
+                       memchr(keep_open_sizes, (int)op->code, sizeof keep_open_sizes);
     double size = NAN;
     for (size_t i = 0; i < op->node->input_count; i++) {
         const size_t input = op->node->inputs[i];

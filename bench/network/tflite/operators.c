@@ -141,14 +141,10 @@ static const Operator operators[] = {
     {197, "STABLEHLO_DOT_GENERAL", .reason = STABLEHLO},
     {173, "STABLEHLO_CUSTOM_CALL", .reason = STABLEHLO},
     {51, "DELEGATE", .reason = "what a delegate computes is unknown"},
-    {TFLITE_CUSTOM, "CUSTOM", .reason = "what a custom operator computes is unknown"},
-};
-
-// Custom operators of TFLite's detectors and of MediaPipe. Those without a rule hold no product.
-static const Operator customs[] = {
     {TFLITE_CUSTOM, "Convolution2DTransposeBias", multiply_rows, {1, 0}, NULL},
     {TFLITE_CUSTOM, "edgetpu-custom-op",
      .reason = "it is compiled for the Edge TPU; give the file that went into that compiler"},
+    // Those of TFLite's detectors and of MediaPipe that hold no product.
     {TFLITE_CUSTOM, .name = "TFLite_Detection_PostProcess"},
     {TFLITE_CUSTOM, .name = "MaxPoolingWithArgmax2D"},
     {TFLITE_CUSTOM, .name = "MaxUnpooling2D"},
@@ -157,18 +153,23 @@ static const Operator customs[] = {
     {TFLITE_CUSTOM, .name = "TransformTensorBilinear"},
 };
 
-static const Operator *find_operator(int64_t code) {
-    for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        if (operators[i].code == code) {
-            return &operators[i];
+// Only a custom operator goes by its name. One that holds no product has no rule and no reason.
+static Operator find_operator(int64_t code, const char *name) {
+    for (const Operator *row = operators; row < operators + COUNT_OF(operators); row++) {
+        if (row->code == code && (code != TFLITE_CUSTOM || strcmp(row->name, name) == 0)) {
+            return *row;
         }
     }
-    return NULL;
+    if (code == TFLITE_CUSTOM) {
+        return (Operator){.reason = "what a custom operator computes is unknown"};
+    }
+    const bool is_newer = code < 0 || code > TFLITE_NEWEST;
+    return (Operator){.reason = is_newer ? "the operator is not known here, and may hold products"
+                                         : NULL};
 }
 
 const char *tflite_operator_name(int64_t code) {
-    const Operator *known = find_operator(code);
-    return known ? known->name : NULL;
+    return find_operator(code, "").name;
 }
 
 static bool view_tensor(const Network *network, const size_t *list, size_t count, size_t place,
@@ -199,17 +200,11 @@ static const char *resolve(const TfliteOp *op, const Operator *known, Layer *lay
 }
 
 bool tflite_add_layer(const TfliteOp *op, Error *error) {
-    static const Operator newer = {.reason =
-                                       "the operator is not known here, and may hold products"};
-    const Operator *known =
-        op->code < 0 || op->code > TFLITE_NEWEST ? &newer : find_operator(op->code);
-    for (size_t i = 0; op->code == TFLITE_CUSTOM && i < COUNT_OF(customs); i++) {
-        known = strcmp(op->node->op_type, customs[i].name) == 0 ? &customs[i] : known;
-    }
-    if (!known || (!known->rule && !known->reason)) {
+    const Operator known = find_operator(op->code, op->node->op_type);
+    if (!known.rule && !known.reason) {
         return true;
     }
     Layer layer = {.node = op->network->node_count - 1};
-    layer.reason = resolve(op, known, &layer);
+    layer.reason = resolve(op, &known, &layer);
     return network_add_layer(op->network, &layer, error);
 }

@@ -34,23 +34,25 @@ typedef struct {
     ExternalBuffers external;
     TfliteTensor *notes;
     size_t allowance; // of items still to be copied
+    Error *error;
 } TfliteReader;
 
-static bool is_whole(const TfliteReader *reader, Error *error) {
-    return !reader->file.broken || fail(error, "it is a TFLite file, but cut off or damaged");
+static bool is_whole(const TfliteReader *reader) {
+    return !reader->file.broken ||
+           fail(reader->error, "it is a TFLite file, but cut off or damaged");
 }
 
 // Tables may share a vector, so a small file could otherwise ask for endless copies.
-static bool may_copy(TfliteReader *reader, size_t count, Error *error) {
+static bool may_copy(TfliteReader *reader, size_t count) {
     reader->file.broken |= count >= reader->allowance;
     reader->allowance -= min_size(count + 1, reader->allowance);
-    return is_whole(reader, error);
+    return is_whole(reader);
 }
 
-static const char *read_text(TfliteReader *reader, FlatTable table, size_t field, Error *error) {
+static const char *read_text(TfliteReader *reader, FlatTable table, size_t field) {
     const FlatVector text = flat_vector(table, field, 1);
-    const bool ok = may_copy(reader, text.count, error);
-    return ok ? network_text(reader->network, flat_bytes(text), text.count, error) : NULL;
+    const bool ok = may_copy(reader, text.count);
+    return ok ? network_text(reader->network, flat_bytes(text), text.count, reader->error) : NULL;
 }
 
 // The converter stores 1 for a size that is open.
@@ -92,20 +94,21 @@ static FlatVector stored_bytes(TfliteReader *reader, FlatTable tensor) {
                                : (FlatVector){&reader->file, start, size};
 }
 
-static bool read_tensor(TfliteReader *reader, FlatTable table, Error *error) {
+static bool read_tensor(TfliteReader *reader, FlatTable table) {
     const size_t type = (size_t)flat_number(table, TENSOR_TYPE, 1, 0);
     const FlatVector stored = stored_bytes(reader, table);
     const uint32_t external = (uint32_t)flat_number(table, TENSOR_EXTERNAL_BUFFER, FLAT_WORD, 0);
-    Tensor tensor = {.name = read_text(reader, table, TENSOR_NAME, error),
+    Tensor tensor = {.name = read_text(reader, table, TENSOR_NAME),
                      .type = type < COUNT_OF(types) ? types[type] : ELEMENT_UNKNOWN,
                      .is_constant = stored.count > 0 || external,
                      .is_weight = stored.count > 0 || external};
     TfliteTensor *notes = &reader->notes[reader->network->tensor_count];
-    if (!tensor.name || !read_dims(table, &tensor, notes, error) || !is_whole(reader, error)) {
+    if (!tensor.name || !read_dims(table, &tensor, notes, reader->error) || !is_whole(reader)) {
         return false;
     }
     if (type >= COUNT_OF(types)) {
-        return fail(error, "tensor '%.100s' has TFLite's type %d, which this version does not know",
+        return fail(reader->error,
+                    "tensor '%.100s' has TFLite's type %d, which this version does not know",
                     tensor.name, (int)(uint8_t)type);
     }
     notes->numbers = size_list_stored(&tensor, stored);
@@ -114,48 +117,49 @@ static bool read_tensor(TfliteReader *reader, FlatTable table, Error *error) {
     const bool has_values = tensor.is_weight && tensor.has_dims && traits->is_real &&
                             flat_table(table, TENSOR_SPARSITY).slot_count == 0;
     if (has_values && stored.count == 0) {
-        if (!external_buffers_place(reader->network, &reader->external, external, &tensor, error)) {
+        if (!external_buffers_place(reader->network, &reader->external, external, &tensor,
+                                    reader->error)) {
             return false;
         }
     } else if (has_values) {
         reader->file.broken |= stored.count < dims_elements(&tensor.dims) * traits->bits / 8;
         tensor.data = flat_bytes(stored);
     }
-    return is_whole(reader, error) && network_add_tensor(reader->network, &tensor, error);
+    return is_whole(reader) && network_add_tensor(reader->network, &tensor, reader->error);
 }
 
 // -1 leaves an optional tensor out.
-static size_t *read_tensor_list(TfliteReader *reader, FlatTable table, size_t field, size_t *count,
-                                Error *error) {
+static size_t *read_tensor_list(TfliteReader *reader, FlatTable table, size_t field,
+                                size_t *count) {
     const FlatVector numbers = flat_vector(table, field, FLAT_WORD);
-    size_t *list = may_copy(reader, numbers.count, error)
-                       ? network_allocate(reader->network, numbers.count, sizeof *list, error)
-                       : NULL;
+    size_t *list =
+        may_copy(reader, numbers.count)
+            ? network_allocate(reader->network, numbers.count, sizeof *list, reader->error)
+            : NULL;
     for (size_t i = 0; list && i < numbers.count; i++) {
         const int64_t number = flat_number_at(numbers, i);
         list[i] = number == -1 ? NO_INDEX : (size_t)number;
         reader->file.broken |= number != -1 && list[i] >= reader->network->tensor_count;
     }
     *count = numbers.count;
-    return list && is_whole(reader, error) ? list : NULL;
+    return list && is_whole(reader) ? list : NULL;
 }
 
 static bool read_inputs_and_outputs(TfliteReader *reader, FlatTable graph,
-                                    const NetworkSizing *sizing, Error *error) {
+                                    const NetworkSizing *sizing) {
     size_t count = 0;
-    const size_t *outputs = read_tensor_list(reader, graph, GRAPH_OUTPUTS, &count, error);
+    const size_t *outputs = read_tensor_list(reader, graph, GRAPH_OUTPUTS, &count);
     for (size_t i = 0; outputs && i < count; i++) {
         if (outputs[i] != NO_INDEX) {
             reader->network->tensors[outputs[i]].is_output = true;
         }
     }
-    const size_t *inputs =
-        outputs ? read_tensor_list(reader, graph, GRAPH_INPUTS, &count, error) : NULL;
+    const size_t *inputs = outputs ? read_tensor_list(reader, graph, GRAPH_INPUTS, &count) : NULL;
     return inputs &&
-           tflite_size_inputs(reader->network, reader->notes, inputs, count, sizing, error);
+           tflite_size_inputs(reader->network, reader->notes, inputs, count, sizing, reader->error);
 }
 
-static bool check_order(TfliteReader *reader, const Node *node, Error *error) {
+static bool check_order(TfliteReader *reader, const Node *node) {
     for (size_t i = 0; i < node->input_count; i++) {
         if (node->inputs[i] != NO_INDEX) {
             reader->notes[node->inputs[i]].was_read = true;
@@ -164,7 +168,7 @@ static bool check_order(TfliteReader *reader, const Node *node, Error *error) {
     for (size_t i = 0; i < node->output_count; i++) {
         const size_t output = node->outputs[i];
         if (output != NO_INDEX && reader->notes[output].was_read) {
-            return fail(error,
+            return fail(reader->error,
                         "its graph has a cycle, or is out of order: '%.200s' is used before "
                         "it is computed",
                         reader->network->tensors[output].name);
@@ -187,13 +191,12 @@ static bool pass_on_constant(Network *network, const Node *node, Error *error) {
            network_set_source(network, to, &whole, error);
 }
 
-static const char *name_operator(TfliteReader *reader, FlatTable entry, int64_t code,
-                                 Error *error) {
+static const char *name_operator(TfliteReader *reader, FlatTable entry, int64_t code) {
     if (code == TFLITE_CUSTOM) {
-        return read_text(reader, entry, CODE_CUSTOM, error);
+        return read_text(reader, entry, CODE_CUSTOM);
     }
     const char *name = tflite_operator_name(code);
-    return name ? name : network_label(reader->network, error, "operator %" PRId64, code);
+    return name ? name : network_label(reader->network, reader->error, "operator %" PRId64, code);
 }
 
 static bool check_padding(const TfliteOp *op, Error *error) {
@@ -207,59 +210,59 @@ static bool check_padding(const TfliteOp *op, Error *error) {
 }
 
 // Only the first graph's tensors are read, so the nodes of the others have none.
-static bool read_operator(TfliteReader *reader, FlatTable table, bool is_inner, Error *error) {
+static bool read_operator(TfliteReader *reader, FlatTable table, bool is_inner) {
     Network *network = reader->network;
     const FlatTable entry =
         flat_table_at(reader->codes, (size_t)flat_number(table, OPERATOR_CODE, FLAT_WORD, 0));
     const int64_t short_code = flat_number(entry, CODE_SHORT, 1, 0);
     const int64_t long_code = flat_number(entry, CODE_LONG, FLAT_WORD, 0);
     const int64_t code = long_code > short_code ? long_code : short_code;
-    Node node = {
-        .name = "", .op_type = name_operator(reader, entry, code, error), .is_inner = is_inner};
-    if (!node.op_type || !may_copy(reader, 0, error)) {
+    Node node = {.name = "", .op_type = name_operator(reader, entry, code), .is_inner = is_inner};
+    if (!node.op_type || !may_copy(reader, 0)) {
         return false;
     }
     if (!is_inner) {
-        node.inputs = read_tensor_list(reader, table, OPERATOR_INPUTS, &node.input_count, error);
-        node.outputs = read_tensor_list(reader, table, OPERATOR_OUTPUTS, &node.output_count, error);
-        if (!node.inputs || !node.outputs || !check_order(reader, &node, error)) {
+        node.inputs = read_tensor_list(reader, table, OPERATOR_INPUTS, &node.input_count);
+        node.outputs = read_tensor_list(reader, table, OPERATOR_OUTPUTS, &node.output_count);
+        if (!node.inputs || !node.outputs || !check_order(reader, &node)) {
             return false;
         }
     }
     const TfliteOp op = {network, reader->notes, &node, code, flat_table(table, OPERATOR_OPTIONS)};
     tflite_size_outputs(&op);
     const bool widens = code == TFLITE_DEQUANTIZE || code == TFLITE_DENSIFY;
-    return check_padding(&op, error) && network_add_node(network, &node, error) &&
-           (!widens || pass_on_constant(network, &node, error)) && tflite_add_layer(&op, error) &&
-           is_whole(reader, error);
+    return check_padding(&op, reader->error) && network_add_node(network, &node, reader->error) &&
+           (!widens || pass_on_constant(network, &node, reader->error)) &&
+           tflite_add_layer(&op, reader->error) && is_whole(reader);
 }
 
-static bool read_graphs(TfliteReader *reader, FlatVector graphs, const NetworkSizing *sizing,
-                        Error *error) {
+static bool read_graphs(TfliteReader *reader, FlatVector graphs, const NetworkSizing *sizing) {
     const FlatTable first = flat_table_at(graphs, 0);
     const FlatVector tensors = flat_vector(first, GRAPH_TENSORS, FLAT_WORD);
-    reader->notes = network_allocate(reader->network, tensors.count, sizeof(TfliteTensor), error);
-    bool ok = is_whole(reader, error) && reader->notes;
+    reader->notes =
+        network_allocate(reader->network, tensors.count, sizeof(TfliteTensor), reader->error);
+    bool ok = is_whole(reader) && reader->notes;
     for (size_t i = 0; ok && i < tensors.count; i++) {
-        ok = read_tensor(reader, flat_table_at(tensors, i), error);
+        ok = read_tensor(reader, flat_table_at(tensors, i));
     }
-    ok = ok && read_inputs_and_outputs(reader, first, sizing, error);
+    ok = ok && read_inputs_and_outputs(reader, first, sizing);
     for (size_t i = 0; ok && i < graphs.count; i++) {
         const FlatVector operators =
             flat_vector(flat_table_at(graphs, i), GRAPH_OPERATORS, FLAT_WORD);
         for (size_t j = 0; ok && j < operators.count; j++) {
-            ok = read_operator(reader, flat_table_at(operators, j), i > 0, error);
+            ok = read_operator(reader, flat_table_at(operators, j), i > 0);
         }
     }
-    return ok && is_whole(reader, error) &&
+    return ok && is_whole(reader) &&
            (graphs.count == 1 ||
-            network_remark(reader->network, error,
+            network_remark(reader->network, reader->error,
                            "only the first of its %zu subgraphs counts, also in its memory",
                            graphs.count));
 }
 
 bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error) {
     TfliteReader reader = {.network = network,
+                           .error = error,
                            .file = {network->bytes, network->size, false},
                            .allowance = MOST_COPIED_PER_BYTE * network->size};
     const FlatTable model = flat_root(&reader.file);
@@ -267,7 +270,7 @@ bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error) {
     reader.codes = flat_vector(model, MODEL_CODES, FLAT_WORD);
     reader.buffers = flat_vector(model, MODEL_BUFFERS, FLAT_WORD);
     network->format = NETWORK_TFLITE;
-    if (!is_whole(&reader, error)) {
+    if (!is_whole(&reader)) {
         return false;
     }
     if (version != SCHEMA_VERSION) {
@@ -275,5 +278,5 @@ bool tflite_read(Network *network, const NetworkSizing *sizing, Error *error) {
                     version, SCHEMA_VERSION);
     }
     return external_buffers_read(network, model, &reader.external, error) &&
-           read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, FLAT_WORD), sizing, error);
+           read_graphs(&reader, flat_vector(model, MODEL_GRAPHS, FLAT_WORD), sizing);
 }

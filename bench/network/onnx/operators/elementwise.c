@@ -43,8 +43,8 @@ typedef struct {
     double (*binary)(double, double);
     double (*unary)(double);
     unsigned true_if; // of a comparison, with 0 where there is one input
-    double left;      // the first operand of `binary`, where there is one input
-    bool has_left;
+    bool has_left;    // its one input is the second operand of `binary`, and `left` the first
+    double left;
 } Folding;
 
 static const Folding foldings[] = {

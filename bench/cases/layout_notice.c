@@ -1,7 +1,7 @@
 #include "cases/layout_notice.h"
 
 void layout_apply(LayoutNotice *notice, GemmLayout of_file, GemmLayout option, Shape *shape) {
-    const bool by_file = of_file != LAYOUT_UNSTATED;
+    const bool by_file = of_file != LAYOUT_NONE;
     const bool is_row = (by_file ? of_file : option) == LAYOUT_ROW;
     const Shape transposed = {WORKLOAD_GEMM, .gemm = gemm_transposed(shape->gemm)};
     LayoutExample *example = is_row ? &notice->row : &notice->column;

@@ -167,7 +167,7 @@ static bool read_layout(ListReader *list, char *const *cells, const CaseText *te
     if (applies && in_our_columns && cells[LIST_FLOPS]) {
         settings->layout = LAYOUT_COLUMN;
     }
-    if (list->has_sizes && size_columns_layout(cells + LIST_SIZES) != LAYOUT_UNSTATED) {
+    if (list->has_sizes && size_columns_layout(cells + LIST_SIZES) != LAYOUT_NONE) {
         settings->layout = size_columns_layout(cells + LIST_SIZES);
         list->unused[LIST_LAYOUT] |= cell != NULL;
         return true;
@@ -176,12 +176,12 @@ static bool read_layout(ListReader *list, char *const *cells, const CaseText *te
         return true;
     }
     const GemmLayout layout = gemm_layout_of(cell);
-    if (!applies || (layout == LAYOUT_UNSTATED && in_our_columns)) {
+    if (!applies || (layout == LAYOUT_NONE && in_our_columns)) {
         list->has_unused_layout = true;
         return true;
     }
     settings->layout = layout;
-    return layout != LAYOUT_UNSTATED ||
+    return layout != LAYOUT_NONE ||
            fail(error,
                 "layout must be row or column, not '%.60s'; transposes go in a column called trans",
                 cell);

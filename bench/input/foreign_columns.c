@@ -112,7 +112,7 @@ bool foreign_column_check(const char *name, Error *error) {
 static bool check_gemm(const char *name, const char *key, const char *cell, Error *error) {
     static const char *const parts[] = {"layout", "order", "storage", "format", NULL};
     return !has_part(key, parts) ||
-           (gemm_layout_of(cell) == LAYOUT_UNSTATED && !text_is_among(cell, "nt tn tt")) ||
+           (gemm_layout_of(cell) == LAYOUT_NONE && !text_is_among(cell, "nt tn tt")) ||
            fail(error,
                 "'%.40s' in the column '%s' seems to bear on the shapes; call the column layout or "
                 "trans, or remove it",

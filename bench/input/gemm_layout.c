@@ -11,9 +11,8 @@ GemmLayout gemm_layout_of(const char *text) {
     if (text_is_among(key.text, "row rowmajor cblasrowmajor")) {
         return LAYOUT_ROW;
     }
-    return text_is_among(key.text, "column col columnmajor colmajor cblascolmajor")
-               ? LAYOUT_COLUMN
-               : LAYOUT_UNSTATED;
+    return text_is_among(key.text, "column col columnmajor colmajor cblascolmajor") ? LAYOUT_COLUMN
+                                                                                    : LAYOUT_NONE;
 }
 
 // A row-major matrix is its own transpose in column-major order, and (AB)^T = B^T A^T.

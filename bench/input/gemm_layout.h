@@ -5,7 +5,7 @@
 #include "core/shape.h"
 
 typedef enum {
-    LAYOUT_UNSTATED,
+    LAYOUT_NONE,
     LAYOUT_COLUMN,
     LAYOUT_ROW,
     LAYOUT_COUNT
@@ -13,7 +13,7 @@ typedef enum {
 
 extern const char *const gemm_layout_names[LAYOUT_COUNT];
 
-// Takes "row", "col", "Row-Major", "CblasColMajor" and the like. Anything else is unstated.
+// Takes "row", "col", "Row-Major", "CblasColMajor" and the like. Anything else is none.
 GemmLayout gemm_layout_of(const char *text);
 
 // The column-major product that moves the same bytes as a row-major one, and the other way round.

@@ -74,7 +74,7 @@ static SizeColumn output_column(char *const *cells) {
 
 GemmLayout size_columns_layout(char *const *cells) {
     const char *cell = cells[output_column(cells)];
-    return cell ? layout_in(cell) : LAYOUT_UNSTATED;
+    return cell ? layout_in(cell) : LAYOUT_NONE;
 }
 
 bool size_columns_given(char *const *cells) {
@@ -163,7 +163,7 @@ static bool check_layout(const ShapeWriter *to, SizeColumn column) {
         return fail(to->error, "%s is missing; give the layouts of A, B and C, or of none",
                     size_columns[column].name);
     }
-    return layout_in(cell) != LAYOUT_UNSTATED ||
+    return layout_in(cell) != LAYOUT_NONE ||
            fail(to->error, "%s must be row or column, or as in f16:row, not '%.60s'",
                 size_columns[column].name, cell);
 }

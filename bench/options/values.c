@@ -236,7 +236,7 @@ bool value_parse(ValueKind kind, const char *name, const char *text, void *value
         return parse_percent(name, text, value, error);
     case VALUE_LAYOUT:
         *(GemmLayout *)value = gemm_layout_of(text);
-        return *(GemmLayout *)value != LAYOUT_UNSTATED ||
+        return *(GemmLayout *)value != LAYOUT_NONE ||
                fail(error, "%s must be row or column, not '%.60s'", name, text);
     default:
         if ((kind < VALUE_PRECISIONS ? parse_choice : parse_list)(kind, text, value, error)) {

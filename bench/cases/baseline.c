@@ -45,7 +45,8 @@ static bool take_expected_tracks(Baseline *baseline, Selection *selection, Error
         return false;
     }
     for (const Track *track = history.tracks; track < history.tracks + history.count; track++) {
-        if (track->latest->source == SOURCE_MEASURED && track_is_expected(track, history.run_count)) {
+        if (track->latest->source == SOURCE_MEASURED &&
+            track_is_expected(track, history.run_count)) {
             baseline->tracks[baseline->count++] = *track;
             note_device(track, selection);
         }

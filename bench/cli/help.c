@@ -37,37 +37,39 @@ static void print_commands(const Markup *markup) {
     }
 }
 
+static void print_option(const Markup *markup, const Option *option, bool with_commands) {
+    char usage[64];
+    char meaning[256];
+    char command_names[128] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < command_count; i++) {
+        if (option->places & commands[i].place) {
+            text_append(command_names, sizeof command_names, "%s%s", count++ ? ", " : "",
+                        commands[i].name);
+        }
+    }
+    text_format(usage, sizeof usage, "--%s %s", option->name,
+                option->argument ? option->argument : "");
+    text_format(meaning, sizeof meaning, "%s%s",
+                option->lists_choices ? value_choices_text(option->kind).text : "", option->help);
+    if (with_commands && count < command_count) {
+        text_append(meaning, sizeof meaning, ". For: %s", command_names);
+    }
+    markup->entry(text_trim(usage), meaning);
+}
+
 // With no command, all of them, each with the commands that take it.
 static void print_options(const Markup *markup, const Command *command) {
     const char *heading = NULL;
     for (const Option *option = option_table; option < option_table + option_count; option++) {
         heading = option->heading ? option->heading : heading;
-        if (command && !(option->places & command->place)) {
-            continue;
-        }
-        if (heading) {
-            markup->heading(heading);
-            heading = NULL;
-        }
-        char usage[64];
-        char meaning[256];
-        char command_names[128] = "";
-        size_t count = 0;
-        for (size_t i = 0; i < command_count; i++) {
-            if (option->places & commands[i].place) {
-                text_append(command_names, sizeof command_names, "%s%s", count++ ? ", " : "",
-                            commands[i].name);
+        if (!command || (option->places & command->place)) {
+            if (heading) {
+                markup->heading(heading);
             }
+            heading = NULL;
+            print_option(markup, option, !command);
         }
-        text_format(usage, sizeof usage, "--%s%s%s", option->name, option->argument ? " " : "",
-                    option->argument ? option->argument : "");
-        text_format(meaning, sizeof meaning, "%s%s",
-                    option->lists_choices ? value_choices_text(option->kind).text : "",
-                    option->help);
-        if (!command && count < command_count) {
-            text_append(meaning, sizeof meaning, ". For: %s", command_names);
-        }
-        markup->entry(usage, meaning);
     }
 }
 

@@ -94,6 +94,12 @@ class WrongResults(FaultTest):
         done = self.call("selftest", *ON_CPU, "--impl", "faulty", code=1, env={"FAULT": "past-end"})
         self.assertIn("FAILED faulty gemm 1x1x1 fp32: wrong", done.stdout)
 
+    def test_selftest_checks_a_card_s_tiles_beyond_a_wrong_one(self):
+        chosen = ("--backend=broken", "--impl=builtin", "--precision=fp32")
+        text = self.call("selftest", *chosen, code=1, env={"FAULT": "card"}).stdout
+        self.assertIn("FAILED broken:0 fp32 kernel 2: wrong: tile 1\n", text)
+        self.assertIn("4 of 4 kernels checked, 1 failed, 1 too large for the device\n", text)
+
 
 class Deaths(FaultTest):
     def test_only_the_guilty_row_fails_and_the_run_goes_on(self):

@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-#include <stdlib.h>
-
 static const Implementation *implementations[] = {NULL, &faulty_implementation, NULL};
 static Backend cpu;
 static Backend broken;
@@ -57,8 +55,24 @@ static bool fixed_gbps(Device *device, double *gbps, Error *error) {
     return true;
 }
 
+static size_t count_tiles(Device *device, Precision precision) {
+    (void)device, (void)precision;
+    return 4;
+}
+
+// The second is wrong, and the third does not fit.
+static bool check_tile(Device *device, Precision precision, size_t index, Error *error) {
+    static const Status statuses[] = {STATUS_OK, STATUS_WRONG, STATUS_UNSUPPORTED, STATUS_OK};
+    (void)device, (void)precision;
+    return statuses[index] == STATUS_OK || fail_as(error, statuses[index], "tile %zu", index);
+}
+
 __attribute__((constructor)) static void build_backends(void) {
-    implementations[0] = cpu_backend.implementations[0];
+    static const Candidates tiles = {count_tiles, check_tile};
+    static Implementation builtin;
+    builtin = *cpu_backend.implementations[0];
+    builtin.candidates = fault_is("card") ? &tiles : NULL;
+    implementations[0] = &builtin;
     cpu = cpu_backend;
     cpu.implementations = implementations;
     cpu.read_sensors = fault_is("sensors") ? read_sensors : NULL;

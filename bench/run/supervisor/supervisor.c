@@ -168,7 +168,7 @@ static bool expect_work(const Supervisor *supervisor, const FoundDevice *device)
 }
 
 bool supervisor_run(Supervisor *supervisor, const Inventory *inventory) {
-    bool has_work[MOST_FOUND_DEVICES];
+    bool has_work[MOST_FOUND_DEVICES] = {false};
     for (size_t i = 0; i < inventory->device_count; i++) {
         has_work[i] = expect_work(supervisor, &inventory->devices[i]);
     }

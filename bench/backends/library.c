@@ -27,7 +27,7 @@ static bool is_present(const char *path) {
 }
 
 // An empty `folder` leaves the search to the loader. A file that is there but will not load is
-// the likelier cause of a failure, so the loader's words about it replace the error's.
+// the likelier cause of a failure, so the loader's message about it replaces the error's.
 // With no `handle`, a library only has to be present.
 static bool find_in(const char *folder, const char *const *names, void **handle, Error *error) {
     for (; *names; names++) {

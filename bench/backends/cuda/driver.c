@@ -52,7 +52,7 @@ static bool explain_no_device(Error *error) {
 static bool explain_start(unsigned code, Error *error) {
     static const struct {
         unsigned code;
-        const char *words;
+        const char *message;
     } known[] = {
         {NV_CUDA_ERROR_STUB_LIBRARY,
          "libcuda.so.1 is the toolkit's stub and not the driver; take its `stubs` folder off "
@@ -69,7 +69,7 @@ static bool explain_start(unsigned code, Error *error) {
          "the NVIDIA driver could not reserve its address space; lift `ulimit -v`"}};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (known[i].code == code) {
-            return fail_as(error, STATUS_UNSUPPORTED, "%s (error %u)", known[i].words, code);
+            return fail_as(error, STATUS_UNSUPPORTED, "%s (error %u)", known[i].message, code);
         }
     }
     if (code == NV_CUDA_ERROR_NO_DEVICE) {

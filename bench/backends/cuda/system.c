@@ -97,7 +97,7 @@ void jetson_release(char *text, size_t size) {
 // The status is "pmode:0001 fmode:...", and the modes are named by "< POWER_MODEL ID=1 NAME=5W >".
 void jetson_power_mode(char *text, size_t size) {
     char line[128];
-    char name[64];
+    char label[64];
     char key[64];
     text[0] = '\0';
     if (!read_field("/var/lib/nvpmodel/status", "pmode", line, sizeof line) ||
@@ -108,8 +108,8 @@ void jetson_power_mode(char *text, size_t size) {
     text_format(text, size, "%lu", mode);
     text_format(key, sizeof key, "< POWER_MODEL ID=%lu", mode);
     if (read_field("/etc/nvpmodel.conf", key, line, sizeof line) &&
-        sscanf(line, "NAME=%63[^ >]", name) == 1) {
-        text_copy(text, size, name);
+        sscanf(line, "NAME=%63[^ >]", label) == 1) {
+        text_format(text, size, "%s", label);
     }
 }
 

@@ -53,10 +53,14 @@ bool opencl_api_load(Error *error) {
 }
 
 static const char *name_of(int32_t code) {
-#define ERROR_NAME(name, value) [-(value)] = "CL_" #name,
-    static const char *const names[] = {OPENCL_ERRORS(ERROR_NAME)};
-    const bool is_known = code < 0 && code > -(int32_t)COUNT_OF(names) && names[-code];
-    return is_known ? names[-code] : "an OpenCL error";
+#define ERROR_CASE(name, value)                                                                    \
+    case (value):                                                                                  \
+        return "CL_" #name;
+    switch (code) {
+        OPENCL_ERRORS(ERROR_CASE)
+    default:
+        return "an OpenCL error";
+    }
 }
 
 bool opencl_check(int32_t code, const char *what, Error *error) {

@@ -25,9 +25,9 @@ static bool load_or_compile(const Nvrtc *nvrtc, const char *source, CudaImage *i
 }
 
 static bool read_attribute(CUfunction function, unsigned attribute, size_t *value, Error *error) {
-    int answer = 0;
-    const unsigned code = cuda.cuFuncGetAttribute(&answer, attribute, function);
-    *value = (size_t)answer;
+    int number = 0;
+    const unsigned code = cuda.cuFuncGetAttribute(&number, attribute, function);
+    *value = (size_t)number;
     return cuda_check(code, "asking for a kernel's needs", error);
 }
 

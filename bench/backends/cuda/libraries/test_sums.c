@@ -106,7 +106,7 @@ static bool write_row(const Job *job, const RowLayout *layout, size_t row, const
                       Error *error) {
     const size_t last = layout->lines * layout->run - 1;
     bool ok = true;
-    for (size_t i = 0; ok && i < test->count; i++) {
+    for (size_t i = 0; ok && layout->run > 0 && i < test->count; i++) {
         const size_t place = test->together || i == 0 ? i : i * last / (test->count - 1);
         const size_t index = row * layout->row_stride + layout->first +
                              place / layout->run * layout->line_stride +

@@ -30,15 +30,37 @@ static size_t find_similar(const ColumnName *keys, const TableHeader *header, co
     return NO_COLUMN;
 }
 
-// Gives whether the columns are enough for the reader.
 // Beside our own columns, a user's "name" or "calls" is no alias, and sizes may repeat as notes.
-static bool place_columns(const char *const *headings, const ColumnName *keys,
-                          const TableReader *reader, TableHeader *header) {
+static void place_column(size_t column, size_t exact_count, const ColumnName *keys,
+                         const TableReader *reader, TableHeader *header) {
     const HeaderRules *rules = reader->rules;
-    size_t found[MOST_TABLE_COLUMNS];
+    const bool is_size = rules && column >= rules->first_size;
+    size_t *place = &header->places[column];
+    if (exact_count == 0) {
+        const char *aliases = rules && (is_size || !header->is_own) ? rules->aliases[column] : NULL;
+        *place = find_similar(keys, header, reader->names[column], aliases);
+    } else if (exact_count > 1 && is_size && header->is_own) {
+        *place = NO_COLUMN;
+    } else if (exact_count > 1) {
+        header->repeated = reader->names[column];
+    }
+    if (*place == NO_COLUMN) {
+        return;
+    }
+    header->is_known[*place] = true;
+    if (rules && rules->is_needed(column)) {
+        header->needed_width = max_size(header->needed_width, *place + 1);
+    }
+    header->starts_plain |= *place == 0 && (column == 0 || (is_size && !header->is_own));
+}
+
+// Gives whether the columns are enough for the reader.
+static bool place_columns(const char *const *headings, size_t width, const ColumnName *keys,
+                          const TableReader *reader, TableHeader *header) {
+    size_t found[MOST_TABLE_COLUMNS] = {0};
     // Exact names go first, so that a user's own column never takes the place of ours.
     for (size_t i = 0; i < reader->count; i++) {
-        found[i] = find_exact(headings, header->width, reader->names[i], &header->places[i]);
+        found[i] = find_exact(headings, width, reader->names[i], &header->places[i]);
         header->is_own &= found[i] > 0 || i >= reader->required;
         if (found[i] == 1) {
             header->is_known[header->places[i]] = true;
@@ -47,34 +69,18 @@ static bool place_columns(const char *const *headings, const ColumnName *keys,
     bool present[MOST_TABLE_COLUMNS] = {false};
     bool has_required = true;
     for (size_t i = 0; i < reader->count; i++) {
-        const bool is_size = rules && i >= rules->first_size;
-        size_t *place = &header->places[i];
-        if (found[i] == 0) {
-            const char *aliases = rules && (is_size || !header->is_own) ? rules->aliases[i] : NULL;
-            *place = find_similar(keys, header, reader->names[i], aliases);
-        } else if (found[i] > 1 && is_size && header->is_own) {
-            *place = NO_COLUMN;
-        } else if (found[i] > 1) {
-            header->repeated = reader->names[i];
-        }
-        present[i] = *place != NO_COLUMN;
+        place_column(i, found[i], keys, reader, header);
+        present[i] = header->places[i] != NO_COLUMN;
         has_required &= present[i] || i >= reader->required;
-        if (present[i]) {
-            header->is_known[*place] = true;
-        }
-        if (present[i] && rules && rules->is_needed(i)) {
-            header->needed_width = max_size(header->needed_width, *place + 1);
-        }
-        header->starts_plain |= *place == 0 && (i == 0 || (is_size && !header->is_own));
     }
-    return rules ? rules->suffices(present) : has_required;
+    return reader->rules ? reader->rules->suffices(present) : has_required;
 }
 
 static bool match(const Records *records, const TableReader *reader, TableHeader *header) {
     const size_t width = min_size(records->count, MOST_TABLE_COLUMNS);
     *header = (TableHeader){
         .line = records->row_line, .delimiter = records->delimiter, .width = width, .is_own = true};
-    const char *headings[MOST_TABLE_COLUMNS];
+    const char *headings[MOST_TABLE_COLUMNS] = {NULL};
     for (size_t i = 0; i < width; i++) {
         headings[i] = text_trim(records->cells[i]);
         text_copy(header->headings[i].text, sizeof(ColumnName), headings[i]);
@@ -88,7 +94,7 @@ static bool match(const Records *records, const TableReader *reader, TableHeader
         keys[i] = column_key(headings[i]);
         has_word |= isalpha((unsigned char)keys[i].text[0]) != 0;
     }
-    if (!has_word || !place_columns(headings, keys, reader, header)) {
+    if (!has_word || !place_columns(headings, width, keys, reader, header)) {
         return false;
     }
     for (size_t i = 0; i < width; i++) {

@@ -150,18 +150,16 @@ static void tidy(char *text) {
     static const char no_break_space[] = "\u00a0";
     char *to = text;
     for (const char *from = text; *from && !(*from == '\x1a' && from[1] == '\0');) {
-        if (*from >= ' ' && *from <= '~') {
-            *to++ = *from++;
-        } else if (*from == '\r') { // Python's csv module on Windows ends lines with \r\r\n
+        if (*from == '\r') { // Python's csv module on Windows ends lines with \r\r\n
             const size_t returns = strspn(from, "\r");
             const size_t ends = from[returns] == '\n' ? 0 : returns;
             memset(to, '\n', ends);
             to += ends;
             from += returns;
-        } else if ((to == text || to[-1] == '\n') &&
+        } else if (*from == byte_order_mark[0] && (to == text || to[-1] == '\n') &&
                    strncmp(from, byte_order_mark, strlen(byte_order_mark)) == 0) {
             from += strlen(byte_order_mark); // files joined with `cat` have one in each part
-        } else if (strncmp(from, no_break_space, strlen(no_break_space)) == 0) {
+        } else if (from[0] == no_break_space[0] && from[1] == no_break_space[1]) {
             *to++ = ' '; // as in text from a web page
             from += strlen(no_break_space);
         } else {

@@ -91,14 +91,14 @@ static void add_opening(Document *document, const Analysis *analysis, Preface pr
         document_add(document, BLOCK_NOTE,
                      "Figures are measured, except those that are called emulated or estimated.");
     } else {
+        const char *some =
+            arena_text(document->arena,
+                       modelled == 1 ? "Of the %zu devices, %zu is" : "Of the %zu devices, %zu are",
+                       analysis->device_count, modelled);
         document_add(document, BLOCK_PARAGRAPH,
                      "%s modelled: predicted for cards that were not there, not measured. Such "
                      "figures are tagged, set in italics, and drawn hollow or dashed.",
-                     modelled == analysis->device_count
-                         ? "All figures are"
-                         : arena_text(document->arena, "Of the %zu devices, %zu %s",
-                                      analysis->device_count, modelled,
-                                      modelled == 1 ? "is" : "are"));
+                     modelled == analysis->device_count ? "All figures are" : some);
     }
 }
 

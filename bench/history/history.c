@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static int order_settings(const Row *a, const Row *b) {
     const int orders[] = {

@@ -130,6 +130,15 @@ const char *library_label(const PublishedLibrary *library, Calibration calibrati
     return label;
 }
 
+bool library_is_published(const char *label) {
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        if (strcmp(libraries[i].name, label) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const PublishedLibrary *library_for(Calibration calibration, Workload workload,
                                     Precision precision) {
     const unsigned same_units =

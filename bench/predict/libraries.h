@@ -82,4 +82,6 @@ bool library_ran_on(const PublishedLibrary *library, Calibration calibration);
 // Its name, or "as cuBLAS 10.1 on Volta" for a card that only borrows its constants.
 const char *library_label(const PublishedLibrary *library, Calibration calibration);
 
+bool library_is_published(const char *label); // false for a borrowed one
+
 #endif

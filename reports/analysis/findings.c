@@ -40,8 +40,10 @@ static bool spoils_operands(const Row *row) {
     const Accuracy *accuracy = &row->result.accuracy;
     const double lost =
         has_narrow_accumulator(row->precision) ? accuracy->error_inputs : accuracy->error;
+    // What rounding alone costs is no fault of the operands. A factorisation rounds at every step.
+    const double roundings = workloads[row->subject.problem.shape.workload]->is_product ? 4 : 20;
     return row->precision != PRECISION_FP32 && *row->subject.operands &&
-           lost > fmax(LARGE_ERROR, 4 * operand_roundoff(row->precision));
+           lost > fmax(LARGE_ERROR, roundings * operand_roundoff(row->precision));
 }
 
 // A sum that drops its terms goes far beyond a random walk, and beyond the same operands with an

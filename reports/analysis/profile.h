@@ -43,7 +43,7 @@ typedef struct {
     Finding findings[FINDING_COUNT];
     Precision safe;    // the best with a wide accumulator, or fp32 where none gains
     Precision fastest; // one with a narrow accumulator that is well ahead of `safe`, or else `safe`
-    Precision featured; // `fastest`, or else the best of a bad lot; fp32 where none has a speedup
+    Precision featured; // `fastest`, or else the least slow; fp32 where none has a speedup
 } DeviceProfile;
 
 // NULL where the arena fails.

@@ -25,7 +25,7 @@ typedef struct {
     const char *timestamps[MOST_TREND_RUNS];
 } Trend;
 
-// Of the setting that starts at track `first`. It has no course where there are too few runs.
+// Of the setting that starts at track `first`. It has no line where there are too few runs.
 //
 // A change is a step, as the gate finds them; or a last run that it would call slower or faster.
 Trend trend_of(Arena *arena, const History *history, size_t first);

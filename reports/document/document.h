@@ -139,7 +139,7 @@ void document_add_chart(Document *document, const Chart *chart);
 ReportTable document_table(const Document *document, const char *name, const TableColumn *columns,
                            size_t count);
 
-// Ask before each line or group of lines. A refusal is counted, and told below the table.
+// Ask before each line or group of lines. A refusal is counted, and mentioned below the table.
 bool table_has_room(ReportTable *table);
 
 // All columns come first. Their headings are borrowed. Cells fill a line from the left.

@@ -1,11 +1,10 @@
 #include "reports/document/wording.h"
 
+#include "predict/libraries.h"
 #include "support/unicode.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 Word word_figure(double value) {
     Word word = {""};
@@ -166,10 +165,8 @@ const char *uncertainty_name(const DeviceResults *device) {
 }
 
 const char *kernel_name(const Row *row) {
-    // A card that borrows its constants has "as LIBRARY on ARCHITECTURE", which is no name.
-    const bool named = *row->library && strncmp(row->library, "as ", strlen("as ")) != 0;
     if (row->source == SOURCE_MODELLED) {
-        return named ? row->library : "modelled";
+        return library_is_published(row->library) ? row->library : "modelled";
     }
     return row->impl;
 }

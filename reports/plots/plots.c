@@ -1,7 +1,6 @@
 #include "reports/plots/plots.h"
 
 #include "reports/plots/gnuplot.h"
-#include "reports/plots/script.h"
 #include "reports/publish/publish.h"
 #include "support/unicode.h"
 

@@ -1,7 +1,5 @@
 // A chart in gnuplot's language. The layout is worked out here, in pixels, because gnuplot only
 // guesses at the width of text, and each version guesses differently.
-#include "reports/plots/script.h"
-
 #include "history/time_change.h"
 #include "reports/document/wording.h"
 #include "reports/plots/gnuplot.h"

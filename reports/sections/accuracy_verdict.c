@@ -35,51 +35,42 @@ static bool is_whole(const Record *output) {
     return record_number(output, OUTPUT_WHOLE) == 1;
 }
 
-// Ends a sentence that has said how the network was run.
-static void continue_with_conversion(const AccuracyWriter *writer, Conversion conversion) {
-    Document *document = writer->document;
+// What became of the worst output, as a clause.
+static const char *conversion_text(const AccuracyWriter *writer, Conversion conversion) {
+    Arena *arena = writer->document->arena;
     const ConversionFacts *names = &conversion_facts[conversion];
     const ConversionResult result = result_of(writer, conversion);
     const char *failure = record_text(result.emulation, EMULATION_FAILURE);
     const Record *output = result.worst;
     if (*failure || !output) {
-        document_continue(document, "%s.", *failure ? failure : "no output can be compared");
-        return;
+        return *failure ? failure : "no output can be compared";
     }
     const bool is_one = !next_of(writer, TOPIC_OUTPUT, next_of(writer, TOPIC_OUTPUT, NULL));
     const char *name =
-        is_one ? "the output" : arena_text(document->arena, "the worst output, %s,", output->item);
+        is_one ? "the output" : arena_text(arena, "the worst output, %s,", output->item);
+    const double elements = record_number(output, OUTPUT_ELEMENTS);
     if (record_number(output, names->nonfinite) > 0) {
-        document_continue(document, "%s has Inf or NaN in %.0f of its %.0f values.", name,
-                          record_number(output, names->nonfinite),
-                          record_number(output, OUTPUT_ELEMENTS));
-        return;
+        return arena_text(arena, "%s has Inf or NaN in %.0f of its %.0f values", name,
+                          record_number(output, names->nonfinite), elements);
     }
-    if (is_blank(output) && record_number(output, OUTPUT_ELEMENTS) > 0 && result.error > 0) {
-        document_continue(document, "%s has a norm of %s, where fp32 gives only zeros.", name,
-                          magnitude_text(document->arena, result.error));
-        return;
+    if (is_blank(output) && elements > 0 && result.error > 0) {
+        return arena_text(arena, "%s has a norm of %s, where fp32 gives only zeros", name,
+                          magnitude_text(arena, result.error));
     }
-    if (is_whole(output) && record_number(output, OUTPUT_ELEMENTS) > 0) {
-        document_continue(document, "%s is of whole numbers, and differs in %.0f of %.0f.", name,
-                          result.error * record_number(output, OUTPUT_ELEMENTS),
-                          record_number(output, OUTPUT_ELEMENTS));
-        return;
+    if (is_whole(output) && elements > 0) {
+        return arena_text(arena, "%s is of whole numbers, and differs in %.0f of %.0f", name,
+                          result.error * elements, elements);
     }
-    document_continue(document, "%s has an error of %s", name,
-                      error_text(document->arena, result.error));
     const double rows = record_number(output, OUTPUT_ROWS);
     const double changed = record_number(output, names->rows_changed);
+    const char *top = changed == 0 ? " and the same top class" : "";
     if (changed > 0 && rows == 1) {
-        document_continue(document, " and its top class changes from %.0f to %.0f",
-                          record_number(output, OUTPUT_TOP), record_number(output, names->top));
+        top = arena_text(arena, " and its top class changes from %.0f to %.0f",
+                         record_number(output, OUTPUT_TOP), record_number(output, names->top));
     } else if (changed > 0) {
-        document_continue(document, " and its top class changes in %.0f of %.0f rows", changed,
-                          rows);
-    } else if (changed == 0) {
-        document_continue(document, " and the same top class");
+        top = arena_text(arena, " and its top class changes in %.0f of %.0f rows", changed, rows);
     }
-    document_continue(document, ".");
+    return arena_text(arena, "%s has an error of %s%s", name, error_text(arena, result.error), top);
 }
 
 static void continue_with_drift(const AccuracyWriter *writer, Conversion conversion) {
@@ -108,7 +99,7 @@ static void continue_with_findings(const AccuracyWriter *writer, NodeFinding fir
     }
 }
 
-// Only an error within the tolerance earns the fp32 answer; a class alone is told as a class.
+// Only an error within the tolerance earns the fp32 answer; a class alone is reported as a class.
 static void continue_with_kept_conversion(const AccuracyWriter *writer) {
     const ConversionResult kept = result_of(writer, CONVERSION_KEPT);
     const bool has_class =
@@ -119,8 +110,8 @@ static void continue_with_kept_conversion(const AccuracyWriter *writer) {
     } else if (kept.output_status == OUTPUT_STATUS_DRIFTS && has_class) {
         opening = "Emulated with it, the network gives its fp32 class, but not its fp32 values:";
     }
-    document_continue(writer->document, " %s ", opening);
-    continue_with_conversion(writer, CONVERSION_KEPT);
+    document_continue(writer->document, " %s %s.", opening,
+                      conversion_text(writer, CONVERSION_KEPT));
     if (kept.output_status != OUTPUT_STATUS_HOLDS) {
         continue_with_drift(writer, CONVERSION_KEPT);
     }
@@ -235,7 +226,7 @@ static void add_no_alarm(const AccuracyWriter *writer, const LayerErrors *errors
     }
 }
 
-// No one order says which sample is worst in every respect, so one that changes more is told too.
+// No one order says which sample is worst in every respect, so one that changes more is named too.
 static void continue_with_other_samples(const AccuracyWriter *writer) {
     const char *sample = record_text(writer->head, ACCURACY_SAMPLE);
     const ConversionResult own = result_of(writer, CONVERSION_ROUNDED);
@@ -258,9 +249,9 @@ static void continue_with_other_samples(const AccuracyWriter *writer) {
                           operands_in_brief(sample).text);
     }
     if (furthest.head && own.output_status != OUTPUT_STATUS_BREAKS) {
-        document_continue(writer->document, " On %s, without the keep list, ",
-                          operands_in_brief(record_text(furthest.head, ACCURACY_SAMPLE)).text);
-        continue_with_conversion(&furthest, CONVERSION_ROUNDED);
+        document_continue(writer->document, " On %s, without the keep list, %s.",
+                          operands_in_brief(record_text(furthest.head, ACCURACY_SAMPLE)).text,
+                          conversion_text(&furthest, CONVERSION_ROUNDED));
     }
 }
 
@@ -285,8 +276,8 @@ static void add_sample_verdict(const AccuracyWriter *writer, const LayerErrors *
     document_lead(document, "Accuracy.");
     continue_with_findings(writer, NODE_OVERFLOWS, NODE_MAGNIFIES);
     if (next_of(writer, TOPIC_OUTPUT, NULL)) {
-        document_continue(document, " With every node's output rounded to fp16 (an emulation), ");
-        continue_with_conversion(writer, CONVERSION_ROUNDED);
+        document_continue(document, " With every node's output rounded to fp16 (an emulation), %s.",
+                          conversion_text(writer, CONVERSION_ROUNDED));
     }
     if (rounded.output_status != OUTPUT_STATUS_HOLDS && !has_list) {
         continue_with_drift(writer, CONVERSION_ROUNDED);

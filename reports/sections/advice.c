@@ -33,11 +33,13 @@ static void advise_reduced(Document *document, const DeviceProfile *profile) {
     const BoundGain *compute = &fastest->gains[BOUND_COMPUTE];
     const char *name = precisions[profile->fastest].name;
     if (profile->fastest != profile->safe) {
+        const Precision accurate =
+            has_coarse_operands(profile->safe) ? PRECISION_FP32 : profile->safe;
         document_add(document, BLOCK_PARAGRAPH,
                      "It sums in %s, so its error grows with the length of a sum; where that "
                      "matters, use %s.",
                      formats[precisions[profile->fastest].accumulator].name,
-                     precisions[profile->safe].name);
+                     precisions[accurate].name);
         document_lead(document, "Use %s if its error will do.", name);
     } else if (compute->count > 0 && (compute->speedup.ratio < WORTH_NAMING || !compute->gains) &&
                fastest->gains[BOUND_BANDWIDTH].gains) {

@@ -20,16 +20,15 @@ typedef struct {
     CasePair largest[BOUND_COUNT]; // the last is for cases whose limits differ
 } DeviceGap;
 
-static const Row *fastest_reduced(const CaseResults *results) {
+static const Row *row_to_compare(const CaseResults *results, bool in_fp32) {
     const Row *fastest = NULL;
-    for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
-        const Row *row = case_result(results, precision);
-        if (!isnan(case_speedup(results, precision).ratio) &&
-            (!fastest || row->result.timing.median_s < fastest->result.timing.median_s)) {
-            fastest = row;
-        }
+    double most = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const double ratio = case_speedup(results, precision).ratio;
+        fastest = ratio > most ? results->best[precision] : fastest;
+        most = fmax(most, ratio);
     }
-    return fastest;
+    return in_fp32 ? results->baseline : fastest;
 }
 
 static DeviceGap gap_in(const DeviceResults *device, const DeviceResults *other, bool in_fp32) {
@@ -41,12 +40,12 @@ static DeviceGap gap_in(const DeviceResults *device, const DeviceResults *other,
         }
         gap.shared++;
         const Bound bound = own->bound == theirs->bound ? own->bound : BOUND_UNKNOWN;
-        const CasePair pairing = {own, theirs, in_fp32 ? own->baseline : fastest_reduced(own),
-                                  in_fp32 ? theirs->baseline : fastest_reduced(theirs)};
+        const CasePair pair = {own, theirs, row_to_compare(own, in_fp32),
+                               row_to_compare(theirs, in_fp32)};
         CasePair *largest = &gap.largest[bound];
-        if (pairing.own_row && pairing.their_row &&
+        if (pair.own_row && pair.their_row &&
             (!largest->own || case_is_larger(own, largest->own, bound))) {
-            *largest = pairing;
+            *largest = pair;
             gap.paired = true;
         }
     }
@@ -58,9 +57,8 @@ static DeviceGap gap_between(const DeviceResults *device, const DeviceResults *o
     return gap.paired ? gap : gap_in(device, other, true);
 }
 
-static SpeedupSplit split_of(CasePair pairing) {
-    return split_gap(pairing.own_row, pairing.own->baseline, pairing.their_row,
-                     pairing.theirs->baseline);
+static SpeedupSplit split_of(CasePair pair) {
+    return split_gap(pair.own_row, pair.own->baseline, pair.their_row, pair.theirs->baseline);
 }
 
 static bool is_behind(const DeviceGap *gap) {
@@ -72,32 +70,28 @@ static bool is_behind(const DeviceGap *gap) {
     return false;
 }
 
-static void continue_with_factors(Document *document, const DeviceGap *gap, Bound bound) {
-    const CasePair pairing = gap->largest[bound];
-    const Precision own = pairing.own_row->precision;
-    const Precision theirs = pairing.their_row->precision;
-    const SpeedupSplit split = split_of(pairing);
+static const char *gap_sentence(Arena *arena, const DeviceGap *gap, CasePair pair) {
+    const Precision own = pair.own_row->precision;
+    const Precision theirs = pair.their_row->precision;
+    const SpeedupSplit split = split_of(pair);
     const bool is_own = precisions[own].needs_tensor_cores || uses_fp32_units(theirs);
-    const char *const names[FACTOR_COUNT] = {
-        [FACTOR_UNITS] = "units and clock",
-        [FACTOR_BANDWIDTH] = "bandwidth",
-        [FACTOR_ARITHMETIC] = arithmetic_name(document->arena, is_own ? own : theirs)};
-    document_continue(document, "%s%s on %s (%s against %s)", *document->last->text ? " " : "",
-                      word_ratio(split.ratio).text,
-                      case_in_brief(document->arena, gap->device->usual, pairing.own->subject),
-                      precisions[own].name, precisions[theirs].name);
-    if (!isnan(split.factors[FACTOR_REMAINDER])) {
-        document_continue(document, ":");
-        for (SplitFactor factor = FACTOR_UNITS; factor < FACTOR_REMAINDER; factor++) {
-            if (fabs(split.factors[factor] - 1) >= 0.005) {
-                document_continue(document, " %s from %s,", word_ratio(split.factors[factor]).text,
-                                  names[factor]);
-            }
+    const char *const names[FACTOR_COUNT] = {[FACTOR_UNITS] = "units and clock",
+                                             [FACTOR_BANDWIDTH] = "bandwidth",
+                                             [FACTOR_ARITHMETIC] =
+                                                 arithmetic_name(arena, is_own ? own : theirs)};
+    const char *causes = "";
+    for (SplitFactor factor = FACTOR_UNITS; factor < FACTOR_REMAINDER; factor++) {
+        if (fabs(split.factors[factor] - 1) >= 0.005) {
+            causes = arena_text(arena, "%s %s from %s,", causes,
+                                word_ratio(split.factors[factor]).text, names[factor]);
         }
-        document_continue(document, " %s unexplained",
-                          word_ratio(split.factors[FACTOR_REMAINDER]).text);
     }
-    document_continue(document, ".");
+    const double rest = split.factors[FACTOR_REMAINDER];
+    return arena_text(
+        arena, "%s on %s (%s against %s)%s.", word_ratio(split.ratio).text,
+        case_in_brief(arena, gap->device->usual, pair.own->subject), precisions[own].name,
+        precisions[theirs].name,
+        isnan(rest) ? "" : arena_text(arena, ":%s %s unexplained", causes, word_ratio(rest).text));
 }
 
 static void add_gap(Document *document, const DeviceResults *device, const DeviceResults *other) {
@@ -105,23 +99,20 @@ static void add_gap(Document *document, const DeviceResults *device, const Devic
     if (is_behind(&gap)) {
         gap = gap_between(gap.other, gap.device);
     }
-    size_t shown = 0;
-    document->modelled = device->modelled || other->modelled;
-    document_add(document, BLOCK_ITEM, "%s", "");
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-        // The rest is worth a sentence only where there is nothing better.
-        if (gap.largest[bound].own && (bound < BOUND_LAUNCH || shown == 0)) {
-            continue_with_factors(document, &gap, bound);
-            shown++;
+    const char *text = "";
+    // The last two kinds of case are worth a sentence only where there is nothing better.
+    for (Bound bound = 0; bound < BOUND_COUNT && (bound < BOUND_LAUNCH || !*text); bound++) {
+        if (gap.largest[bound].own) {
+            text = join_texts(document->arena, text, " ",
+                              gap_sentence(document->arena, &gap, gap.largest[bound]));
         }
     }
-    if (shown == 0) {
-        document_continue(document, "%s",
-                          gap.shared == 0
+    const char *why_not = gap.shared == 0
                               ? "They share no cases, so they cannot be compared."
-                              : "None of the cases that they share has an fp32 time on both.");
-    }
-    document_lead(document, "%s %s %s:", gap.device->name, shown > 0 ? "over" : "and",
+                              : "None of the cases that they share has an fp32 time on both.";
+    document->modelled = device->modelled || other->modelled;
+    document_add(document, BLOCK_ITEM, "%s", gap.paired ? text : why_not);
+    document_lead(document, gap.paired ? "%s over %s:" : "%s and %s:", gap.device->name,
                   gap.other->name);
     document->modelled = false;
 }

@@ -89,23 +89,18 @@ static void add_device_line(ReportTable *table, const StorageType *types,
 
 static void add_edge_tpu(Document *document, const Record *facts) {
     const double weights = weight_bytes(facts, sizeof(int8_t));
-    document_add(
-        document, BLOCK_PARAGRAPH,
-        "It runs only int8, so fp16 does not apply. About %s of its on-chip memory is left "
-        "for weights, and in int8 these take %s: ",
-        word_bytes(EDGE_TPU_CACHE_BYTES).text, word_bytes(weights).text);
+    const char *streamed = arena_text(
+        document->arena,
+        "they do not fit, and %s or more would be streamed from the host in every inference",
+        word_bytes(fmax(weights - EDGE_TPU_CACHE_BYTES, 0)).text);
+    document_add(document, BLOCK_PARAGRAPH,
+                 "It runs only int8, so fp16 does not apply. About %s of its on-chip memory is "
+                 "left for weights, and in int8 these take %s: %s. Its compiler pads weights and "
+                 "caches whole layers; its log has the true figures.",
+                 word_bytes(EDGE_TPU_CACHE_BYTES).text, word_bytes(weights).text,
+                 weights <= EDGE_TPU_CACHE_BYTES ? "they should fit, and none be streamed"
+                                                 : streamed);
     document_lead(document, "Edge TPU, an estimate.");
-    if (weights <= EDGE_TPU_CACHE_BYTES) {
-        document_continue(document, "they should fit, and none be streamed.");
-    } else {
-        document_continue(
-            document,
-            "they do not fit, and %s or more would be streamed from the host in every "
-            "inference.",
-            word_bytes(weights - EDGE_TPU_CACHE_BYTES).text);
-    }
-    document_continue(document, " Its compiler pads weights and caches whole layers; its log has "
-                                "the true figures.");
 }
 
 void add_network_memory(Document *document, const Analysis *analysis, const SizedNetwork *network) {

@@ -27,19 +27,25 @@ static bool is_about(const Record *record, const Case *subject) {
                0;
 }
 
-static OperandCase look_up(const FactList *facts, const Case *subject) {
-    OperandCase each = {.subject = subject};
-    for (const Record *record = facts_next(facts, TOPIC_OPERAND, NULL);
-         record && each.count < MOST_OPERANDS; record = facts_next(facts, TOPIC_OPERAND, record)) {
-        if (record_number(record, OPERAND_POSITION) == (double)each.count + 1 &&
-            is_about(record, subject)) {
-            each.files[each.count++] = record;
+static void add_results(OperandCases *cases, const FactList *facts, const CaseResults *results) {
+    OperandCase found = {.subject = results->subject};
+    for (const Record *file = NULL;
+         found.count < MOST_OPERANDS && (file = facts_next(facts, TOPIC_OPERAND, file));) {
+        if (record_number(file, OPERAND_POSITION) == (double)found.count + 1 &&
+            is_about(file, found.subject)) {
+            found.files[found.count++] = file;
         }
     }
-    return each;
-}
-
-static void note_rows(OperandCase *each, const CaseResults *results) {
+    if (found.count == 0) {
+        return;
+    }
+    OperandCase *each = cases->all;
+    while (each < cases->all + cases->count && each->files[0] != found.files[0]) {
+        each++;
+    }
+    if (each == cases->all + cases->count) {
+        cases->all[cases->count++] = found;
+    }
     for (size_t i = 0; i < results->count; i++) {
         const Row *row = results->rows[i];
         const Status status = row->result.outcome.status;
@@ -61,20 +67,9 @@ static OperandCases operand_cases_of(Arena *arena, const Analysis *analysis,
     }
     for (size_t d = 0; cases.all && d < analysis->device_count; d++) {
         const DeviceResults *device = &analysis->devices[d];
-        for (const CaseResults *results = device->cases;
-             results < device->cases + device->case_count; results++) {
-            const OperandCase found = results->subject->operands[0]
-                                          ? look_up(facts, results->subject)
-                                          : (OperandCase){NULL};
-            size_t i = 0;
-            while (i < cases.count && cases.all[i].files[0] != found.files[0]) {
-                i++;
-            }
-            if (found.count > 0 && i == cases.count) {
-                cases.all[cases.count++] = found;
-            }
-            if (found.count > 0) {
-                note_rows(&cases.all[i], results);
+        for (size_t i = 0; i < device->case_count; i++) {
+            if (*device->cases[i].subject->operands) {
+                add_results(&cases, facts, &device->cases[i]);
             }
         }
     }

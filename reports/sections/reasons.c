@@ -133,7 +133,7 @@ static const char *reason_of(Arena *arena, ReasonGroup group) {
     return reason;
 }
 
-// Our own kernels' reason speaks of the device, where a library's may speak only of itself.
+// Our own kernels' reason is about the device, where a library's may be about only itself.
 static const char *reason_for_lack(const DeviceResults *device, Precision precision) {
     const Row *chosen = NULL;
     for (size_t i = 0; !precision_in(device->supported, precision) && i < device->count; i++) {

@@ -103,6 +103,21 @@ static void a_precision_with_more_error_must_be_well_ahead(void **state) {
     }
 }
 
+static void a_verdict_on_fp16_clears_no_other_format(void **state) {
+    Fixture *fixture = *state;
+    for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
+        const Format format = operand_format(precision);
+        fixture->count = 0;
+        add(fixture, SQUARE, PRECISION_FP32, 0.6)->subject.network = "net.onnx#0123";
+        add(fixture, SQUARE, precision, 0.3)->subject.network = "net.onnx#0123";
+        const char *text = markdown(fixture);
+        assert_holds(fixture_line(fixture, text, "- On Chip"), precisions[precision].name);
+        assert_int_equal(occurrences(text, arena_text(&fixture->arena, "not checked in %s.",
+                                                      formats[format].name)),
+                         format != FORMAT_FP16);
+    }
+}
+
 static void an_unknown_back_end_borrows_no_launch_cost(void **state) {
     Fixture *fixture = *state;
     Row *row = add(fixture, "gemm 8x8x8", PRECISION_FP32, 20e-6);
@@ -118,6 +133,7 @@ int main(void) {
         fixture_test(a_report_names_no_precision_that_must_be_asked_for),
         fixture_test(all_precisions_fit_and_have_their_own_colours),
         fixture_test(a_precision_with_more_error_must_be_well_ahead),
+        fixture_test(a_verdict_on_fp16_clears_no_other_format),
         fixture_test(an_unknown_back_end_borrows_no_launch_cost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -121,7 +121,7 @@ Trend trend_of(Arena *arena, const History *history, size_t first) {
     for (size_t i = 0; trend.lines && i < count; i++) {
         add_line(&trend, &tracks[i], places);
     }
-    for (size_t i = 0; i < trend.count; i++) {
+    for (size_t i = 0; trend.lines && i < trend.count; i++) {
         find_changes(&trend.lines[i], trend.run_count);
     }
     return trend;

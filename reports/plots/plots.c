@@ -86,8 +86,7 @@ static bool load_picture(Arena *arena, Draft *draft, ReportBlock *figure, Error 
 // Neighbouring figures without a picture become one note.
 static bool load_pictures(Document *document, Draft *draft, Error *trouble, Error *error) {
     for (ReportBlock *previous = NULL, *block = document->first; block; block = block->next) {
-        if (block->kind == BLOCK_FIGURE &&
-            !load_picture(document->arena, draft, block, trouble, error)) {
+        if (block->chart && !load_picture(document->arena, draft, block, trouble, error)) {
             return false;
         }
         if (previous && block->kind == BLOCK_FIGURE && !block->svg) {

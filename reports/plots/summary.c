@@ -79,6 +79,9 @@ static void add_shared_case(Arena *arena, Chart *chart, const Analysis *analysis
 
 static void add_chart_by_case(Document *document, const Analysis *analysis) {
     const size_t devices = min_size(analysis->device_count, MOST_IN_SUMMARY / 2);
+    if (devices < 2) {
+        return;
+    }
     const DeviceResults *last = &analysis->devices[devices - 1];
     const size_t cases = min_size(last->case_count, MOST_ACROSS / devices);
     Chart chart = {.kind = CHART_DOTS,

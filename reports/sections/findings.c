@@ -19,14 +19,10 @@ static const char *cause_of_loss(Arena *arena, const Row *row, const Row *baseli
                : "the peaks do not explain that, so it lies in the kernels";
 }
 
-static FindingText describe(Arena *arena, const DeviceResults *device, FindingKind kind) {
-    const Finding *finding = &device->profile->findings[kind];
-    const Row *row = finding->row;
-    const Row *baseline = finding->results->baseline;
-    const Result *result = &row->result;
-    const Precision precision = row->precision;
+static FindingText describe_accuracy(Arena *arena, const Finding *finding, FindingKind kind) {
+    const Result *result = &finding->row->result;
+    const Precision precision = finding->row->precision;
     const double value = finding->value;
-    const Speedup speedup = speedup_of(row, baseline);
     const char *error = arena_text(arena, "the error is %s", word_error(value).text);
     const char *operands = format_list(arena, finding->precisions);
     const FormatInfo *accumulator = &formats[precisions[precision].accumulator];
@@ -59,6 +55,20 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
         return (FindingText){
             "fp32 has fp16's error.", error,
             "The library may be using TF32 or fp16, and is then no true baseline."};
+    default:
+        return (FindingText){"", "", ""};
+    }
+}
+
+static FindingText describe(Arena *arena, const DeviceResults *device, FindingKind kind) {
+    const Finding *finding = &device->profile->findings[kind];
+    const Row *row = finding->row;
+    const Row *baseline = finding->results->baseline;
+    const Result *result = &row->result;
+    const Precision precision = row->precision;
+    const double value = finding->value;
+    const Speedup speedup = speedup_of(row, baseline);
+    switch (kind) {
     case FINDING_SLOWER:
         return (FindingText){"Slower than fp32.",
                              arena_text(arena, "it takes %s as long as %s fp32; %s",
@@ -121,10 +131,9 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
     case FINDING_UNBACKED:
         return (FindingText){"The model is less sure.", result->outcome.message,
                              "The CSV gives each row's reason."};
-    case FINDING_COUNT:
-        break;
+    default:
+        return describe_accuracy(arena, finding, kind);
     }
-    return (FindingText){"", "", ""};
 }
 
 void add_findings(Document *document, const DeviceResults *device) {

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 TABLE = """[...document.querySelectorAll("table")].find(
-    table => table.tHead.textContent.includes("of ceiling"))"""
+    table => table.tHead.textContent.includes("of peak"))"""
 COLUMN = f"""[...{TABLE}.tHead.lastElementChild.cells].find(cell => cell.textContent == "time")"""
 UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
 

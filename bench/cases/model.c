@@ -37,7 +37,7 @@ static NetworkSubject subject_of(const Network *network, size_t batch) {
 }
 
 static bool is_known(const FactList *facts, const char *subject) {
-    const Record *record = NULL;
+    const FactRecord *record = NULL;
     do {
         record = facts_next(facts, TOPIC_NETWORK, record);
     } while (record && strcmp(record->subject, subject) != 0);

@@ -9,14 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const trouble_texts[TROUBLE_COUNT] = {
-    [TROUBLE_NONE] = "",
-    [TROUBLE_INPUTS_OVERFLOW] = TROUBLE_TEXT_INPUTS,
-    [TROUBLE_RESULT_OVERFLOWS] = TROUBLE_TEXT_RESULT,
-    [TROUBLE_UNDERFLOW] = TROUBLE_TEXT_UNDERFLOW,
-    [TROUBLE_NO_HEADROOM] = TROUBLE_TEXT_HEADROOM,
-};
-
 static HalfRange range_of(Values values, const OperandFile *file, double scale) {
     HalfRange range = {0};
     uint64_t zeros = 0;
@@ -47,7 +39,7 @@ static void add_range(FactList *facts, HalfRange range) {
 }
 
 static bool is_known(const FactList *facts, const char *item) {
-    for (const Record *record = facts_next(facts, TOPIC_OPERAND, NULL); record;
+    for (const FactRecord *record = facts_next(facts, TOPIC_OPERAND, NULL); record;
          record = facts_next(facts, TOPIC_OPERAND, record)) {
         if (strcmp(record->item, item) == 0) {
             return true;
@@ -81,7 +73,7 @@ static bool add_case_facts(FactList *facts, const Case *subject, const OperandFi
         facts_add_number(facts, OPERAND_POSITION, (double)i + 1);
         facts_add_text(facts, OPERAND_DIMENSIONS, file->dimensions.text);
         add_range(facts, range_of(inputs[i], file, problem->scale));
-        facts_add_text(facts, OPERAND_TROUBLE, trouble_texts[advice.trouble]);
+        facts_add_text(facts, OPERAND_RANGE_PROBLEM, range_problem_names[advice.problem]);
         if (advice.found) {
             const double scale = ldexp(problem->scale, advice.exponents[i]);
             const bool common = advice.exponents[0] == advice.exponents[loaded->count - 1] &&

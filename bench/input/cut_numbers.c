@@ -18,7 +18,7 @@ static bool is_digits(const char *cell) {
     return isdigit((unsigned char)cell[0]) && !cell[strspn(cell, "0123456789. ")];
 }
 
-void cut_numbers_see(CutNumbers *cuts, const Records *records, const TableHeader *header) {
+void cut_numbers_see(CutNumbers *cuts, const CsvRecords *records, const TableHeader *header) {
     if (records->delimiter != ',') {
         return;
     }

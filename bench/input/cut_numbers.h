@@ -16,7 +16,7 @@ typedef struct {
 } CutNumbers;
 
 // Looks at the latest row.
-void cut_numbers_see(CutNumbers *cuts, const Records *records, const TableHeader *header);
+void cut_numbers_see(CutNumbers *cuts, const CsvRecords *records, const TableHeader *header);
 
 bool cut_numbers_check(const CutNumbers *cuts, const char *file, Notes *notes, Error *error);
 

@@ -4,22 +4,22 @@
 #include <string.h>
 #include <strings.h>
 
-void records_open(Records *records, const char *text, char delimiter) {
-    *records = (Records){.rest = text, .line = 1, .delimiter = delimiter};
+void records_open(CsvRecords *records, const char *text, char delimiter) {
+    *records = (CsvRecords){.rest = text, .line = 1, .delimiter = delimiter};
     // A row's cells, each with its zero, take no more than the row with its line end.
     records->room = strnlen(text, MOST_LINE_BYTES) + 1;
     records->bytes = malloc(records->room);
     (void)csv_init(&records->parser, 0); // it fails only on a null pointer
 }
 
-void records_close(Records *records) {
+void records_close(CsvRecords *records) {
     csv_free(&records->parser);
     free(records->cells);
     free(records->bytes);
 }
 
 static void take_cell(void *text, size_t length, void *context) {
-    Records *records = context;
+    CsvRecords *records = context;
     records->out_of_memory |= records->used + length >= records->room;
     if (records->out_of_memory || (length == 0 && records->delimiter == ' ')) {
         return;
@@ -41,15 +41,15 @@ static void take_cell(void *text, size_t length, void *context) {
 
 static void end_row(int terminator, void *records) {
     (void)terminator;
-    ((Records *)records)->complete = true;
+    ((CsvRecords *)records)->complete = true;
 }
 
-static bool feed(Records *records, const char *text, size_t length) {
+static bool feed(CsvRecords *records, const char *text, size_t length) {
     return csv_parse(&records->parser, text, length, take_cell, end_row, records) == length;
 }
 
 // A line at a time, so that reading stops at the row's end.
-static bool split_row(Records *records, Error *error) {
+static bool split_row(CsvRecords *records, Error *error) {
     while (records_more(records) && !records->complete) {
         // A stray quotation mark would otherwise swallow the rows up to the next one.
         const bool continued = records->rest > records->row;
@@ -70,7 +70,7 @@ static bool split_row(Records *records, Error *error) {
     return records->complete || fail(error, "a quotation mark is never closed");
 }
 
-bool records_next(Records *records, Error *error) {
+bool records_next(CsvRecords *records, Error *error) {
     records->row = records->rest;
     records->row_line = records->line;
     records->count = records->used = 0;
@@ -86,18 +86,18 @@ bool records_next(Records *records, Error *error) {
     return false;
 }
 
-void records_unread(Records *records) {
+void records_unread(CsvRecords *records) {
     records->rest = records->row;
     records->line = records->row_line;
 }
 
-void records_skip_line(Records *records) {
+void records_skip_line(CsvRecords *records) {
     records->rest = strchrnul(records->rest, '\n');
     records->rest += *records->rest == '\n';
     records->line++;
 }
 
-void records_drop_comment(Records *records) {
+void records_drop_comment(CsvRecords *records) {
     for (size_t i = 0; i < records->count; i++) {
         char *cell = records->cells[i];
         if (records->delimiter == ' ' && strcmp(cell, "#") == 0) {
@@ -113,7 +113,7 @@ void records_drop_comment(Records *records) {
     }
 }
 
-bool records_have_pair(const Records *records, char *const *cells, Word *pair) {
+bool records_have_pair(const CsvRecords *records, char *const *cells, Word *pair) {
     text_format(pair->text, sizeof pair->text, "%s,%s", cells[0], cells[1]);
     return records->delimiter == ',' && memmem(records->row, (size_t)(records->rest - records->row),
                                                pair->text, strlen(pair->text));

@@ -14,7 +14,7 @@ enum {
 typedef struct {
     const char *name, *text;
     const TableReader *reader;
-    Records records;
+    CsvRecords records;
     TableHeader header;
     bool past_titles; // so the search for a header, which starts at the top, is not made again
     bool has_row;     // under the latest header
@@ -32,7 +32,7 @@ static bool fail_at(const TableParser *table, size_t line, Error *error) {
     return fail(error, "%s:%zu: %s", table->name, line, error->message);
 }
 
-static void move_to(Records *records, const char *place, size_t line) {
+static void move_to(CsvRecords *records, const char *place, size_t line) {
     records->rest = place;
     records->line = line;
 }
@@ -48,12 +48,12 @@ static bool is_comment(const char *line, const TableHeader *header) {
 }
 
 static bool skip_comment(TableParser *table, Error *error) {
-    Records *records = &table->records;
+    CsvRecords *records = &table->records;
     const char delimiter = table->header.delimiter;
     const char *line = records->rest + strspn(records->rest, " ");
     if (starts_with_sheet_error(line, delimiter)) {
         return fail(error,
-                    "%s:%zu: '%.*s' is a spreadsheet's error; mend the cell, or remove the row",
+                    "%s:%zu: '%.*s' is a spreadsheet's error; correct the cell, or remove the row",
                     table->name, records->line, (int)cell_length(line, delimiter), line);
     }
     if (comment_resembles_row(line, delimiter, table->header.width)) {
@@ -63,7 +63,7 @@ static bool skip_comment(TableParser *table, Error *error) {
     return true;
 }
 
-static size_t count_used(const Records *records, const char *blanks) {
+static size_t count_used(const CsvRecords *records, const char *blanks) {
     size_t used = records->count;
     while (used > 0 && !records->cells[used - 1][strspn(records->cells[used - 1], blanks)]) {
         used--;
@@ -72,11 +72,11 @@ static size_t count_used(const Records *records, const char *blanks) {
 }
 
 // An empty row, or one of Markdown's rules and fences.
-static bool is_blank(const Records *records) {
+static bool is_blank(const CsvRecords *records) {
     return count_used(records, " \t-=:`") == 0;
 }
 
-static bool check_width(const Records *records, const TableHeader *header, Error *error) {
+static bool check_width(const CsvRecords *records, const TableHeader *header, Error *error) {
     const size_t used = count_used(records, " \t");
     if (used > MOST_TABLE_COLUMNS) {
         return fail(error, "the row has more than the limit of %d columns", MOST_TABLE_COLUMNS);
@@ -93,7 +93,7 @@ static bool check_width(const Records *records, const TableHeader *header, Error
 }
 
 // People who line up columns with tabs use fewer after a long cell. A spreadsheet fills each row.
-static bool check_lined_up(const Records *records, const TableHeader *header, Error *error) {
+static bool check_lined_up(const CsvRecords *records, const TableHeader *header, Error *error) {
     const char *stray = NULL; // the first filled cell under a gap between headings
     bool after_heading = false;
     for (size_t i = 0; !header->is_own && records->count < header->width && i < header->width;
@@ -114,7 +114,7 @@ static bool check_lined_up(const Records *records, const TableHeader *header, Er
 }
 
 static bool take_row(TableParser *table, Error *error) {
-    Records *records = &table->records;
+    CsvRecords *records = &table->records;
     const TableReader *reader = table->reader;
     if (reader->line) {
         *reader->line = records->row_line;
@@ -137,7 +137,7 @@ static bool take_row(TableParser *table, Error *error) {
 // The columns that the reader did not ask for, in a row that it has taken.
 static bool check_other_columns(TableParser *table, Error *error) {
     const TableHeader *header = &table->header;
-    const Records *records = &table->records;
+    const CsvRecords *records = &table->records;
     const HeaderRules *rules = table->reader->rules;
     void *context = table->reader->context;
     for (size_t i = 0; !table->has_row && i < header->width; i++) {
@@ -179,7 +179,7 @@ static bool check_header(TableParser *table, Error *error) {
 // Only where there is no other is a header looked for between spaces, or in a comment as NumPy
 // writes it.
 static bool search_header(TableParser *table, bool last_resort, size_t least_known) {
-    Records *records = &table->records;
+    CsvRecords *records = &table->records;
     for (move_to(records, table->text, 1);
          records_more(records) && records->line <= HEADER_SEARCH_LINES;
          records_skip_line(records)) {
@@ -214,7 +214,7 @@ static bool refuse_headless(const TableParser *table, Error *error) {
 // Sorting a sheet may move the header down. The rows above it must not pass for a title.
 // No title looks like a row of our own files, so those are kept; one may look like a row of sizes.
 static bool check_above_header(TableParser *table, Error *error) {
-    Records *records = &table->records;
+    CsvRecords *records = &table->records;
     const char *below = records->rest;
     const size_t line_below = records->line;
     table->skipped = (SkippedLines){.titles.count = 0};
@@ -245,7 +245,7 @@ static bool check_above_header(TableParser *table, Error *error) {
 // Files joined with `cat` have further headers, perhaps with other columns. This tries a row that
 // could not be taken, whose fault is in `error`.
 static bool take_further_header(TableParser *table, Error *error) {
-    Records *records = &table->records;
+    CsvRecords *records = &table->records;
     TableHeader *header = &table->header;
     const size_t line = records->row_line;
     const bool may_be_title = !table->past_titles && header->known_count == 1; // such as "Shapes"
@@ -271,7 +271,7 @@ static void warn(const TableParser *table, const char *words) {
 }
 
 static bool read_row(TableParser *table, Error *error) {
-    Records *records = &table->records;
+    CsvRecords *records = &table->records;
     const bool read = records_next(records, error);
     const bool may_be_cut =
         table->reader->warn && !records_more(records) && records->rest[-1] != '\n';

@@ -76,7 +76,7 @@ static bool place_columns(const char *const *headings, size_t width, const Colum
     return reader->rules ? reader->rules->suffices(present) : has_required;
 }
 
-static bool match(const Records *records, const TableReader *reader, TableHeader *header) {
+static bool match(const CsvRecords *records, const TableReader *reader, TableHeader *header) {
     const size_t width = min_size(records->count, MOST_TABLE_COLUMNS);
     *header = (TableHeader){
         .line = records->row_line, .delimiter = records->delimiter, .width = width, .is_own = true};
@@ -105,7 +105,7 @@ static bool match(const Records *records, const TableReader *reader, TableHeader
     return records->delimiter != ' ' || 2 * header->other_count < width;
 }
 
-bool table_header_take(Records *records, const char *delimiters, const TableReader *reader,
+bool table_header_take(CsvRecords *records, const char *delimiters, const TableReader *reader,
                        TableHeader *header) {
     const char *start = records->rest;
     const size_t length = strcspn(start, "\n");

@@ -25,7 +25,7 @@ typedef struct {
 } TableHeader;
 
 // Takes the row that `records` is about to read, if that is a header with one of the delimiters.
-bool table_header_take(Records *records, const char *delimiters, const TableReader *reader,
+bool table_header_take(CsvRecords *records, const char *delimiters, const TableReader *reader,
                        TableHeader *header);
 
 #endif

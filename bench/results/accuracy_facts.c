@@ -29,7 +29,7 @@ const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
                             "harm on this sample"},
 };
 
-NodeFinding record_finding(const Record *range) {
+NodeFinding record_finding(const FactRecord *range) {
     const char *name = record_text(range, RANGE_FINDING);
     for (NodeFinding finding = 0; finding < NODE_FINDING_COUNT; finding++) {
         if (strcmp(name, finding_kinds[finding].name) == 0) {
@@ -39,11 +39,11 @@ NodeFinding record_finding(const Record *range) {
     return NODE_FINE;
 }
 
-bool accuracy_ran(const Record *head) {
+bool accuracy_ran(const FactRecord *head) {
     return !isnan(record_number(head, ACCURACY_NODES));
 }
 
-OutputStatus record_output_status(const Record *output, Conversion conversion) {
+OutputStatus record_output_status(const FactRecord *output, Conversion conversion) {
     const ConversionFacts *names = &conversion_facts[conversion];
     return output_status_of(record_number(output, names->error),
                             record_number(output, names->nonfinite),
@@ -51,26 +51,26 @@ OutputStatus record_output_status(const Record *output, Conversion conversion) {
 }
 
 // Below zero where it was not compared.
-static double distance_of(const Record *output, Conversion conversion) {
+static double distance_of(const FactRecord *output, Conversion conversion) {
     return record_number(output, conversion_facts[conversion].nonfinite) > 0
                ? INFINITY
                : fmax(-1, record_number(output, conversion_facts[conversion].error));
 }
 
-static int output_compare(const Record *a, const Record *b, Conversion conversion) {
+static int output_compare(const FactRecord *a, const FactRecord *b, Conversion conversion) {
     const int order =
         order_of(record_output_status(a, conversion), record_output_status(b, conversion));
     return order != 0 ? order : order_of(distance_of(a, conversion), distance_of(b, conversion));
 }
 
-ConversionResult conversion_result(const FactList *facts, const Record *head,
+ConversionResult conversion_result(const FactList *facts, const FactRecord *head,
                                    Conversion conversion) {
     ConversionResult result = {.worst = NULL};
     do {
         result.emulation = facts_next_with(facts, head, TOPIC_EMULATION, result.emulation);
     } while (result.emulation &&
              strcmp(result.emulation->item, conversion_facts[conversion].name) != 0);
-    for (const Record *output = NULL;
+    for (const FactRecord *output = NULL;
          (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
         result.worst = output_compare(output, result.worst, conversion) > 0 ? output : result.worst;
     }
@@ -81,18 +81,18 @@ ConversionResult conversion_result(const FactList *facts, const Record *head,
     return result;
 }
 
-static bool has_list(const Record *head) {
+static bool has_list(const FactRecord *head) {
     return record_number(head, ACCURACY_KEPT) > 0;
 }
 
 // What remains with the keep list applied, if there is one.
-static OutputStatus output_status_left(const FactList *facts, const Record *head) {
+static OutputStatus output_status_left(const FactList *facts, const FactRecord *head) {
     return conversion_result(facts, head, has_list(head) ? CONVERSION_KEPT : CONVERSION_ROUNDED)
         .output_status;
 }
 
-bool accuracy_has_cautions(const FactList *facts, const Record *head) {
-    for (const Record *node = NULL; (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
+bool accuracy_has_cautions(const FactList *facts, const FactRecord *head) {
+    for (const FactRecord *node = NULL; (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
         if (record_finding(node) >= NODE_SATURATES && record_finding(node) <= NODE_LOSES_EPSILON) {
             return true;
         }
@@ -100,7 +100,7 @@ bool accuracy_has_cautions(const FactList *facts, const Record *head) {
     return false;
 }
 
-static bool says_less(const FactList *facts, const Record *a, const Record *b) {
+static bool says_less(const FactList *facts, const FactRecord *a, const FactRecord *b) {
     const ConversionResult rounded[] = {conversion_result(facts, a, CONVERSION_ROUNDED),
                                         conversion_result(facts, b, CONVERSION_ROUNDED)};
     const bool hold = rounded[0].output_status == OUTPUT_STATUS_HOLDS;
@@ -114,9 +114,9 @@ static bool says_less(const FactList *facts, const Record *a, const Record *b) {
     return first_order(orders, COUNT_OF(orders)) < 0;
 }
 
-const Record *accuracy_of(const FactList *facts, const char *network) {
-    const Record *best = NULL;
-    for (const Record *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
+const FactRecord *accuracy_of(const FactList *facts, const char *network) {
+    const FactRecord *best = NULL;
+    for (const FactRecord *head = NULL; (head = facts_next(facts, TOPIC_ACCURACY, head));) {
         if (subjects_are_one_file(head->subject, network) &&
             !(best && says_less(facts, head, best))) {
             best = head;

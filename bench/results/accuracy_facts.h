@@ -85,17 +85,17 @@ static inline OutputStatus output_status_of(double error, double nonfinite, doub
                                              : OUTPUT_STATUS_HOLDS;
 }
 
-OutputStatus record_output_status(const Record *output, Conversion conversion);
+OutputStatus record_output_status(const FactRecord *output, Conversion conversion);
 
 // The network's result under one conversion, in the run that an accuracy record heads.
 typedef struct {
     OutputStatus output_status;
-    const Record *emulation;
-    const Record *worst; // of the outputs; NULL where none was compared
-    double error;        // of that one; NaN where it has none
+    const FactRecord *emulation;
+    const FactRecord *worst; // of the outputs; NULL where none was compared
+    double error;            // of that one; NaN where it has none
 } ConversionResult;
 
-ConversionResult conversion_result(const FactList *facts, const Record *head,
+ConversionResult conversion_result(const FactList *facts, const FactRecord *head,
                                    Conversion conversion);
 
 // From the most serious. Those before NODE_CARRIES are the causes of a keep list.
@@ -127,14 +127,14 @@ static inline bool finding_is_a_cause(NodeFinding finding) {
     return finding > NODE_FINE && finding < NODE_CARRIES;
 }
 
-NodeFinding record_finding(const Record *range);
-bool accuracy_ran(const Record *head); // on a sample, to the end; false for NULL
+NodeFinding record_finding(const FactRecord *range);
+bool accuracy_ran(const FactRecord *head); // on a sample, to the end; false for NULL
 
 // Whether a node comes close to the edge of fp16's range, with no harm on this sample.
-bool accuracy_has_cautions(const FactList *facts, const Record *head);
+bool accuracy_has_cautions(const FactList *facts, const FactRecord *head);
 
 // The accuracy record that says most about a network's file, from whichever run; or NULL. Among
 // samples it is the worst, so that a harmless one cannot hide it.
-const Record *accuracy_of(const FactList *facts, const char *network);
+const FactRecord *accuracy_of(const FactList *facts, const char *network);
 
 #endif

@@ -12,14 +12,14 @@ static bool has_failed(const FactList *list) {
 
 void facts_begin(FactList *list, const char *topic, const char *subject, const char *item) {
     Error *failure = &list->failure;
-    Record *records =
+    FactRecord *records =
         has_failed(list) ? NULL : grow(list->records, list->count, sizeof *records, failure);
     if (records) {
         list->records = records;
-        records[list->count++] = (Record){.topic = text_duplicate(topic, failure),
-                                          .subject = text_duplicate(subject, failure),
-                                          .item = text_duplicate(item, failure),
-                                          .origin = list->origin};
+        records[list->count++] = (FactRecord){.topic = text_duplicate(topic, failure),
+                                              .subject = text_duplicate(subject, failure),
+                                              .item = text_duplicate(item, failure),
+                                              .origin = list->origin};
     }
 }
 
@@ -28,7 +28,7 @@ void facts_add(FactList *list, const char *name, double value, const char *text)
         return;
     }
     Error *failure = &list->failure;
-    Record *record = &list->records[list->count - 1];
+    FactRecord *record = &list->records[list->count - 1];
     Fact *facts = grow(record->facts, record->count, sizeof *facts, failure);
     if (facts) {
         record->facts = facts;
@@ -58,7 +58,7 @@ bool facts_check(const FactList *list, Error *error) {
 
 void facts_free(FactList *list) {
     for (size_t i = 0; i < list->count; i++) {
-        const Record *record = &list->records[i];
+        const FactRecord *record = &list->records[i];
         for (size_t j = 0; j < record->count; j++) {
             free(record->facts[j].name);
             free(record->facts[j].text);
@@ -72,7 +72,7 @@ void facts_free(FactList *list) {
     *list = (FactList){.count = 0};
 }
 
-const Record *facts_next(const FactList *list, const char *topic, const Record *after) {
+const FactRecord *facts_next(const FactList *list, const char *topic, const FactRecord *after) {
     for (size_t i = after ? (size_t)(after - list->records) + 1 : 0; list && i < list->count; i++) {
         if (strcmp(list->records[i].topic, topic) == 0) {
             return &list->records[i];
@@ -81,8 +81,8 @@ const Record *facts_next(const FactList *list, const char *topic, const Record *
     return NULL;
 }
 
-const Record *facts_next_with(const FactList *list, const Record *head, const char *topic,
-                              const Record *after) {
+const FactRecord *facts_next_with(const FactList *list, const FactRecord *head, const char *topic,
+                                  const FactRecord *after) {
     do {
         after = facts_next(list, topic, after);
     } while (after &&
@@ -90,7 +90,7 @@ const Record *facts_next_with(const FactList *list, const Record *head, const ch
     return after;
 }
 
-static const Fact *find_fact(const Record *record, const char *name) {
+static const Fact *find_fact(const FactRecord *record, const char *name) {
     for (size_t i = 0; record && i < record->count; i++) {
         if (strcmp(record->facts[i].name, name) == 0) {
             return &record->facts[i];
@@ -99,12 +99,12 @@ static const Fact *find_fact(const Record *record, const char *name) {
     return NULL;
 }
 
-double record_number(const Record *record, const char *name) {
+double record_number(const FactRecord *record, const char *name) {
     const Fact *fact = find_fact(record, name);
     return fact ? fact->value : NAN;
 }
 
-const char *record_text(const Record *record, const char *name) {
+const char *record_text(const FactRecord *record, const char *name) {
     const Fact *fact = find_fact(record, name);
     return fact ? fact->text : "";
 }

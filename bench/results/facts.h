@@ -18,12 +18,12 @@ typedef struct {
     size_t origin; // tells the runs apart, where several were read
     Fact *facts;
     size_t count;
-} Record;
+} FactRecord;
 
 // Start with {0}. It copies all text. The first refusal of memory is kept for facts_check, so that
 // the code that states facts reads as a list of them.
 typedef struct {
-    Record *records;
+    FactRecord *records;
     size_t count;
     size_t origin; // of the records that are begun from now on
     Error failure;
@@ -40,15 +40,15 @@ bool facts_check(const FactList *list, Error *error);
 void facts_free(FactList *list);
 
 // The next record of a topic, or NULL. Start with `after` NULL. A NULL list has no records.
-const Record *facts_next(const FactList *list, const char *topic, const Record *after);
+const FactRecord *facts_next(const FactList *list, const char *topic, const FactRecord *after);
 
 // The same, among those that have the subject and the origin of `head`.
-const Record *facts_next_with(const FactList *list, const Record *head, const char *topic,
-                              const Record *after);
+const FactRecord *facts_next_with(const FactList *list, const FactRecord *head, const char *topic,
+                                  const FactRecord *after);
 
 // NaN and "" where the record is NULL or has no such fact.
-double record_number(const Record *record, const char *name);
-const char *record_text(const Record *record, const char *name);
+double record_number(const FactRecord *record, const char *name);
+const char *record_text(const FactRecord *record, const char *name);
 
 // Whether two subjects have one hash: a file is the same under any name.
 bool subjects_are_one_file(const char *a, const char *b);

@@ -62,7 +62,7 @@ static bool print_facts(FILE *stream, const FactList *list, const char *run_id) 
     const Word schema = text_whole(RESULTS_SCHEMA);
     bool ok = print_line(stream, column_names);
     for (size_t i = 0; i < list->count; i++) {
-        const Record *record = &list->records[i];
+        const FactRecord *record = &list->records[i];
         const Word ordinal = text_real((double)(i + 1));
         for (size_t j = 0; ok && j < record->count; j++) {
             const Fact *fact = &record->facts[j];

@@ -46,17 +46,17 @@ static bool underflow_harms(Effect effect) {
     return effect.lost > HARMLESS_LOSS * HARMLESS_LOSS * effect.squares;
 }
 
-static RangeProblem trouble_of(const Values *inputs, Effect effect, double reach) {
+static RangeProblem range_problem_of(const Values *inputs, Effect effect, double reach) {
     if (isinf(half_to_float(half_from_double(fmax(inputs[0].largest, inputs[1].largest))))) {
-        return TROUBLE_INPUTS_OVERFLOW;
+        return RANGE_INPUTS_OVERFLOW;
     }
     if (isinf(half_to_float(half_from_double(effect.largest)))) {
-        return TROUBLE_RESULT_OVERFLOWS;
+        return RANGE_RESULT_OVERFLOWS;
     }
     if (underflow_harms(effect)) {
-        return TROUBLE_UNDERFLOW;
+        return RANGE_UNDERFLOWS;
     }
-    return reach > HALF_MAX ? TROUBLE_NO_HEADROOM : TROUBLE_NONE;
+    return reach > HALF_MAX ? RANGE_NO_HEADROOM : RANGE_FITS;
 }
 
 // ---- QR ----
@@ -86,9 +86,9 @@ bool qr_scale_advice(const Problem *problem, const Values *inputs, ScaleAdvice *
     const double reach = QR_GROWTH * longest;
     Effect effect = matrix_effect(inputs, shape->m * shape->n, 0);
     effect.largest = sqrt(values_squares(inputs, 0, shape->m)); // R's first entry
-    *advice = (ScaleAdvice){trouble_of(inputs, effect, reach), false, {headroom(reach)}};
+    *advice = (ScaleAdvice){range_problem_of(inputs, effect, reach), false, {headroom(reach)}};
     advice->found =
-        advice->trouble != TROUBLE_NONE &&
+        advice->problem != RANGE_FITS &&
         !underflow_harms(matrix_effect(inputs, shape->m * shape->n, advice->exponents[0]));
     return true;
 }
@@ -196,8 +196,9 @@ static double product_reach(const Product *product) {
 static ScaleAdvice choose_scales(const OutputSample *grid, Vector *columns) {
     const Values *inputs = grid->product->inputs;
     const double reach = product_reach(grid->product);
-    ScaleAdvice advice = {.trouble = TROUBLE_NONE};
-    advice.trouble = trouble_of(inputs, product_effect(grid, advice.exponents, columns), reach);
+    ScaleAdvice advice = {.problem = RANGE_FITS};
+    advice.problem =
+        range_problem_of(inputs, product_effect(grid, advice.exponents, columns), reach);
 
     const int a = headroom(inputs[0].largest);
     const int b = headroom(inputs[1].largest);
@@ -207,7 +208,7 @@ static ScaleAdvice choose_scales(const OutputSample *grid, Vector *columns) {
                                           {a - excess / 2, b - (excess - excess / 2)},
                                           {a - excess, b},
                                           {a, b - excess}};
-    for (size_t i = 0; advice.trouble != TROUBLE_NONE && !advice.found && i < COUNT_OF(choices);
+    for (size_t i = 0; advice.problem != RANGE_FITS && !advice.found && i < COUNT_OF(choices);
          i++) {
         memcpy(advice.exponents, choices[i], sizeof advice.exponents);
         advice.found = !underflow_harms(product_effect(grid, choices[i], columns));

@@ -19,7 +19,7 @@ bool layer_row_is_bad(const Row *row) {
            row->result.accuracy.error > ACCURACY_TOLERANCE;
 }
 
-const char *layer_row_other_sample(const Row *row, const Record *head) {
+const char *layer_row_other_sample(const Row *row, const FactRecord *head) {
     const char *operands = row->subject.operands;
     const char *comma = strchr(operands, ',');
     return comma && is_real(row) && !ends_with(operands, record_text(head, ACCURACY_SAMPLE))
@@ -101,7 +101,7 @@ static void count_layer(LayerErrors *errors, const LayerError *layer) {
 }
 
 LayerErrors layer_errors_of(Arena *arena, const Analysis *analysis, const char *network,
-                            const Record *head, Source source) {
+                            const FactRecord *head, Source source) {
     const Row **rows = arena_take(arena, analysis->layer_check_count, sizeof(Row *));
     LayerErrors errors = {.all =
                               arena_take(arena, analysis->layer_check_count, sizeof(LayerError))};

@@ -28,11 +28,11 @@ typedef struct {
 bool layer_row_is_bad(const Row *row);
 
 // The files of the row's sample, if that is not the sample of `head`; else NULL.
-const char *layer_row_other_sample(const Row *row, const Record *head);
+const char *layer_row_other_sample(const Row *row, const FactRecord *head);
 
 // A layer's rows on the sample of `head` stand in for those on generated activations. Without a
 // head, any sample's do. A bad row counts on any sample.
 LayerErrors layer_errors_of(Arena *arena, const Analysis *analysis, const char *network,
-                            const Record *head, Source source);
+                            const FactRecord *head, Source source);
 
 #endif

@@ -20,7 +20,7 @@ static const char *name_of(Arena *arena, const char *subject) {
 }
 
 static void add_network(Arena *arena, NetworkList *networks, const char *subject,
-                        const Record *facts) {
+                        const FactRecord *facts) {
     size_t place = networks->count;
     for (size_t i = 0; i < networks->count; i++) {
         if (operands_compare(networks->all[i].subject, subject) == 0) {
@@ -40,7 +40,7 @@ NetworkList networks_of(Arena *arena, const Analysis *analysis, const FactList *
     if (!networks.all) {
         return networks;
     }
-    for (const Record *record = NULL; (record = facts_next(facts, TOPIC_NETWORK, record));) {
+    for (const FactRecord *record = NULL; (record = facts_next(facts, TOPIC_NETWORK, record));) {
         add_network(arena, &networks, record->subject, record);
     }
     for (size_t i = 0; i < analysis->device_count; i++) {

@@ -7,9 +7,9 @@
 
 // A file at one setting of its open dimensions.
 typedef struct {
-    const char *subject; // as rows and facts spell it
-    const char *name;    // for people: "net.onnx, batch=8"
-    const Record *facts; // NULL where no analysis.csv came with the rows
+    const char *subject;     // as rows and facts spell it
+    const char *name;        // for people: "net.onnx, batch=8"
+    const FactRecord *facts; // NULL where no analysis.csv came with the rows
 } SizedNetwork;
 
 // The settings of one file are neighbours.

@@ -6,10 +6,11 @@ enum {
     STEM_DIGITS = 8
 };
 
-Word keep_files_stem(const FactList *facts, const Record *check) {
+Word keep_files_stem(const FactList *facts, const FactRecord *check) {
     Word stem = {"keep-fp32"};
     const char *hash = strrchr(check->subject, '#');
-    for (const Record *other = NULL; hash && (other = facts_next(facts, TOPIC_ACCURACY, other));) {
+    for (const FactRecord *other = NULL;
+         hash && (other = facts_next(facts, TOPIC_ACCURACY, other));) {
         if (!subjects_are_one_file(other->subject, check->subject)) {
             const size_t digits = min_size(STEM_DIGITS, strspn(hash + 1, "0123456789abcdef"));
             text_append(stem.text, sizeof stem.text, "-%.*s", (int)digits, hash + 1);
@@ -19,12 +20,12 @@ Word keep_files_stem(const FactList *facts, const Record *check) {
     return stem;
 }
 
-static bool is_of_check(const Record *check, const Record *node) {
+static bool is_of_check(const FactRecord *check, const FactRecord *node) {
     return node->origin == check->origin && strcmp(node->subject, check->subject) == 0;
 }
 
-static bool is_from_a_sample(const FactList *facts, const Record *node) {
-    const Record *check = NULL;
+static bool is_from_a_sample(const FactList *facts, const FactRecord *node) {
+    const FactRecord *check = NULL;
     do {
         check = facts_next(facts, TOPIC_ACCURACY, check);
     } while (check && !is_of_check(check, node));
@@ -32,14 +33,14 @@ static bool is_from_a_sample(const FactList *facts, const Record *node) {
 }
 
 // A run on a sample overrules what another run concluded from the weights alone.
-static bool is_kept(const FactList *facts, const Record *check, const Record *node) {
+static bool is_kept(const FactList *facts, const FactRecord *check, const FactRecord *node) {
     return record_number(node, RANGE_KEEP) == 1 &&
            (is_of_check(check, node) || (subjects_are_one_file(node->subject, check->subject) &&
                                          is_from_a_sample(facts, node)));
 }
 
-static bool is_repeated(const FactList *facts, const Record *check, const Record *node) {
-    for (const Record *other = NULL; (other = facts_next(facts, TOPIC_RANGE, other));) {
+static bool is_repeated(const FactList *facts, const FactRecord *check, const FactRecord *node) {
+    for (const FactRecord *other = NULL; (other = facts_next(facts, TOPIC_RANGE, other));) {
         if (strcmp(other->item, node->item) == 0 && (other < node || is_of_check(check, other)) &&
             is_kept(facts, check, other)) {
             return true;
@@ -49,7 +50,8 @@ static bool is_repeated(const FactList *facts, const Record *check, const Record
 }
 
 // The list must serve every sample, so it has the nodes of them all, once each.
-static const Record *next_kept(const FactList *facts, const Record *check, const Record *node) {
+static const FactRecord *next_kept(const FactList *facts, const FactRecord *check,
+                                   const FactRecord *node) {
     while ((node = facts_next(facts, TOPIC_RANGE, node))) {
         if (is_kept(facts, check, node) &&
             (is_of_check(check, node) || !is_repeated(facts, check, node))) {
@@ -59,12 +61,12 @@ static const Record *next_kept(const FactList *facts, const Record *check, const
     return node;
 }
 
-static bool is_unnamed(const Record *node) {
+static bool is_unnamed(const FactRecord *node) {
     return !*record_text(node, RANGE_KEEP) && *record_text(node, RANGE_OUTPUT);
 }
 
 // NULL where a line cannot hold it. The facts may come from a file that someone has edited.
-static const char *listed_name(const Record *node) {
+static const char *listed_name(const FactRecord *node) {
     const char *name = record_text(node, is_unnamed(node) ? RANGE_OUTPUT : RANGE_KEEP);
     for (const char *at = name; *at; at++) {
         if ((unsigned char)*at < ' ') {
@@ -76,13 +78,13 @@ static const char *listed_name(const Record *node) {
 
 // trtexec splits at commas, drops single quotes and takes a star for any text, with no way to
 // escape them. It splits at the last colon, so colons do no harm.
-static bool suits_trtexec(const Record *node) {
+static bool suits_trtexec(const FactRecord *node) {
     return listed_name(node) && !strpbrk(listed_name(node), ",'*");
 }
 
-KeepCounts keep_count(const FactList *facts, const Record *check) {
+KeepCounts keep_count(const FactList *facts, const FactRecord *check) {
     KeepCounts counts = {0};
-    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
+    for (const FactRecord *node = NULL; (node = next_kept(facts, check, node));) {
         counts.kept++;
         counts.for_others += !is_of_check(check, node);
         counts.unnamed += is_unnamed(node);
@@ -92,8 +94,8 @@ KeepCounts keep_count(const FactList *facts, const Record *check) {
     return counts;
 }
 
-static void print_list(FILE *stream, const FactList *facts, const Record *check) {
-    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
+static void print_list(FILE *stream, const FactList *facts, const FactRecord *check) {
+    for (const FactRecord *node = NULL; (node = next_kept(facts, check, node));) {
         if (listed_name(node)) {
             fprintf(stream, "%s\n", listed_name(node));
         }
@@ -102,9 +104,9 @@ static void print_list(FILE *stream, const FactList *facts, const Record *check)
 
 // Inside single quotes the shell changes nothing, and these names have none of their own.
 static void print_flag(FILE *stream, const char *flag, bool is_for_outputs, const FactList *facts,
-                       const Record *check) {
+                       const FactRecord *check) {
     size_t count = 0;
-    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
+    for (const FactRecord *node = NULL; (node = next_kept(facts, check, node));) {
         if (!suits_trtexec(node) || (is_for_outputs && record_number(node, RANGE_OUTPUT) != 1)) {
             continue;
         }
@@ -118,11 +120,11 @@ static void print_flag(FILE *stream, const char *flag, bool is_for_outputs, cons
     fputs(count > 0 ? "' \\\n" : "", stream);
 }
 
-static void print_script(FILE *stream, const FactList *facts, const Record *check) {
+static void print_script(FILE *stream, const FactList *facts, const FactRecord *check) {
     fputs("#!/bin/sh\n"
           "# For TensorRT 8.4 to 10. Add your own flags: sh THIS_FILE --onnx=net.onnx\n",
           stream);
-    for (const Record *node = NULL; (node = next_kept(facts, check, node));) {
+    for (const FactRecord *node = NULL; (node = next_kept(facts, check, node));) {
         if (!suits_trtexec(node)) {
             char label[1000];
             text_copy(label, sizeof label, node->item);
@@ -136,10 +138,11 @@ static void print_script(FILE *stream, const FactList *facts, const Record *chec
     fputs("    \"$@\"\n", stream);
 }
 
-static bool write_files(Draft *draft, const FactList *facts, const Record *check, Error *error) {
+static bool write_files(Draft *draft, const FactList *facts, const FactRecord *check,
+                        Error *error) {
     static const struct {
         const char *ending;
-        void (*print)(FILE *stream, const FactList *facts, const Record *check);
+        void (*print)(FILE *stream, const FactList *facts, const FactRecord *check);
     } forms[] = {{KEEP_LIST_ENDING, print_list}, {KEEP_SCRIPT_ENDING, print_script}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         char name[64];
@@ -157,7 +160,7 @@ static bool write_files(Draft *draft, const FactList *facts, const Record *check
 }
 
 bool keep_files_draft(Draft *draft, const FactList *facts, Error *error) {
-    for (const Record *check = NULL; (check = facts_next(facts, TOPIC_ACCURACY, check));) {
+    for (const FactRecord *check = NULL; (check = facts_next(facts, TOPIC_ACCURACY, check));) {
         const bool has_list =
             check == accuracy_of(facts, check->subject) && next_kept(facts, check, NULL);
         if (has_list && !write_files(draft, facts, check, error)) {

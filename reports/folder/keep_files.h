@@ -11,7 +11,7 @@
 #define KEEP_SCRIPT_ENDING "-trtexec.sh"
 
 // "keep-fp32", and the start of the network's hash where the facts are of several files.
-Word keep_files_stem(const FactList *facts, const Record *check);
+Word keep_files_stem(const FactList *facts, const FactRecord *check);
 
 typedef struct {
     size_t kept;
@@ -21,7 +21,7 @@ typedef struct {
     size_t beyond_flags; // nor can trtexec's flags: these include the unlisted
 } KeepCounts;
 
-KeepCounts keep_count(const FactList *facts, const Record *check);
+KeepCounts keep_count(const FactList *facts, const FactRecord *check);
 
 // Both write the two files of each network that has nodes to keep: into a report's draft, or on
 // their own in place of a folder's earlier ones.

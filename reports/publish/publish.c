@@ -171,7 +171,7 @@ static const char *visit_fact(Publisher *publisher, const Fact *fact) {
                                                 : fact->text;
 }
 
-static void visit_record(Publisher *publisher, Record *record) {
+static void visit_record(Publisher *publisher, FactRecord *record) {
     record->subject = (char *)visit(publisher, record->subject, FIELD_FILES);
     if (strcmp(record->topic, TOPIC_OPERAND) != 0) { // whose item is only a key
         record->item = (char *)visit(publisher, record->item, FIELD_NODE);
@@ -186,9 +186,9 @@ static FactList *copy_facts(Arena *arena, const FactList *facts) {
     if (!copy) {
         return NULL;
     }
-    copy->records = copy_of(arena, copy->records, copy->count, sizeof(Record));
+    copy->records = copy_of(arena, copy->records, copy->count, sizeof(FactRecord));
     for (size_t i = 0; copy->records && i < copy->count; i++) {
-        Record *record = &copy->records[i];
+        FactRecord *record = &copy->records[i];
         record->facts = copy_of(arena, record->facts, record->count, sizeof(Fact));
     }
     return copy;

@@ -10,10 +10,11 @@ enum {
 typedef struct {
     Document *document;
     const FactList *facts;
-    const Record *head;
+    const FactRecord *head;
 } AccuracyWriter;
 
-static const Record *next_of(const AccuracyWriter *writer, const char *topic, const Record *after) {
+static const FactRecord *next_of(const AccuracyWriter *writer, const char *topic,
+                                 const FactRecord *after) {
     return facts_next_with(writer->facts, writer->head, topic, after);
 }
 
@@ -27,11 +28,11 @@ static const char *error_text(Arena *arena, double error) {
 }
 
 // Its error is then absolute. A detector that finds nothing gives such an output, or an empty one.
-static bool is_blank(const Record *output) {
+static bool is_blank(const FactRecord *output) {
     return record_number(output, OUTPUT_ZEROS_FP32) == record_number(output, OUTPUT_ELEMENTS);
 }
 
-static bool is_whole(const Record *output) {
+static bool is_whole(const FactRecord *output) {
     return record_number(output, OUTPUT_WHOLE) == 1;
 }
 
@@ -41,7 +42,7 @@ static const char *conversion_text(const AccuracyWriter *writer, Conversion conv
     const ConversionFacts *names = &conversion_facts[conversion];
     const ConversionResult result = result_of(writer, conversion);
     const char *failure = record_text(result.emulation, EMULATION_FAILURE);
-    const Record *output = result.worst;
+    const FactRecord *output = result.worst;
     if (*failure || !output) {
         return *failure ? failure : "no output can be compared";
     }
@@ -87,7 +88,7 @@ static void continue_with_findings(const AccuracyWriter *writer, NodeFinding fir
     Document *document = writer->document;
     size_t count = 0;
     for (NodeFinding finding = first; finding <= last; finding++) {
-        for (const Record *node = NULL; (node = next_of(writer, TOPIC_RANGE, node));) {
+        for (const FactRecord *node = NULL; (node = next_of(writer, TOPIC_RANGE, node));) {
             if (record_finding(node) == finding && count++ < MOST_CAUSES_NAMED) {
                 document_continue(document, " The %s node %s %s.", record_text(node, RANGE_LARGEST),
                                   node->item, finding_text(document->arena, node));
@@ -162,12 +163,12 @@ static void add_keep_list(const AccuracyWriter *writer) {
 // What the run on the sample did not see, as sentences; or "".
 static const char *gaps_of(const AccuracyWriter *writer) {
     Arena *arena = writer->document->arena;
-    const Record *head = writer->head;
+    const FactRecord *head = writer->head;
     const char *gaps = "";
     size_t uncompared = 0;
     size_t broken = 0;
     bool all_blank = next_of(writer, TOPIC_OUTPUT, NULL) != NULL;
-    for (const Record *output = NULL; (output = next_of(writer, TOPIC_OUTPUT, output));) {
+    for (const FactRecord *output = NULL; (output = next_of(writer, TOPIC_OUTPUT, output));) {
         uncompared += isnan(record_number(output, OUTPUT_ELEMENTS));
         broken += record_number(output, OUTPUT_NONFINITE_FP32) > 0;
         all_blank &= is_blank(output);
@@ -302,7 +303,7 @@ static void add_cautions(const AccuracyWriter *writer) {
 
 static void add_unchecked_verdict(const AccuracyWriter *writer) {
     Document *document = writer->document;
-    const Record *head = writer->head;
+    const FactRecord *head = writer->head;
     const bool has_list = record_number(head, ACCURACY_KEPT) > 0;
     document_add(document, has_list ? BLOCK_ALARM : BLOCK_PARAGRAPH,
                  "%s. The activations, the sums inside normalisations and the network's outputs "

@@ -2,7 +2,7 @@
 #include "reports/sections/network.h"
 
 // "3.1e-4 in fp16", with the layer where that is bad.
-static const char *worst_error(Arena *arena, const Record *head, const LayerErrors *errors,
+static const char *worst_error(Arena *arena, const FactRecord *head, const LayerErrors *errors,
                                const Row *row) {
     const Status status = row->result.outcome.status;
     const char *text = arena_text(arena, "%s in %s",
@@ -19,7 +19,7 @@ static const char *worst_error(Arena *arena, const Record *head, const LayerErro
     return ran < errors->count ? arena_text(arena, "%s (which ran only %zu)", text, ran) : text;
 }
 
-void add_layer_verdict(Document *document, const Record *head, const LayerErrors *errors,
+void add_layer_verdict(Document *document, const FactRecord *head, const LayerErrors *errors,
                        Source source) {
     Arena *arena = document->arena;
     const double layers = fmax(record_number(head, ACCURACY_LAYERS), (double)errors->count);

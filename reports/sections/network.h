@@ -15,10 +15,10 @@ void add_switches(Document *document); // the line that turns fp16 on, in each f
 // Their parts. `network` is any setting of the file. `head` is its accuracy record, or NULL.
 void add_accuracy_verdict(Document *document, const Analysis *analysis, const FactList *facts,
                           const char *network);
-void add_layer_verdict(Document *document, const Record *head, const LayerErrors *errors,
+void add_layer_verdict(Document *document, const FactRecord *head, const LayerErrors *errors,
                        Source source);
-void add_coverage(Document *document, const Record *facts);
-void add_memory_verdict(Document *document, const Analysis *analysis, const Record *facts);
+void add_coverage(Document *document, const FactRecord *facts);
+void add_memory_verdict(Document *document, const Analysis *analysis, const FactRecord *facts);
 
 // ---- The evidence, on the devices that are shown in depth ----
 
@@ -31,9 +31,10 @@ void add_network_memory(Document *document, const Analysis *analysis, const Size
 // ---- What the two share ----
 
 // Continues with how much the totals hold, where that is not all: a shard has only some layers.
-void continue_if_partial(Document *document, const Totals *totals, const Record *facts);
+void continue_if_partial(Document *document, const Totals *totals, const FactRecord *facts);
 
-const char *magnitude_text(Arena *arena, double value);     // "0.25", "2,104", "3.1e5"; "" for NaN
-const char *finding_text(Arena *arena, const Record *node); // "overflows: its output reaches 3.1e5"
+const char *magnitude_text(Arena *arena, double value); // "0.25", "2,104", "3.1e5"; "" for NaN
+const char *finding_text(Arena *arena,
+                         const FactRecord *node); // "overflows: its output reaches 3.1e5"
 
 #endif

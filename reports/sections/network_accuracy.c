@@ -17,7 +17,7 @@ const char *magnitude_text(Arena *arena, double value) {
                       (value >= 0.1 && value < 999.5 ? word_figure : word_error)(value).text);
 }
 
-const char *finding_text(Arena *arena, const Record *node) {
+const char *finding_text(Arena *arena, const FactRecord *node) {
     const char *sentence = finding_kinds[record_finding(node)].sentence;
     const char *slot = strstr(sentence, "%s");
     return slot ? arena_text(arena, "%.*s%s%s", (int)(slot - sentence), sentence,
@@ -30,7 +30,7 @@ static const char *whole_text(Arena *arena, double value) {
     return isnan(value) ? "" : arena_text(arena, "%.0f", value);
 }
 
-static void add_outputs(Document *document, const FactList *facts, const Record *head) {
+static void add_outputs(Document *document, const FactList *facts, const FactRecord *head) {
     static const char *const titles[CONVERSION_COUNT] = {"All rounded", "With the keep list"};
     static const TableColumn columns[] = {{"", "Output", COLUMN_LABEL},
                                           {"", "Values", COLUMN_SPARE},
@@ -44,7 +44,7 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
         table_add_column(&table, titles[conversion], "Inf or NaN", COLUMN_NUMBER);
         table_add_column(&table, titles[conversion], "Top class", COLUMN_NUMBER);
     }
-    for (const Record *output = NULL;
+    for (const FactRecord *output = NULL;
          (output = facts_next_with(facts, head, TOPIC_OUTPUT, output));) {
         if (!table_has_room(&table)) {
             continue;
@@ -76,14 +76,14 @@ static void add_outputs(Document *document, const FactList *facts, const Record 
     document_add_table(document, &table);
 }
 
-static double reach_of(const Record *node) {
+static double reach_of(const FactRecord *node) {
     return fmax(0, fmax(record_number(node, RANGE_LARGEST), record_number(node, RANGE_SUM)));
 }
 
 // Findings by their weight and then in the network's order; the others by how far they reach.
 static int by_interest(const void *left, const void *right) {
-    const Record *a = *(const Record *const *)left;
-    const Record *b = *(const Record *const *)right;
+    const FactRecord *a = *(const FactRecord *const *)left;
+    const FactRecord *b = *(const FactRecord *const *)right;
     const NodeFinding own = record_finding(a);
     const NodeFinding theirs = record_finding(b);
     const int orders[] = {order_of(own == NODE_FINE, theirs == NODE_FINE), order_of(own, theirs),
@@ -92,7 +92,7 @@ static int by_interest(const void *left, const void *right) {
     return first_order(orders, COUNT_OF(orders));
 }
 
-static void add_nodes(Document *document, const FactList *facts, const Record *head) {
+static void add_nodes(Document *document, const FactList *facts, const FactRecord *head) {
     static const TableColumn columns[] = {{"", "Node", COLUMN_LABEL},
                                           {"", "Operator", COLUMN_NAME},
                                           {"Largest", "Output", COLUMN_NUMBER},
@@ -100,19 +100,19 @@ static void add_nodes(Document *document, const FactList *facts, const Record *h
                                           {"", "Keep", COLUMN_NAME},
                                           {"", "Finding", COLUMN_PROSE}};
     Arena *arena = document->arena;
-    const Record **nodes = arena_take(arena, facts->count, sizeof(Record *));
+    const FactRecord **nodes = arena_take(arena, facts->count, sizeof(FactRecord *));
     size_t count = 0;
-    for (const Record *node = NULL;
+    for (const FactRecord *node = NULL;
          nodes && (node = facts_next_with(facts, head, TOPIC_RANGE, node));) {
         nodes[count++] = node;
     }
     if (count == 0) {
         return;
     }
-    qsort((void *)nodes, count, sizeof(Record *), by_interest);
+    qsort((void *)nodes, count, sizeof(FactRecord *), by_interest);
     ReportTable table = document_table(document, "nodes", columns, COUNT_OF(columns));
     for (size_t i = 0, fine = 0; i < count; i++) {
-        const Record *node = nodes[i];
+        const FactRecord *node = nodes[i];
         const NodeFinding finding = record_finding(node);
         if ((finding == NODE_FINE && ++fine > MOST_WIDEST) || !table_has_room(&table)) {
             continue;
@@ -176,7 +176,7 @@ static void add_layers(Document *document, const LayerErrors *errors, Source sou
     document->modelled = false;
 }
 
-static void add_basis(Document *document, const Record *head) {
+static void add_basis(Document *document, const FactRecord *head) {
     Arena *arena = document->arena;
     if (accuracy_ran(head)) {
         document_add(
@@ -198,7 +198,7 @@ static void add_basis(Document *document, const Record *head) {
 
 void add_network_accuracy(Document *document, const Analysis *analysis, const FactList *facts,
                           const SizedNetwork *network) {
-    const Record *head = accuracy_of(facts, network->subject);
+    const FactRecord *head = accuracy_of(facts, network->subject);
     LayerErrors errors[SOURCE_COUNT];
     bool has_any = accuracy_ran(head) || record_number(head, ACCURACY_WEIGHTS) > 0;
     for (Source source = 0; source < SOURCE_COUNT; source++) {

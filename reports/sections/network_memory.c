@@ -28,25 +28,25 @@ static size_t list_types(const Analysis *analysis, StorageType types[FORMAT_COUN
     return count + 1;
 }
 
-static double weight_bytes(const Record *facts, double width) {
+static double weight_bytes(const FactRecord *facts, double width) {
     return width * record_number(facts, NETWORK_WEIGHT_ELEMENTS) +
            record_number(facts, NETWORK_WEIGHT_FIXED_BYTES);
 }
 
-static double peak_bytes(const Record *facts, double width) {
+static double peak_bytes(const FactRecord *facts, double width) {
     return width * record_number(facts, NETWORK_PEAK_ELEMENTS) +
            record_number(facts, NETWORK_PEAK_FIXED_BYTES);
 }
 
-static double total_bytes(const Record *facts, double width) {
+static double total_bytes(const FactRecord *facts, double width) {
     return weight_bytes(facts, width) + peak_bytes(facts, width);
 }
 
-static const char *at_least(const Record *facts) {
+static const char *at_least(const FactRecord *facts) {
     return record_number(facts, NETWORK_TENSORS_UNSIZED) > 0 ? "at least " : "";
 }
 
-void add_memory_verdict(Document *document, const Analysis *analysis, const Record *facts) {
+void add_memory_verdict(Document *document, const Analysis *analysis, const FactRecord *facts) {
     StorageType types[FORMAT_COUNT + 1];
     PhraseList sizes = {0};
     for (size_t i = 0, count = list_types(analysis, types); i + 1 < count; i++) {
@@ -63,7 +63,7 @@ void add_memory_verdict(Document *document, const Analysis *analysis, const Reco
 }
 
 static void add_bytes_line(ReportTable *table, const StorageType *types, const char *name,
-                           const Record *facts, double (*bytes)(const Record *, double)) {
+                           const FactRecord *facts, double (*bytes)(const FactRecord *, double)) {
     table_add_line(table, name);
     for (size_t i = 0; i + 1 < table->column_count; i++) {
         table_add_cell(table, TONE_PLAIN, "%s%s", bytes == weight_bytes ? "" : at_least(facts),
@@ -72,7 +72,7 @@ static void add_bytes_line(ReportTable *table, const StorageType *types, const c
 }
 
 static void add_device_line(ReportTable *table, const StorageType *types,
-                            const DeviceResults *device, const Record *facts) {
+                            const DeviceResults *device, const FactRecord *facts) {
     const double memory = device->earliest->device_memory_bytes;
     if (!(memory > 0)) {
         return;
@@ -87,7 +87,7 @@ static void add_device_line(ReportTable *table, const StorageType *types,
     }
 }
 
-static void add_edge_tpu(Document *document, const Record *facts) {
+static void add_edge_tpu(Document *document, const FactRecord *facts) {
     const double weights = weight_bytes(facts, sizeof(int8_t));
     const char *streamed = arena_text(
         document->arena,
@@ -104,7 +104,7 @@ static void add_edge_tpu(Document *document, const Record *facts) {
 }
 
 void add_network_memory(Document *document, const Analysis *analysis, const SizedNetwork *network) {
-    const Record *facts = network->facts;
+    const FactRecord *facts = network->facts;
     if (isnan(total_bytes(facts, sizeof(float)))) {
         return;
     }

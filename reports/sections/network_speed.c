@@ -10,7 +10,7 @@ static double percent_of(double part, double whole) {
     return part >= whole ? 100 : floor(1000 * part / whole) / 10;
 }
 
-void add_coverage(Document *document, const Record *facts) {
+void add_coverage(Document *document, const FactRecord *facts) {
     const double layers = record_number(facts, NETWORK_LAYERS);
     const double resolved = record_number(facts, NETWORK_LAYERS_RESOLVED);
     const double flops = record_number(facts, NETWORK_FLOPS);
@@ -36,7 +36,7 @@ void add_coverage(Document *document, const Record *facts) {
     }
 }
 
-void continue_if_partial(Document *document, const Totals *totals, const Record *facts) {
+void continue_if_partial(Document *document, const Totals *totals, const FactRecord *facts) {
     const double flops = record_number(facts, NETWORK_FLOPS);
     if (totals->flops < flops * (1 - ROUNDING)) {
         document_continue(document, " These rows hold only %.4g%% of the layers' known FLOPs.",
@@ -49,12 +49,13 @@ void continue_if_partial(Document *document, const Totals *totals, const Record 
     }
 }
 
-static void add_unresolved(Document *document, const FactList *facts, const Record *head) {
+static void add_unresolved(Document *document, const FactList *facts, const FactRecord *head) {
     const TableColumn columns[] = {{"", "layer", COLUMN_LABEL},
                                    {"", "operator", COLUMN_NAME},
                                    {"", "why it has no case", COLUMN_PROSE}};
     ReportTable table = document_table(document, "unresolved", columns, COUNT_OF(columns));
-    for (const Record *layer = NULL; (layer = facts_next_with(facts, head, TOPIC_LAYER, layer));) {
+    for (const FactRecord *layer = NULL;
+         (layer = facts_next_with(facts, head, TOPIC_LAYER, layer));) {
         const char *reason = record_text(layer, LAYER_REASON);
         if (*reason && table_has_room(&table)) {
             table_add_line(&table, layer->item, record_text(layer, LAYER_OPERATOR), reason);

@@ -8,7 +8,7 @@
 // A case whose files have facts.
 typedef struct {
     const Case *subject;
-    const Record *files[MOST_OPERANDS];
+    const FactRecord *files[MOST_OPERANDS];
     size_t count;
     bool overflowed; // in some row in fp16
     bool fitted;     // one that was measured did not; a model looks only at a sample
@@ -20,7 +20,7 @@ typedef struct {
     size_t count;
 } OperandCases;
 
-static bool is_about(const Record *record, const Case *subject) {
+static bool is_about(const FactRecord *record, const Case *subject) {
     return operands_compare(record_text(record, OPERAND_OPERANDS), subject->operands) == 0 &&
            record_number(record, OPERAND_SCALE) == subject->problem.scale &&
            strcmp(record_text(record, OPERAND_SHAPE), shape_text(&subject->problem.shape).text) ==
@@ -29,7 +29,7 @@ static bool is_about(const Record *record, const Case *subject) {
 
 static void add_results(OperandCases *cases, const FactList *facts, const CaseResults *results) {
     OperandCase found = {.subject = results->subject};
-    for (const Record *file = NULL;
+    for (const FactRecord *file = NULL;
          found.count < MOST_OPERANDS && (file = facts_next(facts, TOPIC_OPERAND, file));) {
         if (record_number(file, OPERAND_POSITION) == (double)found.count + 1 &&
             is_about(file, found.subject)) {
@@ -77,17 +77,20 @@ static OperandCases operand_cases_of(Arena *arena, const Analysis *analysis,
 }
 
 // A bound alone is no reason for alarm, until a row bears it out.
-static const char *trouble_of(const OperandCase *each) {
-    const char *trouble = record_text(each->files[0], OPERAND_TROUBLE);
-    if (strcmp(trouble, TROUBLE_TEXT_HEADROOM) == 0) {
+static const char *range_problem_text(const OperandCase *each) {
+    const RangeProblem problem = record_range_problem(each->files[0]);
+    if (problem == RANGE_NO_HEADROOM) {
         return each->overflowed ? "sums overflow" : "";
     }
-    return !*trouble && each->overflowed ? "the algorithm's own values overflow" : trouble;
+    if (problem == RANGE_FITS && each->overflowed) {
+        return "the algorithm's own values overflow";
+    }
+    return range_problem_names[problem];
 }
 
 static bool is_undecided(const OperandCase *each) {
     return !each->overflowed && !each->fitted &&
-           strcmp(record_text(each->files[0], OPERAND_TROUBLE), TROUBLE_TEXT_HEADROOM) == 0;
+           record_range_problem(each->files[0]) == RANGE_NO_HEADROOM;
 }
 
 static const char *factor_text(Arena *arena, double factor) {
@@ -143,10 +146,10 @@ static const char *title_of(Arena *arena, const Case *subject) {
                       problem->scale != 1 ? scale_text(arena, problem->scale) : "");
 }
 
-static void add_troubles(Document *document, OperandCases cases) {
+static void add_range_problems(Document *document, OperandCases cases) {
     for (const OperandCase *each = cases.all; each < cases.all + cases.count; each++) {
-        if (*trouble_of(each)) {
-            document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", trouble_of(each));
+        if (*range_problem_text(each)) {
+            document_add(document, BLOCK_PARAGRAPH, "In fp16, %s.", range_problem_text(each));
             continue_with_remedy(document, each);
         } else if (each->spoiled) {
             document_add(document, BLOCK_PARAGRAPH,
@@ -159,7 +162,7 @@ static void add_troubles(Document *document, OperandCases cases) {
     }
 }
 
-static void add_untroubled(Document *document, OperandCases cases) {
+static void add_fitting_cases(Document *document, OperandCases cases) {
     size_t fitting = 0;
     for (const OperandCase *each = cases.all; each < cases.all + cases.count; each++) {
         if (each->spoiled) {
@@ -171,7 +174,7 @@ static void add_untroubled(Document *document, OperandCases cases) {
                          "every sum was looked at. A run in fp16, on any device, settles it.");
             document_lead(document, "%s:", title_of(document->arena, each->subject));
         } else {
-            fitting += !*trouble_of(each);
+            fitting += !*range_problem_text(each);
         }
     }
     if (fitting > 0) {
@@ -183,10 +186,10 @@ static void add_untroubled(Document *document, OperandCases cases) {
 }
 
 void add_operand_advice(Document *document, const Analysis *analysis, const FactList *facts) {
-    add_troubles(document, operand_cases_of(document->arena, analysis, facts));
+    add_range_problems(document, operand_cases_of(document->arena, analysis, facts));
 }
 
-static void add_share(ReportTable *table, const Record *file, const char *name, CellTone tone) {
+static void add_share(ReportTable *table, const FactRecord *file, const char *name, CellTone tone) {
     const double count = record_number(file, name);
     const double percent = 100 * count / record_number(file, OPERAND_VALUES);
     if (count > 0) {
@@ -197,7 +200,7 @@ static void add_share(ReportTable *table, const Record *file, const char *name, 
     }
 }
 
-static void add_file_line(ReportTable *table, const OperandCase *each, const Record *file) {
+static void add_file_line(ReportTable *table, const OperandCase *each, const FactRecord *file) {
     const double factor = record_number(file, OPERAND_ADVISED_FACTOR);
     table_add_line(table, file->subject, record_text(file, OPERAND_DIMENSIONS),
                    word_error(record_number(file, OPERAND_LEAST)).text,
@@ -206,8 +209,8 @@ static void add_file_line(ReportTable *table, const OperandCase *each, const Rec
     add_share(table, file, OPERAND_OVERFLOW, TONE_ALARM);
     add_share(table, file, OPERAND_SUBNORMAL, TONE_PLAIN);
     add_share(table, file, OPERAND_FLUSHED, TONE_PLAIN);
-    table_add_cells(table,
-                    *trouble_of(each) && factor > 0 ? factor_text(table->arena, factor) : "");
+    table_add_cells(
+        table, *range_problem_text(each) && factor > 0 ? factor_text(table->arena, factor) : "");
 }
 
 void add_operands(Document *document, const Analysis *analysis, const FactList *facts) {
@@ -227,8 +230,8 @@ void add_operands(Document *document, const Analysis *analysis, const FactList *
         return;
     }
     document_add(document, BLOCK_HEADING, "The operands in fp16's range");
-    add_troubles(document, cases);
-    add_untroubled(document, cases);
+    add_range_problems(document, cases);
+    add_fitting_cases(document, cases);
     const char *others = format_list(document->arena, precisions_beyond_fp16(analysis->precisions));
     if (*others) {
         document_add(document, BLOCK_NOTE, "For %s, see each device's errors and findings.",

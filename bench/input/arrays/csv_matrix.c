@@ -12,7 +12,7 @@
 #define INDEX_NAMES "id index idx row unnamed:0"
 
 typedef struct {
-    Records records;
+    CsvRecords records;
     Array *array;
     size_t line;      // that an error is about
     bool heads_index; // the last heading's first name is one such as "id"
@@ -209,7 +209,7 @@ static bool take_row(MatrixParser *parser, Error *error) {
 }
 
 static bool read_line(MatrixParser *parser, Error *error) {
-    Records *records = &parser->records;
+    CsvRecords *records = &parser->records;
     const char *line = records->rest;
     parser->line = records->line;
     if (starts_with_sheet_error(line, records->delimiter)) {

@@ -36,6 +36,15 @@ static inline bool precision_in(PrecisionSet set, size_t precision) {
     return (set >> precision & 1U) != 0;
 }
 
+// The format that the operands are rounded to before they are multiplied.
+static inline Format operand_format(Precision precision) {
+    const PrecisionInfo *info = &precisions[precision];
+    return formats[info->multiplication].unit_roundoff > formats[info->input].unit_roundoff
+               ? info->multiplication
+               : info->input;
+}
+
+// Of an element of the inputs.
 static inline size_t precision_bytes(Precision precision) {
     return formats[precisions[precision].input].bytes;
 }

@@ -32,6 +32,12 @@ size_t shape_elements(const Shape *shape) {
     return sizes.inputs[0] + sizes.inputs[1] + sizes.outputs[0] + sizes.outputs[1];
 }
 
+size_t shape_bytes(const Shape *shape, Precision precision) {
+    const OperandSizes sizes = shape_operands(shape);
+    return (sizes.inputs[0] + sizes.inputs[1]) * formats[precisions[precision].input].bytes +
+           (sizes.outputs[0] + sizes.outputs[1]) * formats[precisions[precision].output].bytes;
+}
+
 size_t shape_depth(const Shape *shape) {
     return workloads[shape->workload]->depth(shape);
 }

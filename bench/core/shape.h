@@ -2,7 +2,7 @@
 #ifndef CORE_SHAPE_H
 #define CORE_SHAPE_H
 
-#include "support/error.h"
+#include "core/precision.h"
 
 typedef enum {
     WORKLOAD_GEMM,
@@ -87,8 +87,9 @@ bool shape_parse(Workload workload, const char *text, Shape *shape, Error *error
 bool shape_validate(const Shape *shape, Error *error);
 
 OperandSizes shape_operands(const Shape *shape);
-size_t shape_elements(const Shape *shape); // of all operands together
-double shape_flops(const Shape *shape);    // nominal, for one call
+size_t shape_elements(const Shape *shape);                   // of all operands together
+size_t shape_bytes(const Shape *shape, Precision precision); // likewise
+double shape_flops(const Shape *shape);                      // nominal, for one call
 
 ShapeText shape_text(const Shape *shape);  // the canonical spelling, which shape_parse reads back
 ShapeText shape_brief(const Shape *shape); // for a table or an axis

@@ -63,7 +63,7 @@ static KernelCosts costs_of(const ModelQuery *query, KernelConstants own) {
 }
 
 double model_operand_bytes(const ModelQuery *query) {
-    return (double)shape_elements(&query->shape) * (double)precision_bytes(query->precision);
+    return (double)shape_bytes(&query->shape, query->precision);
 }
 
 static bool stays_in_l2(const ModelQuery *query) {

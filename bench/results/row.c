@@ -31,7 +31,7 @@ bool row_list_add(RowList *list, const Row *row, Error *error) {
 }
 
 double row_bytes(const Row *row) {
-    return (double)(shape_elements(&row->subject.problem.shape) * precision_bytes(row->precision));
+    return (double)shape_bytes(&row->subject.problem.shape, row->precision);
 }
 
 double row_gflops(const Row *row) {

@@ -7,14 +7,6 @@
 // A precision with more error must be this much faster than one with less to be preferred.
 #define WORTH_THE_ERROR 1.2
 
-// The format that the operands are rounded to before they are multiplied.
-static inline Format operand_format(Precision precision) {
-    const PrecisionInfo *info = &precisions[precision];
-    return formats[info->multiplication].unit_roundoff > formats[info->input].unit_roundoff
-               ? info->multiplication
-               : info->input;
-}
-
 static inline PrecisionSet precisions_of_format(Format format) {
     PrecisionSet set = 0;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {

@@ -102,11 +102,11 @@ static void both_kinds_of_driver_tell_their_version(void **state) {
     (void)state;
     assert_reads(system_driver_version, "");
     put("proc/driver/nvidia", "version",
-        "NVRM version: NVIDIA UNIX x86_64 GpuKernel Module  470.256.02  Thu May  2 14:37:44 UTC "
+        "NVRM version: NVIDIA UNIX x86_64 Kernel Module  470.256.02  Thu May  2 14:37:44 UTC "
         "2024\n");
     assert_reads(system_driver_version, "470.256.02");
     put("proc/driver/nvidia", "version",
-        "NVRM version: NVIDIA UNIX Open GpuKernel Module for x86_64  580.95.05  Release Build\n");
+        "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.95.05  Release Build\n");
     assert_reads(system_driver_version, "580.95.05");
 }
 

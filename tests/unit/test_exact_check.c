@@ -63,13 +63,24 @@ static void every_format_is_told_from_every_other(void **state) {
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
             const bool runs = session.device.capabilities[precision].arithmetic != ARITHMETIC_NONE;
             for (Format other = 0; other < FORMAT_COUNT && runs; other++) {
-                const bool harmless = holds_all_of(other, precisions[precision].input);
+                const bool harmless = holds_all_of(other, operand_format(precision));
                 assert_int_equal(exact_check(&session, &shape, precision, other),
                                  harmless ? STATUS_OK : STATUS_WRONG);
             }
         }
     }
     session_close(&session);
+}
+
+// The harness fills outputs and workspaces with ones, and counts on their reading as NaN.
+static void every_format_shows_what_was_not_written(void **state) {
+    const uint32_t ones = UINT32_MAX;
+    (void)state;
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        float value = 0;
+        format_load(format, &ones, 1, &value);
+        assert_true(isnan(value));
+    }
 }
 
 static void every_workload_has_a_whole_row(void **state) {
@@ -96,6 +107,7 @@ static void every_workload_has_a_whole_row(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_is_told_from_every_other),
+        cmocka_unit_test(every_format_shows_what_was_not_written),
         cmocka_unit_test(every_workload_has_a_whole_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

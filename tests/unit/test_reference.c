@@ -55,7 +55,8 @@ static double *widen(const Values *values, size_t count, Format format) {
     for (size_t i = 0; i < count; i++) {
         float value = 0;
         values_read(values, i, 1, 1, &value);
-        wide[i] = format == FORMAT_FP16 ? half_to_float(half_from_float(value)) : value;
+        format_round(format, &value, 1);
+        wide[i] = value;
     }
     return wide;
 }

@@ -68,7 +68,7 @@ bool system_has_nvidia_gpu(void) {
                              find("/sys/bus/pci/devices/*", is_nvidia_gpu, path));
 }
 
-// "NVRM version: NVIDIA UNIX x86_64 GpuKernel Module  580.95.05  Tue Sep 23 ..."
+// "NVRM version: NVIDIA UNIX x86_64 Kernel Module  580.95.05  Tue Sep 23 ..."
 void system_driver_version(char *text, size_t size) {
     char line[256];
     text[0] = '\0';

@@ -76,7 +76,7 @@ static void add_terms(const void *context, size_t item, size_t thread) {
 // where the sums have room for that, and else only the first.
 static Signs first_operand(const TestProblem *test, Precision precision) {
     const PrecisionInfo *info = &precisions[precision];
-    const Witness witness = formats[info->input].witness;
+    const Witness witness = formats[operand_format(precision)].witness;
     const double exact_up_to =
         1 / fmax(formats[info->accumulator].unit_roundoff, formats[info->output].unit_roundoff);
     const bool everywhere = witness.odd * LARGEST_SUM <= exact_up_to;

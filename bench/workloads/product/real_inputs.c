@@ -37,7 +37,7 @@ static bool set_up(TestProblem *test, Error *error) {
 
 typedef struct {
     const ReferenceOutput *next, *end;
-    Format storage;
+    Format rounded_to;
     ErrorSums sums;
 } Comparing;
 
@@ -47,7 +47,7 @@ static void compare(void *context, size_t first, size_t count, const float *valu
          comparing->next++) {
         const ReferenceOutput *output = comparing->next;
         error_sums_add(&comparing->sums, output->weight, values[output->index - first],
-                       output->result[FORMAT_FP32], output->result[comparing->storage]);
+                       output->result[FORMAT_FP32], output->result[comparing->rounded_to]);
     }
 }
 
@@ -76,10 +76,10 @@ static double reach_of(const TestProblem *test, const Product *product) {
 static bool within_rounding(const TestProblem *test, const Product *product, Precision precision,
                             const ErrorSums *sums, Error *error) {
     const Reference *reference = test->memory;
-    const Format storage = precisions[precision].input;
+    const Format rounded_to = operand_format(precision);
     const double depth = (double)product->depth;
     const double flushed =
-        formats[storage].least_normal *
+        formats[rounded_to].least_normal *
             (1 + depth * (product->inputs[0].largest + product->inputs[1].largest)) +
         2 * depth * formats[FORMAT_FP32].least_normal;
     double allowed = 0;
@@ -87,7 +87,7 @@ static bool within_rounding(const TestProblem *test, const Product *product, Pre
          output < reference->outputs + reference->count; output++) {
         const double most = 4 * formats[FORMAT_FP32].unit_roundoff * depth * output->magnitude +
                             2 * formats[precisions[precision].output].unit_roundoff *
-                                fabs(output->result[storage]) +
+                                fabs(output->result[rounded_to]) +
                             flushed;
         allowed += output->weight * most * most;
     }
@@ -103,11 +103,11 @@ static bool within_rounding(const TestProblem *test, const Product *product, Pre
 static bool check(const TestProblem *test, const KernelOutput *answer, Accuracy *accuracy,
                   Error *error) {
     const Reference *reference = test->memory;
-    const Format storage = precisions[answer->precision].input;
+    const Format rounded_to = operand_format(answer->precision);
     const Product product = product_of(&test->problem.shape, test->inputs);
     Comparing comparing = {.next = reference->outputs,
                            .end = reference->outputs + reference->count,
-                           .storage = storage};
+                           .rounded_to = rounded_to};
     if (!scan_outputs(test, answer, compare, &comparing, accuracy, error) ||
         !check_finite(test, answer, reach_of(test, &product), accuracy, error) ||
         !error_sums_in_range(&comparing.sums, answer->precision, error) ||

@@ -132,7 +132,7 @@ Reference *product_reference(const Product *product, PrecisionSet wanted, uint64
         reference->count = count;
         scratch->wanted[FORMAT_FP32] = true;
         for (size_t p = 0; p < PRECISION_COUNT; p++) {
-            scratch->wanted[precisions[p].input] |= precision_in(wanted, p);
+            scratch->wanted[operand_format((Precision)p)] |= precision_in(wanted, p);
         }
         for (size_t b = 0; b < grid.counts[AXIS_BATCH]; b++) {
             compute_batch(&grid, b, scratch,

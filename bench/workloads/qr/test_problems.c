@@ -168,7 +168,7 @@ static bool set_up_bounded(TestProblem *test, Error *error) {
 // update's sums, and over the rows in the panel's fp32 sums.
 static double rounding_bound(const QrShape *shape, Precision precision) {
     const double reflectors = sqrt((double)min_size(shape->m, shape->n));
-    return formats[precisions[precision].input].unit_roundoff * (8 + reflectors) +
+    return formats[operand_format(precision)].unit_roundoff * (8 + reflectors) +
            2 * formats[precisions[precision].accumulator].unit_roundoff * reflectors +
            2 * formats[FORMAT_FP32].unit_roundoff * sqrt((double)shape->m);
 }
@@ -198,7 +198,7 @@ const TestProblemKind qr_bounded = {.set_up = set_up_bounded, .check = check_bou
 static void exact_inputs(const TestProblem *test, Precision precision,
                          Values inputs[MOST_OPERANDS]) {
     inputs[0] =
-        values_triangle(&test->problem.shape.qr, formats[precisions[precision].input].witness);
+        values_triangle(&test->problem.shape.qr, formats[operand_format(precision)].witness);
 }
 
 static double exact_weight(size_t column) {

@@ -43,7 +43,7 @@ static bool is_worth_trying(const Job *job, ConvConfig config) {
 }
 
 static bool fits(const Job *job, size_t free_bytes, Error *error) {
-    const size_t operands = shape_elements(&job->shape) * precision_bytes(job->precision);
+    const size_t operands = shape_bytes(&job->shape, job->precision);
     size_t workspace = 0;
     for (size_t i = 0; i < MOST_WORKSPACES; i++) {
         workspace += job->workspace_bytes[i];

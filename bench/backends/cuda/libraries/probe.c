@@ -182,7 +182,7 @@ static size_t aligned_like(size_t length, size_t original) {
 Shape probe_shape(const Job *job, const CudaCard *card, double seconds, size_t bytes) {
     Shape shape = job->shape;
     while ((card_least_seconds(card, job->precision, shape_flops(&shape)) > seconds ||
-            shape_elements(&shape) * precision_bytes(job->precision) > bytes) &&
+            shape_bytes(&shape, job->precision) > bytes) &&
            shape_shrink(&shape)) {
     }
     // A convolution's alignment lies in its channels, which are the last to shrink.

@@ -3,7 +3,7 @@
 
 #include "results/network_facts.h"
 
-// Coral gives about 8 MB, less the model's own code; docs/network-report.md has the source.
+// Coral gives about 8 MB, less the model's own code; docs/networks.md has the source.
 #define EDGE_TPU_CACHE_BYTES (7.0 * MIB)
 
 typedef struct {

@@ -71,7 +71,7 @@ void add_network_verdicts(Document *document, const Analysis *analysis, const Fa
     }
 }
 
-// docs/network-report.md names the documentation that each line was checked against.
+// tests/README.md names the documentation that each line was checked against.
 void add_switches(Document *document) {
     static const struct {
         const char *framework, *remark, *line;

@@ -92,7 +92,8 @@ static const char *find_encoding(Bytes bytes, Error *error) {
         start++;
     }
     start -= start > 0;
-    size_t length = min_size(bytes.length - start, MIB);
+    const bool ends_as_on_dos = bytes.length > start && bytes.data[bytes.length - 1] == '\x1a';
+    size_t length = min_size(bytes.length - start - ends_as_on_dos, MIB);
     magic_t magic = magic_open(MAGIC_MIME_ENCODING | MAGIC_NO_CHECK_SOFT | MAGIC_NO_CHECK_TAR |
                                MAGIC_NO_CHECK_CDF | MAGIC_NO_CHECK_TEXT);
     bool ready = magic && magic_load(magic, "/dev/null") == 0; // encodings need no database
@@ -145,8 +146,18 @@ static bool decode(Bytes bytes, Bytes *text, Error *error) {
     return ok;
 }
 
+// Of a byte order mark: UTF-8's, also in a file that is otherwise Windows-1252.
+static size_t mark_length(const char *text) {
+    static const char *const marks[] = {"\ufeff", "\u00ef\u00bb\u00bf"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (strncmp(text, marks[i], strlen(marks[i])) == 0) {
+            return strlen(marks[i]);
+        }
+    }
+    return 0;
+}
+
 static void tidy(char *text) {
-    static const char byte_order_mark[] = "\ufeff";
     static const char no_break_space[] = "\u00a0";
     char *to = text;
     for (const char *from = text; *from && !(*from == '\x1a' && from[1] == '\0');) {
@@ -156,9 +167,8 @@ static void tidy(char *text) {
             memset(to, '\n', ends);
             to += ends;
             from += returns;
-        } else if (*from == byte_order_mark[0] && (to == text || to[-1] == '\n') &&
-                   strncmp(from, byte_order_mark, strlen(byte_order_mark)) == 0) {
-            from += strlen(byte_order_mark); // files joined with `cat` have one in each part
+        } else if ((to == text || to[-1] == '\n') && mark_length(from) > 0) {
+            from += mark_length(from); // files joined with `cat` have one in each part
         } else if (from[0] == no_break_space[0] && from[1] == no_break_space[1]) {
             *to++ = ' '; // as in text from a web page
             from += strlen(no_break_space);

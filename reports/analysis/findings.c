@@ -61,10 +61,13 @@ static bool sum_stalls(const CaseResults *results, const Row *row) {
     return row->result.accuracy.error > fmax(fmax(random_walk(row), LARGE_ERROR), 4 * otherwise);
 }
 
-// An error like fp16's means that the inputs lost bits.
+// An error like fp16's means that the inputs lost bits, unless the products underflow.
 static bool is_coarse_fp32(const Row *row) {
     const Accuracy *accuracy = &row->result.accuracy;
-    return row->precision == PRECISION_FP32 && !may_cancel(row) && !isnan(random_walk(row)) &&
+    const double scale = row->subject.problem.scale;
+    const bool may_underflow = scale * scale * COARSE_ERROR < formats[FORMAT_FP32].least_normal;
+    return row->precision == PRECISION_FP32 && !may_underflow && !may_cancel(row) &&
+           !isnan(random_walk(row)) &&
            accuracy->error >
                fmax(COARSE_ERROR, 10 * fmax(random_walk(row), accuracy->error_inputs));
 }

@@ -73,7 +73,7 @@ const char *useless_results(Arena *arena, const DeviceProfile *profile) {
         const char *words;
     } troubles[] = {{FINDING_OVERFLOW, "overflow"},
                     {FINDING_UNDERFLOW, "values too small"},
-                    {FINDING_SPOILED_OPERANDS, "an error over 1%"},
+                    {FINDING_SPOILED_OPERANDS, "a large error"},
                     {FINDING_STALLED_SUM, "stalled sums"}};
     const char *list = "";
     for (size_t i = 0; i < COUNT_OF(troubles); i++) {

@@ -31,7 +31,9 @@ static FindingText describe_accuracy(Arena *arena, const Finding *finding, Findi
         return (FindingText){
             "Overflow.",
             *result->outcome.message ? result->outcome.message : "the result is not finite",
-            "These rows have no speedup. Scale the values down, or keep them in fp32."};
+            precision_in(finding->precisions, PRECISION_FP32)
+                ? "These rows have no speedup. Scale the values down; even fp32 overflows."
+                : "These rows have no speedup. Scale the values down, or keep them in fp32."};
     case FINDING_UNDERFLOW:
         return (FindingText){
             arena_text(arena, "Values too small for %s.", operands), error,
@@ -39,9 +41,13 @@ static FindingText describe_accuracy(Arena *arena, const Finding *finding, Findi
                        word_error(formats[operand_format(precision)].least_normal).text,
                        format_name(precision))};
     case FINDING_SPOILED_OPERANDS:
-        return (FindingText){
-            arena_text(arena, "These operands do not survive %s.", operands), error,
-            "Their values are too small, or their sums cancel. A scale can fix only the first."};
+        return (FindingText){arena_text(arena, "These operands do not survive %s.", operands),
+                             error,
+                             workloads[finding->row->subject.problem.shape.workload]->is_product
+                                 ? "Their values are too small, or their sums cancel. A scale can "
+                                   "fix only the first."
+                                 : "Their values are too small, or the rounding errors of many "
+                                   "steps add up. A scale can fix only the first."};
     case FINDING_STALLED_SUM:
         return (FindingText){
             "A sum stalled.", error,

@@ -159,6 +159,8 @@ class ShapeLists(ProgramTest):
             "byte order mark": LIST.encode("utf-8-sig"),
             "UTF-16": LIST.encode("utf-16"),
             "Windows-1252": LIST.encode("cp1252"),
+            "a mark before Windows-1252": b"\xef\xbb\xbf" + LIST.encode("cp1252"),
+            "Windows-1252 and Ctrl-Z": (LIST + "\x1a").encode("cp1252"),
             "CRLF": LIST.replace("\n", "\r\n"),
             "CR": LIST.replace("\n", "\r"),
             "no last line end": LIST.strip(),

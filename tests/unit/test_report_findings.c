@@ -145,6 +145,15 @@ static void throttled_shared_and_noisy_rows(void **state) {
     assert_true(fires(fixture, FINDING_THROTTLED));
 }
 
+static void underflow_in_fp32_is_not_taken_for_tf32(void **state) {
+    Fixture *fixture = *state;
+    Row *row = add(fixture, SQUARE, PRECISION_FP32, 1);
+    row->result.accuracy.error = 3e-4;
+    assert_true(fires(fixture, FINDING_COARSE_FP32));
+    row->subject.problem.scale = 1e-21;
+    assert_false(fires(fixture, FINDING_COARSE_FP32));
+}
+
 static void a_transform_on_one_side_only(void **state) {
     Fixture *fixture = *state;
     add(fixture, SQUARE, PRECISION_FP32, 1);
@@ -239,6 +248,7 @@ int main(void) {
         fixture_test(sums_that_stall_overflow_or_underflow),
         fixture_test(lost_orthogonality),
         fixture_test(throttled_shared_and_noisy_rows),
+        fixture_test(underflow_in_fp32_is_not_taken_for_tf32),
         fixture_test(a_transform_on_one_side_only),
         fixture_test(a_speedup_is_split_by_its_limit),
         fixture_test(the_gap_between_two_cards),

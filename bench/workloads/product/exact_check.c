@@ -81,7 +81,7 @@ static Signs first_operand(const TestProblem *test, Precision precision) {
         1 / fmax(formats[info->accumulator].unit_roundoff, formats[info->output].unit_roundoff);
     const bool everywhere = witness.odd * LARGEST_SUM <= exact_up_to;
     // A sum of L^2 / 128 random signs passes L on the way with a probability of 2 exp(-64) at most
-    // (Hoeffding). Longer sums are thinned out to that many terms.
+    // (Hoeffding), or below 1e-18 with the witness and the dense ends. Longer sums are thinned out.
     const double largest = fmin(exact_up_to, LARGEST_SUM);
     const double terms = test->inexact ? MOST_SIGNS_INEXACT : largest * largest / 128;
     return (Signs){.unit = witness.scale * (everywhere ? witness.odd : 1),

@@ -1,5 +1,5 @@
 // The facts about users' own operands: a record for each file of each case. Its subject is the
-// file, and its item is the case. See docs/operands.md.
+// file, and its item is the case. See docs/results.md.
 #ifndef RESULTS_OPERAND_FACTS_H
 #define RESULTS_OPERAND_FACTS_H
 

@@ -59,7 +59,8 @@ typedef struct {
     void *library; // from the implementation's `open`
     Shape shape;
     Precision precision;
-    const char *precedent; // NULL, or a baseline's `algorithm`, for a tuner to choose again
+    const char
+        *baseline_algorithm; // NULL, or a baseline's `algorithm`, for a tuner to choose again
 
     // Set by `plan`.
     void *state;

@@ -9,15 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int order_cases(const Case *subject, Cache cache, const Row *row) {
-    const int order = order_of(cache, row->cache);
-    return order != 0 ? order : case_compare(subject, &row->subject);
+static int order_cases(const void *row, const void *track) {
+    const Row *a = row;
+    const Row *b = ((const Track *)track)->latest;
+    return cache_and_case_compare(a->cache, &a->subject, b->cache, &b->subject);
 }
 
 static int by_case(const void *left, const void *right) {
     const Row *a = ((const Track *)left)->latest;
     const Row *b = ((const Track *)right)->latest;
-    const int order = order_cases(&a->subject, a->cache, b);
+    const int order = order_cases(a, right);
     return order != 0 ? order : (a > b) - (a < b);
 }
 
@@ -124,19 +125,12 @@ const char *baseline_run_id(const Baseline *baseline) {
 }
 
 BaselineCase baseline_find(const Baseline *baseline, const Case *subject, Cache cache) {
-    size_t first = 0;
-    for (size_t end = baseline->count; first < end;) {
-        const size_t middle = first + (end - first) / 2;
-        if (order_cases(subject, cache, baseline->tracks[middle].latest) > 0) {
-            first = middle + 1;
-        } else {
-            end = middle;
-        }
+    if (baseline->count == 0) {
+        return (BaselineCase){NULL, 0};
     }
-    BaselineCase found = {baseline->tracks + first, 0};
-    while (first + found.count < baseline->count &&
-           order_cases(subject, cache, found.items[found.count].latest) == 0) {
-        found.count++;
-    }
-    return found;
+    const Row key = {.subject = *subject, .cache = cache};
+    size_t first;
+    const size_t count =
+        equal_range(&key, baseline->tracks, baseline->count, sizeof(Track), order_cases, &first);
+    return (BaselineCase){baseline->tracks + first, count};
 }

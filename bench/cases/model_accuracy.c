@@ -56,7 +56,7 @@ static void check_weights(AccuracyCheck *check, const Layer *layer, const float 
 }
 
 // Leaves `stored` as it is where the values cannot be an operand.
-static bool store(AccuracyCheck *check, const float *values, size_t count, Stored *stored,
+static bool store(AccuracyCheck *check, const float *values, size_t count, StoredOperand *stored,
                   Error *error) {
     bool is_usable = count > 0 && count <= MOST_STORED_ELEMENTS - check->stored;
     for (size_t i = 0; i < count; i++) {
@@ -72,7 +72,7 @@ static bool has_weights(const Network *network, const TensorView *view) {
 }
 
 static bool take_weights(AccuracyCheck *check, const Layer *layer, const TensorView *view,
-                         Stored *stored, Error *error) {
+                         StoredOperand *stored, Error *error) {
     const size_t count = dims_elements(&view->dims);
     if (count > MOST_STORED_ELEMENTS) {
         return true;
@@ -115,10 +115,8 @@ static bool check_layer(AccuracyCheck *check, size_t index, Error *error) {
     if (!is_real && weights == 0) {
         return true;
     }
-    const char *hash = strrchr(check->subject, '#');
     char text[MOST_SAMPLE_TEXT + 64];
-    text_format(text, sizeof text, "weights%.*s%s%s", 1 + HASH_DIGITS, hash ? hash : "",
-                is_real ? "," : GENERATED_ACTIVATIONS, is_real ? check->sample : "");
+    layer_operands_print(check->subject, is_real ? check->sample : NULL, text, sizeof text);
     check->real += is_real;
     check->on_weights += !is_real;
     problem->scale = 1;

@@ -90,7 +90,7 @@ static bool add_case_facts(FactList *facts, const Case *subject, const OperandFi
 bool cases_add_operand_facts(Cases *cases, Error *error) {
     for (size_t i = 0; i < cases->plan.count; i++) {
         const Case *subject = &cases->plan.entries[i].subject;
-        const Stored *stored = subject->problem.stored;
+        const StoredOperand *stored = subject->problem.stored;
         for (size_t j = 0; stored->count > 0 && j < cases->operands.count; j++) {
             const OperandFiles *loaded = &cases->operands.items[j].files;
             if (loaded->files[0].stored.first == stored->first &&

@@ -45,8 +45,11 @@ bool missing_shards_describe(const RowList *rows, char *notice, size_t size, Err
     if (missing > 0) {
         text_format(
             notice, size,
-            "These results lack shard %s%s, so no total here is of a whole list or network.", names,
-            missing > MOST_NAMED ? " and more" : "");
+            missing > MOST_NAMED
+                ? "These results lack shard %s and more, so no total here is of a whole list or "
+                  "network."
+                : "These results lack shard %s, so no total here is of a whole list or network.",
+            names);
     }
     free(firsts);
     return true;

@@ -69,3 +69,7 @@ int case_compare(const Case *a, const Case *b) {
     order = order != 0 ? order : operands_compare(a->operands, b->operands);
     return order != 0 ? order : operands_compare(a->network, b->network);
 }
+
+int cache_and_case_compare(Cache cache_a, const Case *a, Cache cache_b, const Case *b) {
+    return cache_a != cache_b ? order_of(cache_a, cache_b) : case_compare(a, b);
+}

@@ -19,7 +19,8 @@ typedef struct {
     Inputs inputs;
     double scale;
     uint64_t seed;
-    Stored stored[MOST_OPERANDS]; // `scale` multiplies these too; a row read from CSV has none
+    StoredOperand
+        stored[MOST_OPERANDS]; // `scale` multiplies these too; a row read from CSV has none
 } Problem;
 
 // Its texts are UTF-8, and never NULL.
@@ -64,5 +65,6 @@ int operands_compare(const char *a, const char *b);
 
 // Orders cases by everything but their count.
 int case_compare(const Case *a, const Case *b);
+int cache_and_case_compare(Cache cache_a, const Case *a, Cache cache_b, const Case *b);
 
 #endif

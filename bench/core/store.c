@@ -51,7 +51,7 @@ static bool write_at(const char *bytes, size_t size, uint64_t offset, Error *err
     return true;
 }
 
-bool store_append(const float *values, size_t count, Stored *stored, Error *error) {
+bool store_append(const float *values, size_t count, StoredOperand *stored, Error *error) {
     float largest = 0;
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(values[i])) {
@@ -67,7 +67,7 @@ bool store_append(const float *values, size_t count, Stored *stored, Error *erro
                   error)) {
         return false;
     }
-    *stored = (Stored){store.count, count, largest};
+    *stored = (StoredOperand){store.count, count, largest};
     store.count += count;
     return true;
 }
@@ -80,7 +80,7 @@ static void drop_view(void) {
     store.view_bytes = 0;
 }
 
-const float *store_view(const Stored *stored, Error *error) {
+const float *store_view(const StoredOperand *stored, Error *error) {
     const uint64_t end = (stored->first + stored->count) * sizeof(float);
     if (end > store.view_bytes) {
         struct stat status;

@@ -11,13 +11,13 @@
 typedef struct {
     uint64_t first, count; // in elements
     float largest;         // in magnitude
-} Stored;
+} StoredOperand;
 
 // Copies the values in. There must be some, and all must be finite.
-bool store_append(const float *values, size_t count, Stored *stored, Error *error);
+bool store_append(const float *values, size_t count, StoredOperand *stored, Error *error);
 
 // Valid until the next append; NULL on failure.
-const float *store_view(const Stored *stored, Error *error);
+const float *store_view(const StoredOperand *stored, Error *error);
 
 int store_descriptor(void); // -1 while nothing is stored
 

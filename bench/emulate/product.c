@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     float at[FORMAT_COUNT][STRETCH];
-} Vector;
+} RoundedStretch;
 
 typedef struct {
     ErrorSums sums;
@@ -38,14 +38,14 @@ typedef struct {
     size_t count;
     bool needs[FORMAT_COUNT];   // the inputs' formats, and fp32 for the reference
     SumLanes (*group)[STRETCH]; // for each format
-    Vector *others;             // of the shorter side
+    RoundedStretch *others;     // of the shorter side
     ExactSums *exact;           // by group and vector
     SumLanes *sums;             // by group, vector and error
     Tally *tallies;             // by error
-} Pass;
+} EmulationPass;
 
-static void read_vector(const Pass *pass, ProductAxis axis, Terms terms, size_t sample,
-                        Vector *vector) {
+static void read_vector(const EmulationPass *pass, ProductAxis axis, Terms terms, size_t sample,
+                        RoundedStretch *vector) {
     grid_read(&pass->grid, axis, terms, sample, vector->at[FORMAT_FP32]);
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         if (pass->needs[format] && format != FORMAT_FP32) {
@@ -55,14 +55,14 @@ static void read_vector(const Pass *pass, ProductAxis axis, Terms terms, size_t 
     }
 }
 
-static size_t lanes_in(const Pass *pass, size_t group) {
+static size_t lanes_in(const EmulationPass *pass, size_t group) {
     return min_size(SUM_LANES, pass->grid.counts[pass->longer] - group * SUM_LANES);
 }
 
 // Lanes beyond the last vector keep what they held, and are never tallied.
-static void read_group(const Pass *pass, Terms terms, size_t group) {
+static void read_group(const EmulationPass *pass, Terms terms, size_t group) {
     for (size_t i = 0; i < lanes_in(pass, group); i++) {
-        Vector vector;
+        RoundedStretch vector;
         read_vector(pass, pass->longer, terms, group * SUM_LANES + i, &vector);
         for (Format format = 0; format < FORMAT_COUNT; format++) {
             for (size_t l = 0; pass->needs[format] && l < terms.count; l++) {
@@ -80,7 +80,7 @@ static void add_exactly(const SumLanes *a, const float *b, size_t depth, double 
     }
 }
 
-static void add_stretch(const Pass *pass, Terms terms) {
+static void add_stretch(const EmulationPass *pass, Terms terms) {
     for (size_t j = 0; j < pass->vectors; j++) {
         read_vector(pass, pass->shorter, terms, j, &pass->others[j]);
     }
@@ -103,7 +103,7 @@ static void add_stretch(const Pass *pass, Terms terms) {
 }
 
 // Also clears the sums for the next batch.
-static void tally_batch(const Pass *pass, size_t batch) {
+static void tally_batch(const EmulationPass *pass, size_t batch) {
     for (size_t place = 0; place < pass->groups * pass->vectors; place++) {
         ExactSums *exact = &pass->exact[place];
         const size_t first = place / pass->vectors * SUM_LANES;
@@ -136,10 +136,11 @@ static void finish(const OutputSample *grid, const Tally *tally, EmulatedError *
         return;
     }
     if (tally->nonfinite > 0) {
-        error_set(&emulated->outcome, STATUS_OVERFLOW,
-                  "values leave the range of %s, which ends at %.5g: %zu of %zu emulated outputs "
-                  "are Inf or NaN",
-                  output->name, output->largest, tally->nonfinite, tally->sums.count);
+        error_set_reason(
+            &emulated->outcome, REASON_NONFINITE,
+            "values leave the range of %s, which ends at %.5g: %zu of %zu emulated outputs "
+            "are Inf or NaN",
+            output->name, output->largest, tally->nonfinite, tally->sums.count);
     } else if (sampled && tally->sums.exact == 0) {
         error_set_reason(&emulated->outcome, REASON_NO_ERROR,
                          "the error is left empty: every output that was emulated is zero");
@@ -148,7 +149,7 @@ static void finish(const OutputSample *grid, const Tally *tally, EmulatedError *
     }
 }
 
-static void run(const Pass *pass) {
+static void run(const EmulationPass *pass) {
     const size_t depth = pass->grid.product->depth;
     for (size_t b = 0; b < pass->grid.counts[AXIS_BATCH]; b++) {
         const size_t batch = grid_position(&pass->grid, AXIS_BATCH, b);
@@ -189,7 +190,7 @@ bool emulate_product(const Problem *problem, EmulatedError *errors, size_t count
         return false;
     }
     const Product product = product_of(&problem->shape, inputs);
-    Pass pass = {
+    EmulationPass pass = {
         .grid = affordable_grid(&product, problem->seed), .errors = errors, .count = count};
     if (cost_of(&pass.grid) > MOST_MULTIPLY_ADDS / product.depth) {
         return fail_because(error, REASON_NO_ERROR,

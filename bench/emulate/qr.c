@@ -16,7 +16,7 @@ typedef struct {
     SumLanes *rows; // SUM_LANES rows of a product's A
     float *columns; // all of its B
     float *line;    // a row or column of the matrix
-} Scratch;
+} EmulatedQrScratch;
 
 QrPlan emulated_qr_plan(const QrShape *shape, Precision precision) {
     const size_t width = qr_panel_width(shape);
@@ -27,7 +27,8 @@ static void *element_of(Matrix matrix, size_t row, size_t column) {
     return cpu_pointer(matrix_at(matrix, row, column).start);
 }
 
-static void pack_rows(const Scratch *scratch, const Gemm *gemm, size_t first, size_t count) {
+static void pack_rows(const EmulatedQrScratch *scratch, const Gemm *gemm, size_t first,
+                      size_t count) {
     for (size_t l = 0; !gemm->transpose_a && l < gemm->k; l++) {
         format_load(gemm->a.format, element_of(gemm->a, first, l), count, scratch->rows[l].at);
     }
@@ -52,7 +53,7 @@ static void store_sums(const Gemm *gemm, size_t first, size_t count, size_t colu
 }
 
 static bool multiply(void *context, const Gemm *gemm, Error *error) {
-    const Scratch *scratch = context;
+    const EmulatedQrScratch *scratch = context;
     const Summation how = gemm->precision == scratch->how.precision
                               ? scratch->how
                               : (Summation){gemm->precision, NULL};
@@ -77,7 +78,7 @@ static bool multiply(void *context, const Gemm *gemm, Error *error) {
 
 static bool copy(void *context, const BlockCopy *block, Error *error) {
     (void)error;
-    const Scratch *scratch = context;
+    const EmulatedQrScratch *scratch = context;
     for (size_t j = 0; j < block->columns; j++) {
         format_load(block->from.format, element_of(block->from, 0, j), block->rows, scratch->line);
         format_store(block->to.format, scratch->line, block->rows, element_of(block->to, 0, j));
@@ -100,7 +101,7 @@ static bool read_output(void *context, size_t output, size_t first, size_t count
     return true;
 }
 
-static bool factor(const TestProblem *test, Scratch *scratch, EmulatedError *emulated,
+static bool factor(const TestProblem *test, EmulatedQrScratch *scratch, EmulatedError *emulated,
                    Error *error) {
     const Precision precision = emulated->how.precision;
     const Format format = precisions[precision].input;
@@ -139,9 +140,9 @@ bool emulate_qr(const Problem *problem, EmulatedError *errors, size_t count, Err
             "the error is left empty: QR cannot be sampled, and this one is too large to emulate");
     }
     TestProblem test = {.kind = &qr_real, .problem = *problem};
-    Scratch scratch = {.rows = allocate(shape->m, sizeof(SumLanes), error),
-                       .columns = allocate(shape->m * shape->n, sizeof(float), error),
-                       .line = allocate(shape->m, sizeof(float), error)};
+    EmulatedQrScratch scratch = {.rows = allocate(shape->m, sizeof(SumLanes), error),
+                                 .columns = allocate(shape->m * shape->n, sizeof(float), error),
+                                 .line = allocate(shape->m, sizeof(float), error)};
     bool ok = scratch.rows && scratch.columns && scratch.line && qr_real.set_up(&test, error);
     for (size_t e = 0; ok && e < count; e++) {
         ok = factor(&test, &scratch, &errors[e], error);

@@ -9,12 +9,12 @@
 typedef struct {
     size_t at;
     float a, b;
-} Term;
+} HalfProduct;
 
 typedef struct {
     const char *rule;
     Format accumulator;
-    Term terms[4];
+    HalfProduct terms[4];
 } Probe;
 
 // Where blocks start on every generation.
@@ -84,7 +84,7 @@ static const Probe probes[] = {
      {{TENSOR_CHECK_DEPTH - 1, -0x1p-13F, 0x1p-13F}}},
 };
 
-static void put(TensorCheck *check, Term term) {
+static void put(TensorCheck *check, HalfProduct term) {
     check->a[term.at] = half_from_float(term.a);
     check->b[term.at] = half_from_float(term.b);
 }
@@ -102,10 +102,10 @@ static void put_seeded(const TensorCore *core, Format accumulator, uint64_t key,
         const double a = random_input(INPUTS_UNIFORM, key, 3 * l);
         const double b = random_input(INPUTS_UNIFORM, key, 3 * l + 1);
         const int exponent = (int)(random_bits(key, 3 * l + 2) % 8);
-        put(check, (Term){l, (float)ldexp(a, exponent), (float)b});
+        put(check, (HalfProduct){l, (float)ldexp(a, exponent), (float)b});
     }
     if (accumulator == FORMAT_FP32) {
-        put(check, (Term){FOURTH, -sum_of(core, accumulator, check), 1});
+        put(check, (HalfProduct){FOURTH, -sum_of(core, accumulator, check), 1});
     }
 }
 

@@ -205,9 +205,12 @@ static bool refuse_headless(const TableParser *table, Error *error) {
     for (size_t i = 0; i < reader->required; i++) {
         text_append(wanted, sizeof wanted, "%s%s", i > 0 ? " and " : "", reader->names[i]);
     }
-    return fail(error, "%s: it is not %s: no header%s has the column%s %s", table->name,
-                reader->kind, records_more(&table->records) ? " in its first 1,000 lines" : "",
-                reader->rules || reader->required > 1 ? "s" : "",
+    return fail(error,
+                records_more(&table->records)
+                    ? "%s: it is not %s: no header in its first 1,000 lines has the %s %s"
+                    : "%s: it is not %s: no header has the %s %s",
+                table->name, reader->kind,
+                reader->rules || reader->required > 1 ? "columns" : "column",
                 reader->rules ? reader->rules->wanted : wanted);
 }
 

@@ -12,11 +12,11 @@ typedef enum {
     EVIDENCE_NONE,
     EVIDENCE_FOR,
     EVIDENCE_AGAINST
-} Evidence;
+} BatchEvidence;
 
 // A batch repeats the same work. A length adds steps, pixels or terms, or both rows and columns.
 // Either adds rows to a product with weights.
-static Evidence evidence_of(const Layer *layer, const Layer *doubled) {
+static BatchEvidence evidence_of(const Layer *layer, const Layer *doubled) {
     const GemmShape *a = &layer->shape.gemm;
     const GemmShape *b = &doubled->shape.gemm;
     if (layer->reason || doubled->reason) {
@@ -45,7 +45,7 @@ bool batch_guess_holds(const Network *network, const Network *doubled) {
     const size_t pairs = network->layer_count == doubled->layer_count ? network->layer_count : 0;
     bool is_supported = network->batch_guess != BATCH_GUESS_DOUBTFUL;
     for (size_t i = 0; i < pairs; i++) {
-        const Evidence evidence = evidence_of(&network->layers[i], &doubled->layers[i]);
+        const BatchEvidence evidence = evidence_of(&network->layers[i], &doubled->layers[i]);
         if (evidence == EVIDENCE_AGAINST) {
             return false;
         }

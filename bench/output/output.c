@@ -193,7 +193,7 @@ Exit output_report(const char *folder, const RowList *rows, Preface preface) {
     Error error;
     if (!report_write(folder, rows->rows, rows->count, preface, &warning, &error)) {
         complain(&error);
-        return error.status == STATUS_IN_THE_WAY ? EXIT_USAGE : EXIT_FAILED;
+        return error.code == REASON_IN_THE_WAY ? EXIT_USAGE : EXIT_FAILED;
     }
     if (warning.status != STATUS_OK) {
         complain(&warning);

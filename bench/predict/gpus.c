@@ -170,10 +170,10 @@ typedef struct {
     Notes *notes;
     size_t rows, line;
     DecimalMarks marks;
-} Reading;
+} GpuListParser;
 
 static bool take_row(void *context, char *const *cells, Error *error) {
-    Reading *reading = context;
+    GpuListParser *reading = context;
     DecimalMarks marks = reading->marks;
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         decimal_marks_see(&marks, columns[i].text_size == 0 ? cells[i] : NULL, reading->line);
@@ -189,7 +189,7 @@ static bool take_row(void *context, char *const *cells, Error *error) {
     return append(reading->list, &gpu, error);
 }
 
-static bool read_table(const char *name, const char *text, Reading reading, Error *error) {
+static bool read_table(const char *name, const char *text, GpuListParser reading, Error *error) {
     const char *names[COUNT_OF(columns)];
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         names[i] = columns[i].name;
@@ -210,7 +210,7 @@ static bool read_table(const char *name, const char *text, Reading reading, Erro
 }
 
 bool gpus_known(GpuList *list, Error *error) {
-    return read_table(KNOWN_GPUS, embedded_text(KNOWN_GPUS), (Reading){.list = list}, error);
+    return read_table(KNOWN_GPUS, embedded_text(KNOWN_GPUS), (GpuListParser){.list = list}, error);
 }
 
 // ---- Finding a card by name ----
@@ -319,7 +319,7 @@ static bool choose(const GpuList *known, const char *text, GpuList *chosen, Note
     char *table = text_file_read(text, error);
     const bool ok =
         table && read_table(text_file_name(text), table,
-                            (Reading){.list = chosen, .known = known, .notes = notes}, error);
+                            (GpuListParser){.list = chosen, .known = known, .notes = notes}, error);
     free(table);
     return ok;
 }

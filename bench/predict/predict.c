@@ -75,8 +75,8 @@ static bool add_time(ModelQuery query, PendingRow *pending) {
     const TimeEstimate estimate = model_estimate(&query);
     const double bytes = model_operand_bytes(&query) + estimate.time.workspace_bytes;
     if (isgreater(bytes, query.gpu->memory_bytes)) {
-        return fail_as(&result->outcome, STATUS_OUT_OF_MEMORY, "it needs %s, and the card has %s",
-                       text_bytes(bytes).text, text_bytes(query.gpu->memory_bytes).text);
+        return fail_because(&result->outcome, REASON_TOO_LARGE, "it needs %s, and the card has %s",
+                            text_bytes(bytes).text, text_bytes(query.gpu->memory_bytes).text);
     }
     result->workspace_bytes = estimate.time.workspace_bytes;
     result->memory_bytes = bytes;

@@ -113,9 +113,12 @@ static bool explain_death(Child *child, Error *error) {
         return fail_as(error, STATUS_CRASHED, "the worker exited with status %d while %s",
                        end.si_status, activity);
     }
-    error_set(error, STATUS_CRASHED, "the worker died of signal %d (%s) while %s%s", end.si_status,
-              strsignal(end.si_status), activity,
-              end.si_status == SIGKILL ? "; the system may have run out of memory" : "");
+    error_set(
+        error, STATUS_CRASHED,
+        end.si_status == SIGKILL
+            ? "the worker died of signal %d (%s) while %s; the system may have run out of memory"
+            : "the worker died of signal %d (%s) while %s",
+        end.si_status, strsignal(end.si_status), activity);
     error->code = was_told_to_end ? REASON_KILLED : REASON_GENERAL;
     return false;
 }

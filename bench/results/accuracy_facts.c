@@ -1,5 +1,8 @@
 #include "results/accuracy_facts.h"
 
+#include "core/case.h"
+#include "support/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -28,6 +31,20 @@ const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
     [NODE_MASKS] = {"mask", "has a constant or input of %s, such as a mask, whose overflow does no "
                             "harm on this sample"},
 };
+
+static const char no_sample[] = "generated";
+
+void layer_operands_print(const char *network, const char *sample, char *text, size_t size) {
+    const char *hash = strrchr(network, '#');
+    text_format(text, size, "weights%.*s,%s", 1 + HASH_DIGITS, hash ? hash : "",
+                sample ? sample : no_sample);
+}
+
+const char *layer_operands_sample(const char *operands) {
+    const char *comma = strchr(operands, ',');
+    const char *sample = comma ? comma + 1 : "";
+    return strcmp(sample, no_sample) == 0 ? NULL : sample;
+}
 
 NodeFinding record_finding(const FactRecord *range) {
     const char *name = record_text(range, RANGE_FINDING);

@@ -28,8 +28,10 @@
 #define ACCURACY_WEIGHTS_SUBNORMAL "weights_subnormal"
 #define ACCURACY_WEIGHTS_FLUSHED "weights_flushed"
 
-// What ends a layer's `operands` where only its weights are real.
-#define GENERATED_ACTIVATIONS ",generated"
+// The `operands` of a layer's check: "weights#HASH," and the sample's files, or "generated" where
+// only the weights are real. For that, both functions have NULL as the sample.
+void layer_operands_print(const char *network, const char *sample, char *text, size_t size);
+const char *layer_operands_sample(const char *operands);
 
 // ---- Each node with real values, in the network's order. The item is its label ----
 #define TOPIC_RANGE "range"

@@ -140,7 +140,7 @@ static void print_number(CellType type, double number, char *text, size_t size) 
     }
 }
 
-const char *column_print(const CsvColumn *column, const Row *row, ShapeText *room) {
+const char *column_print(const CsvColumn *column, const Row *row, CellText *room) {
     const void *value = (const char *)row + column->offset;
     switch (column->type) {
     case CELL_TEXT:
@@ -153,7 +153,7 @@ const char *column_print(const CsvColumn *column, const Row *row, ShapeText *roo
     case CELL_WORKLOAD:
         return workloads[*(const Workload *)value]->name;
     case CELL_SHAPE:
-        *room = shape_text(value);
+        text_copy(room->text, sizeof room->text, shape_text(value).text);
         break;
     case CELL_PRECISION:
         return precisions[row->precision].name;
@@ -195,7 +195,7 @@ static void parse_reason_code(const char *text, Error *outcome) {
 
 // Only our own spelling counts: 02/1940 is what a spreadsheet makes of 2/40.
 static void parse_shard(const CsvColumn *column, const char *text, Row *row, Error *error) {
-    ShapeText room;
+    CellText room;
     if (!*text || !shard_parse(text, &row->shard, error) ||
         strcmp(text, column_print(column, row, &room)) != 0) {
         row->shard = (Shard){0, 0};
@@ -209,7 +209,7 @@ static bool parse_whole(const char *name, const char *text, double *value, Error
         *value = (double)whole;
         return true;
     }
-    ShapeText plain;
+    CellText plain;
     text_copy(plain.text, sizeof plain.text, text);
     char *comma = strchr(plain.text, ',');
     if (comma && strpbrk(comma, "eE")) {

@@ -37,8 +37,12 @@ extern const size_t csv_column_count;
 
 const CsvColumn *column_named(const char *name); // NULL where there is none
 
+typedef struct {
+    char text[sizeof(ShapeText)]; // a shape is the longest value that is not stored as text
+} CellText;
+
 // The value as text, borrowed from `room` or from the row. Absent is empty.
-const char *column_print(const CsvColumn *column, const Row *row, ShapeText *room);
+const char *column_print(const CsvColumn *column, const Row *row, CellText *room);
 
 // Does nothing for a derived column. A shard or an `inexact` that a spreadsheet has changed is left
 // absent, for the migration to restore.

@@ -53,7 +53,7 @@ bool csv_path_cell_print(FILE *stream, const char *text) {
 bool csv_line_print(FILE *stream, const char *const *names, const Row *row) {
     for (size_t i = 0; names ? names[i] != NULL : i < csv_column_count; i++) {
         const CsvColumn *column = names ? column_named(names[i]) : &csv_columns[i];
-        ShapeText room;
+        CellText room;
         const char *text = row ? column_print(column, row, &room) : column->name;
         if ((i > 0 && fputc(',', stream) == EOF) || !csv_path_cell_print(stream, text)) {
             return false;

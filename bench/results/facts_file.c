@@ -125,7 +125,7 @@ typedef struct {
     FactList *list;
     uint64_t record; // of the line before; 0 at the start
     char run_id[64];
-} Reading;
+} FactsParser;
 
 static bool read_value(char *cell, double *value, Error *error) {
     *value = NAN;
@@ -138,7 +138,7 @@ static bool read_value(char *cell, double *value, Error *error) {
 }
 
 static bool take_fact(void *context, char *const *cells, Error *error) {
-    Reading *reading = context;
+    FactsParser *reading = context;
     FactList *list = reading->list;
     uint64_t schema = 0;
     uint64_t record = 0;
@@ -171,7 +171,7 @@ static bool take_fact(void *context, char *const *cells, Error *error) {
 }
 
 bool facts_file_read(FactList *list, const char *path, Error *error) {
-    Reading reading = {.list = list};
+    FactsParser reading = {.list = list};
     const TableReader table = {.names = column_names,
                                .count = COLUMN_COUNT,
                                .required = COLUMN_COUNT,

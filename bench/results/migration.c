@@ -25,6 +25,11 @@ static const struct {
     {REASON_THREADS, "*cannot be set to --threads*"},
     {REASON_WATCHDOG, "*drives a display*"},
     {REASON_KILLED, "*died of signal @(1|2|9|15) *"},
+    {REASON_BUFFER_LIMIT, "?(it needs )a buffer of *"},
+    {REASON_TOO_LARGE, "it needs *"},
+    {REASON_INPUT_OVERFLOW, "an input @(is|reaches) *"},
+    {REASON_RESULT_OVERFLOW, "the true result reaches *"},
+    {REASON_NONFINITE, "values leave * are Inf or NaN*"},
 };
 
 static ReasonCode reason_code_of(const Result *result) {

@@ -20,7 +20,7 @@
 typedef struct {
     ResultsReader *reader;
     const char *latest[MOST_TABLE_COLUMNS]; // each column's text in the row before
-} Reading;
+} ResultsParser;
 
 // Most text repeats from row to row, and is then kept once.
 static const char *keep(Arena *texts, const char **latest, const char *text) {
@@ -86,7 +86,7 @@ static bool check_decimal_marks(char *const *cells, Error *error) {
 }
 
 static bool take_row(void *context, char *const *cells, Error *error) {
-    Reading *reading = context;
+    ResultsParser *reading = context;
     Arena *texts = &reading->reader->texts;
     Row row = {.result = result_empty()};
     FilledCells filled = {false, false};
@@ -119,7 +119,7 @@ static bool read_file(ResultsReader *reader, const char *path, Error *error) {
     for (size_t i = 0; i < csv_column_count; i++) {
         names[i] = csv_columns[i].name;
     }
-    Reading reading = {.reader = reader};
+    ResultsParser reading = {.reader = reader};
     // `schema` is the first column, and what marks a file as ours.
     const TableReader table = {.names = names,
                                .count = csv_column_count,

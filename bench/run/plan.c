@@ -48,9 +48,10 @@ static uint64_t digest_of(const Case *subject) {
 }
 
 static int compare_entries(const SortKey *a, const SortKey *b) {
-    int order = (a->digest > b->digest) - (a->digest < b->digest);
-    order = order != 0 ? order : order_of(a->entry->settings.cache, b->entry->settings.cache);
-    return order != 0 ? order : case_compare(&a->entry->subject, &b->entry->subject);
+    const int order = (a->digest > b->digest) - (a->digest < b->digest);
+    return order != 0 ? order
+                      : cache_and_case_compare(a->entry->settings.cache, &a->entry->subject,
+                                               b->entry->settings.cache, &b->entry->subject);
 }
 
 static int by_key_then_place(const void *a, const void *b) {

@@ -55,4 +55,23 @@ static inline int first_order(const int *orders, size_t count) {
     return 0;
 }
 
+// Of sorted items: how many `order` finds equal to the key, and in `first` where they start.
+static inline size_t equal_range(const void *key, const void *items, size_t count, size_t size,
+                                 int (*order)(const void *key, const void *item), size_t *first) {
+    const char *bytes = items;
+    size_t end = count;
+    for (*first = 0; *first < end;) {
+        const size_t middle = *first + (end - *first) / 2;
+        if (order(key, bytes + middle * size) > 0) {
+            *first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    while (end < count && order(key, bytes + end * size) == 0) {
+        end++;
+    }
+    return end - *first;
+}
+
 #endif

@@ -21,16 +21,22 @@ const char *const status_names[STATUS_COUNT] = {
 };
 
 const ReasonCodeInfo reason_codes[REASON_COUNT] = {
-    [REASON_GENERAL] = {"", STATUS_ERROR},
-    [REASON_WIDER_INTERVAL] = {"wider_interval", STATUS_OK},
-    [REASON_NO_ERROR] = {"no_error", STATUS_OK},
-    [REASON_NO_PRECISION] = {"no_precision", STATUS_UNSUPPORTED},
-    [REASON_NO_WORKLOAD] = {"no_workload", STATUS_UNSUPPORTED},
-    [REASON_OTHER_ARITHMETIC] = {"other_arithmetic", STATUS_UNSUPPORTED},
-    [REASON_TOO_SLOW] = {"too_slow", STATUS_SKIPPED},
-    [REASON_THREADS] = {"threads", STATUS_SKIPPED},
-    [REASON_WATCHDOG] = {"watchdog", STATUS_SKIPPED},
-    [REASON_KILLED] = {"killed", STATUS_CRASHED},
+    [REASON_GENERAL] = {"", STATUS_ERROR, false},
+    [REASON_WIDER_INTERVAL] = {"wider_interval", STATUS_OK, false},
+    [REASON_NO_ERROR] = {"no_error", STATUS_OK, false},
+    [REASON_NO_PRECISION] = {"no_precision", STATUS_UNSUPPORTED, false},
+    [REASON_NO_WORKLOAD] = {"no_workload", STATUS_UNSUPPORTED, false},
+    [REASON_OTHER_ARITHMETIC] = {"other_arithmetic", STATUS_UNSUPPORTED, false},
+    [REASON_TOO_SLOW] = {"too_slow", STATUS_SKIPPED, true},
+    [REASON_THREADS] = {"threads", STATUS_SKIPPED, false},
+    [REASON_WATCHDOG] = {"watchdog", STATUS_SKIPPED, true},
+    [REASON_KILLED] = {"killed", STATUS_CRASHED, false},
+    [REASON_TOO_LARGE] = {"too_large", STATUS_OUT_OF_MEMORY, true},
+    [REASON_BUFFER_LIMIT] = {"buffer_limit", STATUS_OUT_OF_MEMORY, true},
+    [REASON_INPUT_OVERFLOW] = {"input_overflow", STATUS_OVERFLOW, true},
+    [REASON_RESULT_OVERFLOW] = {"result_overflow", STATUS_OVERFLOW, true},
+    [REASON_NONFINITE] = {"nonfinite", STATUS_OVERFLOW, true},
+    [REASON_IN_THE_WAY] = {"in_the_way", STATUS_ERROR, false},
 };
 
 bool status_is_failure(Status status) {

@@ -36,12 +36,19 @@ typedef enum {
     REASON_THREADS,
     REASON_WATCHDOG,
     REASON_KILLED,
+    REASON_TOO_LARGE,
+    REASON_BUFFER_LIMIT,
+    REASON_INPUT_OVERFLOW,
+    REASON_RESULT_OVERFLOW,
+    REASON_NONFINITE,
+    REASON_IN_THE_WAY, // a user's file has the name of one of ours; no row has this
     REASON_COUNT
 } ReasonCode;
 
 typedef struct {
     const char *name;
     Status status;
+    bool is_one_cause; // its sentences differ only in their figures
 } ReasonCodeInfo;
 
 extern const ReasonCodeInfo reason_codes[REASON_COUNT];

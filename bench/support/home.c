@@ -17,10 +17,10 @@ size_t home_length(const char *text) {
 typedef struct {
     const char *at;
     bool in_word;
-} Cursor;
+} TextCursor;
 
 // The next character of the abbreviated text.
-static unsigned char take(Cursor *cursor) {
+static unsigned char take(TextCursor *cursor) {
     const size_t length = cursor->in_word ? 0 : home_length(cursor->at);
     const unsigned char next = length > 0 ? '~' : (unsigned char)*cursor->at;
     cursor->at += length > 0 ? length : 1;
@@ -29,7 +29,7 @@ static unsigned char take(Cursor *cursor) {
 }
 
 void home_abbreviate(char *text) {
-    Cursor cursor = {text, false};
+    TextCursor cursor = {text, false};
     do {
         *text = (char)take(&cursor);
     } while (*text++);
@@ -39,7 +39,7 @@ int home_compare(const char *a, const char *b) {
     if (strcmp(a, b) == 0) {
         return 0;
     }
-    Cursor cursors[] = {{a, false}, {b, false}};
+    TextCursor cursors[] = {{a, false}, {b, false}};
     for (;;) {
         const int left = take(&cursors[0]);
         const int right = take(&cursors[1]);

@@ -37,15 +37,16 @@ bool error_sums_in_range(const ErrorSums *sums, Precision precision, Error *erro
     const FormatInfo *format = &formats[precisions[precision].input];
     // A kernel that skips padding can be finite where the reference has Inf times zero.
     if (!isfinite(sums->inputs)) {
-        return fail_as(error, STATUS_OVERFLOW,
-                       "an input is beyond the range of %s, which ends at %.5g", format->name,
-                       format->largest);
+        return fail_because(error, REASON_INPUT_OVERFLOW,
+                            "an input is beyond the range of %s, which ends at %.5g", format->name,
+                            format->largest);
     }
     format = &formats[precisions[precision].output];
     if (sums->largest_exact > format->largest * (1 + format->unit_roundoff)) {
-        return fail_as(error, STATUS_OVERFLOW,
-                       "the true result reaches %.3g, beyond the range of %s, which ends at %.5g",
-                       sums->largest_exact, format->name, format->largest);
+        return fail_because(
+            error, REASON_RESULT_OVERFLOW,
+            "the true result reaches %.3g, beyond the range of %s, which ends at %.5g",
+            sums->largest_exact, format->name, format->largest);
     }
     return true;
 }
@@ -55,9 +56,9 @@ bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *
         float largest = (float)inputs[i].largest;
         format_round(storage, &largest, 1);
         if (inputs[i].kind == VALUES_GIVEN && isinf(largest)) {
-            return fail_as(error, STATUS_OVERFLOW,
-                           "an input reaches %.5g, beyond the range of %s, which ends at %.5g",
-                           inputs[i].largest, formats[storage].name, formats[storage].largest);
+            return fail_because(error, REASON_INPUT_OVERFLOW,
+                                "an input reaches %.5g, beyond the range of %s, which ends at %.5g",
+                                inputs[i].largest, formats[storage].name, formats[storage].largest);
         }
     }
     return true;
@@ -71,8 +72,8 @@ VECTORISED static size_t count_nonfinite(const float *values, size_t count) {
     return nonfinite;
 }
 
-bool scan_outputs(const TestProblem *test, const KernelOutput *answer, Visit visit, void *context,
-                  Accuracy *accuracy, Error *error) {
+bool scan_outputs(const TestProblem *test, const KernelOutput *answer, OutputVisitor visit,
+                  void *context, Accuracy *accuracy, Error *error) {
     enum {
         STRETCH = 1 << 16
     };
@@ -112,8 +113,9 @@ bool check_finite(const TestProblem *test, const KernelOutput *answer, double re
                        "%.0f of %zu outputs are unwritten, Inf or NaN, though nothing can overflow",
                        accuracy->nonfinite, outputs);
     }
-    return fail_as(error, STATUS_OVERFLOW,
-                   "values leave the range of %s, which ends at %.5g: %.0f of %zu outputs are Inf "
-                   "or NaN",
-                   format->name, format->largest, accuracy->nonfinite, outputs);
+    return fail_because(
+        error, REASON_NONFINITE,
+        "values leave the range of %s, which ends at %.5g: %.0f of %zu outputs are Inf "
+        "or NaN",
+        format->name, format->largest, accuracy->nonfinite, outputs);
 }

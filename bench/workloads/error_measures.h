@@ -22,11 +22,11 @@ bool error_sums_in_range(const ErrorSums *sums, Precision precision, Error *erro
 bool inputs_in_range(const Values inputs[MOST_OPERANDS], Format storage, Error *error);
 
 // Shown consecutive stretches of the first output, in order.
-typedef void (*Visit)(void *context, size_t first, size_t count, const float *values);
+typedef void (*OutputVisitor)(void *context, size_t first, size_t count, const float *values);
 
 // Reads every output once, and counts those that are Inf or NaN. `visit` may be NULL.
-bool scan_outputs(const TestProblem *test, const KernelOutput *answer, Visit visit, void *context,
-                  Accuracy *accuracy, Error *error);
+bool scan_outputs(const TestProblem *test, const KernelOutput *answer, OutputVisitor visit,
+                  void *context, Accuracy *accuracy, Error *error);
 
 // Fails if the scan found Inf or NaN. That is an overflow where the inputs, or `reach`, which
 // bounds every value on the way, can leave the format's range. Otherwise it is wrong.

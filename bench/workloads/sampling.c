@@ -7,11 +7,12 @@
 #include <stdlib.h>
 
 static int by_falling_weight(const void *a, const void *b) {
-    return order_of(((const Pick *)b)->weight, ((const Pick *)a)->weight);
+    return order_of(((const WeightedIndex *)b)->weight, ((const WeightedIndex *)a)->weight);
 }
 
 static int by_position(const void *a, const void *b) {
-    return order_of((double)((const Pick *)a)->position, (double)((const Pick *)b)->position);
+    return order_of((double)((const WeightedIndex *)a)->position,
+                    (double)((const WeightedIndex *)b)->position);
 }
 
 // Half of the sample goes by mass and half evenly, since underflow strikes the light ones.
@@ -19,8 +20,9 @@ static double share_of(double mass, double mean) {
     return mean > 0 && isfinite(mean) ? 1 + mass / mean : 1;
 }
 
-Pick *sampling_pick(uint64_t key, const double *masses, size_t size, size_t count, Error *error) {
-    Pick *picks = allocate(size, sizeof *picks, error);
+WeightedIndex *sampling_pick(uint64_t key, const double *masses, size_t size, size_t count,
+                             Error *error) {
+    WeightedIndex *picks = allocate(size, sizeof *picks, error);
     if (!picks) {
         return NULL;
     }
@@ -29,7 +31,7 @@ Pick *sampling_pick(uint64_t key, const double *masses, size_t size, size_t coun
         mean += masses[i] / (double)size;
     }
     for (size_t i = 0; i < size; i++) {
-        picks[i] = (Pick){i, share_of(masses[i], mean) / (1 - random_unit(key, i))};
+        picks[i] = (WeightedIndex){i, share_of(masses[i], mean) / (1 - random_unit(key, i))};
     }
     qsort(picks, size, sizeof *picks, by_falling_weight);
     const double threshold = count < size ? picks[count].weight : 0;
@@ -41,5 +43,5 @@ Pick *sampling_pick(uint64_t key, const double *masses, size_t size, size_t coun
 }
 
 size_t sampling_host_bytes(size_t size) {
-    return size * (sizeof(double) + 2 * sizeof(Pick)); // qsort takes a copy
+    return size * (sizeof(double) + 2 * sizeof(WeightedIndex)); // qsort takes a copy
 }

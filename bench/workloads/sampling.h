@@ -10,11 +10,12 @@
 typedef struct {
     size_t position;
     double weight; // how many things it stands for: a weighted sum estimates the sum over all
-} Pick;
+} WeightedIndex;
 
 // Picks `count` of `size` things, the heavier the likelier, and gives them in increasing order.
 // For free(); NULL on failure.
-Pick *sampling_pick(uint64_t key, const double *masses, size_t size, size_t count, Error *error);
+WeightedIndex *sampling_pick(uint64_t key, const double *masses, size_t size, size_t count,
+                             Error *error);
 
 size_t sampling_host_bytes(size_t size); // with the masses
 

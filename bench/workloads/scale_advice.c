@@ -97,10 +97,10 @@ bool qr_scale_advice(const Problem *problem, const Values *inputs, ScaleAdvice *
 
 typedef struct {
     double exact[STRETCH], kept[STRETCH];
-} Vector;
+} ScaledStretch;
 
 static void read_scaled(const OutputSample *grid, ProductAxis axis, Terms terms, size_t sample,
-                        const int *exponents, Vector *vector) {
+                        const int *exponents, ScaledStretch *vector) {
     const size_t of_rows = grid->product->row_input;
     const double scale = ldexp(1, exponents[axis == AXIS_ROW ? of_rows : 1 - of_rows]);
     float values[STRETCH];
@@ -112,8 +112,8 @@ static void read_scaled(const OutputSample *grid, ProductAxis axis, Terms terms,
 }
 
 // `columns` has room for all of the grid's.
-static void add_batch(const OutputSample *grid, size_t batch, const int *exponents, Vector *columns,
-                      Effect *effect) {
+static void add_batch(const OutputSample *grid, size_t batch, const int *exponents,
+                      ScaledStretch *columns, Effect *effect) {
     const size_t width = grid->counts[AXIS_COLUMN];
     const size_t depth = grid->product->depth;
     double exact[OUTPUTS] = {0};
@@ -125,7 +125,7 @@ static void add_batch(const OutputSample *grid, size_t batch, const int *exponen
             read_scaled(grid, AXIS_COLUMN, terms, j, exponents, &columns[j]);
         }
         for (size_t i = 0; i < grid->counts[AXIS_ROW]; i++) {
-            Vector row;
+            ScaledStretch row;
             read_scaled(grid, AXIS_ROW, terms, i, exponents, &row);
             for (size_t j = 0; j < width; j++) {
                 for (size_t l = 0; l < terms.count; l++) {
@@ -143,7 +143,8 @@ static void add_batch(const OutputSample *grid, size_t batch, const int *exponen
     }
 }
 
-static Effect product_effect(const OutputSample *grid, const int *exponents, Vector *columns) {
+static Effect product_effect(const OutputSample *grid, const int *exponents,
+                             ScaledStretch *columns) {
     Effect effect = {0};
     for (size_t batch = 0; batch < grid->counts[AXIS_BATCH]; batch++) {
         add_batch(grid, batch, exponents, columns, &effect);
@@ -193,7 +194,7 @@ static double product_reach(const Product *product) {
 }
 
 // The largest scales that cannot overflow lose the least to underflow.
-static ScaleAdvice choose_scales(const OutputSample *grid, Vector *columns) {
+static ScaleAdvice choose_scales(const OutputSample *grid, ScaledStretch *columns) {
     const Values *inputs = grid->product->inputs;
     const double reach = product_reach(grid->product);
     ScaleAdvice advice = {.problem = RANGE_FITS};
@@ -220,7 +221,7 @@ bool product_scale_advice(const Problem *problem, const Values *inputs, ScaleAdv
                           Error *error) {
     const Product product = product_of(&problem->shape, inputs);
     OutputSample grid = grid_choose(&product, problem->seed, OUTPUTS);
-    Vector *columns = allocate(grid.counts[AXIS_COLUMN], sizeof *columns, error);
+    ScaledStretch *columns = allocate(grid.counts[AXIS_COLUMN], sizeof *columns, error);
     const bool ok = columns && grid_weigh(&grid, error);
     if (ok) {
         *advice = choose_scales(&grid, columns);

@@ -19,7 +19,7 @@ Values values_random(const Problem *problem, size_t operand) {
 bool values_of(const Problem *problem, Values inputs[MOST_OPERANDS], Error *error) {
     const OperandSizes sizes = shape_operands(&problem->shape);
     for (size_t i = 0; i < MOST_OPERANDS; i++) {
-        const Stored *stored = &problem->stored[i];
+        const StoredOperand *stored = &problem->stored[i];
         if (stored->count == 0) {
             inputs[i] = sizes.inputs[i] > 0 ? values_random(problem, i) : (Values){.largest = 0};
             continue;

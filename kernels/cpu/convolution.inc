@@ -57,7 +57,7 @@ SPECIALISED Runs runs_of(const ConvPatches *box) {
                   .row_gap = down.image_step - across.inside.count * across.image_step};
 }
 
-SPECIALISED void add_inner_taps(TileKind kind, const Runs *runs, Cursor *at, TileSums sums) {
+SPECIALISED void add_inner_taps(TileKind kind, const Runs *runs, OperandCursor *at, TileSums sums) {
     at->a += runs->first_term * at->a_step_bytes;
     for (size_t row = runs->rows; row > 0; row--) {
         size_t run = runs->runs;
@@ -70,10 +70,11 @@ SPECIALISED void add_inner_taps(TileKind kind, const Runs *runs, Cursor *at, Til
     }
 }
 
-SPECIALISED void add_every_tap(TileKind kind, const ConvPatches *box, Cursor *at, TileSums sums) {
+SPECIALISED void add_every_tap(TileKind kind, const ConvPatches *box, OperandCursor *at,
+                               TileSums sums) {
     const ConvTaps across = box->taps[AXIS_X];
     const ConvTaps down = box->taps[AXIS_Y];
-    const Cursor start = *at;
+    const OperandCursor start = *at;
     for (size_t r = 0; r < down.count; r++) {
         for (size_t s = 0; s < across.count; s++) {
             // Before the first tap inside, these wrap round.
@@ -133,10 +134,10 @@ SPECIALISED void convolve_tile(TileKind kind, size_t vectors, const Pixels *pixe
     const Format format = kind.a_format;
     const size_t height = kind.vectors * LANES;
     const size_t step = kind.vectors > 1 ? height : filter_step(filters.count, LANES);
-    Cursor at = {.a = tile,
-                 .a_step_bytes = step * element_bytes(format),
-                 .a_lead_bytes = LEAD_BYTES,
-                 .b_step = 1};
+    OperandCursor at = {.a = tile,
+                        .a_step_bytes = step * element_bytes(format),
+                        .a_lead_bytes = LEAD_BYTES,
+                        .b_step = 1};
     TileSums sums;
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
         at.b[j] = pixels->patches[j];

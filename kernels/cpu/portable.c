@@ -9,7 +9,7 @@
 #define TILE_COLUMNS 6
 
 typedef float Vector __attribute__((vector_size(16)));
-typedef int32_t Words __attribute__((vector_size(16)));
+typedef int32_t LaneBits __attribute__((vector_size(16)));
 typedef uint64_t Pairs __attribute__((vector_size(16)));
 
 static inline Vector vector_broadcast(float value) {
@@ -30,18 +30,18 @@ static inline Vector vector_fma(Vector a, Vector b, Vector c) {
     return a * b + c;
 }
 
-static inline Vector choose(Words condition, Vector if_true, Vector if_false) {
-    return (Vector)(((Words)if_true & condition) | ((Words)if_false & ~condition));
+static inline Vector choose(LaneBits condition, Vector if_true, Vector if_false) {
+    return (Vector)(((LaneBits)if_true & condition) | ((LaneBits)if_false & ~condition));
 }
 
 static inline Vector vector_load_halves(const Half *from) {
-    const Words halves = {from[0], from[1], from[2], from[3]};
-    const Words magnitude = (halves & 0x7fff) << 13;
-    const Words special = (magnitude >= 0x7c00 << 13) & 0x7f800000;
+    const LaneBits halves = {from[0], from[1], from[2], from[3]};
+    const LaneBits magnitude = (halves & 0x7fff) << 13;
+    const LaneBits special = (magnitude >= 0x7c00 << 13) & 0x7f800000;
     const Vector normal = (Vector)((magnitude + ((127 - 15) << 23)) | special);
     const Vector subnormal = (Vector)(magnitude + ((127 - 14) << 23)) - 0x1p-14F;
-    const Words sign = (halves > 0x7fff) & INT32_MIN;
-    return (Vector)((Words)choose(magnitude < 0x0400 << 13, subnormal, normal) | sign);
+    const LaneBits sign = (halves > 0x7fff) & INT32_MIN;
+    return (Vector)((LaneBits)choose(magnitude < 0x0400 << 13, subnormal, normal) | sign);
 }
 
 static __attribute__((noinline)) void vector_store_halves(Half *to, Vector value) {
@@ -52,16 +52,17 @@ static __attribute__((noinline)) void vector_store_halves(Half *to, Vector value
 
 // Adding a float whose last place is the half's last place does the rounding.
 static inline Vector vector_round_to_half(Vector value) {
-    const Vector magnitude = (Vector)((Words)value & INT32_MAX);
-    Vector power = (Vector)((Words)value & 0x7f800000);
+    const Vector magnitude = (Vector)((LaneBits)value & INT32_MAX);
+    Vector power = (Vector)((LaneBits)value & 0x7f800000);
     power = choose(power < 0x1p-14F, vector_broadcast(0x1p-14F), power);
-    power = (Vector)((Words)(power * 0x1p13F) & (power < 0x1p16F));
+    power = (Vector)((LaneBits)(power * 0x1p13F) & (power < 0x1p16F));
     const Vector rounded = (magnitude + power - power) * 0x1p112F * 0x1p-112F; // 2^16 overflows
-    return (Vector)((Words)rounded | ((Words)value & INT32_MIN));
+    return (Vector)((LaneBits)rounded | ((LaneBits)value & INT32_MIN));
 }
 
 static inline bool vector_may_tie(Vector value, Vector rounded) {
-    const Pairs ties = (Pairs)((((Words)value & 0xfff) == 0) & ((Words)value != (Words)rounded));
+    const Pairs ties =
+        (Pairs)((((LaneBits)value & 0xfff) == 0) & ((LaneBits)value != (LaneBits)rounded));
     return (ties[0] | ties[1]) != 0;
 }
 

@@ -60,7 +60,7 @@ typedef struct {
     const Scalar *b[SCATTERED_COLUMNS];
     size_t term; // along scattered columns
     size_t a_step_bytes, a_lead_bytes, b_stride_bytes, b_step;
-} Cursor;
+} OperandCursor;
 
 _Static_assert(TILE_COLUMNS <= SCATTERED_COLUMNS * COLUMNS_PER_POINTER, "a cursor holds a tile");
 
@@ -82,7 +82,7 @@ typedef struct {
     bool prefetches; // ahead in A
 } TermGroup;
 
-SPECIALISED Vector vector_of_a(TileKind kind, TermGroup group, const Cursor *at, size_t term,
+SPECIALISED Vector vector_of_a(TileKind kind, TermGroup group, const OperandCursor *at, size_t term,
                                size_t vector) {
     const size_t index = (term * kind.vectors + vector) * LANES;
     const size_t offset = index * element_bytes(kind.a_format);
@@ -96,7 +96,7 @@ SPECIALISED Vector vector_of_a(TileKind kind, TermGroup group, const Cursor *at,
     return a;
 }
 
-SPECIALISED Vector element_of_b(TileKind kind, Cursor *at, size_t term, size_t column) {
+SPECIALISED Vector element_of_b(TileKind kind, OperandCursor *at, size_t term, size_t column) {
     if (kind.scattered) {
         HIDE_FROM_OPTIMISER(at->term);
         return vector_element(kind.accumulator, &at->b[column][at->term + term]);
@@ -110,7 +110,8 @@ SPECIALISED Vector element_of_b(TileKind kind, Cursor *at, size_t term, size_t c
 }
 
 // The operand with fewer vectors waits in registers while the other passes.
-SPECIALISED void add_term(TileKind kind, TermGroup group, Cursor *at, size_t term, TileSums sums) {
+SPECIALISED void add_term(TileKind kind, TermGroup group, OperandCursor *at, size_t term,
+                          TileSums sums) {
     const bool tall = kind.vectors > kind.columns;
     const size_t fewer = min_size(kind.vectors, kind.columns);
     const size_t more = max_size(kind.vectors, kind.columns);
@@ -137,7 +138,7 @@ SPECIALISED void add_term(TileKind kind, TermGroup group, Cursor *at, size_t ter
     }
 }
 
-SPECIALISED void add_term_group(TileKind kind, TermGroup group, Cursor *at, TileSums sums) {
+SPECIALISED void add_term_group(TileKind kind, TermGroup group, OperandCursor *at, TileSums sums) {
     const size_t terms = group.terms;
     UNROLLED for (size_t term = 0; term < terms; term++) {
         add_term(kind, group, at, term, sums);
@@ -158,7 +159,7 @@ SPECIALISED void add_term_group(TileKind kind, TermGroup group, Cursor *at, Tile
 
 // The tiles that do most of the work take several terms at a time. With its other hardware thread
 // busy, a core has no slots to spare for moving pointers.
-SPECIALISED void add_terms(TileKind kind, Cursor *at, size_t count, TileSums sums) {
+SPECIALISED void add_terms(TileKind kind, OperandCursor *at, size_t count, TileSums sums) {
     const bool large = kind.scattered
                            ? kind.vectors * kind.columns == TILE_VECTORS * TILE_COLUMNS &&
                                  kind.columns >= FULL_SPEED_COLUMNS
@@ -191,10 +192,10 @@ typedef enum {
     VISIT_ADD,
     VISIT_SCALE,
     VISIT_STORE
-} Visit;
+} TileVisit;
 
 // Goes over the tile that starts at `first`.
-SPECIALISED void visit(TileKind kind, Visit what, Format format, Columns place, size_t first,
+SPECIALISED void visit(TileKind kind, TileVisit what, Format format, Columns place, size_t first,
                        float scale, TileSums sums) {
     char *column = place.top + first * place.stride_bytes;
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
@@ -299,12 +300,12 @@ SPECIALISED void finish_tile(TileKind kind, const TileRow *tiles, size_t column,
 
 FOR_EACH_KIND void multiply_tile(TileKind kind, TileRow *tiles, size_t column) {
     const GemmStrip *strip = tiles->strip;
-    Cursor at = {.a = tiles->a,
-                 .copy = tiles->copy,
-                 .a_step_bytes = tiles->a_step_bytes,
-                 .a_lead_bytes = tiles->a_lead_bytes,
-                 .b_stride_bytes = strip->b_stride * sizeof(Scalar),
-                 .b_step = strip->b_step};
+    OperandCursor at = {.a = tiles->a,
+                        .copy = tiles->copy,
+                        .a_step_bytes = tiles->a_step_bytes,
+                        .a_lead_bytes = tiles->a_lead_bytes,
+                        .b_stride_bytes = strip->b_stride * sizeof(Scalar),
+                        .b_step = strip->b_step};
     UNROLLED for (size_t j = 0; j < kind.columns; j += COLUMNS_PER_POINTER) {
         at.b[j / COLUMNS_PER_POINTER] = (const Scalar *)strip->b + (column + j) * strip->b_stride;
     }

@@ -5,13 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool ends_with(const char *text, const char *ending) {
-    const size_t length = strlen(text);
-    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
-}
-
 static bool is_real(const Row *row) {
-    return !ends_with(row->subject.operands, GENERATED_ACTIVATIONS);
+    return layer_operands_sample(row->subject.operands) != NULL;
 }
 
 bool layer_row_is_bad(const Row *row) {
@@ -20,11 +15,9 @@ bool layer_row_is_bad(const Row *row) {
 }
 
 const char *layer_row_other_sample(const Row *row, const FactRecord *head) {
-    const char *operands = row->subject.operands;
-    const char *comma = strchr(operands, ',');
-    return comma && is_real(row) && !ends_with(operands, record_text(head, ACCURACY_SAMPLE))
-               ? comma + 1
-               : NULL;
+    const char *sample = layer_operands_sample(row->subject.operands);
+    const char *own = record_text(head, ACCURACY_SAMPLE);
+    return sample && *sample && *own && operands_compare(sample, own) != 0 ? sample : NULL;
 }
 
 // Below zero where the row has no result.

@@ -1,6 +1,7 @@
 #include "reports/document/track_wording.h"
 
 #include "core/backend_info.h"
+#include "core/kernel_origin.h"
 #include "reports/document/wording.h"
 
 #define CLOCK_CHANGE 1.03 // boost clocks wander by less
@@ -51,27 +52,24 @@ typedef struct {
     size_t length;    // of the part of the text that counts
     double number;
     const char *unit;
-} Circumstance;
+} EnvironmentValue;
 
-static Circumstance as_text(const char *name, const char *text) {
-    return (Circumstance){.name = name, .text = text, .length = strlen(text)};
+static EnvironmentValue as_text(const char *name, const char *text) {
+    return (EnvironmentValue){.name = name, .text = text, .length = strlen(text)};
 }
 
-// Our GPU kernels end their `algorithm` with how the tile was chosen, as in "(tuned)". That is no
-// change of algorithm.
-static Circumstance algorithm_of(const Row *row) {
-    Circumstance algorithm = as_text("algorithm", row->result.algorithm);
-    const char *origin = strrchr(algorithm.text, '(');
-    if (origin && origin > algorithm.text && strcmp(row->impl, "builtin") == 0 &&
-        !backend_is_host(row->backend)) {
-        algorithm.length = (size_t)(origin - 1 - algorithm.text);
+// How one of our GPU kernels came to be chosen is no change of algorithm.
+static EnvironmentValue algorithm_of(const Row *row) {
+    EnvironmentValue algorithm = as_text("algorithm", row->result.algorithm);
+    if (strcmp(row->impl, "builtin") == 0 && !backend_is_host(row->backend)) {
+        algorithm.length = algorithm_length_without_origin(algorithm.text);
     }
     return algorithm;
 }
 
-static Circumstance circumstance_of(const Row *row, size_t which) {
+static EnvironmentValue environment_value(const Row *row, size_t which) {
     const Conditions *conditions = &row->result.conditions;
-    const Circumstance all[CIRCUMSTANCE_COUNT] = {
+    const EnvironmentValue all[ENVIRONMENT_VALUE_COUNT] = {
         as_text("driver", row->driver),
         as_text("library", row->library),
         as_text("fp16bench", row->version),
@@ -88,7 +86,7 @@ static Circumstance circumstance_of(const Row *row, size_t which) {
 }
 
 // What only one side knows is no change.
-static bool differ(Circumstance a, Circumstance b) {
+static bool differ(EnvironmentValue a, EnvironmentValue b) {
     if (!a.text || !b.text) {
         return a.number > CLOCK_CHANGE * b.number || b.number > CLOCK_CHANGE * a.number;
     }
@@ -96,16 +94,16 @@ static bool differ(Circumstance a, Circumstance b) {
            (a.length != b.length || memcmp(a.text, b.text, a.length) != 0);
 }
 
-static const char *value_text(Arena *arena, Circumstance value) {
+static const char *value_text(Arena *arena, EnvironmentValue value) {
     return value.text ? arena_text(arena, "\"%.*s\"", (int)value.length, value.text)
                       : arena_text(arena, "%.0f%s", value.number, value.unit);
 }
 
-const char *circumstance_change(Arena *arena, size_t which, const RowPair *pairs, size_t count) {
+const char *environment_change(Arena *arena, size_t which, const RowPair *pairs, size_t count) {
     const RowPair *example = NULL;
     size_t rows = 0;
     for (const RowPair *pair = pairs; pair < pairs + count; pair++) {
-        if (differ(circumstance_of(pair->before, which), circumstance_of(pair->now, which))) {
+        if (differ(environment_value(pair->before, which), environment_value(pair->now, which))) {
             example = example ? example : pair;
             rows++;
         }
@@ -113,9 +111,13 @@ const char *circumstance_change(Arena *arena, size_t which, const RowPair *pairs
     if (!example) {
         return NULL;
     }
-    const Circumstance before = circumstance_of(example->before, which);
-    const char *some = rows == 1 ? " in 1 row" : arena_text(arena, " in %zu rows, the first", rows);
-    return arena_text(arena, "%s%s from %s to %s", before.name, rows == count ? "" : some,
-                      value_text(arena, before),
-                      value_text(arena, circumstance_of(example->now, which)));
+    const EnvironmentValue before = environment_value(example->before, which);
+    const char *from = value_text(arena, before);
+    const char *to = value_text(arena, environment_value(example->now, which));
+    if (rows == count || rows == 1) {
+        return arena_text(arena, rows == count ? "%s from %s to %s" : "%s in 1 row from %s to %s",
+                          before.name, from, to);
+    }
+    return arena_text(arena, "%s in %zu rows, the first from %s to %s", before.name, rows, from,
+                      to);
 }

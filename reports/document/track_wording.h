@@ -14,14 +14,14 @@ const char *track_precision(Arena *arena, const Track *track); // "fp16 emulated
 
 // What can differ between two runs besides their results: the driver, the clocks and the like.
 enum {
-    CIRCUMSTANCE_COUNT = 12
+    ENVIRONMENT_VALUE_COUNT = 12
 };
 
 typedef struct {
     const Row *before, *now;
 } RowPair;
 
-// As in `driver from "535" to "550"`; NULL where that circumstance changed in no pair.
-const char *circumstance_change(Arena *arena, size_t which, const RowPair *pairs, size_t count);
+// As in `driver from "535" to "550"`; NULL where that value changed in no pair.
+const char *environment_change(Arena *arena, size_t which, const RowPair *pairs, size_t count);
 
 #endif

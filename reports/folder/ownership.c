@@ -187,8 +187,9 @@ bool ownership_check_folder(const char *folder, FileKinds kinds, Error *error) {
 }
 
 bool ownership_refuse(const char *folder, const char *name, Error *error) {
-    return fail_as(error, STATUS_IN_THE_WAY,
-                   "%.300s/%s is not as fp16bench wrote it, and is never overwritten; move it, or "
-                   "choose another --out",
-                   folder, name);
+    return fail_because(
+        error, REASON_IN_THE_WAY,
+        "%.300s/%s is not as fp16bench wrote it, and is never overwritten; move it, or "
+        "choose another --out",
+        folder, name);
 }

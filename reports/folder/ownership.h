@@ -6,9 +6,6 @@
 #include "reports/folder/file_kinds.h"
 #include "reports/folder/files.h"
 
-// The status of an error that says that someone else's file is in the way.
-#define STATUS_IN_THE_WAY STATUS_SKIPPED
-
 typedef struct ManifestEntry {
     struct ManifestEntry *next;
     const char *hash, *name;
@@ -38,7 +35,7 @@ FileOwner ownership_of(const Manifest *manifest, const char *name);
 // Fails where a user's file has the name of any file of these kinds.
 bool ownership_check_folder(const char *folder, FileKinds kinds, Error *error);
 
-// Sets the error for a file that is in the way, and yields false.
+// Fails with REASON_IN_THE_WAY.
 bool ownership_refuse(const char *folder, const char *name, Error *error);
 
 #endif

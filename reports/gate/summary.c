@@ -62,7 +62,7 @@ static void add_table(Document *document, const Gate *gate, bool (*shows)(const 
     document_add_table(document, &table);
 }
 
-static void add_circumstances(Document *document, const Gate *gate) {
+static void add_environment_changes(Document *document, const Gate *gate) {
     RowPair *pairs = arena_take(document->arena, gate->history.count, sizeof *pairs);
     const ReportBlock *start = document->last;
     for (size_t i = 0; pairs && i < gate->setting_count; i++) {
@@ -72,8 +72,8 @@ static void add_circumstances(Document *document, const Gate *gate) {
             pairs[count] = (RowPair){each->before, each->track->now};
             count += each->before && each->track->now;
         }
-        for (size_t which = 0; which < CIRCUMSTANCE_COUNT; which++) {
-            const char *change = circumstance_change(document->arena, which, pairs, count);
+        for (size_t which = 0; which < ENVIRONMENT_VALUE_COUNT; which++) {
+            const char *change = environment_change(document->arena, which, pairs, count);
             if (change && document->last == start) {
                 document_add(document, BLOCK_SUBHEADING, "What else changed");
             }
@@ -181,7 +181,7 @@ void gate_write_table(FILE *stream, Arena *arena, const Gate *gate) {
     Document document = {.arena = arena, .prefix = "", .most_lines = SIZE_MAX};
     add_diagnosis(&document, gate);
     add_table(&document, gate, is_supported);
-    add_circumstances(&document, gate);
+    add_environment_changes(&document, gate);
     add_failures(&document, gate);
     add_summary(&document, gate);
     document_add(&document, BLOCK_TITLE, "%s", headline(arena, gate));
@@ -196,7 +196,7 @@ void gate_write_markdown(FILE *stream, Arena *arena, const Gate *gate) {
     add_diagnosis(&document, gate);
     add_summary(&document, gate);
     add_failures(&document, gate);
-    add_circumstances(&document, gate);
+    add_environment_changes(&document, gate);
     document_add(&document, BLOCK_SUBHEADING, "Rows");
     add_table(&document, gate, is_changed);
     if (gate->counts[VERDICT_SAME] > 0) {

@@ -49,16 +49,18 @@ const char *judgement_text(Arena *arena, const Judgement *judgement) {
         return breakage_text(arena, judgement);
     case VERDICT_VANISHED:
     case VERDICT_DROPPED:
-        return arena_text(arena, "it was %s, and the new run has no such row%s",
-                          status_names[before->result.outcome.status],
-                          case_checks_a_layer(&before->subject) ? ", which only --model makes"
-                                                                : "");
-    case VERDICT_LESS_ACCURATE:
         return arena_text(
-            arena, "its %s grew from %.3g to %.3g%s", growth->column, growth->before, growth->now,
-            judgement->change.is_slower
-                ? wrap_text(arena, ", and ", change_text(arena, &judgement->change), "")
-                : "");
+            arena,
+            case_checks_a_layer(&before->subject)
+                ? "it was %s, and the new run has no such row, which only --model makes"
+                : "it was %s, and the new run has no such row",
+            status_names[before->result.outcome.status]);
+    case VERDICT_LESS_ACCURATE:
+        return arena_text(arena,
+                          judgement->change.is_slower ? "its %s grew from %.3g to %.3g, and %s"
+                                                      : "its %s grew from %.3g to %.3g",
+                          growth->column, growth->before, growth->now,
+                          change_text(arena, &judgement->change));
     case VERDICT_SLOWER:
     case VERDICT_FASTER:
     case VERDICT_NOISY:

@@ -24,11 +24,12 @@ static size_t choose_cases(const ChartBuilder *builder, Chart *chart, CaseMetric
     const size_t kept = thin_out(builder->entries, count, MOST_POINTS);
     qsort(builder->entries, kept, sizeof *builder->entries, order_as_in_table);
     if (kept < device->case_count) {
-        chart->caption =
-            arena_text(builder->document->arena, "%s This shows %zu of the %zu cases%s",
-                       chart->caption, kept, device->case_count,
-                       kept < count ? ", at even steps from the least to the greatest."
-                                    : "; the others have nothing to draw.");
+        chart->caption = arena_text(
+            builder->document->arena,
+            kept < count ? "%s This shows %zu of the %zu cases, at even steps from the least to "
+                           "the greatest."
+                         : "%s This shows %zu of the %zu cases; the others have nothing to draw.",
+            chart->caption, kept, device->case_count);
     }
     return kept;
 }

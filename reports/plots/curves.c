@@ -13,7 +13,8 @@ typedef struct {
     ChartAxis x, y;
     Workload workload;
     double (*take_x)(Shape *shape); // returns that number, or 0, and sets it to 1
-    size_t y_offset;                // in Accuracy
+    const char *(*family_name)(Arena *arena, const Shape *shape); // without that number
+    size_t y_offset;                                              // in Accuracy
 } CurveKind;
 
 static double take_k(Shape *shape) {
@@ -28,6 +29,16 @@ static double take_condition(Shape *shape) {
     return condition;
 }
 
+static const char *gemm_without_k(Arena *arena, const Shape *shape) {
+    const ShapeText text = shape_text(shape);
+    return arena_text(arena, "%zu x %zu x k%s", shape->gemm.m, shape->gemm.n,
+                      strchrnul(text.text, ':'));
+}
+
+static const char *qr_without_condition(Arena *arena, const Shape *shape) {
+    return arena_text(arena, "%zu x %zu", shape->qr.m, shape->qr.n);
+}
+
 static const CurveKind curve_kinds[] = {
     {"error-by-k",
      "GEMM error against k",
@@ -36,6 +47,7 @@ static const CurveKind curve_kinds[] = {
      {"relative error", SCALE_POWERS_OF_10},
      WORKLOAD_GEMM,
      take_k,
+     gemm_without_k,
      offsetof(Accuracy, error)},
     {"error-by-condition",
      "QR error",
@@ -45,6 +57,7 @@ static const CurveKind curve_kinds[] = {
      {"|A - QR| / |A|", SCALE_POWERS_OF_10},
      WORKLOAD_QR,
      take_condition,
+     qr_without_condition,
      offsetof(Accuracy, error)},
     {"orthogonality-by-condition",
      "QR orthogonality",
@@ -53,6 +66,7 @@ static const CurveKind curve_kinds[] = {
      {"loss of orthogonality", SCALE_POWERS_OF_10},
      WORKLOAD_QR,
      take_condition,
+     qr_without_condition,
      offsetof(Accuracy, orthogonality)},
 };
 
@@ -96,18 +110,6 @@ static void trace(Arena *arena, Chart *chart, Precision precision, const CurveKi
                                                impl ? impl : "", emulated ? ", emulated" : "");
 }
 
-// Of the two workloads that have curves.
-static const char *family_name(Arena *arena, const Problem *problem) {
-    const Shape *shape = &problem->shape;
-    if (shape->workload == WORKLOAD_QR) {
-        return arena_text(arena, "%zu x %zu, %s", shape->qr.m, shape->qr.n,
-                          operands_text(arena, problem));
-    }
-    const ShapeText text = shape_text(shape);
-    return arena_text(arena, "%zu x %zu x k%s, %s", shape->gemm.m, shape->gemm.n,
-                      strchrnul(text.text, ':'), operands_text(arena, problem));
-}
-
 static bool plot_curves(const ChartBuilder *builder, const CurveKind *kind, size_t number,
                         ChartEntry *entries, size_t count) {
     Arena *arena = builder->document->arena;
@@ -121,7 +123,9 @@ static bool plot_curves(const ChartBuilder *builder, const CurveKind *kind, size
     }
     Chart chart = start_chart(builder, CHART_CURVES,
                               arena_text(arena, "%s-%zu", kind->name, number), kind->title);
-    chart.detail = family_name(arena, &entries[0].family.problem);
+    const Problem *family = &entries[0].family.problem;
+    chart.detail = arena_text(arena, "%s, %s", kind->family_name(arena, &family->shape),
+                              operands_text(arena, family));
     chart.caption = kind->caption;
     chart.x = kind->x;
     chart.y = kind->y;

@@ -170,11 +170,11 @@ static void put_headings(const Canvas *canvas, const KeyPlace *key) {
 
 typedef struct {
     double low, high;
-} Extent;
+} AxisRange;
 
 // A wide interval may run off the plot, so that it does not squeeze every other point.
-static Extent extent_of(const Chart *chart, char axis) {
-    Extent extent = {INFINITY, 0};
+static AxisRange extent_of(const Chart *chart, char axis) {
+    AxisRange extent = {INFINITY, 0};
     for (const ChartSeries *series = chart->series; series < chart->series + PRECISION_COUNT;
          series++) {
         for (const ChartPoint *point = series->points; point < series->points + series->count;
@@ -187,7 +187,7 @@ static Extent extent_of(const Chart *chart, char axis) {
             extent.high = fmax(extent.high, axis == 'y' ? series->roof : 0);
         }
     }
-    return extent.high > 0 ? extent : (Extent){1, 1};
+    return extent.high > 0 ? extent : (AxisRange){1, 1};
 }
 
 static Word tick_text(AxisScale scale, double value) {
@@ -210,7 +210,7 @@ static bool has_upper_scale(const Chart *chart) {
 
 static void put_axis(const Canvas *canvas, char name, ChartAxis axis) {
     FILE *stream = canvas->stream;
-    const Extent extent = extent_of(canvas->chart, name);
+    const AxisRange extent = extent_of(canvas->chart, name);
     const double base = axis.scale == SCALE_POWERS_OF_10 ? 10 : 2;
     int low = (int)floor(log(extent.low) / log(base) + 1e-9);
     int high = (int)ceil(log(extent.high) / log(base) - 1e-9);

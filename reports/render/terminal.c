@@ -14,9 +14,9 @@ enum {
 typedef struct {
     FILE *stream;
     size_t column;
-} Cursor;
+} TerminalCursor;
 
-static void put_at(Cursor *cursor, size_t column, const char *text) {
+static void put_at(TerminalCursor *cursor, size_t column, const char *text) {
     if (!*text) {
         return;
     }
@@ -27,13 +27,13 @@ static void put_at(Cursor *cursor, size_t column, const char *text) {
     cursor->column += unicode_width(text);
 }
 
-static void end_line(Cursor *cursor) {
+static void end_line(TerminalCursor *cursor) {
     fputc('\n', cursor->stream);
     cursor->column = 0;
 }
 
 // Breaks at spaces where it can. Later lines are indented by two columns.
-static void put_wrapped(Cursor *cursor, const char *text) {
+static void put_wrapped(TerminalCursor *cursor, const char *text) {
     while (cursor->column + unicode_width(text) > PAGE_WIDTH) {
         const size_t fits = unicode_fit(text, PAGE_WIDTH - min_size(cursor->column, PAGE_WIDTH));
         const char *space = memrchr(text, ' ', fits + 1);
@@ -123,7 +123,7 @@ static size_t start_of(const ReportTable *table, const TableLayout *layout, size
     return layout->starts[i] + (right ? layout->widths[i] - unicode_width(text) : 0);
 }
 
-static void put_cells(Cursor *cursor, const ReportTable *table, const TableLayout *layout,
+static void put_cells(TerminalCursor *cursor, const ReportTable *table, const TableLayout *layout,
                       const TableCell *cells) {
     for (size_t i = 0; i < table->column_count; i++) {
         const char *text = cells[i].text;
@@ -140,7 +140,8 @@ static void put_cells(Cursor *cursor, const ReportTable *table, const TableLayou
 }
 
 // Each group's name, in a rule that spans its columns.
-static void put_groups(Cursor *cursor, const ReportTable *table, const TableLayout *layout) {
+static void put_groups(TerminalCursor *cursor, const ReportTable *table,
+                       const TableLayout *layout) {
     for (size_t start = 0; start < table->column_count; start += table_group_span(table, start)) {
         const char *group = table->columns[start].group;
         const size_t last = start + table_group_span(table, start) - 1;
@@ -153,7 +154,7 @@ static void put_groups(Cursor *cursor, const ReportTable *table, const TableLayo
     end_line(cursor);
 }
 
-static void put_table(Cursor *cursor, const ReportTable *table) {
+static void put_table(TerminalCursor *cursor, const ReportTable *table) {
     const TableLayout layout = lay_out(table);
     if (table_has_groups(table)) {
         put_groups(cursor, table, &layout);
@@ -178,7 +179,7 @@ static bool is_small_print(const ReportBlock *block) {
 }
 
 void render_terminal(FILE *stream, const Document *document) {
-    Cursor cursor = {stream, 0};
+    TerminalCursor cursor = {stream, 0};
     for (const ReportBlock *block = document->first; block; block = block->next) {
         if (block->kind == BLOCK_TABLE) {
             put_table(&cursor, block->table);

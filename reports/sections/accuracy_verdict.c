@@ -64,14 +64,21 @@ static const char *conversion_text(const AccuracyWriter *writer, Conversion conv
     }
     const double rows = record_number(output, OUTPUT_ROWS);
     const double changed = record_number(output, names->rows_changed);
-    const char *top = changed == 0 ? " and the same top class" : "";
+    const char *error = error_text(arena, result.error);
     if (changed > 0 && rows == 1) {
-        top = arena_text(arena, " and its top class changes from %.0f to %.0f",
-                         record_number(output, OUTPUT_TOP), record_number(output, names->top));
-    } else if (changed > 0) {
-        top = arena_text(arena, " and its top class changes in %.0f of %.0f rows", changed, rows);
+        return arena_text(
+            arena, "%s has an error of %s and its top class changes from %.0f to %.0f", name, error,
+            record_number(output, OUTPUT_TOP), record_number(output, names->top));
     }
-    return arena_text(arena, "%s has an error of %s%s", name, error_text(arena, result.error), top);
+    if (changed > 0) {
+        return arena_text(arena,
+                          "%s has an error of %s and its top class changes in %.0f of %.0f rows",
+                          name, error, changed, rows);
+    }
+    return arena_text(arena,
+                      changed == 0 ? "%s has an error of %s and the same top class"
+                                   : "%s has an error of %s",
+                      name, error);
 }
 
 static void continue_with_drift(const AccuracyWriter *writer, Conversion conversion) {

@@ -22,9 +22,9 @@ static void advise_fp32(Document *document, const PrecisionProfile *best) {
     } else {
         document_add(document, BLOCK_PARAGRAPH,
                      "No reduced precision is clearly faster on the largest cases.");
-        document_lead(document, "Stay with fp32%s.",
-                      best->metrics[METRIC_MEMORY_SHARE].median >= 1 ? ""
-                                                                     : ", unless memory is short");
+        document_lead(document, best->metrics[METRIC_MEMORY_SHARE].median >= 1
+                                    ? "Stay with fp32."
+                                    : "Stay with fp32, unless memory is short.");
     }
 }
 
@@ -79,9 +79,10 @@ const char *useless_results(Arena *arena, const DeviceProfile *profile) {
     for (size_t i = 0; i < COUNT_OF(troubles); i++) {
         const Finding finding = profile->findings[troubles[i].kind];
         if (finding.cases > 0) {
-            list = arena_text(arena, "%s%s%s on %s (%s)", list, *list ? ", " : "",
-                              troubles[i].words, word_count(finding.cases, "case").text,
-                              precision_list(arena, finding.precisions));
+            list = join_texts(arena, list, ", ",
+                              arena_text(arena, "%s on %s (%s)", troubles[i].words,
+                                         word_count(finding.cases, "case").text,
+                                         precision_list(arena, finding.precisions)));
         }
     }
     return list;

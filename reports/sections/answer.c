@@ -96,10 +96,10 @@ static const char *speedups_in_a_line(Arena *arena, const DeviceProfile *profile
         if (is_shown(&profile->of[precision], bound)) {
             const char *cause =
                 gain->useless ? "a useless result" : main_cause(arena, gain, precision);
-            line =
-                join_texts(arena, line, ", ",
-                           arena_text(arena, "%s%s %s (%s)", word_ratio(gain->speedup.ratio).text,
-                                      speedup_mark(gain->speedup), bound_names[bound], cause));
+            const char *ratio = join_texts(arena, word_ratio(gain->speedup.ratio).text, "",
+                                           speedup_mark(gain->speedup));
+            line = join_texts(arena, line, ", ",
+                              arena_text(arena, "%s %s (%s)", ratio, bound_names[bound], cause));
         }
     }
     return arena_text(arena, "%s %s", precisions[precision].name, line);
@@ -140,17 +140,19 @@ static void continue_with_doubts(Document *document, const BoundGain *gain, Prec
 }
 
 // A larger case may have been passed over.
-static const char *largest_of(const DeviceResults *device, const BoundGain *gain,
+static const char *largest_of(Arena *arena, const DeviceResults *device, const BoundGain *gain,
                               Precision precision) {
     const Bound bound = gain->largest->bound;
     for (const CaseResults *other = device->cases; other < device->cases + device->case_count;
          other++) {
-        if (other->bound == bound && !isnan(case_speedup(other, precision).ratio) &&
+        if (gain->count > 1 && other->bound == bound &&
+            !isnan(case_speedup(other, precision).ratio) &&
             case_is_larger(other, gain->largest, bound)) {
-            return "largest regular ";
+            return arena_text(arena, "the largest regular %s case", bound_names[bound]);
         }
     }
-    return "largest ";
+    return arena_text(arena, gain->count > 1 ? "the largest %s case" : "the %s case",
+                      bound_names[bound]);
 }
 
 static void add_speed(Document *document, const DeviceResults *device, Precision precision) {
@@ -161,12 +163,14 @@ static void add_speed(Document *document, const DeviceResults *device, Precision
         if (!is_shown(own, bound)) {
             continue;
         }
-        document_add(document, BLOCK_ITEM, "On the %s%s case, %s, %s %s %s (%s) over %s fp32: %s.",
-                     gain->count > 1 ? largest_of(device, gain, precision) : "", bound_names[bound],
+        document_add(document, BLOCK_ITEM,
+                     device->modelled ? "On %s, %s, %s should give %s (%s) over %s fp32: %s."
+                                      : "On %s, %s, %s gives %s (%s) over %s fp32: %s.",
+                     largest_of(arena, device, gain, precision),
                      case_in_brief(arena, device->usual, gain->largest->subject),
-                     precisions[precision].name, device->modelled ? "should give" : "gives",
-                     word_ratio(gain->speedup.ratio).text, speedup_interval(arena, gain->speedup),
-                     kernel_name(gain->largest->baseline), main_cause(arena, gain, precision));
+                     precisions[precision].name, word_ratio(gain->speedup.ratio).text,
+                     speedup_interval(arena, gain->speedup), kernel_name(gain->largest->baseline),
+                     main_cause(arena, gain, precision));
         continue_with_doubts(document, gain, precision);
         if (gain->count > 1) {
             document_continue(document, " The median of the %zu such cases is %s.", gain->count,
@@ -184,14 +188,22 @@ static void add_cost(Document *document, const DeviceProfile *profile, Precision
     if (errors->count == 0) {
         document_add(document, BLOCK_ITEM, "The error of %s was not computed.",
                      precisions[precision].name);
-    } else {
-        const char *parts =
-            arena_text(document->arena, " (%s from rounding the inputs, %s from arithmetic)",
-                       word_error(inputs).text, word_error(arithmetic).text);
-        document_add(document, BLOCK_ITEM, "The median error of %s is %s%s and the largest %s%s.",
+    } else if (isnan(inputs + arithmetic)) {
+        document_add(document, BLOCK_ITEM,
+                     isnan(fp32)
+                         ? "The median error of %s is %s and the largest %s."
+                         : "The median error of %s is %s and the largest %s; fp32's median is %s.",
                      precisions[precision].name, word_error(errors->median).text,
-                     isnan(inputs + arithmetic) ? "" : parts, word_error(errors->most).text,
-                     wrap_text(document->arena, "; fp32's median is ", word_error(fp32).text, ""));
+                     word_error(errors->most).text, word_error(fp32).text);
+    } else {
+        document_add(document, BLOCK_ITEM,
+                     isnan(fp32) ? "The median error of %s is %s (%s from rounding the inputs, %s "
+                                   "from arithmetic) and the largest %s."
+                                 : "The median error of %s is %s (%s from rounding the inputs, %s "
+                                   "from arithmetic) and the largest %s; fp32's median is %s.",
+                     precisions[precision].name, word_error(errors->median).text,
+                     word_error(inputs).text, word_error(arithmetic).text,
+                     word_error(errors->most).text, word_error(fp32).text);
     }
     const double operands = metrics[METRIC_OPERAND_SHARE].median;
     const double memory = metrics[METRIC_MEMORY_SHARE].median;

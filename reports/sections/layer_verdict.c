@@ -38,8 +38,10 @@ void add_layer_verdict(Document *document, const FactRecord *head, const LayerEr
         }
     }
     document->modelled = source == SOURCE_MODELLED;
-    document_add(document, BLOCK_PARAGRAPH, "Of %.0f, %zu ran on %s.%s", layers, errors->count,
-                 operands, wrap_text(arena, " Their worst error: ", worst, "."));
+    document_add(document, BLOCK_PARAGRAPH,
+                 *worst ? "Of %.0f, %zu ran on %s. Their worst error: %s."
+                        : "Of %.0f, %zu ran on %s.",
+                 layers, errors->count, operands, worst);
     document_lead(document, "Single layers.");
     if (errors->sampled > 0) {
         document_continue(document,

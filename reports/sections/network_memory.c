@@ -77,9 +77,10 @@ static void add_device_line(ReportTable *table, const StorageType *types,
     if (!(memory > 0)) {
         return;
     }
-    table_add_line(table,
-                   arena_text(table->arena, "share of the %s of %s%s", word_bytes(memory).text,
-                              device->name, device->modelled ? ", by its datasheet" : ""));
+    table_add_line(table, arena_text(table->arena,
+                                     device->modelled ? "share of the %s of %s, by its datasheet"
+                                                      : "share of the %s of %s",
+                                     word_bytes(memory).text, device->name));
     for (size_t i = 0; i + 1 < table->column_count; i++) {
         const double share = total_bytes(facts, types[i].bytes) / memory;
         table_add_cell(table, share > 1 ? TONE_ALARM : TONE_PLAIN, "%s%%%s",
@@ -89,17 +90,19 @@ static void add_device_line(ReportTable *table, const StorageType *types,
 
 static void add_edge_tpu(Document *document, const FactRecord *facts) {
     const double weights = weight_bytes(facts, sizeof(int8_t));
-    const char *streamed = arena_text(
-        document->arena,
-        "they do not fit, and %s or more would be streamed from the host in every inference",
+    document_add(document, BLOCK_PARAGRAPH, "It runs only int8, so fp16 does not apply.");
+    document_continue(
+        document,
+        weights <= EDGE_TPU_CACHE_BYTES
+            ? " About %s of its on-chip memory is left for weights, and in int8 these take %s: "
+              "they should fit, and none be streamed."
+            : " About %s of its on-chip memory is left for weights, and in int8 these take %s: "
+              "they do not fit, and %s or more would be streamed from the host in every inference.",
+        word_bytes(EDGE_TPU_CACHE_BYTES).text, word_bytes(weights).text,
         word_bytes(fmax(weights - EDGE_TPU_CACHE_BYTES, 0)).text);
-    document_add(document, BLOCK_PARAGRAPH,
-                 "It runs only int8, so fp16 does not apply. About %s of its on-chip memory is "
-                 "left for weights, and in int8 these take %s: %s. Its compiler pads weights and "
-                 "caches whole layers; its log has the true figures.",
-                 word_bytes(EDGE_TPU_CACHE_BYTES).text, word_bytes(weights).text,
-                 weights <= EDGE_TPU_CACHE_BYTES ? "they should fit, and none be streamed"
-                                                 : streamed);
+    document_continue(
+        document,
+        " Its compiler pads weights and caches whole layers; its log has the true figures.");
     document_lead(document, "Edge TPU, an estimate.");
 }
 
@@ -122,10 +125,14 @@ void add_network_memory(Document *document, const Analysis *analysis, const Size
     }
     const char *batch = record_text(facts, NETWORK_BATCH);
     document_add(document, BLOCK_HEADING, "The memory of %s", network->name);
-    document_add(document, BLOCK_PARAGRAPH,
-                 "This is worked out from the tensors' sizes, for the inputs %s%s%s, and not "
-                 "measured. A framework adds its own workspaces, and may reuse a tensor in place.",
-                 record_text(facts, NETWORK_INPUTS), *batch ? " scaled to a batch of " : "", batch);
+    document_add(
+        document, BLOCK_PARAGRAPH,
+        *batch ? "This is worked out from the tensors' sizes, for the inputs %s scaled to a batch "
+                 "of %s, and not measured."
+               : "This is worked out from the tensors' sizes, for the inputs %s, and not measured.",
+        record_text(facts, NETWORK_INPUTS), batch);
+    document_continue(document,
+                      " A framework adds its own workspaces, and may reuse a tensor in place.");
     if (*record_text(facts, NETWORK_PEAK_ELEMENTS)) {
         document_continue(document, " The peak falls at %s.",
                           record_text(facts, NETWORK_PEAK_ELEMENTS));

@@ -26,9 +26,10 @@ static void add_speed(Document *document, const Analysis *analysis, const Networ
             const Totals totals = totals_of(device, network->subject);
             if (totals.cases > 0) {
                 document->modelled = device->modelled;
-                const char *layers = arena_text(
-                    document->arena, "On %s, the layers%s", device->name,
-                    wrap_text(document->arena, " of ", file->count > 1 ? network->name : "", ""));
+                const char *layers =
+                    arena_text(document->arena,
+                               file->count > 1 ? "On %s, the layers of %s" : "On %s, the layers",
+                               device->name, network->name);
                 add_total_time(document, BLOCK_ITEM, layers, &totals);
                 continue_if_partial(document, &totals, network->facts);
                 shown++;
@@ -47,13 +48,11 @@ static void add_verdict(Document *document, const Analysis *analysis, const Fact
     add_accuracy_verdict(document, analysis, facts, file->all[0].subject);
     add_speed(document, analysis, file);
     for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
-        const char *of =
-            file->count > 1 ? arena_text(document->arena, " of %s", network->name) : "";
         add_coverage(document, network->facts);
-        document_lead(document, "Coverage%s.", of);
+        document_lead(document, file->count > 1 ? "Coverage of %s." : "Coverage.", network->name);
         if (network->facts) {
             add_memory_verdict(document, analysis, network->facts);
-            document_lead(document, "Memory%s.", of);
+            document_lead(document, file->count > 1 ? "Memory of %s." : "Memory.", network->name);
         }
     }
 }

@@ -122,8 +122,11 @@ static void continue_with_remedy(Document *document, const OperandCase *each) {
                         operands_in_brief(each->files[i]->subject).text,
                         factor_text(arena, record_number(each->files[i], OPERAND_ADVISED_FACTOR)));
         }
-        document_continue(document, " To fix it, multiply %s%s.", phrases_text(arena, factors),
-                          each->subject->problem.scale != 1 ? ", in place of --scale" : "");
+        document_continue(document,
+                          each->subject->problem.scale != 1
+                              ? " To fix it, multiply %s, in place of --scale."
+                              : " To fix it, multiply %s.",
+                          phrases_text(arena, factors));
     }
     double flushed = 0;
     for (size_t i = 0; i < each->count; i++) {
@@ -140,10 +143,10 @@ static void continue_with_remedy(Document *document, const OperandCase *each) {
 static const char *title_of(Arena *arena, const Case *subject) {
     const Problem *problem = &subject->problem;
     const char *workload = workloads[problem->shape.workload]->title;
-    return arena_text(arena, "%c%s %s of %s%s%s", toupper((unsigned char)workload[0]), workload + 1,
+    return arena_text(arena, problem->scale != 1 ? "%c%s %s of %s at scale %s" : "%c%s %s of %s",
+                      toupper((unsigned char)workload[0]), workload + 1,
                       shape_text(&problem->shape).text, operands_in_brief(subject->operands).text,
-                      problem->scale != 1 ? " at scale " : "",
-                      problem->scale != 1 ? scale_text(arena, problem->scale) : "");
+                      scale_text(arena, problem->scale));
 }
 
 static void add_range_problems(Document *document, OperandCases cases) {

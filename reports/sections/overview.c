@@ -128,8 +128,11 @@ static void add_legend(Document *document, const DeviceResults *device, const Re
             "In %s the implementation differs from the baseline's, as well as the precision.",
             word_count(mixed, "speedup").text);
     }
-    document_add(document, BLOCK_NOTE, "Errors are relative to double precision%s%s.",
-                 isnan(fp32_error) ? "" : "; fp32's largest is ", word_error(fp32_error).text);
+    document_add(document, BLOCK_NOTE,
+                 isnan(fp32_error)
+                     ? "Errors are relative to double precision."
+                     : "Errors are relative to double precision; fp32's largest is %s.",
+                 word_error(fp32_error).text);
     document_add(document, BLOCK_NOTE, "Unless a shape says otherwise: %s.",
                  operands_text(document->arena, device->usual));
     for (size_t i = 0; i < COUNT_OF(signs); i++) {

@@ -6,8 +6,8 @@
 enum {
     CASES_IN_BRIEF = 2,
     CASES_IN_FULL = 12,
-    REASONS_IN_BRIEF = 12,
-    REASONS_IN_FULL = 40
+    REASONS_IN_BRIEF = 5, // of each kind
+    REASONS_IN_FULL = 20
 };
 
 typedef struct {
@@ -17,52 +17,55 @@ typedef struct {
 
 // Rows with one status and reason, in the order of their cases.
 typedef struct {
-    const MissingResult *misses;
+    MissingResult *misses;
     size_t count;
 } ReasonGroup;
 
-// The length of a number that starts the text, with its unit of time or memory if it has one.
-static size_t number_length(const char *text) {
-    const size_t digits = *text >= '0' && *text <= '9' ? strspn(text, "0123456789.e+") : 0;
-    if (digits == 0 || text[digits] != ' ') {
-        return digits;
-    }
-    const char *word = text + digits + 1;
-    const size_t letters = strcspn(word, " ,;.");
-    const bool is_unit = (letters == 1 || letters == 2) && strchr("Bs", word[letters - 1]);
-    return is_unit ? digits + 1 + letters : digits;
-}
-
-// "needs 12 GB" and "needs 4.8 TB" are one reason.
-static int order_but_for_numbers(const char *a, const char *b) {
-    for (;; a++, b++) {
-        a += number_length(a);
-        b += number_length(b);
-        if (*a != *b || !*a) {
-            return (unsigned char)*a - (unsigned char)*b;
-        }
-    }
-}
-
 // Failures come first, each implementation's apart, and `unsupported` last.
-static int order_reasons(const Row *a, const Row *b) {
+static int order_kinds(const Row *a, const Row *b) {
     const Error *p = &a->result.outcome;
     const Error *q = &b->result.outcome;
     const int orders[] = {
         order_of(status_is_failure(q->status), status_is_failure(p->status)),
         order_of(p->status == STATUS_UNSUPPORTED, q->status == STATUS_UNSUPPORTED),
         order_of(p->status, q->status), status_is_failure(p->status) ? strcmp(a->impl, b->impl) : 0,
-        order_but_for_numbers(p->message, q->message)};
+        order_of(p->code, q->code)};
     return first_order(orders, COUNT_OF(orders));
 }
 
-static int order_misses(const void *left, const void *right) {
+// "needs 12 GB" and "needs 4.8 TB" are one reason, but each format has a range of its own.
+static int order_reasons(const Row *a, const Row *b) {
+    const Error *outcome = &a->result.outcome;
+    const int order = order_kinds(a, b);
+    if (order != 0 || !reason_codes[outcome->code].is_one_cause) {
+        return order != 0 ? order : strcmp(outcome->message, b->result.outcome.message);
+    }
+    return outcome->status == STATUS_OVERFLOW
+               ? order_of(operand_format(a->precision), operand_format(b->precision))
+               : 0;
+}
+
+static int by_case(const void *left, const void *right) {
     const MissingResult *a = left;
     const MissingResult *b = right;
-    const int orders[] = {order_reasons(a->row, b->row),
-                          (a->results > b->results) - (a->results < b->results),
-                          order_in_run(a->row, b->row)};
-    return first_order(orders, COUNT_OF(orders));
+    const int order = (a->results > b->results) - (a->results < b->results);
+    return order != 0 ? order : order_in_run(a->row, b->row);
+}
+
+static int by_reason(const void *left, const void *right) {
+    const int order =
+        order_reasons(((const MissingResult *)left)->row, ((const MissingResult *)right)->row);
+    return order != 0 ? order : by_case(left, right);
+}
+
+// Takes from the start of `rest` the rows that `order` cannot tell apart.
+static ReasonGroup take_alike(ReasonGroup *rest, int (*order)(const Row *, const Row *)) {
+    ReasonGroup group = {rest->misses, 0};
+    for (; rest->count > 0 && order(group.misses->row, rest->misses->row) == 0; rest->count--) {
+        rest->misses++;
+        group.count++;
+    }
+    return group;
 }
 
 // A precision that the device lacks has its own line. In brief, it is also not said that one
@@ -169,12 +172,14 @@ void add_lacking_precisions(Document *document, const DeviceResults *device, Blo
 }
 
 static void add_reason(Document *document, const DeviceResults *device, ReasonGroup group,
-                       size_t most_cases) {
+                       const char *reason, bool brief) {
     Arena *arena = document->arena;
-    document_add(document, BLOCK_ITEM, "%s. This affects %s of %s on %s.", reason_of(arena, group),
+    const Status status = group.misses[0].row->result.outcome.status;
+    const size_t in_full = status == STATUS_UNSUPPORTED ? 1 : CASES_IN_FULL;
+    document_add(document, BLOCK_ITEM, "%s. This affects %s of %s on %s.", reason,
                  word_count(group.count, "row").text, implementations_of(arena, group),
-                 cases_of(arena, device, group, most_cases));
-    document_lead(document, "%s:", status_names[group.misses[0].row->result.outcome.status]);
+                 cases_of(arena, device, group, brief ? CASES_IN_BRIEF : in_full));
+    document_lead(document, "%s:", status_names[status]);
 }
 
 void add_reasons(Document *document, const DeviceResults *device, bool brief) {
@@ -190,27 +195,17 @@ void add_reasons(Document *document, const DeviceResults *device, bool brief) {
             count += is_listed(device, results, results->rows[i], brief);
         }
     }
-    qsort(misses, count, sizeof *misses, order_misses);
-    size_t shown = 0;
-    size_t left_out = 0;
-    for (size_t start = 0, end = 1; start < count; end++) {
-        if (end < count && order_reasons(misses[start].row, misses[end].row) == 0) {
-            continue;
+    qsort(misses, count, sizeof *misses, by_reason);
+    const size_t most = brief ? REASONS_IN_BRIEF : REASONS_IN_FULL;
+    for (ReasonGroup rest = {misses, count}; rest.count > 0;) {
+        ReasonGroup kind = take_alike(&rest, order_kinds);
+        for (size_t shown = 0; kind.count > 0 && shown < most; shown++) {
+            const ReasonGroup group = take_alike(&kind, order_reasons);
+            add_reason(document, device, group, reason_of(document->arena, group), brief);
         }
-        const Status status = misses[start].row->result.outcome.status;
-        const size_t in_full = status == STATUS_UNSUPPORTED ? 1 : CASES_IN_FULL;
-        if (brief ? shown < REASONS_IN_BRIEF || status_is_failure(status)
-                  : shown < REASONS_IN_FULL) {
-            add_reason(document, device, (ReasonGroup){misses + start, end - start},
-                       brief ? CASES_IN_BRIEF : in_full);
-            shown++;
-        } else {
-            left_out++;
+        if (kind.count > 0) {
+            qsort(kind.misses, kind.count, sizeof *misses, by_case);
+            add_reason(document, device, kind, "the CSV has further reasons", brief);
         }
-        start = end;
-    }
-    if (left_out > 0) {
-        document_add(document, BLOCK_ITEM, "The CSV has %s.",
-                     word_count(left_out, "more reason").text);
     }
 }

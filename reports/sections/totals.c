@@ -24,13 +24,15 @@ void add_total_time(Document *document, BlockKind kind, const char *what, const 
                      "usable result.",
                      what, take, fp32.text);
     } else {
-        const char *otherwise =
-            speedup_loses(best->speedup, modelled) ? ", a loss" : ", no clear gain";
-        document_add(document, kind, "%s %s %s in fp32 and %s in %s: %s (%s)%s.", what, take,
-                     fp32.text, word_seconds(best->timing.median_s).text,
+        const bool loses = speedup_loses(best->speedup, modelled);
+        document_add(document, kind,
+                     speedup_gains(best->speedup, modelled)
+                         ? "%s %s %s in fp32 and %s in %s: %s (%s)."
+                     : loses ? "%s %s %s in fp32 and %s in %s: %s (%s), a loss."
+                             : "%s %s %s in fp32 and %s in %s: %s (%s), no clear gain.",
+                     what, take, fp32.text, word_seconds(best->timing.median_s).text,
                      precisions[totals->best].name, word_ratio(best->speedup.ratio).text,
-                     speedup_interval(document->arena, best->speedup),
-                     speedup_gains(best->speedup, modelled) ? "" : otherwise);
+                     speedup_interval(document->arena, best->speedup));
         if (best->cases < totals->cases) {
             document_continue(
                 document, " That counts %s at fp32's time, for want of a time or a usable result.",
@@ -175,13 +177,19 @@ static void add_listing(Document *document, const Totals *totals, const CaseList
     if (listing->found == 0) {
         return;
     }
-    const char *share =
-        arena_text(document->arena, " of %zu, with %.3g%% of the fp32 time", totals->cases,
-                   100 * listing->seconds / totals->of[PRECISION_FP32].timing.median_s);
-    const char *cut = arena_text(document->arena, "; these %d cost most", MOST_LISTED);
-    document_add(
-        document, BLOCK_PARAGRAPH, "%s%s%s.", word_count(listing->found, noun_of(totals)).text,
-        listing->found < totals->cases ? share : "", listing->found > MOST_LISTED ? cut : "");
+    const Word found = word_count(listing->found, noun_of(totals));
+    const bool is_cut = listing->found > MOST_LISTED;
+    if (listing->found < totals->cases) {
+        document_add(document, BLOCK_PARAGRAPH,
+                     is_cut ? "%s of %zu, with %.3g%% of the fp32 time; these %d cost most."
+                            : "%s of %zu, with %.3g%% of the fp32 time.",
+                     found.text, totals->cases,
+                     100 * listing->seconds / totals->of[PRECISION_FP32].timing.median_s,
+                     MOST_LISTED);
+    } else {
+        document_add(document, BLOCK_PARAGRAPH, is_cut ? "%s; these %d cost most." : "%s.",
+                     found.text, MOST_LISTED);
+    }
     document_lead(document, "%s:", listing->title);
     document_add_table(document, &listing->table);
 }

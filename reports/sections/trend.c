@@ -15,14 +15,14 @@ typedef struct {
     size_t settings, cases; // that have one
 } TrendCharts;
 
-static const char *circumstances(Arena *arena, const TrendLine *line, size_t run) {
+static const char *environment_changes(Arena *arena, const TrendLine *line, size_t run) {
     RowPair pair = {NULL, line->rows[run]};
     while (!pair.before) {
         pair.before = line->rows[--run]; // a change has a level before it
     }
     const char *text = "";
-    for (size_t i = 0; i < CIRCUMSTANCE_COUNT; i++) {
-        const char *change = circumstance_change(arena, i, &pair, 1);
+    for (size_t i = 0; i < ENVIRONMENT_VALUE_COUNT; i++) {
+        const char *change = environment_change(arena, i, &pair, 1);
         text = change ? join_texts(arena, text, "; ", change) : text;
     }
     return text;
@@ -42,7 +42,7 @@ static void add_changes(ReportTable *table, const Trend *trend) {
             table_add_cell(table, change > 1 ? TONE_ALARM : TONE_GAIN, "%s",
                            word_ratio(change).text);
             table_mark_cell(table, run + 1 == trend->run_count ? "?" : "");
-            table_add_cells(table, circumstances(arena, line, run));
+            table_add_cells(table, environment_changes(arena, line, run));
         }
     }
 }

@@ -16,7 +16,7 @@ static bool print_operands(const char *workload_name, const char *text, Error *e
     }
     puts(shape_text(&loaded.shape).text);
     for (size_t i = 0; i < loaded.count; i++) {
-        const Stored *stored = &loaded.files[i].stored;
+        const StoredOperand *stored = &loaded.files[i].stored;
         const float *values = store_view(stored, error);
         if (!values) {
             return false;

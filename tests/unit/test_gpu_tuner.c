@@ -286,11 +286,35 @@ static void a_qr_repeats_the_kernel_that_its_baseline_names(void **state) {
     const size_t kernel_end = (size_t)(strchr(baseline, '(') - baseline);
 
     restart();
-    job.precedent = baseline;
+    job.baseline_algorithm = baseline;
     assert_true(gpu_qr.plan(&job, &error));
     gpu_qr.release(&job);
     assert_memory_equal(job.algorithm, baseline, kernel_end);
     assert_string_equal(job.algorithm + kernel_end, "(repeated)");
+}
+
+// Baselines hold this text, so a rewording would stop --like from repeating their kernels.
+static void kernels_are_spelt_as_version_0_2_0_stored_them(void **state) {
+    const char *const cases[][3] = {
+        {"gemm", "64x64x16", "tiles 32x32x16 registers=4x4 threads=64 lanes=4"},
+        {"qr", "160x160",
+         "householder panel=16 leaf=8; tiles 32x32x16 registers=4x4 threads=64 lanes=4"}};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char stored[128];
+        char repeated[128];
+        text_format(stored, sizeof stored, "%s (tuned)", cases[i][2]);
+        text_format(repeated, sizeof repeated, "%s (repeated)", cases[i][2]);
+        Job job = {
+            .device = &pretend.device, .precision = PRECISION_FP32, .baseline_algorithm = stored};
+        Workload workload;
+        assert_true(workload_parse(cases[i][0], &workload, &error));
+        assert_true(shape_parse(workload, cases[i][1], &job.shape, &error));
+        const Routine *routine = workload == WORKLOAD_QR ? &gpu_qr : &gpu_gemm;
+        assert_true(routine->plan(&job, &error));
+        routine->release(&job);
+        assert_string_equal(job.algorithm, repeated);
+    }
 }
 
 static void a_search_stops_when_its_time_is_up(void **state) {
@@ -457,6 +481,7 @@ int main(void) {
                                        TEST(a_refused_launch_means_that_the_tile_does_not_fit),
                                        TEST(a_qr_reports_any_search_that_fell_short),
                                        TEST(a_qr_repeats_the_kernel_that_its_baseline_names),
+                                       TEST(kernels_are_spelt_as_version_0_2_0_stored_them),
                                        TEST(much_data_is_worth_a_search_too),
                                        TEST(a_search_stops_when_its_time_is_up),
                                        TEST(a_tiny_product_is_not_searched),

@@ -67,6 +67,39 @@ static void a_run_without_results_still_has_a_report(void **state) {
     assert_lacks(text, "2.00x");
 }
 
+static Error *add_outcome(Fixture *fixture, size_t size) {
+    const char *shape = arena_text(&fixture->arena, "gemm %zux8x8", size);
+    return &add_pair(fixture, shape, 2)[1].result.outcome;
+}
+
+static void add_coded(Fixture *fixture, size_t size, ReasonCode code, const char *reason) {
+    Error *outcome = add_outcome(fixture, size);
+    error_set_reason(outcome, code, "%s", reason);
+}
+
+static void a_reason_is_given_once_and_hides_no_other(void **state) {
+    Fixture *fixture = *state;
+    add_coded(fixture, 1, REASON_TOO_LARGE, "it needs 12 GB");
+    add_coded(fixture, 2, REASON_TOO_LARGE, "it needs 4.8 TB");
+    add_coded(fixture, 3, REASON_BUFFER_LIMIT, "it needs a buffer of 3 GB");
+    error_set(add_outcome(fixture, 4), STATUS_ERROR, "a launch failed with code 5");
+    error_set(add_outcome(fixture, 5), STATUS_ERROR, "a launch failed with code 700");
+    add_coded(fixture, 6, REASON_NO_WORKLOAD, "it has no conv");
+    add_coded(fixture, 7, REASON_NO_WORKLOAD, "it has no qr");
+    for (size_t size = 10; size < 60; size++) {
+        error_set(add_outcome(fixture, size), STATUS_WRONG, "output %zu is off", size);
+    }
+    add_pair(fixture, "gemm 100x100x100", 2);
+    const char *text = text_report(fixture);
+    assert_holds(text, "it needs 12 GB (the first row's figures). This affects 2 rows");
+    assert_holds(text, "it needs a buffer of 3 GB. This affects 1 row");
+    assert_holds(text, "code 5. This affects 1 row");
+    assert_holds(text, "code 700. This affects 1 row");
+    assert_holds(text, "it has no conv. This affects 1 row");
+    assert_holds(text, "it has no qr. This affects 1 row");
+    assert_holds(text, "**wrong:** the CSV has further reasons. This affects 30 rows");
+}
+
 static void a_notice_comes_first(void **state) {
     Fixture *fixture = *state;
     add_pair(fixture, "qr 8x8", 2);
@@ -201,6 +234,7 @@ int main(void) {
         fixture_test(sentences_come_from_the_rows),
         fixture_test(details_give_intervals_and_peaks),
         fixture_test(a_run_without_results_still_has_a_report),
+        fixture_test(a_reason_is_given_once_and_hides_no_other),
         fixture_test(a_notice_comes_first),
         fixture_test(users_text_stays_text),
         fixture_test(curves_need_cases_that_differ_in_one_number),

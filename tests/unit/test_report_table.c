@@ -127,7 +127,9 @@ static void each_reason_is_given_once(void **state) {
             arena_text(&fixture->arena, "it would take %d.5 %s", size, size % 2 ? "s" : "ms");
         fixture_row(fixture, shape, "builtin", PRECISION_FP32, 1e-3);
         add_miss(fixture, shape, "builtin", PRECISION_FP16, STATUS_SKIPPED, slow);
+        fixture->rows[fixture->count - 1].result.outcome.code = REASON_TOO_SLOW;
         add_miss(fixture, shape, "openblas", PRECISION_FP32, STATUS_SKIPPED, slow);
+        fixture->rows[fixture->count - 1].result.outcome.code = REASON_TOO_SLOW;
         add_miss(fixture, shape, "openblas", PRECISION_FP16, STATUS_UNSUPPORTED, "only fp32");
         add_miss(fixture, shape, "openblas", PRECISION_TENSOR_ACC32, STATUS_UNSUPPORTED,
                  "only fp32");

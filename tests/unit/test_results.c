@@ -1,4 +1,6 @@
 // The typed columns: how they read back, and how rows of version 0.2.0 get them.
+#include "core/kernel_origin.h"
+#include "results/accuracy_facts.h"
 #include "results/columns.h"
 #include "results/csv_line.h"
 #include "results/results_reader.h"
@@ -57,10 +59,10 @@ static void real_files_of_0_2_0_get_what_a_run_writes_now(void **state) {
                                                               "no_workload,,,,\n"
                                                               "no_precision,,,,\n");
     assert_typed_columns("tests/released/0.2.0/cards.csv",
-                         "out_of_memory,,,,Tesla M40\n"
+                         "too_large,,,,Tesla M40\n"
                          "no_precision,,,,Tesla M40\n"
-                         "out_of_memory,,,,Tesla V100 SXM2\n"
-                         "out_of_memory,,,,Tesla V100 SXM2\n"
+                         "too_large,,,,Tesla V100 SXM2\n"
+                         "too_large,,,,Tesla V100 SXM2\n"
                          "note,,,true,Tesla M40\n"
                          "no_precision,,,,Tesla M40\n"
                          "note,,,true,Tesla V100 SXM2\n"
@@ -89,6 +91,13 @@ static void old_rows_that_need_other_machines(void **state) {
         {"cpu,,crashed,the worker died of signal 11 (Segmentation fault) while timing,,",
          "crashed,,,,\n"},
         {"cuda,native,ok,,\"FFT_TILING, NCHW, default math\",", ",,,true,\n"},
+        {"cpu,,out_of_memory,it needs 3 GB,,", "too_large,,,,\n"},
+        {"opencl,,out_of_memory,it needs a buffer of 3 GB,,", "buffer_limit,,,,\n"},
+        {"cuda,,out_of_memory,cuDNN needs a workspace of 3 GB,,", "out_of_memory,,,,\n"},
+        {"cpu,,overflow,an input reaches 70000,,", "input_overflow,,,,\n"},
+        {"cpu,,overflow,the true result reaches 7e+04,,", "result_overflow,,,,\n"},
+        {"cpu,,overflow,values leave fp16's range: 3 of 4 outputs are Inf or NaN,,",
+         "nonfinite,,,,\n"},
         {"cuda,native,ok,,,", ",,,false,\n"},
         {"cpu,native,ok,,x,fp16bench --shard 1/2 -SHARD=3/4 --Like 'a b'", ",3/4,unknown,false,\n"},
         {"cpu,native,ok,,x,fp16bench --shapes my-shard-like.csv", ",,,false,\n"}};
@@ -137,7 +146,7 @@ static void every_reason_has_a_word_that_reads_back(void **state) {
         const bool belongs = code != REASON_GENERAL && reason_codes[code].status == status;
         const Row row = {.result.outcome = {status, "why", code}};
         Row again = {.result.outcome = {status, "why", REASON_GENERAL}};
-        ShapeText room;
+        CellText room;
         Error error;
         const char *word = column_print(column, &row, &room);
         const char *general = status == STATUS_OK ? "note" : status_names[status];
@@ -155,12 +164,39 @@ static void only_a_header_makes_a_loose_file_ours(void **state) {
     assert_typed_columns("runs", ",,,false,\n");
 }
 
+static void an_algorithms_origin_comes_off_again(void **state) {
+    (void)state;
+    const char *const stored[ORIGIN_COUNT] = {"tiles 4x4 (default)", "tiles 4x4 (tuned)",
+                                              "tiles 4x4 (partly tuned)", "tiles 4x4 (repeated)"};
+    for (ChoiceOrigin origin = 0; origin < ORIGIN_COUNT; origin++) {
+        char algorithm[64] = "tiles 4x4";
+        assert_int_equal(algorithm_length_without_origin(algorithm), strlen("tiles 4x4"));
+        algorithm_append_origin(algorithm, sizeof algorithm, origin);
+        assert_string_equal(algorithm, stored[origin]);
+        assert_int_equal(algorithm_length_without_origin(algorithm), strlen("tiles 4x4"));
+    }
+}
+
+static void a_layers_sample_reads_back(void **state) {
+    (void)state;
+    const char *network = "a,b#c/net.onnx#0123456789abcdef";
+    const char *sample = "generated#1111111111111111,mask.npy#2222222222222222";
+    char operands[128];
+    layer_operands_print(network, sample, operands, sizeof operands);
+    assert_string_equal(layer_operands_sample(operands), sample);
+    layer_operands_print(network, NULL, operands, sizeof operands);
+    assert_string_equal(operands, "weights#0123456789abcdef,generated");
+    assert_null(layer_operands_sample(operands));
+}
+
 #define scratch_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(real_files_of_0_2_0_get_what_a_run_writes_now),
         cmocka_unit_test(every_reason_has_a_word_that_reads_back),
+        cmocka_unit_test(an_algorithms_origin_comes_off_again),
+        cmocka_unit_test(a_layers_sample_reads_back),
         scratch_test(old_rows_that_need_other_machines),
         scratch_test(new_rows_are_taken_at_their_word),
         scratch_test(what_a_spreadsheet_changed_is_restored),

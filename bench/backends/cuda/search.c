@@ -186,10 +186,13 @@ static bool try_file(LibrarySearch *search, size_t index, const CudaFile *file) 
     return false;
 }
 
-static const char *where_looked(void) {
-    return search_path_override()
-               ? " in FP16BENCH_CUDA_PATH, the only place searched while it is set"
-               : "";
+static bool refuse_as_missing(const char *name, Error *error) {
+    return fail_as(
+        error, STATUS_UNSUPPORTED,
+        search_path_override()
+            ? "%s was not found in FP16BENCH_CUDA_PATH, the only place searched while it is set"
+            : "%s was not found",
+        name);
 }
 
 static void name_cure(const CudaCard *card, char *cure, size_t size) {
@@ -226,7 +229,7 @@ bool cuda_search(const CudaLibrary *library, const CudaCard *card, void *functio
         return found;
     }
     if (search.refusal.status == STATUS_OK) {
-        error_set(&search.refusal, STATUS_UNSUPPORTED, "it was not found%s", where_looked());
+        refuse_as_missing("it", &search.refusal);
     }
     char cure[160]; // it comes first: a long path may push the end of the message out
     name_cure(card, cure, sizeof cure);
@@ -263,5 +266,5 @@ bool cuda_search_driver(const char *name, void **handle, Error *error) {
         *error = refusal;
         return false;
     }
-    return fail_as(error, STATUS_UNSUPPORTED, "%s was not found%s", name, where_looked());
+    return refuse_as_missing(name, error);
 }

@@ -11,7 +11,7 @@ static bool plan(Job *job, Error *error) {
         return false;
     }
     tuner_begin(gpu);
-    tuner_repeat(gpu, &product, "", job->precedent);
+    tuner_repeat(gpu, &product, "", job->baseline_algorithm);
     if (!tuner_choose(gpu, &product, choice, error)) {
         return false;
     }

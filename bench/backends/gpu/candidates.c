@@ -25,21 +25,21 @@ typedef struct {
     KernelChoice choice;
     unsigned flags;
     unsigned products; // bit i: it is the kernel for products[i]
-} Candidate;
+} KernelVariant;
 
 typedef struct {
     Shape shapes[COUNT_OF(products)];
-    Candidate items[MOST_KERNELS];
+    KernelVariant items[MOST_KERNELS];
     size_t count;
 } CandidateList;
 
-static size_t area(const Candidate *candidate) {
+static size_t area(const KernelVariant *candidate) {
     return (size_t)candidate->choice.tile->rows * candidate->choice.tile->columns;
 }
 
 // Keeps the largest tiles first, and equal ones in their order.
-static bool add(CandidateList *list, Candidate candidate, Error *error) {
-    for (Candidate *known = list->items; known < list->items + list->count; known++) {
+static bool add(CandidateList *list, KernelVariant candidate, Error *error) {
+    for (KernelVariant *known = list->items; known < list->items + list->count; known++) {
         if (known->choice.tile == candidate.choice.tile && known->flags == candidate.flags) {
             known->products |= candidate.products;
             return true;
@@ -61,7 +61,7 @@ static bool add_tile(CandidateList *list, const GpuDevice *gpu, KernelChoice cho
     for (size_t i = 0; i < COUNT_OF(products); i++) {
         const GpuProduct product =
             gpu_product_of(&(Job){.shape = list->shapes[i], .precision = precision});
-        const Candidate candidate = {choice, choice_spec(&product, &choice).flags, 1U << i};
+        const KernelVariant candidate = {choice, choice_spec(&product, &choice).flags, 1U << i};
         if (choice.family->suits(&gpu->limits, choice.tile, &product) &&
             !add(list, candidate, error)) {
             return false;
@@ -121,7 +121,7 @@ bool gpu_candidates_check(Device *device, Precision precision, size_t index, Err
     if (index >= list.count) {
         return fail(error, "there are only %zu kernels", list.count);
     }
-    Candidate *candidate = &list.items[index];
+    KernelVariant *candidate = &list.items[index];
     for (size_t i = 0; i < COUNT_OF(products); i++) {
         if ((candidate->products >> i & 1U) != 0 &&
             !check_on(gpu, &candidate->choice, &list.shapes[i], precision, error)) {

@@ -50,7 +50,7 @@ typedef struct {
 // The rows and columns of C that one group computes.
 typedef struct {
     size_t rows, columns;
-} GroupTile;
+} GroupTileSize;
 
 // Its kernel takes PRODUCT_PARAMETERS, from kernels/gpu/common.cl.
 typedef struct {
@@ -68,8 +68,8 @@ typedef struct {
 
     bool (*suits)(const GpuLimits *limits, const KernelTile *tile, const GpuProduct *product);
     // Optional, where a group computes more or less than the kernel's tile.
-    GroupTile (*group_tile)(const GpuLimits *limits, const KernelTile *tile,
-                            const GpuProduct *product);
+    GroupTileSize (*group_tile)(const GpuLimits *limits, const KernelTile *tile,
+                                const GpuProduct *product);
     // Optional: what its tiles are timed on, once for all shapes. No other family is then tried,
     // and its first tile that suits is the default.
     const Shape *sample;

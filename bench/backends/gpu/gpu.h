@@ -7,6 +7,7 @@
 
 #include "backends/backend.h"
 #include "backends/gpu/family.h"
+#include "core/kernel_origin.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -44,14 +45,6 @@ typedef struct {
     // Optional: hands over what is queued, so that a watchdog does not time it with what follows.
     bool (*submit)(GpuDevice *gpu, Error *error);
 } GpuDriver;
-
-typedef enum {
-    ORIGIN_DEFAULT,
-    ORIGIN_TUNED,
-    ORIGIN_PARTLY_TUNED, // time ran out, or a candidate failed
-    ORIGIN_REPEATED,
-    ORIGIN_COUNT
-} ChoiceOrigin;
 
 typedef struct {
     const KernelFamily *family;

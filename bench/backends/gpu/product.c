@@ -94,9 +94,9 @@ LaunchGrid gpu_product_grid(const GpuDevice *gpu, const GpuProduct *product,
     const KernelFamily *family = choice->family;
     const size_t m = family->is_direct ? product->conv.k : gemm->m;
     const size_t batch = family->is_direct ? 1 : gemm->batch;
-    const GroupTile tile = family->group_tile
-                               ? family->group_tile(&gpu->limits, choice->tile, product)
-                               : (GroupTile){choice->tile->rows, choice->tile->columns};
+    const GroupTileSize tile = family->group_tile
+                                   ? family->group_tile(&gpu->limits, choice->tile, product)
+                                   : (GroupTileSize){choice->tile->rows, choice->tile->columns};
     const size_t groups = divide_up(m, tile.rows) * divide_up(gemm->n, tile.columns) * batch;
     const double work = 2.0 * (double)groups * (double)(tile.rows * tile.columns) * (double)gemm->k;
     return (LaunchGrid){m, batch, tile, groups, work};

@@ -18,7 +18,7 @@ bool choice_build(GpuDevice *gpu, const GpuProduct *product, KernelChoice *choic
 // How a choice cuts a product into groups.
 typedef struct {
     size_t m, batch; // as the family sees them
-    GroupTile tile;
+    GroupTileSize tile;
     size_t groups;
     double work; // flops, with those that ragged edges waste
 } LaunchGrid;

@@ -95,7 +95,7 @@ static bool choose_kernels(Job *job, GpuQr *qr, Error *error) {
     char prefix[sizeof job->algorithm];
     text_format(prefix, sizeof prefix, "%s; ", job->algorithm);
     tuner_begin(qr->gpu);
-    tuner_repeat(qr->gpu, &largest->product, prefix, job->precedent);
+    tuner_repeat(qr->gpu, &largest->product, prefix, job->baseline_algorithm);
     bool is_partly_tuned = false;
     for (QrProduct *each = qr->products; each < qr->products + qr->count; each++) {
         if (!tuner_choose(qr->gpu, &each->product, &each->choice, error)) {

@@ -21,12 +21,12 @@ typedef struct {
     KernelChoice choice;
     size_t calls;
     double seconds; // the least seen: noise only ever adds
-} Candidate;
+} TimedCandidate;
 
 typedef struct {
     GpuDevice *gpu;
     GpuSample sample;
-    Candidate candidates[MOST_TIMED];
+    TimedCandidate candidates[MOST_TIMED];
     size_t count;
     size_t failures;
     Error failure; // the first
@@ -67,7 +67,7 @@ static bool is_first_of_its_class(const KernelSearch *search, const KernelChoice
 // out. Phones' drivers refuse a kernel with many registers only when it is launched.
 static void add_candidate(KernelSearch *search, KernelChoice choice) {
     GpuSample *sample = &search->sample;
-    Candidate candidate = {.choice = choice};
+    TimedCandidate candidate = {.choice = choice};
     Error error;
     // Until it is known, a rate that even a phone has. Only an outsize sample is split by it.
     candidate.choice.rate = 2e9 * (double)search->gpu->limits.units;
@@ -114,7 +114,7 @@ static bool time_candidates(KernelSearch *search, Error *error) {
         if (round >= 3 && clock_seconds() - start > search_seconds) {
             break;
         }
-        for (Candidate *candidate = search->candidates;
+        for (TimedCandidate *candidate = search->candidates;
              candidate < search->candidates + search->count; candidate++) {
             double seconds;
             if (!sample_time(&search->sample, &candidate->choice, candidate->calls, &seconds,
@@ -128,7 +128,7 @@ static bool time_candidates(KernelSearch *search, Error *error) {
 }
 
 static KernelChoice pick_winner(const KernelSearch *search) {
-    const Candidate *winner = search->candidates;
+    const TimedCandidate *winner = search->candidates;
     for (size_t i = 1; i < search->count; i++) {
         if (search->candidates[i].seconds * needed_gain < winner->seconds) {
             winner = &search->candidates[i];

@@ -169,9 +169,8 @@ void tuner_begin(GpuDevice *gpu) {
 }
 
 void tuner_describe(const KernelChoice *choice, const char *prefix, char *text, size_t size) {
-    static const char *const origins[ORIGIN_COUNT] = {"default", "tuned", "partly tuned",
-                                                      "repeated"};
-    text_format(text, size, "%s%s (%s)", prefix, choice_name(choice).text, origins[choice->origin]);
+    text_format(text, size, "%s%s", prefix, choice_name(choice).text);
+    algorithm_append_origin(text, size, choice->origin);
 }
 
 void tuner_repeat(GpuDevice *gpu, const GpuProduct *product, const char *prefix,
@@ -179,13 +178,12 @@ void tuner_repeat(GpuDevice *gpu, const GpuProduct *product, const char *prefix,
     KernelRanking ranking;
     ranking_make(gpu, product, &ranking);
     for (size_t i = 0; algorithm && i < ranking.count; i++) {
-        for (KernelChoice choice = ranking.choices[i]; choice.origin < ORIGIN_COUNT;
-             choice.origin++) {
-            char text[LINE_SIZE];
-            tuner_describe(&choice, prefix, text, sizeof text);
-            if (strcmp(text, algorithm) == 0 && !ranking_is_tiny(gpu, product, &ranking)) {
-                gpu->baseline = (TuningResult){ranking_key(gpu, product, &ranking), choice};
-            }
+        char text[LINE_SIZE];
+        text_format(text, sizeof text, "%s%s", prefix, choice_name(&ranking.choices[i]).text);
+        if (strlen(text) == algorithm_length_without_origin(algorithm) &&
+            strncmp(text, algorithm, strlen(text)) == 0 &&
+            !ranking_is_tiny(gpu, product, &ranking)) {
+            gpu->baseline = (TuningResult){ranking_key(gpu, product, &ranking), ranking.choices[i]};
         }
     }
 }

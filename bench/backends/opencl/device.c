@@ -53,8 +53,8 @@ size_t opencl_free_bytes(Device *device) {
 bool opencl_allocate(Device *device, size_t bytes, void **buffer, Error *error) {
     OpenclDevice *state = device->state;
     if (bytes > device->largest_buffer) {
-        return fail_as(
-            error, STATUS_OUT_OF_MEMORY, "a buffer of %s is above the device's limit of %s",
+        return fail_because(
+            error, REASON_BUFFER_LIMIT, "a buffer of %s is above the device's limit of %s",
             text_bytes((double)bytes).text, text_bytes((double)device->largest_buffer).text);
     }
     // Otherwise PoCL reserves nothing yet, and crashes at first use if memory is short.

@@ -178,8 +178,11 @@ static bool parse_conv_field(const ConvField *field, char *text, ConvShape *conv
     size_t values[MOST_NUMBERS] = {field->least};
     const size_t count = text ? sizes_count(text) : 1;
     if (field->numbers % count != 0) {
-        return fail(error, "%s takes one number%s%s", field->name,
-                    field->numbers > 1 ? " or HxW" : "", field->numbers > 2 ? " or TxLxBxR" : "");
+        return fail(error,
+                    field->numbers > 2   ? "%s takes one number or HxW or TxLxBxR"
+                    : field->numbers > 1 ? "%s takes one number or HxW"
+                                         : "%s takes one number",
+                    field->name);
     }
     for (size_t i = 0; text && i < count; i++) {
         if (!size_parse(strsep(&text, "x"), field->name, field->least, &values[i], error)) {

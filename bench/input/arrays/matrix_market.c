@@ -108,8 +108,8 @@ static bool read_sizes(MatrixMarketParser *parser, Error *error) {
         return false;
     }
     if (parser->word_count != 2U + parser->coordinate) {
-        return fail(error, "expected the numbers of rows%s",
-                    parser->coordinate ? ", columns and entries" : " and columns");
+        return fail(error, parser->coordinate ? "expected the numbers of rows, columns and entries"
+                                              : "expected the numbers of rows and columns");
     }
     if (!text_to_whole(parser->words[0], "the number of rows", 1, &rows, error) ||
         !text_to_whole(parser->words[1], "the number of columns", 1, &columns, error) ||

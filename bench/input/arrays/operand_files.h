@@ -10,7 +10,7 @@
 typedef struct {
     HashedName name;
     ArrayText dimensions;
-    Stored stored;
+    StoredOperand stored;
     double largest;    // in magnitude, before rounding to fp32
     uint64_t vanished; // values that are not zero, and round to zero even in fp32
 } OperandFile;

@@ -13,7 +13,7 @@ typedef enum {
     TERMS_VARIANCE,        // values, and squares: that bounds every way of working it out
     TERMS_EXPONENTIALS,    // of each value less the largest
     TERMS_RAW_EXPONENTIALS // or of the values as they are, which is how TensorRT takes them
-} Terms;
+} SumTermKind;
 
 typedef enum {
     OVER_LISTED_AXES,
@@ -25,12 +25,12 @@ typedef enum {
     OVER_WINDOW, // from here on, the sums overlap or span several tensors
     OVER_INPUTS,
     OVER_NEAR_CHANNELS
-} Extent;
+} SummedAxes;
 
 typedef struct {
     const char *operators;
-    Terms terms;
-    Extent extent;
+    SumTermKind terms;
+    SummedAxes extent;
     double epsilon; // by default; NaN where it has none
 } SumRule;
 
@@ -97,10 +97,10 @@ typedef struct {
     double sum, squares;
     double held; // the sum of a norm's squares, each rounded to a half
     double top;  // of exponentials
-} Group;
+} GroupSums;
 
 // Returns the largest of the group's sums so far.
-static double add_term(Group *group, Terms terms, double value) {
+static double add_term(GroupSums *group, SumTermKind terms, double value) {
     if (terms >= TERMS_EXPONENTIALS) {
         const double top = group->sum > 0 ? fmax(group->top, value) : value;
         group->sum = group->sum * exp(fmin(0, group->top - top)) + exp(value - top);
@@ -127,7 +127,8 @@ static void note_variance(double variance, double epsilon, HiddenSums *sums) {
     note_radicand(variance + epsilon, held, sums);
 }
 
-static void finish_group(const Group *group, Terms terms, double length, HiddenSums *sums) {
+static void finish_group(const GroupSums *group, SumTermKind terms, double length,
+                         HiddenSums *sums) {
     if (terms >= TERMS_EXPONENTIALS) {
         const double scale = terms == TERMS_RAW_EXPONENTIALS ? exp(fmax(0, group->top)) : 1;
         sums->largest = fmax(sums->largest, fmin(scale * group->sum, FLT_MAX));
@@ -149,14 +150,14 @@ static double term_at(const RuntimeValue *const addends[3], size_t index) {
 }
 
 static bool sum_groups(const RuntimeValue *const addends[3], const Dims *dims, unsigned summed,
-                       Terms terms, HiddenSums *sums, Error *error) {
+                       SumTermKind terms, HiddenSums *sums, Error *error) {
     size_t strides[MOST_RANK] = {0};
     size_t count = 1;
     for (size_t axis = dims->rank; axis-- > 0;) {
         strides[axis] = summed >> axis & 1 ? 0 : count;
         count *= summed >> axis & 1 ? 1 : dims->at[axis];
     }
-    Group *groups = allocate(count, sizeof *groups, error);
+    GroupSums *groups = allocate(count, sizeof *groups, error);
     if (!groups) {
         return false;
     }
@@ -274,6 +275,6 @@ bool hidden_sums_of(const NodeRun *run, int64_t opset, HiddenSums *sums, Error *
                                            skips ? node_run_input(run, bias) : NULL};
     Dims dims = input->dims;
     const unsigned summed = summed_axes(run, rule, opset, &dims);
-    const Terms terms = node_integer(node, "p", 2) == 1 ? TERMS_MAGNITUDES : rule->terms;
+    const SumTermKind terms = node_integer(node, "p", 2) == 1 ? TERMS_MAGNITUDES : rule->terms;
     return sum_groups(addends, &dims, summed, terms, sums, error);
 }

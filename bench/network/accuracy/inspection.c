@@ -14,7 +14,7 @@
 typedef struct {
     Inference inference;
     void *findings; // in shared memory
-} Job;
+} InspectionRequest;
 
 // Zeroed; NULL on failure.
 static void *shared_allocate(size_t bytes, Error *error) {
@@ -80,7 +80,7 @@ void inspection_free(Inspection *inspection) {
 }
 
 static bool inspect(void *context, Error *error) {
-    const Job *job = context;
+    const InspectionRequest *job = context;
     Inspection *inspection = job->findings;
     NodeEdges edges = {0};
     if (!runtime_open(error)) {
@@ -97,14 +97,15 @@ static bool inspect(void *context, Error *error) {
 Inspection *inspect_network(Inference inference, double timeout_s, Error *error) {
     Inspection *inspection = inspection_new(inference.network, error);
     Error failure;
-    if (inspection && !child_call(inspect, &(Job){inference, inspection}, timeout_s, &failure)) {
+    if (inspection &&
+        !child_call(inspect, &(InspectionRequest){inference, inspection}, timeout_s, &failure)) {
         inspection->failure = failure;
     }
     return inspection;
 }
 
 static bool trace_dims(void *context, Error *error) {
-    const Job *job = context;
+    const InspectionRequest *job = context;
     return runtime_open(error) && runtime_dims_trace(&job->inference, job->findings, error);
 }
 
@@ -115,7 +116,8 @@ bool runtime_dims_find(Inference inference, bool is_made_up, double timeout_s, K
     if (!found) {
         return false;
     }
-    const bool ok = child_call(trace_dims, &(Job){inference, found}, timeout_s, error);
+    const bool ok =
+        child_call(trace_dims, &(InspectionRequest){inference, found}, timeout_s, error);
     for (size_t i = 0; i < tensors; i++) {
         if (found[i].name && !(is_made_up && found[i].follows_values)) {
             known[(*count)++] = found[i];

@@ -17,7 +17,7 @@ typedef struct {
     double large_source, small_source, epsilon; // NaN where there is none
     double least;
     bool is_harmed, inherits;
-} Evidence;
+} RangeEvidence;
 
 static bool on_source(TracedTensor *tensor, Error *error) {
     ShadowResult result;
@@ -44,8 +44,9 @@ static unsigned flags_of(const NodeRun *run, size_t input) {
     return input_is_rounded(run, input) ? run->inputs[input]->flags : 0;
 }
 
-static Evidence look_at_inputs(const NodeRun *run) {
-    Evidence evidence = {.large_source = NAN, .small_source = NAN, .epsilon = NAN, .least = NAN};
+static RangeEvidence look_at_inputs(const NodeRun *run) {
+    RangeEvidence evidence = {
+        .large_source = NAN, .small_source = NAN, .epsilon = NAN, .least = NAN};
     for (size_t i = 0; i < run->session.input_count; i++) {
         const RuntimeValue *value = run->inputs[i]->exact;
         const unsigned flags = flags_of(run, i);
@@ -67,7 +68,7 @@ static Evidence look_at_inputs(const NodeRun *run) {
     return evidence;
 }
 
-static bool look_at_outputs(const NodeRun *run, NodeReport *report, Evidence *evidence,
+static bool look_at_outputs(const NodeRun *run, NodeReport *report, RangeEvidence *evidence,
                             Error *error) {
     const RuntimeSession *session = &run->session;
     RuntimeValue **made = run->results;
@@ -107,7 +108,7 @@ static bool look_at_outputs(const NodeRun *run, NodeReport *report, Evidence *ev
 }
 
 // The first finding that applies stands. Most matter only if the node ends up kept: see conclude.
-static void suspect(const Evidence *evidence, const HiddenSums *sums, NodeReport *report) {
+static void suspect(const RangeEvidence *evidence, const HiddenSums *sums, NodeReport *report) {
     const bool reads_large = evidence->flags_in & FLAG_OVERFLOWS;
     const bool makes_large = evidence->flags_out & FLAG_OVERFLOWS;
     const bool suffers = evidence->is_harmed || evidence->inherits;
@@ -139,7 +140,7 @@ static void suspect(const Evidence *evidence, const HiddenSums *sums, NodeReport
 }
 
 // An overflow among the inputs explains any harm, so their tiny entries then get no blame.
-static bool add_edges(NodeEdges *edges, const NodeRun *run, const Evidence *evidence,
+static bool add_edges(NodeEdges *edges, const NodeRun *run, const RangeEvidence *evidence,
                       Error *error) {
     const bool blames_small =
         !(evidence->flags_in & FLAG_OVERFLOWS) && (evidence->is_harmed || evidence->inherits);
@@ -167,7 +168,7 @@ static bool on_node(void *context, const NodeRun *run, Error *error) {
         return true;
     }
     NodeReport *report = &check->inspection->nodes[run->index];
-    Evidence evidence = look_at_inputs(run);
+    RangeEvidence evidence = look_at_inputs(run);
     HiddenSums sums;
     if (!look_at_outputs(run, report, &evidence, error) ||
         !hidden_sums_of(run, check->opset, &sums, error)) {

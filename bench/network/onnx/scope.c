@@ -117,10 +117,10 @@ typedef struct {
     bool is_seen, is_placed;
     const OnnxRead *next; // whose producer comes before it
     size_t waiter;        // the node to go back to
-} Visit;
+} NodeVisit;
 
 // Depth first, so a file that is in order keeps its order.
-static bool order_nodes(OnnxScope *scope, Visit *visits, Error *error) {
+static bool order_nodes(OnnxScope *scope, NodeVisit *visits, Error *error) {
     for (size_t placed = 0, first = 0; first < scope->node_count; first++) {
         visits[first].waiter = NO_INDEX;
         for (size_t at = visits[first].is_seen ? NO_INDEX : first; at != NO_INDEX;) {
@@ -164,7 +164,7 @@ bool scope_open(OnnxScope *scope, Network *network, Error *error) {
     }
     scope->reads = network_allocate(network, scope->node_count, sizeof(OnnxRead *), error);
     scope->order = network_allocate(network, scope->node_count, sizeof(size_t), error);
-    Visit *visits = network_allocate(network, scope->node_count, sizeof *visits, error);
+    NodeVisit *visits = network_allocate(network, scope->node_count, sizeof *visits, error);
     bool ok = scope->reads && scope->order && visits;
     for (size_t i = 0; ok && i < scope->node_count; i++) {
         ok = add_reads(&(ReadList){network, &scope->reads[i], error}, NULL, scope->nodes[i]);

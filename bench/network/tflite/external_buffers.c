@@ -18,11 +18,11 @@ enum {
 typedef struct {
     const char *name;
     MappedFile file; // empty where it is missing
-} Group;
+} BufferGroup;
 
 typedef struct ExternalBuffer {
     uint32_t id;
-    const Group *group; // NULL where the file names none, or the weights are packed
+    const BufferGroup *group; // NULL where the file names none, or the weights are packed
     uint64_t offset, length;
 } ExternalBuffer;
 
@@ -30,7 +30,7 @@ static int by_id(const void *a, const void *b) {
     return order_of(((const ExternalBuffer *)a)->id, ((const ExternalBuffer *)b)->id);
 }
 
-static bool read_group(Network *network, FlatTable table, Group *group, Error *error) {
+static bool read_group(Network *network, FlatTable table, BufferGroup *group, Error *error) {
     const FlatVector name = flat_vector(table, GROUP_NAME, 1);
     group->name = network_text(network, flat_bytes(name), min_size(name.count, PATH_MAX), error);
     if (!group->name) {
@@ -42,7 +42,7 @@ static bool read_group(Network *network, FlatTable table, Group *group, Error *e
                           cause.message);
 }
 
-static ExternalBuffer read_buffer(FlatTable table, const Group *groups, size_t group_count) {
+static ExternalBuffer read_buffer(FlatTable table, const BufferGroup *groups, size_t group_count) {
     const size_t group = (uint32_t)flat_number(table, EXTERNAL_GROUP, FLAT_WORD, 0);
     const FlatVector packing = flat_vector(table, EXTERNAL_PACKING, 1);
     const bool is_plain = (packing.count == 0 || packing.count == strlen("unpacked")) &&
@@ -60,7 +60,7 @@ bool external_buffers_read(Network *network, FlatTable model, ExternalBuffers *b
     if (group_tables.count > MOST_GROUPS) {
         return fail(error, "a TFLite file may name at most %d other files", MOST_GROUPS);
     }
-    Group *groups = network_allocate(network, group_tables.count, sizeof *groups, error);
+    BufferGroup *groups = network_allocate(network, group_tables.count, sizeof *groups, error);
     buffers->all = network_allocate(network, tables.count, sizeof *buffers->all, error);
     buffers->count = tables.count;
     if (!groups || !buffers->all) {
@@ -87,7 +87,7 @@ bool external_buffers_place(Network *network, const ExternalBuffers *buffers, ui
                               "some weights are counted but not read: they are packed, or the "
                               "file does not say where they are");
     }
-    const Group *group = buffer->group;
+    const BufferGroup *group = buffer->group;
     return !group->file.bytes || tensor_place_external(tensor, group->name, group->file,
                                                        buffer->offset, buffer->length, error);
 }

@@ -4,16 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_cases(const Row *a, const Row *b) {
-    const int orders[] = {order_of(a->source, b->source), order_of(a->cache, b->cache),
-                          case_compare(&a->subject, &b->subject)};
-    return first_order(orders, COUNT_OF(orders));
+static int by_case(const void *left, const void *right) {
+    const Row *a = *(const Row *const *)left;
+    const Row *b = *(const Row *const *)right;
+    return a->source != b->source
+               ? order_of(a->source, b->source)
+               : cache_and_case_compare(a->cache, &a->subject, b->cache, &b->subject);
 }
 
 static int by_key(const void *left, const void *right) {
     const Row *a = *(const Row *const *)left;
     const Row *b = *(const Row *const *)right;
-    const int orders[] = {compare_cases(a, b), strcmp(a->device_id, b->device_id),
+    const int orders[] = {by_case(left, right), strcmp(a->device_id, b->device_id),
                           strcmp(a->device, b->device), strcmp(a->impl, b->impl),
                           order_of(a->precision, b->precision)};
     return first_order(orders, COUNT_OF(orders));
@@ -82,22 +84,10 @@ PrecisionSet resumed_peaks(const ResumedRows *resumed, const FoundDevice *device
 }
 
 size_t resumed_count_modelled(const ResumedRows *resumed, const PlanEntry *entry) {
-    const Row key = {
+    const Row *key = &(Row){
         .source = SOURCE_MODELLED, .subject = entry->subject, .cache = entry->settings.cache};
-    size_t first = 0;
-    size_t end = resumed->count;
-    while (first < end) {
-        const size_t middle = first + (end - first) / 2;
-        if (compare_cases(resumed->rows[middle], &key) < 0) {
-            first = middle + 1;
-        } else {
-            end = middle;
-        }
-    }
-    while (end < resumed->count && compare_cases(resumed->rows[end], &key) == 0) {
-        end++;
-    }
-    return end - first;
+    size_t first;
+    return equal_range(&key, resumed->rows, resumed->count, sizeof(Row *), by_case, &first);
 }
 
 static bool fits_device(const Row *row, const FoundDevice *device, Error *error) {

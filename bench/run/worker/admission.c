@@ -33,16 +33,16 @@ size_t admission_free_bytes(Device *device, const Problem *problem) {
 bool admission_fits(const Job *job, size_t free_bytes, Error *error) {
     const Footprint footprint = buffers_footprint(job);
     if (footprint.total > free_bytes) {
-        return fail_as(error, STATUS_OUT_OF_MEMORY,
-                       "it needs %s, and free memory and its limits leave %s beside the program",
-                       text_bytes((double)footprint.total).text,
-                       text_bytes((double)free_bytes).text);
+        return fail_because(
+            error, REASON_TOO_LARGE,
+            "it needs %s, and free memory and its limits leave %s beside the program",
+            text_bytes((double)footprint.total).text, text_bytes((double)free_bytes).text);
     }
     if (footprint.largest > job->device->largest_buffer) {
-        return fail_as(error, STATUS_OUT_OF_MEMORY,
-                       "it needs a buffer of %s, and the device's limit for one is %s",
-                       text_bytes((double)footprint.largest).text,
-                       text_bytes((double)job->device->largest_buffer).text);
+        return fail_because(error, REASON_BUFFER_LIMIT,
+                            "it needs a buffer of %s, and the device's limit for one is %s",
+                            text_bytes((double)footprint.largest).text,
+                            text_bytes((double)job->device->largest_buffer).text);
     }
     return true;
 }

@@ -32,7 +32,7 @@ bool trial_begin(Trial *trial, DeviceSession *session, const Shape *shape, Preci
                              .library = session->library.state,
                              .shape = *shape,
                              .precision = precision,
-                             .precedent = *algorithm ? algorithm : NULL,
+                             .baseline_algorithm = *algorithm ? algorithm : NULL,
                              .arithmetic = capability->arithmetic}};
     if (capability->arithmetic == ARITHMETIC_NONE) {
         return fail_because(error, REASON_NO_PRECISION, "%s", capability->notes);

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t key;
     size_t sizes[AXIS_COUNT];
     size_t counts[AXIS_COUNT];
-    Pick *picks[AXIS_COUNT]; // NULL: the sample is even
+    WeightedIndex *picks[AXIS_COUNT]; // NULL: the sample is even
 } OutputSample;
 
 OutputSample grid_choose(const Product *product, uint64_t seed, size_t most_outputs);

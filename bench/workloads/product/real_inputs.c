@@ -39,15 +39,15 @@ typedef struct {
     const ReferenceOutput *next, *end;
     Format rounded_to;
     ErrorSums sums;
-} Comparing;
+} ReferenceComparison;
 
 static void compare(void *context, size_t first, size_t count, const float *values) {
-    Comparing *comparing = context;
-    for (; comparing->next < comparing->end && comparing->next->index < first + count;
-         comparing->next++) {
-        const ReferenceOutput *output = comparing->next;
-        error_sums_add(&comparing->sums, output->weight, values[output->index - first],
-                       output->result[FORMAT_FP32], output->result[comparing->rounded_to]);
+    ReferenceComparison *comparison = context;
+    for (; comparison->next < comparison->end && comparison->next->index < first + count;
+         comparison->next++) {
+        const ReferenceOutput *output = comparison->next;
+        error_sums_add(&comparison->sums, output->weight, values[output->index - first],
+                       output->result[FORMAT_FP32], output->result[comparison->rounded_to]);
     }
 }
 
@@ -105,18 +105,18 @@ static bool check(const TestProblem *test, const KernelOutput *answer, Accuracy 
     const Reference *reference = test->memory;
     const Format rounded_to = operand_format(answer->precision);
     const Product product = product_of(&test->problem.shape, test->inputs);
-    Comparing comparing = {.next = reference->outputs,
-                           .end = reference->outputs + reference->count,
-                           .rounded_to = rounded_to};
-    if (!scan_outputs(test, answer, compare, &comparing, accuracy, error) ||
+    ReferenceComparison comparison = {.next = reference->outputs,
+                                      .end = reference->outputs + reference->count,
+                                      .rounded_to = rounded_to};
+    if (!scan_outputs(test, answer, compare, &comparison, accuracy, error) ||
         !check_finite(test, answer, reach_of(test, &product), accuracy, error) ||
-        !error_sums_in_range(&comparing.sums, answer->precision, error) ||
-        !within_rounding(test, &product, answer->precision, &comparing.sums, error)) {
+        !error_sums_in_range(&comparison.sums, answer->precision, error) ||
+        !within_rounding(test, &product, answer->precision, &comparison.sums, error)) {
         return false;
     }
     // A sample that met nothing but zeros says nothing of the other outputs.
-    if (comparing.sums.exact > 0 || reference->count == shape_operands(product.shape).outputs[0]) {
-        error_sums_finish(&comparing.sums, accuracy);
+    if (comparison.sums.exact > 0 || reference->count == shape_operands(product.shape).outputs[0]) {
+        error_sums_finish(&comparison.sums, accuracy);
     }
     return true;
 }

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     bool wanted[FORMAT_COUNT];
     Vectors rows, columns;
-} Scratch;
+} ReferenceScratch;
 
 static void gather(const bool *wanted, const OutputSample *grid, ProductAxis axis, Terms terms,
                    size_t first, Vectors *vectors) {
@@ -51,8 +51,8 @@ static void gather(const bool *wanted, const OutputSample *grid, ProductAxis axi
 }
 
 // `outputs` are those of the rows in one of the columns.
-VECTORISED static void accumulate_column(const Scratch *scratch, Format format, size_t column,
-                                         size_t terms, ReferenceOutput *outputs) {
+VECTORISED static void accumulate_column(const ReferenceScratch *scratch, Format format,
+                                         size_t column, size_t terms, ReferenceOutput *outputs) {
     const Vectors *rows = &scratch->rows;
     double sums[BLOCK];
     double magnitudes[BLOCK];
@@ -75,7 +75,7 @@ VECTORISED static void accumulate_column(const Scratch *scratch, Format format, 
 }
 
 // `outputs` are one batch's, column by column.
-static void accumulate(const OutputSample *grid, const Scratch *scratch, size_t terms,
+static void accumulate(const OutputSample *grid, const ReferenceScratch *scratch, size_t terms,
                        ReferenceOutput *outputs) {
     for (size_t j = 0; j < scratch->columns.count; j++) {
         ReferenceOutput *line = outputs + (scratch->columns.first + j) * grid->counts[AXIS_ROW];
@@ -87,7 +87,7 @@ static void accumulate(const OutputSample *grid, const Scratch *scratch, size_t 
     }
 }
 
-static void compute_batch(const OutputSample *grid, size_t sample, Scratch *scratch,
+static void compute_batch(const OutputSample *grid, size_t sample, ReferenceScratch *scratch,
                           ReferenceOutput *outputs) {
     const Product *product = grid->product;
     const size_t batch = grid_position(grid, AXIS_BATCH, sample);
@@ -125,7 +125,8 @@ Reference *product_reference(const Product *product, PrecisionSet wanted, uint64
         min_size(max_size(MULTIPLY_ADDS / product->depth, FEWEST_OUTPUTS), MOST_REFERENCE_OUTPUTS);
     OutputSample grid = grid_choose(product, seed, most);
     const size_t count = grid_outputs(&grid);
-    Scratch *scratch = grid_weigh(&grid, error) ? allocate(1, sizeof *scratch, error) : NULL;
+    ReferenceScratch *scratch =
+        grid_weigh(&grid, error) ? allocate(1, sizeof *scratch, error) : NULL;
     Reference *reference =
         scratch ? allocate(1, sizeof *reference + count * sizeof(ReferenceOutput), error) : NULL;
     if (reference) {

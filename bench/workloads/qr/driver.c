@@ -53,7 +53,7 @@ static bool copy(const Factoring *qr, size_t rows, size_t columns, Matrix from, 
 
 typedef struct {
     size_t first, width;
-} Columns;
+} ColumnRange;
 
 typedef struct {
     Gemm steps[3];
@@ -61,7 +61,7 @@ typedef struct {
 
 // C -= V (T' (V' C)), with the given reflectors of a panel of `rows` rows.
 static Reflection reflection(Precision precision, const QrScratch *scratch, size_t rows,
-                             Columns reflectors, Matrix c, size_t columns) {
+                             ColumnRange reflectors, Matrix c, size_t columns) {
     const size_t first = reflectors.first;
     const size_t width = reflectors.width;
     const Matrix v = matrix_at(scratch->v, first, first);
@@ -77,7 +77,8 @@ static Reflection reflection(Precision precision, const QrScratch *scratch, size
 }
 
 // T12 = -T11 (V1' V2) T22 makes one block of reflectors out of two.
-static bool join(const Factoring *qr, size_t rows, Columns left, Columns right, Error *error) {
+static bool join(const Factoring *qr, size_t rows, ColumnRange left, ColumnRange right,
+                 Error *error) {
     const Matrix v = qr->layout.wide.v;
     const Matrix t = qr->layout.wide.t;
     const Matrix *w = qr->layout.wide.products;
@@ -100,8 +101,8 @@ static bool factor_columns(const Factoring *qr, QrLeaf part, Error *error) {
     if (part.width <= leaf_width) {
         return qr->primitives->factor_leaf(qr->primitives->context, &part, error);
     }
-    const Columns left = {part.first, round_up(part.width / 2, leaf_width)};
-    const Columns right = {left.first + left.width, part.width - left.width};
+    const ColumnRange left = {part.first, round_up(part.width / 2, leaf_width)};
+    const ColumnRange right = {left.first + left.width, part.width - left.width};
     part.width = left.width;
     const Reflection update =
         reflection(PRECISION_FP32, &qr->layout.wide, part.rows, left,
@@ -137,7 +138,7 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
     }
     if (qr.parallel && qr.layout.packs && done + width < shape->n) {
         const Reflection update =
-            reflection(qr.plan->precision, stored, rows, (Columns){0, width}, panel, 0);
+            reflection(qr.plan->precision, stored, rows, (ColumnRange){0, width}, panel, 0);
         for (size_t i = 0; i < 3; i++) {
             qr.parallel->pack(qr.primitives->context, &update.steps[i], stored->packed[i]);
         }
@@ -150,7 +151,7 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
 // The columns after a panel, in blocks.
 typedef struct {
     const Factoring *qr;
-    Columns panel;
+    ColumnRange panel;
     size_t blocks;
     size_t starts[MOST_BLOCKS + 1]; // and the end of the last, counted from the end of the panel
 } PanelUpdate;
@@ -184,9 +185,9 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
     QrScratch scratch = qr.layout.stored[done / plan->panel_width % 2];
     scratch.products[0] = matrix_at(scratch.products[0], 0, first);
     scratch.products[1] = matrix_at(scratch.products[1], 0, first);
-    Reflection update =
-        reflection(plan->precision, &scratch, plan->shape.m - done, (Columns){0, step->panel.width},
-                   matrix_at(qr.a, done, next + first), columns);
+    Reflection update = reflection(plan->precision, &scratch, plan->shape.m - done,
+                                   (ColumnRange){0, step->panel.width},
+                                   matrix_at(qr.a, done, next + first), columns);
     if (qr.parallel && qr.layout.packs) {
         multiply_packed(&qr, &scratch, update.steps);
     } else if (!multiply(&qr, update.steps, error)) {
@@ -195,7 +196,7 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
     return index > 0 || next == plan->shape.m || factor_panel(qr, next, error);
 }
 
-static bool take_step(const Factoring *qr, Columns panel, Error *error) {
+static bool take_step(const Factoring *qr, ColumnRange panel, Error *error) {
     const size_t trailing = qr->plan->shape.n - panel.first - panel.width;
     PanelUpdate step = {.qr = qr, .panel = panel};
     cut_blocks(&step, trailing);
@@ -218,7 +219,7 @@ static bool factor(Factoring qr, Address matrix, Address tau, Error *error) {
         return false;
     }
     for (size_t done = 0; done < reflectors; done += qr.plan->panel_width) {
-        const Columns panel = {done, min_size(qr.plan->panel_width, reflectors - done)};
+        const ColumnRange panel = {done, min_size(qr.plan->panel_width, reflectors - done)};
         if (done + panel.width < shape->n && !take_step(&qr, panel, error)) {
             return false;
         }

@@ -33,13 +33,13 @@ static bool all_finite(const TestProblem *test, const KernelOutput *answer, Accu
 // ---- Errors on a seeded sample of columns ----
 
 // For free(); NULL on failure.
-static Pick *pick_columns(const TestProblem *test, size_t count, Error *error) {
+static WeightedIndex *pick_columns(const TestProblem *test, size_t count, Error *error) {
     const QrShape *shape = &test->problem.shape.qr;
     const uint64_t key = random_key(test->problem.seed, MOST_OPERANDS);
     if (!values_are_given(test->inputs)) {
-        Pick *picks = allocate(count, sizeof *picks, error);
+        WeightedIndex *picks = allocate(count, sizeof *picks, error);
         for (size_t i = 0; picks && i < count; i++) {
-            picks[i] = (Pick){sample_position(key, i, count, shape->n), 1};
+            picks[i] = (WeightedIndex){sample_position(key, i, count, shape->n), 1};
         }
         return picks;
     }
@@ -47,13 +47,13 @@ static Pick *pick_columns(const TestProblem *test, size_t count, Error *error) {
     for (size_t j = 0; masses && j < shape->n; j++) {
         masses[j] = values_squares(&test->inputs[0], j * shape->m, shape->m);
     }
-    Pick *picks = masses ? sampling_pick(key, masses, shape->n, count, error) : NULL;
+    WeightedIndex *picks = masses ? sampling_pick(key, masses, shape->n, count, error) : NULL;
     free(masses);
     return picks;
 }
 
-static void compare_column(const TestProblem *test, Factors *factors, Pick column, size_t vector,
-                           ErrorSums *sums) {
+static void compare_column(const TestProblem *test, Factors *factors, WeightedIndex column,
+                           size_t vector, ErrorSums *sums) {
     const Format storage = precisions[factors->answer->precision].input;
     const double *product = factors->vectors + vector * factors->m;
     values_read(&test->inputs[0], column.position * factors->m, 1, factors->m, factors->column);
@@ -64,7 +64,7 @@ static void compare_column(const TestProblem *test, Factors *factors, Pick colum
     }
 }
 
-static bool measure_residual(const TestProblem *test, Factors *factors, const Pick *picks,
+static bool measure_residual(const TestProblem *test, Factors *factors, const WeightedIndex *picks,
                              size_t columns, Accuracy *accuracy, Error *error) {
     ErrorSums sums = {0};
     for (size_t done = 0; done < columns; done += factors->capacity) {
@@ -120,7 +120,7 @@ static bool measure(const TestProblem *test, const KernelOutput *answer, size_t 
     if (!all_finite(test, answer, accuracy, error)) {
         return false;
     }
-    Pick *picks = pick_columns(test, min_size(columns, shape->n), error);
+    WeightedIndex *picks = pick_columns(test, min_size(columns, shape->n), error);
     if (!picks) {
         return false;
     }

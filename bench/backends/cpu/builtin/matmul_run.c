@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     size_t batch;
     IndexSpan rows, columns, terms;
-} Pass;
+} BlockPass;
 
 // One thread's work on one item.
 typedef struct {
@@ -50,13 +50,14 @@ static inline StridedData block_at(const Matmul *product, const void *data,
                          operand->step * operand->term_step};
 }
 
-static inline StridedData block_of_a(const ItemState *state, const Pass *pass) {
+static inline StridedData block_of_a(const ItemState *state, const BlockPass *pass) {
     const Matmul *product = &state->plan->product;
     return block_at(product, state->call->a, &product->a, pass->batch, pass->rows.first,
                     pass->terms.first);
 }
 
-static inline StridedData panel_of_b(const ItemState *state, const Pass *pass, IndexSpan panel) {
+static inline StridedData panel_of_b(const ItemState *state, const BlockPass *pass,
+                                     IndexSpan panel) {
     const Matmul *product = &state->plan->product;
     return block_at(product, state->call->b, &product->b, pass->batch, panel.first,
                     pass->terms.first);
@@ -70,13 +71,14 @@ static PrefetchRegion region_of(StridedData block, const MatmulOperand *operand,
                : (PrefetchRegion){block.data, terms, lines * bytes, block.stride * bytes};
 }
 
-static void set_prefetching(ItemState *state, const Pass *pass, const Pass *next, IndexSpan panel) {
+static void set_prefetching(ItemState *state, const BlockPass *pass, const BlockPass *next,
+                            IndexSpan panel) {
     const MatmulPlan *plan = state->plan;
     PrefetchRegion *regions = state->strip.next;
     const size_t after = span_end(pass->columns) - span_end(panel);
     regions[0].runs = regions[1].runs = 0;
     if (plan->prefetches_b && (after > 0 || next)) {
-        const Pass *owner = after > 0 ? pass : next;
+        const BlockPass *owner = after > 0 ? pass : next;
         const IndexSpan ahead =
             panel_at(plan, owner->columns, after > 0 ? span_end(panel) : next->columns.first);
         regions[0] = region_of(panel_of_b(state, owner, ahead), &plan->product.b, ahead.count,
@@ -100,7 +102,7 @@ static void read_packed_a(ItemState *state) {
     state->strip.copy = (PackBuffer){0};
 }
 
-static void pack_a(const ItemState *state, const Pass *pass, StridedData block) {
+static void pack_a(const ItemState *state, const BlockPass *pass, StridedData block) {
     const MatmulPlan *plan = state->plan;
     const CpuKernels *kernels = plan->kernels;
     const size_t height = kernels->tile_rows;
@@ -119,7 +121,7 @@ static void pack_a(const ItemState *state, const Pass *pass, StridedData block) 
     }
 }
 
-static void load_a(ItemState *state, const Pass *pass) {
+static void load_a(ItemState *state, const BlockPass *pass) {
     const MatmulPlan *plan = state->plan;
     const MatmulOperand *a = &plan->product.a;
     const StridedData block = block_of_a(state, pass);
@@ -138,7 +140,7 @@ static void load_a(ItemState *state, const Pass *pass) {
                                      plan->packing == PACKING_IN_PASSING};
 }
 
-static void load_b(ItemState *state, const Pass *pass, IndexSpan panel) {
+static void load_b(ItemState *state, const BlockPass *pass, IndexSpan panel) {
     const MatmulPlan *plan = state->plan;
     const MatmulOperand *b = &plan->product.b;
     const StridedData block = panel_of_b(state, pass, panel);
@@ -182,7 +184,7 @@ static OutputMatrix slice_of_c(const MatmulCall *call, size_t slice) {
         call->slices + slice * product->m * product->n, FORMAT_FP32, 1, product->m, 1, 0};
 }
 
-static void run_pass(ItemState *state, const Pass *pass, const Pass *next) {
+static void run_pass(ItemState *state, const BlockPass *pass, const BlockPass *next) {
     const MatmulPlan *plan = state->plan;
     const bool first = pass->terms.first == state->item.terms.first;
     const bool last = span_end(pass->terms) == span_end(state->item.terms);
@@ -245,13 +247,13 @@ static inline Item item_at(const MatmulPlan *plan, size_t index) {
                   span_from(product->k, slice * plan->slice_depth, plan->slice_depth), slice};
 }
 
-static inline Pass first_pass(const MatmulPlan *plan, const Item *item, size_t batch) {
-    return (Pass){batch, item->rows, item->columns,
-                  span_from(span_end(item->terms), item->terms.first, plan->depth)};
+static inline BlockPass first_pass(const MatmulPlan *plan, const Item *item, size_t batch) {
+    return (BlockPass){batch, item->rows, item->columns,
+                       span_from(span_end(item->terms), item->terms.first, plan->depth)};
 }
 
 // False after the item's last pass.
-static inline bool advance(const MatmulPlan *plan, const Item *item, Pass *pass) {
+static inline bool advance(const MatmulPlan *plan, const Item *item, BlockPass *pass) {
     const bool deeper = span_end(pass->terms) < span_end(item->terms);
     const size_t term = deeper ? span_end(pass->terms) : item->terms.first;
     pass->terms = span_from(span_end(item->terms), term, plan->depth);
@@ -275,8 +277,8 @@ static void run_item(const void *context, size_t index, size_t thread) {
     state.strip.a_lead_bytes = plan->a_lead_bytes;
     state.strip.prefetches_c = plan->prefetches_c;
     state.strip.next[0] = state.strip.next[1] = (PrefetchRegion){0};
-    Pass pass = first_pass(plan, &state.item, state.item.batches.first);
-    Pass next = pass;
+    BlockPass pass = first_pass(plan, &state.item, state.item.batches.first);
+    BlockPass next = pass;
     while (advance(plan, &state.item, &next)) {
         run_pass(&state, &pass, &next);
         advance(plan, &state.item, &pass);

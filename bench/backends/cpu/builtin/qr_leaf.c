@@ -103,15 +103,15 @@ static double first_squares(const LeafWork *work) {
 
 typedef struct {
     float tau, scale; // that the tail has yet to be multiplied by
-} Reflector;
+} PendingReflector;
 
 // Leaves R's diagonal element in column[0]. `squares` are those of the rest, as summed in fp32.
-static Reflector make_reflector(float *column, size_t length, double squares) {
+static PendingReflector make_reflector(float *column, size_t length, double squares) {
     // Outside this range, squares may have overflowed fp32 or been lost. In double neither happens.
     const bool in_range = squares > 0x1p-60 && squares < 0x1p120;
     squares = in_range ? squares : sum_of_squares(column, 1, length);
     if (squares == 0) {
-        return (Reflector){0, 1};
+        return (PendingReflector){0, 1};
     }
     const double head = column[0];
     const double diagonal = -copysign(sqrt(head * head + squares), head);
@@ -123,7 +123,7 @@ static Reflector make_reflector(float *column, size_t length, double squares) {
         scale = 1;
     }
     column[0] = (float)diagonal;
-    return (Reflector){(float)((diagonal - head) / diagonal), (float)scale};
+    return (PendingReflector){(float)((diagonal - head) / diagonal), (float)scale};
 }
 
 // T's column j is -tau T (V' v) above the diagonal, where `products` holds V' v.
@@ -153,7 +153,7 @@ void qr_leaf_factor(const CpuKernels *kernels, const QrLeaf *leaf) {
     double squares = first_squares(&work);
     for (size_t j = 0; j < leaf->width; j++) {
         float *column = column_at(&work, j);
-        const Reflector reflector = make_reflector(column + j, rows - j, squares);
+        const PendingReflector reflector = make_reflector(column + j, rows - j, squares);
         double products[LEAF_COLUMNS];
         scale_and_dot(&work, j, reflector.scale, products);
         extend_t(leaf, j, reflector.tau, products);

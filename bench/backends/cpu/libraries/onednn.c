@@ -81,7 +81,7 @@ static void free_step(Step *step) {
 typedef struct {
     size_t rank;
     size_t sizes[5], strides[5];
-} Tensor;
+} OperandStrides;
 
 typedef struct {
     OnednnLayout *ours[TENSOR_COUNT];
@@ -90,7 +90,7 @@ typedef struct {
     Step reorders[TENSOR_COUNT]; // built only where it chose another layout than ours
 } OnednnPlan;
 
-static bool describe(Job *job, Role role, const Tensor *tensor, Error *error) {
+static bool describe(Job *job, Role role, const OperandStrides *tensor, Error *error) {
     OnednnPlan *plan = job->state;
     int64_t sizes[ONEDNN_MOST_DIMENSIONS] = {0};
     int64_t strides[ONEDNN_MOST_DIMENSIONS] = {0};
@@ -114,7 +114,7 @@ static bool describe(Job *job, Role role, const Tensor *tensor, Error *error) {
     return onednn_check(status, "oneDNN cannot describe an operand", error);
 }
 
-static bool begin_plan(Job *job, const Tensor tensors[TENSOR_COUNT], Error *error) {
+static bool begin_plan(Job *job, const OperandStrides tensors[TENSOR_COUNT], Error *error) {
     if (precisions[job->precision].accumulator == FORMAT_FP16) {
         return fail_because(error, REASON_NO_PRECISION, "oneDNN cannot be made to sum in fp16");
     }
@@ -170,17 +170,17 @@ static bool plan_reorder(Job *job, Role role, Error *error) {
 }
 
 // The transpose of op(matrix), which is what a row-major reader sees in a column-major matrix.
-static Tensor matmul_tensor(size_t batch, size_t rows, size_t columns, bool transposed) {
+static OperandStrides matmul_tensor(size_t batch, size_t rows, size_t columns, bool transposed) {
     const size_t outer = transposed ? 1 : rows;
     const size_t inner = transposed ? columns : 1;
-    return batch > 1 ? (Tensor){3, {batch, columns, rows}, {rows * columns, outer, inner}}
-                     : (Tensor){2, {columns, rows}, {outer, inner}};
+    return batch > 1 ? (OperandStrides){3, {batch, columns, rows}, {rows * columns, outer, inner}}
+                     : (OperandStrides){2, {columns, rows}, {outer, inner}};
 }
 
 // oneDNN is row-major at heart, so it is asked for C' = op(B)' op(A)'.
 static bool plan_gemm(Job *job, Error *error) {
     const GemmShape *gemm = &job->shape.gemm;
-    const Tensor tensors[TENSOR_COUNT] = {
+    const OperandStrides tensors[TENSOR_COUNT] = {
         [ROLE_SOURCE] = matmul_tensor(gemm->batch, gemm->k, gemm->n, gemm->transpose_b),
         [ROLE_WEIGHTS] = matmul_tensor(gemm->batch, gemm->m, gemm->k, gemm->transpose_a),
         [ROLE_DESTINATION] = matmul_tensor(gemm->batch, gemm->m, gemm->n, false)};
@@ -200,18 +200,18 @@ static bool run_gemm(Job *job, Error *error) {
     return run_step(&((OnednnPlan *)job->state)->main, places, error);
 }
 
-static Tensor channels_last(size_t n, size_t c, size_t h, size_t w) {
-    return (Tensor){4, {n, c, h, w}, {h * w * c, 1, w * c, c}};
+static OperandStrides channels_last(size_t n, size_t c, size_t h, size_t w) {
+    return (OperandStrides){4, {n, c, h, w}, {h * w * c, 1, w * c, c}};
 }
 
-static Tensor filter_tensor(const ConvShape *conv) {
+static OperandStrides filter_tensor(const ConvShape *conv) {
     const size_t k = conv->k / conv->groups;
     const size_t c = conv->c / conv->groups;
     const size_t taps = conv->r * conv->s * c;
     return conv->groups == 1 ? channels_last(k, c, conv->r, conv->s)
-                             : (Tensor){5,
-                                        {conv->groups, k, c, conv->r, conv->s},
-                                        {k * taps, taps, 1, conv->s * c, c}};
+                             : (OperandStrides){5,
+                                                {conv->groups, k, c, conv->r, conv->s},
+                                                {k * taps, taps, 1, conv->s * c, c}};
 }
 
 static OnednnStatus propose_conv(const ConvShape *conv, OnednnPlan *plan) {
@@ -228,7 +228,7 @@ static OnednnStatus propose_conv(const ConvShape *conv, OnednnPlan *plan) {
 
 static bool plan_conv(Job *job, Error *error) {
     const ConvShape *conv = &job->shape.conv;
-    const Tensor tensors[TENSOR_COUNT] = {
+    const OperandStrides tensors[TENSOR_COUNT] = {
         [ROLE_SOURCE] = channels_last(conv->n, conv->c, conv->h, conv->w),
         [ROLE_WEIGHTS] = filter_tensor(conv),
         [ROLE_DESTINATION] = channels_last(conv->n, conv->k, conv_out_h(conv), conv_out_w(conv))};

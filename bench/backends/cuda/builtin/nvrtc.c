@@ -125,12 +125,12 @@ static bool check(const Nvrtc *nvrtc, unsigned code, Error *error) {
     return code == NV_NVRTC_SUCCESS ||
            fail_as(error,
                    code == NV_NVRTC_ERROR_OUT_OF_MEMORY ? STATUS_OUT_OF_MEMORY : STATUS_ERROR,
-                   "the NVRTC of %s could not compile a kernel for %s (%s%s)",
-                   cuda_release_name(nvrtc->release).text, nvrtc->target,
-                   nvrtc->nvrtcGetErrorString(code),
                    code == NV_NVRTC_ERROR_BUILTIN_OPERATION_FAILURE
-                       ? ": put its libnvrtc-builtins on LD_LIBRARY_PATH"
-                       : "");
+                       ? "the NVRTC of %s could not compile a kernel for %s (%s: put its "
+                         "libnvrtc-builtins on LD_LIBRARY_PATH)"
+                       : "the NVRTC of %s could not compile a kernel for %s (%s)",
+                   cuda_release_name(nvrtc->release).text, nvrtc->target,
+                   nvrtc->nvrtcGetErrorString(code));
 }
 
 // Each of a program's outputs comes by such a pair of functions.

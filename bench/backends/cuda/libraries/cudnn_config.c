@@ -157,10 +157,10 @@ static void name_config(ConvConfig config, char *name, size_t size) {
                 config.planar ? "NCHW" : "NHWC");
 }
 
-bool cudnn_config_is_precedent(const Job *job, ConvConfig config) {
+bool cudnn_config_matches_baseline(const Job *job, ConvConfig config) {
     char name[sizeof job->algorithm];
     name_config(config, name, sizeof name);
-    return job->precedent && strncmp(job->precedent, name, strlen(name)) == 0;
+    return job->baseline_algorithm && strncmp(job->baseline_algorithm, name, strlen(name)) == 0;
 }
 
 bool cudnn_config_plan(Job *job, ConvConfig config, Error *error) {

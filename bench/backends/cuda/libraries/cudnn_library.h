@@ -34,7 +34,7 @@ bool cudnn_check_precision(Precision precision, Error *error);
 bool cudnn_config_is_inexact(ConvConfig config);
 
 // Whether a row of it would start as the baseline's `algorithm` does.
-bool cudnn_config_is_precedent(const Job *job, ConvConfig config);
+bool cudnn_config_matches_baseline(const Job *job, ConvConfig config);
 
 // Plans the job with that configuration, if cuDNN has it. Release it after a failure too.
 bool cudnn_config_plan(Job *job, ConvConfig config, Error *error);

@@ -119,10 +119,10 @@ static bool try_config(ConfigSearch *search, ConvConfig config, Error *error) {
     return healthy;
 }
 
-static bool try_configs(ConfigSearch *search, bool precedent, Error *error) {
+static bool try_configs(ConfigSearch *search, bool of_baseline, Error *error) {
     for (unsigned i = 0; i < 2 * CUDNN_ALGORITHMS; i++) {
         const ConvConfig config = {.algorithm = i / 2, .planar = i % 2 == 1};
-        if (cudnn_config_is_precedent(search->job, config) == precedent &&
+        if (cudnn_config_matches_baseline(search->job, config) == of_baseline &&
             is_worth_trying(search->job, config) && !try_config(search, config, error)) {
             return false;
         }

@@ -45,7 +45,7 @@ typedef struct {
     bool wide_over_many; // and they were too many for that
     bool truncates, rounds;
     bool pair_at_once, pair_by_steps;
-} Evidence;
+} ProbeEvidence;
 
 static void make_tests(const Job *job, size_t depth, TestSum *tests) {
     tests[TEST_PLAIN] = (TestSum){min_size(depth, 1), true, {1}};
@@ -76,9 +76,10 @@ static bool pair_shares_block(const Shape *shape) {
     return shape->workload != WORKLOAD_CONV || shape->conv.c > 1;
 }
 
-static Evidence evidence_of(const Job *job, const TestSum *tests, const float *results) {
-    Evidence seen = {.short_inputs = precisions[job->precision].input == FORMAT_FP32 &&
-                                     fabsf(results[TEST_LONG_NUMBER] - LONG_NUMBER) > 0x1p-13F};
+static ProbeEvidence evidence_of(const Job *job, const TestSum *tests, const float *results) {
+    ProbeEvidence seen = {.short_inputs =
+                              precisions[job->precision].input == FORMAT_FP32 &&
+                              fabsf(results[TEST_LONG_NUMBER] - LONG_NUMBER) > 0x1p-13F};
     if (tests[TEST_SPREAD].count > 0) {
         seen.half_sums = !isfinite(results[TEST_SPREAD]);
         seen.wide_sums = job->inexact ? !seen.half_sums : results[TEST_SPREAD] == 0;
@@ -98,9 +99,9 @@ static Evidence evidence_of(const Job *job, const TestSum *tests, const float *r
 }
 
 // Each judge returns what contradicts its accumulator, or else NULL. `finding` is what supports it.
-typedef const char *Judge(Evidence seen, bool on_tensor_cores, const char **finding);
+typedef const char *Judge(ProbeEvidence seen, bool on_tensor_cores, const char **finding);
 
-static const char *judge_fp32(Evidence seen, bool on_tensor_cores, const char **finding) {
+static const char *judge_fp32(ProbeEvidence seen, bool on_tensor_cores, const char **finding) {
     if (seen.wide_sums && on_tensor_cores) {
         *finding = seen.truncates ? "fp32 sums on tensor cores" : "fp32 sums, units unconfirmed";
     } else if (seen.wide_sums) {
@@ -118,7 +119,7 @@ static const char *judge_fp32(Evidence seen, bool on_tensor_cores, const char **
     return seen.truncates ? "its sums are truncated, as on tensor cores" : NULL;
 }
 
-static const char *judge_fp16(Evidence seen, bool on_tensor_cores, const char **finding) {
+static const char *judge_fp16(ProbeEvidence seen, bool on_tensor_cores, const char **finding) {
     if (seen.half_sums && on_tensor_cores) {
         *finding = seen.pair_at_once ? "half sums on tensor cores" : "half sums, units unconfirmed";
     } else if (seen.half_sums) {
@@ -157,7 +158,7 @@ bool probe_arithmetic(Job *job, const Routine *routine, const char **finding, Er
     }
     // A kernel that cannot even do this is left for the exact check to call wrong.
     const bool is_sane = fabsf(results[TEST_PLAIN] - 1) <= (job->inexact ? 0x1p-4F : 0);
-    const Evidence seen = is_sane ? evidence_of(job, tests, results) : (Evidence){false};
+    const ProbeEvidence seen = is_sane ? evidence_of(job, tests, results) : (ProbeEvidence){false};
     const char *support = "inconclusive";
     const char *objection = judges[job->precision](seen, precision->needs_tensor_cores, &support);
     if (objection) {

@@ -18,16 +18,16 @@ static size_t even_part(size_t length, size_t parts, size_t multiple) {
 }
 
 // Blocks as large as they can be, which keeps packing cheap, but enough to keep every core busy.
-static GroupTile block_tile(const GpuLimits *limits, const KernelTile *tile,
-                            const GpuProduct *product) {
+static GroupTileSize block_tile(const GpuLimits *limits, const KernelTile *tile,
+                                const GpuProduct *product) {
     const Gemm *gemm = &product->gemm;
     const size_t units = limits->units;
     const bool streams = gemm->n <= 2 && !gemm->transpose_a; // as blocks.cl decides it
     size_t down = divide_up(gemm->m, (size_t)tile->rows * (streams ? tile->columns / 2 : 1));
     size_t across = divide_up(gemm->n, tile->columns);
     for (;;) {
-        const GroupTile block = {even_part(gemm->m, down, tile->thread_rows),
-                                 even_part(gemm->n, across, tile->thread_columns)};
+        const GroupTileSize block = {even_part(gemm->m, down, tile->thread_rows),
+                                     even_part(gemm->n, across, tile->thread_columns)};
         const size_t count =
             divide_up(gemm->m, block.rows) * divide_up(gemm->n, block.columns) * gemm->batch;
         const bool is_little_work = (double)(block.rows * block.columns) * (double)gemm->k < 0x1p18;
@@ -68,11 +68,11 @@ static bool strip_suits(const GpuLimits *limits, const KernelTile *tile,
 }
 
 // Whole pixels, so that memory is read in order.
-static GroupTile strip_tile(const GpuLimits *limits, const KernelTile *tile,
-                            const GpuProduct *product) {
+static GroupTileSize strip_tile(const GpuLimits *limits, const KernelTile *tile,
+                                const GpuProduct *product) {
     const size_t pixels = even_part(product->gemm.n, 4 * limits->units, tile->columns);
-    return (GroupTile){min_size(round_up(product->conv.k, tile->rows), 4096),
-                       min_size(pixels, 256)};
+    return (GroupTileSize){min_size(round_up(product->conv.k, tile->rows), 4096),
+                           min_size(pixels, 256)};
 }
 
 static const Shape strip_sample = {.workload = WORKLOAD_CONV,

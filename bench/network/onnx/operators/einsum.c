@@ -12,10 +12,10 @@ enum {
 typedef struct {
     size_t count;
     unsigned char indices[MOST_RANK];
-} Term;
+} EinsumTerm;
 
 typedef struct {
-    Term inputs[MOST_TERMS], output;
+    EinsumTerm inputs[MOST_TERMS], output;
     size_t sizes[INDICES];
     size_t uses[INDICES];
     size_t ellipsis; // its most axes in any term
@@ -23,7 +23,7 @@ typedef struct {
 
 // `rank` is the term's; or NO_INDEX for the output, whose ellipsis has all the axes.
 static bool parse_term(const char *text, size_t length, size_t rank, Equation *equation,
-                       Term *term) {
+                       EinsumTerm *term) {
     size_t letters = 0;
     for (size_t i = 0; i < length; i++) {
         letters += isalpha((unsigned char)text[i]) != 0;
@@ -50,7 +50,7 @@ static bool parse_term(const char *text, size_t length, size_t rank, Equation *e
     return rank == NO_INDEX || term->count == rank;
 }
 
-static bool note_sizes(Equation *equation, const Term *term, const Dims *dims) {
+static bool note_sizes(Equation *equation, const EinsumTerm *term, const Dims *dims) {
     for (size_t i = 0; i < term->count; i++) {
         size_t *size = &equation->sizes[term->indices[i]];
         if (equation->uses[term->indices[i]]++ == 0 || *size == 1) {
@@ -103,7 +103,7 @@ enum {
 };
 
 static unsigned role_of(const Equation *equation, int index) {
-    const Term *terms[] = {&equation->inputs[0], &equation->inputs[1], &equation->output};
+    const EinsumTerm *terms[] = {&equation->inputs[0], &equation->inputs[1], &equation->output};
     unsigned role = 0;
     for (size_t i = 0; i < COUNT_OF(terms); i++) {
         role |= (unsigned)(memchr(terms[i]->indices, index, terms[i]->count) != NULL) << i;
@@ -120,8 +120,8 @@ static size_t extent(const Equation *equation, unsigned role) {
 }
 
 // Walks a term's tensor by the batch's indices, then the outer role's, then the inner one's.
-static TensorView walk(const Equation *equation, const Term *term, TensorView whole, unsigned outer,
-                       unsigned inner) {
+static TensorView walk(const Equation *equation, const EinsumTerm *term, TensorView whole,
+                       unsigned outer, unsigned inner) {
     const unsigned roles[] = {BATCH, outer, inner};
     TensorView view = {.tensor = whole.tensor};
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
@@ -139,13 +139,13 @@ static TensorView walk(const Equation *equation, const Term *term, TensorView wh
     return view;
 }
 
-static bool ends_with(const Equation *equation, const Term *term, unsigned role) {
+static bool ends_with(const Equation *equation, const EinsumTerm *term, unsigned role) {
     return term->count > 0 && role_of(equation, term->indices[term->count - 1]) == role;
 }
 
 static bool add_product(OnnxOp *op, const Equation *equation, const Dims *output) {
-    const Term *left = &equation->inputs[0];
-    const Term *right = &equation->inputs[1];
+    const EinsumTerm *left = &equation->inputs[0];
+    const EinsumTerm *right = &equation->inputs[1];
     OnnxProduct product = {.batch = extent(equation, BATCH),
                            .rows = extent(equation, ROW),
                            .columns = extent(equation, COLUMN),

@@ -59,8 +59,7 @@ typedef struct {
     void *library; // from the implementation's `open`
     Shape shape;
     Precision precision;
-    const char
-        *baseline_algorithm; // NULL, or a baseline's `algorithm`, for a tuner to choose again
+    const char *baseline_algorithm; // for a tuner to choose again; or NULL
 
     // Set by `plan`.
     void *state;

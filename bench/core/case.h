@@ -19,8 +19,7 @@ typedef struct {
     Inputs inputs;
     double scale;
     uint64_t seed;
-    StoredOperand
-        stored[MOST_OPERANDS]; // `scale` multiplies these too; a row read from CSV has none
+    StoredOperand stored[MOST_OPERANDS]; // `scale` multiplies these too; none if read from CSV
 } Problem;
 
 // Its texts are UTF-8, and never NULL.

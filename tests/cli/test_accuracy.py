@@ -21,7 +21,6 @@ from onnx_writer import (
 )
 from sampling import (
     MODELS,
-    ROOT,
     SampleTest,
     after_layer,
     identity,
@@ -296,7 +295,8 @@ class Ranges(SampleTest):
 @needs_models
 class PublicNetworks(SampleTest):
     def test_magika_overflows_in_a_sum_and_the_keep_list_restores_it(self):
-        text = (ROOT / "docs/manual.md").read_bytes().strip()
+        section = "## Step {0}\n\nRun **it**, and read [the page](p{0}.md):\n\n```sh\nmake\n```\n\n"
+        text = "".join(map(section.format, range(40))).strip().encode()
         self.write("text.npy", npy((1, 2048), list(text[:1024] + text[-1024:]), "<i4"))
         network = MODELS / "magika_v3_3.onnx"
         done = self.examine(

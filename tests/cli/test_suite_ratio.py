@@ -8,11 +8,11 @@ import unittest
 from support import ROOT
 
 sys.path.append(str(ROOT / "scripts"))
-from lib.league import Entrant, League, judge_league
+from lib.suite_ratio import Implementation, SuiteRatio, judge_suite_ratio
 
 
 def verdict(ours, theirs):
-    """Each contender has a speed and a ceiling for each round."""
+    """Each implementation has a speed and a peak for each round."""
     rounds = {"builtin": iter(ours), "peer": iter(theirs)}
 
     def run(arguments):
@@ -21,9 +21,11 @@ def verdict(ours, theirs):
         row.update(label="large", shape="8x8x8", precision="fp32", fastest_share="1")
         return [{**row, "gflops": str(gflops), "peak_gflops": str(peak)}]
 
-    league = League("made-up", Entrant("builtin"), [Entrant("peer")], 1.05, 0.9, "large", 0.88)
+    benchmark = SuiteRatio(
+        "made-up", Implementation("builtin"), [Implementation("peer")], 1.05, 0.9, "large", 0.88
+    )
     with contextlib.redirect_stdout(io.StringIO()):
-        return judge_league(league, len(ours), run)
+        return judge_suite_ratio(benchmark, len(ours), run)
 
 
 class Rounds(unittest.TestCase):
@@ -35,9 +37,9 @@ class Rounds(unittest.TestCase):
     def test_our_slowed_rounds_cost_us_nothing(self):
         met, text = verdict([(45, 50), (45, 50), (90, 100)], [(75, 100)] * 3)
         self.assertTrue(met)
-        self.assertRegex(text, r"^1\.20 x .* 90% of the ceiling")
+        self.assertRegex(text, r"^1\.20 x .* 90% of the peak")
 
-    def test_a_ceiling_that_was_measured_low_flatters_nobody(self):
+    def test_a_peak_that_was_measured_low_flatters_nobody(self):
         met, text = verdict([(80, 85)], [(40, 100)])
         self.assertFalse(met)
-        self.assertIn("80% of the ceiling", text)
+        self.assertIn("80% of the peak", text)

@@ -29,7 +29,7 @@ bool sizes_parse(char **rest, size_t *const *sizes, size_t count, Error *error) 
     if (sizes_count(dimensions) != count) {
         return fail(error, "expected %s", count == 3 ? "MxNxK, as in 1024x16x512" : "MxN");
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && i < COUNT_OF(names); i++) {
         if (!size_parse(strsep(&dimensions, "x"), names[i], 1, sizes[i], error)) {
             return false;
         }

@@ -1,5 +1,6 @@
 #include "core/format.h"
 
+#include "core/bfloat.h"
 #include "core/half.h"
 #include "support/basics.h"
 #include "support/vectorised.h"
@@ -28,6 +29,20 @@ VECTORISED static void load_halves(const void *stored, size_t count, float *valu
     }
 }
 
+VECTORISED static void store_bfloats(const float *values, size_t count, void *stored) {
+    Bfloat *bfloats = stored;
+    for (size_t i = 0; i < count; i++) {
+        bfloats[i] = bfloat_from_float(values[i]);
+    }
+}
+
+VECTORISED static void load_bfloats(const void *stored, size_t count, float *values) {
+    const Bfloat *bfloats = stored;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = bfloat_to_float(bfloats[i]);
+    }
+}
+
 const FormatInfo formats[FORMAT_COUNT] = {
     [FORMAT_FP32] = {"fp32",
                      sizeof(float),
@@ -39,6 +54,14 @@ const FormatInfo formats[FORMAT_COUNT] = {
                      load_floats},
     [FORMAT_FP16] =
         {"fp16", sizeof(Half), 0x1p-14, HALF_MAX, 0x1p-11, {1, 257}, store_halves, load_halves},
+    [FORMAT_BF16] = {"bf16",
+                     sizeof(Bfloat),
+                     FLT_MIN,
+                     0x1.fep127,
+                     0x1p-8,
+                     {0x1p20F, 17},
+                     store_bfloats,
+                     load_bfloats},
 };
 
 void format_store(Format format, const float *values, size_t count, void *stored) {

@@ -7,6 +7,7 @@
 typedef enum {
     FORMAT_FP32,
     FORMAT_FP16,
+    FORMAT_BF16,
     FORMAT_COUNT
 } Format;
 

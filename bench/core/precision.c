@@ -20,6 +20,8 @@ const PrecisionInfo precisions[PRECISION_COUNT] = {
     [PRECISION_TENSOR_ACC16] = {"tensor-acc16", FORMATS(FP16, FP16, FP16, FP16),
                                 .needs_tensor_cores = true, .is_default = true,
                                 .meaning = "stored and summed in fp16 on tensor cores"},
+    [PRECISION_BF16_ACC32] = {"bf16-acc32", FORMATS(BF16, FP32, FP32, BF16),
+                              .meaning = "stored in bf16, summed in fp32"},
 };
 
 const char *const arithmetic_names[ARITHMETIC_COUNT] = {"", "native", "emulated"};

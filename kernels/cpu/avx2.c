@@ -64,6 +64,17 @@ static inline bool vector_may_tie(Vector value, Vector rounded) {
     return _mm256_movemask_epi8(_mm256_andnot_si256(same, blunt)) != 0;
 }
 
+static inline Vector vector_load_bfloats(const Bfloat *from) {
+    const __m256i wide = _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from));
+    return _mm256_castsi256_ps(_mm256_slli_epi32(wide, 16));
+}
+
+static inline void vector_truncate_to_bfloats(Bfloat *to, Vector value) {
+    const __m256i upper = _mm256_srli_epi32(_mm256_castps_si256(value), 16);
+    _mm_storeu_si128((__m128i *)to, _mm_packus_epi32(_mm256_castsi256_si128(upper),
+                                                     _mm256_extracti128_si256(upper, 1)));
+}
+
 static inline float vector_sum(Vector value) {
     const __m128 four = _mm256_castps256_ps128(value) + _mm256_extractf128_ps(value, 1);
     const __m128 two = four + _mm_movehl_ps(four, four);

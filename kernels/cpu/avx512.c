@@ -50,6 +50,16 @@ static inline bool vector_may_tie(Vector value, Vector rounded) {
     return _mm512_mask_testn_epi32_mask(changed, bits, _mm512_set1_epi32(0xfff)) != 0;
 }
 
+static inline Vector vector_load_bfloats(const Bfloat *from) {
+    const __m512i wide = _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from));
+    return _mm512_castsi512_ps(_mm512_slli_epi32(wide, 16));
+}
+
+static inline void vector_truncate_to_bfloats(Bfloat *to, Vector value) {
+    const __m512i upper = _mm512_srli_epi32(_mm512_castps_si512(value), 16);
+    _mm256_storeu_si256((__m256i *)to, _mm512_cvtepi32_epi16(upper));
+}
+
 static inline float vector_sum(Vector value) {
     value += _mm512_shuffle_f32x4(value, value, 0x4e);
     value += _mm512_shuffle_f32x4(value, value, 0xb1);

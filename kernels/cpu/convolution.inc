@@ -107,6 +107,19 @@ NOINLINE void store_last_filters(Format format, const Pixels *pixels, IndexSpan 
     }
 }
 
+NOINLINE void store_bfloats(Bfloat *to, Vector value) {
+    vector_store_bfloats(to, value);
+}
+
+// The rounding of bfloats would be slow to compile into every tile.
+SPECIALISED void store_filters(void *out, Format format, size_t first, Vector sums) {
+    if (format == FORMAT_BF16) {
+        store_bfloats(place_at(out, format, first), sums);
+    } else {
+        vector_store(out, format, first, sums);
+    }
+}
+
 SPECIALISED void store_pixels(Format format, TileKind kind, const Pixels *pixels, IndexSpan filters,
                               TileSums sums) {
     const size_t last = kind.vectors - 1;
@@ -115,10 +128,12 @@ SPECIALISED void store_pixels(Format format, TileKind kind, const Pixels *pixels
     UNROLLED for (size_t j = 0; j < kind.columns; j++) {
         void *out = place_at(pixels->outputs[j], format, filters.first);
         UNROLLED for (size_t v = 0; v < last; v++) {
-            vector_store(out, format, v * LANES, sums[j][v]);
+            store_filters(out, format, v * LANES, sums[j][v]);
         }
-        if (is_working(format) || rest.count == LANES) {
+        if (is_working(format)) {
             vector_store_some(out, format, last * LANES, sums[j][last], rest.count);
+        } else if (rest.count == LANES) {
+            store_filters(out, format, last * LANES, sums[j][last]);
         } else {
             buffer[j] = sums[j][last];
         }
@@ -237,6 +252,10 @@ NOINLINE void convolve_halves(const ConvPatches *box) {
     convolve_as(FORMAT_FP16, FORMAT_FP32, box);
 }
 
+NOINLINE void convolve_bfloats(const ConvPatches *box) {
+    convolve_as(FORMAT_BF16, FORMAT_FP32, box);
+}
+
 static void convolve(const ConvPatches *box) {
     if (is_working(box->filter_format)) {
         convolve_working(box);
@@ -244,6 +263,8 @@ static void convolve(const ConvPatches *box) {
         convolve_as(FORMAT_FP16, FORMAT_FP16, box);
     } else if (box->filter_format == FORMAT_FP16) {
         convolve_halves(box);
+    } else if (box->filter_format == FORMAT_BF16) {
+        convolve_bfloats(box);
     } else {
         __builtin_trap();
     }

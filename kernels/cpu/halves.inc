@@ -21,6 +21,17 @@ static inline bool vector_may_tie(Vector value, Vector rounded) {
     return false;
 }
 
+// No precision sums bfloats in halves.
+static inline Vector vector_load_bfloats(const Bfloat *from) {
+    (void)from;
+    __builtin_trap();
+}
+
+static inline void vector_truncate_to_bfloats(const Bfloat *to, Vector value) {
+    (void)to, (void)value;
+    __builtin_trap();
+}
+
 // Alpha and beta are applied in fp32, as in the emulation.
 static void store(StridedData sums, size_t rows, size_t columns, const OutputMatrix *to) {
     FP32_KERNELS.store(sums, rows, columns, to);

@@ -5,6 +5,7 @@
 //   vector_broadcast, _fma, _sum, _transpose
 //   vector_load_first, _store_first    1 to LANES - 1 lanes; the rest is zero, or left alone
 //   vector_load_halves, _store_halves, _round_to_half
+//   vector_load_bfloats, _truncate_to_bfloats
 //   vector_may_tie(value, rounded)     has any lane 12 low zero bits, and yet changed in rounding?
 //
 // It may define HAS_FMA_BY_ELEMENT, vector_load_element and vector_fma_by, to multiply by an

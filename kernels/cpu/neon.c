@@ -67,6 +67,14 @@ static inline bool vector_may_tie(Vector value, Vector rounded) {
     return vminvq_u32(sharp | same) == 0;
 }
 
+static inline Vector vector_load_bfloats(const Bfloat *from) {
+    return vreinterpretq_f32_u32(vshll_n_u16(vld1_u16(from), 16));
+}
+
+static inline void vector_truncate_to_bfloats(Bfloat *to, Vector value) {
+    vst1_u16(to, vshrn_n_u32(vreinterpretq_u32_f32(value), 16));
+}
+
 static inline float vector_sum(Vector value) {
     return vaddvq_f32(value);
 }

@@ -2,6 +2,7 @@
 #ifndef KERNELS_CPU_OPERANDS_H
 #define KERNELS_CPU_OPERANDS_H
 
+#include "core/bfloat.h"
 #include "core/half.h"
 #include "core/precision.h"
 
@@ -18,6 +19,8 @@ static inline size_t element_bytes(Format format) {
         return sizeof(float);
     case FORMAT_FP16:
         return sizeof(Half);
+    case FORMAT_BF16:
+        return sizeof(Bfloat);
     default:
         __builtin_trap();
     }

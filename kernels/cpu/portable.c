@@ -66,6 +66,17 @@ static inline bool vector_may_tie(Vector value, Vector rounded) {
     return (ties[0] | ties[1]) != 0;
 }
 
+static inline Vector vector_load_bfloats(const Bfloat *from) {
+    typedef Bfloat Bfloats __attribute__((vector_size(16)));
+    return (Vector)(Bfloats){0, from[0], 0, from[1], 0, from[2], 0, from[3]}; // little-endian
+}
+
+static inline void vector_truncate_to_bfloats(Bfloat *to, Vector value) {
+    for (size_t i = 0; i < LANES; i++) {
+        to[i] = (Bfloat)(bits_of_float(value[i]) >> 16);
+    }
+}
+
 static inline float vector_sum(Vector value) {
     return (value[0] + value[2]) + (value[1] + value[3]);
 }

@@ -195,6 +195,10 @@ NOINLINE void multiply_halves(TileRow *tiles, size_t column) {
     multiply_tile_row(FORMAT_FP16, WORKING, tiles, column);
 }
 
+NOINLINE void multiply_bfloats(TileRow *tiles, size_t column) {
+    multiply_tile_row(FORMAT_BF16, WORKING, tiles, column);
+}
+
 // The emulation reads halves, or its copy of them. Beside its steps, a branch on that costs
 // nothing.
 SPECIALISED Format emulated_a_format(const TileRow *tiles) {
@@ -275,6 +279,8 @@ SPECIALISED void multiply_strip(Format accumulator, const GemmStrip *strip) {
             multiply_working(&tiles, done);
         } else if (tiles.a_format == FORMAT_FP16) {
             multiply_halves(&tiles, done);
+        } else if (tiles.a_format == FORMAT_BF16) {
+            multiply_bfloats(&tiles, done);
         } else {
             __builtin_trap();
         }

@@ -278,7 +278,7 @@ SPECIALISED void finish_tile(TileKind kind, const TileRow *tiles, size_t column,
     }
     if (__builtin_expect(direct && is_working(c->format), 1)) {
         visit(kind, VISIT_STORE, WORKING, tiles->c, column, 1, sums);
-    } else if (direct) {
+    } else if (direct && has_direct_stores(kind.a_format)) { // a narrow C has A's format
         visit(kind, VISIT_STORE, FORMAT_FP16, tiles->c, column, 1, sums);
     } else if (HAS_MASKS && !is_emulated(kind.accumulator) && kind.vectors <= TILE_VECTORS &&
                tiles->last_lanes > 0) {

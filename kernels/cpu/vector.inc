@@ -23,6 +23,7 @@ typedef float Scalar;
 #define WITH_FORMAT(format, function, ...)                                                         \
     ((format) == FORMAT_FP32   ? function(FORMAT_FP32, __VA_ARGS__)                                \
      : (format) == FORMAT_FP16 ? function(FORMAT_FP16, __VA_ARGS__)                                \
+     : (format) == FORMAT_BF16 ? function(FORMAT_BF16, __VA_ARGS__)                                \
                                : __builtin_trap())
 #endif
 
@@ -53,6 +54,15 @@ SPECIALISED Vector vector_zero(void) {
     return vector_broadcast(0);
 }
 
+// As bfloat_from_float: to nearest even, and a NaN stays one.
+SPECIALISED void vector_store_bfloats(Bfloat *to, Vector value) {
+    typedef uint32_t Unsigned __attribute__((vector_size(sizeof(Vector))));
+    const Unsigned bits = (Unsigned)value;
+    const Unsigned nan = (Unsigned)(((Bits)value & INT32_MAX) > 0x7f800000);
+    const Unsigned to_even = 0x7fff + (bits >> 16 & 1);
+    vector_truncate_to_bfloats(to, (Vector)((bits + (to_even & ~nan)) | (nan & 0x00400000)));
+}
+
 SPECIALISED Vector vector_load(const void *data, Format format, size_t index) {
     const void *from = element_at(data, format, index);
     if (is_working(format)) {
@@ -60,6 +70,9 @@ SPECIALISED Vector vector_load(const void *data, Format format, size_t index) {
     }
     if (format == FORMAT_FP16) {
         return vector_load_halves(from);
+    }
+    if (format == FORMAT_BF16) {
+        return vector_load_bfloats(from);
     }
     __builtin_trap();
 }
@@ -70,6 +83,8 @@ SPECIALISED void vector_store(void *data, Format format, size_t index, Vector va
         *(UnalignedVector *)to = (UnalignedVector)value;
     } else if (format == FORMAT_FP16) {
         vector_store_halves(to, value);
+    } else if (format == FORMAT_BF16) {
+        vector_store_bfloats(to, value);
     } else {
         __builtin_trap();
     }
@@ -100,12 +115,21 @@ SPECIALISED Vector vector_load_some(const void *data, Format format, size_t inde
     return vector_load(padded, format, 0);
 }
 
+// Out of line, since the rounding is slow to compile into every tile.
+NOINLINE void store_few_bfloats(void *to, Vector value, size_t count) {
+    Bfloat padded[LANES];
+    vector_store_bfloats(padded, value);
+    copy_few(to, padded, FORMAT_BF16, count);
+}
+
 SPECIALISED void vector_store_some(void *data, Format format, size_t index, Vector value,
                                    size_t count) {
     if (count >= LANES) {
         vector_store(data, format, index, value);
     } else if (is_working(format)) {
         vector_store_first(place_at(data, format, index), value, count);
+    } else if (format == FORMAT_BF16) {
+        store_few_bfloats(place_at(data, format, index), value, count);
     } else {
         uint16_t padded[LANES];
         vector_store(padded, format, 0, value);

@@ -76,6 +76,27 @@ STAND_IN simde__m256i _mm512_cvtps_ph(simde__m512 value, int rounding) {
     return to.narrow;
 }
 
+#undef _mm512_cvtepu16_epi32
+STAND_IN simde__m512i _mm512_cvtepu16_epi32(simde__m256i narrow) {
+    const Lanes from = {.narrow = narrow};
+    Lanes to;
+    for (int i = 0; i < 16; i++) {
+        to.u[i] = from.h[i];
+    }
+    return to.integers;
+}
+
+// It truncates, and does not saturate.
+#undef _mm512_cvtepi32_epi16
+STAND_IN simde__m256i _mm512_cvtepi32_epi16(simde__m512i wide) {
+    const Lanes from = {.integers = wide};
+    Lanes to;
+    for (int i = 0; i < 16; i++) {
+        to.h[i] = (uint16_t)from.u[i];
+    }
+    return to.narrow;
+}
+
 #undef _mm512_cmpneq_epi32_mask
 #define _mm512_cmpneq_epi32_mask(a, b) ((simde__mmask16)~simde_mm512_cmpeq_epi32_mask(a, b))
 

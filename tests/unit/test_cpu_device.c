@@ -90,6 +90,7 @@ static void check_arithmetic(Device *device, TestRandom *rng) {
         [PRECISION_FP32] = ARITHMETIC_NATIVE,
         [PRECISION_FP16_ACC32] = converts ? ARITHMETIC_NATIVE : ARITHMETIC_EMULATED,
         [PRECISION_FP16] = halves ? ARITHMETIC_NATIVE : ARITHMETIC_EMULATED,
+        [PRECISION_BF16_ACC32] = converts ? ARITHMETIC_NATIVE : ARITHMETIC_EMULATED,
     };
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         const Capability *capability = &device->capabilities[i];

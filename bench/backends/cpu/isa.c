@@ -19,6 +19,7 @@ static const bool has_kernels[PRECISION_COUNT] = {
     [PRECISION_FP32] = true,
     [PRECISION_FP16_ACC32] = true,
     [PRECISION_FP16] = true,
+    [PRECISION_BF16_ACC32] = true,
 };
 
 #define KERNELS(fp32, fp16)                                                                        \
@@ -29,7 +30,8 @@ static const struct {
     const CpuKernels *by_accumulator[FORMAT_COUNT];
     bool converts_in_software[FORMAT_COUNT]; // where other sets have an instruction for that
 } built[CPU_ISA_COUNT] = {
-    [CPU_ISA_PORTABLE] = {KERNELS(portable_kernels, portable_kernels), {[FORMAT_FP16] = true}},
+    [CPU_ISA_PORTABLE] = {KERNELS(portable_kernels, portable_kernels),
+                          {[FORMAT_FP16] = true, [FORMAT_BF16] = true}},
 #ifdef HAVE_avx2
     [CPU_ISA_AVX2] = {KERNELS(avx2_kernels, avx2_kernels), {0}},
 #endif

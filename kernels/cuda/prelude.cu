@@ -232,6 +232,43 @@ FUNCTION StoredVector stored_of(Floats values) {
     }
     return rounded;
 }
+#elif STORE_BF16
+// The upper half of a float's bits. It is converted by shifts, since only sm_80 and later have
+// instructions for it.
+typedef unsigned short Stored;
+
+struct __attribute__((aligned(2 * WIDTH))) StoredVector {
+    unsigned int pair[WIDTH / 2]; // the first is in the low bits
+};
+
+FUNCTION float widen_stored(Stored value) {
+    return __uint_as_float((unsigned int)value << 16);
+}
+
+FUNCTION Floats floats_of(StoredVector stored) {
+    Floats values;
+    UNROLL for (int i = 0; i < WIDTH / 2; i++) {
+        values.lane[2 * i] = __uint_as_float(stored.pair[i] << 16);
+        values.lane[2 * i + 1] = __uint_as_float(stored.pair[i] & 0xffff0000u);
+    }
+    return values;
+}
+
+// Rounding could turn a NaN into an infinity or a zero, so that is cut off and made quiet.
+FUNCTION unsigned int round_to_bfloat(float value) {
+    const unsigned int bits = __float_as_uint(value);
+    const bool is_nan = (bits & 0x7fffffffu) > 0x7f800000u;
+    return (is_nan ? bits | 0x00400000u : bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16;
+}
+
+FUNCTION StoredVector stored_of(Floats values) {
+    StoredVector rounded;
+    UNROLL for (int i = 0; i < WIDTH / 2; i++) {
+        rounded.pair[i] =
+            round_to_bfloat(values.lane[2 * i]) | round_to_bfloat(values.lane[2 * i + 1]) << 16;
+    }
+    return rounded;
+}
 #else
 #error "the CUDA kernels cannot store this format"
 #endif

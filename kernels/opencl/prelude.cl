@@ -59,6 +59,26 @@ FUNCTION StoredVector stored_of(Floats values) {
     JOIN(WIDE(vstore_half), _rte)(values, 0, (half *)&rounded);
     return rounded;
 }
+#elif STORE_BF16
+// The upper half of a float's bits.
+typedef ushort Stored;
+typedef WIDE(ushort) StoredVector;
+
+FUNCTION float widen_stored(Stored value) {
+    return as_float((uint)value << 16);
+}
+
+FUNCTION Floats widen_vector(StoredVector values) {
+    return WIDE(as_float)(WIDE(convert_uint)(values) << 16);
+}
+
+// Rounding could turn a NaN into an infinity or a zero, so that is cut off and made quiet.
+FUNCTION StoredVector stored_of(Floats values) {
+    const WIDE(uint) bits = WIDE(as_uint)(values);
+    const WIDE(uint) rounded = bits + 0x7fffu + ((bits >> 16) & 1u);
+    const WIDE(int) is_nan = (bits & 0x7fffffffu) > 0x7f800000u;
+    return WIDE(convert_ushort)((is_nan ? bits | 0x00400000u : rounded) >> 16);
+}
 #else
 #error "the OpenCL kernels cannot store this format"
 #endif

@@ -221,6 +221,10 @@ class Clblast(LibraryTest):
         rows = self.rows("--gemm", "37x19x53:nt:b3", "--conv", DENSE_CONV)
         self.assert_all_ok(rows, 2, "CLBlast")
 
+    def test_it_has_no_bf16(self):
+        rows = self.rows("--gemm", "8x8x8", "--conv", DENSE_CONV, precision="bf16-acc32", code=3)
+        self.assertEqual([row["reason_code"] for row in rows], ["no_precision"] * 2)
+
     def test_what_it_cannot_express(self):
         rows = self.rows(
             *cases("conv", GROUPED_CONV, LOPSIDED_CONV), precision="fp32,fp16-acc32", code=3

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Dict, List, NamedTuple
 
 INSTRUCTION = re.compile(r"\s+/\*[0-9a-f]+\*/\s+\{?\s*(@!?\w+\s+)?([A-Z][\w.]*)([^;]*)")
-ARITHMETIC = {"fp32": "FFMA", "fp16-acc32": "FFMA", "fp16": "HFMA2"}  # or else HMMA
+# The tensor precisions have HMMA.
+ARITHMETIC = {"fp32": "FFMA", "fp16-acc32": "FFMA", "bf16-acc32": "FFMA", "fp16": "HFMA2"}
 SUMMING_KERNELS = ("tiles", "direct", "arithmetic")
 
 

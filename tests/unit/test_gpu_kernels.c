@@ -10,6 +10,7 @@
 #include "backends/gpu/ranking.h"
 #include "backends/gpu/sample.h"
 #include "backends/registry.h"
+#include "core/half.h"
 #include "core/random.h"
 #include "core/shape.h"
 
@@ -254,6 +255,111 @@ static void *device_buffer(size_t bytes) {
     return buffer;
 }
 
+// Each precision that widens a narrower format to fp32.
+static void for_each_narrow_format(void (*check)(Precision)) {
+    for (Precision each = 0; each < PRECISION_COUNT; each++) {
+        if (precisions[each].input != FORMAT_FP32 &&
+            precisions[each].multiplication == FORMAT_FP32) {
+            assert_int_not_equal(device.capabilities[each].arithmetic, ARITHMETIC_NONE);
+            check(each);
+        }
+    }
+}
+
+static void check_rounding(Precision used) {
+    const Format format = precisions[used].input;
+    const float u = (float)formats[format].unit_roundoff;
+    const float largest = (float)formats[format].largest;
+    const float least = (float)formats[format].least_normal;
+    // Ties and their neighbours, both ends of the range, and NaNs that rounding would carry from.
+    const float values[] = {1 + u,
+                            1 + 3 * u,
+                            -1 - u,
+                            nextafterf(1 + u, 2),
+                            nextafterf(1 + 3 * u, 0),
+                            2 - u,
+                            -0.0F,
+                            largest,
+                            largest * (1 + u / 4),
+                            -largest * (1 + 0.75F * u),
+                            INFINITY,
+                            least / 4,
+                            least * 3 * u,
+                            NAN,
+                            float_of_bits(0x7fffffff),
+                            float_of_bits(0xffffffff),
+                            float_of_bits(0x7f800001)};
+    enum {
+        COUNT = COUNT_OF(values)
+    };
+    float expected[COUNT];
+    float found[COUNT];
+    const Matrix wide = {{device_buffer(sizeof values), 0}, FORMAT_FP32, COUNT, 0};
+    const Matrix narrow = {{device_buffer(COUNT * formats[format].bytes), 0}, format, COUNT, 0};
+    assert_done(backend->write(&device, wide.start, values, sizeof values, &error));
+    assert_done(block_copy(gpu, &(BlockCopy){COUNT, 1, wide, narrow}, 1, &error));
+    assert_done(block_copy(gpu, &(BlockCopy){COUNT, 1, narrow, wide}, 1, &error));
+    assert_done(backend->read(&device, found, wide.start, sizeof found, &error));
+    backend->release(&device, wide.start.buffer, sizeof values);
+    backend->release(&device, narrow.start.buffer, COUNT * formats[format].bytes);
+    memcpy(expected, values, sizeof values);
+    format_round(format, expected, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        if (isnan(values[i]) ? !isnan(found[i])
+                             : bits_of_float(found[i]) != bits_of_float(expected[i])) {
+            fail_msg("%s makes %a of %a, and not %a", formats[format].name, found[i], values[i],
+                     expected[i]);
+        }
+    }
+}
+
+static void narrow_formats_round_as_on_the_host(void **state) {
+    (void)state;
+    for_each_narrow_format(check_rounding);
+}
+
+// Rounding two uniform inputs and the result costs 0.69 unit roundoffs: 2.7e-3 in bf16.
+static void check_error(Precision used) {
+    enum {
+        SIDE = 64,
+        DEPTH = 256
+    };
+    static float a[SIDE * DEPTH], b[DEPTH * SIDE];
+    const Shape shape = {.workload = WORKLOAD_GEMM, .gemm = {SIDE, SIDE, DEPTH, .batch = 1}};
+    for (size_t i = 0; i < COUNT_OF(a); i++) {
+        a[i] = (float)random_input(INPUTS_UNIFORM, 1, i);
+        b[i] = (float)random_input(INPUTS_UNIFORM, 2, i);
+    }
+    const Values inputs[] = {{VALUES_STORED, .stored = a}, {VALUES_STORED, .stored = b}};
+    GpuSample sample;
+    KernelChoice choices[MOST_CANDIDATES];
+    assert_done(sample_open(&sample, gpu, &shape, used, &error));
+    assert_done(sample_upload(&sample, inputs, &error));
+    (void)build_choices(&sample, choices);
+    assert_done(sample_compute(&sample, choices, &error));
+    double squares = 0;
+    double wrong_squares = 0;
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++) {
+        double exact = 0;
+        for (size_t term = 0; term < DEPTH; term++) {
+            exact += (double)a[i % SIDE + term * SIDE] * b[term + i / SIDE * DEPTH];
+        }
+        squares += pow(exact, 2);
+        wrong_squares += pow(sample.result[i] - exact, 2);
+    }
+    sample_close(&sample);
+    const double roundoffs =
+        sqrt(wrong_squares / squares) / formats[precisions[used].input].unit_roundoff;
+    if (!(fabs(roundoffs - 0.69) < 0.04)) {
+        fail_msg("the error of %s is %g unit roundoffs", precisions[used].name, roundoffs);
+    }
+}
+
+static void narrow_formats_have_the_error_of_their_rounding(void **state) {
+    (void)state;
+    for_each_narrow_format(check_error);
+}
+
 // Turns `matrix` into its factors.
 static void factor(size_t m, size_t n, Precision used, float *matrix, float *tau) {
     const Routine *routine = &gpu_qr;
@@ -380,15 +486,18 @@ int main(int argc, char **argv) {
             cmocka_set_test_filter(argv[i]);
         }
     }
-    const struct CMUnitTest tests[] = {cmocka_unit_test(ragged_gemm_is_exact),
-                                       cmocka_unit_test(ragged_convolution_is_exact),
-                                       cmocka_unit_test(whole_slices_are_exact),
-                                       cmocka_unit_test(all_tiles_give_the_same_bits),
-                                       cmocka_unit_test(splitting_a_launch_changes_no_bit),
-                                       cmocka_unit_test(qr_rebuilds_its_matrix),
-                                       cmocka_unit_test(qr_survives_squares_beyond_fp32),
-                                       cmocka_unit_test(peak_arithmetic_is_measured),
-                                       cmocka_unit_test(sweep_keeps_to_the_largest_buffer)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ragged_gemm_is_exact),
+        cmocka_unit_test(ragged_convolution_is_exact),
+        cmocka_unit_test(whole_slices_are_exact),
+        cmocka_unit_test(all_tiles_give_the_same_bits),
+        cmocka_unit_test(splitting_a_launch_changes_no_bit),
+        cmocka_unit_test(narrow_formats_round_as_on_the_host),
+        cmocka_unit_test(narrow_formats_have_the_error_of_their_rounding),
+        cmocka_unit_test(qr_rebuilds_its_matrix),
+        cmocka_unit_test(qr_survives_squares_beyond_fp32),
+        cmocka_unit_test(peak_arithmetic_is_measured),
+        cmocka_unit_test(sweep_keeps_to_the_largest_buffer)};
     // The processor's form is what the other tests run on PoCL.
     if (setenv("FP16BENCH_OPENCL_FORM", "gpu", 0) != 0) {
         return EXIT_FAILURE;

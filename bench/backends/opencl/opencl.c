@@ -22,6 +22,7 @@ static const OpenclSupport supported[PRECISION_COUNT] = {
     [PRECISION_FP32] = SUPPORT_CORE,
     [PRECISION_FP16_ACC32] = SUPPORT_CORE,
     [PRECISION_FP16] = SUPPORT_HALF_PROBE,
+    [PRECISION_BF16_ACC32] = SUPPORT_CORE,
 };
 
 typedef struct {

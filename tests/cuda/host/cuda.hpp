@@ -11,6 +11,8 @@ static const HostRuntime *host;
 #define __launch_bounds__(threads, blocks)
 #define __shared__ static
 #define __syncthreads() host->wait_for_block()
+#define __uint_as_float float_of_bits
+#define __float_as_uint bits_of_float
 #define __syncwarp() host->wait_for_warp()
 
 struct HostIndex {

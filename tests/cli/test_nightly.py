@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 
 from onnx_writer import model, node, tensor, value
 from resuming import BackgroundTest, essence
@@ -26,6 +27,11 @@ GITHUB_MEASURE, GITHUB_JUDGE = commands_in("github-workflow.yml")
 JUDGE = f"{GITLAB} judge"
 OPTIONS = "--backend cpu --impl faulty --precision fp16 --max-time 0"
 os.environ["FIXED_PEAKS"] = "1"
+
+
+def await_next_second():
+    """Runs of one second are taken in the order of their names, which only nights' names follow."""
+    time.sleep(1.01 - time.time() % 1)
 
 
 class NightlyTest(BackgroundTest):
@@ -81,7 +87,9 @@ class NightlyTest(BackgroundTest):
     def by_hand(self, out, *more):
         cases = ("--gemm", "8x8x8", "--gemm", "9x9x9")
         out = self.store / out
+        await_next_second()
         self.call(*cases, *OPTIONS.split(), *more, "--no-report", "--out", out)
+        await_next_second()
         return out
 
     def published(self, night, name="summary.md"):

@@ -1,5 +1,6 @@
 #include "network/tensor.h"
 
+#include "core/bfloat.h"
 #include "core/half.h"
 #include "support/text.h"
 
@@ -60,7 +61,7 @@ double element_value(ElementType type, const void *data, size_t index) {
     case ELEMENT_FP16:
         return half_to_float((Half)element.whole);
     case ELEMENT_BF16:
-        return float_of_bits((uint32_t)element.whole << 16);
+        return bfloat_to_float((Bfloat)element.whole);
     case ELEMENT_INT8:
         return (int8_t)element.whole;
     case ELEMENT_INT16:
@@ -87,8 +88,7 @@ void element_store(ElementType type, void *data, size_t index, double value) {
         bits = half_from_double(value);
         break;
     case ELEMENT_BF16:
-        bits = bits_of_float((float)value);
-        bits = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+        bits = bfloat_from_float((float)value);
         break;
     case ELEMENT_BOOL:
         bits = value != 0;

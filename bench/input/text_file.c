@@ -2,6 +2,7 @@
 
 #include "support/host.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -132,9 +133,30 @@ static bool convert(iconv_t converter, Bytes bytes, Bytes *text, Error *error) {
     return strlen(text->data) == text->length || refuse_binary(error);
 }
 
+// Windows-1252 has a character for nearly every byte, so it would garble such a line in silence.
+static bool check_no_utf8_line(Bytes bytes, Error *error) {
+    size_t line = 1;
+    for (size_t start = 0, end = 0; start < bytes.length; start = ++end) {
+        while (end < bytes.length && bytes.data[end] != '\n' && bytes.data[end] != '\r') {
+            end++;
+        }
+        if (unicode_is_beyond_ascii(bytes.data + start, end - start)) {
+            return fail(error,
+                        "line %zu is in UTF-8, but other lines are not; save it in one encoding",
+                        line);
+        }
+        // Of "\r\n", only the second ends the line.
+        line += end + 1 < bytes.length && (bytes.data[end] == '\n' || bytes.data[end + 1] != '\n');
+    }
+    return true;
+}
+
 static bool decode(Bytes bytes, Bytes *text, Error *error) {
     const char *encoding = find_encoding(bytes, error);
     if (!encoding) {
+        return false;
+    }
+    if (strcmp(encoding, "WINDOWS-1252") == 0 && !check_no_utf8_line(bytes, error)) {
         return false;
     }
     iconv_t converter = iconv_open("UTF-8", encoding);

@@ -1,6 +1,5 @@
 #include "support/unicode.h"
 
-#include <stdbool.h>
 #include <utf8proc.h>
 
 // The length of the first character, or 0 where its bytes are malformed.
@@ -14,6 +13,21 @@ uint32_t unicode_next(const char **text) {
     const size_t length = decode(*text, &code);
     *text += length > 0 ? length : 1;
     return length > 0 ? (uint32_t)code : '?';
+}
+
+bool unicode_is_beyond_ascii(const char *bytes, size_t length) {
+    bool is_beyond = false;
+    for (size_t done = 0; done < length;) {
+        utf8proc_int32_t code = 0;
+        const utf8proc_ssize_t taken = utf8proc_iterate((const utf8proc_uint8_t *)bytes + done,
+                                                        (utf8proc_ssize_t)(length - done), &code);
+        if (taken <= 0) {
+            return false;
+        }
+        is_beyond |= code > 0x7f && code != 0xfeff;
+        done += (size_t)taken;
+    }
+    return is_beyond;
 }
 
 // Controls, line separators, changes of direction, and the two code points that XML forbids.

@@ -2,6 +2,7 @@
 #ifndef SUPPORT_UNICODE_H
 #define SUPPORT_UNICODE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,9 @@ void unicode_clean(char *text);
 void unicode_drop_split_end(char *text); // after a cut that may have gone through a character
 
 uint32_t unicode_next(const char **text); // takes one character off the front
+
+// Whether the bytes are valid UTF-8 that holds more than ASCII and byte order marks.
+bool unicode_is_beyond_ascii(const char *bytes, size_t length);
 
 size_t unicode_width(const char *text); // in a terminal's columns
 

@@ -96,6 +96,15 @@ class Forms(ProgramTest):
         cut = self.write("saved.csv", "m,n,k,label\n8,8,8,ää".encode()[:-1])
         self.assertEqual(pick(self.cases("--shapes", cut), "label"), [("ä?",)])
 
+    def test_parts_in_two_encodings_are_refused(self):
+        for end in ("\n", "\r\n", "\r"):
+            part = f"m,n,k,label{end}8,8,8,Größe{end}"
+            utf8, windows = part.encode("utf-8-sig"), part.encode("cp1252")
+            for content, line in ((utf8 + windows, 2), (windows + utf8, 4)):
+                with self.subTest(end=end, line=line):
+                    self.write("joined.csv", content)
+                    self.assert_refused(("--shapes", "joined.csv"), f"line {line} is in UTF-8")
+
     def test_what_we_write_reads_back_unchanged(self):
         dice = random.Random(1)
         pieces = [*"ab ,;|\t\n\"'#=+-@ß\u00d7", "shape", "1,024", "NA", "\U0001f600"]

@@ -22,6 +22,7 @@ static double flops(const Row *row) {
 #define REQUIRED .required = true
 #define RANGE(low, high) .least = (low), .most = (high)
 #define SECONDS RANGE(1e-12, 1e12)
+#define RATIO RANGE(1e-24, 1e24)
 #define NOT_NEGATIVE RANGE(0, INFINITY)
 
 const CsvColumn csv_columns[] = {
@@ -97,6 +98,9 @@ const CsvColumn csv_columns[] = {
     {"baseline", CELL_TEXT, AT(baseline)},
     {"inexact", CELL_INEXACT, AT(result.exactness), ONE_OF(inexact_names)},
     {"device_name", CELL_TEXT, AT(device_name)},
+    {"paired_speedup", CELL_REAL, AT(result.paired.ratio), RATIO},
+    {"paired_low", CELL_REAL, AT(result.paired.low), RATIO},
+    {"paired_high", CELL_REAL, AT(result.paired.high), RATIO},
 };
 
 const size_t csv_column_count = COUNT_OF(csv_columns);

@@ -9,6 +9,7 @@ const char *const stop_names[STOP_COUNT] = {"", "quiet", "settled", "max_time"};
 
 Result result_empty(void) {
     return (Result){.timing = {NAN, NAN, NAN, NAN, NAN, STOP_NONE},
+                    .paired = {NAN, NAN, NAN},
                     .fastest_share = NAN,
                     .core_latency_s = NAN,
                     .min_time_s = NAN,

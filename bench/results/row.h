@@ -42,6 +42,11 @@ typedef struct {
     Stop stop;
 } Timing;
 
+// One time over another, and its interval.
+typedef struct {
+    double ratio, low, high;
+} Speedup;
+
 typedef struct {
     double error, error_inputs, error_arithmetic, error_max;
     double orthogonality;
@@ -72,6 +77,7 @@ typedef struct {
     char algorithm[128];
     Exactness exactness;
     Timing timing;
+    Speedup paired;                // over the same implementation's fp32, timed or modelled with it
     double fastest_share;          // the fastest sample's time over the median
     double core_latency_s;         // between the host's processors, at the fastest sample
     double min_time_s, max_time_s; // the limits that the sampling had

@@ -7,12 +7,15 @@
 enum {
     QUIET_SAMPLES = 10,
     SETTLED_SAMPLES = 20,
-    BLOCKS = 10
+    BLOCKS = 10,
+    FEWEST_TURNS = 4
 };
 
 #define QUIET_NOISE 0.005
 #define SETTLED_DRIFT 0.01       // between the medians of the two halves
 #define SETTLED_NOISE_DRIFT 0.25 // between the noise of the first half and of the whole
+// No turn shows what differs from one run to the next, such as where the operands lie in memory.
+#define BETWEEN_RUNS 1.02
 
 static double quantile(const double *sorted, size_t count, double fraction) {
     return interpolate(sorted, count, fraction * (double)(count - 1));
@@ -20,7 +23,7 @@ static double quantile(const double *sorted, size_t count, double fraction) {
 
 // Order statistics throughout: times have a long tail, and one interruption must not move them.
 static Timing summarise(const double *seconds, size_t count, double *sorted) {
-    memcpy(sorted, seconds, count * sizeof *sorted);
+    memmove(sorted, seconds, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, order_doubles);
     // How many samples lie below the median is binomial, with a deviation of sqrt(count) / 2.
     const double rank = floor(((double)count + 1) / 2 - 0.98 * sqrt((double)count));
@@ -74,4 +77,20 @@ Timing sampler_assess(const double *seconds, size_t count, double wall_s, StopRu
         timing.stop = STOP_MAX_TIME;
     }
     return timing;
+}
+
+// Another program only ever adds time, so a turn's fastest sample is its least disturbed one.
+Speedup sampler_speedup(TurnTimes baseline, TurnTimes own, double *scratch) {
+    size_t turns = 0;
+    for (size_t i = 0; i < min_size(baseline.turns, own.turns); i++) {
+        scratch[turns] = baseline.fastest_s[i] / own.fastest_s[i];
+        turns += isnan(scratch[turns]) ? 0 : 1;
+    }
+    if (turns < FEWEST_TURNS) {
+        return result_empty().paired;
+    }
+    const Timing ratios = summarise(scratch, turns, scratch);
+    const double ratio = baseline.median_s / own.median_s;
+    return (Speedup){ratio, fmin(ratios.low_s, ratio) / BETWEEN_RUNS,
+                     fmax(ratios.high_s, ratio) * BETWEEN_RUNS};
 }

@@ -18,4 +18,15 @@ typedef struct {
 Timing sampler_assess(const double *seconds, size_t count, double wall_s, StopRule rule,
                       double *scratch);
 
+// A precision's samples, as far as its speedup needs them.
+typedef struct {
+    double median_s;
+    const double *fastest_s; // in each turn; NaN where its samples were dropped
+    size_t turns;
+} TurnTimes;
+
+// The ratio of the medians, with an interval from the turns that both took, in which drift cancels.
+// All NaN where those are too few. `scratch` has room for own's turns, and may be those.
+Speedup sampler_speedup(TurnTimes baseline, TurnTimes own, double *scratch);
+
 #endif

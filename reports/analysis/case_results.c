@@ -1,5 +1,7 @@
 #include "reports/analysis/case_results.h"
 
+#define CSV_ROUNDING 1e-4 // more than three numbers of six digits can lose
+
 Speedup speedup_of_timings(const Timing *own, const Timing *base, bool modelled) {
     const double ratio = base->median_s / own->median_s;
     if (!modelled) {
@@ -13,13 +15,26 @@ Speedup speedup_of_timings(const Timing *own, const Timing *base, bool modelled)
         ratio * exp(hypot(log(base->high_s / base->median_s), log(own->median_s / own->low_s)))};
 }
 
+// The row's own interval holds only for the very times that it was made with.
+static bool are_paired(const Row *row, const Row *baseline) {
+    const Speedup paired = row->result.paired;
+    const double ratio = baseline->result.timing.median_s / row->result.timing.median_s;
+    return strcmp(row->run_id, baseline->run_id) == 0 && strcmp(row->impl, baseline->impl) == 0 &&
+           fabs(ratio / paired.ratio - 1) < CSV_ROUNDING && paired.low <= paired.high;
+}
+
 Speedup speedup_of(const Row *row, const Row *baseline) {
     if (!row || !baseline || row == baseline || !row_time_counts(row) ||
         !row_time_counts(baseline)) {
         return (Speedup){NAN, NAN, NAN};
     }
-    return speedup_of_timings(&row->result.timing, &baseline->result.timing,
-                              row->source == SOURCE_MODELLED);
+    Speedup speedup = speedup_of_timings(&row->result.timing, &baseline->result.timing,
+                                         row->source == SOURCE_MODELLED);
+    if (are_paired(row, baseline)) {
+        speedup.low = fmin(row->result.paired.low, speedup.ratio);
+        speedup.high = fmax(row->result.paired.high, speedup.ratio);
+    }
+    return speedup;
 }
 
 bool speedup_is_clear(Speedup speedup) {

@@ -12,11 +12,7 @@ static inline double value_if(bool condition, double value) {
     return condition ? value : NAN;
 }
 
-// The baseline's time over a row's. The interval follows from theirs. NaN means absent.
-typedef struct {
-    double ratio, low, high;
-} Speedup;
-
+// The baseline's time over a row's. NaN means absent.
 Speedup speedup_of_timings(const Timing *own, const Timing *base, bool modelled);
 Speedup speedup_of(const Row *row, const Row *baseline); // either may be NULL
 bool speedup_is_clear(Speedup speedup);                  // it has an interval that excludes 1

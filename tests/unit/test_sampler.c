@@ -78,6 +78,42 @@ static void drift_widens_the_interval(void **state) {
     assert_near(timing.high_s - timing.low_s, 0.14, 0.01);
 }
 
+enum {
+    TURNS = 30
+};
+
+static void drift_cancels_in_a_speedup(void **state) {
+    (void)state;
+    double baseline[TURNS];
+    double own[TURNS];
+    for (size_t i = 0; i < TURNS; i++) {
+        const double load = i % 10 < 5 ? 1 : 1.7;
+        baseline[i] = 3 * load;
+        own[i] = 2 * load;
+    }
+    own[4] *= 1.7; // the load came between the two
+    const Speedup speedup =
+        sampler_speedup((TurnTimes){3, baseline, TURNS}, (TurnTimes){2, own, TURNS}, scratch);
+    assert_near(speedup.ratio, 1.5, 1e-12);
+    assert_near(speedup.low, 1.47, 0.001);
+    assert_near(speedup.high, 1.53, 0.001);
+
+    // Where one median fell among the loaded samples, the interval reaches both answers.
+    const Speedup apart =
+        sampler_speedup((TurnTimes){5.1, baseline, TURNS}, (TurnTimes){2, own, TURNS}, scratch);
+    assert_near(apart.ratio, 2.55, 1e-12);
+    assert_true(apart.low < 1.5 && apart.high > 2.55);
+}
+
+static void a_speedup_needs_four_turns_that_both_took(void **state) {
+    static const double baseline[] = {2, 2, 2, 2, 2, 2};
+    static const double own[] = {NAN, 1, 1, 1, 1};
+    (void)state;
+    const TurnTimes all = {2, baseline, COUNT_OF(baseline)};
+    assert_true(isnan(sampler_speedup(all, (TurnTimes){1, own, 4}, scratch).low));
+    assert_near(sampler_speedup(all, (TurnTimes){1, own, 5}, scratch).low, 1.96, 0.001);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quiet_samples_stop_at_the_least_time),
@@ -86,6 +122,8 @@ int main(void) {
         cmocka_unit_test(an_outlier_does_not_move_the_median),
         cmocka_unit_test(the_interval_covers_the_true_median),
         cmocka_unit_test(drift_widens_the_interval),
+        cmocka_unit_test(drift_cancels_in_a_speedup),
+        cmocka_unit_test(a_speedup_needs_four_turns_that_both_took),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

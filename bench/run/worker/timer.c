@@ -24,6 +24,8 @@ typedef struct {
     size_t calls; // in one sample
     double *seconds;
     size_t count;
+    double *turns_s; // the fastest sample of each turn
+    size_t turn_count;
     double wall_s;
     double fastest_s;
     double least_wall_s; // the least wall time of a sample
@@ -69,6 +71,8 @@ static bool take_sample(Sampling *sampling, Cache cache, Error *error) {
     }
     sampling->least_wall_s = fmin(sampling->least_wall_s, clock_seconds() - start);
     sampling->fastest_s = fmin(sampling->fastest_s, *sample);
+    double *turn_s = &sampling->turns_s[sampling->turn_count - 1];
+    *turn_s = fmin(*turn_s, *sample);
     return *sample > 0 || fail(error, "the device's timer gave %g s for a call", *sample);
 }
 
@@ -105,8 +109,21 @@ static bool take_valid_burst(Sampling *sampling, const RunSettings *settings, Er
         sampling->count = 0;
         sampling->wall_s = 0;
         sampling->least_wall_s = sampling->fastest_s = INFINITY;
+        for (size_t i = 0; i < sampling->turn_count; i++) {
+            sampling->turns_s[i] = NAN;
+        }
     }
     return false;
+}
+
+static bool begin_turn(Sampling *sampling, Error *error) {
+    double *turns_s = grow(sampling->turns_s, sampling->turn_count, sizeof *turns_s, error);
+    if (!turns_s) {
+        return false;
+    }
+    sampling->turns_s = turns_s;
+    turns_s[sampling->turn_count++] = NAN;
+    return true;
 }
 
 static bool take_turn(Sampling *sampling, const RunSettings *settings, Error *error) {
@@ -115,7 +132,7 @@ static bool take_turn(Sampling *sampling, const RunSettings *settings, Error *er
     const double fastest_before_s = sampling->fastest_s;
     announce(sampling);
     if ((sampling->calls == 0 && !calibrate(sampling, settings->cache, error)) ||
-        !take_valid_burst(sampling, settings, error) ||
+        !begin_turn(sampling, error) || !take_valid_burst(sampling, settings, error) ||
         !buffers_check_guards(&trial->job, &trial->buffers, error)) {
         return false;
     }
@@ -169,6 +186,10 @@ static bool measure_energy(const Sampling *sampling) {
     return true;
 }
 
+static TurnTimes turn_times(const Sampling *sampling) {
+    return (TurnTimes){sampling->timing.median_s, sampling->turns_s, sampling->turn_count};
+}
+
 bool time_in_turns(Measurement *const *measurements, size_t count, const RunSettings *settings) {
     Sampling samplings[PRECISION_COUNT];
     for (size_t i = 0; i < count; i++) {
@@ -180,6 +201,14 @@ bool time_in_turns(Measurement *const *measurements, size_t count, const RunSett
     for (size_t i = 0; ok && with_energy && i < count; i++) {
         ok = measure_energy(&samplings[i]);
     }
+    // The precisions come in their table's order, which starts with fp32.
+    for (size_t i = 1; ok && i < count; i++) {
+        if (measurements[0]->trial.job.precision == PRECISION_FP32 &&
+            measurements[i]->result->arithmetic != ARITHMETIC_EMULATED) {
+            measurements[i]->result->paired = sampler_speedup(
+                turn_times(&samplings[0]), turn_times(&samplings[i]), samplings[i].turns_s);
+        }
+    }
     for (size_t i = 0; i < count; i++) {
         Result *result = measurements[i]->result;
         if (ok) {
@@ -189,6 +218,7 @@ bool time_in_turns(Measurement *const *measurements, size_t count, const RunSett
             result->max_time_s = settings->rule.max_s;
         }
         free(samplings[i].seconds);
+        free(samplings[i].turns_s);
     }
     return ok;
 }

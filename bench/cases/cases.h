@@ -19,6 +19,9 @@ typedef struct {
     LayoutNotice layouts;
     bool cards_are_chosen; // on the command line
     size_t suite_includes;
+    size_t suite_count; // on the command line
+    char question[256]; // of the last of those
+    Focus focus;
 } Cases;
 
 // An entry with no texts, under those settings. The command line has the last word on each.
@@ -30,6 +33,9 @@ bool cases_read_entry(Cases *cases, const CaseText *text, const CaseSettings *un
 
 // A list, unless the whole is a file's name. In a suite, files are looked for beside it.
 bool cases_add_cards(Cases *cases, const char *list, const Suite *suite, Error *error);
+
+// That of the run's one suite, unless it asks about cards that the run leaves out.
+Question cases_question(const Cases *cases);
 
 void cases_free(Cases *cases);
 

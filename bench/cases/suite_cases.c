@@ -134,6 +134,15 @@ static bool add_sections(Cases *cases, const Suite *suite, Error *error) {
     return true;
 }
 
+// An opening comment that asks nothing is only a comment.
+static void keep_question(Cases *cases, const Suite *suite) {
+    const char *mark = strchr(suite->question, '?');
+    const int length = mark ? (int)(mark + 1 - suite->question) : 0;
+    text_format(cases->question, sizeof cases->question, "%.*s", length, suite->question);
+    cases->focus = suite->focus;
+    cases->suite_count++;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): as above
 bool cases_add_suite(Cases *cases, const char *name, const Suite *includer, Error *error) {
     if (includer && ++cases->suite_includes > MOST_INCLUDES) {
@@ -148,6 +157,17 @@ bool cases_add_suite(Cases *cases, const char *name, const Suite *includer, Erro
         ok = fail(error, "%s has no %s line", suite.source,
                   value_choices_text(VALUE_WORKLOADS).text);
     }
+    if (ok && !includer) {
+        keep_question(cases, &suite);
+    }
     suite_free(&suite);
     return ok;
+}
+
+Question cases_question(const Cases *cases) {
+    const bool has_its_cards = !cases->cards_are_chosen && !cases->options->no_predict;
+    if (cases->suite_count != 1 || (focus_is_on_cards(cases->focus) && !has_its_cards)) {
+        return (Question){"", FOCUS_SPEED};
+    }
+    return (Question){cases->question, cases->focus};
 }

@@ -84,10 +84,21 @@ static char *unquoted(char *value) {
     return value;
 }
 
+static bool read_focus(const char *text, Suite *suite, Error *error) {
+    size_t index = 0;
+    const bool known = text_choose(text, "focus", focus_names + 1, FOCUS_COUNT - 1, &index, error);
+    suite->focus = (Focus)(index + 1);
+    return known;
+}
+
 static int add_setting(void *context, const char *section, const char *key, const char *value) {
     SuiteParser *parser = context;
     (void)section;
     char *whole = unquoted(text_trim(parser->text + (value - parser->buffer)));
+    if (text_is_among(key, "focus")) {
+        parser->failed = !read_focus(whole, parser->suite, parser->error);
+        return !parser->failed;
+    }
     SuiteLine *line = add_line(parser);
     if (line) {
         line->key = text_duplicate(key, parser->error);

@@ -3,6 +3,7 @@
 #ifndef INPUT_SUITE_H
 #define INPUT_SUITE_H
 
+#include "core/question.h"
 #include "support/error.h"
 
 #include <limits.h>
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     char *source;       // the file's path, or a built-in suite's name
     char question[256]; // the comment that opens it
+    Focus focus;        // from the key `focus`, which is not among the lines
     bool is_built_in;
     SuiteLine *lines;
     size_t count;

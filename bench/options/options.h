@@ -70,7 +70,8 @@ typedef struct {
     Shard shard;
     bool resume;
     NameList precisions, workloads, sources; // of the rows that a report takes
-    bool no_report, no_predict, no_error, list, dry_run, help, version, digest, man, completion;
+    bool json, no_report, no_predict, no_error, list, dry_run, help, version, digest, man,
+        completion;
     char *const *arguments; // the whole command line, ended by NULL
 } Options;
 

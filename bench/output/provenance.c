@@ -75,7 +75,8 @@ bool provenance_take(const Cases *cases, Provenance *provenance, Error *error) {
     Word day;
     *provenance = (Provenance){.command = command_to_repeat(options),
                                .shard = options->shard,
-                               .baseline = baseline_run_id(&cases->baseline)};
+                               .baseline = baseline_run_id(&cases->baseline),
+                               .question = cases_question(cases)};
     if (!provenance->command || uname(&system) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0 ||
         !gmtime_r(&now.tv_sec, &universal) ||
         !strftime(provenance->timestamp.text, sizeof(Word), "%Y-%m-%dT%H:%M:%SZ", &universal) ||
@@ -113,4 +114,5 @@ void provenance_stamp(const Provenance *provenance, Row *row) {
     row->command = provenance->command;
     row->shard = provenance->shard;
     row->baseline = provenance->baseline;
+    row->question = provenance->question;
 }

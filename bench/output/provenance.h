@@ -14,6 +14,7 @@ typedef struct {
     char *command;
     Shard shard;
     const char *baseline;
+    Question question;
 } Provenance;
 
 // The caller frees `command`, after a failure too.

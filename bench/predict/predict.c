@@ -37,6 +37,7 @@ static Row blank_row(const Case *subject, const ModelQuery *query) {
                  .peak_gflops = NAN,
                  .peak_gbps = gpu->memory_gbps,
                  .device_memory_bytes = gpu->memory_bytes,
+                 .compute_capability = gpu->capability / 10.0,
                  .timestamp = "",
                  .host = "",
                  .system = "",
@@ -45,7 +46,8 @@ static Row blank_row(const Case *subject, const ModelQuery *query) {
                  .library = "",
                  .device_notes = gpu->notes,
                  .command = "",
-                 .baseline = ""};
+                 .baseline = "",
+                 .question = {""}};
 }
 
 static const char *difference_of(const TimeEstimate *estimate) {

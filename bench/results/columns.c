@@ -101,6 +101,9 @@ const CsvColumn csv_columns[] = {
     {"paired_speedup", CELL_REAL, AT(result.paired.ratio), RATIO},
     {"paired_low", CELL_REAL, AT(result.paired.low), RATIO},
     {"paired_high", CELL_REAL, AT(result.paired.high), RATIO},
+    {"compute_capability", CELL_REAL, AT(compute_capability), RANGE(0, 1000)},
+    {"question", CELL_TEXT, AT(question.text)},
+    {"focus", CELL_NAME, AT(question.focus), ONE_OF(focus_names)},
 };
 
 const size_t csv_column_count = COUNT_OF(csv_columns);

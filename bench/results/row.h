@@ -4,6 +4,7 @@
 
 #include "core/case.h"
 #include "core/precision.h"
+#include "core/question.h"
 #include "core/shard.h"
 
 #define RESULTS_SCHEMA 1
@@ -104,9 +105,11 @@ typedef struct {
     Result result;
     double peak_gflops, peak_gbps;
     double device_memory_bytes;
+    double compute_capability; // of an NVIDIA card, such as 6.1; else NaN
     const char *timestamp, *host, *system, *version, *driver, *library, *device_notes, *command;
     Shard shard;
     const char *baseline; // the run that --like repeated
+    Question question;    // of the run's suite
 } Row;
 
 // Start with {0}, and free `rows`.

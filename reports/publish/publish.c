@@ -156,6 +156,7 @@ static void visit_row(Publisher *publisher, Row *row) {
     subject->label = visit(publisher, subject->label, *subject->network ? FIELD_NODE : FIELD_LABEL);
     subject->operands = visit(publisher, subject->operands, FIELD_FILES);
     subject->network = visit(publisher, subject->network, FIELD_FILES);
+    row->question.text = visit(publisher, row->question.text, FIELD_FINDING);
     row->command = visit(publisher, row->command, FIELD_COMMAND);
 }
 

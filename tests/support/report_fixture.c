@@ -5,6 +5,7 @@
 #include "support/text.h"
 
 #include <ftw.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,6 +77,8 @@ Row *fixture_row(Fixture *fixture, const char *shape, const char *impl, Precisio
                  .device_notes = "",
                  .device_name = "",
                  .baseline = "",
+                 .question = {""},
+                 .compute_capability = NAN,
                  .command = "fp16bench --suite quick"};
     row->result.arithmetic = ARITHMETIC_NATIVE;
     row->result.timing = (Timing){20, seconds, 0.99 * seconds, 1.01 * seconds, 0.01, STOP_QUIET};

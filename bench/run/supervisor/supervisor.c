@@ -91,6 +91,7 @@ static Row row_of(const FoundDevice *device, const FoundImpl *impl, Precision pr
     const SessionInfo *session = &impl->session;
     const Capability *capability = &session->capabilities[precision];
     const size_t memory_bytes = device->info.memory_bytes;
+    const int version = device->info.compute_capability;
     return (Row){.source = SOURCE_MEASURED,
                  .backend = device->backend,
                  .device_id = device->id,
@@ -102,6 +103,7 @@ static Row row_of(const FoundDevice *device, const FoundImpl *impl, Precision pr
                  .peak_gflops = peaks->gflops[precision],
                  .peak_gbps = peaks->gbps,
                  .device_memory_bytes = memory_bytes > 0 ? (double)memory_bytes : NAN,
+                 .compute_capability = version > 0 ? version / 10.0 : NAN,
                  .driver = device->info.driver_version,
                  .library = session->library,
                  .device_notes =

@@ -1,17 +1,26 @@
 // What the host tells the kernels. Both sides compile this file, after defining Index as 64
 // unsigned bits. Offsets and strides count elements. No struct has padding.
 
-// C = alpha A B + beta C, for `m` rows, `n` columns and the terms from first_term to last_term.
+// C = alpha A B + beta C, for `m` rows, `n` columns and `k` terms.
 // In a convolution the rows are filters, the columns are output pixels, the terms run over a
 // filter's taps and channels, and each group is a member of the batch.
 typedef struct {
-    Index m, n, k;
+    Index m, n, k, batch;
     Index a_offset, a_stride, a_batch_stride;
     Index b_offset, b_stride, b_batch_stride;
     Index c_offset, c_stride, c_batch_stride;
-    Index first_term, last_term, carry_offset;
+    Index c_row_stride; // 1, unless a thin product was turned round
+
+    // Each sum is cut into `parts` of part_terms, and a launch takes those from first_term to
+    // last_term of every part. With several parts, partial sums take the place of C.
+    Index part_terms, first_term, last_term;
+    Index partial_offset, partial_row_stride, partial_stride, partial_part_stride;
+    Index carry_offset;
+    unsigned int parts;
+
     unsigned int tile_rows, tile_columns; // one group's tile of C
     unsigned int row_tiles, column_tiles;
+    unsigned int band_tiles; // groups go down so many tiles, and then to the next column
     float alpha, beta;
     int a_along_k, b_along_k;            // whether neighbours in memory are neighbouring terms
     int a_aligned, b_aligned, c_aligned; // whether every vector starts at a multiple of its size

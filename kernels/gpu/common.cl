@@ -52,25 +52,64 @@ FUNCTION void store(StoredVector vector, GLOBAL Stored *to, int count, bool alig
     }
 }
 
-// Every product's kernel takes these. `carry` holds unfinished accumulators between launches.
+#define LOCAL_RUN (16 / (int)sizeof(Accumulator)) // numbers in the widest load from local memory
+
+// Rounded once, to the accumulator's format.
+FUNCTION Vector add(Vector a, Vector b) {
+    return multiply_add(b, broadcast_float(1), a);
+}
+
+// Every product's kernel takes these. The workspace holds the partial sums of a split product, and
+// unfinished accumulators between launches.
 #define PRODUCT_PARAMETERS(A_SPACE)                                                                \
     A_SPACE const Stored *RESTRICT a, GLOBAL const Stored *RESTRICT b, GLOBAL Stored *RESTRICT c,  \
-        GLOBAL Vector *carry, const ProductArguments p, const unsigned int first_group
+        GLOBAL Vector *workspace, const ProductArguments p, const unsigned int first_group
 
-// The part of C that a group computes.
+// The piece of C that a group computes, and which part of its sums.
 typedef struct {
     Index row, column, member;
+    unsigned int part;
     int rows, columns;
 } GroupTile;
 
+// Groups that run at the same time cover a band's square and not a whole column of tiles, so they
+// find each other's rows of A and columns of B in the cache.
 FUNCTION GroupTile group_tile(const ProductArguments *p, unsigned int group) {
+    const unsigned int tiles = p->row_tiles * p->column_tiles;
+    const unsigned int band_groups = p->band_tiles * p->column_tiles;
+    const unsigned int top = group % tiles / band_groups * p->band_tiles;
+    const unsigned int in_band = group % tiles % band_groups;
+    const unsigned int height = items_left(top, p->row_tiles, (int)p->band_tiles);
     GroupTile tile;
-    tile.row = (Index)(group % p->row_tiles) * p->tile_rows;
-    tile.column = (Index)(group / p->row_tiles % p->column_tiles) * p->tile_columns;
-    tile.member = group / p->row_tiles / p->column_tiles;
+    tile.row = (Index)(top + in_band % height) * p->tile_rows;
+    tile.column = (Index)(in_band / height) * p->tile_columns;
+    tile.part = group / tiles % p->parts;
+    tile.member = group / tiles / p->parts;
     tile.rows = items_left(tile.row, p->m, (int)p->tile_rows);
     tile.columns = items_left(tile.column, p->n, (int)p->tile_columns);
     return tile;
+}
+
+typedef struct {
+    Index first;
+    int count;
+} TermRange;
+
+// What a group sums in this launch. In the last part that may be nothing.
+FUNCTION TermRange terms_of(const ProductArguments *p, const GroupTile *tile) {
+    TermRange range;
+    range.first = tile->part * p->part_terms + p->first_term;
+    range.count =
+        range.first < p->k ? items_left(range.first, p->k, (int)(p->last_term - p->first_term)) : 0;
+    return range;
+}
+
+// A column of partial sums is padded to whole vectors.
+FUNCTION GLOBAL Accumulator *partial_sum(const ProductArguments *p, GLOBAL Vector *workspace,
+                                         const GroupTile *tile, int row, int column) {
+    return (GLOBAL Accumulator *)workspace + p->partial_offset +
+           (tile->member * p->parts + tile->part) * p->partial_part_stride +
+           (tile->row + row) * p->partial_row_stride + (tile->column + column) * p->partial_stride;
 }
 
 // A vector of accumulators, and its place in the tile.
@@ -79,19 +118,30 @@ typedef struct {
     int row, column;
 } OutputVector;
 
+FUNCTION void scale_into(const ProductArguments *p, GLOBAL Stored *to, int count, Vector acc) {
+    Floats result = p->alpha * floats_of(acc);
+    if (p->beta != 0) {
+        result = p->beta * floats_of(vector_of(load(to, count, p->c_aligned))) + result;
+    }
+    store(stored_of(result), to, count, p->c_aligned);
+}
+
 // Scales a vector of finished accumulators into its place in the tile, as far as it is inside.
 FUNCTION void store_accumulators(const ProductArguments *p, GLOBAL Stored *c, const GroupTile *tile,
                                  int row, int column, Vector acc) {
     if (row < tile->rows && column < tile->columns) {
         c += p->c_offset + tile->member * p->c_batch_stride + tile->row + row +
              (tile->column + column) * p->c_stride;
-        Floats result = p->alpha * floats_of(acc);
-        if (p->beta != 0) {
-            result =
-                p->beta * floats_of(vector_of(load(c, tile->rows - row, p->c_aligned))) + result;
-        }
-        store(stored_of(result), c, tile->rows - row, p->c_aligned);
+        scale_into(p, c, tile->rows - row, acc);
     }
+}
+
+// The same for a single one that is inside, where C may have been turned round.
+FUNCTION void store_accumulator(const ProductArguments *p, GLOBAL Stored *c, const GroupTile *tile,
+                                int row, int column, Accumulator sum) {
+    c += p->c_offset + tile->member * p->c_batch_stride + (tile->row + row) * p->c_row_stride +
+         (tile->column + column) * p->c_stride;
+    scale_into(p, c, 1, broadcast(sum));
 }
 
 // Where the filter's first tap lies for one output pixel. That may be in the padding.

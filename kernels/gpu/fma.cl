@@ -4,7 +4,6 @@
 #define COLUMN_THREADS (TILE_COLUMNS / THREAD_COLUMNS)
 #define ROW_VECTORS (THREAD_ROWS / WIDTH)
 
-#define LOCAL_RUN (16 / (int)sizeof(Accumulator)) // numbers in the widest load from local memory
 // Padding spreads a transposing store over the banks.
 #define A_PITCH (TILE_ROWS + (A_ALONG_K ? LOCAL_RUN : 0))
 #define B_PITCH (TILE_COLUMNS + (B_ALONG_K ? LOCAL_RUN : 0))

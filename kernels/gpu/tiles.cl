@@ -2,8 +2,8 @@
 //
 // A group computes TILE_ROWS x TILE_COLUMNS of C, and each thread keeps THREAD_ROWS x
 // THREAD_COLUMNS of that in registers. Slices of TILE_DEPTH terms pass through local memory. There
-// are two of them, so that the next is on its way while this one is multiplied. Every sum runs
-// from zero in increasing k, so the tile's size never changes a result.
+// are two of them, so that the next is on its way while this one is multiplied. Every sum, or
+// part of one, runs from zero in increasing k, so the tile's size never changes a result.
 //
 // All sizes are powers of two. A "line" is a row of A or a column of B.
 //
@@ -157,14 +157,30 @@ FUNCTION void suspend_accumulators(const ProductArguments *p, GLOBAL Vector *car
     }
 }
 
+// The host sets alpha to 1. Multiplying by it frees the wide store from the accumulators'
+// registers.
+FUNCTION void store_partial_sums(const ProductArguments *p, GLOBAL Vector *workspace,
+                                 const GroupTile *tile, const OutputVector *output) {
+    if (output->row < tile->rows && output->column < tile->columns) {
+        const Floats sums = p->alpha * floats_of(output->acc);
+        GLOBAL Accumulator *to = partial_sum(p, workspace, tile, output->row, output->column);
+#if ACCUMULATE_FP32
+        *(GLOBAL Vector *)to = sums;
+#else
+        *(GLOBAL Vector *)to = vector_of(stored_of(sums));
+#endif
+    }
+}
+
 KERNEL tiles(PRODUCT_PARAMETERS(GLOBAL)) {
     SHARED Staging staging;
     const GroupTile tile = group_tile(&p, first_group + group_index());
+    const TermRange range = terms_of(&p, &tile);
     const FetchLayout a_layout = fetch_layout(TILE_ROWS, A_ALONG_K);
     const FetchLayout b_layout = fetch_layout(TILE_COLUMNS, B_ALONG_K);
 
     a += p.a_offset + tile.member * p.a_batch_stride +
-         first_fetch(a_layout, tile.row, p.first_term, p.a_stride);
+         first_fetch(a_layout, tile.row, range.first, p.a_stride);
     b += p.b_offset + tile.member * p.b_batch_stride;
 #if CONVOLUTION
     Window windows[FETCHES(TILE_COLUMNS)];
@@ -172,16 +188,16 @@ KERNEL tiles(PRODUCT_PARAMETERS(GLOBAL)) {
         windows[i] = window_of(&p, tile.column + b_layout.first_run + i * b_layout.run_step);
     }
     const Tap slice_step = tap_of(&p, TILE_DEPTH);
-    Tap tap = tap_of(&p, (int)p.first_term + b_layout.along);
+    Tap tap = tap_of(&p, (int)range.first + b_layout.along);
 #else
-    b += first_fetch(b_layout, tile.column, p.first_term, p.b_stride);
+    b += first_fetch(b_layout, tile.column, range.first, p.b_stride);
 #endif
 
     Vector acc[ACC_VECTORS];
-    resume_accumulators(&p, carry, acc);
+    resume_accumulators(&p, workspace, acc);
 
     // Each turn fetches one slice and multiplies the one before it.
-    const int terms = (int)(p.last_term - p.first_term);
+    const int terms = range.count;
     const int other = sizeof(Slices);
     for (int left = terms, next = 0; left > -TILE_DEPTH; left -= TILE_DEPTH, next ^= other) {
         StoredVector a_fetched[FETCHES(TILE_ROWS)], b_fetched[FETCHES(TILE_COLUMNS)];
@@ -202,14 +218,18 @@ KERNEL tiles(PRODUCT_PARAMETERS(GLOBAL)) {
         synchronize_local();
     }
 
-    if (p.last_term < p.k) {
-        suspend_accumulators(&p, carry, acc);
+    if (p.last_term < p.part_terms) {
+        suspend_accumulators(&p, workspace, acc);
         return;
     }
     // Worked out again, so that it holds no registers during the loop.
     const GroupTile place = group_tile(&p, opaque(first_group + group_index()));
     UNROLL for (int i = 0; i < ACC_VECTORS; i++) {
         const OutputVector output = output_vector(acc, i, &staging.epilogue);
-        store_accumulators(&p, c, &place, output.row, output.column, output.acc);
+        if (p.parts > 1) {
+            store_partial_sums(&p, workspace, &place, &output);
+        } else {
+            store_accumulators(&p, c, &place, output.row, output.column, output.acc);
+        }
     }
 }

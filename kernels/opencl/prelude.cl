@@ -15,7 +15,7 @@
 #define FUNCTION static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define RESTRICT restrict
-#define SHARED __local __attribute__((aligned(16))) // declares a group's memory
+#define SHARED __local __attribute__((aligned(32))) // declares a group's memory
 // These three qualify what a pointer points to.
 #define GLOBAL __global
 #define CONSTANT __constant

@@ -37,10 +37,16 @@ static const struct {
              {"tn", WORKLOAD_GEMM, "8192x8192x8192:tn"},
              {"nt", WORKLOAD_GEMM, "8192x8192x8192:nt"},
              {"depthwise", WORKLOAD_CONV, "n=64,c=256,h=28,w=28,k=256,r=3,s=3,pad=1,groups=256"},
-             {"grouped", WORKLOAD_CONV, "n=64,c=256,h=28,w=28,k=256,r=3,s=3,pad=1,groups=32"}};
+             {"grouped", WORKLOAD_CONV, "n=64,c=256,h=28,w=28,k=256,r=3,s=3,pad=1,groups=32"},
+             {"thin-n1", WORKLOAD_GEMM, "4096x1x4096"},
+             {"thin-t8", WORKLOAD_GEMM, "4096x8x4096:tn"},
+             {"thin-t1", WORKLOAD_GEMM, "4096x1x4096:tn"},
+             {"thin-n4", WORKLOAD_GEMM, "4096x4x4096"},
+             {"thin-t4", WORKLOAD_GEMM, "4096x4x4096:tn"},
+             {"thin-n8", WORKLOAD_GEMM, "4096x8x4096"}};
 
 enum {
-    DENSE_KINDS = 5 // after them come those of the direct kernels
+    DENSE_KINDS = 5 // after them come those of the direct kernels, and the thin ones
 };
 
 static const char *folder, *pattern;
@@ -116,6 +122,9 @@ static bool has_its_turn(const KernelChoice *choice, size_t kind) {
 
 static bool is_wanted(Extent extent, size_t kind, const KernelRanking *ranking,
                       const KernelChoice *choice) {
+    if (choice->family->is_thin || strncmp(kinds[kind].name, "thin", 4) == 0) {
+        return choice == ranking->choices && extent != EXTENT_OTHERS;
+    }
     if (choice->family->is_direct != (kind >= DENSE_KINDS)) {
         return false; // a depthwise layer in tiles is one more convolution
     }
@@ -138,12 +147,11 @@ static bool compile_products(GpuDevice *gpu, Extent extent, size_t kind, Error *
     ranking_make(gpu, &product, &ranking);
     for (KernelChoice *choice = ranking.choices; choice < ranking.choices + ranking.count;
          choice++) {
-        const KernelSpec spec = choice_spec(&product, choice);
         const KernelTile *tile = choice->tile;
         text_format(variant, sizeof variant, ".%ux%ux%u-%u.%s", tile->rows, tile->columns,
                     tile->depth, tile->threads, kinds[kind].name);
         if (is_wanted(extent, kind, &ranking, choice) &&
-            !kernel_build(gpu, &spec, &choice->kernel, error)) {
+            !choice_build(gpu, &product, choice, error)) {
             return false;
         }
     }

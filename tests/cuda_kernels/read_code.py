@@ -14,7 +14,7 @@ from typing import Dict, List, NamedTuple
 INSTRUCTION = re.compile(r"\s+/\*[0-9a-f]+\*/\s+\{?\s*(@!?\w+\s+)?([A-Z][\w.]*)([^;]*)")
 # The tensor precisions have HMMA.
 ARITHMETIC = {"fp32": "FFMA", "fp16-acc32": "FFMA", "bf16-acc32": "FFMA", "fp16": "HFMA2"}
-SUMMING_KERNELS = ("tiles", "direct", "arithmetic")
+SUMMING_KERNELS = ("tiles", "gemv", "direct", "arithmetic")
 
 
 class Instruction(NamedTuple):
@@ -80,6 +80,10 @@ def faults_of(code: Code, precision: str, entry: str) -> List[str]:
         faults.append("has half arithmetic that is not packed")
     if wanted == "HMMA" and any(f".F{precision[-2:]}" not in each.name for each in sums):
         faults.append("has sums of the other format")
+    if entry == "gemv":
+        wide_loads = sum(bool(re.match(r"LDG.*\.128", each.name)) for each in looped)
+        if wide_loads < (4 if precision == "fp32" else 8):
+            faults.append("does not read its square of A in loads of 128 bits")
     return faults
 
 
@@ -130,7 +134,7 @@ def main() -> int:
         spills = any(instruction.kind in ("STL", "LDL") for instruction in code.instructions)
         failed = failed or bool(faults) or (spills and not arguments.may_spill)
         remarks = faults + ["spills registers"] * spills
-        if arguments.figures and entry == "tiles":
+        if arguments.figures and entry in ("tiles", "gemv"):
             remarks.append(describe(code, ARITHMETIC.get(precision, "HMMA")))
         for remark in remarks:
             print(f"{path.parent.name} {path.stem}: {remark}")

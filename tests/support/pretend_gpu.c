@@ -9,6 +9,7 @@
 typedef struct {
     KernelTile tile;
     Format format;
+    bool adds_parts;
 } Program;
 
 static PretendGpu *pretend_of(const Device *device) {
@@ -23,7 +24,6 @@ static bool compile(GpuDevice *gpu, const char *source, const char *entry, GpuKe
                     char **log, Error *error) {
     PretendGpu *pretend = pretend_of(gpu->device);
     Program *program = kernel->program = allocate(1, sizeof *program, error);
-    (void)entry;
     if (!program) {
         return false;
     }
@@ -38,6 +38,7 @@ static bool compile(GpuDevice *gpu, const char *source, const char *entry, GpuKe
                                  .thread_rows = definition(source, "THREAD_ROWS"),
                                  .thread_columns = definition(source, "THREAD_COLUMNS"),
                                  .threads = definition(source, "THREADS")};
+    program->adds_parts = strcmp(entry, "add_parts") == 0;
     kernel->most_threads = pretend->most_threads;
     pretend->compiles++;
     if (pretend->fails_to_build && pretend->fails_to_build(&program->tile)) {
@@ -58,7 +59,7 @@ static float number_at(const void *buffer, Format format, size_t index) {
     return value;
 }
 
-// A group's share of a single product, in one piece.
+// A group's share of a single product, in one piece. The first part of a split one does it all.
 static void multiply(const PretendGpu *pretend, const Program *program, void *const *arguments,
                      size_t group) {
     const ProductArguments *p = arguments[4];
@@ -66,6 +67,9 @@ static void multiply(const PretendGpu *pretend, const Program *program, void *co
     const size_t top = group % p->row_tiles * p->tile_rows;
     const size_t left = group / p->row_tiles * p->tile_columns;
     const bool is_wrong = pretend->is_wrong && pretend->is_wrong(&program->tile);
+    if (group >= (size_t)p->row_tiles * p->column_tiles) {
+        return;
+    }
     char *c = *(char *const *)arguments[2];
     for (size_t j = left; j < min_size(left + p->tile_columns, p->n); j++) {
         for (size_t i = top; i < min_size(top + p->tile_rows, p->m); i++) {
@@ -79,7 +83,8 @@ static void multiply(const PretendGpu *pretend, const Program *program, void *co
                               p->b_along_k ? term + j * p->b_stride : j + term * p->b_stride);
                 sum = pretend->step ? pretend->step(a, b, sum) : a * b + sum;
             }
-            format_store(format, &sum, 1, c + (i + j * p->c_stride) * formats[format].bytes);
+            format_store(format, &sum, 1,
+                         c + (i * p->c_row_stride + j * p->c_stride) * formats[format].bytes);
         }
     }
 }
@@ -89,6 +94,9 @@ static bool launch(GpuDevice *gpu, const GpuKernel *kernel, KernelArguments *giv
     PretendGpu *pretend = pretend_of(gpu->device);
     const Program *program = kernel->program;
     void *const *arguments = given->values;
+    if (program->adds_parts) {
+        return true;
+    }
     if (given->count != KERNEL_BUFFERS + 2) {
         return fail(error, "only products are pretended");
     }

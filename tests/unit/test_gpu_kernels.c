@@ -126,19 +126,22 @@ static bool is_tile_tested(const KernelChoice *choice, const GpuProduct *product
     const bool suits = choice->family->suits(&gpu->limits, choice->tile, product);
     gpu->limits.vector_width = own_width;
     const unsigned few_threads = precisions[precision].needs_tensor_cores ? 128 : 64;
-    return suits && (every_tile || choice->tile->threads <= few_threads);
+    return suits && (every_tile || choice->family->is_thin || choice->tile->threads <= few_threads);
 }
 
-// Returns their number.
+// Returns their number. A thin family that suits is the only one, as it is for the tuner.
 static size_t build_choices(const GpuSample *sample, KernelChoice choices[MOST_CANDIDATES]) {
     size_t count = 0;
     for (const KernelFamily *const *family = gpu->kernel_set->families; *family; family++) {
         const size_t before = count;
         for (size_t i = 0; i < (*family)->tile_count && (every_tile || count == before); i++) {
-            choices[count] = (KernelChoice){.family = *family, .tile = &(*family)->tiles[i]};
+            choices[count] = choice_of(gpu, &sample->product, *family, &(*family)->tiles[i]);
             if (is_tile_tested(&choices[count], &sample->product)) {
                 build(sample, &choices[count++]);
             }
+        }
+        if ((*family)->is_thin && count > 0) {
+            break;
         }
     }
     assert_true(count > 0);
@@ -194,6 +197,89 @@ static void whole_slices_are_exact(void **state) {
     check_products(check_exactness, WORKLOAD_GEMM, shapes, COUNT_OF(shapes));
 }
 
+// Either operand is the vector, in either layout, with whole loads and with ragged ones.
+static void thin_products_are_exact(void **state) {
+    static const char *const shapes[] = {"136x1x264",    "131x1x139:nt:b2", "7x67x131:nt",
+                                         "136x8x136",    "136x4x264:tn",    "3x67x135:nn:b2",
+                                         "1x136x136:tt", "2x2x133"};
+    (void)state;
+    check_products(check_exactness, WORKLOAD_GEMM, shapes, COUNT_OF(shapes));
+}
+
+static KernelChoice choice_in_three_parts(const GpuSample *sample) {
+    KernelChoice choices[MOST_CANDIDATES];
+    const bool wanted_every_tile = every_tile;
+    every_tile = false;
+    (void)build_choices(sample, choices);
+    every_tile = wanted_every_tile;
+    choices->parts = 3;
+    build(sample, choices);
+    assert_int_equal(gpu_product_grid(gpu, &sample->product, choices).parts, 3);
+    return choices[0];
+}
+
+// Then C - A B has to leave nothing.
+static void check_parts(GpuSample *sample) {
+    const KernelChoice choice = choice_in_three_parts(sample);
+    assert_done(sample_make_exact(sample, &error));
+    assert_done(sample_verify(sample, &choice, &error));
+
+    GpuProduct difference = sample->product;
+    difference.gemm.alpha = -1;
+    difference.gemm.beta = 1;
+    const Matrix c = difference.gemm.c;
+    const size_t count = shape_operands(&sample->job.shape).outputs[0];
+    assert_done(gpu_product_run(gpu, &difference, &choice, sample->job.workspaces[0], &error));
+    assert_done(
+        backend->read(&device, sample->stored, c.start, count * formats[c.format].bytes, &error));
+    format_load(c.format, sample->stored, count, sample->result);
+    for (size_t i = 0; i < count; i++) {
+        assert_true(sample->result[i] == 0);
+    }
+}
+
+static void sums_in_parts_are_exact(void **state) {
+    static const char *const products[] = {"37x21x259:nn:b2", "136x1x264", "3x67x259:nn:b2"};
+    static const char *const convolutions[] = {"n=1,c=29,h=3,w=4,k=19,r=3,s=3,pad=1",
+                                               "n=1,c=32,h=3,w=3,k=24,r=3,s=3,pad=1"};
+    (void)state;
+    if (gpu_is_processor(gpu)) {
+        skip();
+    }
+    check_products(check_parts, WORKLOAD_GEMM, products, COUNT_OF(products));
+    check_products(check_parts, WORKLOAD_CONV, convolutions, COUNT_OF(convolutions));
+}
+
+// The first output is 2048 + 1 + 1, with each term in another part or another thread. A half cannot
+// hold 2049, so it stays at 2048.
+static void check_format_of_parts(GpuSample *sample) {
+    enum {
+        MOST = 9 * 384
+    };
+    const Gemm *gemm = &sample->product.gemm;
+    const KernelChoice choice = choice_in_three_parts(sample);
+    float expected = precisions[precision].accumulator == FORMAT_FP16 ? 2048 : 2050;
+    format_round(precisions[precision].output, &expected, 1);
+    for (size_t gap = choice.interleaved > 1 ? 8 : 128; gap <= 128; gap *= 16) {
+        float a[MOST] = {2048};
+        float b[MOST] = {1};
+        a[gap * gemm->m] = a[2 * gap * gemm->m] = b[gap] = b[2 * gap] = 1;
+        const Values inputs[] = {{VALUES_STORED, .stored = a}, {VALUES_STORED, .stored = b}};
+        assert_done(sample_upload(sample, inputs, &error));
+        assert_done(sample_compute(sample, &choice, &error));
+        assert_true(sample->result[0] == expected);
+    }
+}
+
+static void sums_in_parts_keep_to_the_accumulators_format(void **state) {
+    static const char *const shapes[] = {"9x9x384", "9x1x384"};
+    (void)state;
+    if (gpu_is_processor(gpu)) {
+        skip();
+    }
+    check_products(check_format_of_parts, WORKLOAD_GEMM, shapes, COUNT_OF(shapes));
+}
+
 static void check_sameness(GpuSample *sample) {
     KernelChoice choices[MOST_CANDIDATES];
     check_exactness(sample);
@@ -207,7 +293,8 @@ static void check_sameness(GpuSample *sample) {
 
 // So a seed gives the same errors again, whichever the tuner picks.
 static void all_tiles_give_the_same_bits(void **state) {
-    static const char *const products[] = {"211x263x401", "411x2x389", "67x53x397:tt"};
+    static const char *const products[] = {"211x263x401", "411x2x389", "67x53x397:tt",
+                                           "37x21x1100"};
     static const char *const convolutions[] = {"n=3,c=23,h=11,w=9,k=21,r=3,s=3,pad=1",
                                                "n=2,c=37,h=19,w=9,k=37,r=5,s=5,pad=2,groups=37"};
     (void)state;
@@ -222,6 +309,9 @@ static void check_splitting(GpuSample *sample) {
     every_tile = false;
     const bool carries = build_choices(sample, choices) > 0 && choices->family->carries;
     every_tile = wanted_every_tile;
+    const bool is_in_parts = carries && sample->product.gemm.k > 512;
+    choices->parts = is_in_parts ? 2 : 1;
+    build(sample, choices);
     fill_randomly(sample);
     const uint64_t whole = hash_of_result(sample, choices);
 
@@ -235,14 +325,14 @@ static void check_splitting(GpuSample *sample) {
     gpu->limits.units = units;
     assert_int_equal(split, whole);
     assert_true(waves > 1);
-    assert_int_equal(launches, waves * (carries ? 2 : 1));
+    assert_int_equal(launches, waves * (carries ? 2 : 1) + is_in_parts);
 }
 
 static void splitting_a_launch_changes_no_bit(void **state) {
-    static const char *const product = "5x7x259:nn:b5";
+    static const char *const products[] = {"9x11x259:nn:b5", "9x11x530:nn:b3", "9x1x259:nn:b5"};
     static const char *const convolution = "n=1,c=145,h=3,w=2,k=10,r=3,s=3,pad=1,groups=5";
     (void)state;
-    check_products(check_splitting, WORKLOAD_GEMM, &product, 1);
+    check_products(check_splitting, WORKLOAD_GEMM, products, COUNT_OF(products));
     check_products(check_splitting, WORKLOAD_CONV, &convolution, 1);
 }
 
@@ -490,6 +580,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(ragged_gemm_is_exact),
         cmocka_unit_test(ragged_convolution_is_exact),
         cmocka_unit_test(whole_slices_are_exact),
+        cmocka_unit_test(thin_products_are_exact),
+        cmocka_unit_test(sums_in_parts_are_exact),
+        cmocka_unit_test(sums_in_parts_keep_to_the_accumulators_format),
         cmocka_unit_test(all_tiles_give_the_same_bits),
         cmocka_unit_test(splitting_a_launch_changes_no_bit),
         cmocka_unit_test(narrow_formats_round_as_on_the_host),

@@ -3,6 +3,7 @@
 #include "backends/gpu/ranking.h"
 #include "backends/gpu/tuner.h"
 #include "core/shape.h"
+#include "support/embedded.h"
 #include "support/text.h"
 #include "tests/support/pretend_gpu.h"
 
@@ -395,8 +396,8 @@ static void no_batch_of_work_comes_near_a_watchdog(void **state) {
     pretend.gpu.limits.units = 20;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         const GpuProduct product = product_from(WORKLOAD_GEMM, shapes[i], PRECISION_FP16);
-        KernelChoice choice = {
-            .family = &tiles_family, .tile = tiles_family.tiles, .rate = pretend.rate};
+        KernelChoice choice = choice_of(&pretend.gpu, &product, &tiles_family, tiles_family.tiles);
+        choice.rate = pretend.rate;
         assert_true(choice_build(&pretend.gpu, &product, &choice, &error));
         pretend.work = 0;
         assert_true(gpu_product_run(&pretend.gpu, &product, &choice, workspace, &error));
@@ -414,7 +415,7 @@ static KernelRanking ranking_on_a_p100(Workload workload, const char *shape) {
     ranking_make(&pretend.gpu, &product, &ranking);
     const Shape sample = ranking_sample(&pretend.gpu, &product, &ranking);
     assert_true(shape_validate(&sample, &error));
-    assert_true(shape_flops(&sample) < 1e10 && shape_elements(&sample) < 16 << 20);
+    assert_true(shape_flops(&sample) < 4e10 && shape_elements(&sample) < 16 << 20);
     return ranking;
 }
 
@@ -430,7 +431,8 @@ static void the_first_guess_fits_the_shape(void **state) {
     (void)state;
     const KernelTile *large = ranking_on_a_p100(WORKLOAD_GEMM, "8192x8192x8192").choices[0].tile;
     assert_true(large->rows == 128 && large->columns == 128 && large->thread_columns == 8);
-    assert_int_equal(ranking_on_a_p100(WORKLOAD_GEMM, "8192x1x8192").choices[0].tile->columns, 4);
+    assert_ptr_equal(ranking_on_a_p100(WORKLOAD_GEMM, "8192x1x8192").choices[0].family,
+                     &gemv_family);
     assert_in_range(ranking_on_a_p100(WORKLOAD_GEMM, "7680x16x2560").choices[0].tile->columns, 4,
                     16);
     KernelRanking ranking =
@@ -469,6 +471,93 @@ static void a_small_device_is_still_tuned_on_a_similar_shape(void **state) {
     assert_true(sample.m >= 128 && sample.n >= 512 && shape_flops(&job.shape) < 1e9);
 }
 
+static void a_large_product_is_tuned_on_long_sums(void **state) {
+    static const size_t cards[] = {20, 40, 56, 80, 108, 132};
+    const GpuProduct product = product_from(WORKLOAD_GEMM, "4096x4096x4096", PRECISION_FP32);
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        KernelRanking ranking;
+        pretend.gpu.limits.units = cards[i];
+        ranking_make(&pretend.gpu, &product, &ranking);
+        const GemmShape sample = ranking_sample(&pretend.gpu, &product, &ranking).gemm;
+        assert_true(sample.k >= 1024);
+        assert_true(sample.m / 128 * (sample.n / 128) >= 4 * cards[i]);
+    }
+}
+
+static LaunchGrid likeliest_grid(const GpuProduct *product) {
+    KernelRanking ranking;
+    ranking_make(&pretend.gpu, product, &ranking);
+    return gpu_product_grid(&pretend.gpu, product, &ranking.choices[0]);
+}
+
+static void few_tiles_are_split_until_they_fill_a_v100(void **state) {
+    static const char *const shapes[] = {"4096x1x4096",  "1x4096x4096",     "4096x8x4096:tn",
+                                         "1760x16x1760", "32x224x65536:tn", "64x64x500000"};
+    (void)state;
+    pretend.gpu.limits.units = 80;
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        const GpuProduct product = product_from(WORKLOAD_GEMM, shapes[i], PRECISION_FP16_ACC32);
+        const LaunchGrid grid = likeliest_grid(&product);
+        assert_true(grid.parts > 1 && grid.groups >= 160);
+        assert_true((grid.parts - 1) * grid.part_terms < product.gemm.k);
+    }
+    const GpuProduct large = product_from(WORKLOAD_GEMM, "1024x1024x1024", PRECISION_FP32);
+    assert_int_equal(likeliest_grid(&large).parts, 1);
+}
+
+// Split, its half sums would no longer stall at 2048.
+static void the_accuracy_suites_sums_stay_in_order(void **state) {
+    const char *const key = "\ngemm = ";
+    const char *line = strstr(embedded_text("configs/suites/accuracy.ini"), key);
+    GpuProduct product;
+    (void)state;
+    assert_non_null(line);
+    pretend.gpu.limits.units = 148;
+    for (; line; line = strstr(line, key)) {
+        char shape[64];
+        line += strlen(key);
+        text_format(shape, sizeof shape, "%.*s", (int)strcspn(line, "\n"), line);
+        product = product_from(WORKLOAD_GEMM, shape, PRECISION_FP16);
+        assert_int_equal(likeliest_grid(&product).parts, 1);
+    }
+    product.splits_freely = true;
+    assert_true(likeliest_grid(&product).parts > 1);
+}
+
+static Job planned(const char *shape, const char *baseline) {
+    Job job = {
+        .device = &pretend.device, .precision = PRECISION_FP32, .baseline_algorithm = baseline};
+    assert_true(shape_parse(WORKLOAD_GEMM, shape, &job.shape, &error));
+    assert_true(gpu_gemm.plan(&job, &error));
+    gpu_gemm.release(&job);
+    return job;
+}
+
+static void a_row_tells_of_its_split_and_counts_the_partial_sums(void **state) {
+    (void)state;
+    const Job job = planned("16x20x1024", NULL);
+    assert_non_null(strstr(job.algorithm, ", sums split 8 ways (tuned)"));
+    assert_int_equal(job.workspace_bytes[0], sizeof(float) * 8 * 16 * 20);
+    assert_non_null(strstr(planned("16x20x1024", job.algorithm).algorithm, "8 ways (repeated)"));
+
+    restart(); // this one shares the search, which comes from the cache
+    assert_non_null(strstr(planned("16x20x1030", NULL).algorithm, "split 5 ways (tuned)"));
+    assert_int_equal(pretend.launches, 0);
+    assert_null(strstr(planned("16x20x1000", NULL).algorithm, "split"));
+}
+
+static void a_thin_product_gets_gemv_unless_that_does_not_fit(void **state) {
+    (void)state;
+    assert_string_equal(
+        planned("1x100x1024", NULL).algorithm,
+        "gemv 64x1x64 registers=4x1 threads=256 lanes=4, sums split 32 ways (tuned)");
+    restart();
+    pretend.device.info.driver_version[0] = '2';
+    pretend.most_threads = 64;
+    assert_memory_equal(planned("1x100x1024", NULL).algorithm, "tiles ", 6);
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {TEST(the_fastest_wins_and_is_remembered),
@@ -490,6 +579,11 @@ int main(void) {
                                        TEST(an_unwritable_cache_falls_back_on_a_temporary_one),
                                        TEST(no_batch_of_work_comes_near_a_watchdog),
                                        TEST(the_first_guess_fits_the_shape),
+                                       TEST(a_large_product_is_tuned_on_long_sums),
+                                       TEST(few_tiles_are_split_until_they_fill_a_v100),
+                                       TEST(the_accuracy_suites_sums_stay_in_order),
+                                       TEST(a_row_tells_of_its_split_and_counts_the_partial_sums),
+                                       TEST(a_thin_product_gets_gemv_unless_that_does_not_fit),
                                        TEST(a_small_device_is_still_tuned_on_a_similar_shape)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include "backends/gpu/sample.h"
 
 // Of each kind, one is aligned and larger than the tiles, and one is ragged. Between them, nn and
-// tt read each operand in both ways.
+// tt read each operand in both ways. The thin ones have each layout and number of columns.
 static const struct {
     Workload workload;
     const char *text;
@@ -14,7 +14,13 @@ static const struct {
                 {WORKLOAD_GEMM, "67x131x35:tt"},
                 {WORKLOAD_CONV, "n=1,c=72,h=9,w=9,k=72,r=3,s=3,pad=1,groups=72"},
                 {WORKLOAD_CONV, "n=2,c=5,h=5,w=6,k=5,r=3,s=3,stride=2,pad=1,groups=5"},
-                {WORKLOAD_CONV, "n=1,c=12,h=9,w=9,k=24,r=3,s=3,pad=1,groups=3"}};
+                {WORKLOAD_CONV, "n=1,c=12,h=9,w=9,k=24,r=3,s=3,pad=1,groups=3"},
+                {WORKLOAD_GEMM, "264x1x264"},
+                {WORKLOAD_GEMM, "1x131x259"},
+                {WORKLOAD_GEMM, "131x3x259"},
+                {WORKLOAD_GEMM, "136x4x264:tn"},
+                {WORKLOAD_GEMM, "7x136x264:nt"},
+                {WORKLOAD_GEMM, "131x8x259:tt"}};
 
 enum {
     MOST_KERNELS = 256 // in one precision
@@ -62,7 +68,8 @@ static bool add_tile(CandidateList *list, const GpuDevice *gpu, KernelChoice cho
         const GpuProduct product =
             gpu_product_of(&(Job){.shape = list->shapes[i], .precision = precision});
         const KernelVariant candidate = {choice, choice_spec(&product, &choice).flags, 1U << i};
-        if (choice.family->suits(&gpu->limits, choice.tile, &product) &&
+        if (choice.family->is_thin == product_is_thin(&product) &&
+            choice.family->suits(&gpu->limits, choice.tile, &product) &&
             !add(list, candidate, error)) {
             return false;
         }

@@ -35,6 +35,7 @@ enum {
 
 enum {
     FILTER_MULTIPLE = 16,
+    THIN_SIDE = 8,    // the most rows or columns of a thin product
     TENSOR_WIDTH = 8, // lanes in a vector for tensor cores: a thread's part of 16 x 16 outputs
     TENSOR_DEPTH = 16 // the terms that one of their instructions adds to each
 };
@@ -43,9 +44,17 @@ enum {
 typedef struct {
     Gemm gemm;
     bool is_convolution;
-    bool unfolds; // B has to be gathered; a 1x1 convolution's need not be
+    bool unfolds;       // B has to be gathered; a 1x1 convolution's need not be
+    bool splits_freely; // it is a step of an algorithm, so its own error is of no interest
     ConvShape conv;
 } GpuProduct;
+
+// Each sum is made as parts x interleaved shorter ones, which are added in a fixed order and in the
+// accumulator's format.
+typedef struct {
+    size_t parts;       // stretches of k with groups of their own; a further launch adds them
+    size_t interleaved; // within a group
+} SumSplit;
 
 // The rows and columns of C that one group computes.
 typedef struct {
@@ -64,12 +73,17 @@ typedef struct {
     // It takes the filters as [term][filter], with the filters of all groups side by side and
     // padded to FILTER_MULTIPLE, and sees no batch.
     bool is_direct;
+    // It takes the product as gemm_with_few_columns gives it. Its sums have an order of their own,
+    // so where it suits and fits the device, no other family is tried.
+    bool is_thin;
     bool carries; // it can save its accumulators, and go on in a later launch
 
     bool (*suits)(const GpuLimits *limits, const KernelTile *tile, const GpuProduct *product);
     // Optional, where a group computes more or less than the kernel's tile.
     GroupTileSize (*group_tile)(const GpuLimits *limits, const KernelTile *tile,
                                 const GpuProduct *product);
+    // Optional, where sums may be split.
+    SumSplit (*split)(const GpuLimits *limits, const KernelTile *tile, const GpuProduct *product);
     // Optional: what its tiles are timed on, once for all shapes. No other family is then tried,
     // and its first tile that suits is the default.
     const Shape *sample;
@@ -82,7 +96,7 @@ typedef struct {
 } KernelSet;
 
 extern const KernelSet gpu_kernel_set; // for devices with local memory and many threads
-extern const KernelFamily tiles_family, depthwise_family, constant_family; // its families
+extern const KernelFamily gemv_family, tiles_family, depthwise_family, constant_family; // its own
 
 // Lanes in a vector on a processor.
 static inline unsigned processor_lanes(const GpuLimits *limits) {
@@ -91,6 +105,28 @@ static inline unsigned processor_lanes(const GpuLimits *limits) {
 
 static inline size_t product_accumulator_bytes(const GpuProduct *product) {
     return formats[precisions[product->gemm.precision].accumulator].bytes;
+}
+
+static inline bool product_is_thin(const GpuProduct *product) {
+    return !product->unfolds && min_size(product->gemm.m, product->gemm.n) <= THIN_SIDE;
+}
+
+// Whether a thin family computes the transpose, C' = B'A'. Of two equal sides, it prefers an
+// operand that lies along k as the matrix.
+static inline bool gemm_is_turned(const Gemm *gemm) {
+    return gemm->m < gemm->n || (gemm->m == gemm->n && !gemm->transpose_a && !gemm->transpose_b);
+}
+
+// C is left as it is, so it has to be written transposed if the product was turned.
+static inline Gemm gemm_with_few_columns(const Gemm *gemm) {
+    Gemm turned = *gemm;
+    turned.m = gemm->n;
+    turned.n = gemm->m;
+    turned.a = gemm->b;
+    turned.b = gemm->a;
+    turned.transpose_a = !gemm->transpose_b;
+    turned.transpose_b = !gemm->transpose_a;
+    return gemm_is_turned(gemm) ? turned : *gemm;
 }
 
 static inline bool product_is_depthwise(const GpuProduct *product) {

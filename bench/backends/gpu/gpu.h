@@ -49,8 +49,10 @@ typedef struct {
 typedef struct {
     const KernelFamily *family;
     const KernelTile *tile;
+    size_t parts, interleaved; // as in SumSplit; 0 stands for 1
     GpuKernel kernel;
-    double rate; // in a LaunchGrid's work a second; 0 where the product is too small to matter
+    GpuKernel adder; // of the parts, where there are several
+    double rate;     // in a LaunchGrid's work a second; 0 where the product is too small to matter
     ChoiceOrigin origin;
 } KernelChoice;
 

@@ -1,7 +1,35 @@
 // The kernels for GPUs, and the tiles that the tuner may choose among.
-#include "backends/gpu/family.h"
+#include "backends/gpu/split.h"
 
 // Rows, columns and depth of a group; rows and columns of a thread; threads; lanes.
+static const KernelTile few_columns[] = {{64, 1, 64, 4, 1, 256, 4},  {64, 4, 64, 4, 4, 256, 4},
+                                         {64, 8, 64, 4, 8, 256, 4},  {128, 1, 64, 8, 1, 128, 8},
+                                         {128, 4, 64, 8, 4, 128, 8}, {128, 8, 64, 8, 8, 128, 8}};
+
+// Just one suits: the narrowest that holds the columns, with vectors of 16 bytes.
+static bool gemv_suits(const GpuLimits *limits, const KernelTile *tile, const GpuProduct *product) {
+    enum {
+        SHORTEST_SUM = 128 // with fewer, adding the threads' sums is most of the work
+    };
+    const Gemm *gemm = &product->gemm;
+    const size_t side = min_size(gemm->m, gemm->n);
+    const size_t columns = side == 1 ? 1 : round_up(side, 4);
+    (void)limits;
+    return product_is_thin(product) && gemm->k >= SHORTEST_SUM && tile->columns == columns &&
+           tile->width * precision_bytes(gemm->precision) == 16 &&
+           !precisions[gemm->precision].needs_tensor_cores;
+}
+
+const KernelFamily gemv_family = {.name = "gemv",
+                                  .file = "kernels/gpu/gemv.cl",
+                                  .entry = "gemv",
+                                  .tiles = few_columns,
+                                  .tile_count = COUNT_OF(few_columns),
+                                  .variants = FLAG_A_ALONG_K,
+                                  .is_thin = true,
+                                  .suits = gemv_suits,
+                                  .split = split_for_gemv};
+
 static const KernelTile square_and_skinny[] = {
     {128, 128, 8, 8, 8, 256, 4},   // large products on desktop GPUs
     {128, 128, 16, 8, 8, 256, 4},  //
@@ -16,7 +44,7 @@ static const KernelTile square_and_skinny[] = {
     {16, 64, 16, 4, 4, 64, 4},     // few rows
     {128, 16, 16, 4, 4, 128, 4},   // few columns
     {32, 16, 32, 4, 2, 64, 4},     //
-    {64, 4, 32, 4, 1, 64, 4},      // a matrix times a vector
+    {64, 4, 32, 4, 1, 64, 4},      // a matrix of few columns times a vector
     {32, 4, 64, 4, 1, 32, 4},      //
     {8, 4, 8, 4, 1, 8, 4},         // devices that allow only tiny groups
     {4, 4, 4, 4, 4, 1, 4}};
@@ -39,7 +67,8 @@ const KernelFamily tiles_family = {.name = "tiles",
                                    .tile_count = COUNT_OF(square_and_skinny),
                                    .variants = FLAG_A_ALONG_K | FLAG_B_ALONG_K | FLAG_CONVOLUTION,
                                    .carries = true,
-                                   .suits = tile_suits};
+                                   .suits = tile_suits,
+                                   .split = split_for_tiles};
 
 // Neighbouring threads take neighbouring channels, and so neighbouring memory.
 static const KernelTile across_channels[] = {{64, 64, 1, 8, 4, 128, 4},
@@ -87,7 +116,7 @@ const KernelFamily constant_family = {.name = "constant-filter",
                                       .is_direct = true,
                                       .suits = constant_suits};
 
-static const KernelFamily *const families[] = {&tiles_family, &depthwise_family, &constant_family,
-                                               NULL};
+static const KernelFamily *const families[] = {&gemv_family, &tiles_family, &depthwise_family,
+                                               &constant_family, NULL};
 
 const KernelSet gpu_kernel_set = {.families = families, .threads = 256, .tiny_flops = 0x1p24};

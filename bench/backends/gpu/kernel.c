@@ -159,8 +159,7 @@ bool kernel_build(GpuDevice *gpu, const KernelSpec *spec, GpuKernel *kernel, Err
 }
 
 bool kernel_build_untuned(GpuDevice *gpu, KernelSpec *spec, GpuKernel *kernel, Error *error) {
-    const unsigned lanes = gpu_is_processor(gpu) ? processor_lanes(&gpu->limits) : 4;
-    spec->tile.width = spec->flags & FLAG_TENSOR_CORES ? TENSOR_WIDTH : lanes;
+    spec->tile.width = spec->flags & FLAG_TENSOR_CORES ? TENSOR_WIDTH : untuned_width(gpu);
     spec->tile.threads = gpu->kernel_set->threads;
     while (!kernel_build(gpu, spec, kernel, error)) {
         if (error->status != STATUS_UNSUPPORTED || spec->tile.threads == 1) {

@@ -31,6 +31,11 @@ char *kernel_source(const KernelSpec *spec, const char *prelude, Error *error);
 // STATUS_UNSUPPORTED. After a failed build, the error names the file that holds the log.
 bool kernel_build(GpuDevice *gpu, const KernelSpec *spec, GpuKernel *kernel, Error *error);
 
+// Lanes in a vector of the kernels that have no tile to tune, tensor cores aside.
+static inline unsigned untuned_width(const GpuDevice *gpu) {
+    return gpu_is_processor(gpu) ? processor_lanes(&gpu->limits) : 4;
+}
+
 // For the kernels that have no tile to tune: sets the threads and the width that suit the device.
 bool kernel_build_untuned(GpuDevice *gpu, KernelSpec *spec, GpuKernel *kernel, Error *error);
 
@@ -61,6 +66,12 @@ bool launch_part(GpuDevice *gpu, const KernelLaunch *launch, size_t first, size_
 // Kernels count in elements.
 static inline Index matrix_offset(Matrix matrix) {
     return matrix.start.offset / formats[matrix.format].bytes;
+}
+
+// Whether each of its columns starts at a multiple of `width`.
+static inline bool matrix_is_aligned(Matrix matrix, size_t batch, size_t width) {
+    const size_t batch_stride = batch > 1 ? matrix.batch_stride : 0;
+    return (matrix_offset(matrix) | matrix.column_stride | batch_stride) % width == 0;
 }
 
 #endif

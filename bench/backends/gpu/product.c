@@ -1,5 +1,7 @@
 #include "backends/gpu/product.h"
 
+#include "backends/gpu/product_arguments.h"
+#include "backends/gpu/split.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -70,11 +72,16 @@ bool gpu_product_check(const GpuProduct *product, Error *error) {
                    "a window that spans fewer than 2^32 numbers");
 }
 
+static Gemm gemm_for(const KernelFamily *family, const GpuProduct *product) {
+    return family->is_thin ? gemm_with_few_columns(&product->gemm) : product->gemm;
+}
+
 KernelSpec choice_spec(const GpuProduct *product, const KernelChoice *choice) {
     const KernelFamily *family = choice->family;
-    const PrecisionInfo *precision = &precisions[product->gemm.precision];
-    const unsigned flags = (product->gemm.transpose_a ? FLAG_A_ALONG_K : 0) |
-                           (product->gemm.transpose_b ? 0 : FLAG_B_ALONG_K) |
+    const Gemm gemm = gemm_for(family, product);
+    const PrecisionInfo *precision = &precisions[gemm.precision];
+    const unsigned flags = (gemm.transpose_a ? FLAG_A_ALONG_K : 0) |
+                           (gemm.transpose_b ? 0 : FLAG_B_ALONG_K) |
                            (product->unfolds ? FLAG_CONVOLUTION : 0) |
                            (product_is_depthwise(product) ? FLAG_DEPTHWISE : 0) |
                            FLAG_CONSTANT_FILTER | FLAG_TENSOR_CORES;
@@ -83,33 +90,49 @@ KernelSpec choice_spec(const GpuProduct *product, const KernelChoice *choice) {
         precision->accumulator, *choice->tile, flags & family->variants};
 }
 
+KernelChoice choice_of(const GpuDevice *gpu, const GpuProduct *product, const KernelFamily *family,
+                       const KernelTile *tile) {
+    const SumSplit split =
+        family->split ? family->split(&gpu->limits, tile, product) : (SumSplit){1, 1};
+    return (KernelChoice){family, tile, .parts = split.parts, .interleaved = split.interleaved};
+}
+
 bool choice_build(GpuDevice *gpu, const GpuProduct *product, KernelChoice *choice, Error *error) {
     const KernelSpec spec = choice_spec(product, choice);
-    return kernel_build(gpu, &spec, &choice->kernel, error);
+    KernelSpec adder = {"kernels/gpu/add_parts.cl", "add_parts", .storage = spec.storage,
+                        .accumulator = spec.accumulator};
+    return kernel_build(gpu, &spec, &choice->kernel, error) &&
+           (choice->parts <= 1 || kernel_build_untuned(gpu, &adder, &choice->adder, error));
 }
 
 LaunchGrid gpu_product_grid(const GpuDevice *gpu, const GpuProduct *product,
                             const KernelChoice *choice) {
-    const Gemm *gemm = &product->gemm;
     const KernelFamily *family = choice->family;
-    const size_t m = family->is_direct ? product->conv.k : gemm->m;
-    const size_t batch = family->is_direct ? 1 : gemm->batch;
-    const GroupTileSize tile = family->group_tile
-                                   ? family->group_tile(&gpu->limits, choice->tile, product)
-                                   : (GroupTileSize){choice->tile->rows, choice->tile->columns};
-    const size_t groups = divide_up(m, tile.rows) * divide_up(gemm->n, tile.columns) * batch;
-    const double work = 2.0 * (double)groups * (double)(tile.rows * tile.columns) * (double)gemm->k;
-    return (LaunchGrid){m, batch, tile, groups, work};
+    const Gemm gemm = gemm_for(family, product);
+    LaunchGrid grid = {.m = family->is_direct ? product->conv.k : gemm.m,
+                       .n = gemm.n,
+                       .batch = family->is_direct ? 1 : gemm.batch,
+                       .tile = {choice->tile->rows, choice->tile->columns},
+                       .part_terms = split_part_terms(gemm.k, choice->parts)};
+    if (family->group_tile) {
+        grid.tile = family->group_tile(&gpu->limits, choice->tile, product);
+    }
+    grid.parts = divide_up(gemm.k, grid.part_terms);
+    grid.groups = divide_up(grid.m, grid.tile.rows) * divide_up(grid.n, grid.tile.columns) *
+                  grid.batch * grid.parts;
+    grid.work = 2.0 * (double)grid.groups * (double)(grid.tile.rows * grid.tile.columns) *
+                (double)grid.part_terms;
+    return grid;
 }
 
 static double expected_seconds(const LaunchGrid *grid, const KernelChoice *choice) {
     return choice->rate > 0 ? grid->work / choice->rate : 0;
 }
 
-// All of them, unless a single wave of groups would already run for too long.
-static size_t terms_at_a_time(const GpuDevice *gpu, const GpuProduct *product,
-                              const KernelChoice *choice, const LaunchGrid *grid) {
-    const size_t k = product->gemm.k;
+// All of a part, unless a single wave of groups would already run for too long.
+static size_t terms_at_a_time(const GpuDevice *gpu, const KernelChoice *choice,
+                              const LaunchGrid *grid) {
+    const size_t k = grid->part_terms;
     if (!choice->family->carries) {
         return k;
     }
@@ -119,17 +142,24 @@ static size_t terms_at_a_time(const GpuDevice *gpu, const GpuProduct *product,
     return min_size(min_size(round_up(divide_up(k, pieces), TERM_MULTIPLE), LONGEST_SIDE), k);
 }
 
+// They lie as [member][part][column][row], and come first in the workspace.
+static size_t partial_sum_bytes(const GpuProduct *product, const LaunchGrid *grid) {
+    const Gemm *gemm = &product->gemm;
+    const size_t part = partial_stride(gemm->m) * gemm->n;
+    return grid->parts > 1 ? gemm->batch * grid->parts * part * product_accumulator_bytes(product)
+                           : 0;
+}
+
 size_t gpu_product_workspace(const GpuDevice *gpu, const GpuProduct *product,
                              const KernelChoice *choice) {
     if (choice->family->is_direct) {
         return product_filter_bytes(product);
     }
     const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
-    if (terms_at_a_time(gpu, product, choice, &grid) == product->gemm.k) {
-        return 0;
-    }
-    return min_size(launch_wave(gpu), grid.groups) * grid.tile.rows * grid.tile.columns *
-           product_accumulator_bytes(product);
+    const bool carries = terms_at_a_time(gpu, choice, &grid) < grid.part_terms;
+    const size_t carried_tiles = carries ? min_size(launch_wave(gpu), grid.groups) : 0;
+    return partial_sum_bytes(product, &grid) +
+           carried_tiles * grid.tile.rows * grid.tile.columns * product_accumulator_bytes(product);
 }
 
 static Matrix direct_filters(const GpuProduct *product, Address workspace) {
@@ -150,68 +180,14 @@ bool gpu_product_prepare(GpuDevice *gpu, const GpuProduct *product, const Kernel
            block_copy(gpu, &transpose, product->gemm.k, error);
 }
 
-static bool is_aligned(Matrix matrix, size_t batch, size_t width) {
-    return (matrix_offset(matrix) | matrix.column_stride | (batch > 1 ? matrix.batch_stride : 0)) %
-               width ==
-           0;
-}
-
-static void describe_image(const GpuProduct *product, ProductArguments *p) {
-    const ConvShape *conv = &product->conv;
-    p->unfolds = product->unfolds;
-    p->height = (int)conv->h;
-    p->width = (int)conv->w;
-    p->out_height = (int)conv_out_h(conv);
-    p->out_width = (int)conv_out_w(conv);
-    p->filter_height = (int)conv->r;
-    p->filter_width = (int)conv->s;
-    p->group_channels = (int)(conv->c / conv->groups);
-    p->group_filters = (int)(conv->k / conv->groups);
-    p->stride_y = (int)conv->stride_h;
-    p->stride_x = (int)conv->stride_w;
-    p->dilation_y = (int)conv->dilation_h;
-    p->dilation_x = (int)conv->dilation_w;
-    p->pad_top = (int)conv->pad_top;
-    p->pad_left = (int)conv->pad_left;
-    p->tap_step_y = (unsigned)(conv->dilation_h * conv->w * conv->c);
-    p->tap_step_x = (unsigned)(conv->dilation_w * conv->c);
-}
-
-static ProductArguments arguments_of(const Gemm *gemm, const LaunchGrid *grid, size_t width) {
-    return (ProductArguments){.m = grid->m,
-                              .n = gemm->n,
-                              .k = gemm->k,
-                              .a_offset = matrix_offset(gemm->a),
-                              .a_stride = gemm->a.column_stride,
-                              .a_batch_stride = gemm->a.batch_stride,
-                              .b_offset = matrix_offset(gemm->b),
-                              .b_stride = gemm->b.column_stride,
-                              .b_batch_stride = gemm->b.batch_stride,
-                              .c_offset = matrix_offset(gemm->c),
-                              .c_stride = gemm->c.column_stride,
-                              .c_batch_stride = gemm->c.batch_stride,
-                              .last_term = gemm->k,
-                              .tile_rows = (unsigned)grid->tile.rows,
-                              .tile_columns = (unsigned)grid->tile.columns,
-                              .row_tiles = (unsigned)divide_up(grid->m, grid->tile.rows),
-                              .column_tiles = (unsigned)divide_up(gemm->n, grid->tile.columns),
-                              .alpha = gemm->alpha,
-                              .beta = gemm->beta,
-                              .a_along_k = gemm->transpose_a,
-                              .b_along_k = !gemm->transpose_b,
-                              .a_aligned = is_aligned(gemm->a, grid->batch, width),
-                              .b_aligned = is_aligned(gemm->b, grid->batch, width),
-                              .c_aligned = is_aligned(gemm->c, grid->batch, width)};
-}
-
 // One wave after another, each in pieces. The accumulators go on exactly where they stopped.
 static bool run_in_pieces(GpuDevice *gpu, KernelLaunch *launch, ProductArguments *p, size_t terms,
                           Error *error) {
     const size_t wave = launch_wave(gpu);
-    launch->group_seconds *= (double)terms / (double)p->k;
+    launch->group_seconds *= (double)terms / (double)p->part_terms;
     for (size_t first = 0; first < launch->groups; first += wave) {
-        for (p->first_term = 0; p->first_term < p->k; p->first_term += terms) {
-            p->last_term = min_size(p->first_term + terms, p->k);
+        for (p->first_term = 0; p->first_term < p->part_terms; p->first_term += terms) {
+            p->last_term = min_size(p->first_term + terms, p->part_terms);
             if (!launch_part(gpu, launch, first, min_size(wave, launch->groups - first), error)) {
                 return false;
             }
@@ -220,30 +196,59 @@ static bool run_in_pieces(GpuDevice *gpu, KernelLaunch *launch, ProductArguments
     return true;
 }
 
+static bool add_parts(GpuDevice *gpu, const GpuProduct *product, const KernelChoice *choice,
+                      const LaunchGrid *grid, Address workspace, Error *error) {
+    const Gemm *gemm = &product->gemm;
+    const size_t width = untuned_width(gpu);
+    const ProductArguments p = product_arguments(gemm, grid, width, workspace);
+    const size_t vectors = divide_up(gemm->m, width) * gemm->n * gemm->batch;
+    const KernelLaunch launch = {.kernel = choice->adder,
+                                 .buffers = {gemm->c.start.buffer, workspace.buffer},
+                                 .numbers = &p,
+                                 .number_bytes = sizeof p,
+                                 .groups = divide_up(vectors, choice->adder.threads)};
+    return launch_all(gpu, &launch, error);
+}
+
 bool gpu_product_run(GpuDevice *gpu, const GpuProduct *product, const KernelChoice *choice,
                      Address workspace, Error *error) {
+    const KernelFamily *family = choice->family;
     const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
     const size_t width = choice->tile->width;
-    Gemm gemm = product->gemm;
-    if (choice->family->is_direct) {
+    Gemm gemm = gemm_for(family, product);
+    if (family->is_direct) {
         gemm.a = direct_filters(product, workspace);
+        gemm.m = grid.m;
+        gemm.batch = grid.batch;
     }
-    ProductArguments p = arguments_of(&gemm, &grid, width);
+    ProductArguments p = product_arguments(&gemm, &grid, width, workspace);
+    p.carry_offset = (workspace.offset + partial_sum_bytes(product, &grid)) /
+                     (width * product_accumulator_bytes(product));
+    p.alpha = grid.parts > 1 ? 1 : gemm.alpha;
+    if (family->is_thin && gemm_is_turned(&product->gemm)) {
+        arguments_transpose_outputs(&p);
+    }
+    if (!family->is_direct && !gpu_is_processor(gpu)) {
+        arguments_order_for_cache(&p, launch_wave(gpu) / 2);
+    }
     if (product->is_convolution) {
-        describe_image(product, &p);
+        arguments_describe_image(&p, product);
     }
-    // Some drivers refuse a null buffer, so C stands in for a carry that is not used.
+    const size_t terms = terms_at_a_time(gpu, choice, &grid);
+    const bool carries = terms < grid.part_terms;
+    // Some drivers refuse a null buffer, so C stands in for a workspace that is not used.
     void *c = gemm.c.start.buffer;
-    KernelLaunch launch = {
-        choice->kernel, {gemm.a.start.buffer, gemm.b.start.buffer, c, c},     &p, sizeof p,
-        grid.groups,    expected_seconds(&grid, choice) / (double)grid.groups};
-    const size_t terms = terms_at_a_time(gpu, product, choice, &grid);
-    if (terms == gemm.k) {
-        return launch_all(gpu, &launch, error);
-    }
-    launch.buffers[3] = workspace.buffer;
-    p.carry_offset = workspace.offset / (width * product_accumulator_bytes(product));
-    return run_in_pieces(gpu, &launch, &p, terms, error);
+    KernelLaunch launch = {.kernel = choice->kernel,
+                           .buffers = {gemm.a.start.buffer, gemm.b.start.buffer, c,
+                                       carries || grid.parts > 1 ? workspace.buffer : c},
+                           .numbers = &p,
+                           .number_bytes = sizeof p,
+                           .groups = grid.groups,
+                           .group_seconds = expected_seconds(&grid, choice) / (double)grid.groups};
+    const bool launched =
+        carries ? run_in_pieces(gpu, &launch, &p, terms, error) : launch_all(gpu, &launch, error);
+    return launched &&
+           (grid.parts == 1 || add_parts(gpu, product, choice, &grid, workspace, error));
 }
 
 KernelName choice_name(const KernelChoice *choice) {

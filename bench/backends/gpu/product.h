@@ -12,13 +12,18 @@ bool gpu_product_check(const GpuProduct *product, Error *error);
 
 KernelSpec choice_spec(const GpuProduct *product, const KernelChoice *choice);
 
-// Compiles the choice's kernel for the product.
+// A family's tile, with the sums split as that family does for this product.
+KernelChoice choice_of(const GpuDevice *gpu, const GpuProduct *product, const KernelFamily *family,
+                       const KernelTile *tile);
+
+// Compiles the choice's kernels for the product.
 bool choice_build(GpuDevice *gpu, const GpuProduct *product, KernelChoice *choice, Error *error);
 
 // How a choice cuts a product into groups.
 typedef struct {
-    size_t m, batch; // as the family sees them
+    size_t m, n, batch; // as the family sees them
     GroupTileSize tile;
+    size_t parts, part_terms;
     size_t groups;
     double work; // flops, with those that ragged edges waste
 } LaunchGrid;
@@ -26,7 +31,8 @@ typedef struct {
 LaunchGrid gpu_product_grid(const GpuDevice *gpu, const GpuProduct *product,
                             const KernelChoice *choice);
 
-// In bytes; mostly 0. It holds a direct family's filters, or saved accumulators.
+// In bytes; often 0. It holds a direct family's filters, or partial sums and saved accumulators.
+// It has to start at a multiple of 32 bytes.
 size_t gpu_product_workspace(const GpuDevice *gpu, const GpuProduct *product,
                              const KernelChoice *choice);
 

@@ -8,6 +8,9 @@
 // In multiply-adds of one unit, for each term. It only has to tell the hopeless from the rest.
 static double guess_cost(const GpuDevice *gpu, const GpuProduct *product,
                          const KernelChoice *choice) {
+    if (choice->family->is_thin) {
+        return 0; // beside which every other is hopeless
+    }
     const KernelTile *tile = choice->tile;
     const LaunchGrid grid = gpu_product_grid(gpu, product, choice);
     const double outputs = (double)tile->rows * tile->columns;
@@ -35,9 +38,10 @@ void ranking_make(const GpuDevice *gpu, const GpuProduct *product, KernelRanking
     for (const KernelFamily *const *next = gpu->kernel_set->families; *next; next++) {
         const KernelFamily *family = *next;
         for (size_t i = 0; i < family->tile_count && ranking->count < MOST_CANDIDATES; i++) {
-            const KernelChoice choice = {.family = family, .tile = &family->tiles[i]};
-            if (choice.tile->threads <= gpu->limits.most_threads &&
-                family->suits(&gpu->limits, choice.tile, product)) {
+            const KernelTile *tile = &family->tiles[i];
+            if (tile->threads <= gpu->limits.most_threads &&
+                family->suits(&gpu->limits, tile, product)) {
+                const KernelChoice choice = choice_of(gpu, product, family, tile);
                 insert(ranking, choice, family->sample ? 1 : guess_cost(gpu, product, &choice));
             }
         }
@@ -76,25 +80,31 @@ static bool halve_count(size_t *count) {
     return several;
 }
 
-// The depth goes first, since the best tile depends on it least.
-static bool trim_gemm(GemmShape *gemm) {
-    return shorten(&gemm->k, 256) || halve_count(&gemm->batch) ||
-           shorten(gemm->m > gemm->n ? &gemm->m : &gemm->n, 16);
+static bool trim_outputs(GemmShape *gemm) {
+    return halve_count(&gemm->batch) || shorten(gemm->m > gemm->n ? &gemm->m : &gemm->n, 16);
 }
 
-// Enough for several of the largest tiles on every unit.
-static bool is_too_large(const GpuDevice *gpu, double flops, size_t elements) {
-    return flops > 0x1p26 * (double)gpu->limits.units || elements > gpu->limits.units << 18;
+// Short sums would favour tiles that start and end cheaply, and few outputs would favour small
+// ones. So outputs go first, but only while four of the largest tiles are left for every unit.
+static bool trim_gemm(const GpuDevice *gpu, GemmShape *gemm) {
+    const double tiles = (double)gemm->m * (double)gemm->n * (double)gemm->batch / (128 * 128);
+    return (tiles < 8 * (double)gpu->limits.units && shorten(&gemm->k, 256)) || trim_outputs(gemm);
 }
 
-static Shape gemm_sample(const GpuDevice *gpu, const Gemm *gemm) {
+// Up to eight of the largest tiles on every unit, with 2048 terms.
+static bool is_too_large(const GpuDevice *gpu, const Shape *shape) {
+    return shape_flops(shape) > 0x1p29 * (double)gpu->limits.units ||
+           shape_elements(shape) > max_size(gpu->limits.units, 8) << 18;
+}
+
+// It is timed in as many parts as the product has.
+static Shape gemm_sample(const GpuDevice *gpu, const Gemm *gemm, size_t parts) {
     Shape shape = {
         .workload = WORKLOAD_GEMM,
         .gemm = {gemm->m, gemm->n, gemm->k, gemm->batch, gemm->transpose_a, gemm->transpose_b}};
-    while (shorten(&shape.gemm.k, 1024)) {
+    while (shorten(&shape.gemm.k, 2048 * max_size(parts, 1))) {
     }
-    while (is_too_large(gpu, shape_flops(&shape), shape_elements(&shape)) &&
-           trim_gemm(&shape.gemm)) {
+    while (is_too_large(gpu, &shape) && trim_gemm(gpu, &shape.gemm)) {
     }
     return shape;
 }
@@ -132,8 +142,7 @@ static Shape conv_sample(const GpuDevice *gpu, const ConvShape *conv) {
     ConvShape *sample = &shape.conv;
     while (shape_operands(&shape).inputs[1] > MOST_WEIGHTS && trim_filters(sample)) {
     }
-    // Its sums are longer than a GEMM sample's, so it takes more work to give as many tiles.
-    while (is_too_large(gpu, shape_flops(&shape) / 2, shape_elements(&shape)) &&
+    while (is_too_large(gpu, &shape) &&
            sample->n * conv_out_h(sample) * conv_out_w(sample) >= (size_t)2 * LEAST_PIXELS &&
            trim_image(sample)) {
     }
@@ -146,7 +155,7 @@ Shape ranking_sample(const GpuDevice *gpu, const GpuProduct *product,
         return *ranking->choices[0].family->sample;
     }
     return product->is_convolution ? conv_sample(gpu, &product->conv)
-                                   : gemm_sample(gpu, &product->gemm);
+                                   : gemm_sample(gpu, &product->gemm, ranking->choices[0].parts);
 }
 
 // Powers of two up to 128, where tiles are as large as the sides, and of four from there.
@@ -169,8 +178,9 @@ uint64_t ranking_key(const GpuDevice *gpu, const GpuProduct *product,
     }
     const Job job = {.shape = ranking_sample(gpu, product, ranking)};
     const Gemm sample = gpu_product_of(&job).gemm;
-    const uint64_t parts[] = {product->gemm.precision, size_class(sample.m), size_class(sample.n),
-                              size_class(max_size(sample.k, 64)), size_class(4 * sample.batch)};
+    const uint64_t parts[] = {product->gemm.precision,      size_class(sample.m),
+                              size_class(sample.n),         size_class(max_size(sample.k, 64)),
+                              size_class(4 * sample.batch), ranking->choices[0].parts > 1};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         key = random_bits(key, parts[i]);
     }

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    KernelChoice choices[MOST_CANDIDATES]; // each has only its family and tile
+    KernelChoice choices[MOST_CANDIDATES]; // each as choice_of gives it
     double costs[MOST_CANDIDATES];         // a rough guess at their times, in no unit
     size_t count;
 } KernelRanking;

@@ -69,11 +69,14 @@ static void add_candidate(KernelSearch *search, KernelChoice choice) {
     GpuSample *sample = &search->sample;
     TimedCandidate candidate = {.choice = choice};
     Error error;
-    // Until it is known, a rate that even a phone has. Only an outsize sample is split by it.
+    // Until it is known, a rate that even a phone has. A large sample's launches are cut by it.
     candidate.choice.rate = 2e9 * (double)search->gpu->limits.units;
     if (choice_build(search->gpu, &sample->product, &candidate.choice, &error) &&
         sample_verify(sample, &candidate.choice, &error) &&
         sample_time(sample, &candidate.choice, 1, &candidate.seconds, &error)) {
+        // Launches that are cut for no reason would leave units idle, and bend the timing.
+        const double work = gpu_product_grid(search->gpu, &sample->product, &choice).work;
+        candidate.choice.rate = fmax(candidate.choice.rate, work / fmax(candidate.seconds, 1e-6));
         candidate.calls = (size_t)fmin(burst_seconds / candidate.seconds + 1, 32);
         search->candidates[search->count++] = candidate;
         return;

@@ -91,6 +91,15 @@ static bool load_or_search(GpuDevice *gpu, const GpuProduct *product, const Kern
     return true;
 }
 
+// Products that share a search have the same candidates, but each splits its sums in its own way.
+static KernelChoice choice_for(const GpuDevice *gpu, const GpuProduct *product,
+                               const KernelChoice *shared) {
+    KernelChoice choice = choice_of(gpu, product, shared->family, shared->tile);
+    choice.rate = shared->rate;
+    choice.origin = shared->origin;
+    return choice;
+}
+
 static bool choose_fastest(GpuDevice *gpu, const GpuProduct *product, const KernelRanking *ranking,
                            KernelChoice *choice, Error *error) {
     const uint64_t key = ranking_key(gpu, product, ranking);
@@ -109,7 +118,7 @@ static bool choose_fastest(GpuDevice *gpu, const GpuProduct *product, const Kern
         gpu->tuned = all;
         all[gpu->tuned_count++] = result;
     }
-    *choice = gpu->tuned[i].choice;
+    *choice = choice_for(gpu, product, &gpu->tuned[i].choice);
     return choice_build(gpu, product, choice, error);
 }
 
@@ -168,8 +177,17 @@ void tuner_begin(GpuDevice *gpu) {
     gpu->baseline.choice.family = NULL;
 }
 
-void tuner_describe(const KernelChoice *choice, const char *prefix, char *text, size_t size) {
+static void describe_without_origin(const KernelChoice *choice, const char *prefix, char *text,
+                                    size_t size) {
+    const size_t ways = max_size(choice->parts, 1) * max_size(choice->interleaved, 1);
     text_format(text, size, "%s%s", prefix, choice_name(choice).text);
+    if (ways > 1) {
+        text_append(text, size, ", sums split %zu ways", ways);
+    }
+}
+
+void tuner_describe(const KernelChoice *choice, const char *prefix, char *text, size_t size) {
+    describe_without_origin(choice, prefix, text, size);
     algorithm_append_origin(text, size, choice->origin);
 }
 
@@ -179,7 +197,7 @@ void tuner_repeat(GpuDevice *gpu, const GpuProduct *product, const char *prefix,
     ranking_make(gpu, product, &ranking);
     for (size_t i = 0; algorithm && i < ranking.count; i++) {
         char text[LINE_SIZE];
-        text_format(text, sizeof text, "%s%s", prefix, choice_name(&ranking.choices[i]).text);
+        describe_without_origin(&ranking.choices[i], prefix, text, sizeof text);
         if (strlen(text) == algorithm_length_without_origin(algorithm) &&
             strncmp(text, algorithm, strlen(text)) == 0 &&
             !ranking_is_tiny(gpu, product, &ranking)) {
@@ -208,7 +226,7 @@ bool tuner_choose(GpuDevice *gpu, const GpuProduct *product, KernelChoice *choic
         return fail_as(error, STATUS_UNSUPPORTED, "no %s kernel fits this device",
                        precisions[product->gemm.precision].name);
     }
-    if (clock_seconds() > gpu->tuning_deadline) {
+    if (clock_seconds() > gpu->tuning_deadline && !ranking.choices[0].family->is_thin) {
         prefer_what_is_built(gpu, product, &ranking);
     }
     if (ranking_is_tiny(gpu, product, &ranking)) {

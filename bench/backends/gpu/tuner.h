@@ -8,7 +8,7 @@
 // Starts the time that the searches for one job may take.
 void tuner_begin(GpuDevice *gpu);
 
-// Writes a row's `algorithm`: the prefix, the kernel, and how it came to be chosen.
+// Writes a row's `algorithm`: the prefix, the kernel, any split, and how it came to be chosen.
 void tuner_describe(const KernelChoice *choice, const char *prefix, char *text, size_t size);
 
 // Until the next job begins, this product and those that share its search get the kernel for which

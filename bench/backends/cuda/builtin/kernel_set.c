@@ -1,5 +1,6 @@
 // The kernels for NVIDIA's GPUs, and the tiles that the tuner may choose among for tensor cores.
 #include "backends/cuda/builtin/builtin.h"
+#include "backends/gpu/split.h"
 
 // Rows, columns and depth of a group; rows and columns of a thread; threads; lanes. A warp has 4
 // times a thread's rows and 8 times its columns. All have one depth, and so add the same zeros.
@@ -33,10 +34,11 @@ static const KernelFamily tensor_family = {.name = "wmma",
                                            .variants = FLAG_A_ALONG_K | FLAG_B_ALONG_K |
                                                        FLAG_CONVOLUTION | FLAG_TENSOR_CORES,
                                            .carries = true,
-                                           .suits = tensor_suits};
+                                           .suits = tensor_suits,
+                                           .split = split_for_tiles};
 
 // There is no constant_family: in CUDA, a buffer cannot be passed as constant memory.
-static const KernelFamily *const families[] = {&tiles_family, &depthwise_family, &tensor_family,
-                                               NULL};
+static const KernelFamily *const families[] = {&gemv_family, &tiles_family, &depthwise_family,
+                                               &tensor_family, NULL};
 
 const KernelSet cuda_kernel_set = {.families = families, .threads = 256, .tiny_flops = 0x1p24};

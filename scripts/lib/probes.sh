@@ -61,3 +61,9 @@ has_data() {
 fetched() {
     (cd "$DEPS" && compgen -G "$1")
 }
+
+# fetched_version SONAME LEAST_VERSION: the link leads to that version of the library, or a later one.
+fetched_version() {
+    local file
+    file=$(readlink -e "$DEPS/$1") && printf '%s\n' "$2" "${file##*.so.}" | sort --check=quiet --version-sort
+}

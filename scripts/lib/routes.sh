@@ -111,6 +111,21 @@ from_conda_library() {
     prefix=$(compiler_prefix) && from_conda "${prefix#"$DEPS"/}/conda" "$@"
 }
 
+# from_wheel PACKAGE SONAME LEAST_VERSION: the C library in a wheel of PyPI, over any older one.
+# The library needs no Python, so it does not matter for which Python the wheel was made.
+from_wheel() {
+    local package=$1 soname=$2 version=$3 file folder=$DEPS/$1/lib
+    if ! python3 -m pip --version &> /dev/null; then
+        hint "PyPI has $package $version, but that takes Python's pip"
+        return 1
+    fi
+    say "installing from PyPI under build/deps/$package: $package $version or later"
+    logged python3 -m pip install --no-deps --no-compile --only-binary :all: --python-version 3.13 \
+        --target "$SCRATCH/$package" "$package>=$version" || return
+    file=$(find "$SCRATCH/$package" -name "$soname.*" -print -quit)
+    mkdir -p "$folder" && mv "$file" "$folder" && ln -sf "${file##*/}" "$folder/$soname"
+}
+
 # A compiler that is new enough for every kernel, with the C library of CentOS 7.
 from_conda_for_old_glibc() {
     local platform=linux-64

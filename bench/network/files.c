@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 bool network_map(Network *network, const char *path, MappedFile *file, Error *error) {
     NetworkFile *known = network->files;
@@ -24,6 +25,12 @@ bool network_map(Network *network, const char *path, MappedFile *file, Error *er
     return true;
 }
 
+void network_release_pages(const Network *network) {
+    for (const NetworkFile *each = network->files; each; each = each->next) {
+        (void)madvise((void *)each->file.bytes, each->file.size, MADV_DONTNEED);
+    }
+}
+
 HashedName network_name(const Network *network) {
     HashedName name = hashed_name(network->path, network->bytes, network->size);
     for (const NetworkFile *each = network->files; each; each = each->next) {
@@ -35,6 +42,7 @@ HashedName network_name(const Network *network) {
             name = hashed_name(network->path, chain, sizeof chain);
         }
     }
+    network_release_pages(network);
     return name;
 }
 

@@ -81,8 +81,9 @@ typedef struct {
     bool batch_is_open;
     size_t batch_input; // where it is not: the tensor whose first axis it is
     BatchGuess batch_guess;
-    bool needs_a_run; // some sizes depend on values
-    Node *nodes;      // in an order in which they can run
+    bool needs_a_run;        // some sizes depend on values
+    bool declarations_stale; // one of the sizes that the file declares for inner tensors is wrong
+    Node *nodes;             // in an order in which they can run
     Tensor *tensors;
     Layer *layers; // in the nodes' order
     size_t node_count, tensor_count, layer_count;
@@ -161,6 +162,9 @@ const char *network_label(Network *network, Error *error, const char *format, ..
 // folder.
 bool network_map(Network *network, const char *path, MappedFile *file, Error *error);
 bool network_map_external(Network *network, const char *location, MappedFile *file, Error *error);
+
+// Lets the system take back the memory of the files' pages. They are read again when needed.
+void network_release_pages(const Network *network);
 
 // Points the tensor's `data` at its bytes, for which the model has set aside `length`.
 bool tensor_place_external(Tensor *tensor, const char *location, MappedFile file, uint64_t offset,

@@ -46,17 +46,12 @@ static bool call(OnnxOp *op, const Onnx__FunctionProto *function) {
 }
 
 bool graph_call_function(OnnxOp *op) {
-    const Onnx__ModelProto *model = onnx_model(op->reader->network);
-    for (size_t i = 0; i < model->n_functions; i++) {
-        const Onnx__FunctionProto *function = model->functions[i];
-        if (strcmp(or_empty(function->name), op->node.op_type) == 0 &&
-            strcmp(or_empty(function->domain), or_empty(op->message->domain)) == 0 &&
-            strcmp(or_empty(function->overload), or_empty(op->message->overload)) == 0) {
-            call(op, function);
-            return true;
-        }
+    const Onnx__FunctionProto *function =
+        node_function(onnx_model(op->reader->network), op->message);
+    if (function) {
+        call(op, function);
     }
-    return false;
+    return function != NULL;
 }
 
 // ---- Subgraphs ----

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_FUNCTIONS = 5000,
-    MOST_DEPTH = 32 // of subgraphs and functions inside each other
+    MOST_FUNCTIONS = 5000
 };
 
 void graph_define(const OnnxScope *scope, const char *name, size_t tensor) {
@@ -22,11 +21,6 @@ bool graph_add_tensor(OnnxReader *reader, const OnnxScope *scope, const Tensor *
 
 bool graph_open(OnnxReader *reader, OnnxScope *scope) {
     const Onnx__GraphProto *graph = scope->graph;
-    if (scope->depth > MOST_DEPTH) {
-        return fail(reader->error,
-                    "subgraphs and functions are nested more than %d deep; does one call itself?",
-                    MOST_DEPTH);
-    }
     bool ok = scope_open(scope, reader->network, reader->error);
     for (size_t i = 0; ok && graph && i < graph->n_initializer; i++) {
         Tensor weight;
@@ -45,18 +39,8 @@ bool graph_open(OnnxReader *reader, OnnxScope *scope) {
     return ok;
 }
 
-static const OnnxBinding *find_defined(const OnnxScope *scope, const char *name) {
-    for (; scope; scope = scope->outer) {
-        const OnnxBinding *binding = scope_find(scope, name);
-        if (binding && binding->is_defined) {
-            return binding;
-        }
-    }
-    return NULL;
-}
-
 size_t graph_result(const OnnxReader *reader, const OnnxScope *scope, const char *name) {
-    const OnnxBinding *binding = find_defined(scope, name);
+    const OnnxBinding *binding = scope_find_defined(scope, name);
     if (!binding || binding->tensor == NO_INDEX) {
         error_set(reader->error, STATUS_ERROR, "nothing produces the output '%.100s'",
                   or_empty(name));
@@ -72,7 +56,7 @@ static bool connect(OnnxOp *op) {
     const Onnx__NodeProto *message = op->message;
     Tensor output = {.is_constant = true};
     for (size_t i = 0; i < message->n_input; i++) {
-        const OnnxBinding *binding = find_defined(op->scope, message->input[i]);
+        const OnnxBinding *binding = scope_find_defined(op->scope, message->input[i]);
         if (!binding && message->input[i][0]) {
             return fail(op->reader->error, "node '%.100s' reads '%.100s', which nothing produces",
                         node_name(message), message->input[i]);
@@ -142,7 +126,7 @@ static void complete_output(OnnxOp *op, Tensor *output) {
     Dims dims;
     const bool is_declared = open_dims_resolve(&reader->open_dims, declared->shape, &dims);
     if (output->has_dims) {
-        reader->declarations_stale |= is_declared && !dims_equal(&dims, &output->dims);
+        reader->network->declarations_stale |= is_declared && !dims_equal(&dims, &output->dims);
         return;
     }
     const KnownDims *known =
@@ -152,7 +136,7 @@ static void complete_output(OnnxOp *op, Tensor *output) {
         known && known->type ? known->type : element_type_of(declared->elem_type);
     output->type = type ? type : output->type;
     const bool is_known = known && dims_are_possible(&known->dims);
-    if (is_known || (is_declared && !reader->declarations_stale && !op->misfits)) {
+    if (is_known || (is_declared && !reader->network->declarations_stale && !op->misfits)) {
         output->dims = is_known ? known->dims : dims;
         output->has_dims = true;
         return;

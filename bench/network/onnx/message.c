@@ -2,21 +2,27 @@
 
 #include "support/text.h"
 
+InnerMessages onnx_inner_messages(const ProtobufCMessage *message,
+                                  const ProtobufCFieldDescriptor *field) {
+    const char *base = (const char *)message;
+    const ProtobufCMessage *const *member = (const void *)(base + field->offset);
+    if (field->type != PROTOBUF_C_TYPE_MESSAGE) {
+        return (InnerMessages){NULL, 0};
+    }
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        return (InnerMessages){(const void *)*member,
+                               *(const size_t *)(base + field->quantifier_offset)};
+    }
+    return (InnerMessages){member, *member != NULL};
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the limit on nested messages bounds it
 bool onnx_visit(const ProtobufCMessage *message, OnnxVisitor *visit, void *context, Error *error) {
-    const char *base = (const char *)message;
     bool ok = visit(context, message, error);
     for (size_t i = 0; ok && i < message->descriptor->n_fields; i++) {
-        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
-        if (field->type != PROTOBUF_C_TYPE_MESSAGE) {
-            continue;
-        }
-        const bool repeats = field->label == PROTOBUF_C_LABEL_REPEATED;
-        const void *const *member = (const void *const *)(base + field->offset);
-        const void *const *items = repeats ? *member : member;
-        const size_t count = repeats ? *(const size_t *)(base + field->quantifier_offset) : 1;
-        for (size_t j = 0; ok && j < count; j++) {
-            ok = !items[j] || onnx_visit(items[j], visit, context, error);
+        const InnerMessages inner = onnx_inner_messages(message, &message->descriptor->fields[i]);
+        for (size_t j = 0; ok && j < inner.count; j++) {
+            ok = onnx_visit(inner.all[j], visit, context, error);
         }
     }
     return ok;
@@ -41,6 +47,19 @@ bool node_among(const Onnx__NodeProto *node, const char *operators) {
 
 bool node_is(const Onnx__NodeProto *node, const char *operators) {
     return domain_is_standard(node->domain) && node_among(node, operators);
+}
+
+const Onnx__FunctionProto *node_function(const Onnx__ModelProto *model,
+                                         const Onnx__NodeProto *node) {
+    for (size_t i = 0; i < model->n_functions; i++) {
+        const Onnx__FunctionProto *function = model->functions[i];
+        if (strcmp(or_empty(function->name), or_empty(node->op_type)) == 0 &&
+            strcmp(or_empty(function->domain), or_empty(node->domain)) == 0 &&
+            strcmp(or_empty(function->overload), or_empty(node->overload)) == 0) {
+            return function;
+        }
+    }
+    return NULL;
 }
 
 const char *node_name(const Onnx__NodeProto *node) {

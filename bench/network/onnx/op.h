@@ -17,9 +17,8 @@ typedef struct {
     OpenDims open_dims;
     KnownDims *known; // by name
     size_t known_count;
-    size_t folded;           // elements worked out so far
-    bool declarations_stale; // one of the sizes that the file declares for inner tensors is wrong
-    bool aborted;            // `error` is set
+    size_t folded; // elements worked out so far
+    bool aborted;  // `error` is set
     Error *error;
 } OnnxReader;
 

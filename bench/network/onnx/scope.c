@@ -2,10 +2,24 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_DEPTH = 32 // of subgraphs and functions inside each other
+};
+
 OnnxBinding *scope_find(const OnnxScope *scope, const char *name) {
     name = or_empty(name);
     return bsearch((const void *)&name, scope->bindings, scope->binding_count, sizeof(OnnxBinding),
                    order_strings);
+}
+
+const OnnxBinding *scope_find_defined(const OnnxScope *scope, const char *name) {
+    for (; scope; scope = scope->outer) {
+        const OnnxBinding *binding = scope_find(scope, name);
+        if (binding && binding->is_defined) {
+            return binding;
+        }
+    }
+    return NULL;
 }
 
 static void bind(OnnxScope *scope, const char *name, size_t producer) {
@@ -152,6 +166,11 @@ static bool order_nodes(OnnxScope *scope, NodeVisit *visits, Error *error) {
 
 bool scope_open(OnnxScope *scope, Network *network, Error *error) {
     const Onnx__GraphProto *graph = scope->graph;
+    if (scope->depth > MOST_DEPTH) {
+        return fail(error,
+                    "subgraphs and functions are nested more than %d deep; does one call itself?",
+                    MOST_DEPTH);
+    }
     if (!bind_names(scope, network, error) || !merge_repeats(scope, error)) {
         return false;
     }

@@ -40,5 +40,6 @@ typedef struct OnnxScope {
 bool scope_open(OnnxScope *scope, Network *network, Error *error);
 
 OnnxBinding *scope_find(const OnnxScope *scope, const char *name); // among its own; or NULL
+const OnnxBinding *scope_find_defined(const OnnxScope *scope, const char *name); // or outside
 
 #endif

@@ -2,6 +2,8 @@
 #include "network/onnx/message.h"
 #include "support/parse.h"
 
+#include <math.h>
+
 static const char *external_entry(const Onnx__TensorProto *stored, const char *key) {
     for (size_t i = 0; i < stored->n_external_data; i++) {
         if (strcmp(or_empty(stored->external_data[i]->key), key) == 0) {
@@ -143,6 +145,9 @@ bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor 
     if (tensor->type == ELEMENT_UNKNOWN) {
         return fail(error, "tensor '%.100s' has no type", tensor->name);
     }
+    if (onnx_rounded(stored)) {
+        return true;
+    }
     const size_t bytes = tensor_bytes(tensor);
     if (bytes == 0) {
         tensor->data = element_types[tensor->type].bits > 0 ? "" : NULL;
@@ -151,4 +156,78 @@ bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor 
     return stored->data_location == ONNX_LOCATION_EXTERNAL
                ? read_external(network, stored, tensor, error)
                : read_inline(network, stored, bytes, tensor, error);
+}
+
+ElementType element_type_of_format(Format format) {
+    static const ElementType types[FORMAT_COUNT] = {
+        [FORMAT_FP32] = ELEMENT_FP32, [FORMAT_FP16] = ELEMENT_FP16, [FORMAT_BF16] = ELEMENT_BF16};
+    return types[format];
+}
+
+// It has a location without having the field, which no file can bring about.
+RoundedTensor onnx_round_tensor(const Onnx__TensorProto *source, Format format) {
+    RoundedTensor rounded = {*source, source, format};
+    rounded.message.data_type = (int32_t)element_type_of_format(format);
+    rounded.message.has_raw_data = false;
+    rounded.message.raw_data = (ProtobufCBinaryData){0, NULL};
+    rounded.message.n_float_data = 0;
+    rounded.message.n_external_data = 0;
+    rounded.message.has_data_location = false;
+    rounded.message.data_location = -1;
+    return rounded;
+}
+
+const RoundedTensor *onnx_rounded(const Onnx__TensorProto *stored) {
+    const bool is_rounded = !stored->has_data_location && stored->data_location != 0;
+    return is_rounded ? (const RoundedTensor *)stored : NULL;
+}
+
+static void round_within_range(Format format, float *values, size_t count) {
+    const float largest = (float)formats[format].largest;
+    for (size_t i = 0; i < count; i++) {
+        const float size = fabsf(values[i]);
+        if (size > largest && size < INFINITY) {
+            values[i] = copysignf(largest, values[i]);
+        }
+    }
+    format_round(format, values, count);
+}
+
+static void lift_from_zero(Format format, float *value) {
+    const float least = (float)(2 * formats[format].unit_roundoff * formats[format].least_normal);
+    if (*value != 0 && fabsf(*value) < least) {
+        *value = copysignf(least, *value);
+    }
+}
+
+bool onnx_read_reals(Network *network, const Onnx__TensorProto *stored, size_t first, size_t count,
+                     float *values, Error *error) {
+    const RoundedTensor *rounded = onnx_rounded(stored);
+    Tensor tensor;
+    if (!onnx_read_tensor(network, onnx_unconverted(stored), &tensor, error)) {
+        return false;
+    }
+    if (!tensor.data || !element_types[tensor.type].is_readable ||
+        first + count > dims_elements(&tensor.dims)) {
+        return fail(error, "tensor '%.100s' does not hold the numbers that are asked for",
+                    tensor.name);
+    }
+    const char *data = (const char *)tensor.data + first * (element_types[tensor.type].bits / 8);
+    const bool is_aligned = (uintptr_t)data % sizeof(uint16_t) == 0;
+    if (tensor.type == ELEMENT_FP32) {
+        memcpy(values, data, count * sizeof(float));
+    } else if (is_aligned && (tensor.type == ELEMENT_FP16 || tensor.type == ELEMENT_BF16)) {
+        format_load(tensor.type == ELEMENT_FP16 ? FORMAT_FP16 : FORMAT_BF16, data, count, values);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            values[i] = (float)element_value(tensor.type, data, i);
+        }
+    }
+    if (rounded && count == 1 && dims_elements(&tensor.dims) == 1) {
+        lift_from_zero(rounded->format, values);
+    }
+    if (rounded) {
+        round_within_range(rounded->format, values, count);
+    }
+    return true;
 }

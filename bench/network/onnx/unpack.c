@@ -102,6 +102,7 @@ bool onnx_unpack(Network *network, Error *error) {
         state == WIRE_SOUND ? onnx__model_proto__unpack(&allocator, network->size, network->bytes)
                             : NULL;
     if (model && model->graph) {
+        network_release_pages(network); // the message has a copy of the weights
         // The operator sets follow the graph, and the format has had them since its version 3.
         network->message = model->n_opset_import > 0 || model->ir_version < 3 ? model : NULL;
         return network->message ||

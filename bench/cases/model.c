@@ -112,7 +112,7 @@ static bool add_network(Cases *cases, const Network *network, size_t batch, cons
 
 static bool add_model(Cases *cases, const char *path, const NetworkSizing *sizing, Error *error) {
     Network network;
-    InputSamples samples = {0};
+    Samples samples = {0};
     bool ok = model_read(cases->options, path, *sizing, &samples, &network, error);
     if (ok) {
         const NetworkSubject subject = subject_of(&network, sizing->batch);

@@ -26,17 +26,6 @@ typedef struct {
     size_t stored, real, on_weights;
 } AccuracyCheck;
 
-// A sample is known by its hash, so the folders that it lay in are left out.
-static void name_samples(AccuracyCheck *check, const InputSamples *samples) {
-    for (size_t i = 0; i < samples->count; i++) {
-        const char *name = samples->all[i].file.text;
-        const char *slash = strrchr(name, '/');
-        text_append(check->sample, sizeof check->sample, "%s%s", i ? "," : "",
-                    slash ? slash + 1 : name);
-    }
-    unicode_clean(check->sample);
-}
-
 // Without a run, a layer's weights are all that can put its node on the keep list.
 static void check_weights(AccuracyCheck *check, const Layer *layer, const float *values,
                           size_t count) {
@@ -171,10 +160,10 @@ static void add_facts(const AccuracyCheck *check, const char *not_run) {
     }
 }
 
-static Inspection *inspect(const Options *options, Network *network, const InputSamples *samples,
+static Inspection *inspect(const Options *options, Network *network, const Samples *samples,
                            Error *error) {
     Feeds feeds;
-    Inspection *inspection = feeds_make(network, samples, &feeds, error)
+    Inspection *inspection = feeds_make(network, samples->all, &feeds, error)
                                  ? inspect_network((Inference){network, feeds.all, feeds.count},
                                                    options->timeouts.phase_s, error)
                                  : NULL;
@@ -192,7 +181,7 @@ static Inspection *inspect(const Options *options, Network *network, const Input
     return inspection;
 }
 
-bool model_check_accuracy(Cases *cases, Network *network, const InputSamples *samples,
+bool model_check_accuracy(Cases *cases, Network *network, const Samples *samples,
                           const char *subject, Error *error) {
     const bool is_onnx = network->format == NETWORK_ONNX;
     const char *not_run = is_onnx ? "no input was given with --sample"
@@ -212,7 +201,7 @@ bool model_check_accuracy(Cases *cases, Network *network, const InputSamples *sa
                            .inspection = ran ? inspection : NULL,
                            .nodes = ran ? inspection->nodes : blank};
     if (ran) {
-        name_samples(&check, samples);
+        text_copy(check.sample, sizeof check.sample, samples->all[0].name);
     }
     bool ok = blank != NULL;
     for (size_t i = 0; ok && i < network->layer_count; i++) {

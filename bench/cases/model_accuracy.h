@@ -3,10 +3,10 @@
 #define CASES_MODEL_ACCURACY_H
 
 #include "cases/cases.h"
-#include "network/accuracy/samples.h"
+#include "network/samples/feeds.h"
 
 // `subject` is the `network` of its cases. What cannot be checked is a fact, not a failure.
-bool model_check_accuracy(Cases *cases, Network *network, const InputSamples *samples,
+bool model_check_accuracy(Cases *cases, Network *network, const Samples *samples,
                           const char *subject, Error *error);
 
 #endif

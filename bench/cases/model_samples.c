@@ -7,20 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t list_samples(const InputSamples *samples, KnownDims *known) {
-    for (size_t i = 0; i < samples->count; i++) {
-        const InputSample *sample = &samples->all[i];
-        known[i] = (KnownDims){sample->input, ELEMENT_UNKNOWN, sample->dims, sample->path, false};
+static size_t array_count_of(const Sample *sample) {
+    return sample ? sample->array_count : 0;
+}
+
+static size_t list_arrays(const Sample *sample, KnownDims *known) {
+    for (size_t i = 0; i < array_count_of(sample); i++) {
+        const SampleArray *array = &sample->arrays[i];
+        known[i] = (KnownDims){array->input, ELEMENT_UNKNOWN, array->dims, array->origin, false};
     }
-    return samples->count;
+    return array_count_of(sample);
 }
 
 // One whole number, such as a sample rate, may choose a branch and so decide what layers there are.
-static void add_numbers(const Network *network, const InputSamples *samples, const Feeds *feeds,
+static void add_numbers(const Network *network, const Sample *sample, const Feeds *feeds,
                         NamedSize *sizes, size_t *count) {
     for (const Feed *feed = feeds->all; feed < feeds->all + feeds->count; feed++) {
         const Tensor *input = &network->tensors[feed->tensor];
-        if (sample_for(samples, input) && dims_elements(&input->dims) == 1 &&
+        if (sample_array_for(sample, input) && dims_elements(&input->dims) == 1 &&
             !element_types[feed->type].is_real && element_value(feed->type, feed->data, 0) >= 0) {
             const size_t value = (size_t)element_value(feed->type, feed->data, 0);
             sizes[(*count)++] = (NamedSize){input->name, {1, {value}}, true};
@@ -77,24 +81,25 @@ static void find_by_running(const Options *options, Inference inference, bool is
     }
 }
 
-static bool resolve_sizes(const Options *options, NetworkSizing sizing, const InputSamples *samples,
+static bool resolve_sizes(const Options *options, NetworkSizing sizing, const Sample *sample,
                           const Feeds *feeds, Network *network, Error *error) {
-    KnownDims *known = allocate(samples->count + network->tensor_count, sizeof *known, error);
+    KnownDims *known =
+        allocate(array_count_of(sample) + network->tensor_count, sizeof *known, error);
     NamedSize *sizes =
         known ? allocate(sizing.size_count + feeds->count, sizeof *sizes, error) : NULL;
     bool ok = sizes != NULL;
     if (ok) {
-        const size_t given = sizing.size_count + samples->count;
+        const size_t given = sizing.size_count + array_count_of(sample);
         for (size_t i = 0; i < sizing.size_count; i++) {
             sizes[i] = sizing.sizes[i];
         }
         sizing.sizes = sizes;
         sizing.known = known;
-        sizing.known_count = list_samples(samples, known);
-        add_numbers(network, samples, feeds, sizes, &sizing.size_count);
+        sizing.known_count = list_arrays(sample, known);
+        add_numbers(network, sample, feeds, sizes, &sizing.size_count);
         if (network_lacks_dims(network)) {
-            find_by_running(options, (Inference){network, feeds->all, feeds->count},
-                            samples->count == 0, known, &sizing.known_count);
+            find_by_running(options, (Inference){network, feeds->all, feeds->count}, !sample, known,
+                            &sizing.known_count);
         }
         ok = sizing.size_count + sizing.known_count == given || read_again(&sizing, network, error);
     }
@@ -103,30 +108,59 @@ static bool resolve_sizes(const Options *options, NetworkSizing sizing, const In
     return ok;
 }
 
-bool model_read(const Options *options, const char *path, NetworkSizing sizing,
-                InputSamples *samples, Network *network, Error *error) {
-    *network = (Network){.path = path};
-    bool ok = true;
-    for (size_t i = 0; ok && i < options->listed_count; i++) {
-        const ListedArgument *argument = &options->listed[i];
-        ok = argument->kind != ARGUMENT_SAMPLE || samples_add(samples, argument->text, error);
+static bool read_samples(const Options *options, Samples *samples, Error *error) {
+    const char **texts = allocate(options->listed_count, sizeof *texts, error);
+    size_t count = 0;
+    for (size_t i = 0; texts && i < options->listed_count; i++) {
+        if (options->listed[i].kind == ARGUMENT_SAMPLE) {
+            texts[count++] = options->listed[i].text;
+        }
     }
-    KnownDims *known = ok ? allocate(samples->count, sizeof *known, error) : NULL;
+    const bool ok = texts && samples_read(samples, texts, count, error);
+    free((void *)texts);
+    return ok;
+}
+
+// Until the network is read again, only --dim can have given an input its value.
+static bool check_sample(const Network *network, const Sample *sample, Error *error) {
+    Feeds feeds;
+    bool ok = feeds_make(network, sample, &feeds, error);
+    for (size_t i = 0; ok && i < feeds.count; i++) {
+        const Tensor *input = &network->tensors[feeds.all[i].tensor];
+        const SampleArray *given = sample_array_for(sample, input);
+        if (given && input->data && given->array.count > 0 &&
+            element_value(input->type, input->data, 0) != array_at(&given->array, 0)) {
+            ok = fail(error, "input '%.100s' is %g by --dim, but %g by %.200s", input->name,
+                      element_value(input->type, input->data, 0), array_at(&given->array, 0),
+                      given->origin);
+        }
+    }
+    feeds_free(&feeds);
+    return ok;
+}
+
+bool model_read(const Options *options, const char *path, NetworkSizing sizing, Samples *samples,
+                Network *network, Error *error) {
+    *network = (Network){.path = path};
+    bool ok = read_samples(options, samples, error);
+    const Sample *first = samples->all;
+    KnownDims *known = ok ? allocate(array_count_of(first), sizeof *known, error) : NULL;
     sizing.known = known;
-    sizing.known_count = known ? list_samples(samples, known) : 0;
+    sizing.known_count = known ? list_arrays(first, known) : 0;
     ok = known && network_read(path, &sizing, network, error);
     free(known);
+    for (size_t i = 0; ok && i < samples->count; i++) {
+        ok = check_sample(network, &samples->all[i], error);
+    }
 
     const bool may_gain = ok && network->format == NETWORK_ONNX && has_unresolved_nodes(network);
-    if (!ok || (samples->count == 0 && !(may_gain && network_lacks_dims(network)))) {
+    if (!may_gain || (!first && !network_lacks_dims(network))) {
         return ok;
     }
     Feeds feeds;
-    if (feeds_make(network, samples, &feeds, error)) {
-        ok = !may_gain || resolve_sizes(options, sizing, samples, &feeds, network, error);
-    } else {
-        ok = samples->count == 0;
-    }
+    ok = feeds_make(network, first, &feeds, error)
+             ? resolve_sizes(options, sizing, first, &feeds, network, error)
+             : !first;
     feeds_free(&feeds);
     return ok;
 }

@@ -10,10 +10,11 @@
 
 enum {
     WITH_CASES = IN_RUN | IN_PREDICT,
+    WITH_NETWORK = WITH_CASES | IN_CONVERT,
     PER_CASE = WITH_CASES | IN_SUITE_FILE,
     TIMING = IN_RUN | IN_SUITE_FILE,
     ON_DEVICES = IN_RUN | IN_SELFTEST | IN_DEVICES,
-    ANY_COMMAND = ON_DEVICES | IN_SUITES | IN_PREDICT | IN_REPORT | IN_COMPARE
+    ANY_COMMAND = ON_DEVICES | IN_SUITES | IN_PREDICT | IN_REPORT | IN_COMPARE | IN_CONVERT
 };
 
 // clang-format off
@@ -35,12 +36,22 @@ const Option option_table[] = {
      IN_RUN, .listed_as = ARGUMENT_BASELINE},
     {NULL, "model", "FILE", "the convolutions and products of an ONNX or TFLite network",
      WITH_CASES, .listed_as = ARGUMENT_MODEL},
+    {NULL, "model", "FILE", "the ONNX network to convert, in fp32",
+     IN_CONVERT, .listed_as = ARGUMENT_MODEL},
     {NULL, "batch", "N", "the network's batch (default: the file's own, or else 1)",
      WITH_CASES, .listed_as = ARGUMENT_BATCH},
     {NULL, "dim", "NAME=N", "an open dimension of the network; also INPUT:AXIS=N and INPUT=AxBxC",
-     WITH_CASES, .listed_as = ARGUMENT_DIM},
-    {NULL, "sample", "[NAME=]FILE", "a real input of the network, as .npy, to check its accuracy",
-     WITH_CASES, .listed_as = ARGUMENT_SAMPLE},
+     WITH_NETWORK, .listed_as = ARGUMENT_DIM},
+    {NULL, "sample", "[NAME=]FILE|DIR", "a real input of the network, as .npy or .npz, or a folder of them",
+     WITH_NETWORK, .listed_as = ARGUMENT_SAMPLE},
+
+    {"A network's accuracy",
+     "to", "fp16|bf16", "the format to convert to (default fp16)",
+     IN_CONVERT, VALUE_HALF_FORMAT, AT(convert_to)},
+    {NULL, "tolerance", "X", "the greatest relative error of an output (default 0.01)",
+     WITH_NETWORK, VALUE_TOLERANCE, AT(tolerance)},
+    {NULL, "headroom", "X", "keep in fp32 what comes within this factor of overflowing (default 8)",
+     WITH_NETWORK, VALUE_HEADROOM, AT(headroom)},
 
     {"Cards that are not here (modelled)",
      "gpu", "NAME|FILE,...", "such as p100,gtx1080,v100 (default: those that the suite names)",
@@ -92,7 +103,7 @@ const Option option_table[] = {
     {NULL, "max-case-time", "S", "skip a suite's rows that would take longer (default 5; inf: none)",
      TIMING, VALUE_LIMIT, AT(settings.run.max_case_s)},
     {NULL, "timeout", "S", "for each step of a worker (default: 60, and more for large cases)",
-     ON_DEVICES | IN_PREDICT, VALUE_LIMIT, AT(timeouts.phase_s)},
+     ON_DEVICES | IN_PREDICT | IN_CONVERT, VALUE_LIMIT, AT(timeouts.phase_s)},
     {NULL, "max-wait", "S", "for a stopped run that holds a device (default 600; inf: no limit)",
      IN_RUN | IN_SELFTEST, VALUE_LIMIT, AT(timeouts.wait_s)},
 
@@ -102,13 +113,13 @@ const Option option_table[] = {
 
     {"Output",
      "out", "DIR", "for the files (default results/DATE-TIME; compare then writes none)",
-     WITH_CASES | IN_REPORT | IN_COMPARE, VALUE_FOLDER, AT(out)},
+     WITH_NETWORK | IN_REPORT | IN_COMPARE, VALUE_FOLDER, AT(out)},
     {NULL, "resume", NULL, "go on with the run in --out, or begin it if there is none",
      WITH_CASES, VALUE_SWITCH, AT(resume)},
     {NULL, "shard", "I/N", "take only the Ith of N shares of the cases, of about equal cost",
      WITH_CASES, VALUE_SHARD, AT(shard)},
     {NULL, "no-report", NULL, "write only the CSV files",
-     WITH_CASES, VALUE_SWITCH, AT(no_report)},
+     WITH_NETWORK, VALUE_SWITCH, AT(no_report)},
     {NULL, "dry-run", NULL, "print the cases as CSV, and run nothing",
      WITH_CASES, VALUE_SWITCH, AT(dry_run)},
     {NULL, "help", NULL, "print this",

@@ -54,6 +54,7 @@ typedef enum {
     IN_REPORT = 1 << 5,
     IN_SUITE_FILE = 1 << 6,
     IN_COMPARE = 1 << 7,
+    IN_CONVERT = 1 << 8,
     TAKES_RESULTS = IN_REPORT | IN_COMPARE // with no option before them
 } Place;
 
@@ -65,7 +66,9 @@ typedef struct {
     Selection selection;
     const char *isa;
     Timeouts timeouts;
-    double threshold; // as a factor; 0: the default
+    double threshold;           // as a factor; 0: the default
+    Format convert_to;          // fp32: the default
+    double tolerance, headroom; // 0: the default
     const char *out;
     Shard shard;
     bool resume;

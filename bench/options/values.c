@@ -60,6 +60,9 @@ KnownNames value_choices(ValueKind kind) {
     switch (kind) {
     case VALUE_LAYOUT:
         return known_of(gemm_layout_names + LAYOUT_COLUMN, LAYOUT_COUNT - LAYOUT_COLUMN);
+    case VALUE_HALF_FORMAT:
+        return (KnownNames){.names = {formats[FORMAT_FP16].name, formats[FORMAT_BF16].name},
+                            .count = 2};
     case VALUE_ISA:
         return known_of(cpu_isa_names, CPU_ISA_COUNT);
     case VALUE_INPUTS:
@@ -125,7 +128,7 @@ static bool parse_choice(ValueKind kind, const char *text, void *value, Error *e
         [VALUE_CACHE] = "cache",          [VALUE_PRECISIONS] = "precision",
         [VALUE_BACKENDS] = "back end",    [VALUE_PRECISION_NAMES] = "precision",
         [VALUE_IMPLS] = "implementation", [VALUE_SOURCES] = "source",
-        [VALUE_WORKLOADS] = "workload"};
+        [VALUE_WORKLOADS] = "workload",   [VALUE_HALF_FORMAT] = "format"};
     if (kind == VALUE_DEVICE_IDS) {
         return add_device_id(text, value, error);
     }
@@ -143,6 +146,8 @@ static bool parse_choice(ValueKind kind, const char *text, void *value, Error *e
     }
     if (kind == VALUE_ISA) {
         *(const char **)value = known.names[index];
+    } else if (kind == VALUE_HALF_FORMAT) {
+        *(Format *)value = index == 0 ? FORMAT_FP16 : FORMAT_BF16;
     } else if (kind == VALUE_INPUTS) {
         *(Inputs *)value = (Inputs)index;
     } else if (kind == VALUE_CACHE) {
@@ -183,6 +188,13 @@ static bool parse_real(ValueKind kind, const char *name, const char *text, doubl
     if (kind == VALUE_SCALE && !(*value >= LEAST_SCALE && *value <= MOST_SCALE)) {
         return fail(error, "%s must be from %s to %s, not '%s'", name, text_real(LEAST_SCALE).text,
                     text_real(MOST_SCALE).text, text);
+    }
+    if (kind == VALUE_TOLERANCE && !(*value > 0 && *value < 1)) {
+        return fail(error, "%s must be above 0 and below 1, such as 0.01 for 1%%, not '%s'", name,
+                    text);
+    }
+    if (kind == VALUE_HEADROOM && *value < 1) {
+        return fail(error, "%s must be a factor of 1 or more, not '%s'", name, text);
     }
     return *value >= 0 || fail(error, "%s must not be negative, as '%s' is", name, text);
 }
@@ -229,6 +241,8 @@ bool value_parse(ValueKind kind, const char *name, const char *text, void *value
         return shard_parse(text, value, error) || fail(error, "--%s", error->message);
     case VALUE_SCALE:
     case VALUE_SECONDS:
+    case VALUE_TOLERANCE:
+    case VALUE_HEADROOM:
         return parse_real(kind, name, text, value, error);
     case VALUE_LIMIT:
         return parse_limit(name, text, value, error);

@@ -16,7 +16,10 @@ typedef enum {
     VALUE_SECONDS, // zero or more
     VALUE_LIMIT,   // seconds: more than zero, or "inf"
     VALUE_PERCENT, // as a factor: 10 and 10% both give 1.1
+    VALUE_TOLERANCE,
+    VALUE_HEADROOM,
     VALUE_LAYOUT,
+    VALUE_HALF_FORMAT,
     VALUE_ISA,
     VALUE_INPUTS,
     VALUE_CACHE,

@@ -43,7 +43,7 @@ class BadSamples(SampleTest):
         self.refuse(["x=x.npy", "idz=ids.npy"], "idz", "ids")
         self.refuse(["x.npy"], "NAME=")
         self.refuse(["x=x.npy"], "'ids'", "no sample")
-        self.refuse(["x=x.npy", "x=x.npy", "ids=ids.npy"], "the same input")
+        self.refuse(["x=x.npy", "x=x.npy", "ids=ids.npy"], "'ids'", "has no sample beside x.npy")
         self.refuse(["x=none.npy"], "none.npy")
         self.refuse(["x=text.npy"], "text.npy")
 

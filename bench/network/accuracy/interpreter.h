@@ -4,13 +4,7 @@
 #define NETWORK_ACCURACY_INTERPRETER_H
 
 #include "network/runtime/runtime.h"
-
-// The values of one of the network's inputs, in its type; halves are given as fp32.
-typedef struct {
-    size_t tensor;
-    ElementType type;
-    void *data;
-} Feed;
+#include "network/samples/feeds.h"
 
 // The network, and what it is run on.
 typedef struct {

@@ -2,23 +2,36 @@
 #ifndef RESULTS_ACCURACY_FACTS_H
 #define RESULTS_ACCURACY_FACTS_H
 
+#include "core/format.h"
 #include "results/facts.h"
 
-// A value has changed when it is off by more than this. One rounding to fp16 costs 0.05% at most.
+// By default, a value has changed when it is off by more than this. One rounding to fp16 costs
+// 0.05% at most.
 #define ACCURACY_TOLERANCE 0.01
 
 // ---- The check as a whole. These have no item ----
 #define TOPIC_ACCURACY "accuracy"
 
-#define ACCURACY_SAMPLE "sample"             // text: its files, with their hashes
+#define ACCURACY_FORMAT "format"   // text; absent means fp16
+#define ACCURACY_LIMIT "tolerance" // absent means the default
+#define ACCURACY_HEADROOM "headroom"
+#define ACCURACY_SAMPLE "sample"             // text: the samples' files, with their hashes
+#define ACCURACY_SAMPLES "samples"           // how many; absent means 1
 #define ACCURACY_RUNTIME "runtime"           // text: ONNX Runtime's version
 #define ACCURACY_NODES "nodes_checked"       // absent unless the whole network ran on the sample
 #define ACCURACY_NOT_RUN "not_run"           // text: why it did not
 #define ACCURACY_NOT_EMULATED "not_emulated" // text: why no output was compared
 #define ACCURACY_KEPT "nodes_kept"
+#define ACCURACY_AT_RISK                                                                           \
+    "nodes_at_risk" // that are kept for a range; absent means all that are kept
 #define ACCURACY_CHANGED "outputs_changed" // with every node rounded
-#define ACCURACY_OPAQUE "nodes_opaque"     // whose inner values were not seen; text: operators
-#define ACCURACY_WIDENED "stored_in_fp16"  // 1: the fp32 run has weights that were rounded
+#define ACCURACY_HIDDEN                                                                            \
+    "hidden_error" // of scores before a last softmax or the like; text: that node
+#define ACCURACY_OPAQUE "nodes_opaque"       // whose inner values were not seen; text: operators
+#define ACCURACY_UNREACHED "nodes_unreached" // that compute, in branches that no sample took
+#define ACCURACY_HALF_SHARE "half_share"     // of the layers' FLOPs, with the keep list
+#define ACCURACY_MIXED "as_it_stands" // 1: the file has halves already, and nothing was converted
+#define ACCURACY_WIDENED "stored_in_fp16" // 1: the fp32 run has weights that were rounded
 #define ACCURACY_LAYERS "layers"
 #define ACCURACY_LAYERS_REAL "layers_real"          // checked on their own operands
 #define ACCURACY_LAYERS_WEIGHTS "layers_on_weights" // on their weights and generated activations
@@ -53,22 +66,25 @@ const char *layer_operands_sample(const char *operands);
 #define OUTPUT_ROWS "rows"     // of class scores, where it looks like those
 #define OUTPUT_TOP "top_class" // of the first row, in fp32
 
-// ---- The whole network in each of two conversions, which the item names. Emulated ----
+// ---- The whole network in each conversion, which the item names. Emulated ----
 #define TOPIC_EMULATION "emulation"
 
-#define EMULATION_FAILURE "failure" // text: why it did not reach the outputs
-#define EMULATION_DRIFT "drift"     // text: the first node whose output changes
+#define EMULATION_FAILURE "failure"     // text: why it did not reach the outputs
+#define EMULATION_DRIFT "drift"         // text: the first node whose output changes
+#define EMULATION_SAMPLE "worst_sample" // text: its files, where there are several samples
 
 typedef enum {
-    CONVERSION_ROUNDED, // every node's output is rounded to fp16
-    CONVERSION_KEPT,    // but for the nodes of the keep list
+    CONVERSION_ROUNDED, // every node is in half; or the file as it stands
+    CONVERSION_KEPT,    // all but the nodes of the keep list, however sums are accumulated
+    CONVERSION_SERIAL,  // as the first, but every reduction adds in half, term by term
     CONVERSION_COUNT
 } Conversion;
 
 // The names of an output's facts for each conversion.
 typedef struct {
     const char *name;
-    const char *error, *nonfinite, *top, *rows_changed;
+    const char *error, *nonfinite, *top, *rows_changed, *rows_tied;
+    const char *part; // the largest value of the part that has the error, unless that is the whole
 } ConversionFacts;
 
 extern const ConversionFacts conversion_facts[CONVERSION_COUNT];
@@ -81,13 +97,15 @@ typedef enum {
 } OutputStatus;
 
 // A figure that is NaN counts for nothing.
-static inline OutputStatus output_status_of(double error, double nonfinite, double rows_changed) {
+static inline OutputStatus output_status_of(double error, double nonfinite, double rows_changed,
+                                            double tolerance) {
     return nonfinite > 0 || rows_changed > 0 ? OUTPUT_STATUS_BREAKS
-           : error > ACCURACY_TOLERANCE      ? OUTPUT_STATUS_DRIFTS
+           : error > tolerance               ? OUTPUT_STATUS_DRIFTS
                                              : OUTPUT_STATUS_HOLDS;
 }
 
-OutputStatus record_output_status(const FactRecord *output, Conversion conversion);
+OutputStatus record_output_status(const FactRecord *head, const FactRecord *output,
+                                  Conversion conversion);
 
 // The network's result under one conversion, in the run that an accuracy record heads.
 typedef struct {
@@ -109,8 +127,14 @@ typedef enum {
     NODE_UNDERFLOWS,
     NODE_READS_SMALL,
     NODE_LOSES_VARIANCE,
+    NODE_LACKS_HEADROOM,
+    NODE_TAKES_POSITIONS,
     NODE_MAGNIFIES,
+    NODE_SUM_DRIFTS,
+    NODE_ROUNDS,
     NODE_CARRIES,
+    NODE_COMPUTES_SIZES,
+    NODE_UNREACHED,
     NODE_SATURATES,
     NODE_IS_NEAR,
     NODE_LOSES_EPSILON,
@@ -135,8 +159,52 @@ bool accuracy_ran(const FactRecord *head); // on a sample, to the end; false for
 // Whether a node comes close to the edge of fp16's range, with no harm on this sample.
 bool accuracy_has_cautions(const FactList *facts, const FactRecord *head);
 
-// The accuracy record that says most about a network's file, from whichever run; or NULL. Among
-// samples it is the worst, so that a harmless one cannot hide it.
-const FactRecord *accuracy_of(const FactList *facts, const char *network);
+// These take NULL for a record.
+Format accuracy_format(const FactRecord *head);
+double accuracy_tolerance(const FactRecord *head);
+
+// The accuracy record that says most about a network's file in a format, from whichever run; or
+// NULL. Among samples it is the worst, so that a harmless one cannot hide it.
+const FactRecord *accuracy_in(const FactList *facts, const char *network, Format format);
+const FactRecord *accuracy_of(const FactList *facts, const char *network); // fp16's, or another's
+
+// That record of each network and format in turn. Start with `after` NULL.
+const FactRecord *accuracy_next(const FactList *facts, const FactRecord *after);
+
+// ---- The verdict ----
+
+// What a run on samples did not show.
+typedef struct {
+    bool is_blank;            // in fp32 the outputs are all zeros
+    size_t nonfinite;         // outputs that have Inf or NaN in fp32
+    size_t uncompared;        // outputs that are no tensors of numbers
+    size_t opaque, unreached; // nodes
+    bool lacks_outputs;
+} AccuracyGaps;
+
+AccuracyGaps accuracy_gaps(const FactList *facts, const FactRecord *head);
+
+typedef enum {
+    ACCURACY_SAFE,
+    ACCURACY_PARTLY_CHECKED,
+    ACCURACY_NOT_CHECKED,
+    ACCURACY_RISKY,
+    ACCURACY_DRIFTS,
+    ACCURACY_BROKEN,
+    ACCURACY_VERDICT_COUNT
+} AccuracyVerdict;
+
+extern const char *const accuracy_verdict_names[ACCURACY_VERDICT_COUNT];
+
+typedef struct {
+    AccuracyVerdict verdict;
+    Format format;
+    size_t samples, kept;
+    double error;      // of the worst output; NaN where it has Inf or NaN, or none was compared
+    double kept_error; // likewise, with the keep list, which may be empty
+    bool holds_when_kept;
+} AccuracySummary;
+
+AccuracySummary accuracy_summary(const FactList *facts, const FactRecord *head); // takes NULL
 
 #endif

@@ -37,7 +37,7 @@ static void add_outputs(Document *document, const FactList *facts, const FactRec
                                           {"fp32", "Top class", COLUMN_NUMBER}};
     Arena *arena = document->arena;
     const size_t conversions =
-        record_number(head, ACCURACY_KEPT) > 0 ? CONVERSION_COUNT : CONVERSION_KEPT;
+        record_number(head, ACCURACY_KEPT) > 0 ? CONVERSION_SERIAL : CONVERSION_KEPT;
     ReportTable table = document_table(document, "outputs", columns, COUNT_OF(columns));
     for (Conversion conversion = 0; conversion < conversions; conversion++) {
         table_add_column(&table, titles[conversion], "Error", COLUMN_NUMBER);
@@ -54,9 +54,9 @@ static void add_outputs(Document *document, const FactList *facts, const FactRec
                        whole_text(arena, record_number(output, OUTPUT_TOP)));
         for (Conversion conversion = 0; conversion < conversions; conversion++) {
             const ConversionFacts *names = &conversion_facts[conversion];
-            const CellTone tone = record_output_status(output, conversion) == OUTPUT_STATUS_HOLDS
-                                      ? TONE_PLAIN
-                                      : TONE_ALARM;
+            const CellTone tone =
+                record_output_status(head, output, conversion) == OUTPUT_STATUS_HOLDS ? TONE_PLAIN
+                                                                                      : TONE_ALARM;
             table_add_cell(&table, tone, "%s",
                            word_error(record_number(output, names->error)).text);
             table_add_cell(&table, tone, "%s",

@@ -23,7 +23,7 @@ typedef struct {
     size_t magnifier_count;
 } Emulation;
 
-_Static_assert((int)CONVERSION_COUNT <= MOST_VARIANTS, "each conversion needs a variant");
+_Static_assert((int)CONVERSION_SERIAL <= MOST_VARIANTS, "each conversion needs a variant");
 
 static bool is_running(const Emulation *emulation, Conversion conversion) {
     return emulation->conversions[conversion].failure.status == STATUS_OK &&
@@ -93,7 +93,7 @@ static bool run_conversion(Emulation *emulation, const NodeRun *run, Conversion 
 
 static bool on_node(void *context, const NodeRun *run, Error *error) {
     bool ok = true;
-    for (Conversion each = 0; ok && !run->is_constant && each < CONVERSION_COUNT; each++) {
+    for (Conversion each = 0; ok && !run->is_constant && each < CONVERSION_SERIAL; each++) {
         ok = !is_running(context, each) || run_conversion(context, run, each, error);
     }
     return ok;
@@ -101,7 +101,7 @@ static bool on_node(void *context, const NodeRun *run, Error *error) {
 
 static void on_branch(void *context, const TracedTensor *condition) {
     Emulation *emulation = context;
-    for (Conversion each = 0; each < CONVERSION_COUNT; each++) {
+    for (Conversion each = 0; each < CONVERSION_SERIAL; each++) {
         if (is_running(emulation, each) &&
             change_matters(value_change(condition->exact, traced_variant(condition, each), true))) {
             error_set(&emulation->conversions[each].failure, STATUS_ERROR,
@@ -172,7 +172,7 @@ static void on_output(void *context, size_t position, const TracedTensor *tensor
     }
     const bool may_be_masked =
         tensor->producer == NO_INDEX || !emulation->nodes[tensor->producer].keep;
-    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+    for (Conversion conversion = 0; conversion < CONVERSION_SERIAL; conversion++) {
         report->conversions[conversion] =
             is_running(emulation, conversion)
                 ? compare_output(exact, traced_variant(tensor, conversion), may_be_masked)
@@ -186,7 +186,7 @@ static bool emulate(const Inference *inference, Emulation *emulation, Error *err
     for (size_t i = 0; i < inference->network->node_count; i++) {
         emulation->has_kept |= emulation->nodes[i].keep;
     }
-    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+    for (Conversion conversion = 0; conversion < CONVERSION_SERIAL; conversion++) {
         emulation->conversions[conversion] = (ConversionReport){.drift = NO_INDEX};
     }
     return interpret_network(inference, &observer, error);

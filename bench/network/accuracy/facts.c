@@ -53,7 +53,7 @@ static void add_output(FactList *facts, const OutputReport *output) {
     facts_add_number(facts, OUTPUT_WHOLE, output->is_whole && output->elements >= 0 ? 1 : NAN);
     facts_add_number(facts, OUTPUT_ROWS, output->rows);
     facts_add_number(facts, OUTPUT_TOP, output->top);
-    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+    for (Conversion conversion = 0; conversion < CONVERSION_SERIAL; conversion++) {
         const ConvertedOutput *own = &output->conversions[conversion];
         facts_add_number(facts, conversion_facts[conversion].error,
                          own->change.nonfinite > 0 ? NAN : own->change.error);
@@ -73,7 +73,7 @@ static void add_emulation(FactList *facts, const char *subject, const Network *n
         facts_begin(facts, TOPIC_OUTPUT, subject, name);
         add_output(facts, &inspection->outputs[i]);
     }
-    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+    for (Conversion conversion = 0; conversion < CONVERSION_SERIAL; conversion++) {
         const ConversionReport *own = &inspection->conversions[conversion];
         facts_begin(facts, TOPIC_EMULATION, subject, conversion_facts[conversion].name);
         facts_add_text(facts, EMULATION_FAILURE,

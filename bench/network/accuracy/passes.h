@@ -20,7 +20,8 @@ typedef struct {
 } ConvertedOutput;
 
 static inline OutputStatus converted_output_status(const ConvertedOutput *output) {
-    return output_status_of(output->change.error, output->change.nonfinite, output->rows_changed);
+    return output_status_of(output->change.error, output->change.nonfinite, output->rows_changed,
+                            ACCURACY_TOLERANCE);
 }
 
 typedef struct {

@@ -41,6 +41,7 @@ bool report_print_table(FILE *stream, const Row *rows, size_t count, Error *erro
         add_overview(&document, device);
         add_lacking_precisions(&document, device, BLOCK_NOTE);
         add_reasons(&document, device, true);
+        add_finding(&document, device, FINDING_LIBRARY_CLIFF);
         add_counted_totals(&document, device);
     }
     return print_document(stream, &document, error);

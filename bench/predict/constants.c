@@ -15,7 +15,8 @@ const ConstantInfo constant_infos[CONSTANT_COUNT] = {
     [BANDWIDTH] = {"bandwidth", 0.8, 0.1},
     [TRANSPOSED_COST] = {"transposed_cost", 1.2, 0.3},
     [EXPOSED] = {"exposed", 0.3, 0.5},
-    [BLOCK_CYCLES] = {"block_cycles", 3000, 0.7},
+    [GEMM_BLOCK_CYCLES] = {"gemm_block_cycles", 3000, 0.7},
+    [CONV_BLOCK_CYCLES] = {"conv_block_cycles", 3000, 0.7},
     [GEMM_EFFICIENCY] = {"gemm_efficiency", 0.9, 0.1},
     [CONV_EFFICIENCY] = {"conv_efficiency", 0.85, 0.15},
     [HALF2_EFFICIENCY] = {"half2_efficiency", 0.95, 0.1},
@@ -45,12 +46,14 @@ static void add(ConstantList *list, const char *scope, const char *name, const c
     text_format(entry->name, sizeof entry->name, "%s%s", name, ending);
 }
 
-static void add_intervals(ConstantList *list, const char *scope,
+static void add_intervals(ConstantList *list, const char *scope, const char *kind,
                           RatioInterval intervals[CLASS_COUNT]) {
     static const char *const names[CLASS_COUNT] = {"small_gemm", "large_gemm", "conv"};
     for (size_t i = 0; i < CLASS_COUNT; i++) {
-        add(list, scope, names[i], "_low", &intervals[i].low);
-        add(list, scope, names[i], "_high", &intervals[i].high);
+        Word name;
+        text_format(name.text, sizeof name.text, "%s%s", kind, names[i]);
+        add(list, scope, name.text, "_low", &intervals[i].low);
+        add(list, scope, name.text, "_high", &intervals[i].high);
     }
 }
 
@@ -61,13 +64,20 @@ void constants_list(ModelConstants *constants, ConstantList *list) {
         for (size_t i = 0; i < constants_in(architecture); i++) {
             add(list, scope, constant_infos[i].name, "", &constants->of[architecture][i]);
         }
-        add_intervals(list, scope, constants->new_shape[architecture]);
+        add_intervals(list, scope, "", constants->new_shape[architecture]);
     }
     for (size_t card = 0; card < MEASURED_CARD_COUNT; card++) {
         add(list, measured_cards[card].name, "sustained_clock", "", &constants->clocks[card]);
     }
-    add_intervals(list, "new_card", constants->new_card);
-    add_intervals(list, "new_architecture", constants->new_architecture);
+    add_intervals(list, "new_card", "", constants->new_card);
+    add_intervals(list, "new_architecture", "", constants->new_architecture);
+    static const char *const speedups[UNITS_COUNT] = {[UNITS_FP32] = "fp32_units_speedup",
+                                                      [UNITS_HALF2] = "half2_speedup",
+                                                      [UNITS_TENSOR] = "tensor_speedup"};
+    for (Units units = UNITS_FP32; units < UNITS_COUNT; units++) {
+        add_intervals(list, speedups[units], "", constants->speedup_of_new_shape[units]);
+        add_intervals(list, speedups[units], "new_card_", constants->speedup_of_new_card[units]);
+    }
 }
 
 static bool take_row(void *context, char *const *cells, Error *error) {

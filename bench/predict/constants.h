@@ -8,10 +8,11 @@
 typedef enum {
     GEMM_LAUNCH_US,
     CONV_LAUNCH_US,
-    BANDWIDTH,       // the share of the datasheet's that a kernel gets
-    TRANSPOSED_COST, // of reading operands when A is transposed
-    EXPOSED,         // how badly memory and arithmetic overlap when they take equally long
-    BLOCK_CYCLES,    // to start a 128x128 tile and to store it
+    BANDWIDTH,         // the share of the datasheet's that a kernel gets
+    TRANSPOSED_COST,   // of reading operands when A is transposed
+    EXPOSED,           // how badly memory and arithmetic overlap when they take equally long
+    GEMM_BLOCK_CYCLES, // to start a 128x128 tile and to store it
+    CONV_BLOCK_CYCLES,
     GEMM_EFFICIENCY,
     CONV_EFFICIENCY,
     HALF2_EFFICIENCY, // of fp16, on top of those
@@ -41,7 +42,16 @@ extern const ConstantInfo constant_infos[CONSTANT_COUNT];
 
 size_t constants_in(Architecture architecture); // those before Volta lack the tensor cores' ones
 
-// Of measured time over predicted time.
+// What multiplies in a precision. The model has constants for all but the first.
+typedef enum {
+    UNITS_UNKNOWN,
+    UNITS_FP32,
+    UNITS_HALF2,
+    UNITS_TENSOR,
+    UNITS_COUNT
+} Units;
+
+// Of a measured time or speedup over the predicted one.
 typedef struct {
     double low, high;
 } RatioInterval;
@@ -61,6 +71,8 @@ typedef struct {
     RatioInterval new_shape[ARCHITECTURE_COUNT][CLASS_COUNT];
     RatioInterval new_card[CLASS_COUNT];
     RatioInterval new_architecture[CLASS_COUNT];
+    RatioInterval speedup_of_new_shape[UNITS_COUNT][CLASS_COUNT];
+    RatioInterval speedup_of_new_card[UNITS_COUNT][CLASS_COUNT];
 } ModelConstants;
 
 // One line of the file.

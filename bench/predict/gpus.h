@@ -50,4 +50,13 @@ static inline bool gpu_has_tensor_cores(const GpuSpec *gpu) {
     return gpu->rates[PRECISION_TENSOR_ACC32] + gpu->rates[PRECISION_TENSOR_ACC16] > 0;
 }
 
+static inline bool gpu_is_volta(const GpuSpec *gpu) {
+    return gpu->capability == 70 || gpu->capability == 72;
+}
+
+// The GTX 16 series and the MX450 accept Turing's tensor-core instructions, and run them slowly.
+static inline bool gpu_emulates_tensor_cores(const GpuSpec *gpu) {
+    return gpu->capability == 75 && !gpu_has_tensor_cores(gpu);
+}
+
 #endif

@@ -13,8 +13,10 @@
 #define UNMEASURED_WORKLOAD 3.0
 #define JETSON_LAUNCH 5.0 // over a desktop's, at most: a slow CPU starts the kernels
 
-// Pascal's GeForce cards run above their boost clock: published GEMMs reach 1.032 times the peak.
-#define GEFORCE_PASCAL_BOOST 1.04
+// The same for speedups, which a wrong clock or launch cost hardly moves.
+#define SPEEDUP_OF_UNMEASURED_PRECISION 1.2
+#define SPEEDUP_OF_UNMEASURED_SHAPE 1.3
+#define SPEEDUP_OF_UNMEASURED_WORKLOAD 1.6
 
 void reason_add(Error *reason, const char *format, ...) {
     char clause[sizeof reason->message];
@@ -36,17 +38,21 @@ static RatioInterval cover(RatioInterval a, RatioInterval b) {
     return (RatioInterval){fmin(a.low, b.low), fmax(a.high, b.high)};
 }
 
+static bool mixes_libraries(const ModelQuery *query) {
+    return strcmp(model_library(query, PRECISION_FP32)->name, query->library->name) != 0;
+}
+
 static void add_caveats(const ModelQuery *query, const TimeEstimate *estimate, Error *reason) {
-    if (estimate->lacks_narrow_tile) {
+    if (estimate->lacks_narrow_tile && !estimate->cliff.lack) {
         reason_add(reason, "this library has no narrow tile for it, and a newer one may be faster");
     }
-    if (estimate->misses_tensor_cores) {
+    if (estimate->misses_tensor_cores && !estimate->cliff.lack) {
         reason_add(reason,
                    "a size is no multiple of 8, which keeps cuBLAS 10 off the tensor cores");
     }
-    const char *baseline = model_library(query, PRECISION_FP32)->name;
-    if (strcmp(baseline, query->library->name) != 0) {
-        reason_add(reason, "a speedup mixes two libraries, as fp32's time is %s's", baseline);
+    if (mixes_libraries(query)) {
+        reason_add(reason, "a speedup mixes two libraries, as fp32's time is %s's",
+                   model_library(query, PRECISION_FP32)->name);
     }
     if (*query->gpu->unverified) {
         reason_add(reason, "no source confirms its %s", query->gpu->unverified);
@@ -56,13 +62,6 @@ static void add_caveats(const ModelQuery *query, const TimeEstimate *estimate, E
 static bool is_jetson(const GpuSpec *gpu) {
     return gpu->capability == 53 || gpu->capability == 62 || gpu->capability == 72 ||
            gpu->capability == 87;
-}
-
-double interval_least_seconds(const ModelQuery *query, const ProductTime *time) {
-    const GpuSpec *gpu = query->gpu;
-    const bool geforce_pascal = gpu->capability == architectures[ARCHITECTURE_GP10X].capability &&
-                                !strcasestr(gpu->device, "tesla");
-    return model_parts(query, time).arithmetic_s / (geforce_pascal ? GEFORCE_PASCAL_BOOST : 1);
 }
 
 RatioInterval interval_of_estimate(const ModelQuery *query, const TimeEstimate *estimate,
@@ -102,13 +101,28 @@ RatioInterval interval_of_estimate(const ModelQuery *query, const TimeEstimate *
         interval.high += (JETSON_LAUNCH - 1) * time->launch_s / time->seconds;
         text_append(unmeasured, sizeof unmeasured, " or a Jetson's launch cost");
     }
-    interval.low = fmax(interval.low, interval_least_seconds(query, time) / time->seconds);
 
     if (*unmeasured) {
         reason_add(reason, "the interval is wider, as no measurement of this library backs %s",
                    unmeasured + strlen(" or "));
-        reason->code = REASON_WIDER_INTERVAL;
+        reason->code = reason->code == REASON_GENERAL ? REASON_WIDER_INTERVAL : reason->code;
     }
     add_caveats(query, estimate, reason);
     return interval;
+}
+
+RatioInterval interval_of_speedup(const ModelQuery *query, const TimeEstimate *estimate) {
+    const Units units = model_units(query->precision);
+    const CaseClass class = model_class(&query->shape);
+    RatioInterval interval = query->constants->speedup_of_new_shape[units][class];
+    if (!library_ran_on(query->library, query->calibration)) {
+        interval = cover(interval, query->constants->speedup_of_new_card[units][class]);
+    }
+    if (!precision_in(query->library->precisions, query->precision) || mixes_libraries(query)) {
+        interval = widen(interval, SPEEDUP_OF_UNMEASURED_PRECISION);
+    }
+    if (query->library->workload != query->shape.workload) {
+        return widen(interval, SPEEDUP_OF_UNMEASURED_WORKLOAD);
+    }
+    return estimate->unmeasured ? widen(interval, SPEEDUP_OF_UNMEASURED_SHAPE) : interval;
 }

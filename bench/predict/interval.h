@@ -1,4 +1,4 @@
-// How far a predicted time may be from the true one, and why.
+// How far a predicted time or speedup may be from the true one, and why.
 #ifndef PREDICT_INTERVAL_H
 #define PREDICT_INTERVAL_H
 
@@ -9,8 +9,9 @@
 RatioInterval interval_of_estimate(const ModelQuery *query, const TimeEstimate *estimate,
                                    Error *reason);
 
-// The arithmetic alone, at the highest clock that such a card is seen to hold.
-double interval_least_seconds(const ModelQuery *query, const ProductTime *time);
+// The same for the speedup over fp32, before speedup_within_peaks. Much of what makes two times
+// wrong makes them wrong alike, so it has residuals of its own.
+RatioInterval interval_of_speedup(const ModelQuery *query, const TimeEstimate *estimate);
 
 // Adds one more clause to a row's reason.
 void reason_add(Error *reason, const char *format, ...) PRINTF_LIKE(2);

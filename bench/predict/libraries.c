@@ -45,6 +45,10 @@ static const LibraryKernels cublas_10 = {.tiles = {{128, 128},
                                                    {64, 32},
                                                    {32, 32}},
                                          .most_splits = 32};
+// A GTX 1650 takes the same time for 2 columns as for 16, and as long as 64 would at its rate.
+static const LibraryKernels cublas_11_tensor = {
+    .tiles = {{128, 128}, {256, 128}, {128, 64}, {64, 128}, {64, 64}}, .most_splits = 32};
+const LibraryKernels unaligned_volta_kernels = {.tiles = {{128, 64}, {128, 128}}, .most_splits = 1};
 static const LibraryKernels openai = {.tiles = {{128, 128},
                                                 {128, 64},
                                                 {64, 128},
@@ -112,6 +116,10 @@ Calibration calibration_of(const GpuSpec *gpu) {
     const bool early = gpu->capability < architectures[ARCHITECTURE_VOLTA].capability;
     return (Calibration){.basis = BASIS_OTHER_ARCHITECTURE,
                          .architecture = early ? ARCHITECTURE_GP10X : ARCHITECTURE_VOLTA};
+}
+
+const LibraryKernels *library_emulated_kernels(const PublishedLibrary *library) {
+    return library->workload == WORKLOAD_GEMM ? &cublas_11_tensor : &cudnn_7_tensor;
 }
 
 bool library_ran_on(const PublishedLibrary *library, Calibration calibration) {

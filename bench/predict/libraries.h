@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
     LibraryTile tiles[12]; // ended by {0}
     size_t most_splits;    // of the inner products between blocks
-    // A thinner product gets only the first tile, and is split only if half the card would idle.
+    // A long product that is thinner gets only the first tile, and is split only if half the card
+    // would idle.
     size_t least_side;
     bool fused_winograd, unfused_winograd;
 } LibraryKernels;
@@ -76,6 +77,12 @@ Calibration calibration_of(const GpuSpec *gpu);
 // precision that nobody measured on it, so that a speedup never compares two libraries by chance.
 const PublishedLibrary *library_for(Calibration calibration, Workload workload,
                                     Precision precision);
+
+// What cuBLAS 10 is left with on Volta for half sizes that are no multiple of 8.
+extern const LibraryKernels unaligned_volta_kernels;
+
+// The tensor-core kernels that a later version of the library picks on a card without tensor cores.
+const LibraryKernels *library_emulated_kernels(const PublishedLibrary *library);
 
 bool library_ran_on(const PublishedLibrary *library, Calibration calibration);
 

@@ -34,6 +34,8 @@ static Row blank_row(const Case *subject, const ModelQuery *query) {
                  .cache = query->cache,
                  .threads = NAN,
                  .result = result_empty(),
+                 .tensor_cores =
+                     gpu_has_tensor_cores(gpu) ? TENSOR_CORES_PRESENT : TENSOR_CORES_ABSENT,
                  .peak_gflops = NAN,
                  .peak_gbps = gpu->memory_gbps,
                  .device_memory_bytes = gpu->memory_bytes,
@@ -62,8 +64,42 @@ static const char *difference_of(const TimeEstimate *estimate) {
                : NULL;
 }
 
+static void add_notes(const ModelQuery *query, const TimeEstimate *estimate, Result *result) {
+    ModelNotes *notes = &result->model_notes;
+    const LargerCase *cliff = &estimate->cliff;
+    notes->assumed_s = estimate->assumed_s;
+    notes->framework_s = model_framework_seconds(query, estimate);
+    if (cliff->lack) {
+        text_copy(notes->larger_shape, sizeof notes->larger_shape, shape_text(&cliff->shape).text);
+        notes->larger_s = cliff->seconds;
+        reason_add(
+            &result->outcome,
+            "this is a cliff of the library, not of the card: %s %s, and a larger case takes "
+            "only %s",
+            query->library->name, cliff->lack, text_seconds(cliff->seconds).text);
+        result->outcome.code = REASON_LIBRARY_CLIFF;
+    }
+}
+
+// `fp32` is the card's result in that precision, or NULL.
+static void add_timing(const ModelQuery *query, const TimeEstimate *estimate, const Result *fp32,
+                       Result *result) {
+    const double seconds = estimate->time.seconds;
+    const RatioInterval interval = interval_of_estimate(query, estimate, &result->outcome);
+    result->model = model_parts(query, &estimate->time);
+    result->timing.median_s = seconds;
+    result->timing.low_s = fmax(seconds * interval.low, result_least_seconds(result));
+    result->timing.high_s = seconds * interval.high;
+    if (fp32) {
+        const double ratio = fp32->timing.median_s / seconds;
+        const RatioInterval around = interval_of_speedup(query, estimate);
+        result->paired = speedup_within_peaks(
+            (Speedup){ratio, ratio * around.low, ratio * around.high}, result, fp32);
+    }
+}
+
 // False where the card cannot run the case.
-static bool add_time(ModelQuery query, PendingRow *pending) {
+static bool add_time(ModelQuery query, const Result *fp32, PendingRow *pending) {
     Row *row = &pending->row;
     Result *result = &row->result;
     if (!model_covers(query.gpu, query.shape.workload, query.precision, &result->outcome) ||
@@ -86,11 +122,8 @@ static bool add_time(ModelQuery query, PendingRow *pending) {
     result->exactness = estimate.winograd ? EXACTNESS_INEXACT : EXACTNESS_EXACT;
     pending->difference = difference_of(&estimate);
     if (!case_checks_a_layer(&row->subject)) { // which is there for its error alone
-        const RatioInterval interval = interval_of_estimate(&query, &estimate, &result->outcome);
-        result->timing.median_s = estimate.time.seconds;
-        result->timing.low_s = estimate.time.seconds * interval.low;
-        result->timing.high_s = estimate.time.seconds * interval.high;
-        result->model = model_parts(&query, &estimate.time);
+        add_notes(&query, &estimate, result);
+        add_timing(&query, &estimate, fp32, result);
     }
     return true;
 }
@@ -146,11 +179,13 @@ bool predict_case(const Case *subject, PrecisionSet chosen, Cache cache, const G
     for (const GpuSpec *gpu = cards->gpus; gpu < cards->gpus + cards->count; gpu++) {
         ModelQuery query = {constants, gpu, calibration_of(gpu), subject->problem.shape,
                             .cache = cache};
+        const Result *fp32 = NULL;
         for (; query.precision < PRECISION_COUNT; query.precision++) {
             if (precision_in(chosen, query.precision)) {
                 PendingRow *pending = &rows[count++];
                 pending->row = blank_row(subject, &query);
-                const bool runs = add_time(query, pending);
+                const bool runs = add_time(query, fp32, pending);
+                fp32 = runs && query.precision == PRECISION_FP32 ? &pending->row.result : fp32;
                 pending->emulated =
                     runs && with_error ? request(&wanted, gpu, query.precision) : NULL;
             }

@@ -85,27 +85,32 @@ ProductTime tiling_with(const KernelCosts *costs, const ProductWork *work, Libra
                          .splits = splits};
 }
 
+bool tiling_is_thin(const LibraryKernels *kernels, size_t m, size_t n) {
+    return min_size(m, n) < kernels->least_side && max_size(m, n) > STANDARD_SIDE;
+}
+
 ProductTime tiling_best(const KernelCosts *costs, const ProductWork *work) {
     const LibraryKernels *kernels = costs->kernels;
-    const bool thin = min_size(work->m, work->n) < kernels->least_side;
+    const bool thin = tiling_is_thin(kernels, work->m, work->n);
     const bool half_idle = 2 * count_tiles(work, kernels->tiles[0]) <= costs->multiprocessors;
-    const size_t even_splits =
-        thin && !half_idle ? 1 : min_size(kernels->most_splits, work->k / FEWEST_SPLIT_TERMS);
-    // Further splits only cut off pieces of DEEP_PIECE terms or more. So they come in as k grows,
-    // and each gains nothing at first: the time has no step.
-    const size_t deep_splits = min_size(DEEP_SPLITS, 2 * (work->k / DEEP_PIECE));
-    const size_t most_splits = max_size(even_splits, deep_splits);
+    const size_t usual_splits = thin && !half_idle ? 1 : kernels->most_splits;
 
     ProductTime best = {.seconds = INFINITY};
     for (const LibraryTile *tile = kernels->tiles;
          tile->rows > 0 && (!thin || tile == kernels->tiles); tile++) {
+        const ProductTime whole = tiling_with(costs, work, *tile, 1, work->k);
+        best = whole.seconds < best.seconds ? whole : best;
         const size_t useful = ENOUGH_WAVES * costs->multiprocessors / count_tiles(work, *tile);
-        for (size_t splits = 1; splits == 1 || splits <= min_size(most_splits, useful);
-             splits *= 2) {
-            const size_t shortest = splits > 1 && splits > even_splits ? DEEP_PIECE : 0;
+        for (size_t splits = 2; splits <= min_size(DEEP_SPLITS, useful); splits *= 2) {
+            // No piece is shorter than this. So splits come in as k grows, and each gains nothing
+            // at first: the time has no step.
+            const size_t shortest = splits > usual_splits ? DEEP_PIECE : FEWEST_SPLIT_TERMS;
+            if (splits / 2 * shortest >= work->k) {
+                break;
+            }
             const size_t piece = max_size(divide_up(work->k, splits), shortest);
-            const ProductTime estimate = tiling_with(costs, work, *tile, splits, piece);
-            best = estimate.seconds < best.seconds ? estimate : best;
+            const ProductTime split = tiling_with(costs, work, *tile, splits, piece);
+            best = split.seconds < best.seconds ? split : best;
         }
     }
     return best;

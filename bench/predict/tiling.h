@@ -47,6 +47,9 @@ enum {
 ProductTime tiling_with(const KernelCosts *costs, const ProductWork *work, LibraryTile tile,
                         size_t splits, size_t piece);
 
+// Whether the library has no tile that suits an output of m x n.
+bool tiling_is_thin(const LibraryKernels *kernels, size_t m, size_t n);
+
 // With the library's fastest tile and split.
 ProductTime tiling_best(const KernelCosts *costs, const ProductWork *work);
 

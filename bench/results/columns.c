@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static const char *const inexact_names[EXACTNESS_COUNT] = {"", "false", "true"};
+static const char *const flag_names[] = {"", "false", "true"}; // of Exactness and TensorCores
 
 static double schema(const Row *row) {
     (void)row;
@@ -96,7 +96,7 @@ const CsvColumn csv_columns[] = {
     {"reason_code", CELL_REASON_CODE, AT(result.outcome)},
     {"shard", CELL_SHARD, AT(shard)},
     {"baseline", CELL_TEXT, AT(baseline)},
-    {"inexact", CELL_INEXACT, AT(result.exactness), ONE_OF(inexact_names)},
+    {"inexact", CELL_FLAG, AT(result.exactness), ONE_OF(flag_names)},
     {"device_name", CELL_TEXT, AT(device_name)},
     {"paired_speedup", CELL_REAL, AT(result.paired.ratio), RATIO},
     {"paired_low", CELL_REAL, AT(result.paired.low), RATIO},
@@ -104,6 +104,11 @@ const CsvColumn csv_columns[] = {
     {"compute_capability", CELL_REAL, AT(compute_capability), RANGE(0, 1000)},
     {"question", CELL_TEXT, AT(question.text)},
     {"focus", CELL_NAME, AT(question.focus), ONE_OF(focus_names)},
+    {"tensor_cores", CELL_FLAG, AT(tensor_cores), ONE_OF(flag_names)},
+    {"model_assumed_s", CELL_REAL, AT(result.model_notes.assumed_s), NOT_NEGATIVE},
+    {"model_framework_s", CELL_REAL, AT(result.model_notes.framework_s), SECONDS},
+    {"model_larger_shape", CELL_CHARS, AT(result.model_notes.larger_shape)},
+    {"model_larger_s", CELL_REAL, AT(result.model_notes.larger_s), SECONDS},
 };
 
 const size_t csv_column_count = COUNT_OF(csv_columns);
@@ -155,7 +160,7 @@ const char *column_print(const CsvColumn *column, const Row *row, CellText *room
     case CELL_CHARS:
         return value;
     case CELL_NAME:
-    case CELL_INEXACT:
+    case CELL_FLAG:
         return column->names[*(const unsigned *)value];
     case CELL_WORKLOAD:
         return workloads[*(const Workload *)value]->name;
@@ -251,7 +256,7 @@ bool column_parse(const CsvColumn *column, const char *text, Row *row, Error *er
     case CELL_SHARD:
         parse_shard(column, text, row, error);
         break;
-    case CELL_INEXACT:
+    case CELL_FLAG:
         (void)parse_name(column, text, value, error);
         break;
     case CELL_INTEGER:

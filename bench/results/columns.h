@@ -13,7 +13,7 @@ typedef enum {
     CELL_PRECISION,
     CELL_REASON_CODE, // it needs the status
     CELL_SHARD,
-    CELL_INEXACT,
+    CELL_FLAG,
     CELL_INTEGER, // uint64_t
     // The rest are doubles, and NaN is an empty cell.
     CELL_WHOLE,

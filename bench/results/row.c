@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define LOST_ERROR 0.9
+#define PEAK_SHARE 0.999 // no kernel gets more, and so the CSV's rounding never passes the peak
 
 const char *const source_names[SOURCE_COUNT] = {"measured", "modelled"};
 const char *const stop_names[STOP_COUNT] = {"", "quiet", "settled", "max_time"};
@@ -17,9 +18,22 @@ Result result_empty(void) {
                     .accuracy = {NAN, NAN, NAN, NAN, NAN, NAN, NAN},
                     .conditions = {NAN, NAN, NAN, NAN, NAN, ""},
                     .model = {NAN, NAN, NAN, NAN},
+                    .model_notes = {NAN, NAN, "", NAN},
                     .context_bytes = NAN,
                     .memory_bytes = NAN,
                     .workspace_bytes = NAN};
+}
+
+double result_least_seconds(const Result *result) {
+    const double least_s = (result->model.arithmetic_s + result->model.memory_s) / PEAK_SHARE;
+    return least_s > result->timing.median_s ? result->timing.median_s : least_s;
+}
+
+Speedup speedup_within_peaks(Speedup speedup, const Result *own, const Result *base) {
+    const double least = result_least_seconds(base) / own->timing.high_s;
+    const double most = base->timing.median_s / result_least_seconds(own);
+    return (Speedup){speedup.ratio, speedup.low < least ? least : speedup.low,
+                     speedup.high > most ? most : speedup.high};
 }
 
 bool row_list_add(RowList *list, const Row *row, Error *error) {

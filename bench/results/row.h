@@ -32,6 +32,13 @@ typedef enum {
     EXACTNESS_COUNT
 } Exactness;
 
+typedef enum {
+    TENSOR_CORES_UNKNOWN,
+    TENSOR_CORES_ABSENT,
+    TENSOR_CORES_PRESENT,
+    TENSOR_CORES_COUNT
+} TensorCores;
+
 extern const char *const source_names[SOURCE_COUNT];
 extern const char *const stop_names[STOP_COUNT];
 
@@ -71,6 +78,15 @@ typedef struct {
     double lost_s;       // to part-filled tiles, idle units, alignment and the library
 } ModelParts;
 
+// What else the model says of a time.
+typedef struct {
+    double assumed_s; // the part that is a constant which nobody measured: QR's wait in its panels
+    double framework_s; // when called as frameworks call it, in the precision that they get
+    // At a cliff of the library: a larger case that takes less time, and that time.
+    char larger_shape[160];
+    double larger_s;
+} ModelNotes;
+
 // What a worker finds out. It holds no pointer, so it can be sent as it is.
 typedef struct {
     Error outcome; // the status, and the reason unless that is ok
@@ -85,11 +101,18 @@ typedef struct {
     Accuracy accuracy;
     Conditions conditions;
     ModelParts model;
+    ModelNotes model_notes;
     double memory_bytes, workspace_bytes, context_bytes;
 } Result;
 
 // Status ok, and every number absent.
 Result result_empty(void);
+
+// The shortest time that the card's arithmetic and bandwidth allow. NaN unless it is modelled.
+double result_least_seconds(const Result *result);
+
+// Cuts the interval of a modelled speedup, `own` over `base`, down to what the peaks allow.
+Speedup speedup_within_peaks(Speedup speedup, const Result *own, const Result *base);
 
 // The strings are borrowed, and never NULL.
 typedef struct {
@@ -103,6 +126,7 @@ typedef struct {
     Cache cache;
     double threads; // NaN where the device has no such setting
     Result result;
+    TensorCores tensor_cores; // of an NVIDIA card
     double peak_gflops, peak_gbps;
     double device_memory_bytes;
     double compute_capability; // of an NVIDIA card, such as 6.1; else NaN

@@ -28,6 +28,7 @@ bool status_is_failure(Status status);
 typedef enum {
     REASON_GENERAL,
     REASON_WIDER_INTERVAL,
+    REASON_LIBRARY_CLIFF,
     REASON_NO_ERROR,
     REASON_NO_PRECISION,
     REASON_NO_WORKLOAD,

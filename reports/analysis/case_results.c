@@ -33,6 +33,8 @@ Speedup speedup_of(const Row *row, const Row *baseline) {
     if (are_paired(row, baseline)) {
         speedup.low = fmin(row->result.paired.low, speedup.ratio);
         speedup.high = fmax(row->result.paired.high, speedup.ratio);
+    } else if (row->source == SOURCE_MODELLED) {
+        speedup = speedup_within_peaks(speedup, &row->result, &baseline->result);
     }
     return speedup;
 }

@@ -131,6 +131,8 @@ static double severity(FindingKind kind, const CaseResults *results, const Row *
                         result->accuracy.orthogonality);
     case FINDING_COARSE_FP32:
         return value_if(is_best && is_coarse_fp32(row), error);
+    case FINDING_LIBRARY_CLIFF:
+        return timing->median_s / result->model_notes.larger_s;
     case FINDING_SLOWER:
         return value_if(speedup.high < 1 || (is_modelled && speedup.ratio < MODELLED_LOSS),
                         1 / speedup.ratio);

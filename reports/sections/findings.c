@@ -75,6 +75,14 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
     const double value = finding->value;
     const Speedup speedup = speedup_of(row, baseline);
     switch (kind) {
+    case FINDING_LIBRARY_CLIFF:
+        return (FindingText){"A cliff of the library, not of the card.",
+                             arena_text(arena,
+                                        "the library (%s) takes %s, but only %s for the larger %s",
+                                        row->library, word_seconds(result->timing.median_s).text,
+                                        word_seconds(result->model_notes.larger_s).text,
+                                        result->model_notes.larger_shape),
+                             "Pad the case to that size, or try a newer library."};
     case FINDING_SLOWER:
         return (FindingText){"Slower than fp32.",
                              arena_text(arena, "it takes %s as long as %s fp32; %s",
@@ -142,21 +150,25 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
     }
 }
 
-void add_findings(Document *document, const DeviceResults *device) {
+void add_finding(Document *document, const DeviceResults *device, FindingKind kind) {
     Arena *arena = document->arena;
+    const Finding *finding = &device->profile->findings[kind];
+    if (finding->cases == 0) {
+        return;
+    }
+    const FindingText text = describe(arena, device, kind);
+    const char *count = arena_text(arena, "%zu cases, in %s. ", finding->cases,
+                                   precision_list(arena, finding->precisions));
+    document_add(document, BLOCK_ITEM, "%sOn %s %s %s, %s. %s", finding->cases > 1 ? count : "",
+                 case_name(arena, device->usual, finding->results->subject),
+                 device->modelled ? "in" : arena_text(arena, "with %s", finding->row->impl),
+                 precisions[finding->row->precision].name, text.evidence, text.advice);
+    document_lead(document, "%s", text.lead);
+}
+
+void add_findings(Document *document, const DeviceResults *device) {
     document_add_fold(document, PRIORITY_ESSENTIAL, "Findings");
     for (FindingKind kind = 0; kind < FINDING_COUNT; kind++) {
-        const Finding *finding = &device->profile->findings[kind];
-        if (finding->cases == 0) {
-            continue;
-        }
-        const FindingText text = describe(arena, device, kind);
-        const char *count = arena_text(arena, "%zu cases, in %s. ", finding->cases,
-                                       precision_list(arena, finding->precisions));
-        document_add(document, BLOCK_ITEM, "%sOn %s %s %s, %s. %s", finding->cases > 1 ? count : "",
-                     case_name(arena, device->usual, finding->results->subject),
-                     device->modelled ? "in" : arena_text(arena, "with %s", finding->row->impl),
-                     precisions[finding->row->precision].name, text.evidence, text.advice);
-        document_lead(document, "%s", text.lead);
+        add_finding(document, device, kind);
     }
 }

@@ -17,6 +17,7 @@ void add_advice(Document *document, const DeviceProfile *profile); // the answer
 const char *useless_results(Arena *arena, const DeviceProfile *profile); // a list, or ""
 const char *answer_in_a_line(Arena *arena, const DeviceProfile *profile);
 
+void add_finding(Document *document, const DeviceResults *device, FindingKind kind);
 void add_findings(Document *document, const DeviceResults *device);
 void add_causes(Document *document, const DeviceResults *device);     // each speedup's factors
 void add_precisions(Document *document, const DeviceResults *device); // a few sentences on each

@@ -38,8 +38,10 @@ static bool print_scores(const CrossValidation *validation, const char *name, Ho
     if (scores[3].rows == 0) {
         return true;
     }
-    const double shares[] = {scores[0].time_error, scores[1].time_error,    scores[0].speedup_error,
-                             scores[2].time_error, scores[2].speedup_error, scores[3].covered};
+    const double shares[] = {scores[0].time_error,       scores[1].time_error,
+                             scores[0].speedup_error,    scores[2].time_error,
+                             scores[2].speedup_error,    scores[3].covered,
+                             scores[0].speedups_covered, scores[2].speedups_covered};
     fprintf(stderr, "%-24s %5zu", name, scores[3].rows);
     for (size_t i = 0; i < COUNT_OF(shares); i++) {
         print_share(shares[i]);
@@ -51,8 +53,9 @@ static bool print_scores(const CrossValidation *validation, const char *name, Ho
 static bool print_validation(const CrossValidation *validation, Error *error) {
     static const char *const holdouts[HOLDOUT_COUNT] = {"shapes left out", "card left out",
                                                         "architecture left out", "plain roofline"};
-    fprintf(stderr, "%-24s %5s %11s %11s %11s %11s %11s %11s\n", "median relative error", "rows",
-            "GEMM", ">10 GFLOP", "speedup", "convolution", "speedup", "covered");
+    fprintf(stderr, "%-30s %-59s %s\n", "", "median relative error", "within the interval");
+    fprintf(stderr, "%-24s %5s %11s %11s %11s %11s %11s %11s %11s %11s\n", "", "rows", "GEMM",
+            ">10 GFLOP", "speedup", "convolution", "speedup", "times", "GEMM gain", "conv gain");
     bool ok = true;
     for (Holdout holdout = 0; ok && holdout < HOLDOUT_COUNT; holdout++) {
         ok = print_scores(validation, holdouts[holdout], holdout, SIZE_MAX, error);

@@ -118,5 +118,5 @@ void published_free(PublishedTimes *published) {
 double published_predict(const PublishedTime *measurement, const ModelConstants *constants) {
     ModelQuery query = measurement->query;
     query.constants = constants;
-    return model_estimate(&query).time.seconds;
+    return model_kernel_estimate(&query).time.seconds;
 }

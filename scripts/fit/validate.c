@@ -1,12 +1,15 @@
 #include "scripts/fit/validate.h"
 
-#include "predict/interval.h"
 #include "scripts/fit/optimise.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define TAIL 0.05 // on each side of an interval
+
+enum {
+    FEWEST_RESIDUALS = 20 // for that share to mean anything
+};
 
 // ---- Predicting what was left out ----
 
@@ -18,7 +21,9 @@ static void predict_as(const PublishedTime *measurement, const ModelConstants *c
     query.library = model_library(&query, query.precision);
     const ProductTime time = model_estimate(&query).time;
     prediction->seconds[holdout] = time.seconds;
-    prediction->least_s[holdout] = interval_least_seconds(&query, &time);
+    const Result result = {.timing = {.median_s = time.seconds},
+                           .model = model_parts(&query, &time)};
+    prediction->least_s[holdout] = result_least_seconds(&result);
 }
 
 static bool leave_out_fold(CrossValidation *validation, Architecture architecture, size_t fold,
@@ -117,6 +122,12 @@ static bool is_among(ResidualFilter filter, const PublishedTime *measurement,
 }
 
 // It always holds the prediction itself.
+static RatioInterval interval_around(double *ratios, size_t count) {
+    qsort(ratios, count, sizeof *ratios, order_doubles);
+    return (RatioInterval){fmin(1, quantile(ratios, count, TAIL)),
+                           fmax(1, quantile(ratios, count, 1 - TAIL))};
+}
+
 static RatioInterval interval_of(const CrossValidation *validation, ResidualFilter filter,
                                  double *ratios) {
     size_t count = 0;
@@ -127,9 +138,78 @@ static RatioInterval interval_of(const CrossValidation *validation, ResidualFilt
                 measurement->seconds / validation->predictions[i].seconds[filter.holdout];
         }
     }
-    qsort(ratios, count, sizeof *ratios, order_doubles);
-    return (RatioInterval){fmin(1, quantile(ratios, count, TAIL)),
-                           fmax(1, quantile(ratios, count, 1 - TAIL))};
+    return interval_around(ratios, count);
+}
+
+static const HoldoutPrediction *prediction_of(const CrossValidation *validation,
+                                              const PublishedTime *measurement) {
+    return &validation->predictions[measurement - validation->published->measurements];
+}
+
+static double predicted_speedup(const CrossValidation *validation,
+                                const HoldoutPrediction *prediction, Holdout holdout) {
+    return prediction_of(validation, prediction->baseline)->seconds[holdout] /
+           prediction->seconds[holdout];
+}
+
+typedef struct {
+    Holdout holdout;
+    CaseClass class;
+    Units units; // UNITS_UNKNOWN takes all
+    size_t skipped_fold;
+} PairFilter;
+
+static size_t speedup_residuals(const CrossValidation *validation, PairFilter filter,
+                                double *ratios) {
+    size_t count = 0;
+    for (size_t i = 0; i < validation->published->count; i++) {
+        const PublishedTime *measurement = &validation->published->measurements[i];
+        const HoldoutPrediction *prediction = &validation->predictions[i];
+        if (prediction->baseline && model_class(&measurement->query.shape) == filter.class &&
+            measurement->fold != filter.skipped_fold &&
+            (filter.units == UNITS_UNKNOWN ||
+             filter.units == model_units(measurement->query.precision))) {
+            ratios[count++] = prediction->baseline->seconds / measurement->seconds /
+                              predicted_speedup(validation, prediction, filter.holdout);
+        }
+    }
+    return count;
+}
+
+// Units with too few pairs take those of all units.
+static RatioInterval speedup_interval_of(const CrossValidation *validation, PairFilter filter,
+                                         double *ratios) {
+    if (speedup_residuals(validation, filter, ratios) < FEWEST_RESIDUALS) {
+        filter.units = UNITS_UNKNOWN;
+    }
+    return interval_around(ratios, speedup_residuals(validation, filter, ratios));
+}
+
+static void find_speedup_intervals(CrossValidation *validation, double *ratios) {
+    const PublishedTimes *published = validation->published;
+    ModelConstants *constants = &validation->constants;
+    for (size_t i = 0; i < published->count; i++) {
+        const PublishedTime *measurement = &published->measurements[i];
+        const PublishedTime *baseline = published_find(published, measurement, PRECISION_FP32);
+        validation->predictions[i].baseline = baseline == measurement ? NULL : baseline;
+    }
+    for (Units units = UNITS_FP32; units < UNITS_COUNT; units++) {
+        for (CaseClass each = 0; each < CLASS_COUNT; each++) {
+            constants->speedup_of_new_shape[units][each] = speedup_interval_of(
+                validation, (PairFilter){HOLDOUT_SHAPE, each, units, SIZE_MAX}, ratios);
+            constants->speedup_of_new_card[units][each] = speedup_interval_of(
+                validation, (PairFilter){HOLDOUT_CARD, each, units, SIZE_MAX}, ratios);
+        }
+    }
+    for (size_t i = 0; i < published->count; i++) {
+        const PublishedTime *measurement = &published->measurements[i];
+        const PairFilter others = {HOLDOUT_SHAPE, model_class(&measurement->query.shape),
+                                   model_units(measurement->query.precision), measurement->fold};
+        if (validation->predictions[i].baseline) {
+            validation->predictions[i].speedup_interval =
+                speedup_interval_of(validation, others, ratios);
+        }
+    }
 }
 
 static bool find_intervals(CrossValidation *validation, Error *error) {
@@ -156,6 +236,7 @@ static bool find_intervals(CrossValidation *validation, Error *error) {
                                        measurement->fold};
         validation->predictions[i].interval = interval_of(validation, others, ratios);
     }
+    find_speedup_intervals(validation, ratios);
     free(ratios);
     return true;
 }
@@ -163,9 +244,6 @@ static bool find_intervals(CrossValidation *validation, Error *error) {
 // ---- All of it ----
 
 static bool covers_every_architecture(const PublishedTimes *published, Error *error) {
-    enum {
-        FEWEST_ROWS = 20 // for 5% to mean anything
-    };
     size_t counts[ARCHITECTURE_COUNT][CLASS_COUNT] = {{0}};
     for (size_t i = 0; i < published->count; i++) {
         const PublishedTime *measurement = &published->measurements[i];
@@ -173,10 +251,10 @@ static bool covers_every_architecture(const PublishedTimes *published, Error *er
               [model_class(&measurement->query.shape)]++;
     }
     for (size_t i = 0; i < (size_t)ARCHITECTURE_COUNT * CLASS_COUNT; i++) {
-        if (counts[i / CLASS_COUNT][i % CLASS_COUNT] < FEWEST_ROWS) {
+        if (counts[i / CLASS_COUNT][i % CLASS_COUNT] < FEWEST_RESIDUALS) {
             return fail(error,
                         "%s needs %d measurements each of small GEMM, large GEMM and convolution",
-                        architectures[i / CLASS_COUNT].name, FEWEST_ROWS);
+                        architectures[i / CLASS_COUNT].name, FEWEST_RESIDUALS);
         }
     }
     return true;
@@ -213,6 +291,21 @@ static double median(double *values, size_t count) {
     return quantile(values, count, 0.5);
 }
 
+// `speedup` is the measured one. As in the product, the interval ends at the card's peaks.
+static bool speedup_is_covered(const CrossValidation *validation, const PublishedTime *measurement,
+                               Holdout holdout, double speedup) {
+    const HoldoutPrediction *prediction = prediction_of(validation, measurement);
+    const ModelQuery *query = &measurement->query;
+    const RatioInterval interval =
+        holdout == HOLDOUT_SHAPE
+            ? prediction->speedup_interval
+            : validation->constants
+                  .speedup_of_new_card[model_units(query->precision)][model_class(&query->shape)];
+    const double predicted = predicted_speedup(validation, prediction, holdout);
+    const double most = predicted * prediction->seconds[holdout] / prediction->least_s[holdout];
+    return speedup >= predicted * interval.low && speedup <= fmin(predicted * interval.high, most);
+}
+
 bool validation_score(const CrossValidation *validation, Holdout holdout, ScoreFilter filter,
                       ValidationScore *score, Error *error) {
     const PublishedTimes *published = validation->published;
@@ -221,7 +314,7 @@ bool validation_score(const CrossValidation *validation, Holdout holdout, ScoreF
         return false;
     }
     double *speedup_errors = time_errors + published->count;
-    size_t rows = 0, speedups = 0, covered = 0;
+    size_t rows = 0, speedups = 0, covered = 0, speedups_covered = 0;
     for (size_t i = 0; i < published->count; i++) {
         const PublishedTime *measurement = &published->measurements[i];
         const HoldoutPrediction *prediction = &validation->predictions[i];
@@ -241,15 +334,20 @@ bool validation_score(const CrossValidation *validation, Holdout holdout, ScoreF
         covered += ratio >= interval.low && ratio <= interval.high &&
                    measurement->deepbench_s >= prediction->least_s[holdout];
 
-        const PublishedTime *baseline = published_find(published, measurement, PRECISION_FP32);
-        if (baseline && baseline != measurement && !isnan(baseline->deepbench_s)) {
-            const double baseline_s =
-                validation->predictions[baseline - published->measurements].seconds[holdout];
-            speedup_errors[speedups++] = fabs(ratio * baseline_s / baseline->deepbench_s - 1);
+        if (prediction->baseline && !isnan(prediction->baseline->deepbench_s)) {
+            const double speedup = prediction->baseline->deepbench_s / measurement->deepbench_s;
+            speedup_errors[speedups++] =
+                fabs(predicted_speedup(validation, prediction, holdout) / speedup - 1);
+            speedups_covered += speedup_is_covered(validation, measurement, holdout, speedup);
         }
     }
-    *score = (ValidationScore){rows, median(time_errors, rows), median(speedup_errors, speedups),
-                               holdout <= HOLDOUT_CARD ? (double)covered / (double)rows : NAN};
+    const bool has_intervals = holdout <= HOLDOUT_CARD;
+    *score = (ValidationScore){rows,
+                               median(time_errors, rows),
+                               median(speedup_errors, speedups),
+                               has_intervals ? (double)covered / (double)rows : NAN,
+                               speedups,
+                               has_intervals ? (double)speedups_covered / (double)speedups : NAN};
     free(time_errors);
     return true;
 }

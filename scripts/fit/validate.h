@@ -15,9 +15,11 @@ typedef enum {
 // Of one measurement.
 typedef struct {
     double seconds[HOLDOUT_COUNT];
-    double least_s[HOLDOUT_COUNT]; // no interval reaches below these
-    RatioInterval interval;        // of a new shape, from the other folds' residuals alone
-    bool has_peer;                 // or else a new card is a new architecture
+    double least_s[HOLDOUT_COUNT];  // no interval reaches below these
+    RatioInterval interval;         // of a new shape, from the other folds' residuals alone
+    RatioInterval speedup_interval; // likewise
+    const PublishedTime *baseline;  // the same card and shape in fp32, where this is not; or NULL
+    bool has_peer;                  // or else a new card is a new architecture
 } HoldoutPrediction;
 
 typedef struct {
@@ -44,6 +46,8 @@ typedef struct {
     double time_error;    // the median relative error
     double speedup_error; // the same, of the speedup over fp32; NaN where there is none
     double covered;       // the share within their intervals, of new shapes and of new cards
+    size_t speedups;
+    double speedups_covered;
 } ValidationScore;
 
 bool validation_score(const CrossValidation *validation, Holdout holdout, ScoreFilter filter,

@@ -21,6 +21,8 @@ static void check_scores(const CrossValidation *validation) {
     assert_between(score(validation, HOLDOUT_SHAPE, conv).time_error, 0, 0.15);
     assert_between(score(validation, HOLDOUT_SHAPE, ANY_GEMM).covered, 0.85, 0.95);
     assert_between(score(validation, HOLDOUT_SHAPE, conv).covered, 0.85, 0.95);
+    assert_between(score(validation, HOLDOUT_SHAPE, ANY_GEMM).speedups_covered, 0.85, 0.95);
+    assert_between(score(validation, HOLDOUT_SHAPE, conv).speedups_covered, 0.85, 0.95);
     assert_between(score(validation, HOLDOUT_CARD, ANY_GEMM).time_error, 0, 0.20);
     assert_between(score(validation, HOLDOUT_CARD, conv).time_error, 0, 0.20);
     assert_between(score(validation, HOLDOUT_CARD, ANY_CLASS).covered, 0.85, 0.95);
@@ -57,6 +59,26 @@ static void check_intervals_of_rows(const PublishedTimes *published) {
     assert_between((double)covered / (double)published->count, 0.85, 0.95);
 }
 
+static void check_speedups_of_rows(const PublishedTimes *published, Workload workload) {
+    size_t pairs = 0, covered = 0;
+    for (size_t i = 0; i < published->count; i++) {
+        const PublishedTime *half = &published->measurements[i];
+        const PublishedTime *fp32 = published_find(published, half, PRECISION_FP32);
+        if (half->query.shape.workload != workload || !fp32 || fp32 == half ||
+            isnan(fp32->deepbench_s / half->deepbench_s)) {
+            continue;
+        }
+        const Row *rows = predicted(half->query.gpu->name, (Problem){.shape = half->query.shape},
+                                    CACHE_WARM, false);
+        const Speedup paired = rows[half->query.precision].result.paired;
+        const double measured = fp32->deepbench_s / half->deepbench_s;
+        pairs++;
+        covered += paired.low <= measured && measured <= paired.high;
+    }
+    assert_true(pairs > 100);
+    assert_between((double)covered / (double)pairs, 0.85, 0.95);
+}
+
 static void the_committed_model_meets_its_targets_on_what_it_has_not_seen(void **state) {
     (void)state;
     const DataPath deepbench = published_path("published/deepbench.csv");
@@ -73,6 +95,8 @@ static void the_committed_model_meets_its_targets_on_what_it_has_not_seen(void *
     check_scores(&validation);
     check_committed(&validation);
     check_intervals_of_rows(&published);
+    check_speedups_of_rows(&published, WORKLOAD_GEMM);
+    check_speedups_of_rows(&published, WORKLOAD_CONV);
     free(validation.predictions);
     published_free(&published);
 }

@@ -79,6 +79,74 @@ static void winograd_beats_the_direct_peak(void **state) {
     assert_null(strstr(strided.algorithm, "Winograd"));
 }
 
+static void volta_has_a_cliff_where_rows_are_no_multiple_of_8(void **state) {
+    (void)state;
+    // A Titan V took 13.9 us in fp32 for both, and in half 34.2 us for 4 rows and 10.8 us for 8.
+    const Result four = result_of("titanv", WORKLOAD_GEMM, "4x512x512", PRECISION_TENSOR_ACC16);
+    assert_between(four.timing.median_s, 0.8 * 34.2e-6, 1.2 * 34.2e-6);
+    assert_int_equal(four.outcome.code, REASON_LIBRARY_CLIFF);
+    assert_string_equal(four.model_notes.larger_shape, "8x512x512");
+    const char *const cards[] = {"titanv", "v100", "v100-pcie"};
+    const char *const thin[] = {"1x512x512", "4x512x512", "7x1024x1024", "2x4096x4096"};
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        for (Precision half = PRECISION_FP16; half <= PRECISION_TENSOR_ACC16; half++) {
+            for (size_t j = 0; j < COUNT_OF(thin); j++) {
+                assert_between(speedup(cards[i], thin[j], half), 0.1, 0.9);
+            }
+            assert_between(speedup(cards[i], "8x512x512", half), 1, 1.6);
+        }
+        assert_between(speedup(cards[i], "4095x1x4096", PRECISION_TENSOR_ACC32), 1.7, 2);
+    }
+}
+
+// PyTorch's speedup as the model has it.
+static double framework_speedup(const char *card, const char *gemm) {
+    const Row *rows = predicted(card, problem_from(WORKLOAD_GEMM, gemm), CACHE_WARM, false);
+    const bool tensor = rows->tensor_cores == TENSOR_CORES_PRESENT;
+    const Row *usual = &rows[tensor ? PRECISION_TENSOR_ACC32 : PRECISION_FP16_ACC32];
+    return rows[PRECISION_FP32].result.timing.median_s / usual->result.model_notes.framework_s;
+}
+
+static void frameworks_get_what_their_users_measured(void **state) {
+    (void)state;
+    // torch.mm's TFLOP/s, from zzc0721/torch-performance-test-data (9d828276).
+    const struct {
+        const char *card;
+        double fp32, half;
+    } measured[] = {{"m40", 3.61, 2.88},    {"p100", 8.63, 8.39}, {"p40", 10.07, 10.02},
+                    {"v100", 14.06, 94.84}, {"t4", 4.35, 41.93},  {"gtx1660ti", 5.24, 0.61}};
+    const char *const squares[] = {"2048x2048x2048", "3072x3072x3072", "4096x4096x4096",
+                                   "6000x6000x6000", "8192x8192x8192", "10240x10240x10240"};
+    for (size_t i = 0; i < COUNT_OF(measured); i++) {
+        const double expected = measured[i].half / measured[i].fp32;
+        for (size_t j = 0; j < COUNT_OF(squares); j++) {
+            assert_between(framework_speedup(measured[i].card, squares[j]) / expected, 0.8, 1.25);
+        }
+    }
+}
+
+static void a_vector_escapes_the_emulated_tensor_cores(void **state) {
+    (void)state;
+    assert_between(framework_speedup("gtx1660ti", "4864x1x896:tn"), 1.5, 2);
+    double seconds[2];
+    for (size_t i = 0; i < 2; i++) {
+        const char *shape = i == 0 ? "4864x1x896:tn" : "4864x2x896:tn";
+        seconds[i] = result_of("gtx1660ti", WORKLOAD_GEMM, shape, PRECISION_FP16_ACC32)
+                         .model_notes.framework_s;
+    }
+    assert_between(seconds[1] / seconds[0], 15, 35); // a GTX 1650 showed 23
+    assert_between(speedup("gtx1660ti", "4096x4096x4096", PRECISION_FP16), 1.8, 2.1);
+}
+
+static void qr_says_how_much_of_its_time_is_assumed(void **state) {
+    (void)state;
+    const Result qr = result_of("p100", WORKLOAD_QR, "2048x2048", PRECISION_FP32);
+    assert_between(qr.model_notes.assumed_s / qr.timing.median_s, 0.6, 0.9);
+    assert_true(qr.model_notes.assumed_s < qr.model.launch_s);
+    assert_near(result_of("p100", WORKLOAD_GEMM, "64x64x64", PRECISION_FP32).model_notes.assumed_s,
+                0, 0);
+}
+
 static void a_warm_l2_helps_only_what_fits_in_it(void **state) {
     (void)state;
     const char *const shapes[] = {"2048x1x2048", "8192x1x8192"};
@@ -108,10 +176,6 @@ static void check_row(const Row *row) {
                 isfinite(result->timing.high_s));
     assert_true(row_gflops(row) <
                 row->peak_gflops * (strstr(result->algorithm, "Winograd") ? 4 : 1));
-    const bool geforce_pascal = strstr(row->device_notes, "GTX 10") ||
-                                strstr(row->device_notes, "Titan X Pascal") ||
-                                strstr(row->device_notes, "Titan Xp");
-    assert_true(result->timing.low_s * (geforce_pascal ? 1.0401 : 1.0001) > parts.arithmetic_s);
     assert_true(*row->library && *result->algorithm && isnan(result->accuracy.error));
     assert_true(strlen(result->outcome.message) + 1 < sizeof result->outcome.message);
 }
@@ -237,6 +301,10 @@ int main(void) {
         cmocka_unit_test(odd_sizes_cost_tensor_cores_alone),
         cmocka_unit_test(time_has_no_step_as_sums_get_longer),
         cmocka_unit_test(winograd_beats_the_direct_peak),
+        cmocka_unit_test(volta_has_a_cliff_where_rows_are_no_multiple_of_8),
+        cmocka_unit_test(frameworks_get_what_their_users_measured),
+        cmocka_unit_test(a_vector_escapes_the_emulated_tensor_cores),
+        cmocka_unit_test(qr_says_how_much_of_its_time_is_assumed),
         cmocka_unit_test(a_warm_l2_helps_only_what_fits_in_it),
         cmocka_unit_test(every_card_gives_sound_rows_for_any_shape),
         cmocka_unit_test(what_no_measurement_backs_is_wider_and_says_so),

@@ -41,7 +41,8 @@ static bool list_device(const Driver *driver, size_t index, DeviceInfo *info, Er
                          .index = index,
                          .memory_bytes = card.memory_bytes,
                          .shares_host_memory = card.is_integrated,
-                         .compute_capability = card.capability};
+                         .compute_capability = card.capability,
+                         .has_tensor_cores = card_has_tensor_cores(&card)};
     text_copy(info->name, sizeof info->name, card.name);
     text_copy(info->bus_id, sizeof info->bus_id, card.bus_id);
     describe(&card, info->description, sizeof info->description);

@@ -92,6 +92,8 @@ static Row row_of(const FoundDevice *device, const FoundImpl *impl, Precision pr
     const Capability *capability = &session->capabilities[precision];
     const size_t memory_bytes = device->info.memory_bytes;
     const int version = device->info.compute_capability;
+    const TensorCores cores =
+        device->info.has_tensor_cores ? TENSOR_CORES_PRESENT : TENSOR_CORES_ABSENT;
     return (Row){.source = SOURCE_MEASURED,
                  .backend = device->backend,
                  .device_id = device->id,
@@ -104,6 +106,7 @@ static Row row_of(const FoundDevice *device, const FoundImpl *impl, Precision pr
                  .peak_gbps = peaks->gbps,
                  .device_memory_bytes = memory_bytes > 0 ? (double)memory_bytes : NAN,
                  .compute_capability = version > 0 ? version / 10.0 : NAN,
+                 .tensor_cores = version > 0 ? cores : TENSOR_CORES_UNKNOWN,
                  .driver = device->info.driver_version,
                  .library = session->library,
                  .device_notes =

@@ -1,0 +1,30 @@
+// From a query to what tiling.h takes, for each workload's estimate.
+#ifndef PREDICT_COSTS_H
+#define PREDICT_COSTS_H
+
+#include "predict/model.h"
+
+enum {
+    ALIGNMENT = 8,         // of an operand's rows, for tensor cores
+    MOST_LARGER_CASES = 32 // of one case
+};
+
+// The constants that GEMM's kernels and convolution's do not share.
+typedef struct {
+    ModelConstant launch, block_cycles, efficiency, tensor_efficiency, latency;
+} KernelConstants;
+
+double model_constant(const ModelQuery *query, ModelConstant which);
+bool model_stays_in_l2(const ModelQuery *query);
+
+KernelCosts costs_of(const ModelQuery *query, KernelConstants own);
+ProductWork work_of(const ModelQuery *query, GemmShape product, bool misses_tensor_cores);
+
+// Each workload's time, and the larger cases that the library has better kernels for.
+TimeEstimate gemm_estimate(const ModelQuery *query);
+TimeEstimate conv_estimate(const ModelQuery *query);
+TimeEstimate qr_estimate(const ModelQuery *query);
+size_t gemm_larger_cases(const ModelQuery *query, LargerCase cases[MOST_LARGER_CASES]);
+size_t conv_larger_cases(const ModelQuery *query, LargerCase cases[MOST_LARGER_CASES]);
+
+#endif

@@ -1,0 +1,18 @@
+// What a framework gets, in words. Each result has a rule.
+#ifndef REPORTS_DOCUMENT_FRAMEWORK_WORDING_H
+#define REPORTS_DOCUMENT_FRAMEWORK_WORDING_H
+
+#include "reports/analysis/frameworks.h"
+
+// Clauses in lower case, without a full stop.
+const char *framework_why(Arena *arena, const FrameworkResult *result);  // "it sums in fp32, ..."
+const char *framework_cure(Arena *arena, const FrameworkResult *result); // "set ...", or ""
+
+// Whole sentences: the speedup, why, the cure, and what to doubt.
+const char *framework_text(Arena *arena, const FrameworkGain *gain);
+
+// One sentence each, or "".
+const char *framework_evidence_text(Arena *arena, const FrameworkResult *result);
+const char *framework_tf32_text(Arena *arena, const FrameworkResult *result);
+
+#endif

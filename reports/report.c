@@ -1,6 +1,7 @@
 // The outline of the closing table and of the report.
 #include "reports/report.h"
 
+#include "reports/export/export.h"
 #include "reports/folder/draft.h"
 #include "reports/folder/keep_files.h"
 #include "reports/plots/charts.h"
@@ -8,26 +9,79 @@
 #include "reports/publish/publish.h"
 #include "reports/render/render.h"
 #include "reports/sections/network.h"
+#include "reports/sections/opening/first_screen.h"
+#include "results/results_tree.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_DEVICES_IN_DEPTH = 12, // the others are in the summary
-    MOST_LINES = 300            // in a table of the report
+    MOST_DEVICES_IN_DEPTH = 12, // the others are only in the tables of all devices
+    MOST_LINES = 300,           // in a table of the report
+    MOST_PREFACE_WORDS = 45 // above the question; more go below the picture
 };
 
-// Prints the document, and frees its arena.
+struct Report {
+    Arena arena;
+    const Row *rows;
+    size_t count;
+    Preface preface;
+    Analysis analysis;
+    NetworkList networks;
+    Opening opening;
+};
+
+Report *report_open(const Row *rows, size_t count, Preface preface, Error *error) {
+    Report *report = allocate(1, sizeof *report, error);
+    if (!report) {
+        return NULL;
+    }
+    Arena *arena = &report->arena;
+    report->preface = preface;
+    report->count = count;
+    report->rows = publish_report(arena, rows, count, &report->preface);
+    if (report->rows) {
+        report->analysis = analyse_rows(arena, report->rows, count);
+        report->networks = networks_of(arena, &report->analysis, report->preface.facts);
+        report->opening = opening_of(arena, &report->analysis, &report->networks);
+    }
+    if (!arena_check(arena, error)) {
+        report_close(report);
+        return NULL;
+    }
+    return report;
+}
+
+void report_close(Report *report) {
+    arena_free(&report->arena);
+    free(report);
+}
+
+static ExportSource source_of(Report *report) {
+    return (ExportSource){&report->arena,    &report->analysis, report->preface.facts,
+                          &report->networks, &report->opening,  report->preface.notice};
+}
+
+// ---- The terminal
+
+static bool check_stream(FILE *stream, Error *error) {
+    return (fflush(stream) == 0 && !ferror(stream)) ||
+           fail(error, "cannot print the table: %s", strerror(errno));
+}
+
 static bool print_document(FILE *stream, const Document *document, Error *error) {
-    const bool made = arena_check(document->arena, error);
-    if (made) {
-        render_terminal(stream, document);
+    if (!arena_check(document->arena, error)) {
+        return false;
     }
+    render_terminal(stream, document);
+    return check_stream(stream, error);
+}
+
+static bool print_and_free(FILE *stream, const Document *document, Error *error) {
+    const bool printed = print_document(stream, document, error);
     arena_free(document->arena);
-    if (made && (fflush(stream) != 0 || ferror(stream))) {
-        return fail(error, "cannot print the table: %s", strerror(errno));
-    }
-    return made;
+    return printed;
 }
 
 bool report_print_table(FILE *stream, const Row *rows, size_t count, Error *error) {
@@ -38,26 +92,13 @@ bool report_print_table(FILE *stream, const Row *rows, size_t count, Error *erro
         const DeviceResults *device = &analysis.devices[i];
         document_add(&document, BLOCK_HEADING, "%s: %s", device->name,
                      device_setting(&arena, device));
-        add_overview(&document, device);
+        add_overview(&document, device, true);
         add_lacking_precisions(&document, device, BLOCK_NOTE);
         add_reasons(&document, device, true);
         add_finding(&document, device, FINDING_LIBRARY_CLIFF);
         add_counted_totals(&document, device);
     }
-    return print_document(stream, &document, error);
-}
-
-bool report_print_modelled(FILE *stream, const Row *rows, size_t count, Error *error) {
-    Arena arena = {0};
-    const Analysis analysis = analyse_rows(&arena, rows, count);
-    for (size_t i = 0; i < analysis.device_count; i++) {
-        const DeviceResults *device = &analysis.devices[i];
-        fprintf(stream, "%s%s, %s: %s\n",
-                i == 0 ? "\nCards that are not here, on their largest cases\n" : "",
-                arena_text(&arena, "%s", device->earliest->device),
-                source_names[device->earliest->source], answer_in_a_line(&arena, device->profile));
-    }
-    return print_document(stream, &(Document){.arena = &arena}, error);
+    return print_and_free(stream, &document, error);
 }
 
 bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const FactList *facts,
@@ -69,62 +110,86 @@ bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const Fa
     add_network_verdicts(&document, &analysis, facts, &networks);
     add_operand_advice(&document, &analysis, facts);
     fputs(document.first ? "\n" : "", stream);
-    return print_document(stream, &document, error);
+    return print_and_free(stream, &document, error);
 }
 
-static void add_opening(Document *document, const Analysis *analysis, Preface preface) {
-    if (preface.notice && *preface.notice) {
+static void add_preface(Document *document, Preface preface) {
+    if (*preface.notice) {
         document_add(document, BLOCK_ALARM, "%s", preface.notice);
         document_lead(document, "Warning:");
     }
-    const char *reduced =
-        format_list(document->arena, analysis->precisions & ~precisions_of_format(FORMAT_FP32));
-    document_add(document, BLOCK_TITLE, "%s against fp32: speed, error and memory",
-                 *reduced ? reduced : "fp16");
-    if (preface.filtered && *preface.filtered) {
-        document_add(document, BLOCK_PARAGRAPH, "%s", preface.filtered);
+    if (*preface.filtered) {
+        document_add(document, BLOCK_NOTE, "%s", preface.filtered);
         document_lead(document, "Filtered:");
-    }
-    const size_t modelled = count_modelled(analysis->devices, analysis->device_count);
-    if (analysis->device_count == 0) {
-        document_add(document, BLOCK_PARAGRAPH, "The run has no rows.");
-    } else if (modelled == 0) {
-        document_add(document, BLOCK_NOTE,
-                     "Figures are measured, except those that are called emulated or estimated.");
-    } else {
-        const char *some =
-            arena_text(document->arena,
-                       modelled == 1 ? "Of the %zu devices, %zu is" : "Of the %zu devices, %zu are",
-                       analysis->device_count, modelled);
-        document_add(document, BLOCK_PARAGRAPH,
-                     "%s modelled: predicted for cards that were not there, not measured. Such "
-                     "figures are tagged, set in italics, and drawn hollow or dashed.",
-                     modelled == analysis->device_count ? "All figures are" : some);
     }
 }
 
-static void start_device(Document *document, BlockKind kind, const Analysis *analysis,
-                         size_t index) {
-    document->modelled = analysis->devices[index].modelled;
-    document->prefix = arena_text(document->arena, "device%zu-", index + 1);
-    document_add(document, kind, "%s", device_title(document->arena, &analysis->devices[index]));
+static size_t preface_words(Preface preface) {
+    const size_t leads = (*preface.notice != '\0') + (*preface.filtered != '\0');
+    return leads + count_words(preface.notice) + count_words(preface.filtered);
+}
+
+// Those above the picture, which the answer makes room for.
+static size_t words_above(Preface preface) {
+    return preface_words(preface) <= MOST_PREFACE_WORDS ? preface_words(preface) : 0;
+}
+
+bool report_print_answer(Report *report, FILE *stream, Error *error) {
+    Document document = {.arena = &report->arena, .prefix = "", .most_lines = MOST_LINES};
+    const Opening *opening = &report->opening;
+    document_add(&document, BLOCK_HEADING, "What to use");
+    if (report->count > 0 && report->rows->shard.count > 1) {
+        add_preface(&document, report->preface);
+    }
+    add_advice_table(&document, opening);
+    add_advice_remarks(&document, opening);
+    add_question_and_answer(&document, BLOCK_HEADING, opening, words_above(report->preface));
+    fputc('\n', stream);
+    return print_document(stream, &document, error);
+}
+
+bool report_print_json(Report *report, FILE *stream, Error *error) {
+    const ExportSource source = source_of(report);
+    return (export_summary(stream, &source) || fail(error, "out of memory for summary.json")) &&
+           check_stream(stream, error);
+}
+
+// ---- The report
+
+static void add_first_screen(Document *document, const Report *report) {
+    const Opening *opening = &report->opening;
+    const size_t above = words_above(report->preface);
+    if (above > 0) {
+        add_preface(document, report->preface);
+    }
+    add_question_and_answer(document, BLOCK_TITLE, opening, above);
+    if (opening->device_count > 0) {
+        add_summary_charts(document, &report->analysis);
+    }
+    if (above == 0) {
+        add_preface(document, report->preface);
+    }
+    add_advice_table(document, opening);
+    add_advice_remarks(document, opening);
 }
 
 static void add_evidence(Document *document, const DeviceResults *device) {
     document_add(document, BLOCK_NOTE, "%s, %s.", word_count(device->case_count, "case").text,
                  device_setting(document->arena, device));
+    add_device_opening(document, device);
+    add_counted_totals(document, device);
     add_findings(document, device);
     document_add_fold(document, PRIORITY_HIGH, "Plots");
     add_device_charts(document, device);
     document_add_fold(document, PRIORITY_HIGH, "Speedup and error of each case");
-    add_overview(document, device);
+    add_overview(document, device, false);
     if (device_has_counts(device)) {
         const Totals totals = totals_of(device, "");
         add_costly_cases(document, &totals);
     }
     add_causes(document, device);
-    add_precisions(document, device);
     document_add_fold(document, PRIORITY_HIGH, "Rows without a result");
+    add_lacking_precisions(document, device, BLOCK_ITEM);
     add_reasons(document, device, false);
     add_details(document, device);
 }
@@ -149,76 +214,91 @@ static void add_networks(Document *document, const Analysis *analysis, const Fac
     document->prefix = "";
 }
 
-// Where a network has had its verdict, what suits single operations must not seem to overrule it.
-static void add_devices(Document *document, const Analysis *analysis, bool after_verdict) {
-    const size_t deep = min_size(analysis->device_count, MOST_DEVICES_IN_DEPTH);
-    document_add(document, BLOCK_HEADING, "%s",
-                 after_verdict ? "The cases one by one" : "The answer");
-    for (size_t i = 0; i < deep; i++) {
-        start_device(document, BLOCK_SUBHEADING, analysis, i);
-        add_answer(document, &analysis->devices[i], !after_verdict);
-        add_counted_totals(document, &analysis->devices[i]);
-    }
+// A device's files are numbered by its place in the run, wherever its section stands.
+static void add_device(Document *document, const Analysis *analysis, const DeviceResults *device) {
+    document->modelled = device->modelled;
+    document->prefix = arena_text(document->arena, "device%td-", device - analysis->devices + 1);
+    document_add(document, BLOCK_HEADING, "%s", device_title(document->arena, device));
+    add_evidence(document, device);
     document->prefix = "";
     document->modelled = false;
-    if (deep < analysis->device_count) {
-        document_add(document, BLOCK_NOTE,
-                     "The other %zu devices are only in the summary; `fp16bench report --device` "
-                     "chooses among them.",
-                     analysis->device_count - deep);
-    }
-    add_gaps(document, analysis->devices, deep);
-    document_add(document, BLOCK_HEADING, "Summary");
-    add_summary_table(document, analysis);
-    document_add_fold(document, PRIORITY_ESSENTIAL, "Summary figures");
-    add_summary_charts(document, analysis);
+}
 
-    for (size_t i = 0; i < deep; i++) {
-        start_device(document, BLOCK_HEADING, analysis, i);
-        add_evidence(document, &analysis->devices[i]);
+static void add_devices(Document *document, const Analysis *analysis, const Opening *opening) {
+    add_gaps(document, opening);
+    document_add(document, BLOCK_HEADING, "Every precision");
+    add_summary_table(document, opening);
+    if (analysis->device_count > MOST_DEVICES_IN_DEPTH) {
+        document_add(document, BLOCK_NOTE,
+                     "The other %zu devices have no section below; `fp16bench report --device` "
+                     "chooses among them.",
+                     analysis->device_count - MOST_DEVICES_IN_DEPTH);
     }
-    document->prefix = "";
-    document->modelled = false;
+    for (size_t i = 0; i < opening->device_count; i++) {
+        if (opening->order[i] - analysis->devices < MOST_DEVICES_IN_DEPTH) {
+            add_device(document, analysis, opening->order[i]);
+        }
+    }
     add_background(document, analysis);
 }
 
+// ---- The files
+
 typedef struct {
-    Document *document;
-    const FactList *facts;
+    Report *report;
+    Document *document; // NULL for the data alone
     Error *warning;
 } ReportDraft;
 
-static bool write_draft(Draft *draft, void *context, Error *error) {
-    const ReportDraft *report = context;
-    return plots_draw(draft, report->document, report->warning, error) &&
-           arena_check(report->document->arena, error) &&
-           render_files(draft, report->document, error) &&
-           keep_files_draft(draft, report->facts, error);
-}
-
-bool report_write(const char *folder, const Row *rows, size_t count, Preface preface,
-                  Error *warning, Error *error) {
-    Arena arena = {0};
-    Document document = {.arena = &arena, .prefix = "", .most_lines = MOST_LINES};
-    rows = publish_report(&arena, rows, count, &preface);
-    if (!rows) {
-        (void)arena_check(&arena, error);
-        arena_free(&arena);
+static bool write_export(Draft *draft, Report *report, const char *name, ExportWriter *write,
+                         Error *error) {
+    const ExportSource source = source_of(report);
+    FILE *stream = draft_open(draft, name, error);
+    if (!stream) {
         return false;
     }
-    const Analysis analysis = analyse_rows(&arena, rows, count);
-    const NetworkList networks = networks_of(&arena, &analysis, preface.facts);
-    add_opening(&document, &analysis, preface);
-    add_networks(&document, &analysis, preface.facts, &networks);
-    add_operands(&document, &analysis, preface.facts);
-    add_trend(&document, rows, count);
-    if (analysis.device_count > 0) {
-        add_devices(&document, &analysis, networks.count > 0);
+    const bool made = write(stream, &source);
+    return draft_close(draft, stream, error) && arena_check(&report->arena, error) &&
+           (made || fail(error, "out of memory for %s", name));
+}
+
+static bool write_documents(Draft *draft, const ReportDraft *files, Error *error) {
+    return plots_draw(draft, files->document, files->warning, error) &&
+           arena_check(&files->report->arena, error) &&
+           render_files(draft, files->document, error) &&
+           write_export(draft, files->report, "issue.md", export_issue, error);
+}
+
+static bool write_draft(Draft *draft, void *context, Error *error) {
+    const ReportDraft *files = context;
+    return (!files->document || write_documents(draft, files, error)) &&
+           write_export(draft, files->report, SPEEDUPS_FILE_NAME, export_speedups, error) &&
+           write_export(draft, files->report, "summary.json", export_summary, error) &&
+           keep_files_draft(draft, files->report->preface.facts, error);
+}
+
+bool report_write(Report *report, const char *folder, Error *warning, Error *error) {
+    Document document = {.arena = &report->arena, .prefix = "", .most_lines = MOST_LINES};
+    const Analysis *analysis = &report->analysis;
+    const FactList *facts = report->preface.facts;
+    add_first_screen(&document, report);
+    add_networks(&document, analysis, facts, &report->networks);
+    add_operands(&document, analysis, facts);
+    add_trend(&document, report->rows, report->count);
+    if (analysis->device_count > 0) {
+        add_devices(&document, analysis, &report->opening);
     }
     *warning = (Error){.status = STATUS_OK};
-    ReportDraft report = {&document, preface.facts, warning};
-    const bool written = arena_check(&arena, error) &&
-                         draft_replace(folder, FILES_OF_A_REPORT, write_draft, &report, error);
-    arena_free(&arena);
-    return written;
+    return arena_check(&report->arena, error) &&
+           draft_replace(folder, FILES_OF_A_REPORT, write_draft,
+                         &(ReportDraft){report, &document, warning}, error);
+}
+
+FileKinds report_data_files(const FactList *facts) {
+    return facts_next(facts, TOPIC_ACCURACY, NULL) ? FILES_DATA | FILES_KEEP_LISTS : FILES_DATA;
+}
+
+bool report_write_data(Report *report, const char *folder, Error *error) {
+    return draft_replace(folder, report_data_files(report->preface.facts), write_draft,
+                         &(ReportDraft){.report = report}, error);
 }

@@ -42,8 +42,14 @@ static bool parse(char *const *arguments, const Command **command, Options *opti
         return false;
     }
     *command = &commands[index];
-    return options_parse(arguments, (*command)->place, options, error) &&
-           pass_on_isa(options, error);
+    if (!options_parse(arguments, (*command)->place, options, error)) {
+        return false;
+    }
+    if (options->json && (options->dry_run || options->list)) {
+        return fail(error, "--json prints a run's conclusions, and --%s runs nothing",
+                    options->list ? "list" : "dry-run");
+    }
+    return pass_on_isa(options, error);
 }
 
 static Exit print_digest(void) {

@@ -4,7 +4,6 @@
 #include "output/plan_text.h"
 #include "predict/predict.h"
 #include "process/interrupt.h"
-#include "reports/folder/keep_files.h"
 #include "reports/folder/ownership.h"
 #include "reports/report.h"
 #include "results/facts_file.h"
@@ -46,16 +45,10 @@ static bool check_earlier_run(Output *output, char *plan, bool *is_resumed, Erro
            fail(error, "cannot resume %s: its results have no " PLAN_FILE_NAME, output->folder);
 }
 
-static bool checks_a_network(const Output *output) {
-    return facts_next(output->facts, TOPIC_ACCURACY, NULL) != NULL;
-}
-
 static bool check_report_files(const Output *output, Error *error) {
-    if (!output->options->no_report) {
-        return ownership_check_folder(output->folder, FILES_OF_A_RUN, error);
-    }
-    return !checks_a_network(output) ||
-           ownership_check_folder(output->folder, FILES_KEEP_LISTS, error);
+    const FileKinds kinds =
+        output->options->no_report ? report_data_files(output->facts) : FILES_OF_A_RUN;
+    return ownership_check_folder(output->folder, kinds, error);
 }
 
 // Only the plan's run ID proves that an analysis.csv is ours, so it never exists without its plan.
@@ -188,46 +181,68 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards) {
     return !interrupt_signal();
 }
 
-Exit output_report(const char *folder, const RowList *rows, Preface preface) {
+static Exit write_files(Report *report, const Options *options, const char *folder,
+                        bool has_content) {
     Error warning = {.status = STATUS_OK};
     Error error;
-    if (!report_write(folder, rows->rows, rows->count, preface, &warning, &error)) {
+    const bool is_data_only = options->no_report || !has_content;
+    if (is_data_only ? !report_write_data(report, folder, &error)
+                     : !report_write(report, folder, &warning, &error)) {
         complain(&error);
         return error.code == REASON_IN_THE_WAY ? EXIT_USAGE : EXIT_FAILED;
     }
     if (warning.status != STATUS_OK) {
         complain(&warning);
     }
-    say("Report:    %s/report.html", folder);
+    if (!is_data_only) {
+        say("Report:    %s/report.html", folder);
+    }
     return EXIT_DONE;
 }
 
-// The report, or with --no-report the keep lists alone.
+Exit output_report(const Options *options, const char *folder, const RowList *rows,
+                   Preface preface) {
+    Error error;
+    Report *report = report_open(rows->rows, rows->count, preface, &error);
+    if (!report) {
+        complain(&error);
+        return EXIT_FAILED;
+    }
+    const bool has_content = rows->count > 0 || (preface.facts && preface.facts->count > 0);
+    Exit exit = folder ? write_files(report, options, folder, has_content) : EXIT_DONE;
+    const bool prints = exit != EXIT_USAGE && (options->json || has_content);
+    if (prints &&
+        !(options->json ? report_print_json : report_print_answer)(report, stdout, &error)) {
+        complain(&error);
+        exit = EXIT_FAILED;
+    }
+    report_close(report);
+    return exit;
+}
+
+// A run without rows leaves no files, unless it is a shard that had no cases.
 static void write_documents(Output *output, const char *notice) {
     const Shard shard = output->options->shard;
+    const bool has_rows = output->rows.count > 0;
     char warnings[2 * sizeof(Error)] = "";
-    Error error;
-    if (output->options->no_report) {
-        if (checks_a_network(output) && !keep_files_write(output->folder, output->facts, &error)) {
-            output_fail(output, &error);
-        }
-        return;
-    }
     if (shard.count > 1) {
         text_format(warnings, sizeof warnings,
                     "This is only shard %zu/%zu, so no total here is of a whole list or network. ",
                     shard.number, shard.count);
     }
     text_append(warnings, sizeof warnings, "%s", notice ? notice : "");
-    const Preface preface = {.notice = text_trim(warnings), .facts = output->facts};
-    output->failed |= output_report(output->folder, &output->rows, preface) != EXIT_DONE;
+    const Preface preface = {.notice = text_trim(warnings),
+                             .facts = has_rows ? output->facts : NULL};
+    const char *folder =
+        has_rows || (!output->has_begun && output->options->out) ? output->folder : NULL;
+    output->failed |= output_report(output->options, folder, &output->rows, preface) != EXIT_DONE;
 }
 
 void output_finish(Output *output, bool complete, const char *notice) {
     static const char *const titles[SOURCE_COUNT] = {"Results:", "Predicted:"};
     const RowList *all = &output->rows;
     Error error;
-    if (complete && all->count > 0 && output->options->shard.count <= 1 &&
+    if (complete && all->count > 0 && output->options->shard.count <= 1 && !output->options->json &&
         !report_print_verdicts(stdout, all->rows, all->count, output->facts, &error)) {
         output_fail(output, &error);
     }
@@ -245,7 +260,7 @@ void output_finish(Output *output, bool complete, const char *notice) {
                 file->rows, file->path);
         }
     }
-    if (complete && all->count > 0) {
+    if (complete) {
         write_documents(output, notice);
     }
     const bool removes_plan =

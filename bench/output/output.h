@@ -48,7 +48,9 @@ bool output_predict(Output *output, const Plan *plan, const GpuList *cards);
 // if there is one, at the top.
 void output_finish(Output *output, bool complete, const char *notice);
 
-// Writes a report, and says where it is or what went wrong.
-Exit output_report(const char *folder, const RowList *rows, Preface preface);
+// Writes the report into `folder`, or only its data where the options say so, or nothing where
+// `folder` is NULL. Then it prints the answer or the JSON. It says what went wrong.
+Exit output_report(const Options *options, const char *folder, const RowList *rows,
+                   Preface preface);
 
 #endif

@@ -304,14 +304,22 @@ bool gpus_is_file(const char *path) {
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
+const GpuSpec *gpus_match(const GpuList *list, const char *text) {
+    const Key typed = key_of(text);
+    for (size_t i = 0; i < list->count; i++) {
+        if (answers_to(&list->gpus[i], typed.text)) {
+            return &list->gpus[i];
+        }
+    }
+    return NULL;
+}
+
 static bool choose(const GpuList *known, const char *text, GpuList *chosen, Notes *notes,
                    Error *error) {
     const bool is_path = strchr(text, '/') || strcasestr(text, ".csv") || strcmp(text, "-") == 0;
-    const Key typed = key_of(text);
-    for (size_t i = 0; !is_path && i < known->count; i++) {
-        if (answers_to(&known->gpus[i], typed.text)) {
-            return append(chosen, &known->gpus[i], error);
-        }
+    const GpuSpec *named = is_path ? NULL : gpus_match(known, text);
+    if (named) {
+        return append(chosen, named, error);
     }
     if (!is_path && !gpus_is_file(text)) {
         return refuse_name(known, text, error);

@@ -41,6 +41,8 @@ bool gpus_is_file(const char *path); // it exists, and is no directory
 
 const GpuSpec *gpus_find(const GpuList *list, const char *name); // by exact short name, or NULL
 
+const GpuSpec *gpus_match(const GpuList *list, const char *text); // as gpus_choose does, or NULL
+
 void gpus_free(GpuList *list);
 
 // At the boost clock; 0 where the card lacks the precision.

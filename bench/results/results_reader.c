@@ -152,6 +152,9 @@ static bool take_file(void *context, const char *path, Error *error) {
 }
 
 bool results_read(ResultsReader *reader, const char *path, Error *error) {
+    if (results_file_is_derived(path)) {
+        return true; // as in `report run/*.csv`
+    }
     const size_t before = reader->rows.count;
     struct stat status;
     const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);

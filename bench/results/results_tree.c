@@ -6,8 +6,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+
+#define SPEEDUPS_FILE_START "source,run_id,"
 
 enum {
     MOST_DEPTH = 32
@@ -55,9 +58,21 @@ static bool has_our_header(char *text) {
     return false;
 }
 
+bool results_file_is_derived(const char *path) {
+    char start[sizeof SPEEDUPS_FILE_START] = "";
+    FILE *stream = strcmp(file_base_name(path), SPEEDUPS_FILE_NAME) == 0 ? fopen(path, "re") : NULL;
+    if (!stream) {
+        return false;
+    }
+    const bool is_ours =
+        fgets(start, sizeof start, stream) && strcmp(start, SPEEDUPS_FILE_START) == 0;
+    (void)fclose(stream);
+    return is_ours;
+}
+
 static bool take_if_ours(ResultsWalk *walk, const char *file, Error *error) {
     const char *extension = strrchr(file, '.');
-    if (!extension || strcasecmp(extension, ".csv") != 0) {
+    if (!extension || strcasecmp(extension, ".csv") != 0 || results_file_is_derived(file)) {
         return true;
     }
     char *text = text_file_read(file, error);

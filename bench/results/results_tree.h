@@ -19,4 +19,8 @@ typedef struct {
 // file that has our columns. Hidden folders, and whatever lies below a run's, are left out.
 bool results_tree_walk(ResultsWalk *walk, const char *folder, Error *error);
 
+#define SPEEDUPS_FILE_NAME "speedups.csv"
+
+bool results_file_is_derived(const char *path); // it is a report's speedups.csv
+
 #endif

@@ -108,8 +108,6 @@ double case_metric(const CaseResults *results, Precision precision, CaseMetric m
     const Speedup speedup = speedup_of(row, base);
     const double metrics[METRIC_COUNT] = {
         [METRIC_SPEEDUP] = speedup.ratio,
-        [METRIC_CLEAR_GAIN] = value_if(speedup.low > 1, speedup.ratio),
-        [METRIC_CLEAR_LOSS] = value_if(speedup.high < 1, speedup.ratio),
         [METRIC_MIXED_SPEEDUP] = value_if(strcmp(row->impl, base->impl) != 0, speedup.ratio),
         [METRIC_OWN_SPEEDUP] = speedup_of(row, own_fp32(results, row->impl)).ratio,
         [METRIC_GFLOPS] = value_if(row_time_counts(row), row_gflops(row)),
@@ -130,6 +128,21 @@ bool case_is_larger(const CaseResults *results, const CaseResults *other, Bound 
     const Shape *theirs = &other->subject->problem.shape;
     return bound == BOUND_BANDWIDTH ? shape_elements(own) > shape_elements(theirs)
                                     : shape_flops(own) > shape_flops(theirs);
+}
+
+bool case_is_guessed(const CaseResults *results) {
+    return results->earliest->source == SOURCE_MODELLED &&
+           results->subject->problem.shape.workload == WORKLOAD_QR;
+}
+
+// The model counts the panels among a call's fixed costs.
+const char *case_limit_name(const CaseResults *results) {
+    return results->bound == BOUND_LAUNCH && case_is_guessed(results) ? "panel-bound"
+                                                                      : bound_names[results->bound];
+}
+
+bool row_is_fallback(const Row *row) {
+    return row->result.outcome.code == REASON_COUNT;
 }
 
 Problem case_padded(const CaseResults *results, Precision precision) {

@@ -41,9 +41,7 @@ Speedup case_speedup(const CaseResults *results, Precision precision); // of tha
 // What is plotted or summarised of that row. A share is over the baseline's figure.
 typedef enum {
     METRIC_SPEEDUP,
-    METRIC_CLEAR_GAIN,    // the speedup, where its interval is above 1
-    METRIC_CLEAR_LOSS,    // or below 1
-    METRIC_MIXED_SPEEDUP, // or where the baseline is another implementation
+    METRIC_MIXED_SPEEDUP, // the speedup, where the baseline is another implementation
     METRIC_OWN_SPEEDUP,   // over fp32 in the row's own implementation
     METRIC_GFLOPS,
     METRIC_EMULATED, // 1 where it is
@@ -60,6 +58,12 @@ double case_metric(const CaseResults *results, Precision precision, CaseMetric m
 
 // In the unit that matters under that limit: bytes, or else FLOPs.
 bool case_is_larger(const CaseResults *results, const CaseResults *other, Bound bound);
+
+// A modelled QR's time rests on a constant for its panels that no measurement backs.
+bool case_is_guessed(const CaseResults *results);
+const char *case_limit_name(const CaseResults *results); // "compute-bound", or QR's "panel-bound"
+
+bool row_is_fallback(const Row *row); // it timed a library's generic code
 
 // The same problem, with its sizes rounded up to the precision's tensor_multiple.
 Problem case_padded(const CaseResults *results, Precision precision);

@@ -7,6 +7,7 @@
 
 const char *const bound_names[BOUND_COUNT] = {"compute-bound", "bandwidth-bound", "launch-bound",
                                               "unclassified"};
+const char *const limit_words[BOUND_COUNT] = {"compute", "bandwidth", "launch", NULL};
 
 typedef struct {
     double fixed_s, flops, bytes, gflops, gbps;

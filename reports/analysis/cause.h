@@ -17,6 +17,7 @@ typedef enum {
 } Bound;
 
 extern const char *const bound_names[BOUND_COUNT];
+extern const char *const limit_words[BOUND_COUNT]; // in files; NULL where it is unknown
 
 Bound bound_of(const Row *row);
 double peak_share(const Row *row); // of whichever peak the row comes nearer to

@@ -1,5 +1,7 @@
 #include "reports/analysis/devices.h"
 
+#include "core/backend_info.h"
+#include "reports/analysis/card_names.h"
 #include "reports/analysis/runs.h"
 #include "support/text.h"
 
@@ -139,7 +141,7 @@ static void complete_device(Arena *arena, DeviceResults *device) {
     for (size_t i = 0; i < device->case_count; i++) {
         link_padded_cases(device, &device->cases[i]);
     }
-    device->profile = profile_of(arena, device->cases, device->case_count);
+    device->profile = profile_of(arena, device->cases, device->case_count, 0);
 }
 
 // The rows are of one kind of device. Each host's is another device, unless the hosts shared a job
@@ -209,6 +211,44 @@ static void name_devices(Arena *arena, DeviceResults *devices, size_t count) {
     }
 }
 
+static int order_nicknames(const void *left, const void *right) {
+    const DeviceResults *a = left;
+    const DeviceResults *b = right;
+    return a->modelled != b->modelled ? order_of(a->modelled, b->modelled)
+                                      : strcmp(a->nickname, b->nickname);
+}
+
+// Devices whose nicknames would read the same keep their full names.
+static void set_short_name(Arena *arena, DeviceResults *device, bool is_ambiguous) {
+    const char *kind = card_architecture(device->capability);
+    if (is_ambiguous) {
+        device->nickname = device->name;
+    } else if (!*kind && !device->modelled) {
+        kind = backend_is_host(device->earliest->backend) ? "CPU" : device->earliest->device_id;
+    }
+    device->short_name = arena_text(arena, *kind ? "%s (%s)" : "%s", device->nickname, kind);
+}
+
+// Reorders the devices.
+static void name_cards(Arena *arena, DeviceResults *devices, size_t count) {
+    GpuList known = {0};
+    const bool has_cards = gpus_known(&known, &arena->failure);
+    for (DeviceResults *device = devices; device < devices + count; device++) {
+        device->capability = has_cards ? card_capability_of(&known, device->earliest) : 0;
+        device->nickname = card_nickname(arena, device->earliest);
+    }
+    gpus_free(&known);
+    qsort(devices, count, sizeof *devices, order_nicknames);
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        while (end < count && order_nicknames(&devices[start], &devices[end]) == 0) {
+            end++;
+        }
+        for (size_t i = start; i < end; i++) {
+            set_short_name(arena, &devices[i], end - start > 1);
+        }
+    }
+}
+
 Analysis analyse_rows(Arena *arena, const Row *rows, size_t total) {
     const Row **timed = arena_take(arena, total, sizeof(Row *));
     CaseResults *cases = arena_take(arena, total, sizeof *cases);
@@ -232,10 +272,19 @@ Analysis analyse_rows(Arena *arena, const Row *rows, size_t total) {
         add_devices(arena, &analysis, timed + next, span, cases + next);
     }
     name_devices(arena, analysis.devices, analysis.device_count);
+    name_cards(arena, analysis.devices, analysis.device_count);
     qsort(analysis.devices, analysis.device_count, sizeof *analysis.devices,
           order_devices_for_reading);
     analysis.device_count = arena->failure.status == STATUS_OK ? analysis.device_count : 0;
     return analysis;
+}
+
+void analysis_rule_out(Arena *arena, Analysis *analysis, PrecisionSet unsafe) {
+    for (size_t i = 0; unsafe && i < analysis->device_count; i++) {
+        DeviceResults *device = &analysis->devices[i];
+        device->profile = profile_of(arena, device->cases, device->case_count, unsafe);
+    }
+    analysis->device_count = arena->failure.status == STATUS_OK ? analysis->device_count : 0;
 }
 
 size_t count_modelled(const DeviceResults *devices, size_t count) {

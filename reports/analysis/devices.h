@@ -7,8 +7,11 @@
 // One device in one setting: another cache mode or thread count makes another of these.
 typedef struct {
     const Row *earliest;
-    const char *name;  // tells it from the other devices
-    const char *hosts; // a list, where they shared one job
+    const char *name;       // tells it from the other devices
+    const char *short_name; // "P100 (Pascal)"; it tells it from the others of its source
+    const char *nickname;   // "P100", likewise
+    int capability;         // of an NVIDIA card, as 10 * major + minor; else 0
+    const char *hosts;      // a list, where they shared one job
     size_t host_count;
     bool modelled;
     const DeviceProfile *profile;
@@ -32,6 +35,9 @@ typedef struct {
 
 // Borrows the rows. Where the arena fails, there are no devices.
 Analysis analyse_rows(Arena *arena, const Row *rows, size_t total);
+
+// Gives the advice again, now that these precisions are known to spoil a network.
+void analysis_rule_out(Arena *arena, Analysis *analysis, PrecisionSet unsafe);
 
 // The device's case with these operands, under any label, or NULL.
 const CaseResults *device_find_case(const DeviceResults *device, const Case *subject);

@@ -139,8 +139,12 @@ static double severity(FindingKind kind, const CaseResults *results, const Row *
     case FINDING_ODD_SIZE:
         return value_if(is_best, odd_size_penalty(results, row));
     case FINDING_LAUNCH:
-        return value_if(row == results->baseline && results->bound == BOUND_LAUNCH,
+        return value_if(row == results->baseline && results->bound == BOUND_LAUNCH &&
+                            !case_is_guessed(results),
                         1 / peak_share(row));
+    case FINDING_GUESSED_PANEL:
+        return value_if(row == results->baseline && case_is_guessed(results),
+                        result->model.launch_s);
     case FINDING_BELOW_PEAK:
         return value_if(is_timed && is_far_below_peak(results, row), 1 / peak_share(row));
     case FINDING_ABOVE_PEAK:
@@ -171,10 +175,20 @@ bool finding_holds(const CaseResults *results, Precision precision, FindingKind 
     return results->best[precision] && !isnan(severity(kind, results, results->best[precision]));
 }
 
+bool row_is_useless(const CaseResults *results, const Row *row) {
+    return row->result.outcome.status == STATUS_OK &&
+           (underflows(row) || spoils_operands(row) || sum_stalls(results, row));
+}
+
 bool result_is_useless(const CaseResults *results, Precision precision) {
-    return finding_holds(results, precision, FINDING_UNDERFLOW) ||
-           finding_holds(results, precision, FINDING_SPOILED_OPERANDS) ||
-           finding_holds(results, precision, FINDING_STALLED_SUM);
+    return results->best[precision] && row_is_useless(results, results->best[precision]);
+}
+
+bool result_is_spoiled(const CaseResults *results, Precision precision) {
+    const Row *row = results->best[precision];
+    const Status status = row ? row->result.outcome.status : STATUS_SKIPPED;
+    return status == STATUS_OVERFLOW || status == STATUS_WRONG ||
+           (status == STATUS_OK && (row_is_lost(row) || row_is_useless(results, row)));
 }
 
 Finding finding_in(const CaseResults *cases, size_t count, FindingKind kind) {

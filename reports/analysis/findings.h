@@ -15,6 +15,7 @@ typedef enum {
     FINDING_SLOWER,
     FINDING_ODD_SIZE,
     FINDING_LAUNCH,
+    FINDING_GUESSED_PANEL,
     FINDING_BELOW_PEAK,
     FINDING_ABOVE_PEAK,
     FINDING_THROTTLED,
@@ -40,7 +41,11 @@ Finding finding_in(const CaseResults *cases, size_t count, FindingKind kind);
 // Whether the rule fires on the case's best row of that precision.
 bool finding_holds(const CaseResults *results, Precision precision, FindingKind kind);
 
-// Whether that row's error is so large that its speed counts for nothing.
-bool result_is_useless(const CaseResults *results, Precision precision);
+// Whether a row's error is so large that its speed counts for nothing.
+bool row_is_useless(const CaseResults *results, const Row *row);
+bool result_is_useless(const CaseResults *results, Precision precision); // of the best row
+
+// The same, or it overflowed, was lost or is wrong.
+bool result_is_spoiled(const CaseResults *results, Precision precision);
 
 #endif

@@ -29,15 +29,24 @@ static inline bool has_coarse_operands(Precision precision) {
     return operand_roundoff(precision) > formats[FORMAT_FP16].unit_roundoff;
 }
 
-// What to rank precisions by, so that a coarse format does not win by a hair.
-static inline double speedup_net_of_error(Precision precision, double ratio) {
-    return has_coarse_operands(precision) ? ratio / WORTH_THE_ERROR : ratio;
-}
-
 // Whether its sums round more than fp32's, so that their error grows with their length.
 static inline bool has_narrow_accumulator(Precision precision) {
     return formats[precisions[precision].accumulator].unit_roundoff >
            formats[FORMAT_FP32].unit_roundoff;
+}
+
+static inline PrecisionSet precisions_with_narrow_sums(void) {
+    PrecisionSet set = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        set |= has_narrow_accumulator(precision) ? 1U << precision : 0;
+    }
+    return set;
+}
+
+// What to rank precisions by, so that one with more error does not win by a hair.
+static inline double speedup_net_of_error(Precision precision, double ratio) {
+    const bool errs_more = has_coarse_operands(precision) || has_narrow_accumulator(precision);
+    return errs_more ? ratio / WORTH_THE_ERROR : ratio;
 }
 
 static inline bool uses_fp32_units(Precision precision) {

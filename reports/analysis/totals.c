@@ -1,6 +1,6 @@
 #include "reports/analysis/totals.h"
 
-// A model's intervals are wide, and mostly shared by the two precisions, so its ratio decides.
+// A modelled case has one most likely speedup, so there the ratio decides.
 #define LEAST_CHANGE 1.05
 
 bool speedup_gains(Speedup speedup, bool modelled) {
@@ -11,21 +11,27 @@ bool speedup_loses(Speedup speedup, bool modelled) {
     return speedup.ratio <= 1 / LEAST_CHANGE && (modelled || speedup.high < 1);
 }
 
+static double fp32_seconds(const CaseResults *results) {
+    return (double)results->subject->count * results->baseline->result.timing.median_s;
+}
+
+static bool is_usable(const CaseResults *results, Precision precision) {
+    return !isnan(case_speedup(results, precision).ratio) && !result_is_useless(results, precision);
+}
+
 // `chosen` is NULL where the case stays in fp32.
 static void add_case(TotalTime *total, const CaseResults *results, const Row *chosen) {
-    const Timing *timing = &(chosen ? chosen : results->baseline)->result.timing;
-    const double count = (double)results->subject->count;
-    total->timing.median_s += count * timing->median_s;
-    total->timing.low_s += count * timing->low_s;
-    total->timing.high_s += count * timing->high_s;
+    const Speedup speedup = chosen ? speedup_of(chosen, results->baseline) : (Speedup){1, 1, 1};
+    total->seconds += fp32_seconds(results) / speedup.ratio;
+    total->least_s += fp32_seconds(results) / speedup.high;
+    total->most_s += fp32_seconds(results) / speedup.low;
     total->cases += chosen != NULL;
 }
 
 static void set_speedup(const Totals *totals, TotalTime *total) {
-    total->speedup = total->cases == 0
-                         ? speedup_of(NULL, NULL)
-                         : speedup_of_timings(&total->timing, &totals->of[PRECISION_FP32].timing,
-                                              totals->device->modelled);
+    const double fp32_s = value_if(total->cases > 0, totals->of[PRECISION_FP32].seconds);
+    total->speedup =
+        (Speedup){fp32_s / total->seconds, fp32_s / total->most_s, fp32_s / total->least_s};
 }
 
 bool totals_include(const Totals *totals, const CaseResults *results) {
@@ -46,7 +52,8 @@ static void add_to_totals(Totals *totals, const CaseResults *results) {
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const Speedup speedup = case_speedup(results, precision);
         const double merit = speedup_net_of_error(precision, speedup.ratio);
-        const bool usable = !isnan(speedup.ratio) && !result_is_useless(results, precision);
+        const bool usable = is_usable(results, precision);
+        totals->spoiled |= result_is_spoiled(results, precision) ? 1U << precision : 0;
         add_case(&totals->of[precision], results, usable ? results->best[precision] : NULL);
         if (usable && !has_narrow_accumulator(precision) &&
             speedup_gains(speedup, totals->device->modelled) && merit > best_merit) {
@@ -55,6 +62,19 @@ static void add_to_totals(Totals *totals, const CaseResults *results) {
         }
     }
     add_case(&totals->mix, results, best);
+}
+
+static Precision best_among(const Totals *totals, PrecisionSet set) {
+    Precision best = PRECISION_FP32;
+    double best_merit = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const double merit = speedup_net_of_error(precision, totals->of[precision].speedup.ratio);
+        if (precision_in(set, precision) && merit > best_merit) {
+            best = precision;
+            best_merit = merit;
+        }
+    }
+    return best;
 }
 
 Totals totals_of(const DeviceResults *device, const char *network) {
@@ -68,13 +88,39 @@ Totals totals_of(const DeviceResults *device, const char *network) {
     set_speedup(&totals, &totals.mix);
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         set_speedup(&totals, &totals.of[precision]);
-        Precision *best = has_narrow_accumulator(precision) ? &totals.best_narrow : &totals.best;
-        const double merit = speedup_net_of_error(precision, totals.of[precision].speedup.ratio);
-        if (merit > fmax(speedup_net_of_error(*best, totals.of[*best].speedup.ratio), 0)) {
-            *best = precision;
-        }
     }
+    totals.best = best_among(&totals, ~precisions_with_narrow_sums());
+    totals.best_narrow = best_among(&totals, precisions_with_narrow_sums());
     return totals;
+}
+
+Precision totals_best(const Totals *totals, PrecisionSet set) {
+    return best_among(totals, set & ~totals->spoiled);
+}
+
+SpeedupSplit totals_split(const Totals *totals, Precision precision) {
+    const DeviceResults *device = totals->device;
+    double with_bytes_s = 0;
+    double with_rate_s = 0;
+    for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
+         results++) {
+        if (!totals_include(totals, results)) {
+            continue;
+        }
+        const SpeedupSplit split = is_usable(results, precision)
+                                       ? split_speedup(results->best[precision], results->baseline)
+                                       : (SpeedupSplit){1, {1, 1, 1, 1, 1}};
+        const double seconds = fp32_seconds(results) / split.factors[FACTOR_BYTES];
+        with_bytes_s += seconds;
+        with_rate_s += seconds / split.factors[FACTOR_ARITHMETIC];
+    }
+    const TotalTime *total = &totals->of[precision];
+    return (SpeedupSplit){total->speedup.ratio,
+                          {[FACTOR_BYTES] = totals->of[PRECISION_FP32].seconds / with_bytes_s,
+                           [FACTOR_UNITS] = 1,
+                           [FACTOR_BANDWIDTH] = 1,
+                           [FACTOR_ARITHMETIC] = with_bytes_s / with_rate_s,
+                           [FACTOR_REMAINDER] = with_rate_s / total->seconds}};
 }
 
 bool device_has_counts(const DeviceResults *device) {

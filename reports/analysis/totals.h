@@ -7,9 +7,10 @@
 // A case with no time in the precision, or a useless result, stays in fp32, so that all totals are
 // of the same work.
 typedef struct {
-    Timing timing;
-    Speedup speedup; // NaN where every case stays in fp32
-    size_t cases;    // that do not stay in fp32
+    double seconds;
+    double least_s, most_s; // if every case's speedup were at one end of its interval
+    Speedup speedup;        // NaN where every case stays in fp32
+    size_t cases;           // that do not stay in fp32
 } TotalTime;
 
 typedef struct {
@@ -22,9 +23,15 @@ typedef struct {
     TotalTime mix; // each case in the best precision that has a wide accumulator and clearly gains
     // The best precisions with a wide and with a narrow accumulator; fp32 where none has a speedup.
     Precision best, best_narrow;
+    PrecisionSet spoiled; // on some case: see result_is_spoiled
 } Totals;
 
 Totals totals_of(const DeviceResults *device, const char *network);
+
+// The best of the set for its error that is spoiled on no case; fp32 where none has a speedup.
+Precision totals_best(const Totals *totals, PrecisionSet set);
+
+SpeedupSplit totals_split(const Totals *totals, Precision precision); // its speedup's causes
 
 bool totals_include(const Totals *totals, const CaseResults *results);
 bool totals_leave_out(const Totals *totals, const CaseResults *results); // for want of an fp32 time

@@ -25,6 +25,14 @@ Word word_ratio(double ratio) {
     return word;
 }
 
+Word word_rough_ratio(double ratio) {
+    Word word = word_ratio(ratio);
+    if (ratio >= 0.95 && ratio < 99.5) {
+        text_format(word.text, sizeof word.text, "%.*fx", ratio < 9.95, ratio);
+    }
+    return word;
+}
+
 Word word_error(double error) {
     Word word = {""};
     if (!isnan(error)) {
@@ -142,6 +150,9 @@ const char *speedup_interval(Arena *arena, Speedup speedup) {
 }
 
 const char *rate_text(Arena *arena, double gain) {
+    if (fabs(gain - 2) < 0.05) {
+        return "twice fp32's rate";
+    }
     return gain > 0 && gain < 0.5 ? arena_text(arena, "1/%.0f of fp32's rate", 1 / gain)
                                   : arena_text(arena, "%.1fx fp32's rate", gain);
 }
@@ -166,13 +177,18 @@ const char *uncertainty_name(const DeviceResults *device) {
 
 const char *kernel_name(const Row *row) {
     if (row->source == SOURCE_MODELLED) {
-        return library_is_published(row->library) ? row->library : "modelled";
+        const bool is_product = workloads[row->subject.problem.shape.workload]->is_product;
+        return is_product && library_is_published(row->library) ? row->library : "modelled";
     }
     return row->impl;
 }
 
 const char *device_title(Arena *arena, const DeviceResults *device) {
     return arena_text(arena, "%s, %s", device->name, source_names[device->earliest->source]);
+}
+
+const char *device_in_brief(Arena *arena, const DeviceResults *device) {
+    return arena_text(arena, "%s, %s", device->short_name, source_names[device->earliest->source]);
 }
 
 const char *device_setting(Arena *arena, const DeviceResults *device) {

@@ -6,9 +6,10 @@
 #include "support/text.h"
 
 // An absent value is "".
-Word word_figure(double value); // "0.016", "0.85", "12.3", "1234"
-Word word_ratio(double ratio);  // "1.85x"
-Word word_error(double error);  // "3.3e-4"
+Word word_figure(double value);      // "0.016", "0.85", "12.3", "1234"
+Word word_ratio(double ratio);       // "1.85x"
+Word word_rough_ratio(double ratio); // "1.9x", for a sentence
+Word word_error(double error);       // "3.3e-4"
 Word word_seconds(double seconds);
 Word word_bytes(double bytes);
 Word word_count(size_t count, const char *noun); // "1 case", "2 cases"
@@ -49,8 +50,9 @@ const char *uncertainty_name(const DeviceResults *device);      // "the noise"
 
 const char *kernel_name(const Row *row); // its implementation, or the library that is modelled
 
-const char *device_title(Arena *arena, const DeviceResults *device);   // "Tesla T4, modelled"
-const char *device_setting(Arena *arena, const DeviceResults *device); // "measured, warm cache"
-const char *operands_text(Arena *arena, const Problem *problem);       // its inputs, scale and seed
+const char *device_title(Arena *arena, const DeviceResults *device);    // "Tesla T4, modelled"
+const char *device_in_brief(Arena *arena, const DeviceResults *device); // "T4 (Turing), modelled"
+const char *device_setting(Arena *arena, const DeviceResults *device);  // "measured, warm cache"
+const char *operands_text(Arena *arena, const Problem *problem); // its inputs, scale and seed
 
 #endif

@@ -14,12 +14,14 @@ static const struct {
     const char *pattern;
 } patterns[] = {
     {FILES_DOCUMENTS, "report.@(html|md|tex)"},
+    {FILES_DOCUMENTS, "issue.md"},
+    {FILES_DATA, "@(speedups.csv|summary.json)"},
     {FILES_PARTS, "plots/@(summary|speedup-by-device)" PLOT_FORMS},
     {FILES_PARTS, "plots/device" NUMBER
                   "-@(factors|roofline|speedup|error|memory|energy|error-by-speed)" PLOT_FORMS},
     {FILES_PARTS,
      "plots/device" NUMBER "-@(error|orthogonality)-by-@(k|condition)-" NUMBER PLOT_FORMS},
-    {FILES_PARTS, "tables/@(summary|machines|operands).tex"},
+    {FILES_PARTS, "tables/@(advice|summary|machines|operands).tex"},
     {FILES_PARTS, "tables/?(network" NUMBER "-)device" NUMBER
                   "-@(cases|causes|speed|errors|totals|costliest|slower|unfit|untimed).tex"},
     {FILES_PARTS, "tables/network" NUMBER

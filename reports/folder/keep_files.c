@@ -169,11 +169,3 @@ bool keep_files_draft(Draft *draft, const FactList *facts, Error *error) {
     }
     return true;
 }
-
-static bool write_draft(Draft *draft, void *facts, Error *error) {
-    return keep_files_draft(draft, facts, error);
-}
-
-bool keep_files_write(const char *folder, const FactList *facts, Error *error) {
-    return draft_replace(folder, FILES_KEEP_LISTS, write_draft, (void *)facts, error);
-}

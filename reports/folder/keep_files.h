@@ -23,9 +23,7 @@ typedef struct {
 
 KeepCounts keep_count(const FactList *facts, const FactRecord *check);
 
-// Both write the two files of each network that has nodes to keep: into a report's draft, or on
-// their own in place of a folder's earlier ones.
+// Writes the two files of each network that has nodes to keep.
 bool keep_files_draft(Draft *draft, const FactList *facts, Error *error);
-bool keep_files_write(const char *folder, const FactList *facts, Error *error);
 
 #endif

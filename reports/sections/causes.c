@@ -11,7 +11,7 @@ static void add_split(ReportTable *table, const DeviceResults *device, const Cas
                       const Row *row) {
     const SpeedupSplit split = split_speedup(row, results->baseline);
     table_add_line(table, case_name(table->arena, device->usual, results->subject),
-                   bound_names[results->bound], precisions[row->precision].name);
+                   case_limit_name(results), precisions[row->precision].name);
     table_add_cell(table, TONE_PLAIN, "%s / %s", kernel_name(row), kernel_name(results->baseline));
     add_speedup_cell(table, results, row);
     table_add_cell(table, TONE_QUIET, "%s",
@@ -52,59 +52,55 @@ void add_causes(Document *document, const DeviceResults *device) {
     }
 }
 
-static void add_summary_line(ReportTable *table, const DeviceResults *device, Precision precision) {
-    const PrecisionProfile *profile = &device->profile->of[precision];
-    const double error = profile->metrics[METRIC_ERROR].median;
-    table_add_line(table, precisions[precision].name);
-    for (Bound bound = 0; bound < table->column_count - 2; bound++) {
-        const BoundGain *gain = &profile->gains[bound];
-        table_add_cell(table, gain->speedup.low > 1 ? TONE_GAIN : TONE_PLAIN, "%s",
-                       gain->count > 0 ? word_ratio(gain->speedup.ratio).text : "-");
-        table_mark_cell(table, gain->useless ? MARK_USELESS : speedup_mark(gain->speedup));
-    }
+static void add_summary_line(ReportTable *table, const DeviceResults *device, Precision precision,
+                             const BoundGain *gain) {
+    const CaseResults *results = gain->largest;
+    const double error = case_metric(results, precision, METRIC_ERROR);
+    const bool is_gemm = results->subject->problem.shape.workload == WORKLOAD_GEMM;
+    table_add_line(
+        table, precisions[precision].name,
+        (is_gemm ? case_shape : case_in_brief)(table->arena, device->usual, results->subject));
+    table_add_cell(table, gain->speedup.low > 1 ? TONE_GAIN : TONE_PLAIN, "%s",
+                   word_ratio(gain->speedup.ratio).text);
+    table_mark_cell(table, gain->useless ? MARK_USELESS : speedup_mark(gain->speedup));
     table_add_cells(table, isnan(error) ? "-" : word_error(error).text);
 }
 
-static bool any_unclassified(const Analysis *analysis) {
-    for (size_t i = 0; i < analysis->device_count; i++) {
-        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-            if (analysis->devices[i].profile->of[precision].gains[BOUND_UNKNOWN].count > 0) {
-                return true;
+static void add_summary_lines(ReportTable *table, const DeviceResults *device) {
+    Bound limits[MOST_OPENING_BARS];
+    const size_t count = opening_limits(device, limits);
+    const char *heading = arena_text(
+        table->arena, "%s, %s", shorten(table->arena, device->short_name, SUMMARY_NAME_COLUMNS),
+        source_names[device->earliest->source]);
+    table->modelled = device->modelled;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        for (size_t i = 0; i < count; i++) {
+            const BoundGain *gain = &device->profile->of[precision].gains[limits[i]];
+            if (gain->largest) {
+                table_keep_heading(table, heading);
+                add_summary_line(table, device, precision, gain);
             }
         }
     }
-    return false;
 }
 
-void add_summary_table(Document *document, const Analysis *analysis) {
+void add_summary_table(Document *document, const Opening *opening) {
     static const TableColumn columns[] = {{"", "precision", COLUMN_NAME},
-                                          {"speedup, limited by", "compute", COLUMN_NUMBER},
-                                          {"speedup, limited by", "bandwidth", COLUMN_NUMBER},
-                                          {"speedup, limited by", "launch", COLUMN_NUMBER}};
+                                          {"", "case", COLUMN_PROSE},
+                                          {"", "speedup", COLUMN_NUMBER},
+                                          {"", "error", COLUMN_NUMBER}};
     ReportTable table = document_table(document, "summary", columns, COUNT_OF(columns));
-    if (any_unclassified(analysis)) {
-        table_add_column(&table, "speedup, limited by", "unknown", COLUMN_NUMBER);
+    table.key = "Each line is the largest regular case under one limit, arithmetic first; MxNxK is "
+                "a GEMM. Its speedup is over the fastest correct fp32 on the same device, and its "
+                "error is relative. " MARK_NOISE " the interval includes 1; " MARK_NO_INTERVAL
+                " no interval; " MARK_USELESS " a useless result; - not computed.";
+    for (size_t i = 0; i < opening->device_count; i++) {
+        if (table_has_room(&table)) {
+            add_summary_lines(&table, opening->order[i]);
+        }
     }
-    table_add_column(&table, "", "error", COLUMN_NUMBER);
-    table.key = "Speedups are those of the largest regular case under each limit, over the fastest "
-                "correct fp32 on the same device. The error is the median relative error over all "
-                "cases. " MARK_NOISE " the interval includes 1; " MARK_NO_INTERVAL
-                " no interval; " MARK_USELESS " a useless result; - no figure.";
-    for (const DeviceResults *device = analysis->devices;
-         device < analysis->devices + analysis->device_count; device++) {
-        if (!table_has_room(&table)) {
-            continue;
-        }
-        table.modelled = device->modelled;
-        table_add_heading(&table,
-                          arena_text(table.arena, "%s, %s",
-                                     shorten(table.arena, device->name, SUMMARY_NAME_COLUMNS),
-                                     source_names[device->earliest->source]));
-        for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
-            if (precision_in(device->supported, precision)) {
-                add_summary_line(&table, device, precision);
-            }
-        }
+    if (!table.first) {
+        table_add_line(&table, "-", "no case has a speedup");
     }
     document_add_table(document, &table);
 }

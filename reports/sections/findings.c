@@ -102,6 +102,12 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
                                         word_seconds(result->timing.median_s).text,
                                         word_seconds(result->timing.median_s / value).text),
                              "No precision can help much."};
+    case FINDING_GUESSED_PANEL:
+        return (FindingText){"The time of QR's panels is a guess.",
+                             arena_text(arena, "%s of its %s are a constant that the model assumes",
+                                        word_seconds(value).text,
+                                        word_seconds(result->timing.median_s).text),
+                             "No measurement backs it, so no advice rests on a modelled QR."};
     case FINDING_BELOW_PEAK:
         return (FindingText){
             "Far below the peak.", arena_text(arena, "it reaches %.2g%% of the peak", 100 / value),

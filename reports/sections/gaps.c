@@ -3,6 +3,8 @@
 
 #include "core/backend_info.h"
 
+#define ROUNDING 1e-9 // of sums that are taken in another order
+
 enum {
     MOST_FOR_EVERY_PAIR = 3
 };
@@ -24,11 +26,23 @@ static const Row *row_to_compare(const CaseResults *results, bool in_fp32) {
     const Row *fastest = NULL;
     double most = 0;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        const double ratio = case_speedup(results, precision).ratio;
+        const double ratio = value_if(!result_is_useless(results, precision),
+                                      case_speedup(results, precision).ratio);
         fastest = ratio > most ? results->best[precision] : fastest;
         most = fmax(most, ratio);
     }
     return in_fp32 ? results->baseline : fastest;
+}
+
+static bool is_guessed(CasePair pair) {
+    return case_is_guessed(pair.own) || case_is_guessed(pair.theirs);
+}
+
+static bool is_better_pair(CasePair pair, CasePair other, Bound bound) {
+    if (!other.own || is_guessed(pair) != is_guessed(other)) {
+        return !other.own || is_guessed(other);
+    }
+    return case_is_larger(pair.own, other.own, bound);
 }
 
 static DeviceGap gap_in(const DeviceResults *device, const DeviceResults *other, bool in_fp32) {
@@ -43,8 +57,7 @@ static DeviceGap gap_in(const DeviceResults *device, const DeviceResults *other,
         const CasePair pair = {own, theirs, row_to_compare(own, in_fp32),
                                row_to_compare(theirs, in_fp32)};
         CasePair *largest = &gap.largest[bound];
-        if (pair.own_row && pair.their_row &&
-            (!largest->own || case_is_larger(own, largest->own, bound))) {
+        if (pair.own_row && pair.their_row && is_better_pair(pair, *largest, bound)) {
             *largest = pair;
             gap.paired = true;
         }
@@ -112,8 +125,47 @@ static void add_gap(Document *document, const DeviceResults *device, const Devic
                               : "None of the cases that they share has an fp32 time on both.";
     document->modelled = device->modelled || other->modelled;
     document_add(document, BLOCK_ITEM, "%s", gap.paired ? text : why_not);
-    document_lead(document, gap.paired ? "%s over %s:" : "%s and %s:", gap.device->name,
-                  gap.other->name);
+    document_lead(document, gap.paired ? "%s over %s:" : "%s and %s:", gap.device->short_name,
+                  gap.other->short_name);
+    document->modelled = false;
+}
+
+// A device's total in its best precision, or in fp32 where that is faster.
+typedef struct {
+    Totals totals;
+    Precision precision;
+    double seconds;
+} BestTotal;
+
+static BestTotal best_total(const Opening *opening, const DeviceResults *device) {
+    const Totals totals = opening_totals(opening, device);
+    const Precision best = totals_best(&totals, opening->allowed);
+    const Precision precision = totals.of[best].speedup.ratio > 1 ? best : PRECISION_FP32;
+    return (BestTotal){totals, precision, totals.of[precision].seconds};
+}
+
+static void add_gap_in_totals(Document *document, const Opening *opening,
+                              const DeviceResults *device, const DeviceResults *other) {
+    const BestTotal both[] = {best_total(opening, device), best_total(opening, other)};
+    const BestTotal *fast = &both[both[1].seconds < both[0].seconds];
+    const BestTotal *slow = &both[fast == both];
+    const double fp32_ratio =
+        slow->totals.of[PRECISION_FP32].seconds / fast->totals.of[PRECISION_FP32].seconds;
+    const bool is_same_work = fabs(fast->totals.flops / slow->totals.flops - 1) < ROUNDING;
+    document->modelled = device->modelled || other->modelled;
+    if (is_same_work) {
+        document_add(document, BLOCK_ITEM, "%s (%s in %s against %s in %s). In fp32 it is %s.",
+                     word_ratio(slow->seconds / fast->seconds).text,
+                     word_seconds(fast->seconds).text, precisions[fast->precision].name,
+                     word_seconds(slow->seconds).text, precisions[slow->precision].name,
+                     word_ratio(fp32_ratio).text);
+    } else {
+        document_add(document, BLOCK_ITEM,
+                     "They have times for different cases, so their totals cannot be compared.");
+    }
+    document_lead(document,
+                  is_same_work ? "%s over %s:" : "%s and %s:", fast->totals.device->short_name,
+                  slow->totals.device->short_name);
     document->modelled = false;
 }
 
@@ -125,11 +177,12 @@ static bool comparable(const DeviceResults *a, const DeviceResults *b) {
 
 // The earlier device to set one beside, where there are too many for every pair: the first GPU that
 // shares cases with it, or else the first that does, or else the first.
-static const DeviceResults *reference_for(const DeviceResults *devices,
-                                          const DeviceResults *device) {
+static const DeviceResults *reference_for(const OpeningCard *cards, size_t index) {
+    const DeviceResults *device = cards[index].device;
     const DeviceResults *reference = NULL;
     int best = -1;
-    for (const DeviceResults *other = devices; other < device && best < 2; other++) {
+    for (size_t i = 0; i < index && best < 2; i++) {
+        const DeviceResults *other = cards[i].device;
         if (!comparable(device, other)) {
             continue;
         }
@@ -144,28 +197,47 @@ static const DeviceResults *reference_for(const DeviceResults *devices,
     return reference;
 }
 
-void add_gaps(Document *document, const DeviceResults *devices, size_t count) {
-    bool opened = false;
-    for (size_t i = 1; i < count; i++) {
+static void add_heading(Document *document, const Opening *opening) {
+    document_add(document, BLOCK_HEADING, "Why the devices differ");
+    if (opening->is_of_totals) {
+        document_add(document, BLOCK_NOTE,
+                     "Each ratio is of the total times of %s, with each device in its best "
+                     "precision.",
+                     opening->network
+                         ? arena_text(document->arena, "the layers of %s", opening->network->name)
+                         : "the whole list");
+    } else {
+        document_add(document, BLOCK_NOTE,
+                     "Each device runs the largest compute-bound and the largest bandwidth-bound "
+                     "case that they share, in its fastest reduced precision, or else in fp32. The "
+                     "factors multiply to the ratio.");
+    }
+}
+
+void add_gaps(Document *document, const Opening *opening) {
+    const OpeningCard *cards = opening->cards;
+    size_t gaps = 0;
+    for (size_t i = 1; i < opening->card_count; i++) {
+        const DeviceResults *device = cards[i].device;
         size_t peers = 0;
-        for (size_t j = 0; j < count; j++) {
-            peers += comparable(&devices[i], &devices[j]);
+        for (size_t j = 0; j < opening->card_count; j++) {
+            peers += comparable(device, cards[j].device);
         }
         const DeviceResults *reference =
-            peers > MOST_FOR_EVERY_PAIR ? reference_for(devices, &devices[i]) : NULL;
+            peers > MOST_FOR_EVERY_PAIR ? reference_for(cards, i) : NULL;
         for (size_t j = 0; j < i; j++) {
-            if (reference ? reference != &devices[j] : !comparable(&devices[i], &devices[j])) {
+            const DeviceResults *other = cards[j].device;
+            if (reference ? reference != other : !comparable(device, other)) {
                 continue;
             }
-            if (!opened) {
-                document_add(document, BLOCK_HEADING, "Why the devices differ");
-                document_add(document, BLOCK_NOTE,
-                             "Each device runs the largest compute-bound and the largest "
-                             "bandwidth-bound case that they share, in its fastest reduced "
-                             "precision, or else in fp32. The factors multiply to the ratio.");
-                opened = true;
+            if (gaps++ == 0) {
+                add_heading(document, opening);
             }
-            add_gap(document, &devices[i], &devices[j]);
+            if (opening->is_of_totals) {
+                add_gap_in_totals(document, opening, device, other);
+            } else {
+                add_gap(document, device, other);
+            }
         }
     }
 }

@@ -88,6 +88,12 @@ static void add_device_line(ReportTable *table, const StorageType *types,
     }
 }
 
+EdgeTpuFit edge_tpu_fit(const FactRecord *facts) {
+    const double weights = weight_bytes(facts, sizeof(int8_t));
+    const double cached = weights > EDGE_TPU_CACHE_BYTES ? EDGE_TPU_CACHE_BYTES : weights;
+    return (EdgeTpuFit){cached, weights - cached};
+}
+
 static void add_edge_tpu(Document *document, const FactRecord *facts) {
     const double weights = weight_bytes(facts, sizeof(int8_t));
     document_add(document, BLOCK_PARAGRAPH, "It runs only int8, so fp16 does not apply.");
@@ -99,7 +105,7 @@ static void add_edge_tpu(Document *document, const FactRecord *facts) {
             : " About %s of its on-chip memory is left for weights, and in int8 these take %s: "
               "they do not fit, and %s or more would be streamed from the host in every inference.",
         word_bytes(EDGE_TPU_CACHE_BYTES).text, word_bytes(weights).text,
-        word_bytes(fmax(weights - EDGE_TPU_CACHE_BYTES, 0)).text);
+        word_bytes(edge_tpu_fit(facts).streamed_bytes).text);
     document_continue(
         document,
         " Its compiler pads weights and caches whole layers; its log has the true figures.");

@@ -3,6 +3,12 @@
 
 #define MARK_FAILURE "!"
 
+// Of precisions in one of the terminal's tables. fp32 takes the room of two.
+enum {
+    MOST_IN_ONE_TABLE = 5,
+    MOST_IN_A_PART = 4
+};
+
 // Brief enough for a narrow column.
 static void add_status_cell(ReportTable *table, Status status) {
     const char *word = status_names[status];
@@ -49,15 +55,15 @@ void add_speedup_cell(ReportTable *table, const CaseResults *results, const Row 
     }
 }
 
-static void add_columns(ReportTable *table, const DeviceResults *device, bool has_baseline) {
+static void add_columns(ReportTable *table, PrecisionSet shown, bool has_baseline) {
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const char *group = precisions[precision].name;
-        if (precision == PRECISION_FP32 && precision_in(device->supported, precision)) {
+        if (precision == PRECISION_FP32 && precision_in(shown, precision)) {
             table_add_column(table, group, "baseline", COLUMN_NAME);
             table_add_column(table, group, "time", COLUMN_NUMBER);
             table_add_column(table, group, "GFLOP/s", COLUMN_NUMBER);
             table_add_column(table, group, "error", COLUMN_SPARE);
-        } else if (precision_in(device->supported, precision)) {
+        } else if (precision_in(shown, precision)) {
             table_add_column(table, group, has_baseline ? "speedup" : "time", COLUMN_NUMBER);
             table_add_column(table, group, "error", COLUMN_NUMBER);
         }
@@ -100,7 +106,32 @@ static bool table_shows(const ReportTable *table, const char *sign) {
     return false;
 }
 
-static void add_legend(Document *document, const DeviceResults *device, const ReportTable *table) {
+static void add_mixed_speedups(Document *document, const DeviceResults *device) {
+    PhraseList medians = {0};
+    size_t mixed = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const MetricSpread *metrics = device->profile->of[precision].metrics;
+        mixed += metrics[METRIC_MIXED_SPEEDUP].count;
+        if (metrics[METRIC_MIXED_SPEEDUP].count > 0 && metrics[METRIC_OWN_SPEEDUP].count > 0) {
+            phrases_add(document->arena, &medians, "%s in %s",
+                        word_ratio(metrics[METRIC_OWN_SPEEDUP].median).text,
+                        precisions[precision].name);
+        }
+    }
+    if (mixed > 0) {
+        document_add(
+            document, BLOCK_NOTE,
+            "In %s the implementation differs from the baseline's, as well as the precision.",
+            word_count(mixed, "speedup").text);
+    }
+    if (medians.last) {
+        document_continue(document, " Over each implementation's own fp32, the median is %s.",
+                          phrases_text(document->arena, medians));
+    }
+}
+
+static void add_legend(Document *document, const DeviceResults *device, const ReportTable *parts,
+                       size_t count) {
     const struct {
         const char *sign, *meaning;
     } signs[] = {
@@ -118,16 +149,7 @@ static void add_legend(Document *document, const DeviceResults *device, const Re
     document_add(document, BLOCK_NOTE,
                  "Each precision shows its fastest correct implementation. Speedups are over "
                  "fp32's, the baseline.");
-    size_t mixed = 0;
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        mixed += device->profile->of[precision].metrics[METRIC_MIXED_SPEEDUP].count;
-    }
-    if (mixed > 0) {
-        document_add(
-            document, BLOCK_NOTE,
-            "In %s the implementation differs from the baseline's, as well as the precision.",
-            word_count(mixed, "speedup").text);
-    }
+    add_mixed_speedups(document, device);
     document_add(document, BLOCK_NOTE,
                  isnan(fp32_error)
                      ? "Errors are relative to double precision."
@@ -136,17 +158,19 @@ static void add_legend(Document *document, const DeviceResults *device, const Re
     document_add(document, BLOCK_NOTE, "Unless a shape says otherwise: %s.",
                  operands_text(document->arena, device->usual));
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (table_shows(table, signs[i].sign)) {
+        bool is_shown = false;
+        for (size_t part = 0; part < count; part++) {
+            is_shown |= table_shows(&parts[part], signs[i].sign);
+        }
+        if (is_shown) {
             document_add(document, BLOCK_NOTE, "%s", signs[i].meaning);
             document_lead(document, "%s%s", signs[i].sign, signs[i].sign[1] ? ":" : "");
         }
     }
 }
 
-void add_overview(Document *document, const DeviceResults *device) {
-    if (!device->supported) {
-        return;
-    }
+static ReportTable table_of(const Document *document, const DeviceResults *device,
+                            PrecisionSet shown) {
     const bool has_baseline = device->profile->of[PRECISION_FP32].metrics[METRIC_GFLOPS].count > 0;
     bool has_labels = false;
     for (size_t i = 0; i < device->case_count; i++) {
@@ -155,7 +179,7 @@ void add_overview(Document *document, const DeviceResults *device) {
     ReportTable table = document_table(document, "cases", &(TableColumn){"", "case", COLUMN_LABEL},
                                        has_labels ? 1 : 0);
     table_add_column(&table, "", "shape", COLUMN_NAME);
-    add_columns(&table, device, has_baseline);
+    add_columns(&table, shown, has_baseline);
     for (size_t i = 0; i < device->case_count; i++) {
         const Case *subject = device->cases[i].subject;
         if (!table_has_room(&table)) {
@@ -169,11 +193,38 @@ void add_overview(Document *document, const DeviceResults *device) {
             table_add_line(&table, shape);
         }
         for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-            if (precision_in(device->supported, precision)) {
+            if (precision_in(shown, precision)) {
                 add_precision_cells(&table, &device->cases[i], precision, has_baseline);
             }
         }
     }
-    document_add_table(document, &table);
-    add_legend(document, device, &table);
+    return table;
+}
+
+static PrecisionSet next_part(PrecisionSet rest) {
+    PrecisionSet part = 0;
+    size_t used = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT && used < MOST_IN_A_PART;
+         precision++) {
+        if (precision_in(rest, precision)) {
+            part |= 1U << precision;
+            used += precision == PRECISION_FP32 ? 2 : 1;
+        }
+    }
+    return part;
+}
+
+void add_overview(Document *document, const DeviceResults *device, bool for_terminal) {
+    const bool is_cut = for_terminal && __builtin_popcount(device->supported) > MOST_IN_ONE_TABLE;
+    ReportTable parts[PRECISION_COUNT];
+    size_t count = 0;
+    for (PrecisionSet rest = device->supported; rest; count++) {
+        const PrecisionSet shown = is_cut ? next_part(rest) : rest;
+        parts[count] = table_of(document, device, shown);
+        document_add_table(document, &parts[count]);
+        rest &= ~shown;
+    }
+    if (count > 0) {
+        add_legend(document, device, parts, count);
+    }
 }

@@ -2,7 +2,7 @@
 #ifndef REPORTS_SECTIONS_SECTIONS_H
 #define REPORTS_SECTIONS_SECTIONS_H
 
-#include "reports/analysis/totals.h"
+#include "reports/analysis/opening.h"
 #include "reports/document/document.h"
 #include "reports/document/wording.h"
 #include "results/facts.h"
@@ -12,17 +12,16 @@
 
 // ---- Of one device ----
 
-void add_answer(Document *document, const DeviceResults *device, bool with_advice);
-void add_advice(Document *document, const DeviceProfile *profile); // the answer's first paragraph
-const char *useless_results(Arena *arena, const DeviceProfile *profile); // a list, or ""
-const char *answer_in_a_line(Arena *arena, const DeviceProfile *profile);
+void add_device_opening(Document *document, const DeviceResults *device);
+size_t count_failures(const DeviceResults *device); // of its rows
 
 void add_finding(Document *document, const DeviceResults *device, FindingKind kind);
 void add_findings(Document *document, const DeviceResults *device);
-void add_causes(Document *document, const DeviceResults *device);     // each speedup's factors
-void add_precisions(Document *document, const DeviceResults *device); // a few sentences on each
-void add_details(Document *document, const DeviceResults *device);    // a line for each result
-void add_overview(Document *document, const DeviceResults *device);   // a line for each case
+void add_causes(Document *document, const DeviceResults *device);  // each speedup's factors
+void add_details(Document *document, const DeviceResults *device); // a line for each result
+
+// A line for each case. The terminal's table is cut into parts that fit its width.
+void add_overview(Document *document, const DeviceResults *device, bool for_terminal);
 
 // A line for the precisions that the device lacks altogether.
 void add_lacking_precisions(Document *document, const DeviceResults *device, BlockKind kind);
@@ -50,8 +49,8 @@ void add_counted_totals(Document *document, const DeviceResults *device);
 
 // ---- Of all devices ----
 
-void add_gaps(Document *document, const DeviceResults *devices, size_t count);
-void add_summary_table(Document *document, const Analysis *analysis);
+void add_gaps(Document *document, const Opening *opening); // between its cards
+void add_summary_table(Document *document, const Opening *opening);
 void add_trend(Document *document, const Row *rows, size_t count); // where they are of many runs
 void add_background(Document *document, const Analysis *analysis); // method, machines and command
 

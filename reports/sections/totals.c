@@ -16,7 +16,7 @@ static const char *noun_of(const Totals *totals) {
 void add_total_time(Document *document, BlockKind kind, const char *what, const Totals *totals) {
     const bool modelled = totals->device->modelled;
     const char *take = modelled ? "should take" : "take";
-    const Word fp32 = word_seconds(totals->of[PRECISION_FP32].timing.median_s);
+    const Word fp32 = word_seconds(totals->of[PRECISION_FP32].seconds);
     const TotalTime *best = &totals->of[totals->best];
     if (totals->best == PRECISION_FP32) {
         document_add(document, kind,
@@ -24,13 +24,12 @@ void add_total_time(Document *document, BlockKind kind, const char *what, const 
                      "usable result.",
                      what, take, fp32.text);
     } else {
-        const bool loses = speedup_loses(best->speedup, modelled);
+        const bool loses = speedup_loses(best->speedup, false);
         document_add(document, kind,
-                     speedup_gains(best->speedup, modelled)
-                         ? "%s %s %s in fp32 and %s in %s: %s (%s)."
+                     speedup_gains(best->speedup, false) ? "%s %s %s in fp32 and %s in %s: %s (%s)."
                      : loses ? "%s %s %s in fp32 and %s in %s: %s (%s), a loss."
                              : "%s %s %s in fp32 and %s in %s: %s (%s), no clear gain.",
-                     what, take, fp32.text, word_seconds(best->timing.median_s).text,
+                     what, take, fp32.text, word_seconds(best->seconds).text,
                      precisions[totals->best].name, word_ratio(best->speedup.ratio).text,
                      speedup_interval(document->arena, best->speedup));
         if (best->cases < totals->cases) {
@@ -58,7 +57,7 @@ static void add_total_line(ReportTable *table, const Totals *totals, const char 
     if (isnan(speedup.ratio) && !is_baseline) {
         return;
     }
-    table_add_line(table, name, word_seconds(total->timing.median_s).text);
+    table_add_line(table, name, word_seconds(total->seconds).text);
     table_add_cell(table, speedup.low > 1 ? TONE_GAIN : TONE_QUIET, "%s",
                    is_baseline ? "baseline" : word_ratio(speedup.ratio).text);
     table_add_cells(table, is_baseline ? "" : speedup_interval(table->arena, speedup));
@@ -164,7 +163,7 @@ static void list_case(CaseListing *listing, const Totals *totals, const CaseResu
     table_add_cell(table, TONE_PLAIN, "%.0f", (double)results->subject->count);
     table_add_cells(table, word_seconds(fp32_seconds(results)).text);
     table_add_cell(table, TONE_PLAIN, "%.1f%%",
-                   100 * fp32_seconds(results) / totals->of[PRECISION_FP32].timing.median_s);
+                   100 * fp32_seconds(results) / totals->of[PRECISION_FP32].seconds);
     if (precision != PRECISION_FP32 && results->best[precision]) {
         add_speedup_cell(table, results, results->best[precision]);
     } else {
@@ -184,8 +183,7 @@ static void add_listing(Document *document, const Totals *totals, const CaseList
                      is_cut ? "%s of %zu, with %.3g%% of the fp32 time; these %d cost most."
                             : "%s of %zu, with %.3g%% of the fp32 time.",
                      found.text, totals->cases,
-                     100 * listing->seconds / totals->of[PRECISION_FP32].timing.median_s,
-                     MOST_LISTED);
+                     100 * listing->seconds / totals->of[PRECISION_FP32].seconds, MOST_LISTED);
     } else {
         document_add(document, BLOCK_PARAGRAPH, is_cut ? "%s; these %d cost most." : "%s.",
                      found.text, MOST_LISTED);
@@ -215,9 +213,9 @@ void add_costly_cases(Document *document, const Totals *totals) {
     for (size_t i = 0; i < totals->cases; i++) {
         const CaseResults *results = sorted[i];
         const char *obstacle = tensor_core_obstacle(document->arena, device, results);
-        list_case(&all, totals, results, bound_names[results->bound]);
+        list_case(&all, totals, results, case_limit_name(results));
         if (speedup_loses(case_speedup(results, totals->best), device->modelled)) {
-            list_case(&slower, totals, results, bound_names[results->bound]);
+            list_case(&slower, totals, results, case_limit_name(results));
         }
         if (obstacle) {
             list_case(&unfit, totals, results, obstacle);

@@ -204,7 +204,7 @@ class Advice(OperandTest):
         out = self.measure(*CPU, *case, report=True, env={"PATH": "/nowhere"}).out
         text = (out / "report.md").read_text(encoding="utf-8")
         self.assertIn("the sums cancel, so that rounding to 11 bits costs over 1%", text)
-        self.assertIn("Some results are useless", text)
+        self.assertIn("the results are useless: a large error", text)
         self.assertNotRegex(text, "Scale the values up|no scale is needed")
 
     def test_a_prediction_does_not_rule_out_an_overflow_that_it_did_not_look_for(self):

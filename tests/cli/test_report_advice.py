@@ -23,7 +23,7 @@ class Advice(ProgramTest):
         done = self.call(
             "predict", "--gpu", card, "--gemm", shape, *more, "--out", out, env=NO_PLOTS
         )
-        return done.stdout.splitlines()[-1], (out / "report.md").read_text("utf-8")
+        return " ".join(done.stdout.split()), (out / "report.md").read_text("utf-8")
 
     def row(self, shape, precision, time, **more):
         return {
@@ -81,52 +81,52 @@ class Advice(ProgramTest):
     def test_useless_results_make_no_advice(self):
         self.says(
             self.beside_fp32("fp16", 0.008, error=0.3),
-            "**Stay with fp32.**",
+            "Stay with fp32",
             "stalled sums on 1 case (fp16)",
         )
         self.says(
             self.beside_fp32("tensor-acc32", 0.002, error=0.1),
-            "**Stay with fp32.**",
+            "Stay with fp32",
             "values too small",
         )
         self.says(self.beside_fp32("fp16", 0.008, error=1), "| lost |", "**lost:**")
         self.says(self.beside_fp32("fp16", 0.008, status="overflow"), "overflow on 1 case (fp16)")
         self.assertIn("values too small", self.predict("v100", "64x64x64", "--scale", "1e-9")[0])
-        self.assertIn("no speedup: overflow", self.predict("v100", "64x64x64", "--scale", "1e4")[0])
+        self.assertIn("useless: overflow", self.predict("v100", "64x64x64", "--scale", "1e4")[0])
         self.assertIn(
-            "no speedup: out of memory", self.predict("p4", "60000x60000x60000", "--no-error")[0]
+            "do not fit in memory", self.predict("p4", "60000x60000x60000", "--no-error")[0]
         )
 
     def test_a_large_remainder_is_named(self):
         self.says(
             self.beside_fp32("tensor-acc32", 0.03),
-            "would give 7.94x, but the kernels make it 0.53x",
+            "gives 7.94x. The other 0.067x comes from the kernel.",
         )
         self.says(
             self.pair(SQUARE, "fp16", 0.2, 0.0085),
-            "a slow baseline, at 7.4% of its peak, makes it 23.5x",
+            "comes from a slow fp32 kernel, at 7.4% of its peak",
         )
-        line, text = self.predict("v100", "4095x4095x4095", "--no-error")
-        self.assertIn("the odd size and the library's efficiency", line)
+        _, text = self.predict("v100", "4095x4095x4095", "--no-error")
+        self.assertIn("the odd size and the library's efficiency", text)
         self.assertNotIn("model fp32", text)
 
     def test_an_odd_or_unsure_case_does_not_decide(self):
         small = self.pair("2048x2048x2048", "tensor-acc32", 0.002, 0.0003)
         odd = self.pair("4095x4095x4095", "tensor-acc32", 0.016, 0.016)
         unsure = self.pair(SQUARE, "tensor-acc32", 0.016, 0.002, time_low_s="", time_high_s="")
-        self.says(odd + small, "**Use tensor-acc32.**", "gives 6.67x", "pad the sizes")
+        self.says(odd + small, "| arithmetic | tensor-acc32 |", "gives 6.67x", "pad the sizes")
         self.says(unsure + small, "gives 6.67x")
-        self.says(unsure, "too few samples to choose by", "| tensor-acc32 | 8.00x? |")
+        self.says(unsure, "too few samples for an interval", f"| {SQUARE} | 8.00x? |")
 
     def test_advice_is_qualified(self):
         vector = self.pair(VECTOR, "fp16", 5e-4, 2.5e-4)
         self.says(
-            self.beside_fp32("fp16", 0.02) + vector, "fp16 is slower on 1 of 2 cases, down to 0.80x"
+            self.beside_fp32("fp16", 0.02) + vector, "| arithmetic | fp32 |", "| memory | fp16 |"
         )
         self.says(
             self.beside_fp32("fp16", 0.008, status="wrong") + vector,
             f"cublas fp16 on GEMM {SQUARE} (wrong)",
-            "fp16 failed on 1 case",
+            "Some results in fp16 are useless or wrong",
         )
         self.says(self.beside_fp32("fp16", 0.008, throttle="thermal"), "throttled in fp16")
         self.says(
@@ -146,23 +146,23 @@ class Advice(ProgramTest):
     def test_sentences_suit_their_figures(self):
         self.says(
             self.pair("16x16x16", "fp16", 2e-5, 1.5e-5),
-            "launch-bound case",
-            "too small to choose by",
+            "Where starting a call takes most of the time",
+            "which is launch-bound",
         )
-        self.says(self.pair(SQUARE, "fp16", 0.016, 0.008, peak_gflops=""), "| - | - | - | 2.00x |")
+        self.says(self.pair(SQUARE, "fp16", 0.016, 0.008, peak_gflops=""), "| unknown | fp16 |")
         self.assertNotIn(
             "is real.", self.says(self.beside_fp32("fp16", 1, arithmetic="emulated", error=""))
         )
         rows = self.pair(SQUARE, "fp16", 0.016, 0.016, memory_bytes=1000, context_bytes=5000)
         rows[1]["memory_bytes"] = 1500
-        self.says(rows, "**Stay with fp32.**", "with workspace, it takes 150%", "context memory")
+        self.says(rows, "Stay with fp32", "with workspace, it takes 150%", "context memory")
 
     def test_gpus_are_set_beside_a_gpu(self):
         rows = [self.row(SQUARE, "fp32", 1, backend="cpu", device="Chip")]
         for time, name in ((0.06, "A"), (0.03, "B"), (0.02, "NVIDIA GeForce RTX 2080 Ti")):
             rows.append(self.row(SQUARE, "fp32", time, device=name))
         self.says(
-            rows, "B (cuda:0) over A (cuda:0):** 2.00x", "Ti (cuda:0) over A (cuda:0):** 3.00x"
+            rows, "(Turing) over B (cuda:0):** 1.50x", "Ti (Turing) over A (cuda:0):** 3.00x"
         )
         self.assertIn('"RTX 2080 Ti (cuda:0)"', self.output("plots/summary.gp"))
         self.assertIn("fastest correct fp32", self.output("tables/summary.tex"))

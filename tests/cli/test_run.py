@@ -195,7 +195,7 @@ class Output(ProgramTest):
     def test_each_run_gets_a_new_folder(self):
         for _ in range(2):
             done = self.call(*self.SMALL, "--no-report")
-        files = sorted(self.folder.glob("results/*/*.csv"))
+        files = sorted(self.folder.glob("results/*/results.csv"))
         self.assertEqual([file.name for file in files], ["results.csv"] * 2)
         self.assertEqual(len({self.rows_in(file.parent)[0]["run_id"] for file in files}), 2)
         self.assertRegex(done.stderr, "Results: +results/")

@@ -98,11 +98,18 @@ const char *fixture_table(Fixture *fixture) {
     return fixture_file(fixture, "table.txt");
 }
 
+bool fixture_write(Fixture *fixture, Preface preface, Error *warning, Error *error) {
+    Report *report = report_open(fixture->rows, fixture->count, preface, error);
+    assert_non_null(report);
+    const bool written = report_write(report, fixture->folder.text, warning, error);
+    report_close(report);
+    return written;
+}
+
 Error fixture_report(Fixture *fixture) {
     Error warning = {.status = STATUS_ERROR, .message = "left unset"};
     Error error;
-    assert_true(report_write(fixture->folder.text, fixture->rows, fixture->count,
-                             (Preface){.notice = fixture->notice}, &warning, &error));
+    assert_true(fixture_write(fixture, (Preface){.notice = fixture->notice}, &warning, &error));
     return warning;
 }
 

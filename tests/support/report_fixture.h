@@ -2,6 +2,7 @@
 #ifndef TESTS_SUPPORT_REPORT_FIXTURE_H
 #define TESTS_SUPPORT_REPORT_FIXTURE_H
 
+#include "reports/document/preface.h"
 #include "reports/folder/files.h"
 #include "results/row.h"
 #include "tests/support/testing.h"
@@ -25,6 +26,7 @@ Row *fixture_row(Fixture *fixture, const char *shape, const char *impl, Precisio
                  double seconds);
 
 const char *fixture_table(Fixture *fixture);
+bool fixture_write(Fixture *fixture, Preface preface, Error *warning, Error *error); // the report
 Error fixture_report(Fixture *fixture);                          // returns the warning
 const char *fixture_file(Fixture *fixture, const char *name);    // NULL where there is none
 void fixture_with_gnuplot(Fixture *fixture, const char *script); // a shell script stands in for it

@@ -28,14 +28,10 @@ static void sentences_come_from_the_rows(void **state) {
     error_set(&add_pair(fixture, "qr 16x16", 9)[1].result.outcome, STATUS_OVERFLOW, "too large");
     fixture_row(fixture, "gemm 100x100x100", "openblas", PRECISION_FP32, 1.5e-3);
     const char *text = text_report(fixture);
-    assert_holds(text, "faster than fp32 in 2 cases, slower in 1 and within the noise in 1");
-    assert_holds(text, "median speedup is 1.50x");
-    assert_holds(text, "best is 3.00x on GEMM 100x100x100 (builtin against openblas fp32)");
-    assert_holds(text, "worst is 0.50x on QR 32x32");
-    assert_holds(text, "In 1 case the baseline is another implementation");
-    assert_holds(text, "median error is 3.3e-4, and the largest 5.0e-1, on GEMM 100x100x100");
-    assert_holds(text, "50% of the baseline's");
-    assert_holds(text, "no result in 1 case (overflow)");
+    assert_holds(text, "In 1 speedup the implementation differs from the baseline's");
+    assert_holds(text, "Over each implementation's own fp32, the median is 1.50x in fp16-acc32.");
+    assert_holds(text, "On QR 32x32 with builtin fp16-acc32, it takes 2.00x as long");
+    assert_holds(text, "overflow on 1 case (fp16-acc32), values too small on 1 case (fp16-acc32)");
 }
 
 static void details_give_intervals_and_peaks(void **state) {
@@ -54,7 +50,7 @@ static void details_give_intervals_and_peaks(void **state) {
 
 static void a_run_without_results_still_has_a_report(void **state) {
     Fixture *fixture = *state;
-    assert_holds(text_report(fixture), "The run has no rows");
+    assert_holds(text_report(fixture), "as nothing was timed");
     Row *rows = add_pair(fixture, "qr 8x8", 2);
     error_set(&rows[0].result.outcome, STATUS_CRASHED, "the worker died");
     error_set(&rows[1].result.outcome, STATUS_TIMEOUT, "the worker hung");
@@ -109,7 +105,7 @@ static void a_notice_comes_first(void **state) {
     assert_ptr_equal(strstr(text, "> **Warning:** &lt;GPU\\> needs CUDA 12\n"), text);
     const char *html = fixture_file(fixture, "report.html");
     assert_holds(html, "<main>\n<p class=\"alarm\"><strong>Warning:</strong> &lt;GPU&gt; needs");
-    assert_holds(html, "<title>fp16 against fp32");
+    assert_holds(html, "<title>How much faster");
 }
 
 static void users_text_stays_text(void **state) {
@@ -218,8 +214,7 @@ static void a_failed_write_leaves_the_earlier_report(void **state) {
         fixture_with_gnuplot(fixture, limits[i].gnuplot);
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limits[i].bytes, usual.rlim_max}),
                          0);
-        const bool written = report_write(fixture->folder.text, fixture->rows, fixture->count,
-                                          (Preface){0}, &warning, &error);
+        const bool written = fixture_write(fixture, (Preface){0}, &warning, &error);
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
         assert_false(written);
         assert_holds(error.message,

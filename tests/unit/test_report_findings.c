@@ -186,10 +186,8 @@ static void a_speedup_is_split_by_its_limit(void **state) {
     assert_split(gains[BOUND_COMPUTE].split, 6, (double[]){1, 1, 1, cores, 6 / cores});
     assert_split(gains[BOUND_BANDWIDTH].split, 1.8, (double[]){bytes, 1, 1, 1, 1.8 / bytes});
     const char *text = markdown(fixture);
-    assert_holds(text, "**Use tensor-acc32.**");
-    assert_holds(text,
-                 "gives 6.00x (5.88 to 6.12) over builtin fp32: tensor cores at 8.0x fp32's rate");
-    assert_holds(text, "gives 1.80x (1.76 to 1.84) over builtin fp32: half the bytes.");
+    assert_holds(text, "gives 6.00x (5.88 to 6.12) over builtin fp32. Using tensor cores, at 8.0x");
+    assert_holds(text, "gives 1.80x (1.76 to 1.84) over builtin fp32. Moving half the bytes gives");
 }
 
 static void add_card(Fixture *fixture, const char *name, const char *shape, Precision half,
@@ -211,16 +209,16 @@ static void the_gap_between_two_cards(void **state) {
                             5 / allowed(0.25, 1.0 / 24)});
     add_card(fixture, "Other", VECTOR, PRECISION_FP16, (double[]){1, 1, 4, 4});
     const char *text = markdown(fixture);
-    assert_holds(text, "**New (cpu:0) over Old (cpu:0):** 5.00x on GEMM 1000x1000x1000");
+    assert_holds(text, "**New (CPU) over Old (CPU):** 5.00x on GEMM 1000x1000x1000");
     assert_holds(text, "1.50x from units and clock, 4.00x from tensor cores, 0.83x unexplained");
-    assert_holds(text, "**Other (cpu:0) and Old (cpu:0):** They share no cases");
+    assert_holds(text, "**Other (CPU) and Old (CPU):** They share no cases");
     const char *across = fixture_file(fixture, "plots/speedup-by-device.dat");
     assert_null(across); // it takes its cases from the last device, which shares none
     fixture->count -= 2;
     markdown(fixture);
     assert_holds(fixture_file(fixture, "plots/speedup-by-device.dat"), "\n6.66666667 ");
-    assert_holds(text, "**Use fp16 if its error will do.**");
-    assert_holds(text, "**Stay with fp32");
+    assert_holds(text, "**Old, arithmetic.** Use fp16:");
+    assert_holds(text, "**Other, arithmetic.** Stay with fp32");
 }
 
 static void markdown_fits_an_issue(void **state) {

@@ -38,13 +38,13 @@ static void each_precision_is_reported_as_itself(void **state) {
         add_both_limits(fixture, PRECISION_FP32, 1);
         add_both_limits(fixture, precision, 2);
         const char *text = markdown(fixture);
-        assert_holds(text, arena_text(arena, "# %s against fp32", format->name));
-        assert_holds(text, arena_text(arena, "**Use %s", precisions[precision].name));
+        assert_holds(text, arena_text(arena, "this device in %s, and why?", format->name));
+        assert_holds(text, arena_text(arena, "| arithmetic | %s |", precisions[precision].name));
         assert_holds(text, arena_text(arena, "is %s.", precisions[precision].meaning));
-        assert_lacks(text, "useless, and");
+        assert_lacks(text, "are useless");
         assert_lacks(text, "half precision");
         assert_lacks(text, "(null)");
-        assert_int_equal(occurrences(text, "significant bits"), has_coarse_operands(precision));
+        assert_int_equal(occurrences(text, "significant bits") > 0, has_coarse_operands(precision));
 
         add(fixture, "gemm 9x9x9", precision, 1)->result.accuracy.error_inputs =
             5 * format->unit_roundoff;
@@ -95,11 +95,11 @@ static void a_precision_with_more_error_must_be_well_ahead(void **state) {
         add_both_limits(fixture, precision, 2.1);
         const bool has_more_error =
             has_coarse_operands(precision) || has_narrow_accumulator(precision);
-        assert_int_equal(profile(fixture)->fastest,
+        assert_int_equal(profile(fixture)->advice[BOUND_COMPUTE].candidate,
                          has_more_error ? PRECISION_FP16_ACC32 : precision);
         fixture->count -= 2;
         add_both_limits(fixture, precision, 3);
-        assert_int_equal(profile(fixture)->fastest, precision);
+        assert_int_equal(profile(fixture)->advice[BOUND_COMPUTE].candidate, precision);
     }
 }
 

@@ -45,7 +45,7 @@ static void totals_weigh_by_count_and_cover_the_same_work(void **state) {
     const Totals totals = totals_of(&analysis.devices[0], "");
     assert_int_equal(totals.cases, 3);
     assert_int_equal(totals.left_out, 1);
-    assert_close(totals.of[PRECISION_FP32].timing.median_s, 8e-3);
+    assert_close(totals.of[PRECISION_FP32].seconds, 8e-3);
     assert_close(totals.of[PRECISION_FP16_ACC32].speedup.ratio, 8.0 / 6);
     assert_int_equal(totals.of[PRECISION_FP16_ACC32].cases, 2);
     assert_close(totals.mix.speedup.ratio, 8.0 / 5);
@@ -69,8 +69,8 @@ static void a_useless_result_stays_in_fp32(void **state) {
     fixture->rows[1].result.accuracy.error = 0.5;
     const Analysis analysis = analyse_rows(&fixture->arena, fixture->rows, fixture->count);
     const Totals totals = totals_of(&analysis.devices[0], "");
-    assert_close(totals.of[PRECISION_FP16_ACC32].timing.median_s, 8e-3);
-    assert_close(totals.mix.timing.median_s, 8e-3);
+    assert_close(totals.of[PRECISION_FP16_ACC32].seconds, 8e-3);
+    assert_close(totals.mix.seconds, 8e-3);
     assert_holds(fixture_table(fixture), "That counts 1 case");
 }
 
@@ -104,8 +104,7 @@ static const char *report_on_network(Fixture *fixture, double weights) {
     Error warning;
     Error error;
     fixture_without_gnuplot(fixture);
-    assert_true(report_write(fixture->folder.text, fixture->rows, fixture->count,
-                             (Preface){.facts = &facts}, &warning, &error));
+    assert_true(fixture_write(fixture, (Preface){.facts = &facts}, &warning, &error));
     facts_free(&facts);
     assert_lacks(fixture_file(fixture, "report.html"), "<b>volume");
     return fixture_file(fixture, "report.md");

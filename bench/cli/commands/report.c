@@ -177,7 +177,7 @@ Exit command_report(const Options *options) {
     } else if (!folder_for_output(options->out, "results", folder, &error)) {
         complain(&error);
     } else {
-        exit = output_report(folder, &reader.rows, (Preface){notice, filtered, &facts});
+        exit = output_report(options, folder, &reader.rows, (Preface){notice, filtered, &facts});
     }
     if (exit == EXIT_DONE && *notice) {
         say("fp16bench: %s", notice);

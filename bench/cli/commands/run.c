@@ -57,14 +57,11 @@ static bool measure(Output *output, const Plan *plan, const Inventory *inventory
     return supervisor_run(&supervisor, inventory);
 }
 
-// The first `in_table` rows get the table. Of those from `first_modelled` on, each card gets a
-// line.
-static void print_tables(Output *output, size_t in_table, size_t first_modelled) {
-    const RowList *rows = &output->rows;
+// Of the first `count` rows.
+static void print_tables(Output *output, size_t count) {
     Error error;
-    if (in_table > 0 && (!report_print_table(stdout, rows->rows, in_table, &error) ||
-                         !report_print_modelled(stdout, rows->rows + first_modelled,
-                                                rows->count - first_modelled, &error))) {
+    if (count > 0 && !output->options->json &&
+        !report_print_table(stdout, output->rows.rows, count, &error)) {
         output_fail(output, &error);
     }
 }
@@ -99,7 +96,7 @@ static Exit run_on(Output *output, const Cases *cases, const Inventory *inventor
         complete = output_predict(output, &cases->plan, &cases->cards);
     }
     ledger_enter(TIME_REPORT, clock_seconds());
-    print_tables(output, complete ? rows : 0, rows);
+    print_tables(output, complete ? rows : 0);
     const Error *unusable = &inventory->unusable;
     const char *notice = unusable->status != STATUS_OK ? unusable->message : NULL;
     output_finish(output, complete, notice);
@@ -122,7 +119,7 @@ static Exit run_cases(Output *output, const Cases *cases) {
     cases_tell(cases);
     if (cases->options->place == IN_PREDICT) {
         const bool complete = output_predict(output, &cases->plan, &cases->cards);
-        print_tables(output, complete ? output->rows.count : 0, 0);
+        print_tables(output, complete ? output->rows.count : 0);
         output_finish(output, complete, NULL);
         return command_exit_code(output->failed, false);
     }

@@ -1,0 +1,272 @@
+#include "reports/analysis/advice.h"
+
+#include <stdlib.h>
+
+const char *const advice_kind_names[ADVICE_KIND_COUNT] = {
+    "gains", "no_gain", "spoiled", "unsure", "no_error", "guessed", "fallback", "no_speedup"};
+
+// What a case is worth as evidence on a precision, from the most.
+typedef enum {
+    GRADE_SOUND,
+    GRADE_NO_ERROR,
+    GRADE_FALLBACK,
+    GRADE_GUESSED,
+    GRADE_NO_SPEEDUP
+} Grade;
+
+// The cases under one limit, with room for each one's speedup and a logarithm.
+typedef struct {
+    const CaseResults **cases;
+    size_t count;
+    Speedup *speedups;
+    double *logs;
+} LimitCases;
+
+// A precision's cases of the best grade that it has.
+typedef struct {
+    Grade grade;
+    Evidence evidence;
+} GradedEvidence;
+
+static Grade grade_of(const CaseResults *results, Precision precision) {
+    if (isnan(case_speedup(results, precision).ratio) || result_is_useless(results, precision)) {
+        return GRADE_NO_SPEEDUP;
+    }
+    if (case_is_guessed(results)) {
+        return GRADE_GUESSED;
+    }
+    if (row_is_fallback(results->best[precision]) || row_is_fallback(results->baseline)) {
+        return GRADE_FALLBACK;
+    }
+    return isnan(case_metric(results, precision, METRIC_ERROR)) ? GRADE_NO_ERROR : GRADE_SOUND;
+}
+
+static bool is_spoiled(const CaseResults *results, Precision precision, PrecisionSet unsafe) {
+    return results->best[precision] &&
+           (result_is_spoiled(results, precision) ||
+            (*results->subject->network && precision_in(unsafe, precision)));
+}
+
+// ---- The typical speedup
+
+static size_t middle_count(size_t count) {
+    return count - 2 * ((count + 1) / 4);
+}
+
+// No one case, however large, noisy or strange, moves it far. Sorts the values.
+static double middle_mean(double *values, size_t count) {
+    const size_t kept = middle_count(count);
+    double sum = 0;
+    qsort(values, count, sizeof *values, order_doubles);
+    for (size_t i = 0; i < kept; i++) {
+        sum += values[(count - kept) / 2 + i];
+    }
+    return sum / (double)kept;
+}
+
+// The logarithm of one end of a speedup's interval over the speedup; NaN without an interval.
+static double reach_of(Speedup speedup, int side) {
+    return fabs(log((side < 0 ? speedup.low : speedup.high) / speedup.ratio));
+}
+
+// The cases' own errors average out, but one that they share does not, so the interval is never
+// narrower than the best-known case's. A case without an interval is given the widest.
+static double typical_end(LimitCases limit, size_t count, double typical, int side) {
+    double least = NAN;
+    double most = NAN;
+    for (size_t i = 0; i < count; i++) {
+        least = fmin(least, reach_of(limit.speedups[i], side));
+        most = fmax(most, reach_of(limit.speedups[i], side));
+    }
+    if (isnan(most)) {
+        return NAN;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const double reach = fmin(reach_of(limit.speedups[i], side), most);
+        limit.logs[i] =
+            log(limit.speedups[i].ratio) + side * reach / sqrt((double)middle_count(count));
+    }
+    return typical * exp(side * fmax(fabs(middle_mean(limit.logs, count) - log(typical)), least));
+}
+
+static Speedup typical_speedup(LimitCases limit, size_t count) {
+    if (count == 0) {
+        return speedup_of(NULL, NULL);
+    }
+    for (size_t i = 0; i < count; i++) {
+        limit.logs[i] = log(limit.speedups[i].ratio);
+    }
+    const double typical = exp(middle_mean(limit.logs, count));
+    return (Speedup){typical, typical_end(limit, count, typical, -1),
+                     typical_end(limit, count, typical, 1)};
+}
+
+static GradedEvidence evidence_on(LimitCases limit, Precision precision) {
+    GradedEvidence graded = {GRADE_NO_SPEEDUP, {.worst = NAN, .largest_error = NAN}};
+    Evidence *evidence = &graded.evidence;
+    for (size_t i = 0; i < limit.count; i++) {
+        const Grade grade = grade_of(limit.cases[i], precision);
+        graded.grade = grade < graded.grade ? grade : graded.grade;
+    }
+    for (size_t i = 0; graded.grade != GRADE_NO_SPEEDUP && i < limit.count; i++) {
+        const CaseResults *results = limit.cases[i];
+        if (grade_of(results, precision) != graded.grade) {
+            continue;
+        }
+        const Speedup speedup = case_speedup(results, precision);
+        limit.speedups[evidence->count++] = speedup;
+        evidence->largest_error =
+            fmax(evidence->largest_error, case_metric(results, precision, METRIC_ERROR));
+        if (finding_holds(results, precision, FINDING_SLOWER)) {
+            evidence->losses++;
+            evidence->worst = fmin(evidence->worst, speedup.ratio);
+        }
+    }
+    evidence->typical = typical_speedup(limit, evidence->count);
+    return graded;
+}
+
+// ---- The choice
+
+// The best of the set for its error, or fp32 where none has a speedup. One that ran on under half
+// as many cases as another does not stand for the limit.
+static Precision best_among(const GradedEvidence *all, PrecisionSet set) {
+    size_t most_cases = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        if (precision_in(set, precision)) {
+            most_cases = max_size(most_cases, all[precision].evidence.count);
+        }
+    }
+    Precision best = PRECISION_FP32;
+    double best_merit = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const Evidence *evidence = &all[precision].evidence;
+        const double merit = speedup_net_of_error(precision, evidence->typical.ratio);
+        if (precision_in(set, precision) && 2 * evidence->count >= most_cases &&
+            merit > best_merit) {
+            best = precision;
+            best_merit = merit;
+        }
+    }
+    return best;
+}
+
+static AdviceKind kind_of(const GradedEvidence *graded, Precision precision) {
+    static const AdviceKind lacks[] = {[GRADE_NO_ERROR] = ADVICE_NO_ERROR,
+                                       [GRADE_FALLBACK] = ADVICE_FALLBACK,
+                                       [GRADE_GUESSED] = ADVICE_GUESSED,
+                                       [GRADE_NO_SPEEDUP] = ADVICE_NO_SPEEDUP};
+    const Speedup typical = graded->evidence.typical;
+    if (graded->grade != GRADE_SOUND) {
+        return lacks[graded->grade];
+    }
+    if (speedup_is_worth_having(typical) && speedup_net_of_error(precision, typical.ratio) >= 1) {
+        return ADVICE_GAINS;
+    }
+    return typical.low > 1 || typical.high < WORTH_A_CHANGE ? ADVICE_NO_GAIN : ADVICE_UNSURE;
+}
+
+// Where the best is in doubt, another may still be sure to gain, at no more error.
+static Precision choose(const GradedEvidence *all, PrecisionSet usable) {
+    const Precision best = best_among(all, usable);
+    if (best == PRECISION_FP32 || kind_of(&all[best], best) == ADVICE_GAINS) {
+        return best;
+    }
+    PrecisionSet sure = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        if (kind_of(&all[precision], precision) == ADVICE_GAINS &&
+            speedup_net_of_error(precision, 1) >= speedup_net_of_error(best, 1) &&
+            2 * all[precision].evidence.count >= all[best].evidence.count) {
+            sure |= 1U << precision;
+        }
+    }
+    return sure & usable ? best_among(all, sure & usable) : best;
+}
+
+// ---- The example
+
+static bool is_gemm(const CaseResults *results) {
+    return results->subject->problem.shape.workload == WORKLOAD_GEMM;
+}
+
+bool case_is_better_example(const CaseResults *results, const CaseResults *other,
+                            Precision precision) {
+    if (!other) {
+        return true;
+    }
+    const int orders[] = {order_of(grade_of(other, precision), grade_of(results, precision)),
+                          order_of(case_is_odd(other, precision), case_is_odd(results, precision)),
+                          order_of(isnan(case_speedup(other, precision).low) != 0,
+                                   isnan(case_speedup(results, precision).low) != 0),
+                          order_of(is_gemm(results), is_gemm(other)),
+                          case_is_larger(results, other, results->bound)};
+    return first_order(orders, COUNT_OF(orders)) > 0;
+}
+
+// An example of a gain is one that shows it, and likewise of none.
+static bool bears_out(const Advice *advice, const CaseResults *results) {
+    const bool gains = speedup_is_worth_having(case_speedup(results, advice->candidate));
+    return advice->kind == ADVICE_GAINS ? gains : advice->kind != ADVICE_NO_GAIN || !gains;
+}
+
+static const CaseResults *example_of(LimitCases limit, const Advice *advice, Grade grade) {
+    const CaseResults *example = NULL;
+    for (size_t i = 0; i < limit.count; i++) {
+        const CaseResults *results = limit.cases[i];
+        if (grade_of(results, advice->candidate) != grade) {
+            continue;
+        }
+        const int order = example ? bears_out(advice, results) - bears_out(advice, example) : 0;
+        if (order > 0 ||
+            (order == 0 && case_is_better_example(results, example, advice->candidate))) {
+            example = results;
+        }
+    }
+    return example;
+}
+
+static void decide(LimitCases limit, Advice *advice) {
+    GradedEvidence all[PRECISION_COUNT];
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        all[precision] = evidence_on(limit, precision);
+    }
+    advice->candidate = choose(all, ALL_PRECISIONS & ~advice->spoiled);
+    const GradedEvidence *chosen = &all[advice->candidate];
+    advice->kind = kind_of(chosen, advice->candidate);
+    advice->evidence = chosen->evidence;
+    if (advice->kind != ADVICE_NO_SPEEDUP) {
+        advice->example = example_of(limit, advice, chosen->grade);
+    } else if (advice->spoiled) {
+        advice->kind = ADVICE_SPOILED;
+    }
+}
+
+Advice advice_on(Arena *arena, const CaseResults *cases, size_t count, Bound bound,
+                 PrecisionSet unsafe) {
+    Advice advice = {.bound = bound, .kind = ADVICE_NO_SPEEDUP};
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += cases[i].baseline && cases[i].bound == bound;
+    }
+    if (size == 0) {
+        return advice;
+    }
+    LimitCases limit = {.cases = arena_take(arena, size, sizeof(CaseResults *)),
+                        .speedups = arena_take(arena, size, sizeof(Speedup)),
+                        .logs = arena_take(arena, size, sizeof(double))};
+    if (!limit.cases || !limit.speedups || !limit.logs) {
+        return advice;
+    }
+    for (const CaseResults *results = cases; results < cases + count; results++) {
+        if (!results->baseline || results->bound != bound) {
+            continue;
+        }
+        limit.cases[limit.count++] = results;
+        for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
+            advice.spoiled |= is_spoiled(results, precision, unsafe) ? 1U << precision : 0;
+        }
+    }
+    advice.cases = limit.count;
+    decide(limit, &advice);
+    return advice;
+}

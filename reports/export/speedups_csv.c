@@ -1,0 +1,82 @@
+// speedups.csv: a line for each usable speedup, with its sizes as numbers.
+#include "reports/export/export.h"
+
+#include "results/columns.h"
+#include "results/csv_line.h"
+
+// As results.csv has them. Without `schema`, the file is not taken for results.
+static const char *const key_columns[] = {"source",  "run_id",   "backend", "device_id", "device",
+                                          "impl",    "workload", "shape",   "inputs",    "scale",
+                                          "seed",    "operands", "network", "precision", "cache",
+                                          "threads", "count",    "label"};
+
+// A convolution's are those of the product that each group amounts to. QR's k counts reflectors.
+static GemmShape sizes_of(const Shape *shape) {
+    const ConvShape *conv = &shape->conv;
+    switch (shape->workload) {
+    case WORKLOAD_CONV:
+        return (GemmShape){.m = conv->k / conv->groups,
+                           .n = conv->n * conv_out_h(conv) * conv_out_w(conv),
+                           .k = shape_depth(shape)};
+    case WORKLOAD_QR:
+        return (GemmShape){
+            .m = shape->qr.m, .n = shape->qr.n, .k = min_size(shape->qr.m, shape->qr.n)};
+    case WORKLOAD_GEMM:
+    case WORKLOAD_COUNT:
+        break;
+    }
+    return shape->gemm;
+}
+
+static bool print_line(FILE *stream, const CaseResults *results, const Row *row, Speedup speedup) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(key_columns); i++) {
+        CellText room;
+        ok = csv_cell_print(stream, column_print(column_named(key_columns[i]), row, &room));
+        fputc(',', stream);
+    }
+    const GemmShape sizes = sizes_of(&row->subject.problem.shape);
+    fprintf(stream, "%zu,%zu,%zu,", sizes.m, sizes.n, sizes.k);
+    ok = ok && csv_cell_print(stream, results->baseline->impl);
+    const double numbers[] = {results->baseline->result.timing.median_s,
+                              row->result.timing.median_s,
+                              row->result.accuracy.error,
+                              speedup.ratio,
+                              speedup.low,
+                              speedup.high};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        fprintf(stream, isfinite(numbers[i]) ? ",%.6g" : ",", numbers[i]);
+    }
+    fprintf(stream, ",%s\n", limit_words[results->bound] ? limit_words[results->bound] : "");
+    return ok;
+}
+
+static bool print_case(FILE *stream, const CaseResults *results) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < results->count; i++) {
+        const Row *row = results->rows[i];
+        const Speedup speedup = speedup_of(row, results->baseline);
+        if (row->precision != PRECISION_FP32 && !isnan(speedup.ratio) &&
+            !row_is_useless(results, row)) {
+            ok = print_line(stream, results, row, speedup);
+        }
+    }
+    return ok;
+}
+
+bool export_speedups(FILE *stream, const ExportSource *source) {
+    for (size_t i = 0; i < COUNT_OF(key_columns); i++) {
+        fprintf(stream, "%s,", key_columns[i]);
+    }
+    fputs("m,n,k,baseline_impl,baseline_time_s,time_s,error,speedup,speedup_low,speedup_high,"
+          "limit\n",
+          stream);
+    bool ok = true;
+    for (size_t i = 0; ok && i < source->analysis->device_count; i++) {
+        const DeviceResults *device = &source->analysis->devices[i];
+        for (size_t j = 0; ok && j < device->case_count; j++) {
+            ok = print_case(stream, &device->cases[j]);
+        }
+    }
+    return ok || ferror(stream);
+}

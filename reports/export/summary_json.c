@@ -1,0 +1,111 @@
+// summary.json: a report's conclusions, as lists of flat entries.
+#include "reports/export/export.h"
+
+#include "reports/sections/network.h"
+#include "reports/sections/opening/first_screen.h"
+
+#include <jansson.h>
+
+#define SUMMARY_SCHEMA 1
+
+// Each fills one list. False where memory ran out.
+typedef bool ListFiller(json_t *list, const ExportSource *source);
+
+static json_t *number_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *whole_or_null(double value) {
+    return fabs(value) < 0x1p63 ? json_integer((json_int_t)value) : json_null();
+}
+
+// Takes the entry, which may be NULL.
+static bool append(json_t *list, json_t *entry) {
+    return json_array_append_new(list, entry) == 0;
+}
+
+// Begins an entry with the keys that tell the device, and takes `rest`.
+static json_t *entry_of_device(Arena *arena, const DeviceResults *device, json_t *rest) {
+    const Row *row = device->earliest;
+    json_t *entry = json_pack("{s:s, s:s, s:s, s:s}", "source", source_names[row->source], "device",
+                              arena_text(arena, "%s", row->device), "device_id",
+                              arena_text(arena, "%s", row->device_id), "name", device->name);
+    const bool ok = json_object_update(entry, rest) == 0;
+    json_decref(rest);
+    if (!ok) {
+        json_decref(entry);
+    }
+    return ok ? entry : NULL;
+}
+
+static json_t *advice_entry(Arena *arena, const DeviceResults *device, const Advice *advice) {
+    const bool is_given = advice_is_given(advice);
+    const bool stays = is_given && advice->kind != ADVICE_GAINS;
+    const Speedup speedup = stays ? (Speedup){1, 1, 1} : advice->evidence.typical;
+    return entry_of_device(
+        arena, device,
+        json_pack("{s:s?, s:s?, s:o, s:o, s:o, s:o, s:I, s:s, s:s}", "limit",
+                  limit_words[advice->bound], "precision",
+                  is_given ? precisions[advice_precision(advice)].name : NULL, "speedup",
+                  number_or_null(speedup.ratio), "speedup_low", number_or_null(speedup.low),
+                  "speedup_high", number_or_null(speedup.high), "error",
+                  number_or_null(value_if(!stays, advice->evidence.largest_error)), "cases",
+                  (json_int_t)advice->cases, "reason_code", advice_kind_names[advice->kind], "text",
+                  advice_text(arena, device, advice)));
+}
+
+static bool advice_list(json_t *list, const ExportSource *source) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < source->opening->device_count; i++) {
+        const DeviceResults *device = source->opening->order[i];
+        for (Bound bound = 0; ok && bound < BOUND_COUNT; bound++) {
+            const Advice *advice = &device->profile->advice[bound];
+            ok = advice->cases == 0 || append(list, advice_entry(source->arena, device, advice));
+        }
+    }
+    return ok;
+}
+
+static bool edge_tpu_list(json_t *list, const ExportSource *source) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < source->networks->count; i++) {
+        const SizedNetwork *network = &source->networks->all[i];
+        const EdgeTpuFit fit = edge_tpu_fit(network->facts);
+        ok = isnan(fit.cached_bytes) ||
+             append(list,
+                    json_pack("{s:s, s:o, s:o, s:b}", "network",
+                              arena_text(source->arena, "%s", network->subject), "cached_bytes",
+                              whole_or_null(fit.cached_bytes), "streamed_bytes",
+                              whole_or_null(fit.streamed_bytes), "estimated", true));
+    }
+    return ok;
+}
+
+bool export_summary(FILE *stream, const ExportSource *source) {
+    static const struct {
+        const char *name;
+        ListFiller *fill; // NULL leaves it empty
+    } lists[] = {
+        {"advice", advice_list},
+
+        {"frameworks", NULL},
+
+        {"accuracy", NULL},
+
+        {"networks", NULL}, // of whole inferences, which nothing times
+        {"edge_tpu", edge_tpu_list},
+    };
+    json_t *summary = json_pack("{s:i}", "schema", SUMMARY_SCHEMA);
+    bool ok = summary != NULL;
+    for (size_t i = 0; ok && i < COUNT_OF(lists); i++) {
+        json_t *list = json_array();
+        ok = json_object_set_new(summary, lists[i].name, list) == 0 &&
+             (!lists[i].fill || lists[i].fill(list, source));
+    }
+    if (ok && json_dumpf(summary, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0) {
+        ok = ferror(stream);
+    }
+    json_decref(summary);
+    fputc('\n', stream);
+    return ok;
+}

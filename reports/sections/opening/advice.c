@@ -1,0 +1,113 @@
+// Advice in words, and the reasons for giving none.
+#include "reports/sections/opening/first_screen.h"
+
+const char *useless_results(Arena *arena, const DeviceProfile *profile) {
+    static const struct {
+        FindingKind kind;
+        const char *words;
+    } troubles[] = {{FINDING_OVERFLOW, "overflow"},
+                    {FINDING_UNDERFLOW, "values too small"},
+                    {FINDING_SPOILED_OPERANDS, "a large error"},
+                    {FINDING_STALLED_SUM, "stalled sums"}};
+    const char *list = "";
+    for (size_t i = 0; i < COUNT_OF(troubles); i++) {
+        const Finding finding = profile->findings[troubles[i].kind];
+        if (finding.cases > 0) {
+            list = join_texts(arena, list, ", ",
+                              arena_text(arena, "%s on %s (%s)", troubles[i].words,
+                                         word_count(finding.cases, "case").text,
+                                         precision_list(arena, finding.precisions)));
+        }
+    }
+    return list;
+}
+
+const char *why_no_speedup(Arena *arena, const DeviceResults *device) {
+    const DeviceProfile *profile = device->profile;
+    const char *useless = useless_results(arena, profile);
+    if (*useless) {
+        return arena_text(arena, "the results are useless: %s", useless);
+    }
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        if (profile->of[precision].statuses[STATUS_OUT_OF_MEMORY] > 0) {
+            return "the cases do not fit in memory";
+        }
+        if (profile->of[precision].metrics[METRIC_EMULATED].count > 0) {
+            return arena_text(arena, "%s is emulated in software here", precisions[precision].name);
+        }
+    }
+    return "no case has a correct time in both fp32 and a reduced precision";
+}
+
+static const char *typical_text(Arena *arena, const Evidence *evidence) {
+    const Speedup typical = evidence->typical;
+    return arena_text(arena, evidence->count > 1 ? "typically %s (%s)" : "%s (%s)",
+                      word_ratio(typical.ratio).text, speedup_interval(arena, typical));
+}
+
+const char *why_no_advice(Arena *arena, const DeviceResults *device, const Advice *advice) {
+    const char *name = precisions[advice->candidate].name;
+    const Speedup typical = advice->evidence.typical;
+    switch (advice->kind) {
+    case ADVICE_UNSURE:
+        if (isnan(typical.low + typical.high)) {
+            return arena_text(arena,
+                              "%s's %s has too few samples for an interval; raise --max-time", name,
+                              word_ratio(typical.ratio).text);
+        }
+        return arena_text(arena, "%s gives %s, which is within %s", name,
+                          typical_text(arena, &advice->evidence), uncertainty_name(device));
+    case ADVICE_NO_ERROR:
+        return arena_text(arena, "the error of %s was not computed", name);
+    case ADVICE_GUESSED:
+        return "the model's time for QR's panels is a guess that no measurement backs";
+    case ADVICE_FALLBACK:
+        return "the library fell back on generic code, whose time says little about the device";
+    case ADVICE_NO_SPEEDUP:
+        return why_no_speedup(arena, device);
+    case ADVICE_GAINS:
+    case ADVICE_NO_GAIN:
+    case ADVICE_SPOILED:
+    case ADVICE_KIND_COUNT:
+        break;
+    }
+    return "";
+}
+
+static const char *gain_text(Arena *arena, const Advice *advice) {
+    const Evidence *evidence = &advice->evidence;
+    const Precision precision = advice->candidate;
+    const char *text =
+        arena_text(arena, "Use %s: on %s it gives %s, with an error of up to %s.",
+                   precisions[precision].name, word_count(evidence->count, "case").text,
+                   typical_text(arena, evidence), word_error(evidence->largest_error).text);
+    if (evidence->losses > 0) {
+        text = arena_text(arena, "%s It is slower than fp32 on %zu of them, down to %s.", text,
+                          evidence->losses, word_ratio(evidence->worst).text);
+    }
+    if (has_narrow_accumulator(precision)) {
+        text = arena_text(arena, "%s It sums in %s, so its error grows with the length of a sum.",
+                          text, formats[precisions[precision].accumulator].name);
+    }
+    if (has_coarse_operands(precision)) {
+        text = arena_text(arena, "%s %s keeps only %.0f significant bits.", text,
+                          format_name(precision), -log2(operand_roundoff(precision)));
+    }
+    return text;
+}
+
+const char *advice_text(Arena *arena, const DeviceResults *device, const Advice *advice) {
+    const char *text = "Stay with fp32.";
+    if (!advice_is_given(advice)) {
+        text = arena_text(arena, "No advice: %s.", why_no_advice(arena, device, advice));
+    } else if (advice->kind == ADVICE_GAINS) {
+        text = gain_text(arena, advice);
+    } else if (advice->kind == ADVICE_NO_GAIN) {
+        text =
+            arena_text(arena, "Stay with fp32: the best of the others, %s, gives %s.",
+                       precisions[advice->candidate].name, typical_text(arena, &advice->evidence));
+    }
+    return advice->spoiled ? arena_text(arena, "%s Some results in %s are useless or wrong.", text,
+                                        precision_list(arena, advice->spoiled))
+                           : text;
+}

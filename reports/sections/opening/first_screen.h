@@ -1,0 +1,58 @@
+// The words of a report's first screen: the question, its answer, and what to use where.
+#ifndef REPORTS_SECTIONS_OPENING_FIRST_SCREEN_H
+#define REPORTS_SECTIONS_OPENING_FIRST_SCREEN_H
+
+#include "reports/sections/sections.h"
+
+enum {
+    MOST_OPENING_WORDS = 150 // before the picture
+};
+
+// The question as a block of that kind, the answer, and which figures are modelled. `spent` words
+// are taken by other blocks; the answer's last sentences give way to them.
+void add_question_and_answer(Document *document, BlockKind kind, const Opening *opening,
+                             size_t spent);
+
+size_t count_words(const char *text);
+
+// The table of what to use, for as many devices as it has room, and the remarks on the first ones.
+void add_advice_table(Document *document, const Opening *opening);
+void add_advice_remarks(Document *document, const Opening *opening);
+
+const char *advice_text(Arena *arena, const DeviceResults *device, const Advice *advice);
+
+// ---- What their files share ----
+
+enum {
+    MOST_SENTENCES = 3,
+    MOST_SUBJECTS = 4
+};
+
+// An answer in the making.
+typedef struct {
+    Arena *arena;
+    const Opening *opening;
+    const OpeningCard *subjects[MOST_SUBJECTS]; // the cards that it speaks of
+    size_t subject_count;
+    bool is_named[MOST_SUBJECTS]; // with its architecture, in an earlier sentence
+    bool mixes_sources;
+    const char *sentences[MOST_SENTENCES];
+    size_t count;
+} Answer;
+
+void answer_add(Answer *answer, const char *format, ...) PRINTF_LIKE(2); // if there is room
+const char *answer_name(Answer *answer, size_t subject);                 // "the P100 (Pascal)"
+
+// Each adds the sentences that it has.
+void answer_with_speed(Answer *answer);
+void answer_with_totals(Answer *answer);
+void answer_with_checks(Answer *answer);
+void answer_with_errors(Answer *answer);
+void answer_with_sizes(Answer *answer);
+void answer_with_odd_sizes(Answer *answer);
+
+const char *why_no_speedup(Arena *arena, const DeviceResults *device); // a clause
+const char *why_no_advice(Arena *arena, const DeviceResults *device, const Advice *advice); // too
+const char *useless_results(Arena *arena, const DeviceProfile *profile); // a list, or ""
+
+#endif

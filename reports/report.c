@@ -225,6 +225,7 @@ static void add_device(Document *document, const Analysis *analysis, const Devic
 }
 
 static void add_devices(Document *document, const Analysis *analysis, const Opening *opening) {
+    add_frameworks(document, opening);
     add_gaps(document, opening);
     document_add(document, BLOCK_HEADING, "Every precision");
     add_summary_table(document, opening);

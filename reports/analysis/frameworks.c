@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define WORTH_A_SWITCH 1.1
+
 enum {
     FIRST_WITH_HALF = 53, // compute capabilities
     SLOW_HALF = 61,
@@ -15,10 +17,6 @@ static const struct {
     const char *library, *as_framework;
 } implementations[WORKLOAD_COUNT] = {[WORKLOAD_GEMM] = {"cublas", "cublas-framework"},
                                      [WORKLOAD_CONV] = {"cudnn", "cudnn-framework"}};
-
-static int capability_of(const DeviceResults *device) {
-    return (int)lround(10 * fmax(device->earliest->compute_capability, 0));
-}
 
 // Older rows lack the column, but show it if they tried a precision that needs tensor cores.
 static TensorCores tensor_cores_of(const DeviceResults *device) {
@@ -42,7 +40,7 @@ static TensorCores tensor_cores_of(const DeviceResults *device) {
 
 // CARD_KIND_COUNT where the rows do not tell. Only Turing was sold with and without tensor cores.
 static CardKind kind_of(const DeviceResults *device) {
-    const int capability = capability_of(device);
+    const int capability = device->capability;
     if (capability == 0 || strcmp(device->earliest->backend, "cuda") != 0) {
         return CARD_KIND_COUNT;
     }
@@ -206,9 +204,11 @@ FrameworkResult framework_result(Arena *arena, const DeviceResults *device, Fram
     }
     if (*rule->setting) {
         result.switched = speedup_over_own_fp32(results, stand_in(results, rule->switched));
+        result.switch_gains =
+            result.switched.ratio >= WORTH_A_SWITCH * fmax(result.speedup.ratio, 1);
     }
     result.cause = cause_of(&result, kind, is_emulated);
-    result.fp32_is_tf32 = *rule->tf32_off && capability_of(device) >= AMPERE;
+    result.fp32_is_tf32 = *rule->tf32_off && device->capability >= AMPERE;
     return result;
 }
 
@@ -217,6 +217,7 @@ FrameworkResult framework_result(Arena *arena, const DeviceResults *device, Fram
 typedef struct {
     double ratio;
     const CaseResults *results;
+    Speedup switched; // NaN unless the switch gains
 } CaseRatio;
 
 static int order_groups(const CaseResults *a, const CaseResults *b) {
@@ -230,6 +231,15 @@ static int by_group_and_ratio(const void *left, const void *right) {
     const int orders[] = {order_groups(a->results, b->results), order_of(a->ratio, b->ratio),
                           order_in_run(a->results->earliest, b->results->earliest)};
     return first_order(orders, COUNT_OF(orders));
+}
+
+static void take_best_switch(FrameworkResult *result, const CaseRatio *cases, size_t count) {
+    for (const CaseRatio *each = cases; each < cases + count; each++) {
+        if (each->switched.ratio > (result->switch_gains ? result->switched.ratio : 0)) {
+            result->switched = each->switched;
+            result->switch_gains = true;
+        }
+    }
 }
 
 FrameworkGains framework_gains(Arena *arena, const DeviceResults *device, Framework framework) {
@@ -249,7 +259,9 @@ FrameworkGains framework_gains(Arena *arena, const DeviceResults *device, Framew
             *gain = (FrameworkGain){result, 0, NAN, NAN};
         }
         if (results->baseline && !isnan(result.speedup.ratio)) {
-            ratios[count++] = (CaseRatio){result.speedup.ratio, results};
+            ratios[count++] =
+                (CaseRatio){result.speedup.ratio, results,
+                            result.switch_gains ? result.switched : speedup_of(NULL, NULL)};
             gain->cases++;
         }
     }
@@ -260,6 +272,7 @@ FrameworkGains framework_gains(Arena *arena, const DeviceResults *device, Framew
         gain->typical = framework_result(arena, device, framework, median);
         gain->least = first->ratio;
         gain->most = first[gain->cases - 1].ratio;
+        take_best_switch(&gain->typical, first, gain->cases);
         first += gain->cases;
     }
     return gains;

@@ -37,7 +37,8 @@ typedef struct {
     FrameworkEvidence evidence;
     const Row *row; // that gives the speedup, or NULL
     Speedup speedup;
-    Speedup switched; // with the rule's switch; NaN where it has none, or no row tells
+    Speedup switched;  // with the rule's switch; NaN where it has none, or no row tells
+    bool switch_gains; // enough to be worth naming
     bool fp32_is_tf32;
 } FrameworkResult;
 
@@ -47,7 +48,8 @@ FrameworkResult framework_result(Arena *arena, const DeviceResults *device, Fram
 // Of one workload's cases under one limit.
 typedef struct {
     // The case with the median speedup. Where none has a speedup, it is the first; where there is
-    // no such case, its rule is NULL.
+    // no such case, its rule is NULL. Its switch's speedup is the highest of any case that it
+    // helps.
     FrameworkResult typical;
     size_t cases; // with a speedup
     double least, most;

@@ -2,7 +2,7 @@
 
 #include "reports/document/wording.h"
 
-#define WORTH_A_SWITCH 1.1
+#define WORTH_NAMING 1.1
 #define FAR_SLOWER 0.5
 
 static bool is_gemm(const FrameworkResult *result) {
@@ -22,11 +22,12 @@ const char *framework_why(Arena *arena, const FrameworkResult *result) {
         return arena_text(arena, "%s picks tensor-core kernels, and this card has no tensor cores",
                           library_of(result));
     case CAUSE_LIBRARY_CLIFF:
-        return arena_text(arena, "%s has no good kernel for these sizes", library_of(result));
+        return arena_text(arena, "the modelled library (%s) has no good kernel for these sizes",
+                          result->row->library);
     case CAUSE_LAUNCH:
         return "the cost of a call takes most of the time";
     case CAUSE_BYTES:
-        return result->speedup.ratio < WORTH_A_SWITCH
+        return result->speedup.ratio < WORTH_NAMING
                    ? "it moves half the bytes, but its kernel is not limited by them"
                    : "it moves half the bytes";
     case CAUSE_FP32_SUMS:
@@ -47,14 +48,15 @@ const char *framework_cure(Arena *arena, const FrameworkResult *result) {
     const bool is_held_back =
         result->cause == CAUSE_FP32_SUMS || result->cause == CAUSE_EMULATED_TENSOR_CORES;
     if (result->cause == CAUSE_LIBRARY_CLIFF) {
-        return arena_text(arena, "pad the case to %s, which is faster",
+        return arena_text(arena, "pad %s to %s, which is faster",
+                          shape_brief(&result->results->subject->problem.shape).text,
                           result->row->result.model_notes.larger_shape);
     }
-    if (result->switched.ratio >= WORTH_A_SWITCH * fmax(result->speedup.ratio, 1)) {
+    if (result->switch_gains) {
         return arena_text(arena,
                           has_narrow_accumulator(rule->switched)
-                              ? "set %s for %s in %s, which has more error"
-                              : "set %s for %s in %s",
+                              ? "set %s for up to %s in %s, which has more error"
+                              : "set %s for up to %s in %s",
                           rule->setting, word_ratio(result->switched.ratio).text,
                           precisions[rule->switched].name);
     }
@@ -63,8 +65,9 @@ const char *framework_cure(Arena *arena, const FrameworkResult *result) {
                               : "stay in fp32, or call cuBLAS yourself with CUBLAS_PEDANTIC_MATH";
     }
     if (is_held_back && !*rule->setting) {
-        return is_gemm(result) ? "no switch reaches it, so call cuBLAS yourself with half sums"
-                               : "no switch reaches it, so call cuDNN yourself with half sums";
+        return is_gemm(result)
+                   ? "call cuBLAS yourself with half sums, as it has no switch for them here"
+                   : "call cuDNN yourself with half sums, as it has no switch for them";
     }
     return is_held_back && isnan(result->switched.ratio)
                ? arena_text(arena, "set %s for %s", rule->setting, precisions[rule->switched].name)
@@ -89,15 +92,22 @@ const char *framework_evidence_text(Arena *arena, const FrameworkResult *result)
                       result->row->source == SOURCE_MODELLED ? "modelled" : result->row->impl);
 }
 
-const char *framework_tf32_text(Arena *arena, const FrameworkResult *result) {
+static const char *tf32_text(Arena *arena, const FrameworkResult *result) {
     if (!result->fp32_is_tf32) {
         return "";
     }
     return arena_text(arena,
-                      "By default %s runs fp32 %s in TF32 on this card, so you will see less gain "
-                      "than this; %s gives true fp32.",
+                      "From Ampere on, %s runs fp32 %s in TF32 by default, so you will see less "
+                      "gain than this; %s gives true fp32.",
                       framework_titles[result->framework],
                       is_gemm(result) ? "products" : "convolutions", result->rule->tf32_off);
+}
+
+const char *framework_doubt_text(Arena *arena, const FrameworkResult *result) {
+    const char *unconfirmed = result->rule->unconfirmed;
+    return *unconfirmed ? arena_text(arena, "For %s, no source confirms %s.",
+                                     framework_titles[result->framework], unconfirmed)
+                        : "";
 }
 
 static const char *outcome_text(Arena *arena, const FrameworkResult *result) {
@@ -121,8 +131,12 @@ static const char *outcome_text(Arena *arena, const FrameworkResult *result) {
         title, work, name, word_ratio(ratio < FAR_SLOWER ? 1 / ratio : ratio).text, why);
 }
 
+bool framework_gain_varies(const FrameworkGain *gain) {
+    return gain->most >= WORTH_NAMING * gain->least;
+}
+
 static const char *range_text(Arena *arena, const FrameworkGain *gain) {
-    return gain->most >= WORTH_A_SWITCH * gain->least
+    return framework_gain_varies(gain)
                ? arena_text(arena, "That is the median of %zu cases, which get from %s to %s.",
                             gain->cases, word_ratio(gain->least).text, word_ratio(gain->most).text)
                : "";
@@ -132,8 +146,8 @@ const char *framework_text(Arena *arena, const FrameworkGain *gain) {
     const FrameworkResult *result = &gain->typical;
     const char *const sentences[] = {
         range_text(arena, gain), wrap_text(arena, "The cure: ", framework_cure(arena, result), "."),
-        framework_tf32_text(arena, result), framework_evidence_text(arena, result),
-        wrap_text(arena, "Its source does not confirm ", result->rule->unconfirmed, ".")};
+        tf32_text(arena, result), framework_evidence_text(arena, result),
+        framework_doubt_text(arena, result)};
     const char *text = outcome_text(arena, result);
     for (size_t i = 0; i < COUNT_OF(sentences); i++) {
         text = *sentences[i] ? arena_text(arena, "%s %s", text, sentences[i]) : text;

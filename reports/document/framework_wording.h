@@ -11,8 +11,10 @@ const char *framework_cure(Arena *arena, const FrameworkResult *result); // "set
 // Whole sentences: the speedup, why, the cure, and what to doubt.
 const char *framework_text(Arena *arena, const FrameworkGain *gain);
 
+bool framework_gain_varies(const FrameworkGain *gain); // enough to give its range too
+
 // One sentence each, or "".
 const char *framework_evidence_text(Arena *arena, const FrameworkResult *result);
-const char *framework_tf32_text(Arena *arena, const FrameworkResult *result);
+const char *framework_doubt_text(Arena *arena, const FrameworkResult *result);
 
 #endif

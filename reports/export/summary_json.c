@@ -1,6 +1,7 @@
 // summary.json: a report's conclusions, as lists of flat entries.
 #include "reports/export/export.h"
 
+#include "reports/document/framework_wording.h"
 #include "reports/sections/network.h"
 #include "reports/sections/opening/first_screen.h"
 
@@ -66,6 +67,37 @@ static bool advice_list(json_t *list, const ExportSource *source) {
     return ok;
 }
 
+static json_t *framework_entry(Arena *arena, const DeviceResults *device,
+                               const FrameworkGain *gain) {
+    const FrameworkResult *result = &gain->typical;
+    const Workload workload = result->results->subject->problem.shape.workload;
+    return entry_of_device(arena, device,
+                           json_pack("{s:s, s:s?, s:s, s:s, s:o, s:o, s:o, s:I, s:s}", "framework",
+                                     framework_names[result->framework], "limit",
+                                     limit_words[result->results->bound], "workload",
+                                     workloads[workload]->name, "precision",
+                                     precisions[result->precision].name, "speedup",
+                                     number_or_null(result->speedup.ratio), "speedup_low",
+                                     number_or_null(result->speedup.low), "speedup_high",
+                                     number_or_null(result->speedup.high), "cases",
+                                     (json_int_t)gain->cases, "text", framework_text(arena, gain)));
+}
+
+static bool frameworks_list(json_t *list, const ExportSource *source) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < source->opening->device_count; i++) {
+        const DeviceResults *device = source->opening->order[i];
+        for (Framework framework = 0; ok && framework < FRAMEWORK_COUNT; framework++) {
+            const FrameworkGains gains = framework_gains(source->arena, device, framework);
+            for (Bound bound = 0; ok && bound < BOUND_COUNT; bound++) {
+                const FrameworkGain *gain = framework_gain_under(&gains, bound);
+                ok = !gain || append(list, framework_entry(source->arena, device, gain));
+            }
+        }
+    }
+    return ok;
+}
+
 static bool edge_tpu_list(json_t *list, const ExportSource *source) {
     bool ok = true;
     for (size_t i = 0; ok && i < source->networks->count; i++) {
@@ -88,7 +120,7 @@ bool export_summary(FILE *stream, const ExportSource *source) {
     } lists[] = {
         {"advice", advice_list},
 
-        {"frameworks", NULL},
+        {"frameworks", frameworks_list},
 
         {"accuracy", NULL},
 

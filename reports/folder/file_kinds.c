@@ -21,7 +21,7 @@ static const struct {
                   "-@(factors|roofline|speedup|error|memory|energy|error-by-speed)" PLOT_FORMS},
     {FILES_PARTS,
      "plots/device" NUMBER "-@(error|orthogonality)-by-@(k|condition)-" NUMBER PLOT_FORMS},
-    {FILES_PARTS, "tables/@(advice|summary|machines|operands).tex"},
+    {FILES_PARTS, "tables/@(advice|frameworks|summary|machines|operands).tex"},
     {FILES_PARTS, "tables/?(network" NUMBER "-)device" NUMBER
                   "-@(cases|causes|speed|errors|totals|costliest|slower|unfit|untimed).tex"},
     {FILES_PARTS, "tables/network" NUMBER

@@ -76,13 +76,16 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
     const Speedup speedup = speedup_of(row, baseline);
     switch (kind) {
     case FINDING_LIBRARY_CLIFF:
-        return (FindingText){"A cliff of the library, not of the card.",
-                             arena_text(arena,
-                                        "the library (%s) takes %s, but only %s for the larger %s",
-                                        row->library, word_seconds(result->timing.median_s).text,
-                                        word_seconds(result->model_notes.larger_s).text,
-                                        result->model_notes.larger_shape),
-                             "Pad the case to that size, or try a newer library."};
+        return (FindingText){
+            "A cliff of the library, not of the card.",
+            arena_text(arena, "the library (%s) takes %s, but only %s for the larger %s",
+                       row->library, word_seconds(result->timing.median_s).text,
+                       word_seconds(result->model_notes.larger_s).text,
+                       result->model_notes.larger_shape),
+            arena_text(arena,
+                       "Pad the case to that size, or try a newer library; this one has a "
+                       "cliff in %s.",
+                       precision_list(arena, finding->precisions))};
     case FINDING_SLOWER:
         return (FindingText){"Slower than fp32.",
                              arena_text(arena, "it takes %s as long as %s fp32; %s",

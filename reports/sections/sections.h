@@ -49,7 +49,8 @@ void add_counted_totals(Document *document, const DeviceResults *device);
 
 // ---- Of all devices ----
 
-void add_gaps(Document *document, const Opening *opening); // between its cards
+void add_frameworks(Document *document, const Opening *opening); // on its NVIDIA cards
+void add_gaps(Document *document, const Opening *opening);       // between its cards
 void add_summary_table(Document *document, const Opening *opening);
 void add_trend(Document *document, const Row *rows, size_t count); // where they are of many runs
 void add_background(Document *document, const Analysis *analysis); // method, machines and command

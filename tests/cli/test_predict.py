@@ -1,5 +1,6 @@
 """`predict`, and the modelled rows that a suite adds to a run."""
 
+import json
 import re
 
 from support import CPU, ProgramTest
@@ -43,6 +44,40 @@ class Predict(ProgramTest):
                 ["no_precision", "", "1/2", "", "Tesla M40"],
             ],
         )
+
+    def report(self, *arguments):
+        done = self.call("predict", "--no-error", "--out", "out", *arguments)
+        done.report = (self.folder / "out/report.md").read_text("utf-8")
+        done.summary = (self.folder / "out/summary.json").read_text("utf-8")
+        return done
+
+    def test_a_cliff_is_named_as_the_library_s(self):
+        done = self.report("--gpu", "p100", "--gemm", "24x4096x4096", "--gemm", "32x4096x4096")
+        for text in (done.stdout, done.report):
+            self.assertRegex(
+                " ".join(text.split()),
+                r"A cliff of the library, not of the card.{1,20}24x4096x4096.*cuBLAS 8\.0.*"
+                r"the larger 32x4096x4096",
+            )
+
+    def test_what_frameworks_get_on_a_user_s_card_survives_the_csv(self):
+        cards = self.write(
+            "cards.csv",
+            "gpu,compute_capability,sm_count,boost_mhz,mem_gbs,l2_bytes,fp32_per_clk_sm,"
+            "fp16_per_clk_sm,tensor_fma_fp16acc,tensor_fma_fp32acc\n"
+            "mine,7.5,14,1665,128,1048576,64,128,0,0\n",
+        )
+        cases = ("--gemm", "4096x4096x4096", "--gemm", "8192x1x8192")
+        done = self.report("--gpu", cards, "--precision", "fp32,fp16-acc32", *cases)
+        self.assertRegex(done.report, r"What your framework gets(.|\n)*CUBLAS.?_PEDANTIC.?_MATH")
+        stored = self.call("report", "out/predicted.csv", "--out", "again", "--json").stdout
+        for summary in (done.summary, stored):
+            entries = json.loads(summary)["frameworks"]
+            gains = {(entry["framework"], entry["limit"]): entry["speedup"] for entry in entries}
+            self.assertEqual(len(entries), 8)
+            self.assertAlmostEqual(1 / gains["pytorch", "compute"], 8.3, delta=1)
+            self.assertAlmostEqual(gains["pytorch", "bandwidth"], 2, delta=0.1)
+            self.assertIsNone(gains["tensorrt", "compute"])  # fp16 was not asked for
 
     def test_no_error_and_a_case_beyond_the_card_s_memory(self):
         cases = ("--gemm", "8x8x8", "--gemm", "60000x60000x60000")

@@ -29,7 +29,7 @@ PROJECT_CFLAGS   := -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -W
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 $(WERROR)
 PROJECT_LDLIBS   := $(if $(wildcard $(CONDA)/lib),-L$(CONDA)/lib $(CONDA_RPATH)) \
                     -L$(DEPS)/$(MACHINE)/lib -lcsv -linih -ljansson -lmagic -lmd -lutf8proc \
-                    -lminizip -ldl -lm -pthread
+                    -lz -ldl -lm -pthread
 
 FLAGS   = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) $(FILE_CFLAGS)
 COMPILE = $(CC) $(FLAGS) -MMD -MP

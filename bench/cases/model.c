@@ -1,12 +1,11 @@
 // --model: a network's layers as cases, and the facts about it.
 #include "cases/model_accuracy.h"
 #include "cases/model_facts.h"
+#include "cases/model_options.h"
 #include "cases/model_samples.h"
 #include "cases/sources.h"
 #include "network/batch.h"
 #include "results/network_facts.h"
-#include "support/parse.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,27 +13,6 @@
 enum {
     MOST_TOLD = 5 // of the layers that are left out, where a report will list them all
 };
-
-typedef struct {
-    char text[sizeof(HashedName) + MOST_NAME_BYTES + 32];
-} NetworkSubject;
-
-// With its sizes, so that runs at different sizes never add up.
-static NetworkSubject subject_of(const Network *network, size_t batch) {
-    NetworkSubject subject;
-    text_copy(subject.text, sizeof subject.text, network_name(network).text);
-    char *sizes = subject.text + strlen(subject.text);
-    if (network->sizes[0]) {
-        text_append(subject.text, sizeof subject.text, " %s", network->sizes);
-    }
-    if (!network->batch_is_open && batch_factor(network, batch) != 1) {
-        text_append(subject.text, sizeof subject.text, " batch=%zu", batch);
-    }
-    while ((sizes = strchr(sizes, '#'))) {
-        *sizes = '_'; // the last one marks the hash
-    }
-    return subject;
-}
 
 static bool is_known(const FactList *facts, const char *subject) {
     const FactRecord *record = NULL;
@@ -110,82 +88,41 @@ static bool add_network(Cases *cases, const Network *network, size_t batch, cons
     return ok || fail(error, "%.150s: %s", network->path, error->message);
 }
 
-static bool add_model(Cases *cases, const char *path, const NetworkSizing *sizing, Error *error) {
+static bool add_model(Cases *cases, const char *path, const NetworkSizing *sizing,
+                      const Samples *samples, Error *error) {
     Network network;
-    Samples samples = {0};
-    bool ok = model_read(cases->options, path, *sizing, &samples, &network, error);
+    bool ok = model_read(cases->options, path, *sizing, samples, &network, error);
     if (ok) {
-        const NetworkSubject subject = subject_of(&network, sizing->batch);
+        const NetworkSubject subject = model_subject(&network, sizing->batch);
         ok = is_known(&cases->facts, subject.text) ||
              (add_network(cases, &network, sizing->batch, subject.text, error) &&
               (cases->options->dry_run ||
-               model_check_accuracy(cases, &network, &samples, subject.text, error)));
+               model_check_accuracy(cases, &network, samples, subject.text, error)));
     }
-    samples_free(&samples);
     network_free(&network);
     return ok;
 }
 
-static bool read_size(const char *text, const char *what, uint64_t least, size_t *size,
-                      Error *error) {
-    uint64_t value = 0;
-    if (!text_to_whole(text, what, least, &value, error)) {
-        return false;
-    }
-    *size = value;
-    return value <= MOST_TENSOR_ELEMENTS || fail(error, "%s is too large: %.60s", what, text);
-}
-
-// A size may be 0: a decoder's first step has no past. A name may hold "=", and a size cannot.
-static bool read_named(const char *text, NamedSize *named, Error *error) {
-    char *name = text_duplicate(text, error);
-    if (!(named->name = name)) {
-        return false;
-    }
-    char *sizes = strrchr(name, '=');
-    if (!sizes || sizes == name) {
-        return fail(error, "--dim takes NAME=N, not '%.100s'", text);
-    }
-    *sizes++ = '\0';
-    for (char *size; (size = strsep(&sizes, "xX"));) {
-        if (named->dims.rank == MOST_RANK) {
-            return fail(error, "--dim takes at most %d sizes", MOST_RANK);
-        }
-        if (!read_size(text_trim(size), "--dim's size", 0, &named->dims.at[named->dims.rank++],
-                       error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool cases_add_models(Cases *cases, Error *error) {
     const Options *options = cases->options;
-    NamedSize *sizes = allocate(options->listed_count, sizeof *sizes, error);
-    NetworkSizing sizing = {.sizes = sizes};
-    bool ok = sizes != NULL;
-    bool needs_model = false;
+    NetworkSizing sizing;
+    Samples samples = {0};
+    bool has_model = false;
+    bool has_sample = false;
+    for (size_t i = 0; i < options->listed_count; i++) {
+        has_model |= options->listed[i].kind == ARGUMENT_MODEL;
+        has_sample |= options->listed[i].kind == ARGUMENT_SAMPLE;
+    }
+    bool ok = model_sizing_read(options, &sizing, error);
+    if (ok && !has_model && (has_sample || sizing.batch + sizing.size_count > 0)) {
+        ok = fail(error, "--batch, --dim and --sample apply to a network: add --model FILE");
+    }
+    ok = ok && model_samples_read(options, &samples, error);
     for (size_t i = 0; ok && i < options->listed_count; i++) {
-        const ListedArgument *argument = &options->listed[i];
-        if (argument->kind == ARGUMENT_BATCH) {
-            ok = read_size(argument->text, "--batch", 1, &sizing.batch, error);
-        } else if (argument->kind == ARGUMENT_DIM) {
-            ok = read_named(argument->text, &sizes[sizing.size_count++], error);
-        }
-        needs_model |= sizing.batch + sizing.size_count > 0 || argument->kind == ARGUMENT_SAMPLE;
+        ok = options->listed[i].kind != ARGUMENT_MODEL ||
+             add_model(cases, options->listed[i].text, &sizing, &samples, error);
     }
-    for (size_t i = 0; ok && i < options->listed_count; i++) {
-        if (options->listed[i].kind == ARGUMENT_MODEL) {
-            needs_model = false;
-            ok = add_model(cases, options->listed[i].text, &sizing, error);
-        }
-    }
-    for (size_t i = 0; i < sizing.size_count; i++) {
-        free((char *)sizes[i].name);
-    }
-    free(sizes);
-    if (ok && needs_model) {
-        return fail(error, "--batch, --dim and --sample apply to a network: add --model FILE");
-    }
+    samples_free(&samples);
+    model_sizing_free(&sizing);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "cases/model_samples.h"
 
 #include "network/accuracy/inspection.h"
+#include "network/batch.h"
 #include "support/messages.h"
 #include "support/text.h"
 
@@ -108,19 +109,6 @@ static bool resolve_sizes(const Options *options, NetworkSizing sizing, const Sa
     return ok;
 }
 
-static bool read_samples(const Options *options, Samples *samples, Error *error) {
-    const char **texts = allocate(options->listed_count, sizeof *texts, error);
-    size_t count = 0;
-    for (size_t i = 0; texts && i < options->listed_count; i++) {
-        if (options->listed[i].kind == ARGUMENT_SAMPLE) {
-            texts[count++] = options->listed[i].text;
-        }
-    }
-    const bool ok = texts && samples_read(samples, texts, count, error);
-    free((void *)texts);
-    return ok;
-}
-
 // Until the network is read again, only --dim can have given an input its value.
 static bool check_sample(const Network *network, const Sample *sample, Error *error) {
     Feeds feeds;
@@ -139,15 +127,14 @@ static bool check_sample(const Network *network, const Sample *sample, Error *er
     return ok;
 }
 
-bool model_read(const Options *options, const char *path, NetworkSizing sizing, Samples *samples,
-                Network *network, Error *error) {
+bool model_read(const Options *options, const char *path, NetworkSizing sizing,
+                const Samples *samples, Network *network, Error *error) {
     *network = (Network){.path = path};
-    bool ok = read_samples(options, samples, error);
     const Sample *first = samples->all;
-    KnownDims *known = ok ? allocate(array_count_of(first), sizeof *known, error) : NULL;
+    KnownDims *known = allocate(array_count_of(first), sizeof *known, error);
     sizing.known = known;
     sizing.known_count = known ? list_arrays(first, known) : 0;
-    ok = known && network_read(path, &sizing, network, error);
+    bool ok = known && network_read(path, &sizing, network, error);
     free(known);
     for (size_t i = 0; ok && i < samples->count; i++) {
         ok = check_sample(network, &samples->all[i], error);
@@ -163,4 +150,20 @@ bool model_read(const Options *options, const char *path, NetworkSizing sizing, 
              : !first;
     feeds_free(&feeds);
     return ok;
+}
+
+NetworkSubject model_subject(const Network *network, size_t batch) {
+    NetworkSubject subject;
+    text_copy(subject.text, sizeof subject.text, network_name(network).text);
+    char *sizes = subject.text + strlen(subject.text);
+    if (network->sizes[0]) {
+        text_append(subject.text, sizeof subject.text, " %s", network->sizes);
+    }
+    if (!network->batch_is_open && batch_factor(network, batch) != 1) {
+        text_append(subject.text, sizeof subject.text, " batch=%zu", batch);
+    }
+    while ((sizes = strchr(sizes, '#'))) {
+        *sizes = '_'; // the last one marks the hash
+    }
+    return subject;
 }

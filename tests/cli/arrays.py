@@ -1,7 +1,9 @@
 """Writes .npy files without NumPy, and shows what the program reads from operands' files."""
 
+import io
 import struct
 import subprocess
+import zipfile
 
 from support import BUILD, ProgramTest
 
@@ -18,6 +20,18 @@ def npy(shape, values, descr="<f4", fortran=False, version=1):
     text = f"{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {tuple(shape)}, }}\n"
     layout = f"{descr[0].replace('|', '<')}{len(values)}{CODES.get(descr[1:], 'd')}"
     return npy_header(text, version) + struct.pack(layout, *values)
+
+
+def npz(arrays, method=zipfile.ZIP_STORED):
+    """As NumPy writes it, with zip64's sizes before each member."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, content in arrays.items():
+            with archive.open(
+                name if "." in name else f"{name}.npy", "w", force_zip64=True
+            ) as member:
+                member.write(content)
+    return buffer.getvalue()
 
 
 def matrix(rows, descr="<f4"):

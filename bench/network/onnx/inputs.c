@@ -12,7 +12,8 @@ typedef struct {
     Tensor tensor;
     OpenDim *open[MOST_RANK]; // NULL where the file gives the size
     bool has_rank;
-    bool is_given; // by the user, where the file has not even a rank
+    bool is_given;      // by the user, where the file has not even a rank
+    const char *sample; // the file that gave its sizes, or NULL
 } Input;
 
 typedef struct {
@@ -118,16 +119,31 @@ static bool give_sizes(Input *input, const Dims *given, const char *sample, Erro
 static bool apply_sample(const InputList *inputs, const KnownDims *sample, Error *error) {
     Input *input = find_input(inputs, sample->name);
     if (input) {
+        input->sample = sample->origin;
         return give_sizes(input, &sample->dims, sample->origin, error);
     }
     char names[250] = "";
     for (size_t i = 0; i < inputs->count; i++) {
         text_append(names, sizeof names, "%s%s", i ? ", " : "", inputs->all[i].tensor.name);
     }
-    return sample->name
-               ? fail(error, "--sample: it has no input '%.100s'; it has %s", sample->name, names)
-               : fail(error, "--sample: say which input %.100s is, as NAME=FILE; it has %s",
-                      sample->origin, names);
+    return sample->name ? fail(error, "--sample %.100s: it has no input '%.100s'; it has %s",
+                               sample->origin, sample->name, names)
+                        : fail(error,
+                               "--sample: say which input %.100s is, as NAME=FILE or by its name "
+                               "in an .npz; it has %s",
+                               sample->origin, names);
+}
+
+// Beside the samples of other inputs, an open size is likelier to mean a missing sample.
+static bool blame_missing_sample(const InputList *inputs, Error *error) {
+    const Input *missing = NULL;
+    const char *origin = NULL;
+    for (const Input *input = inputs->all; input < inputs->all + inputs->count; input++) {
+        origin = input->sample ? input->sample : origin;
+        missing = missing || input->sample || input->tensor.data ? missing : input;
+    }
+    return origin && missing &&
+           fail(error, "input '%.100s' has no sample beside %.200s", missing->tensor.name, origin);
 }
 
 static bool holds_one_number(const Input *input) {
@@ -263,7 +279,8 @@ bool graph_add_inputs(OnnxReader *reader, const OnnxScope *scope, const NetworkS
     for (size_t i = 0; ok && i < sizing->known_count; i++) {
         ok = !sizing->known[i].origin || apply_sample(&inputs, &sizing->known[i], error);
     }
-    ok = ok && open_dims_complete(inputs.open, sizing, error);
+    ok = ok &&
+         (open_dims_complete(inputs.open, sizing, error) || blame_missing_sample(&inputs, error));
     for (size_t i = 0; ok && i < inputs.count; i++) {
         ok = add_input(network, &all[i], error);
     }

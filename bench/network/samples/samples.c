@@ -110,7 +110,8 @@ static bool read_file(SampleReader *reader, const char *input, const char *path,
         error_set(error, STATUS_ERROR, "%.200s names its inputs itself: leave out '%.100s='", path,
                   input);
     } else {
-        ok = npz_read(path, add_member, reader, error);
+        ok = npz_parse(file, add_member, reader, error) ||
+             fail(error, "%.200s: %s", path, error->message);
     }
     if (ok) {
         add_to_name(reader->sample, path, &file);

@@ -167,9 +167,8 @@ static bool apply_changes(const Changes *changes, Error *error) {
         manifest_add(&during, name->text, hash);
         manifest_add(&drafted, name->text, hash);
     }
-    if (!manifest_write(&during, error) ||
-        !move_files(changes->drafted, draft->path.text, draft->folder, error) ||
-        !remove_stale_files(changes, error)) {
+    if (!manifest_write(&during, error) || !remove_stale_files(changes, error) ||
+        !move_files(changes->drafted, draft->path.text, draft->folder, error)) {
         return false;
     }
     Manifest after = drafted;
@@ -182,10 +181,38 @@ static bool apply_changes(const Changes *changes, Error *error) {
     return manifest_write(&after, error);
 }
 
-static bool commit(Arena *arena, const Draft *draft, FileKinds kinds, Error *error) {
+// What a draft replaces: the files of some kinds, or else those with these names.
+typedef struct {
+    FileKinds kinds;
+    const char *const *names;
+    size_t name_count;
+} Replaced;
+
+// All the old files go before any new one comes, the last first, so the two are never mixed.
+static bool plan_named_changes(Changes *changes, const Replaced *replaced, Error *error) {
+    Arena *arena = changes->manifest.arena;
+    for (size_t i = 0; i < replaced->name_count; i++) {
+        const char *name = replaced->names[i];
+        const FileOwner owner = ownership_of(&changes->manifest, name);
+        if (owner == OWNER_US) {
+            file_names_add(arena, &changes->stale, name);
+        } else if (owner != OWNER_NOBODY) {
+            return ownership_refuse(changes->draft->folder, name, error);
+        }
+        name = replaced->names[replaced->name_count - 1 - i];
+        if (is_drafted(changes, name)) {
+            file_names_add(arena, &changes->drafted, name);
+        }
+    }
+    return arena_check(arena, error);
+}
+
+static bool commit(Arena *arena, const Draft *draft, const Replaced *replaced, Error *error) {
     Changes changes = {.draft = draft};
     if (!manifest_read(arena, draft->folder, &changes.manifest, error) ||
-        !plan_changes(&changes, kinds, error) || (changes.backed_up && !back_up(&changes, error))) {
+        !(replaced->names ? plan_named_changes(&changes, replaced, error)
+                          : plan_changes(&changes, replaced->kinds, error)) ||
+        (changes.backed_up && !back_up(&changes, error))) {
         return false;
     }
     return (!changes.drafted && !changes.stale) || apply_changes(&changes, error);
@@ -226,8 +253,8 @@ static bool begin(Draft *draft, FileKinds kinds, Error *error) {
            fail(error, "cannot write in %.400s: %s", draft->folder, strerror(errno));
 }
 
-bool draft_replace(const char *folder, FileKinds kinds, DraftWriter *write, void *context,
-                   Error *error) {
+static bool replace(const char *folder, const Replaced *replaced, DraftWriter *write, void *context,
+                    Error *error) {
     const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0) {
         return fail(error, "cannot write in %.400s: %s", folder, strerror(errno));
@@ -236,12 +263,22 @@ bool draft_replace(const char *folder, FileKinds kinds, DraftWriter *write, void
     Arena arena = {0};
     Draft draft = {.folder = folder};
     remove_abandoned_drafts(&arena, folder);
-    bool ok = begin(&draft, kinds, error);
+    bool ok = begin(&draft, replaced->kinds, error);
     if (ok) {
-        ok = write(&draft, context, error) && commit(&arena, &draft, kinds, error);
+        ok = write(&draft, context, error) && commit(&arena, &draft, replaced, error);
         remove_draft(draft.path.text);
     }
     arena_free(&arena);
     (void)close(lock);
     return ok;
+}
+
+bool draft_replace(const char *folder, FileKinds kinds, DraftWriter *write, void *context,
+                   Error *error) {
+    return replace(folder, &(Replaced){.kinds = kinds}, write, context, error);
+}
+
+bool draft_replace_files(const char *folder, const char *const *names, size_t count,
+                         DraftWriter *write, void *context, Error *error) {
+    return replace(folder, &(Replaced){.names = names, .name_count = count}, write, context, error);
 }

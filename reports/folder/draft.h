@@ -26,4 +26,9 @@ typedef bool DraftWriter(Draft *draft, void *context, Error *error);
 bool draft_replace(const char *folder, FileKinds kinds, DraftWriter *write, void *context,
                    Error *error);
 
+// The same for files that belong together. They arrive in this order, after all the old ones have
+// gone, so the last is never there without the others.
+bool draft_replace_files(const char *folder, const char *const *names, size_t count,
+                         DraftWriter *write, void *context, Error *error);
+
 #endif

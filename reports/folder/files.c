@@ -49,9 +49,10 @@ FileContents file_read(Arena *arena, const char *folder, const char *name) {
 
 const char *file_hash(Arena *arena, const char *folder, const char *name) {
     char hash[SHA256_DIGEST_STRING_LENGTH];
-    const FileContents file = file_read(arena, folder, name);
-    return file.bytes ? arena_text(arena, "%s", SHA256Data((uint8_t *)file.bytes, file.size, hash))
-                      : NULL;
+    Path path;
+    struct stat status;
+    const bool is_regular = find_file(folder, name, &path, &status) && S_ISREG(status.st_mode);
+    return is_regular && SHA256File(path.text, hash) ? arena_text(arena, "%s", hash) : NULL;
 }
 
 const char *file_name_beside(Arena *arena, const char *name, const char *ending) {

@@ -186,6 +186,19 @@ bool ownership_check_folder(const char *folder, FileKinds kinds, Error *error) {
     return is_free;
 }
 
+bool ownership_check_files(const char *folder, const char *const *names, size_t count,
+                           Error *error) {
+    Arena arena = {0};
+    Manifest manifest;
+    bool is_free = manifest_read(&arena, folder, &manifest, error);
+    for (size_t i = 0; is_free && i < count; i++) {
+        is_free = ownership_of(&manifest, names[i]) <= OWNER_US ||
+                  ownership_refuse(folder, names[i], error);
+    }
+    arena_free(&arena);
+    return is_free;
+}
+
 bool ownership_refuse(const char *folder, const char *name, Error *error) {
     return fail_because(
         error, REASON_IN_THE_WAY,

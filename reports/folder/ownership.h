@@ -34,6 +34,8 @@ FileOwner ownership_of(const Manifest *manifest, const char *name);
 
 // Fails where a user's file has the name of any file of these kinds.
 bool ownership_check_folder(const char *folder, FileKinds kinds, Error *error);
+bool ownership_check_files(const char *folder, const char *const *names, size_t count,
+                           Error *error);
 
 // Fails with REASON_IN_THE_WAY.
 bool ownership_refuse(const char *folder, const char *name, Error *error);

@@ -188,9 +188,7 @@ static void make_source(Typing *typing, Value *output, NodeEdit edit, bool is_ex
 static bool type_constant(Typing *typing, Value *output) {
     const Onnx__AttributeProto *given =
         typing->message->n_attribute > 0 ? typing->message->attribute[0] : NULL;
-    const Onnx__TensorProto *stored = !given                 ? NULL
-                                      : given->sparse_tensor ? given->sparse_tensor->values
-                                                             : given->t;
+    const Onnx__TensorProto *stored = given ? given->t : NULL;
     if (given && (given->has_f || given->n_floats > 0) &&
         !(stored = tensor_of_attribute(&typing->builder->converter->arena, given, given->has_f))) {
         return false;
@@ -200,7 +198,6 @@ static bool type_constant(Typing *typing, Value *output) {
         output->type = is_empty_list ? ELEMENT_FP32 : ELEMENT_NOT_REAL;
         return true;
     }
-    output->is_sparse = given->sparse_tensor != NULL;
     typing->node->edit = stored->data_type == ELEMENT_FP32 ? EDIT_CONSTANT : EDIT_NOTHING;
     return builder_make_constant(typing->builder, output, stored);
 }

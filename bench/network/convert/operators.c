@@ -12,7 +12,7 @@ const OperatorTypes operator_types[] = {
     {"Acos Acosh Asin Asinh Atan Atanh AveragePool Conv ConvTranspose Cos Cosh DeformConv Det Elu "
      "GRU GlobalAveragePool GlobalLpPool GlobalMaxPool HardSigmoid HardSwish InstanceNormalization "
      "LSTM LpNormalization LpPool MaxRoiPool MaxUnpool Mish NegativeLogLikelihoodLoss RNN RoiAlign "
-     "Round Selu Sin Softplus Softsign Tan ThresholdedRelu",
+     "Round Selu Sin Sinh Softplus Softsign Tan ThresholdedRelu",
                                     OPERATOR_COMPUTES, "a", "a", 7, 22},
     {"LeakyRelu PRelu",             OPERATOR_COMPUTES, "a", "a", 7, 16},
     {"Einsum",                      OPERATOR_COMPUTES, "a", "a", 7, 28},

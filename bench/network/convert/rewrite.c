@@ -56,8 +56,8 @@ static void place_values(const Rewriter *work) {
     for (size_t i = 0; i < graph->value_count; i++) {
         const Value *value = &graph->values[i];
         Placement *place = &work->placements[i];
-        const bool half_serves_all = value->is_exact && value->is_large && !value->is_sparse &&
-                                     !value->is_output && place->is_needed[WIDTH_HALF];
+        const bool half_serves_all =
+            value->is_exact && value->is_large && !value->is_output && place->is_needed[WIDTH_HALF];
         place->home = value->group != NO_INDEX ? work->widths[value->group]
                       : place->is_needed[WIDTH_FP32] && !half_serves_all ? WIDTH_FP32
                                                                          : WIDTH_HALF;
@@ -71,8 +71,7 @@ static bool needs_both(const Rewriter *work, const Value *value) {
 
 // A cast would turn a mask's large value into infinity, where a stored one stays finite.
 static bool is_stored_twice(const Rewriter *work, const Value *value) {
-    return value->stored && needs_both(work, value) &&
-           (!value->is_large || value->saturates || value->is_sparse);
+    return value->stored && needs_both(work, value) && (!value->is_large || value->saturates);
 }
 
 static char *name_at(const Rewriter *work, const Value *value, Width width) {
@@ -129,47 +128,26 @@ static size_t stored_widths(const Rewriter *work, const Value *value, Width widt
     return is_stored_twice(work, value) ? 2 : 1;
 }
 
-static Onnx__TensorProto *constant_at(const Rewriter *work, const Value *value, Width width) {
-    Onnx__TensorProto *tensor = tensor_at(work, value->stored, width);
-    if (tensor) {
-        tensor->name = name_at(work, value, width);
-    }
-    return tensor;
-}
-
-static Onnx__SparseTensorProto *sparse_at(const Rewriter *work, const Value *value, Width width,
-                                          const Onnx__SparseTensorProto *sparse) {
-    Onnx__SparseTensorProto *copy = message_copy(work->arena, sparse);
-    return copy && (copy->values = constant_at(work, value, width)) ? copy : NULL;
-}
-
-static bool rewrite_weights(Rewriter *work, const Onnx__GraphProto *from, Onnx__GraphProto *to,
-                            NodeList *list) {
-    to->initializer =
-        list_copy(work->arena, from->initializer, from->n_initializer, from->n_initializer);
-    to->sparse_initializer = list_copy(work->arena, from->sparse_initializer,
-                                       from->n_sparse_initializer, from->n_sparse_initializer);
-    bool ok = to->initializer && to->sparse_initializer;
-    for (size_t i = 0; ok && i < from->n_initializer + from->n_sparse_initializer; i++) {
-        const size_t place = i < from->n_initializer ? i : i - from->n_initializer;
-        const Onnx__SparseTensorProto *sparse =
-            i < from->n_initializer ? NULL : from->sparse_initializer[place];
-        const Value *value =
-            fp32_value(work, (sparse ? sparse->values : from->initializer[i])->name);
+static bool rewrite_weights(Rewriter *work, Onnx__GraphProto *graph, NodeList *list) {
+    const size_t count = graph->n_initializer;
+    Onnx__TensorProto **weights = list_copy(work->arena, graph->initializer, count, count);
+    graph->initializer = weights;
+    for (size_t i = 0; weights && i < count; i++) {
+        const Value *value = fp32_value(work, weights[i]->name);
         Width widths[WIDTH_COUNT];
-        const size_t count = value && value->stored ? stored_widths(work, value, widths) : 0;
-        for (size_t j = 0; ok && j < count; j++) {
-            if (sparse) {
-                const size_t at = j == 0 ? place : to->n_sparse_initializer++;
-                ok = (to->sparse_initializer[at] = sparse_at(work, value, widths[j], sparse));
-            } else {
-                const size_t at = j == 0 ? place : to->n_initializer++;
-                ok = (to->initializer[at] = constant_at(work, value, widths[j]));
+        const size_t copies = value && value->stored ? stored_widths(work, value, widths) : 0;
+        for (size_t j = 0; j < copies; j++) {
+            Onnx__TensorProto **copy = &weights[j == 0 ? i : graph->n_initializer++];
+            if (!(*copy = tensor_at(work, value->stored, widths[j]))) {
+                return false;
             }
+            (*copy)->name = name_at(work, value, widths[j]);
         }
-        ok = ok && (count == 0 || add_cast(work, value->name, list));
+        if (copies > 0 && !add_cast(work, value->name, list)) {
+            return false;
+        }
     }
-    return ok;
+    return weights != NULL;
 }
 
 static bool rewrite_constant(Rewriter *work, const Onnx__NodeProto *message, NodeList *list) {
@@ -184,16 +162,8 @@ static bool rewrite_constant(Rewriter *work, const Onnx__NodeProto *message, Nod
         }
         node->name = i == 0 ? node->name : (char *)value->names[widths[i]];
         node->output[0] = name_at(work, value, widths[i]);
-        if (value->is_sparse) {
-            Onnx__AttributeProto *given = message_copy(work->arena, node->attribute[0]);
-            node->attribute[0] = given;
-            ok = given &&
-                 (given->sparse_tensor = sparse_at(work, value, widths[i], given->sparse_tensor));
-        } else {
-            node->n_attribute = 0;
-            ok = node_set_tensor(work->arena, node, "value",
-                                 tensor_at(work, value->stored, widths[i]));
-        }
+        node->n_attribute = 0;
+        ok = node_set_tensor(work->arena, node, "value", tensor_at(work, value->stored, widths[i]));
     }
     return ok;
 }
@@ -355,7 +325,7 @@ static Onnx__GraphProto *rewrite_graph(Rewriter *work, const Onnx__GraphProto *g
                                        const Read *results) {
     Onnx__GraphProto *copy = message_copy(work->arena, graph);
     NodeList list = {0};
-    bool ok = copy && rewrite_weights(work, graph, copy, &list);
+    bool ok = copy && rewrite_weights(work, copy, &list);
     for (size_t i = 0; ok && i < graph->n_input; i++) {
         ok = add_cast(work, graph->input[i]->name, &list);
     }

@@ -38,7 +38,7 @@ typedef struct {
     size_t read_count;
     // Of a constant.
     const Onnx__TensorProto *stored;
-    bool is_sparse, is_large;
+    bool is_large;
     bool is_exact;  // half holds all its values
     bool saturates; // some are beyond half's range; known only where it has several readers
 } Value;

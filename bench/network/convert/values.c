@@ -71,7 +71,7 @@ static bool count_parts(void *context, const ProtobufCMessage *message, Error *e
     Counts *counts = context;
     if (message->descriptor == &onnx__graph_proto__descriptor) {
         const Onnx__GraphProto *graph = (const Onnx__GraphProto *)message;
-        counts->values += graph->n_input + graph->n_initializer + graph->n_sparse_initializer;
+        counts->values += graph->n_input + graph->n_initializer;
         counts->reads += graph->n_output;
     } else if (message->descriptor == &onnx__node_proto__descriptor) {
         counts->values += ((const Onnx__NodeProto *)message)->n_output;
@@ -120,9 +120,6 @@ static bool add_values(void *context, const ProtobufCMessage *message, Error *er
     }
     for (size_t i = 0; ok && i < graph->n_initializer; i++) {
         ok = add_value(builder, graph->initializer[i]->name);
-    }
-    for (size_t i = 0; ok && i < graph->n_sparse_initializer; i++) {
-        ok = add_value(builder, graph->sparse_initializer[i]->values->name);
     }
     for (size_t i = 0; i < graph->n_node; i++) {
         for (size_t j = 0; ok && j < graph->node[i]->n_output; j++) {
@@ -174,12 +171,11 @@ static bool add_node(GraphBuilder *builder, const Onnx__NodeProto *message) {
 
 // A weight that is an input too may be given another value, so it is no constant.
 static bool add_weight(GraphBuilder *builder, const Onnx__GraphProto *graph,
-                       const Onnx__TensorProto *stored, bool is_sparse) {
+                       const Onnx__TensorProto *stored) {
     Value *value = graph_value(builder->graph, stored->name);
     if (!value) {
         return fail(builder->error, "a weight has no name");
     }
-    value->is_sparse = is_sparse;
     for (size_t i = 0; i < graph->n_input; i++) {
         if (strcmp(graph->input[i]->name, stored->name) == 0) {
             return true;
@@ -192,10 +188,7 @@ static bool add_weight(GraphBuilder *builder, const Onnx__GraphProto *graph,
 bool builder_add_graph(GraphBuilder *builder, const Onnx__GraphProto *graph, size_t first_read) {
     bool ok = true;
     for (size_t i = 0; ok && i < graph->n_initializer; i++) {
-        ok = add_weight(builder, graph, graph->initializer[i], false);
-    }
-    for (size_t i = 0; ok && i < graph->n_sparse_initializer; i++) {
-        ok = add_weight(builder, graph, graph->sparse_initializer[i]->values, true);
+        ok = add_weight(builder, graph, graph->initializer[i]);
     }
     for (size_t i = 0; ok && i < graph->n_node; i++) {
         ok = add_node(builder, graph->node[i]);

@@ -2,6 +2,7 @@
 // come in any order. Each is preceded by its length, so it is first written to nowhere.
 #include "network/convert/writer.h"
 
+#include "process/interrupt.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -27,7 +28,12 @@ typedef struct {
 
 static void put(Writer *writer, FILE *file, const void *bytes, size_t length) {
     *(file == writer->files.file ? &writer->bytes : &writer->data_bytes) += length;
-    if (!writer->only_counts && writer->cause == 0 && fwrite(bytes, 1, length, file) != length) {
+    if (writer->only_counts || writer->cause != 0) {
+        return;
+    }
+    if (interrupt_signal()) {
+        writer->cause = EINTR;
+    } else if (fwrite(bytes, 1, length, file) != length) {
         writer->cause = errno;
     }
 }

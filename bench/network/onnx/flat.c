@@ -105,7 +105,13 @@ static bool flatten_attributes(Flattener *work, const OnnxScope *scope, size_t i
         copy->name = node->attribute[i]->name;
         node->attribute[node->n_attribute++] = copy;
     }
-    return true;
+    const Onnx__AttributeProto *sparse = node_attribute(node, "sparse_value");
+    if (!sparse || !sparse->sparse_tensor || !node_is(node, "Constant")) {
+        return true;
+    }
+    node->n_attribute = 0;
+    return node_set_tensor(work->arena, node, "value",
+                           onnx_densify(work->flat->network, sparse->sparse_tensor, work->error));
 }
 
 // Names the copy of a node, and lists it.
@@ -244,31 +250,23 @@ static bool rename_declared(Flattener *work, const OnnxScope *scope, Onnx__Value
     return renamed != NULL;
 }
 
-static bool rename_stored(Flattener *work, const OnnxScope *scope, Onnx__TensorProto **stored) {
-    if (!*stored) {
-        return fail(work->error, "a sparse tensor has no values");
+static bool flatten_weights(Flattener *work, const OnnxScope *scope, Onnx__GraphProto *graph) {
+    const size_t dense = graph->n_initializer;
+    Onnx__TensorProto **weights =
+        list_copy(work->arena, graph->initializer, dense, graph->n_sparse_initializer);
+    graph->initializer = weights;
+    graph->n_initializer += graph->n_sparse_initializer;
+    graph->n_sparse_initializer = 0;
+    for (size_t i = 0; weights && i < graph->n_initializer; i++) {
+        weights[i] = i < dense ? message_copy(work->arena, weights[i])
+                               : onnx_densify(work->flat->network,
+                                              graph->sparse_initializer[i - dense], work->error);
+        if (!weights[i]) {
+            return false;
+        }
+        weights[i]->name = name_of(work, scope_find(scope, weights[i]->name));
     }
-    *stored = message_copy(work->arena, *stored);
-    if (*stored) {
-        (*stored)->name = name_of(work, scope_find(scope, (*stored)->name));
-    }
-    return *stored != NULL;
-}
-
-static bool rename_weights(Flattener *work, const OnnxScope *scope, Onnx__GraphProto *graph) {
-    graph->initializer = list_copy(work->arena, graph->initializer, graph->n_initializer, 0);
-    graph->sparse_initializer =
-        list_copy(work->arena, graph->sparse_initializer, graph->n_sparse_initializer, 0);
-    bool ok = graph->initializer && graph->sparse_initializer;
-    for (size_t i = 0; ok && i < graph->n_initializer; i++) {
-        ok = rename_stored(work, scope, &graph->initializer[i]);
-    }
-    for (size_t i = 0; ok && i < graph->n_sparse_initializer; i++) {
-        Onnx__SparseTensorProto *sparse = message_copy(work->arena, graph->sparse_initializer[i]);
-        graph->sparse_initializer[i] = sparse;
-        ok = sparse && rename_stored(work, scope, &sparse->values);
-    }
-    return ok;
+    return weights != NULL;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the limit on nested scopes bounds it
@@ -276,7 +274,7 @@ static Onnx__GraphProto *flatten_graph(Flattener *work, OnnxScope *scope, size_t
     Onnx__GraphProto *graph = message_copy(work->arena, scope->graph);
     NodeList list = {0};
     if (!graph || !open_scope(work, scope) || !flatten_nodes(work, scope, holder, &list) ||
-        !rename_weights(work, scope, graph) ||
+        !flatten_weights(work, scope, graph) ||
         !rename_declared(work, scope, &graph->input, &graph->n_input) ||
         !rename_declared(work, scope, &graph->output, &graph->n_output) ||
         !rename_declared(work, scope, &graph->value_info, &graph->n_value_info)) {

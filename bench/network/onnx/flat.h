@@ -5,6 +5,7 @@
 // - Every node has a name of its own. A nameless one takes its first output's, and a repeated name
 //   gets a number: "conv_2".
 // - No two tensors share a name, even in different subgraphs. The main graph's keep theirs.
+// - No constant is sparse: neither ONNX's checker nor TensorRT takes one where a tensor is read.
 #ifndef NETWORK_ONNX_FLAT_H
 #define NETWORK_ONNX_FLAT_H
 

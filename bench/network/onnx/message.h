@@ -23,6 +23,10 @@ bool onnx_check_tensors(Network *network, Error *error);
 bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor *tensor,
                       Error *error);
 
+// A sparse tensor with its zeros, until network_free; NULL on failure.
+Onnx__TensorProto *onnx_densify(Network *network, const Onnx__SparseTensorProto *sparse,
+                                Error *error);
+
 // A tensor of fp32, rounded to a narrower format only when it is read.
 typedef struct {
     Onnx__TensorProto message;

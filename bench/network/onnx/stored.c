@@ -158,6 +158,66 @@ bool onnx_read_tensor(Network *network, const Onnx__TensorProto *stored, Tensor 
                : read_inline(network, stored, bytes, tensor, error);
 }
 
+// An index is one number, or one for each axis. NO_INDEX where it is outside the tensor.
+static size_t sparse_position(const Tensor *indices, size_t entry, const Dims *dims) {
+    const Dims line = {1, {dims_elements(dims)}};
+    const Dims *axes = indices->dims.rank == 1 ? &line : dims;
+    size_t position = 0;
+    for (size_t i = 0; i < axes->rank; i++) {
+        const double index = element_value(indices->type, indices->data, entry * axes->rank + i);
+        if (!(index >= 0 && index < (double)axes->at[i])) {
+            return NO_INDEX;
+        }
+        position = position * axes->at[i] + (size_t)index;
+    }
+    return position;
+}
+
+Onnx__TensorProto *onnx_densify(Network *network, const Onnx__SparseTensorProto *sparse,
+                                Error *error) {
+    static const Onnx__TensorProto none = ONNX__TENSOR_PROTO__INIT;
+    Tensor values;
+    Tensor indices;
+    if (!onnx_read_tensor(network, sparse->values ? sparse->values : &none, &values, error) ||
+        !onnx_read_tensor(network, sparse->indices ? sparse->indices : &none, &indices, error)) {
+        return NULL;
+    }
+    Tensor whole = values;
+    const size_t count = dims_elements(&values.dims);
+    const size_t size = element_types[values.type].bits / 8;
+    Onnx__TensorProto *dense = network_allocate(network, 1, sizeof *dense, error);
+    uint8_t *bytes = dense && onnx_read_dims(sparse->dims, sparse->n_dims, &whole, error)
+                         ? network_allocate(network, dims_elements(&whole.dims), size, error)
+                         : NULL;
+    if (!bytes) {
+        return NULL;
+    }
+    bool is_sound =
+        size > 0 && element_types[indices.type].is_readable &&
+        dims_elements(&indices.dims) == count * (indices.dims.rank == 1 ? 1 : whole.dims.rank);
+    for (size_t i = 0; is_sound && i < count; i++) {
+        const size_t position = sparse_position(&indices, i, &whole.dims);
+        is_sound = position != NO_INDEX;
+        if (is_sound) {
+            memcpy(bytes + position * size, (const char *)values.data + i * size, size);
+        }
+    }
+    if (!is_sound) {
+        error_set(error, STATUS_ERROR,
+                  "sparse tensor '%.100s' has indices that do not fit it, or holds no numbers",
+                  values.name);
+        return NULL;
+    }
+    *dense = none;
+    dense->name = sparse->values->name;
+    dense->dims = sparse->dims;
+    dense->n_dims = sparse->n_dims;
+    dense->has_data_type = dense->has_raw_data = true;
+    dense->data_type = sparse->values->data_type;
+    dense->raw_data = (ProtobufCBinaryData){tensor_bytes(&whole), bytes};
+    return dense;
+}
+
 ElementType element_type_of_format(Format format) {
     static const ElementType types[FORMAT_COUNT] = {
         [FORMAT_FP32] = ELEMENT_FP32, [FORMAT_FP16] = ELEMENT_FP16, [FORMAT_BF16] = ELEMENT_BF16};

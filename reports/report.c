@@ -19,7 +19,7 @@
 enum {
     MOST_DEVICES_IN_DEPTH = 12, // the others are only in the tables of all devices
     MOST_LINES = 300,           // in a table of the report
-    MOST_PREFACE_WORDS = 45 // above the question; more go below the picture
+    MOST_PREFACE_WORDS = 45     // above the question; more go below the picture
 };
 
 struct Report {
@@ -44,6 +44,7 @@ Report *report_open(const Row *rows, size_t count, Preface preface, Error *error
     if (report->rows) {
         report->analysis = analyse_rows(arena, report->rows, count);
         report->networks = networks_of(arena, &report->analysis, report->preface.facts);
+        analysis_rule_out(arena, &report->analysis, networks_unsafe(&report->networks));
         report->opening = opening_of(arena, &report->analysis, &report->networks);
     }
     if (!arena_check(arena, error)) {

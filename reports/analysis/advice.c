@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#define CHANGE_BETWEEN_RUNS 1.02
+#define LARGE_GAIN 1.25 // a small gain's interval must rule this out, or it decides nothing
+
 const char *const advice_kind_names[ADVICE_KIND_COUNT] = {
     "gains", "no_gain", "spoiled", "unsure", "no_error", "guessed", "fallback", "no_speedup"};
 
@@ -49,8 +52,9 @@ static bool is_spoiled(const CaseResults *results, Precision precision, Precisio
 
 // ---- The typical speedup
 
+// Without the lowest and the highest fifth.
 static size_t middle_count(size_t count) {
-    return count - 2 * ((count + 1) / 4);
+    return count - 2 * ((count + 2) / 5);
 }
 
 // No one case, however large, noisy or strange, moves it far. Sorts the values.
@@ -69,8 +73,8 @@ static double reach_of(Speedup speedup, int side) {
     return fabs(log((side < 0 ? speedup.low : speedup.high) / speedup.ratio));
 }
 
-// The cases' own errors average out, but one that they share does not, so the interval is never
-// narrower than the best-known case's. A case without an interval is given the widest.
+// The cases' errors average out, but for the part that they share: what changes between runs, or
+// half of a model's. A case without an interval is given the widest.
 static double typical_end(LimitCases limit, size_t count, double typical, int side) {
     double least = NAN;
     double most = NAN;
@@ -81,12 +85,14 @@ static double typical_end(LimitCases limit, size_t count, double typical, int si
     if (isnan(most)) {
         return NAN;
     }
+    const bool is_modelled = limit.cases[0]->earliest->source == SOURCE_MODELLED;
+    const double share = fmax(1 / sqrt((double)middle_count(count)), is_modelled ? 0.5 : 0);
     for (size_t i = 0; i < count; i++) {
         const double reach = fmin(reach_of(limit.speedups[i], side), most);
-        limit.logs[i] =
-            log(limit.speedups[i].ratio) + side * reach / sqrt((double)middle_count(count));
+        limit.logs[i] = log(limit.speedups[i].ratio) + side * share * reach;
     }
-    return typical * exp(side * fmax(fabs(middle_mean(limit.logs, count) - log(typical)), least));
+    const double reach = fabs(middle_mean(limit.logs, count) - log(typical));
+    return typical * exp(side * fmax(reach, fmin(least, log(CHANGE_BETWEEN_RUNS))));
 }
 
 static Speedup typical_speedup(LimitCases limit, size_t count) {
@@ -163,7 +169,8 @@ static AdviceKind kind_of(const GradedEvidence *graded, Precision precision) {
     if (speedup_is_worth_having(typical) && speedup_net_of_error(precision, typical.ratio) >= 1) {
         return ADVICE_GAINS;
     }
-    return typical.low > 1 || typical.high < WORTH_A_CHANGE ? ADVICE_NO_GAIN : ADVICE_UNSURE;
+    const bool is_small = typical.ratio < WORTH_A_CHANGE && typical.high < LARGE_GAIN;
+    return typical.low > 1 || is_small ? ADVICE_NO_GAIN : ADVICE_UNSURE;
 }
 
 // Where the best is in doubt, another may still be sure to gain, at no more error.

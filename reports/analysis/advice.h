@@ -14,7 +14,7 @@ static inline bool speedup_is_worth_having(Speedup speedup) {
 // One precision on the cases under one limit that have a trusted time and a computed error.
 typedef struct {
     size_t count;
-    Speedup typical; // the geometric mean of the middle half of their speedups
+    Speedup typical; // the geometric mean of their speedups, without the outer fifths
     size_t losses;   // cases that are clearly slower,
     double worst;    // and the least of their speedups
     double largest_error;

@@ -144,7 +144,8 @@ static double severity(FindingKind kind, const CaseResults *results, const Row *
                         1 / peak_share(row));
     case FINDING_GUESSED_PANEL:
         return value_if(row == results->baseline && case_is_guessed(results),
-                        result->model.launch_s);
+                        isnan(result->model_notes.assumed_s) ? result->model.launch_s
+                                                             : result->model_notes.assumed_s);
     case FINDING_BELOW_PEAK:
         return value_if(is_timed && is_far_below_peak(results, row), 1 / peak_share(row));
     case FINDING_ABOVE_PEAK:

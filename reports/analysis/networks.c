@@ -1,5 +1,6 @@
 #include "reports/analysis/networks.h"
 
+#include "reports/analysis/layer_errors.h"
 #include "results/network_facts.h"
 
 #include <string.h>
@@ -8,15 +9,17 @@ enum {
     MOST_NETWORKS = 64
 };
 
-// Of "models/net.onnx#0123 batch=2", it is "net.onnx, batch=2".
-static const char *name_of(Arena *arena, const char *subject) {
+// Of "models/net.onnx#0123 batch=2", the name is "net.onnx, batch=2".
+static SizedNetwork named(Arena *arena, const char *subject, const FactRecord *facts) {
     const char *hash = strrchr(subject, '#');
-    if (!hash) {
-        return arena_text(arena, "%s", subject);
-    }
-    const char *file = file_base_name(arena_text(arena, "%.*s", (int)(hash - subject), subject));
-    const char *sizes = strchr(hash, ' ');
-    return sizes ? arena_text(arena, "%s,%s", file, sizes) : file;
+    const char *sizes = hash ? strchr(hash, ' ') : NULL;
+    const char *file =
+        hash ? file_base_name(arena_text(arena, "%.*s", (int)(hash - subject), subject))
+             : arena_text(arena, "%s", subject);
+    return (SizedNetwork){.subject = subject,
+                          .name = sizes ? arena_text(arena, "%s,%s", file, sizes) : file,
+                          .file_name = file,
+                          .facts = facts};
 }
 
 static void add_network(Arena *arena, NetworkList *networks, const char *subject,
@@ -31,7 +34,57 @@ static void add_network(Arena *arena, NetworkList *networks, const char *subject
     if (*subject && networks->count < MOST_NETWORKS) {
         SizedNetwork *at = &networks->all[place];
         memmove(at + 1, at, (networks->count++ - place) * sizeof *at);
-        *at = (SizedNetwork){subject, name_of(arena, subject), facts};
+        *at = named(arena, subject, facts);
+    }
+}
+
+// How a format serves a network, from the best.
+typedef enum {
+    STANDING_HOLDS,
+    STANDING_NEEDS_KEPT_NODES,
+    STANDING_UNKNOWN,
+    STANDING_FAILS
+} Standing;
+
+static Standing standing_of(AccuracySummary summary) {
+    if (summary.verdict >= ACCURACY_RISKY) {
+        return summary.holds_when_kept ? STANDING_NEEDS_KEPT_NODES : STANDING_FAILS;
+    }
+    return summary.verdict == ACCURACY_NOT_CHECKED ? STANDING_UNKNOWN : STANDING_HOLDS;
+}
+
+static PrecisionSet harmful_to_a_layer(const Analysis *analysis, const char *network) {
+    PrecisionSet harmful = 0;
+    for (size_t i = 0; i < analysis->layer_check_count; i++) {
+        const Row *row = analysis->layer_checks[i];
+        const Status status = row->result.outcome.status;
+        if ((status == STATUS_OK || status == STATUS_OVERFLOW) && layer_row_is_bad(row) &&
+            subjects_are_one_file(row->subject.network, network)) {
+            harmful |= 1U << row->precision;
+        }
+    }
+    return harmful;
+}
+
+static void judge_formats(const Analysis *analysis, const FactList *facts, SizedNetwork *network) {
+    PrecisionSet by_standing[STANDING_FAILS + 1] = {0};
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        const FactRecord *head = accuracy_in(facts, network->subject, format);
+        const PrecisionSet own = precisions_of_format(format);
+        network->accuracy[format] = accuracy_summary(facts, head);
+        if (format != FORMAT_FP32 && (head || (own & analysis->precisions))) {
+            network->precisions |= own;
+            by_standing[standing_of(network->accuracy[format])] |= own & analysis->precisions;
+        }
+    }
+    // The whole network is checked with sums in fp32; where it was, its verdict overrules a
+    // layer's.
+    const PrecisionSet by_layers = by_standing[STANDING_UNKNOWN] | precisions_with_narrow_sums();
+    network->unsafe = by_standing[STANDING_FAILS] |
+                      (by_standing[STANDING_HOLDS] ? by_standing[STANDING_NEEDS_KEPT_NODES] : 0) |
+                      (harmful_to_a_layer(analysis, network->subject) & by_layers);
+    for (Standing standing = 0; standing < STANDING_FAILS && !network->soundest; standing++) {
+        network->soundest = by_standing[standing] & ~network->unsafe;
     }
 }
 
@@ -48,5 +101,39 @@ NetworkList networks_of(Arena *arena, const Analysis *analysis, const FactList *
             add_network(arena, &networks, analysis->devices[i].cases[j].subject->network, NULL);
         }
     }
+    for (size_t i = 0; i < networks.count; i++) {
+        judge_formats(analysis, facts, &networks.all[i]);
+    }
     return networks;
+}
+
+Totals network_totals(const SizedNetwork *network, const DeviceResults *device) {
+    Totals totals = totals_of(device, network->subject);
+    totals.best = totals_best(&totals, network->soundest & ~precisions_with_narrow_sums());
+    totals.best_narrow = totals_best(&totals, network->soundest & precisions_with_narrow_sums());
+    return totals;
+}
+
+const SizedNetwork *networks_worst(const NetworkList *networks) {
+    const SizedNetwork *worst = NULL;
+    AccuracyVerdict gravest = ACCURACY_SAFE;
+    for (const SizedNetwork *each = networks->all; each < networks->all + networks->count; each++) {
+        worst = worst ? worst : each;
+        for (Format format = 0; format < FORMAT_COUNT; format++) {
+            if ((each->precisions & precisions_of_format(format)) &&
+                each->accuracy[format].verdict > gravest) {
+                worst = each;
+                gravest = each->accuracy[format].verdict;
+            }
+        }
+    }
+    return worst;
+}
+
+PrecisionSet networks_unsafe(const NetworkList *networks) {
+    PrecisionSet unsafe = 0;
+    for (size_t i = 0; i < networks->count; i++) {
+        unsafe |= networks->all[i].unsafe;
+    }
+    return unsafe;
 }

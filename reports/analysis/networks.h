@@ -2,14 +2,19 @@
 #ifndef REPORTS_ANALYSIS_NETWORKS_H
 #define REPORTS_ANALYSIS_NETWORKS_H
 
-#include "reports/analysis/devices.h"
-#include "results/facts.h"
+#include "reports/analysis/totals.h"
+#include "results/accuracy_facts.h"
 
 // A file at one setting of its open dimensions.
 typedef struct {
     const char *subject;     // as rows and facts spell it
     const char *name;        // for people: "net.onnx, batch=8"
+    const char *file_name;   // "net.onnx"
     const FactRecord *facts; // NULL where no analysis.csv came with the rows
+    AccuracySummary accuracy[FORMAT_COUNT];
+    PrecisionSet precisions; // of the reduced formats that were timed or checked
+    PrecisionSet unsafe;     // known to harm it, or to need kept nodes where another needs none
+    PrecisionSet soundest;   // of the formats that fare best, if any is not unsafe
 } SizedNetwork;
 
 // The settings of one file are neighbours.
@@ -20,5 +25,11 @@ typedef struct {
 
 // Where the arena fails, there are none.
 NetworkList networks_of(Arena *arena, const Analysis *analysis, const FactList *facts);
+
+// Its best precisions are among the soundest.
+Totals network_totals(const SizedNetwork *network, const DeviceResults *device);
+
+const SizedNetwork *networks_worst(const NetworkList *networks); // by their verdicts; or NULL
+PrecisionSet networks_unsafe(const NetworkList *networks);       // for any of them
 
 #endif

@@ -10,14 +10,12 @@ enum {
 
 // ---- The question
 
-static Question shared_question(const Analysis *analysis) {
+static Question shared_question(const Analysis *analysis, bool has_card) {
     const Question none = {"", FOCUS_SPEED};
     Question question = none;
-    bool has_card = false;
     for (size_t i = 0; i < analysis->device_count; i++) {
         const DeviceResults *device = &analysis->devices[i];
         question = i == 0 ? device->earliest->question : question;
-        has_card |= device->capability > 0;
         for (size_t j = 0; j < device->count; j++) {
             if (strcmp(device->rows[j]->question.text, question.text) != 0) {
                 return none;
@@ -93,7 +91,12 @@ size_t opening_limits(const DeviceResults *device, Bound limits[MOST_OPENING_BAR
 }
 
 Totals opening_totals(const Opening *opening, const DeviceResults *device) {
-    return totals_of(device, opening->network ? opening->network->subject : "");
+    if (opening->network) {
+        return network_totals(opening->network, device);
+    }
+    Totals totals = totals_of(device, "");
+    totals.best = totals_best(&totals, ALL_PRECISIONS);
+    return totals;
 }
 
 static OpeningBar bar_of_case(const CaseResults *results, Precision precision) {
@@ -108,7 +111,7 @@ static OpeningBar bar_of_case(const CaseResults *results, Precision precision) {
 
 static void add_totals_bar(const Opening *opening, OpeningCard *card) {
     const Totals totals = opening_totals(opening, card->device);
-    const Precision precision = totals_best(&totals, opening->allowed);
+    const Precision precision = totals.best;
     if (precision != PRECISION_FP32) {
         card->bars[card->bar_count++] =
             (OpeningBar){.bound = BOUND_UNKNOWN,
@@ -159,14 +162,16 @@ static void add_cards(Opening *opening) {
 }
 
 Opening opening_of(Arena *arena, const Analysis *analysis, const NetworkList *networks) {
-    Opening opening = {.question = shared_question(analysis),
-                       .precisions = analysis->precisions,
-                       .network = networks->count > 0 ? networks->all : NULL,
-                       .network_count = networks->count};
+    Opening opening = {.precisions = analysis->precisions,
+                       .networks = networks,
+                       .network = networks_worst(networks)};
+    for (size_t i = 0; i < analysis->device_count; i++) {
+        opening.has_nvidia_card |= analysis->devices[i].capability > 0;
+    }
+    opening.question = shared_question(analysis, opening.has_nvidia_card);
     order_devices(arena, analysis, &opening);
     opening.is_of_totals =
         opening.network || (opening.device_count > 0 && device_has_counts(opening.order[0]));
-    opening.allowed = opening.network ? ~precisions_with_narrow_sums() : ALL_PRECISIONS;
     add_cards(&opening);
     return opening;
 }

@@ -3,7 +3,6 @@
 #define REPORTS_ANALYSIS_OPENING_H
 
 #include "reports/analysis/networks.h"
-#include "reports/analysis/totals.h"
 
 #define SLOW_ARITHMETIC 0.5 // of fp32's rate
 
@@ -31,12 +30,12 @@ typedef struct {
 } OpeningCard;
 
 typedef struct {
-    Question question;           // the one that all rows share, if it suits their devices
-    PrecisionSet precisions;     // of all the rows
-    const SizedNetwork *network; // the first, or NULL
-    size_t network_count;
-    bool is_of_totals;    // of that network, or else of a list with counts
-    PrecisionSet allowed; // in those totals
+    Question question;       // the one that all rows share, if it suits their devices
+    PrecisionSet precisions; // of all the rows
+    bool has_nvidia_card;
+    const NetworkList *networks;
+    const SizedNetwork *network; // the one with the worst verdict, or NULL
+    bool is_of_totals;           // of that network, or else of a list with counts
 
     // All devices: those that the question is about, and then the others.
     const DeviceResults **order;
@@ -49,6 +48,7 @@ typedef struct {
 // Where the arena fails, there are no devices.
 Opening opening_of(Arena *arena, const Analysis *analysis, const NetworkList *networks);
 
+// Their `best` is the precision to use: a list's may sum in fp16, since its errors are known.
 Totals opening_totals(const Opening *opening, const DeviceResults *device);
 
 // The limits whose advice is worth a line: launch-bound cases count only where there are no others.

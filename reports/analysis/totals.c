@@ -11,7 +11,7 @@ bool speedup_loses(Speedup speedup, bool modelled) {
     return speedup.ratio <= 1 / LEAST_CHANGE && (modelled || speedup.high < 1);
 }
 
-static double fp32_seconds(const CaseResults *results) {
+double case_total_s(const CaseResults *results) {
     return (double)results->subject->count * results->baseline->result.timing.median_s;
 }
 
@@ -22,9 +22,9 @@ static bool is_usable(const CaseResults *results, Precision precision) {
 // `chosen` is NULL where the case stays in fp32.
 static void add_case(TotalTime *total, const CaseResults *results, const Row *chosen) {
     const Speedup speedup = chosen ? speedup_of(chosen, results->baseline) : (Speedup){1, 1, 1};
-    total->seconds += fp32_seconds(results) / speedup.ratio;
-    total->least_s += fp32_seconds(results) / speedup.high;
-    total->most_s += fp32_seconds(results) / speedup.low;
+    total->seconds += case_total_s(results) / speedup.ratio;
+    total->least_s += case_total_s(results) / speedup.high;
+    total->most_s += case_total_s(results) / speedup.low;
     total->cases += chosen != NULL;
 }
 
@@ -110,7 +110,7 @@ SpeedupSplit totals_split(const Totals *totals, Precision precision) {
         const SpeedupSplit split = is_usable(results, precision)
                                        ? split_speedup(results->best[precision], results->baseline)
                                        : (SpeedupSplit){1, {1, 1, 1, 1, 1}};
-        const double seconds = fp32_seconds(results) / split.factors[FACTOR_BYTES];
+        const double seconds = case_total_s(results) / split.factors[FACTOR_BYTES];
         with_bytes_s += seconds;
         with_rate_s += seconds / split.factors[FACTOR_ARITHMETIC];
     }

@@ -33,6 +33,8 @@ Precision totals_best(const Totals *totals, PrecisionSet set);
 
 SpeedupSplit totals_split(const Totals *totals, Precision precision); // its speedup's causes
 
+double case_total_s(const CaseResults *results); // its fp32 time by its count
+
 bool totals_include(const Totals *totals, const CaseResults *results);
 bool totals_leave_out(const Totals *totals, const CaseResults *results); // for want of an fp32 time
 

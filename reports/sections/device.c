@@ -164,13 +164,22 @@ static void add_failures(Document *document, const DeviceResults *device) {
     }
 }
 
+const char *slow_arithmetic_text(Arena *arena, const DeviceResults *device, Precision precision) {
+    const double rate = device->profile->of[precision].arithmetic_gain;
+    return rate < SLOW_ARITHMETIC && !precisions[precision].needs_tensor_cores
+               ? arena_text(arena, "Avoid %s: this device's %s runs at %s.",
+                            precisions[precision].name, arithmetic_name(arena, precision),
+                            rate_text(arena, rate))
+               : "";
+}
+
 // Of a precision that the device lacks the hardware for.
-static void add_warning(Document *document, const PrecisionProfile *own, Precision precision) {
-    Arena *arena = document->arena;
+static void add_warning(Document *document, const DeviceResults *device, Precision precision) {
+    const PrecisionProfile *own = &device->profile->of[precision];
     const char *name = precisions[precision].name;
-    if (own->arithmetic_gain < SLOW_ARITHMETIC && !precisions[precision].needs_tensor_cores) {
-        document_add(document, BLOCK_ITEM, "Avoid %s: this device's %s runs at %s.", name,
-                     arithmetic_name(arena, precision), rate_text(arena, own->arithmetic_gain));
+    const char *slow = slow_arithmetic_text(document->arena, device, precision);
+    if (*slow) {
+        document_add(document, BLOCK_ITEM, "%s", slow);
     } else if (own->metrics[METRIC_SPEEDUP].count == 0 && own->metrics[METRIC_EMULATED].count > 0) {
         document_add(document, BLOCK_ITEM, "%s arithmetic is emulated here, so it has no speedup.",
                      name);
@@ -194,7 +203,7 @@ void add_device_opening(Document *document, const DeviceResults *device) {
         add_cost(document, profile, profile->featured);
     }
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        add_warning(document, &profile->of[precision], precision);
+        add_warning(document, device, precision);
     }
     if (device->runs > 1) {
         add_runs(document, device);

@@ -139,8 +139,8 @@ typedef struct {
 
 static BestTotal best_total(const Opening *opening, const DeviceResults *device) {
     const Totals totals = opening_totals(opening, device);
-    const Precision best = totals_best(&totals, opening->allowed);
-    const Precision precision = totals.of[best].speedup.ratio > 1 ? best : PRECISION_FP32;
+    const Precision precision =
+        totals.of[totals.best].speedup.ratio > 1 ? totals.best : PRECISION_FP32;
     return (BestTotal){totals, precision, totals.of[precision].seconds};
 }
 

@@ -115,7 +115,7 @@ void add_network_speed(Document *document, const Analysis *analysis, const FactL
         "changes of layout and the gaps between layers are not timed, and a framework "
         "may fuse layers, so a whole inference will gain by another ratio, most often less.");
     for (size_t i = 0; i < analysis->device_count; i++) {
-        const Totals totals = totals_of(&analysis->devices[i], network->subject);
+        const Totals totals = network_totals(network, &analysis->devices[i]);
         if (totals.cases + totals.left_out > 0) {
             document->prefix = arena_text(document->arena, "%sdevice%zu-", prefix, i + 1);
             add_device(document, &totals, network);

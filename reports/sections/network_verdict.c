@@ -23,7 +23,7 @@ static void add_speed(Document *document, const Analysis *analysis, const Networ
     for (const SizedNetwork *network = file->all; network < file->all + file->count; network++) {
         for (const DeviceResults *device = analysis->devices;
              device < analysis->devices + analysis->device_count; device++) {
-            const Totals totals = totals_of(device, network->subject);
+            const Totals totals = network_totals(network, device);
             if (totals.cases > 0) {
                 document->modelled = device->modelled;
                 const char *layers =

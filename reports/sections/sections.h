@@ -13,6 +13,7 @@
 // ---- Of one device ----
 
 void add_device_opening(Document *document, const DeviceResults *device);
+const char *slow_arithmetic_text(Arena *arena, const DeviceResults *device, Precision precision);
 size_t count_failures(const DeviceResults *device); // of its rows
 
 void add_finding(Document *document, const DeviceResults *device, FindingKind kind);

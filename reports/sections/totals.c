@@ -88,14 +88,10 @@ void add_totals_table(Document *document, const Totals *totals) {
     document_add_table(document, &table);
 }
 
-static double fp32_seconds(const CaseResults *results) {
-    return (double)results->subject->count * results->baseline->result.timing.median_s;
-}
-
 static int costliest_first(const void *left, const void *right) {
     const CaseResults *a = *(const CaseResults *const *)left;
     const CaseResults *b = *(const CaseResults *const *)right;
-    const int by_time = order_of(fp32_seconds(b), fp32_seconds(a));
+    const int by_time = order_of(case_total_s(b), case_total_s(a));
     return by_time != 0 ? by_time : order_in_run(a->earliest, b->earliest);
 }
 
@@ -154,16 +150,16 @@ static void list_case(CaseListing *listing, const Totals *totals, const CaseResu
                       const char *remark) {
     ReportTable *table = &listing->table;
     const Precision precision = totals->best;
-    listing->seconds += fp32_seconds(results);
+    listing->seconds += case_total_s(results);
     if (listing->found++ >= MOST_LISTED) {
         return;
     }
     table_add_line(table, results->subject->label,
                    case_in_brief(table->arena, totals->device->usual, results->subject));
     table_add_cell(table, TONE_PLAIN, "%.0f", (double)results->subject->count);
-    table_add_cells(table, word_seconds(fp32_seconds(results)).text);
+    table_add_cells(table, word_seconds(case_total_s(results)).text);
     table_add_cell(table, TONE_PLAIN, "%.1f%%",
-                   100 * fp32_seconds(results) / totals->of[PRECISION_FP32].seconds);
+                   100 * case_total_s(results) / totals->of[PRECISION_FP32].seconds);
     if (precision != PRECISION_FP32 && results->best[precision]) {
         add_speedup_cell(table, results, results->best[precision]);
     } else {

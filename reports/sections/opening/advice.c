@@ -41,7 +41,7 @@ const char *why_no_speedup(Arena *arena, const DeviceResults *device) {
 
 static const char *typical_text(Arena *arena, const Evidence *evidence) {
     const Speedup typical = evidence->typical;
-    return arena_text(arena, evidence->count > 1 ? "typically %s (%s)" : "%s (%s)",
+    return arena_text(arena, evidence->count > 1 ? "a typical %s (%s)" : "%s (%s)",
                       word_ratio(typical.ratio).text, speedup_interval(arena, typical));
 }
 
@@ -74,40 +74,68 @@ const char *why_no_advice(Arena *arena, const DeviceResults *device, const Advic
     return "";
 }
 
-static const char *gain_text(Arena *arena, const Advice *advice) {
+static const char *and_then(Arena *arena, const char *text, const char *sentence) {
+    return *sentence ? join_texts(arena, text, " ", sentence) : text;
+}
+
+static const char *caveats_of_gain(Arena *arena, const Advice *advice) {
     const Evidence *evidence = &advice->evidence;
     const Precision precision = advice->candidate;
-    const char *text =
-        arena_text(arena, "Use %s: on %s it gives %s, with an error of up to %s.",
-                   precisions[precision].name, word_count(evidence->count, "case").text,
-                   typical_text(arena, evidence), word_error(evidence->largest_error).text);
+    const char *name = precisions[precision].name;
+    const char *text = "";
     if (evidence->losses > 0) {
-        text = arena_text(arena, "%s It is slower than fp32 on %zu of them, down to %s.", text,
-                          evidence->losses, word_ratio(evidence->worst).text);
+        text =
+            arena_text(arena, "%s is slower than fp32 on %zu of the %zu cases, down to %s.", name,
+                       evidence->losses, evidence->count, word_ratio(evidence->worst).text);
     }
     if (has_narrow_accumulator(precision)) {
-        text = arena_text(arena, "%s It sums in %s, so its error grows with the length of a sum.",
-                          text, formats[precisions[precision].accumulator].name);
+        text = and_then(arena, text,
+                        arena_text(arena, "With sums in %s, the error grows with a sum's length.",
+                                   formats[precisions[precision].accumulator].name));
     }
     if (has_coarse_operands(precision)) {
-        text = arena_text(arena, "%s %s keeps only %.0f significant bits.", text,
-                          format_name(precision), -log2(operand_roundoff(precision)));
+        text = and_then(arena, text,
+                        arena_text(arena, "%s keeps only %.0f significant bits.",
+                                   format_name(precision), -log2(operand_roundoff(precision))));
     }
     return text;
 }
 
-const char *advice_text(Arena *arena, const DeviceResults *device, const Advice *advice) {
+const char *advice_caveats(Arena *arena, const DeviceResults *device, const Advice *advice) {
     const char *text = "Stay with fp32.";
-    if (!advice_is_given(advice)) {
+    if (advice->kind == ADVICE_NO_ERROR) {
+        text = ""; // it holds for the whole run, and is said once
+    } else if (!advice_is_given(advice)) {
         text = arena_text(arena, "No advice: %s.", why_no_advice(arena, device, advice));
     } else if (advice->kind == ADVICE_GAINS) {
-        text = gain_text(arena, advice);
+        text = caveats_of_gain(arena, advice);
     } else if (advice->kind == ADVICE_NO_GAIN) {
         text =
             arena_text(arena, "Stay with fp32: the best of the others, %s, gives %s.",
                        precisions[advice->candidate].name, typical_text(arena, &advice->evidence));
     }
-    return advice->spoiled ? arena_text(arena, "%s Some results in %s are useless or wrong.", text,
-                                        precision_list(arena, advice->spoiled))
-                           : text;
+    for (Precision precision = 0; advice->bound == BOUND_COMPUTE && precision < PRECISION_COUNT;
+         precision++) {
+        text = and_then(arena, text, slow_arithmetic_text(arena, device, precision));
+    }
+    if (advice->spoiled) {
+        text = and_then(arena, text,
+                        arena_text(arena, "Some results in %s are useless or wrong.",
+                                   precision_list(arena, advice->spoiled)));
+    }
+    return and_then(arena, text, pytorch_remark(arena, device, advice));
+}
+
+const char *advice_text(Arena *arena, const DeviceResults *device, const Advice *advice) {
+    const Evidence *evidence = &advice->evidence;
+    const char *opening = "";
+    if (advice->kind == ADVICE_GAINS) {
+        gain =
+            arena_text(arena, "Use %s: on %s it gives %s, with an error of up to %s.",
+                       precisions[advice->candidate].name, word_count(evidence->count, "case").text,
+                       typical_text(arena, evidence), word_error(evidence->largest_error).text);
+    } else if (advice->kind == ADVICE_NO_ERROR) {
+        opening = arena_text(arena, "No advice: %s.", why_no_advice(arena, device, advice));
+    }
+    return and_then(arena, opening, advice_caveats(arena, device, advice));
 }

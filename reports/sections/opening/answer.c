@@ -24,8 +24,10 @@ static const char *question_text(Arena *arena, const Opening *opening) {
     const char *reduced = reduced_formats(arena, opening);
     const char *asked = opening->question.text;
     if (opening->network) {
+        const char *checked = format_list(arena, opening->network->precisions);
         return arena_text(arena, "Does %s survive %s, and how much faster does it get?",
-                          shorten(arena, opening->network->name, NETWORK_NAME_COLUMNS), reduced);
+                          shorten(arena, opening->network->file_name, NETWORK_NAME_COLUMNS),
+                          *checked ? checked : reduced);
     }
     if (*asked && count_words(asked) <= MOST_QUESTION_WORDS) {
         return arena_text(arena, "%s", asked);
@@ -139,8 +141,10 @@ static void answer_with_cost(Answer *answer) {
 static void answer_the_question(Answer *answer) {
     const Opening *opening = answer->opening;
     const Focus focus = opening->is_of_totals ? FOCUS_SPEED : opening->question.focus;
-    if (opening->is_of_totals) {
-        answer_with_totals(answer);
+    if (opening->network) {
+        answer_with_network(answer);
+    } else if (opening->is_of_totals && answer->subject_count > 0) {
+        answer_add(answer, "The whole list takes %s.", totals_text(answer));
     } else if (focus == FOCUS_ERRORS) {
         answer_with_errors(answer);
     } else if (focus == FOCUS_SIZES) {
@@ -167,8 +171,14 @@ static void answer_the_question(Answer *answer) {
     if (focus == FOCUS_ODD_SIZES) {
         answer_with_odd_sizes(answer);
     }
-    if (opening->network || !answer_without_advice(answer)) {
+    // What PyTorch gets comes last, but nothing below may take its place.
+    const char *pytorch = pytorch_sentence(answer);
+    const bool has_room = answer->count + (*pytorch != '\0') < MOST_SENTENCES;
+    if (has_room && !opening->network && !answer_without_advice(answer)) {
         answer_with_cost(answer);
+    }
+    if (*pytorch) {
+        answer_add(answer, "%s", pytorch);
     }
 }
 

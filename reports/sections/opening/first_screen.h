@@ -45,11 +45,29 @@ const char *answer_name(Answer *answer, size_t subject);                 // "the
 
 // Each adds the sentences that it has.
 void answer_with_speed(Answer *answer);
-void answer_with_totals(Answer *answer);
+void answer_with_network(Answer *answer);
 void answer_with_checks(Answer *answer);
 void answer_with_errors(Answer *answer);
 void answer_with_sizes(Answer *answer);
 void answer_with_odd_sizes(Answer *answer);
+
+const char *totals_text(Answer *answer); // "2 ms in fp16 on the P100, 1.6x as fast as in fp32; ..."
+
+#define PYTORCH_KEY "Under PyTorch is the speedup that its usual half mode gets."
+
+void add_network_table(Document *document, const Opening *opening);
+void add_figure_cell(ReportTable *table, Word figure);
+void add_speedup_cells(ReportTable *table, Speedup speedup); // the ratio, and its interval
+
+// NaN where it is unknown. `results` may be NULL.
+double pytorch_speedup(Arena *arena, const DeviceResults *device, const CaseResults *results);
+double pytorch_total_speedup(Arena *arena, const Totals *totals);
+
+// Sentences, or "".
+const char *pytorch_sentence(Answer *answer); // of the card where it gets least
+const char *pytorch_remark(Arena *arena, const DeviceResults *device, const Advice *advice);
+const char *pytorch_total_remark(Arena *arena, const Totals *totals, Precision precision);
+const char *advice_caveats(Arena *arena, const DeviceResults *device, const Advice *advice);
 
 const char *why_no_speedup(Arena *arena, const DeviceResults *device); // a clause
 const char *why_no_advice(Arena *arena, const DeviceResults *device, const Advice *advice); // too

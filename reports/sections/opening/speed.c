@@ -75,6 +75,9 @@ static const char *outcome_text(Arena *arena, const OpeningCard *card, const Ope
         return arena_text(arena, "may gain %s, but that is within %s", ratio.text,
                           uncertainty_name(card->device));
     }
+    if (advice_of(card, bar)->kind == ADVICE_UNSURE && !card->slow.results) {
+        return "shows no clear gain or loss";
+    }
     return arena_text(arena, speedup.ratio < NO_CHANGE ? "gains nothing%s" : "gains little%s", why);
 }
 
@@ -187,7 +190,7 @@ static const char *total_text(Answer *answer, size_t subject) {
     const OpeningBar *bar = &card->bars[0];
     const Totals totals = opening_totals(answer->opening, card->device);
     const Speedup speedup = bar->speedup;
-    const char *outcome = "no clear gain over fp32";
+    const char *outcome = "with no clear gain over fp32";
     if (speedup_gains(speedup, false)) {
         outcome = arena_text(arena, "%s as fast as in fp32", word_rough_ratio(speedup.ratio).text);
     } else if (speedup_loses(speedup, false)) {
@@ -199,15 +202,10 @@ static const char *total_text(Answer *answer, size_t subject) {
                       precisions[bar->precision].name, answer_name(answer, subject), outcome);
 }
 
-void answer_with_totals(Answer *answer) {
+const char *totals_text(Answer *answer) {
     const char *text = "";
     for (size_t i = 0; i < answer->subject_count; i++) {
         text = join_texts(answer->arena, text, "; ", total_text(answer, i));
     }
-    if (*text) {
-        answer_add(answer,
-                   answer->opening->network ? "Its convolutions and matrix products alone take %s."
-                                            : "The whole list takes %s.",
-                   text);
-    }
+    return text;
 }

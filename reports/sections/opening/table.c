@@ -3,6 +3,10 @@
 
 #define NO_FIGURE "-"
 
+enum {
+    EXAMPLE_COLUMNS = 36
+};
+
 static const char *limit_name(const Advice *advice) {
     static const char *const names[BOUND_COUNT] = {"arithmetic", "memory", "launch cost",
                                                    "unknown"};
@@ -10,107 +14,95 @@ static const char *limit_name(const Advice *advice) {
                                                                            : names[advice->bound];
 }
 
-static void add_figure(ReportTable *table, CellTone tone, Word figure) {
-    table_add_cell(table, *figure.text ? tone : TONE_QUIET, "%s",
+void add_figure_cell(ReportTable *table, Word figure) {
+    table_add_cell(table, *figure.text ? TONE_PLAIN : TONE_QUIET, "%s",
                    *figure.text ? figure.text : NO_FIGURE);
 }
 
-static void add_speedup(ReportTable *table, Speedup speedup) {
-    add_figure(table, speedup.low > 1 ? TONE_GAIN : TONE_PLAIN, word_ratio(speedup.ratio));
-    table_add_cell(table, TONE_QUIET, "%s",
-                   isnan(speedup.ratio) ? NO_FIGURE : speedup_interval(table->arena, speedup));
+void add_speedup_cells(ReportTable *table, Speedup speedup) {
+    if (isnan(speedup.ratio)) {
+        table_add_cell(table, TONE_QUIET, NO_FIGURE);
+        table_add_cell(table, TONE_QUIET, NO_FIGURE);
+        return;
+    }
+    table_add_cell(table, speedup.low > 1 ? TONE_GAIN : TONE_PLAIN, "%s",
+                   word_ratio(speedup.ratio).text);
+    table_add_cell(table, TONE_QUIET, "%s", speedup_interval(table->arena, speedup));
 }
 
-static void add_advice_line(ReportTable *table, const DeviceResults *device, const Advice *advice) {
+static void add_line(ReportTable *table, const Opening *opening, const DeviceResults *device,
+                     const Advice *advice) {
+    Arena *arena = table->arena;
+    const bool is_given = advice_is_given(advice);
     const bool gains = advice->kind == ADVICE_GAINS;
     const Precision precision = advice_precision(advice);
     const CaseResults *example = advice->example;
+    const char *name = example ? case_in_brief(arena, device->usual, example->subject) : "";
     table_add_line(table, limit_name(advice));
-    if (advice_is_given(advice)) {
-        table_add_cell(table, gains ? TONE_GAIN : TONE_PLAIN, "%s", precisions[precision].name);
-    } else {
-        table_add_cell(table, TONE_QUIET, "no advice");
+    table_add_cell(table, is_given ? TONE_PLAIN : TONE_QUIET, "%s",
+                   is_given ? precisions[precision].name : "no advice");
+    table_add_cells(table, shorten(arena, name, EXAMPLE_COLUMNS));
+    add_speedup_cells(table, gains ? case_speedup(example, precision) : speedup_of(NULL, NULL));
+    add_figure_cell(
+        table,
+        word_error(example && is_given ? case_metric(example, precision, METRIC_ERROR) : NAN));
+    if (opening->has_nvidia_card) {
+        add_figure_cell(table, word_ratio(pytorch_speedup(arena, device, example)));
     }
-    table_add_cells(table,
-                    example ? case_in_brief(table->arena, device->usual, example->subject) : "");
-    add_speedup(table, gains ? case_speedup(example, precision) : speedup_of(NULL, NULL));
-    add_figure(table, TONE_PLAIN,
-               word_error(example && advice_is_given(advice)
-                              ? case_metric(example, precision, METRIC_ERROR)
-                              : NAN));
-    add_figure(table, TONE_PLAIN, word_ratio(value_if(gains, advice->evidence.typical.ratio)));
+    add_figure_cell(table, word_ratio(value_if(gains, advice->evidence.typical.ratio)));
 }
 
-static void add_advice_lines(ReportTable *table, const Opening *opening,
-                             const DeviceResults *device) {
+static void add_lines(ReportTable *table, const Opening *opening, const DeviceResults *device) {
     Bound limits[MOST_OPENING_BARS];
     const size_t count = opening_limits(device, limits);
-    (void)opening;
+    table->modelled = device->modelled;
     table_add_heading(table, device_in_brief(table->arena, device));
     for (size_t i = 0; i < count; i++) {
-        add_advice_line(table, device, &device->profile->advice[limits[i]]);
+        add_line(table, opening, device, &device->profile->advice[limits[i]]);
     }
     if (count == 0) {
         table_add_line(table, "any", "no advice");
     }
 }
 
-static void add_totals_line(ReportTable *table, const Opening *opening,
-                            const DeviceResults *device) {
-    const Totals totals = opening_totals(opening, device);
-    const Precision precision = totals_best(&totals, opening->allowed);
-    const TotalTime *total = &totals.of[precision];
-    if (totals.cases == 0) {
-        return;
-    }
-    table_add_line(table, device_in_brief(table->arena, device), precisions[precision].name,
-                   word_seconds(totals.of[PRECISION_FP32].seconds).text,
-                   word_seconds(total->seconds).text);
-    add_speedup(table, total->speedup);
-}
-
-static ReportTable start_table(const Document *document, const Opening *opening) {
-    static const TableColumn by_limit[] = {
+static void add_table_by_limit(Document *document, const Opening *opening) {
+    static const TableColumn columns[] = {
         {"", "limit", COLUMN_NAME},     {"", "use", COLUMN_NAME},
         {"", "example", COLUMN_NAME},   {"", "speedup", COLUMN_NUMBER},
         {"", "interval", COLUMN_SPARE}, {"", "error", COLUMN_NUMBER},
-        {"", "typical", COLUMN_NUMBER}};
-    static const TableColumn by_device[] = {
-        {"", "device", COLUMN_LABEL},     {"", "best", COLUMN_NAME},
-        {"", "fp32 time", COLUMN_NUMBER}, {"", "time", COLUMN_NUMBER},
-        {"", "speedup", COLUMN_NUMBER},   {"", "interval", COLUMN_SPARE}};
-    if (opening->network) {
-        ReportTable table = document_table(document, "advice", by_device, COUNT_OF(by_device));
-        table.key = "The times are the totals of the network's convolutions and matrix products, "
-                    "each run by itself. A whole inference most often gains less.";
-        return table;
-    }
-    ReportTable table = document_table(document, "advice", by_limit, COUNT_OF(by_limit));
-    table.key = "Arithmetic limits large products, and memory thin ones, such as a matrix times a "
-                "vector. The speedup over fp32 and the relative error are the example's. The "
-                "advice rests on the typical speedup of all cases with that limit.";
-    return table;
-}
-
-void add_advice_table(Document *document, const Opening *opening) {
-    ReportTable table = start_table(document, opening);
+        {"", "PyTorch", COLUMN_NUMBER}};
+    ReportTable table =
+        document_table(document, "advice", columns, COUNT_OF(columns) - !opening->has_nvidia_card);
+    table_add_column(&table, "", "typical", COLUMN_NUMBER);
+    table.key = arena_text(
+        document->arena,
+        "Arithmetic limits large matrix products (GEMM); memory limits thin ones, such as a matrix "
+        "times a vector. The speedup over fp32 and the relative error are the example's.%s The "
+        "advice rests on the typical speedup of all the cases with that limit.",
+        opening->has_nvidia_card ? " " PYTORCH_KEY : "");
     for (size_t i = 0; i < opening->device_count; i++) {
-        const DeviceResults *device = opening->order[i];
         if (table_has_room(&table)) {
-            table.modelled = device->modelled;
-            (opening->network ? add_totals_line : add_advice_lines)(&table, opening, device);
+            add_lines(&table, opening, opening->order[i]);
         }
     }
     document_add_table(document, &table);
 }
 
+void add_advice_table(Document *document, const Opening *opening) {
+    if (opening->network) {
+        add_network_table(document, opening);
+    } else {
+        add_table_by_limit(document, opening);
+    }
+}
+
 // ---- The remarks
 
-// Whether its line in the table leaves out something that the reader must know.
-static bool needs_remark(const Advice *advice) {
-    const Precision precision = advice->candidate;
-    return advice->kind != ADVICE_GAINS || advice->spoiled || advice->evidence.losses > 0 ||
-           has_narrow_accumulator(precision) || has_coarse_operands(precision);
+static void add_remark(Document *document, const char *lead, const char *text) {
+    if (*text) {
+        document_add(document, BLOCK_ITEM, "%s", text);
+        document_lead(document, "%s.", lead);
+    }
 }
 
 static void add_remarks(Document *document, const DeviceResults *device) {
@@ -119,14 +111,12 @@ static void add_remarks(Document *document, const DeviceResults *device) {
     const size_t count = opening_limits(device, limits);
     for (size_t i = 0; i < count; i++) {
         const Advice *advice = &device->profile->advice[limits[i]];
-        if (needs_remark(advice)) {
-            document_add(document, BLOCK_ITEM, "%s", advice_text(arena, device, advice));
-            document_lead(document, "%s, %s.", device->nickname, limit_name(advice));
-        }
+        add_remark(document, arena_text(arena, "%s, %s", device->nickname, limit_name(advice)),
+                   advice_caveats(arena, device, advice));
     }
     if (count == 0) {
-        document_add(document, BLOCK_ITEM, "No advice: %s.", why_no_speedup(arena, device));
-        document_lead(document, "%s.", device->nickname);
+        add_remark(document, device->nickname,
+                   arena_text(arena, "No advice: %s.", why_no_speedup(arena, device)));
     }
     const Finding *coarse = &device->profile->findings[FINDING_COARSE_FP32];
     if (coarse->cases > 0) {
@@ -138,10 +128,32 @@ static void add_remarks(Document *document, const DeviceResults *device) {
     }
 }
 
+static bool lacks_errors(const Opening *opening) {
+    bool lacks = false;
+    for (size_t i = 0; i < opening->device_count; i++) {
+        Bound limits[MOST_OPENING_BARS];
+        for (size_t j = 0, count = opening_limits(opening->order[i], limits); j < count; j++) {
+            lacks |= opening->order[i]->profile->advice[limits[j]].kind == ADVICE_NO_ERROR;
+        }
+    }
+    return lacks;
+}
+
 void add_advice_remarks(Document *document, const Opening *opening) {
-    for (size_t i = 0; !opening->network && i < opening->card_count; i++) {
-        document->modelled = opening->cards[i].device->modelled;
-        add_remarks(document, opening->cards[i].device);
+    for (size_t i = 0; i < opening->card_count; i++) {
+        const DeviceResults *device = opening->cards[i].device;
+        document->modelled = device->modelled;
+        if (opening->network) {
+            const Totals totals = opening_totals(opening, device);
+            add_remark(document, device->nickname,
+                       pytorch_total_remark(document->arena, &totals, totals.best));
+        } else {
+            add_remarks(document, device);
+        }
     }
     document->modelled = false;
+    if (!opening->network && lacks_errors(opening)) {
+        document_add(document, BLOCK_ITEM,
+                     "Where the error was not computed, as with --no-error, there is no advice.");
+    }
 }

@@ -3,6 +3,8 @@
 
 #include "reports/analysis/families.h"
 
+#define STEADY 1.5 // an error that changes by less does not grow
+
 void answer_with_checks(Answer *answer) {
     size_t passed = 0;
     size_t failed = 0;
@@ -60,8 +62,17 @@ static Extremes extremes_of(const DeviceResults *device, Precision precision, In
     return ends.first == ends.last ? (Extremes){NULL, NULL} : ends;
 }
 
-static Word error_of(const CaseResults *results, Precision precision) {
-    return word_error(case_metric(results, precision, METRIC_ERROR));
+// "grows from 6.7e-4 to 2.0e-2 in fp16"
+static const char *growth_text(Arena *arena, Extremes ends, Precision precision) {
+    const double first = case_metric(ends.first, precision, METRIC_ERROR);
+    const double last = case_metric(ends.last, precision, METRIC_ERROR);
+    const char *name = precisions[precision].name;
+    if (fmax(first, last) <= STEADY * fmin(first, last)) {
+        return arena_text(arena, "stays near %s in %s", word_error(last).text, name);
+    }
+    return arena_text(arena,
+                      last > first ? "grows from %s to %s in %s" : "falls from %s to %s in %s",
+                      word_error(first).text, word_error(last).text, name);
 }
 
 static void answer_with_sums(Answer *answer, const DeviceResults *device, Inputs inputs) {
@@ -74,16 +85,14 @@ static void answer_with_sums(Answer *answer, const DeviceResults *device, Inputs
         const bool is_narrow = has_narrow_accumulator(precision);
         if (ends.first && !is_told[is_narrow] &&
             (!span.first || (span.first == ends.first && span.last == ends.last))) {
-            phrases_add(arena, &growths, "from %s to %s in %s",
-                        error_of(ends.first, precision).text, error_of(ends.last, precision).text,
-                        precisions[precision].name);
+            phrases_add(arena, &growths, "%s", growth_text(arena, ends, precision));
             is_told[is_narrow] = true;
             span = ends;
         }
     }
     if (span.first) {
-        answer_add(answer, "As a sum of %s grows from %.0f terms to %.0f, its error goes %s.",
-                   inputs == INPUTS_POSITIVE ? "positive numbers" : "both signs",
+        answer_add(answer, "As a sum of %s lengthens from %.0f terms to %.0f, its error %s.",
+                   inputs == INPUTS_POSITIVE ? "positive numbers" : "numbers of both signs",
                    key_of(sum_length, span.first), key_of(sum_length, span.last),
                    phrases_text(arena, growths));
     }
@@ -94,12 +103,10 @@ static void answer_with_conditions(Answer *answer, const DeviceResults *device) 
         const Extremes ends = extremes_of(device, precision, INPUTS_UNIFORM, condition);
         if (ends.first) {
             answer_add(answer,
-                       "As a matrix's condition grows from %s to %s, the error of its QR goes "
-                       "from %s to %s in %s.",
+                       "As a matrix's condition rises from %s to %s, the error of its QR %s.",
                        text_real(key_of(condition, ends.first)).text,
                        text_real(key_of(condition, ends.last)).text,
-                       error_of(ends.first, precision).text, error_of(ends.last, precision).text,
-                       precisions[precision].name);
+                       growth_text(answer->arena, ends, precision));
             return;
         }
     }

@@ -19,7 +19,7 @@
 enum {
     MOST_DEVICES_IN_DEPTH = 12, // the others are only in the tables of all devices
     MOST_LINES = 300,           // in a table of the report
-    MOST_PREFACE_WORDS = 45     // above the question; more go below the picture
+    MOST_PREFACE_WORDS = 40     // above the question; more go below the picture
 };
 
 struct Report {

@@ -217,7 +217,7 @@ static void the_gap_between_two_cards(void **state) {
     fixture->count -= 2;
     markdown(fixture);
     assert_holds(fixture_file(fixture, "plots/speedup-by-device.dat"), "\n6.66666667 ");
-    assert_holds(text, "**Old, arithmetic.** Use fp16:");
+    assert_holds(text, "| arithmetic | fp16 |");
     assert_holds(text, "**Other, arithmetic.** Stay with fp32");
 }
 

@@ -86,6 +86,20 @@ static void all_precisions_fit_and_have_their_own_colours(void **state) {
     }
 }
 
+static void all_precisions_fit_the_terminal(void **state) {
+    Fixture *fixture = *state;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        add_both_limits(fixture, precision, 1 + (double)precision);
+        add(fixture, "conv n=8,c=144,h=56,w=56,k=144,r=3,s=3,pad=1", precision, 1e-3)
+            ->subject.label = "MobileNetV2 depthwise";
+    }
+    const char *table = fixture_table(fixture);
+    for (const char *line = table; *line; line += strcspn(line, "\n") + 1) {
+        assert_in_range(strcspn(line, "\n"), 0, 100);
+    }
+    assert_int_equal(occurrences(table, " speedup "), PRECISION_COUNT - 1);
+}
+
 static void a_precision_with_more_error_must_be_well_ahead(void **state) {
     Fixture *fixture = *state;
     for (Precision precision = PRECISION_FP16_ACC32 + 1; precision < PRECISION_COUNT; precision++) {
@@ -132,6 +146,7 @@ int main(void) {
         fixture_test(each_precision_is_reported_as_itself),
         fixture_test(a_report_names_no_precision_that_must_be_asked_for),
         fixture_test(all_precisions_fit_and_have_their_own_colours),
+        fixture_test(all_precisions_fit_the_terminal),
         fixture_test(a_precision_with_more_error_must_be_well_ahead),
         fixture_test(a_verdict_on_fp16_clears_no_other_format),
         fixture_test(an_unknown_back_end_borrows_no_launch_cost),

@@ -130,7 +130,7 @@ const char *advice_text(Arena *arena, const DeviceResults *device, const Advice 
     const Evidence *evidence = &advice->evidence;
     const char *opening = "";
     if (advice->kind == ADVICE_GAINS) {
-        gain =
+        opening =
             arena_text(arena, "Use %s: on %s it gives %s, with an error of up to %s.",
                        precisions[advice->candidate].name, word_count(evidence->count, "case").text,
                        typical_text(arena, evidence), word_error(evidence->largest_error).text);

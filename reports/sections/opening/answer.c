@@ -4,7 +4,8 @@
 enum {
     MOST_QUESTION_WORDS = 40,
     FIRST_SUBJECTS = 3,
-    NETWORK_NAME_COLUMNS = 48
+    NAME_COLUMNS = 48,
+    MOST_WORDS_OF_NAMES = 12
 };
 
 size_t count_words(const char *text) {
@@ -26,7 +27,7 @@ static const char *question_text(Arena *arena, const Opening *opening) {
     if (opening->network) {
         const char *checked = format_list(arena, opening->network->precisions);
         return arena_text(arena, "Does %s survive %s, and how much faster does it get?",
-                          shorten(arena, opening->network->file_name, NETWORK_NAME_COLUMNS),
+                          shorten(arena, opening->network->file_name, NAME_COLUMNS),
                           *checked ? checked : reduced);
     }
     if (*asked && count_words(asked) <= MOST_QUESTION_WORDS) {
@@ -55,7 +56,9 @@ void answer_add(Answer *answer, const char *format, ...) {
 
 const char *answer_name(Answer *answer, size_t subject) {
     const DeviceResults *device = answer->subjects[subject]->device;
-    const char *name = answer->is_named[subject] ? device->nickname : device->short_name;
+    const char *name =
+        shorten(answer->arena, answer->is_named[subject] ? device->nickname : device->short_name,
+                NAME_COLUMNS);
     answer->is_named[subject] = true;
     return answer->mixes_sources ? arena_text(answer->arena, "the %s %s",
                                               source_names[device->earliest->source], name)
@@ -63,14 +66,14 @@ const char *answer_name(Answer *answer, size_t subject) {
 }
 
 // The first few that have a speedup, and the reader's own card wherever it stands.
-static void choose_subjects(Answer *answer) {
+static void choose_subjects(Answer *answer, size_t most) {
     const Opening *opening = answer->opening;
     for (const OpeningCard *card = opening->cards; card < opening->cards + opening->card_count;
          card++) {
         const DeviceResults *device = card->device;
         const bool is_own_card = !device->modelled && device->capability > 0;
         if (card->bar_count > 0 &&
-            answer->subject_count < (is_own_card ? MOST_SUBJECTS : FIRST_SUBJECTS)) {
+            answer->subject_count < min_size(most, is_own_card ? MOST_SUBJECTS : FIRST_SUBJECTS)) {
             answer->subjects[answer->subject_count++] = card;
             answer->mixes_sources |= device->modelled != answer->subjects[0]->device->modelled;
         }
@@ -197,7 +200,8 @@ static const char *sources_text(Arena *arena, const Opening *opening) {
         return "All times are modelled, not measured: they are predicted from datasheets and "
                "published benchmarks.";
     }
-    return modelled <= FIRST_SUBJECTS
+    return modelled <= FIRST_SUBJECTS &&
+                   count_words(phrases_text(arena, names)) <= MOST_WORDS_OF_NAMES
                ? arena_text(arena,
                             "Times for the %s are modelled, not measured. The others are measured.",
                             phrases_text(arena, names))
@@ -207,21 +211,32 @@ static const char *sources_text(Arena *arena, const Opening *opening) {
                             modelled, opening->device_count);
 }
 
+// It speaks of fewer cards until its first sentence fits, and drops the later ones that do not.
+static Answer answer_within(Arena *arena, const Opening *opening, size_t spent) {
+    Answer answer;
+    size_t most = MOST_SUBJECTS;
+    do {
+        answer = (Answer){.arena = arena, .opening = opening};
+        choose_subjects(&answer, most--);
+        answer_the_question(&answer);
+    } while (most > 0 && spent + count_words(answer.sentences[0]) > MOST_OPENING_WORDS);
+    for (size_t i = 0; i < answer.count; i++) {
+        spent += count_words(answer.sentences[i]);
+        answer.count = i > 0 && spent > MOST_OPENING_WORDS ? i : answer.count;
+    }
+    return answer;
+}
+
 void add_question_and_answer(Document *document, BlockKind kind, const Opening *opening,
                              size_t spent) {
     Arena *arena = document->arena;
-    Answer answer = {.arena = arena, .opening = opening};
-    choose_subjects(&answer);
-    answer_the_question(&answer);
     const char *question = question_text(arena, opening);
     const char *sources = sources_text(arena, opening);
-    const char *text = "";
     spent += count_words(question) + count_words(sources) + count_words(MODELLED_TAG);
+    const Answer answer = answer_within(arena, opening, spent);
+    const char *text = "";
     for (size_t i = 0; i < answer.count; i++) {
-        spent += count_words(answer.sentences[i]);
-        if (i == 0 || spent <= MOST_OPENING_WORDS) {
-            text = join_texts(arena, text, " ", answer.sentences[i]);
-        }
+        text = join_texts(arena, text, " ", answer.sentences[i]);
     }
     document_add(document, kind, "%s", question);
     document->modelled =

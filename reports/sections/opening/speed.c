@@ -169,15 +169,20 @@ static const char *each_outcome(Answer *answer, const LimitBars *limit) {
     return text;
 }
 
+// A sentence for each of the first two limits that the subjects have.
 void answer_with_speed(Answer *answer) {
-    size_t sentences = 0;
-    for (Bound bound = 0; bound < BOUND_COUNT && sentences < MOST_OPENING_BARS; bound++) {
-        const LimitBars limit = bars_under(answer, bound);
-        if (limit.count > 0) {
+    unsigned told = 0;
+    for (size_t i = 0; i < answer->subject_count; i++) {
+        const OpeningCard *card = answer->subjects[i];
+        for (const OpeningBar *bar = card->bars; bar < card->bars + card->bar_count; bar++) {
+            if ((told >> bar->bound & 1U) || __builtin_popcount(told) == MOST_OPENING_BARS) {
+                continue;
+            }
+            const LimitBars limit = bars_under(answer, bar->bound);
             const char *shared = shared_outcome(answer, &limit);
             answer_add(answer, "%s, %s.", where_text(answer, &limit),
                        shared ? shared : each_outcome(answer, &limit));
-            sentences++;
+            told |= 1U << bar->bound;
         }
     }
 }

@@ -1,0 +1,137 @@
+"""Advice comes from all the cases under a limit, and is withheld where they decide nothing."""
+
+import re
+
+from constructed import NO_PLOTS, SQUARE, VECTOR, RowsTest
+
+SIZES = (1024, 1280, 1536, 2048, 2560, 3072, 4096)
+
+
+class Evidence(RowsTest):
+    def squares(self, speedups, precision="fp16-acc32", spread=1.01):
+        rows = []
+        for size, speedup in zip(SIZES, speedups):
+            time = 0.016 * (size / 4096) ** 3
+            rows += self.pair(f"{size}x{size}x{size}", precision, time, time / speedup)
+            rows[-1].update(time_low_s=time / speedup / spread, time_high_s=time / speedup * spread)
+        return rows
+
+    def test_one_noisy_case_does_not_decide_however_large(self):
+        for ratio in (0.9, 1.47):
+            rows = self.squares([1.4, 1.5, 1.47, 1.45, 1.52, 1.48, ratio])
+            rows[-1].update(time_low_s=0.003, time_high_s=0.05)
+            advice = self.advice(rows)
+            self.assertEqual((advice["limit"], advice["precision"]), ("compute", "fp16-acc32"))
+            self.assertAlmostEqual(advice["speedup"], 1.47, delta=0.02)
+            self.assertTrue(1 < advice["speedup_low"] < advice["speedup"] < advice["speedup_high"])
+
+    def test_nor_does_one_fast_case(self):
+        advice = self.advice(self.squares([0.8, 0.9, 0.85, 0.8, 0.9, 0.95, 3]))
+        self.assertEqual((advice["precision"], advice["speedup"]), ("fp32", 1))
+
+    def test_many_noisy_cases_decide_what_one_cannot(self):
+        one = self.advice(self.squares([1.4], spread=1.6))
+        self.assertEqual((one["precision"], one["reason_code"]), (None, "unsure"))
+        self.assertIn("within the noise", one["text"])
+        many = self.advice(self.squares([1.4] * 7, spread=1.6))
+        self.assertEqual(many["precision"], "fp16-acc32")
+
+    def test_losses_are_told_with_the_advice(self):
+        advice = self.advice(self.squares([0.4, 2, 2, 2, 2, 2, 2]))
+        self.assertEqual(advice["precision"], "fp16-acc32")
+        self.assertIn("slower than fp32 on 1 of the 7 cases, down to 0.40x", advice["text"])
+
+    def test_one_spoiled_case_rules_a_precision_out(self):
+        for fault in ({"status": "overflow"}, {"status": "wrong"}, {"error": 1}, {"error": 0.3}):
+            narrow = self.squares([4] * 7, "fp16")
+            narrow[1].update(fault)
+            self.assertEqual(self.advice(narrow)["precision"], "fp32", fault)
+            wide = self.squares([1.5] * 7)[1::2]
+            self.assertEqual(self.advice(narrow + wide)["precision"], "fp16-acc32", fault)
+
+    def test_a_precision_that_ran_on_few_cases_does_not_speak_for_all(self):
+        rows = self.squares([1.5] * 7) + self.squares([5], "tensor-acc32")[1:]
+        self.assertEqual(self.advice(rows)["precision"], "fp16-acc32")
+
+    def test_no_advice_without_an_error(self):
+        advice = self.advice(self.beside_fp32("fp16", 0.008, error=""))
+        self.assertEqual((advice["precision"], advice["reason_code"]), (None, "no_error"))
+        self.assertIn("the error of fp16 was not computed", self.output("report.md"))
+
+    def test_a_modelled_qr_gets_no_advice(self):
+        for shape, more in (("32768x16384", ["--no-error"]), ("128x128", [])):
+            self.call(
+                "predict", "--gpu", "p100", "--qr", shape, *more, "--out", shape, env=NO_PLOTS
+            )
+            (advice,) = self.summary(shape)["advice"]
+            self.assertEqual((advice["precision"], advice["reason_code"]), (None, "guessed"))
+
+    def test_the_panel_is_named_as_the_limit_and_as_a_guess(self):
+        cases = ("--qr", "2048x2048", "--gemm", SQUARE, "--no-error", "--no-report")
+        self.call("predict", "--gpu", "p100", *cases, "--out", "both")
+        self.call("report", "both", "--workload", "qr", "--out", "out", env=NO_PLOTS)
+        text = self.output("report.md")
+        self.assertIn("Where QR's panels are the limit, as in QR 2048x2048", text)
+        self.assertRegex(text, r"10\.2 ms of its 1\d\.\d ms are a constant that the model assumes")
+        self.assertNotRegex(text, "too small|launch-bound,|over cuBLAS|Launch cost dominates")
+
+    def test_speedup_and_error_are_of_one_named_case(self):
+        rows = self.squares([1.2, 1.5, 1.9], "fp16")
+        for row, error in zip(rows[1::2], (2e-3, 4.7e-3, 9.3e-3)):
+            row["error"] = error
+        self.says(rows)
+        for table in ("summary", "advice"):
+            self.assertRegex(
+                self.output(f"tables/{table}.tex"), r"fp16.*1536x1536x1536.*1\.90x.*9\.3e-?\S*3"
+            )
+
+    def test_pytorch_stands_beside_the_advice(self):
+        for card, outcome, why, cure in (
+            ("gtx1660ti", r"is [6-9]\.\dx slower than fp32", "no tensor cores", "PEDANTIC"),
+            ("p100", r"gets only (0\.9\d*|1\.0)x", "it sums in fp32", "cuBLAS"),
+        ):
+            terminal, text = self.predict(card, "2048x2048x2048")
+            (advice,) = self.summary(f"model{self.runs}")["advice"]
+            self.assertEqual(advice["precision"], "fp16")
+            for place in (terminal, text.partition("\n## ")[0], advice["text"]):
+                self.assertRegex(place, f"PyTorch's half mode {outcome}.*{why}.*{cure}")
+
+
+class Totals(RowsTest):
+    def card(self, name, speedups, **more):
+        """A large product that runs once, and a thin one that runs a hundred times."""
+        more.update(device=name)
+        square = self.pair(SQUARE, "tensor-acc32", 0.016, 0.016 / speedups[0], **more)
+        return square + self.pair(
+            VECTOR, "tensor-acc32", 5e-4, 5e-4 / speedups[1], count=100, **more
+        )
+
+    def test_cards_are_compared_by_the_whole_work(self):
+        for more in ({"network": "net.onnx#0123456789abcdef"}, {}):
+            text = self.says(self.card("Old", (1.25, 2), **more) + self.card("New", (8, 2), **more))
+            self.assertIn("**New (cuda:0) over Old (cuda:0):** 1.40x (27 ms in tensor-acc32", text)
+            self.assertIn("27 ms in tensor-acc32 on the New (cuda:0), 2.4x as fast", text)
+            self.assertNotIn("6.40x", text)
+
+    def test_totals_of_different_work_are_not_compared(self):
+        self.says(self.card("Old", (2, 2)) + self.card("New", (8, 2))[2:], "cannot be compared")
+
+    def test_a_total_s_interval_follows_from_its_cases(self):
+        rows = self.card("Card", (2, 2))
+        for row in rows:
+            row.update(time_low_s=row["time_s"] / 3, time_high_s=row["time_s"] * 3)
+        for row in rows[1::2]:
+            row.update(paired_speedup=2, paired_low=1.9, paired_high=2.1)
+        self.says(rows, "2.00x (1.90 to 2.10)")
+
+    def test_a_format_that_overflows_a_layer_gives_way_to_one_that_does_not(self):
+        layer = {"network": "net.onnx#0123456789abcdef", "label": "layer"}
+        rows = self.pair(SQUARE, "tensor-acc32", 0.016, 0.002, **layer)
+        rows.append({**rows[1], "precision": "bf16-acc32", "error": 2e-3})
+        rows[-1].update(time_s=0.008, time_low_s=0.0079, time_high_s=0.0081)
+        self.assertEqual(self.advice(rows)["precision"], "tensor-acc32")
+        rows.append({**rows[1], "operands": "weights#0123456789abcdef,generated"})
+        rows[-1].update(status="overflow", time_s="", time_low_s="", time_high_s="")
+        self.assertEqual(self.advice(rows)["precision"], "bf16-acc32")
+        totals = re.findall(r"8 ms in bf16-acc32|2 ms in tensor-acc32", self.output("report.md"))
+        self.assertEqual(set(totals), {"8 ms in bf16-acc32"})

@@ -129,7 +129,7 @@ size_t conv_larger_cases(const ModelQuery *query, LargerCase cases[MOST_LARGER_C
     // The case itself and each of those, with padded channels.
     for (size_t i = 0; i <= count; i++) {
         Shape padded = i < count ? cases[i].shape : query->shape;
-        size_t multiple = padded.conv.groups;
+        size_t multiple = max_size(padded.conv.groups, 1);
         while (multiple % ALIGNMENT != 0) {
             multiple *= 2;
         }

@@ -2,7 +2,7 @@
 #ifndef PREDICT_COSTS_H
 #define PREDICT_COSTS_H
 
-#include "predict/model.h"
+#include "predict/query.h"
 
 enum {
     ALIGNMENT = 8,         // of an operand's rows, for tensor cores

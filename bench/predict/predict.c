@@ -142,6 +142,25 @@ static const EmulatedError *request(Emulations *wanted, const GpuSpec *gpu, Prec
     return each;
 }
 
+// Returns how many rows it filled. `wanted` is NULL where no error is.
+static size_t add_card(const Case *subject, ModelQuery query, PrecisionSet chosen,
+                       Emulations *wanted, PendingRow *rows) {
+    const Result *fp32 = NULL;
+    size_t count = 0;
+    for (query.precision = 0; query.precision < PRECISION_COUNT; query.precision++) {
+        if (!precision_in(chosen, query.precision)) {
+            continue;
+        }
+        PendingRow *pending = &rows[count++];
+        pending->row = blank_row(subject, &query);
+        if (add_time(query, fp32, pending)) {
+            fp32 = query.precision == PRECISION_FP32 ? &pending->row.result : fp32;
+            pending->emulated = wanted ? request(wanted, query.gpu, query.precision) : NULL;
+        }
+    }
+    return count;
+}
+
 // What the emulation has to say comes first, as it may be why the row is not ok.
 static void add_error(PendingRow *pending) {
     Result *result = &pending->row.result;
@@ -177,19 +196,9 @@ bool predict_case(const Case *subject, PrecisionSet chosen, Cache cache, const G
     wanted.count = 0;
     size_t count = 0;
     for (const GpuSpec *gpu = cards->gpus; gpu < cards->gpus + cards->count; gpu++) {
-        ModelQuery query = {constants, gpu, calibration_of(gpu), subject->problem.shape,
-                            .cache = cache};
-        const Result *fp32 = NULL;
-        for (; query.precision < PRECISION_COUNT; query.precision++) {
-            if (precision_in(chosen, query.precision)) {
-                PendingRow *pending = &rows[count++];
-                pending->row = blank_row(subject, &query);
-                const bool runs = add_time(query, fp32, pending);
-                fp32 = runs && query.precision == PRECISION_FP32 ? &pending->row.result : fp32;
-                pending->emulated =
-                    runs && with_error ? request(&wanted, gpu, query.precision) : NULL;
-            }
-        }
+        const ModelQuery query = {constants, gpu, calibration_of(gpu), subject->problem.shape,
+                                  .cache = cache};
+        count += add_card(subject, query, chosen, with_error ? &wanted : NULL, rows + count);
     }
     bool ok = emulate_errors(&subject->problem, wanted.errors, wanted.count, error);
     for (size_t i = 0; ok && i < count; i++) {

@@ -67,3 +67,8 @@ fetched_version() {
     local file
     file=$(readlink -e "$DEPS/$1") && printf '%s\n' "$2" "${file##*.so.}" | sort --check=quiet --version-sort
 }
+
+# Has from_pypi installed today's list in that environment?
+has_requirements() {
+    cmp "$ROOT/scripts/conversion/$1.txt" "$DEPS/$1/requirements.txt"
+}

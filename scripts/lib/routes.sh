@@ -126,6 +126,21 @@ from_wheel() {
     mkdir -p "$folder" && mv "$file" "$folder" && ln -sf "${file##*/}" "$folder/$soname"
 }
 
+# from_pypi NAME [CONDA_PACKAGE]...: installs what scripts/conversion/NAME.txt lists in a Python
+# environment of that name. It is made of those packages, or else from the system's Python.
+from_pypi() {
+    local environment=$DEPS/$1 requirements=$ROOT/scripts/conversion/$1.txt
+    if (($# > 1)); then
+        [[ -d $environment/conda-meta ]] || rm -rf "$environment"
+        from_conda "$@" || return
+    elif [[ ! -e $environment/bin/python ]]; then
+        logged python3 -m venv "$environment" || return
+    fi
+    say "installing from PyPI under build/deps/$1: ${requirements#"$ROOT"/}"
+    logged "$environment/bin/python" -m pip install --no-compile --requirement "$requirements" &&
+        cp "$requirements" "$environment/requirements.txt"
+}
+
 # A compiler that is new enough for every kernel, with the C library of CentOS 7.
 from_conda_for_old_glibc() {
     local platform=linux-64

@@ -1,0 +1,5 @@
+import sys
+
+from conversion.judge import main
+
+sys.exit(main())

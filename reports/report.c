@@ -165,7 +165,7 @@ static void add_first_screen(Document *document, const Report *report) {
     }
     add_question_and_answer(document, BLOCK_TITLE, opening, above);
     if (opening->device_count > 0) {
-        add_summary_charts(document, &report->analysis);
+        add_summary_chart(document, opening);
     }
     if (above == 0) {
         add_preface(document, report->preface);
@@ -174,14 +174,14 @@ static void add_first_screen(Document *document, const Report *report) {
     add_advice_remarks(document, opening);
 }
 
-static void add_evidence(Document *document, const DeviceResults *device) {
+static void add_evidence(Document *document, const DeviceResults *device, size_t devices_in_depth) {
     document_add(document, BLOCK_NOTE, "%s, %s.", word_count(device->case_count, "case").text,
                  device_setting(document->arena, device));
     add_device_opening(document, device);
     add_counted_totals(document, device);
     add_findings(document, device);
     document_add_fold(document, PRIORITY_HIGH, "Plots");
-    add_device_charts(document, device);
+    add_device_charts(document, device, devices_in_depth);
     document_add_fold(document, PRIORITY_HIGH, "Speedup and error of each case");
     add_overview(document, device, false);
     if (device_has_counts(device)) {
@@ -220,7 +220,7 @@ static void add_device(Document *document, const Analysis *analysis, const Devic
     document->modelled = device->modelled;
     document->prefix = arena_text(document->arena, "device%td-", device - analysis->devices + 1);
     document_add(document, BLOCK_HEADING, "%s", device_title(document->arena, device));
-    add_evidence(document, device);
+    add_evidence(document, device, min_size(analysis->device_count, MOST_DEVICES_IN_DEPTH));
     document->prefix = "";
     document->modelled = false;
 }
@@ -236,6 +236,8 @@ static void add_devices(Document *document, const Analysis *analysis, const Open
                      "chooses among them.",
                      analysis->device_count - MOST_DEVICES_IN_DEPTH);
     }
+    document_add_fold(document, PRIORITY_ESSENTIAL, "The devices side by side");
+    add_comparison_charts(document, opening);
     for (size_t i = 0; i < opening->device_count; i++) {
         if (opening->order[i] - analysis->devices < MOST_DEVICES_IN_DEPTH) {
             add_device(document, analysis, opening->order[i]);

@@ -99,7 +99,7 @@ Totals opening_totals(const Opening *opening, const DeviceResults *device) {
     return totals;
 }
 
-static OpeningBar bar_of_case(const CaseResults *results, Precision precision) {
+OpeningBar bar_of_case(const CaseResults *results, Precision precision) {
     const Row *row = results->best[precision];
     return (OpeningBar){results,
                         results->bound,

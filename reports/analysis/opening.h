@@ -48,6 +48,8 @@ typedef struct {
 // Where the arena fails, there are no devices.
 Opening opening_of(Arena *arena, const Analysis *analysis, const NetworkList *networks);
 
+OpeningBar bar_of_case(const CaseResults *results, Precision precision); // that has a speedup
+
 // Their `best` is the precision to use: a list's may sum in fp16, since its errors are known.
 Totals opening_totals(const Opening *opening, const DeviceResults *device);
 

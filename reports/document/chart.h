@@ -2,19 +2,23 @@
 #ifndef REPORTS_DOCUMENT_CHART_H
 #define REPORTS_DOCUMENT_CHART_H
 
-#include "core/precision.h"
+#include "results/row.h"
 
 #include <math.h>
 
 enum {
     MOST_POINTS = 40, // in a series, so that a plot of any run stays readable
-    MOST_CATEGORIES = MOST_POINTS + 8 * PRECISION_COUNT // a precision's factors take eight bars
+    MOST_CATEGORIES = MOST_POINTS,
+    MOST_SERIES = 16, // one for each precision, or for each device
+    MOST_CHART_DEVICES = 10,
+    MOST_PANELS = 2,
+    MOST_BARS = 3 * MOST_CHART_DEVICES // in a panel
 };
 
 // 0 or NaN means absent: nearly every axis is logarithmic.
 typedef struct {
     double x, y;
-    double low, high;      // x's interval, or a bar's ends
+    double low, high;      // the interval: of y on a curve, and else of x
     double from_x, from_y; // where an arrow to it starts
     bool modelled;
 } ChartPoint;
@@ -28,7 +32,7 @@ typedef struct {
 
 typedef enum {
     SCALE_RATIO, // logarithmic, and always takes in 1
-    SCALE_POWERS_OF_2,
+    SCALE_SIZES, // logarithmic, with its ticks at the points
     SCALE_POWERS_OF_10
 } AxisScale;
 
@@ -41,10 +45,52 @@ typedef struct {
     const char *label, *shape;
 } ChartCategory;
 
-// In the first two, y is an index into the categories.
 typedef enum {
-    CHART_DOTS,
-    CHART_BARS,
+    STEP_BYTES,
+    STEP_ARITHMETIC,
+    STEP_TENSOR_CORES,
+    STEP_REMAINDER,
+    STEP_KIND_COUNT
+} CauseStepKind;
+
+typedef struct {
+    CauseStepKind kind;
+    const char *name;
+    double factor;
+} CauseStep;
+
+// A speedup, and the factors that multiply to it.
+typedef struct {
+    size_t device; // its index in the chart's devices
+    const char *precision;
+    const char *note; // such as a case that is not the panel's; or ""
+    Speedup speedup;
+    CauseStep steps[STEP_KIND_COUNT];
+    size_t step_count;
+} CauseBar;
+
+typedef struct {
+    const char *title, *shape;
+    CauseBar bars[MOST_BARS]; // in the order of their devices
+    size_t count;
+} CausePanel;
+
+typedef struct {
+    const char *name; // "" where the chart's subtitle has it
+    const char *note; // its architecture, and whether it is modelled
+    bool modelled;
+} CauseDevice;
+
+typedef struct {
+    CauseDevice devices[MOST_CHART_DEVICES];
+    size_t device_count;
+    CausePanel panels[MOST_PANELS];
+    size_t panel_count;
+} CauseChart;
+
+typedef enum {
+    CHART_DOTS, // y is an index into the categories
+    CHART_CAUSES,
     CHART_CURVES,
     CHART_SCATTER,
     CHART_ROOFLINE,
@@ -53,10 +99,10 @@ typedef enum {
 
 typedef struct {
     ChartKind kind;
-    bool narrow;      // for a column of 85 mm
-    bool modelled;    // all of it
-    double gbps;      // on a roofline, the slope
-    const char *name; // of its files
+    bool has_wide_form; // for a screen or a whole page, beside the one for a column of 85 mm
+    bool modelled;      // all of it
+    double gbps;        // on a roofline, the slope
+    const char *name;   // of its files
     const char *title, *subtitle;
     const char *detail; // a third line of heading, or NULL
     const char *caption;
@@ -65,24 +111,37 @@ typedef struct {
     const char *headings[MOST_CATEGORIES]; // a full line above that category, or NULL
     bool is_marked[MOST_CATEGORIES];       // in a trend
     size_t category_count;
-    ChartSeries series[PRECISION_COUNT];
+    ChartSeries series[MOST_SERIES];
+    const CauseChart *causes; // in place of the series
 } Chart;
+
+// An interval is drawn up to this factor from its value, so that it does not squeeze the others.
+#define INTERVAL_REACH 3.0
+
+#define WIDE_SUFFIX "-wide" // of the name of that form
+
+_Static_assert((int)PRECISION_COUNT <= (int)MOST_SERIES, "each precision needs a series");
 
 static inline bool is_drawable(double value) {
     return isfinite(value) && value > 0;
 }
 
-static inline void chart_add_point(Chart *chart, Precision precision, ChartPoint point) {
-    ChartSeries *series = &chart->series[precision];
+static inline void chart_add_to_series(Chart *chart, size_t index, const char *name,
+                                       ChartPoint point) {
+    ChartSeries *series = &chart->series[index];
     point.modelled |= chart->modelled;
-    series->name = series->name ? series->name : precisions[precision].name;
+    series->name = series->name ? series->name : name;
     series->points[series->count++] = point;
+}
+
+static inline void chart_add_point(Chart *chart, Precision precision, ChartPoint point) {
+    chart_add_to_series(chart, precision, precisions[precision].name, point);
 }
 
 static inline size_t chart_count_series(const Chart *chart) {
     size_t count = 0;
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        count += chart->series[precision].count > 0;
+    for (size_t i = 0; i < MOST_SERIES; i++) {
+        count += chart->series[i].count > 0;
     }
     return count;
 }

@@ -52,9 +52,10 @@ typedef struct TableLine {
 
 typedef struct {
     Arena *arena;
-    const char *name; // of its file
-    const char *key;  // NULL, or small print without which it cannot be read
-    bool modelled;    // the lines that are added from now on
+    const char *name;    // of its file
+    const char *caption; // in a paper; NULL: the headings above it will do
+    const char *key;     // NULL, or small print without which it cannot be read
+    bool modelled;       // the lines that are added from now on
     size_t lines, most_lines, left_out;
     TableColumn columns[MOST_COLUMNS];
     size_t column_count;
@@ -95,8 +96,8 @@ typedef struct ReportBlock {
     const char *lead;      // stressed words that open the text, or ""
     const char *text;
     const ReportTable *table;
-    const Chart *chart; // of a figure,
-    const char *svg;    // and its picture, once it is drawn
+    const Chart *chart;         // of a figure,
+    const char *svg, *wide_svg; // and its pictures, once they are drawn
 } ReportBlock;
 
 #define MODELLED_TAG "modelled"

@@ -16,9 +16,11 @@ static const struct {
     {FILES_DOCUMENTS, "report.@(html|md|tex)"},
     {FILES_DOCUMENTS, "issue.md"},
     {FILES_DATA, "@(speedups.csv|summary.json)"},
-    {FILES_PARTS, "plots/@(summary|speedup-by-device)" PLOT_FORMS},
-    {FILES_PARTS, "plots/device" NUMBER
-                  "-@(factors|roofline|speedup|error|memory|energy|error-by-speed)" PLOT_FORMS},
+    {FILES_PARTS, "plots/@(summary?(-wide)|speedup-by-device)" PLOT_FORMS},
+    {FILES_PARTS, "plots/?(device" NUMBER "-)speedup-by-size-" NUMBER PLOT_FORMS},
+    {FILES_PARTS,
+     "plots/device" NUMBER
+     "-@(factors|roofline|@(speedup|error|memory|energy)?(-2)|error-by-speed)" PLOT_FORMS},
     {FILES_PARTS,
      "plots/device" NUMBER "-@(error|orthogonality)-by-@(k|condition)-" NUMBER PLOT_FORMS},
     {FILES_PARTS, "tables/@(advice|frameworks|summary|machines|operands).tex"},

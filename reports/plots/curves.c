@@ -42,8 +42,9 @@ static const char *qr_without_condition(Arena *arena, const Shape *shape) {
 static const CurveKind curve_kinds[] = {
     {"error-by-k",
      "GEMM error against k",
-     "Each output is a sum of k products. A narrow accumulator adds a rounding at every step.",
-     {"k", SCALE_POWERS_OF_2},
+     "Each output is a sum of k products. A narrow accumulator adds a rounding at every step. "
+     "The error is against double precision.",
+     {"k", SCALE_SIZES},
      {"relative error", SCALE_POWERS_OF_10},
      WORKLOAD_GEMM,
      take_k,
@@ -126,7 +127,8 @@ static bool plot_curves(const ChartBuilder *builder, const CurveKind *kind, size
     const Problem *family = &entries[0].family.problem;
     chart.detail = arena_text(arena, "%s, %s", kind->family_name(arena, &family->shape),
                               operands_text(arena, family));
-    chart.caption = kind->caption;
+    chart.caption =
+        arena_text(arena, "%s On the right are the curves' last values.", kind->caption);
     chart.x = kind->x;
     chart.y = kind->y;
     const size_t kept = thin_out(entries, distinct, MOST_POINTS);

@@ -1,55 +1,9 @@
-// Plots that explain: the factors, the roofline, and error against speed.
+// Plots that explain: the roofline, and error against speed.
 #include "reports/plots/charts.h"
 
 enum {
     MOST_ARROWS = 10
 };
-
-static void add_bar(Chart *chart, Precision precision, ChartCategory category, double from,
-                    double to) {
-    chart_add_point(chart, precision,
-                    (ChartPoint){.x = to,
-                                 .y = (double)chart->category_count,
-                                 .low = fmin(from, to),
-                                 .high = fmax(from, to)});
-    chart->categories[chart->category_count++] = category;
-}
-
-// The whole speedup, then its factors, each starting where the one before it ends.
-static void add_waterfall(Arena *arena, Chart *chart, Precision precision, Bound bound,
-                          SpeedupSplit split) {
-    static const SplitFactor steps[] = {FACTOR_BYTES, FACTOR_ARITHMETIC, FACTOR_REMAINDER};
-    const char *const names[] = {"fewer bytes", arithmetic_name(arena, precision), "remainder"};
-    add_bar(chart, precision,
-            (ChartCategory){arena_text(arena, "%s, %s %s", precisions[precision].name,
-                                       bound_names[bound], word_ratio(split.ratio).text),
-                            ""},
-            1, split.ratio);
-    double reached = 1;
-    for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        const double factor = split.factors[steps[i]];
-        add_bar(chart, precision,
-                (ChartCategory){"", arena_text(arena, "%s %s", names[i], word_ratio(factor).text)},
-                reached, reached * factor);
-        reached *= factor;
-    }
-}
-
-static void plot_factors(const ChartBuilder *builder) {
-    Chart chart = start_chart(builder, CHART_BARS, "factors", "Causes of the speedup");
-    chart.x = (ChartAxis){"speedup over the fastest fp32", SCALE_RATIO};
-    chart.caption = "The speedup of the largest case under each limit, and below it the three "
-                    "factors that multiply to it.";
-    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        for (Bound bound = 0; bound < BOUND_LAUNCH; bound++) {
-            const SpeedupSplit split = builder->device->profile->of[precision].gains[bound].split;
-            if (is_drawable(split.factors[FACTOR_REMAINDER])) {
-                add_waterfall(builder->document->arena, &chart, precision, bound, split);
-            }
-        }
-    }
-    keep_chart(builder, &chart);
-}
 
 static ChartPoint on_roofline(const Row *row) {
     return (ChartPoint){.x = shape_flops(&row->subject.problem.shape) / row_bytes(row),
@@ -78,16 +32,12 @@ static double intensity(const CaseResults *results, Precision precision) {
 }
 
 static void plot_roofline(const ChartBuilder *builder) {
+    Arena *arena = builder->document->arena;
     const Precision precision = builder->device->profile->featured;
     Chart chart = start_chart(builder, CHART_ROOFLINE, "roofline", "Roofline");
     chart.x = (ChartAxis){"FLOP per byte", SCALE_POWERS_OF_10};
     chart.y = (ChartAxis){"GFLOP/s", SCALE_POWERS_OF_10};
-    chart.caption = arena_text(
-        builder->document->arena,
-        "Each arrow is a case going from fp32 to %s. Fewer bytes move it right, which helps under "
-        "the sloping bandwidth peak; under the flat one, only faster arithmetic does. Caches, and "
-        "algorithms such as Winograd's that save arithmetic, can take a point above its peak.",
-        precisions[precision].name);
+    const char *shapes = "";
     const size_t count = choose(builder, precision, intensity, MOST_ARROWS);
     for (size_t i = 0; i < count; i++) {
         const Row *baseline = builder->entries[i].results->baseline;
@@ -101,7 +51,21 @@ static void plot_roofline(const ChartBuilder *builder) {
         chart.gbps = baseline->peak_gbps;
         chart.series[PRECISION_FP32].roof = baseline->peak_gflops;
         chart.series[precision].roof = baseline->peak_gflops * arithmetic_gain(row, baseline);
+        shapes = join_texts(arena, shapes, ", ",
+                            case_in_brief(arena, builder->device->usual, &row->subject));
     }
+    for (Precision each = 0; each < PRECISION_COUNT; each++) {
+        chart.series[each].name = arena_text(arena, "%s, peak %s GFLOP/s", precisions[each].name,
+                                             word_figure(chart.series[each].roof).text);
+    }
+    chart.detail = arena_text(arena, "Peak bandwidth %s GB/s", word_figure(chart.gbps).text);
+    chart.caption = arena_text(
+        arena,
+        "Each arrow is a case going from fp32 to %s. Fewer bytes move it right, which helps under "
+        "the sloping bandwidth peak; under the flat one, only faster arithmetic does. Caches, and "
+        "algorithms such as Winograd's that save arithmetic, can take a point above its peak. "
+        "From left to right, the arrows start at %s.",
+        precisions[precision].name, shapes);
     keep_chart(builder, &chart);
 }
 
@@ -132,8 +96,7 @@ static void plot_error_against_speed(const ChartBuilder *builder) {
     keep_chart(builder, &chart);
 }
 
-void plot_causes_of_device(const ChartBuilder *builder) {
-    plot_factors(builder);
+void plot_explanations_of_device(const ChartBuilder *builder) {
     plot_roofline(builder);
     plot_error_against_speed(builder);
 }

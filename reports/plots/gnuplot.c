@@ -17,26 +17,6 @@ enum {
     EXIT_NOT_FOUND = 127
 };
 
-// gnuplot copies "&#x" and "]]>" into SVG as they are, where they are not text.
-static bool needs_joiner_after(const char *at) {
-    return strncmp(at, "&#", 2) == 0 || strncmp(at, "]>", 2) == 0;
-}
-
-// Octal escapes are read after backquotes and macros have been looked for, so they stay text.
-// One that starts with 0 takes four digits.
-void gnuplot_put_string(FILE *stream, const char *text) {
-    fputc('"', stream);
-    for (const char *at = text; *at; at++) {
-        if (strchr("\"'`@\\#;$", *at)) {
-            fprintf(stream, *at < 0100 ? "\\%04o" : "\\%03o", (unsigned)*at);
-        } else {
-            fputc(*at, stream);
-        }
-        fputs(needs_joiner_after(at) ? "\u2060" : "", stream);
-    }
-    fputc('"', stream);
-}
-
 // Scripts name their files relative to the folder, so its name never reaches gnuplot.
 static _Noreturn void exec_gnuplot(const char *folder, char *const *arguments, int messages) {
     const int nothing = open("/dev/null", O_RDWR);

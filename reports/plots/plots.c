@@ -1,5 +1,6 @@
 #include "reports/plots/plots.h"
 
+#include "reports/plots/draw/script.h"
 #include "reports/plots/gnuplot.h"
 #include "reports/publish/publish.h"
 #include "support/unicode.h"
@@ -10,24 +11,39 @@
 
 static const double gnuplot_limit_s = 120;
 
-static const char *file_of(Arena *arena, const Chart *chart, const char *ending) {
-    return arena_text(arena, "plots/%s%s", chart->name, ending);
+enum {
+    MOST_FORMS = 2
+};
+
+// Returns how many pictures the block has.
+static size_t pictures_of(Arena *arena, const ReportBlock *block, Picture pictures[MOST_FORMS]) {
+    const Chart *chart = block->chart;
+    if (!chart) {
+        return 0;
+    }
+    pictures[0] = (Picture){chart, chart->name, false};
+    pictures[1] = (Picture){chart, arena_text(arena, "%s" WIDE_SUFFIX, chart->name), true};
+    return chart->has_wide_form ? 2 : 1;
 }
 
-static bool write_inputs(Arena *arena, Draft *draft, const Chart *chart, Error *error) {
-    FILE *stream = draft_open(draft, file_of(arena, chart, ".gp"), error);
+static const char *file_of(Arena *arena, Picture picture, const char *ending) {
+    return arena_text(arena, "plots/%s%s", picture.name, ending);
+}
+
+static bool write_inputs(Arena *arena, Draft *draft, Picture picture, Error *error) {
+    FILE *stream = draft_open(draft, file_of(arena, picture, ".gp"), error);
     if (!stream) {
         return false;
     }
-    chart_write_script(stream, arena, chart);
+    picture_write_script(stream, arena, picture);
     if (!draft_close(draft, stream, error)) {
         return false;
     }
-    stream = draft_open(draft, file_of(arena, chart, ".dat"), error);
+    stream = draft_open(draft, file_of(arena, picture, ".dat"), error);
     if (!stream) {
         return false;
     }
-    chart_write_data(stream, chart);
+    picture_write_data(stream, arena, picture);
     return draft_close(draft, stream, error);
 }
 
@@ -64,20 +80,19 @@ static bool keep_if_whole(Arena *arena, Draft *draft, const char *name, Error *e
            fail(error, "cannot remove %.300s/%s: %s", draft->folder, name, strerror(errno));
 }
 
-// Reads the figure's SVG, where that is whole. `trouble` keeps the first thing that is missing.
-static bool load_picture(Arena *arena, Draft *draft, ReportBlock *figure, Error *trouble,
-                         Error *error) {
+// Reads the picture's SVG, where that is whole. `trouble` keeps the first thing that is missing.
+static bool load_picture(Arena *arena, Draft *draft, Picture picture, const char **svg,
+                         Error *trouble, Error *error) {
     for (size_t i = 0; i < COUNT_OF(picture_endings); i++) {
-        if (!keep_if_whole(arena, draft, file_of(arena, figure->chart, picture_endings[i]),
-                           error)) {
+        if (!keep_if_whole(arena, draft, file_of(arena, picture, picture_endings[i]), error)) {
             return false;
         }
     }
-    figure->svg = file_read(arena, draft->path.text, file_of(arena, figure->chart, ".svg")).bytes;
-    if (trouble->status == STATUS_OK && !figure->svg) {
+    *svg = file_read(arena, draft->path.text, file_of(arena, picture, ".svg")).bytes;
+    if (trouble->status == STATUS_OK && !*svg) {
         error_set(trouble, STATUS_ERROR, "gnuplot left no whole picture");
     } else if (trouble->status == STATUS_OK &&
-               file_type(draft->path.text, file_of(arena, figure->chart, ".pdf")) == FILE_ABSENT) {
+               file_type(draft->path.text, file_of(arena, picture, ".pdf")) == FILE_ABSENT) {
         error_set(trouble, STATUS_ERROR, "this gnuplot has no cairo, which PNG and PDF need");
     }
     return true;
@@ -86,8 +101,12 @@ static bool load_picture(Arena *arena, Draft *draft, ReportBlock *figure, Error 
 // Neighbouring figures without a picture become one note.
 static bool load_pictures(Document *document, Draft *draft, Error *trouble, Error *error) {
     for (ReportBlock *previous = NULL, *block = document->first; block; block = block->next) {
-        if (block->chart && !load_picture(document->arena, draft, block, trouble, error)) {
-            return false;
+        Picture pictures[MOST_FORMS];
+        for (size_t i = 0, count = pictures_of(document->arena, block, pictures); i < count; i++) {
+            const char **svg = pictures[i].is_wide ? &block->wide_svg : &block->svg;
+            if (!load_picture(document->arena, draft, pictures[i], svg, trouble, error)) {
+                return false;
+            }
         }
         if (previous && block->kind == BLOCK_FIGURE && !block->svg) {
             if (previous->kind == BLOCK_NOTE) {
@@ -111,16 +130,17 @@ bool plots_draw(Draft *draft, Document *document, Error *warning, Error *error) 
     for (const ReportBlock *block = document->first; block; block = block->next) {
         blocks++;
     }
-    const char **scripts = arena_take(arena, blocks, sizeof *scripts);
+    const char **scripts = arena_take(arena, MOST_FORMS * blocks, sizeof *scripts);
     Path folder;
     if (!arena_check(arena, error) || !path_join(&folder, draft->path.text, "plots", error)) {
         return false;
     }
     size_t count = 0;
     for (const ReportBlock *block = document->first; block; block = block->next) {
-        if (block->chart) {
-            scripts[count++] = arena_text(arena, "%s.gp", block->chart->name);
-            if (!write_inputs(arena, draft, block->chart, error)) {
+        Picture pictures[MOST_FORMS];
+        for (size_t i = 0, forms = pictures_of(arena, block, pictures); i < forms; i++) {
+            scripts[count++] = arena_text(arena, "%s.gp", pictures[i].name);
+            if (!write_inputs(arena, draft, pictures[i], error)) {
                 return false;
             }
         }

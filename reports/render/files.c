@@ -2,21 +2,47 @@
 #include "reports/render/render.h"
 #include "support/text.h"
 
-static bool write_latex_part(Draft *draft, const ReportBlock *block, Error *error) {
-    const bool is_table = block->kind == BLOCK_TABLE;
+static bool write_latex_table(Draft *draft, const ReportTable *table, TableCaption caption,
+                              Error *error) {
     char name[128];
-    text_format(name, sizeof name, "%s/%s.tex", is_table ? "tables" : "plots",
-                is_table ? block->table->name : block->chart->name);
+    text_format(name, sizeof name, "tables/%s.tex", table->name);
     FILE *stream = draft_open(draft, name, error);
     if (!stream) {
         return false;
     }
-    if (is_table) {
-        render_latex_table(stream, block->table);
-    } else {
-        render_latex_figure(stream, block->chart);
-    }
+    render_latex_table(stream, table,
+                       table->caption ? (TableCaption){table->caption, ""} : caption);
     return draft_close(draft, stream, error);
+}
+
+static bool write_latex_figure(Draft *draft, const Chart *chart, bool is_wide, Error *error) {
+    char name[128];
+    text_format(name, sizeof name, "plots/%s%s.tex", chart->name, is_wide ? WIDE_SUFFIX : "");
+    FILE *stream = draft_open(draft, name, error);
+    if (!stream) {
+        return false;
+    }
+    render_latex_figure(stream, chart, is_wide);
+    return draft_close(draft, stream, error);
+}
+
+static bool write_latex_parts(Draft *draft, const Document *document, Error *error) {
+    TableCaption caption = {"", ""};
+    bool ok = true;
+    for (const ReportBlock *block = document->first; ok && block; block = block->next) {
+        if (block->kind == BLOCK_TITLE || block->kind == BLOCK_HEADING) {
+            caption = (TableCaption){block->text, ""};
+        } else if (block->kind == BLOCK_SUBHEADING || block_folds(block)) {
+            caption.subheading = block->text;
+        } else if (block->kind == BLOCK_TABLE) {
+            ok = write_latex_table(draft, block->table, caption, error);
+        } else if (block->kind == BLOCK_FIGURE) {
+            ok = write_latex_figure(draft, block->chart, false, error) &&
+                 (!block->chart->has_wide_form ||
+                  write_latex_figure(draft, block->chart, true, error));
+        }
+    }
+    return ok;
 }
 
 bool render_files(Draft *draft, const Document *document, Error *error) {
@@ -38,10 +64,5 @@ bool render_files(Draft *draft, const Document *document, Error *error) {
             return fail(error, "out of memory for %s", forms[i].name);
         }
     }
-    bool ok = true;
-    for (const ReportBlock *block = document->first; ok && block; block = block->next) {
-        ok = (block->kind != BLOCK_TABLE && block->kind != BLOCK_FIGURE) ||
-             write_latex_part(draft, block, error);
-    }
-    return ok;
+    return write_latex_parts(draft, document, error);
 }

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define SVG_ADDRESS "data:image/svg+xml;base64,"
+
 // How a kind of block is opened and closed, and what goes round a run of them.
 typedef struct {
     const char *open, *close, *open_run, *close_run;
@@ -116,11 +118,17 @@ static void put_base64(FILE *stream, const char *text) {
 
 // As an image, a plot keeps its ids and styles to itself, and can run nothing.
 static void put_figure(FILE *stream, const ReportBlock *figure) {
+    fputs("<picture>", stream);
+    if (figure->wide_svg) {
+        fputs("<source media=\"(min-width: 46rem)\" srcset=\"" SVG_ADDRESS, stream);
+        put_base64(stream, figure->wide_svg);
+        fputs("\">", stream);
+    }
     fputs("<img alt=\"", stream);
     render_xml_text(stream, figure->chart->title);
-    fputs("\" src=\"data:image/svg+xml;base64,", stream);
+    fputs("\" src=\"" SVG_ADDRESS, stream);
     put_base64(stream, figure->svg);
-    fputs("\">", stream);
+    fputs("\"></picture>", stream);
     put_element(stream, "figcaption", figure->chart->caption);
 }
 
@@ -148,11 +156,22 @@ static const char *title_of(const Document *document) {
     return block ? block->text : "";
 }
 
+// The figure that ends the first screen, or NULL.
+static const ReportBlock *opening_figure(const Document *document) {
+    const ReportBlock *block = document->first;
+    while (block && !block->wide_svg && block->kind != BLOCK_HEADING && !block_folds(block)) {
+        block = block->next;
+    }
+    return block && block->wide_svg ? block : NULL;
+}
+
 bool render_html(FILE *stream, const Document *document) {
     fputs(embedded_text("reports/templates/head.html"), stream);
     put_element(stream, "title", title_of(document));
     fprintf(stream, "\n<style>\n%s</style>\n</head>\n<body>\n<main>\n",
             embedded_text("reports/templates/report.css"));
+    const ReportBlock *opening = opening_figure(document);
+    fputs(opening ? "<header>\n" : "", stream);
     BlockKind previous = BLOCK_COUNT;
     bool folded = false;
     for (const ReportBlock *block = document->first; block; block = block->next) {
@@ -161,6 +180,7 @@ bool render_html(FILE *stream, const Document *document) {
         if (!block->next || block->next->kind != block->kind) {
             fputs(tags[block->kind].close_run, stream);
         }
+        fputs(block == opening ? "</header>\n" : "", stream);
         folded |= block_folds(block);
         if (folded && block_ends_fold(block->next)) {
             fputs("</details>\n", stream);

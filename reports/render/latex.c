@@ -2,6 +2,7 @@
 // graphicx, so that an author can \input it.
 #include "reports/render/render.h"
 #include "support/embedded.h"
+#include "support/text.h"
 #include "support/unicode.h"
 
 #include <string.h>
@@ -74,7 +75,7 @@ static void put_between(FILE *stream, const char *before, const char *text, size
 }
 
 static void put_table_head(FILE *stream, const ReportTable *table) {
-    fputs("\\sbox0{\\footnotesize\\setlength{\\tabcolsep}{5pt}\\begin{tabular}{@{}", stream);
+    fputs("{\\footnotesize\\setlength{\\tabcolsep}{5pt}\\begin{tabular}{@{}", stream);
     for (size_t i = 0; i < table->column_count; i++) {
         fputc(column_is_number(&table->columns[i]) ? 'r' : 'l', stream);
     }
@@ -108,43 +109,64 @@ static void put_line(FILE *stream, const ReportTable *table, const TableLine *li
     fputs(" \\\\\n", stream);
 }
 
-// A long one is cut into pages, and a wide one is scaled down to the line.
-void render_latex_table(FILE *stream, const ReportTable *table) {
-    fputs("% Needs booktabs and graphicx.\n", stream);
-    for (const TableLine *line = table->first; line;) {
-        fputs("\\par\\smallskip\\noindent{", stream);
-        put_table_head(stream, table);
-        bool modelled = false;
-        for (size_t i = 0; line && i < LINES_ON_A_PAGE; i++, line = line->next) {
-            put_line(stream, table, line);
-            modelled |= line->modelled;
-        }
-        fputs("\\bottomrule\n", stream);
-        if (modelled) {
-            fprintf(stream,
-                    "\\multicolumn{%zu}{@{}l@{}}{\\itshape Figures in italics are modelled, not "
-                    "measured.} \\\\\n",
-                    table->column_count);
-        }
-        fputs("\\end{tabular}}%\n\\ifdim\\wd0>\\linewidth\\resizebox{\\linewidth}{!}{\\usebox0}"
-              "\\else\\usebox0\\fi}\\par\\smallskip\n",
-              stream);
-    }
-    put_between(stream, "\\noindent{\\scriptsize ", table->key ? table->key : "", LONGEST_TEXT,
-                "\\par}\n");
+// What each table's and figure's file starts with.
+static void put_macros(FILE *stream, const char *packages, const char *template, const char *folder,
+                       const char *name) {
+    fprintf(stream, "%% Needs %s.\n%s%s\\fpLocate{%s}{%s}%%\n", packages,
+            embedded_text("reports/templates/part.tex"), embedded_text(template), folder, name);
 }
 
-void render_latex_figure(FILE *stream, const Chart *figure) {
-    fprintf(stream,
-            "%% Needs graphicx.\n\\begin{figure}[!htbp]\n\\centering\n"
-            "\\sbox0{\\includegraphics{plots/%s.pdf}}%%\n"
-            "\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\n"
-            "\\ifdim\\ht0>0.85\\textheight\\resizebox{!}{0.85\\textheight}{\\usebox0}"
-            "\\else\\usebox0\\fi\n\\caption{",
-            figure->name);
-    put_between(stream, "", figure->title, LONGEST_TEXT, ". ");
-    put_text(stream, figure->caption, LONGEST_TEXT);
-    fputs("}\n\\end{figure}\n", stream);
+// Returns the line after the page's last.
+static const TableLine *put_table_page(FILE *stream, const ReportTable *table,
+                                       const TableLine *line) {
+    put_table_head(stream, table);
+    bool modelled = false;
+    for (size_t i = 0; line && i < LINES_ON_A_PAGE; i++, line = line->next) {
+        put_line(stream, table, line);
+        modelled |= line->modelled;
+    }
+    fputs("\\bottomrule\n", stream);
+    if (modelled) {
+        fprintf(stream,
+                "\\multicolumn{%zu}{@{}l@{}}{\\itshape Figures in italics are modelled, not "
+                "measured.} \\\\\n",
+                table->column_count);
+    }
+    fputs("\\end{tabular}}", stream);
+    return line;
+}
+
+void render_latex_table(FILE *stream, const ReportTable *table, TableCaption caption) {
+    put_macros(stream, "booktabs and graphicx", "reports/templates/table.tex", "tables",
+               table->name);
+    fputs("\\fpTable{\\caption{", stream);
+    put_text(stream, caption.heading, LONGEST_TEXT);
+    put_between(stream, ": ", caption.subheading, LONGEST_TEXT, "");
+    fputs("}\\label{\\fpLabel}}%\n", stream);
+    for (const TableLine *line = table->first; (line = put_table_page(stream, table, line));) {
+        fputs("{}%\n\\fpTable{}%\n", stream);
+    }
+    fputc('{', stream);
+    put_text(stream, table->key ? table->key : "", LONGEST_TEXT);
+    fputs("}%\n\\endgroup\n", stream);
+}
+
+void render_latex_figure(FILE *stream, const Chart *figure, bool is_wide) {
+    char name[128];
+    text_format(name, sizeof name, "%s%s", figure->name, is_wide ? WIDE_SUFFIX : "");
+    put_macros(stream, "graphicx", "reports/templates/figure.tex", "plots", name);
+    if (is_wide) {
+        fprintf(stream, "\\fpFigure{figure*}{%s}{", name);
+    } else if (figure->has_wide_form) {
+        fprintf(stream, "\\fpEither{%s}{%s" WIDE_SUFFIX "}{", name, name);
+    } else {
+        fprintf(stream, "\\fpFigure{figure}{%s}{", name);
+    }
+    put_text(stream, figure->title, LONGEST_TEXT);
+    put_between(stream, " (", figure->subtitle, LONGEST_TEXT, ")");
+    put_between(stream, ": ", figure->detail ? figure->detail : "", LONGEST_TEXT, "");
+    put_between(stream, ". ", figure->caption, LONGEST_TEXT, "");
+    fputs("}%\n\\endgroup\n", stream);
 }
 
 static void put_block(FILE *stream, const ReportBlock *block) {
@@ -162,8 +184,9 @@ static void put_block(FILE *stream, const ReportBlock *block) {
     if (block->kind == BLOCK_TABLE) {
         fprintf(stream, "\\input{tables/%s.tex}", block->table->name);
     } else if (block->kind == BLOCK_FIGURE) {
-        fprintf(stream, "\\IfFileExists{plots/%s.pdf}{\\input{plots/%s.tex}}{}", block->chart->name,
-                block->chart->name);
+        const char *form = block->wide_svg ? WIDE_SUFFIX : "";
+        fprintf(stream, "\\IfFileExists{plots/%s%s.pdf}{\\input{plots/%s%s.tex}}{}%%",
+                block->chart->name, form, block->chart->name, form);
     } else if (!block->is_key) {
         fprintf(stream, "%s%s", marks[block->kind][0],
                 block_is_tagged(block) ? "\\itshape{[}" MODELLED_TAG "] " : "");
@@ -171,7 +194,9 @@ static void put_block(FILE *stream, const ReportBlock *block) {
         put_text(stream, block->text, LONGEST_TEXT);
         fputs(marks[block->kind][1], stream);
     }
-    fputs("\n\n", stream);
+    const bool figures_go_on =
+        block->kind == BLOCK_FIGURE && block->next && block->next->kind == BLOCK_FIGURE;
+    fputs(figures_go_on ? "\n" : "\n\n", stream);
 }
 
 bool render_latex(FILE *stream, const Document *document) {
@@ -184,8 +209,6 @@ bool render_latex(FILE *stream, const Document *document) {
               stream);
         put_block(stream, block);
         fputs(block->kind == BLOCK_ITEM && next != BLOCK_ITEM ? "\\end{itemize}\n\n" : "", stream);
-        // LaTeX holds only so many floats, and they belong with their device.
-        fputs(block->kind == BLOCK_FIGURE && next != BLOCK_FIGURE ? "\\clearpage\n" : "", stream);
     }
     fputs("\\end{document}\n", stream);
     return true;

@@ -109,8 +109,12 @@ static void put_block(const MarkdownWriter *writer, const ReportBlock *block) {
         return;
     }
     if (block->kind == BLOCK_FIGURE) {
-        put_between(writer, "![", block->chart->title, "]");
-        fprintf(stream, "(plots/%s.svg)\n\n", block->chart->name);
+        const char *name = block->chart->name;
+        put_between(writer, block->wide_svg ? "[![" : "![", block->chart->title, "]");
+        if (block->wide_svg) {
+            fprintf(stream, "(plots/%s" WIDE_SUFFIX ".svg)]", name); // and links to the narrow one
+        }
+        fprintf(stream, "(plots/%s.svg)\n\n", name);
         put_text(writer, block->chart->caption);
     } else if (block_folds(block)) {
         put_between(writer, "<details><summary>", block->text, "</summary>"); // our words alone

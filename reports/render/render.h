@@ -16,9 +16,14 @@ bool render_latex(FILE *stream, const Document *document);
 
 void render_xml_text(FILE *stream, const char *text); // escaped, for HTML too
 
+// The headings that a table stands under. Either may be "".
+typedef struct {
+    const char *heading, *subheading;
+} TableCaption;
+
 // The files that report.tex includes.
-void render_latex_table(FILE *stream, const ReportTable *table);
-void render_latex_figure(FILE *stream, const Chart *figure);
+void render_latex_table(FILE *stream, const ReportTable *table, TableCaption caption);
+void render_latex_figure(FILE *stream, const Chart *figure, bool is_wide);
 
 // Writes every form but the terminal's into the draft.
 bool render_files(Draft *draft, const Document *document, Error *error);

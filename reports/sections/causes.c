@@ -90,6 +90,7 @@ void add_summary_table(Document *document, const Opening *opening) {
                                           {"", "speedup", COLUMN_NUMBER},
                                           {"", "error", COLUMN_NUMBER}};
     ReportTable table = document_table(document, "summary", columns, COUNT_OF(columns));
+    table.caption = "Each precision's speedup over fp32, and its error";
     table.key = "Each line is the largest regular case under one limit, arithmetic first; MxNxK is "
                 "a GEMM. Its speedup is over the fastest correct fp32 on the same device, and its "
                 "error is relative. " MARK_NOISE " the interval includes 1; " MARK_NO_INTERVAL

@@ -76,7 +76,8 @@ function makeFilterable(table, groups) {
 for (const table of document.querySelectorAll("table")) {
   const groups = groupsOf(table.tBodies[0]);
   makeSortable(table, groups);
-  if (table.tBodies[0].rows.length >= FEWEST_ROWS_TO_FILTER) {
+  const isOpening = table.parentElement.matches("header + *");
+  if (table.tBodies[0].rows.length >= FEWEST_ROWS_TO_FILTER && !isOpening) {
     makeFilterable(table, groups);
   }
 }

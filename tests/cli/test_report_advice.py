@@ -88,7 +88,7 @@ class Wording(RowsTest):
         for time, name in ((0.06, "A"), (0.03, "B"), (0.02, "NVIDIA GeForce RTX 2080 Ti")):
             rows.append(self.row(SQUARE, "fp32", time, device=name))
         self.says(rows, "(Turing) over B (cuda:0):** 1.50x", "Ti (Turing) over A (cuda:0):** 3.00x")
-        self.assertIn('"RTX 2080 Ti (cuda:0)"', self.output("plots/summary.gp"))
+        self.assertIn('"RTX 2080 Ti (Turing)"', self.output("plots/summary.gp"))
         self.assertIn("fastest correct fp32", self.output("tables/summary.tex"))
         self.says(rows[:1])
         self.assertEqual(list(self.folder.glob("out/*/device2-*")), [])
@@ -111,7 +111,7 @@ class Wording(RowsTest):
 
     def test_cairo_gets_code_points_for_characters_that_may_lack_a_font(self):
         self.says(self.pair(SQUARE, "fp16", 0.016, 0.008, label="日"))
-        for_svg, for_cairo = self.output("plots/device1-speedup.gp").split("\nplot ")
+        for_svg, for_cairo = self.output("plots/device1-speedup.gp").split("set terminal unknown")
         self.assertIn('"日"', for_svg)
         self.assertIn('"[U+65E5]"', for_cairo)
 

@@ -148,7 +148,7 @@ static void curves_need_cases_that_differ_in_one_number(void **state) {
     assert_string_equal(fixture_report(fixture).message, "");
     assert_holds(fixture_file(fixture, "plots/device1-error-by-k-1.dat"),
                  "# fp16-acc32 (builtin)\n16 0.00033 16 16 16 0.00033 0\n256 0.00033 ");
-    assert_int_equal(occurrences(fixture_file(fixture, "report.html"), "data:image/svg"), 10);
+    assert_int_equal(occurrences(fixture_file(fixture, "report.html"), "data:image/svg"), 12);
 }
 
 static void plots_of_many_cases_keep_the_extremes(void **state) {
@@ -158,10 +158,10 @@ static void plots_of_many_cases_keep_the_extremes(void **state) {
     }
     assert_string_equal(fixture_report(fixture).message, "");
     const char *data = fixture_file(fixture, "plots/device1-speedup.dat");
-    assert_int_equal(occurrences(data, "# gemm"), 40);
+    assert_int_equal(occurrences(data, "# gemm"), 24);
     assert_holds(data, " # gemm 1000x8x8"); // the least, at 1
     assert_holds(data, "\n10.99 ");
-    assert_holds(fixture_file(fixture, "report.md"), "40 of the 1000 cases");
+    assert_holds(fixture_file(fixture, "report.md"), "24 of the 1000 cases");
 }
 
 static void assert_text_only(Fixture *fixture, const char *cause) {

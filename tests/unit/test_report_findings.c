@@ -212,10 +212,6 @@ static void the_gap_between_two_cards(void **state) {
     assert_holds(text, "**New (CPU) over Old (CPU):** 5.00x on GEMM 1000x1000x1000");
     assert_holds(text, "1.50x from units and clock, 4.00x from tensor cores, 0.83x unexplained");
     assert_holds(text, "**Other (CPU) and Old (CPU):** They share no cases");
-    const char *across = fixture_file(fixture, "plots/speedup-by-device.dat");
-    assert_null(across); // it takes its cases from the last device, which shares none
-    fixture->count -= 2;
-    markdown(fixture);
     assert_holds(fixture_file(fixture, "plots/speedup-by-device.dat"), "\n6.66666667 ");
     assert_holds(text, "| arithmetic | fp16 |");
     assert_holds(text, "**Other, arithmetic.** Stay with fp32");

@@ -80,7 +80,7 @@ static void all_precisions_fit_and_have_their_own_colours(void **state) {
         const char *name = precisions[precision].name;
         const char *style = fixture_line(
             fixture, script, arena_text(arena, "set style line %d ", (int)precision + 1));
-        assert_int_equal(occurrences(script, arena_text(arena, "%.7s", strchr(style, '#'))), 1);
+        assert_int_equal(occurrences(script, arena_text(arena, "%.7s' lw", strchr(style, '#'))), 1);
         assert_holds(text, arena_text(arena, "| %s error ", name));
         assert_holds(fixture_table(fixture), name);
     }

@@ -103,6 +103,7 @@ void add_network_table(Document *document, const Opening *opening) {
     const NetworkList *networks = opening->networks;
     ReportTable table =
         document_table(document, "advice", columns, COUNT_OF(columns) - !opening->has_nvidia_card);
+    table.caption = "The total time on each device, and the precision to use";
     table.key = arena_text(
         document->arena,
         "The times are totals of the network's convolutions and matrix products, each run by "

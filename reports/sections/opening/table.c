@@ -73,6 +73,7 @@ static void add_table_by_limit(Document *document, const Opening *opening) {
         {"", "PyTorch", COLUMN_NUMBER}};
     ReportTable table =
         document_table(document, "advice", columns, COUNT_OF(columns) - !opening->has_nvidia_card);
+    table.caption = "Which precision to use, where, and at what error";
     table_add_column(&table, "", "typical", COLUMN_NUMBER);
     table.key = arena_text(
         document->arena,

@@ -118,7 +118,14 @@ typedef struct {
 // An interval is drawn up to this factor from its value, so that it does not squeeze the others.
 #define INTERVAL_REACH 3.0
 
-#define WIDE_SUFFIX "-wide" // of the name of that form
+// A chart in one of its forms.
+typedef struct {
+    const Chart *chart;
+    const char *name; // of its files
+    bool is_wide;
+} Picture;
+
+#define WIDE_SUFFIX "-wide" // ends the name of a wide form
 
 _Static_assert((int)PRECISION_COUNT <= (int)MOST_SERIES, "each precision needs a series");
 

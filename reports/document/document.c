@@ -78,6 +78,16 @@ void document_add_chart(Document *document, const Chart *chart) {
     }
 }
 
+size_t block_pictures(Arena *arena, const ReportBlock *block, Picture pictures[MOST_PICTURES]) {
+    const Chart *chart = block->chart;
+    if (!chart) {
+        return 0;
+    }
+    pictures[0] = (Picture){chart, chart->name, false};
+    pictures[1] = (Picture){chart, arena_text(arena, "%s" WIDE_SUFFIX, chart->name), true};
+    return chart->has_wide_form ? 2 : 1;
+}
+
 ReportTable document_table(const Document *document, const char *name, const TableColumn *columns,
                            size_t count) {
     ReportTable table = {.arena = document->arena,

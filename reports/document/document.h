@@ -136,6 +136,13 @@ void document_continue(Document *document, const char *format, ...) PRINTF_LIKE(
 void document_add_table(Document *document, const ReportTable *table);
 void document_add_chart(Document *document, const Chart *chart);
 
+enum {
+    MOST_PICTURES = 2
+};
+
+// Returns how many the block has: none, or its chart's forms.
+size_t block_pictures(Arena *arena, const ReportBlock *block, Picture pictures[MOST_PICTURES]);
+
 // An empty table, which more columns may follow.
 ReportTable document_table(const Document *document, const char *name, const TableColumn *columns,
                            size_t count);

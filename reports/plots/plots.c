@@ -11,21 +11,6 @@
 
 static const double gnuplot_limit_s = 120;
 
-enum {
-    MOST_FORMS = 2
-};
-
-// Returns how many pictures the block has.
-static size_t pictures_of(Arena *arena, const ReportBlock *block, Picture pictures[MOST_FORMS]) {
-    const Chart *chart = block->chart;
-    if (!chart) {
-        return 0;
-    }
-    pictures[0] = (Picture){chart, chart->name, false};
-    pictures[1] = (Picture){chart, arena_text(arena, "%s" WIDE_SUFFIX, chart->name), true};
-    return chart->has_wide_form ? 2 : 1;
-}
-
 static const char *file_of(Arena *arena, Picture picture, const char *ending) {
     return arena_text(arena, "plots/%s%s", picture.name, ending);
 }
@@ -101,8 +86,9 @@ static bool load_picture(Arena *arena, Draft *draft, Picture picture, const char
 // Neighbouring figures without a picture become one note.
 static bool load_pictures(Document *document, Draft *draft, Error *trouble, Error *error) {
     for (ReportBlock *previous = NULL, *block = document->first; block; block = block->next) {
-        Picture pictures[MOST_FORMS];
-        for (size_t i = 0, count = pictures_of(document->arena, block, pictures); i < count; i++) {
+        Picture pictures[MOST_PICTURES];
+        for (size_t i = 0, count = block_pictures(document->arena, block, pictures); i < count;
+             i++) {
             const char **svg = pictures[i].is_wide ? &block->wide_svg : &block->svg;
             if (!load_picture(document->arena, draft, pictures[i], svg, trouble, error)) {
                 return false;
@@ -130,15 +116,15 @@ bool plots_draw(Draft *draft, Document *document, Error *warning, Error *error) 
     for (const ReportBlock *block = document->first; block; block = block->next) {
         blocks++;
     }
-    const char **scripts = arena_take(arena, MOST_FORMS * blocks, sizeof *scripts);
+    const char **scripts = arena_take(arena, MOST_PICTURES * blocks, sizeof *scripts);
     Path folder;
     if (!arena_check(arena, error) || !path_join(&folder, draft->path.text, "plots", error)) {
         return false;
     }
     size_t count = 0;
     for (const ReportBlock *block = document->first; block; block = block->next) {
-        Picture pictures[MOST_FORMS];
-        for (size_t i = 0, forms = pictures_of(arena, block, pictures); i < forms; i++) {
+        Picture pictures[MOST_PICTURES];
+        for (size_t i = 0, forms = block_pictures(arena, block, pictures); i < forms; i++) {
             scripts[count++] = arena_text(arena, "%s.gp", pictures[i].name);
             if (!write_inputs(arena, draft, pictures[i], error)) {
                 return false;

@@ -15,14 +15,14 @@ static bool write_latex_table(Draft *draft, const ReportTable *table, TableCapti
     return draft_close(draft, stream, error);
 }
 
-static bool write_latex_figure(Draft *draft, const Chart *chart, bool is_wide, Error *error) {
+static bool write_latex_figure(Draft *draft, Picture picture, Error *error) {
     char name[128];
-    text_format(name, sizeof name, "plots/%s%s.tex", chart->name, is_wide ? WIDE_SUFFIX : "");
+    text_format(name, sizeof name, "plots/%s.tex", picture.name);
     FILE *stream = draft_open(draft, name, error);
     if (!stream) {
         return false;
     }
-    render_latex_figure(stream, chart, is_wide);
+    render_latex_figure(stream, picture);
     return draft_close(draft, stream, error);
 }
 
@@ -37,12 +37,14 @@ static bool write_latex_parts(Draft *draft, const Document *document, Error *err
         } else if (block->kind == BLOCK_TABLE) {
             ok = write_latex_table(draft, block->table, caption, error);
         } else if (block->kind == BLOCK_FIGURE) {
-            ok = write_latex_figure(draft, block->chart, false, error) &&
-                 (!block->chart->has_wide_form ||
-                  write_latex_figure(draft, block->chart, true, error));
+            Picture pictures[MOST_PICTURES];
+            const size_t count = block_pictures(document->arena, block, pictures);
+            for (size_t i = 0; ok && i < count; i++) {
+                ok = write_latex_figure(draft, pictures[i], error);
+            }
         }
     }
-    return ok;
+    return ok && arena_check(document->arena, error);
 }
 
 bool render_files(Draft *draft, const Document *document, Error *error) {

@@ -2,7 +2,6 @@
 // graphicx, so that an author can \input it.
 #include "reports/render/render.h"
 #include "support/embedded.h"
-#include "support/text.h"
 #include "support/unicode.h"
 
 #include <string.h>
@@ -151,11 +150,11 @@ void render_latex_table(FILE *stream, const ReportTable *table, TableCaption cap
     fputs("}%\n\\endgroup\n", stream);
 }
 
-void render_latex_figure(FILE *stream, const Chart *figure, bool is_wide) {
-    char name[128];
-    text_format(name, sizeof name, "%s%s", figure->name, is_wide ? WIDE_SUFFIX : "");
+void render_latex_figure(FILE *stream, Picture picture) {
+    const Chart *figure = picture.chart;
+    const char *name = picture.name;
     put_macros(stream, "graphicx", "reports/templates/figure.tex", "plots", name);
-    if (is_wide) {
+    if (picture.is_wide) {
         fprintf(stream, "\\fpFigure{figure*}{%s}{", name);
     } else if (figure->has_wide_form) {
         fprintf(stream, "\\fpEither{%s}{%s" WIDE_SUFFIX "}{", name, name);

@@ -23,7 +23,7 @@ typedef struct {
 
 // The files that report.tex includes.
 void render_latex_table(FILE *stream, const ReportTable *table, TableCaption caption);
-void render_latex_figure(FILE *stream, const Chart *figure, bool is_wide);
+void render_latex_figure(FILE *stream, Picture picture);
 
 // Writes every form but the terminal's into the draft.
 bool render_files(Draft *draft, const Document *document, Error *error);

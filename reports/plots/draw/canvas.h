@@ -3,7 +3,10 @@
 #ifndef REPORTS_PLOTS_DRAW_CANVAS_H
 #define REPORTS_PLOTS_DRAW_CANVAS_H
 
-#include "reports/plots/draw/script.h"
+#include "reports/document/chart.h"
+#include "support/arena.h"
+
+#include <stdio.h>
 
 enum {
     COLUMN_WIDTH = 360, // 85 mm in the PDF, where 10 pixels are 6.7 points

@@ -7,13 +7,6 @@
 
 #include <stdio.h>
 
-// A chart in one of its forms.
-typedef struct {
-    const Chart *chart;
-    const char *name; // of its files
-    bool is_wide;
-} Picture;
-
 // A script NAME.gp that draws NAME.svg, .png and .pdf from NAME.dat. The caller checks the stream.
 void picture_write_script(FILE *stream, Arena *arena, Picture picture);
 void picture_write_data(FILE *stream, Arena *arena, Picture picture);

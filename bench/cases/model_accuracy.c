@@ -1,27 +1,23 @@
 #include "cases/model_accuracy.h"
 
-#include "network/accuracy/inspection.h"
+#include "core/half_range.h"
 #include "support/messages.h"
 #include "support/text.h"
-#include "support/unicode.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 // On disk, in the operand store. The layers beyond it are left out, and the report counts them.
 #define MOST_STORED_ELEMENTS ((size_t)1 << 29)
 
-enum {
-    MOST_SAMPLE_TEXT = 1000
-};
-
 typedef struct {
     Cases *cases;
     const Network *network;
     const char *subject;
-    char sample[MOST_SAMPLE_TEXT];
+    const char *sample;           // the first, which gives the layers their operands
     const Inspection *inspection; // NULL unless the network ran
-    NodeReport *nodes;
+    NodeReport *nodes;            // of the network, where it did not
     HalfRange weights;
     size_t stored, real, on_weights;
 } AccuracyCheck;
@@ -33,10 +29,9 @@ static void check_weights(AccuracyCheck *check, const Layer *layer, const float 
     half_range_add(&range, values, count);
     half_range_add(&check->weights, values, count);
     const bool is_large = range.overflowing > 0;
-    if (!check->inspection && (is_large || half_range_loss(&range) > ACCURACY_TOLERANCE)) {
+    if (check->nodes && (is_large || half_range_loss(&range) > ACCURACY_TOLERANCE)) {
         check->nodes[layer->node] =
             (NodeReport){.makes_only_reals = true,
-                         .keep = true,
                          .finding = is_large ? NODE_READS_LARGE : NODE_READS_SMALL,
                          .figure = is_large ? range.largest : range.least,
                          .largest = NAN,
@@ -104,7 +99,7 @@ static bool check_layer(AccuracyCheck *check, size_t index, Error *error) {
     if (!is_real && weights == 0) {
         return true;
     }
-    char text[MOST_SAMPLE_TEXT + 64];
+    char text[sizeof(Sample)];
     layer_operands_print(check->subject, is_real ? check->sample : NULL, text, sizeof text);
     check->real += is_real;
     check->on_weights += !is_real;
@@ -126,18 +121,10 @@ static bool is_stored_in_fp16(const Network *network) {
     return false;
 }
 
-static void add_facts(const AccuracyCheck *check, const char *not_run) {
+static void add_layer_facts(const AccuracyCheck *check) {
     FactList *facts = &check->cases->facts;
-    const Network *network = check->network;
-    size_t kept = 0;
-    for (size_t i = 0; i < network->node_count; i++) {
-        kept += check->nodes[i].keep;
-    }
-    facts_begin(facts, TOPIC_ACCURACY, check->subject, "");
-    facts_add_text(facts, ACCURACY_SAMPLE, check->sample);
-    facts_add_number(facts, ACCURACY_KEPT, (double)kept);
-    facts_add_number(facts, ACCURACY_WIDENED, is_stored_in_fp16(network));
-    facts_add_number(facts, ACCURACY_LAYERS, (double)network->layer_count);
+    facts_add_number(facts, ACCURACY_WIDENED, is_stored_in_fp16(check->network));
+    facts_add_number(facts, ACCURACY_LAYERS, (double)check->network->layer_count);
     facts_add_number(facts, ACCURACY_LAYERS_REAL, (double)check->real);
     facts_add_number(facts, ACCURACY_LAYERS_WEIGHTS, (double)check->on_weights);
     facts_add_number(facts, ACCURACY_WEIGHTS, (double)check->weights.count);
@@ -147,70 +134,114 @@ static void add_facts(const AccuracyCheck *check, const char *not_run) {
         facts_add_number(facts, ACCURACY_WEIGHTS_SUBNORMAL, (double)check->weights.subnormal);
         facts_add_number(facts, ACCURACY_WEIGHTS_FLUSHED, (double)check->weights.flushed);
     }
-    if (check->inspection) {
-        facts_add_text(facts, ACCURACY_RUNTIME, check->inspection->runtime);
-        inspection_add_facts(facts, check->subject, network, check->inspection);
-    } else {
-        facts_add_text(facts, ACCURACY_NOT_RUN, not_run);
+    size_t kept = 0;
+    for (size_t i = 0; check->nodes && i < check->network->node_count; i++) {
+        kept += check->nodes[i].finding != NODE_FINE;
     }
-    for (size_t i = 0; i < network->node_count; i++) {
-        if (check->nodes[i].ran || check->nodes[i].keep) {
-            node_report_add_facts(facts, check->subject, network, i, &check->nodes[i]);
+    facts_add_number(facts, ACCURACY_KEPT, check->inspection ? NAN : (double)kept);
+}
+
+static void add_weight_findings(const AccuracyCheck *check) {
+    const Network *network = check->network;
+    for (size_t i = 0; check->nodes && i < network->node_count; i++) {
+        const Node *node = &network->nodes[i];
+        const size_t output = node->output_count > 0 ? node->outputs[0] : NO_INDEX;
+        const NodeNames names = {node->label, node->op_type, node->name,
+                                 output == NO_INDEX ? "" : network->tensors[output].name};
+        if (check->nodes[i].finding != NODE_FINE) {
+            node_add_facts(&check->cases->facts, check->subject, names, &check->nodes[i], true);
         }
     }
 }
 
-static Inspection *inspect(const Options *options, Network *network, const Samples *samples,
-                           Error *error) {
-    Feeds feeds;
-    Inspection *inspection = feeds_make(network, samples->all, &feeds, error)
-                                 ? inspect_network((Inference){network, feeds.all, feeds.count},
-                                                   options->timeouts.phase_s, error)
-                                 : NULL;
-    feeds_free(&feeds);
-    Error *failure = inspection ? &inspection->failure : NULL;
-    if (!failure || failure->status == STATUS_OK) {
-        return inspection;
+AccuracyRequest model_accuracy_request(const Options *options, const FlatModel *flat,
+                                       const Samples *samples) {
+    return (AccuracyRequest){flat,
+                             samples,
+                             options->convert_to == FORMAT_FP32 ? FORMAT_FP16 : options->convert_to,
+                             options->tolerance > 0 ? options->tolerance : ACCURACY_TOLERANCE,
+                             options->headroom > 0 ? options->headroom : DEFAULT_HEADROOM,
+                             .timeout_s = options->timeouts.phase_s};
+}
+
+static bool is_asked_for(const Options *options, Format format) {
+    bool is_asked = false;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        is_asked |= precisions[precision].input == format &&
+                    precision_in(options->settings.run.precisions, precision);
     }
-    if (failure->status != STATUS_ERROR) {
-        error_set(failure, failure->status, "ONNX Runtime %s: %s",
-                  failure->status == STATUS_UNSUPPORTED ? "is not available" : "failed",
-                  failure->message);
+    return is_asked;
+}
+
+static Inspection *inspect(const AccuracyRequest *request, Error *error) {
+    Inspection *inspection = inspect_network(request, error);
+    if (inspection && !inspection->has_list) {
+        say("fp16bench: the network could not be checked in full: %s", inspection->failure.message);
     }
-    say("fp16bench: the sample could not be checked in full: %s", failure->message);
     return inspection;
+}
+
+static bool check_in_bf16_too(FactList *facts, const char *network, AccuracyRequest request,
+                              Error *error) {
+    AccuracySubject subject;
+    request.format = FORMAT_BF16;
+    text_format(subject.text, sizeof subject.text, "%s" SECOND_CHECK_MARK "%s", network,
+                formats[request.format].name);
+    Inspection *inspection = inspect(&request, error);
+    if (inspection) {
+        facts_begin(facts, TOPIC_ACCURACY, subject.text, "");
+        inspection_add_facts(facts, subject.text, &request, inspection);
+    }
+    inspection_free(inspection);
+    return inspection != NULL;
+}
+
+static bool check_layers(AccuracyCheck *check, const Inspection *inspection, Error *error) {
+    const Network *network = check->network;
+    check->inspection = inspection && inspection->has_ranges ? inspection : NULL;
+    const bool judges_weights =
+        !check->inspection && (!inspection || inspection->format == FORMAT_FP16);
+    bool ok = !judges_weights ||
+              (check->nodes = allocate(network->node_count, sizeof(NodeReport), error));
+    for (size_t i = 0; ok && i < network->layer_count; i++) {
+        ok = network->layers[i].reason || check_layer(check, i, error);
+    }
+    return ok;
 }
 
 bool model_check_accuracy(Cases *cases, Network *network, const Samples *samples,
                           const char *subject, Error *error) {
+    const Options *options = cases->options;
     const bool is_onnx = network->format == NETWORK_ONNX;
-    const char *not_run = is_onnx ? "no input was given with --sample"
-                                  : "only ONNX networks can be run here; tf2onnx converts this one";
+    FlatModel flat;
+    AccuracyRequest request = model_accuracy_request(options, &flat, samples);
+    const bool wants_bf16 = is_asked_for(options, FORMAT_BF16);
+    request.format = wants_bf16 && !is_asked_for(options, FORMAT_FP16) ? FORMAT_BF16 : FORMAT_FP16;
     Inspection *inspection = NULL;
-    if (is_onnx && samples->count > 0) {
-        if (!(inspection = inspect(cases->options, network, samples, error))) {
-            return false;
-        }
-        not_run = inspection->failure.message;
+    if (is_onnx && samples->count > 0 &&
+        (!onnx_flatten(network, &flat, error) || !(inspection = inspect(&request, error)))) {
+        return false;
     }
-    const bool ran = inspection && inspection->has_ranges;
-    NodeReport *blank = allocate(network->node_count, sizeof *blank, error);
-    AccuracyCheck check = {.cases = cases,
-                           .network = network,
-                           .subject = subject,
-                           .inspection = ran ? inspection : NULL,
-                           .nodes = ran ? inspection->nodes : blank};
-    if (ran) {
-        text_copy(check.sample, sizeof check.sample, samples->all[0].name);
-    }
-    bool ok = blank != NULL;
-    for (size_t i = 0; ok && i < network->layer_count; i++) {
-        ok = network->layers[i].reason || check_layer(&check, i, error);
-    }
+    AccuracyCheck check = {cases, network, subject,
+                           .sample = inspection ? samples->all[0].name : ""};
+    const bool ok = check_layers(&check, inspection, error);
     if (ok) {
-        add_facts(&check, not_run);
+        facts_begin(&cases->facts, TOPIC_ACCURACY, subject, "");
+        add_layer_facts(&check);
+        if (inspection) {
+            inspection_add_facts(&cases->facts, subject, &request, inspection);
+        } else {
+            facts_add_number(&cases->facts, ACCURACY_SAMPLES, (double)samples->count);
+            facts_add_text(&cases->facts, ACCURACY_NOT_RUN,
+                           is_onnx
+                               ? "no input was given with --sample"
+                               : "only ONNX networks can be run here; tf2onnx converts this one");
+        }
+        add_weight_findings(&check);
     }
-    free(blank);
+    const bool goes_on =
+        check.inspection && !inspection->is_mixed && wants_bf16 && request.format != FORMAT_BF16;
+    free(check.nodes);
     inspection_free(inspection);
-    return ok;
+    return ok && (!goes_on || check_in_bf16_too(&cases->facts, subject, request, error));
 }

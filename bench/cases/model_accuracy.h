@@ -3,7 +3,10 @@
 #define CASES_MODEL_ACCURACY_H
 
 #include "cases/cases.h"
-#include "network/samples/feeds.h"
+#include "network/accuracy/inspection.h"
+
+AccuracyRequest model_accuracy_request(const Options *options, const FlatModel *flat,
+                                       const Samples *samples);
 
 // `subject` is the `network` of its cases. What cannot be checked is a fact, not a failure.
 bool model_check_accuracy(Cases *cases, Network *network, const Samples *samples,

@@ -72,10 +72,10 @@ static bool read_again(const NetworkSizing *sizing, Network *network, Error *err
 }
 
 // A network that cannot be run keeps its layers' reasons, so the runtime's failure is no error.
-static void find_by_running(const Options *options, Inference inference, bool is_synthetic,
-                            KnownDims *known, size_t *count) {
+static void find_by_running(const Options *options, Network *network, const Feeds *feeds,
+                            bool is_synthetic, KnownDims *known, size_t *count) {
     Error failure;
-    if (!runtime_dims_find(inference, is_synthetic, options->timeouts.phase_s, known, count,
+    if (!runtime_dims_find(network, feeds, is_synthetic, options->timeouts.phase_s, known, count,
                            &failure) &&
         failure.status != STATUS_UNSUPPORTED) {
         say("fp16bench: some layers' sizes stay unknown: %s", failure.message);
@@ -99,8 +99,7 @@ static bool resolve_sizes(const Options *options, NetworkSizing sizing, const Sa
         sizing.known_count = list_arrays(sample, known);
         add_numbers(network, sample, feeds, sizes, &sizing.size_count);
         if (network_lacks_dims(network)) {
-            find_by_running(options, (Inference){network, feeds->all, feeds->count}, !sample, known,
-                            &sizing.known_count);
+            find_by_running(options, network, feeds, !sample, known, &sizing.known_count);
         }
         ok = sizing.size_count + sizing.known_count == given || read_again(&sizing, network, error);
     }

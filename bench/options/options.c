@@ -52,6 +52,8 @@ const Option option_table[] = {
      WITH_NETWORK, VALUE_TOLERANCE, AT(tolerance)},
     {NULL, "headroom", "X", "keep in fp32 what comes within this factor of overflowing (default 8)",
      WITH_NETWORK, VALUE_HEADROOM, AT(headroom)},
+    {NULL, "fail-on", "VERDICT", "exit 1 at this verdict or a worse one, such as at_risk",
+     WITH_CASES | IN_REPORT, VALUE_VERDICT, AT(fail_on)},
 
     {"Cards that are not here (modelled)",
      "gpu", "NAME|FILE,...", "such as p100,gtx1080,v100 (default: those that the suite names)",

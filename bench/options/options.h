@@ -69,6 +69,7 @@ typedef struct {
     double threshold;           // as a factor; 0: the default
     Format convert_to;          // fp32: the default
     double tolerance, headroom; // 0: the default
+    VerdictLimit fail_on;
     const char *out;
     Shard shard;
     bool resume;

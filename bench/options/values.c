@@ -63,6 +63,8 @@ KnownNames value_choices(ValueKind kind) {
     case VALUE_HALF_FORMAT:
         return (KnownNames){.names = {formats[FORMAT_FP16].name, formats[FORMAT_BF16].name},
                             .count = 2};
+    case VALUE_VERDICT:
+        return known_of(accuracy_verdict_names, ACCURACY_VERDICT_COUNT);
     case VALUE_ISA:
         return known_of(cpu_isa_names, CPU_ISA_COUNT);
     case VALUE_INPUTS:
@@ -128,7 +130,8 @@ static bool parse_choice(ValueKind kind, const char *text, void *value, Error *e
         [VALUE_CACHE] = "cache",          [VALUE_PRECISIONS] = "precision",
         [VALUE_BACKENDS] = "back end",    [VALUE_PRECISION_NAMES] = "precision",
         [VALUE_IMPLS] = "implementation", [VALUE_SOURCES] = "source",
-        [VALUE_WORKLOADS] = "workload",   [VALUE_HALF_FORMAT] = "format"};
+        [VALUE_WORKLOADS] = "workload",   [VALUE_HALF_FORMAT] = "format",
+        [VALUE_VERDICT] = "verdict"};
     if (kind == VALUE_DEVICE_IDS) {
         return add_device_id(text, value, error);
     }
@@ -148,6 +151,8 @@ static bool parse_choice(ValueKind kind, const char *text, void *value, Error *e
         *(const char **)value = known.names[index];
     } else if (kind == VALUE_HALF_FORMAT) {
         *(Format *)value = index == 0 ? FORMAT_FP16 : FORMAT_BF16;
+    } else if (kind == VALUE_VERDICT) {
+        *(VerdictLimit *)value = (VerdictLimit){true, (AccuracyVerdict)index};
     } else if (kind == VALUE_INPUTS) {
         *(Inputs *)value = (Inputs)index;
     } else if (kind == VALUE_CACHE) {

@@ -4,6 +4,12 @@
 
 #include "backends/names.h"
 #include "core/precision.h"
+#include "results/accuracy_facts.h"
+
+typedef struct {
+    bool is_set;
+    AccuracyVerdict verdict;
+} VerdictLimit;
 
 typedef enum {
     VALUE_LISTED, // its text is kept for later
@@ -20,6 +26,7 @@ typedef enum {
     VALUE_HEADROOM,
     VALUE_LAYOUT,
     VALUE_HALF_FORMAT,
+    VALUE_VERDICT,
     VALUE_ISA,
     VALUE_INPUTS,
     VALUE_CACHE,

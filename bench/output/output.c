@@ -1,6 +1,7 @@
 #include "output/output.h"
 
 #include "input/hashed_file.h"
+#include "output/gate.h"
 #include "output/plan_text.h"
 #include "predict/predict.h"
 #include "process/interrupt.h"
@@ -82,6 +83,9 @@ static Exit open_folder(Output *output, const Cases *cases, char *plan, Error *e
 Exit output_open(Output *output, const Cases *cases) {
     const Options *options = cases->options;
     *output = (Output){.options = options, .facts = &cases->facts};
+    if (!gate_has_networks(options, &cases->facts)) {
+        return EXIT_USAGE;
+    }
     Error error;
     char *plan = plan_text(cases, &error);
     const Exit exit = plan ? open_folder(output, cases, plan, &error) : EXIT_FAILED;
@@ -217,7 +221,7 @@ Exit output_report(const Options *options, const char *folder, const RowList *ro
         exit = EXIT_FAILED;
     }
     report_close(report);
-    return exit;
+    return exit == EXIT_DONE && !gate_passes(options, preface.facts) ? EXIT_FAILED : exit;
 }
 
 // A run without rows leaves no files, unless it is a shard that had no cases.

@@ -39,13 +39,13 @@ const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
     [NODE_UNREACHED] = {"unreached", "lies in a branch that no sample took"},
     [NODE_CARRIES] = {"carries", "makes or reads values that must stay in fp32"},
     [NODE_SATURATES] = {"harmless_overflow",
-                        "reaches %s, but on this sample the nodes after it absorb the overflow"},
-    [NODE_IS_NEAR] = {"near_overflow", "reaches %s, over half of fp16's range"},
+                        "reaches %s, but the nodes after it absorb the overflow"},
+    [NODE_IS_NEAR] = {"near_overflow", "reaches %s, over half of the range"},
     [NODE_LOSES_EPSILON] =
         {"harmless_underflow",
-         "has an epsilon of %s, which fp16 makes 0; this sample does not need it"},
+         "has an epsilon of %s, which a half cannot hold; the samples do not need it"},
     [NODE_MASKS] = {"mask", "has a constant or input of %s, such as a mask, whose overflow does no "
-                            "harm on this sample"},
+                            "harm on the samples"},
 };
 
 static const char no_sample[] = "generated";
@@ -60,6 +60,17 @@ const char *layer_operands_sample(const char *operands) {
     const char *comma = strchr(operands, ',');
     const char *sample = comma ? comma + 1 : "";
     return strcmp(sample, no_sample) == 0 ? NULL : sample;
+}
+
+void finding_print(NodeFinding finding, const char *figure, char *text, size_t size) {
+    const char *sentence = finding_kinds[finding].sentence;
+    const char *slot = strstr(sentence, "%s");
+    if (slot) {
+        text_format(text, size, "%.*s%s%s", (int)(slot - sentence), sentence, figure,
+                    slot + strlen("%s"));
+    } else {
+        text_copy(text, size, sentence);
+    }
 }
 
 NodeFinding record_finding(const FactRecord *range) {
@@ -83,6 +94,19 @@ Format accuracy_format(const FactRecord *head) {
         }
     }
     return FORMAT_FP16;
+}
+
+AccuracySubject accuracy_network(const FactRecord *head) {
+    AccuracySubject network;
+    char ending[32];
+    text_copy(network.text, sizeof network.text, head->subject);
+    text_format(ending, sizeof ending, SECOND_CHECK_MARK "%s", formats[accuracy_format(head)].name);
+    char *end =
+        network.text + strlen(network.text) - min_size(strlen(ending), strlen(network.text));
+    if (strcmp(end, ending) == 0) {
+        *end = '\0';
+    }
+    return network;
 }
 
 double accuracy_tolerance(const FactRecord *head) {
@@ -199,8 +223,10 @@ AccuracySummary accuracy_summary(const FactList *facts, const FactRecord *head) 
         return (AccuracySummary){ACCURACY_NOT_CHECKED, FORMAT_FP16, .error = NAN,
                                  .kept_error = NAN};
     }
-    const ConversionResult kept =
-        conversion_result(facts, head, has_list(head) ? CONVERSION_KEPT : CONVERSION_ROUNDED);
+    ConversionResult kept = conversion_result(facts, head, CONVERSION_KEPT);
+    if (!kept.worst && !has_list(head)) {
+        kept = conversion_result(facts, head, CONVERSION_ROUNDED);
+    }
     return (AccuracySummary){
         .verdict = verdict_of(facts, head),
         .format = accuracy_format(head),

@@ -5,6 +5,8 @@
 #include "core/format.h"
 #include "results/facts.h"
 
+#include <limits.h>
+
 // By default, a value has changed when it is off by more than this. One rounding to fp16 costs
 // 0.05% at most.
 #define ACCURACY_TOLERANCE 0.01
@@ -70,7 +72,6 @@ const char *layer_operands_sample(const char *operands);
 #define TOPIC_EMULATION "emulation"
 
 #define EMULATION_FAILURE "failure"     // text: why it did not reach the outputs
-#define EMULATION_DRIFT "drift"         // text: the first node whose output changes
 #define EMULATION_SAMPLE "worst_sample" // text: its files, where there are several samples
 
 typedef enum {
@@ -153,11 +154,27 @@ static inline bool finding_is_a_cause(NodeFinding finding) {
     return finding > NODE_FINE && finding < NODE_CARRIES;
 }
 
+static inline bool finding_keeps(NodeFinding finding) {
+    return finding > NODE_FINE && finding < NODE_SATURATES;
+}
+
+void finding_print(NodeFinding finding, const char *figure, char *text, size_t size);
+
 NodeFinding record_finding(const FactRecord *range);
 bool accuracy_ran(const FactRecord *head); // on a sample, to the end; false for NULL
 
 // Whether a node comes close to the edge of fp16's range, with no harm on this sample.
 bool accuracy_has_cautions(const FactList *facts, const FactRecord *head);
+
+// The records of a check share a subject. Where a run checks a network in a second format, that
+// check's subject is the network's, followed by this and the format's name.
+#define SECOND_CHECK_MARK " in "
+
+typedef struct {
+    char text[PATH_MAX + 1024];
+} AccuracySubject;
+
+AccuracySubject accuracy_network(const FactRecord *head); // without that ending
 
 // These take NULL for a record.
 Format accuracy_format(const FactRecord *head);

@@ -2,6 +2,7 @@
 #include "reports/export/export.h"
 
 #include "reports/document/framework_wording.h"
+#include "reports/folder/keep_files.h"
 #include "reports/sections/network.h"
 #include "reports/sections/opening/first_screen.h"
 
@@ -98,6 +99,36 @@ static bool frameworks_list(json_t *list, const ExportSource *source) {
     return ok;
 }
 
+// NULL where memory ran out.
+static json_t *kept_names(const ExportSource *source, const FactRecord *head) {
+    json_t *names = json_array();
+    for (const FactRecord *node = NULL; names && (node = keep_next(source->facts, head, node));) {
+        const char *name = keep_name(node) ? keep_name(node) : node->item;
+        if (!append(names, json_string(arena_text(source->arena, "%s", name)))) {
+            json_decref(names);
+            return NULL;
+        }
+    }
+    return names;
+}
+
+static bool accuracy_list(json_t *list, const ExportSource *source) {
+    bool ok = true;
+    for (const FactRecord *head = NULL; ok && (head = accuracy_next(source->facts, head));) {
+        const AccuracySummary summary = accuracy_summary(source->facts, head);
+        ok = append(list, json_pack("{s:s, s:s, s:s, s:o, s:o, s:o, s:I, s:o, s:o}", "network",
+                                    arena_text(source->arena, "%s", accuracy_network(head).text),
+                                    "format", formats[summary.format].name, "verdict",
+                                    accuracy_verdict_names[summary.verdict], "error",
+                                    number_or_null(summary.error), "kept", kept_names(source, head),
+                                    "kept_error", number_or_null(summary.kept_error), "samples",
+                                    (json_int_t)summary.samples, "tolerance",
+                                    number_or_null(accuracy_tolerance(head)), "half_share",
+                                    number_or_null(record_number(head, ACCURACY_HALF_SHARE))));
+    }
+    return ok;
+}
+
 static bool edge_tpu_list(json_t *list, const ExportSource *source) {
     bool ok = true;
     for (size_t i = 0; ok && i < source->networks->count; i++) {
@@ -122,7 +153,7 @@ bool export_summary(FILE *stream, const ExportSource *source) {
 
         {"frameworks", frameworks_list},
 
-        {"accuracy", NULL},
+        {"accuracy", accuracy_list},
 
         {"networks", NULL}, // of whole inferences, which nothing times
         {"edge_tpu", edge_tpu_list},

@@ -30,7 +30,7 @@ static const struct {
                   "-@(outputs|nodes|?(modelled-)layer-errors|memory|unresolved|untimed).tex"},
     {FILES_TREND, "plots/trend-" NUMBER PLOT_FORMS},
     {FILES_TREND, "tables/trend.tex"},
-    {FILES_KEEP_LISTS, "keep-fp32?(-+([0-9a-f]))@(.txt|-trtexec.sh)"},
+    {FILES_KEEP_LISTS, "keep-fp32?(-+([0-9a-f]))?(-bf16)@(.txt|-trtexec.sh)"},
     {FILES_COMPARISON, "@(compare.md|compare.xml|benchmark.json)"},
 };
 

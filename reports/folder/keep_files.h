@@ -10,8 +10,15 @@
 #define KEEP_LIST_ENDING ".txt"
 #define KEEP_SCRIPT_ENDING "-trtexec.sh"
 
-// "keep-fp32", and the start of the network's hash where the facts are of several files.
+// "keep-fp32", and the start of the network's hash where the facts are of several files, and the
+// format where the file was checked in fp16 too.
 Word keep_files_stem(const FactList *facts, const FactRecord *check);
+
+// The list must serve every sample, so it has the nodes of all the runs, once each. Start with
+// NULL.
+const FactRecord *keep_next(const FactList *facts, const FactRecord *check, const FactRecord *node);
+const char *
+keep_name(const FactRecord *node); // in the user's file; NULL where a line cannot hold it
 
 typedef struct {
     size_t kept;

@@ -162,7 +162,7 @@ static void visit_row(Publisher *publisher, Row *row) {
 
 // Other texts are our own words, or the names of nodes, which a keep list needs as they are.
 static const char *visit_fact(Publisher *publisher, const Fact *fact) {
-    static const char files[] = OPERAND_OPERANDS " " ACCURACY_SAMPLE;
+    static const char files[] = OPERAND_OPERANDS " " ACCURACY_SAMPLE " " EMULATION_SAMPLE;
     static const char sentences[] = ACCURACY_NOT_RUN " " ACCURACY_NOT_EMULATED " " ACCURACY_RUNTIME
                                                      " " EMULATION_FAILURE " " LAYER_REASON;
     if (text_is_among(fact->name, files)) {

@@ -22,71 +22,16 @@ static ConversionResult result_of(const AccuracyWriter *writer, Conversion conve
     return conversion_result(writer->facts, writer->head, conversion);
 }
 
-static const char *error_text(Arena *arena, double error) {
-    return error > ACCURACY_TOLERANCE ? arena_text(arena, "%s%%", word_figure(100 * error).text)
-                                      : arena_text(arena, "%s", word_error(error).text);
+static const char *result_text(const AccuracyWriter *writer, Conversion conversion) {
+    return conversion_text(writer->document->arena, writer->facts, writer->head, conversion);
 }
 
-// Its error is then absolute. A detector that finds nothing gives such an output, or an empty one.
-static bool is_blank(const FactRecord *output) {
-    return record_number(output, OUTPUT_ZEROS_FP32) == record_number(output, OUTPUT_ELEMENTS);
+static const char *format_of(const AccuracyWriter *writer) {
+    return formats[accuracy_format(writer->head)].name;
 }
 
-static bool is_whole(const FactRecord *output) {
-    return record_number(output, OUTPUT_WHOLE) == 1;
-}
-
-// What became of the worst output, as a clause.
-static const char *conversion_text(const AccuracyWriter *writer, Conversion conversion) {
-    Arena *arena = writer->document->arena;
-    const ConversionFacts *names = &conversion_facts[conversion];
-    const ConversionResult result = result_of(writer, conversion);
-    const char *failure = record_text(result.emulation, EMULATION_FAILURE);
-    const FactRecord *output = result.worst;
-    if (*failure || !output) {
-        return *failure ? failure : "no output can be compared";
-    }
-    const bool is_one = !next_of(writer, TOPIC_OUTPUT, next_of(writer, TOPIC_OUTPUT, NULL));
-    const char *name =
-        is_one ? "the output" : arena_text(arena, "the worst output, %s,", output->item);
-    const double elements = record_number(output, OUTPUT_ELEMENTS);
-    if (record_number(output, names->nonfinite) > 0) {
-        return arena_text(arena, "%s has Inf or NaN in %.0f of its %.0f values", name,
-                          record_number(output, names->nonfinite), elements);
-    }
-    if (is_blank(output) && elements > 0 && result.error > 0) {
-        return arena_text(arena, "%s has a norm of %s, where fp32 gives only zeros", name,
-                          magnitude_text(arena, result.error));
-    }
-    if (is_whole(output) && elements > 0) {
-        return arena_text(arena, "%s is of whole numbers, and differs in %.0f of %.0f", name,
-                          result.error * elements, elements);
-    }
-    const double rows = record_number(output, OUTPUT_ROWS);
-    const double changed = record_number(output, names->rows_changed);
-    const char *error = error_text(arena, result.error);
-    if (changed > 0 && rows == 1) {
-        return arena_text(
-            arena, "%s has an error of %s and its top class changes from %.0f to %.0f", name, error,
-            record_number(output, OUTPUT_TOP), record_number(output, names->top));
-    }
-    if (changed > 0) {
-        return arena_text(arena,
-                          "%s has an error of %s and its top class changes in %.0f of %.0f rows",
-                          name, error, changed, rows);
-    }
-    return arena_text(arena,
-                      changed == 0 ? "%s has an error of %s and the same top class"
-                                   : "%s has an error of %s",
-                      name, error);
-}
-
-static void continue_with_drift(const AccuracyWriter *writer, Conversion conversion) {
-    const char *node = record_text(result_of(writer, conversion).emulation, EMULATION_DRIFT);
-    if (*node) {
-        document_continue(writer->document, " The error first passes %.0f%% at %s.",
-                          100 * ACCURACY_TOLERANCE, node);
-    }
+static bool is_mixed(const AccuracyWriter *writer) {
+    return record_number(writer->head, ACCURACY_MIXED) == 1;
 }
 
 // With the first few findings from `first` to `last`.
@@ -110,18 +55,27 @@ static void continue_with_findings(const AccuracyWriter *writer, NodeFinding fir
 // Only an error within the tolerance earns the fp32 answer; a class alone is reported as a class.
 static void continue_with_kept_conversion(const AccuracyWriter *writer) {
     const ConversionResult kept = result_of(writer, CONVERSION_KEPT);
+    if (!kept.worst && kept.output_status == OUTPUT_STATUS_HOLDS) {
+        document_continue(writer->document,
+                          is_mixed(writer)
+                              ? " The list names the causes, and was not tried: `fp16bench "
+                                "convert` finds and tries one, given the fp32 original."
+                              : " The network was not emulated with it.");
+        return;
+    }
     const bool has_class =
         record_number(kept.worst, conversion_facts[CONVERSION_KEPT].rows_changed) == 0;
     const char *opening = "That is not enough: emulated with it,";
     if (kept.output_status == OUTPUT_STATUS_HOLDS) {
-        opening = kept.worst ? "Emulated with it, the network gives its fp32 answer:" : "With it,";
+        opening = "Emulated with it, the network gives its fp32 answer:";
     } else if (kept.output_status == OUTPUT_STATUS_DRIFTS && has_class) {
         opening = "Emulated with it, the network gives its fp32 class, but not its fp32 values:";
     }
-    document_continue(writer->document, " %s %s.", opening,
-                      conversion_text(writer, CONVERSION_KEPT));
-    if (kept.output_status != OUTPUT_STATUS_HOLDS) {
-        continue_with_drift(writer, CONVERSION_KEPT);
+    document_continue(writer->document, " %s %s.", opening, result_text(writer, CONVERSION_KEPT));
+    const double share = record_number(writer->head, ACCURACY_HALF_SHARE);
+    if (share < 1) {
+        document_continue(writer->document, " That leaves %.3g%% of the layers' FLOPs in %s.",
+                          floor(1000 * share) / 10, format_of(writer));
     }
 }
 
@@ -137,7 +91,11 @@ static void add_keep_list(const AccuracyWriter *writer) {
                  ", for converters, and as %s" KEEP_SCRIPT_ENDING
                  ", which runs trtexec of TensorRT 8.4 to 10 with it.",
                  stem.text, stem.text);
-    document_lead(document, "Keep %s in fp32.", word_count(counts.kept, "node").text);
+    const bool holds = accuracy_summary(writer->facts, writer->head).verdict < ACCURACY_RISKY;
+    document_lead(document,
+                  holds && counts.for_others == 0 ? "For a margin on other inputs, keep %s in fp32."
+                                                  : "Keep %s in fp32.",
+                  word_count(counts.kept, "node").text);
     if (counts.for_others < counts.kept && next_of(writer, TOPIC_OUTPUT, NULL)) {
         continue_with_kept_conversion(writer);
     }
@@ -167,66 +125,61 @@ static void add_keep_list(const AccuracyWriter *writer) {
     }
 }
 
-// What the run on the sample did not see, as sentences; or "".
-static const char *gaps_of(const AccuracyWriter *writer) {
-    Arena *arena = writer->document->arena;
-    const FactRecord *head = writer->head;
-    const char *gaps = "";
-    size_t uncompared = 0;
-    size_t broken = 0;
-    bool all_blank = next_of(writer, TOPIC_OUTPUT, NULL) != NULL;
-    for (const FactRecord *output = NULL; (output = next_of(writer, TOPIC_OUTPUT, output));) {
-        uncompared += isnan(record_number(output, OUTPUT_ELEMENTS));
-        broken += record_number(output, OUTPUT_NONFINITE_FP32) > 0;
-        all_blank &= is_blank(output);
+static void continue_with_gaps(const AccuracyWriter *writer) {
+    Document *document = writer->document;
+    const AccuracyGaps gaps = accuracy_gaps(writer->facts, writer->head);
+    if (gaps.nonfinite > 0) {
+        document_continue(document,
+                          " Even in fp32 there is Inf or NaN in %s, so this shows little.",
+                          word_count(gaps.nonfinite, "output").text);
+    } else if (gaps.is_blank) {
+        document_continue(document,
+                          " In fp32 the network gives nothing but zeros, so this shows little.");
     }
-    if (all_blank) {
-        gaps = " In fp32 this sample gives nothing but zeros, so it shows little.";
+    if (gaps.opaque > 0) {
+        document_continue(document, " Not checked: the values inside %s (%s).",
+                          word_count(gaps.opaque, "node").text,
+                          record_text(writer->head, ACCURACY_OPAQUE));
     }
-    if (broken > 0) {
-        gaps = arena_text(arena,
-                          " Even in fp32 this sample gives Inf or NaN in %s, so it shows little.",
-                          word_count(broken, "output").text);
+    if (gaps.unreached > 0) {
+        document_continue(document, " Not checked: %s in branches that no sample took.",
+                          word_count(gaps.unreached, "node").text);
     }
-    if (record_number(head, ACCURACY_OPAQUE) > 0) {
-        gaps = arena_text(
-            arena, "%s Not checked: the values inside %s (%s).", gaps,
-            word_count((size_t)fmin(1e9, record_number(head, ACCURACY_OPAQUE)), "node").text,
-            record_text(head, ACCURACY_OPAQUE));
+    if (gaps.uncompared > 0) {
+        document_continue(document, " Not compared: %s of sequences, maps or text.",
+                          word_count(gaps.uncompared, "output").text);
     }
-    if (uncompared > 0) {
-        gaps = arena_text(arena, "%s Not compared: %s of sequences, maps or text.", gaps,
-                          word_count(uncompared, "output").text);
+    if (gaps.lacks_outputs) {
+        document_continue(document, " The whole network was not emulated: %s.",
+                          record_text(writer->head, ACCURACY_NOT_EMULATED));
     }
-    if (!next_of(writer, TOPIC_OUTPUT, NULL)) {
-        gaps = arena_text(arena, "%s The whole network was not emulated: %s.", gaps,
-                          record_text(head, ACCURACY_NOT_EMULATED));
-    }
-    return gaps;
 }
 
-// The emulation sums in fp32, so only the single layers show what an fp16 accumulator does.
-static void add_no_alarm(const AccuracyWriter *writer, const LayerErrors *errors, bool has_gaps) {
+// The emulation's layers sum in fp32, so only the single layers show what an fp16 accumulator does.
+static void add_no_alarm(const AccuracyWriter *writer, const LayerErrors *errors,
+                         AccuracySummary summary) {
     Document *document = writer->document;
     const double layers = record_number(writer->head, ACCURACY_LAYERS);
     const LayerErrors *measured = &errors[SOURCE_MEASURED];
     const LayerErrors *modelled = &errors[SOURCE_MODELLED];
     const size_t summed = max_size(measured->summed_in_fp16, modelled->summed_in_fp16);
     const bool any_is_bad = measured->any_is_bad || modelled->any_is_bad;
-    const bool all_summed = (double)summed >= layers;
-    const char *opening =
-        all_summed ? "No alarm on this sample" : "No alarm on this sample where layers sum in fp32";
-    if (has_gaps) {
-        opening = any_is_bad ? "Only partly checked, and a single layer fares badly (below)"
-                             : "Only partly checked, with no alarm so far";
+    const bool lacks_sums = summary.format == FORMAT_FP16 && (double)summed < layers;
+    const char *opening = accuracy_headline(document->arena, writer->facts, writer->head);
+    if (any_is_bad && summary.verdict == ACCURACY_SAFE) {
+        opening = arena_text(document->arena,
+                             "A single layer fares badly (below), though on %s the outputs hold "
+                             "where layers sum in fp32",
+                             samples_text(document->arena, summary.samples));
     } else if (any_is_bad) {
-        opening = "A single layer fares badly (below), though on this sample the outputs hold "
-                  "where layers sum in fp32";
+        opening = "Only partly checked, and a single layer fares badly (below)";
+    } else if (lacks_sums && summary.verdict == ACCURACY_SAFE) {
+        opening = arena_text(document->arena, "%s where layers sum in fp32", opening);
     }
     document_add(document, BLOCK_PARAGRAPH,
-                 "%s: fp16's range does no harm to the %.0f nodes with real values.", opening,
-                 record_number(writer->head, ACCURACY_NODES));
-    if (!all_summed) {
+                 "%s: %s's range does no harm to the %.0f nodes with real values.", opening,
+                 format_of(writer), record_number(writer->head, ACCURACY_NODES));
+    if (lacks_sums) {
         document_continue(document,
                           " Sums in fp16 were tried in full, on real operands, in %zu of the "
                           "%.0f layers.",
@@ -240,10 +193,11 @@ static void continue_with_other_samples(const AccuracyWriter *writer) {
     const ConversionResult own = result_of(writer, CONVERSION_ROUNDED);
     AccuracyWriter other = {writer->document, writer->facts, NULL};
     AccuracyWriter furthest = other;
-    double most = fmax(own.error, ACCURACY_TOLERANCE);
+    double most = fmax(own.error, accuracy_tolerance(writer->head));
     bool is_alone = true;
     while ((other.head = facts_next(writer->facts, TOPIC_ACCURACY, other.head))) {
         if (accuracy_ran(other.head) &&
+            accuracy_format(other.head) == accuracy_format(writer->head) &&
             subjects_are_one_file(other.head->subject, writer->head->subject) &&
             operands_compare(record_text(other.head, ACCURACY_SAMPLE), sample) != 0) {
             const double error = result_of(&other, CONVERSION_ROUNDED).error;
@@ -252,57 +206,80 @@ static void continue_with_other_samples(const AccuracyWriter *writer) {
             most = fmax(most, error);
         }
     }
+    const char *worst = record_text(own.emulation, EMULATION_SAMPLE);
     if (!is_alone) {
         document_continue(writer->document, " The sample is %s, the worst of several.",
-                          operands_in_brief(sample).text);
+                          operands_in_brief(*worst ? worst : sample).text);
+    } else if (*worst && own.output_status != OUTPUT_STATUS_HOLDS) {
+        document_continue(writer->document, " The worst sample is %s.",
+                          operands_in_brief(worst).text);
     }
     if (furthest.head && own.output_status != OUTPUT_STATUS_BREAKS) {
         document_continue(writer->document, " On %s, without the keep list, %s.",
                           operands_in_brief(record_text(furthest.head, ACCURACY_SAMPLE)).text,
-                          conversion_text(&furthest, CONVERSION_ROUNDED));
+                          conversion_text(writer->document->arena, writer->facts, furthest.head,
+                                          CONVERSION_ROUNDED));
+    }
+}
+
+// What makes outputs that hold a risk, beside the nodes' ranges.
+static void continue_with_risks(const AccuracyWriter *writer) {
+    Document *document = writer->document;
+    const double hidden = record_number(writer->head, ACCURACY_HIDDEN);
+    if (result_of(writer, CONVERSION_SERIAL).output_status != OUTPUT_STATUS_HOLDS) {
+        document_continue(document,
+                          " But where a runtime adds up its reductions in %s, term by term, %s.",
+                          format_of(writer), result_text(writer, CONVERSION_SERIAL));
+    }
+    if (hidden > accuracy_tolerance(writer->head)) {
+        document_continue(document,
+                          " The scores before the node %s are off by %s%%, which a less clear-cut "
+                          "input would show.",
+                          record_text(writer->head, ACCURACY_HIDDEN),
+                          word_figure(100 * hidden).text);
     }
 }
 
 static void add_sample_verdict(const AccuracyWriter *writer, const LayerErrors *errors) {
     Document *document = writer->document;
-    const bool has_list = record_number(writer->head, ACCURACY_KEPT) > 0;
-    const ConversionResult rounded = result_of(writer, CONVERSION_ROUNDED);
-    const char *gaps = gaps_of(writer);
-    if (rounded.output_status == OUTPUT_STATUS_BREAKS) {
-        document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the answer.");
-    } else if (rounded.output_status == OUTPUT_STATUS_DRIFTS &&
-               (is_blank(rounded.worst) || is_whole(rounded.worst))) {
-        document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output.");
-    } else if (rounded.output_status == OUTPUT_STATUS_DRIFTS) {
-        document_add(document, BLOCK_ALARM, "On this sample, fp16 changes the output by %s.",
-                     error_text(document->arena, rounded.error));
-    } else if (has_list) {
-        document_add(document, BLOCK_ALARM, "On this sample, fp16 is at risk.");
+    const AccuracySummary summary = accuracy_summary(writer->facts, writer->head);
+    if (summary.verdict < ACCURACY_NOT_CHECKED) {
+        add_no_alarm(writer, errors, summary);
     } else {
-        add_no_alarm(writer, errors, *gaps);
+        document_add(document,
+                     summary.verdict == ACCURACY_NOT_CHECKED ? BLOCK_PARAGRAPH : BLOCK_ALARM, "%s.",
+                     accuracy_headline(document->arena, writer->facts, writer->head));
     }
     document_lead(document, "Accuracy.");
-    continue_with_findings(writer, NODE_OVERFLOWS, NODE_MAGNIFIES);
-    if (next_of(writer, TOPIC_OUTPUT, NULL)) {
-        document_continue(document, " With every node's output rounded to fp16 (an emulation), %s.",
-                          conversion_text(writer, CONVERSION_ROUNDED));
+    if (summary.verdict >= ACCURACY_RISKY) {
+        continue_with_findings(writer, NODE_OVERFLOWS, NODE_ROUNDS);
     }
-    if (rounded.output_status != OUTPUT_STATUS_HOLDS && !has_list) {
-        continue_with_drift(writer, CONVERSION_ROUNDED);
+    if (next_of(writer, TOPIC_OUTPUT, NULL)) {
+        document_continue(document,
+                          is_mixed(writer)
+                              ? " The file has %s values already. As it stands (an emulation), %s."
+                              : " With every node in %s (an emulation), %s.",
+                          format_of(writer), result_text(writer, CONVERSION_ROUNDED));
+    }
+    if (summary.verdict == ACCURACY_RISKY) {
+        continue_with_risks(writer);
+    }
+    if (summary.verdict > ACCURACY_RISKY && summary.kept == 0) {
         document_continue(document, " No range is at fault, and no keep list was found that helps: "
                                     "see whether your use can bear it.");
     }
     continue_with_other_samples(writer);
-    document_continue(document, "%s", gaps);
-    if (record_number(writer->head, ACCURACY_WIDENED) == 1) {
-        document_continue(document, " The file is in fp16 already, so the fp32 run has its rounded "
-                                    "weights, and what that rounding cost is not known.");
+    continue_with_gaps(writer);
+    if (is_mixed(writer) || record_number(writer->head, ACCURACY_WIDENED) == 1) {
+        document_continue(document, " The fp32 run has the file's rounded weights, so what that "
+                                    "rounding cost is not known.");
     }
 }
 
 static void add_cautions(const AccuracyWriter *writer) {
     if (accuracy_has_cautions(writer->facts, writer->head)) {
-        document_add(writer->document, BLOCK_PARAGRAPH, "Other inputs may fare worse.");
+        document_add(writer->document, BLOCK_PARAGRAPH,
+                     "These did no harm, but other inputs may fare worse.");
         document_lead(writer->document, "Close to the edge.");
         continue_with_findings(writer, NODE_SATURATES, NODE_LOSES_EPSILON);
     }
@@ -315,7 +292,7 @@ static void add_unchecked_verdict(const AccuracyWriter *writer) {
     document_add(document, has_list ? BLOCK_ALARM : BLOCK_PARAGRAPH,
                  "%s. The activations, the sums inside normalisations and the network's outputs "
                  "were not checked, because %s. Those are where fp16 usually breaks.",
-                 has_list ? "At risk, by the weights alone" : "Not known",
+                 accuracy_headline(document->arena, writer->facts, head),
                  head ? record_text(head, ACCURACY_NOT_RUN) : "no analysis.csv came with the rows");
     document_lead(document, "Accuracy.");
     if (has_list) {
@@ -326,6 +303,41 @@ static void add_unchecked_verdict(const AccuracyWriter *writer) {
     }
 }
 
+static void continue_with_unchecked_formats(const AccuracyWriter *writer, const Analysis *analysis,
+                                            const char *network) {
+    PrecisionSet unchecked = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const Format format = operand_format(precision);
+        if (format != FORMAT_FP32 && format != accuracy_format(writer->head) &&
+            !accuracy_in(writer->facts, network, format)) {
+            unchecked |= 1U << precision;
+        }
+    }
+    const char *names = format_list(writer->document->arena, unchecked & analysis->precisions);
+    if (*names) {
+        document_continue(writer->document,
+                          " All of this is about %s: the whole network was not checked in %s.",
+                          format_of(writer), names);
+    }
+}
+
+static void add_format(const AccuracyWriter *writer, const LayerErrors *errors) {
+    if (accuracy_ran(writer->head)) {
+        add_sample_verdict(writer, errors);
+    } else {
+        add_unchecked_verdict(writer);
+    }
+}
+
+static void add_advice(const AccuracyWriter *writer) {
+    if (writer->head) {
+        add_keep_list(writer);
+    }
+    if (accuracy_ran(writer->head)) {
+        add_cautions(writer);
+    }
+}
+
 void add_accuracy_verdict(Document *document, const Analysis *analysis, const FactList *facts,
                           const char *network) {
     const AccuracyWriter writer = {document, facts, accuracy_of(facts, network)};
@@ -333,23 +345,15 @@ void add_accuracy_verdict(Document *document, const Analysis *analysis, const Fa
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         errors[source] = layer_errors_of(document->arena, analysis, network, writer.head, source);
     }
-    if (accuracy_ran(writer.head)) {
-        add_sample_verdict(&writer, errors);
-    } else {
-        add_unchecked_verdict(&writer);
-    }
-    const char *unchecked =
-        format_list(document->arena, precisions_beyond_fp16(analysis->precisions));
-    if (*unchecked) {
-        document_continue(document,
-                          " All of this is about fp16: the whole network was not checked in %s.",
-                          unchecked);
-    }
-    if (writer.head) {
-        add_keep_list(&writer);
-    }
-    if (accuracy_ran(writer.head)) {
-        add_cautions(&writer);
+    add_format(&writer, errors);
+    continue_with_unchecked_formats(&writer, analysis, network);
+    add_advice(&writer);
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        const AccuracyWriter other = {document, facts, accuracy_in(facts, network, format)};
+        if (other.head && other.head != writer.head) {
+            add_format(&other, errors);
+            add_advice(&other);
+        }
     }
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         if (errors[source].count > 0) {

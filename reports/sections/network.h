@@ -40,6 +40,14 @@ EdgeTpuFit edge_tpu_fit(const FactRecord *facts);
 // Continues with how much the totals hold, where that is not all: a shard has only some layers.
 void continue_if_partial(Document *document, const Totals *totals, const FactRecord *facts);
 
+// The verdict in a few words, with no full stop. It takes NULL for the record.
+const char *accuracy_headline(Arena *arena, const FactList *facts, const FactRecord *head);
+
+// What became of the worst output, as a clause.
+const char *conversion_text(Arena *arena, const FactList *facts, const FactRecord *head,
+                            Conversion conversion);
+
+const char *samples_text(Arena *arena, size_t count);   // "these 4 samples"
 const char *magnitude_text(Arena *arena, double value); // "0.25", "2,104", "3.1e5"; "" for NaN
 const char *finding_text(Arena *arena,
                          const FactRecord *node); // "overflows: its output reaches 3.1e5"

@@ -18,12 +18,10 @@ const char *magnitude_text(Arena *arena, double value) {
 }
 
 const char *finding_text(Arena *arena, const FactRecord *node) {
-    const char *sentence = finding_kinds[record_finding(node)].sentence;
-    const char *slot = strstr(sentence, "%s");
-    return slot ? arena_text(arena, "%.*s%s%s", (int)(slot - sentence), sentence,
-                             magnitude_text(arena, record_number(node, RANGE_FINDING)),
-                             slot + strlen("%s"))
-                : sentence;
+    char text[256];
+    finding_print(record_finding(node), magnitude_text(arena, record_number(node, RANGE_FINDING)),
+                  text, sizeof text);
+    return arena_text(arena, "%s", text);
 }
 
 static const char *whole_text(Arena *arena, double value) {
@@ -31,15 +29,24 @@ static const char *whole_text(Arena *arena, double value) {
 }
 
 static void add_outputs(Document *document, const FactList *facts, const FactRecord *head) {
-    static const char *const titles[CONVERSION_COUNT] = {"All rounded", "With the keep list"};
+    const char *const titles[CONVERSION_COUNT] = {
+        record_number(head, ACCURACY_MIXED) == 1 ? "As it stands" : "Every node in half",
+        "With the keep list", "Sums in half too"};
     static const TableColumn columns[] = {{"", "Output", COLUMN_LABEL},
                                           {"", "Values", COLUMN_SPARE},
                                           {"fp32", "Top class", COLUMN_NUMBER}};
     Arena *arena = document->arena;
-    const size_t conversions =
-        record_number(head, ACCURACY_KEPT) > 0 ? CONVERSION_SERIAL : CONVERSION_KEPT;
+    const bool shows[CONVERSION_COUNT] = {
+        true,
+        record_number(head, ACCURACY_KEPT) > 0 &&
+            conversion_result(facts, head, CONVERSION_KEPT).worst,
+        conversion_result(facts, head, CONVERSION_SERIAL).output_status >
+            conversion_result(facts, head, CONVERSION_ROUNDED).output_status};
     ReportTable table = document_table(document, "outputs", columns, COUNT_OF(columns));
-    for (Conversion conversion = 0; conversion < conversions; conversion++) {
+    for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+        if (!shows[conversion]) {
+            continue;
+        }
         table_add_column(&table, titles[conversion], "Error", COLUMN_NUMBER);
         table_add_column(&table, titles[conversion], "Inf or NaN", COLUMN_NUMBER);
         table_add_column(&table, titles[conversion], "Top class", COLUMN_NUMBER);
@@ -52,7 +59,10 @@ static void add_outputs(Document *document, const FactList *facts, const FactRec
         table_add_line(&table, output->item,
                        whole_text(arena, record_number(output, OUTPUT_ELEMENTS)),
                        whole_text(arena, record_number(output, OUTPUT_TOP)));
-        for (Conversion conversion = 0; conversion < conversions; conversion++) {
+        for (Conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+            if (!shows[conversion]) {
+                continue;
+            }
             const ConversionFacts *names = &conversion_facts[conversion];
             const CellTone tone =
                 record_output_status(head, output, conversion) == OUTPUT_STATUS_HOLDS ? TONE_PLAIN
@@ -68,11 +78,12 @@ static void add_outputs(Document *document, const FactList *facts, const FactRec
     if (!table.first) {
         return;
     }
-    table.key = "Emulated: each node computes in fp32, and its inputs, weights and outputs are "
-                "rounded to fp16. Error: relative, against the fp32 run, or absolute where that "
-                "gives only zeros; for whole numbers, the share that differ. Top class: the "
+    table.key = "Emulated: every value that is a half is rounded to one. Error: relative, against "
+                "the fp32 run, in the worst part of the output on the worst sample; absolute where "
+                "fp32 gives only zeros; for whole numbers, the share that differ. Top class: the "
                 "largest entry of the first row, counted from 0.";
-    document_add(document, BLOCK_SUBHEADING, "The whole network, emulated");
+    document_add(document, BLOCK_SUBHEADING, "The whole network, emulated in %s",
+                 formats[accuracy_format(head)].name);
     document_add_table(document, &table);
 }
 
@@ -96,7 +107,7 @@ static void add_nodes(Document *document, const FactList *facts, const FactRecor
     static const TableColumn columns[] = {{"", "Node", COLUMN_LABEL},
                                           {"", "Operator", COLUMN_NAME},
                                           {"Largest", "Output", COLUMN_NUMBER},
-                                          {"Largest", "Inner sum", COLUMN_NUMBER},
+                                          {"Largest", "Inner value", COLUMN_NUMBER},
                                           {"", "Keep", COLUMN_NAME},
                                           {"", "Finding", COLUMN_PROSE}};
     Arena *arena = document->arena;
@@ -124,9 +135,13 @@ static void add_nodes(Document *document, const FactList *facts, const FactRecor
         table_add_cell(&table, finding_is_a_cause(finding) ? TONE_ALARM : TONE_PLAIN, "%s",
                        finding_text(arena, node));
     }
-    table.key = "The nodes with a finding, and the others that reach furthest; analysis.csv has "
-                "them all. fp16 ends at 65,504, and rounds what is below 3.0e-8 to 0. An inner sum "
-                "overflows only in a library that keeps it in fp16.";
+    table.key =
+        arena_text(arena,
+                   "The nodes with a finding, and the others that reach furthest; analysis.csv has "
+                   "them all. %s ends at %s. An inner value overflows only in a runtime that holds "
+                   "it in half.",
+                   formats[accuracy_format(head)].name,
+                   magnitude_text(arena, formats[accuracy_format(head)].largest));
     document_add(document, BLOCK_SUBHEADING, "The nodes' ranges");
     document_add_table(document, &table);
 }

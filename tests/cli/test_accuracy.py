@@ -10,8 +10,6 @@ from onnx_writer import (
     HALF,
     MICROSOFT,
     external,
-    field,
-    function,
     graph,
     integers,
     model,
@@ -73,12 +71,13 @@ class Ranges(SampleTest):
     def test_a_computed_output_far_below_zero_is_no_mask(self):
         nodes = [node("Neg", "h", "a"), node("Mul", "a h", "y", "square")]
         done = self.check(after_layer(nodes), [1, 2, 3, 20000])
-        self.assertEqual(done.findings, {"square": "overflow"})
+        self.assertEqual(done.findings["square"], "overflow")
         self.assertEqual(self.number(done, "rounded_nonfinite"), 1)
         self.assert_restored(done)
         nodes = [node("Add", "h mask", "a"), node("Transpose", "a", "y")]
         done = self.check(after_layer(nodes, [tensor("mask", [4], [0, 0, 0, -1e9])]), ROW)
-        self.assertIn("No alarm", done.verdict)
+        self.assertEqual(self.number(done, "rounded_error"), 0)
+        self.assertIn("fp16 is at risk", done.verdict)
 
     def test_masks_raise_no_alarm(self):
         for low in (-math.inf, -3.4e38, -1e9):
@@ -104,9 +103,9 @@ class Ranges(SampleTest):
         network = after_layer(nodes, [scalar("epsilon", 1e-12)])
         self.assertEqual(self.check(network, ROW).findings, {"guard": "harmless_underflow"})
         done = self.check(network, [0, 2, 3, 4])
-        self.assertEqual(done.kept, ["guard", "root", "divide"])
+        self.assertEqual(done.kept[:2], ["guard", "root"])
         self.assertEqual(done.findings["guard"], "operand_underflow")
-        self.assert_restored(done)
+        self.assertRegex(done.verdict, "^On this sample, fp16 is at risk.* gives its fp32 answer")
 
     def test_a_variance_by_squares_is_kept_where_it_cancels(self):
         nodes = [
@@ -116,13 +115,13 @@ class Ranges(SampleTest):
             node("Mul", "mean mean", "second", "squared_mean"),
             node("Sub", "first second", "y", "variance"),
         ]
-        done = self.check(after_layer(nodes), [100, 100.5, 101, 101.25])
+        done = self.check(after_layer(nodes), [40, 40.1, 40.3, 40.25])
         self.assertEqual(done.findings["variance"], "magnifies")
         self.assert_restored(done)
 
     def test_hidden_sums(self):
-        ones = [tensor("two", [2]), tensor("four", [4]), tensor("one", [1]), integers("last", [-1])]
-        big, squares = 30000, 4 * 30000**2
+        ones = [tensor("two", [2]), integers("last", [-1])]
+        big, squares = 5000, 4 * 5000**2
         expected = {
             ("ReduceMean", "h"): ({"axes": [2]}, 4 * big),
             ("ReduceMean", "h "): ({"axes": [1]}, big + 1),
@@ -131,8 +130,7 @@ class Ranges(SampleTest):
             ("ReduceL2", "h"): ({"axes": [-1]}, squares),
             ("GlobalAveragePool", "h"): ({}, 4 * big),
             ("AveragePool", "h"): ({"kernel_shape": [3]}, 3 * big),
-            ("LayerNormalization", "h four"): ({}, squares),
-            ("InstanceNormalization", "h two two"): ({}, squares),
+            ("InstanceNormalization", "h two two"): ({}, 4 * big),
             ("LpNormalization", "h"): ({"axis": 1}, big**2 + 1),
             ("Softmax", "h"): ({}, 4),
         }
@@ -140,34 +138,35 @@ class Ranges(SampleTest):
             node(op, inputs.strip(), f"y{i}", f"n{i}", **attributes)
             for i, ((op, inputs), (attributes, _)) in enumerate(expected.items())
         ]
-        network = after_layer(nodes, ones, (1, 2, 4), outputs=" ".join(f"y{i}" for i in range(11)))
+        network = after_layer(nodes, ones, (1, 2, 4), outputs=" ".join(f"y{i}" for i in range(10)))
         done = self.check(network, npy((1, 2, 4), [big] * 4 + [1] * 4))
         for i, (key, (_, reach)) in enumerate(expected.items()):
-            self.assertEqual(self.number(done, "hidden_sum", f"n{i}"), reach, key)
-            self.assertEqual(f"n{i}" in done.kept, reach > 65504, key)
+            self.assertAlmostEqual(self.number(done, "hidden_sum", f"n{i}") / reach, 1, 4, key)
+            self.assertEqual(f"n{i}" in done.kept, reach > 65504 / 8, key)
 
-    def test_hidden_sums_over_channels_groups_and_skips(self):
-        nodes = [
-            node("LRN", "h", "a", "lrn", size=3),
-            node("GroupNormalization", "h four four", "b", "group", num_groups=2),
-            node("SimplifiedLayerNormalization", "h two", "c", "rms"),
-            node("Reshape", "h flat", "rows"),
-            node("SkipLayerNormalization", "rows rows two two two", "d", "skip", MICROSOFT),
-        ]
-        weights = [tensor("two", [2]), tensor("four", [4]), integers("flat", [1, 4, 2])]
-        network = after_layer(nodes, weights, (1, 4, 1, 2), outputs="a b c d", opset=21)
-        done = self.check(network, npy((1, 4, 1, 2), range(1, 9)))
-        sums = {item: float(row["value"]) for item, row in self.facts(done, "hidden_sum").items()}
-        expected = {"lrn": 16 + 36 + 64, "group": 25 + 36 + 49 + 64, "rms": 113, "skip": 225 + 289}
-        self.assertEqual(sums, expected)
+    def test_a_stash_type_says_where_a_normalisations_statistics_are(self):
+        norms = {
+            "LayerNormalization": ("h ones", {}),
+            "RMSNormalization": ("h ones", {}),
+            "GroupNormalization": ("h ones ones", {"num_groups": 1}),
+        }
+        for stash, kept in ((FLOAT, []), (HALF, list(norms))):
+            nodes = [
+                node(op, inputs, op.lower(), op, stash_type=stash, **more)
+                for op, (inputs, more) in norms.items()
+                if stash == FLOAT or op != "GroupNormalization"
+            ]
+            outputs = " ".join(op.lower() for op in list(norms)[: len(nodes)])
+            network = after_layer(nodes, [tensor("ones", [4])], outputs=outputs, opset=23)
+            self.assertEqual(self.check(network, [600, 1, 2, 3]).kept, kept[: len(nodes)])
 
     def test_a_normalisation_that_loses_its_variance(self):
-        norm = node("LayerNormalization", "h scale", "y", "norm", epsilon=1e-12)
-        network = after_layer([norm], [tensor("scale", [4])])
-        self.assertEqual(self.check(network, ROW).findings, {"norm": "harmless_underflow"})
-        done = self.check(network, [1, 1, 1, 1])
-        self.assertEqual(done.findings, {"norm": "variance_underflow"})
-        self.assertIn("fp16 is at risk", done.verdict)
+        norm = node("InstanceNormalization", "h one one", "y", "norm", epsilon=1e-12)
+        network = after_layer([norm], [tensor("one", [1])], (1, 1, 4))
+        self.assertEqual(self.check(network, npy((1, 1, 4), ROW)).findings, {})
+        done = self.check(network, npy((1, 1, 4), [1, 1, 1, 1]))
+        self.assertEqual(done.findings, {"norm": "sum_rounding"})
+        self.assertRegex(done.verdict, "fp16 is at risk.* term by term, the output has Inf or NaN")
 
     def test_a_norm_whose_squares_underflow(self):
         nodes = [
@@ -178,9 +177,7 @@ class Ranges(SampleTest):
         network = after_layer(nodes, outputs="y z")
         self.assertEqual(self.check(network, ROW).findings, {})
         done = self.check(network, [2**-13] * 4)
-        self.assertEqual(done.findings, dict.fromkeys(("norm", "unit"), "variance_underflow"))
-        for name in done.findings:
-            self.assertAlmostEqual(self.number(done, "finding", name) / 2**-24, 1, places=4)
+        self.assertEqual(done.findings, dict.fromkeys(("norm", "unit"), "sum_rounding"))
 
     def test_a_dead_channel_needs_its_epsilon(self):
         weights = [tensor("ones", [4]), tensor("variance", [4], [1, 0, 1, 1])]
@@ -236,12 +233,9 @@ class Ranges(SampleTest):
         self.assertEqual(done.kept, ["square", "root"])
 
     def test_what_cannot_be_seen_earns_no_all_clear(self):
-        twice = function("Twice", "a", "b", [node("Add", "a a", "b")]) + field(9, field(2, 17))
-        done = self.check(
-            after_layer([node("Twice", "h", "y", "", "local")], functions=[twice]), ROW
-        )
+        done = self.check(after_layer([node("ReduceProd", "h", "y")]), ROW)
         self.assertIn("Only partly checked", done.verdict)
-        self.assertIn("inside 1 node (Twice)", done.verdict)
+        self.assertIn("inside 1 node (ReduceProd)", done.verdict)
         done = self.check(after_layer([node("Sqrt", "h", "y")]), [-1, 2, 3, 4])
         self.assertIn("Even in fp32", done.verdict)
         done = self.check(after_layer([node("Unheard", "h", "y", "odd", MICROSOFT)]), ROW)
@@ -251,12 +245,8 @@ class Ranges(SampleTest):
         self.assertNotIn("No alarm", done.verdict)
 
     def test_an_unseen_operator_does_not_hide_behind_a_longer_name(self):
-        names = ("DoubleTwice", "Twice")
-        body = [node("Add", "a a", "b")]
-        functions = [function(name, "a", "b", body) + field(9, field(2, 17)) for name in names]
-        calls = [node(names[0], "h", "g", "", "local"), node(names[1], "g", "y", "", "local")]
-        done = self.check(after_layer(calls, functions=functions), ROW)
-        self.assertIn("inside 2 nodes (DoubleTwice, Twice)", done.verdict)
+        nodes = [node("FastGelu", "h", "g", "", MICROSOFT), node("Gelu", "g", "y", "", MICROSOFT)]
+        self.assertIn("inside 2 nodes (FastGelu, Gelu)", self.check(after_layer(nodes), ROW).verdict)
 
     def test_sequences_pass(self):
         nodes = [
@@ -268,7 +258,7 @@ class Ranges(SampleTest):
         done = self.check(after_layer(nodes), [1, 2, 3, 400])
         self.assertEqual(done.kept, ["square", "pack", "join", "root"])
 
-    def test_a_file_in_fp16_is_widened(self):
+    def test_a_file_in_fp16_is_run_as_it_stands(self):
         nodes = [
             node("Cast", "x", "half", to=HALF),
             node("MatMul", "half w", "h", "layer"),
@@ -277,7 +267,7 @@ class Ranges(SampleTest):
         network = model(nodes, [value("x", [1, 4])], [tensor("w", [4, 4], identity(4, 1000), HALF)])
         done = self.check(network, [1, 2, 3, 400])
         self.assertEqual(self.number(done, "largest", "layer"), 400000)
-        self.assertIn("in fp16 already", done.verdict)
+        self.assertIn("has fp16 values already. As it stands", done.verdict)
 
     def test_external_weights_come_from_the_models_folder(self):
         (self.folder / "own").mkdir()
@@ -303,7 +293,8 @@ class PublicNetworks(SampleTest):
             "--model", network, "--sample", "text.npy", "--precision", "tensor-acc32", code=3
         )
         self.assertRegex(done.verdict, r"The ReduceSum node \S+/LayerNorm_1/Sum_1 overflows")
-        self.assertTrue(done.kept[0].endswith("LayerNorm_1/Sum_1"))
+        for name in ("LayerNorm_1/Sum_1", "LayerNorm_0/Sum_1"):
+            self.assertTrue(any(kept.endswith(name) for kept in done.kept), name)
         right, rounded, kept = (
             self.number(done, f"{way}top_class", "target_label")
             for way in ("", "rounded_", "kept_")

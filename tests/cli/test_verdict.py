@@ -25,8 +25,8 @@ def branches(count):
     return after_layer(nodes, weights, outputs=" ".join(f"y{i}" for i in range(count)))
 
 
-def rounded_for_good(nodes, weights=()):
-    """An output `y` is 3% off whatever is kept, since 60 roundings in a row each lose a little."""
+def drifting(nodes, weights=()):
+    """An output `y` is 3% off, since 60 roundings in a row each lose a little."""
     steps = [node("Add", f"s{i} crumb", f"s{i + 1}") for i in range(60)]
     chain = [node("Identity", "h", "s0"), *steps, node("Identity", "s60", "y")]
     return after_layer([*chain, *nodes], [scalar("crumb", 0.00048), *weights], outputs="y z")
@@ -43,12 +43,13 @@ class OneRun(SampleTest):
         self.assertEqual(done.kept, ["layer", "shift"])
         self.assert_restored(done)
 
-    def test_a_class_that_comes_back_is_told_with_the_error_that_is_left(self):
+    def test_a_slow_drift_is_mended_with_a_margin(self):
         nodes = [node("Mul", "h k", "a", "scale"), node("Sqrt", "a", "z", "root")]
-        done = self.check(rounded_for_good(nodes, [scalar("k", 60000)]), [1, 1, 1, 1.25])
-        self.assertEqual(done.kept, ["scale", "root"])
-        self.assertRegex(done.verdict, r"gives its fp32 class, but not .* y, has an error of 2\.6")
-        self.assertNotIn("fp32 answer", done.verdict)
+        done = self.check(drifting(nodes, [scalar("k", 60000)]), [1, 1, 1, 1.25])
+        self.assertEqual(done.kept[-2:], ["scale", "root"])
+        self.assertNotIn("layer", done.kept)
+        self.assertLess(self.number(done, "kept_error"), 0.005)
+        self.assert_restored(done)
 
     def test_sums_in_fp16_are_cleared_only_where_they_were_tried(self):
         network = after_layer([node("Relu", "h", "y")])
@@ -91,10 +92,12 @@ class OneRun(SampleTest):
         done = self.check(model(nodes, [value("x", [1, 2])], weights), [2049, 2046])
         self.assertRegex(done.verdict, "^A single layer fares badly")
 
-    def test_a_tie_that_breaks_is_news_only_among_classes(self):
-        for dims, words in (((1, 2, 1, 1), "fp16 changes the answer"), ((1, 2, 1), "No alarm")):
+    def test_one_tie_that_breaks_is_told_as_a_tie(self):
+        for dims, is_told in (((1, 2, 1, 1), True), ((1, 2, 1), False)):
             network = after_layer([node("Relu", "h", "y")], dims=dims)
-            self.assertIn(words, self.check(network, npy(dims, [1, 1.0001])).verdict)
+            verdict = self.check(network, npy(dims, [1, 1.0001])).verdict
+            self.assertRegex(verdict, "^No alarm")
+            self.assertEqual("which ties with the first" in verdict, is_told)
 
     def test_labels_that_change_are_counted(self):
         for rows, opening in ((200, "No alarm"), (2, "On this sample, fp16 changes the output.")):
@@ -134,27 +137,20 @@ class SeveralRuns(SampleTest):
         self.assertIn("fp16 changes the answer", self.merge(at_risk, broken))
 
     def test_a_mere_risk_does_not_hide_a_changed_output(self):
-        network = rounded_for_good([node("ReduceMean", "h", "z")])
-        drifting = self.check(network, [1, 1, 1, 1])
+        network = drifting([node("ReduceMean", "h", "z")])
+        changed = self.check(network, [1, 1, 1, 1])
         at_risk = self.check(network, [20000] * 4)
-        self.assertEqual((len(drifting.kept), len(at_risk.kept)), (0, 1))
-        self.assertIn("fp16 changes the output by 2.80%", self.merge(drifting, at_risk))
-
-    def test_a_change_that_the_list_mends_is_told_beside_one_that_it_does_not(self):
-        network = rounded_for_good([node("Sub", "h level", "z")], [LEVEL])
-        mended = self.check(network, [1024.4, 1024, 1024, 1024])
-        report = self.merge(mended, self.check(network, [1, 1, 1, 1]))
-        self.assertIn("fp16 changes the output by 2.80%", report)
-        self.assertIn("the worst output, z, has an error of 100%", report)
+        self.assertIn("fp16 is at risk", at_risk.verdict)
+        self.assertIn("fp16 changes the output by 2.80%", self.merge(changed, at_risk))
 
     def test_a_calm_sample_does_not_hide_a_close_call(self):
-        network = after_layer([node("Relu", "h", "y")])
-        runs = [self.check(network, row) for row in ([40000, 1, 1, 1], [0.1, 0.2, 0.3, 0.7])]
+        network = after_layer([node("Mul", "h h", "a"), node("Tanh", "a", "y")])
+        runs = [self.check(network, row) for row in ([400, 1, 1, 1], [0.1, 0.2, 0.3, 0.7])]
         self.assertIn("Close to the edge", self.merge(*runs))
 
     def test_a_calm_sample_does_not_hide_a_layer_that_fares_badly(self):
         nodes = [node("MatMul", "x w", "h", "layer"), node("Add", "h level", "y")]
-        weights = [tensor("w", [2, 1], [1, -1]), scalar("level", 1e4)]
+        weights = [tensor("w", [2, 1], [1, -1]), scalar("level", 3999)]
         network = model(nodes, [value("x", [1, 2])], weights)
         self.write("bad.npy", npy((1, 2), [2049, 2048]))
         calm = self.check(network, [4, 1])

@@ -1,20 +1,15 @@
 #include "network/accuracy/inspection.h"
 
+#include "network/accuracy/study.h"
 #include "process/child.h"
 #include "support/text.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <math.h>
 #include <sys/mman.h>
 
 // Of layers' activations. A layer that would go beyond it is checked on its weights alone.
 #define MOST_CAPTURED_BYTES (512 * MIB)
-
-// The worker is a copy of this process, so it has the network and the feeds already.
-typedef struct {
-    Inference inference;
-    void *findings; // in shared memory
-} InspectionRequest;
 
 // Zeroed; NULL on failure.
 static void *shared_allocate(size_t bytes, Error *error) {
@@ -50,26 +45,58 @@ static size_t place_captures(const Network *network, CapturedOperand (*captures)
     return used;
 }
 
-static Inspection *inspection_new(const Network *network, Error *error) {
+static bool find_half(void *context, const ProtobufCMessage *message, Error *error) {
+    (void)error;
+    int64_t type = ELEMENT_UNKNOWN;
+    if (message->descriptor == &onnx__tensor_proto__descriptor) {
+        type = ((const Onnx__TensorProto *)message)->data_type;
+    } else if (message->descriptor == &onnx__value_info_proto__descriptor) {
+        type = declared_tensor((const Onnx__ValueInfoProto *)message)->elem_type;
+    } else if (message->descriptor == &onnx__node_proto__descriptor &&
+               node_is((const Onnx__NodeProto *)message, "Cast")) {
+        type = node_integer((const Onnx__NodeProto *)message, "to", 0);
+    }
+    *(Format *)context = format_of_element(type);
+    return *(Format *)context == FORMAT_FP32;
+}
+
+static void set_up(Inspection *inspection, const AccuracyRequest *request) {
+    const FlatModel *flat = request->flat;
+    Error none;
+    inspection->is_mixed = !onnx_visit(&flat->model->base, find_half, &inspection->format, &none);
+    inspection->format = inspection->is_mixed ? inspection->format : request->format;
+    inspection->tolerance = request->tolerance;
+    inspection->headroom = request->headroom;
+    inspection->half_share = inspection->certified_error = NAN;
+    for (size_t i = 0; i < flat->node_count; i++) {
+        inspection->nodes[i] =
+            (NodeReport){.makes_only_reals = true, .figure = NAN, .largest = NAN, .sum = NAN};
+    }
+}
+
+static Inspection *inspection_new(const AccuracyRequest *request, Error *error) {
+    const Network *network = request->flat->network;
+    const size_t nodes = request->flat->node_count;
     const size_t outputs = onnx_model(network)->graph->n_output;
-    const size_t bytes = sizeof(Inspection) + network->node_count * sizeof(NodeReport) +
+    const size_t floats = request->is_for_file ? 0 : place_captures(network, NULL, NULL);
+    const size_t bytes = sizeof(Inspection) + nodes * (sizeof(NodeReport) + sizeof(bool)) +
                          outputs * sizeof(OutputReport) +
                          network->layer_count * MOST_OPERANDS * sizeof(CapturedOperand) +
-                         place_captures(network, NULL, NULL) * sizeof(float);
+                         floats * sizeof(float);
     Inspection *inspection = shared_allocate(bytes, error);
     if (!inspection) {
         return NULL;
     }
     inspection->bytes = bytes;
     inspection->nodes = (void *)(inspection + 1);
-    inspection->outputs = (void *)(inspection->nodes + network->node_count);
+    inspection->outputs = (void *)(inspection->nodes + nodes);
     inspection->captures = (void *)(inspection->outputs + outputs);
-    (void)place_captures(network, inspection->captures,
-                         (void *)(inspection->captures + network->layer_count));
-    for (size_t i = 0; i < network->node_count; i++) {
-        inspection->nodes[i] =
-            (NodeReport){.makes_only_reals = true, .figure = NAN, .largest = NAN, .sum = NAN};
+    float *captured = (void *)(inspection->captures + network->layer_count);
+    inspection->keep = (void *)(captured + floats);
+    if (floats > 0) {
+        (void)place_captures(network, inspection->captures, captured);
     }
+    set_up(inspection, request);
     return inspection;
 }
 
@@ -79,45 +106,255 @@ void inspection_free(Inspection *inspection) {
     }
 }
 
+// ---- In the worker, which is a copy of this process ----
+
+typedef struct {
+    const AccuracyRequest *request;
+    Inspection *inspection;
+    const FlatModel *written;
+} InspectionJob;
+
+// -Inf is a mask, or the logarithm of 0.
+static void count_values(const RuntimeValue *value, OutputReport *report) {
+    const bool is_readable = !value->is_sequence && element_types[value->type].is_readable;
+    report->elements += is_readable ? (double)value->count : NAN;
+    report->zeros += value_floats(value) || value->count == 0 ? 0 : NAN;
+    report->is_whole = is_readable && !element_types[value->type].is_real;
+    for (size_t i = 0; value_floats(value) && i < value->count; i++) {
+        const float own = value_floats(value)[i];
+        report->nonfinite += isnan(own) || own == INFINITY;
+        report->zeros += own == 0;
+    }
+}
+
+static void describe_outputs(const Study *study) {
+    Inspection *inspection = study->inspection;
+    inspection->is_blank = true;
+    for (size_t i = 0; i < study->output_count; i++) {
+        OutputReport *report = &inspection->outputs[i];
+        for (size_t sample = 0; sample < study->request->samples->count; sample++) {
+            count_values(study->references[sample].values[i], report);
+        }
+        const RuntimeValue *first = study->references[0].values[i];
+        OutputChange classes = {.top = NAN};
+        if (value_floats(first)) {
+            judge_classes(first, first, 0, &classes);
+        }
+        report->top = classes.top;
+        inspection->is_blank &= report->zeros == report->elements;
+    }
+}
+
+static bool convert_every_node(Study *study, Error *error) {
+    Inspection *inspection = study->inspection;
+    Candidate candidate;
+    inspection->has_ranges =
+        candidate_open(&candidate, study, error) && ranges_check(study, &candidate.program, error);
+    if (inspection->has_ranges && trials_run_all(study, &candidate.program, error)) {
+        describe_outputs(study);
+        trials_report(study, CONVERSION_ROUNDED);
+        trials_report(study, CONVERSION_SERIAL);
+        inspection->has_outputs = true;
+    }
+    candidate_close(&candidate);
+    return inspection->has_outputs;
+}
+
+static bool open_converter(Study *study, Error *error) {
+    Inspection *inspection = study->inspection;
+    if (inspection->is_mixed) {
+        return true;
+    }
+    if (!converter_open(&study->converter, study->flat, inspection->format, error)) {
+        error->status = error->status == STATUS_UNSUPPORTED ? STATUS_ERROR : error->status;
+        return false;
+    }
+    for (size_t i = 0; i < study->flat->node_count; i++) {
+        inspection->nodes[i].is_unreached &= study->converter.traits[i].role != ROLE_UNTOUCHED;
+    }
+    return true;
+}
+
 static bool inspect(void *context, Error *error) {
-    const InspectionRequest *job = context;
-    Inspection *inspection = job->findings;
-    NodeEdges edges = {0};
+    const InspectionJob *job = context;
+    Inspection *inspection = job->inspection;
     if (!runtime_open(error)) {
         return false;
     }
     text_copy(inspection->runtime, sizeof inspection->runtime, runtime_version());
-    inspection->has_ranges = ranges_check(&job->inference, inspection, &edges, error);
-    const bool ok =
-        inspection->has_ranges && emulation_run(&job->inference, &edges, inspection, error);
-    free(edges.edges);
-    return ok;
+    Study study;
+    inspection->has_list = study_open(&study, job->request, inspection, error) &&
+                           open_converter(&study, error) && convert_every_node(&study, error) &&
+                           search_keep_list(&study, error);
+    study_close(&study);
+    return inspection->has_list;
 }
 
-Inspection *inspect_network(Inference inference, double timeout_s, Error *error) {
-    Inspection *inspection = inspection_new(inference.network, error);
+static bool certify(void *context, Error *error) {
+    const InspectionJob *job = context;
+    if (!runtime_open(error)) {
+        return false;
+    }
+    Study study;
+    Program program = {.flat = NULL};
+    const bool ok = study_open(&study, job->request, job->inspection, error) &&
+                    open_converter(&study, error) &&
+                    program_build(&program, job->written, job->written->model, error) &&
+                    (program.output_count == study.output_count ||
+                     fail(error, "the written file has other outputs than the original"));
+    // Its nodes are not numbered as the original's are.
+    for (size_t i = 0; i < program.step_count; i++) {
+        program.steps[i].index = NO_INDEX;
+    }
+    const bool ran = ok && trials_run_all(&study, &program, error);
+    if (ran) {
+        trials_report(&study, CONVERSION_KEPT);
+    }
+    program_free(&program);
+    study_close(&study);
+    return ran;
+}
+
+// ---- In this process ----
+
+static bool call_worker(ChildWork *work, InspectionJob job, Error *error) {
+    if (child_call(work, &job, job.request->timeout_s, error)) {
+        return true;
+    }
+    return error->status == STATUS_ERROR
+               ? false
+               : fail_as(error, error->status, "ONNX Runtime %s: %s",
+                         error->status == STATUS_UNSUPPORTED ? "is not available" : "failed",
+                         error->message);
+}
+
+Inspection *inspect_network(const AccuracyRequest *request, Error *error) {
+    Inspection *inspection = inspection_new(request, error);
     Error failure;
-    if (inspection &&
-        !child_call(inspect, &(InspectionRequest){inference, inspection}, timeout_s, &failure)) {
+    if (inspection && !call_worker(inspect, (InspectionJob){request, inspection, NULL}, &failure)) {
         inspection->failure = failure;
+        // A search that was cut short leaves nodes for which it had no finding yet.
+        for (size_t i = 0; i < request->flat->node_count; i++) {
+            inspection->keep[i] &= finding_keeps(inspection->nodes[i].finding);
+        }
     }
     return inspection;
 }
 
-static bool trace_dims(void *context, Error *error) {
-    const InspectionRequest *job = context;
-    return runtime_open(error) && runtime_dims_trace(&job->inference, job->findings, error);
+// Of the results with the keep list.
+static bool holds(const Inspection *inspection, const AccuracyRequest *request, Error *error) {
+    const Onnx__GraphProto *graph = request->flat->model->graph;
+    const ConversionReport *report = &inspection->conversions[CONVERSION_KEPT];
+    bool is_compared = false;
+    if (report->failure.status != STATUS_OK) {
+        *error = report->failure;
+        return false;
+    }
+    for (size_t i = 0; i < graph->n_output; i++) {
+        const OutputChange *change = &inspection->outputs[i].conversions[CONVERSION_KEPT];
+        const char *name = or_empty(graph->output[i]->name);
+        if (inspection->outputs[i].nonfinite > 0) {
+            return fail(error, "even in fp32, output '%.100s' has Inf or NaN on these samples",
+                        name);
+        }
+        if (change->nonfinite > 0) {
+            return fail(error, "output '%.100s' has %.0f values that are Inf or NaN", name,
+                        change->nonfinite);
+        }
+        if (change->rows_changed > 0) {
+            return fail(error, "the top class of output '%.100s' changes in %.0f of %.0f rows",
+                        name, change->rows_changed, change->rows);
+        }
+        if (change->error > inspection->tolerance) {
+            return fail(error, "output '%.100s' has an error of %.2g, and the tolerance is %g",
+                        name, change->error, inspection->tolerance);
+        }
+        is_compared |= !isnan(change->error);
+    }
+    return is_compared || fail(error, "no output is an array of numbers, so none can be compared");
 }
 
-bool runtime_dims_find(Inference inference, bool is_made_up, double timeout_s, KnownDims *known,
-                       size_t *count, Error *error) {
-    const size_t tensors = max_size(inference.network->tensor_count, 1);
-    KnownDims *found = shared_allocate(tensors * sizeof *found, error);
+static bool blame_worthless(const Inspection *inspection, const AccuracyRequest *request,
+                            Error *error) {
+    const FlatModel *flat = request->flat;
+    const char *format = formats[inspection->format].name;
+    size_t cause = NO_INDEX;
+    for (size_t i = 0; i < flat->node_count; i++) {
+        if (inspection->keep[i] && (cause == NO_INDEX || inspection->nodes[i].finding <
+                                                             inspection->nodes[cause].finding)) {
+            cause = i;
+        }
+    }
+    if (cause == NO_INDEX) {
+        return fail(error, "none of its nodes can compute in %s", format);
+    }
+    char figure[32];
+    char finding[200];
+    text_format(figure, sizeof figure, "%.3g", inspection->nodes[cause].figure);
+    finding_print(inspection->nodes[cause].finding, figure, finding, sizeof finding);
+    return fail(error,
+                "to meet the tolerance of %g, next to nothing can be in %s: node '%.100s' %s",
+                inspection->tolerance, format, flat->nodes[cause].message->name, finding);
+}
+
+bool inspection_check(const Inspection *inspection, const AccuracyRequest *request, Error *error) {
+    if (inspection->is_mixed) {
+        return fail(error,
+                    "it has %s values already: convert its fp32 original, or check it with predict",
+                    formats[inspection->format].name);
+    }
+    if (!inspection->has_list) {
+        *error = inspection->failure;
+        return false;
+    }
+    if (inspection->is_blank) {
+        return fail(
+            error,
+            "in fp32 the samples give nothing but zeros, which shows nothing: give a real input");
+    }
+    return inspection->is_worthless ? blame_worthless(inspection, request, error)
+                                    : holds(inspection, request, error);
+}
+
+bool inspection_certify(Inspection *inspection, const AccuracyRequest *request, Network *written,
+                        Error *error) {
+    FlatModel flat;
+    inspection->conversions[CONVERSION_KEPT].was_run = false;
+    if (!onnx_flatten(written, &flat, error) ||
+        !call_worker(certify, (InspectionJob){request, inspection, &flat}, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < flat.model->graph->n_output; i++) {
+        inspection->certified_error = fmax(
+            inspection->certified_error, inspection->outputs[i].conversions[CONVERSION_KEPT].error);
+    }
+    return holds(inspection, request, error);
+}
+
+// ---- Sizes ----
+
+typedef struct {
+    const FlatModel *flat;
+    const Feeds *feeds;
+    KnownDims *found; // in shared memory
+} DimsJob;
+
+static bool trace_dims(void *context, Error *error) {
+    const DimsJob *job = context;
+    return runtime_open(error) && runtime_dims_trace(job->flat, job->feeds, job->found, error);
+}
+
+bool runtime_dims_find(Network *network, const Feeds *feeds, bool is_made_up, double timeout_s,
+                       KnownDims *known, size_t *count, Error *error) {
+    FlatModel flat;
+    const size_t tensors = max_size(network->tensor_count, 1);
+    KnownDims *found = onnx_flatten(network, &flat, error)
+                           ? shared_allocate(tensors * sizeof *found, error)
+                           : NULL;
     if (!found) {
         return false;
     }
-    const bool ok =
-        child_call(trace_dims, &(InspectionRequest){inference, found}, timeout_s, error);
+    const bool ok = child_call(trace_dims, &(DimsJob){&flat, feeds, found}, timeout_s, error);
     for (size_t i = 0; i < tensors; i++) {
         if (found[i].name && !(is_made_up && found[i].follows_values)) {
             known[(*count)++] = found[i];

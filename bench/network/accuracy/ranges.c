@@ -1,227 +1,420 @@
-// Finds the nodes whose values leave fp16's range, and whether that does harm.
-#include "network/accuracy/ranges.h"
+// Finds the nodes whose values leave the range, or come within the headroom of its end, and whether
+// that does harm. The network runs in fp32, and a value's shadow is what a range that ends so much
+// sooner makes of it. A shadow goes on until it is right again, as after a tanh or a softmax, or
+// until a value that the range holds comes out wrong. Then all that led there is kept.
+#include "network/accuracy/study.h"
 
-#include "network/accuracy/passes.h"
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_HARM 1e-3 // as a relative error; rounding a constant costs less
+
+enum {
+    FLAG_EXPOSED = 1 << 0,  // it is a half, and too large
+    FLAG_COMPUTED = 1 << 1, // by the network's own nodes, from its inputs
+    FLAG_POSITIONS = 1 << 2 // real numbers that come from integers, through no weights
+};
+
+// Why a step is needed in fp32, and what of a slot passes that need on to the step that makes it.
+enum {
+    NEED_RANGE = 1 << 0,
+    NEED_ANGLE = 1 << 1
+};
 
 typedef struct {
-    const Network *network;
-    Inspection *inspection;
-    NodeEdges *edges;
-    int64_t opset;
+    unsigned needs;
+    bool is_exposed, is_tainted;
+    double read, source; // the largest of the computed values that it reads, and of the others
+    double epsilon;      // that the format cannot hold
+    bool needs_epsilon;
+    double angle;
+} StepEvidence;
+
+typedef struct {
+    Study *study;
+    const Program *program;
+    StepEvidence *steps;
+    unsigned *passes_on; // for each slot
+    bool has_open_length;
 } RangeCheck;
 
-// What a node's inputs, and then its outputs, turn out to be.
-typedef struct {
-    unsigned flags_in, flags_out;
-    bool has_reals, has_doubles;
-    double large_source, small_source, epsilon; // NaN where there is none
-    double least;
-    bool is_harmed, inherits;
-} RangeEvidence;
-
-static bool on_source(TracedTensor *tensor, Error *error) {
-    ShadowResult result;
-    return shadow_update(tensor, NULL, &result, error);
+static double limit_of(const RangeCheck *check, Format format, bool is_constant) {
+    return formats[format].largest / (is_constant ? 1 : check->study->inspection->headroom);
 }
 
-static void capture_operands(const RangeCheck *check, const NodeRun *run) {
-    const Network *network = check->network;
-    for (size_t i = 0; i < network->layer_count; i++) {
-        for (size_t j = 0; network->layers[i].node == run->index && j < MOST_OPERANDS; j++) {
-            CapturedOperand *capture = &check->inspection->captures[i][j];
-            const TensorView *view = &network->layers[i].operands[j];
-            const Tensor *tensor = capture->values ? &network->tensors[view->tensor] : NULL;
-            const RuntimeValue *value = tensor ? node_run_find(run, tensor->name) : NULL;
-            if (value_floats(value) && dims_equal(&value->dims, &tensor->dims)) {
-                view_gather(view, value_floats(value), capture->values);
-                capture->is_there = true;
+// ---- What a step makes ----
+
+// Sizes are constants, unless the file leaves a length open.
+static bool has_open_length(const Onnx__GraphProto *graph) {
+    for (size_t i = 0; i < graph->n_input; i++) {
+        const Onnx__TensorShapeProto *shape = declared_tensor(graph->input[i])->shape;
+        for (size_t axis = 0; shape && axis < shape->n_dim; axis++) {
+            if (shape->dim[axis]->dim_value <= 0 &&
+                !strstr(or_empty(shape->dim[axis]->dim_param), "batch")) {
+                return true;
+            }
+        }
+        if (!shape) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A product of a column and a row is no more than a multiplication.
+static bool makes_positions(const RangeCheck *check, const StepRun *run) {
+    const Step *step = run->step;
+    const RuntimeValue *first = step_input(run, 0)->own.value;
+    if (!first || step_output(run, 0)->is_constant) {
+        return false;
+    }
+    if (node_is(step->node, "Range") ||
+        (node_is(step->node, "Cast CastLike") && !element_types[first->type].is_real)) {
+        return first->type != ELEMENT_BOOL;
+    }
+    bool has_any = false;
+    for (size_t i = 0; i < step->input_count; i++) {
+        const TracedTensor *input = step_input(run, i);
+        has_any |= (input->flags & FLAG_POSITIONS) != 0;
+        if (value_floats(input->own.value) && !input->is_constant &&
+            !(input->flags & FLAG_POSITIONS)) {
+            return false;
+        }
+    }
+    const bool is_layer = step->index != NO_INDEX && check->study->profiles[step->index].is_layer;
+    return has_any &&
+           (!is_layer || (first->dims.rank > 0 && first->dims.at[first->dims.rank - 1] == 1));
+}
+
+static bool has_any_below(const RuntimeValue *value, double size) {
+    for (size_t i = 0; value_floats(value) && i < value->count; i++) {
+        if (fabsf(value_floats(value)[i]) < size) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Our conversion gives a tiny epsilon the least half, but a plain cast makes it 0.
+static void look_at_inputs(const StepRun *run, StepEvidence *evidence) {
+    for (size_t i = 0; i < run->step->input_count; i++) {
+        const TracedTensor *input = step_input(run, i);
+        if (input->own.format == FORMAT_FP32) {
+            continue;
+        }
+        double *largest = input->flags & FLAG_COMPUTED ? &evidence->read : &evidence->source;
+        *largest = fmax(*largest, input->largest);
+        evidence->is_exposed |= (input->flags & FLAG_EXPOSED) != 0;
+        const FormatInfo *format = &formats[input->own.format];
+        if (input->is_constant && input->own.value->count == 1 && input->largest > 0 &&
+            input->largest < format->least_normal * format->unit_roundoff &&
+            node_is(run->step->node, "Add Clip Max")) {
+            evidence->epsilon = input->largest;
+            evidence->needs_epsilon |=
+                has_any_below(step_output(run, 0)->own.value, 2 * input->largest);
+        }
+    }
+}
+
+// True where one of them is exposed.
+static bool look_at_outputs(const RangeCheck *check, const StepRun *run) {
+    const Step *step = run->step;
+    const bool is_fixed =
+        step->node && !check->has_open_length && node_is(step->node, "Shape Size");
+    const bool are_positions = step->node && makes_positions(check, run);
+    double read = 0;
+    unsigned computed = step->index != NO_INDEX ? FLAG_COMPUTED : 0;
+    for (size_t i = 0; i < step->input_count; i++) {
+        read = fmax(read, step_input(run, i)->largest);
+        computed |= step_input(run, i)->flags & FLAG_COMPUTED;
+    }
+    bool is_exposed = false;
+    for (size_t i = 0; i < step->output_count; i++) {
+        TracedTensor *output = step_output(run, i);
+        const RuntimeValue *value = output->own.value;
+        if (!value) {
+            continue;
+        }
+        output->is_constant |= is_fixed;
+        output->largest = value->is_sequence ? read : value_largest(value);
+        output->flags = output->is_constant ? 0 : computed;
+        if (are_positions && value_floats(value)) {
+            output->flags |= FLAG_POSITIONS;
+        }
+        if (output->own.format != FORMAT_FP32 &&
+            output->largest > limit_of(check, output->own.format, output->is_constant)) {
+            output->flags |= FLAG_EXPOSED;
+            is_exposed = true;
+        }
+        check->passes_on[step->outputs[i]] |= value_floats(value) ? NEED_ANGLE : 0;
+    }
+    return is_exposed;
+}
+
+// The union of two boxes, which a runtime may take in half though ONNX has this operator in fp32.
+static double largest_union(const StepRun *run) {
+    const RuntimeValue *boxes = step_input(run, 0)->own.value;
+    const bool has_sizes = node_integer(run->step->node, "center_point_box", 0) != 0;
+    double largest = 0;
+    for (size_t at = 0; value_floats(boxes) && at + 4 <= boxes->count; at += 4) {
+        const float *box = value_floats(boxes) + at;
+        const double area = has_sizes ? (double)box[2] * box[3]
+                                      : ((double)box[2] - box[0]) * ((double)box[3] - box[1]);
+        largest = isfinite(area) ? fmax(largest, 2 * fabs(area)) : largest;
+    }
+    return largest;
+}
+
+static bool is_unconverted(const Study *study, size_t node) {
+    const NodeRole role =
+        study->inspection->is_mixed ? ROLE_UNTOUCHED : study->converter.traits[node].role;
+    return role == ROLE_FOREIGN || role == ROLE_UNTYPED;
+}
+
+static void report_node(const RangeCheck *check, const StepRun *run, StepEvidence *evidence) {
+    const Study *study = check->study;
+    const Inspection *inspection = study->inspection;
+    const Step *step = run->step;
+    NodeReport *report = &inspection->nodes[step->index];
+    bool makes_reals = false;
+    for (size_t i = 0; i < step->input_count + step->output_count; i++) {
+        const TracedTensor *tensor = &run->slots[step->inputs[i]];
+        const RuntimeValue *value = tensor->own.value;
+        report->ran |= value && element_types[value->type].is_real && !tensor->is_constant;
+        if (value && i >= step->input_count) {
+            makes_reals |= element_types[value->type].is_real;
+            report->makes_only_reals &= value->type == ELEMENT_FP32;
+            report->largest = fmax(report->largest, tensor->largest);
+        }
+    }
+    report->sum = fmax(report->sum, run->insides.reach);
+    report->is_opaque |= (run->insides.is_opaque && step_format(run) != FORMAT_FP32) ||
+                         (makes_reals && is_unconverted(study, step->index));
+    if (!inspection->is_mixed && node_is(step->node, "NonMaxSuppression")) {
+        report->sum = fmax(report->sum, largest_union(run));
+        if (report->sum > limit_of(check, inspection->format, false)) {
+            evidence->is_exposed = true;
+            evidence->needs |= NEED_RANGE;
+        }
+    }
+    // An angle's error grows with it, and so with the length of the input.
+    const TracedTensor *angle = step_input(run, 0);
+    if (angle->flags & FLAG_POSITIONS && angle->own.format != FORMAT_FP32 &&
+        node_is(step->node, "Cos Sin") &&
+        angle->largest * inspection->headroom * formats[angle->own.format].unit_roundoff >
+            inspection->tolerance) {
+        evidence->needs |= NEED_ANGLE;
+        evidence->angle = fmax(evidence->angle, angle->largest);
+    }
+}
+
+// ---- Shadows ----
+
+typedef enum {
+    SHADOW_RIGHT,
+    SHADOW_PENDING, // it is wrong only where it is out of range, which a later node may absorb
+    SHADOW_WRONG
+} ShadowState;
+
+static ShadowState state_of(const RuntimeValue *exact, const RuntimeValue *shadow, double limit) {
+    if (exact->is_sequence) {
+        return SHADOW_PENDING;
+    }
+    if (!values_are_alike(exact, shadow)) {
+        return SHADOW_WRONG;
+    }
+    if (!value_floats(exact)) {
+        return count_differences(exact, shadow) > 0 ? SHADOW_WRONG : SHADOW_RIGHT;
+    }
+    bool is_pending = false;
+    double apart = 0;
+    double norm = 0;
+    for (size_t i = 0; i < exact->count; i++) {
+        const double right = value_floats(exact)[i];
+        const double got = value_floats(shadow)[i];
+        if (got == right || isnan(right)) {
+            norm += fabs(right) <= limit ? right * right : 0;
+        } else if (right * got > 0 && (fabs(right) > limit || isinf(got))) {
+            is_pending = true;
+        } else {
+            apart += (got - right) * (got - right);
+            norm += fabs(right) <= limit ? right * right : 0;
+        }
+    }
+    return !(apart <= LEAST_HARM * LEAST_HARM * norm) ? SHADOW_WRONG
+           : is_pending                               ? SHADOW_PENDING
+                                                      : SHADOW_RIGHT;
+}
+
+// A node that comes out wrong will be kept, so what follows starts from its right result.
+static bool restart_shadow(TracedTensor *output, Emulation emulation, Error *error) {
+    const RuntimeValue *exact = output->own.value;
+    if (!(output->flags & FLAG_EXPOSED) || !value_floats(exact)) {
+        return true;
+    }
+    output->shadow = value_copy(ELEMENT_FP32, &exact->dims, exact->data, error);
+    if (output->shadow) {
+        round_values(emulation, output->own.format, output->shadow->data, exact->count);
+    }
+    return output->shadow != NULL;
+}
+
+static bool follow_shadows(const RangeCheck *check, StepRun *run, StepEvidence *evidence,
+                           Error *error) {
+    const Inspection *inspection = check->study->inspection;
+    const bool is_constant = step_output(run, 0)->is_constant;
+    const Emulation emulation = {ROUND_RANGE, ACCUMULATE_SERIAL,
+                                 is_constant ? 1 : inspection->headroom};
+    Error refusal;
+    const bool ran = step_repeat(run, emulation, ALL_SHADOWS, &refusal);
+    bool ok = true;
+    for (size_t i = 0; ok && i < run->step->output_count; i++) {
+        TracedTensor *output = step_output(run, i);
+        if (!output->own.value) {
+            continue;
+        }
+        const ShadowState state = ran ? state_of(output->own.value, run->results[i].value,
+                                                 limit_of(check, inspection->format, false))
+                                      : SHADOW_WRONG;
+        if (state == SHADOW_PENDING) {
+            output->shadow = value_share(run->results[i].value);
+        } else if (state == SHADOW_WRONG) {
+            evidence->needs |= NEED_RANGE;
+            ok = restart_shadow(output, emulation, error);
+        }
+        if (output->shadow) {
+            evidence->is_tainted = true;
+            check->passes_on[run->step->outputs[i]] |= NEED_RANGE;
+        }
+    }
+    step_release_results(run);
+    return ok;
+}
+
+static bool on_step(void *context, StepRun *run, Error *error) {
+    const RangeCheck *check = context;
+    const Step *step = run->step;
+    StepEvidence *evidence = &check->steps[step - check->program->steps];
+    if (step->kind == STEP_COPY) {
+        for (size_t i = 0; i < step->output_count; i++) {
+            check->passes_on[step->outputs[i]] |= check->passes_on[step->inputs[i]];
+        }
+    }
+    if (step->kind == STEP_COPY || step->kind == STEP_JUMP) {
+        return true;
+    }
+    const Format format = step_format(run);
+    if (run->insides.has_rule && format != FORMAT_FP32) {
+        if (!step_repeat(run, (Emulation){ROUND_NOTHING, ACCUMULATE_SERIAL, 1}, NO_SHADOWS,
+                         error)) {
+            return false;
+        }
+        step_release_results(run);
+    }
+    look_at_inputs(run, evidence);
+    bool is_due = look_at_outputs(check, run) ||
+                  run->insides.reach > limit_of(check, format, step_output(run, 0)->is_constant);
+    evidence->is_exposed |= is_due;
+    if (step->index != NO_INDEX) {
+        report_node(check, run, evidence);
+    }
+    for (size_t i = 0; i < step->input_count; i++) {
+        is_due |= step_input(run, i)->shadow != NULL;
+    }
+    return !is_due || follow_shadows(check, run, evidence, error);
+}
+
+// ---- Conclusions ----
+
+// Passes each need back to the steps that it comes from. A loop may take several sweeps. No node is
+// left to absorb what reaches an output.
+static void spread_needs(const RangeCheck *check, unsigned *needed) {
+    const Program *program = check->program;
+    for (size_t i = 0; i < program->output_count; i++) {
+        needed[program->outputs[i]] = check->passes_on[program->outputs[i]] & NEED_RANGE;
+    }
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (size_t at = program->step_count; at-- > 0;) {
+            const Step *step = &program->steps[at];
+            unsigned *needs = &check->steps[at].needs;
+            for (size_t i = 0; i < step->output_count; i++) {
+                *needs |= step->outputs[i] == NO_SLOT ? 0 : needed[step->outputs[i]];
+            }
+            for (size_t i = 0; i < step->input_count; i++) {
+                const size_t slot = step->inputs[i];
+                const unsigned more =
+                    (step->kind == STEP_COPY ? needed[step->outputs[i]] : *needs) &
+                    check->passes_on[slot];
+                grew |= step->is_in_loop && (more & ~needed[slot]);
+                needed[slot] |= more;
             }
         }
     }
 }
 
-static unsigned flags_of(const NodeRun *run, size_t input) {
-    return input_is_rounded(run, input) ? run->inputs[input]->flags : 0;
-}
-
-static RangeEvidence look_at_inputs(const NodeRun *run) {
-    RangeEvidence evidence = {
-        .large_source = NAN, .small_source = NAN, .epsilon = NAN, .least = NAN};
-    for (size_t i = 0; i < run->session.input_count; i++) {
-        const RuntimeValue *value = run->inputs[i]->exact;
-        const unsigned flags = flags_of(run, i);
-        evidence.flags_in |= flags;
-        evidence.has_reals |= element_types[value->type].is_real;
-        if (!flags || (!run->inputs[i]->is_constant && run->inputs[i]->producer != NO_INDEX)) {
-            continue;
-        }
-        const HalfRange range = value_range(value);
-        if (flags & FLAG_OVERFLOWS) {
-            evidence.large_source = fmax(evidence.large_source, range.largest);
-        } else {
-            evidence.small_source = fmin(evidence.small_source, range.least);
-        }
-        if (range.count == 1 && range.flushed == 1 && node_among(run->node, "Add Max Clip")) {
-            evidence.epsilon = range.least;
-        }
-    }
-    return evidence;
-}
-
-static bool look_at_outputs(const NodeRun *run, NodeReport *report, RangeEvidence *evidence,
-                            Error *error) {
-    const RuntimeSession *session = &run->session;
-    RuntimeValue **made = run->results;
-    for (size_t i = 0; i < session->input_count; i++) {
-        run->arguments[i] =
-            flags_of(run, i) ? traced_variant(run->inputs[i], SHADOW) : run->inputs[i]->exact;
-    }
-    Error refusal;
-    memset((void *)made, 0, session->output_count * sizeof(RuntimeValue *));
-    evidence->is_harmed =
-        evidence->flags_in && !runtime_session_run(session, run->arguments, made, &refusal);
-    bool ok = true;
-    for (size_t i = 0; i < session->output_count; i++) {
-        TracedTensor *tensor = run->outputs[i];
-        const RuntimeValue *exact = tensor->exact;
-        ShadowResult result = {.is_harmed = false};
-        ok = ok && shadow_update(tensor, made[i], &result, error);
-        if (exact->is_sequence && made[i]) {
-            tensor->variants[SHADOW] = value_share(made[i]);
-            tensor->flags = evidence->flags_in;
-        }
-        value_release(made[i]);
-        const bool is_from_source = (evidence->flags_in & ~FLAG_UNDERFLOWS) == FLAG_OVERFLOWS;
-        tensor->flags |= tensor->flags & FLAG_OVERFLOWS && !is_from_source ? FLAG_GREW : 0;
-        evidence->flags_out |= tensor->flags;
-        evidence->is_harmed |= result.is_harmed;
-        evidence->inherits |= result.inherits || exact->is_sequence;
-        evidence->has_reals |= element_types[exact->type].is_real;
-        evidence->has_doubles |= element_types[exact->type].is_real && exact->type != ELEMENT_FP32;
-        report->makes_only_reals &= exact->type == ELEMENT_FP32;
-        if (value_floats(exact)) {
-            report->largest = fmax(report->largest, result.range.largest);
-            evidence->least = fmin(evidence->least, result.range.least);
-        }
-    }
-    return ok;
-}
-
-// The first finding that applies stands. Most matter only if the node ends up kept: see conclude.
-static void suspect(const RangeEvidence *evidence, const HiddenSums *sums, NodeReport *report) {
-    const bool reads_large = evidence->flags_in & FLAG_OVERFLOWS;
-    const bool makes_large = evidence->flags_out & FLAG_OVERFLOWS;
-    const bool suffers = evidence->is_harmed || evidence->inherits;
-    const bool sum_overflows = sums->largest >= HALF_LEAST_INFINITE;
-    const bool loses_epsilon =
-        !isnan(evidence->epsilon) || (sums->epsilon > 0 && round_to_half(sums->epsilon) == 0);
+// The first finding that applies stands.
+static void conclude(const RangeCheck *check, size_t node, const StepEvidence *evidence,
+                     double angle) {
+    Inspection *inspection = check->study->inspection;
+    NodeReport *report = &inspection->nodes[node];
+    const double end = formats[inspection->format].largest;
+    const bool is_spoilt = evidence->needs & NEED_RANGE && evidence->is_exposed;
+    const bool carries = evidence->read > end;
     const struct {
         bool applies;
         NodeFinding finding;
         double figure;
     } findings[] = {
-        {makes_large && !reads_large, NODE_OVERFLOWS, report->largest},
-        {!isnan(evidence->large_source), NODE_READS_LARGE, evidence->large_source},
-        {reads_large, NODE_CARRIES, NAN},
-        {sum_overflows, NODE_SUM_OVERFLOWS, sums->largest},
-        {!isnan(sums->lost_variance), NODE_LOSES_VARIANCE, sums->lost_variance},
-        {loses_epsilon, NODE_LOSES_EPSILON, fmin(evidence->epsilon, sums->epsilon)},
-        {suffers && !isnan(evidence->small_source), NODE_READS_SMALL, evidence->small_source},
-        {evidence->flags_out & FLAG_UNDERFLOWS && !suffers, NODE_UNDERFLOWS, evidence->least},
+        {is_spoilt && evidence->source > end, NODE_READS_LARGE, evidence->source},
+        {is_spoilt && carries, NODE_CARRIES, NAN},
+        {is_spoilt && report->largest > end, NODE_OVERFLOWS, report->largest},
+        {is_spoilt && report->sum > end, NODE_SUM_OVERFLOWS, report->sum},
+        {is_spoilt && evidence->read > limit_of(check, inspection->format, false), NODE_CARRIES,
+         NAN},
+        {is_spoilt, NODE_LACKS_HEADROOM,
+         fmax(fmax(report->largest, report->sum), evidence->source)},
+        {(evidence->needs & NEED_ANGLE) != 0, NODE_TAKES_POSITIONS, angle},
+        {evidence->needs_epsilon, NODE_READS_SMALL, evidence->epsilon},
+        {evidence->source > end, NODE_MASKS, evidence->source},
+        {!carries && fmax(report->largest, report->sum) > end, NODE_SATURATES,
+         fmax(report->largest, report->sum)},
+        {evidence->epsilon > 0, NODE_LOSES_EPSILON, evidence->epsilon},
     };
-    for (size_t i = 0; report->finding == NODE_FINE && i < COUNT_OF(findings); i++) {
+    for (size_t i = 0; !inspection->keep[node] && i < COUNT_OF(findings); i++) {
         if (findings[i].applies) {
             report->finding = findings[i].finding;
             report->figure = findings[i].figure;
+            inspection->keep[node] = report->finding <= NODE_CARRIES;
+            inspection->at_risk += inspection->keep[node];
+            break;
         }
     }
-    report->keep =
-        evidence->is_harmed || !isnan(sums->lost_variance) || (sum_overflows && !makes_large);
+    check->study->profiles[node].overflows_harmlessly =
+        evidence->is_tainted && !inspection->keep[node];
 }
 
-// An overflow among the inputs explains any harm, so their tiny entries then get no blame.
-static bool add_edges(NodeEdges *edges, const NodeRun *run, const RangeEvidence *evidence,
-                      Error *error) {
-    const bool blames_small =
-        !(evidence->flags_in & FLAG_OVERFLOWS) && (evidence->is_harmed || evidence->inherits);
-    for (size_t i = 0; i < run->session.input_count; i++) {
-        const TracedTensor *tensor = run->inputs[i];
-        const bool is_large = flags_of(run, i) & FLAG_OVERFLOWS;
-        if (tensor->producer == NO_INDEX || tensor->exact->type != ELEMENT_FP32) {
-            continue;
+bool ranges_check(Study *study, const Program *program, Error *error) {
+    RangeCheck check = {study, program, allocate(program->step_count, sizeof(StepEvidence), error),
+                        allocate(2 * program->slot_count, sizeof(unsigned), error),
+                        has_open_length(study->flat->model->graph)};
+    bool ok = check.steps && check.passes_on;
+    for (size_t sample = 0; ok && sample < study->request->samples->count; sample++) {
+        Inference inference = {.emulation = {ROUND_NOTHING, ACCUMULATE_FP32, 1}};
+        ok = study_interpret(study, program, sample, &(Observer){&check, .step = on_step},
+                             &inference, error);
+    }
+    if (ok) {
+        spread_needs(&check, check.passes_on + program->slot_count);
+    }
+    double angle = 0;
+    for (size_t at = program->step_count; ok && at-- > 0;) {
+        angle = check.steps[at].angle > 0 ? check.steps[at].angle : angle;
+        if (program->steps[at].kind == STEP_NODE && program->steps[at].index != NO_INDEX) {
+            conclude(&check, program->steps[at].index, &check.steps[at], angle);
         }
-        NodeEdge *all = grow(edges->edges, edges->count, sizeof *all, error);
-        if (!all) {
-            return false;
-        }
-        edges->edges = all;
-        all[edges->count++] = (NodeEdge){tensor->producer, run->index, tensor->is_constant,
-                                         is_large, is_large || (blames_small && flags_of(run, i))};
     }
-    return true;
-}
-
-static bool on_node(void *context, const NodeRun *run, Error *error) {
-    const RangeCheck *check = context;
-    capture_operands(check, run);
-    if (run->is_constant) {
-        return true;
-    }
-    NodeReport *report = &check->inspection->nodes[run->index];
-    RangeEvidence evidence = look_at_inputs(run);
-    HiddenSums sums;
-    if (!look_at_outputs(run, report, &evidence, error) ||
-        !hidden_sums_of(run, check->opset, &sums, error)) {
-        return false;
-    }
-    report->ran = evidence.has_reals;
-    report->is_opaque = evidence.has_reals && (sums.is_opaque || evidence.has_doubles);
-    report->sum = sums.largest;
-    suspect(&evidence, &sums, report);
-    return add_edges(check->edges, run, &evidence, error);
-}
-
-// No node is left to bring these values back into range.
-static void on_output(void *context, size_t position, const TracedTensor *tensor) {
-    (void)position;
-    const RuntimeValue *shadow = tensor->variants[SHADOW];
-    if (tensor->producer != NO_INDEX && shadow &&
-        change_matters(value_change(tensor->exact, shadow, !(tensor->flags & FLAG_GREW)))) {
-        ((RangeCheck *)context)->inspection->nodes[tensor->producer].keep = true;
-    }
-}
-
-// Turns what was suspected into what was found, now that it is known which nodes are kept.
-static void conclude(NodeReport *report) {
-    const NodeFinding suspected = report->finding;
-    const double reach = fmax(report->largest, report->sum);
-    if (report->keep) {
-        report->finding = suspected == NODE_LOSES_EPSILON && isnan(report->sum) ? NODE_READS_SMALL
-                          : finding_is_a_cause(suspected)                       ? suspected
-                                                                                : NODE_CARRIES;
-    } else if (suspected == NODE_OVERFLOWS || suspected == NODE_READS_LARGE) {
-        report->finding = suspected == NODE_OVERFLOWS ? NODE_SATURATES : NODE_MASKS;
-    } else if (suspected != NODE_CARRIES && reach > HALF_MAX / 2) {
-        report->finding = NODE_IS_NEAR;
-        report->figure = reach;
-    } else if (suspected != NODE_LOSES_EPSILON) {
-        report->finding = NODE_FINE;
-    }
-}
-
-bool ranges_check(const Inference *inference, Inspection *inspection, NodeEdges *edges,
-                  Error *error) {
-    const Network *network = inference->network;
-    const Onnx__ModelProto *model = onnx_model(network);
-    RangeCheck check = {network, inspection, edges,
-                        standard_opset(model->opset_import, model->n_opset_import, 0)};
-    const Observer observer = {&check, on_node, on_source, .output = on_output};
-    if (!interpret_network(inference, &observer, error)) {
-        return false;
-    }
-    keep_close(edges, inspection->nodes);
-    for (size_t i = 0; i < network->node_count; i++) {
-        conclude(&inspection->nodes[i]);
-    }
-    return true;
+    free(check.passes_on);
+    free(check.steps);
+    return ok;
 }

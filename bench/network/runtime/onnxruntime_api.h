@@ -9,6 +9,7 @@
 typedef struct OrtAllocator OrtAllocator;
 typedef struct OrtApi OrtApi;
 typedef struct OrtEnv OrtEnv;
+typedef struct OrtMemoryInfo OrtMemoryInfo;
 typedef struct OrtRunOptions OrtRunOptions;
 typedef struct OrtSession OrtSession;
 typedef struct OrtSessionOptions OrtSessionOptions;
@@ -53,6 +54,9 @@ enum {
     X(24, OrtStatus *, SetIntraOpNumThreads, (OrtSessionOptions *options, int threads))            \
     X(48, OrtStatus *, CreateTensorAsOrtValue,                                                     \
       (OrtAllocator *allocator, const int64_t *dims, size_t rank, unsigned type, OrtValue **value))\
+    X(49, OrtStatus *, CreateTensorWithDataAsOrtValue,                                             \
+      (const OrtMemoryInfo *memory, void *data, size_t bytes, const int64_t *dims, size_t rank,    \
+       unsigned type, OrtValue **value))                                                           \
     X(51, OrtStatus *, GetTensorMutableData, (OrtValue *value, void **data))                       \
     X(60, OrtStatus *, GetTensorElementType,                                                       \
       (const OrtTensorTypeAndShapeInfo *info, unsigned *type))                                     \
@@ -62,6 +66,8 @@ enum {
     X(65, OrtStatus *, GetTensorTypeAndShape,                                                      \
       (const OrtValue *value, OrtTensorTypeAndShapeInfo **info))                                   \
     X(67, OrtStatus *, GetValueType, (const OrtValue *value, unsigned *kind))                      \
+    X(77, OrtStatus *, AllocatorGetInfo,                                                           \
+      (const OrtAllocator *allocator, const OrtMemoryInfo **memory))                               \
     X(78, OrtStatus *, GetAllocatorWithDefaultOptions, (OrtAllocator **allocator))                 \
     X(80, OrtStatus *, GetValue,                                                                   \
       (const OrtValue *sequence, int index, OrtAllocator *allocator, OrtValue **item))             \

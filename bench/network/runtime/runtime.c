@@ -1,7 +1,6 @@
 #include "network/runtime/runtime.h"
 
 #include "backends/library.h"
-#include "core/precision.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -14,6 +13,7 @@ static struct {
     OrtEnv *env;
     OrtSessionOptions *options;
     OrtAllocator *allocator;
+    const OrtMemoryInfo *memory;
 } ort;
 
 // The library's messages may start with the node, which our callers name, and then with a place in
@@ -68,10 +68,11 @@ bool runtime_open(Error *error) {
 #define BIND(place, result, name, parameters)                                                      \
     memcpy(&ort.name, table + (place) * sizeof ort.name, sizeof ort.name);
     ONNXRUNTIME_FUNCTIONS(BIND)
-    // A session lasts for one node, so threads and pools of memory would cost more than they give.
+    // There is a session for each kind of node, and each would have its own threads and memory.
     return check(ort.CreateEnv(ONNXRUNTIME_LOG_FATAL, "fp16bench", &ort.env), error) &&
            check(ort.DisableTelemetryEvents(ort.env), error) &&
            check(ort.GetAllocatorWithDefaultOptions(&ort.allocator), error) &&
+           check(ort.AllocatorGetInfo(ort.allocator, &ort.memory), error) &&
            check(ort.CreateSessionOptions(&ort.options), error) &&
            check(ort.SetSessionGraphOptimizationLevel(ort.options, ONNXRUNTIME_NO_OPTIMISATION),
                  error) &&
@@ -141,31 +142,26 @@ static RuntimeValue *adopt(OrtValue *handle, Error *error) {
     return value;
 }
 
-RuntimeValue *value_new(ElementType type, const Dims *dims, Error *error) {
-    int64_t sizes[MOST_RANK];
+static void list_sizes(const Dims *dims, int64_t sizes[MOST_RANK]) {
     for (size_t i = 0; i < dims->rank; i++) {
         sizes[i] = (int64_t)dims->at[i];
     }
+}
+
+RuntimeValue *value_new(ElementType type, const Dims *dims, Error *error) {
+    int64_t sizes[MOST_RANK];
+    list_sizes(dims, sizes);
     OrtValue *handle = NULL;
     return check(ort.CreateTensorAsOrtValue(ort.allocator, sizes, dims->rank, type, &handle), error)
                ? adopt(handle, error)
                : NULL;
 }
 
-// Takes over the value, which may be NULL.
-static RuntimeValue *widened(RuntimeValue *value, Error *error) {
-    if (!value || value->type != ELEMENT_FP16 || value->is_sequence) {
-        return value;
-    }
-    RuntimeValue *wide = value_new(ELEMENT_FP32, &value->dims, error);
-    if (wide) {
-        format_load(FORMAT_FP16, value->data, value->count, wide->data);
-    }
-    value_release(value);
-    return wide;
+static size_t bytes_of(ElementType type, const Dims *dims) {
+    return divide_up(dims_elements(dims) * element_types[type].bits, 8);
 }
 
-RuntimeValue *value_from(ElementType type, const Dims *dims, const void *data, Error *error) {
+RuntimeValue *value_copy(ElementType type, const Dims *dims, const void *data, Error *error) {
     if (dims_elements(dims) > 0 && !data) {
         error_set(error, STATUS_ERROR, "tensors of %s cannot be handed over",
                   element_types[type].name);
@@ -173,9 +169,24 @@ RuntimeValue *value_from(ElementType type, const Dims *dims, const void *data, E
     }
     RuntimeValue *value = value_new(type, dims, error);
     if (value && data && value->data) {
-        memcpy(value->data, data, divide_up(value->count * element_types[type].bits, 8));
+        memcpy(value->data, data, bytes_of(type, dims));
     }
-    return widened(value, error);
+    return value;
+}
+
+RuntimeValue *value_borrow(ElementType type, const Dims *dims, const void *data, Error *error) {
+    const size_t bytes = bytes_of(type, dims);
+    if (!data || bytes == 0 || (uintptr_t)data % divide_up(element_types[type].bits, 8) != 0) {
+        return value_copy(type, dims, data, error);
+    }
+    int64_t sizes[MOST_RANK];
+    list_sizes(dims, sizes);
+    OrtValue *handle = NULL;
+    return check(ort.CreateTensorWithDataAsOrtValue(ort.memory, (void *)data, bytes, sizes,
+                                                    dims->rank, type, &handle),
+                 error)
+               ? adopt(handle, error)
+               : NULL;
 }
 
 RuntimeValue *value_share(RuntimeValue *value) {
@@ -224,7 +235,7 @@ bool runtime_session_run(const RuntimeSession *session, RuntimeValue *const *inp
         if (ok && !made[i]) {
             error_set(error, STATUS_ERROR, "an output has no value");
         }
-        outputs[i] = made[i] ? widened(adopt(made[i], error), error) : NULL;
+        outputs[i] = made[i] ? adopt(made[i], error) : NULL;
         ok = ok && outputs[i];
     }
     for (size_t i = 0; !ok && i < count; i++) {

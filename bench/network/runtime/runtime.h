@@ -20,9 +20,10 @@ typedef struct {
     size_t holders;
 } RuntimeValue;
 
-// The first is unfilled. The second copies `data`, and widens halves to fp32. NULL on failure.
+// The first is unfilled. The data of the last must outlive it. NULL on failure.
 RuntimeValue *value_new(ElementType type, const Dims *dims, Error *error);
-RuntimeValue *value_from(ElementType type, const Dims *dims, const void *data, Error *error);
+RuntimeValue *value_copy(ElementType type, const Dims *dims, const void *data, Error *error);
+RuntimeValue *value_borrow(ElementType type, const Dims *dims, const void *data, Error *error);
 RuntimeValue *value_share(RuntimeValue *value);
 void value_release(RuntimeValue *value); // takes NULL
 
@@ -41,14 +42,14 @@ typedef struct {
 bool runtime_session_open(RuntimeSession *session, const void *model, size_t size, Error *error);
 void runtime_session_close(RuntimeSession *session);
 
-// The same for one node of a model, in fp32 where it asks for halves. `inputs` has a value for each
-// of the session's input names.
-bool runtime_session_open_node(RuntimeSession *session, const Onnx__ModelProto *whole,
-                               const Onnx__NodeProto *node, RuntimeValue *const *inputs,
-                               Error *error);
-
-// Halves come out widened to fp32. After a failure the outputs are NULL.
+// After a failure the outputs are NULL.
 bool runtime_session_run(const RuntimeSession *session, RuntimeValue *const *inputs,
                          RuntimeValue **outputs, Error *error);
+
+// Runs a node by itself. `version` is that of its domain's operators. There is an entry for each of
+// its inputs and outputs, which is NULL for one that is left out. Nodes of one kind share a
+// session.
+bool runtime_run_node(const Onnx__NodeProto *node, int64_t version, RuntimeValue *const *inputs,
+                      RuntimeValue **outputs, Error *error);
 
 #endif

@@ -8,13 +8,13 @@ static TensorView channels_last(size_t tensor, const Dims *dims) {
     return view_permuted(&whole, (size_t[MOST_RANK]){0, 2, 3, 1});
 }
 
-static Layer planar_layer(const OnnxOp *op, size_t filter_input, const SlidingWindow *windows,
-                          const Dims *output) {
+static Layer planar_layer(const OnnxOp *op, size_t filter_input, size_t groups,
+                          const SlidingWindow *windows, const Dims *output) {
     static const SlidingWindow single_row = {.taps = 1, .stride = 1, .dilation = 1};
     const TensorView image = channels_last(op->node.inputs[0], op_dims(op, 0));
     const TensorView filter =
         channels_last(op->node.inputs[filter_input], op_dims(op, filter_input));
-    return (Layer){.shape = window_conv(&image.dims, output->at[1], (size_t)op_int(op, "group", 1),
+    return (Layer){.shape = window_conv(&image.dims, output->at[1], groups,
                                         output->rank == 3 ? &single_row : &windows[2],
                                         &windows[output->rank - 1]),
                    .operands = {image, filter},
@@ -47,12 +47,29 @@ bool conv_rule(OnnxOp *op) {
     } else if (dims.rank > 4) {
         layer.reason = "convolution over more than two axes is not among the workloads";
     } else {
-        layer = planar_layer(op, inputs.right, windows, &dims);
+        layer = planar_layer(op, inputs.right, (size_t)op_int(op, "group", 1), windows, &dims);
     }
     if (inputs.is_quantised) {
         layer_forget_tensors(&layer);
     }
     return op_set_dims(op, 0, &dims) && op_add_layer(op, layer);
+}
+
+// A depthwise convolution along one axis. Its state takes the place of padding before the input.
+bool causal_conv_rule(OnnxOp *op) {
+    const Dims *image = op_dims(op, 0);
+    const Dims *filter = op_dims(op, 1);
+    const int64_t dilation = op_int(op, "dilation", 1);
+    if (image->rank != 3 || filter->rank != 3 || filter->at[0] != image->at[1] ||
+        filter->at[1] != 1 || filter->at[2] == 0 || dilation < 1) {
+        return op_misfit(op);
+    }
+    const size_t history = size_from((double)(filter->at[2] - 1) * (double)dilation);
+    const SlidingWindow windows[3] = {
+        [2] = {filter->at[2], 1, (size_t)dilation, history, 0, image->at[2]}};
+    return op_set_dims(op, 0, image) &&
+           op_set_dims(op, 1, &(Dims){3, {image->at[0], image->at[1], history}}) &&
+           op_add_layer(op, planar_layer(op, 1, image->at[1], windows, image));
 }
 
 static size_t transposed_size(OnnxOp *op, size_t axis) {

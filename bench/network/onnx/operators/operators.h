@@ -18,6 +18,7 @@ extern const OnnxOperator elementwise_operators[], layout_operators[], index_ope
     control_operators[];
 
 bool conv_rule(OnnxOp *op);
+bool causal_conv_rule(OnnxOp *op);
 bool conv_transpose_rule(OnnxOp *op);
 bool einsum_rule(OnnxOp *op);
 

@@ -147,6 +147,7 @@ const OnnxOperator product_operators[] = {
     {"LSTM GRU RNN DynamicQuantizeLSTM", recur, 3, true},
     {"Einsum", einsum_rule, 1, true},
     {"Conv FusedConv ConvInteger QLinearConv DeformConv", conv_rule, 0, true},
+    {"CausalConvWithState", causal_conv_rule, 2, true},
     {"ConvTranspose", conv_transpose_rule, 2, true},
     {0},
 };

@@ -8,6 +8,7 @@
 #include "reports/plots/plots.h"
 #include "reports/publish/publish.h"
 #include "reports/render/render.h"
+#include "reports/sections/conversion/conversion.h"
 #include "reports/sections/network.h"
 #include "reports/sections/opening/first_screen.h"
 #include "results/results_tree.h"
@@ -138,6 +139,10 @@ static size_t words_above(Preface preface) {
 bool report_print_answer(Report *report, FILE *stream, Error *error) {
     Document document = {.arena = &report->arena, .prefix = "", .most_lines = MOST_LINES};
     const Opening *opening = &report->opening;
+    if (tells_only_of_conversions(&report->analysis, report->preface.facts)) {
+        add_conversions_in_brief(&document, BLOCK_HEADING, report->preface.facts);
+        return print_document(stream, &document, error);
+    }
     document_add(&document, BLOCK_HEADING, "What to use");
     if (report->count > 0 && report->rows->shard.count > 1) {
         add_preface(&document, report->preface);
@@ -285,7 +290,10 @@ bool report_write(Report *report, const char *folder, Error *warning, Error *err
     Document document = {.arena = &report->arena, .prefix = "", .most_lines = MOST_LINES};
     const Analysis *analysis = &report->analysis;
     const FactList *facts = report->preface.facts;
-    add_first_screen(&document, report);
+    if (!tells_only_of_conversions(analysis, facts)) {
+        add_first_screen(&document, report);
+    }
+    add_conversions(&document, facts);
     add_networks(&document, analysis, facts, &report->networks);
     add_operands(&document, analysis, facts);
     add_trend(&document, report->rows, report->count);

@@ -6,6 +6,8 @@
 const Command commands[] = {
     {"run", "measure, then write a CSV and a report (the default)", IN_RUN, command_run},
     {"predict", "model the same cases on GPUs that are not here", IN_PREDICT, command_predict},
+    {"convert", "write an ONNX network in mixed precision, checked on your samples", IN_CONVERT,
+     command_convert},
     {"report", "write one report from the CSV files or run folders that follow", IN_REPORT,
      command_report},
     {"compare", "exit 1 if the run NEW is a regression from the runs OLD: compare OLD NEW",

@@ -7,6 +7,7 @@
 
 Exit command_run(const Options *options);
 Exit command_predict(const Options *options);
+Exit command_convert(const Options *options);
 Exit command_report(const Options *options);
 Exit command_compare(const Options *options);
 Exit command_selftest(const Options *options);

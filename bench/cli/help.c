@@ -11,7 +11,8 @@ typedef struct {
 
 static const Definition exit_codes[] = {
     {"0", "done"},
-    {"1", "a row failed, compare found a regression, or output could not be written"},
+    {"1",
+     "a row failed, compare found a regression, convert refused, or output could not be written"},
     {"2", "a bad option or input"},
     {"3", "something asked for is missing, or nothing could be measured"},
     {"128+N", "signal N ended the run"},
@@ -21,6 +22,7 @@ static const Definition examples[] = {
     {"fp16bench --suite pascal", "measure a suite on every device here"},
     {"fp16bench --gemm 4096x16x4096 --backend cuda", "measure one product on the CUDA cards"},
     {"fp16bench --model net.onnx --sample input.npy", "find what fp16 would do to a network"},
+    {"fp16bench convert --model net.onnx --sample inputs --out half", "write half/net.fp16.onnx"},
     {"fp16bench predict --gpu p100,v100 --suite volta", "model cards that are not here"},
     {"fp16bench compare baseline latest", "exit 1 if the latest run is a regression"},
 };

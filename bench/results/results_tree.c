@@ -33,6 +33,9 @@ static bool take_run(ResultsWalk *walk, const char *folder, bool *is_run, Error 
             return false;
         }
         const bool exists = stat(file, &status) == 0;
+        if (exists && is_plan && !*is_run && !walk->take_bare(walk->context, folder, error)) {
+            return false;
+        }
         *is_run |= exists;
         if (exists && !is_plan && status.st_size > 0 && !walk->take(walk->context, file, error)) {
             return false;

@@ -6,9 +6,10 @@
 
 #include <sys/stat.h>
 
-// Start with `take` and `context` alone set.
+// Start with the first three alone set.
 typedef struct {
     bool (*take)(void *context, const char *file, Error *error);
+    bool (*take_bare)(void *context, const char *folder, Error *error); // a run without results
     void *context;
     size_t found;         // runs, also those that left no row, and loose files
     struct stat *entered; // links may lead to a folder again, as `latest` does

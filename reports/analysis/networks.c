@@ -9,13 +9,17 @@ enum {
     MOST_NETWORKS = 64
 };
 
+const char *network_file_name(Arena *arena, const char *subject) {
+    const char *hash = strrchr(subject, '#');
+    return hash ? file_base_name(arena_text(arena, "%.*s", (int)(hash - subject), subject))
+                : arena_text(arena, "%s", subject);
+}
+
 // Of "models/net.onnx#0123 batch=2", the name is "net.onnx, batch=2".
 static SizedNetwork named(Arena *arena, const char *subject, const FactRecord *facts) {
     const char *hash = strrchr(subject, '#');
     const char *sizes = hash ? strchr(hash, ' ') : NULL;
-    const char *file =
-        hash ? file_base_name(arena_text(arena, "%.*s", (int)(hash - subject), subject))
-             : arena_text(arena, "%s", subject);
+    const char *file = network_file_name(arena, subject);
     return (SizedNetwork){.subject = subject,
                           .name = sizes ? arena_text(arena, "%s,%s", file, sizes) : file,
                           .file_name = file,

@@ -29,7 +29,8 @@ NetworkList networks_of(Arena *arena, const Analysis *analysis, const FactList *
 // Its best precisions are among the soundest.
 Totals network_totals(const SizedNetwork *network, const DeviceResults *device);
 
-const SizedNetwork *networks_worst(const NetworkList *networks); // by their verdicts; or NULL
-PrecisionSet networks_unsafe(const NetworkList *networks);       // for any of them
+const SizedNetwork *networks_worst(const NetworkList *networks);  // by their verdicts; or NULL
+PrecisionSet networks_unsafe(const NetworkList *networks);        // for any of them
+const char *network_file_name(Arena *arena, const char *subject); // without folder, hash or sizes
 
 #endif

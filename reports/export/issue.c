@@ -2,6 +2,7 @@
 #include "reports/export/export.h"
 
 #include "reports/render/render.h"
+#include "reports/sections/conversion/conversion.h"
 #include "reports/sections/opening/first_screen.h"
 
 #include <stdlib.h>
@@ -77,6 +78,11 @@ static bool print_within_limit(FILE *stream, Document *document) {
 
 bool export_issue(FILE *stream, const ExportSource *source) {
     Document document = {.arena = source->arena, .prefix = "", .most_lines = MOST_LINES};
+    if (tells_only_of_conversions(source->analysis, source->facts)) {
+        add_conversions_in_brief(&document, BLOCK_SUBHEADING, source->facts);
+        add_conversion_command(&document, facts_next(source->facts, TOPIC_CONVERSION, NULL));
+        return print_within_limit(stream, &document);
+    }
     add_question_and_answer(&document, BLOCK_SUBHEADING, source->opening, 0);
     if (*source->notice) {
         document_add(&document, BLOCK_ALARM, "%s",

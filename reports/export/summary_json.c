@@ -3,6 +3,7 @@
 
 #include "reports/document/framework_wording.h"
 #include "reports/folder/keep_files.h"
+#include "reports/sections/conversion/conversion.h"
 #include "reports/sections/network.h"
 #include "reports/sections/opening/first_screen.h"
 
@@ -144,6 +145,32 @@ static bool edge_tpu_list(json_t *list, const ExportSource *source) {
     return ok;
 }
 
+static json_t *text_or_null(Arena *arena, const char *text) {
+    return *text ? json_string(arena_text(arena, "%s", text)) : json_null();
+}
+
+static bool conversions_list(json_t *list, const ExportSource *source) {
+    Arena *arena = source->arena;
+    bool ok = true;
+    for (const FactRecord *each = NULL;
+         ok && (each = facts_next(source->facts, TOPIC_CONVERSION, each));) {
+        const FactRecord *head = conversion_accuracy(source->facts, each);
+        ok = append(list,
+                    json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "network",
+                              text_or_null(arena, each->subject), "format",
+                              formats[accuracy_format(head)].name, "file",
+                              text_or_null(arena, record_text(each, CONVERTED_FILE)), "refusal",
+                              text_or_null(arena, record_text(each, CONVERTED_REFUSAL)), "samples",
+                              whole_or_null(record_number(head, ACCURACY_SAMPLES)), "error",
+                              number_or_null(record_number(each, CONVERTED_ERROR)), "half_share",
+                              number_or_null(record_number(head, ACCURACY_HALF_SHARE)), "bytes",
+                              whole_or_null(record_number(each, CONVERTED_FILE)), "original_bytes",
+                              whole_or_null(record_number(each, CONVERTED_ORIGINAL_BYTES)), "casts",
+                              whole_or_null(record_number(each, CONVERTED_CASTS))));
+    }
+    return ok;
+}
+
 bool export_summary(FILE *stream, const ExportSource *source) {
     static const struct {
         const char *name;
@@ -157,6 +184,7 @@ bool export_summary(FILE *stream, const ExportSource *source) {
 
         {"networks", NULL}, // of whole inferences, which nothing times
         {"edge_tpu", edge_tpu_list},
+        {"conversions", conversions_list},
     };
     json_t *summary = json_pack("{s:i}", "schema", SUMMARY_SCHEMA);
     bool ok = summary != NULL;

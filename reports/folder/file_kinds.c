@@ -28,6 +28,7 @@ static const struct {
                   "-@(cases|causes|speed|errors|totals|costliest|slower|unfit|untimed).tex"},
     {FILES_PARTS, "tables/network" NUMBER
                   "-@(outputs|nodes|?(modelled-)layer-errors|memory|unresolved|untimed).tex"},
+    {FILES_PARTS, "tables/conversion" NUMBER "-@(outputs|nodes).tex"},
     {FILES_TREND, "plots/trend-" NUMBER PLOT_FORMS},
     {FILES_TREND, "tables/trend.tex"},
     {FILES_KEEP_LISTS, "keep-fp32?(-+([0-9a-f]))?(-bf16)@(.txt|-trtexec.sh)"},

@@ -4,6 +4,7 @@
 #include "reports/publish/private_names.h"
 #include "results/accuracy_facts.h"
 #include "results/command_words.h"
+#include "results/conversion_facts.h"
 #include "results/network_facts.h"
 #include "results/operand_facts.h"
 #include "support/home.h"
@@ -162,9 +163,14 @@ static void visit_row(Publisher *publisher, Row *row) {
 
 // Other texts are our own words, or the names of nodes, which a keep list needs as they are.
 static const char *visit_fact(Publisher *publisher, const Fact *fact) {
-    static const char files[] = OPERAND_OPERANDS " " ACCURACY_SAMPLE " " EMULATION_SAMPLE;
-    static const char sentences[] = ACCURACY_NOT_RUN " " ACCURACY_NOT_EMULATED " " ACCURACY_RUNTIME
-                                                     " " EMULATION_FAILURE " " LAYER_REASON;
+    static const char files[] = OPERAND_OPERANDS " " ACCURACY_SAMPLE " " EMULATION_SAMPLE
+                                                 " " CONVERTED_FILE " " CONVERTED_DATA;
+    static const char sentences[] =
+        ACCURACY_NOT_RUN " " ACCURACY_NOT_EMULATED " " ACCURACY_RUNTIME " " EMULATION_FAILURE
+                         " " LAYER_REASON " " CONVERTED_REFUSAL " " CONVERTED_LOAD;
+    if (strcmp(fact->name, CONVERTED_COMMAND) == 0) {
+        return visit(publisher, fact->text, FIELD_COMMAND);
+    }
     if (text_is_among(fact->name, files)) {
         return visit(publisher, fact->text, FIELD_FILES);
     }

@@ -24,6 +24,7 @@ void add_memory_verdict(Document *document, const Analysis *analysis, const Fact
 
 void add_network_accuracy(Document *document, const Analysis *analysis, const FactList *facts,
                           const SizedNetwork *network);
+void add_accuracy_evidence(Document *document, const FactList *facts, const FactRecord *head);
 void add_network_speed(Document *document, const Analysis *analysis, const FactList *facts,
                        const SizedNetwork *network);
 void add_network_memory(Document *document, const Analysis *analysis, const SizedNetwork *network);

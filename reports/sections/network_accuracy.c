@@ -211,6 +211,12 @@ static void add_basis(Document *document, const FactRecord *head) {
     }
 }
 
+void add_accuracy_evidence(Document *document, const FactList *facts, const FactRecord *head) {
+    add_basis(document, head);
+    add_outputs(document, facts, head);
+    add_nodes(document, facts, head);
+}
+
 void add_network_accuracy(Document *document, const Analysis *analysis, const FactList *facts,
                           const SizedNetwork *network) {
     const FactRecord *head = accuracy_of(facts, network->subject);
@@ -225,9 +231,7 @@ void add_network_accuracy(Document *document, const Analysis *analysis, const Fa
     }
     document_add(document, BLOCK_HEADING, "The accuracy of %s", network->name);
     if (head) {
-        add_basis(document, head);
-        add_outputs(document, facts, head);
-        add_nodes(document, facts, head);
+        add_accuracy_evidence(document, facts, head);
     }
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         add_layers(document, &errors[source], source);

@@ -75,18 +75,15 @@ void add_switches(Document *document) {
     static const struct {
         const char *framework, *remark, *line;
     } switches[] = {
-        {"TensorRT 10 and older",
-         "Where there is a keep list, run its script instead; before version 8.4, as in JetPack 4, "
-         "call setPrecision and setOutputType on those layers. Version 11 takes its types from the "
-         "ONNX file: convert that.",
-         "trtexec --onnx=net.onnx --fp16"},
         {"ONNX",
-         "Import OnnxModel from onnxruntime.transformers.onnx_model, and let keep be the lines of "
-         "the keep list, or []. Some other converters round between two kept nodes, which undoes "
-         "the list.",
-         "m = OnnxModel(onnx.load('net.onnx')); "
-         "m.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=True, "
-         "node_block_list=keep); m.save_model_to_file('net-fp16.onnx')"},
+         "This writes the network with the nodes that need it kept in fp32, and checks that file.",
+         "fp16bench convert --model net.onnx --sample FOLDER --out converted"},
+        {"TensorRT 10 and later", "Build from the converted file, whose types it then keeps.",
+         "trtexec --onnx=converted/net.fp16.onnx --stronglyTyped"},
+        {"TensorRT 8",
+         "Where there is a keep list, run its script instead; before version 8.4, as in JetPack 4, "
+         "call setPrecision and setOutputType on those layers.",
+         "trtexec --onnx=net.onnx --fp16"},
         {"TensorFlow", "Set it before the model is built.",
          "tf.keras.mixed_precision.set_global_policy('mixed_float16')"},
         {"TFLite",

@@ -4,6 +4,7 @@
 #include "cli/missing_shards.h"
 #include "output/output.h"
 #include "reports/folder/ownership.h"
+#include "results/conversion_facts.h"
 #include "results/facts_file.h"
 #include "results/results_reader.h"
 #include "support/folder.h"
@@ -134,7 +135,8 @@ static bool filter_rows(const Options *options, RowList *rows, char *told, size_
         text_format(told, size, "%s keeps %zu of the %zu rows.", text_trim(typed), rows->count,
                     read);
     }
-    return rows->count > 0 || fail(error, "none of the %zu rows passes all the filters", read);
+    return rows->count > 0 || read == 0 ||
+           fail(error, "none of the %zu rows passes all the filters", read);
 }
 
 static bool read_rows(const Options *options, ResultsReader *reader, Error *error) {
@@ -146,13 +148,13 @@ static bool read_rows(const Options *options, ResultsReader *reader, Error *erro
             return false;
         }
     }
-    return reader->rows.count > 0 ||
+    return reader->rows.count > 0 || facts_next(reader->facts, TOPIC_CONVERSION, NULL) ||
            fail(error, "the runs in %s have no rows", options->listed[0].text);
 }
 
 // An analysis.csv with no run beside it marks a folder as someone else's.
 static bool check_facts_file(const char *out, Error *error) {
-    bool has_run = false;
+    bool has_run = out && file_type(out, PLAN_FILE_NAME) == FILE_REGULAR;
     for (Source source = 0; out && source < SOURCE_COUNT; source++) {
         ResultsFile file;
         has_run |= results_file_name(&file, out, source);

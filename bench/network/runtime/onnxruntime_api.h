@@ -39,6 +39,8 @@ enum {
     X(2, const char *, GetErrorMessage, (const OrtStatus *status))                                 \
     X(3, OrtStatus *, CreateEnv, (unsigned log_level, const char *log_name, OrtEnv **env))         \
     X(6, OrtStatus *, DisableTelemetryEvents, (const OrtEnv *env))                                 \
+    X(7, OrtStatus *, CreateSession,                                                               \
+      (const OrtEnv *env, const char *path, const OrtSessionOptions *options, OrtSession **session))\
     X(8, OrtStatus *, CreateSessionFromArray,                                                      \
       (const OrtEnv *env, const void *model, size_t size, const OrtSessionOptions *options,        \
        OrtSession **session))                                                                      \

@@ -208,6 +208,14 @@ bool runtime_session_open(RuntimeSession *session, const void *model, size_t siz
                  error);
 }
 
+bool runtime_load_file(const char *path, bool optimises, Error *error) {
+    OrtSessionOptions *options = ort.options;
+    OrtSession *session = NULL;
+    return (!optimises || (check(ort.CreateSessionOptions(&options), error) &&
+                           check(ort.SetIntraOpNumThreads(options, 1), error))) &&
+           check(ort.CreateSession(ort.env, path, options, &session), error);
+}
+
 void runtime_session_close(RuntimeSession *session) {
     if (session->handle) {
         ort.ReleaseSession(session->handle);

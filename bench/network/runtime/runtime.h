@@ -42,6 +42,9 @@ typedef struct {
 bool runtime_session_open(RuntimeSession *session, const void *model, size_t size, Error *error);
 void runtime_session_close(RuntimeSession *session);
 
+// Only to see whether it can. The session lasts as long as the worker.
+bool runtime_load_file(const char *path, bool optimises, Error *error);
+
 // After a failure the outputs are NULL.
 bool runtime_session_run(const RuntimeSession *session, RuntimeValue *const *inputs,
                          RuntimeValue **outputs, Error *error);

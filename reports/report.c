@@ -33,7 +33,7 @@ struct Report {
     Opening opening;
 };
 
-Report *report_open(const Row *rows, size_t count, Preface preface, Error *error) {
+Report *report_open(Row *rows, size_t count, Preface preface, Error *error) {
     Report *report = allocate(1, sizeof *report, error);
     if (!report) {
         return NULL;
@@ -41,8 +41,8 @@ Report *report_open(const Row *rows, size_t count, Preface preface, Error *error
     Arena *arena = &report->arena;
     report->preface = preface;
     report->count = count;
-    report->rows = publish_report(arena, rows, count, &report->preface);
-    if (report->rows) {
+    report->rows = rows;
+    if (publish_report(arena, rows, count, &report->preface)) {
         report->analysis = analyse_rows(arena, report->rows, count);
         report->networks = networks_of(arena, &report->analysis, report->preface.facts);
         analysis_rule_out(arena, &report->analysis, networks_unsafe(&report->networks));

@@ -18,7 +18,9 @@ bool report_print_verdicts(FILE *stream, const Row *rows, size_t count, const Fa
 // The rows as they may be published, and the conclusions from them.
 typedef struct Report Report;
 
-Report *report_open(const Row *rows, size_t count, Preface preface, Error *error); // or NULL
+// Takes the private names out of the rows themselves, whose texts then last only until the report
+// is closed. NULL on failure.
+Report *report_open(Row *rows, size_t count, Preface preface, Error *error);
 void report_close(Report *report);
 
 // Writes the documents, plots, tables and data into `folder`, in place of our earlier ones. Where

@@ -204,8 +204,7 @@ static Exit write_files(Report *report, const Options *options, const char *fold
     return EXIT_DONE;
 }
 
-Exit output_report(const Options *options, const char *folder, const RowList *rows,
-                   Preface preface) {
+Exit output_report(const Options *options, const char *folder, RowList *rows, Preface preface) {
     Error error;
     Report *report = report_open(rows->rows, rows->count, preface, &error);
     if (!report) {

@@ -50,7 +50,7 @@ void output_finish(Output *output, bool complete, const char *notice);
 
 // Writes the report into `folder`, or only its data where the options say so, or nothing where
 // `folder` is NULL. Then it prints the answer or the JSON. It says what went wrong.
-Exit output_report(const Options *options, const char *folder, const RowList *rows,
-                   Preface preface);
+// The rows' texts are gone afterwards.
+Exit output_report(const Options *options, const char *folder, RowList *rows, Preface preface);
 
 #endif

@@ -136,17 +136,31 @@ static bool same_figures(const GpuSpec *a, const GpuSpec *b) {
     return same;
 }
 
+typedef struct {
+    const GpuSpec *gpus;
+    const char *name;
+} NameSearch;
+
+static int order_by_name(const void *key, const void *index) {
+    const NameSearch *search = key;
+    return strcmp(search->name, search->gpus[*(const size_t *)index].name);
+}
+
+// `place` is where the name is in `by_name`, or belongs.
+static const GpuSpec *find_place(const GpuList *list, const char *name, size_t *place) {
+    const size_t found = equal_range(&(NameSearch){list->gpus, name}, list->by_name, list->count,
+                                     sizeof *list->by_name, order_by_name, place);
+    return found > 0 ? &list->gpus[list->by_name[*place]] : NULL;
+}
+
 const GpuSpec *gpus_find(const GpuList *list, const char *name) {
-    for (size_t i = 0; i < list->count; i++) {
-        if (strcmp(list->gpus[i].name, name) == 0) {
-            return &list->gpus[i];
-        }
-    }
-    return NULL;
+    size_t place = 0;
+    return find_place(list, name, &place);
 }
 
 static bool append(GpuList *list, const GpuSpec *gpu, Error *error) {
-    const GpuSpec *earlier = gpus_find(list, gpu->name);
+    size_t place = 0;
+    const GpuSpec *earlier = find_place(list, gpu->name, &place);
     if (earlier) {
         const bool same =
             same_figures(earlier, gpu) && !islessgreater(earlier->memory_bytes, gpu->memory_bytes);
@@ -160,6 +174,13 @@ static bool append(GpuList *list, const GpuSpec *gpu, Error *error) {
         return false;
     }
     list->gpus = gpus;
+    size_t *by_name = grow(list->by_name, list->count, sizeof *by_name, error);
+    if (!by_name) {
+        return false;
+    }
+    list->by_name = by_name;
+    memmove(by_name + place + 1, by_name + place, (list->count - place) * sizeof *by_name);
+    by_name[place] = list->count;
     gpus[list->count++] = *gpu;
     return true;
 }
@@ -341,6 +362,7 @@ bool gpus_choose(const char *text, GpuList *chosen, Notes *notes, Error *error) 
 
 void gpus_free(GpuList *list) {
     free(list->gpus);
+    free(list->by_name);
     *list = (GpuList){0};
 }
 

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     GpuSpec *gpus;
     size_t count;
+    size_t *by_name; // the indices of `gpus`, in the order of their short names
 } GpuList;
 
 // Appends every card of configs/gpus.csv. Free the list after a failure too.

@@ -105,22 +105,34 @@ double case_metric(const CaseResults *results, Precision precision, CaseMetric m
     }
     const Row *base = results->baseline ? results->baseline : row;
     const Result *result = &row->result;
-    const Speedup speedup = speedup_of(row, base);
-    const double metrics[METRIC_COUNT] = {
-        [METRIC_SPEEDUP] = speedup.ratio,
-        [METRIC_MIXED_SPEEDUP] = value_if(strcmp(row->impl, base->impl) != 0, speedup.ratio),
-        [METRIC_OWN_SPEEDUP] = speedup_of(row, own_fp32(results, row->impl)).ratio,
-        [METRIC_GFLOPS] = value_if(row_time_counts(row), row_gflops(row)),
-        [METRIC_EMULATED] = value_if(result->arithmetic == ARITHMETIC_EMULATED, 1),
-        [METRIC_ERROR] = result->accuracy.error,
-        [METRIC_INPUT_ERROR] = result->accuracy.error_inputs,
-        [METRIC_ARITHMETIC_ERROR] = result->accuracy.error_arithmetic,
-        [METRIC_OPERAND_SHARE] = value_if(row != base, row_bytes(row) / row_bytes(base)),
-        [METRIC_MEMORY_SHARE] =
-            value_if(row != base, result->memory_bytes / base->result.memory_bytes),
-        [METRIC_ENERGY_SHARE] = value_if(
-            !isnan(speedup.ratio), result->conditions.energy_j / base->result.conditions.energy_j)};
-    return metrics[metric];
+    switch (metric) {
+    case METRIC_SPEEDUP:
+        return speedup_of(row, base).ratio;
+    case METRIC_MIXED_SPEEDUP:
+        return strcmp(row->impl, base->impl) != 0 ? speedup_of(row, base).ratio : NAN;
+    case METRIC_OWN_SPEEDUP:
+        return speedup_of(row, own_fp32(results, row->impl)).ratio;
+    case METRIC_GFLOPS:
+        return value_if(row_time_counts(row), row_gflops(row));
+    case METRIC_EMULATED:
+        return value_if(result->arithmetic == ARITHMETIC_EMULATED, 1);
+    case METRIC_ERROR:
+        return result->accuracy.error;
+    case METRIC_INPUT_ERROR:
+        return result->accuracy.error_inputs;
+    case METRIC_ARITHMETIC_ERROR:
+        return result->accuracy.error_arithmetic;
+    case METRIC_OPERAND_SHARE:
+        return value_if(row != base, row_bytes(row) / row_bytes(base));
+    case METRIC_MEMORY_SHARE:
+        return value_if(row != base, result->memory_bytes / base->result.memory_bytes);
+    case METRIC_ENERGY_SHARE:
+        return value_if(!isnan(speedup_of(row, base).ratio),
+                        result->conditions.energy_j / base->result.conditions.energy_j);
+    case METRIC_COUNT:
+        break;
+    }
+    return NAN;
 }
 
 bool case_is_larger(const CaseResults *results, const CaseResults *other, Bound bound) {

@@ -11,8 +11,14 @@
 
 #define SUMMARY_SCHEMA 1
 
+// Its entries are written as they are made, since 10,000 cards would have too many to hold.
+typedef struct {
+    FILE *stream;
+    size_t count;
+} JsonList;
+
 // Each fills one list. False where memory ran out.
-typedef bool ListFiller(json_t *list, const ExportSource *source);
+typedef bool ListFiller(JsonList *list, const ExportSource *source);
 
 static json_t *number_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
@@ -23,8 +29,12 @@ static json_t *whole_or_null(double value) {
 }
 
 // Takes the entry, which may be NULL.
-static bool append(json_t *list, json_t *entry) {
-    return json_array_append_new(list, entry) == 0;
+static bool append(JsonList *list, json_t *entry) {
+    fputs(list->count++ > 0 ? ",\n    " : "\n    ", list->stream);
+    const bool ok = entry && (json_dumpf(entry, list->stream, JSON_REAL_PRECISION(6)) == 0 ||
+                              ferror(list->stream));
+    json_decref(entry);
+    return ok;
 }
 
 // Begins an entry with the keys that tell the device, and takes `rest`.
@@ -57,7 +67,7 @@ static json_t *advice_entry(Arena *arena, const DeviceResults *device, const Adv
                   advice_text(arena, device, advice)));
 }
 
-static bool advice_list(json_t *list, const ExportSource *source) {
+static bool advice_list(JsonList *list, const ExportSource *source) {
     bool ok = true;
     for (size_t i = 0; ok && i < source->opening->device_count; i++) {
         const DeviceResults *device = source->opening->order[i];
@@ -85,7 +95,7 @@ static json_t *framework_entry(Arena *arena, const DeviceResults *device,
                                      (json_int_t)gain->cases, "text", framework_text(arena, gain)));
 }
 
-static bool frameworks_list(json_t *list, const ExportSource *source) {
+static bool frameworks_list(JsonList *list, const ExportSource *source) {
     bool ok = true;
     for (size_t i = 0; ok && i < source->opening->device_count; i++) {
         const DeviceResults *device = source->opening->order[i];
@@ -105,7 +115,7 @@ static json_t *kept_names(const ExportSource *source, const FactRecord *head) {
     json_t *names = json_array();
     for (const FactRecord *node = NULL; names && (node = keep_next(source->facts, head, node));) {
         const char *name = keep_name(node) ? keep_name(node) : node->item;
-        if (!append(names, json_string(arena_text(source->arena, "%s", name)))) {
+        if (json_array_append_new(names, json_string(arena_text(source->arena, "%s", name))) != 0) {
             json_decref(names);
             return NULL;
         }
@@ -113,7 +123,7 @@ static json_t *kept_names(const ExportSource *source, const FactRecord *head) {
     return names;
 }
 
-static bool accuracy_list(json_t *list, const ExportSource *source) {
+static bool accuracy_list(JsonList *list, const ExportSource *source) {
     bool ok = true;
     for (const FactRecord *head = NULL; ok && (head = accuracy_next(source->facts, head));) {
         const AccuracySummary summary = accuracy_summary(source->facts, head);
@@ -130,7 +140,7 @@ static bool accuracy_list(json_t *list, const ExportSource *source) {
     return ok;
 }
 
-static bool edge_tpu_list(json_t *list, const ExportSource *source) {
+static bool edge_tpu_list(JsonList *list, const ExportSource *source) {
     bool ok = true;
     for (size_t i = 0; ok && i < source->networks->count; i++) {
         const SizedNetwork *network = &source->networks->all[i];
@@ -149,7 +159,7 @@ static json_t *text_or_null(Arena *arena, const char *text) {
     return *text ? json_string(arena_text(arena, "%s", text)) : json_null();
 }
 
-static bool conversions_list(json_t *list, const ExportSource *source) {
+static bool conversions_list(JsonList *list, const ExportSource *source) {
     Arena *arena = source->arena;
     bool ok = true;
     for (const FactRecord *each = NULL;
@@ -186,17 +196,14 @@ bool export_summary(FILE *stream, const ExportSource *source) {
         {"edge_tpu", edge_tpu_list},
         {"conversions", conversions_list},
     };
-    json_t *summary = json_pack("{s:i}", "schema", SUMMARY_SCHEMA);
-    bool ok = summary != NULL;
+    fprintf(stream, "{\n  \"schema\": %d", SUMMARY_SCHEMA);
+    bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(lists); i++) {
-        json_t *list = json_array();
-        ok = json_object_set_new(summary, lists[i].name, list) == 0 &&
-             (!lists[i].fill || lists[i].fill(list, source));
+        JsonList list = {stream, 0};
+        fprintf(stream, ",\n  \"%s\": [", lists[i].name);
+        ok = !lists[i].fill || lists[i].fill(&list, source);
+        fputs(list.count > 0 ? "\n  ]" : "]", stream);
     }
-    if (ok && json_dumpf(summary, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0) {
-        ok = ferror(stream);
-    }
-    json_decref(summary);
-    fputc('\n', stream);
+    fputs("\n}\n", stream);
     return ok;
 }

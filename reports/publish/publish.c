@@ -75,13 +75,27 @@ static const char *public_command(Publisher *publisher, const char *command) {
     return kept;
 }
 
-// Labels tell cases apart, so two must not become one.
+static const char *numbered_label(Publisher *publisher, const char *label, size_t number) {
+    return number == 1 ? label : arena_text(publisher->arena, "%s (%zu)", label, number);
+}
+
+static bool is_taken(Publisher *publisher, const char *label, size_t number) {
+    const char *text = numbered_label(publisher, label, number);
+    return *text && text_map_get(&publisher->labels, text, strlen(text));
+}
+
+// Labels tell cases apart, so two must not become one. Thousands may want the same, so a free
+// number is found by doubling and halving.
 static const char *distinct_label(Publisher *publisher, const char *label) {
-    const char *distinct = label;
-    for (size_t number = 2;
-         *distinct && text_map_get(&publisher->labels, distinct, strlen(distinct)); number++) {
-        distinct = arena_text(publisher->arena, "%s (%zu)", label, number);
+    size_t vacant = 1;
+    while (is_taken(publisher, label, vacant)) {
+        vacant *= 2;
     }
+    for (size_t taken = vacant / 2; taken + 1 < vacant;) {
+        const size_t middle = (taken + vacant) / 2;
+        *(is_taken(publisher, label, middle) ? &taken : &vacant) = middle;
+    }
+    const char *distinct = numbered_label(publisher, label, vacant);
     text_map_put(&publisher->labels, distinct, strlen(distinct), "");
     return distinct;
 }
@@ -215,28 +229,28 @@ static void visit_all(Publisher *publisher, Row *rows, size_t count, Preface *pr
     preface->filtered = visit(publisher, preface->filtered ? preface->filtered : "", FIELD_MESSAGE);
 }
 
-const Row *publish_report(Arena *arena, const Row *rows, size_t count, Preface *preface) {
-    Row *copies = copy_of(arena, rows, count, sizeof *rows);
+bool publish_report(Arena *arena, Row *rows, size_t count, Preface *preface) {
     preface->facts = copy_facts(arena, preface->facts);
-    if (!copies || !preface->facts || arena->failure.status != STATUS_OK) {
-        return NULL;
+    if (!preface->facts || arena->failure.status != STATUS_OK) {
+        return false;
     }
     Publisher publisher = {.arena = arena,
                            .is_learning = true,
                            .names = private_names_of(arena, rows, count),
                            .folders = {.arena = arena},
                            .labels = {.arena = arena}};
-    visit_all(&publisher, copies, count, preface);
+    visit_all(&publisher, rows, count, preface);
     publisher.is_learning = false;
-    visit_all(&publisher, copies, count, preface);
+    visit_all(&publisher, rows, count, preface);
     for (size_t i = 0; i < count; i++) {
-        copies[i].host = private_names_host(&publisher.names, rows[i].host);
+        rows[i].host = private_names_host(&publisher.names, rows[i].host);
     }
-    return arena->failure.status == STATUS_OK ? copies : NULL;
+    return arena->failure.status == STATUS_OK;
 }
 
 const Row *publish_rows(Arena *arena, const Row *rows, size_t count) {
-    return publish_report(arena, rows, count, &(Preface){0});
+    Row *copies = copy_of(arena, rows, count, sizeof *rows);
+    return copies && publish_report(arena, copies, count, &(Preface){0}) ? copies : NULL;
 }
 
 const char *publish_message(Arena *arena, const char *message) {

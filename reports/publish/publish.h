@@ -11,8 +11,9 @@
 // memory ran out.
 const Row *publish_rows(Arena *arena, const Row *rows, size_t count);
 
-// The same, and the preface is replaced by such a copy too.
-const Row *publish_report(Arena *arena, const Row *rows, size_t count, Preface *preface);
+// Changes the rows themselves, since a report may be of more than fit in memory twice. Their texts
+// and the preface then live in the arena. False where memory ran out.
+bool publish_report(Arena *arena, Row *rows, size_t count, Preface *preface);
 
 // A message that has nothing to do with rows.
 const char *publish_message(Arena *arena, const char *message);

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 enum {
-    BUCKETS = 1 << 13
+    BUCKETS = 1 << 16
 };
 
 typedef struct TextPair {

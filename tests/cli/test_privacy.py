@@ -44,6 +44,11 @@ class OtherMachines(PrivacyTest):
         self.call("report", "in.csv", "--out", "o", env={"PATH": os.devnull})
         return self.published("o")
 
+    def test_many_labels_that_would_become_one_stay_apart(self):
+        text = self.report(*({"label": f"/home/alice/{number}/w.npy"} for number in range(13)))
+        numbers = {int(number or 1) for number in re.findall(r"w\.npy(?: \((\d+)\))?", text)}
+        self.assertEqual(numbers, set(range(1, 14)))
+
     def test_hosts_are_numbered(self):
         text = self.report(
             {"host": "zeus.lab.example", "system": "Linux 6.1-zeus x86_64", "run_id": "a"},

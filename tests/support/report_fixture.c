@@ -99,7 +99,12 @@ const char *fixture_table(Fixture *fixture) {
 }
 
 bool fixture_write(Fixture *fixture, Preface preface, Error *warning, Error *error) {
-    Report *report = report_open(fixture->rows, fixture->count, preface, error);
+    Row *rows = arena_take(&fixture->arena, fixture->count + 1, sizeof *rows);
+    assert_non_null(rows);
+    for (size_t i = 0; i < fixture->count; i++) {
+        rows[i] = fixture->rows[i];
+    }
+    Report *report = report_open(rows, fixture->count, preface, error);
     assert_non_null(report);
     const bool written = report_write(report, fixture->folder.text, warning, error);
     report_close(report);

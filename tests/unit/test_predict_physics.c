@@ -21,8 +21,8 @@ static CardRows rows_of(GpuSpec *gpu, Shape shape, Cache cache) {
     CardRows rows;
     const Case subject = case_of((Problem){.shape = shape});
     Error error;
-    assert_true(predict_case(&subject, ALL_PRECISIONS, cache, &(GpuList){gpu, 1}, false, keep,
-                             &rows, &error));
+    assert_true(predict_case(&subject, ALL_PRECISIONS, cache, &(GpuList){.gpus = gpu, .count = 1},
+                             false, keep, &rows, &error));
     return rows;
 }
 

@@ -1,8 +1,8 @@
 // The types and primitives that kernels/gpu is written in, for CUDA. It needs no header, since
 // NVRTC comes without any, and suits every release from 10.2 on.
 //
-// The host defines THREADS (in a group), WIDTH (lanes in a vector) and TENSOR_CORES. For each
-// format, it defines STORE_ and ACCUMULATE_ with that format's name as 0 or 1.
+// The host defines THREADS (in a group), WIDTH (lanes in a vector), TENSOR_CORES and ASYNC_COPIES
+// (from sm_80 on). For each format, it defines STORE_ and ACCUMULATE_ with its name as 0 or 1.
 
 // Two groups of 256 threads have to share a multiprocessor's 64 K registers, so that one works
 // while the other waits at a barrier. Where 128 registers each would mean spills, one will do.
@@ -160,6 +160,28 @@ FUNCTION void store_fragment(Vector acc, Accumulator *to, int pitch) {
 #endif
 }
 // clang-format on
+
+#if ASYNC_COPIES
+// Copies 16 aligned bytes to shared memory, or else reads nothing and writes zeros. They are there
+// for this thread once it has waited for their group, and for the others after a barrier.
+FUNCTION void start_copy(HalfBits *to, const HalfBits *from, bool inside) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                 :
+                 : "r"(shared_address(to)), "l"(__cvta_generic_to_global(from)),
+                   "r"(inside ? 16 : 0)
+                 : "memory");
+}
+
+// Makes a group of the copies that were started since the last.
+FUNCTION void commit_copies() {
+    asm volatile("cp.async.commit_group;" : : : "memory");
+}
+
+// Waits for all groups but the latest few.
+template <int latest> FUNCTION void wait_for_copies() {
+    asm volatile("cp.async.wait_group %0;" : : "n"(latest) : "memory");
+}
+#endif
 #endif
 #endif
 

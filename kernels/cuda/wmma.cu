@@ -52,23 +52,33 @@ FUNCTION int offset_of(int pitch, bool along_k, int line, int term) {
     return along_k ? line * pitch + term : term * pitch + line;
 }
 
-FUNCTION void multiply_slices(const Slices *slices, Vector *acc) {
+// A step is one row of the warp's blocks, for BLOCK terms. The columns serve all of those rows.
+#define STEPS (TILE_DEPTH / BLOCK * ROW_BLOCKS)
+
+typedef struct {
+    Fragment rows, columns[COLUMN_BLOCKS];
+} StepOperands;
+
+// It replaces only what differs from the step before.
+FUNCTION void load_step(const Slices *slices, int step, StepOperands *operands) {
     const Stored *a = (const Stored *)slices->a + offset_of(A_PITCH, A_ALONG_K, block_row(0), 0);
     const Stored *b = (const Stored *)slices->b + offset_of(B_PITCH, B_ALONG_K, block_column(0), 0);
-    UNROLL for (int term = 0; term < TILE_DEPTH; term += BLOCK) {
-        Fragment columns[COLUMN_BLOCKS];
-        UNROLL for (int j = 0; j < COLUMN_BLOCKS; j++) {
-            columns[j] =
+    const int term = step / ROW_BLOCKS * BLOCK;
+    const int i = step % ROW_BLOCKS;
+    operands->rows = load_a_fragment(a + offset_of(A_PITCH, A_ALONG_K, i * BLOCK, term), A_PITCH);
+    UNROLL for (int j = 0; j < COLUMN_BLOCKS; j++) {
+        if (i == 0) {
+            operands->columns[j] =
                 load_b_fragment(b + offset_of(B_PITCH, B_ALONG_K, j * BLOCK, term), B_PITCH);
         }
-        UNROLL for (int i = 0; i < ROW_BLOCKS; i++) {
-            const Fragment rows =
-                load_a_fragment(a + offset_of(A_PITCH, A_ALONG_K, i * BLOCK, term), A_PITCH);
-            UNROLL for (int j = 0; j < COLUMN_BLOCKS; j++) {
-                acc[j * ROW_BLOCKS + i] =
-                    multiply_add_fragments(rows, columns[j], acc[j * ROW_BLOCKS + i]);
-            }
-        }
+    }
+}
+
+FUNCTION void multiply_step(const StepOperands *operands, int step, Vector *acc) {
+    acc += step % ROW_BLOCKS;
+    UNROLL for (int j = 0; j < COLUMN_BLOCKS; j++) {
+        acc[j * ROW_BLOCKS] =
+            multiply_add_fragments(operands->rows, operands->columns[j], acc[j * ROW_BLOCKS]);
     }
 }
 

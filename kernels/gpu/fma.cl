@@ -54,30 +54,39 @@ FUNCTION int column_of(int j) {
                    THREAD_COLUMNS);
 }
 
-FUNCTION void multiply_slices(LOCAL const Slices *slices, Vector *acc) {
+// A step is one term.
+#define STEPS TILE_DEPTH
+
+typedef struct {
+    Vector rows[ROW_VECTORS];
+    Lanes columns[(THREAD_COLUMNS + WIDTH - 1) / WIDTH];
+} StepOperands;
+
+FUNCTION void load_step(LOCAL const Slices *slices, int term, StepOperands *operands) {
     LOCAL const Accumulator *a = (LOCAL const Accumulator *)slices->a + row_of(0);
     LOCAL const Accumulator *b = (LOCAL const Accumulator *)slices->b + column_of(0);
-    UNROLL for (int term = 0; term < TILE_DEPTH; term++) {
-        Vector rows[ROW_VECTORS];
-        Lanes columns[(THREAD_COLUMNS + WIDTH - 1) / WIDTH];
+    UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
+        operands->rows[i] =
+            *(LOCAL const Vector *)(a + term * A_PITCH +
+                                    line_of(0, ROW_THREADS, i * WIDTH, THREAD_ROWS));
+    }
+    UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
+        LOCAL const Accumulator *from =
+            b + term * B_PITCH + line_of(0, COLUMN_THREADS, j, THREAD_COLUMNS);
+        if (THREAD_COLUMNS < WIDTH) {
+            operands->columns[0].lane[j % WIDTH] = *from;
+        } else if (j % WIDTH == 0) {
+            operands->columns[j / WIDTH].vector = *(LOCAL const Vector *)from;
+        }
+    }
+}
+
+FUNCTION void multiply_step(const StepOperands *operands, int term, Vector *acc) {
+    UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
+        const Vector factor = broadcast(operands->columns[j / WIDTH].lane[j % WIDTH]);
         UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
-            rows[i] = *(LOCAL const Vector *)(a + term * A_PITCH +
-                                              line_of(0, ROW_THREADS, i * WIDTH, THREAD_ROWS));
-        }
-        UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
-            LOCAL const Accumulator *from =
-                b + term * B_PITCH + line_of(0, COLUMN_THREADS, j, THREAD_COLUMNS);
-            if (THREAD_COLUMNS < WIDTH) {
-                columns[0].lane[j % WIDTH] = *from;
-            } else if (j % WIDTH == 0) {
-                columns[j / WIDTH].vector = *(LOCAL const Vector *)from;
-            }
-        }
-        UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
-            const Vector factor = broadcast(columns[j / WIDTH].lane[j % WIDTH]);
-            UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
-                acc[j * ROW_VECTORS + i] = multiply_add(rows[i], factor, acc[j * ROW_VECTORS + i]);
-            }
+            acc[j * ROW_VECTORS + i] =
+                multiply_add(operands->rows[i], factor, acc[j * ROW_VECTORS + i]);
         }
     }
 }

@@ -2,13 +2,13 @@
 //
 // A group computes TILE_ROWS x TILE_COLUMNS of C, and each thread keeps THREAD_ROWS x
 // THREAD_COLUMNS of that in registers. Slices of TILE_DEPTH terms pass through local memory. There
-// are two of them, so that the next is on its way while this one is multiplied. Every sum, or
+// are STAGES of them, so that the next are on their way while this one is multiplied. Every sum, or
 // part of one, runs from zero in increasing k, so the tile's size never changes a result.
 //
 // All sizes are powers of two. A "line" is a row of A or a column of B.
 //
 // The arithmetic comes before this file: fma.cl, or kernels/cuda/wmma.cu. It lays out the Slices,
-// multiplies them, and tells where each vector of accumulators belongs.
+// multiplies them in STEPS, and tells where each vector of accumulators belongs.
 
 #define ACC_VECTORS (THREAD_ROWS * THREAD_COLUMNS / WIDTH)
 
@@ -41,6 +41,11 @@ FUNCTION bool takes_part(FetchLayout layout) {
     return layout.run_step <= layout.runs || layout.first_run < layout.runs;
 }
 
+// Whether the thread's `i`-th vector lies in the first `runs`.
+FUNCTION bool is_among(FetchLayout layout, int i, int runs) {
+    return layout.first_run + i * layout.run_step < runs;
+}
+
 // From a matrix's start to the thread's first vector.
 FUNCTION Index first_fetch(FetchLayout layout, Index line, Index term, Index stride) {
     return ((layout.along_k ? line : term) + layout.first_run) * stride +
@@ -59,9 +64,15 @@ FUNCTION void fetch_matrix(FetchLayout layout, GLOBAL const Stored *from, Index 
     }
     const int runs = takes_part(layout) ? (layout.along_k ? lines : terms) : 0;
     const int count = (layout.along_k ? terms : lines) - layout.along;
+    if (aligned && (count >= WIDTH || count <= 0)) {
+        UNROLL for (int i = 0; i < layout.fetches; i++, from += layout.run_step * stride) {
+            fetched[i] = load(from, count > 0 && is_among(layout, i, runs) ? WIDTH : 0, true);
+        }
+        return;
+    }
+    // With no branch between them, all these loads are in flight at once.
     UNROLL for (int i = 0; i < layout.fetches; i++, from += layout.run_step * stride) {
-        const bool inside = layout.first_run + i * layout.run_step < runs;
-        fetched[i] = load(from, inside ? count : 0, aligned);
+        fetched[i] = load(from, is_among(layout, i, runs) ? count : 0, false);
     }
 }
 
@@ -92,27 +103,151 @@ FUNCTION void fetch_image(FetchLayout layout, const ProductArguments *p, GLOBAL 
     }
 }
 
-// Its vectors lie at constant distances from its first, which so is the only address to work out.
+// A thread's vectors lie at constant distances from its first, the only address to work out.
+FUNCTION LOCAL Staged *staged_at(FetchLayout layout, LOCAL Staged *slice, int pitch, int i) {
+    return slice + staged_offset(pitch, layout.along_k, layout.first_run, layout.along) +
+           staged_offset(pitch, layout.along_k, i * layout.run_step, 0);
+}
+
 FUNCTION void stage(FetchLayout layout, const StoredVector *fetched, LOCAL Staged *slice,
                     int pitch) {
-    slice += staged_offset(pitch, layout.along_k, layout.first_run, layout.along);
     UNROLL for (int i = 0; i < layout.fetches; i++) {
         if (takes_part(layout)) {
-            stage_vector(fetched[i],
-                         slice + staged_offset(pitch, layout.along_k, i * layout.run_step, 0),
-                         pitch, layout.along_k);
+            stage_vector(fetched[i], staged_at(layout, slice, pitch, i), pitch, layout.along_k);
         }
     }
 }
 
+#if ASYNC_COPIES
+// These fetch and stage in one, and pass no register. The host sees to it that every vector is
+// aligned, and lies wholly inside or outside.
+FUNCTION void copy_matrix(FetchLayout layout, const Stored *from, Index stride, int lines,
+                          int terms, Staged *slice, int pitch) {
+    const bool has_vectors = layout.along < (layout.along_k ? terms : lines);
+    const int runs = has_vectors ? (layout.along_k ? lines : terms) : 0;
+    UNROLL for (int i = 0; i < layout.fetches; i++, from += layout.run_step * stride) {
+        if (takes_part(layout)) {
+            start_copy(staged_at(layout, slice, pitch, i), from, is_among(layout, i, runs));
+        }
+    }
+}
+
+FUNCTION void copy_image(FetchLayout layout, const ProductArguments *p, const Stored *image,
+                         const Window *windows, Tap tap, int terms, Staged *slice) {
+    image += tap_offset(p, tap);
+    UNROLL for (int i = 0; i < layout.fetches; i++) {
+        if (takes_part(layout)) {
+            start_copy(staged_at(layout, slice, B_PITCH, i), image + windows[i].offset,
+                       layout.along < terms && tap_is_inside(p, windows[i], tap));
+        }
+    }
+}
+
+// As many as fit the 48 KiB that a kernel may declare, up to four.
+#define STAGES (4 * sizeof(Slices) <= 49152 ? 4 : 3 * sizeof(Slices) <= 49152 ? 3 : 2)
+#else
+#define STAGES 2
+#endif
+
+// Where a thread fetches from next, and what it has fetched but not yet staged.
+typedef struct {
+    GLOBAL const Stored *a, *b;
+    int terms; // that are left
+#if CONVOLUTION
+    Window windows[FETCHES(TILE_COLUMNS)];
+    Tap tap, slice_step;
+#endif
+    StoredVector a_fetched[FETCHES(TILE_ROWS)], b_fetched[FETCHES(TILE_COLUMNS)];
+} Fetcher;
+
+#define A_FETCH fetch_layout(TILE_ROWS, A_ALONG_K)
+#define B_FETCH fetch_layout(TILE_COLUMNS, B_ALONG_K)
+
+FUNCTION void begin_fetching(const ProductArguments *p, GLOBAL const Stored *a,
+                             GLOBAL const Stored *b, const GroupTile *tile, Fetcher *next) {
+    const TermRange range = terms_of(p, tile);
+    const FetchLayout b_layout = B_FETCH;
+    next->terms = range.count;
+    next->a = a + p->a_offset + tile->member * p->a_batch_stride +
+              first_fetch(A_FETCH, tile->row, range.first, p->a_stride);
+    next->b = b + p->b_offset + tile->member * p->b_batch_stride;
+#if CONVOLUTION
+    UNROLL for (int i = 0; i < b_layout.fetches; i++) {
+        next->windows[i] = window_of(p, tile->column + b_layout.first_run + i * b_layout.run_step);
+    }
+    next->slice_step = tap_of(p, TILE_DEPTH);
+    next->tap = tap_of(p, (int)range.first + b_layout.along);
+#else
+    next->b += first_fetch(b_layout, tile->column, range.first, p->b_stride);
+#endif
+}
+
+// Sets the next slice on its way. Beyond the last term, that is one of zeros.
+FUNCTION void start_slice(const ProductArguments *p, const GroupTile *tile, Fetcher *next,
+                          LOCAL Slices *to) {
+    const int terms = next->terms;
+#if ASYNC_COPIES
+    copy_matrix(A_FETCH, next->a, p->a_stride, tile->rows, terms, (Staged *)to->a, A_PITCH);
+#if CONVOLUTION
+    copy_image(B_FETCH, p, next->b, next->windows, next->tap, terms, (Staged *)to->b);
+#else
+    copy_matrix(B_FETCH, next->b, p->b_stride, tile->columns, terms, (Staged *)to->b, B_PITCH);
+#endif
+    commit_copies();
+#else
+    fetch_matrix(A_FETCH, next->a, p->a_stride, p->a_aligned, tile->rows, terms, next->a_fetched);
+#if CONVOLUTION
+    fetch_image(B_FETCH, p, next->b, next->windows, next->tap, terms, next->b_fetched);
+#else
+    fetch_matrix(B_FETCH, next->b, p->b_stride, p->b_aligned, tile->columns, terms,
+                 next->b_fetched);
+#endif
+#endif
+    next->terms -= TILE_DEPTH;
+    next->a += TILE_DEPTH * (A_ALONG_K ? 1 : p->a_stride);
+#if CONVOLUTION
+    next->tap = tap_plus(p, next->tap, next->slice_step);
+#else
+    next->b += TILE_DEPTH * (B_ALONG_K ? 1 : p->b_stride);
+#endif
+}
+
+// Afterwards the whole group can read the oldest slice that was on its way. With two stages that is
+// the only one, and goes to `to`.
+FUNCTION void finish_slice(const Fetcher *next, LOCAL Slices *to) {
+#if ASYNC_COPIES
+    wait_for_copies<STAGES - 2>();
+#else
+    stage(A_FETCH, next->a_fetched, (LOCAL Staged *)to->a, A_PITCH);
+    stage(B_FETCH, next->b_fetched, (LOCAL Staged *)to->b, B_PITCH);
+#endif
+    synchronize_local();
+}
+
 typedef union {
-    Slices slices[2];
+    Slices slices[STAGES];
     EpilogueMemory epilogue;
 } Staging;
 
 // By bytes, since Maxwell and Pascal take three instructions to multiply an index.
 FUNCTION LOCAL Slices *slices_at(LOCAL Staging *staging, int offset) {
     return (LOCAL Slices *)((LOCAL char *)staging + offset);
+}
+
+// The slices form a ring.
+FUNCTION int next_offset(int offset) {
+    const int size = sizeof(Slices);
+    return STAGES == 2 ? offset ^ size : offset == (STAGES - 1) * size ? 0 : offset + size;
+}
+
+// A step is multiplied while the next one's operands are loaded. So a slice's last step waits in
+// `operands` across the barrier, and covers the first loads from the next slice.
+FUNCTION void multiply_slices(LOCAL const Slices *slices, StepOperands *operands, Vector *acc) {
+    UNROLL for (int step = 0; step < STEPS; step++) {
+        const StepOperands loaded = *operands;
+        load_step(slices, step, operands);
+        multiply_step(&loaded, (step + STEPS - 1) % STEPS, acc);
+    }
 }
 
 // Unfinished accumulators move a word at a time. A wide access would tie a vector to neighbouring
@@ -175,48 +310,28 @@ FUNCTION void store_partial_sums(const ProductArguments *p, GLOBAL Vector *works
 KERNEL tiles(PRODUCT_PARAMETERS(GLOBAL)) {
     SHARED Staging staging;
     const GroupTile tile = group_tile(&p, first_group + group_index());
-    const TermRange range = terms_of(&p, &tile);
-    const FetchLayout a_layout = fetch_layout(TILE_ROWS, A_ALONG_K);
-    const FetchLayout b_layout = fetch_layout(TILE_COLUMNS, B_ALONG_K);
-
-    a += p.a_offset + tile.member * p.a_batch_stride +
-         first_fetch(a_layout, tile.row, range.first, p.a_stride);
-    b += p.b_offset + tile.member * p.b_batch_stride;
-#if CONVOLUTION
-    Window windows[FETCHES(TILE_COLUMNS)];
-    UNROLL for (int i = 0; i < b_layout.fetches; i++) {
-        windows[i] = window_of(&p, tile.column + b_layout.first_run + i * b_layout.run_step);
-    }
-    const Tap slice_step = tap_of(&p, TILE_DEPTH);
-    Tap tap = tap_of(&p, (int)range.first + b_layout.along);
-#else
-    b += first_fetch(b_layout, tile.column, range.first, p.b_stride);
-#endif
-
+    Fetcher next;
+    begin_fetching(&p, a, b, &tile, &next);
     Vector acc[ACC_VECTORS];
     resume_accumulators(&p, workspace, acc);
 
-    // Each turn fetches one slice and multiplies the one before it.
-    const int terms = range.count;
-    const int other = sizeof(Slices);
-    for (int left = terms, next = 0; left > -TILE_DEPTH; left -= TILE_DEPTH, next ^= other) {
-        StoredVector a_fetched[FETCHES(TILE_ROWS)], b_fetched[FETCHES(TILE_COLUMNS)];
-        fetch_matrix(a_layout, a, p.a_stride, p.a_aligned, tile.rows, left, a_fetched);
-        a += TILE_DEPTH * (A_ALONG_K ? 1 : p.a_stride);
-#if CONVOLUTION
-        fetch_image(b_layout, &p, b, windows, tap, left, b_fetched);
-        tap = tap_plus(&p, tap, slice_step);
-#else
-        fetch_matrix(b_layout, b, p.b_stride, p.b_aligned, tile.columns, left, b_fetched);
-        b += TILE_DEPTH * (B_ALONG_K ? 1 : p.b_stride);
-#endif
-        if (left < terms) {
-            multiply_slices(slices_at(&staging, next ^ other), acc);
+    // Each turn fetches one slice and multiplies the oldest, which is `lead` terms behind.
+    const int lead = (STAGES - 1) * TILE_DEPTH;
+    const int terms = next.terms;
+    StepOperands operands = {0};
+    for (int spare = 0; next.terms > -lead; spare = next_offset(spare)) {
+        const bool has_oldest = next.terms <= terms - lead;
+        start_slice(&p, &tile, &next, slices_at(&staging, spare));
+        if (has_oldest) {
+            multiply_slices(slices_at(&staging, next_offset(spare)), &operands, acc);
         }
-        stage(a_layout, a_fetched, (LOCAL Staged *)slices_at(&staging, next)->a, A_PITCH);
-        stage(b_layout, b_fetched, (LOCAL Staged *)slices_at(&staging, next)->b, B_PITCH);
-        synchronize_local();
+        finish_slice(&next, slices_at(&staging, spare));
     }
+    multiply_step(&operands, STEPS - 1, acc);
+#if ASYNC_COPIES
+    wait_for_copies<0>(); // the epilogue reuses the slices' memory
+    synchronize_local();
+#endif
 
     if (p.last_term < p.part_terms) {
         suspend_accumulators(&p, workspace, acc);

@@ -6,8 +6,8 @@
 //   default   the plain ones, and the likeliest tile for each kind of product
 //   others    every other tile for one kind, which changes from tile to tile
 //   all       the plain ones, and every tile for every kind
-// Images go to FOLDER, named like "fp16.tiles.128x128x8-256.nn.cubin". PATTERN is as in bash with
-// extglob, and is held against the name without its ending.
+// Images go to FOLDER, named like "tensor-acc16.tiles.wmma-64x64x32-128.nn.cubin". PATTERN is as in
+// bash with extglob, and is held against the name without its ending.
 #include "backends/cuda/builtin/builtin.h"
 #include "backends/cuda/builtin/nvrtc.h"
 #include "backends/gpu/ranking.h"
@@ -148,8 +148,8 @@ static bool compile_products(GpuDevice *gpu, Extent extent, size_t kind, Error *
     for (KernelChoice *choice = ranking.choices; choice < ranking.choices + ranking.count;
          choice++) {
         const KernelTile *tile = choice->tile;
-        text_format(variant, sizeof variant, ".%ux%ux%u-%u.%s", tile->rows, tile->columns,
-                    tile->depth, tile->threads, kinds[kind].name);
+        text_format(variant, sizeof variant, ".%s-%ux%ux%u-%u.%s", choice->family->name, tile->rows,
+                    tile->columns, tile->depth, tile->threads, kinds[kind].name);
         if (is_wanted(extent, kind, &ranking, choice) &&
             !choice_build(gpu, &product, choice, error)) {
             return false;
@@ -165,7 +165,7 @@ static bool compile_all(Extent extent, Error *error) {
     Device device = {.backend = &backend};
     GpuDevice gpu = {.device = &device,
                      .driver = &driver,
-                     .kernel_set = &cuda_kernel_set,
+                     .kernel_set = cuda_kernel_set(nvrtc.architecture),
                      .limits = {.units = 56, .most_threads = 1024, .local_bytes = 48 << 10}};
     device.state = &gpu;
     bool done = true;

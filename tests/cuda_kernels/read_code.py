@@ -87,6 +87,20 @@ def faults_of(code: Code, precision: str, entry: str) -> List[str]:
     return faults
 
 
+def copy_faults(code: Code) -> List[str]:
+    """Of a kernel that is to copy its slices with cp.async."""
+    looped = [code.instructions[i] for i in max(code.loops(), key=len)]
+    wanted = {"LDGSTS": r"LDGSTS.*\.128", "commit": r"LDGDEPBAR", "wait": r"DEPBAR\.LE"}
+    faults = [
+        f"has no {name} in its loop"
+        for name, pattern in wanted.items()
+        if not any(re.match(pattern, each.name) for each in looped)
+    ]
+    if any(each.kind in ("LDG", "STS") for each in looped):
+        faults.append("passes a slice through registers")
+    return faults
+
+
 def usual_turn(code: Code, wanted: str) -> List[Instruction]:
     """Of the ways through the longest loop with most sums and wide loads, the shortest."""
     loop = max(code.loops(), key=len)
@@ -131,6 +145,7 @@ def main() -> int:
         precision, entry = path.name.split(".")[:2]
         code = disassemble(path, entry)
         faults = faults_of(code, precision, entry)
+        faults += copy_faults(code) if ".wmma-async" in path.name else []
         spills = any(instruction.kind in ("STL", "LDL") for instruction in code.instructions)
         failed = failed or bool(faults) or (spills and not arguments.may_spill)
         remarks = faults + ["spills registers"] * spills

@@ -23,8 +23,9 @@ static void define_format(FILE *source, const char *role, Format chosen) {
 }
 
 static void write_definitions(FILE *source, const KernelSpec *spec) {
-    static const char *const flags[] = {"A_ALONG_K", "B_ALONG_K",       "CONVOLUTION",
-                                        "DEPTHWISE", "CONSTANT_FILTER", "TENSOR_CORES"};
+    static const char *const flags[] = {"A_ALONG_K",   "B_ALONG_K",       "CONVOLUTION",
+                                        "DEPTHWISE",   "CONSTANT_FILTER", "TENSOR_CORES",
+                                        "ASYNC_COPIES"};
     const KernelTile *tile = &spec->tile;
     define_format(source, "STORE", spec->storage);
     define_format(source, "ACCUMULATE", spec->accumulator);

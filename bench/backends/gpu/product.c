@@ -84,7 +84,7 @@ KernelSpec choice_spec(const GpuProduct *product, const KernelChoice *choice) {
                            (gemm.transpose_b ? 0 : FLAG_B_ALONG_K) |
                            (product->unfolds ? FLAG_CONVOLUTION : 0) |
                            (product_is_depthwise(product) ? FLAG_DEPTHWISE : 0) |
-                           FLAG_CONSTANT_FILTER | FLAG_TENSOR_CORES;
+                           FLAG_CONSTANT_FILTER | FLAG_TENSOR_CORES | FLAG_ASYNC_COPIES;
     return (KernelSpec){
         family->file,           family->entry, family->arithmetic,      precision->input,
         precision->accumulator, *choice->tile, flags & family->variants};

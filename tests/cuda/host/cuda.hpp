@@ -100,6 +100,22 @@ static void store_fragment(Vector sums, Accumulator *to, int pitch) {
     }
 }
 
+// Both accesses are made here, where the sanitizers see them. The place holds NaN until the copy is
+// waited for, since a real one may land at any time in between.
+static inline void start_copy(Half *to, const Half *from, bool inside) {
+    const HostVector data = inside ? *(const HostVector *)from : HostVector{};
+    *(HostVector *)to = HostVector{{UINT64_MAX, UINT64_MAX}};
+    host->start_copy(to, &data);
+}
+
+static inline void commit_copies() {
+    host->commit_copies();
+}
+
+template <int latest> static void wait_for_copies() {
+    host->wait_for_copies(latest);
+}
+
 // HOST_SHARED follows the declaration of a kernel's one shared variable. The size is wanted before
 // any thread runs, so it is noted as the object loads.
 static size_t host_shared_bytes;
@@ -136,4 +152,4 @@ static HostFunction host_describe(void (*)(Types...), const char *name, unsigned
 }
 
 #define HOST_FUNCTION(name)                                                                        \
-    host_describe<name>(name, #name, THREADS, TENSOR_CORES ? 70 : ACCUMULATE_FP16 ? 53 : 0)
+    host_describe<name>(name, #name, THREADS, ASYNC_COPIES ? 80 : TENSOR_CORES ? 70 : ACCUMULATE_FP16 ? 53 : 0)

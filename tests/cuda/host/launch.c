@@ -2,7 +2,8 @@
 //
 // A thread runs until it has to wait, and a warp until its whole block has to. Threads are so as
 // far apart as the barriers allow, and one that is missing changes the result. Shared memory starts
-// as NaN, and every other block takes its threads in reverse.
+// as NaN, and every other block takes its threads in reverse. An asynchronous copy lands as late as
+// it may: when its own thread waits for its group.
 #include "module.h"
 #include "wmma.h"
 
@@ -13,6 +14,7 @@
 
 enum {
     MOST_THREADS = 1024,
+    MOST_COPIES = 64, // of a thread, in flight
     STACK_BYTES = 256 << 10
 };
 
@@ -27,6 +29,17 @@ typedef enum {
 typedef void *Place[5];
 
 typedef struct {
+    HostVector data;
+    void *to;
+    unsigned group;
+} AsyncCopy;
+
+typedef struct {
+    AsyncCopy copies[MOST_COPIES]; // a ring
+    unsigned started, landed, committed_groups;
+} CopyQueue;
+
+typedef struct {
     Place start, resume;
     Wmma *part;
     State state;
@@ -34,6 +47,7 @@ typedef struct {
 } Thread;
 
 static Thread threads[MOST_THREADS];
+static CopyQueue queues[MOST_THREADS];
 static Place scheduler;
 static HostRuntime runtime;
 
@@ -104,6 +118,26 @@ static void wmma(Wmma *part) {
     pause_as(AT_WMMA);
 }
 
+static void start_copy(void *to, const HostVector *data) {
+    CopyQueue *queue = &queues[runtime.thread];
+    queue->copies[queue->started++ % MOST_COPIES] = (AsyncCopy){*data, to, queue->committed_groups};
+}
+
+static void commit_copies(void) {
+    queues[runtime.thread].committed_groups++;
+}
+
+static void wait_for_copies(unsigned latest) {
+    CopyQueue *queue = &queues[runtime.thread];
+    for (; queue->landed < queue->started; queue->landed++) {
+        const AsyncCopy *copy = &queue->copies[queue->landed % MOST_COPIES];
+        if (copy->group + latest >= queue->committed_groups) {
+            return;
+        }
+        memcpy(copy->to, &copy->data, sizeof copy->data);
+    }
+}
+
 static void declare_shared(void *start, size_t bytes) {
     if (!launch.shared_is_declared) {
         memset(start, 0xff, bytes);
@@ -158,6 +192,7 @@ static const char *run_block(void) {
     launch.shared_is_declared = false;
     for (unsigned i = 0; i < launch.threads; i++) {
         threads[i].has_begun = false;
+        queues[i].started = queues[i].landed = queues[i].committed_groups = 0;
     }
     do {
         for (unsigned i = 0; i < warps; i++) {
@@ -170,6 +205,11 @@ static const char *run_block(void) {
             return "only some warps of a block reach a barrier";
         }
     } while (threads[0].state != FINISHED);
+    for (unsigned i = 0; i < launch.threads; i++) {
+        if (queues[i].landed < queues[i].started) {
+            return "a thread ends with asynchronous copies in flight";
+        }
+    }
     return NULL;
 }
 
@@ -186,7 +226,14 @@ const char *host_launch(const HostFunction *function, int architecture, unsigned
             return "the host has no memory for a thread's stack";
         }
     }
-    runtime = (HostRuntime){0, 0, wait_for_block, wait_for_warp, declare_shared, wmma, half_fma};
+    runtime = (HostRuntime){.wait_for_block = wait_for_block,
+                            .wait_for_warp = wait_for_warp,
+                            .declare_shared = declare_shared,
+                            .wmma = wmma,
+                            .start_copy = start_copy,
+                            .commit_copies = commit_copies,
+                            .wait_for_copies = wait_for_copies,
+                            .half_fma = half_fma};
     launch.function = function;
     launch.parameters = parameters;
     launch.architecture = architecture;

@@ -32,12 +32,20 @@ typedef struct {
     float sums[HOST_LANE_ELEMENTS];
 } Wmma;
 
+// What one asynchronous copy moves.
+typedef struct __attribute__((aligned(16))) {
+    uint64_t words[2];
+} HostVector;
+
 typedef struct {
     unsigned thread, block; // those that are running
     void (*wait_for_block)(void);
     void (*wait_for_warp)(void);
     void (*declare_shared)(void *start, size_t bytes);
     void (*wmma)(Wmma *part);
+    void (*start_copy)(void *to, const HostVector *data);
+    void (*commit_copies)(void);
+    void (*wait_for_copies)(unsigned latest);
     uint16_t (*half_fma)(uint16_t a, uint16_t b, uint16_t c);
 } HostRuntime;
 

@@ -82,7 +82,7 @@ static bool start_compiler(Device *device, Error *error) {
     CudaDevice *state = cuda_of(device);
     if (!state->gpu.driver && nvrtc_open(&state->nvrtc, &state->card, error)) {
         state->gpu.driver = &cuda_gpu_driver;
-        state->gpu.kernel_set = &cuda_kernel_set;
+        state->gpu.kernel_set = cuda_kernel_set(state->nvrtc.architecture);
     }
     return state->gpu.driver != NULL;
 }

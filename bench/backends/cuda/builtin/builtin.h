@@ -4,7 +4,8 @@
 
 #include "backends/gpu/gpu.h"
 
-extern const KernelSet cuda_kernel_set;
+const KernelSet *cuda_kernel_set(int architecture); // 80 for sm_80
+
 extern const GpuDriver cuda_gpu_driver; // needs the device's NVRTC
 extern const Implementation cuda_builtin;
 

@@ -1,5 +1,6 @@
 // The kernels for NVIDIA's GPUs, and the tiles that the tuner may choose among for tensor cores.
 #include "backends/cuda/builtin/builtin.h"
+#include "backends/gpu/kernel.h"
 #include "backends/gpu/split.h"
 
 // Rows, columns and depth of a group; rows and columns of a thread; threads; lanes. A warp has 4
@@ -37,8 +38,38 @@ static const KernelFamily tensor_family = {.name = "wmma",
                                            .suits = tensor_suits,
                                            .split = split_for_tiles};
 
-// There is no constant_family: in CUDA, a buffer cannot be passed as constant memory.
-static const KernelFamily *const families[] = {&gemv_family, &tiles_family, &depthwise_family,
-                                               &tensor_family, NULL};
+// Every vector has to be aligned, and wholly inside or outside its operand. The tuner's sample of
+// such a product is then one too.
+static bool async_suits(const GpuLimits *limits, const KernelTile *tile,
+                        const GpuProduct *product) {
+    const Gemm *gemm = &product->gemm;
+    const size_t a_run = gemm->transpose_a ? gemm->k : gemm->m;
+    const size_t b_run = gemm->transpose_b ? gemm->n : gemm->k;
+    return tensor_suits(limits, tile, product) && (a_run | b_run) % TENSOR_WIDTH == 0 &&
+           matrix_is_aligned(gemm->a, gemm->batch, TENSOR_WIDTH) &&
+           matrix_is_aligned(gemm->b, gemm->batch, TENSOR_WIDTH);
+}
 
-const KernelSet cuda_kernel_set = {.families = families, .threads = 256, .tiny_flops = 0x1p24};
+static const KernelFamily async_family = {.name = "wmma-async",
+                                          .file = "kernels/gpu/tiles.cl",
+                                          .entry = "tiles",
+                                          .arithmetic = "kernels/cuda/wmma.cu",
+                                          .tiles = in_blocks,
+                                          .tile_count = COUNT_OF(in_blocks),
+                                          .variants = FLAG_A_ALONG_K | FLAG_B_ALONG_K |
+                                                      FLAG_CONVOLUTION | FLAG_TENSOR_CORES |
+                                                      FLAG_ASYNC_COPIES,
+                                          .carries = true,
+                                          .suits = async_suits,
+                                          .split = split_for_tiles};
+
+// There is no constant_family: in CUDA, a buffer cannot be passed as constant memory. Of two tiles
+// that seem equally good the earlier family's is the default, and only sm_80 has the first.
+static const KernelFamily *const families[] = {&async_family,     &gemv_family,   &tiles_family,
+                                               &depthwise_family, &tensor_family, NULL};
+
+const KernelSet *cuda_kernel_set(int architecture) {
+    static const KernelSet from_ampere = {families, .threads = 256, .tiny_flops = 0x1p24};
+    static const KernelSet before_ampere = {families + 1, .threads = 256, .tiny_flops = 0x1p24};
+    return architecture >= 80 ? &from_ampere : &before_ampere;
+}

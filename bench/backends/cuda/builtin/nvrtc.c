@@ -92,6 +92,7 @@ static bool accept(const char *path, const CudaCard *card, void *functions, Erro
     }
     text_format(nvrtc->target, sizeof nvrtc->target, "%s_%d", nvrtc->makes_ptx ? "compute" : "sm",
                 architecture);
+    nvrtc->architecture = architecture;
     nvrtc->key = key_of(nvrtc, path);
     return nvrtc->release >= CUDA_RELEASE(11, 0) || finds_its_builtins(nvrtc, path, error);
 }

@@ -10,7 +10,8 @@
 typedef struct {
     NVRTC_FUNCTIONS(LIBRARY_POINTER)
     NVRTC_OPTIONAL_FUNCTIONS(LIBRARY_POINTER)
-    int capability; // of the card
+    int capability;   // of the card
+    int architecture; // that it compiles for: the same, or the latest that it knows
     int release;
     bool makes_ptx;  // which the driver finishes; or else a cubin for the very card
     char target[16]; // "sm_60" or "compute_53"

@@ -46,7 +46,8 @@ static const struct {
              {"thin-n8", WORKLOAD_GEMM, "4096x8x4096"}};
 
 enum {
-    DENSE_KINDS = 5 // after them come those of the direct kernels, and the thin ones
+    DENSE_KINDS = 5,    // after them come those of the direct kernels
+    FIRST_THIN_KIND = 7 // the first two of those count as default
 };
 
 static const char *folder, *pattern;
@@ -122,8 +123,12 @@ static bool has_its_turn(const KernelChoice *choice, size_t kind) {
 
 static bool is_wanted(Extent extent, size_t kind, const KernelRanking *ranking,
                       const KernelChoice *choice) {
-    if (choice->family->is_thin || strncmp(kinds[kind].name, "thin", 4) == 0) {
-        return choice == ranking->choices && extent != EXTENT_OTHERS;
+    if (kind >= FIRST_THIN_KIND) {
+        const bool is_usual = kind < FIRST_THIN_KIND + 2;
+        const bool is_turn = (kind + precision + (size_t)card.capability / 10) % 2 == 0;
+        return choice->family->is_thin &&
+               (extent == EXTENT_ALL ||
+                (extent == EXTENT_DEFAULT ? is_usual : !is_usual && is_turn));
     }
     if (choice->family->is_direct != (kind >= DENSE_KINDS)) {
         return false; // a depthwise layer in tiles is one more convolution

@@ -42,7 +42,8 @@ static bool error_suits_precision(const Row *row) {
     const double depth = (double)shape_depth(shape);
     const double summing = formats[precision->accumulator].unit_roundoff * sqrt(depth);
     const bool in_order = shape->workload == WORKLOAD_GEMM && strcmp(row->impl, "builtin") == 0 &&
-                          precision->accumulator != FORMAT_FP32 && !precision->needs_tensor_cores;
+                          precision->accumulator != FORMAT_FP32 && !precision->needs_tensor_cores &&
+                          !strstr(row->result.algorithm, "sums split");
     least = fmax(least, in_order ? summing / 8 : 0);
     return accuracy->error >= least && accuracy->error <= 2 * storing + summing;
 }

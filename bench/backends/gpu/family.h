@@ -62,6 +62,15 @@ typedef struct {
     size_t rows, columns;
 } GroupTileSize;
 
+// How a tile cuts a product into groups.
+typedef struct {
+    size_t m, n, batch; // as the family sees them
+    GroupTileSize tile;
+    size_t parts, part_terms;
+    size_t groups;
+    double work; // flops, with those that ragged edges waste
+} LaunchGrid;
+
 // Its kernel takes PRODUCT_PARAMETERS, from kernels/gpu/common.cl.
 typedef struct {
     const char *name; // in the `algorithm` column
@@ -135,7 +144,7 @@ static inline bool product_is_depthwise(const GpuProduct *product) {
            product->conv.groups == product->conv.k;
 }
 
-// Whether direct.cl can take it. That kernel cannot carry, so its sums have to be short.
+// Whether a direct family can take it. Those kernels cannot carry, so their sums have to be short.
 static inline bool product_suits_direct(const GpuProduct *product) {
     return product->is_convolution && product->gemm.k <= 4096 &&
            !precisions[product->gemm.precision].needs_tensor_cores;

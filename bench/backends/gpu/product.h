@@ -19,15 +19,6 @@ KernelChoice choice_of(const GpuDevice *gpu, const GpuProduct *product, const Ke
 // Compiles the choice's kernels for the product.
 bool choice_build(GpuDevice *gpu, const GpuProduct *product, KernelChoice *choice, Error *error);
 
-// How a choice cuts a product into groups.
-typedef struct {
-    size_t m, n, batch; // as the family sees them
-    GroupTileSize tile;
-    size_t parts, part_terms;
-    size_t groups;
-    double work; // flops, with those that ragged edges waste
-} LaunchGrid;
-
 LaunchGrid gpu_product_grid(const GpuDevice *gpu, const GpuProduct *product,
                             const KernelChoice *choice);
 

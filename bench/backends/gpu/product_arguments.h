@@ -2,7 +2,7 @@
 #ifndef BACKENDS_GPU_PRODUCT_ARGUMENTS_H
 #define BACKENDS_GPU_PRODUCT_ARGUMENTS_H
 
-#include "backends/gpu/product.h"
+#include "backends/gpu/kernel.h"
 
 // From one column of partial sums to the next: whole vectors of every width.
 static inline size_t partial_stride(size_t rows) {

@@ -13,9 +13,11 @@ Row = Dict[str, str]
 class Implementation(NamedTuple):
     impl: str
     precision: str = "fp32"
+    device: str = "cpu:0"
 
     def __str__(self) -> str:
-        return self.impl if self.precision == "fp32" else f"{self.impl} {self.precision}"
+        words = (self.device, self.impl, self.precision)
+        return " ".join(word for word in words if word not in ("cpu:0", "fp32"))
 
 
 class SuiteRatio(NamedTuple):
@@ -41,16 +43,17 @@ def measure(
     suites = [SUITES / f"{benchmark.suite}.ini"] * rounds
     suites += filter(Path.exists, [SUITES / f"{benchmark.suite}-once.ini"])
     variants = [benchmark.ours, *benchmark.peers]
-    impls = list(dict.fromkeys(variant.impl for variant in variants))
+    runners = list(dict.fromkeys((variant.device, variant.impl) for variant in variants))
     cases: Dict[Tuple[str, str], Rounds] = {}
     for suite in suites:
-        for impl in impls:
-            precisions = ",".join(each.precision for each in variants if each.impl == impl)
+        for device, impl in runners:
+            own = [each for each in variants if (each.device, each.impl) == (device, impl)]
+            precisions = ",".join(each.precision for each in own)
             what = ["--suite", str(suite), "--max-case-time", "inf"]
-            for row in run([*what, "--device", "cpu:0", "--impl", impl, "--precision", precisions]):
+            for row in run([*what, "--device", device, "--impl", impl, "--precision", precisions]):
                 case = cases.setdefault((row["label"], row["shape"]), {})
-                case.setdefault(Implementation(impl, row["precision"]), []).append(row)
-        impls.reverse()
+                case.setdefault(Implementation(impl, row["precision"], device), []).append(row)
+        runners.reverse()
     return list(cases.values())
 
 
@@ -83,7 +86,8 @@ def peak_share(benchmark: SuiteRatio, case: Rounds, by: Speed = speed) -> float:
 def print_table(benchmark: SuiteRatio, cases: Sequence[Rounds]) -> None:
     variants = [benchmark.ours, *benchmark.peers]
     first = cases[0][benchmark.ours][0]
-    print(f"  {first['device']} ({first['driver']}), {first['threads']} threads")
+    threads = f", {first['threads']} threads" if first["threads"] else ""
+    print(f"  {first['device']} ({first['driver']}){threads}")
     for peer in benchmark.peers:
         if peer.impl != benchmark.ours.impl:
             kernels = sorted({case[peer][0]["algorithm"] for case in cases})

@@ -28,6 +28,22 @@ def verdict(ours, theirs):
         return judge_suite_ratio(benchmark, len(ours), run)
 
 
+class Devices(unittest.TestCase):
+    def test_one_implementation_on_two_devices_is_two_contenders(self):
+        def run(arguments):
+            gflops = {"opencl:0": "30", "cpu:0": "100"}[arguments[arguments.index("--device") + 1]]
+            row = dict.fromkeys(("device", "driver", "threads", "library", "algorithm"), "")
+            row.update(label="thin", shape="8x1x8", precision="fp32", fastest_share="1")
+            return [{**row, "gflops": gflops, "peak_gflops": "100"}]
+
+        ours = Implementation("builtin", device="opencl:0")
+        benchmark = SuiteRatio("made-up", ours, [Implementation("builtin")], 0.5, 0.5)
+        with contextlib.redirect_stdout(io.StringIO()):
+            met, text = judge_suite_ratio(benchmark, 2, run)
+        self.assertFalse(met)
+        self.assertRegex(text, r"^0\.30 x")
+
+
 class Rounds(unittest.TestCase):
     def test_a_peer_s_slowed_rounds_win_us_nothing(self):
         met, text = verdict([(90, 100)] * 3, [(45, 50), (90, 100), (45, 50)])

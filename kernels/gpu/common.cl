@@ -36,6 +36,10 @@ FUNCTION StoredVector load(GLOBAL const Stored *from, int count, bool aligned) {
     return values.vector;
 }
 
+FUNCTION Vector load_vector(GLOBAL const Stored *from, int count) {
+    return vector_of(load(from, count, false));
+}
+
 FUNCTION void store(StoredVector vector, GLOBAL Stored *to, int count, bool aligned) {
     if (count >= WIDTH && THREADS == 1) {
         store_unaligned(vector, to);

@@ -22,18 +22,11 @@ typedef struct {
     int filters; // that exist, from its first on
 } Operands;
 
-// The edges that a thread's loops have to check for. Each is compiled apart, so that the usual case
-// does not pay for the rest.
-typedef enum {
-    EDGES_NONE,
-    EDGES_PADDING,
-    EDGES_RAGGED // and padding
-} Edges;
-
+// Ragged channels are compiled apart, so that the usual case does not pay for them.
 FUNCTION void add_term(const ProductArguments *p, const Operands *operands, Index term, Tap tap,
-                       Edges edges, Vector *acc) {
-    const int filters = edges == EDGES_RAGGED ? operands->filters : THREAD_ROWS;
-    const bool aligned = edges != EDGES_RAGGED;
+                       bool is_ragged, Vector *acc) {
+    const int filters = is_ragged ? operands->filters : THREAD_ROWS;
+    const bool aligned = !is_ragged;
     Vector rows[ROW_VECTORS];
     UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
         rows[i] = vector_of(((FILTER_SPACE const StoredVector *)(operands->weights + term))[i]);
@@ -41,7 +34,7 @@ FUNCTION void add_term(const ProductArguments *p, const Operands *operands, Inde
     GLOBAL const Stored *image = operands->image + tap_offset(p, tap);
     UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
         GLOBAL const Stored *from = image + operands->windows[j].offset;
-        if (edges == EDGES_NONE || tap_is_inside(p, operands->windows[j], tap)) {
+        if (tap_is_inside(p, operands->windows[j], tap)) {
             UNROLL for (int i = 0; i < ROW_VECTORS; i++) {
                 const Vector values =
                     DEPTHWISE ? vector_of(load(from + i * WIDTH, filters - i * WIDTH, aligned))
@@ -52,7 +45,7 @@ FUNCTION void add_term(const ProductArguments *p, const Operands *operands, Inde
     }
 }
 
-FUNCTION void sum_terms(const ProductArguments *p, const Operands *operands, Edges edges,
+FUNCTION void sum_terms(const ProductArguments *p, const Operands *operands, bool is_ragged,
                         Vector *acc) {
     const int channels = DEPTHWISE ? 1 : p->group_channels;
     UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_VECTORS; i++) {
@@ -63,44 +56,36 @@ FUNCTION void sum_terms(const ProductArguments *p, const Operands *operands, Edg
     for (tap.r = 0; tap.r < p->filter_height; tap.r++) {
         for (tap.s = 0; tap.s < p->filter_width; tap.s++) {
             for (tap.channel = 0; tap.channel < channels; tap.channel++, term += p->a_stride) {
-                add_term(p, operands, term, tap, edges, acc);
+                add_term(p, operands, term, tap, is_ragged, acc);
             }
         }
     }
 }
 
-// On a GPU a group computes just TILE_ROWS x TILE_COLUMNS, so both loops run once.
 KERNEL direct(PRODUCT_PARAMETERS(FILTER_SPACE)) {
     const GroupTile tile = group_tile(&p, first_group + group_index());
-    const int first_row = thread_index() % ROW_THREADS * THREAD_ROWS;
-    const Tap first_tap = {0, 0, 0};
-    const Tap last_tap = {p.filter_height - 1, p.filter_width - 1, 0};
-    for (int column = thread_index() / ROW_THREADS; column < tile.columns; column += TILE_COLUMNS) {
-        Operands operands;
-        bool is_clear = THREADS == 1; // threads that took different paths would wait for both
-        UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
-            operands.windows[j] = window_of(&p, tile.column + column + j * COLUMN_THREADS);
-            is_clear = is_clear && tap_is_inside(&p, operands.windows[j], first_tap) &&
-                       tap_is_inside(&p, operands.windows[j], last_tap);
-        }
-        for (int row = first_row; row < tile.rows; row += TILE_ROWS) {
-            const int filter = (int)tile.row + row;
-            operands.weights = a + p.a_offset + filter;
-            operands.image =
-                b + p.b_offset + (DEPTHWISE ? filter : filter / p.group_filters * p.group_channels);
-            operands.filters = tile.rows - row;
-            Vector acc[THREAD_COLUMNS * ROW_VECTORS];
-            if (DEPTHWISE && (operands.filters < THREAD_ROWS || (THREADS > 1 && !p.b_aligned))) {
-                sum_terms(&p, &operands, EDGES_RAGGED, acc);
-            } else if (is_clear) {
-                sum_terms(&p, &operands, EDGES_NONE, acc);
-            } else {
-                sum_terms(&p, &operands, EDGES_PADDING, acc);
-            }
-            UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_VECTORS; i++) {
-                store_accumulators(&p, c, &tile, row + i % ROW_VECTORS * WIDTH,
-                                   column + i / ROW_VECTORS * COLUMN_THREADS, acc[i]);
-            }
-        }
+    const int row = thread_index() % ROW_THREADS * THREAD_ROWS;
+    const int column = thread_index() / ROW_THREADS;
+    if (row >= tile.rows || column >= tile.columns) {
+        return;
+    }
+    const int filter = (int)tile.row + row;
+    Operands operands;
+    UNROLL for (int j = 0; j < THREAD_COLUMNS; j++) {
+        operands.windows[j] = window_of(&p, tile.column + column + j * COLUMN_THREADS);
+    }
+    operands.weights = a + p.a_offset + filter;
+    operands.image =
+        b + p.b_offset + (DEPTHWISE ? filter : filter / p.group_filters * p.group_channels);
+    operands.filters = tile.rows - row;
+    Vector acc[THREAD_COLUMNS * ROW_VECTORS];
+    if (DEPTHWISE && (operands.filters < THREAD_ROWS || !p.b_aligned)) {
+        sum_terms(&p, &operands, true, acc);
+    } else {
+        sum_terms(&p, &operands, false, acc);
+    }
+    UNROLL for (int i = 0; i < THREAD_COLUMNS * ROW_VECTORS; i++) {
+        store_accumulators(&p, c, &tile, row + i % ROW_VECTORS * WIDTH,
+                           column + i / ROW_VECTORS * COLUMN_THREADS, acc[i]);
     }
 }

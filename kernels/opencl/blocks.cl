@@ -12,16 +12,9 @@
 #define STRIP 48                     // columns: a multiple of every WIDTH and THREAD_COLUMNS
 #define B_PITCH (TILE_DEPTH + WIDTH) // leaves room for a last vector to run over
 
-// Inlining these would only add to the time that compiling takes.
-#define ROUTINE static __attribute__((noinline))
-
 // Packed, A is [panel][term][ROW_VECTORS], and a strip of B is [column][term].
 typedef Vector PackedA[PANELS][TILE_DEPTH * ROW_VECTORS];
 typedef Vector PackedB[STRIP][B_PITCH / WIDTH];
-
-FUNCTION Vector load_vector(GLOBAL const Stored *from, int count) {
-    return vector_of(load(from, count, false));
-}
 
 FUNCTION void put_vector(Vector values, Accumulator *to) {
     typedef struct __attribute__((packed)) {
@@ -156,38 +149,6 @@ ROUTINE void multiply_panel(const Vector *a, const Accumulator *b, int terms, bo
     }
 }
 
-// With one or two columns nothing is used often enough to be worth packing, so A streams by.
-FUNCTION void multiply_stream(GLOBAL const Stored *a, Index stride, const GroupTile *tile,
-                              PackedB packed, int terms, bool fresh, Vector *kept, int pitch) {
-    enum {
-        STREAMS = 8
-    };
-    for (int i = 0; fresh && i < tile->columns * pitch; i++) {
-        kept[i] = 0;
-    }
-    for (int term = 0; term < terms; term += STREAMS, a += STREAMS * stride) {
-        for (int j = 0; j < tile->columns; j++) {
-            const Accumulator *b = (const Accumulator *)packed[j] + term;
-            Vector *acc = kept + j * pitch;
-            int row = 0;
-            for (; term + STREAMS <= terms && row + WIDTH <= tile->rows; row += WIDTH, acc++) {
-                Vector sum = *acc;
-                UNROLL for (int i = 0; i < STREAMS; i++) {
-                    sum = multiply_add(load_vector(a + i * stride + row, WIDTH), broadcast(b[i]),
-                                       sum);
-                }
-                *acc = sum;
-            }
-            for (; row < tile->rows; row += WIDTH, acc++) {
-                for (int i = 0; i < min((int)STREAMS, terms - term); i++) {
-                    *acc = multiply_add(load_vector(a + i * stride + row, tile->rows - row),
-                                        broadcast(b[i]), *acc);
-                }
-            }
-        }
-    }
-}
-
 KERNEL blocks(PRODUCT_PARAMETERS(GLOBAL)) {
     PackedA packed_a;
     PackedB packed_b;
@@ -195,22 +156,15 @@ KERNEL blocks(PRODUCT_PARAMETERS(GLOBAL)) {
     const GroupTile tile = group_tile(&p, first_group + group_index());
     const int panels = (tile.rows + THREAD_ROWS - 1) / THREAD_ROWS;
     const int pitch = panels * ROW_VECTORS;
-    const bool streams = p.n <= 2 && !p.a_along_k; // then a group may take more than TILE_ROWS
     a += p.a_offset + tile.member * p.a_batch_stride + tile.row * (p.a_along_k ? p.a_stride : 1);
     b += p.b_offset + tile.member * p.b_batch_stride;
 
     for (Index term = 0; term < p.k; term += TILE_DEPTH) {
         const int terms = items_left(term, p.k, TILE_DEPTH);
-        if (!streams) {
-            pack_a(&p, a, tile.rows, terms, packed_a);
-        }
+        pack_a(&p, a, tile.rows, terms, packed_a);
         for (int strip = 0; strip < tile.columns; strip += STRIP) {
             const int columns = min(STRIP, tile.columns - strip);
             pack_b(&p, b, tile.column + strip, columns, term, terms, packed_b);
-            if (streams) {
-                multiply_stream(a, p.a_stride, &tile, packed_b, terms, term == 0, acc, pitch);
-                break;
-            }
             for (int j = 0; j < columns; j += THREAD_COLUMNS) {
                 for (int panel = 0; panel < panels; panel++) {
                     multiply_panel(packed_a[panel], (const Accumulator *)packed_b[j], terms,

@@ -13,7 +13,10 @@
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
 #define FUNCTION static inline __attribute__((always_inline))
+#define ROUTINE static __attribute__((noinline)) // where inlining would only slow the compiler
 #define UNROLL _Pragma("unroll")
+// For a count that is known only after inlining. PoCL unrolls before that, and so needs a bound.
+#define UNROLL_FIRST(i, count, most) UNROLL for (int i = 0; i < (most); i++) if (i < (count))
 #define RESTRICT restrict
 #define SHARED __local __attribute__((aligned(32))) // declares a group's memory
 // These three qualify what a pointer points to.
@@ -167,6 +170,13 @@ FUNCTION StoredVector load_unaligned(GLOBAL const Stored *from) {
 
 FUNCTION void store_unaligned(StoredVector values, GLOBAL Stored *to) {
     ((GLOBAL Unaligned *)to)->vector = values;
+}
+
+// A hint, for any address. OpenCL's own prefetch() does nothing in PoCL.
+FUNCTION void prefetch_line(GLOBAL const Stored *from) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    __builtin_prefetch((const void *)(size_t)from);
+#endif
 }
 
 FUNCTION Vector broadcast(Accumulator value) {

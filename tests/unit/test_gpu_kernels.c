@@ -179,20 +179,23 @@ static void ragged_gemm_is_exact(void **state) {
 }
 
 static void ragged_convolution_is_exact(void **state) {
-    static const char *const shapes[] = {"n=2,c=3,h=7,w=6,k=19,r=3,s=4,stride=2x1,pad=1x2x0x1",
-                                         "n=1,c=24,h=4,w=5,k=12,r=3,s=3,pad=2,dilation=2x1",
-                                         "n=1,c=8,h=3,w=4,k=8,r=2,s=1,groups=2",
-                                         "n=1,c=1,h=3,w=2,k=1,r=2,s=2",
-                                         "n=1,c=5,h=3,w=2,k=6,r=1,s=1",
-                                         "n=2,c=5,h=5,w=6,k=5,r=3,s=3,stride=2,pad=1,groups=5",
-                                         "n=1,c=20,h=3,w=3,k=20,r=3,s=2,pad=1,groups=20"};
+    static const char *const shapes[] = {
+        "n=2,c=3,h=7,w=6,k=19,r=3,s=4,stride=2x1,pad=1x2x0x1",
+        "n=1,c=24,h=4,w=5,k=12,r=3,s=3,pad=2,dilation=2x1",
+        "n=1,c=8,h=3,w=4,k=8,r=2,s=1,groups=2",
+        "n=1,c=1,h=3,w=2,k=1,r=2,s=2",
+        "n=1,c=5,h=3,w=2,k=6,r=1,s=1",
+        "n=2,c=5,h=5,w=6,k=5,r=3,s=3,stride=2,pad=1,groups=5",
+        "n=1,c=20,h=3,w=3,k=20,r=3,s=2,pad=1,groups=20",
+        "n=2,c=20,h=3,w=12,k=20,r=3,s=3,pad=1,groups=20",
+        "n=1,c=9,h=2,w=21,k=9,r=2,s=3,stride=1x2,pad=4x5x0x7,dilation=1x2,groups=9"};
     (void)state;
     check_products(check_exactness, WORKLOAD_CONV, shapes, COUNT_OF(shapes));
 }
 
 // Aligned, and larger than any tile, so that slices are fetched in the way that has no tests.
 static void whole_slices_are_exact(void **state) {
-    static const char *const shapes[] = {"136x136x72", "136x136x40:tt"};
+    static const char *const shapes[] = {"136x136x72", "136x136x40:tt", "24x16x200"};
     (void)state;
     check_products(check_exactness, WORKLOAD_GEMM, shapes, COUNT_OF(shapes));
 }
@@ -201,7 +204,7 @@ static void whole_slices_are_exact(void **state) {
 static void thin_products_are_exact(void **state) {
     static const char *const shapes[] = {"136x1x264",    "131x1x139:nt:b2", "7x67x131:nt",
                                          "136x8x136",    "136x4x264:tn",    "3x67x135:nn:b2",
-                                         "1x136x136:tt", "2x2x133"};
+                                         "1x136x136:tt", "2x2x133",         "5x3x2059:tn"};
     (void)state;
     check_products(check_exactness, WORKLOAD_GEMM, shapes, COUNT_OF(shapes));
 }
@@ -293,7 +296,7 @@ static void check_sameness(GpuSample *sample) {
 
 // So a seed gives the same errors again, whichever the tuner picks.
 static void all_tiles_give_the_same_bits(void **state) {
-    static const char *const products[] = {"211x263x401", "411x2x389", "67x53x397:tt",
+    static const char *const products[] = {"211x263x401", "411x12x389", "67x53x397:tt",
                                            "37x21x1100"};
     static const char *const convolutions[] = {"n=3,c=23,h=11,w=9,k=21,r=3,s=3,pad=1",
                                                "n=2,c=37,h=19,w=9,k=37,r=5,s=5,pad=2,groups=37"};

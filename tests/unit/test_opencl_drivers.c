@@ -3,11 +3,13 @@
 #include "support/text.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #undef fail
@@ -87,9 +89,41 @@ static void a_variable_that_names_nothing_is_blamed(void **state) {
     assert_non_null(strstr(error.message, "OPENCL_VENDOR_PATH"));
 }
 
+// In a child, since a process can load only one driver.
+static bool pins_on_the_first_processor(size_t threads) {
+    int status;
+    const pid_t child = fork();
+    if (child == 0) {
+        cpu_set_t first;
+        OpenclHandle devices[MOST_DEVICES];
+        size_t count;
+        CPU_ZERO(&first);
+        CPU_SET(0, &first);
+        if (unsetenv("POCL_AFFINITY") != 0 || sched_setaffinity(0, sizeof first, &first) != 0) {
+            _exit(2);
+        }
+        (void)opencl_load_driver(&(Driver){"libabsent.so"}, threads, devices, &count, &error);
+        _exit(getenv("POCL_AFFINITY") != NULL);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    if (WEXITSTATUS(status) == 2) {
+        skip();
+    }
+    return WEXITSTATUS(status) == 1;
+}
+
+static void pocl_is_pinned_only_to_processors_that_we_may_use(void **state) {
+    (void)state;
+    assert_true(pins_on_the_first_processor(1));
+    assert_false(pins_on_the_first_processor(2));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_folder_gives_each_library_once_in_order),
-                                       cmocka_unit_test(one_file_or_library_can_be_named),
-                                       cmocka_unit_test(a_variable_that_names_nothing_is_blamed)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_folder_gives_each_library_once_in_order),
+        cmocka_unit_test(one_file_or_library_can_be_named),
+        cmocka_unit_test(a_variable_that_names_nothing_is_blamed),
+        cmocka_unit_test(pocl_is_pinned_only_to_processors_that_we_may_use)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <glob.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -134,18 +135,34 @@ static bool give_pocl_a_cache(void) {
            setenv("POCL_CACHE_DIR", folder, 1) == 0;
 }
 
+// Whether we may use the first `count` processors and no others.
+static bool has_first_processors(size_t count) {
+    cpu_set_t allowed, first;
+    CPU_ZERO(&first);
+    for (size_t i = 0; i < count; i++) {
+        CPU_SET(i, &first);
+    }
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_EQUAL(&allowed, &first);
+}
+
 // OpenCL has no portable way to ask for this. PoCL has one, under an old and a new name, and its
 // units then show what was granted. Intel's variable leaves its units as they were.
 static bool ask_for_threads(size_t threads) {
     static const char *const names[] = {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"};
+    const size_t count = threads ? threads : host_processors();
     Word number;
-    text_format(number.text, sizeof number.text, "%zu", threads ? threads : host_processors());
+    text_format(number.text, sizeof number.text, "%zu", count);
+    bool fills_machine = has_first_processors(count);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (setenv(names[i], number.text, threads > 0) != 0) {
             return false;
         }
+        const char *in_force = getenv(names[i]);
+        fills_machine = fills_machine && in_force && strcmp(in_force, number.text) == 0;
     }
-    return true;
+    // PoCL's threads sleep between launches, and Linux often wakes two on one core, which doubles a
+    // short kernel's time. PoCL can pin them, but only thread i to processor i.
+    return !fills_machine || setenv("POCL_AFFINITY", "1", 0) == 0;
 }
 
 // ocl-icd takes a library in OCL_ICD_VENDORS. The Khronos loader finds no folder of that name,

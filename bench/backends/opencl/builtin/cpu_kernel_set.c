@@ -22,8 +22,7 @@ static GroupTileSize block_tile(const GpuLimits *limits, const KernelTile *tile,
                                 const GpuProduct *product) {
     const Gemm *gemm = &product->gemm;
     const size_t units = limits->units;
-    const bool streams = gemm->n <= 2 && !gemm->transpose_a; // as blocks.cl decides it
-    size_t down = divide_up(gemm->m, (size_t)tile->rows * (streams ? tile->columns / 2 : 1));
+    size_t down = divide_up(gemm->m, tile->rows);
     size_t across = divide_up(gemm->n, tile->columns);
     for (;;) {
         const GroupTileSize block = {even_part(gemm->m, down, tile->thread_rows),
@@ -58,6 +57,50 @@ static const KernelFamily block_family = {.name = "blocks",
                                           .group_tile = block_tile,
                                           .sample = &block_sample};
 
+// The registers are those of inner products.
+static const KernelTile streams[] = {{4096, THIN_SIDE, 2048, 6, 4, 1, 16},
+                                     {4096, THIN_SIDE, 2048, 3, 4, 1, 8},
+                                     {4096, THIN_SIDE, 2048, 3, 4, 1, 4}};
+
+// As in the CPU back end, sums in a narrow format stay in order, so inner products are not for
+// them.
+static bool thin_suits(const GpuLimits *limits, const KernelTile *tile, const GpuProduct *product) {
+    const Gemm gemm = gemm_with_few_columns(&product->gemm);
+    const bool sums_in_fp32 = precisions[gemm.precision].accumulator == FORMAT_FP32;
+    return block_suits(limits, tile, product) && product_is_thin(product) &&
+           (gemm.transpose_a ? gemm.k >= 128 && sums_in_fp32 : gemm.m >= 64);
+}
+
+// As few groups as keep every core busy, since long runs of A stream best.
+static GroupTileSize thin_tile(const GpuLimits *limits, const KernelTile *tile,
+                               const GpuProduct *product) {
+    const Gemm gemm = gemm_with_few_columns(&product->gemm);
+    const size_t cores = divide_up(limits->units, gemm.batch);
+    const size_t down = round_up(divide_up(gemm.m, tile->rows), cores);
+    return (GroupTileSize){even_part(gemm.m, down, gemm.transpose_a ? 1 : tile->width), gemm.n};
+}
+
+static SumSplit thin_split(const GpuLimits *limits, const KernelTile *tile,
+                           const GpuProduct *product) {
+    const Gemm gemm = gemm_with_few_columns(&product->gemm);
+    (void)limits;
+    return (SumSplit){1, gemm.transpose_a ? tile->width * divide_up(gemm.k, tile->depth) : 1};
+}
+
+static const Shape thin_sample = {.workload = WORKLOAD_GEMM,
+                                  .gemm = {.m = 2048, .n = 2, .k = 256, .batch = 1}};
+
+static const KernelFamily thin_family = {.name = "thin",
+                                         .file = "kernels/opencl/thin.cl",
+                                         .entry = "thin",
+                                         .tiles = streams,
+                                         .tile_count = COUNT_OF(streams),
+                                         .is_thin = true,
+                                         .suits = thin_suits,
+                                         .group_tile = thin_tile,
+                                         .split = thin_split,
+                                         .sample = &thin_sample};
+
 static const KernelTile strips[] = {
     {16, 4, 1, 16, 4, 1, 16}, {16, 4, 1, 16, 4, 1, 8}, {16, 4, 1, 16, 4, 1, 4}};
 
@@ -67,12 +110,12 @@ static bool strip_suits(const GpuLimits *limits, const KernelTile *tile,
            product_is_depthwise(product);
 }
 
-// Whole pixels, so that memory is read in order.
+// Whole pixels and, where they are short enough, whole lines, so that memory is read in order.
 static GroupTileSize strip_tile(const GpuLimits *limits, const KernelTile *tile,
                                 const GpuProduct *product) {
-    const size_t pixels = even_part(product->gemm.n, 4 * limits->units, tile->columns);
+    const size_t pixels = even_part(product->gemm.n, limits->units, conv_out_w(&product->conv));
     return (GroupTileSize){min_size(round_up(product->conv.k, tile->rows), 4096),
-                           min_size(pixels, 256)};
+                           min_size(pixels, 16384)};
 }
 
 static const Shape strip_sample = {.workload = WORKLOAD_CONV,
@@ -89,17 +132,16 @@ static const Shape strip_sample = {.workload = WORKLOAD_CONV,
                                             .dilation_w = 1,
                                             .groups = 128}};
 
-static const KernelFamily strip_family = {.name = "direct",
-                                          .file = "kernels/gpu/direct.cl",
-                                          .entry = "direct",
+static const KernelFamily strip_family = {.name = "depthwise",
+                                          .file = "kernels/opencl/depthwise.cl",
+                                          .entry = "depthwise",
                                           .tiles = strips,
                                           .tile_count = COUNT_OF(strips),
-                                          .variants = FLAG_DEPTHWISE,
                                           .is_direct = true,
                                           .suits = strip_suits,
                                           .group_tile = strip_tile,
                                           .sample = &strip_sample};
 
-static const KernelFamily *const families[] = {&strip_family, &block_family, NULL};
+static const KernelFamily *const families[] = {&strip_family, &thin_family, &block_family, NULL};
 
 const KernelSet opencl_cpu_kernel_set = {.families = families, .threads = 1, .tiny_flops = 0x1p26};

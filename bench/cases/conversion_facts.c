@@ -98,11 +98,7 @@ void conversion_add_counts(FactList *facts, const Converter *converter, const Mi
     const Traffic traffic = traffic_of(converter, written);
     WeightCount weights = {.half = element_type_of_format(converter->format)};
     Error unused;
-    size_t constant_casts = 0;
     (void)onnx_visit(written->message, count_weights, &weights, &unused);
-    for (size_t i = 0; i < mixed->cast_count; i++) {
-        constant_casts += mixed->casts[i].is_constant;
-    }
     facts_add_number(facts, CONVERTED_OPSET, (double)converter->opset);
     facts_add_number(
         facts, CONVERTED_ORIGINAL_OPSET,
@@ -111,8 +107,8 @@ void conversion_add_counts(FactList *facts, const Converter *converter, const Mi
     add_nodes(facts, converter, mixed);
     facts_add_number(facts, CONVERTED_WEIGHTS, weights.reals);
     facts_add_number(facts, CONVERTED_HALF_WEIGHTS, weights.halves);
-    facts_add_number(facts, CONVERTED_CASTS, (double)(mixed->cast_count - constant_casts));
-    facts_add_number(facts, CONVERTED_CONSTANT_CASTS, (double)constant_casts);
+    facts_add_number(facts, CONVERTED_CASTS, (double)mixed->casts);
+    facts_add_number(facts, CONVERTED_CONSTANT_CASTS, (double)mixed->constant_casts);
     facts_add_number(facts, CONVERTED_CAST_BYTES, traffic.cast_bytes);
     facts_add_number(facts, CONVERTED_SAVED_BYTES, traffic.saved_bytes);
     facts_add_number(facts, CONVERTED_UNSIZED, (double)traffic.unsized);

@@ -9,8 +9,10 @@
 #include "reports/folder/ownership.h"
 #include "results/conversion_facts.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <errno.h>
+#include <math.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -103,6 +105,14 @@ static bool write_files(Draft *draft, Drafting *work, Error *error) {
                                   file->name, error->message));
 }
 
+// Names of files and nodes need not be text.
+static void add_fact(const Drafting *work, const char *name, double value, const char *text) {
+    char clean[sizeof(Error)];
+    text_copy(clean, sizeof clean, text);
+    unicode_clean(clean);
+    facts_add(work->file->facts, name, value, clean);
+}
+
 // A runtime that widens halves holds the weights several times over, which a large network forbids.
 static void try_loading(const Drafting *work, const char *path) {
     const double timeout_s = work->file->options->timeouts.phase_s;
@@ -114,13 +124,15 @@ static void try_loading(const Drafting *work, const char *path) {
                   : runtime_loads(path, false, timeout_s, &unused) ? LOAD_ONLY_UNOPTIMISED
                                                                    : LOAD_FAILS;
     }
-    facts_add(work->file->facts, CONVERTED_LOAD, outcome, failure.message);
+    add_fact(work, CONVERTED_LOAD, outcome, failure.message);
 }
 
 static void add_facts(const Drafting *work, const Network *written) {
     const ConvertedFile *file = work->file;
-    facts_add(file->facts, CONVERTED_FILE, network_file_bytes(written), file->name);
-    facts_add_text(file->facts, CONVERTED_DATA, work->has_data ? file->data_name : "");
+    add_fact(work, CONVERTED_FILE, network_file_bytes(written), file->name);
+    if (work->has_data) {
+        add_fact(work, CONVERTED_DATA, NAN, file->data_name);
+    }
     facts_add_number(file->facts, CONVERTED_ERROR, work->inspection->certified_error);
     conversion_add_counts(file->facts, &work->converter, &work->mixed, written);
 }
@@ -185,11 +197,6 @@ bool converted_file_write(const ConvertedFile *file, Inspection *inspection, Err
     return ok;
 }
 
-static bool write_nothing(Draft *draft, void *context, Error *error) {
-    (void)draft, (void)context, (void)error;
-    return true;
-}
-
 bool converted_file_remove(const ConvertedFile *file, Error *error) {
-    return replace(file, write_nothing, NULL, error);
+    return replace(file, draft_nothing, NULL, error);
 }

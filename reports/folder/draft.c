@@ -46,6 +46,11 @@ bool draft_close(Draft *draft, FILE *stream, Error *error) {
     return (fclose(stream) == 0 && written) || cannot_write(draft->folder, draft->open_name, error);
 }
 
+bool draft_nothing(Draft *draft, void *context, Error *error) {
+    (void)draft, (void)context, (void)error;
+    return true;
+}
+
 // ---- Putting the files in place
 
 // What is to happen to the folder. All of it is decided before any file is touched.

@@ -19,6 +19,7 @@ FILE *draft_open(Draft *draft, const char *name, Error *error);
 bool draft_close(Draft *draft, FILE *stream, Error *error); // fails where any write did
 
 typedef bool DraftWriter(Draft *draft, void *context, Error *error);
+DraftWriter draft_nothing; // so the old files are only removed
 
 // Replaces our files of these kinds in the folder, which exists, by those that `write` makes.
 // Changes nothing where `write` fails, or a user's file is in the way. Files of unknown owner go

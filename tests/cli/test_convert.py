@@ -135,10 +135,11 @@ class Converting(ConvertTest):
 
     def test_a_refusal_takes_an_earlier_file_away(self):
         self.write("net.onnx", ONE_LAYER)
-        self.convert("--no-report")
+        self.convert()
         done = self.convert("--tolerance", "1e-6", "--no-report", code=1)
         self.assertIn("no network was written", done.stderr.splitlines()[-1])
         self.assertEqual((self.networks(), self.summary("conversions")["file"]), ([], None))
+        self.assertFalse((self.out / "report.html").exists())
 
     def test_only_our_own_files_are_replaced(self):
         self.convert("--no-report")
@@ -157,6 +158,7 @@ class Converting(ConvertTest):
         weights = struct.pack("<16f", *identity(4))
         self.write("net.onnx", wide(4, external("w", [4, 4], location="net.onnx.data")))
         self.write("net.onnx.data", weights)
+        self.write("report.md", "the user's own")
         self.convert("--out", ".", "--no-report")
         self.assertEqual((self.folder / "net.onnx.data").read_bytes(), weights)
         self.assertIn(

@@ -9,7 +9,7 @@ FUZZED := $(filter $(addprefix bench/,support/% core/% input/% results/% options
                      network/% run/plan.c predict/gpus.c),$(SOURCES)) \
           $(GENERATED_SOURCES) $(wildcard tests/fuzz/support/*.c)
 FUZZED := $(filter-out bench/support/version.c bench/network/accuracy/% \
-                       bench/network/runtime/%,$(FUZZED))
+                       bench/network/interpreter/% bench/network/runtime/%,$(FUZZED))
 
 # A target names further files to instrument in a line "// Also instruments: FILE...".
 also_fuzzed = $(shell sed -n 's|^// Also instruments:||p' tests/fuzz/$(1).c)

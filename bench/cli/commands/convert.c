@@ -8,6 +8,7 @@
 #include "output/converted_file.h"
 #include "output/output.h"
 #include "process/interrupt.h"
+#include "reports/folder/draft.h"
 #include "reports/folder/ownership.h"
 #include "results/conversion_facts.h"
 #include "results/facts_file.h"
@@ -107,8 +108,9 @@ static Exit open_folder(ConvertRun *run, Error *error) {
             return EXIT_USAGE;
         }
     }
+    const FileKinds written = options->no_report ? FILES_DATA | FILES_KEEP_LISTS : FILES_OF_A_RUN;
     const Exit exit = claim_take(&run->claim, run->folder, error);
-    return exit != EXIT_DONE || (ownership_check_folder(run->folder, FILES_OF_A_RUN, error) &&
+    return exit != EXIT_DONE || (ownership_check_folder(run->folder, written, error) &&
                                  converted_file_choose_names(&run->file, error))
                ? exit
                : EXIT_USAGE;
@@ -123,6 +125,7 @@ static Exit find_nodes_to_keep(ConvertRun *run, Error *error) {
         return EXIT_DONE;
     }
     if (run->inspection->is_blank || run->inspection->is_mixed) {
+        error_set(error, STATUS_ERROR, "%.150s: %.350s", run->network.path, error->message);
         return EXIT_USAGE;
     }
     return error->status == STATUS_UNSUPPORTED ? EXIT_MISSING : EXIT_FAILED;
@@ -130,10 +133,17 @@ static Exit find_nodes_to_keep(ConvertRun *run, Error *error) {
 
 // ---- The file and its report
 
+// Even with --no-report, an earlier conversion's report must not pass for this one's.
+static bool remove_earlier_report(const ConvertRun *run, Error *error) {
+    return !run->file.options->no_report || !facts_file_exists(run->folder) ||
+           draft_replace(run->folder, FILES_DOCUMENTS | FILES_PARTS, draft_nothing, NULL, error) ||
+           error->code == REASON_IN_THE_WAY;
+}
+
 // Only the plan's run ID proves that an analysis.csv is ours, so it never exists without its plan.
 static Exit write_report(ConvertRun *run) {
     Error error;
-    if (!facts_file_remove(run->folder, &error) ||
+    if (!remove_earlier_report(run, &error) || !facts_file_remove(run->folder, &error) ||
         !claim_write_plan(&run->claim, "convert", &run->provenance, &error) ||
         !facts_file_write(&run->facts, run->provenance.run_id, run->folder, &error)) {
         complain(&error);
@@ -149,6 +159,7 @@ static Exit write_and_report(ConvertRun *run, Error *refusal) {
     FactList *facts = &run->facts;
     Error error;
     facts_begin(facts, TOPIC_CONVERSION, subject.text, "");
+    unicode_repair(run->provenance.command);
     facts_add_text(facts, CONVERTED_COMMAND, run->provenance.command);
     facts_add_text(facts, CONVERTED_VERSION, version_text());
     facts_add_number(facts, CONVERTED_ORIGINAL_BYTES, network_file_bytes(&run->network));
@@ -161,6 +172,7 @@ static Exit write_and_report(ConvertRun *run, Error *refusal) {
     }
     const bool is_refused = refusal->status != STATUS_OK;
     if (is_refused) {
+        unicode_clean(refusal->message);
         facts_add_text(facts, CONVERTED_REFUSAL, refusal->message);
     } else {
         say("%-10s %s/%s", "Network:", run->folder, run->file.name);

@@ -44,20 +44,13 @@ typedef struct {
 bool converter_open(Converter *converter, const FlatModel *flat, Format format, Error *error);
 void converter_close(Converter *converter);
 
-// A cast that the conversion added.
-typedef struct {
-    const char *tensor; // as the flat model names it
-    bool is_constant;   // a runtime works it out once, when it loads the file
-} AddedCast;
-
 // Nodes keep the flat model's names, and a tensor keeps its name in the type that it is made in.
 // Added casts have new names, and casts that became needless are gone. No weight is copied: read a
 // converted one with onnx_read_reals.
 typedef struct {
     const Onnx__ModelProto *model;
-    const bool *is_half; // of each of the flat model's nodes
-    const AddedCast *casts;
-    size_t cast_count;
+    const bool *is_half;          // of each of the flat model's nodes
+    size_t casts, constant_casts; // that were added. A runtime works the latter out once
     Arena arena;
 } MixedModel;
 

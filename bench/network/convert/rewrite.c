@@ -15,8 +15,8 @@ typedef struct {
     const Width *widths;
     Placement *placements;
     bool *is_half;
-    AddedCast *casts;
-    size_t cast_count, next_node;
+    MixedModel *mixed;
+    size_t next_node;
 } Rewriter;
 
 static Onnx__GraphProto *rewrite_graph(Rewriter *work, const Onnx__GraphProto *graph,
@@ -102,7 +102,8 @@ static bool add_cast(Rewriter *work, const char *name, NodeList *list) {
     Onnx__NodeProto *cast =
         node_new(work->arena, "Cast", node_name, name_at(work, value, other_than(to)),
                  name_at(work, value, to));
-    work->casts[work->cast_count++] = (AddedCast){value->name, value->stored != NULL};
+    work->mixed->casts += !value->stored;
+    work->mixed->constant_casts += value->stored != NULL;
     return node_list_add(list, work->arena, cast) &&
            node_set_integer(work->arena, cast, "to", type_at(work, to));
 }
@@ -351,17 +352,15 @@ bool converter_rewrite(const Converter *converter, const bool *keep, MixedModel 
                      .widths = widths_choose(converter, keep, arena),
                      .placements = arena_take(arena, graph->value_count, sizeof(Placement)),
                      .is_half = arena_take(arena, converter->flat->node_count, sizeof(bool)),
-                     .casts = arena_take(arena, graph->value_count, sizeof(AddedCast))};
+                     .mixed = mixed};
     Onnx__ModelProto *model = message_copy(arena, graph->model);
-    if (!work.widths || !work.placements || !work.is_half || !work.casts || !model) {
+    if (!work.widths || !work.placements || !work.is_half || !model) {
         return arena_blame(arena, error);
     }
     place_values(&work);
     model->graph = rewrite_graph(&work, model->graph, &graph->reads[graph->first_output_read]);
     mixed->model = model;
     mixed->is_half = work.is_half;
-    mixed->casts = work.casts;
-    mixed->cast_count = work.cast_count;
     return model->graph || arena_blame(arena, error);
 }
 

@@ -150,11 +150,9 @@ static void add_load(const Outcome *outcome) {
             version, words);
         break;
     case LOAD_FAILS:
-        document_add(
-            document, BLOCK_ITEM,
-            "the CPU provider of version %s cannot load it, so it needs a runtime that has "
-            "its operators in %s. It says: %s.",
-            version, outcome->format, words);
+        document_add(document, BLOCK_ITEM,
+                     "the CPU provider of version %s cannot load it, and says: %s.", version,
+                     words);
         break;
     default:
         document_add(document, BLOCK_ITEM, "loading was not tried, as the file is over 2 GB.");

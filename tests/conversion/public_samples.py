@@ -1,17 +1,20 @@
 """Samples like those that the public networks in FP16BENCH_DATA were trained on."""
 
 import numpy as np
-from conversion.network import ROOT, magika_features
+from conversion.network import magika_features
+from conversion.texts import BATCHES
 
-FILES = [
-    "README.md",
-    "Makefile",
-    "bench/cli/main.c",
-    "scripts/bench",
-    "scripts/setup",
-    "configs/model.csv",
-    "ruff.toml",
-    "configs/suites/quick.ini",
+SENTENCES = [text for batch in BATCHES for text in batch]
+# A line of each of eight kinds of file. The project's own files would change under the test.
+LINES = [
+    '{{"id": {n}, "text": "{text}"}},',
+    "{text}",
+    'static int f{n}(int x)\n{{\n    return puts("{text}") + x * {n};\n}}\n',
+    '{n},"{text}",0.{n}',
+    '<li><a href="page{n}.html">{text}</a></li>',
+    "def f{n}(x):\n    # {text}\n    return x + {n}\n",
+    'if [ -e file{n} ]; then\n    echo "{text}"\nfi',
+    "# {text}\n[part {n}]\nsize = {n}\n",
 ]
 
 
@@ -44,13 +47,18 @@ def vowel(dice, number):
     }
 
 
+def text_file(dice, number):
+    lines = [LINES[number].format(n=dice.integers(1000), text=text) for text in SENTENCES]
+    return magika_features("\n".join(lines).encode())
+
+
 def embeddings(dice, number):
     return {"x": dice.normal(size=(2, 12 + 4 * number, 32)).astype(np.float32)}
 
 
 SAMPLERS = {
     "cifar_classifier": lambda dice, number: {"modelInput": picture(dice, 32, 32) / 127.5 - 1},
-    "magika_v3_3": lambda dice, number: magika_features((ROOT / FILES[number]).read_bytes()),
+    "magika_v3_3": text_file,
     "mnist": lambda dice, number: {"Input3": handwriting(dice)},
     "silero_vad_op18_ifless": vowel,
     "tf_op13_ir7": embeddings,
@@ -62,4 +70,4 @@ SAMPLERS = {
 
 def samples_for(name):
     dice = np.random.default_rng(1)
-    return [SAMPLERS[name](dice, number) for number in range(len(FILES))]
+    return [SAMPLERS[name](dice, number) for number in range(len(LINES))]

@@ -20,7 +20,7 @@ typedef struct {
 
 QrPlan emulated_qr_plan(const QrShape *shape, Precision precision) {
     const size_t width = qr_panel_width(shape);
-    return (QrPlan){*shape, precision, width, min_size(width, EMULATED_LEAF_COLUMNS)};
+    return (QrPlan){*shape, precision, width, min_size(width, EMULATED_LEAF_COLUMNS), false};
 }
 
 static void *element_of(Matrix matrix, size_t row, size_t column) {
@@ -116,7 +116,7 @@ static bool factor(const TestProblem *test, EmulatedQrScratch *scratch, Emulated
         values_read(&test->inputs[0], 0, 1, sizes.inputs[0], scratch->columns);
         format_store(format, scratch->columns, sizes.inputs[0], matrix);
         scratch->how = emulated->how;
-        const QrPrimitives primitives = {scratch, multiply, copy, factor_leaf};
+        const QrPrimitives primitives = {scratch, multiply, copy, factor_leaf, NULL};
         const KernelOutput answer = {precision, outputs, read_output};
         ok = qr_factor(&plan, &primitives, outputs[0].start, outputs[1].start,
                        (Address){workspace, 0}, error) &&

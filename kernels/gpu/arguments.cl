@@ -40,15 +40,45 @@ typedef struct {
     int from_stored, to_stored; // or else that side is fp32
 } CopyArguments;
 
-// QrLeaf, in workloads/qr/driver.h, says what these mean.
+// What a launch of a TSQR does.
+enum {
+    TSQR_NOTHING,
+    TSQR_FACTOR,
+    TSQR_SPREAD
+};
+
+// The squares that the root of a TSQR works in, one below the other.
+enum {
+    TSQR_R,
+    TSQR_U,
+    TSQR_TOP,
+    TSQR_INVERSE,
+    TSQR_SQUARES
+};
+
+// A QrLeaf (workloads/qr/driver.h), seen from its own corner, and one launch of its tree.
 typedef struct {
     Index rows;
     Index panel_offset, panel_stride;
     Index v_offset, v_stride;
     Index t_offset, t_stride;
-    Index first;
-    int width, t_rows;
-} LeafArguments;
+    Index tau_offset, tree_offset;
+    int width, rows_above, t_rows, has_tau;
+    int panel_aligned, v_aligned;
+    int block_rows, square_rows; // of a node, and of its R: multiples of a vector's width
+    unsigned int children, bottom_nodes, nodes;
+    unsigned int level_start, level_size, level_below; // the last is that level's size
+    int part, unused;
+} TsqrArguments;
+
+// C -= V (T' (V' C)), with `width` reflectors.
+typedef struct {
+    Index rows, columns;
+    Index v_offset, v_stride;
+    Index t_offset, t_stride;
+    Index c_offset, c_stride;
+    int width, group_columns;
+} ReflectArguments;
 
 typedef struct {
     Index steps; // for each thread

@@ -11,6 +11,7 @@
 #include "backends/cuda/builtin/builtin.h"
 #include "backends/cuda/builtin/nvrtc.h"
 #include "backends/gpu/ranking.h"
+#include "backends/gpu/tsqr.h"
 #include "core/shape.h"
 #include "support/parse.h"
 
@@ -93,7 +94,6 @@ static bool refuse_memory(Device *device, size_t bytes, void **buffer, Error *er
     return fail_as(error, STATUS_OUT_OF_MEMORY, "there is no card");
 }
 
-// A QR of one panel has a leaf and copies, and no product.
 static bool compile_plain_kernels(Device *device, Error *error) {
     double unmeasured;
     variant[0] = '\0';
@@ -104,15 +104,29 @@ static bool compile_plain_kernels(Device *device, Error *error) {
     if (precision == PRECISION_FP32) {
         (void)gpu_measure_gbps(device, &unmeasured, error);
     }
-    Job job = {.device = device,
-               .shape = {.workload = WORKLOAD_QR, .qr = {100, 1, 0}},
-               .precision = precision};
     const BlockCopy copy = {.from.format = precisions[precision].input, .to.format = FORMAT_FP32};
     GpuKernel kernel;
-    const bool planned =
-        gpu_qr.plan(&job, error) && block_copy_build(gpu_of(device), &copy, &kernel, error);
-    gpu_qr.release(&job);
-    return planned;
+    return block_copy_build(gpu_of(device), &copy, &kernel, error);
+}
+
+// They are slow to compile, so a card gets one, whose width and format change from card to card.
+// A precision finds them compiled if an earlier one has its format.
+static bool compile_leaves(GpuDevice *gpu, Extent extent, Error *error) {
+    static const Format stored[] = {FORMAT_FP16, FORMAT_FP32, FORMAT_BF16};
+    static const size_t widths[] = {32, 64, 16, 8};
+    const size_t turn = (size_t)card.capability;
+    const Format format = precisions[precision].input;
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
+        const bool is_turn =
+            i == turn % COUNT_OF(widths) && format == stored[turn % COUNT_OF(stored)];
+        Tsqr tsqr;
+        text_format(variant, sizeof variant, ".%zu", widths[i]);
+        if ((extent == EXTENT_ALL || (extent == EXTENT_DEFAULT && is_turn)) &&
+            !tsqr_build(gpu, widths[i], format, &tsqr, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool has_its_turn(const KernelChoice *choice, size_t kind) {
@@ -178,6 +192,7 @@ static bool compile_all(Extent extent, Error *error) {
         device.capabilities[precision] = card_capability(&card, precision);
         if (device.capabilities[precision].arithmetic != ARITHMETIC_NONE) {
             done = extent == EXTENT_OTHERS || compile_plain_kernels(&device, error);
+            done = done && compile_leaves(&gpu, extent, error);
             for (size_t kind = 0; done && kind < COUNT_OF(kinds); kind++) {
                 done = compile_products(&gpu, extent, kind, error);
             }

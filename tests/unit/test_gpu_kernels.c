@@ -13,6 +13,7 @@
 #include "core/half.h"
 #include "core/random.h"
 #include "core/shape.h"
+#include "tests/support/qr_rig.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -453,96 +454,128 @@ static void narrow_formats_have_the_error_of_their_rounding(void **state) {
     for_each_narrow_format(check_error);
 }
 
-// Turns `matrix` into its factors.
-static void factor(size_t m, size_t n, Precision used, float *matrix, float *tau) {
-    const Routine *routine = &gpu_qr;
-    const Format format = precisions[used].input;
-    const size_t bytes[] = {m * n * formats[format].bytes, min_size(m, n) * formats[format].bytes};
-    float *results[] = {matrix, tau};
-    Job job = {
-        .device = &device, .shape = {.workload = WORKLOAD_QR, .qr = {m, n, 0}}, .precision = used};
-    assert_done(routine->plan(&job, &error));
-    void *stored = test_malloc(bytes[0]);
-    for (size_t i = 0; i < 2; i++) {
-        job.outputs[i].buffer = device_buffer(bytes[i]);
-        job.workspaces[i].buffer = device_buffer(job.workspace_bytes[i]);
-    }
-    format_store(format, matrix, m * n, stored);
-    assert_done(backend->write(&device, job.outputs[0], stored, bytes[0], &error));
-    assert_done(routine->run(&job, &error));
-    for (size_t i = 0; i < 2; i++) {
-        assert_done(backend->read(&device, stored, job.outputs[i], bytes[i], &error));
-        format_load(format, stored, bytes[i] / formats[format].bytes, results[i]);
-        backend->release(&device, job.outputs[i].buffer, bytes[i]);
-        backend->release(&device, job.workspaces[i].buffer, job.workspace_bytes[i]);
-    }
-    test_free(stored);
-    routine->release(&job);
+static float random_entry(size_t row, size_t column) {
+    return (float)random_input(INPUTS_UNIFORM, column, row);
 }
 
-// Column j of Q R: the reflectors, last to first, applied to that column of R.
-static void rebuild_column(size_t m, size_t j, const float *factors, const float *tau,
-                           double *column) {
-    for (size_t i = 0; i < m; i++) {
-        column[i] = i <= j ? factors[i + j * m] : 0;
-    }
-    for (size_t h = min_size(j + 1, m); h-- > 0;) {
-        double product = column[h];
-        for (size_t i = h + 1; i < m; i++) {
-            product += factors[i + h * m] * column[i];
-        }
-        for (size_t i = h; i < m; i++) {
-            column[i] -= tau[h] * product * (i == h ? 1 : factors[i + h * m]);
-        }
-    }
+static float with_zero_columns(size_t row, size_t column) {
+    return column % 2 == 0 ? 0 : random_entry(row, column);
 }
 
-// Column j is `scales[j % 4]` times random numbers, and must come back to within its own size.
-static void check_qr(size_t m, size_t n, Precision used, const float scales[4]) {
-    float *matrix = test_calloc(m * n, sizeof *matrix);
-    float *factors = test_calloc(m * n, sizeof *factors);
-    float *tau = test_calloc(n, sizeof *tau);
-    double *column = test_calloc(m, sizeof *column);
-    for (size_t i = 0; i < m * n; i++) {
-        factors[i] = matrix[i] = scales[i / m % 4] * (float)random_input(INPUTS_UNIFORM, 7, i);
-    }
-    factor(m, n, used, factors, tau);
-    const double roundoff = formats[precisions[used].input].unit_roundoff;
-    for (size_t j = 0; j < n; j++) {
-        double squares = 0;
-        double wrong_squares = 0;
-        rebuild_column(m, j, factors, tau, column);
-        for (size_t i = 0; i < m; i++) {
-            squares += pow(matrix[i + j * m], 2);
-            wrong_squares += pow(matrix[i + j * m] - column[i], 2);
-        }
-        if (!(sqrt(wrong_squares) <= 20 * roundoff * sqrt(squares))) {
-            fail_msg("%zux%zu, column %zu: off by %g in %g", m, n, j, sqrt(wrong_squares),
-                     sqrt(squares));
-        }
-    }
-    test_free(column);
-    test_free(tau);
-    test_free(factors);
-    test_free(matrix);
+// Whole blocks are zero, and the first rows are among them.
+static float with_zero_rows(size_t row, size_t column) {
+    return row < 600 ? 0 : random_entry(row, column);
 }
 
+static float all_ones(size_t row, size_t column) {
+    (void)row, (void)column;
+    return 1;
+}
+
+static float of_rank_three(size_t row, size_t column) {
+    return random_entry(row, column % 3);
+}
+
+static float triangular(size_t row, size_t column) {
+    return row <= column ? random_entry(row, column) : 0;
+}
+
+// Its condition is beyond 1e16 from 12 columns on.
+static float hilbert(size_t row, size_t column) {
+    return 1 / (float)(row + column + 1);
+}
+
+static float with_extreme_columns(size_t row, size_t column) {
+    static const float scales[] = {1e30F, 1e-30F, 0, 1};
+    return scales[column % COUNT_OF(scales)] * random_entry(row, column);
+}
+
+// From 1e30 down to 1e-30 and back, again and again, within blocks and from one to the next.
+static float with_extreme_rows(size_t row, size_t column) {
+    return powf(10, (float)abs((int)(row / 7 % 120) - 60) - 30) * random_entry(row, column);
+}
+
+static void check_qr(size_t m, size_t n, float (*entry)(size_t, size_t)) {
+    assert_done(qr_rig_check(gpu, (QrTrial){m, n, precision, entry}, "fp32-tsqr", &error));
+}
+
+static uint64_t check_leaf(QrTrial trial) {
+    uint64_t hash;
+    assert_done(qr_rig_check_leaf(gpu, trial, &hash, &error));
+    return hash;
+}
+
+// 1025 rows are three blocks, and on a GPU the last has fewer rows than columns.
 static void qr_rebuilds_its_matrix(void **state) {
-    static const float ones[] = {1, 1, 1, 1};
-    static const float with_zeros[] = {0, 1, 0, 1};
     (void)state;
-    check_qr(1, 1, precision, ones);
-    check_qr(1, 3, precision, ones);
-    check_qr(1030, 1, precision, ones);
-    check_qr(5, 7, precision, ones);
-    check_qr(13, 6, precision, with_zeros);
+    check_qr(1, 1, random_entry);
+    check_qr(1, 3, random_entry);
+    check_qr(1025, 3, random_entry);
+    check_qr(5, 7, random_entry);
+    check_qr(13, 6, with_zero_columns);
 }
 
-// The least size that has leaves of full width.
-static void qr_survives_squares_beyond_fp32(void **state) {
-    static const float extremes[] = {1e30F, 1e-30F, 0, 1};
+static void qr_leaves_may_be_wide(void **state) {
     (void)state;
-    check_qr(67, 64, PRECISION_FP32, extremes);
+    (void)check_leaf((QrTrial){531, 32, precision, random_entry});
+    (void)check_leaf((QrTrial){1027, 64, precision, random_entry}); // three levels on a GPU
+    (void)check_leaf((QrTrial){61, 61, precision, random_entry});
+}
+
+static void qr_survives_hard_matrices(void **state) {
+    float (*const entries[])(size_t, size_t) = {with_zero_columns, with_zero_rows,      all_ones,
+                                                of_rank_three,     triangular,          hilbert,
+                                                with_extreme_rows, with_extreme_columns};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        (void)check_leaf((QrTrial){1100, 15, PRECISION_FP32, entries[i]});
+        (void)check_leaf((QrTrial){16, 16, PRECISION_FP32, entries[i]});
+    }
+    const QrTrial several_panels = {131, 128, PRECISION_FP32, with_extreme_columns};
+    assert_done(qr_rig_check(gpu, several_panels, "panel=16", &error));
+}
+
+// Blocks of 32 x 4 make a tree of three levels, and two leaves of each panel.
+static void qr_fits_a_device_with_tiny_groups(void **state) {
+    (void)state;
+    if (gpu_is_processor(gpu) || precisions[precision].needs_tensor_cores) {
+        skip();
+    }
+    const GpuLimits limits = gpu->limits;
+    gpu->limits.most_threads = 2;
+    const QrTrial trial = {270, 64, precision, random_entry};
+    const bool passed = qr_rig_check(gpu, trial, "panel=8 fp32-tsqr=4", &error);
+    gpu->limits = limits;
+    assert_done(passed);
+}
+
+static bool launch_backwards(GpuDevice *target, const GpuKernel *kernel, KernelArguments *arguments,
+                             size_t groups, Error *failure) {
+    KernelArguments one = *arguments;
+    const uint32_t first = *(const uint32_t *)one.values[one.count - 1];
+    uint32_t group = first + (uint32_t)groups;
+    one.values[one.count - 1] = &group;
+    while (group-- > first) {
+        if (!real_driver->launch(target, kernel, &one, 1, failure)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void qr_gives_the_same_bits_in_any_order_of_groups(void **state) {
+    (void)state;
+    const QrTrial trial = {1540, 5, precision, random_entry};
+    const uint64_t together = check_leaf(trial);
+    const GpuDriver *usual = gpu->driver;
+    GpuDriver backwards = *usual;
+    backwards.launch = launch_backwards;
+    gpu->driver = &backwards;
+    uint64_t one_by_one;
+    const bool passed = qr_rig_check_leaf(gpu, trial, &one_by_one, &error);
+    gpu->driver = usual;
+    assert_done(passed);
+    assert_int_equal(one_by_one, together);
 }
 
 static void peak_arithmetic_is_measured(void **state) {
@@ -591,7 +624,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(narrow_formats_round_as_on_the_host),
         cmocka_unit_test(narrow_formats_have_the_error_of_their_rounding),
         cmocka_unit_test(qr_rebuilds_its_matrix),
-        cmocka_unit_test(qr_survives_squares_beyond_fp32),
+        cmocka_unit_test(qr_leaves_may_be_wide),
+        cmocka_unit_test(qr_survives_hard_matrices),
+        cmocka_unit_test(qr_fits_a_device_with_tiny_groups),
+        cmocka_unit_test(qr_gives_the_same_bits_in_any_order_of_groups),
         cmocka_unit_test(peak_arithmetic_is_measured),
         cmocka_unit_test(sweep_keeps_to_the_largest_buffer)};
     // The processor's form is what the other tests run on PoCL.

@@ -305,7 +305,10 @@ static void kernels_are_spelt_as_version_0_2_0_stored_them(void **state) {
         char stored[128];
         char repeated[128];
         text_format(stored, sizeof stored, "%s (tuned)", cases[i][2]);
-        text_format(repeated, sizeof repeated, "%s (repeated)", cases[i][2]);
+        const char *after_panel = strchr(cases[i][2], ';');
+        text_format(repeated, sizeof repeated, "%s%s (repeated)",
+                    after_panel ? "householder panel=16 fp32-tsqr=16" : "",
+                    after_panel ? after_panel : cases[i][2]);
         Job job = {
             .device = &pretend.device, .precision = PRECISION_FP32, .baseline_algorithm = stored};
         Workload workload;

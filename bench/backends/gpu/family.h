@@ -103,6 +103,7 @@ typedef struct {
     const KernelFamily *const *families; // ended by NULL
     unsigned threads;                    // in a group of the untuned kernels; 1 on a processor
     double tiny_flops;                   // less work than this is not worth a search
+    const char *reflect_file; // optional: has a processor's kernel for the whole of QR's update
 } KernelSet;
 
 extern const KernelSet gpu_kernel_set; // for devices with local memory and many threads

@@ -1,14 +1,11 @@
 // QR that stays on the device, under the driver in workloads/qr/driver.h.
+#include "backends/gpu/reflect.h"
+#include "backends/gpu/tsqr.h"
 #include "backends/gpu/tuner.h"
 #include "support/text.h"
-#include "workloads/qr/driver.h"
 
 #include <stdlib.h>
-
-enum {
-    WIDEST_LEAF = 8,
-    LEAF_WORK = 1 << 26 // rows times the square of the width: what one launch may take
-};
+#include <string.h>
 
 typedef struct {
     GpuProduct product;
@@ -18,16 +15,22 @@ typedef struct {
 typedef struct {
     GpuDevice *gpu;
     QrPlan plan;
-    GpuKernel leaf;
+    Tsqr tsqr;
+    GpuKernel reflect;
     QrProduct *products; // in their order, so that a timed call does not have to choose kernels
     size_t count, next;
-    Address carry;
+    Address scratch;      // for whichever product or leaf is running
+    size_t scratch_bytes; // that the leaves need
 } GpuQr;
+
+static GpuProduct product_of(const Gemm *gemm) {
+    return (GpuProduct){.gemm = *gemm, .splits_freely = true};
+}
 
 static bool run_gemm(void *context, const Gemm *gemm, Error *error) {
     GpuQr *qr = context;
-    const GpuProduct product = {.gemm = *gemm};
-    return gpu_product_run(qr->gpu, &product, &qr->products[qr->next++].choice, qr->carry, error);
+    const GpuProduct product = product_of(gemm);
+    return gpu_product_run(qr->gpu, &product, &qr->products[qr->next++].choice, qr->scratch, error);
 }
 
 static bool run_copy(void *context, const BlockCopy *copy, Error *error) {
@@ -37,22 +40,12 @@ static bool run_copy(void *context, const BlockCopy *copy, Error *error) {
 
 static bool run_leaf(void *context, const QrLeaf *leaf, Error *error) {
     const GpuQr *qr = context;
-    const LeafArguments p = {.rows = leaf->rows,
-                             .panel_offset = matrix_offset(leaf->panel),
-                             .panel_stride = leaf->panel.column_stride,
-                             .v_offset = matrix_offset(leaf->v),
-                             .v_stride = leaf->v.column_stride,
-                             .t_offset = matrix_offset(leaf->t),
-                             .t_stride = leaf->t.column_stride,
-                             .first = leaf->first,
-                             .width = (int)leaf->width,
-                             .t_rows = (int)leaf->t_rows};
-    const double work = (double)(leaf->rows * leaf->width * leaf->width);
-    const KernelLaunch launch = {
-        qr->leaf, {leaf->panel.start.buffer, leaf->v.start.buffer, leaf->t.start.buffer},
-        &p,       sizeof p,
-        1,        LAUNCH_SECONDS * work / LEAF_WORK};
-    return launch_all(qr->gpu, &launch, error);
+    return tsqr_run(qr->gpu, &qr->tsqr, leaf, qr->scratch, error);
+}
+
+static bool run_reflect(void *context, const QrReflection *update, Error *error) {
+    const GpuQr *qr = context;
+    return reflect_run(qr->gpu, qr->reflect, update, error);
 }
 
 // Planning walks through the whole factoring with these, so that no timed call compiles or tunes.
@@ -63,7 +56,7 @@ static bool plan_gemm(void *context, const Gemm *gemm, Error *error) {
         return false;
     }
     qr->products = products;
-    products[qr->count] = (QrProduct){.product.gemm = *gemm};
+    products[qr->count] = (QrProduct){.product = product_of(gemm)};
     return gpu_product_check(&products[qr->count++].product, error);
 }
 
@@ -75,15 +68,25 @@ static bool plan_copy(void *context, const BlockCopy *copy, Error *error) {
 
 static bool plan_leaf(void *context, const QrLeaf *leaf, Error *error) {
     GpuQr *qr = context;
-    KernelSpec spec = {"kernels/gpu/leaf.cl", "leaf", .storage = FORMAT_FP32,
-                       .accumulator = FORMAT_FP32, .tile = {.columns = WIDEST_LEAF}};
-    (void)leaf;
-    return kernel_build_untuned(qr->gpu, &spec, &qr->leaf, error);
+    (void)error;
+    qr->scratch_bytes = max_size(qr->scratch_bytes, tsqr_workspace_bytes(qr->gpu, &qr->tsqr, leaf));
+    return true;
+}
+
+static bool plan_reflect(void *context, const QrReflection *update, Error *error) {
+    GpuQr *qr = context;
+    return reflect_build(qr->gpu, update->steps[0].precision, &qr->reflect, error);
 }
 
 static double work_of(const QrProduct *each) {
     const Gemm *gemm = &each->product.gemm;
     return (double)gemm->m * (double)gemm->n * (double)gemm->k;
+}
+
+// A baseline's product counts whatever its panel was, so that older ones are repeated too.
+static void repeat_baseline(const Job *job, const GpuQr *qr, const GpuProduct *product) {
+    const char *kernel = job->baseline_algorithm ? strstr(job->baseline_algorithm, "; ") : NULL;
+    tuner_repeat(qr->gpu, product, "; ", kernel);
 }
 
 // The row names the kernel of the largest product, and so may a baseline.
@@ -95,7 +98,7 @@ static bool choose_kernels(Job *job, GpuQr *qr, Error *error) {
     char prefix[sizeof job->algorithm];
     text_format(prefix, sizeof prefix, "%s; ", job->algorithm);
     tuner_begin(qr->gpu);
-    tuner_repeat(qr->gpu, &largest->product, prefix, job->baseline_algorithm);
+    repeat_baseline(job, qr, &largest->product);
     bool is_partly_tuned = false;
     for (QrProduct *each = qr->products; each < qr->products + qr->count; each++) {
         if (!tuner_choose(qr->gpu, &each->product, &each->choice, error)) {
@@ -117,25 +120,35 @@ static bool plan(Job *job, Error *error) {
         return false;
     }
     const size_t width = qr_panel_width(&job->shape.qr);
-    size_t leaf_width = min_size(width, WIDEST_LEAF);
-    while (leaf_width > 1 && job->shape.qr.m > LEAF_WORK / leaf_width / leaf_width) {
-        leaf_width /= 2;
-    }
     qr->gpu = gpu_of(job->device);
-    qr->plan = (QrPlan){job->shape.qr, job->precision, width, leaf_width};
-    job->workspace_bytes[0] = qr_workspace_bytes(&qr->plan);
-    text_format(job->algorithm, sizeof job->algorithm, "householder panel=%zu leaf=%zu", width,
+    if (!tsqr_build(qr->gpu, width, precisions[job->precision].input, &qr->tsqr, error)) {
+        return false;
+    }
+    const size_t leaf_width = min_size(width, qr->tsqr.tile.columns);
+    qr->plan = (QrPlan){job->shape.qr, job->precision, width, leaf_width, leaf_width == width};
+    text_format(job->algorithm, sizeof job->algorithm, "householder panel=%zu fp32-tsqr=%zu", width,
                 leaf_width);
-    const QrPrimitives planning = {qr, plan_gemm, plan_copy, plan_leaf};
+    const bool reflects = qr->gpu->kernel_set->reflect_file != NULL;
+    if (reflects) {
+        text_append(job->algorithm, sizeof job->algorithm, " reflect-lanes=%u",
+                    untuned_width(qr->gpu));
+    }
+    const QrPrimitives planning = {qr, plan_gemm, plan_copy, plan_leaf,
+                                   reflects ? plan_reflect : NULL};
     const Address nowhere = {0};
-    return qr_factor(&qr->plan, &planning, nowhere, nowhere, nowhere, error) &&
-           (qr->count == 0 || choose_kernels(job, qr, error));
+    if (!qr_factor(&qr->plan, &planning, nowhere, nowhere, nowhere, error)) {
+        return false;
+    }
+    job->workspace_bytes[0] = qr_workspace_bytes(&qr->plan);
+    job->workspace_bytes[1] = qr->scratch_bytes;
+    return qr->count == 0 || choose_kernels(job, qr, error);
 }
 
 static bool run(Job *job, Error *error) {
     GpuQr *qr = job->state;
-    const QrPrimitives running = {qr, run_gemm, run_copy, run_leaf};
-    qr->carry = job->workspaces[1];
+    const bool reflects = qr->gpu->kernel_set->reflect_file != NULL;
+    const QrPrimitives running = {qr, run_gemm, run_copy, run_leaf, reflects ? run_reflect : NULL};
+    qr->scratch = job->workspaces[1];
     qr->next = 0;
     return qr_factor(&qr->plan, &running, job->outputs[0], job->outputs[1], job->workspaces[0],
                      error);

@@ -55,21 +55,17 @@ typedef struct {
     size_t first, width;
 } ColumnRange;
 
-typedef struct {
-    Gemm steps[3];
-} Reflection;
-
 // C -= V (T' (V' C)), with the given reflectors of a panel of `rows` rows.
-static Reflection reflection(Precision precision, const QrScratch *scratch, size_t rows,
-                             ColumnRange reflectors, Matrix c, size_t columns) {
+static QrReflection reflection(Precision precision, const QrScratch *scratch, size_t rows,
+                               ColumnRange reflectors, Matrix c, size_t columns) {
     const size_t first = reflectors.first;
     const size_t width = reflectors.width;
     const Matrix v = matrix_at(scratch->v, first, first);
     const Matrix t = matrix_at(scratch->t, first, first);
     const Matrix *w = scratch->products;
-    Reflection of = {{product(precision, width, columns, rows - first, v, c, w[0]),
-                      product(precision, width, columns, width, t, w[0], w[1]),
-                      product(precision, rows - first, columns, width, v, w[1], c)}};
+    QrReflection of = {{product(precision, width, columns, rows - first, v, c, w[0]),
+                        product(precision, width, columns, width, t, w[0], w[1]),
+                        product(precision, rows - first, columns, width, v, w[1], c)}};
     of.steps[0].transpose_a = of.steps[1].transpose_a = true;
     of.steps[2].alpha = -1;
     of.steps[2].beta = 1;
@@ -104,7 +100,7 @@ static bool factor_columns(const Factoring *qr, QrLeaf part, Error *error) {
     const ColumnRange left = {part.first, round_up(part.width / 2, leaf_width)};
     const ColumnRange right = {left.first + left.width, part.width - left.width};
     part.width = left.width;
-    const Reflection update =
+    const QrReflection update =
         reflection(PRECISION_FP32, &qr->layout.wide, part.rows, left,
                    matrix_at(part.panel, left.first, right.first), right.width);
     if (!factor_columns(qr, part, error) || !multiply(qr, update.steps, error)) {
@@ -122,11 +118,20 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
     const size_t width = min_size(qr.plan->panel_width, min_size(shape->m, shape->n) - done);
     const QrScratch *stored = &qr.layout.stored[done / qr.plan->panel_width % 2];
     const Matrix panel = matrix_at(qr.a, done, done);
+    const Matrix tau = matrix_at(qr.taus, 0, done);
+    if (qr.plan->leaf_is_panel) {
+        const QrLeaf leaf = {rows, 0, width, panel, stored->v, stored->t, width, tau};
+        return qr.primitives->factor_leaf(qr.primitives->context, &leaf, error);
+    }
     const bool narrow = panel.format != FORMAT_FP32;
     qr.layout.wide = narrow ? qr.layout.wide : *stored;
     const QrScratch wide = qr.layout.wide;
-    const QrLeaf whole = {rows,   0,      width, narrow ? qr.layout.wide_panel : panel,
-                          wide.v, wide.t, width};
+    const QrLeaf whole = {.rows = rows,
+                          .width = width,
+                          .panel = narrow ? qr.layout.wide_panel : panel,
+                          .v = wide.v,
+                          .t = wide.t,
+                          .t_rows = width};
     if ((narrow && !copy(&qr, rows, width, panel, whole.panel, error)) ||
         !factor_columns(&qr, whole, error)) {
         return false;
@@ -137,7 +142,7 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
         return false;
     }
     if (qr.parallel && qr.layout.packs && done + width < shape->n) {
-        const Reflection update =
+        const QrReflection update =
             reflection(qr.plan->precision, stored, rows, (ColumnRange){0, width}, panel, 0);
         for (size_t i = 0; i < 3; i++) {
             qr.parallel->pack(qr.primitives->context, &update.steps[i], stored->packed[i]);
@@ -145,7 +150,7 @@ static bool factor_panel(Factoring qr, size_t done, Error *error) {
     }
     Matrix t_diagonal = wide.t;
     t_diagonal.column_stride++;
-    return copy(&qr, 1, width, t_diagonal, matrix_at(qr.taus, 0, done), error);
+    return copy(&qr, 1, width, t_diagonal, tau, error);
 }
 
 // The columns after a panel, in blocks.
@@ -185,12 +190,13 @@ static bool update_block(const void *opaque, size_t index, const QrPrimitives *p
     QrScratch scratch = qr.layout.stored[done / plan->panel_width % 2];
     scratch.products[0] = matrix_at(scratch.products[0], 0, first);
     scratch.products[1] = matrix_at(scratch.products[1], 0, first);
-    Reflection update = reflection(plan->precision, &scratch, plan->shape.m - done,
-                                   (ColumnRange){0, step->panel.width},
-                                   matrix_at(qr.a, done, next + first), columns);
+    QrReflection update = reflection(plan->precision, &scratch, plan->shape.m - done,
+                                     (ColumnRange){0, step->panel.width},
+                                     matrix_at(qr.a, done, next + first), columns);
     if (qr.parallel && qr.layout.packs) {
         multiply_packed(&qr, &scratch, update.steps);
-    } else if (!multiply(&qr, update.steps, error)) {
+    } else if (primitives->reflect ? !primitives->reflect(primitives->context, &update, error)
+                                   : !multiply(&qr, update.steps, error)) {
         return false;
     }
     return index > 0 || next == plan->shape.m || factor_panel(qr, next, error);

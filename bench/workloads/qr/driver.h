@@ -1,24 +1,32 @@
 // Blocked Householder QR, written once over three primitives that a device provides.
 //
-// Each panel is factored recursively in fp32 (Elmroth and Gustavson 2000). Its reflectors are then
-// rounded to the storage format, and update the rest of the matrix in the job's own precision.
+// Each panel is factored in fp32, recursively (Elmroth and Gustavson 2000) if it is wider than the
+// device's leaf. Its reflectors are then rounded to the storage format, and update the rest of the
+// matrix in the job's own precision.
 #ifndef WORKLOADS_QR_DRIVER_H
 #define WORKLOADS_QR_DRIVER_H
 
 #include "workloads/qr/layout.h"
 
-// A few columns of a panel, to be factored without blocking. All of it is fp32. The matrices start
-// at the panel's corner; the leaf is its columns from `first` on, and their rows from `first` down.
+// Some columns of a panel, for the device to factor in fp32. The matrices are fp32 too, unless the
+// leaf is the panel. They start at the panel's corner; the leaf is its columns from `first` on, and
+// their rows from `first` down.
 typedef struct {
     size_t rows; // of the panel; at least first + width
     size_t first, width;
-    Matrix panel; // becomes R over the reflectors, as in LAPACK's geqr2, with its choice of signs
+    Matrix panel; // becomes R over the reflectors, as in LAPACK's geqr2
     Matrix v;     // gets the leaf's reflectors as whole columns: zeros, a one, and the rest
     // Gets the leaf's block of the triangle T in Q = I - V T V', as in LAPACK's larft, and zeros
     // below the diagonal down to row `t_rows`.
     Matrix t;
     size_t t_rows;
+    Matrix tau; // gets T's diagonal where the leaf is the panel, and has no buffer otherwise
 } QrLeaf;
+
+// C -= V (T' (V' C)), as its products from the innermost out.
+typedef struct {
+    Gemm steps[3];
+} QrReflection;
 
 // Work may be queued, but runs in order.
 typedef struct {
@@ -26,6 +34,8 @@ typedef struct {
     bool (*gemm)(void *context, const Gemm *gemm, Error *error);
     bool (*copy)(void *context, const BlockCopy *copy, Error *error);
     bool (*factor_leaf)(void *context, const QrLeaf *leaf, Error *error);
+    // Optional: updates the columns after a panel, in place of three calls of `gemm`.
+    bool (*reflect)(void *context, const QrReflection *reflection, Error *error);
 } QrPrimitives;
 
 // Factors `matrix` in place. It and `tau` are in the precision's storage format.

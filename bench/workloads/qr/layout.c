@@ -7,7 +7,6 @@ enum {
 
 typedef struct {
     const QrPlan *plan;
-    bool looks_ahead;
     Address workspace;
     size_t taken; // bytes
 } Allocator;
@@ -32,10 +31,8 @@ static bool is_worth_packing(const QrPlan *plan) {
 static QrScratch take_scratch(Allocator *space, Format format, size_t updated) {
     const size_t m = space->plan->shape.m;
     const size_t width = widest_panel(space->plan);
-    // The threads' caches keep columns apart best when they are an odd number of lines long.
-    const size_t rows = space->looks_ahead && m > ROW_MULTIPLE
-                            ? (divide_up(m, ROW_MULTIPLE) | 1U) * ROW_MULTIPLE
-                            : m;
+    // Caches keep columns apart best when they are an odd number of lines long.
+    const size_t rows = m > ROW_MULTIPLE ? (divide_up(m, ROW_MULTIPLE) | 1U) * ROW_MULTIPLE : m;
     QrScratch scratch = {.v = take(space, format, rows, width)};
     scratch.t = take(space, format, width, width);
     scratch.products[0] = take(space, format, width, updated);
@@ -45,7 +42,7 @@ static QrScratch take_scratch(Allocator *space, Format format, size_t updated) {
 
 QrLayout qr_lay_out(const QrPlan *plan, bool looks_ahead, Address workspace) {
     const Format storage = precisions[plan->precision].input;
-    Allocator space = {plan, looks_ahead, workspace, 0};
+    Allocator space = {plan, workspace, 0};
     QrLayout layout = {.packs = looks_ahead && is_worth_packing(plan)};
     QrScratch *stored = layout.stored;
     stored[0] = stored[1] = take_scratch(&space, storage, plan->shape.n);
@@ -59,7 +56,7 @@ QrLayout qr_lay_out(const QrPlan *plan, bool looks_ahead, Address workspace) {
         const size_t rows = i % 3 == 1 ? width : round_up(plan->shape.m, QR_PACKED_ROWS);
         stored[i / 3].packed[i % 3] = take(&space, FORMAT_FP32, rows, width).start;
     }
-    if (storage != FORMAT_FP32) {
+    if (storage != FORMAT_FP32 && !plan->leaf_is_panel) {
         layout.wide = take_scratch(&space, FORMAT_FP32, widest_panel(plan));
         layout.wide_panel = take(&space, FORMAT_FP32, plan->shape.m, widest_panel(plan));
     }
@@ -72,7 +69,7 @@ QrLayout qr_lay_out(const QrPlan *plan, bool looks_ahead, Address workspace) {
 size_t qr_panel_width(const QrShape *shape) {
     const size_t share = min_size(shape->m, shape->n) / 8;
     size_t width = min_size(8, max_size(share, 2));
-    while (2 * width <= min_size(share, 32) || 2 * width <= min_size(share / 4, 128)) {
+    while (2 * width <= min_size(share, 32) || 2 * width <= min_size(share / 4, QR_WIDEST_PANEL)) {
         width *= 2;
     }
     return width;

@@ -10,6 +10,8 @@ typedef struct {
     Precision precision;
     size_t panel_width;
     size_t leaf_width;
+    // Each panel is one leaf, which reads and writes the storage format and gives tau too.
+    bool leaf_is_panel;
 } QrPlan;
 
 // The matrix is rounded once for each panel, so errors compare only where devices agree on this.
@@ -19,6 +21,7 @@ size_t qr_workspace_bytes(const QrPlan *plan);
 size_t qr_parallel_workspace_bytes(const QrPlan *plan);
 
 enum {
+    QR_WIDEST_PANEL = 128,
     QR_PACKED_ROWS = 32
 };
 

@@ -100,7 +100,7 @@ static bool factor_leaf(void *opaque, const QrLeaf *leaf, Error *error) {
 }
 
 static QrPrimitives primitives_of(QrContext *context) {
-    return (QrPrimitives){context, multiply, copy, factor_leaf};
+    return (QrPrimitives){context, multiply, copy, factor_leaf, NULL};
 }
 
 typedef struct {
@@ -153,7 +153,7 @@ static bool share(void *opaque, size_t count, double flops, QrTask *task, const 
 static QrPlan plan_of_job(const Job *job) {
     const QrShape *shape = &job->shape.qr;
     const size_t width = qr_panel_width(shape);
-    return (QrPlan){*shape, job->precision, width, min_size(width, LEAF_COLUMNS)};
+    return (QrPlan){*shape, job->precision, width, min_size(width, LEAF_COLUMNS), false};
 }
 
 static bool factor(const Job *job, QrContext context, Error *error) {

@@ -144,4 +144,7 @@ static const KernelFamily strip_family = {.name = "depthwise",
 
 static const KernelFamily *const families[] = {&strip_family, &thin_family, &block_family, NULL};
 
-const KernelSet opencl_cpu_kernel_set = {.families = families, .threads = 1, .tiny_flops = 0x1p26};
+const KernelSet opencl_cpu_kernel_set = {.families = families,
+                                         .threads = 1,
+                                         .tiny_flops = 0x1p26,
+                                         .reflect_file = "kernels/opencl/reflect.cl"};

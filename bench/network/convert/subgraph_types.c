@@ -35,8 +35,7 @@ static bool add_subgraphs(const Typing *typing) {
     return true;
 }
 
-// Does it have so many subgraphs, each with so many outputs?
-static bool has_subgraphs(const Onnx__NodeProto *message, size_t count, size_t outputs) {
+bool has_subgraphs(const Onnx__NodeProto *message, size_t count, size_t outputs) {
     for (size_t i = 0; i < message->n_attribute; i++) {
         const Onnx__GraphProto *body = message->attribute[i]->g;
         if (body && (body->n_output != outputs || count-- == 0)) {

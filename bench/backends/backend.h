@@ -26,6 +26,7 @@ typedef struct {
     char bus_id[32];       // on PCI, as "0000:3b:00.0" in either case; empty where it is unknown
     size_t memory_bytes;
     bool shares_host_memory;
+    bool is_processor;      // the host's own, behind a GPU's interface
     int compute_capability; // CUDA's, as 10 * major + minor; 0 elsewhere
     bool has_tensor_cores;  // of such a card
 } DeviceInfo;

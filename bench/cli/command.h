@@ -11,6 +11,7 @@ Exit command_convert(const Options *options);
 Exit command_report(const Options *options);
 Exit command_compare(const Options *options);
 Exit command_selftest(const Options *options);
+Exit command_selftest_full(const Options *options);
 Exit command_devices(const Options *options);
 Exit command_suites(const Options *options);
 
@@ -27,6 +28,8 @@ enum {
 
 extern const Command commands[]; // the first needs no name
 extern const size_t command_count;
+
+Exit selftest_with_tiles_until(const Options *options, double seconds); // from now
 
 // The exit code of a command that ran rows.
 Exit command_exit_code(bool failed, bool missing);

@@ -109,13 +109,19 @@ const Option option_table[] = {
     {NULL, "max-wait", "S", "for a stopped run that holds a device (default 600; inf: no limit)",
      IN_RUN | IN_SELFTEST, VALUE_LIMIT, AT(timeouts.wait_s)},
 
+    {"A new card",
+     "full", NULL, "also time it, and leave an archive and a block for an issue (8 minutes)",
+     IN_SELFTEST, VALUE_SWITCH, AT(full)},
+    {NULL, "suite", "NAME|FILE", "that --full times (default pascal)",
+     IN_SELFTEST, .listed_as = ARGUMENT_SUITE},
+
     {"The gate",
      "threshold", "PERCENT", "the least slowdown that fails, if beyond the noise (default 10)",
      IN_COMPARE, VALUE_PERCENT, AT(threshold)},
 
     {"Output",
      "out", "DIR", "for the files (default results/DATE-TIME; compare then writes none)",
-     WITH_NETWORK | IN_REPORT | IN_COMPARE, VALUE_FOLDER, AT(out)},
+     WITH_NETWORK | IN_REPORT | IN_COMPARE | IN_SELFTEST, VALUE_FOLDER, AT(out)},
     {NULL, "resume", NULL, "go on with the run in --out, or begin it if there is none",
      WITH_CASES, VALUE_SWITCH, AT(resume)},
     {NULL, "shard", "I/N", "take only the Ith of N shares of the cases, of about equal cost",

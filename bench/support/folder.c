@@ -3,6 +3,8 @@
 #include "support/text.h"
 
 #include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -57,4 +59,14 @@ bool folder_for_output(const char *chosen, const char *parent, char path[PATH_MA
         path[--end] = '\0';
     }
     return folder_make(path, error);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path) {
+    (void)nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

@@ -16,4 +16,7 @@ bool folder_make_with(const char *path, mode_t mode, Error *error);
 // time.
 bool folder_for_output(const char *chosen, const char *parent, char path[PATH_MAX], Error *error);
 
+// For a hidden folder of our own, with all that is in it. What cannot be removed stays.
+void folder_remove(const char *path);
+
 #endif

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -225,16 +224,6 @@ static bool commit(Arena *arena, const Draft *draft, const Replaced *replaced, E
 
 // ---- The hidden folder
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    (void)remove(path); // what stays is hidden, and the next draft tries again
-    return 0;
-}
-
-static void remove_draft(const char *path) {
-    (void)nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
 static void remove_abandoned_drafts(Arena *arena, const char *folder) {
     FileName *names = NULL;
     Path path;
@@ -243,7 +232,7 @@ static void remove_abandoned_drafts(Arena *arena, const char *folder) {
     for (const FileName *name = names; name; name = name->next) {
         if (strncmp(name->text, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0 &&
             path_join(&path, folder, name->text, &unused)) {
-            remove_draft(path.text);
+            folder_remove(path.text);
         }
     }
 }
@@ -271,7 +260,7 @@ static bool replace(const char *folder, const Replaced *replaced, DraftWriter *w
     bool ok = begin(&draft, replaced->kinds, error);
     if (ok) {
         ok = write(&draft, context, error) && commit(&arena, &draft, replaced, error);
-        remove_draft(draft.path.text);
+        folder_remove(draft.path.text);
     }
     arena_free(&arena);
     (void)close(lock);

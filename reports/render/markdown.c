@@ -151,9 +151,9 @@ static void put_document(const MarkdownWriter *writer, const Document *document)
                 own.limits.lines = own.limits.other_lines;
             }
             put_block(&own, block);
-            const bool list_goes_on =
-                block->kind == BLOCK_ITEM && block->next && block->next->kind == BLOCK_ITEM;
-            fputs(list_goes_on ? "" : "\n", writer->stream);
+            const bool goes_on = (block->kind == BLOCK_ITEM || block->kind == BLOCK_CODE) &&
+                                 block->next && block->next->kind == block->kind;
+            fputs(goes_on ? "" : "\n", writer->stream);
         }
         if (fold && block_ends_fold(block->next)) {
             fputs(hidden ? "" : "</details>\n\n", writer->stream);

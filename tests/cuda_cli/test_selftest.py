@@ -2,6 +2,7 @@
 
 import re
 
+from full_selftest import run_full
 from machine import MachineTest
 
 KERNELS = "FP16BENCH_SELFTEST_KERNELS"
@@ -47,3 +48,26 @@ class Kernels(SelftestTest):
     def test_the_number_of_kernels_is_a_number(self):
         self.install("p100")
         self.assertIn(KERNELS, self.call("selftest", code=2, env={KERNELS: "many"}).stderr)
+
+
+class Full(MachineTest):
+    def test_a_known_card_is_set_beside_its_datasheet_its_libraries_and_the_model(self):
+        self.install("p100")
+        done = run_full(self, "--precision", "fp32")
+        self.assertRegex(done.stdout, r"fp32, GFLOP/s \| +[\d.e-]+ \| +9\d{3} \|")
+        ours, model = done.stdout.split("over the modelled time")[:2]
+        for table in (ours, model):
+            self.assertRegex(table, r"gemm +\| fp32 +\| +1 \|")
+            self.assertRegex(table, r"qr +\| fp32 +\| +1 \|")
+        self.assertIn(b"modelled", done.files["predicted.csv"])
+
+    def test_a_part_that_fails_does_not_stop_the_rest(self):
+        self.install_vendors("p100", fault="no-algorithm")
+        done = run_full(self, "--precision", "fp32", code=1)
+        self.assertRegex(done.stdout, r"Checks of every kernel +\| FAILED")
+        self.assertIn("FAILED cudnn is installed, but ran nothing", done.stdout)
+        self.assertIn(b"cublas", done.files["results.csv"])
+
+    def test_a_card_without_libraries_is_not_usable(self):
+        self.install("p100", toolkits=())
+        self.assertEqual(self.call("selftest", "--full", code=3).stdout, "")

@@ -139,6 +139,7 @@ static void describe(cl_device_id id, Properties *properties, DeviceInfo *info) 
     info->memory_bytes = properties->memory_bytes;
     info->shares_host_memory =
         properties->unified_memory || (properties->type & OCL_DEVICE_TYPE_CPU);
+    info->is_processor = properties->type & OCL_DEVICE_TYPE_CPU;
 }
 
 static bool list_devices(const Driver *driver, DeviceInfo *devices, size_t *count, Error *error) {

@@ -9,8 +9,8 @@
 // By then the GPUs' tiles have to make way for the rest, so that it all takes under a minute.
 #define TILES_UNTIL_S 50.0
 
-Exit command_selftest(const Options *options) {
-    KernelBudget budget = {clock_seconds() + TILES_UNTIL_S, UINT64_MAX};
+Exit selftest_with_tiles_until(const Options *options, double seconds) {
+    KernelBudget budget = {clock_seconds() + seconds, UINT64_MAX};
     const char *kernels = getenv(KERNELS_VARIABLE);
     Error error;
     if (kernels && kernels[0]) {
@@ -25,4 +25,15 @@ Exit command_selftest(const Options *options) {
     const bool is_complete = selftest_run(options, budget, &counts);
     print("%zu passed, %zu failed\n", counts.passed, counts.failed);
     return command_exit_code(counts.failed > 0, !is_complete || counts.passed == 0);
+}
+
+Exit command_selftest(const Options *options) {
+    if (options->full) {
+        return command_selftest_full(options);
+    }
+    if (options->out || options->listed_count > 0) {
+        say("fp16bench: selftest takes --%s only with --full", options->out ? "out" : "suite");
+        return EXIT_USAGE;
+    }
+    return selftest_with_tiles_until(options, TILES_UNTIL_S);
 }

@@ -143,7 +143,9 @@ bool report_print_answer(Report *report, FILE *stream, Error *error) {
         add_conversions_in_brief(&document, BLOCK_HEADING, report->preface.facts);
         return print_document(stream, &document, error);
     }
-    document_add(&document, BLOCK_HEADING, "What to use");
+    if (opening->device_count > 0) {
+        document_add(&document, BLOCK_HEADING, "What to use");
+    }
     if (report->count > 0 && report->rows->shard.count > 1) {
         add_preface(&document, report->preface);
     }

@@ -25,6 +25,7 @@ const ReasonCodeInfo reason_codes[REASON_COUNT] = {
     [REASON_WIDER_INTERVAL] = {"wider_interval", STATUS_OK, false},
     [REASON_LIBRARY_CLIFF] = {"library_cliff", STATUS_OK, false},
     [REASON_NO_ERROR] = {"no_error", STATUS_OK, false},
+    [REASON_FALLBACK] = {"fallback", STATUS_OK, false},
     [REASON_NO_PRECISION] = {"no_precision", STATUS_UNSUPPORTED, false},
     [REASON_NO_WORKLOAD] = {"no_workload", STATUS_UNSUPPORTED, false},
     [REASON_OTHER_ARITHMETIC] = {"other_arithmetic", STATUS_UNSUPPORTED, false},

@@ -30,6 +30,7 @@ typedef enum {
     REASON_WIDER_INTERVAL,
     REASON_LIBRARY_CLIFF,
     REASON_NO_ERROR,
+    REASON_FALLBACK, // a library's generic code was timed, which no application would take
     REASON_NO_PRECISION,
     REASON_NO_WORKLOAD,
     REASON_OTHER_ARITHMETIC,

@@ -154,7 +154,7 @@ const char *case_limit_name(const CaseResults *results) {
 }
 
 bool row_is_fallback(const Row *row) {
-    return row->result.outcome.code == REASON_COUNT;
+    return row->result.outcome.code == REASON_FALLBACK;
 }
 
 Problem case_padded(const CaseResults *results, Precision precision) {

@@ -69,7 +69,7 @@ static bool print_within_limit(FILE *stream, Document *document) {
             return made;
         }
         ReportBlock **last = &document->first;
-        while ((*last)->next) {
+        while (*last && (*last)->next) {
             last = &(*last)->next;
         }
         *last = NULL;

@@ -8,6 +8,7 @@
 #include "reports/sections/opening/first_screen.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 
 #define SUMMARY_SCHEMA 1
 
@@ -51,7 +52,9 @@ static json_t *entry_of_device(Arena *arena, const DeviceResults *device, json_t
     return ok ? entry : NULL;
 }
 
-static json_t *advice_entry(Arena *arena, const DeviceResults *device, const Advice *advice) {
+static json_t *advice_entry(const ExportSource *source, const DeviceResults *device,
+                            const Advice *advice) {
+    Arena *arena = source->arena;
     const bool is_given = advice_is_given(advice);
     const bool stays = is_given && advice->kind != ADVICE_GAINS;
     const Speedup speedup = stays ? (Speedup){1, 1, 1} : advice->evidence.typical;
@@ -64,7 +67,7 @@ static json_t *advice_entry(Arena *arena, const DeviceResults *device, const Adv
                   "speedup_high", number_or_null(speedup.high), "error",
                   number_or_null(value_if(!stays, advice->evidence.largest_error)), "cases",
                   (json_int_t)advice->cases, "reason_code", advice_kind_names[advice->kind], "text",
-                  advice_text(arena, device, advice)));
+                  advice_text(arena, source->opening, device, advice)));
 }
 
 static bool advice_list(JsonList *list, const ExportSource *source) {
@@ -73,7 +76,7 @@ static bool advice_list(JsonList *list, const ExportSource *source) {
         const DeviceResults *device = source->opening->order[i];
         for (Bound bound = 0; ok && bound < BOUND_COUNT; bound++) {
             const Advice *advice = &device->profile->advice[bound];
-            ok = advice->cases == 0 || append(list, advice_entry(source->arena, device, advice));
+            ok = advice->cases == 0 || append(list, advice_entry(source, device, advice));
         }
     }
     return ok;

@@ -42,11 +42,16 @@ static void add_method(Document *document, bool any_modelled) {
                          "whose answer is known. A wrong or non-finite result gets no speedup."},
         {"Time", "is the median of repeated calls after a warm-up, on the same data whose error "
                  "is reported. Copies to and from the device are not timed."},
-        {"Speedup", "is the baseline's time over the row's. The baseline is the fastest correct "
-                    "fp32 implementation of the same case, on the same device, with the same "
-                    "cache mode and threads. The interval runs between the extremes that the two "
-                    "times' intervals (95% where measured) allow; where it includes 1, the "
-                    "difference is within the noise."},
+        {"Speedup",
+         "is the baseline's time over the row's. The baseline is the fastest correct "
+         "fp32 implementation of the same case, on the same device, with the same "
+         "cache mode and threads. A measured interval (95%) comes from the turns in which "
+         "both were timed, or else from the two times' own intervals. Where it includes 1, "
+         "the difference is within the noise."},
+        {"Advice",
+         "rests on the typical speedup under a limit: the geometric mean of its cases, "
+         "without the lowest and highest fifth. It must be 1.1 or more, with an interval "
+         "above 1. A precision with more error must be 1.2 times as fast as one with less."},
         {"Causes.", "A case is launch-bound where a call's fixed cost is over half its fp32 time, "
                     "and otherwise bound by whichever peak allows it less. "
                     "The factors change one thing at a time in that picture: first the bytes, then "

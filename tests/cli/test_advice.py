@@ -58,6 +58,15 @@ class Evidence(RowsTest):
         self.assertEqual((advice["precision"], advice["reason_code"]), (None, "no_error"))
         self.assertIn("the error of fp16 was not computed", self.output("report.md"))
 
+    def test_a_library_s_fallback_is_no_evidence(self):
+        rows = self.squares([0.2, 0.2, 0.2, 0.2, 2, 2, 2])
+        for row in rows[1:8:2]:
+            row.update(reason_code="fallback", reason="generic code", inexact="false")
+        advice = self.advice(rows)
+        self.assertEqual((advice["precision"], advice["speedup"]), ("fp16-acc32", 2))
+        advice = self.advice(rows[:8])
+        self.assertEqual((advice["precision"], advice["reason_code"]), (None, "fallback"))
+
     def test_a_modelled_qr_gets_no_advice(self):
         for shape, more in (("32768x16384", ["--no-error"]), ("128x128", [])):
             self.call(

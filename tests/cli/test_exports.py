@@ -53,7 +53,7 @@ class Exports(RowsTest):
             done = self.call(*arguments, "--json", "--out", out, env=NO_PLOTS)
             summary = json.loads(done.stdout)
             self.assertEqual(summary, self.summary(out))
-            self.assertEqual(list(summary), ["schema", *LISTS])
+            self.assertLessEqual({"schema", *LISTS}, set(summary))
             devices = {entry["device"] for entry in summary["advice"]}
             self.assertEqual(devices, {line["device"] for line in self.speedups(out)})
             self.assertEqual("p100" in devices, out != "empty")

@@ -39,7 +39,7 @@ class Opening(RowsTest):
             r"^\[modelled\] .*P100 \(Pascal\) gains (1\.[7-9]|2\.0)x from fp16 arithmetic at twice"
             r".*GTX 1080 \(Pascal\) gains \w+, as its fp16 arithmetic runs at 1/64"
             r".*V100 \(Volta\) gains [5-7]\.\dx from tensor cores"
-            r".*all three gain .* from moving half the bytes\. PyTorch.* on the P100",
+            r".*all three gain .* from moving half the bytes\. But where the P100 .*, PyTorch",
         )
         self.assertEqual(self.run_into("again", "report", "p/predicted.csv"), (question, answer))
 

@@ -126,16 +126,21 @@ const char *advice_caveats(Arena *arena, const DeviceResults *device, const Advi
     return and_then(arena, text, pytorch_remark(arena, device, advice));
 }
 
-const char *advice_text(Arena *arena, const DeviceResults *device, const Advice *advice) {
+const char *advice_text(Arena *arena, const Opening *opening, const DeviceResults *device,
+                        const Advice *advice) {
     const Evidence *evidence = &advice->evidence;
-    const char *opening = "";
+    const char *text = "";
     if (advice->kind == ADVICE_GAINS) {
-        opening =
+        text =
             arena_text(arena, "Use %s: on %s it gives %s, with an error of up to %s.",
                        precisions[advice->candidate].name, word_count(evidence->count, "case").text,
                        typical_text(arena, evidence), word_error(evidence->largest_error).text);
+        text =
+            opening->network
+                ? and_then(arena, text, network_caveat(arena, opening->network, advice->candidate))
+                : text;
     } else if (advice->kind == ADVICE_NO_ERROR) {
-        opening = arena_text(arena, "No advice: %s.", why_no_advice(arena, device, advice));
+        text = arena_text(arena, "No advice: %s.", why_no_advice(arena, device, advice));
     }
-    return and_then(arena, opening, advice_caveats(arena, device, advice));
+    return and_then(arena, text, advice_caveats(arena, device, advice));
 }

@@ -26,7 +26,9 @@ static const char *question_text(Arena *arena, const Opening *opening) {
     const char *asked = opening->question.text;
     if (opening->network) {
         const char *checked = format_list(arena, opening->network->precisions);
-        return arena_text(arena, "Does %s survive %s, and how much faster does it get?",
+        return arena_text(arena,
+                          opening->device_count > 0 ? "Does %s survive %s, and is it faster?"
+                                                    : "Does %s survive %s?",
                           shorten(arena, opening->network->file_name, NAME_COLUMNS),
                           *checked ? checked : reduced);
     }
@@ -135,7 +137,7 @@ static void answer_with_cost(Answer *answer) {
         }
     }
     const double fp32 = worst ? case_metric(worst->results, PRECISION_FP32, METRIC_ERROR) : NAN;
-    if (!isnan(fp32)) {
+    if (worst && !isnan(fp32)) {
         answer_add(answer, "The price is a relative error of up to %s, in %s, where fp32 has %s.",
                    word_error(most).text, precisions[worst->precision].name, word_error(fp32).text);
     }
@@ -202,9 +204,10 @@ static const char *sources_text(Arena *arena, const Opening *opening) {
     }
     return modelled <= FIRST_SUBJECTS &&
                    count_words(phrases_text(arena, names)) <= MOST_WORDS_OF_NAMES
-               ? arena_text(arena,
-                            "Times for the %s are modelled, not measured. The others are measured.",
-                            phrases_text(arena, names))
+               ? arena_text(
+                     arena,
+                     "Times for the %s are modelled, not measured; the other times are measured.",
+                     phrases_text(arena, names))
                : arena_text(arena,
                             "Times for %zu of the %zu devices are modelled, not measured, and "
                             "are marked so.",

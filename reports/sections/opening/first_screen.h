@@ -19,7 +19,8 @@ size_t count_words(const char *text);
 void add_advice_table(Document *document, const Opening *opening);
 void add_advice_remarks(Document *document, const Opening *opening);
 
-const char *advice_text(Arena *arena, const DeviceResults *device, const Advice *advice);
+const char *advice_text(Arena *arena, const Opening *opening, const DeviceResults *device,
+                        const Advice *advice);
 
 // ---- What their files share ----
 
@@ -67,6 +68,7 @@ double pytorch_total_speedup(Arena *arena, const Totals *totals);
 const char *pytorch_sentence(Answer *answer); // of the card where it gets least
 const char *pytorch_remark(Arena *arena, const DeviceResults *device, const Advice *advice);
 const char *pytorch_total_remark(Arena *arena, const Totals *totals, Precision precision);
+const char *network_caveat(Arena *arena, const SizedNetwork *network, Precision precision);
 const char *advice_caveats(Arena *arena, const DeviceResults *device, const Advice *advice);
 
 const char *why_no_speedup(Arena *arena, const DeviceResults *device); // a clause

@@ -30,13 +30,13 @@ static const char *verdict_clause(Arena *arena, AccuracySummary summary, Format 
 static void answer_with_verdict(Answer *answer) {
     Arena *arena = answer->arena;
     const SizedNetwork *network = answer->opening->network;
-    PhraseList clauses = {0};
+    const char *clauses = "";
     size_t samples = 0;
     bool is_checked = false;
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         if (network->precisions & precisions_of_format(format)) {
             const AccuracySummary summary = network->accuracy[format];
-            phrases_add(arena, &clauses, "%s", verdict_clause(arena, summary, format));
+            clauses = join_texts(arena, clauses, "; ", verdict_clause(arena, summary, format));
             samples = max_size(samples, summary.samples);
             is_checked |= summary.verdict != ACCURACY_NOT_CHECKED;
         }
@@ -45,11 +45,19 @@ static void answer_with_verdict(Answer *answer) {
         answer_add(answer,
                    "Its accuracy was not checked, which takes a --sample and ONNX Runtime.");
     } else if (samples == 0) {
-        answer_add(answer, "By its weights alone, %s.", phrases_text(arena, clauses));
+        answer_add(answer, "By its weights alone, %s.", clauses);
     } else {
-        answer_add(answer, "On %s, %s.", word_count(samples, "sample").text,
-                   phrases_text(arena, clauses));
+        answer_add(answer, "On %s, %s.", word_count(samples, "sample").text, clauses);
     }
+}
+
+const char *network_caveat(Arena *arena, const SizedNetwork *network, Precision precision) {
+    const Format format = operand_format(precision);
+    return arena_text(arena,
+                      has_narrow_accumulator(precision)
+                          ? "That is of single layers; on the whole of %s, with sums in fp32, %s."
+                          : "That is of single layers; on the whole of %s, %s.",
+                      network->file_name, verdict_clause(arena, network->accuracy[format], format));
 }
 
 // A shard, or a device that cannot run some layers, has less than all.

@@ -151,8 +151,15 @@ const char *pytorch_sentence(Answer *answer) {
             subject = i;
         }
     }
-    return worst.rule ? arena_text(arena, "PyTorch's half mode, however, %s on %s, as %s.",
-                                   outcome_text(arena, least), answer_name(answer, subject),
-                                   framework_why(arena, &worst))
-                      : "";
+    if (!worst.rule) {
+        return "";
+    }
+    const char *name = answer_name(answer, subject);
+    const double best = answer->subjects[subject]->bars[0].speedup.ratio;
+    return least >= 1 / SHORTFALL
+               ? arena_text(arena, "But where %s can give %s, PyTorch's half mode %s: %s.", name,
+                            word_rough_ratio(best).text, outcome_text(arena, least),
+                            framework_why(arena, &worst))
+               : arena_text(arena, "But on %s, PyTorch's half mode %s: %s.", name,
+                            outcome_text(arena, least), framework_why(arena, &worst));
 }

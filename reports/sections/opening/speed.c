@@ -102,7 +102,7 @@ static LimitBars bars_under(const Answer *answer, Bound bound) {
     return limit;
 }
 
-// "Where memory is the limit, as in GEMM 8192x1x8192"
+// "Where memory is the limit, as in the matrix product 8192x1x8192"
 static const char *where_text(const Answer *answer, const LimitBars *limit) {
     static const char *const places[BOUND_COUNT] = {
         "Where arithmetic is the limit", "Where memory is the limit",
@@ -117,6 +117,10 @@ static const char *where_text(const Answer *answer, const LimitBars *limit) {
         }
     }
     const Problem *usual = answer->subjects[limit->subjects[0]]->device->usual;
+    if (first->subject->problem.shape.workload == WORKLOAD_GEMM) {
+        return arena_text(answer->arena, "%s, as in the matrix product %s", place,
+                          case_shape(answer->arena, usual, first->subject));
+    }
     return arena_text(answer->arena, "%s, as in %s", place,
                       case_in_brief(answer->arena, usual, first->subject));
 }

@@ -27,12 +27,14 @@ const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
     [NODE_UNDERFLOWS] = {"underflow", "underflows: its output is as small as %s"},
     [NODE_READS_SMALL] = {"operand_underflow",
                           "has a weight, constant or input of %s, which underflows"},
-    [NODE_LOSES_VARIANCE] = {"variance_underflow", "takes the root of %s, which underflows"},
+    [NODE_LOSES_VARIANCE] = {"variance_underflow", "works on a variance as small as %s, which underflows, or would on a fainter input"},
     [NODE_MAGNIFIES] = {"magnifies", "magnifies rounding, to a relative error of %s"},
     [NODE_LACKS_HEADROOM] = {"headroom",
                              "reaches %s, which leaves too little room for other inputs"},
     [NODE_TAKES_POSITIONS] = {"positions", "makes or takes an angle from positions, which reaches "
                                            "%s and grows with the input's length"},
+    [NODE_CANCELS] = {"cancellation", "belongs to a variance by a difference of squares, which "
+                                      "magnifies rounding %s times, and more on flatter inputs"},
     [NODE_SUM_DRIFTS] = {"sum_rounding", "loses digits inside, to a relative error of %s"},
     [NODE_ROUNDS] = {"rounding", "has values whose rounding shows in the network's output"},
     [NODE_COMPUTES_SIZES] = {"sizes", "computes sizes, which other inputs may need exactly"},

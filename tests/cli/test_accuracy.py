@@ -116,8 +116,13 @@ class Ranges(SampleTest):
             node("Sub", "first second", "y", "variance"),
         ]
         done = self.check(after_layer(nodes), [40, 40.1, 40.3, 40.25])
-        self.assertEqual(done.findings["variance"], "magnifies")
+        self.assertEqual(done.findings["variance"], "cancellation")
         self.assert_restored(done)
+        # This sample would do without them, but a flatter one would not.
+        done = self.check(after_layer(nodes), [3, 4, 5, 6])
+        self.assertEqual(done.kept, ["square", "mean_square", "mean", "squared_mean", "variance"])
+        self.assertIn("fp16 is at risk", done.verdict)
+        self.assertEqual(self.check(after_layer(nodes), [-3, 4, -5, 6]).kept, [])
 
     def test_hidden_sums(self):
         ones = [tensor("two", [2]), integers("last", [-1])]

@@ -2,7 +2,7 @@
 // that does harm. The network runs in fp32, and a value's shadow is what a range that ends so much
 // sooner makes of it. A shadow goes on until it is right again, as after a tanh or a softmax, or
 // until a value that the range holds comes out wrong. Then all that led there is kept.
-#include "network/accuracy/study.h"
+#include "network/accuracy/idioms.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,31 +10,24 @@
 #define LEAST_HARM 1e-3 // as a relative error; rounding a constant costs less
 
 enum {
-    FLAG_EXPOSED = 1 << 0,  // it is a half, and too large
-    FLAG_COMPUTED = 1 << 1, // by the network's own nodes, from its inputs
-    FLAG_POSITIONS = 1 << 2 // real numbers that come from integers, through no weights
-};
-
-// Why a step is needed in fp32, and what of a slot passes that need on to the step that makes it.
-enum {
-    NEED_RANGE = 1 << 0,
-    NEED_ANGLE = 1 << 1
+    FLAG_EXPOSED = 1 << 0, // it is a half, and too large
+    FLAG_COMPUTED = 1 << 1 // by the network's own nodes, from its inputs
 };
 
 typedef struct {
-    unsigned needs;
+    bool does_harm; // itself, or through the shadows that it hands on
     bool is_exposed, is_tainted;
     double read, source; // the largest of the computed values that it reads, and of the others
     double epsilon;      // that the format cannot hold
     bool needs_epsilon;
-    double angle;
 } StepEvidence;
 
 typedef struct {
     Study *study;
     const Program *program;
     StepEvidence *steps;
-    unsigned *passes_on; // for each slot
+    bool *has_shadow; // for each slot
+    Idioms idioms;
     bool has_open_length;
 } RangeCheck;
 
@@ -59,31 +52,6 @@ static bool has_open_length(const Onnx__GraphProto *graph) {
         }
     }
     return false;
-}
-
-// A product of a column and a row is no more than a multiplication.
-static bool makes_positions(const RangeCheck *check, const StepRun *run) {
-    const Step *step = run->step;
-    const RuntimeValue *first = step_input(run, 0)->own.value;
-    if (!first || step_output(run, 0)->is_constant) {
-        return false;
-    }
-    if (node_is(step->node, "Range") ||
-        (node_is(step->node, "Cast CastLike") && !element_types[first->type].is_real)) {
-        return first->type != ELEMENT_BOOL;
-    }
-    bool has_any = false;
-    for (size_t i = 0; i < step->input_count; i++) {
-        const TracedTensor *input = step_input(run, i);
-        has_any |= (input->flags & FLAG_POSITIONS) != 0;
-        if (value_floats(input->own.value) && !input->is_constant &&
-            !(input->flags & FLAG_POSITIONS)) {
-            return false;
-        }
-    }
-    const bool is_layer = step->index != NO_INDEX && check->study->profiles[step->index].is_layer;
-    return has_any &&
-           (!is_layer || (first->dims.rank > 0 && first->dims.at[first->dims.rank - 1] == 1));
 }
 
 static bool has_any_below(const RuntimeValue *value, double size) {
@@ -121,7 +89,6 @@ static bool look_at_outputs(const RangeCheck *check, const StepRun *run) {
     const Step *step = run->step;
     const bool is_fixed =
         step->node && !check->has_open_length && node_is(step->node, "Shape Size");
-    const bool are_positions = step->node && makes_positions(check, run);
     double read = 0;
     unsigned computed = step->index != NO_INDEX ? FLAG_COMPUTED : 0;
     for (size_t i = 0; i < step->input_count; i++) {
@@ -138,15 +105,11 @@ static bool look_at_outputs(const RangeCheck *check, const StepRun *run) {
         output->is_constant |= is_fixed;
         output->largest = value->is_sequence ? read : value_largest(value);
         output->flags = output->is_constant ? 0 : computed;
-        if (are_positions && value_floats(value)) {
-            output->flags |= FLAG_POSITIONS;
-        }
         if (output->own.format != FORMAT_FP32 &&
             output->largest > limit_of(check, output->own.format, output->is_constant)) {
             output->flags |= FLAG_EXPOSED;
             is_exposed = true;
         }
-        check->passes_on[step->outputs[i]] |= value_floats(value) ? NEED_ANGLE : 0;
     }
     return is_exposed;
 }
@@ -194,17 +157,8 @@ static void report_node(const RangeCheck *check, const StepRun *run, StepEvidenc
         report->sum = fmax(report->sum, largest_union(run));
         if (report->sum > limit_of(check, inspection->format, false)) {
             evidence->is_exposed = true;
-            evidence->needs |= NEED_RANGE;
+            evidence->does_harm = true;
         }
-    }
-    // An angle's error grows with it, and so with the length of the input.
-    const TracedTensor *angle = step_input(run, 0);
-    if (angle->flags & FLAG_POSITIONS && angle->own.format != FORMAT_FP32 &&
-        node_is(step->node, "Cos Sin") &&
-        angle->largest * inspection->headroom * formats[angle->own.format].unit_roundoff >
-            inspection->tolerance) {
-        evidence->needs |= NEED_ANGLE;
-        evidence->angle = fmax(evidence->angle, angle->largest);
     }
 }
 
@@ -279,12 +233,12 @@ static bool follow_shadows(const RangeCheck *check, StepRun *run, StepEvidence *
         if (state == SHADOW_PENDING) {
             output->shadow = value_share(run->results[i].value);
         } else if (state == SHADOW_WRONG) {
-            evidence->needs |= NEED_RANGE;
+            evidence->does_harm = true;
             ok = restart_shadow(output, emulation, error);
         }
         if (output->shadow) {
             evidence->is_tainted = true;
-            check->passes_on[run->step->outputs[i]] |= NEED_RANGE;
+            check->has_shadow[run->step->outputs[i]] = true;
         }
     }
     step_release_results(run);
@@ -297,8 +251,9 @@ static bool on_step(void *context, StepRun *run, Error *error) {
     StepEvidence *evidence = &check->steps[step - check->program->steps];
     if (step->kind == STEP_COPY) {
         for (size_t i = 0; i < step->output_count; i++) {
-            check->passes_on[step->outputs[i]] |= check->passes_on[step->inputs[i]];
+            check->has_shadow[step->outputs[i]] |= check->has_shadow[step->inputs[i]];
         }
+        idioms_note(&check->idioms, run);
     }
     if (step->kind == STEP_COPY || step->kind == STEP_JUMP) {
         return true;
@@ -315,6 +270,7 @@ static bool on_step(void *context, StepRun *run, Error *error) {
     bool is_due = look_at_outputs(check, run) ||
                   run->insides.reach > limit_of(check, format, step_output(run, 0)->is_constant);
     evidence->is_exposed |= is_due;
+    idioms_note(&check->idioms, run);
     if (step->index != NO_INDEX) {
         report_node(check, run, evidence);
     }
@@ -326,40 +282,37 @@ static bool on_step(void *context, StepRun *run, Error *error) {
 
 // ---- Conclusions ----
 
-// Passes each need back to the steps that it comes from. A loop may take several sweeps. No node is
+// Passes harm back along the shadows that led to it. A loop may take several sweeps. No node is
 // left to absorb what reaches an output.
-static void spread_needs(const RangeCheck *check, unsigned *needed) {
+static void spread_harm(const RangeCheck *check, bool *harms) {
     const Program *program = check->program;
     for (size_t i = 0; i < program->output_count; i++) {
-        needed[program->outputs[i]] = check->passes_on[program->outputs[i]] & NEED_RANGE;
+        harms[program->outputs[i]] = check->has_shadow[program->outputs[i]];
     }
     for (bool grew = true; grew;) {
         grew = false;
         for (size_t at = program->step_count; at-- > 0;) {
             const Step *step = &program->steps[at];
-            unsigned *needs = &check->steps[at].needs;
+            bool *does_harm = &check->steps[at].does_harm;
             for (size_t i = 0; i < step->output_count; i++) {
-                *needs |= step->outputs[i] == NO_SLOT ? 0 : needed[step->outputs[i]];
+                *does_harm |= harms[step->outputs[i]];
             }
             for (size_t i = 0; i < step->input_count; i++) {
                 const size_t slot = step->inputs[i];
-                const unsigned more =
-                    (step->kind == STEP_COPY ? needed[step->outputs[i]] : *needs) &
-                    check->passes_on[slot];
-                grew |= step->is_in_loop && (more & ~needed[slot]);
-                needed[slot] |= more;
+                const bool passes = step->kind == STEP_COPY ? harms[step->outputs[i]] : *does_harm;
+                grew |= passes && check->has_shadow[slot] && !harms[slot];
+                harms[slot] |= passes && check->has_shadow[slot];
             }
         }
     }
 }
 
 // The first finding that applies stands.
-static void conclude(const RangeCheck *check, size_t node, const StepEvidence *evidence,
-                     double angle) {
+static void conclude(const RangeCheck *check, size_t node, const StepEvidence *evidence) {
     Inspection *inspection = check->study->inspection;
     NodeReport *report = &inspection->nodes[node];
     const double end = formats[inspection->format].largest;
-    const bool is_spoilt = evidence->needs & NEED_RANGE && evidence->is_exposed;
+    const bool is_spoilt = evidence->does_harm && evidence->is_exposed;
     const bool carries = evidence->read > end;
     const struct {
         bool applies;
@@ -374,7 +327,6 @@ static void conclude(const RangeCheck *check, size_t node, const StepEvidence *e
          NAN},
         {is_spoilt, NODE_LACKS_HEADROOM,
          fmax(fmax(report->largest, report->sum), evidence->source)},
-        {(evidence->needs & NEED_ANGLE) != 0, NODE_TAKES_POSITIONS, angle},
         {evidence->needs_epsilon, NODE_READS_SMALL, evidence->epsilon},
         {evidence->source > end, NODE_MASKS, evidence->source},
         {!carries && fmax(report->largest, report->sum) > end, NODE_SATURATES,
@@ -396,25 +348,25 @@ static void conclude(const RangeCheck *check, size_t node, const StepEvidence *e
 
 bool ranges_check(Study *study, const Program *program, Error *error) {
     RangeCheck check = {study, program, allocate(program->step_count, sizeof(StepEvidence), error),
-                        allocate(2 * program->slot_count, sizeof(unsigned), error),
-                        has_open_length(study->flat->model->graph)};
-    bool ok = check.steps && check.passes_on;
+                        allocate(2 * program->slot_count, sizeof(bool), error),
+                        .has_open_length = has_open_length(study->flat->model->graph)};
+    bool ok = check.steps && check.has_shadow && idioms_open(&check.idioms, study, program, error);
     for (size_t sample = 0; ok && sample < study->request->samples->count; sample++) {
         Inference inference = {.emulation = {ROUND_NOTHING, ACCUMULATE_FP32, 1}};
         ok = study_interpret(study, program, sample, &(Observer){&check, .step = on_step},
                              &inference, error);
     }
     if (ok) {
-        spread_needs(&check, check.passes_on + program->slot_count);
-    }
-    double angle = 0;
-    for (size_t at = program->step_count; ok && at-- > 0;) {
-        angle = check.steps[at].angle > 0 ? check.steps[at].angle : angle;
-        if (program->steps[at].kind == STEP_NODE && program->steps[at].index != NO_INDEX) {
-            conclude(&check, program->steps[at].index, &check.steps[at], angle);
+        spread_harm(&check, check.has_shadow + program->slot_count);
+        for (size_t at = 0; at < program->step_count; at++) {
+            if (program->steps[at].kind == STEP_NODE && program->steps[at].index != NO_INDEX) {
+                conclude(&check, program->steps[at].index, &check.steps[at]);
+            }
         }
+        idioms_keep(&check.idioms);
     }
-    free(check.passes_on);
+    idioms_close(&check.idioms);
+    free(check.has_shadow);
     free(check.steps);
     return ok;
 }

@@ -27,7 +27,9 @@ const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
     [NODE_UNDERFLOWS] = {"underflow", "underflows: its output is as small as %s"},
     [NODE_READS_SMALL] = {"operand_underflow",
                           "has a weight, constant or input of %s, which underflows"},
-    [NODE_LOSES_VARIANCE] = {"variance_underflow", "works on a variance as small as %s, which underflows, or would on a fainter input"},
+    [NODE_LOSES_VARIANCE] =
+        {"variance_underflow",
+         "works on a variance as small as %s, which underflows, or would on a fainter input"},
     [NODE_MAGNIFIES] = {"magnifies", "magnifies rounding, to a relative error of %s"},
     [NODE_LACKS_HEADROOM] = {"headroom",
                              "reaches %s, which leaves too little room for other inputs"},

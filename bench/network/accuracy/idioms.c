@@ -131,7 +131,8 @@ static void judge(const Idioms *idioms, const StepRun *run, IdiomSlot *made) {
         const double least = least_of(first->own.value);
         const double epsilon = idioms->slots[step->inputs[0]].epsilon;
         const double fainter = epsilon + (least - epsilon) / (headroom * headroom);
-        if (least > 0 && format->least_normal * format->unit_roundoff / fainter > inspection->tolerance) {
+        if (least > 0 &&
+            format->least_normal * format->unit_roundoff / fainter > inspection->tolerance) {
             made->variance = (IdiomFinding){NODE_LOSES_VARIANCE, least};
         }
     }
@@ -142,13 +143,15 @@ void idioms_note(const Idioms *idioms, const StepRun *run) {
     for (size_t i = 0; i < step->output_count; i++) {
         IdiomSlot *made = &idioms->slots[step->outputs[i]];
         if (value_floats(step_output(run, i)->own.value)) {
-            made->kinds = step->kind == STEP_COPY ? idioms->slots[step->inputs[i]].kinds
-                                                  : KIND_REAL | (step->node ? kinds_made(idioms, run) : 0);
+            made->kinds = step->kind == STEP_COPY
+                              ? idioms->slots[step->inputs[i]].kinds
+                              : KIND_REAL | (step->node ? kinds_made(idioms, run) : 0);
             made->epsilon = made->kinds & KIND_STATISTIC ? epsilon_of(idioms, run) : 0;
         }
     }
     const TypedValue *first = &step_input(run, 0)->own;
-    if (step->node && step->outputs[0] != NO_SLOT && first->format != FORMAT_FP32 && value_floats(first->value)) {
+    if (step->node && step->outputs[0] != NO_SLOT && first->format != FORMAT_FP32 &&
+        value_floats(first->value)) {
         judge(idioms, run, &idioms->slots[step->outputs[0]]);
     }
 }

@@ -1,8 +1,9 @@
-// Some idioms lose more digits on some inputs than on any sample, so their nodes are kept as soon as
-// they come within the headroom of the tolerance:
+// Some idioms lose more digits on some inputs than on any sample, so their nodes are kept as soon
+// as they come within the headroom of the tolerance:
 // - An angle made from positions, whose error grows with the length of the input.
 // - A variance taken as a difference of squares, whose error grows as the input gets flatter.
-// - The root of a small variance with a smaller epsilon, which underflows as the input gets fainter.
+// - The root of a small variance with a smaller epsilon, which underflows as the input gets
+// fainter.
 #ifndef NETWORK_ACCURACY_IDIOMS_H
 #define NETWORK_ACCURACY_IDIOMS_H
 

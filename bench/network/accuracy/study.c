@@ -9,6 +9,8 @@
 #define VALUE_S 3e-9
 #define STEP_S 1e-5
 
+#define FEW_WEIGHTS 1e5 // in a smaller network, no node has a large share of them
+
 #define PROBED_OPERATORS "ArgMax ArgMin Exp Hardmax LogSoftmax Sigmoid Softmax TopK"
 #define IDLE_OPERATORS                                                                             \
     "Cast Concat Constant ConstantOfShape Equal Gather Identity If Loop Not Reshape Scan Shape "   \
@@ -178,7 +180,7 @@ static bool run_references(Study *study, const Program *program, Error *error) {
         reference->turns = inference.turns;
     }
     for (size_t i = 0; i < study->flat->node_count; i++) {
-        study->profiles[i].weights /= fmax(run.weights, 1);
+        study->profiles[i].weights /= fmax(run.weights, FEW_WEIGHTS);
     }
     free(layer_nodes);
     return ok;

@@ -255,11 +255,14 @@ static void add_sample_verdict(const AccuracyWriter *writer, const LayerErrors *
         continue_with_findings(writer, NODE_OVERFLOWS, NODE_ROUNDS);
     }
     if (next_of(writer, TOPIC_OUTPUT, NULL)) {
-        document_continue(document,
-                          is_mixed(writer)
-                              ? " The file has %s values already. As it stands (an emulation), %s."
-                              : " With every node in %s (an emulation), %s.",
-                          format_of(writer), result_text(writer, CONVERSION_ROUNDED));
+        const char *result = result_text(writer, CONVERSION_ROUNDED);
+        if (is_mixed(writer)) {
+            document_continue(
+                document, " The file has halves already. As it stands (an emulation), %s.", result);
+        } else {
+            document_continue(document, " With every node in %s (an emulation), %s.",
+                              format_of(writer), result);
+        }
     }
     if (summary.verdict == ACCURACY_RISKY) {
         continue_with_risks(writer);

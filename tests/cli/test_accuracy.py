@@ -272,7 +272,7 @@ class Ranges(SampleTest):
         network = model(nodes, [value("x", [1, 4])], [tensor("w", [4, 4], identity(4, 1000), HALF)])
         done = self.check(network, [1, 2, 3, 400])
         self.assertEqual(self.number(done, "largest", "layer"), 400000)
-        self.assertIn("has fp16 values already. As it stands", done.verdict)
+        self.assertIn("has halves already. As it stands", done.verdict)
 
     def test_external_weights_come_from_the_models_folder(self):
         (self.folder / "own").mkdir()

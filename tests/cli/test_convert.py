@@ -78,7 +78,7 @@ class BadInput(ConvertTest):
             "net.onnx", model([node("MatMul", "x w", "y")], [value("x", [1, 4], HALF)], weights)
         )
         self.write("x.npy", npy((1, 4), [1] * 4))
-        self.assert_refused([*CONVERT, "--sample", "x.npy"], "fp16", "already")
+        self.assert_refused([*CONVERT, "--sample", "x.npy"], "already")
 
 
 @needs_runtime

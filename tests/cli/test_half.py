@@ -266,6 +266,12 @@ class Outputs(HalfTest):
             self.assertGreater(done.error, 0.05)
             self.assert_mended(done, "changed broken", "up down")
 
+    def test_a_column_that_is_small_by_chance_is_no_part(self):
+        columns = [*noise(31, 10), 0.004]
+        rows = [level + extra for extra in noise(16, 1e-3) for level in columns]
+        network = after_layer([node("Add", "h level", "a"), node("Sub", "a level", "y")], [scalar("level", 2)], (16, 32))
+        self.assertEqual(self.judge(network, ((16, 32), rows)).verdict, "safe")
+
     def test_small_probabilities_are_no_part_of_their_own(self):
         network = after_layer([node("Softmax", "h", "y")], dims=(1, 16))
         self.assertEqual(self.judge(network, [20.3, *noise(15)]).verdict, "safe")

@@ -124,7 +124,7 @@ static Exit find_nodes_to_keep(ConvertRun *run, Error *error) {
     if (inspection_check(run->inspection, &run->request, error)) {
         return EXIT_DONE;
     }
-    if (run->inspection->is_blank || run->inspection->is_mixed) {
+    if (run->inspection->is_blank || (run->inspection->is_mixed && run->inspection->is_worthless)) {
         error_set(error, STATUS_ERROR, "%.150s: %.350s", run->network.path, error->message);
         return EXIT_USAGE;
     }

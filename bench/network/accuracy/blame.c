@@ -207,8 +207,8 @@ static bool passes_values(const Blame *blame, const StepRun *run) {
     if (node == NO_INDEX) {
         return true;
     }
-    return study->inspection->is_mixed ? node_is(run->step->node, "Cast")
-                                       : study->converter.traits[node].role == ROLE_MOVES;
+    return study->is_as_it_stands ? node_is(run->step->node, "Cast")
+                                  : study->converter.traits[node].role == ROLE_MOVES;
 }
 
 // The step has run on the shadows, and its results differ from the exact ones.

@@ -12,7 +12,7 @@
 typedef struct {
     const FlatModel *flat;
     const Samples *samples; // at least one
-    Format format;          // to convert to. A file that has halves already is run as it stands
+    Format format;          // to convert to. A file that has halves already is judged as it stands
     double tolerance, headroom;
     double timeout_s; // for each node; 0 gives the default
     // A converted file also keeps what no sample has tried, and needs no operands of layers.

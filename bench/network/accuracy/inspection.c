@@ -64,7 +64,8 @@ static void set_up(Inspection *inspection, const AccuracyRequest *request) {
     const FlatModel *flat = request->flat;
     Error none;
     inspection->is_mixed = !onnx_visit(&flat->model->base, find_half, &inspection->format, &none);
-    inspection->format = inspection->is_mixed ? inspection->format : request->format;
+    inspection->format =
+        inspection->is_mixed && !request->is_for_file ? inspection->format : request->format;
     inspection->tolerance = request->tolerance;
     inspection->headroom = request->headroom;
     inspection->half_share = inspection->certified_error = NAN;
@@ -145,7 +146,7 @@ static void describe_outputs(const Study *study) {
     }
 }
 
-static bool convert_every_node(Study *study, Error *error) {
+static bool find_verdict(Study *study, Error *error) {
     Inspection *inspection = study->inspection;
     Candidate candidate;
     inspection->has_ranges =
@@ -162,9 +163,7 @@ static bool convert_every_node(Study *study, Error *error) {
 
 static bool open_converter(Study *study, Error *error) {
     Inspection *inspection = study->inspection;
-    if (inspection->is_mixed) {
-        return true;
-    }
+    study->is_as_it_stands = false;
     if (!converter_open(&study->converter, study->flat, inspection->format, error)) {
         error->status = error->status == STATUS_UNSUPPORTED ? STATUS_ERROR : error->status;
         return false;
@@ -175,6 +174,22 @@ static bool open_converter(Study *study, Error *error) {
     return true;
 }
 
+// A file that has some halves already got its verdict as it stands. The list is for the rest of it.
+static bool check_the_rest(Study *study, Error *error) {
+    Inspection *inspection = study->inspection;
+    const size_t at_risk = inspection->at_risk;
+    for (size_t i = 0; i < study->flat->node_count; i++) {
+        inspection->keep[i] = false;
+        inspection->nodes[i].finding = NODE_FINE;
+    }
+    Candidate candidate = {.program.flat = NULL};
+    const bool ok = open_converter(study, error) && candidate_open(&candidate, study, error) &&
+                    ranges_check(study, &candidate.program, error);
+    candidate_close(&candidate);
+    inspection->at_risk = at_risk;
+    return ok;
+}
+
 static bool inspect(void *context, Error *error) {
     const InspectionJob *job = context;
     Inspection *inspection = job->inspection;
@@ -183,9 +198,12 @@ static bool inspect(void *context, Error *error) {
     }
     text_copy(inspection->runtime, sizeof inspection->runtime, runtime_version());
     Study study;
-    inspection->has_list = study_open(&study, job->request, inspection, error) &&
-                           open_converter(&study, error) && convert_every_node(&study, error) &&
-                           search_keep_list(&study, error);
+    const bool is_mixed = inspection->is_mixed;
+    inspection->has_list =
+        study_open(&study, job->request, inspection, error) &&
+        (is_mixed || open_converter(&study, error)) && find_verdict(&study, error) &&
+        (!is_mixed || !job->request->is_for_file || check_the_rest(&study, error)) &&
+        search_keep_list(&study, error);
     study_close(&study);
     return inspection->has_list;
 }
@@ -298,11 +316,6 @@ static bool blame_worthless(const Inspection *inspection, const AccuracyRequest 
 }
 
 bool inspection_check(const Inspection *inspection, const AccuracyRequest *request, Error *error) {
-    if (inspection->is_mixed) {
-        return fail(error,
-                    "it has %s values already: convert its fp32 original, or check it with predict",
-                    formats[inspection->format].name);
-    }
     if (!inspection->has_list) {
         *error = inspection->failure;
         return false;
@@ -311,6 +324,11 @@ bool inspection_check(const Inspection *inspection, const AccuracyRequest *reque
         return fail(
             error,
             "in fp32 the samples give nothing but zeros, which shows nothing: give a real input");
+    }
+    if (inspection->is_mixed && inspection->is_worthless) {
+        return fail(
+            error,
+            "it is in half precision already: convert its fp32 original, or check it with predict");
     }
     return inspection->is_worthless ? blame_worthless(inspection, request, error)
                                     : holds(inspection, request, error);

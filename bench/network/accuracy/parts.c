@@ -7,24 +7,38 @@
 #include <stdlib.h>
 
 #define LEAST_GAP 8.0    // between the sizes of two parts
-#define PIXELS 64.0      // beside which even one number between 0 and 1 is a part: a score
-#define WIDEST_PART 64.0 // from its largest slice to its smallest, where slices are long
-#define LEAST_ODDS 1e5   // against a gap being chance: n values lie g times lower once in g^n times
+#define WIDEST_PART 64.0 // from its largest slice to its smallest, where many more follow
+#define MANY 0.25        // as a share of the slices
 #define NOISE_LEVEL 1e-6 // of the largest part. Below it lies what should be zero even in fp32
+
+// A gap may be chance: n values, or n slices whose values go together, all lie g times below the
+// others once in g^n times. These are the odds at which it is not.
+#define VALUES_ODDS 1e5
+#define SLICES_ODDS 1e3
+#define FIELDS_ODDS 30.0 // among the few fields of a record
+
+// Coordinates, beside which numbers between 0 and 1 are scores: a long slice, and even one number.
+#define FEW_PIXELS 16.0
+#define PIXELS 64.0
 
 enum {
     LONG_SLICE = 8,
+    MOST_FIELDS = 8,
     BIN_COUNT = 640 // for each binary exponent of a float's square
 };
 
 typedef struct {
-    double squares, apart, count; // the last of those that are not zero
+    double squares, apart;
+    double count, negatives; // of the values that are not zero
+    double slices;
 } Tally;
 
 static void tally_add(Tally *to, const Tally *more) {
     to->squares += more->squares;
     to->apart += more->apart;
     to->count += more->count;
+    to->negatives += more->negatives;
+    to->slices += more->slices;
 }
 
 static double size_of(const Tally *tally) {
@@ -43,7 +57,7 @@ static void tally_slices(const RuntimeValue *exact, const RuntimeValue *other, s
             const double right = rights[at];
             if (fabs(right) < 1e8 || (isfinite(right) && !is_masked(rights[at], gots[at]))) {
                 tally_add(&sum, &(Tally){right * right, (gots[at] - right) * (gots[at] - right),
-                                         right != 0});
+                                         right != 0, right < 0, 0});
             }
         }
         slices[slice] = sum;
@@ -59,34 +73,45 @@ static void judge(const Tally *part, OutputChange *change) {
 }
 
 typedef struct {
-    bool has_long_slices, has_negatives;
+    Tally whole;
+    Tally below; // what is still to come
     bool is_cut;
     double top, last; // the sizes of the first and the last slices of the part so far
-    double below;     // how many values are still to come
 } PartSearch;
 
 // Scores and probabilities are of one kind, however small some are.
 static bool starts_a_part(const PartSearch *search, double size) {
+    const Tally *whole = &search->whole;
+    const Tally *below = &search->below;
+    const bool are_long = below->count >= LONG_SLICE * below->slices;
     const double gap = search->last / size;
-    if (search->top <= 1 && (search->is_cut || !search->has_negatives)) {
+    if (search->top <= 1 && (search->is_cut || whole->negatives == 0)) {
         return false;
     }
-    return (gap >= LEAST_GAP && pow(gap, search->below) >= LEAST_ODDS) ||
-           (gap >= LEAST_GAP && size <= 1 && search->top >= PIXELS && !search->has_negatives) ||
-           (search->has_long_slices && search->below >= LONG_SLICE &&
-            search->top >= WIDEST_PART * size);
+    if (gap < LEAST_GAP) {
+        return are_long && search->top >= WIDEST_PART * size &&
+               below->slices >= MANY * whole->slices;
+    }
+    const bool are_scores =
+        size <= 1 && below->negatives == 0 &&
+        (are_long ? search->top >= FEW_PIXELS : search->top >= PIXELS && whole->negatives == 0);
+    return are_scores ||
+           (pow(gap, below->count) >= VALUES_ODDS &&
+            pow(gap, below->slices) >= (whole->slices <= MOST_FIELDS ? FIELDS_ODDS : SLICES_ODDS));
 }
 
-static void judge_slices(const Tally *slices, size_t count, PartSearch search,
-                         OutputChange *change) {
-    Tally bins[BIN_COUNT] = {{0, 0, 0}};
-    for (const Tally *slice = slices; slice < slices + count; slice++) {
+static void judge_slices(Tally *slices, size_t count, OutputChange *change) {
+    Tally bins[BIN_COUNT] = {{.count = 0}};
+    PartSearch search = {.is_cut = false};
+    for (Tally *slice = slices; slice < slices + count; slice++) {
         if (slice->count > 0) {
+            slice->slices = 1;
             tally_add(&bins[BIN_COUNT / 2 - ilogb(slice->squares / slice->count)], slice);
-            search.below += slice->count;
+            tally_add(&search.whole, slice);
         }
     }
-    Tally part = {0, 0, 0};
+    search.below = search.whole;
+    Tally part = {.count = 0};
     double noise = 0;
     for (const Tally *bin = bins; bin < bins + BIN_COUNT; bin++) {
         if (bin->count == 0 || size_of(bin) < noise) {
@@ -95,12 +120,12 @@ static void judge_slices(const Tally *slices, size_t count, PartSearch search,
         noise = fmax(noise, NOISE_LEVEL * size_of(bin));
         if (part.count > 0 && starts_a_part(&search, size_of(bin))) {
             judge(&part, change);
-            part = (Tally){0, 0, 0};
+            part = (Tally){.count = 0};
             search.is_cut = true;
         }
         search.top = part.count > 0 ? search.top : size_of(bin);
         search.last = size_of(bin);
-        search.below -= bin->count;
+        tally_add(&search.below, &(Tally){0, 0, -bin->count, -bin->negatives, -bin->slices});
         tally_add(&part, bin);
     }
     if (search.is_cut) {
@@ -110,10 +135,6 @@ static void judge_slices(const Tally *slices, size_t count, PartSearch search,
 
 bool judge_parts(const RuntimeValue *exact, const RuntimeValue *other, OutputChange *change,
                  Error *error) {
-    bool has_negatives = false;
-    for (size_t i = 0; !has_negatives && i < exact->count; i++) {
-        has_negatives = value_floats(exact)[i] < 0;
-    }
     for (size_t axis = 0; axis < exact->dims.rank; axis++) {
         const size_t length = exact->dims.at[axis];
         if (length == 1) {
@@ -124,10 +145,7 @@ bool judge_parts(const RuntimeValue *exact, const RuntimeValue *other, OutputCha
             return false;
         }
         tally_slices(exact, other, axis, slices);
-        judge_slices(
-            slices, length,
-            (PartSearch){exact->count / length >= LONG_SLICE, .has_negatives = has_negatives},
-            change);
+        judge_slices(slices, length, change);
         free(slices);
     }
     return true;

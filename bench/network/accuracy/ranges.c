@@ -130,7 +130,7 @@ static double largest_union(const StepRun *run) {
 
 static bool is_unconverted(const Study *study, size_t node) {
     const NodeRole role =
-        study->inspection->is_mixed ? ROLE_UNTOUCHED : study->converter.traits[node].role;
+        study->is_as_it_stands ? ROLE_UNTOUCHED : study->converter.traits[node].role;
     return role == ROLE_FOREIGN || role == ROLE_UNTYPED;
 }
 
@@ -153,7 +153,7 @@ static void report_node(const RangeCheck *check, const StepRun *run, StepEvidenc
     report->sum = fmax(report->sum, run->insides.reach);
     report->is_opaque |= (run->insides.is_opaque && step_format(run) != FORMAT_FP32) ||
                          (makes_reals && is_unconverted(study, step->index));
-    if (!inspection->is_mixed && node_is(step->node, "NonMaxSuppression")) {
+    if (!study->is_as_it_stands && node_is(step->node, "NonMaxSuppression")) {
         report->sum = fmax(report->sum, largest_union(run));
         if (report->sum > limit_of(check, inspection->format, false)) {
             evidence->is_exposed = true;

@@ -29,7 +29,7 @@ typedef struct {
 static const SearchStage stages[] = {
     {MEASURE_OUTPUTS, 0.5, 0.4, 1.25, false},
     {MEASURE_PROBES, 0.5, 0.4, 1.5, false},
-    {MEASURE_OUTPUTS, 0.85, 0.75, 1, true},
+    {MEASURE_OUTPUTS, 0.7, 0.55, 1, true},
 };
 
 typedef struct {
@@ -88,7 +88,7 @@ static bool is_keepable(const Study *study, size_t node) {
         return false;
     }
     const NodeRole role =
-        study->inspection->is_mixed ? ROLE_COMPUTES : study->converter.traits[node].role;
+        study->is_as_it_stands ? ROLE_COMPUTES : study->converter.traits[node].role;
     return role == ROLE_COMPUTES || role == ROLE_MOVES;
 }
 
@@ -338,9 +338,9 @@ static bool run_stages(Search *search, Error *error) {
 
 bool search_keep_list(Study *study, Error *error) {
     Search search = {study, .added = allocate(study->flat->node_count, sizeof(Addition), error),
-                     .is_current = study->inspection->at_risk == 0};
-    const bool ok = search.added && (study->inspection->is_mixed ? name_causes(&search, error)
-                                                                 : run_stages(&search, error));
+                     .is_current = !study->inspection->is_mixed && study->inspection->at_risk == 0};
+    const bool ok = search.added && (study->is_as_it_stands ? name_causes(&search, error)
+                                                            : run_stages(&search, error));
     free(search.added);
     return ok;
 }

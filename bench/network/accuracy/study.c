@@ -191,7 +191,13 @@ bool study_open(Study *study, const AccuracyRequest *request, Inspection *inspec
     const FlatModel *flat = request->flat;
     const size_t outputs = flat->model->graph->n_output;
     const size_t trials = request->samples->count * ACCUMULATION_COUNT;
-    *study = (Study){request, inspection, flat, outputs, outputs, .trial_count = trials};
+    *study = (Study){request,
+                     inspection,
+                     flat,
+                     outputs,
+                     outputs,
+                     .trial_count = trials,
+                     .is_as_it_stands = true};
     bool ok = (outputs > 0 || fail(error, "the network has no output")) &&
               (study->profiles = allocate(flat->node_count, sizeof(NodeProfile), error)) &&
               (study->references = allocate(request->samples->count, sizeof(Reference), error)) &&

@@ -43,7 +43,8 @@ typedef struct {
     const FlatModel *flat;
     size_t output_count, value_count; // of a reference
     size_t trial_count;
-    Converter converter; // unless the file has halves already
+    bool is_as_it_stands; // the candidate is the file itself, and there is no converter
+    Converter converter;
     NodeProfile *profiles;
     Reference *references;
     Trial *trials;  // for each sample, one for each accumulation
@@ -62,7 +63,7 @@ size_t flat_node_of(const FlatModel *flat, const Node *node); // or NO_INDEX
 
 // ---- Trials ----
 
-// The network with the nodes that are kept just now; or the file, where it has halves already.
+// The network with the nodes that are kept just now; or the file as it stands.
 typedef struct {
     MixedModel mixed;
     Program program;

@@ -10,9 +10,8 @@
 
 bool candidate_open(Candidate *candidate, const Study *study, Error *error) {
     *candidate = (Candidate){.mixed.model = study->flat->model};
-    return (study->inspection->is_mixed ||
-            converter_rewrite(&study->converter, study->inspection->keep, &candidate->mixed,
-                              error)) &&
+    return (study->is_as_it_stands || converter_rewrite(&study->converter, study->inspection->keep,
+                                                        &candidate->mixed, error)) &&
            program_build(&candidate->program, study->flat, candidate->mixed.model, error);
 }
 

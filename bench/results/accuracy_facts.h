@@ -52,7 +52,7 @@ const char *layer_operands_sample(const char *operands);
 #define TOPIC_RANGE "range"
 
 #define RANGE_LARGEST "largest" // finite magnitude among its outputs; text: the operator
-#define RANGE_SUM "hidden_sum"  // the largest running sum inside it
+#define RANGE_SUM "hidden_sum"  // the largest half inside it, such as a running sum
 #define RANGE_FINDING "finding" // text: as finding_kinds names it; value: the number at fault
 #define RANGE_KEEP "keep"       // 1: in fp32. Text: its name in the file, where a list can hold it
 // Of a kept node. 1: all its outputs are real; text: the first one's name, if the node has none.
@@ -85,7 +85,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *error, *nonfinite, *top, *rows_changed, *rows_tied;
-    const char *part; // the largest value of the part that has the error, unless that is the whole
+    const char *part; // the size of the values in the part that has the error, unless that is the whole
 } ConversionFacts;
 
 extern const ConversionFacts conversion_facts[CONVERSION_COUNT];

@@ -267,7 +267,7 @@ class Outputs(HalfTest):
             self.assert_mended(done, "changed broken", "up down")
 
     def test_a_column_that_is_small_by_chance_is_no_part(self):
-        columns = [*noise(31, 10), 0.004]
+        columns = [*noise(31, 3), 0.004]
         rows = [level + extra for extra in noise(16, 1e-3) for level in columns]
         network = after_layer([node("Add", "h level", "a"), node("Sub", "a level", "y")], [scalar("level", 2)], (16, 32))
         self.assertEqual(self.judge(network, ((16, 32), rows)).verdict, "safe")

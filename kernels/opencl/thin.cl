@@ -62,18 +62,18 @@ FUNCTION void multiply_rows(GLOBAL const Stored *const *rows, Index next_rows, P
 }
 
 // Past the edge the last row stands in, and its sums land in the padding.
-ROUTINE void add_inner_products(GLOBAL const Stored *a, Index stride, const GroupTile *tile,
+ROUTINE void add_inner_products(GLOBAL const Stored *a, Index stride, int height, int columns,
                                 PackedB b, int terms, Sums sums) {
-    for (int row = 0; row < tile->rows; row += THREAD_ROWS) {
+    for (int row = 0; row < height; row += THREAD_ROWS) {
         GLOBAL const Stored *rows[THREAD_ROWS];
         UNROLL for (int i = 0; i < THREAD_ROWS; i++) {
-            rows[i] = a + min(row + i, tile->rows - 1) * stride;
+            rows[i] = a + min(row + i, height - 1) * stride;
         }
         int j = 0;
-        for (; j + 1 < tile->columns; j += THREAD_COLUMNS) {
+        for (; j + 1 < columns; j += THREAD_COLUMNS) {
             multiply_rows(rows, THREAD_ROWS * stride, b + j, THREAD_COLUMNS, terms, row, sums + j);
         }
-        if (j < tile->columns) {
+        if (j < columns) {
             multiply_rows(rows, THREAD_ROWS * stride, b + j, 1, terms, row, sums + j);
         }
     }
@@ -96,16 +96,18 @@ FUNCTION void add_columns(GLOBAL const Stored *a, Index stride, int streams, int
     }
 }
 
-ROUTINE void add_streams(GLOBAL const Stored *RESTRICT a, Index stride, const GroupTile *tile,
-                         const Accumulator *RESTRICT b, int terms, Vector *RESTRICT sums) {
-    const int rows = tile->rows;
-    const int columns = tile->columns;
+ROUTINE void add_streams(GLOBAL const Stored *a, Index stride, int rows, int columns,
+                         const Accumulator *b, int terms, Vector *sums) {
     for (int term = 0; term < terms; term += STREAMS, a += STREAMS * stride) {
         const int streams = min(STREAMS, terms - term);
         const int whole_rows = streams == STREAMS ? rows / WIDTH * WIDTH : 0;
-        if (columns == 1) { // its factors stay in registers
+        if (columns == 1 && whole_rows > 0) {
+            Accumulator factors[STREAMS]; // a copy can stay in registers
+            UNROLL for (int i = 0; i < STREAMS; i++) {
+                factors[i] = b[term + i];
+            }
             for (int row = 0; row < whole_rows; row += WIDTH) {
-                add_columns(a + row, stride, STREAMS, WIDTH, b + term, 1, sums + row / WIDTH);
+                add_columns(a + row, stride, STREAMS, WIDTH, factors, 1, sums + row / WIDTH);
             }
         } else {
             for (int row = 0; row < whole_rows; row += WIDTH) {
@@ -137,10 +139,10 @@ KERNEL thin(PRODUCT_PARAMETERS(GLOBAL)) {
         const int terms = items_left(term, p.k, TILE_DEPTH);
         pack_b(&p, b + term * (p.b_along_k ? 1 : p.b_stride), terms, packed);
         if (p.a_along_k) {
-            add_inner_products(a + term, p.a_stride, &tile, packed, terms, sums);
+            add_inner_products(a + term, p.a_stride, tile.rows, tile.columns, packed, terms, sums);
         } else {
-            add_streams(a + term * p.a_stride, p.a_stride, &tile, (const Accumulator *)packed,
-                        terms, sums[0]);
+            add_streams(a + term * p.a_stride, p.a_stride, tile.rows, tile.columns,
+                        (const Accumulator *)packed, terms, sums[0]);
         }
     }
 

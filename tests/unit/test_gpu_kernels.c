@@ -180,14 +180,20 @@ static void ragged_gemm_is_exact(void **state) {
 }
 
 static void ragged_convolution_is_exact(void **state) {
+    static const char *const shapes[] = {"n=2,c=3,h=7,w=6,k=19,r=3,s=4,stride=2x1,pad=1x2x0x1",
+                                         "n=1,c=24,h=4,w=5,k=12,r=3,s=3,pad=2,dilation=2x1",
+                                         "n=1,c=8,h=3,w=4,k=8,r=2,s=1,groups=2",
+                                         "n=1,c=1,h=3,w=2,k=1,r=2,s=2",
+                                         "n=1,c=5,h=3,w=2,k=6,r=1,s=1",
+                                         "n=2,c=5,h=5,w=6,k=5,r=3,s=3,stride=2,pad=1,groups=5",
+                                         "n=1,c=20,h=3,w=3,k=20,r=3,s=2,pad=1,groups=20"};
+    (void)state;
+    check_products(check_exactness, WORKLOAD_CONV, shapes, COUNT_OF(shapes));
+}
+
+// Lines that are long enough for a processor's blocks of pixels, and padding wider than the filter.
+static void depthwise_lines_are_right(void **state) {
     static const char *const shapes[] = {
-        "n=2,c=3,h=7,w=6,k=19,r=3,s=4,stride=2x1,pad=1x2x0x1",
-        "n=1,c=24,h=4,w=5,k=12,r=3,s=3,pad=2,dilation=2x1",
-        "n=1,c=8,h=3,w=4,k=8,r=2,s=1,groups=2",
-        "n=1,c=1,h=3,w=2,k=1,r=2,s=2",
-        "n=1,c=5,h=3,w=2,k=6,r=1,s=1",
-        "n=2,c=5,h=5,w=6,k=5,r=3,s=3,stride=2,pad=1,groups=5",
-        "n=1,c=20,h=3,w=3,k=20,r=3,s=2,pad=1,groups=20",
         "n=2,c=20,h=3,w=12,k=20,r=3,s=3,pad=1,groups=20",
         "n=1,c=9,h=2,w=21,k=9,r=2,s=3,stride=1x2,pad=4x5x0x7,dilation=1x2,groups=9"};
     (void)state;
@@ -615,6 +621,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ragged_gemm_is_exact),
         cmocka_unit_test(ragged_convolution_is_exact),
+        cmocka_unit_test(depthwise_lines_are_right),
         cmocka_unit_test(whole_slices_are_exact),
         cmocka_unit_test(thin_products_are_exact),
         cmocka_unit_test(sums_in_parts_are_exact),

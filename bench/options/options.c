@@ -42,7 +42,7 @@ const Option option_table[] = {
      WITH_CASES, .listed_as = ARGUMENT_BATCH},
     {NULL, "dim", "NAME=N", "an open dimension of the network; also INPUT:AXIS=N and INPUT=AxBxC",
      WITH_NETWORK, .listed_as = ARGUMENT_DIM},
-    {NULL, "sample", "[NAME=]FILE|DIR", "a real input of the network, as .npy or .npz, or a folder of them",
+    {NULL, "sample", "FILE|DIR", "a real input, as .npy, NAME=FILE.npy or .npz; or a folder of them",
      WITH_NETWORK, .listed_as = ARGUMENT_SAMPLE},
 
     {"A network's accuracy",

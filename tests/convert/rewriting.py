@@ -25,7 +25,7 @@ def load(model):
 
 
 def parse(text, opset=18, **weights):
-    """A graph and its functions in ONNX's own syntax. Every node is named after its first output."""
+    """A graph and its functions in ONNX's own syntax. Nodes go by their first outputs."""
     imports = f'["" : {opset}, "local" : 1, "com.microsoft" : 1]'
     model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: {imports}> {text}")
     for name, values in weights.items():

@@ -5,8 +5,18 @@ import random
 
 import numpy as np
 import onnx
-from rewriting import BFLOAT, FLOAT, HALF, RewriteTest, casts, load, nodes_of, noise, parse
-from rewriting import weights_of
+from rewriting import (
+    BFLOAT,
+    FLOAT,
+    HALF,
+    RewriteTest,
+    casts,
+    load,
+    nodes_of,
+    noise,
+    parse,
+    weights_of,
+)
 
 X = noise(4, 4)
 LARGE = noise(40, 4)
@@ -109,7 +119,8 @@ class Constants(RewriteTest):
 
     def test_typed_attributes(self):
         model = square("""s = Shape(x) z = ConstantOfShape(s) e = EyeLike(x)
-            f = ConstantOfShape<value=float[1]{0.3}>(s) c = Constant<value_floats=[1.0,2.0,3.0,4.0]>()
+            f = ConstantOfShape<value=float[1]{0.3}>(s)
+            c = Constant<value_floats=[1.0,2.0,3.0,4.0]>()
             r = RandomUniformLike<low=1.0, high=1.0001>(x) y = Sum(x, z, e, f, c, r)""")
         converted = self.rewrite(model)
         self.assertEqual(casts(converted), ["e", "r", "x", "y_fp16"])
@@ -147,7 +158,8 @@ class Subgraphs(RewriteTest):
             self.assert_close(model, self.rewrite(model, keep), 9e-3, x=X * 2, c=np.array(choice))
 
     def test_a_kept_sum_is_carried_through_a_loop_unrounded(self):
-        model = parse("""g (float[4] x) => (float[4] y, float[?,4] all) <int64 n = {3000}, bool go = {1}> {
+        model = parse("""g (float[4] x) => (float[4] y, float[?,4] all)
+            <int64 n = {3000}, bool go = {1}> {
             a = Abs(x)
             y, all = Loop(n, go, x) <body = b (int64 i, bool c, float[4] s) =>
                 (bool d, float[4] t, float[4] u) { d = Identity(c) t = Add(s, a) u = Neg(a) }> }""")

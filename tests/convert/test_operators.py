@@ -8,9 +8,7 @@ import onnx
 from rewriting import REWRITE, RewriteTest, load
 
 OLDEST_OPSET = 7
-BY_THEIR_OWN_RULES = set(
-    "Cast CastLike Constant ConstantOfShape If Loop Scan SequenceEmpty".split()
-)
+BY_THEIR_OWN_RULES = "Cast CastLike Constant ConstantOfShape If Loop Scan SequenceEmpty"
 
 
 def table():
@@ -51,7 +49,7 @@ class Table(RewriteTest):
         for name, inputs, outputs, *since in table():
             for opset, schema in schemas_of(name):
                 parts = lettered(schema.inputs, inputs) + lettered(schema.outputs, outputs)
-                letters = "t" if name in BY_THEIR_OWN_RULES else "abcse"
+                letters = "t" if name in BY_THEIR_OWN_RULES.split() else "abcse"
                 real = [allowed(schema, each) for each, letter in parts if letter in letters]
                 real = [types for types in real if "float" in types]
                 for kind, first in zip(["float16", "bfloat16"], since):

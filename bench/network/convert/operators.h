@@ -30,8 +30,8 @@ typedef enum {
 //   t       the type that an attribute names, or else `a`, or else fp32
 typedef struct {
     const char *operators;
-    OperatorKind kind;
     const char *inputs, *outputs;
+    OperatorKind kind;
     unsigned char fp16_since, bf16_since; // operator sets
 } OperatorTypes;
 

@@ -83,7 +83,7 @@ static bool count_parts(void *context, const ProtobufCMessage *message, Error *e
 
 static bool add_value(GraphBuilder *builder, const char *name) {
     ValueGraph *graph = builder->graph;
-    if (!name[0] || graph_value(graph, name)) {
+    if (!name[0] || names_find(&graph->value_names, name) != NO_INDEX) {
         return true;
     }
     const size_t index = graph->value_count++;

@@ -30,6 +30,18 @@ static bool mark(bool *marks, size_t group) {
     return is_new;
 }
 
+static bool spread_forwards(const Chooser *chooser, const Read *read, bool *carries) {
+    const Value *value = read->value == NO_INDEX ? NULL : &chooser->graph->values[read->value];
+    return value && chooser->choices[read->group] == CHOICE_OPEN &&
+           (value->stored ? !value->is_exact : carries[value->group]) && mark(carries, read->group);
+}
+
+static bool spread_backwards(const Chooser *chooser, const Read *read, bool *is_wanted) {
+    const Value *value = read->value == NO_INDEX ? NULL : &chooser->graph->values[read->value];
+    return value && !value->stored && chooser->choices[value->group] == CHOICE_OPEN &&
+           read->kind != READ_SIZES && is_wanted[read->group] && mark(is_wanted, value->group);
+}
+
 // A move stays in fp32 if it carries digits that half would lose, to a reader that could use them.
 static bool protect_moves(const Chooser *chooser) {
     const ValueGraph *graph = chooser->graph;
@@ -46,18 +58,9 @@ static bool protect_moves(const Chooser *chooser) {
     for (bool goes_on = true; goes_on;) {
         goes_on = false;
         for (size_t i = 0; i < graph->read_count; i++) {
-            const Read *ahead = &graph->reads[i];
-            const Value *value = ahead->value == NO_INDEX ? NULL : &graph->values[ahead->value];
-            if (value && chooser->choices[ahead->group] == CHOICE_OPEN &&
-                (value->stored ? !value->is_exact : carries[value->group])) {
-                goes_on |= mark(carries, ahead->group);
-            }
-            const Read *back = &graph->reads[graph->read_count - 1 - i];
-            value = back->value == NO_INDEX ? NULL : &graph->values[back->value];
-            if (value && !value->stored && chooser->choices[value->group] == CHOICE_OPEN &&
-                back->kind != READ_SIZES && is_wanted[back->group]) {
-                goes_on |= mark(is_wanted, value->group);
-            }
+            goes_on |= spread_forwards(chooser, &graph->reads[i], carries);
+            goes_on |=
+                spread_backwards(chooser, &graph->reads[graph->read_count - 1 - i], is_wanted);
         }
     }
     for (size_t i = 0; i < graph->group_count; i++) {

@@ -175,11 +175,14 @@ static size_t sparse_position(const Tensor *indices, size_t entry, const Dims *d
 
 Onnx__TensorProto *onnx_densify(Network *network, const Onnx__SparseTensorProto *sparse,
                                 Error *error) {
-    static const Onnx__TensorProto none = ONNX__TENSOR_PROTO__INIT;
     Tensor values;
     Tensor indices;
-    if (!onnx_read_tensor(network, sparse->values ? sparse->values : &none, &values, error) ||
-        !onnx_read_tensor(network, sparse->indices ? sparse->indices : &none, &indices, error)) {
+    if (!sparse->values || !sparse->indices) {
+        error_set(error, STATUS_ERROR, "a sparse tensor lacks its values or its indices");
+        return NULL;
+    }
+    if (!onnx_read_tensor(network, sparse->values, &values, error) ||
+        !onnx_read_tensor(network, sparse->indices, &indices, error)) {
         return NULL;
     }
     Tensor whole = values;
@@ -193,7 +196,7 @@ Onnx__TensorProto *onnx_densify(Network *network, const Onnx__SparseTensorProto 
         return NULL;
     }
     bool is_sound =
-        size > 0 && element_types[indices.type].is_readable &&
+        size > 0 && values.data && element_types[indices.type].is_readable &&
         dims_elements(&indices.dims) == count * (indices.dims.rank == 1 ? 1 : whole.dims.rank);
     for (size_t i = 0; is_sound && i < count; i++) {
         const size_t position = sparse_position(&indices, i, &whole.dims);
@@ -208,7 +211,7 @@ Onnx__TensorProto *onnx_densify(Network *network, const Onnx__SparseTensorProto 
                   values.name);
         return NULL;
     }
-    *dense = none;
+    onnx__tensor_proto__init(dense);
     dense->name = sparse->values->name;
     dense->dims = sparse->dims;
     dense->n_dims = sparse->n_dims;

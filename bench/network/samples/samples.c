@@ -116,6 +116,7 @@ static bool read_file(SampleReader *reader, const char *input, const char *path,
     if (ok) {
         add_to_name(reader->sample, path, &file);
     }
+    reader->path = NULL;
     file_unmap(&file);
     return ok;
 }

@@ -88,7 +88,9 @@ class Emulation(RewriteTest):
         np.save(self.folder / "x.npy", x)
         used = {name: values for name, values in WEIGHTS.items() if name in text + "square"}
         sizes = ", ".join(map(str, SIZES))
-        graph = f"net (float[{sizes}] x) => (float[] y) <{INTEGERS}> {{ h = MatMul(x, square) {text} }}"
+        graph = (
+            f"net (float[{sizes}] x) => (float[] y) <{INTEGERS}> {{ h = MatMul(x, square) {text} }}"
+        )
         model = parse(graph, opset, **used)
         onnx.save(model, self.folder / "in.onnx")
         self.assertEqual(self.rewrite_file("in.onnx", to=to).returncode, 0)

@@ -410,6 +410,8 @@ class ForeignFiles(NightlyTest):
 
     def store_as_0_2_0_did(self, name, outcome):
         night = self.by_hand(f"nights/{name}/shards/1", "--shard", "1/1").parents[1]
+        for later in ("speedups.csv", "summary.json", "fp16bench.files"):
+            (night / "shards/1" / later).unlink()
         for folder in ("baseline", "baseline/.first"):
             shutil.copytree(night / "shards", self.store / folder / name)
         shutil.copytree(night / "shards", night / "published/shards")

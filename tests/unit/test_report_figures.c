@@ -2,8 +2,6 @@
 #include "reports/analysis/families.h"
 #include "tests/support/report_fixture.h"
 
-#include <stdlib.h>
-
 static void add_pair(Fixture *fixture, const char *shape, double speedup) {
     fixture_row(fixture, shape, "builtin", PRECISION_FP32, 2e-3);
     fixture_row(fixture, shape, "builtin", PRECISION_FP16_ACC32, 2e-3 / speedup);
@@ -130,12 +128,24 @@ static void cases_that_would_not_fit_a_page_make_two_plots(void **state) {
                      16);
 }
 
+static void absurd_figures_are_still_drawn(void **state) {
+    Fixture *fixture = *state;
+    static const double extremes[] = {1e-300, 1, 1e300};
+    for (size_t i = 0; i < COUNT_OF(extremes); i++) {
+        add_pair(fixture, arena_text(&fixture->arena, "gemm %zux8x8", i + 1), extremes[i]);
+        fixture->rows[fixture->count - 2].result.accuracy.error = fmin(extremes[i], 1e-7);
+    }
+    assert_string_equal(fixture_report(fixture).message, "");
+    assert_non_null(fixture_file(fixture, "plots/device1-speedup-by-size-1.svg"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(families_are_found_from_the_shapes),
         fixture_test(speedup_against_size_has_each_size_and_its_interval),
         fixture_test(the_summary_builds_each_speedup_from_its_causes),
         fixture_test(cases_that_would_not_fit_a_page_make_two_plots),
+        fixture_test(absurd_figures_are_still_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

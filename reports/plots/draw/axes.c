@@ -10,6 +10,7 @@ enum {
     TICK_GAP = 8     // between the values of two ticks
 };
 
+static const double largest_value = 1e150;    // so that the range stays finite with its margins
 static const double least_ratio_range = 1.25; // to either side of 1
 
 static void take_in(Axis *axis, double value) {
@@ -48,8 +49,8 @@ Axis axis_of(const Chart *chart, AxisName name, Box frame) {
         axis.high = pow(10, fmax(ceil(log10(axis.high) - 1e-9), least + 1));
         axis.low = pow(10, least);
     }
-    axis.low = fmax(axis.low, 1e-280);
-    axis.high = fmin(fmax(axis.high, 1.001 * axis.low), 1e280);
+    axis.low = fmin(fmax(axis.low, 1 / largest_value), largest_value / 10);
+    axis.high = fmin(fmax(axis.high, 1.001 * axis.low), largest_value);
     const double share = MARKER_ROOM / (fabs(axis.to - axis.from) - 2 * MARKER_ROOM);
     const double slack = exp(share * (log(axis.high) - log(axis.low)));
     axis.low /= slack;
@@ -96,17 +97,18 @@ static bool are_apart(const Ticks *ticks, double value, double other) {
            sizes / 2 + TICK_GAP;
 }
 
-// False where it would crowd the one before it.
+// False where it would crowd another.
 static bool add_tick(Ticks *ticks, double value) {
     if (value < ticks->axis.low || value > ticks->axis.high) {
         return true;
     }
-    const bool has_room =
-        ticks->count == 0 || are_apart(ticks, ticks->values[ticks->count - 1], value);
-    if (has_room) {
-        ticks->values[ticks->count++] = value;
+    for (size_t i = 0; i < ticks->count; i++) {
+        if (!are_apart(ticks, ticks->values[i], value)) {
+            return false;
+        }
     }
-    return has_room;
+    ticks->values[ticks->count++] = value;
+    return true;
 }
 
 static bool try_powers(Ticks *ticks, double base, int step) {
@@ -119,13 +121,12 @@ static bool try_powers(Ticks *ticks, double base, int step) {
     return fits;
 }
 
-static bool try_fine_ratios(Ticks *ticks) {
-    static const double ratios[] = {0.25, 1 / 3.0, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 4};
-    bool fits = ticks->axis.low > 0.2 && ticks->axis.high < 5;
-    for (size_t i = 0; fits && i < COUNT_OF(ratios); i++) {
-        fits = add_tick(ticks, ratios[i]);
+// For a range near 1. The rounder ones have the first claim to the room.
+static void choose_fine_ratios(Ticks *ticks) {
+    static const double ratios[] = {1, 2, 0.5, 4, 0.25, 3, 1 / 3.0, 1.5, 0.8, 1.2, 0.6};
+    for (size_t i = 0; i < COUNT_OF(ratios); i++) {
+        (void)add_tick(ticks, ratios[i]);
     }
-    return fits;
 }
 
 // The largest size comes first, since its values are written beside it.
@@ -148,7 +149,9 @@ static void choose_ticks(Ticks *ticks, const Chart *chart) {
     const AxisScale scale = ticks->axis.scale;
     if (scale == SCALE_SIZES) {
         choose_sizes(ticks, chart);
-    } else if (scale != SCALE_RATIO || !try_fine_ratios(ticks)) {
+    } else if (scale == SCALE_RATIO && ticks->axis.low > 0.2 && ticks->axis.high < 5) {
+        choose_fine_ratios(ticks);
+    } else {
         for (int step = 1; !try_powers(ticks, scale == SCALE_RATIO ? 2 : 10, step); step++) {
         }
     }

@@ -7,7 +7,7 @@ enum {
     PANEL_GAP = 20,
     MOST_NAME_WIDTH = 200,
     MOST_TEXT_WIDTH = 300, // that a panel is widened for
-    MOST_OCTAVE_WIDTH = 130
+    MOST_OCTAVE_WIDTH = 200
 };
 
 // ---- Across

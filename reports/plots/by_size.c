@@ -42,7 +42,7 @@ static void describe(Arena *arena, Chart *chart, const SizeFamily *family,
 
 static const char *caption_with(Arena *arena, const char *intervals) {
     return arena_text(arena,
-                      "Above 1x is faster than fp32. %s On the right are the curves' last values.",
+                      "Above 1x is faster than fp32. %s On the right are the values at that edge.",
                       intervals);
 }
 

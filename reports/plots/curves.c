@@ -128,7 +128,7 @@ static bool plot_curves(const ChartBuilder *builder, const CurveKind *kind, size
     chart.detail = arena_text(arena, "%s, %s", kind->family_name(arena, &family->shape),
                               operands_text(arena, family));
     chart.caption =
-        arena_text(arena, "%s On the right are the curves' last values.", kind->caption);
+        arena_text(arena, "%s On the right are the values at that edge.", kind->caption);
     chart.x = kind->x;
     chart.y = kind->y;
     const size_t kept = thin_out(entries, distinct, MOST_POINTS);

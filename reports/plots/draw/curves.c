@@ -20,15 +20,24 @@ typedef struct {
     size_t series;
 } EndValue;
 
-// Each curve's last value, right of the frame. They are moved apart where they would overlap.
+static ChartPoint last_point(const ChartSeries *series) {
+    return series->count > 0 ? series->points[series->count - 1] : (ChartPoint){.x = 0};
+}
+
+// The values of the curves that reach the right edge. They are moved apart where they would
+// overlap.
 static void draw_end_values(Canvas *canvas, Axis axis, Box frame) {
     const Chart *chart = canvas->picture.chart;
     EndValue ends[MOST_SERIES];
     size_t count = 0;
+    double edge = 0;
     for (size_t i = 0; i < MOST_SERIES; i++) {
-        if (chart->series[i].count > 0) {
-            const double value = chart->series[i].points[chart->series[i].count - 1].y;
-            ends[count++] = (EndValue){axis_pixel(axis, value), value, i};
+        edge = fmax(edge, last_point(&chart->series[i]).x);
+    }
+    for (size_t i = 0; i < MOST_SERIES; i++) {
+        const ChartPoint last = last_point(&chart->series[i]);
+        if (last.x == edge) {
+            ends[count++] = (EndValue){axis_pixel(axis, last.y), last.y, i};
         }
     }
     qsort(ends, count, sizeof *ends, order_doubles);

@@ -52,7 +52,12 @@ static size_t *size_at(Shape *shape, size_t offset) {
 }
 
 static size_t common_divisor(size_t a, size_t b) {
-    return b == 0 ? a : common_divisor(b, a % b);
+    while (b > 0) {
+        const size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
 }
 
 static Candidate candidate_of(const CaseResults *results, const GrowthKind *kind) {

@@ -9,7 +9,7 @@ enum {
 // Of a large family, members at even steps, with the first and the last.
 static const FamilyMember *member_at(const SizeFamily *family, size_t step) {
     const size_t steps = min_size(family->count, MOST_POINTS);
-    return &family->members[step * (family->count - 1) / (steps - 1)];
+    return &family->members[step * (family->count - 1) / max_size(steps - 1, 1)];
 }
 
 // The family's cases on a device, which may be another than the one that it was found on.

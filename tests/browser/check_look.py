@@ -30,7 +30,8 @@ FIRST_SCREEN = """(() => {
 TEXT_BOXES = """(svg => {
     document.body.innerHTML = svg;
     const frame = document.querySelector("svg").getBoundingClientRect();
-    return [...document.querySelectorAll("text")].filter(text => text.textContent.trim()).map(text => {
+    const texts = [...document.querySelectorAll("text")];
+    return texts.filter(text => text.textContent.trim()).map(text => {
         const box = text.getBoundingClientRect();
         const spare = Math.min(box.width, box.height) / 8;
         return {

@@ -7,7 +7,8 @@ enum {
     PANEL_GAP = 20,
     MOST_NAME_WIDTH = 200,
     MOST_TEXT_WIDTH = 300, // that a panel is widened for
-    MOST_OCTAVE_WIDTH = 200
+    MOST_OCTAVE_WIDTH = 200,
+    MOST_SHRINKING_STEPS = 300
 };
 
 // ---- Across
@@ -46,16 +47,17 @@ static double text_width(Arena *arena, const CausePanel *panel) {
 }
 
 // Gives all panels the largest scale at which they fit.
-static void place_panels(const Canvas *canvas, PanelPlace *places) {
+static void place_panels(const Canvas *canvas, PanelPlace *places, size_t count) {
     const CauseChart *chart = canvas->picture.chart->causes;
     const bool is_wide = canvas->picture.is_wide;
     double spare = -1;
-    for (double octave = MOST_OCTAVE_WIDTH; spare < 0 && octave > 0.01; octave *= 0.97) {
+    for (int step = 0; spare < 0 && step < MOST_SHRINKING_STEPS; step++) {
+        const double octave = MOST_OCTAVE_WIDTH * pow(0.97, step);
         double left = EDGE + (is_wide ? name_width(chart) + PANEL_GAP : 0);
-        for (size_t i = 0; i < chart->panel_count; i++) {
-            const Reach reach =
-                is_wide ? reach_of_panels(canvas->arena, &chart->panels[i], 1, octave)
-                        : reach_of_panels(canvas->arena, chart->panels, chart->panel_count, octave);
+        for (size_t i = 0; i < count; i++) {
+            const Reach reach = is_wide
+                                    ? reach_of_panels(canvas->arena, &chart->panels[i], 1, octave)
+                                    : reach_of_panels(canvas->arena, chart->panels, count, octave);
             const double right =
                 left + fmax(reach.left + reach.right, text_width(canvas->arena, &chart->panels[i]));
             places[i] =
@@ -64,7 +66,7 @@ static void place_panels(const Canvas *canvas, PanelPlace *places) {
             left = is_wide ? right + PANEL_GAP : left;
         }
     }
-    for (size_t i = is_wide ? chart->panel_count - 1 : 0; i < chart->panel_count; i++) {
+    for (size_t i = is_wide ? count - 1 : 0; i < count; i++) {
         places[i].right += spare;
     }
 }
@@ -141,10 +143,10 @@ static double draw_in_a_column(Canvas *canvas, PanelPlace *place, double top) {
     return top + EDGE + TICKS_HEIGHT + 2;
 }
 
-static double draw_side_by_side(Canvas *canvas, PanelPlace *places, double top) {
+static double draw_side_by_side(Canvas *canvas, PanelPlace *places, size_t count, double top) {
     const CauseChart *chart = canvas->picture.chart->causes;
     const double room = name_width(chart);
-    for (size_t i = 0; i < chart->panel_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         draw_panel_heading(canvas, &places[i], top);
     }
     top += PANEL_HEADING;
@@ -158,24 +160,25 @@ static double draw_side_by_side(Canvas *canvas, PanelPlace *places, double top) 
         canvas_text(canvas, chart->devices[device].note, small_style,
                     (TextPlace){EDGE, top + bar_line(canvas) + TEXT_LINE / 2.0, room, ALIGN_LEFT});
         double bottom = top + bar_line(canvas) + TEXT_LINE + BAR_GAP;
-        for (size_t i = 0; i < chart->panel_count; i++) {
+        for (size_t i = 0; i < count; i++) {
             bottom = fmax(bottom, draw_bars_of_device(canvas, &places[i], device, top));
         }
         top = bottom;
     }
-    for (size_t i = 0; i < chart->panel_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         draw_scale(canvas, &places[i], top + EDGE);
     }
     return top + EDGE + TICKS_HEIGHT + 2;
 }
 
 double draw_causes(Canvas *canvas, double top) {
-    const size_t count = canvas->picture.chart->causes->panel_count;
-    PanelPlace places[MOST_PANELS] = {{0}};
-    place_panels(canvas, places);
+    const size_t count = min_size(canvas->picture.chart->causes->panel_count, MOST_PANELS);
+    const CausePanel *panels = canvas->picture.chart->causes->panels;
+    PanelPlace places[MOST_PANELS] = {{.panel = &panels[0]}, {.panel = &panels[1]}};
+    place_panels(canvas, places, count);
     top += EDGE;
     if (canvas->picture.is_wide) {
-        top = draw_side_by_side(canvas, places, top);
+        top = draw_side_by_side(canvas, places, count, top);
     }
     for (size_t i = 0; !canvas->picture.is_wide && i < count; i++) {
         top = draw_in_a_column(canvas, &places[i], top);

@@ -295,7 +295,7 @@ static bool refuse_name(const GpuList *known, const char *text, Error *error) {
     size_t listed = 0;
     size_t candidates = 0;
     char list[300] = "";
-    for (size_t i = 0; i < min_size(known->count, MOST_NAMES); i++) {
+    for (size_t i = 0; known->gpus && i < min_size(known->count, MOST_NAMES); i++) {
         const GpuSpec *gpu = &known->gpus[i];
         const Key name = key_of(gpu->name);
         if (*typed.text && (strstr(key_of(gpu->device).text, typed.text) ||

@@ -97,7 +97,9 @@ static void tall_panels_occupy_every_multiprocessor(void **state) {
     (void)state;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
         const Job job = factor("65536x256", precision);
-        assert_non_null(strstr(job.algorithm, "panel=32 fp32-tsqr=32; "));
+        assert_non_null(strstr(job.algorithm, "panel=32 fp32-tsqr=32 split-sums; "));
+        assert_true(strlen(job.algorithm) + strlen("(partly tuned)") - strlen("(default)") <
+                    sizeof job.algorithm);
         assert_int_equal(seen.wide_launches, 2 * 256 / 32);
         assert_in_range(seen.fewest_groups, V100_MULTIPROCESSORS, 65536 / 32);
     }
@@ -125,7 +127,7 @@ static void a_leaf_that_does_not_start_is_narrowed(void **state) {
     pretend.gpu.limits.may_refuse_launch = true;
     most_startable_threads = 64;
     const Job job = factor("2048x2048", PRECISION_FP16_ACC32);
-    assert_non_null(strstr(job.algorithm, "panel=64 fp32-tsqr=16; "));
+    assert_non_null(strstr(job.algorithm, "panel=64 fp32-tsqr=16"));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

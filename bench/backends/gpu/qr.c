@@ -83,6 +83,14 @@ static double work_of(const QrProduct *each) {
     return (double)gemm->m * (double)gemm->n * (double)gemm->k;
 }
 
+static bool is_split(const KernelChoice *choice) {
+    return choice->parts > 1 || choice->interleaved > 1;
+}
+
+static bool reflects(const GpuQr *qr) {
+    return qr->gpu->kernel_set->reflect_file != NULL;
+}
+
 // A baseline's product counts whatever its panel was, so that older ones are repeated too.
 static void repeat_baseline(const Job *job, const GpuQr *qr, const GpuProduct *product) {
     const char *kernel = job->baseline_algorithm ? strstr(job->baseline_algorithm, "; ") : NULL;
@@ -95,11 +103,10 @@ static bool choose_kernels(Job *job, GpuQr *qr, Error *error) {
     for (size_t i = 0; i < qr->count; i++) {
         largest = work_of(&qr->products[i]) >= work_of(largest) ? &qr->products[i] : largest;
     }
-    char prefix[sizeof job->algorithm];
-    text_format(prefix, sizeof prefix, "%s; ", job->algorithm);
     tuner_begin(qr->gpu);
     repeat_baseline(job, qr, &largest->product);
     bool is_partly_tuned = false;
+    bool has_split_sums = false;
     for (QrProduct *each = qr->products; each < qr->products + qr->count; each++) {
         if (!tuner_choose(qr->gpu, &each->product, &each->choice, error)) {
             return false;
@@ -107,7 +114,12 @@ static bool choose_kernels(Job *job, GpuQr *qr, Error *error) {
         const size_t carry_bytes = gpu_product_workspace(qr->gpu, &each->product, &each->choice);
         job->workspace_bytes[1] = max_size(job->workspace_bytes[1], carry_bytes);
         is_partly_tuned |= each->choice.origin == ORIGIN_PARTLY_TUNED;
+        has_split_sums |= is_split(&each->choice);
     }
+    // Said once: the named kernel tells of its own split, and reflect-lanes of a processor's.
+    const bool is_untold = has_split_sums && !is_split(&largest->choice) && !reflects(qr);
+    char prefix[sizeof job->algorithm];
+    text_format(prefix, sizeof prefix, "%s%s; ", job->algorithm, is_untold ? " split-sums" : "");
     KernelChoice named = largest->choice;
     named.origin = is_partly_tuned ? ORIGIN_PARTLY_TUNED : named.origin;
     tuner_describe(&named, prefix, job->algorithm, sizeof job->algorithm);
@@ -128,13 +140,12 @@ static bool plan(Job *job, Error *error) {
     qr->plan = (QrPlan){job->shape.qr, job->precision, width, leaf_width, leaf_width == width};
     text_format(job->algorithm, sizeof job->algorithm, "householder panel=%zu fp32-tsqr=%zu", width,
                 leaf_width);
-    const bool reflects = qr->gpu->kernel_set->reflect_file != NULL;
-    if (reflects) {
+    if (reflects(qr)) {
         text_append(job->algorithm, sizeof job->algorithm, " reflect-lanes=%u",
                     untuned_width(qr->gpu));
     }
     const QrPrimitives planning = {qr, plan_gemm, plan_copy, plan_leaf,
-                                   reflects ? plan_reflect : NULL};
+                                   reflects(qr) ? plan_reflect : NULL};
     const Address nowhere = {0};
     if (!qr_factor(&qr->plan, &planning, nowhere, nowhere, nowhere, error)) {
         return false;
@@ -146,8 +157,7 @@ static bool plan(Job *job, Error *error) {
 
 static bool run(Job *job, Error *error) {
     GpuQr *qr = job->state;
-    const bool reflects = qr->gpu->kernel_set->reflect_file != NULL;
-    const QrPrimitives running = {qr, run_gemm, run_copy, run_leaf, reflects ? run_reflect : NULL};
+    const QrPrimitives running = {qr, run_gemm, run_copy, run_leaf, reflects(qr) ? run_reflect : NULL};
     qr->scratch = job->workspaces[1];
     qr->next = 0;
     return qr_factor(&qr->plan, &running, job->outputs[0], job->outputs[1], job->workspaces[0],

@@ -555,6 +555,22 @@ static void qr_fits_a_device_with_tiny_groups(void **state) {
     assert_done(passed);
 }
 
+// Panels of 5 columns, and rows and columns that fill no vector or strip.
+static void qr_suits_vectors_of_every_width(void **state) {
+    (void)state;
+    if (!gpu_is_processor(gpu)) {
+        skip();
+    }
+    const size_t own_width = gpu->limits.vector_width;
+    bool passed = true;
+    for (size_t width = 4; passed && width <= 16; width *= 2) {
+        gpu->limits.vector_width = width;
+        passed = qr_rig_check(gpu, (QrTrial){539, 43, precision, random_entry}, "reflect", &error);
+    }
+    gpu->limits.vector_width = own_width;
+    assert_done(passed);
+}
+
 static bool launch_backwards(GpuDevice *target, const GpuKernel *kernel, KernelArguments *arguments,
                              size_t groups, Error *failure) {
     KernelArguments one = *arguments;
@@ -634,6 +650,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(qr_leaves_may_be_wide),
         cmocka_unit_test(qr_survives_hard_matrices),
         cmocka_unit_test(qr_fits_a_device_with_tiny_groups),
+        cmocka_unit_test(qr_suits_vectors_of_every_width),
         cmocka_unit_test(qr_gives_the_same_bits_in_any_order_of_groups),
         cmocka_unit_test(peak_arithmetic_is_measured),
         cmocka_unit_test(sweep_keeps_to_the_largest_buffer)};

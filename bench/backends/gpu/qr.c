@@ -157,7 +157,8 @@ static bool plan(Job *job, Error *error) {
 
 static bool run(Job *job, Error *error) {
     GpuQr *qr = job->state;
-    const QrPrimitives running = {qr, run_gemm, run_copy, run_leaf, reflects(qr) ? run_reflect : NULL};
+    const QrPrimitives running = {qr, run_gemm, run_copy, run_leaf,
+                                  reflects(qr) ? run_reflect : NULL};
     qr->scratch = job->workspaces[1];
     qr->next = 0;
     return qr_factor(&qr->plan, &running, job->outputs[0], job->outputs[1], job->workspaces[0],

@@ -50,7 +50,7 @@ static int set_up(void **state) {
     pretend_open(&pretend);
     watched = *pretend.gpu.driver;
     watched.launch = note_launch;
-    unsearched_set = cuda_kernel_set;
+    unsearched_set = *cuda_kernel_set(70);
     unsearched_set.tiny_flops = INFINITY;
     pretend.gpu.driver = &watched;
     pretend.gpu.kernel_set = &unsearched_set;

@@ -251,7 +251,9 @@ class Ranges(SampleTest):
 
     def test_an_unseen_operator_does_not_hide_behind_a_longer_name(self):
         nodes = [node("FastGelu", "h", "g", "", MICROSOFT), node("Gelu", "g", "y", "", MICROSOFT)]
-        self.assertIn("inside 2 nodes (FastGelu, Gelu)", self.check(after_layer(nodes), ROW).verdict)
+        self.assertIn(
+            "inside 2 nodes (FastGelu, Gelu)", self.check(after_layer(nodes), ROW).verdict
+        )
 
     def test_sequences_pass(self):
         nodes = [

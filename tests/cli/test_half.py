@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 import struct
 
 from arrays import npy
@@ -147,16 +148,22 @@ class Values(HalfTest):
         self.assert_mended(done, "at_risk", "nms")
 
     def test_the_scores_inside_an_attention_are_checked(self):
-        network = after_layer([node("Attention", "h h h", "y", "attend")], dims=(1, 1, 2, 4), opset=23)
+        network = after_layer(
+            [node("Attention", "h h h", "y", "attend")], dims=(1, 1, 2, 4), opset=23
+        )
         self.assert_safe(self.judge(network, ((1, 1, 2, 4), noise(8))))
         self.assert_mended(self.judge(network, ((1, 1, 2, 4), noise(8, 400))), "broken", "attend")
 
     def test_a_causal_convolution_is_a_layer_and_is_checked(self):
         conv = node("CausalConvWithState", "x taps", "y state")
-        network = model([conv], [value("x", [1, 8, 16])], [tensor("taps", [8, 1, 4], noise(32))], opset=29)
+        network = model(
+            [conv], [value("x", [1, 8, 16])], [tensor("taps", [8, 1, 4], noise(32))], opset=29
+        )
         done = self.judge(network, ((1, 8, 16), noise(128)))
         self.assert_safe(done)
-        self.assertEqual({row["flops"] for row in self.rows_in(done.out, "predicted.csv")}, {"1024"})
+        self.assertEqual(
+            {row["flops"] for row in self.rows_in(done.out, "predicted.csv")}, {"1024"}
+        )
 
     def test_the_cheapest_cure_is_chosen(self):
         nodes = [node("Add", "h level", "a", "up"), node("Sub", "a level", "b", "down")]
@@ -170,7 +177,10 @@ class Values(HalfTest):
 class Graphs(HalfTest):
     def test_a_function_is_followed_and_its_nodes_keep_their_names(self):
         block = function("Block", "h", "y", SQUARE_AND_ROOT) + field(9, field(2, 17))
-        calls = [node("Block", "h", "g", "first", "local"), node("Block", "g", "y", "second", "local")]
+        calls = [
+            node("Block", "h", "g", "first", "local"),
+            node("Block", "g", "y", "second", "local"),
+        ]
         done = self.judge(after_layer(calls, functions=[block]), [400, 1, 2, 3])
         self.assert_mended(done, "broken", "square root square root")
         self.assertEqual((done.out / "keep-fp32.txt").read_text("utf-8"), "square\nroot\n")
@@ -186,7 +196,10 @@ class Graphs(HalfTest):
         self.assert_mended(done, "changed", "step")
 
     def test_a_loop_that_rounding_keeps_from_ending_is_broken(self):
-        steps = [node("Add", "sum crumb", "next", "step"), node("ReduceMax", "next", "most", keepdims=0)]
+        steps = [
+            node("Add", "sum crumb", "next", "step"),
+            node("ReduceMax", "next", "most", keepdims=0),
+        ]
         steps += [node("Less", "most end", "more")]
         inputs = [value("i", [], INT64), value("on", [], BOOL), value("sum")]
         loop = node("Loop", " yes h", "y", body=graph(steps, inputs, outputs="more next"))
@@ -248,7 +261,9 @@ class Graphs(HalfTest):
 @needs_runtime
 class Outputs(HalfTest):
     def copied(self, dims, values, **options):
-        return self.judge(after_layer([node("Identity", "h", "y")], dims=dims), (dims, values), **options)
+        return self.judge(
+            after_layer([node("Identity", "h", "y")], dims=dims), (dims, values), **options
+        )
 
     def test_scores_beside_boxes_are_judged_by_themselves(self):
         nodes = [
@@ -269,7 +284,11 @@ class Outputs(HalfTest):
     def test_a_column_that_is_small_by_chance_is_no_part(self):
         columns = [*noise(31, 3), 0.004]
         rows = [level + extra for extra in noise(16, 1e-3) for level in columns]
-        network = after_layer([node("Add", "h level", "a"), node("Sub", "a level", "y")], [scalar("level", 2)], (16, 32))
+        network = after_layer(
+            [node("Add", "h level", "a"), node("Sub", "a level", "y")],
+            [scalar("level", 2)],
+            (16, 32),
+        )
         self.assertEqual(self.judge(network, ((16, 32), rows)).verdict, "safe")
 
     def test_small_probabilities_are_no_part_of_their_own(self):
@@ -344,3 +363,19 @@ class Gate(HalfTest):
         self.assertIn("there is none", self.call(*card, "broken", code=2).stderr)
         self.assertIn("at_risk", self.call(*card, "at-risk", code=2).stderr)
         self.assertFalse((self.folder / "none").exists())
+
+
+class Stored(HalfTest):
+    @needs_runtime
+    def test_facts_without_the_later_names_still_give_a_verdict(self):
+        """Version 0.2.0 stated no format, no tolerance and no count of samples."""
+        done = self.judge(after_layer(SQUARE_AND_ROOT), [100, 1, 2, 3])
+        later = r",(format,,fp16|tolerance|headroom,8|samples|nodes_at_risk|half_share|serial_\w+),"
+        path = done.out / "analysis.csv"
+        lines = path.read_text("utf-8").splitlines(keepends=True)
+        path.write_text("".join(line for line in lines if not re.search(later, line)), "utf-8")
+        told = self.call("report", done.out, "--out", "again", "--json").stdout
+        (entry,) = json.loads(told)["accuracy"]
+        self.assertEqual((entry["verdict"], entry["format"]), ("at_risk", "fp16"))
+        self.assertEqual((entry["samples"], entry["half_share"]), (1, None))
+        self.assertEqual(entry["kept"], ["square", "root"])

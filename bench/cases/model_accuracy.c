@@ -239,8 +239,8 @@ bool model_check_accuracy(Cases *cases, Network *network, const Samples *samples
         }
         add_weight_findings(&check);
     }
-    const bool goes_on =
-        check.inspection && !inspection->is_mixed && wants_bf16 && request.format != FORMAT_BF16;
+    const bool goes_on = check.inspection && !check.inspection->is_mixed && wants_bf16 &&
+                         request.format != FORMAT_BF16;
     free(check.nodes);
     inspection_free(inspection);
     return ok && (!goes_on || check_in_bf16_too(&cases->facts, subject, request, error));

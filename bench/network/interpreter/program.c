@@ -40,7 +40,7 @@ static void bind(ProgramBuilder *builder, const char *name, Origin origin) {
 
 static Origin origin_of(const ProgramBuilder *builder, const char *name) {
     const size_t index = names_find(&builder->names, or_empty(name));
-    return index == NO_INDEX ? (Origin){NO_SLOT, NULL, NULL} : builder->origins[index];
+    return index >= builder->origin_count ? (Origin){NO_SLOT, NULL, NULL} : builder->origins[index];
 }
 
 size_t program_define(ProgramBuilder *builder, const char *name) {

@@ -70,41 +70,51 @@ static double add_run(Accumulator *accumulator, double sum, const float *terms, 
 }
 
 // The last axes are all summed, or none is. They make one block of terms.
+typedef struct {
+    Dims sums;
+    size_t first_axis, size;
+    bool is_summed;
+} TermBlock;
+
+static TermBlock block_of(const Dims *dims, unsigned axes) {
+    TermBlock block = {*dims, dims->rank, 1, true};
+    for (size_t axis = dims->rank; axis-- > 0;) {
+        const bool own = axes >> axis & 1;
+        const bool joins = block.size == 1 || dims->at[axis] == 1 || own == block.is_summed;
+        if (block.first_axis == axis + 1 && joins) {
+            block.is_summed = block.size == 1 ? own : block.is_summed;
+            block.size *= dims->at[axis];
+            block.first_axis = axis;
+        }
+        block.sums.at[axis] = own ? 1 : dims->at[axis];
+    }
+    return block;
+}
+
 static RuntimeValue *reduce(Inner *inner, RuntimeValue *x, unsigned axes, bool is_mean,
                             bool is_paired) {
     if (!value_floats(x)) {
         return NULL;
     }
-    Dims dims = x->dims;
-    size_t first = dims.rank;
-    size_t block = 1;
-    bool is_summed = true;
-    for (size_t axis = dims.rank; axis-- > 0;) {
-        const bool own = axes >> axis & 1;
-        if (first == axis + 1 && (block == 1 || dims.at[axis] == 1 || own == is_summed)) {
-            is_summed = block == 1 ? own : is_summed;
-            block *= dims.at[first = axis];
-        }
-        dims.at[axis] = own ? 1 : dims.at[axis];
-    }
-    RuntimeValue *result = inner_new(inner, ELEMENT_FP32, &dims);
+    const TermBlock block = block_of(&x->dims, axes);
+    RuntimeValue *result = inner_new(inner, ELEMENT_FP32, &block.sums);
     double *sums = result ? allocate(result->count, sizeof *sums, &inner->failure) : NULL;
     if (!sums) {
         return NULL;
     }
     const size_t terms = x->count / result->count;
     Accumulator accumulator =
-        accumulator_for(inner, terms == 1 || (is_summed && terms == block), is_paired);
-    const TensorView whole = view_whole(NO_INDEX, &dims);
+        accumulator_for(inner, terms == 1 || (block.is_summed && terms == block.size), is_paired);
+    const TensorView whole = view_whole(NO_INDEX, &block.sums);
     TensorView blocks = view_broadcast(&whole, &x->dims);
-    blocks.dims.rank = first;
-    for (size_t at = 0; at < x->count / block; at++) {
-        const float *from = value_floats(x) + at * block;
+    blocks.dims.rank = block.first_axis;
+    for (size_t at = 0; at < x->count / block.size; at++) {
+        const float *from = value_floats(x) + at * block.size;
         double *to = sums + view_position(&blocks, at);
-        if (is_summed) {
-            *to = add_run(&accumulator, *to, from, block);
+        if (block.is_summed) {
+            *to = add_run(&accumulator, *to, from, block.size);
         }
-        for (size_t i = 0; !is_summed && i < block; i++) {
+        for (size_t i = 0; !block.is_summed && i < block.size; i++) {
             to[i] =
                 accumulator.is_half ? add_in_half(&accumulator, to[i], from[i]) : to[i] + from[i];
         }

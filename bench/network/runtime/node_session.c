@@ -248,7 +248,8 @@ static int64_t newest_opset(void) {
         ProtobufCBinaryData model;
         Error refusal;
         if (version == MADE_NODES_OPSET ||
-            (prepare(&call, NULL, &refusal) && pack(&call, false, &model, &refusal) &&
+            (prepare(&call, (RuntimeValue *[]){NULL}, &refusal) &&
+             pack(&call, false, &model, &refusal) &&
              runtime_session_open(&call.session, model.data, model.len, &refusal))) {
             newest = version;
         }

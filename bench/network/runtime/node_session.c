@@ -200,7 +200,7 @@ static void add_seed(NodeCall *call) {
     node->attribute = all;
 }
 
-// Free the call after a failure too.
+// `inputs` may be NULL where there are none. Free the call after a failure too.
 static bool prepare(NodeCall *call, RuntimeValue *const *inputs, Error *error) {
     Onnx__NodeProto *node = &call->node;
     const size_t most = node->n_input + node->n_output;
@@ -219,7 +219,7 @@ static bool prepare(NodeCall *call, RuntimeValue *const *inputs, Error *error) {
     for (size_t used = 0, i = 0; i < most; i++) {
         const bool is_input = i < node->n_input;
         renamed[i] = words[i].text;
-        if (is_input ? inputs[i] != NULL : node->output[i - node->n_input][0] != '\0') {
+        if (is_input ? inputs && inputs[i] : node->output[i - node->n_input][0] != '\0') {
             words[i] = text_whole(i);
             names[used] = words[i].text;
             call->values[used++] = is_input ? inputs[i] : NULL;
@@ -248,8 +248,7 @@ static int64_t newest_opset(void) {
         ProtobufCBinaryData model;
         Error refusal;
         if (version == MADE_NODES_OPSET ||
-            (prepare(&call, (RuntimeValue *[]){NULL}, &refusal) &&
-             pack(&call, false, &model, &refusal) &&
+            (prepare(&call, NULL, &refusal) && pack(&call, false, &model, &refusal) &&
              runtime_session_open(&call.session, model.data, model.len, &refusal))) {
             newest = version;
         }

@@ -220,7 +220,7 @@ Exit output_report(const Options *options, const char *folder, RowList *rows, Pr
         exit = EXIT_FAILED;
     }
     report_close(report);
-    return exit == EXIT_DONE && !gate_passes(options, preface.facts) ? EXIT_FAILED : exit;
+    return exit;
 }
 
 // A run without rows leaves no files, unless it is a shard that had no cases.
@@ -238,7 +238,8 @@ static void write_documents(Output *output, const char *notice) {
                              .facts = has_rows ? output->facts : NULL};
     const char *folder =
         has_rows || (!output->has_begun && output->options->out) ? output->folder : NULL;
-    output->failed |= output_report(output->options, folder, &output->rows, preface) != EXIT_DONE;
+    output->failed |= output_report(output->options, folder, &output->rows, preface) != EXIT_DONE ||
+                      !gate_passes(output->options, output->facts);
 }
 
 void output_finish(Output *output, bool complete, const char *notice) {

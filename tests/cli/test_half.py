@@ -358,6 +358,14 @@ class Gate(HalfTest):
         self.judge(PLAIN, more=["--fail-on", "not_checked"], code=1)
         self.assertIn("has no --sample", self.judge(PLAIN, more=["--fail-on", "broken"]).stderr)
 
+    def test_a_shard_without_cases_is_judged_like_the_others(self):
+        network = self.write("net.onnx", PLAIN)
+        shard = ["predict", "--gpu", "a100", "--shard", "9/9", "--model", network]
+        for limit, code in (("not_checked", 1), ("broken", 0)):
+            done = self.call(*shard, "--fail-on", limit, "--out", limit, code=code)
+            self.assertIn("has no cases", done.stderr)
+            self.assertNotIn("there is none", done.stderr)
+
     def test_it_needs_a_network_and_a_verdict(self):
         card = ["predict", "--gpu", "a100", "--gemm", "8x8x8", "--out", "none", "--fail-on"]
         self.assertIn("there is none", self.call(*card, "broken", code=2).stderr)

@@ -2,6 +2,7 @@
 #include "reports/report.h"
 #include "cli/command.h"
 #include "cli/missing_shards.h"
+#include "output/gate.h"
 #include "output/output.h"
 #include "reports/folder/ownership.h"
 #include "results/conversion_facts.h"
@@ -180,6 +181,9 @@ Exit command_report(const Options *options) {
         complain(&error);
     } else {
         exit = output_report(options, folder, &reader.rows, (Preface){notice, filtered, &facts});
+    }
+    if (exit == EXIT_DONE && !gate_passes(options, &facts)) {
+        exit = EXIT_FAILED;
     }
     if (exit == EXIT_DONE && *notice) {
         say("fp16bench: %s", notice);

@@ -72,8 +72,7 @@ static Precision best_precision(const SizeFamily *family, const DeviceResults *d
             device_find_case(device, family->members[i - 1].results->subject);
         for (Precision precision = 0; results && precision < PRECISION_COUNT; precision++) {
             const double merit =
-                speedup_net_of_error(precision, case_speedup(results, precision).ratio) /
-                (has_narrow_accumulator(precision) ? WORTH_THE_ERROR : 1);
+                speedup_net_of_error(precision, case_speedup(results, precision).ratio);
             if (merit > best_merit && !result_is_useless(results, precision)) {
                 best = precision;
                 best_merit = merit;

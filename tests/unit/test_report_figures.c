@@ -83,6 +83,23 @@ static void speedup_against_size_has_each_size_and_its_interval(void **state) {
     assert_null(fixture_file(fixture, "plots/speedup-by-size-2.dat"));
 }
 
+static void a_curve_is_of_half_sums_where_the_advice_is(void **state) {
+    Fixture *fixture = *state;
+    static const char *const shapes[] = {"gemm 64x64x64", "gemm 128x128x128", "gemm 256x256x256"};
+    for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        const char *shape = shapes[i / 2];
+        const char *device = i % 2 ? "New" : "Old";
+        fixture_row(fixture, shape, "builtin", PRECISION_FP32, 1)->device = device;
+        fixture_row(fixture, shape, "builtin", PRECISION_FP16_ACC32, 1)->device = device;
+        fixture_row(fixture, shape, "builtin", PRECISION_FP16, i % 2 ? 1 / 1.3 : 1 / 1.1)->device =
+            device;
+    }
+    write_without_gnuplot(fixture);
+    const char *data = fixture_file(fixture, "plots/speedup-by-size-1.dat");
+    assert_holds(data, ", fp16\n64 1.3 ");
+    assert_holds(data, ", fp16-acc32\n64 1 ");
+}
+
 // A card of 4 GFLOP/s in fp32, whose fp16 arithmetic has `rate` times that. It reaches 80% of that.
 static void add_card(Fixture *fixture, const char *name, double rate) {
     static const Precision three[] = {PRECISION_FP32, PRECISION_FP16_ACC32, PRECISION_FP16};
@@ -143,6 +160,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(families_are_found_from_the_shapes),
         fixture_test(speedup_against_size_has_each_size_and_its_interval),
+        fixture_test(a_curve_is_of_half_sums_where_the_advice_is),
         fixture_test(the_summary_builds_each_speedup_from_its_causes),
         fixture_test(cases_that_would_not_fit_a_page_make_two_plots),
         fixture_test(absurd_figures_are_still_drawn),

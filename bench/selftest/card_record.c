@@ -172,9 +172,8 @@ static bool write_archive(const CardRecord *record, const char *contents, const 
         return fail(error, "cannot write %s: %s", path.text, strerror(errno));
     }
     say("Archive:   %s", path.text);
-    say("Paste the block above into an issue, and attach the archive. Neither names a user, host "
-        "or "
-        "folder.");
+    say("Paste the block above into an issue, and attach the archive. "
+        "Neither names a user, host or folder.");
     return true;
 }
 

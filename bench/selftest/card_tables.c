@@ -1,20 +1,22 @@
 #include "selftest/card_tables.h"
 
+#include "reports/analysis/case_results.h"
 #include "reports/document/wording.h"
 
 #include <math.h>
 
 typedef bool RowTest(const Row *row);
 
+// A library's generic code would flatter our kernels, and the model is not of it.
 static bool is_measured(const Row *row) {
-    return row->source == SOURCE_MEASURED && row_time_counts(row);
+    return row->source == SOURCE_MEASURED && row_time_counts(row) && !row_is_fallback(row);
 }
 
 static bool is_ours(const Row *row) {
     return is_measured(row) && strcmp(row->impl, "builtin") == 0;
 }
 
-static bool is_a_librarys(const Row *row) {
+static bool is_library(const Row *row) {
     return is_measured(row) && !is_ours(row);
 }
 
@@ -133,7 +135,7 @@ static void add_ratios(Document *document, const RowList *rows, const TimeRatios
 void add_card_tables(Document *document, const RowList *rows, const GpuSpec *datasheet) {
     static const TimeRatios over_libraries = {
         "Our kernels' speed over the fastest library's, measured",
-        "No case was timed both in our kernels and in a library.", is_a_librarys, is_ours};
+        "No case was timed both in our kernels and in a library.", is_library, is_ours};
     static const TimeRatios over_model = {"The fastest measured time over the modelled time",
                                           "No case was both timed and modelled.", is_measured,
                                           is_modelled};

@@ -5,7 +5,6 @@
 #include "core/backend_info.h"
 #include "process/child.h"
 #include "process/interrupt.h"
-
 #include "reports/folder/files.h"
 #include "run/supervisor/inventory.h"
 #include "selftest/card_record.h"
@@ -174,18 +173,33 @@ static bool is_usable(const FoundDevice *device) {
     return usable;
 }
 
-// CUDA's first card, or else another's. A processor stands for one only where it was asked for.
+// From the least wanted.
+typedef enum {
+    RANK_UNUSABLE,
+    RANK_PROCESSOR,
+    RANK_OTHER_CARD,
+    RANK_CUDA_CARD
+} DeviceRank;
+
+static DeviceRank rank_of(const FoundDevice *device) {
+    if (!is_usable(device)) {
+        return RANK_UNUSABLE;
+    }
+    if (backend_is_host(device->backend) || device->info.is_processor) {
+        return RANK_PROCESSOR;
+    }
+    return device->info.compute_capability > 0 ? RANK_CUDA_CARD : RANK_OTHER_CARD;
+}
+
+// The first of the highest rank. A processor stands for a card only where it was asked for.
 static const FoundDevice *choose_card(const Inventory *inventory, const Selection *selection) {
-    const int least_rank = selection->backends.count + selection->devices.count > 0 ? 1 : 2;
+    const bool is_asked_for = selection->backends.count + selection->devices.count > 0;
     const FoundDevice *chosen = NULL;
-    int chosen_rank = 0;
+    DeviceRank to_beat = is_asked_for ? RANK_UNUSABLE : RANK_PROCESSOR;
     for (size_t i = 0; i < inventory->device_count; i++) {
-        const FoundDevice *device = &inventory->devices[i];
-        const bool is_card = !backend_is_host(device->backend) && !device->info.is_processor;
-        const int rank = 1 + is_card + (device->info.compute_capability > 0);
-        if (is_usable(device) && rank >= least_rank && rank > chosen_rank) {
-            chosen = device;
-            chosen_rank = rank;
+        if (rank_of(&inventory->devices[i]) > to_beat) {
+            chosen = &inventory->devices[i];
+            to_beat = rank_of(chosen);
         }
     }
     return chosen;

@@ -2,6 +2,7 @@
 
 // A modelled case has one most likely speedup, so there the ratio decides.
 #define LEAST_CHANGE 1.05
+#define SUM_ROUNDING 1e-12
 
 bool speedup_gains(Speedup speedup, bool modelled) {
     return speedup.ratio >= LEAST_CHANGE && (modelled || speedup.low > 1);
@@ -32,6 +33,10 @@ static void set_speedup(const Totals *totals, TotalTime *total) {
     const double fp32_s = value_if(total->cases > 0, totals->of[PRECISION_FP32].seconds);
     total->speedup =
         (Speedup){fp32_s / total->seconds, fp32_s / total->most_s, fp32_s / total->least_s};
+}
+
+bool totals_fall_short(const Totals *totals, double flops) {
+    return totals->flops < flops * (1 - SUM_ROUNDING);
 }
 
 bool totals_include(const Totals *totals, const CaseResults *results) {

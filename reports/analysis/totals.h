@@ -35,6 +35,9 @@ SpeedupSplit totals_split(const Totals *totals, Precision precision); // its spe
 
 double case_total_s(const CaseResults *results); // its fp32 time by its count
 
+// Whether they hold fewer FLOPs than these, beyond what the order of summing changes.
+bool totals_fall_short(const Totals *totals, double flops);
+
 bool totals_include(const Totals *totals, const CaseResults *results);
 bool totals_leave_out(const Totals *totals, const CaseResults *results); // for want of an fp32 time
 

@@ -3,8 +3,6 @@
 
 #include "core/backend_info.h"
 
-#define ROUNDING 1e-9 // of sums that are taken in another order
-
 enum {
     MOST_FOR_EVERY_PAIR = 3
 };
@@ -151,7 +149,9 @@ static void add_gap_in_totals(Document *document, const Opening *opening,
     const BestTotal *slow = &both[fast == both];
     const double fp32_ratio =
         slow->totals.of[PRECISION_FP32].seconds / fast->totals.of[PRECISION_FP32].seconds;
-    const bool is_same_work = fabs(fast->totals.flops / slow->totals.flops - 1) < ROUNDING;
+    const bool is_same_work = fast->totals.cases > 0 &&
+                              !totals_fall_short(&fast->totals, slow->totals.flops) &&
+                              !totals_fall_short(&slow->totals, fast->totals.flops);
     document->modelled = device->modelled || other->modelled;
     if (is_same_work) {
         document_add(document, BLOCK_ITEM, "%s (%s in %s against %s in %s). In fp32 it is %s.",

@@ -3,8 +3,6 @@
 
 #include "results/network_facts.h"
 
-#define ROUNDING 1e-12 // of sums that are taken in another order
-
 // Rounded down, so that only the whole reads as 100%.
 static double percent_of(double part, double whole) {
     return part >= whole ? 100 : floor(1000 * part / whole) / 10;
@@ -38,7 +36,7 @@ void add_coverage(Document *document, const FactRecord *facts) {
 
 void continue_if_partial(Document *document, const Totals *totals, const FactRecord *facts) {
     const double flops = record_number(facts, NETWORK_FLOPS);
-    if (totals->flops < flops * (1 - ROUNDING)) {
+    if (totals_fall_short(totals, flops)) {
         document_continue(document, " These rows hold only %.4g%% of the layers' known FLOPs.",
                           percent_of(totals->flops, flops));
     }

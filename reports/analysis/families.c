@@ -45,7 +45,7 @@ typedef struct {
     FamilyMember member;
     Problem base;         // with the growing sizes in their lowest terms, which a family shares
     bool has_equal_sizes; // those that grow
-} Candidate;
+} SizedCase;
 
 static size_t *size_at(Shape *shape, size_t offset) {
     return (size_t *)((char *)shape + offset);
@@ -60,8 +60,8 @@ static size_t common_divisor(size_t a, size_t b) {
     return a;
 }
 
-static Candidate candidate_of(const CaseResults *results, const GrowthKind *kind) {
-    Candidate candidate = {{results, 0}, results->subject->problem, true};
+static SizedCase candidate_of(const CaseResults *results, const GrowthKind *kind) {
+    SizedCase candidate = {{results, 0}, results->subject->problem, true};
     Shape *shape = &candidate.base.shape;
     size_t divisor = *size_at(shape, kind->offsets[0]);
     candidate.member.size = (double)divisor;
@@ -76,8 +76,8 @@ static Candidate candidate_of(const CaseResults *results, const GrowthKind *kind
 }
 
 static int order_candidates(const void *left, const void *right) {
-    const Candidate *a = left;
-    const Candidate *b = right;
+    const SizedCase *a = left;
+    const SizedCase *b = right;
     const int orders[] = {problem_compare(&a->base, &b->base),
                           order_of(a->member.size, b->member.size),
                           order_in_run(a->member.results->earliest, b->member.results->earliest)};
@@ -98,11 +98,11 @@ typedef struct {
     Arena *arena;
     SizeFamily *all;
     size_t count, most;
-} Ranking;
+} FamilyRanking;
 
 // The candidates are in order, and share their base. Of one shape under two labels, the first
 // counts.
-static void rank_family(Ranking *ranking, const GrowthKind *kind, Candidate *candidates,
+static void rank_family(FamilyRanking *ranking, const GrowthKind *kind, SizedCase *candidates,
                         size_t total) {
     size_t count = 1;
     for (size_t i = 1; i < total; i++) {
@@ -129,8 +129,8 @@ static void rank_family(Ranking *ranking, const GrowthKind *kind, Candidate *can
         (SizeFamily){candidates->has_equal_sizes ? kind->name : kind->unequal_name, members, count};
 }
 
-static void rank_families(Ranking *ranking, const DeviceResults *device, const GrowthKind *kind,
-                          Candidate *candidates) {
+static void rank_families(FamilyRanking *ranking, const DeviceResults *device,
+                          const GrowthKind *kind, SizedCase *candidates) {
     size_t count = 0;
     for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
          results++) {
@@ -150,10 +150,10 @@ static void rank_families(Ranking *ranking, const DeviceResults *device, const G
 
 FamilyList families_of(Arena *arena, const DeviceResults *device, size_t most) {
     FamilyList list = {.count = 0};
-    Candidate *candidates = arena_take(arena, device->case_count, sizeof *candidates);
+    SizedCase *candidates = arena_take(arena, device->case_count, sizeof *candidates);
     for (Workload workload = 0; candidates && workload < WORKLOAD_COUNT; workload++) {
-        Ranking ranking = {arena, list.all + list.count, 0,
-                           min_size(most, MOST_FAMILIES_OF_A_WORKLOAD)};
+        FamilyRanking ranking = {arena, list.all + list.count, 0,
+                                 min_size(most, MOST_FAMILIES_OF_A_WORKLOAD)};
         for (size_t i = 0; i < COUNT_OF(growth_kinds); i++) {
             if (growth_kinds[i].workload == workload) {
                 rank_families(&ranking, device, &growth_kinds[i], candidates);

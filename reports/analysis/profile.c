@@ -33,10 +33,9 @@ static MetricSpread spread_of(CaseList list, Precision precision, CaseMetric met
 static BoundGain gain_on(CaseList list, Precision precision, Bound bound) {
     BoundGain gain = {.speedup = speedup_of(NULL, NULL)};
     for (const CaseResults *results = list.cases; results < list.cases + list.count; results++) {
-        if (results->bound == bound && !isnan(case_speedup(results, precision).ratio)) {
-            gain.count++;
-            gain.largest =
-                case_is_better_example(results, gain.largest, precision) ? results : gain.largest;
+        if (results->bound == bound && !isnan(case_speedup(results, precision).ratio) &&
+            case_is_better_example(results, gain.largest, precision)) {
+            gain.largest = results;
         }
     }
     if (gain.largest) {

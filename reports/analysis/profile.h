@@ -4,10 +4,9 @@
 
 #include "reports/analysis/advice.h"
 
-// One precision on the cases with one limit, and the largest regular one among them.
+// One precision on the largest regular case with one limit.
 typedef struct {
-    size_t count;
-    const CaseResults *largest; // see case_is_better_example
+    const CaseResults *largest; // see case_is_better_example; NULL where none has a speedup
     Speedup speedup;            // of that case,
     SpeedupSplit split;         // and its causes
     bool useless;               // see result_is_useless

@@ -189,15 +189,9 @@ bool export_summary(FILE *stream, const ExportSource *source) {
         const char *name;
         ListFiller *fill; // NULL leaves it empty
     } lists[] = {
-        {"advice", advice_list},
-
-        {"frameworks", frameworks_list},
-
-        {"accuracy", accuracy_list},
-
-        {"networks", NULL}, // of whole inferences, which nothing times
-        {"edge_tpu", edge_tpu_list},
-        {"conversions", conversions_list},
+        {"advice", advice_list},     {"frameworks", frameworks_list},
+        {"accuracy", accuracy_list}, {"networks", NULL}, // of whole inferences, which nothing times
+        {"edge_tpu", edge_tpu_list}, {"conversions", conversions_list},
     };
     fprintf(stream, "{\n  \"schema\": %d", SUMMARY_SCHEMA);
     bool ok = true;

@@ -10,7 +10,7 @@ typedef enum {
     FILES_TREND = 1 << 2, // and those of many
     FILES_KEEP_LISTS = 1 << 3,
     FILES_COMPARISON = 1 << 4,
-    FILES_DATA = 1 << 7, // for programs; written with --no-report too
+    FILES_DATA = 1 << 5, // for programs; written with --no-report too
     FILES_OF_A_RUN = FILES_DOCUMENTS | FILES_DATA | FILES_PARTS | FILES_KEEP_LISTS,
     FILES_OF_A_REPORT = FILES_OF_A_RUN | FILES_TREND
 } FileKinds;

@@ -17,8 +17,9 @@ Word keep_files_stem(const FactList *facts, const FactRecord *check);
 // The list must serve every sample, so it has the nodes of all the runs, once each. Start with
 // NULL.
 const FactRecord *keep_next(const FactList *facts, const FactRecord *check, const FactRecord *node);
-const char *
-keep_name(const FactRecord *node); // in the user's file; NULL where a line cannot hold it
+
+// As in the user's file; NULL where a line cannot hold it.
+const char *keep_name(const FactRecord *node);
 
 typedef struct {
     size_t kept;

@@ -30,10 +30,10 @@ static bool has_speedup(const CaseResults *results) {
 typedef struct {
     const DeviceResults *const *all;
     size_t count;
-} DeviceList;
+} ChartDevices;
 
 // The cases of one device on which it and another have a speedup. `shared` has room for them all.
-static size_t find_shared_cases(DeviceList devices, const DeviceResults *device,
+static size_t find_shared_cases(ChartDevices devices, const DeviceResults *device,
                                 const Case **shared) {
     size_t count = 0;
     for (const CaseResults *results = device->cases; results < device->cases + device->case_count;
@@ -49,7 +49,7 @@ static size_t find_shared_cases(DeviceList devices, const DeviceResults *device,
 }
 
 // A line for each device with a speedup on the case.
-static void add_shared_case(Arena *arena, Chart *chart, DeviceList devices, const Case *shared,
+static void add_shared_case(Arena *arena, Chart *chart, ChartDevices devices, const Case *shared,
                             ChartSources *sources) {
     chart->headings[chart->category_count] = case_name(arena, devices.all[0]->usual, shared);
     for (size_t i = 0; i < devices.count; i++) {
@@ -67,7 +67,7 @@ static void add_shared_case(Arena *arena, Chart *chart, DeviceList devices, cons
     }
 }
 
-static void plot_by_case(Document *document, DeviceList devices) {
+static void plot_by_case(Document *document, ChartDevices devices) {
     Arena *arena = document->arena;
     const Case **shared = NULL;
     size_t count = 0;
@@ -95,8 +95,8 @@ static void plot_by_case(Document *document, DeviceList devices) {
 }
 
 void add_comparison_charts(Document *document, const Opening *opening) {
-    const DeviceList devices = {opening->order,
-                                min_size(opening->device_count, MOST_CHART_DEVICES)};
+    const ChartDevices devices = {opening->order,
+                                  min_size(opening->device_count, MOST_CHART_DEVICES)};
     if (devices.count > 1) {
         plot_sizes_of_devices(document, devices.all, devices.count);
         plot_by_case(document, devices);

@@ -85,7 +85,7 @@ static NodeRole role_from_table(const Typing *typing) {
                : ROLE_MOVES;
 }
 
-// Both operands of these have one type, so one that is known tells another vendor's output.
+// All operands of these share a type, so a known one gives the type of another vendor's output.
 static void infer_operands(const Typing *typing) {
     const Value *known = input_with(typing, 'a');
     if (!known || !node_is(typing->message, "Add Sub Mul Div MatMul Gemm Conv ConvTranspose Concat "
@@ -215,8 +215,8 @@ static void note_what_varies(const Typing *typing) {
     bool varies =
         !types || types->kind == OPERATOR_GENERATES || node_is(typing->message, "If Loop Scan");
     for (size_t i = 0; i < typing->message->n_input; i++) {
-        const bool is_model = i == 1 && node_is(typing->message, "CastLike");
-        varies |= !is_model && input_of(typing, i) && input_of(typing, i)->varies;
+        const bool gives_only_its_type = i == 1 && node_is(typing->message, "CastLike");
+        varies |= !gives_only_its_type && input_of(typing, i) && input_of(typing, i)->varies;
     }
     for (size_t i = 0; i < typing->message->n_output; i++) {
         if (output_of(typing, i)) {
@@ -241,7 +241,7 @@ bool node_assign_types(GraphBuilder *builder, const Onnx__NodeProto *message, Gr
     bool ok = true;
     note_what_varies(&typing);
     if (!types || !has_subgraphs(message, 0, 0)) {
-        ok = type_holder(&typing);
+        ok = type_node_with_subgraphs(&typing);
     } else if (types->kind != OPERATOR_SPECIAL) {
         type_from_table(&typing);
     } else if (output && node_is(message, "Constant")) {

@@ -42,7 +42,8 @@ static const struct {
     {"DFT", "axis", 20, 2, true},
 };
 
-// Texts that were renamed, or (NULL) that became defaults no longer.
+// Values of attributes that were renamed. Where `before` is NULL, `after` is the old behaviour,
+// which the later set no longer has by default.
 static const struct {
     const char *operators, *attribute;
     int64_t since;

@@ -84,7 +84,7 @@ static bool type_loop(Typing *typing, const Onnx__GraphProto *body, size_t skipp
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the limit on nested subgraphs bounds it
-bool type_holder(Typing *typing) {
+bool type_node_with_subgraphs(Typing *typing) {
     const Onnx__NodeProto *message = typing->message;
     if (node_is(message, "If") && has_subgraphs(message, 2, message->n_output)) {
         const bool ok = add_subgraphs(typing);

@@ -47,6 +47,6 @@ static inline size_t new_group(const Typing *typing, bool is_free) {
 // Does it have so many subgraphs, each with so many outputs?
 bool has_subgraphs(const Onnx__NodeProto *message, size_t count, size_t outputs);
 
-bool type_holder(Typing *typing); // a node that has subgraphs, or may have
+bool type_node_with_subgraphs(Typing *typing); // or one of an unknown operator
 
 #endif

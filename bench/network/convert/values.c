@@ -14,10 +14,10 @@ enum {
 typedef enum {
     FIND_INEXACT,
     FIND_BEYOND_RANGE
-} Search;
+} ConstantSearch;
 
-static bool find_in_constant(GraphBuilder *builder, const Onnx__TensorProto *stored, Search search,
-                             bool *found) {
+static bool find_in_constant(GraphBuilder *builder, const Onnx__TensorProto *stored,
+                             ConstantSearch search, bool *found) {
     Network *network = builder->converter->flat->network;
     const Format format = builder->converter->format;
     float values[SCANNED_AT_ONCE];
@@ -247,9 +247,10 @@ static bool find_size_arithmetic(GraphBuilder *builder) {
     is_data[GROUP_FP32] = false;
     for (size_t i = graph->read_count; i-- > 0;) {
         const Read *read = &graph->reads[i];
-        const size_t maker = read->value == NO_INDEX ? NO_INDEX : graph->values[read->value].group;
-        if (maker != NO_INDEX && maker != GROUP_FP32 && read->kind == READ_IN_GROUP) {
-            is_data[maker] |= is_data[read->group];
+        const size_t producer =
+            read->value == NO_INDEX ? NO_INDEX : graph->values[read->value].group;
+        if (producer != NO_INDEX && producer != GROUP_FP32 && read->kind == READ_IN_GROUP) {
+            is_data[producer] |= is_data[read->group];
         }
     }
     for (const GraphNode *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {

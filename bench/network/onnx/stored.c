@@ -227,7 +227,7 @@ ElementType element_type_of_format(Format format) {
     return types[format];
 }
 
-// It has a location without having the field, which no file can bring about.
+// Its mark is a data_location without has_data_location, which parsing a file never gives.
 RoundedTensor onnx_round_tensor(const Onnx__TensorProto *source, Format format) {
     RoundedTensor rounded = {*source, source, format};
     rounded.message.data_type = (int32_t)element_type_of_format(format);

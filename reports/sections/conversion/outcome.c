@@ -84,7 +84,7 @@ static void add_shares(const Outcome *outcome) {
     document_add(outcome->document, BLOCK_ITEM, "%s. Inputs and outputs keep their types.",
                  phrases_text(arena, parts));
     document_lead(outcome->document, "In %s:", outcome->format);
-    document_add(outcome->document, BLOCK_ITEM, "%s, which is %.2f of the original's %s.",
+    document_add(outcome->document, BLOCK_ITEM, "%s, which is %.2f times the original's %s.",
                  word_bytes(bytes).text, bytes / before, word_bytes(before).text);
     document_lead(outcome->document, "Size:");
     if (*record_text(record, CONVERTED_DATA)) {

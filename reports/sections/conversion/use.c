@@ -44,9 +44,8 @@ void add_use_of_kept_nodes(Document *document, const FactList *facts, const Fact
         "Tell them which nodes were kept, and compare their outputs with fp32's.");
     if (!is_bf16) {
         add_use(document, "TensorRT 8",
-                "It has no strong typing. Build from the original, with the keep list's script in "
-                "place "
-                "of this line where there is one.",
+                "It has no strong typing, so build from the original. "
+                "Where there is a keep list, run its script instead.",
                 "trtexec --onnx=net.onnx --fp16");
     }
     add_use(

@@ -23,6 +23,7 @@ typedef struct {
     size_t count;
     Speedup *speedups;
     double *logs;
+    PrecisionSet unsafe; // as for advice_on
 } LimitCases;
 
 // A precision's cases of the best grade that it has.
@@ -163,13 +164,16 @@ static AdviceKind kind_of(const GradedEvidence *graded, Precision precision) {
                                        [GRADE_GUESSED] = ADVICE_GUESSED,
                                        [GRADE_NO_SPEEDUP] = ADVICE_NO_SPEEDUP};
     const Speedup typical = graded->evidence.typical;
+    const bool is_small = typical.ratio < WORTH_A_CHANGE && typical.high < LARGE_GAIN;
+    if (graded->grade == GRADE_NO_ERROR && is_small) {
+        return ADVICE_NO_GAIN; // no error would make it worth having
+    }
     if (graded->grade != GRADE_SOUND) {
         return lacks[graded->grade];
     }
     if (speedup_is_worth_having(typical) && speedup_net_of_error(precision, typical.ratio) >= 1) {
         return ADVICE_GAINS;
     }
-    const bool is_small = typical.ratio < WORTH_A_CHANGE && typical.high < LARGE_GAIN;
     return typical.low > 1 || is_small ? ADVICE_NO_GAIN : ADVICE_UNSURE;
 }
 
@@ -210,10 +214,30 @@ bool case_is_better_example(const CaseResults *results, const CaseResults *other
     return first_order(orders, COUNT_OF(orders)) > 0;
 }
 
+// The best of the precisions that gain much on this case; fp32 where there is none.
+static Precision clear_gain_on(const CaseResults *results, PrecisionSet unsafe) {
+    Precision best = PRECISION_FP32;
+    double best_merit = 0;
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const Speedup speedup = case_speedup(results, precision);
+        const double merit = speedup_net_of_error(precision, speedup.ratio);
+        if (speedup.ratio >= LARGE_GAIN && speedup.low > 1 && merit > best_merit &&
+            grade_of(results, precision) <= GRADE_NO_ERROR &&
+            !is_spoiled(results, precision, unsafe)) {
+            best = precision;
+            best_merit = merit;
+        }
+    }
+    return best;
+}
+
 // An example of a gain is one that shows it, and likewise of none.
-static bool bears_out(const Advice *advice, const CaseResults *results) {
+static bool bears_out(LimitCases limit, const Advice *advice, const CaseResults *results) {
     const bool gains = speedup_is_worth_having(case_speedup(results, advice->candidate));
-    return advice->kind == ADVICE_GAINS ? gains : advice->kind != ADVICE_NO_GAIN || !gains;
+    if (advice->kind == ADVICE_NO_GAIN) {
+        return !gains && clear_gain_on(results, limit.unsafe) == PRECISION_FP32;
+    }
+    return gains || advice->kind != ADVICE_GAINS;
 }
 
 static const CaseResults *example_of(LimitCases limit, const Advice *advice, Grade grade) {
@@ -223,13 +247,39 @@ static const CaseResults *example_of(LimitCases limit, const Advice *advice, Gra
         if (grade_of(results, advice->candidate) != grade) {
             continue;
         }
-        const int order = example ? bears_out(advice, results) - bears_out(advice, example) : 0;
+        const int order =
+            example ? bears_out(limit, advice, results) - bears_out(limit, advice, example) : 0;
         if (order > 0 ||
             (order == 0 && case_is_better_example(results, example, advice->candidate))) {
             example = results;
         }
     }
     return example;
+}
+
+static Exceptions exceptions_among(LimitCases limit) {
+    Exceptions found = {.count = 0};
+    for (size_t i = 0; i < limit.count; i++) {
+        const Precision precision = clear_gain_on(limit.cases[i], limit.unsafe);
+        if (precision == PRECISION_FP32) {
+            continue;
+        }
+        found.count++;
+        if (case_is_better_example(limit.cases[i], found.example.results, precision)) {
+            found.example = (CaseChoice){limit.cases[i], precision};
+        }
+    }
+    return found;
+}
+
+CaseChoice advice_showcase(const Advice *advice) {
+    const CaseChoice exception = advice->exceptions.example;
+    if (exception.results &&
+        (!advice->example ||
+         !case_is_better_example(advice->example, exception.results, advice->candidate))) {
+        return exception;
+    }
+    return (CaseChoice){advice->example, advice->candidate};
 }
 
 static void decide(LimitCases limit, Advice *advice) {
@@ -246,6 +296,9 @@ static void decide(LimitCases limit, Advice *advice) {
     } else if (advice->spoiled) {
         advice->kind = ADVICE_SPOILED;
     }
+    if (advice->kind != ADVICE_GAINS && advice->kind != ADVICE_NO_ERROR) {
+        advice->exceptions = exceptions_among(limit);
+    }
 }
 
 Advice advice_on(Arena *arena, const CaseResults *cases, size_t count, Bound bound,
@@ -260,7 +313,8 @@ Advice advice_on(Arena *arena, const CaseResults *cases, size_t count, Bound bou
     }
     LimitCases limit = {.cases = arena_take(arena, size, sizeof(CaseResults *)),
                         .speedups = arena_take(arena, size, sizeof(Speedup)),
-                        .logs = arena_take(arena, size, sizeof(double))};
+                        .logs = arena_take(arena, size, sizeof(double)),
+                        .unsafe = unsafe};
     if (!limit.cases || !limit.speedups || !limit.logs) {
         return advice;
     }

@@ -36,6 +36,17 @@ typedef enum {
 extern const char *const advice_kind_names[ADVICE_KIND_COUNT];
 
 typedef struct {
+    const CaseResults *results;
+    Precision precision;
+} CaseChoice;
+
+// The cases that clearly gain in some precision, though none is advised for the limit as a whole.
+typedef struct {
+    size_t count;
+    CaseChoice example;
+} Exceptions;
+
+typedef struct {
     Bound bound;
     size_t cases; // 0: no case has this limit, and the rest means nothing
     AdviceKind kind;
@@ -45,6 +56,7 @@ typedef struct {
     // fp32, or its results are spoiled.
     const CaseResults *example;
     PrecisionSet spoiled; // on some case
+    Exceptions exceptions;
 } Advice;
 
 // `unsafe` has the precisions that spoil a network, and so count as spoiled on its layers.
@@ -59,6 +71,9 @@ static inline bool advice_is_given(const Advice *advice) {
 static inline Precision advice_precision(const Advice *advice) {
     return advice->kind == ADVICE_GAINS ? advice->candidate : PRECISION_FP32;
 }
+
+// What the answer quotes: the example, unless an exception is as large. It may have no case.
+CaseChoice advice_showcase(const Advice *advice);
 
 // Whether a case stands for its limit better than `other`, which may be NULL.
 bool case_is_better_example(const CaseResults *results, const CaseResults *other,

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_NICKNAME = 32
+    LONGEST_NICKNAME = 32,
+    TURING = 75
 };
 
 const char *card_architecture(int capability) {
@@ -28,10 +29,23 @@ static const char *full_name(const Row *row) {
     return *row->device_name ? row->device_name : row->device;
 }
 
+bool card_is_turing_without_tensor_cores(const Row *row) {
+    static const char *const series[] = {"GeForce GTX 16", "GeForce MX450", "GeForce MX550"};
+    for (size_t i = 0; i < COUNT_OF(series); i++) {
+        if (strstr(full_name(row), series[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Version 0.2.0 did not record it, and OpenCL does not tell it.
 int card_capability_of(const GpuList *known, const Row *row) {
     if (row->compute_capability > 0) {
         return (int)lround(10 * row->compute_capability);
+    }
+    if (card_is_turing_without_tensor_cores(row)) {
+        return TURING;
     }
     const GpuSpec *gpu = gpus_match(known, full_name(row));
     return gpu ? gpu->capability : 0;

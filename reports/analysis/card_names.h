@@ -9,6 +9,8 @@
 // As 10 * major + minor, or 0. A row that does not record it is looked up by name.
 int card_capability_of(const GpuList *known, const Row *row);
 
+bool card_is_turing_without_tensor_cores(const Row *row); // by its name
+
 const char *card_architecture(int capability); // "" where it is unknown
 
 // Without the maker, the brand, the board's form and the clock.

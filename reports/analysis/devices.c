@@ -243,7 +243,12 @@ static void name_cards(Arena *arena, DeviceResults *devices, size_t count) {
         while (end < count && order_nicknames(&devices[start], &devices[end]) == 0) {
             end++;
         }
+        bool has_cuda = false;
         for (size_t i = start; i < end; i++) {
+            has_cuda |= device_uses_cuda(&devices[i]);
+        }
+        for (size_t i = start; i < end; i++) {
+            devices[i].has_cuda_twin = has_cuda && !device_uses_cuda(&devices[i]);
             set_short_name(arena, &devices[i], end - start > 1);
         }
     }

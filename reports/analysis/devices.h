@@ -11,6 +11,7 @@ typedef struct {
     const char *short_name; // "P100 (Pascal)"; it tells it from the others of its source
     const char *nickname;   // "P100", likewise
     int capability;         // of an NVIDIA card, as 10 * major + minor; else 0
+    bool has_cuda_twin;     // it is a card on another back end, and was also measured through CUDA
     const char *hosts;      // a list, where they shared one job
     size_t host_count;
     bool modelled;
@@ -41,6 +42,10 @@ void analysis_rule_out(Arena *arena, Analysis *analysis, PrecisionSet unsafe);
 
 // The device's case with these operands, under any label, or NULL.
 const CaseResults *device_find_case(const DeviceResults *device, const Case *subject);
+
+static inline bool device_uses_cuda(const DeviceResults *device) {
+    return strcmp(device->earliest->backend, "cuda") == 0;
+}
 
 size_t count_modelled(const DeviceResults *devices, size_t count);
 

@@ -1,5 +1,7 @@
 #include "reports/analysis/frameworks.h"
 
+#include "reports/analysis/card_names.h"
+
 #include <stdlib.h>
 
 #define WORTH_A_SWITCH 1.1
@@ -18,8 +20,15 @@ static const struct {
 } implementations[WORKLOAD_COUNT] = {[WORKLOAD_GEMM] = {"cublas", "cublas-framework"},
                                      [WORKLOAD_CONV] = {"cudnn", "cudnn-framework"}};
 
-// Older rows lack the column, but show it if they tried a precision that needs tensor cores.
+// Older rows lack the column, but show it if they tried a precision that needs tensor cores. Only
+// CUDA reaches those, so elsewhere the name must tell.
 static TensorCores tensor_cores_of(const DeviceResults *device) {
+    if (card_is_turing_without_tensor_cores(device->earliest)) {
+        return TENSOR_CORES_ABSENT;
+    }
+    if (!device_uses_cuda(device)) {
+        return TENSOR_CORES_PRESENT;
+    }
     if (device->earliest->tensor_cores != TENSOR_CORES_UNKNOWN) {
         return device->earliest->tensor_cores;
     }
@@ -41,7 +50,7 @@ static TensorCores tensor_cores_of(const DeviceResults *device) {
 // CARD_KIND_COUNT where the rows do not tell. Only Turing was sold with and without tensor cores.
 static CardKind kind_of(const DeviceResults *device) {
     const int capability = device->capability;
-    if (capability == 0 || strcmp(device->earliest->backend, "cuda") != 0) {
+    if (capability == 0 || device->has_cuda_twin) {
         return CARD_KIND_COUNT;
     }
     if (capability < FIRST_WITH_HALF) {
@@ -142,6 +151,16 @@ static void take_own_kernel(FrameworkResult *result) {
     }
 }
 
+static void take_switch(FrameworkResult *result, Precision precision) {
+    const CaseResults *results = result->results;
+    const Row *row = stand_in(results, precision);
+    result->switched_to = precision;
+    result->switched = speedup_over_own_fp32(results, row);
+    result->switch_is_tried = row || result_is_spoiled(results, precision);
+    result->switch_gains =
+        result->switched.ratio >= WORTH_A_SWITCH * fmax(result->speedup.ratio, 1);
+}
+
 // ---- One case ----
 
 // Work that reuses nothing never goes to a tensor-core kernel.
@@ -203,9 +222,11 @@ FrameworkResult framework_result(Arena *arena, const DeviceResults *device, Fram
         take_own_kernel(&result);
     }
     if (*rule->setting) {
-        result.switched = speedup_over_own_fp32(results, stand_in(results, rule->switched));
-        result.switch_gains =
-            result.switched.ratio >= WORTH_A_SWITCH * fmax(result.speedup.ratio, 1);
+        take_switch(&result, rule->switched);
+    } else if (kind == CARD_FAST_HALF && uses_fp32_units(rule->precision)) {
+        take_switch(&result, PRECISION_FP16);
+    } else if (rule->precision == PRECISION_TENSOR_ACC32) {
+        take_switch(&result, PRECISION_TENSOR_ACC16);
     }
     result.cause = cause_of(&result, kind, is_emulated);
     result.fp32_is_tf32 = *rule->tf32_off && device->capability >= AMPERE;

@@ -37,8 +37,11 @@ typedef struct {
     FrameworkEvidence evidence;
     const Row *row; // that gives the speedup, or NULL
     Speedup speedup;
-    Speedup switched;  // with the rule's switch; NaN where it has none, or no row tells
-    bool switch_gains; // enough to be worth naming
+    // With the rule's switch, or else with the half sums that only a call of one's own reaches.
+    Precision switched_to; // fp32 where there is neither
+    Speedup switched;      // NaN where no row tells
+    bool switch_is_tried;  // it has a result, which may be useless
+    bool switch_gains;     // enough to be worth naming
     bool fp32_is_tf32;
 } FrameworkResult;
 

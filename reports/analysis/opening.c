@@ -125,9 +125,9 @@ static void add_totals_bar(const Opening *opening, OpeningCard *card) {
 static void add_case_bars(OpeningCard *card) {
     Bound limits[MOST_OPENING_BARS];
     for (size_t i = 0, count = opening_limits(card->device, limits); i < count; i++) {
-        const Advice *advice = &card->device->profile->advice[limits[i]];
-        if (advice->example) {
-            card->bars[card->bar_count++] = bar_of_case(advice->example, advice->candidate);
+        const CaseChoice shown = advice_showcase(&card->device->profile->advice[limits[i]]);
+        if (shown.results) {
+            card->bars[card->bar_count++] = bar_of_case(shown.results, shown.precision);
         }
     }
     const OpeningBar *first = card->bar_count > 0 ? &card->bars[0] : NULL;

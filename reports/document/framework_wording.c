@@ -31,7 +31,9 @@ const char *framework_why(Arena *arena, const FrameworkResult *result) {
                    ? "it moves half the bytes, but its kernel is not limited by them"
                    : "it moves half the bytes";
     case CAUSE_FP32_SUMS:
-        return "it sums in fp32, which misses the card's faster half arithmetic";
+        return result->switch_is_tried && !result->switch_gains
+                   ? "it computes in fp32, and half sums would not help here"
+                   : "it sums in fp32, which misses the card's faster half arithmetic";
     case CAUSE_NO_FAST_HALF:
         return "it computes in fp32, as the card has no fast half arithmetic";
     case CAUSE_HALF_ARITHMETIC:
@@ -43,16 +45,24 @@ const char *framework_why(Arena *arena, const FrameworkResult *result) {
                                                      : "it uses tensor cores, and sums in fp32";
 }
 
+const char *framework_why_less(Arena *arena, const FrameworkResult *result) {
+    const FrameworkCause cause = result->cause;
+    if (cause != CAUSE_BYTES && cause != CAUSE_TENSOR_CORES && cause != CAUSE_LAUNCH) {
+        return framework_why(arena, result);
+    }
+    return result->switch_gains && has_narrow_accumulator(result->switched_to)
+               ? "it sums in fp32, which is slower here than summing in fp16"
+               : arena_text(arena, "%s has a slow kernel for it", library_of(result));
+}
+
 const char *framework_cure(Arena *arena, const FrameworkResult *result) {
     const FrameworkRule *rule = result->rule;
-    const bool is_held_back =
-        result->cause == CAUSE_FP32_SUMS || result->cause == CAUSE_EMULATED_TENSOR_CORES;
     if (result->cause == CAUSE_LIBRARY_CLIFF) {
         return arena_text(arena, "pad %s to %s, which is faster",
                           shape_brief(&result->results->subject->problem.shape).text,
                           result->row->result.model_notes.larger_shape);
     }
-    if (result->switch_gains) {
+    if (result->switch_gains && *rule->setting) {
         return arena_text(arena,
                           has_narrow_accumulator(rule->switched)
                               ? "set %s for up to %s in %s, which has more error"
@@ -64,14 +74,15 @@ const char *framework_cure(Arena *arena, const FrameworkResult *result) {
         return *rule->setting ? arena_text(arena, "stay in fp32, or set %s", rule->setting)
                               : "stay in fp32, or call cuBLAS yourself with CUBLAS_PEDANTIC_MATH";
     }
-    if (is_held_back && !*rule->setting) {
+    if (result->cause != CAUSE_FP32_SUMS || (result->switch_is_tried && !result->switch_gains)) {
+        return "";
+    }
+    if (!*rule->setting) {
         return is_gemm(result)
                    ? "call cuBLAS yourself with half sums, as it has no switch for them here"
                    : "call cuDNN yourself with half sums, as it has no switch for them";
     }
-    return is_held_back && isnan(result->switched.ratio)
-               ? arena_text(arena, "set %s for %s", rule->setting, precisions[rule->switched].name)
-               : "";
+    return arena_text(arena, "set %s for %s", rule->setting, precisions[rule->switched].name);
 }
 
 const char *framework_evidence_text(Arena *arena, const FrameworkResult *result) {

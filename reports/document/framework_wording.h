@@ -5,7 +5,10 @@
 #include "reports/analysis/frameworks.h"
 
 // Clauses in lower case, without a full stop.
-const char *framework_why(Arena *arena, const FrameworkResult *result);  // "it sums in fp32, ..."
+const char *framework_why(Arena *arena, const FrameworkResult *result); // "it sums in fp32, ..."
+
+// Why it gets less than the card's best.
+const char *framework_why_less(Arena *arena, const FrameworkResult *result);
 const char *framework_cure(Arena *arena, const FrameworkResult *result); // "set ...", or ""
 
 // Whole sentences: the speedup, why, the cure, and what to doubt.

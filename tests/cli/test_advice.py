@@ -29,6 +29,44 @@ class Evidence(RowsTest):
         advice = self.advice(self.squares([0.8, 0.9, 0.85, 0.8, 0.9, 0.95, 3]))
         self.assertEqual((advice["precision"], advice["speedup"]), ("fp32", 1))
 
+    def test_a_gain_on_the_largest_case_is_told_though_it_is_not_advised(self):
+        advice = self.advice(self.squares([0.8, 0.9, 0.85, 0.8, 0.9, 0.95, 1.9], "fp16"))
+        self.assertEqual(advice["precision"], "fp32")
+        self.assertIn(f"on 1 of the 7 cases: fp16 gives 1.90x on GEMM {SQUARE}", advice["text"])
+        answer = self.output("issue.md")
+        self.assertRegex(answer, f"{SQUARE}, the Card .* gains 1.9x .* on only 1 of 7 cases")
+        self.assertRegex(answer, r"fp32 *\| *GEMM 3072x")
+        self.assertNotIn("The price", answer)
+
+    def test_one_overflow_does_not_hide_the_other_speedups(self):
+        rows = self.squares([1.5] * 3)
+        rows[1].update(status="overflow", error="")
+        self.assertEqual(self.advice(rows)["reason_code"], "spoiled")
+        self.assertRegex(self.output("issue.md"), "gains 1.5x.* 2 of 3 cases.* overflow on 1 case")
+
+    def test_no_gain_needs_no_error(self):
+        for time, precision in ((0.016, "fp32"), (0.008, None)):
+            advice = self.advice(self.beside_fp32("fp16-acc32", time, error=""))
+            self.assertEqual(advice["precision"], precision)
+
+    def test_the_reason_for_having_no_speedup_is_the_real_one(self):
+        wide, half = self.beside_fp32("fp16", 0.008)
+        untimed = dict.fromkeys(("time_s", "time_low_s", "time_high_s", "error"), "")
+        too_large = {**untimed, "status": "out_of_memory"}
+        self.says([wide], "only fp32 was run")
+        self.says([half], "fp32 was not run")
+        self.says([{**wide, **too_large}, half], "fit in memory only in a reduced precision")
+        self.says([{**wide, **too_large}, {**half, **too_large}], "do not fit in memory")
+        self.says([wide, {**half, **untimed, "status": "unsupported"}], "are unsupported here")
+
+    def test_an_example_that_needs_no_half_sums_says_so(self):
+        rows = self.squares([1.9] * 3, "fp16")
+        for wide, speedup in zip(rows[::2], (1, 1, 1.8)):
+            rows.append(self.row(wide["shape"], "fp16-acc32", wide["time_s"] / speedup))
+        advice = self.advice(rows)
+        self.assertEqual(advice["precision"], "fp16")
+        self.assertIn("1536x1536x1536, prefer fp16-acc32: it gives 1.80x", advice["text"])
+
     def test_many_noisy_cases_decide_what_one_cannot(self):
         one = self.advice(self.squares([1.4], spread=1.6))
         self.assertEqual((one["precision"], one["reason_code"]), (None, "unsure"))
@@ -104,6 +142,56 @@ class Evidence(RowsTest):
             self.assertEqual(advice["precision"], "fp16")
             for place in (terminal, text.partition("\n## ")[0], advice["text"]):
                 self.assertRegex(place, f"PyTorch's half mode {outcome}.*{why}.*{cure}")
+
+
+class Frameworks(RowsTest):
+    def pytorch(self, rows):
+        self.says(rows)
+        return [each for each in self.summary()["frameworks"] if each["framework"] == "pytorch"]
+
+    def test_half_sums_are_a_cure_only_where_they_gain(self):
+        card = {"device": "Tesla P100-PCIE-16GB"}
+        for time, more, is_cure in (
+            (8e-3, {}, True),
+            (0.04, {}, False),
+            (8e-3, {"error": 0.5}, False),
+        ):
+            rows = self.pair(SQUARE, "fp16-acc32", 0.016, 0.016, **card)
+            (entry,) = self.pytorch([*rows, self.row(SQUARE, "fp16", time, **card, **more)])
+            self.assertEqual("with half sums" in entry["text"], is_cure, entry["text"])
+
+    def test_the_reason_for_getting_less_explains_it(self):
+        said, _ = self.predict("rtx2080ti", SQUARE)
+        self.assertRegex(said, r"gets only 3.\dx: it sums in fp32, which is slower here")
+        card = {"device": "Tesla P40"}
+        rows = self.pair(VECTOR, "fp16-acc32", 5e-4, 4e-4, **card)
+        rows.append(self.row(VECTOR, "fp16-acc32", 2.5e-4, impl="builtin", **card))
+        self.says(rows, "gets only 1.2x: cuBLAS has a slow kernel")
+
+    def test_a_card_on_opencl_has_frameworks_unless_cuda_measured_it_too(self):
+        opencl = {"backend": "opencl", "device_id": "opencl:0", "impl": "builtin"}
+        for card, precision, speedup in (
+            ("Tesla P100-PCIE-16GB", "fp16-acc32", 1),
+            ("Tesla T4", "tensor-acc32", None),
+            ("NVIDIA GeForce MX450", "fp16-acc32", None),
+        ):
+            rows = self.pair(SQUARE, "fp16-acc32", 0.016, 0.016, device=card, **opencl)
+            (entry,) = self.pytorch(rows)
+            self.assertEqual((entry["precision"], entry["speedup"]), (precision, speedup))
+            rows += self.pair(SQUARE, "fp16", 0.016, 0.008, device=card, tensor_cores="false")
+            (entry,) = self.pytorch(rows)
+            self.assertEqual(entry["device_id"], "cuda:0")
+
+    def test_a_long_answer_keeps_its_warning(self):
+        thin = ("4096x8x4096:tn", "1760x16x1760", "2560x16x2560", "2560x64x2560", "2048x64x2048")
+        more = [word for shape in (VECTOR, *thin) for word in ("--gemm", shape)]
+        said, _ = self.predict("p100,gtx1660ti,rtx2080ti", SQUARE, *more)
+        self.assertIn("But on the GTX 1660 Ti, PyTorch's half mode is 8.", said)
+        self.assertNotIn("Where memory is the limit", said)
+
+    def test_a_gtx_1650_is_known_by_its_name_alone(self):
+        rows = self.pair(SQUARE, "fp16", 0.016, 0.008, device="NVIDIA GeForce GTX 1650")
+        self.says(rows, "GTX 1650 (Turing)", "likely to be far slower than fp32")
 
 
 class Totals(RowsTest):

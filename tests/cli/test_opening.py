@@ -116,3 +116,7 @@ class Networks(SampleTest):
                 plain(done.stdout),
                 rf"Does net\.onnx survive fp16, .*\? On 1 sample, {verdict} Its convolutions",
             )
+
+    def test_a_precision_that_gains_nothing_is_not_passed_off_as_advice(self):
+        done = self.check(after_layer([node("Relu", "h", "y", "relu")]), [1, 2, 3, 4])
+        self.assertRegex(plain(done.stdout), r"Nothing shows that \S+ is faster than fp32")

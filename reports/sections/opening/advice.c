@@ -22,6 +22,41 @@ const char *useless_results(Arena *arena, const DeviceProfile *profile) {
     return list;
 }
 
+static size_t count_rows(const PrecisionProfile *profile) {
+    size_t count = 0;
+    for (Status status = 0; status < STATUS_COUNT; status++) {
+        count += profile->statuses[status];
+    }
+    return count;
+}
+
+static const char *why_no_pair(const DeviceResults *device) {
+    const PrecisionProfile *of = device->profile->of;
+    size_t tried = 0;
+    size_t passed = 0;
+    size_t too_large = 0;
+    for (Precision precision = PRECISION_FP32 + 1; precision < PRECISION_COUNT; precision++) {
+        tried += count_rows(&of[precision]);
+        passed += of[precision].statuses[STATUS_OK];
+        too_large += of[precision].statuses[STATUS_OUT_OF_MEMORY];
+    }
+    if (of[PRECISION_FP32].statuses[STATUS_OUT_OF_MEMORY] > 0 && passed > 0) {
+        return "the cases fit in memory only in a reduced precision";
+    }
+    if (of[PRECISION_FP32].statuses[STATUS_OUT_OF_MEMORY] + too_large > 0) {
+        return "the cases do not fit in memory";
+    }
+    if (count_rows(&of[PRECISION_FP32]) == 0) {
+        return "fp32 was not run, and a speedup needs it";
+    }
+    if (tried == 0) {
+        return "only fp32 was run";
+    }
+    return device->supported == 1U << PRECISION_FP32
+               ? "the reduced precisions that were asked for are unsupported here"
+               : "no case has a correct time in both fp32 and a reduced precision";
+}
+
 const char *why_no_speedup(Arena *arena, const DeviceResults *device) {
     const DeviceProfile *profile = device->profile;
     const char *useless = useless_results(arena, profile);
@@ -29,14 +64,11 @@ const char *why_no_speedup(Arena *arena, const DeviceResults *device) {
         return arena_text(arena, "the results are useless: %s", useless);
     }
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        if (profile->of[precision].statuses[STATUS_OUT_OF_MEMORY] > 0) {
-            return "the cases do not fit in memory";
-        }
         if (profile->of[precision].metrics[METRIC_EMULATED].count > 0) {
             return arena_text(arena, "%s is emulated in software here", precisions[precision].name);
         }
     }
-    return "no case has a correct time in both fp32 and a reduced precision";
+    return why_no_pair(device);
 }
 
 static const char *typical_text(Arena *arena, const Evidence *evidence) {
@@ -78,6 +110,40 @@ static const char *and_then(Arena *arena, const char *text, const char *sentence
     return *sentence ? join_texts(arena, text, " ", sentence) : text;
 }
 
+// A precision with more error may earn it on other cases than the example.
+static const char *rival_text(Arena *arena, const DeviceResults *device, const Advice *advice) {
+    const CaseResults *example = advice->example;
+    const double ratio = case_speedup(example, advice->candidate).ratio;
+    const double merit = speedup_net_of_error(advice->candidate, ratio);
+    for (Precision rival = 0; merit < ratio && rival < PRECISION_COUNT; rival++) {
+        const double rival_ratio = case_speedup(example, rival).ratio;
+        const double error = case_metric(example, rival, METRIC_ERROR);
+        if (speedup_net_of_error(rival, 1) == 1 && rival_ratio >= merit && !isnan(error) &&
+            !precision_in(advice->spoiled, rival)) {
+            return arena_text(arena, "On %s, prefer %s: it gives %s with an error of only %s.",
+                              case_in_brief(arena, device->usual, example->subject),
+                              precisions[rival].name, word_ratio(rival_ratio).text,
+                              word_error(error).text);
+        }
+    }
+    return "";
+}
+
+static const char *exceptions_text(Arena *arena, const DeviceResults *device,
+                                   const Advice *advice) {
+    const CaseChoice example = advice->exceptions.example;
+    if (!example.results) {
+        return "";
+    }
+    const double error = case_metric(example.results, example.precision, METRIC_ERROR);
+    return arena_text(arena, "Still, there is a clear gain on %zu of the %s: %s gives %s on %s%s.",
+                      advice->exceptions.count, word_count(advice->cases, "case").text,
+                      precisions[example.precision].name,
+                      word_ratio(case_speedup(example.results, example.precision).ratio).text,
+                      case_in_brief(arena, device->usual, example.results->subject),
+                      wrap_text(arena, ", with an error of ", word_error(error).text, ""));
+}
+
 static const char *caveats_of_gain(Arena *arena, const Advice *advice) {
     const Evidence *evidence = &advice->evidence;
     const Precision precision = advice->candidate;
@@ -108,7 +174,7 @@ const char *advice_caveats(Arena *arena, const DeviceResults *device, const Advi
     } else if (!advice_is_given(advice)) {
         text = arena_text(arena, "No advice: %s.", why_no_advice(arena, device, advice));
     } else if (advice->kind == ADVICE_GAINS) {
-        text = caveats_of_gain(arena, advice);
+        text = and_then(arena, caveats_of_gain(arena, advice), rival_text(arena, device, advice));
     } else if (advice->kind == ADVICE_NO_GAIN) {
         text =
             arena_text(arena, "Stay with fp32: the best of the others, %s, gives %s.",
@@ -123,6 +189,7 @@ const char *advice_caveats(Arena *arena, const DeviceResults *device, const Advi
                         arena_text(arena, "Some results in %s are useless or wrong.",
                                    precision_list(arena, advice->spoiled)));
     }
+    text = and_then(arena, text, exceptions_text(arena, device, advice));
     return and_then(arena, text, pytorch_remark(arena, device, advice));
 }
 

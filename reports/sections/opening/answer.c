@@ -130,8 +130,10 @@ static void answer_with_cost(Answer *answer) {
     for (size_t i = 0; i < answer->subject_count; i++) {
         const OpeningCard *card = answer->subjects[i];
         for (const OpeningBar *bar = card->bars; bar < card->bars + card->bar_count; bar++) {
+            const bool is_advised =
+                bar->results && card->device->profile->advice[bar->bound].kind == ADVICE_GAINS;
             const double error =
-                bar->results ? case_metric(bar->results, bar->precision, METRIC_ERROR) : NAN;
+                is_advised ? case_metric(bar->results, bar->precision, METRIC_ERROR) : NAN;
             worst = error > most ? bar : worst;
             most = fmax(most, error);
         }
@@ -183,6 +185,7 @@ static void answer_the_question(Answer *answer) {
         answer_with_cost(answer);
     }
     if (*pytorch) {
+        answer->ends_with_pytorch = answer->count < MOST_SENTENCES;
         answer_add(answer, "%s", pytorch);
     }
 }
@@ -214,7 +217,16 @@ static const char *sources_text(Arena *arena, const Opening *opening) {
                             modelled, opening->device_count);
 }
 
+static size_t count_answer_words(const Answer *answer) {
+    size_t words = 0;
+    for (size_t i = 0; i < answer->count; i++) {
+        words += count_words(answer->sentences[i]);
+    }
+    return words;
+}
+
 // It speaks of fewer cards until its first sentence fits, and drops the later ones that do not.
+// The warning about PyTorch is the last to go.
 static Answer answer_within(Arena *arena, const Opening *opening, size_t spent) {
     Answer answer;
     size_t most = MOST_SUBJECTS;
@@ -223,9 +235,11 @@ static Answer answer_within(Arena *arena, const Opening *opening, size_t spent) 
         choose_subjects(&answer, most--);
         answer_the_question(&answer);
     } while (most > 0 && spent + count_words(answer.sentences[0]) > MOST_OPENING_WORDS);
-    for (size_t i = 0; i < answer.count; i++) {
-        spent += count_words(answer.sentences[i]);
-        answer.count = i > 0 && spent > MOST_OPENING_WORDS ? i : answer.count;
+    while (answer.count > 1 && spent + count_answer_words(&answer) > MOST_OPENING_WORDS) {
+        answer.count--;
+        if (answer.ends_with_pytorch && answer.count > 1) {
+            answer.sentences[answer.count - 1] = answer.sentences[answer.count];
+        }
     }
     return answer;
 }

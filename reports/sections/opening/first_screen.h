@@ -36,6 +36,7 @@ typedef struct {
     const OpeningCard *subjects[MOST_SUBJECTS]; // the cards that it speaks of
     size_t subject_count;
     bool is_named[MOST_SUBJECTS]; // with its architecture, in an earlier sentence
+    bool ends_with_pytorch;
     bool mixes_sources;
     const char *sentences[MOST_SENTENCES];
     size_t count;
@@ -56,6 +57,7 @@ const char *totals_text(Answer *answer); // "2 ms in fp16 on the P100, 1.6x as f
 
 #define PYTORCH_KEY "Under PyTorch is the speedup that its usual half mode gets."
 
+const char *totals_remark(Arena *arena, const Totals *totals); // below that table; may be ""
 void add_network_table(Document *document, const Opening *opening);
 void add_figure_cell(ReportTable *table, Word figure);
 void add_speedup_cells(ReportTable *table, Speedup speedup); // the ratio, and its interval

@@ -102,6 +102,16 @@ static void add_line(ReportTable *table, const SizedNetwork *network, const Tota
     }
 }
 
+const char *totals_remark(Arena *arena, const Totals *totals) {
+    const Speedup speedup = totals->of[totals->best].speedup;
+    const char *pytorch = pytorch_total_remark(arena, totals, totals->best);
+    if (isnan(speedup.ratio) || speedup_gains(speedup, false)) {
+        return pytorch;
+    }
+    return arena_text(arena, "Nothing shows that %s is faster than fp32 on these layers.%s",
+                      precisions[totals->best].name, wrap_text(arena, " ", pytorch, ""));
+}
+
 void add_network_table(Document *document, const Opening *opening) {
     static const TableColumn columns[] = {
         {"", "device", COLUMN_LABEL},     {"", "precision", COLUMN_NAME},
@@ -111,7 +121,7 @@ void add_network_table(Document *document, const Opening *opening) {
     const NetworkList *networks = opening->networks;
     ReportTable table =
         document_table(document, "advice", columns, COUNT_OF(columns) - !opening->has_nvidia_card);
-    table.caption = "The total time on each device, and the precision to use";
+    table.caption = "The total time on each device, in fp32 and in a reduced precision";
     table.key = arena_text(
         document->arena,
         "The times are totals of the network's convolutions and matrix products, each run by "

@@ -42,11 +42,12 @@ static double shortfall_of(const FrameworkResult *result, Precision precision) {
 static FrameworkResult find_shortfall(Arena *arena, const DeviceResults *device,
                                       const Advice *advice) {
     FrameworkResult worst = {.rule = NULL};
-    if (!advice->example || device->capability == 0) {
+    const CaseChoice shown = advice_showcase(advice);
+    if (!shown.results || device->capability == 0) {
         return worst;
     }
-    const FrameworkResult example = pytorch_on(arena, device, advice->example);
-    if (shortfall_of(&example, advice->candidate) >= SHORTFALL) {
+    const FrameworkResult example = pytorch_on(arena, device, shown.results);
+    if (shortfall_of(&example, shown.precision) >= SHORTFALL) {
         return example;
     }
     double most = 1 / FAR_SLOWER;
@@ -56,7 +57,7 @@ static FrameworkResult find_shortfall(Arena *arena, const DeviceResults *device,
             continue;
         }
         const FrameworkResult result = pytorch_on(arena, device, each);
-        const double own = case_speedup(each, advice->candidate).ratio;
+        const double own = case_speedup(each, shown.precision).ratio;
         const double shortfall = shortfall_of(&result, PRECISION_FP32) * fmin(own, 1);
         if (shortfall > most) {
             worst = result;
@@ -79,7 +80,7 @@ static const char *outcome_text(Arena *arena, double ratio) {
 static const char *remark_text(Arena *arena, const FrameworkResult *result, double ratio,
                                const char *where) {
     return arena_text(arena, "PyTorch's half mode %s %s, as %s.%s", outcome_text(arena, ratio),
-                      where, framework_why(arena, result),
+                      where, framework_why_less(arena, result),
                       wrap_text(arena, " The cure: ", framework_cure(arena, result), "."));
 }
 
@@ -159,7 +160,7 @@ const char *pytorch_sentence(Answer *answer) {
     return least >= 1 / SHORTFALL
                ? arena_text(arena, "But where %s can give %s, PyTorch's half mode %s: %s.", name,
                             word_rough_ratio(best).text, outcome_text(arena, least),
-                            framework_why(arena, &worst))
+                            framework_why_less(arena, &worst))
                : arena_text(arena, "But on %s, PyTorch's half mode %s: %s.", name,
-                            outcome_text(arena, least), framework_why(arena, &worst));
+                            outcome_text(arena, least), framework_why_less(arena, &worst));
 }

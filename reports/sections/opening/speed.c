@@ -36,17 +36,25 @@ static const char *why_no_gain(Arena *arena, const OpeningCard *card, const Open
         return arena_text(arena, ", as its %s runs at %s", arithmetic_name(arena, slow->precision),
                           rate_text(arena, slow->rate));
     }
-    return uses_fp32_units(bar->precision) ? ", as its arithmetic stays in fp32" : "";
+    return uses_fp32_units(bar->precision)
+               ? arena_text(arena, ", as %s converts its inputs and computes in fp32",
+                            precisions[bar->precision].name)
+               : "";
 }
 
 static const Advice *advice_of(const OpeningCard *card, const OpeningBar *bar) {
     return &card->device->profile->advice[bar->bound];
 }
 
+static bool is_an_exception(const OpeningCard *card, const OpeningBar *bar) {
+    const CaseChoice exception = advice_of(card, bar)->exceptions.example;
+    return exception.results == bar->results && exception.precision == bar->precision;
+}
+
 static bool is_a_gain(const OpeningCard *card, const OpeningBar *bar) {
     const AdviceKind kind = advice_of(card, bar)->kind;
-    return speedup_is_worth_having(bar->speedup) && kind != ADVICE_UNSURE &&
-           kind != ADVICE_NO_GAIN && kind != ADVICE_GUESSED;
+    return speedup_is_worth_having(bar->speedup) && !is_an_exception(card, bar) &&
+           kind != ADVICE_UNSURE && kind != ADVICE_NO_GAIN && kind != ADVICE_GUESSED;
 }
 
 // What follows a card's name.
@@ -56,6 +64,14 @@ static const char *outcome_text(Arena *arena, const OpeningCard *card, const Ope
     const char *why = why_no_gain(arena, card, bar);
     if (is_a_gain(card, bar)) {
         return arena_text(arena, "gains %s%s", ratio.text, main_cause(arena, bar));
+    }
+    if (is_an_exception(card, bar)) {
+        const Advice *advice = advice_of(card, bar);
+        const char *cause = main_cause(arena, bar);
+        return advice->exceptions.count < advice->cases
+                   ? arena_text(arena, "gains %s%s, but has a clear gain on only %zu of %zu cases",
+                                ratio.text, cause, advice->exceptions.count, advice->cases)
+                   : arena_text(arena, "gains %s%s", ratio.text, cause);
     }
     if (advice_of(card, bar)->kind == ADVICE_GUESSED) {
         return arena_text(arena, "may run at %s fp32's speed", ratio.text);

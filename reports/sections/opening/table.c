@@ -149,8 +149,7 @@ void add_advice_remarks(Document *document, const Opening *opening) {
         document->modelled = device->modelled;
         if (opening->network) {
             const Totals totals = opening_totals(opening, device);
-            add_remark(document, device->nickname,
-                       pytorch_total_remark(document->arena, &totals, totals.best));
+            add_remark(document, device->nickname, totals_remark(document->arena, &totals));
         } else {
             add_remarks(document, device);
         }
@@ -158,6 +157,7 @@ void add_advice_remarks(Document *document, const Opening *opening) {
     document->modelled = false;
     if (!opening->network && lacks_errors(opening)) {
         document_add(document, BLOCK_ITEM,
-                     "Where the error was not computed, as with --no-error, there is no advice.");
+                     "Where the error was not computed, as with --no-error, no reduced precision "
+                     "is advised.");
     }
 }

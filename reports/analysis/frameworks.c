@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#define WORTH_A_SWITCH 1.1
-
 enum {
     FIRST_WITH_HALF = 53, // compute capabilities
     SLOW_HALF = 61,
@@ -158,7 +156,7 @@ static void take_switch(FrameworkResult *result, Precision precision) {
     result->switched = speedup_over_own_fp32(results, row);
     result->switch_is_tried = row || result_is_spoiled(results, precision);
     result->switch_gains =
-        result->switched.ratio >= WORTH_A_SWITCH * fmax(result->speedup.ratio, 1);
+        result->switched.ratio >= WORTH_A_CHANGE * fmax(result->speedup.ratio, 1);
 }
 
 // ---- One case ----

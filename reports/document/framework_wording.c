@@ -2,9 +2,6 @@
 
 #include "reports/document/wording.h"
 
-#define WORTH_NAMING 1.1
-#define FAR_SLOWER 0.5
-
 static bool is_gemm(const FrameworkResult *result) {
     return result->results->subject->problem.shape.workload == WORKLOAD_GEMM;
 }
@@ -27,7 +24,7 @@ const char *framework_why(Arena *arena, const FrameworkResult *result) {
     case CAUSE_LAUNCH:
         return "the cost of a call takes most of the time";
     case CAUSE_BYTES:
-        return result->speedup.ratio < WORTH_NAMING
+        return result->speedup.ratio < WORTH_A_CHANGE
                    ? "it moves half the bytes, but its kernel is not limited by them"
                    : "it moves half the bytes";
     case CAUSE_FP32_SUMS:
@@ -143,7 +140,7 @@ static const char *outcome_text(Arena *arena, const FrameworkResult *result) {
 }
 
 bool framework_gain_varies(const FrameworkGain *gain) {
-    return gain->most >= WORTH_NAMING * gain->least;
+    return gain->most >= WORTH_A_CHANGE * gain->least;
 }
 
 static const char *range_text(Arena *arena, const FrameworkGain *gain) {

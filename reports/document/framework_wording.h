@@ -4,6 +4,8 @@
 
 #include "reports/analysis/frameworks.h"
 
+#define FAR_SLOWER 0.5 // of fp32's speed
+
 // Clauses in lower case, without a full stop.
 const char *framework_why(Arena *arena, const FrameworkResult *result); // "it sums in fp32, ..."
 

@@ -58,6 +58,7 @@ class Evidence(RowsTest):
         self.says([{**wide, **too_large}, half], "fit in memory only in a reduced precision")
         self.says([{**wide, **too_large}, {**half, **too_large}], "do not fit in memory")
         self.says([wide, {**half, **untimed, "status": "unsupported"}], "are unsupported here")
+        self.assertNotIn("All times are measured", self.says([{**wide, **too_large}]))
 
     def test_an_example_that_needs_no_half_sums_says_so(self):
         rows = self.squares([1.9] * 3, "fp16")

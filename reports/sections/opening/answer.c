@@ -190,6 +190,17 @@ static void answer_the_question(Answer *answer) {
     }
 }
 
+static bool has_a_time(const Opening *opening) {
+    for (size_t i = 0; i < opening->device_count; i++) {
+        for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
+            if (opening->order[i]->profile->of[precision].metrics[METRIC_GFLOPS].count > 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static const char *sources_text(Arena *arena, const Opening *opening) {
     PhraseList names = {0};
     size_t modelled = 0;
@@ -199,7 +210,7 @@ static const char *sources_text(Arena *arena, const Opening *opening) {
         }
     }
     if (modelled == 0) {
-        return opening->device_count > 0 ? "All times are measured." : "";
+        return has_a_time(opening) ? "All times are measured." : "";
     }
     if (modelled == opening->device_count) {
         return "All times are modelled, not measured: they are predicted from datasheets and "

@@ -55,7 +55,7 @@ void answer_with_odd_sizes(Answer *answer);
 
 const char *totals_text(Answer *answer); // "2 ms in fp16 on the P100, 1.6x as fast as in fp32; ..."
 
-#define PYTORCH_KEY "Under PyTorch is the speedup that its usual half mode gets."
+#define PYTORCH_KEY "The PyTorch column is the speedup of its usual half mode."
 
 const char *totals_remark(Arena *arena, const Totals *totals); // below that table; may be ""
 void add_network_table(Document *document, const Opening *opening);

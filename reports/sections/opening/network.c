@@ -42,8 +42,7 @@ static void answer_with_verdict(Answer *answer) {
         }
     }
     if (!is_checked) {
-        answer_add(answer,
-                   "Its accuracy was not checked, which takes a --sample and ONNX Runtime.");
+        answer_add(answer, "Its accuracy was not checked; that takes a --sample and ONNX Runtime.");
     } else if (samples == 0) {
         answer_add(answer, "By its weights alone, %s.", clauses);
     } else {

@@ -4,7 +4,6 @@
 #include "reports/document/framework_wording.h"
 
 #define SHORTFALL 1.25 // of the card's best over PyTorch's
-#define FAR_SLOWER 0.5
 
 static FrameworkResult pytorch_on(Arena *arena, const DeviceResults *device,
                                   const CaseResults *results) {

@@ -1,4 +1,4 @@
-# Targets: all, test, lint, bench, install, uninstall, dist, deb, portable, clean.
+# Targets: all, test, lint, bench, install, uninstall, dist, deb, portable, wheel, clean.
 # scripts/setup fetches what they need.
 
 BUILD   ?= build

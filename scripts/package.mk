@@ -1,6 +1,6 @@
-# Installing and packaging: install, uninstall, dist, deb and portable.
+# Installing and packaging: install, uninstall, dist, deb, portable and wheel.
 
-.PHONY: install uninstall dist deb portable
+.PHONY: install uninstall dist deb portable wheel
 
 RELEASE := $(shell sed -n 's/^.define RELEASE "\(.*\)"/\1/p' bench/support/version.h)
 TARGET   = $(DESTDIR)$(PREFIX)
@@ -39,3 +39,9 @@ deb:
 
 portable:
 	@MAKEFLAGS= scripts/make-portable "$(BUILD)"
+
+wheel:
+	@scripts/setup --wheel
+	@FP16BENCH_PORTABLE=$$(MAKEFLAGS= scripts/make-portable "$(BUILD)") && export FP16BENCH_PORTABLE && \
+	    scripts/with-deps python3 -m pip wheel --quiet --no-deps --wheel-dir "$(BUILD)" . >&2
+	@echo $(BUILD)/fp16bench-$(RELEASE)-py3-none-manylinux_2_17_$$(uname -m).whl

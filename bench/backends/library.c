@@ -3,6 +3,7 @@
 #include "support/text.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +18,22 @@ bool path_list_next(const char **list, char *item) {
 
 void path_in_folder(char *path, const char *folder, const char *name) {
     text_format(path, PATH_MAX, "%s%s%s", folder, folder[0] ? "/" : "", name);
+}
+
+void glob_pattern_under(char *buffer, size_t size, const char *text, const char *pattern) {
+    buffer[0] = '\0';
+    for (; *text; text++) {
+        text_append(buffer, size, "%s%c", strchr("\\*?[{},", *text) ? "\\" : "", *text);
+    }
+    text_append(buffer, size, "%s", pattern);
+}
+
+bool program_folder(char *folder) {
+    if (!realpath("/proc/self/exe", folder)) {
+        return false;
+    }
+    *strrchr(folder, '/') = '\0';
+    return true;
 }
 
 // With RTLD_NOLOAD the loader searches as usual, but maps and runs nothing. It sets an error only
@@ -65,6 +82,21 @@ bool library_open(const char *const *names, void **handle, Error *error) {
     path_in_folder(folder, conda ? conda : "", "lib");
     return find_in("", names, handle, error) ||
            (conda && conda[0] && find_in(folder, names, handle, error));
+}
+
+bool library_open_from_pip(const char *pattern, void **handle, Error *error) {
+    char folder[PATH_MAX];
+    char whole[PATH_MAX];
+    if (!program_folder(folder)) {
+        return false;
+    }
+    glob_pattern_under(whole, sizeof whole, folder, PIP_SIBLINGS);
+    text_append(whole, sizeof whole, "/%s", pattern);
+    glob_t found = {0};
+    const bool opened = glob(whole, GLOB_BRACE, NULL, &found) == 0 &&
+                        find_in("", (const char *const *)found.gl_pathv, handle, error);
+    globfree(&found);
+    return opened;
 }
 
 bool library_is_installed(const char *const *names, Error *error) {

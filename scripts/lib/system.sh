@@ -24,6 +24,7 @@ is_installed() {
 gain_root() {
     local answer
     AS_ROOT=(env)
+    [[ -z ${FP16BENCH_NO_ROOT:-} ]] || return
     [[ $(id -u) == 0 ]] && return
     has sudo && [[ -t 0 && -t 2 ]] || return
     read -r -p "Install $* with sudo? If not, they go under build/. [y/N] " answer || return

@@ -1,8 +1,9 @@
 """Which copy of each library is chosen, and whether its arithmetic earns the label."""
 
 import re
+import shutil
 
-from machine import CONV, FMA, GEMM, QR, TENSOR, VENDORS, MachineTest, select, statuses
+from machine import CONV, FMA, GEMM, QR, STAND_INS, TENSOR, VENDORS, MachineTest, select, statuses
 
 FP32 = ("--precision", "fp32")
 PRODUCTS = ("--impl", "cublas,cudnn", *GEMM, *CONV)
@@ -50,6 +51,18 @@ class Choosing(MachineTest):
                 offers = self.offers()
                 self.assert_mentions(offers.pop(impl), "missing", symbol)
                 self.assertEqual([offer[:5] for offer in offers.values()], ["ready"] * 3)
+
+    def test_pips_libraries_are_found_from_the_program_in_any_layout(self):
+        self.install("p100", toolkits=())
+        env = {"FP16BENCH_CUDA_PATH": "", "FP16BENCH_LIBRARY_PATH": str(self.root / "driver")}
+        for prefix, packages in (("venv", "lib/python3.12/site-packages"), ("target", ".")):
+            folder = self.root / prefix / packages / "nvidia/cublas/lib"
+            folder.parent.mkdir(parents=True)
+            folder.symlink_to(STAND_INS / "12.9")
+            (self.root / prefix / "bin").mkdir()
+            self.program = shutil.copy(self.program, self.root / prefix / "bin")
+            listed = self.call("devices", "--backend", "cuda", "--impl", "cublas", env=env)
+            self.assertRegex(listed.stdout, r"cublas +ready: cuBLAS 12\.9")
 
     def test_a_damaged_copy_is_passed_over(self):
         self.install("p100", ["12.9", "11.8"])

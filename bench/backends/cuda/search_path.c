@@ -7,47 +7,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PIP_FOLDERS "/lib/python3*/{site,dist}-packages/nvidia/*/lib"
+#define NVIDIA_FOLDERS "/nvidia/*/lib"
+#define PIP_FOLDERS SITE_PACKAGES NVIDIA_FOLDERS
 
-// Folders that match `pattern` under each folder of a colon-separated variable, or, with no
-// variable, from the top. With neither, the system's loader.
+// Folders that match `pattern` under each folder of a colon-separated variable, or under the
+// program's own folder, or else from the top. With no pattern, the system's loader.
 typedef struct {
     const char *variable, *pattern;
+    bool by_program;
 } FolderPattern;
 
-static const FolderPattern chosen[] = {{"FP16BENCH_CUDA_PATH", "{,/lib64,/lib}"}};
+static const FolderPattern chosen[] = {{"FP16BENCH_CUDA_PATH", .pattern = "{,/lib64,/lib}"}};
 
-// What the user has loaded or named comes before what merely lies on the disk.
-static const FolderPattern toolkit[] = {{"FP16BENCH_LIBRARY_PATH", ""},
-                                        {"LD_LIBRARY_PATH", ""},
-                                        {"CUDA_HOME", "/{lib64,lib}"},
-                                        {"CUDA_PATH", "/{lib64,lib}"},
-                                        {"CONDA_PREFIX", "{/lib," PIP_FOLDERS "}"},
-                                        {"VIRTUAL_ENV", PIP_FOLDERS},
-                                        {NULL, NULL},
-                                        {NULL, "/{usr/local,opt}/cuda{,-*}/lib64"},
-                                        {NULL, "/opt/nvidia/hpc_sdk/*/*/{cuda,math_libs}/*/lib64"},
-                                        {"HOME", "/.local" PIP_FOLDERS},
-                                        {NULL, "/usr/local" PIP_FOLDERS}};
+// What the user has loaded, named or installed with us comes before what merely lies on the disk.
+// The last is what scripts/setup fetches.
+static const FolderPattern toolkit[] = {
+    {"FP16BENCH_LIBRARY_PATH", .pattern = ""},
+    {"LD_LIBRARY_PATH", .pattern = ""},
+    {.pattern = PIP_SIBLINGS NVIDIA_FOLDERS, .by_program = true},
+    {"CUDA_HOME", .pattern = "/{lib64,lib}"},
+    {"CUDA_PATH", .pattern = "/{lib64,lib}"},
+    {"CONDA_PREFIX", .pattern = "{/lib," PIP_FOLDERS "}"},
+    {"VIRTUAL_ENV", .pattern = PIP_FOLDERS},
+    {.pattern = NULL},
+    {.pattern = "/{usr/local,opt}/cuda{,-*}/lib64"},
+    {.pattern = "/opt/nvidia/hpc_sdk/*/*/{cuda,math_libs}/*/lib64"},
+    {"HOME", .pattern = "/.local" PIP_FOLDERS},
+    {.pattern = "/usr/local" PIP_FOLDERS},
+    {.pattern = "/deps/cuda/*/lib", .by_program = true}};
 
 // After the loader: WSL, Jetsons, containers and NixOS.
 static const FolderPattern driver[] = {
-    {"FP16BENCH_LIBRARY_PATH", ""},
-    {NULL, NULL},
-    {NULL, "/usr/lib/{wsl/lib,aarch64-linux-gnu/{tegra,nvidia}}"},
-    {NULL, "/{usr/local/nvidia/lib64,run/opengl-driver/lib}"}};
+    {"FP16BENCH_LIBRARY_PATH", .pattern = ""},
+    {.pattern = NULL},
+    {.pattern = "/usr/lib/{wsl/lib,aarch64-linux-gnu/{tegra,nvidia}}"},
+    {.pattern = "/{usr/local/nvidia/lib64,run/opengl-driver/lib}"}};
 
 const char *search_path_override(void) {
     const char *path = getenv(chosen[0].variable);
     return path && path[0] ? path : NULL;
-}
-
-void glob_pattern_under(char *buffer, size_t size, const char *text, const char *pattern) {
-    buffer[0] = '\0';
-    for (; *text; text++) {
-        text_append(buffer, size, "%s%c", strchr("\\*?[{},", *text) ? "\\" : "", *text);
-    }
-    text_append(buffer, size, "%s", pattern);
 }
 
 static bool add(SearchPath *search_path, const char *folder, Error *error) {
@@ -92,12 +90,15 @@ static bool add_matches(SearchPath *search_path, const char *top, const char *pa
 }
 
 static bool add_entry(SearchPath *search_path, const FolderPattern *entry, Error *error) {
+    char top[PATH_MAX];
+    if (entry->by_program) {
+        return !program_folder(top) || add_matches(search_path, top, entry->pattern, error);
+    }
     if (!entry->variable) {
         return entry->pattern ? add_matches(search_path, "", entry->pattern, error)
                               : add(search_path, "", error);
     }
     bool ok = true;
-    char top[PATH_MAX];
     for (const char *rest = getenv(entry->variable); ok && path_list_next(&rest, top);) {
         ok = add_matches(search_path, top, entry->pattern, error);
     }
@@ -117,14 +118,7 @@ static bool list(SearchPath *search_path, const FolderPattern *usual, size_t cou
 }
 
 bool search_path_of_toolkit(SearchPath *search_path, Error *error) {
-    char program[PATH_MAX];
-    const bool ok = list(search_path, toolkit, COUNT_OF(toolkit), error);
-    if (!ok || search_path_override() || !realpath("/proc/self/exe", program)) {
-        return ok;
-    }
-    // scripts/setup puts what it fetches beside build/fp16bench.
-    *strrchr(program, '/') = '\0';
-    return add_matches(search_path, program, "/deps/cuda/*/lib", error);
+    return list(search_path, toolkit, COUNT_OF(toolkit), error);
 }
 
 bool search_path_of_driver(SearchPath *search_path, Error *error) {

@@ -18,7 +18,4 @@ bool search_path_of_toolkit(SearchPath *search_path, Error *error);
 bool search_path_of_driver(SearchPath *search_path, Error *error);
 void search_path_free(SearchPath *search_path);
 
-// Writes `text` so that glob takes it literally, and then `pattern`.
-void glob_pattern_under(char *buffer, size_t size, const char *text, const char *pattern);
-
 #endif

@@ -1,6 +1,5 @@
 #include "backends/cuda/system.h"
 
-#include "backends/cuda/search_path.h"
 #include "backends/library.h"
 #include "support/host.h"
 #include "support/parse.h"

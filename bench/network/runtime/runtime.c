@@ -56,8 +56,10 @@ bool runtime_open(Error *error) {
     static const LibrarySymbol entry = {"OrtGetApiBase", 0, false};
     const OnnxruntimeBase *(*get_base)(void) = NULL;
     void *handle = NULL;
-    if (!library_open(names, &handle, error) ||
-        !library_bind(handle, &entry, 1, (void *)&get_base, error)) {
+    const bool opened =
+        library_open(names, &handle, error) ||
+        library_open_from_pip("onnxruntime/capi/libonnxruntime.so.1.*", &handle, error);
+    if (!opened || !library_bind(handle, &entry, 1, (void *)&get_base, error)) {
         return false;
     }
     ort.base = get_base();

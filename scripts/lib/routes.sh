@@ -77,7 +77,8 @@ from_debian() {
         notice=$files/usr/share/doc/$package/copyright
         [[ ! -f $notice ]] || cp "$notice" "$prefix/licenses/${package%-dev}"
     done
-    find "$files/usr/lib" \( -name '*.a' -o -name '*.so*' \) -xtype f -exec cp -a -t "$prefix/lib" {} +
+    # A link from the top leads to this machine's own shared library.
+    find "$files/usr/lib" \( -name '*.a' -o -name '*.so*' \) -xtype f ! -lname '/*' -exec cp -a -t "$prefix/lib" {} +
 }
 
 # from_debian_group libNAME-dev [PACKAGE]...: for a static library that calls those of the other

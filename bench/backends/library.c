@@ -4,8 +4,10 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool path_list_next(const char **list, char *item) {
@@ -34,6 +36,26 @@ bool program_folder(char *folder) {
     }
     *strrchr(folder, '/') = '\0';
     return true;
+}
+
+// Above a program in /tmp/x anyone may write, so pip's record must have the program's owner.
+bool pip_folder(char *folder) {
+    char pattern[PATH_MAX];
+    struct stat program;
+    if (!program_folder(folder) || stat("/proc/self/exe", &program) != 0) {
+        return false;
+    }
+    glob_pattern_under(pattern, sizeof pattern, folder,
+                       "/..{," SITE_PACKAGES "}/fp16bench-*.dist-info");
+    glob_t found = {0};
+    struct stat record;
+    const bool is_ours = glob(pattern, GLOB_BRACE, NULL, &found) == 0 &&
+                         lstat(found.gl_pathv[0], &record) == 0 && record.st_uid == program.st_uid;
+    if (is_ours) {
+        text_copy(folder, PATH_MAX, dirname(found.gl_pathv[0]));
+    }
+    globfree(&found);
+    return is_ours;
 }
 
 // With RTLD_NOLOAD the loader searches as usual, but maps and runs nothing. It sets an error only
@@ -87,13 +109,12 @@ bool library_open(const char *const *names, void **handle, Error *error) {
 bool library_open_from_pip(const char *pattern, void **handle, Error *error) {
     char folder[PATH_MAX];
     char whole[PATH_MAX];
-    if (!program_folder(folder)) {
+    if (!pip_folder(folder)) {
         return false;
     }
-    glob_pattern_under(whole, sizeof whole, folder, PIP_SIBLINGS);
-    text_append(whole, sizeof whole, "/%s", pattern);
+    glob_pattern_under(whole, sizeof whole, folder, pattern);
     glob_t found = {0};
-    const bool opened = glob(whole, GLOB_BRACE, NULL, &found) == 0 &&
+    const bool opened = glob(whole, 0, NULL, &found) == 0 &&
                         find_in("", (const char *const *)found.gl_pathv, handle, error);
     globfree(&found);
     return opened;

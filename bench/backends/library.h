@@ -6,19 +6,20 @@
 
 #include <limits.h>
 
-// For glob, with braces: Python's packages under a prefix, and from the program's folder, those
-// that pip installed with it.
+// For glob, with braces: Python's packages under a prefix.
 #define SITE_PACKAGES "/lib/python3*/{site,dist}-packages"
-#define PIP_SIBLINGS "/..{," SITE_PACKAGES "}"
 
 // Writes `text` so that glob takes it literally, and then `pattern`.
 void glob_pattern_under(char *buffer, size_t size, const char *text, const char *pattern);
 
-// These three write up to PATH_MAX bytes.
+// These four write up to PATH_MAX bytes.
 // Takes the next item of a list such as PATH, which may be NULL. False at its end.
 bool path_list_next(const char **list, char *item);
 
 bool program_folder(char *folder);
+
+// The folder of Python's packages into which pip installed this program. False where it did not.
+bool pip_folder(char *folder);
 
 // With an empty `folder` it is the bare name, which the system's loader searches for.
 void path_in_folder(char *path, const char *folder, const char *name);
@@ -28,8 +29,7 @@ void path_in_folder(char *path, const char *folder, const char *name);
 // Libraries stay open: their threads may outlive any call that we could make to end them.
 bool library_open(const char *const *names, void **handle, Error *error);
 
-// Opens a file that matches `pattern` among PIP_SIBLINGS. Where none is there, `error` is
-// unchanged.
+// Opens a file that matches `pattern` in pip_folder. Where none is there, `error` is unchanged.
 bool library_open_from_pip(const char *pattern, void **handle, Error *error);
 
 // Searches as library_open does and fails alike, but loads nothing.

@@ -52,7 +52,7 @@ class Choosing(MachineTest):
                 self.assert_mentions(offers.pop(impl), "missing", symbol)
                 self.assertEqual([offer[:5] for offer in offers.values()], ["ready"] * 3)
 
-    def test_pips_libraries_are_found_from_the_program_in_any_layout(self):
+    def test_pips_libraries_are_found_only_where_pip_installed_the_program(self):
         self.install("p100", toolkits=())
         env = {"FP16BENCH_CUDA_PATH": "", "FP16BENCH_LIBRARY_PATH": str(self.root / "driver")}
         for prefix, packages in (("venv", "lib/python3.12/site-packages"), ("target", ".")):
@@ -61,8 +61,10 @@ class Choosing(MachineTest):
             folder.symlink_to(STAND_INS / "12.9")
             (self.root / prefix / "bin").mkdir()
             self.program = shutil.copy(self.program, self.root / prefix / "bin")
-            listed = self.call("devices", "--backend", "cuda", "--impl", "cublas", env=env)
-            self.assertRegex(listed.stdout, r"cublas +ready: cuBLAS 12\.9")
+            listing = ("devices", "--backend", "cuda")
+            self.assertNotIn("cuBLAS 12.9", self.call(*listing, env=env).stdout)
+            (self.root / prefix / packages / "fp16bench-1.dist-info").mkdir()
+            self.assertIn("ready: cuBLAS 12.9", self.call(*listing, env=env).stdout)
 
     def test_a_damaged_copy_is_passed_over(self):
         self.install("p100", ["12.9", "11.8"])

@@ -10,11 +10,11 @@
 #define NVIDIA_FOLDERS "/nvidia/*/lib"
 #define PIP_FOLDERS SITE_PACKAGES NVIDIA_FOLDERS
 
-// Folders that match `pattern` under each folder of a colon-separated variable, or under the
-// program's own folder, or else from the top. With no pattern, the system's loader.
+// Folders that match `pattern` under each folder of a colon-separated variable, or under the one
+// that a function finds, or else from the top. With no pattern, the system's loader.
 typedef struct {
     const char *variable, *pattern;
-    bool by_program;
+    bool (*find_top)(char *folder);
 } FolderPattern;
 
 static const FolderPattern chosen[] = {{"FP16BENCH_CUDA_PATH", .pattern = "{,/lib64,/lib}"}};
@@ -24,7 +24,7 @@ static const FolderPattern chosen[] = {{"FP16BENCH_CUDA_PATH", .pattern = "{,/li
 static const FolderPattern toolkit[] = {
     {"FP16BENCH_LIBRARY_PATH", .pattern = ""},
     {"LD_LIBRARY_PATH", .pattern = ""},
-    {.pattern = PIP_SIBLINGS NVIDIA_FOLDERS, .by_program = true},
+    {.pattern = NVIDIA_FOLDERS, .find_top = pip_folder},
     {"CUDA_HOME", .pattern = "/{lib64,lib}"},
     {"CUDA_PATH", .pattern = "/{lib64,lib}"},
     {"CONDA_PREFIX", .pattern = "{/lib," PIP_FOLDERS "}"},
@@ -34,7 +34,7 @@ static const FolderPattern toolkit[] = {
     {.pattern = "/opt/nvidia/hpc_sdk/*/*/{cuda,math_libs}/*/lib64"},
     {"HOME", .pattern = "/.local" PIP_FOLDERS},
     {.pattern = "/usr/local" PIP_FOLDERS},
-    {.pattern = "/deps/cuda/*/lib", .by_program = true}};
+    {.pattern = "/deps/cuda/*/lib", .find_top = program_folder}};
 
 // After the loader: WSL, Jetsons, containers and NixOS.
 static const FolderPattern driver[] = {
@@ -91,8 +91,8 @@ static bool add_matches(SearchPath *search_path, const char *top, const char *pa
 
 static bool add_entry(SearchPath *search_path, const FolderPattern *entry, Error *error) {
     char top[PATH_MAX];
-    if (entry->by_program) {
-        return !program_folder(top) || add_matches(search_path, top, entry->pattern, error);
+    if (entry->find_top) {
+        return !entry->find_top(top) || add_matches(search_path, top, entry->pattern, error);
     }
     if (!entry->variable) {
         return entry->pattern ? add_matches(search_path, "", entry->pattern, error)

@@ -156,11 +156,13 @@ static Exit test_card(const Options *options, double start_s, const FoundDevice 
     bool failed = !card_record_write(&record, folder, &error);
     if (failed) {
         complain(&error);
+        say("fp16bench: the rows and logs stay in %s, with private names", scratch.text);
+    } else {
+        folder_remove(scratch.text);
     }
     for (size_t i = 0; i < test.part_count; i++) {
         failed |= test.parts[i].outcome.status != STATUS_OK;
     }
-    folder_remove(scratch.text);
     gpus_free(&known);
     return command_exit_code(failed, false);
 }

@@ -58,7 +58,7 @@ bool runtime_open(Error *error) {
     void *handle = NULL;
     const bool opened =
         library_open(names, &handle, error) ||
-        library_open_from_pip("onnxruntime/capi/libonnxruntime.so.1.*", &handle, error);
+        library_open_from_pip("/onnxruntime/capi/libonnxruntime.so.1.*", &handle, error);
     if (!opened || !library_bind(handle, &entry, 1, (void *)&get_base, error)) {
         return false;
     }

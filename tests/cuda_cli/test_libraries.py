@@ -61,10 +61,9 @@ class Choosing(MachineTest):
             folder.symlink_to(STAND_INS / "12.9")
             (self.root / prefix / "bin").mkdir()
             self.program = shutil.copy(self.program, self.root / prefix / "bin")
-            listing = ("devices", "--backend", "cuda")
-            self.assertNotIn("cuBLAS 12.9", self.call(*listing, env=env).stdout)
+            self.assertNotIn("cuBLAS 12.9", self.call("devices", env=env).stdout)
             (self.root / prefix / packages / "fp16bench-1.dist-info").mkdir()
-            self.assertIn("ready: cuBLAS 12.9", self.call(*listing, env=env).stdout)
+            self.assertIn("ready: cuBLAS 12.9", self.call("devices", env=env).stdout)
 
     def test_a_damaged_copy_is_passed_over(self):
         self.install("p100", ["12.9", "11.8"])

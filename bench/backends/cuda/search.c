@@ -200,6 +200,11 @@ static void name_cure(const CudaCard *card, char *cure, size_t size) {
         text_copy(cure, size, "sudo apt install nvidia-jetpack");
         return;
     }
+    char packages[PATH_MAX];
+    if (pip_folder(packages) && card_newest_major(card) >= 12 && !search_path_override()) {
+        text_copy(cure, size, "install fp16bench again with pip, with the extra `[cuda12]`");
+        return;
+    }
     Word option = {""}; // set-up takes CUDA 12 unless it is told of an older driver
     if (card_newest_major(card) < 12) {
         text_format(option.text, sizeof option.text, " --cuda %d", card_newest_major(card));

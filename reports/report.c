@@ -1,6 +1,7 @@
 // The outline of the closing table and of the report.
 #include "reports/report.h"
 
+#include "reports/analysis/library_peaks.h"
 #include "reports/export/export.h"
 #include "reports/folder/draft.h"
 #include "reports/folder/keep_files.h"
@@ -43,6 +44,7 @@ Report *report_open(Row *rows, size_t count, Preface preface, Error *error) {
     report->count = count;
     report->rows = rows;
     if (publish_report(arena, rows, count, &report->preface)) {
+        raise_peaks_to_libraries(arena, rows, count);
         report->analysis = analyse_rows(arena, report->rows, count);
         report->networks = networks_of(arena, &report->analysis, report->preface.facts);
         analysis_rule_out(arena, &report->analysis, networks_unsafe(&report->networks));

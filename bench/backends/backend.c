@@ -2,6 +2,14 @@
 
 #include "support/text.h"
 
+#define NEGLIGIBLE_SHARE 0.02
+
+void device_count_late(Device *device, double overrun_s, double seconds) {
+    if (overrun_s > NEGLIGIBLE_SHARE * seconds) {
+        device->late_timings++;
+    }
+}
+
 Gemm job_gemm(const Job *job) {
     const GemmShape *shape = &job->shape.gemm;
     const size_t m = shape->m;

@@ -45,6 +45,7 @@ typedef struct {
     size_t context_bytes; // what the driver and the library took for themselves; 0: unknown
     Capability capabilities[PRECISION_COUNT];
     ParallelFor parallel; // optional: the device is the host, and a buffer is a plain pointer
+    size_t late_timings;  // so far; see device_count_late
     void *state;          // the back end's
 } Device;
 
@@ -70,6 +71,9 @@ typedef struct {
     Arithmetic arithmetic;                   // preset to the device's
     bool inexact;                            // Winograd or FFT, which round even on small integers
     char algorithm[128];                     // the kernel and its parameters
+    Error remark;                            // optional: a reason of the status `ok`, for the row
+    char refused_algorithm[64];              // optional: the library's best, of other arithmetic
+    double refused_share;                    // its time over that of the one that runs
 
     // Given to the later steps. They are aligned to 256 bytes and laid out as core/shape.h says.
     Address inputs[MOST_OPERANDS];
@@ -113,6 +117,10 @@ typedef struct {
     void (*close)(Library *library);         // optional
     const Routine *routines[WORKLOAD_COUNT]; // NULL: it does not have that workload
     const Candidates *candidates;            // optional
+    bool skips_energy;                       // another implementation's rows tell it
+    // Optional: the precisions of such a card for which even a large, aligned shape may have no
+    // kernel. It loads nothing.
+    PrecisionSet (*may_lack)(const DeviceInfo *device);
 } Implementation;
 
 // What a device's sensors say at one moment. NaN or empty: it cannot tell.
@@ -121,6 +129,7 @@ typedef struct {
     double power_w;
     double energy_j;        // a running total
     double other_processes; // on the device
+    double power_lag_s;     // power_w is a mean over this much of the past; 0 until it is set
     char throttle[96];      // why it is being slowed, as words between spaces; "none" if it is not
 } Sensors;
 
@@ -156,13 +165,22 @@ struct Backend {
     bool (*start_timer)(Device *device, Error *error);
     bool (*stop_timer)(Device *device, double *seconds, Error *error);
 
-    // Optional: fills in what it can, while work may be running.
+    // Optional: fills in what it can. Another thread may be running work on the device.
     void (*read_sensors)(Device *device, Sensors *sensors);
 
     // The peaks, each measured in a fraction of a second.
     bool (*measure_gflops)(Device *device, Precision precision, double *gflops, Error *error);
     bool (*measure_gbps)(Device *device, double *gbps, Error *error);
+    // Optional: the time of one among many launches of a kernel that does nothing.
+    bool (*measure_launch)(Device *device, double *seconds, Error *error);
 };
+
+// A GPU is held back while the host queues what is to be timed, but for no longer than this.
+#define HOLD_S 0.005
+
+// For a timer whose hold ran out `overrun_s` before the host had queued everything. At most that
+// much of its `seconds` is the host's, and it counts as late unless that is next to nothing.
+void device_count_late(Device *device, double overrun_s, double seconds);
 
 // The dense product that a GEMM job asks for.
 Gemm job_gemm(const Job *job);

@@ -13,7 +13,7 @@
 typedef struct {
     const char *name;
     bool is_host;            // its one device is the host's processor
-    double longest_launch_s; // a generous bound on what starting a call costs
+    double longest_launch_s; // a generous bound on a call's fixed cost, for rows with no launch_s
 } BackendInfo;
 
 // NULL for one that this version does not know, as in the results of a later one.

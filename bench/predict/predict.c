@@ -37,6 +37,7 @@ static Row blank_row(const Case *subject, const ModelQuery *query) {
                  .tensor_cores =
                      gpu_has_tensor_cores(gpu) ? TENSOR_CORES_PRESENT : TENSOR_CORES_ABSENT,
                  .peak_gflops = NAN,
+                 .launch_s = NAN,
                  .peak_gbps = gpu->memory_gbps,
                  .device_memory_bytes = gpu->memory_bytes,
                  .compute_capability = gpu->capability / 10.0,

@@ -109,6 +109,10 @@ const CsvColumn csv_columns[] = {
     {"model_framework_s", CELL_REAL, AT(result.model_notes.framework_s), SECONDS},
     {"model_larger_shape", CELL_CHARS, AT(result.model_notes.larger_shape)},
     {"model_larger_s", CELL_REAL, AT(result.model_notes.larger_s), SECONDS},
+    {"launch_s", CELL_REAL, AT(launch_s), NOT_NEGATIVE},
+    {"late_share", CELL_REAL, AT(result.late_share), RANGE(0, 1)},
+    {"refused_algorithm", CELL_CHARS, AT(result.refused_algorithm)},
+    {"refused_time_s", CELL_REAL, AT(result.refused_s), SECONDS},
 };
 
 const size_t csv_column_count = COUNT_OF(csv_columns);

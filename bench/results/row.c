@@ -15,6 +15,8 @@ Result result_empty(void) {
                     .core_latency_s = NAN,
                     .min_time_s = NAN,
                     .max_time_s = NAN,
+                    .late_share = NAN,
+                    .refused_s = NAN,
                     .accuracy = {NAN, NAN, NAN, NAN, NAN, NAN, NAN},
                     .conditions = {NAN, NAN, NAN, NAN, NAN, ""},
                     .model = {NAN, NAN, NAN, NAN},

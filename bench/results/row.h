@@ -98,6 +98,9 @@ typedef struct {
     double fastest_share;          // the fastest sample's time over the median
     double core_latency_s;         // between the host's processors, at the fastest sample
     double min_time_s, max_time_s; // the limits that the sampling had
+    double late_share;          // of the samples: those in which a GPU may have waited for the host
+    char refused_algorithm[64]; // one that the library would have taken, but for its arithmetic
+    double refused_s;           // the time of one call of that
     Accuracy accuracy;
     Conditions conditions;
     ModelParts model;
@@ -128,6 +131,8 @@ typedef struct {
     Result result;
     TensorCores tensor_cores; // of an NVIDIA card
     double peak_gflops, peak_gbps;
+    const char *peak_impl; // only in a report: the library that set peak_gflops, or else NULL
+    double launch_s;       // of a kernel that does nothing
     double device_memory_bytes;
     double compute_capability; // of an NVIDIA card, such as 6.1; else NaN
     const char *timestamp, *host, *system, *version, *driver, *library, *device_notes, *command;

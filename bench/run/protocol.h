@@ -50,10 +50,11 @@ typedef struct {
 typedef struct {
     double gflops[PRECISION_COUNT];
     double gbps;
+    double launch_s;
 } Peaks;
 
 static inline Peaks peaks_unknown(void) {
-    Peaks peaks = {.gbps = NAN};
+    Peaks peaks = {.gbps = NAN, .launch_s = NAN};
     for (size_t i = 0; i < PRECISION_COUNT; i++) {
         peaks.gflops[i] = NAN;
     }

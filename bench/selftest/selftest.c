@@ -26,9 +26,17 @@ static const char *const awkward_shapes[WORKLOAD_COUNT][MOST_SHAPES] = {
     [WORKLOAD_QR] = {"1x1", "163x163", "517x37", "41x150"},
 };
 
+// What a card's libraries are tuned for, so that none may refuse a precision that the card has.
+// The second pair is for a card with little memory.
+static const char *const aligned_shapes[][WORKLOAD_COUNT] = {
+    {[WORKLOAD_GEMM] = "1024x1024x1024",
+     [WORKLOAD_CONV] = "n=8,c=128,h=32,w=32,k=128,r=3,s=3,pad=1"},
+    {[WORKLOAD_GEMM] = "128x128x128", [WORKLOAD_CONV] = "n=1,c=32,h=8,w=8,k=32,r=3,s=3,pad=1"}};
+
 // Of one implementation on one device.
 typedef struct {
     TestCounts counts;
+    PrecisionSet required; // a refusal of one fails, unless it is not offered at all
     PrecisionSet passed_in;
     struct {
         Error error;
@@ -55,10 +63,13 @@ static bool score_row(void *context, Row *row) {
     ImplScore *score = context;
     const Error *outcome = &row->result.outcome;
     const Shape *shape = &row->subject.problem.shape;
+    const bool is_required = precision_in(score->required, row->precision) &&
+                             outcome->code != REASON_NO_PRECISION &&
+                             outcome->code != REASON_NO_WORKLOAD;
     if (outcome->status == STATUS_OK) {
         score->counts.passed++;
         score->passed_in |= 1U << row->precision;
-    } else if (outcome->status == STATUS_UNSUPPORTED) {
+    } else if (outcome->status == STATUS_UNSUPPORTED && !is_required) {
         if (outcome->code == REASON_OTHER_ARITHMETIC) {
             count_refusal(score, outcome);
         }
@@ -74,17 +85,46 @@ static bool score_row(void *context, Row *row) {
     return true;
 }
 
+static void test_aligned_shapes(const Plan *plan, const FoundDevice *device, const FoundImpl *impl,
+                                ImplScore *score) {
+    const char *const *shapes = aligned_shapes[device->info.memory_bytes < 1024 * MIB];
+    const Implementation *library = impl->implementation;
+    PlanEntry entries[WORKLOAD_COUNT];
+    Plan aligned = {entries, 0};
+    for (Workload workload = 0; workload < WORKLOAD_COUNT; workload++) {
+        if (!shapes[workload] || !library->routines[workload]) {
+            continue;
+        }
+        PlanEntry *entry = &entries[aligned.count++];
+        Error error;
+        *entry = plan->entries[0];
+        if (!shape_parse(workload, shapes[workload], &entry->subject.problem.shape, &error)) {
+            complain(&error);
+            score->counts.failed++;
+            return;
+        }
+    }
+    score->required = ALL_PRECISIONS & ~(library->may_lack ? library->may_lack(&device->info) : 0);
+    Supervisor supervisor = {&aligned, score_row, .context = score};
+    (void)supervisor_run_impl(&supervisor, device, impl, peaks_unknown()); // only an interrupt
+}
+
 static void test_impl(const Plan *plan, const FoundDevice *device, const FoundImpl *impl,
                       TestCounts *total) {
     const char *name = impl->implementation->name;
     const char *library = impl->session.library;
-    ImplScore score = {.passed_in = 0};
+    const bool on_card = device->info.compute_capability > 0;
+    const bool is_ours = impl->index == BUILTIN_INDEX;
+    ImplScore score = {.required = on_card && is_ours ? ALL_PRECISIONS : 0};
     TestCounts *counts = &score.counts;
     Supervisor supervisor = {plan, score_row, .context = &score};
     if (supervisor_run_impl(&supervisor, device, impl, peaks_unknown()) &&
         counts->passed + counts->failed == 0 && score.fp32_refusal.status != STATUS_OK) {
         counts->failed++;
         print("  FAILED %s is installed, but ran nothing: %s\n", name, score.fp32_refusal.message);
+    }
+    if (on_card && !is_ours) {
+        test_aligned_shapes(plan, device, impl, &score);
     }
     print("  %s: %zu passed, %zu failed", name, counts->passed, counts->failed);
     for (size_t i = 0, told = 0; i < PRECISION_COUNT; i++) {

@@ -30,7 +30,9 @@ typedef enum {
     REASON_WIDER_INTERVAL,
     REASON_LIBRARY_CLIFF,
     REASON_NO_ERROR,
-    REASON_FALLBACK, // a library's generic code was timed, which no application would take
+    REASON_FALLBACK,          // a library's generic code was timed, which no application would take
+    REASON_HOST_LATENCY,      // the time includes waiting for the host to queue the work
+    REASON_ALGORITHM_REFUSED, // the library's best algorithm has other arithmetic
     REASON_NO_PRECISION,
     REASON_NO_WORKLOAD,
     REASON_OTHER_ARITHMETIC,

@@ -341,10 +341,20 @@ FUNCTION Vector vector_of(StoredVector values) {
     return values;
 }
 
+// An A100's and an H100's second pipe for half arithmetic takes no operand whose halves are known
+// to be equal. Our grids are one row, so blockIdx.y is 0, but the compiler cannot know that.
+FUNCTION HalfPair twice(HalfBits value) {
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
+    return __byte_perm(value, 0, 0x1010 + blockIdx.y);
+#else
+    return pair_of(value, value);
+#endif
+}
+
 FUNCTION Vector broadcast(Accumulator value) {
     Vector values;
     UNROLL for (int i = 0; i < WIDTH / 2; i++) {
-        values.pair[i] = pair_of(value, value);
+        values.pair[i] = twice(value);
     }
     return values;
 }
@@ -360,11 +370,3 @@ FUNCTION Vector multiply_add(Vector a, Vector b, Vector c) {
     return c;
 }
 #endif
-
-FUNCTION Fragment broadcast_fragment(float value) {
-    Fragment values;
-    UNROLL for (int i = 0; i < 8; i++) {
-        values.pair[i] = pair_of(narrow(value), narrow(value));
-    }
-    return values;
-}

@@ -81,6 +81,8 @@ typedef struct {
 } ReflectArguments;
 
 typedef struct {
-    Index steps; // for each thread
-    float factor, addend;
+    Index steps;      // for each thread
+    float factor;     // of what `bandwidth` reads
+    float addends[2]; // of the even and the odd lanes of `arithmetic`
+    float never;      // NaN, which no sum equals
 } PeakArguments;

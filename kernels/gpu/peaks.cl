@@ -3,7 +3,7 @@
 
 #define CHAINS THREAD_COLUMNS // independent sums, to cover the latency of one
 
-FUNCTION void keep_alive(const Vector *chains, GLOBAL Vector *sink) {
+FUNCTION void keep_alive(const Vector *chains, float never, GLOBAL Vector *sink) {
     union {
         Floats vector;
         float lane[WIDTH];
@@ -13,35 +13,59 @@ FUNCTION void keep_alive(const Vector *chains, GLOBAL Vector *sink) {
         total.vector = total.vector + floats_of(chains[i]);
     }
     UNROLL for (int lane = 0; lane < WIDTH; lane++) {
-        if (total.lane[lane] == -1) {
+        if (total.lane[lane] == never) {
             *sink = chains[0];
         }
     }
 }
 
-FUNCTION Vector advance(Vector chain, const PeakArguments *p) {
+// In `arithmetic`, a step is TILE_DEPTH multiply-adds on every chain. `data` is random, since a
+// card draws less power on constants, and so keeps a higher clock.
 #if TENSOR_CORES
-    return multiply_add_fragments(broadcast_fragment(p->factor), broadcast_fragment(p->addend),
-                                  chain);
+KERNEL arithmetic(GLOBAL Vector *data, const PeakArguments p, const unsigned int first_group) {
+    Vector chains[CHAINS];
+    Fragment operands[CHAINS];
+    UNROLL for (int i = 0; i < CHAINS; i++) {
+        chains[i] = broadcast_float(0);
+        operands[i] = ((GLOBAL const Fragment *)data)[i * THREADS + thread_index()];
+    }
+    for (int step = 0; step < (int)p.steps; step++) {
+        UNROLL for (int i = 0; i < CHAINS * TILE_DEPTH; i++) {
+            chains[i % CHAINS] = multiply_add_fragments(
+                operands[i % CHAINS], operands[(i + 1 + i / CHAINS) % CHAINS], chains[i % CHAINS]);
+        }
+    }
+    keep_alive(chains, p.never, data);
+}
 #else
-    return multiply_add(chain, broadcast_float(p->factor), broadcast_float(p->addend));
-#endif
+// Neighbouring lanes differ: from sm_80 on, the second pipe for half arithmetic takes no operand
+// whose halves are known to be equal.
+FUNCTION Vector addend_of(const PeakArguments *p) {
+    Lanes even, odd;
+    even.vector = broadcast_float(p->addends[0]);
+    odd.vector = broadcast_float(p->addends[1]);
+    UNROLL for (int lane = 1; lane < WIDTH; lane += 2) {
+        even.lane[lane] = odd.lane[lane];
+    }
+    return even.vector;
 }
 
-// A step is TILE_DEPTH multiply-adds on every chain. The chains start from memory, so that no
-// compiler can know that their lanes are alike.
+// With an addend a little above -2, x * x + addend stays bounded and never settles. It reads only
+// one register of its own: three vectors' lanes would meet in one bank, and halve the rate.
 KERNEL arithmetic(GLOBAL Vector *data, const PeakArguments p, const unsigned int first_group) {
+    const Vector addend = addend_of(&p);
     Vector chains[CHAINS];
     UNROLL for (int i = 0; i < CHAINS; i++) {
         chains[i] = data[i * THREADS + thread_index()];
     }
     for (int step = 0; step < (int)p.steps; step++) {
         UNROLL for (int i = 0; i < CHAINS * TILE_DEPTH; i++) {
-            chains[i % CHAINS] = advance(chains[i % CHAINS], &p);
+            chains[i % CHAINS] = multiply_add(chains[i % CHAINS], chains[i % CHAINS], addend);
         }
     }
-    keep_alive(chains, data);
+    keep_alive(chains, p.never, data);
 }
+#endif
 
 // A step reads a vector for every chain. Each chain has its own stretch of memory, because one
 // stream does not keep a processor's prefetchers busy.
@@ -51,12 +75,12 @@ KERNEL bandwidth(GLOBAL Vector *data, const PeakArguments p, const unsigned int 
         data + (first_group + group_index()) * p.steps * (CHAINS * THREADS) + thread_index();
     Vector chains[CHAINS];
     UNROLL for (int i = 0; i < CHAINS; i++) {
-        chains[i] = broadcast_float(p.addend);
+        chains[i] = factor;
     }
     for (int step = 0; step < (int)p.steps; step++, next += THREADS) {
         UNROLL for (int i = 0; i < CHAINS; i++) {
             chains[i] = multiply_add(next[i * THREADS * p.steps], factor, chains[i]);
         }
     }
-    keep_alive(chains, data);
+    keep_alive(chains, p.never, data);
 }

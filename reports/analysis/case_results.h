@@ -24,7 +24,8 @@ typedef struct CaseResults {
     Bound bound;         // of the baseline
     const Row **rows;    // by precision, the best first
     size_t count;
-    // The fastest row whose time counts, or else the most informative. NULL: there is no row.
+    // The fastest row whose time counts, with a library's fallback last, or else the most
+    // informative. NULL: there is no row.
     const Row *best[PRECISION_COUNT];
     bool has_failure[PRECISION_COUNT]; // in any implementation
     // For tensor cores: the device's other case that is this one padded, or NULL.

@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+// A generous bound on a call's fixed cost, in empty launches. It may launch several kernels, and
+// each has to fill and drain the device's pipelines, which an empty one does not.
+#define LAUNCHES_IN_A_CALL 8
+
 const char *const bound_names[BOUND_COUNT] = {"compute-bound", "bandwidth-bound", "launch-bound",
                                               "unclassified"};
 const char *const limit_words[BOUND_COUNT] = {"compute", "bandwidth", "launch", NULL};
@@ -25,14 +29,21 @@ static double work_s(Roofline line) {
     return line.gflops > 0 && line.gbps > 0 ? fmax(arithmetic_s(line), memory_s(line)) : NAN;
 }
 
+// Any excess over this is put down to the kernel; of an unknown back end, all is.
+static double most_fixed_s(const Row *row) {
+    if (row->launch_s > 0) {
+        return LAUNCHES_IN_A_CALL * row->launch_s;
+    }
+    const BackendInfo *backend = backend_info(row->backend);
+    return backend ? backend->longest_launch_s : 0;
+}
+
 static Roofline roofline_of(const Row *row) {
     Roofline line = {row->result.model.launch_s, shape_flops(&row->subject.problem.shape),
                      row_bytes(row), row->peak_gflops, row->peak_gbps};
     if (isnan(line.fixed_s)) {
         const double excess_s = row->result.timing.median_s - work_s(line);
-        // Any excess over a launch is put down to the kernel; of an unknown back end, all is.
-        const BackendInfo *backend = backend_info(row->backend);
-        line.fixed_s = backend ? fmin(fmax(excess_s, 0), backend->longest_launch_s) : 0;
+        line.fixed_s = fmin(fmax(excess_s, 0), most_fixed_s(row));
     }
     return line;
 }

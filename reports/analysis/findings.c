@@ -147,9 +147,16 @@ static double severity(FindingKind kind, const CaseResults *results, const Row *
                         isnan(result->model_notes.assumed_s) ? result->model.launch_s
                                                              : result->model_notes.assumed_s);
     case FINDING_BELOW_PEAK:
-        return value_if(is_timed && is_far_below_peak(results, row), 1 / peak_share(row));
+        return value_if(is_timed && !row_is_fallback(row) && is_far_below_peak(results, row),
+                        1 / peak_share(row));
     case FINDING_ABOVE_PEAK:
         return value_if(is_timed && exceeds_peak(row), row_gflops(row) / row->peak_gflops);
+    case FINDING_FALLBACK:
+        return value_if(row_is_fallback(row), timing->median_s);
+    case FINDING_ALGORITHM_REFUSED:
+        return timing->median_s / result->refused_s;
+    case FINDING_HOST_LATENCY:
+        return value_if(result->late_share > 0.5, result->late_share);
     case FINDING_THROTTLED:
         return value_if(*conditions->throttle && strcmp(conditions->throttle, "none") != 0,
                         1 / fmax(conditions->clock_mhz, 1));

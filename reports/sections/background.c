@@ -110,6 +110,19 @@ static void add_fact(ReportTable *table, const char *name, const char *value) {
     }
 }
 
+static const char *peak_origin(Arena *arena, const Row *row) {
+    if (row->source == SOURCE_MODELLED) {
+        return "from the datasheet";
+    }
+    if (row->peak_impl) {
+        return arena_text(arena, "measured: the best row of %s, which beat our own loop",
+                          row->peak_impl);
+    }
+    return precisions[row->precision].needs_tensor_cores
+               ? "measured: our loop of WMMA, which from Hopper on is below the card's rate"
+               : "measured: our loop of multiply-adds";
+}
+
 static void add_peaks(ReportTable *table, const DeviceResults *device) {
     const Row *rows[PRECISION_COUNT] = {NULL};
     const Row *any = device->earliest;
@@ -125,12 +138,18 @@ static void add_peaks(ReportTable *table, const DeviceResults *device) {
         if (rows[precision]) {
             add_fact(table, arena_text(table->arena, "%s peak", precisions[precision].name),
                      arena_text(table->arena, "%s GFLOP/s, %s",
-                                word_figure(rows[precision]->peak_gflops).text, origin));
+                                word_figure(rows[precision]->peak_gflops).text,
+                                peak_origin(table->arena, rows[precision])));
         }
     }
     if (any->peak_gbps > 0) {
         add_fact(table, "bandwidth peak",
                  arena_text(table->arena, "%s GB/s, %s", word_figure(any->peak_gbps).text, origin));
+    }
+    if (any->launch_s > 0) {
+        add_fact(table, "launch cost",
+                 arena_text(table->arena, "%s, measured: a kernel that does nothing",
+                            word_seconds(any->launch_s).text));
     }
 }
 

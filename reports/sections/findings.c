@@ -126,6 +126,23 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
             arena_text(arena, "it reaches %.0f%% of the arithmetic peak", 100 * value),
             "The device was probably slowed while its peaks were measured. Repeat the run before "
             "you rely on the limits and causes."};
+    case FINDING_FALLBACK:
+        return (FindingText){"A library's fallback.", "the library ran generic code",
+                             "No application takes that path on this card, so no advice rests on "
+                             "these rows."};
+    case FINDING_ALGORITHM_REFUSED:
+        return (FindingText){
+            "An algorithm was refused.",
+            arena_text(arena, "the row takes %s, and \"%s\" would take %s",
+                       word_seconds(result->timing.median_s).text, result->refused_algorithm,
+                       word_seconds(result->refused_s).text),
+            "Its arithmetic is not this precision's, but an application may get it."};
+    case FINDING_HOST_LATENCY:
+        return (FindingText){
+            "The host may be in the time.",
+            arena_text(arena, "%.0f%% of the samples began before all their work was queued",
+                       100 * value),
+            "The device may have waited for the host, so a faster processor may shorten these."};
     case FINDING_THROTTLED:
         return (FindingText){
             "Throttled.", arena_text(arena, "the device reported %s", result->conditions.throttle),

@@ -59,6 +59,23 @@ class OpenclTest(ProgramTest):
             self.assertEqual(row["status"], "ok", row["reason"])
 
 
+class Timer(OpenclTest):
+    def test_a_driver_whose_times_are_wrong_is_timed_by_the_host(self):
+        for fault in ("times-in-ticks", "times-are-zero"):
+            with self.subTest(fault):
+                self.install_faulty(fault)
+                done = self.gemm(SMALL, more=("--backend", "opencl"))
+                self.assert_ok(done, "opencl:0", "opencl:1")
+                self.assertIn("timed by the host", done.rows[0]["device_notes"])
+                self.assertEqual(done.rows[1]["device_notes"], "")
+                self.assertTrue(all(float(row["launch_s"]) > 0 for row in done.rows))
+
+    def test_a_call_that_waits_for_the_queue_outlasts_the_hold_and_says_so(self):
+        self.install(STAND_IN, fault="launch-waits")
+        (row,) = self.gemm(UNLUCKY, more=("--backend", "opencl")).rows
+        self.assertEqual((row["status"], row["reason_code"]), ("ok", "host_latency"))
+
+
 class NoDevice(OpenclTest):
     def assert_explained(self, *words):
         """`devices` and `--backend opencl` give the cause and cure; a plain run does without."""

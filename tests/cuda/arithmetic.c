@@ -34,6 +34,13 @@ Math math_settle(Math allowed, const Card *card) {
     return math;
 }
 
+double math_slowdown(const Math *settled, const Card *card) {
+    if (settled->core) {
+        return card_imitates_tensor_cores(card) ? 8 : 1;
+    }
+    return settled->storage == FORMAT_FP16 && card->architecture >= 90 ? 4 : 1;
+}
+
 static float to_tf32(float value) {
     return isfinite(value) ? float_of_bits((bits_of_float(value) + 0x1000U) & ~0x1fffU) : value;
 }

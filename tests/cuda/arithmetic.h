@@ -17,6 +17,10 @@ typedef struct {
 // Leaves of what is `allowed` that which the card can do, and lets the faults have their way.
 Math math_settle(Math allowed, const Card *card);
 
+// How many times as long as its operations it takes: imitated tensor cores are slow, and so is the
+// generic code that serves half without tensor cores from Hopper on.
+double math_slowdown(const Math *settled, const Card *card);
+
 float math_dot(const Math *math, const float *a, const float *b, size_t count);
 
 static inline size_t format_bytes(Format format) {

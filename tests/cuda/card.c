@@ -37,6 +37,8 @@ static const char *const fault_names[FAULT_COUNT] = {
     [FAULT_ODD_TENSOR_CORES] = "odd-tensor-cores",
     [FAULT_SLOW_CARD] = "slow-card",
     [FAULT_SLOW_HOST] = "slow-host",
+    [FAULT_POWER_LIMIT] = "power-limit",
+    [FAULT_NO_COUNTER] = "no-counter",
     [FAULT_HOT_AND_SHARED] = "hot-and-shared",
     [FAULT_MUTE_SENSORS] = "mute-sensors",
 };
@@ -101,6 +103,10 @@ bool release_serves(int release, const Card *card) {
 
 bool driver_takes(int release) {
     return card_driver() / 1000 >= release / 1000;
+}
+
+bool card_imitates_tensor_cores(const Card *card) {
+    return card->architecture == 75 && strstr(card->name, "GTX");
 }
 
 Fault fault(void) {

@@ -35,6 +35,8 @@ int card_driver(void);     // as cuDriverGetVersion gives it
 bool release_serves(int release, const Card *card);
 // Minor versions are compatible since 11.0.
 bool driver_takes(int release);
+// A GTX 16 runs the tensor cores' instructions on its half units.
+bool card_imitates_tensor_cores(const Card *card);
 
 typedef enum {
     FAULT_NONE,
@@ -64,7 +66,9 @@ typedef enum {
     FAULT_ODD_TENSOR_CORES, // kernels get Hopper's arithmetic, whatever the card
 
     FAULT_SLOW_CARD,      // a library's call takes the card far longer than it takes the host
-    FAULT_SLOW_HOST,      // the host's latency passes in real time too
+    FAULT_SLOW_HOST,      // the host's latency is long, and passes in real time too
+    FAULT_POWER_LIMIT,    // a library's call takes real time, and the clock is halved meanwhile
+    FAULT_NO_COUNTER,     // of energy; the card is slow too
     FAULT_HOT_AND_SHARED, // throttled, with another process on the card
     FAULT_MUTE_SENSORS,   // NVML starts, and supports no query
     FAULT_COUNT

@@ -4,7 +4,7 @@
 // then stay, as they do on a card. The host cannot dereference a device's addresses.
 //
 // Time is make-believe. A library's call lasts as long as its operations take at STAND_IN_FLOPS,
-// and the host needs much longer to queue it, so a test knows just what a timer should have read.
+// and the host needs a good while to queue it, so a test knows just what a timer should have read.
 #ifndef TESTS_CUDA_CONTEXT_H
 #define TESTS_CUDA_CONTEXT_H
 
@@ -19,6 +19,8 @@ typedef struct CUctx_st {
     size_t used_bytes;
     int marked_buffers;
     double host_s, clock_s; // how far the host and the card have got
+    double hold_until_s;    // when the timer's kernel gives up
+    double heavy_s;         // how long it has computed on one set of varied numbers
     struct Queued *first, *last;
     size_t queued;
 } Context;
@@ -62,6 +64,7 @@ static inline bool overlap(const char *a, size_t a_bytes, const char *b, size_t 
 typedef enum {
     WORK_CHORE,  // a copy, or the recording of an event; timed as a library is
     WORK_KERNEL, // lasts as long as the host takes to run it
+    WORK_PEAK,   // the kernel of the arithmetic peak, which moves the clock itself
     WORK_LIBRARY // lasts as long as its `flops` say
 } WorkKind;
 
@@ -71,10 +74,17 @@ typedef struct {
     const void *arguments; // they are copied
     size_t bytes;
     double flops;
+    bool is_half; // it draws half the card's power
 } Work;
 
 void work_queue(CUstream stream, Work work);
 CUresult work_wait(CUstream stream);
 CUresult work_wait_for_all(void);
+
+// For NVML, whose callers may be other threads. These go by the real clock. A card goes on drawing
+// what its last library call drew.
+bool work_is_running(void);
+double
+work_full_power_seconds(double until_s); // the energy since the clock's zero, over full power
 
 #endif

@@ -156,10 +156,21 @@ static cublasStatus_t choose_math(Product *product, cublasHandle_t handle,
                 (product->c.type == type || (product->c.type == CUDA_R_32F && is_single)),
             CUBLAS_STATUS_NOT_SUPPORTED);
     math->storage = format_of(type);
-    math->half_partial_sums &= product->c.type == CUDA_R_16F;
-    // A single row or column goes to a matrix-vector kernel, whatever was allowed.
-    math->tensor_cores &= product->c.rows > 1 && product->c.columns > 1;
+    // Only a sum that is long beside the result is worth splitting.
+    math->half_partial_sums &= product->c.type == CUDA_R_16F &&
+                               product->a.columns > product->c.rows &&
+                               product->a.columns > product->c.columns;
     return CUBLAS_STATUS_SUCCESS;
+}
+
+// A single row or column goes to a matrix-vector kernel, which sums in fp32 whatever was allowed.
+static double settle(Product *product, const Card *card) {
+    if (product->c.rows == 1 || product->c.columns == 1) {
+        product->math = math_settle((Math){product->math.storage, .sums = FORMAT_FP32}, card);
+        return 1;
+    }
+    product->math = math_settle(product->math, card);
+    return math_slowdown(&product->math, card);
 }
 
 static void run_member(const Product *product, size_t member, float *rows, float *column) {
@@ -218,9 +229,10 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     if (!read_factors(product.math.sums, alpha, beta, product.factors)) {
         return CUBLAS_STATUS_INVALID_VALUE;
     }
-    product.math = math_settle(product.math, handle->head.context->card);
+    const double slowdown = settle(&product, handle->head.context->card);
     work_queue(handle->head.stream, (Work){WORK_LIBRARY, run_product, &product, sizeof product,
-                                           .flops = 2.0 * m * n * k * batchCount});
+                                           .flops = slowdown * 2 * m * n * k * batchCount,
+                                           .is_half = Atype == CUDA_R_16F});
     return CUBLAS_STATUS_SUCCESS;
 }
 

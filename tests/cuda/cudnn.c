@@ -333,6 +333,31 @@ cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(
     return CUDNN_STATUS_SUCCESS;
 }
 
+// The heuristic knows the algorithms' costs, but not that some cards only imitate tensor cores.
+cudnnStatus_t cudnnGetConvolutionForwardAlgorithm_v7(
+    cudnnHandle_t handle, cudnnTensorDescriptor_t srcDesc, cudnnFilterDescriptor_t filterDesc,
+    cudnnConvolutionDescriptor_t convDesc, cudnnTensorDescriptor_t destDesc, int requestedAlgoCount,
+    int *returnedAlgoCount, cudnnConvolutionFwdAlgoPerf_t *perfResults) {
+    static const cudnnConvolutionFwdAlgo_t best_first[] = {
+        CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD_NONFUSED,
+        CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD,
+        CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, CUDNN_CONVOLUTION_FWD_ALGO_GEMM};
+    TRY(check_handle(handle));
+    TRY(bad_unless(requestedAlgoCount > 0));
+    *returnedAlgoCount = (int)min_size((size_t)requestedAlgoCount, COUNT_OF(best_first));
+    for (int i = 0; i < *returnedAlgoCount; i++) {
+        Forward forward = {.workspace = NULL};
+        const cudnnStatus_t status =
+            plan(handle, srcDesc, filterDesc, convDesc, destDesc, best_first[i], &forward);
+        TRY(bad_unless(status != BAD_PARAM));
+        const bool keeps_type = forward.convolution.math.core || convDesc->math == CUDNN_FMA_MATH;
+        perfResults[i] = (cudnnConvolutionFwdAlgoPerf_t){
+            best_first[i], status, .time = -1, .memory = forward.workspace_bytes,
+            .mathType = keeps_type ? convDesc->math : CUDNN_DEFAULT_MATH};
+    }
+    return CUDNN_STATUS_SUCCESS;
+}
+
 static CUresult run_forward(void *arguments) {
     const Forward *forward = arguments;
     const Convolution *conv = &forward->convolution;
@@ -375,8 +400,11 @@ cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void *alpha,
                    read_factors(FORMAT_FP32, alpha, beta, conv->factors)));
     const double outputs = (double)conv->y.n * conv->y.c * conv->y.h * conv->y.w;
     const double flops = 2 * outputs * conv->filter.c * conv->filter.h * conv->filter.w;
-    work_queue(handle->head.stream, (Work){WORK_LIBRARY, run_forward, &forward, sizeof forward,
-                                           .flops = forward.algorithm->cost * flops});
+    const double cost =
+        forward.algorithm->cost * math_slowdown(&conv->math, handle->head.context->card);
+    work_queue(handle->head.stream,
+               (Work){WORK_LIBRARY, run_forward, &forward, sizeof forward, .flops = cost * flops,
+                      .is_half = conv->x.format == FORMAT_FP16});
     return CUDNN_STATUS_SUCCESS;
 }
 

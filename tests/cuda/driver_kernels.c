@@ -3,11 +3,14 @@
 #include "host/module.h"
 #include "rules.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 #define MODULE "a module"
+#define PEAK_STEP_S 256e-9 // of one thread: 2 GFLOP/s, or 8 on tensor cores
+#define BOOST_S 0.2        // how long a card at its power limit keeps its clock on varied numbers
 
 enum {
     MOST_FUNCTIONS = 16 // in a module
@@ -98,6 +101,7 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
 typedef union {
     void *pointer;
     uint32_t word;
+    uint64_t count;
     max_align_t bytes[16];
 } Value;
 
@@ -109,10 +113,10 @@ typedef struct {
 
 static CUresult run_gate(void *arguments) {
     const Value *values = ((const Launch *)arguments)->values;
-    // Otherwise it has given up, long before the host had queued its work.
-    if (*(const uint32_t *)values[0].pointer == values[1].word) {
-        context_current()->clock_s = context_current()->host_s;
-    }
+    Context *context = context_current();
+    const bool is_released = *(const uint32_t *)values[0].pointer == values[1].word;
+    context->clock_s =
+        is_released ? fmin(context->host_s, context->hold_until_s) : context->hold_until_s;
     return CUDA_SUCCESS;
 }
 
@@ -133,6 +137,25 @@ static CUresult run_kernel(void *arguments) {
         return CUDA_ERROR_LAUNCH_FAILED;
     }
     return CUDA_SUCCESS;
+}
+
+// Only its shortest launch is really run. From Hopper on, WMMA is far slower than the libraries.
+static CUresult run_peak(void *arguments) {
+    const Launch *launch = arguments;
+    Context *context = context_current();
+    const uint32_t *operands = launch->values[0].pointer;
+    const uint64_t steps = launch->values[1].count;
+    const bool is_wmma = launch->function->first_architecture >= 70;
+    double seconds = PEAK_STEP_S * (double)steps * launch->blocks * launch->threads;
+    seconds *= is_wmma && context->card->architecture >= 90 ? 16 : 1;
+    if (fault() == FAULT_POWER_LIMIT && operands[0] != operands[1]) {
+        context->heavy_s = steps == 1 ? 0 : context->heavy_s + seconds;
+        seconds *= context->heavy_s > BOOST_S ? 2 : 1;
+    }
+    context->clock_s += seconds;
+    Launch one_block = *launch;
+    one_block.blocks = 1;
+    return steps == 1 ? run_kernel(&one_block) : CUDA_SUCCESS;
 }
 
 static CUresult copy_parameters(Launch *launch, void **parameters) {
@@ -167,8 +190,17 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                 blockDimX <= launch.function->threads,
             CUDA_ERROR_INVALID_VALUE);
     TRY(copy_parameters(&launch, kernelParams));
-    work_queue(hStream, launch.function == &gate
-                            ? (Work){WORK_CHORE, run_gate, &launch, sizeof launch, 0}
-                            : (Work){WORK_KERNEL, run_kernel, &launch, sizeof launch, 0});
+    Work work = {WORK_KERNEL, run_kernel, &launch, .bytes = sizeof launch};
+    if (launch.function == &gate) {
+        Context *context = context_current();
+        context->hold_until_s =
+            context->host_s + (double)launch.values[2].count / (1e6 * context->card->clock_mhz);
+        work.kind = WORK_CHORE;
+        work.run = run_gate;
+    } else if (strcmp(launch.function->name, "arithmetic") == 0) {
+        work.kind = WORK_PEAK;
+        work.run = run_peak;
+    }
+    work_queue(hStream, work);
     return CUDA_SUCCESS;
 }

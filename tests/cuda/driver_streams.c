@@ -53,8 +53,17 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
     TRY(check_event(hEvent));
     TRY(context_check_stream(hStream));
     hEvent->recordings++;
-    work_queue(hStream, (Work){WORK_CHORE, run_recording, &hEvent, sizeof(CUevent), 0});
+    work_queue(hStream, (Work){WORK_CHORE, run_recording, &hEvent, sizeof(CUevent), .flops = 0});
     return CUDA_SUCCESS;
+}
+
+// The card has got on with its work, unless the timer's kernel still holds it.
+CUresult cuEventQuery(CUevent hEvent) {
+    TRY(check_event(hEvent));
+    if (hEvent->context->host_s > hEvent->context->hold_until_s) {
+        TRY(work_wait_for_all());
+    }
+    return hEvent->completions == hEvent->recordings ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 static CUresult check_timed(CUevent event) {

@@ -1,21 +1,25 @@
-// The stand-in for NVML. A card always draws its full power.
+// The stand-in for NVML. As on a card, its energy counter moves in steps, and from Ampere on its
+// power is a mean. A thread may query it while another works.
 #include "context.h"
 #include "rules.h"
 #include "support/clock.h"
 
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
+#include <math.h>
 #include <nvml.h>
 #include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
 
 #define SESSION "a call of nvmlInit"
+#define ENERGY_STEP_S 0.1
 
 struct nvmlDevice_st {
     int ordinal; // CUDA's
 };
 
 static struct nvmlDevice_st devices[MOST_CARDS];
+static int sessions; // the list of objects is not for other threads to read
 
 static bool is_any(const void *object, const void *key) {
     (void)object;
@@ -24,7 +28,7 @@ static bool is_any(const void *object, const void *key) {
 }
 
 static nvmlReturn_t check_session(void) {
-    REQUIRE("nvmlInit comes first", object_find(SESSION, is_any, NULL), NVML_ERROR_UNINITIALIZED);
+    REQUIRE("nvmlInit comes first", sessions > 0, NVML_ERROR_UNINITIALIZED);
     return NVML_SUCCESS;
 }
 
@@ -33,12 +37,14 @@ nvmlReturn_t nvmlInit_v2(void) {
         return NVML_ERROR_DRIVER_NOT_LOADED;
     }
     (void)object_new(SESSION, 0);
+    sessions++;
     return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlShutdown(void) {
     TRY(check_session());
     object_free(object_find(SESSION, is_any, NULL));
+    sessions--;
     return NVML_SUCCESS;
 }
 
@@ -74,7 +80,7 @@ static nvmlReturn_t check_query(nvmlDevice_t device) {
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned *clock) {
     TRY(check_query(device));
     const Card *card = card_at(device->ordinal);
-    const int slowdown = fault() == FAULT_HOT_AND_SHARED ? 2 : 1;
+    const int slowdown = fault() == FAULT_HOT_AND_SHARED || work_is_running() ? 2 : 1;
     *clock = type == NVML_CLOCK_MEM ? card->memory_clock_mhz : card->clock_mhz / slowdown;
     return NVML_SUCCESS;
 }
@@ -88,7 +94,11 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *power) {
     TRY(check_query(device));
-    *power = 1000 * card_at(device->ordinal)->watts;
+    const Card *card = card_at(device->ordinal);
+    const double span_s = card->architecture > 80 ? 1 : 1e-3;
+    const double now_s = clock_seconds();
+    const double full_s = work_full_power_seconds(now_s) - work_full_power_seconds(now_s - span_s);
+    *power = (unsigned)lround(1000 * card->watts * full_s / span_s);
     return NVML_SUCCESS;
 }
 
@@ -96,10 +106,11 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *power) {
 nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long *energy) {
     TRY(check_query(device));
     const Card *card = card_at(device->ordinal);
-    if (card->architecture < 70) {
+    if (card->architecture < 70 || fault() == FAULT_NO_COUNTER) {
         return NVML_ERROR_NOT_SUPPORTED;
     }
-    *energy = (unsigned long long)(1000 * card->watts * clock_seconds());
+    const double step_s = ENERGY_STEP_S * floor(clock_seconds() / ENERGY_STEP_S);
+    *energy = (unsigned long long)(1000 * card->watts * work_full_power_seconds(step_s));
     return NVML_SUCCESS;
 }
 
@@ -110,6 +121,9 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device,
     if (fault() == FAULT_HOT_AND_SHARED) {
         *clocksEventReasons |=
             nvmlClocksEventReasonSwPowerCap | nvmlClocksEventReasonSwThermalSlowdown;
+    }
+    if (work_is_running()) {
+        *clocksEventReasons |= nvmlClocksEventReasonSwPowerCap;
     }
     return NVML_SUCCESS;
 }

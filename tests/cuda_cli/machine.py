@@ -17,6 +17,7 @@ GEMM = ("--gemm", "32x16x64")
 CONV = ("--conv", "n=1,c=16,h=6,w=6,k=16,r=2,s=2")
 QR = ("--qr", "40x24")
 VENDORS = ("--impl", "cublas,cudnn,cusolver")
+FRAMEWORKS = ("--impl", "cublas-framework,cudnn-framework")
 
 
 def libraries(*folders):

@@ -2,7 +2,19 @@
 
 import re
 
-from machine import CONV, FMA, GEMM, QR, TENSOR, TOOLKITS, MachineTest, select, statuses
+from machine import (
+    CONV,
+    FMA,
+    FRAMEWORKS,
+    GEMM,
+    QR,
+    TENSOR,
+    TOOLKITS,
+    VENDORS,
+    MachineTest,
+    select,
+    statuses,
+)
 
 # The relative errors that each precision gives on the shapes of machine.py.
 ERRORS = {
@@ -24,8 +36,8 @@ class Card:
     def test_selftest(self):
         report = self.call("selftest", "--backend", "cuda").stdout
         self.assertIn(self.name, report)
-        for impl in ("builtin", "cublas", "cudnn", "cusolver"):
-            self.assertRegex(report, rf"\n  {impl}\b.*: [1-9]\d* passed, 0 failed")
+        for impl in ("builtin", *VENDORS[1].split(","), *FRAMEWORKS[1].split(",")):
+            self.assertRegex(report, rf"\n  {impl}: [1-9]\d* passed, 0 failed")
         equal = re.findall(r"cuda:0 (\S+) against the emulation: equal", report)
         self.assertEqual(equal, [name for name in TENSOR if name in self.precisions])
 
@@ -53,8 +65,9 @@ class Card:
         self.assertEqual(row["arithmetic"], "native")
         self.assertGreater(float(row["peak_gflops"]), 0)
         self.assertGreater(float(row["peak_gbps"]), 0)
+        self.assertGreater(float(row["launch_s"]), 0)
         version = re.search(r"\d+\.\d+", row["library"]).group()
-        self.assertEqual(version, self.versions[row["impl"]], row)
+        self.assertEqual(version, self.versions[row["impl"].split("-")[0]], row)
         if row["workload"] != "qr":
             least, most = ERRORS[row["precision"]]
             self.assertTrue(least < float(row["error"]) < most, row)

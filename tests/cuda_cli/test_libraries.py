@@ -1,5 +1,6 @@
 """Which copy of each library is chosen, and whether its arithmetic earns the label."""
 
+import json
 import re
 import shutil
 
@@ -32,7 +33,7 @@ class Choosing(MachineTest):
             with self.subTest(absent):
                 self.install("p100", without=[file])
                 rows = self.measure_cuda(*GEMM, *CONV, *QR, *FP32).rows
-                ran = {row["impl"] for row in select(rows, status="ok")}
+                ran = {row["impl"].split("-")[0] for row in select(rows, status="ok")}
                 self.assertEqual(ran, set(FILES) - {absent})
                 self.assert_mentions(self.offers()[absent], "missing", "scripts/setup")
                 asked = self.measure_cuda("--impl", absent, *GEMM, code=3)
@@ -106,9 +107,9 @@ class Choosing(MachineTest):
         self.install("t4", ["13.0", "12.9", "11.8"], fault="old-driver")
         rows = select(self.measure_cuda(*GEMM, *CONV, *QR, *FP32).rows, status="ok")
         versions = {"builtin": "11.8", "cublas": "11.11", "cudnn": "8.9", "cusolver": "11.4"}
-        self.assertEqual({row["impl"] for row in rows}, set(versions))
+        self.assertEqual({row["impl"].split("-")[0] for row in rows}, set(versions))
         for row in rows:
-            self.assertIn(versions[row["impl"]], row["library"])
+            self.assertIn(versions[row["impl"].split("-")[0]], row["library"])
 
     def test_a_cudnn_for_cuda_12_may_have_dropped_the_card(self):
         self.install_vendors("v100", ["cudnn-9.19-for-12", "12.9"])
@@ -183,7 +184,6 @@ class Labels(MachineTest):
 
     def test_the_shape_may_keep_a_library_off_the_tensor_cores(self):
         for toolkit, case in (
-            ("12.9", ("--impl", "cublas", "--gemm", "64x1x64")),
             ("10.2", ("--impl", "cublas", "--gemm", "33x17x65")),
             ("12.9", ("--impl", "cudnn", "--conv", "n=1,c=7,h=9,w=9,k=16,r=4,s=4")),
             ("12.9", ("--impl", "cudnn", "--conv", "n=1,c=8,h=9,w=9,k=8,r=4,s=4,groups=8")),
@@ -192,6 +192,24 @@ class Labels(MachineTest):
                 self.install_vendors("v100", [toolkit])
                 expected = {**dict.fromkeys(FMA, "ok"), **dict.fromkeys(TENSOR, "unsupported")}
                 self.assertEqual(statuses(self.measure_cuda(*case).rows), expected)
+
+    def test_cublas_sums_a_matrix_times_a_vector_in_fp32_as_expected(self):
+        self.install_vendors("v100")
+        rows = self.measure_cuda("--impl", "cublas", "--gemm", "64x1x64").rows
+        self.assertEqual([row["precision"] for row in select(rows, status="ok")], list(FMA[:2]))
+        for row in rows[2:]:
+            self.assertEqual(row["reason_code"], "other_arithmetic")
+            self.assert_mentions(row["reason"], "as expected", "fp16-acc32")
+
+    def test_from_hopper_on_half_without_tensor_cores_is_a_fallback_and_gives_no_advice(self):
+        for card, code in (("t4", ""), ("h100", "fallback")):
+            self.install_vendors(card)
+            rows = of_own_workload(self.measure_cuda(*PRODUCTS).rows)
+            self.assert_all_ok(rows)
+            self.assertEqual([row["reason_code"] for row in rows], ["", code, code, "", ""] * 2)
+        done = self.measure_cuda(*PRODUCTS, "--precision", ",".join(FMA), report=True)
+        (advice,) = json.loads((done.out / "summary.json").read_text())["advice"]
+        self.assertEqual((advice["precision"], advice["reason_code"]), (None, "fallback"))
 
     def test_the_fastest_algorithm_is_named_and_may_be_inexact(self):
         self.install_vendors("p100")
@@ -227,3 +245,16 @@ class Labels(MachineTest):
         (row,) = self.measure_cuda("--impl", "cudnn", *case, "--precision", "fp16-acc32").rows
         self.assertEqual(row["status"], "ok")
         self.assertEqual(row["algorithm"].split(",")[0], "WINOGRAD")
+
+    def test_a_faster_algorithm_that_the_probe_refuses_is_recorded_with_its_time(self):
+        self.install_vendors("p100")
+        case = ("--impl", "cudnn", "--conv", "n=2,c=16,h=9,w=11,k=8,r=3,s=3,pad=1")
+        done = self.measure_cuda(*case, "--precision", "fp32,fp16-acc32", report=True)
+        single, half = done.rows
+        self.assertEqual((single["refused_algorithm"], single["refused_time_s"]), ("", ""))
+        self.assertEqual((half["status"], half["reason_code"]), ("ok", "algorithm_refused"))
+        self.assert_mentions(half["reason"], "WINOGRAD_NONFUSED", "partial sums in half")
+        # fp32 was allowed that very algorithm.
+        self.assertTrue(single["algorithm"].startswith(half["refused_algorithm"]))
+        self.assertAlmostEqual(float(half["refused_time_s"]) / float(single["time_s"]), 1, 3)
+        self.assertIn("An algorithm was refused", (done.out / "report.md").read_text())

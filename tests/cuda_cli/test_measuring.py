@@ -14,13 +14,14 @@ def readings(row):
 
 class Timing(MachineTest):
     # The stand-in libraries do 1 GFLOP/s. The host's latency, the eviction, the restoring of QR's
-    # matrix and the laying out of a convolution would each take longer than the call.
+    # matrix and the laying out of a convolution would each show in that rate.
     def check_rate(self, *arguments):
         self.install_vendors("v100")
         rows = select(self.measure_cuda(*VENDORS, *GEMM, *CONV, *QR, *arguments).rows, status="ok")
         self.assertEqual({row["impl"] for row in rows}, {"cublas", "cudnn", "cusolver"})
         for row in rows:
             self.assertAlmostEqual(float(row["gflops"]), 1, places=3, msg=row)
+            self.assertEqual(row["late_share"], "0")
         return rows
 
     def test_only_the_call_is_timed(self):
@@ -28,6 +29,15 @@ class Timing(MachineTest):
 
     def test_only_the_call_is_timed_with_a_cold_cache(self):
         self.assertEqual({row["cache"] for row in self.check_rate("--cache", "cold")}, {"cold"})
+
+    def test_a_hold_that_ran_out_is_recorded(self):
+        self.install_vendors("v100", fault="slow-host")
+        done = self.measure_cuda(*CUBLAS, report=True)
+        (row,) = done.rows
+        self.assertLess(float(row["gflops"]), 0.5)
+        self.assertEqual((row["status"], row["reason_code"]), ("ok", "host_latency"))
+        self.assertEqual(row["late_share"], "1")
+        self.assertIn("The host may be in the time", (done.out / "report.md").read_text())
 
     def test_our_kernels_run_with_a_cold_cache(self):
         self.install("p100")
@@ -42,7 +52,32 @@ class Timing(MachineTest):
         self.assertIn("tuned", row["algorithm"])
 
 
+class Peaks(MachineTest):
+    def test_the_peak_is_the_sustained_one_on_random_numbers(self):
+        peaks = []
+        for fault in ("", "power-limit"):
+            self.install("t4", fault=fault)
+            (row,) = self.measure_cuda("--impl", "builtin", *FP32, *GEMM).rows
+            peaks.append(float(row["peak_gflops"]))
+        self.assertAlmostEqual(peaks[0] / peaks[1], 2, places=3)
+
+    def test_a_library_that_outruns_wmma_sets_the_peak_and_is_not_above_it(self):
+        self.install("h100")
+        case = ("--impl", "cublas", *GEMM, "--precision", "fp32,tensor-acc32")
+        done = self.measure_cuda(*case, report=True)
+        self.assertAlmostEqual(float(done.rows[1]["peak_gflops"]), 0.5, places=3)
+        report = (done.out / "report.md").read_text()
+        self.assertNotIn("Above the peak", report)
+        self.assertRegex(report, r"fp32 peak.* 2[.0]* GFLOP/s, measured: our loop")
+        self.assertRegex(report, r"tensor-acc32 peak.* 1[.0]* GFLOP/s, .*best row of cublas")
+
+
 class Sensors(MachineTest):
+    def test_a_clock_that_drops_only_under_load_is_seen(self):
+        self.install_vendors("t4", fault="power-limit")
+        (row,) = self.measure_cuda(*CUBLAS).rows
+        self.assertEqual((row["clock_mhz"], row["throttle"]), ("795", "power_cap"))
+
     def test_a_card_at_ease(self):
         self.install_vendors("p100")
         (row,) = self.measure_cuda(*CUBLAS).rows
@@ -68,14 +103,21 @@ class Sensors(MachineTest):
                 self.assertEqual(row["status"], "ok")
                 self.assertEqual({*readings(row), row["energy_j"], row["context_bytes"]}, {""})
 
-    def test_energy_comes_from_the_counter_or_else_from_the_power(self):
-        for card, watts in (("v100", 300), ("p100", 250)):
+    def test_each_precisions_energy_comes_from_the_counter_or_else_from_the_power(self):
+        # A call takes 0.16 s under the power limit, which is longer than a step of the counter.
+        for card, fault, shape, watts in (
+            ("v100", "power-limit", "64x64x64", 300),
+            ("p100", "slow-card", GEMM[1], 250),
+            ("h100", "no-counter", GEMM[1], 700),
+        ):
             with self.subTest(card):
-                self.install_vendors(card, fault="slow-card")
-                (row,) = self.measure_cuda(*CUBLAS, "--max-time", "0.3").rows
-                power = float(row["energy_j"]) / float(row["time_s"])
-                # Loose only because a busy host may be held up between counter and clock.
-                self.assertTrue(watts / 2 < power < watts * 2, power)
+                self.install_vendors(card, fault=fault)
+                case = ("--impl", "cublas", "--gemm", shape, "--precision", "fp32,fp16")
+                rows = self.measure_cuda(*case, "--max-time", "0.25").rows
+                for row, share in zip(rows, (1, 0.5)):
+                    power = float(row["energy_j"]) / float(row["time_s"])
+                    # A busy host may be held up between reading the counter and its clock.
+                    self.assertAlmostEqual(power / watts / share, 1, delta=0.08)
 
     def test_a_call_that_is_quicker_than_its_launch_has_no_energy(self):
         self.install_vendors("v100", fault="slow-host")
@@ -119,7 +161,7 @@ class Memory(MachineTest):
         rows = select(self.measure_cuda(*GEMM, *CONV, *QR, *FP32).rows, status="ok")
         note = "{}'s memory leaves out the buffers that it allocates for itself".format
         self.assertEqual(
-            {(row["impl"], row["device_notes"]) for row in rows},
+            {(row["impl"].split("-")[0], row["device_notes"]) for row in rows},
             {
                 ("builtin", ""),
                 *((name.lower(), note(name)) for name in ("cuBLAS", "cuDNN", "cuSOLVER")),

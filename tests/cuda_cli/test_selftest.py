@@ -3,7 +3,7 @@
 import re
 
 from full_selftest import run_full
-from machine import MachineTest
+from machine import FMA, TENSOR, MachineTest
 
 KERNELS = "FP16BENCH_SELFTEST_KERNELS"
 
@@ -15,19 +15,35 @@ class SelftestTest(MachineTest):
 
 
 class Libraries(SelftestTest):
+    def test_a_precision_of_the_card_must_run_on_large_aligned_shapes(self):
+        for card, fault, failed in (
+            ("v100", "never-tensor", "cublas tensor-acc32,cublas tensor-acc16,cudnn tensor-acc32"),
+            ("p100", "wide-sums", "cublas fp16,cudnn fp16"),
+            ("v100", "wide-sums", "cublas fp16,cublas tensor-acc16"),  # cuDNN promises none there
+        ):
+            with self.subTest(card=card, fault=fault):
+                self.install_vendors(card, fault=fault)
+                report = self.selftest("cublas,cudnn", ",".join(FMA + TENSOR), code=1)
+                found = re.findall(r"FAILED (\w+) \w+ \S+ (\S+): unsupported", report)
+                self.assertEqual([" ".join(each) for each in found], failed.split(","))
+
+    def test_refusals_of_a_matrix_times_a_vector_are_expected(self):
+        self.install_vendors("v100")
+        self.assertRegex(self.selftest("cublas", "fp16"), r"\d refused: as expected, cuBLAS")
+
     def test_each_refusal_by_the_probe_is_counted(self):
         self.install_vendors("p100", fault="half-partial-sums")
-        report = self.selftest("cublas", "fp32,fp16-acc32,tensor-acc32")
+        report = self.selftest("cublas", "fp32,fp16-acc32,tensor-acc32", code=1)
         ((count, reason),) = re.findall(r"(\d+) refused: (.*)", report)
         self.assertIn("not fp16-acc32: it keeps partial sums in half", reason)
-        passed = re.search(r"cublas: (\d+) passed, 0 failed", report).group(1)
-        self.assertEqual(int(passed) + int(count), 2 * 9)  # precisions and GEMM shapes
+        passed = re.search(r"cublas: (\d+) passed, 1 failed", report).group(1)
+        self.assertEqual(int(passed) + int(count), 2 * 10 - 1)  # precisions and GEMM shapes
 
     def test_a_library_that_runs_nothing_fails_if_fp32_was_asked_for(self):
         self.install_vendors("p100", fault="no-algorithm")
         report = self.selftest("cublas,cudnn", "fp32,fp16", code=1)
         self.assertIn("FAILED cudnn is installed, but ran nothing: cuDNN has no algorithm", report)
-        self.assertNotIn("FAILED", self.selftest("cublas,cudnn,cusolver", "fp16"))
+        self.assertNotIn("FAILED", self.selftest("cublas,cusolver", "fp16"))
 
 
 class Kernels(SelftestTest):

@@ -33,6 +33,7 @@ class Code(NamedTuple):
     instructions: List[Instruction]
     labels: Dict[str, int]
     registers: int
+    architecture: int  # 80 for sm_80
 
     def target(self, index: int) -> int:
         """Where that instruction may jump to, or -1."""
@@ -50,7 +51,8 @@ def disassemble(path: Path, entry: str) -> Code:
     listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     section = listing.split(f".section\t.text.{entry},")[1].split(".section\t")[0]
     registers = re.search(r"SHI_REGISTERS=(\d+)", section)
-    code = Code([], {}, int(registers[1]) if registers else 0)
+    architecture = re.search(r"(?:EF_CUDA_SM|\.target\s+sm_)(\d+)", listing)
+    code = Code([], {}, int(registers[1]) if registers else 0, int(architecture[1]))
     for line in section.splitlines():
         found = INSTRUCTION.match(line)
         if found:
@@ -64,6 +66,30 @@ def disassemble(path: Path, entry: str) -> Code:
 def is_packed(instruction: Instruction) -> bool:
     """A scalar half FMA is an HFMA2 too, but takes one half of every operand."""
     return len(re.findall(r"\.H[01]_H[01]", instruction.operands)) < 3
+
+
+def has_bank_conflict(before: Instruction, instruction: Instruction, architecture: int) -> bool:
+    """Up to Pascal, each of four banks gives one register a clock; later, each of two gives two."""
+    kept = re.findall(r"R(\d+)\.reuse", before.operands)
+    read = set(re.findall(r"R(\d+)", instruction.operands)[1:]) - set(kept)
+    banks, ports = (4, 1) if architecture < 70 else (2, 2)
+    return any(count > ports for count in Counter(int(each) % banks for each in read).values())
+
+
+def rate_faults(code: Code, wanted: str, entry: str) -> List[str]:
+    """What would hold a loop of the right instructions to half of the card's rate."""
+    loop = [code.instructions[i] for i in max(code.loops(), key=len)]
+    sums = [instruction for instruction in loop if instruction.kind == wanted]
+    faults = []
+    if wanted == "HFMA2" and code.architecture in (80, 90):
+        second_pipe = sum(".MMA" in instruction.name for instruction in sums)
+        if not 0.4 * len(sums) <= second_pipe <= 0.6 * len(sums):
+            faults.append("does not share its sums between HFMA2 and HFMA2.MMA")
+    if wanted != "HMMA" and entry == "arithmetic":
+        conflicts = sum(has_bank_conflict(*pair, code.architecture) for pair in zip(sums, sums[1:]))
+        if conflicts > len(sums) / 50:
+            faults.append("has conflicts of register banks")
+    return faults
 
 
 def faults_of(code: Code, precision: str, entry: str) -> List[str]:
@@ -80,6 +106,8 @@ def faults_of(code: Code, precision: str, entry: str) -> List[str]:
         faults.append("has half arithmetic that is not packed")
     if wanted == "HMMA" and any(f".F{precision[-2:]}" not in each.name for each in sums):
         faults.append("has sums of the other format")
+    if entry in ("arithmetic", "tiles") and sums:
+        faults += rate_faults(code, wanted, entry)
     if entry == "gemv":
         wide_loads = sum(bool(re.match(r"LDG.*\.128", each.name)) for each in looped)
         if wide_loads < (4 if precision == "fp32" else 8):

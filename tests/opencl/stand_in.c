@@ -174,6 +174,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank, con
                      const cl_event *wait_for, cl_event *event) {
     const bool unlucky = unlucky_argument;
     unlucky_argument = false;
+    if (unlucky && fault_is("launch-waits") && real.clFinish(queue) != CL_SUCCESS) {
+        return CL_OUT_OF_RESOURCES;
+    }
     crash_if(unlucky && fault_is("kernel-crashes"));
     hang_if(unlucky && fault_is("kernel-hangs"));
     if ((unlucky && fault_is("kernel-is-refused")) ||
@@ -202,6 +205,19 @@ static cl_int get_event_info(cl_event event, cl_event_info what, size_t room, vo
     return real.clGetEventInfo(event, what, room, out, needed);
 }
 
+// Apple's drivers count in ticks of 125/3 ns, and some others give zeros.
+static cl_int get_profiling_info(cl_event event, cl_profiling_info what, size_t room, void *out,
+                                 size_t *needed) {
+    const cl_int code = real.clGetEventProfilingInfo(event, what, room, out, needed);
+    cl_ulong *time = out;
+    if (code == CL_SUCCESS && time && fault_is("times-in-ticks")) {
+        *time = *time / 125 * 3;
+    } else if (code == CL_SUCCESS && time && fault_is("times-are-zero")) {
+        *time = 0;
+    }
+    return code;
+}
+
 // Every object of a driver starts with a pointer to the same table, which may be read-only.
 static bool replace_entries(cl_icd_dispatch *table) {
     const size_t into_page = (uintptr_t)table % (size_t)getpagesize();
@@ -216,6 +232,7 @@ static bool replace_entries(cl_icd_dispatch *table) {
     table->clSetKernelArg = set_argument;
     table->clEnqueueNDRangeKernel = launch;
     table->clGetEventInfo = get_event_info;
+    table->clGetEventProfilingInfo = get_profiling_info;
     return true;
 }
 

@@ -33,7 +33,6 @@ const Backend *const backends[] = {&slowed[0], &slowed[1], NULL};
 static Shape victim;
 static bool has_victim, slows_all;
 static bool victim_ran;
-static double start_s;
 
 static const Backend *honest_backend(const Device *device) {
     return honest[device->backend - slowed];
@@ -51,7 +50,6 @@ static bool run(Job *job, Error *error) {
 static bool start_timer(Device *device, Error *error) {
     const bool ok = honest_backend(device)->start_timer(device, error);
     victim_ran = false;
-    start_s = clock_seconds();
     return ok;
 }
 
@@ -65,19 +63,19 @@ static bool is_the_slow_worker(void) {
     return is_slow;
 }
 
-// Both back ends go by the host's clock, so stopping the timer twice does no harm.
+// OpenCL's timer sees only its commands, so the stall is added to what it gives.
 static bool stop_timer(Device *device, double *seconds, Error *error) {
     static size_t timings;
-    const Backend *backend = honest_backend(device);
     if (++timings <= FIRST_FEW && getenv("STALL_AT_FIRST")) {
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
-    if (victim_ran && !backend->stop_timer(device, seconds, error)) {
-        return false;
+    const bool ok = honest_backend(device)->stop_timer(device, seconds, error);
+    if (ok && victim_ran) {
+        const double stopped_s = clock_seconds();
+        while (clock_seconds() - stopped_s < (SLOWDOWN - 1) * *seconds) {
+        }
+        *seconds += clock_seconds() - stopped_s;
     }
-    while (victim_ran && clock_seconds() - start_s < SLOWDOWN * *seconds) {
-    }
-    const bool ok = backend->stop_timer(device, seconds, error);
     *seconds *= is_the_slow_worker() ? SLOWDOWN_ONCE : 1;
     return ok;
 }
@@ -115,5 +113,6 @@ __attribute__((constructor)) static void build_backends(void) {
         slowed[i].stop_timer = stop_timer;
         slowed[i].measure_gflops = skip_gflops;
         slowed[i].measure_gbps = skip_gbps;
+        slowed[i].measure_launch = NULL;
     }
 }

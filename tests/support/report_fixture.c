@@ -68,6 +68,7 @@ Row *fixture_row(Fixture *fixture, const char *shape, const char *impl, Precisio
                  .result = result_empty(),
                  .peak_gflops = 4,
                  .peak_gbps = 10,
+                 .launch_s = NAN,
                  .timestamp = "2026-01-02T03:04:05Z",
                  .host = "host",
                  .system = "Linux",

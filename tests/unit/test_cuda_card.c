@@ -86,6 +86,17 @@ static void the_least_time_knows_slow_halves(void **state) {
     assert_near(card_least_seconds(&card, PRECISION_FP16, 8.87e12), 64, 0.1);
 }
 
+// NVIDIA's dense rates with half sums, in TFLOP/s.
+static void chips_for_graphics_have_their_own_tensor_rate(void **state) {
+    (void)state;
+    const CudaCard rtx5090 = {.capability = 120, .multiprocessors = 170, .clock_khz = 2407000};
+    const CudaCard rtx4090 = {.capability = 89, .multiprocessors = 128, .clock_khz = 2520000};
+    const CudaCard a100 = {.capability = 80, .multiprocessors = 108, .clock_khz = 1410000};
+    assert_near(card_least_seconds(&rtx5090, PRECISION_TENSOR_ACC16, 419e12), 1, 0.01);
+    assert_near(card_least_seconds(&rtx4090, PRECISION_TENSOR_ACC16, 330e12), 1, 0.01);
+    assert_near(card_least_seconds(&a100, PRECISION_TENSOR_ACC16, 312e12), 1, 0.01);
+}
+
 static void every_precision_has_a_rate_or_is_refused(void **state) {
     (void)state;
     const CudaCard card = {.capability = 90, .multiprocessors = 132, .clock_khz = 1980000};
@@ -105,6 +116,7 @@ int main(void) {
         cmocka_unit_test(half_arithmetic_came_with_sm_53),
         cmocka_unit_test(a_release_must_suit_the_card_and_its_driver),
         cmocka_unit_test(the_least_time_knows_slow_halves),
+        cmocka_unit_test(chips_for_graphics_have_their_own_tensor_rate),
         cmocka_unit_test(every_precision_has_a_rate_or_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 // Rows with a known cause: each finding fires, stays silent on the near miss, and the factors
 // multiply to the ratio. The fixture's peaks are 4 GFLOP/s and 10 GB/s.
 #include "reports/analysis/devices.h"
+#include "reports/analysis/library_peaks.h"
 #include "support/text.h"
 #include "tests/support/report_fixture.h"
 
@@ -112,6 +113,55 @@ static void above_the_peak(void **state) {
     add(fixture, "conv n=1,c=64,h=64,w=64,k=64,r=3,s=3", PRECISION_FP32, 1e-3);
     assert_time_threshold(fixture, FINDING_ABOVE_PEAK, add(fixture, SQUARE, PRECISION_FP32, 1),
                           0.45, 0.42);
+}
+
+// As on a B200, where WMMA gets a quarter of the tensor cores' rate.
+static void a_library_that_beats_our_loop_sets_the_peak(void **state) {
+    Fixture *fixture = *state;
+    add(fixture, SQUARE, PRECISION_FP32, 0.6);
+    add(fixture, SQUARE, PRECISION_TENSOR_ACC32, 0.1)->peak_gflops = 25;
+    fixture_row(fixture, SQUARE, "cublas", PRECISION_TENSOR_ACC32, 0.02)->peak_gflops = 25;
+    Row *other = fixture_row(fixture, SQUARE, "cublas", PRECISION_TENSOR_ACC32, 0.1);
+    other->device_id = "cpu:1";
+    other->peak_gflops = 25;
+    Row *winograd = fixture_row(fixture, "conv n=1,c=64,h=64,w=64,k=64,r=3,s=3", "cudnn",
+                                PRECISION_TENSOR_ACC32, 1e-3);
+    winograd->result.exactness = EXACTNESS_INEXACT;
+    winograd->peak_gflops = 25;
+    assert_true(fires(fixture, FINDING_ABOVE_PEAK));
+    raise_peaks_to_libraries(&fixture->arena, fixture->rows, fixture->count);
+    assert_false(fires(fixture, FINDING_ABOVE_PEAK));
+    const double peaks[] = {4, 100, 100, 25, 100};
+    for (size_t i = 0; i < COUNT_OF(peaks); i++) {
+        assert_near(fixture->rows[i].peak_gflops, peaks[i], 1e-9);
+    }
+    assert_string_equal(fixture->rows[1].peak_impl, "cublas");
+}
+
+static void a_measured_launch_replaces_the_back_ends_bound(void **state) {
+    Row *row = add(*state, "gemm 8x8x8", PRECISION_FP32, 60e-6);
+    row->backend = "cuda";
+    assert_int_equal(bound_of(row), BOUND_COMPUTE);
+    row->launch_s = 12e-6;
+    assert_int_equal(bound_of(row), BOUND_LAUNCH);
+    row->backend = "opencl";
+    row->launch_s = 2e-6;
+    assert_int_equal(bound_of(row), BOUND_COMPUTE);
+    row->launch_s = NAN;
+    assert_int_equal(bound_of(row), BOUND_LAUNCH);
+}
+
+static void a_fallback_or_a_lucky_twin_is_not_the_best_row(void **state) {
+    Fixture *fixture = *state;
+    fixture_row(fixture, SQUARE, "cublas", PRECISION_FP32, 0.6);
+    fixture_row(fixture, SQUARE, "cublas-framework", PRECISION_FP32, 0.59);
+    add(fixture, SQUARE, PRECISION_FP16, 0.7);
+    fixture_row(fixture, SQUARE, "cublas", PRECISION_FP16, 0.55)->result.outcome.code =
+        REASON_FALLBACK;
+    const CaseResults *results = first_device(fixture)->cases;
+    assert_string_equal(results->baseline->impl, "cublas");
+    assert_string_equal(results->best[PRECISION_FP16]->impl, "builtin");
+    assert_true(fires(fixture, FINDING_FALLBACK));
 }
 
 static void sums_that_stall_overflow_or_underflow(void **state) {
@@ -239,6 +289,9 @@ int main(void) {
         fixture_test(launch_cost_and_a_slow_kernel_are_told_apart),
         fixture_test(far_below_the_peak),
         fixture_test(above_the_peak),
+        fixture_test(a_library_that_beats_our_loop_sets_the_peak),
+        fixture_test(a_measured_launch_replaces_the_back_ends_bound),
+        fixture_test(a_fallback_or_a_lucky_twin_is_not_the_best_row),
         fixture_test(sums_that_stall_overflow_or_underflow),
         fixture_test(lost_orthogonality),
         fixture_test(throttled_shared_and_noisy_rows),

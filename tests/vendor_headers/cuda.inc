@@ -38,6 +38,12 @@ CUDNN_CONSTANTS(SAME_CONSTANT)
 #if CUDNN_MAJOR >= 8
 CUDNN_LATER_CONSTANTS(SAME_CONSTANT)
 #endif
+#if CUDNN_VERSION >= 8900
+CUDNN_HEURISTIC_FUNCTIONS(SAME_FUNCTION)
+#endif
+SAME_FIELD(CudnnSuggestion, cudnnConvolutionFwdAlgoPerf_t, algo);
+SAME_FIELD(CudnnSuggestion, cudnnConvolutionFwdAlgoPerf_t, status);
+SAME_FIELD(CudnnSuggestion, cudnnConvolutionFwdAlgoPerf_t, mathType);
 
 #elif defined CHECK_cusolver
 #include <cusolverDn.h>

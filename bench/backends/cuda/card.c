@@ -51,6 +51,14 @@ Capability card_capability(const CudaCard *card, Precision precision) {
     return capability;
 }
 
+// From Ampere on, the chips for graphics have kept Turing's rate.
+static double tensor_multiply_adds(int capability) {
+    if (capability < 80 || capability == 86 || capability == 89 || capability >= 120) {
+        return 512;
+    }
+    return capability < 90 ? 1024 : capability < 100 ? 2048 : 4096;
+}
+
 // For one multiprocessor in one clock, on the fastest card of that architecture.
 static double multiply_adds(int capability, Precision precision) {
     const bool is_narrow = capability == 60 || (capability >= 70 && capability <= 80);
@@ -61,7 +69,7 @@ static double multiply_adds(int capability, Precision precision) {
     case UNITS_HALF:
         return capability == 61 ? 2 : capability == 80 ? 256 : 2 * single;
     case UNITS_TENSOR:
-        return capability < 80 ? 512 : capability < 90 ? 1024 : capability < 100 ? 2048 : 4096;
+        return tensor_multiply_adds(capability);
     case UNITS_NONE:
         break;
     }

@@ -137,8 +137,13 @@ static void read_sensors(Device *device, Sensors *sensors) {
     sensors_read(&cuda_of(device)->sensors, sensors);
 }
 
-static const Implementation *const implementations[] = {
-    &cuda_builtin, &cublas_implementation, &cudnn_implementation, &cusolver_implementation, NULL};
+static const Implementation *const implementations[] = {&cuda_builtin,
+                                                        &cublas_implementation,
+                                                        &cudnn_implementation,
+                                                        &cusolver_implementation,
+                                                        &cublas_framework_implementation,
+                                                        &cudnn_framework_implementation,
+                                                        NULL};
 
 const Backend cuda_backend = {.name = "cuda",
                               .implementations = implementations,
@@ -159,4 +164,5 @@ const Backend cuda_backend = {.name = "cuda",
                               .stop_timer = cuda_stop_timer,
                               .read_sensors = read_sensors,
                               .measure_gflops = cuda_measure_gflops,
-                              .measure_gbps = cuda_measure_gbps};
+                              .measure_gbps = cuda_measure_gbps,
+                              .measure_launch = cuda_measure_launch};

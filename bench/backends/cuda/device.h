@@ -14,6 +14,7 @@ typedef struct {
     void *flag;      // a word of the host's that the GPU can read
     CUdeviceptr flag_on_device;
     uint32_t ticket;
+    double start_s; // by the host's clock
 } CudaTimer;
 
 typedef struct {

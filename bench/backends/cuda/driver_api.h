@@ -60,6 +60,7 @@ typedef struct CUfunc_st *CUfunction;
     X(unsigned, cuStreamDestroy_v2, (CUstream)) \
     X(unsigned, cuEventCreate, (CUevent *, unsigned flags)) \
     X(unsigned, cuEventRecord, (CUevent, CUstream)) \
+    X(unsigned, cuEventQuery, (CUevent)) \
     X(unsigned, cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end)) \
     X(unsigned, cuEventDestroy_v2, (CUevent)) \
     X(unsigned, cuMemGetInfo_v2, (size_t *available, size_t *total)) \

@@ -90,12 +90,15 @@ void sensors_read(const CudaSensors *source, Sensors *sensors) {
     }
     if (QUERY(source, nvmlDeviceGetPowerUsage, device, &value)) {
         sensors->power_w = value / 1e3;
-    }
-    if (QUERY(source, nvmlDeviceGetTotalEnergyConsumption, device, &millijoules)) {
-        sensors->energy_j = (double)millijoules / 1e3;
+        // nvml.h: from Ampere on, but for the A100's chip, it is the mean of the last second.
+        sensors->power_lag_s = source->card->capability > 80 ? 1 : 0;
     }
     sensors->other_processes = count_other_processes(source);
     read_throttle(source, sensors->throttle, sizeof sensors->throttle);
+    // Last, since the caller notes the time of this reading.
+    if (QUERY(source, nvmlDeviceGetTotalEnergyConsumption, device, &millijoules)) {
+        sensors->energy_j = (double)millijoules / 1e3;
+    }
 }
 
 double sensors_used_bytes(const CudaSensors *source) {

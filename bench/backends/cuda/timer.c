@@ -1,11 +1,9 @@
 // An idle GPU would record the first event at once, and then wait while the host prepares each
 // launch. So one thread spins ahead of that event until the host has queued everything. It gives
-// up after HOLD_MS: a call that waits for the stream, or fills its queue, is only delayed.
+// up after HOLD_S: a call that waits for the stream, or fills its queue, is only delayed.
 #include "backends/cuda/timer.h"
 
-enum {
-    HOLD_MS = 5
-};
+#include "support/clock.h"
 
 const char cuda_hold_ptx[] =
     ".version 6.0\n"
@@ -80,7 +78,7 @@ void cuda_timer_close(Device *device) {
 
 static bool hold(CudaDevice *state, Error *error) {
     CudaTimer *timer = &state->timer;
-    uint64_t most_cycles = HOLD_MS * state->card.clock_khz;
+    uint64_t most_cycles = (uint64_t)(HOLD_S * 1e3 * (double)state->card.clock_khz);
     void *parameters[] = {&timer->flag_on_device, &timer->ticket, &most_cycles};
     timer->ticket++;
     return cuda_check(
@@ -90,7 +88,9 @@ static bool hold(CudaDevice *state, Error *error) {
 
 bool cuda_start_timer(Device *device, Error *error) {
     CudaDevice *state = cuda_of(device);
-    return cuda_wait(device, error) && (!state->timer.hold || hold(state, error)) &&
+    const bool is_idle = cuda_wait(device, error);
+    state->timer.start_s = clock_seconds();
+    return is_idle && (!state->timer.hold || hold(state, error)) &&
            cuda_check(cuda.cuEventRecord(state->timer.start, state->stream), "starting the timer",
                       error);
 }
@@ -99,6 +99,9 @@ bool cuda_stop_timer(Device *device, double *seconds, Error *error) {
     const CudaDevice *state = cuda_of(device);
     const CudaTimer *timer = &state->timer;
     const unsigned recorded = cuda.cuEventRecord(timer->end, state->stream);
+    const double queueing_s = clock_seconds() - timer->start_s;
+    // The first event has happened only if nothing holds it back any more.
+    const bool has_started = cuda.cuEventQuery(timer->start) == NV_CUDA_SUCCESS;
     if (timer->hold) {
         __atomic_store_n((uint32_t *)timer->flag, timer->ticket, __ATOMIC_SEQ_CST);
     }
@@ -109,5 +112,8 @@ bool cuda_stop_timer(Device *device, double *seconds, Error *error) {
         return false;
     }
     *seconds = milliseconds / 1e3;
+    if (has_started) {
+        device_count_late(device, queueing_s - (timer->hold ? HOLD_S : 0), *seconds);
+    }
     return true;
 }

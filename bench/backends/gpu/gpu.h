@@ -109,6 +109,7 @@ bool gpu_evict(Device *device, void *const *buffers, const size_t *bytes, size_t
                Error *error);
 bool gpu_measure_gflops(Device *device, Precision precision, double *gflops, Error *error);
 bool gpu_measure_gbps(Device *device, double *gbps, Error *error);
+bool gpu_measure_launch(Device *device, double *seconds, Error *error);
 size_t gpu_candidates_count(Device *device, Precision precision);
 bool gpu_candidates_check(Device *device, Precision precision, size_t index, Error *error);
 

@@ -1,9 +1,21 @@
-// A device's peak arithmetic and bandwidth, and the sweep that empties its caches.
+// A device's peak arithmetic and bandwidth, its cost of a launch, and the sweep that empties its
+// caches.
 #include "backends/gpu/kernel.h"
 
-#include "support/clock.h"
+#include "core/random.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#define WINDOW_S 0.25
+// Under load a GPU first raises its clock, and then lowers it to keep within its power limit.
+#define SETTLING_S 0.3
+
+enum {
+    EMPTY_LAUNCHES = 64, // in one timing; a host queues that many well within the timer's hold
+    EMPTY_TIMINGS = 16,
+    MOST_TIMINGS = 1 << 14 // ends a search on a device whose timer stands still
+};
 
 // Its bytes make a small, ordinary number in every format.
 static const unsigned char filling = 0x3c;
@@ -14,16 +26,25 @@ static bool time_launch(GpuDevice *gpu, const KernelLaunch *launch, double *seco
            backend->stop_timer(gpu->device, seconds, error);
 }
 
-// A GPU needs a while under load to raise its clocks, and noise only ever adds time.
-static bool least_time(GpuDevice *gpu, const KernelLaunch *launch, double *least, Error *error) {
-    const double end = clock_seconds() + 0.25;
+// Noise only ever adds time. The launches of the first `settling_s` do not count.
+static bool least_time(GpuDevice *gpu, const KernelLaunch *launch, double settling_s, double *least,
+                       Error *error) {
+    double spent_s = 0;
+    size_t counted = 0;
     *least = INFINITY;
-    for (int run = 0; run < 3 || clock_seconds() < end; run++) {
+    for (size_t i = 0; counted < 3 || spent_s < settling_s + WINDOW_S; i++) {
         double seconds;
+        if (i == MOST_TIMINGS) {
+            return counted > 0 || fail(error, "the device's timer stands still");
+        }
         if (!time_launch(gpu, launch, &seconds, error)) {
             return false;
         }
-        *least = fmin(*least, seconds);
+        if (spent_s >= settling_s) {
+            *least = fmin(*least, seconds);
+            counted++;
+        }
+        spent_s += seconds;
     }
     return true;
 }
@@ -39,6 +60,20 @@ static bool filled_buffer(Device *device, size_t bytes, void **buffer, Error *er
     }
     *buffer = fresh;
     return true;
+}
+
+static bool write_random(Device *device, void *buffer, Format format, size_t bytes, Error *error) {
+    const size_t count = bytes / formats[format].bytes;
+    float *values = allocate(2 * count, sizeof *values, error); // and room to store them
+    if (!values) {
+        return false;
+    }
+    random_inputs(&(Draws){random_key(1, 0), 0, 1, count}, INPUTS_UNIFORM, 1, values);
+    format_store(format, values, count, values + count);
+    const bool written =
+        device->backend->write(device, (Address){buffer, 0}, values + count, bytes, error);
+    free(values);
+    return written;
 }
 
 // Starts small, since half arithmetic may run at a 64th of the rate that one would expect.
@@ -77,23 +112,26 @@ bool gpu_measure_gflops(Device *device, Precision precision, double *gflops, Err
                                 .thread_columns = gpu_is_processor(gpu) ? 12 : 4},
                        .flags = is_tensor ? FLAG_TENSOR_CORES : 0};
     const KernelTile *tile = &spec.tile;
-    PeakArguments p = {.steps = 1, .factor = 0.75F, .addend = 0.3F};
+    PeakArguments p = {.steps = 1, .addends = {-1.9F, -1.8F}, .never = NAN};
     KernelLaunch launch = {.numbers = &p, .number_bytes = sizeof p, .groups = 6 * launch_wave(gpu)};
     if (!kernel_build_untuned(gpu, &spec, &launch.kernel, error)) {
         return false;
     }
     const size_t lanes = (size_t)tile->thread_columns * tile->threads * tile->width;
-    if (!filled_buffer(device, lanes * sizeof(float), &launch.buffers[0], error)) {
+    const size_t bytes = lanes * sizeof(float);
+    if (!device->backend->allocate(device, bytes, &launch.buffers[0], error)) {
         return false;
     }
     double seconds;
     const bool measured =
-        calibrate_steps(gpu, &launch, &p, error) && least_time(gpu, &launch, &seconds, error);
+        write_random(device, launch.buffers[0], spec.storage, bytes, error) &&
+        calibrate_steps(gpu, &launch, &p, error) &&
+        least_time(gpu, &launch, gpu_is_processor(gpu) ? 0 : SETTLING_S, &seconds, error);
     if (measured) {
         const size_t terms = (size_t)tile->depth * (is_tensor ? TENSOR_DEPTH : 1);
         *gflops = 2e-9 * (double)(launch.groups * lanes * terms) * (double)p.steps / seconds;
     }
-    device->backend->release(device, launch.buffers[0], lanes * sizeof(float));
+    device->backend->release(device, launch.buffers[0], bytes);
     return measured;
 }
 
@@ -120,7 +158,7 @@ static bool plan_sweep(GpuDevice *gpu, PeakArguments *p, KernelLaunch *launch, E
     const KernelTile *tile = &spec.tile;
     const size_t group_bytes = tile->threads == 1 ? MIB : MIB / 16;
     const size_t step_bytes = sizeof(float) * tile->thread_columns * tile->threads * tile->width;
-    *p = (PeakArguments){.steps = group_bytes / step_bytes, .factor = 1};
+    *p = (PeakArguments){.steps = group_bytes / step_bytes, .factor = 1, .never = NAN};
     launch->buffers[0] = gpu->sweep;
     launch->groups = gpu->sweep_bytes / group_bytes;
     launch->group_seconds = (double)group_bytes / slowest_rate / (double)gpu->limits.units;
@@ -132,11 +170,32 @@ bool gpu_measure_gbps(Device *device, double *gbps, Error *error) {
     PeakArguments p;
     KernelLaunch launch;
     double seconds;
-    if (!plan_sweep(gpu, &p, &launch, error) || !least_time(gpu, &launch, &seconds, error)) {
+    if (!plan_sweep(gpu, &p, &launch, error) || !least_time(gpu, &launch, 0, &seconds, error)) {
         return false;
     }
     *gbps = 1e-9 * (double)gpu->sweep_bytes / seconds;
     return true;
+}
+
+bool gpu_measure_launch(Device *device, double *seconds, Error *error) {
+    GpuDevice *gpu = gpu_of(device);
+    PeakArguments p;
+    KernelLaunch launch;
+    bool ok = plan_sweep(gpu, &p, &launch, error);
+    p.steps = 0;
+    launch.group_seconds = 0;
+    double least = INFINITY;
+    for (size_t timing = 0; ok && timing < EMPTY_TIMINGS; timing++) {
+        double all = NAN;
+        ok = device->backend->start_timer(device, error);
+        for (size_t i = 0; ok && i < EMPTY_LAUNCHES; i++) {
+            ok = launch_part(gpu, &launch, 0, 1, error);
+        }
+        ok = ok && device->backend->stop_timer(device, &all, error);
+        least = fmin(least, all);
+    }
+    *seconds = least / EMPTY_LAUNCHES;
+    return ok;
 }
 
 // No driver can flush a given buffer, so every unit reads other data until it is gone.

@@ -50,6 +50,9 @@ typedef struct _cl_event *cl_event;
     X(PROGRAM_BUILD_LOG, 0x1183) \
     X(KERNEL_WORK_GROUP_SIZE, 0x11B0) \
     X(KERNEL_LOCAL_MEM_SIZE, 0x11B2) \
+    X(QUEUE_PROFILING_ENABLE, 2) \
+    X(COMPLETE, 0) \
+    X(PROFILING_COMMAND_END, 0x1283) \
     X(EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)
 
 #define OPENCL_ERRORS(X) \
@@ -119,6 +122,9 @@ typedef struct _cl_event *cl_event;
     X(int32_t, clEnqueueNDRangeKernel, (cl_command_queue, cl_kernel, uint32_t, const size_t *, \
         const size_t *, const size_t *, OPENCL_EVENTS)) \
     X(int32_t, clGetEventInfo, (cl_event, OPENCL_QUERY)) \
+    X(int32_t, clGetEventProfilingInfo, (cl_event, OPENCL_QUERY)) \
+    X(cl_event, clCreateUserEvent, (cl_context, int32_t *)) \
+    X(int32_t, clSetUserEventStatus, (cl_event, int32_t)) \
     X(int32_t, clReleaseEvent, (cl_event)) \
     X(int32_t, clFlush, (cl_command_queue)) \
     X(int32_t, clFinish, (cl_command_queue))

@@ -1,13 +1,22 @@
 #include "backends/opencl/device.h"
 
-#include "support/clock.h"
 #include "support/text.h"
 
 #include <string.h>
 
+uint64_t opencl_end_ns(cl_event event) {
+    uint64_t end_ns = 0;
+    const int32_t code = opencl.clGetEventProfilingInfo(event, OCL_PROFILING_COMMAND_END,
+                                                        sizeof end_ns, &end_ns, NULL);
+    return code == OCL_SUCCESS ? end_ns : 0;
+}
+
 // Releases every event, and reports the first failure.
 static bool release_events(OpenclDevice *state, int32_t finished, Error *error) {
     int32_t first_failure = finished;
+    if (state->event_count > 0) {
+        state->last_end_ns = opencl_end_ns(state->events[state->event_count - 1]);
+    }
     for (size_t i = 0; i < state->event_count; i++) {
         int32_t status = 0;
         const int32_t asked = opencl.clGetEventInfo(
@@ -29,20 +38,6 @@ bool opencl_watch(Device *device, cl_event event, Error *error) {
     OpenclDevice *state = device->state;
     state->events[state->event_count++] = event;
     return state->event_count < MOST_EVENTS || opencl_wait(device, error);
-}
-
-// The host's clock, because the times in events are wrong on some drivers.
-bool opencl_start_timer(Device *device, Error *error) {
-    const bool idle = opencl_wait(device, error);
-    opencl_of(device)->timer_start = clock_seconds();
-    return idle;
-}
-
-bool opencl_stop_timer(Device *device, double *seconds, Error *error) {
-    OpenclDevice *state = device->state;
-    const int32_t finished = opencl.clFinish(state->queue);
-    *seconds = clock_seconds() - state->timer_start;
-    return release_events(state, finished, error);
 }
 
 size_t opencl_free_bytes(Device *device) {

@@ -1,14 +1,25 @@
-// An open OpenCL device: memory, transfers and time, all through its one in-order queue.
+// An open OpenCL device: memory and transfers, all through its one in-order queue.
 // An Address's buffer is a cl_mem.
 #ifndef BACKENDS_OPENCL_DEVICE_H
 #define BACKENDS_OPENCL_DEVICE_H
 
 #include "backends/gpu/gpu.h"
 #include "backends/opencl/api.h"
+#include "support/side_thread.h"
 
 enum {
     MOST_EVENTS = 1024
 };
+
+typedef struct {
+    bool uses_host_clock; // the driver's times are wrong
+    double start_s;       // by the host's clock
+    cl_mem word;          // what a time stamp fills
+
+    // Of the timing in hand.
+    cl_event hold, start;
+    SideThread releaser; // of the hold
+} OpenclTimer;
 
 typedef struct {
     GpuDevice gpu; // first, as backends/gpu asks
@@ -21,7 +32,9 @@ typedef struct {
     size_t allocated_bytes; // OpenCL has no way to ask
     cl_event events[MOST_EVENTS];
     size_t event_count;
-    double timer_start;
+    uint64_t
+        last_end_ns; // of the last watched command that was waited for; 0: the driver is silent
+    OpenclTimer timer;
 } OpenclDevice;
 
 static inline OpenclDevice *opencl_of(const Device *device) {
@@ -33,6 +46,9 @@ static inline OpenclDevice *opencl_of(const Device *device) {
 bool opencl_watch(Device *device, cl_event event, Error *error);
 bool opencl_wait(Device *device, Error *error);
 
+// When a finished command ended, by the device's clock. 0 where the driver does not tell.
+uint64_t opencl_end_ns(cl_event event);
+
 // The Backend entries of their names.
 size_t opencl_free_bytes(Device *device);
 bool opencl_allocate(Device *device, size_t bytes, void **buffer, Error *error);
@@ -41,7 +57,5 @@ bool opencl_write(Device *device, Address to, const void *from, size_t bytes, Er
 bool opencl_read(Device *device, void *to, Address from, size_t bytes, Error *error);
 bool opencl_copy(Device *device, Address to, Address from, size_t bytes, Error *error);
 bool opencl_fill(Device *device, Address to, unsigned char byte, size_t bytes, Error *error);
-bool opencl_start_timer(Device *device, Error *error);
-bool opencl_stop_timer(Device *device, double *seconds, Error *error);
 
 #endif

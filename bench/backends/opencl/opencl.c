@@ -3,6 +3,7 @@
 #include "backends/opencl/device.h"
 #include "backends/opencl/drivers.h"
 #include "backends/opencl/libraries/clblast.h"
+#include "backends/opencl/timer.h"
 #include "core/device_name.h"
 #include "support/host.h"
 #include "support/parse.h"
@@ -166,7 +167,8 @@ static bool open_queue(OpenclDevice *state, OpenclHandle handle, Error *error) {
     if (!opencl_check(code, "creating an OpenCL context", error)) {
         return false;
     }
-    state->queue = opencl.clCreateCommandQueue(state->context, handle.id, 0, &code);
+    state->queue =
+        opencl.clCreateCommandQueue(state->context, handle.id, OCL_QUEUE_PROFILING_ENABLE, &code);
     return opencl_check(code, "creating an OpenCL queue", error);
 }
 
@@ -262,6 +264,7 @@ static void close_device(Device *device) {
         Error ignored;
         (void)opencl_wait(device, &ignored);
         gpu_close(&state->gpu);
+        opencl_timer_close(device);
         (void)opencl.clReleaseCommandQueue(state->queue);
     }
     if (state->context) {
@@ -300,14 +303,20 @@ static bool open_device(Device *device, Error *error) {
     state->lists_half = lists_extension(handle.id, "cl_khr_fp16");
     device->threads = state->is_processor ? properties.units : 0;
     device->largest_buffer = properties.largest_buffer;
-    if (!open_queue(state, handle, error)) {
+    if (!open_queue(state, handle, error) || !opencl_timer_open(device, error)) {
         close_device(device);
         return false;
     }
     const Arithmetic arithmetic =
         is_simulator(&properties) ? ARITHMETIC_EMULATED : ARITHMETIC_NATIVE;
     for (Precision precision = 0; precision < PRECISION_COUNT; precision++) {
-        device->capabilities[precision] = capability_of(state, precision, arithmetic);
+        Capability *capability = &device->capabilities[precision];
+        *capability = capability_of(state, precision, arithmetic);
+        if (capability->arithmetic != ARITHMETIC_NONE && state->timer.uses_host_clock) {
+            text_append(capability->notes, sizeof capability->notes,
+                        "%stimed by the host, since the driver's times are wrong",
+                        capability->notes[0] ? "; " : "");
+        }
     }
     return true;
 }
@@ -340,4 +349,5 @@ const Backend opencl_backend = {.name = "opencl",
                                 .start_timer = opencl_start_timer,
                                 .stop_timer = opencl_stop_timer,
                                 .measure_gflops = gpu_measure_gflops,
-                                .measure_gbps = gpu_measure_gbps};
+                                .measure_gbps = gpu_measure_gbps,
+                                .measure_launch = gpu_measure_launch};

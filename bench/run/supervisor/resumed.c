@@ -77,6 +77,7 @@ PrecisionSet resumed_peaks(const ResumedRows *resumed, const FoundDevice *device
             strcmp(row->host, resumed->host) == 0) {
             peaks->gflops[row->precision] = row->peak_gflops;
             peaks->gbps = row->peak_gbps;
+            peaks->launch_s = row->launch_s;
             known |= 1U << row->precision;
         }
     }

@@ -104,6 +104,7 @@ static Row row_of(const FoundDevice *device, const FoundImpl *impl, Precision pr
                  .threads = session->threads > 0 ? (double)session->threads : NAN,
                  .peak_gflops = peaks->gflops[precision],
                  .peak_gbps = peaks->gbps,
+                 .launch_s = peaks->launch_s,
                  .device_memory_bytes = memory_bytes > 0 ? (double)memory_bytes : NAN,
                  .compute_capability = version > 0 ? version / 10.0 : NAN,
                  .tensor_cores = version > 0 ? cores : TENSOR_CORES_UNKNOWN,

@@ -55,6 +55,10 @@ static bool plan_kernel(TaskState *state, Precision precision, Error *error) {
     result->arithmetic = trial->job.arithmetic;
     result->exactness = trial->job.inexact ? EXACTNESS_INEXACT : EXACTNESS_EXACT;
     text_copy(result->algorithm, sizeof result->algorithm, trial->job.algorithm);
+    text_copy(result->refused_algorithm, sizeof result->refused_algorithm,
+              trial->job.refused_algorithm);
+    result->outcome = trial->job.remark;
+    measurement->skips_energy = state->session->implementation->skips_energy;
     return admission_fits(&trial->job, state->free_bytes, error) &&
            admission_probe(state->session, state->task, precision, &measurement->call_s, error);
 }

@@ -1,5 +1,6 @@
 #include "run/worker/timer.h"
 
+#include "core/backend_info.h"
 #include "process/channel.h"
 #include "run/worker/conditions.h"
 #include "run/worker/core_latency.h"
@@ -24,7 +25,8 @@ typedef struct {
     size_t calls; // in one sample
     double *seconds;
     size_t count;
-    double *turns_s; // the fastest sample of each turn
+    size_t late_count; // of those samples
+    double *turns_s;   // the fastest sample of each turn
     size_t turn_count;
     double wall_s;
     double fastest_s;
@@ -65,10 +67,13 @@ static bool take_sample(Sampling *sampling, Cache cache, Error *error) {
     }
     sampling->seconds = seconds;
     double *sample = &seconds[sampling->count++];
+    const Device *device = sampling->of->trial.job.device;
+    const size_t late_before = device->late_timings;
     const double start = clock_seconds();
     if (!trial_time(&sampling->of->trial, sampling->calls, cache, sample, error)) {
         return false;
     }
+    sampling->late_count += device->late_timings > late_before;
     sampling->least_wall_s = fmin(sampling->least_wall_s, clock_seconds() - start);
     sampling->fastest_s = fmin(sampling->fastest_s, *sample);
     double *turn_s = &sampling->turns_s[sampling->turn_count - 1];
@@ -82,20 +87,24 @@ static bool take_burst(Sampling *sampling, const RunSettings *settings, Error *e
     const double start = clock_seconds();
     double announced = start;
     double untimed_s = 0;
-    if (!trial_time(&sampling->of->trial, 1, CACHE_WARM, &untimed_s, error)) {
+    Conditions *conditions = &sampling->of->result->conditions;
+    SensorWatch watch;
+    if (!trial_time(&sampling->of->trial, 1, CACHE_WARM, &untimed_s, error) ||
+        !conditions_watch(&watch, sampling->of->trial.job.device, conditions, error)) {
         return false;
     }
-    for (size_t taken = 0; taken < BURST_SAMPLES || clock_seconds() - start < length_s; taken++) {
+    bool ok = true;
+    for (size_t taken = 0; ok && (taken < BURST_SAMPLES || clock_seconds() - start < length_s);
+         taken++) {
         if (clock_seconds() - announced > PHASE_S) {
             announce(sampling);
             announced = clock_seconds();
         }
-        if (!take_sample(sampling, settings->cache, error)) {
-            return false;
-        }
+        ok = take_sample(sampling, settings->cache, error);
     }
     sampling->wall_s += clock_seconds() - start;
-    return true;
+    conditions_end_watch(&watch, conditions);
+    return ok;
 }
 
 // Interruptions can end the calibration early after all, and the timer's cost then passes for the
@@ -106,7 +115,7 @@ static bool take_valid_burst(Sampling *sampling, const RunSettings *settings, Er
             return true;
         }
         sampling->calls *= sampling->least_wall_s < SAMPLE_S / 32 ? 16 : 4;
-        sampling->count = 0;
+        sampling->count = sampling->late_count = 0;
         sampling->wall_s = 0;
         sampling->least_wall_s = sampling->fastest_s = INFINITY;
         for (size_t i = 0; i < sampling->turn_count; i++) {
@@ -141,7 +150,6 @@ static bool take_turn(Sampling *sampling, const RunSettings *settings, Error *er
         const double latency_s = core_latency_measure();
         result->core_latency_s = isnan(latency_s) ? result->core_latency_s : latency_s;
     }
-    conditions_observe(trial->job.device, &result->conditions);
     double *scratch = allocate(sampling->count, sizeof *scratch, error);
     if (!scratch) {
         return false;
@@ -172,6 +180,10 @@ static bool take_turns(Sampling *samplings, size_t count, const RunSettings *set
     return true;
 }
 
+static bool is_mostly_late(const Sampling *sampling) {
+    return 2 * sampling->late_count > sampling->count;
+}
+
 static bool measure_energy(const Sampling *sampling) {
     Result *result = sampling->of->result;
     const double call_s = sampling->timing.median_s;
@@ -190,6 +202,26 @@ static TurnTimes turn_times(const Sampling *sampling) {
     return (TurnTimes){sampling->timing.median_s, sampling->turns_s, sampling->turn_count};
 }
 
+static void record_timing(const Sampling *sampling, StopRule rule) {
+    const Job *job = &sampling->of->trial.job;
+    Result *result = sampling->of->result;
+    result->timing = sampling->timing;
+    result->fastest_share = sampling->fastest_s / result->timing.median_s;
+    result->min_time_s = rule.min_s;
+    result->max_time_s = rule.max_s;
+    if (*job->refused_algorithm) {
+        result->refused_s = job->refused_share * result->timing.median_s;
+    }
+    if (!backend_is_host(job->device->backend->name)) {
+        result->late_share = (double)sampling->late_count / (double)sampling->count;
+    }
+    if (is_mostly_late(sampling) && result->outcome.code != REASON_FALLBACK) {
+        error_set_reason(&result->outcome, REASON_HOST_LATENCY,
+                         "the device started before the host had queued all the work, so the time "
+                         "may include waiting for the host");
+    }
+}
+
 bool time_in_turns(Measurement *const *measurements, size_t count, const RunSettings *settings) {
     Sampling samplings[PRECISION_COUNT];
     for (size_t i = 0; i < count; i++) {
@@ -199,7 +231,8 @@ bool time_in_turns(Measurement *const *measurements, size_t count, const RunSett
         settings->cache == CACHE_WARM && settings->rule.max_s >= LEAST_MAX_TIME_FOR_ENERGY_S;
     bool ok = take_turns(samplings, count, settings);
     for (size_t i = 0; ok && with_energy && i < count; i++) {
-        ok = measure_energy(&samplings[i]);
+        ok = measurements[i]->skips_energy || is_mostly_late(&samplings[i]) ||
+             measure_energy(&samplings[i]);
     }
     // The precisions come in their table's order, which starts with fp32.
     for (size_t i = 1; ok && i < count; i++) {
@@ -210,12 +243,8 @@ bool time_in_turns(Measurement *const *measurements, size_t count, const RunSett
         }
     }
     for (size_t i = 0; i < count; i++) {
-        Result *result = measurements[i]->result;
         if (ok) {
-            result->timing = samplings[i].timing;
-            result->fastest_share = samplings[i].fastest_s / result->timing.median_s;
-            result->min_time_s = settings->rule.min_s;
-            result->max_time_s = settings->rule.max_s;
+            record_timing(&samplings[i], settings->rule);
         }
         free(samplings[i].seconds);
         free(samplings[i].turns_s);

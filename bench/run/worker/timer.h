@@ -9,6 +9,7 @@
 typedef struct {
     Trial trial;
     double call_s; // roughly
+    bool skips_energy;
     Result *result;
 } Measurement;
 

@@ -56,7 +56,9 @@ static bool measure_peaks(Device *device, PrecisionSet wanted, Error *error) {
         }
     }
     parent_send_phase(phase);
-    if (!device->backend->measure_gbps(device, &peaks.gbps, error)) {
+    const Backend *backend = device->backend;
+    if (!backend->measure_gbps(device, &peaks.gbps, error) ||
+        (backend->measure_launch && !backend->measure_launch(device, &peaks.launch_s, error))) {
         return false;
     }
     parent_send_reply(&peaks, sizeof peaks);

@@ -110,3 +110,7 @@ bool cuda_measure_gflops(Device *device, Precision precision, double *gflops, Er
 bool cuda_measure_gbps(Device *device, double *gbps, Error *error) {
     return start_compiler(device, error) && gpu_measure_gbps(device, gbps, error);
 }
+
+bool cuda_measure_launch(Device *device, double *seconds, Error *error) {
+    return start_compiler(device, error) && gpu_measure_launch(device, seconds, error);
+}

@@ -12,5 +12,6 @@ extern const Implementation cuda_builtin;
 // The Backend entries of their names. Like `cuda_builtin`, they need NVRTC.
 bool cuda_measure_gflops(Device *device, Precision precision, double *gflops, Error *error);
 bool cuda_measure_gbps(Device *device, double *gbps, Error *error);
+bool cuda_measure_launch(Device *device, double *seconds, Error *error);
 
 #endif

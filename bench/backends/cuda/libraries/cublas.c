@@ -5,6 +5,8 @@
 #include "backends/gpu/scratch_job.h"
 #include "core/half.h"
 
+#include <stdlib.h>
+
 typedef struct {
     CUBLAS_FUNCTIONS(LIBRARY_POINTER)
     LibraryVersion version;
@@ -121,6 +123,17 @@ static CublasMode mode_of(const Job *job) {
                               NV_CUBLAS_GEMM_DEFAULT, "default"};
 }
 
+// As in PyTorch's CUDABlas.cpp. By default, the parts of a split sum may be added in half.
+static CublasMode framework_mode(const Job *job) {
+    if (job->precision == PRECISION_FP32) {
+        return mode_of(job);
+    }
+    return cublas.version.major < 11 ? (CublasMode){NV_CUBLAS_TENSOR_OP_MATH, in_fp32.type,
+                                                    NV_CUBLAS_GEMM_DEFAULT_TENSOR_OP, "tensor-op"}
+                                     : (CublasMode){NV_CUBLAS_DEFAULT_MATH, in_fp32.compute,
+                                                    NV_CUBLAS_GEMM_DEFAULT_TENSOR_OP, "default"};
+}
+
 static unsigned operation(bool transposed) {
     return transposed ? NV_CUBLAS_OP_T : NV_CUBLAS_OP_N;
 }
@@ -145,40 +158,91 @@ static unsigned multiply(cublasHandle_t handle, const Gemm *g, CublasMode mode) 
 
 // The mode belongs to the handle, which the precisions share.
 static bool run(Job *job, Error *error) {
-    const CublasMode mode = mode_of(job);
+    const CublasMode mode = *(const CublasMode *)job->state;
     const Gemm gemm = job_gemm(job);
     return check(job->device, cublas.cublasSetMathMode(job->library, mode.math),
                  "cublasSetMathMode", error) &&
            check(job->device, multiply(job->library, &gemm, mode), "cuBLAS's GEMM", error);
 }
 
-static bool plan(Job *job, Error *error) {
+static void release(Job *job) {
+    free(job->state);
+    job->state = NULL;
+}
+
+static bool plan_mode(Job *job, CublasMode mode, ProbeFunction *probe, double slowdown,
+                      Error *error) {
     const GemmShape *shape = &job->shape.gemm;
     const size_t sizes[] = {shape->m, shape->n, shape->k, shape->batch};
-    if (!types[job->precision].accumulator) {
-        return refuse_library_precision("cuBLAS", job->precision, error);
-    }
     if (!vendor_check_sizes(wanted.title, sizes, COUNT_OF(sizes), error) ||
-        !vendor_check_watchdog(job, error)) {
+        !vendor_check_watchdog(job, slowdown, error)) {
         return false;
     }
     Job trial = *job;
-    trial.shape =
-        probe_shape(job, &cuda_of(job->device)->card, PROBE_SECONDS, probe_free_bytes(job->device));
+    trial.state = &mode;
+    trial.shape = probe_shape(job, &cuda_of(job->device)->card, PROBE_SECONDS / slowdown,
+                              probe_free_bytes(job->device));
     // A single product would go to another function.
     trial.shape.gemm.batch = max_size(trial.shape.gemm.batch, min_size(shape->batch, 2));
     const char *finding = NULL;
-    const bool ok = probe_arithmetic(&trial, &(Routine){.run = run}, &finding, error);
+    const bool confirmed = probe(&trial, &(Routine){.run = run}, &finding, error);
     scratch_job_free(&trial);
-    if (ok) {
-        text_format(job->algorithm, sizeof job->algorithm, "%s, %s math",
-                    shape->batch == 1 ? "GemmEx" : "GemmStridedBatchedEx", mode_of(job).name);
-        probe_record(job, &trial.shape, finding);
+    job->state = confirmed ? allocate(1, sizeof mode, error) : NULL;
+    if (!job->state) {
+        return false;
     }
-    return ok;
+    *(CublasMode *)job->state = mode;
+    text_format(job->algorithm, sizeof job->algorithm, "%s, %s math",
+                shape->batch == 1 ? "GemmEx" : "GemmStridedBatchedEx", mode.name);
+    probe_record(job, &trial.shape, finding);
+    return true;
 }
 
-static const Routine gemm = {.plan = plan, .run = run};
+static bool plan(Job *job, Error *error) {
+    if (!types[job->precision].accumulator) {
+        return refuse_library_precision("cuBLAS", job->precision, error);
+    }
+    const bool is_vector = job->shape.gemm.m == 1 || job->shape.gemm.n == 1;
+    if (plan_mode(job, mode_of(job), probe_arithmetic, 1, error)) {
+        if (!is_vector) {
+            vendor_note_fallback(job, wanted.title);
+        }
+        return true;
+    }
+    const PrecisionInfo *precision = &precisions[job->precision];
+    if (is_vector && error->code == REASON_OTHER_ARITHMETIC &&
+        (precision->needs_tensor_cores || precision->accumulator == FORMAT_FP16)) {
+        error_set_reason(error, REASON_OTHER_ARITHMETIC,
+                         "as expected, cuBLAS multiplies a half matrix and a vector only in "
+                         "fp16-acc32");
+    }
+    return false;
+}
+
+static bool plan_as_framework(Job *job, Error *error) {
+    if (!framework_check_precision(job->precision, error)) {
+        return false;
+    }
+    CublasMode mode = framework_mode(job);
+    if (plan_mode(job, mode, probe_as_framework, framework_slowdown(job), error)) {
+        return true;
+    }
+    if (error->code != REASON_OTHER_ARITHMETIC || job->precision == PRECISION_FP32 ||
+        cublas.version.major < 11) {
+        return false;
+    }
+    // No precision of ours adds parts in half. PyTorch has a switch against that, which this is.
+    mode.math |= in_fp32.math_flag;
+    mode.name = "no half reduction, default";
+    return plan_mode(job, mode, probe_as_framework, framework_slowdown(job), error);
+}
+
+static const Routine gemm = {.plan = plan, .run = run, .release = release};
+static const Routine framework_gemm = {.plan = plan_as_framework, .run = run, .release = release};
 
 const Implementation cublas_implementation = {"cublas", .open = cublas_open, .close = cublas_close,
                                               .routines = {[WORKLOAD_GEMM] = &gemm}};
+
+const Implementation cublas_framework_implementation = {
+    "cublas-framework", .open = cublas_open, .close = cublas_close,
+    .routines = {[WORKLOAD_GEMM] = &framework_gemm}, .skips_energy = true};

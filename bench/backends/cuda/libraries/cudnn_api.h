@@ -8,6 +8,15 @@ typedef struct cudnnContext *cudnnHandle_t;
 typedef struct cudnnTensorStruct *cudnnTensorDescriptor_t;
 typedef struct cudnnFilterStruct *cudnnFilterDescriptor_t;
 typedef struct cudnnConvolutionStruct *cudnnConvolutionDescriptor_t;
+struct cudnnConvolutionFwdAlgoPerfStruct;
+
+typedef struct {
+    unsigned algo, status;
+    float time;
+    size_t memory;
+    unsigned determinism, mathType;
+    int reserved[3];
+} CudnnSuggestion; // the layout of that struct
 
 // The other statuses were renumbered in cuDNN 9, so they are known by their names.
 // clang-format off
@@ -64,6 +73,12 @@ typedef struct cudnnConvolutionStruct *cudnnConvolutionDescriptor_t;
         cudnnTensorDescriptor_t, const void *image, cudnnFilterDescriptor_t, const void *filter, \
         cudnnConvolutionDescriptor_t, unsigned algorithm, void *workspace, size_t bytes, \
         const void *beta, cudnnTensorDescriptor_t, void *output))
+
+// It is in 7.6 too, but older headers give its struct no name to check against.
+#define CUDNN_HEURISTIC_FUNCTIONS(X) \
+    X(unsigned, cudnnGetConvolutionForwardAlgorithm_v7, (cudnnHandle_t, cudnnTensorDescriptor_t, \
+        cudnnFilterDescriptor_t, cudnnConvolutionDescriptor_t, cudnnTensorDescriptor_t, int most, \
+        int *count, struct cudnnConvolutionFwdAlgoPerfStruct *))
 
 enum { CUDNN_CONSTANTS(NV_ENUMERATOR) CUDNN_LATER_CONSTANTS(NV_ENUMERATOR) };
 // clang-format on

@@ -122,24 +122,27 @@ static bool describe_operands(Job *job, Error *error) {
                       (int)filter.c, (int)filter.h, (int)filter.w);
 }
 
-typedef struct {
-    unsigned type;
-    const char *name;
-} CudnnMath;
-
 // From cuDNN 8 on, the default may use tensor cores where there are any, and TF32 on them.
-static CudnnMath math_of(const Job *job) {
+unsigned cudnn_math_of(const Job *job) {
     if (precisions[job->precision].needs_tensor_cores) {
-        return (CudnnMath){NV_CUDNN_TENSOR_OP_MATH, "tensor-op"};
+        return NV_CUDNN_TENSOR_OP_MATH;
     }
     return cudnn.version.major >= 8 && cuda_of(job->device)->card.capability >= 70
-               ? (CudnnMath){NV_CUDNN_FMA_MATH, "FMA"}
-               : (CudnnMath){NV_CUDNN_DEFAULT_MATH, "default"};
+               ? NV_CUDNN_FMA_MATH
+               : NV_CUDNN_DEFAULT_MATH;
+}
+
+static const char *math_name(unsigned math) {
+    if (math == NV_CUDNN_DEFAULT_MATH) {
+        return "default";
+    }
+    return math == NV_CUDNN_FMA_MATH ? "FMA" : "tensor-op";
 }
 
 static bool describe_convolution(Job *job, Error *error) {
     const ConvShape *c = &job->shape.conv;
-    cudnnConvolutionDescriptor_t *descriptor = &((CudnnPlan *)job->state)->convolution;
+    CudnnPlan *plan = job->state;
+    cudnnConvolutionDescriptor_t *descriptor = &plan->convolution;
     return CUDNN_CALL(job->device, error, cudnnCreateConvolutionDescriptor, descriptor) &&
            CUDNN_CALL(job->device, error, cudnnSetConvolution2dDescriptor, *descriptor,
                       (int)min_size(c->pad_top, c->pad_bottom),
@@ -149,33 +152,70 @@ static bool describe_convolution(Job *job, Error *error) {
            CUDNN_CALL(job->device, error, cudnnSetConvolutionGroupCount, *descriptor,
                       (int)c->groups) &&
            CUDNN_CALL(job->device, error, cudnnSetConvolutionMathType, *descriptor,
-                      math_of(job).type);
+                      plan->config.math);
 }
 
-static void name_config(ConvConfig config, char *name, size_t size) {
-    text_format(name, size, "%s, %s, ", algorithm_names[config.algorithm],
+void cudnn_config_name(ConvConfig config, char *name, size_t size) {
+    text_format(name, size, "%s, %s", algorithm_names[config.algorithm],
                 config.planar ? "NCHW" : "NHWC");
 }
 
 bool cudnn_config_matches_baseline(const Job *job, ConvConfig config) {
     char name[sizeof job->algorithm];
-    name_config(config, name, sizeof name);
+    cudnn_config_name(config, name, sizeof name);
     return job->baseline_algorithm && strncmp(job->baseline_algorithm, name, strlen(name)) == 0;
 }
 
-bool cudnn_config_plan(Job *job, ConvConfig config, Error *error) {
+static bool describe(Job *job, ConvConfig config, Error *error) {
     CudnnPlan *plan = job->state = allocate(1, sizeof *plan, error);
     if (!plan) {
         return false;
     }
     plan->config = config;
+    return describe_operands(job, error) && describe_convolution(job, error);
+}
+
+bool cudnn_config_plan(Job *job, ConvConfig config, Error *error) {
     job->inexact = cudnn_config_is_inexact(config);
-    name_config(config, job->algorithm, sizeof job->algorithm);
-    text_append(job->algorithm, sizeof job->algorithm, "%s math", math_of(job).name);
-    return describe_operands(job, error) && describe_convolution(job, error) &&
-           CUDNN_CALL(job->device, error, cudnnGetConvolutionForwardWorkspaceSize, job->library,
+    cudnn_config_name(config, job->algorithm, sizeof job->algorithm);
+    text_append(job->algorithm, sizeof job->algorithm, ", %s math", math_name(config.math));
+    if (!describe(job, config, error)) {
+        return false;
+    }
+    const CudnnPlan *plan = job->state;
+    return CUDNN_CALL(job->device, error, cudnnGetConvolutionForwardWorkspaceSize, job->library,
                       plan->tensors[USED_IMAGE], plan->filter, plan->convolution,
                       plan->tensors[USED_OUTPUT], config.algorithm, &job->workspace_bytes[SCRATCH]);
+}
+
+static bool ask_heuristic(const Job *job, CudnnSuggestion *suggestions, int *count, Error *error) {
+    const CudnnPlan *plan = job->state;
+    return CUDNN_CALL(job->device, error, cudnnGetConvolutionForwardAlgorithm_v7, job->library,
+                      plan->tensors[USED_IMAGE], plan->filter, plan->convolution,
+                      plan->tensors[USED_OUTPUT], CUDNN_ALGORITHMS, count,
+                      (struct cudnnConvolutionFwdAlgoPerfStruct *)suggestions);
+}
+
+// As in PyTorch's Conv_v7.cpp: NCHW, tensor cores allowed for half, and each suggestion run with
+// the math type that comes with it.
+bool cudnn_suggest(const Job *job, ConvConfig *configs, size_t *count, Error *error) {
+    const bool is_half = job->precision != PRECISION_FP32;
+    const ConvConfig asked = {.planar = true,
+                              .math = is_half ? NV_CUDNN_TENSOR_OP_MATH : cudnn_math_of(job)};
+    CudnnSuggestion suggestions[CUDNN_ALGORITHMS];
+    int suggested = 0;
+    Job trial = *job;
+    const bool ok =
+        describe(&trial, asked, error) && ask_heuristic(&trial, suggestions, &suggested, error);
+    cudnn_release(&trial);
+    *count = 0;
+    for (const CudnnSuggestion *each = suggestions; ok && each < suggestions + suggested; each++) {
+        if (each->status == NV_CUDNN_STATUS_SUCCESS && each->algo < CUDNN_ALGORITHMS) {
+            configs[(*count)++] =
+                (ConvConfig){each->algo, true, is_half ? each->mathType : asked.math};
+        }
+    }
+    return ok;
 }
 
 static bool transform(const Job *job, size_t from_tensor, Address from, size_t to_tensor,

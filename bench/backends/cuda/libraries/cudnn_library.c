@@ -5,7 +5,7 @@
 Cudnn cudnn;
 
 #define SYMBOL(result, name, parameters) {#name, offsetof(Cudnn, name), false},
-static const LibrarySymbol symbols[] = {CUDNN_FUNCTIONS(SYMBOL)};
+static const LibrarySymbol symbols[] = {CUDNN_FUNCTIONS(SYMBOL) CUDNN_HEURISTIC_FUNCTIONS(SYMBOL)};
 
 // 8.9.7 is 8907, and 9.10.2 is 91002.
 static LibraryVersion version_of(size_t number) {
@@ -82,5 +82,18 @@ static bool cudnn_open(Device *device, Library *library, Error *error) {
     return true;
 }
 
+// Half sums are promised only for the cards whose fastest arithmetic they are: elsewhere cuDNN may
+// answer a request for them with fp32 sums.
+static PrecisionSet may_lack(const DeviceInfo *device) {
+    const int capability = device->compute_capability;
+    const bool has_true_half = capability == 53 || capability == 60 || capability == 62;
+    return has_true_half ? 0 : 1U << PRECISION_FP16 | 1U << PRECISION_TENSOR_ACC16;
+}
+
 const Implementation cudnn_implementation = {"cudnn", .open = cudnn_open, .close = cudnn_close,
-                                             .routines = {[WORKLOAD_CONV] = &cudnn_routine}};
+                                             .routines = {[WORKLOAD_CONV] = &cudnn_routine},
+                                             .may_lack = may_lack};
+
+const Implementation cudnn_framework_implementation = {
+    "cudnn-framework", .open = cudnn_open, .close = cudnn_close,
+    .routines = {[WORKLOAD_CONV] = &cudnn_framework_routine}, .skips_energy = true};

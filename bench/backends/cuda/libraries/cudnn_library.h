@@ -8,6 +8,7 @@
 
 typedef struct {
     CUDNN_FUNCTIONS(LIBRARY_POINTER)
+    CUDNN_HEURISTIC_FUNCTIONS(LIBRARY_POINTER)
     LibraryVersion version;
     bool is_damaged; // set by a call whose status blames the installation, and not the case
 } Cudnn;
@@ -22,6 +23,7 @@ bool cudnn_check(Device *device, unsigned status, const char *what, Error *error
 typedef struct {
     unsigned algorithm;
     bool planar; // NCHW: the operands are laid out afresh, untimed
+    unsigned math;
 } ConvConfig;
 
 enum {
@@ -29,6 +31,14 @@ enum {
 };
 
 bool cudnn_check_precision(Precision precision, Error *error);
+
+// The math type that keeps to the job's precision.
+unsigned cudnn_math_of(const Job *job);
+
+// What cuDNN's heuristic offers a framework, the best first, for up to CUDNN_ALGORITHMS.
+bool cudnn_suggest(const Job *job, ConvConfig *configs, size_t *count, Error *error);
+
+void cudnn_config_name(ConvConfig config, char *name, size_t size); // "WINOGRAD, NCHW"
 
 // Whether it is Winograd or FFT.
 bool cudnn_config_is_inexact(ConvConfig config);
@@ -45,6 +55,6 @@ bool cudnn_run(Job *job, Error *error);
 bool cudnn_collect(Job *job, Error *error);
 void cudnn_release(Job *job);
 
-extern const Routine cudnn_routine;
+extern const Routine cudnn_routine, cudnn_framework_routine;
 
 #endif

@@ -1,5 +1,6 @@
 // Takes the fastest configuration whose arithmetic is what the precision says. cuDNN's own Find
 // would not look at the arithmetic, nor at the other layout, nor keep within a limit of memory.
+// A framework times nothing, and takes the first that cuDNN's heuristic suggests.
 #include "backends/cuda/libraries/cudnn_library.h"
 #include "backends/cuda/libraries/probe.h"
 #include "backends/cuda/timer.h"
@@ -15,11 +16,16 @@
 
 typedef struct {
     const Job *job;
-    Shape shape; // to try them on
+    ProbeFunction *probe;
+    double slowdown; // as in framework_slowdown
+    Shape shape;     // to try them on
     size_t free_bytes;
     ConvConfig best;
     double best_seconds; // infinite until there is one
     const char *finding;
+    ConvConfig refused;     // by the probe: the fastest such
+    double refused_seconds; // infinite until there is one
+    Error refusal;
     Error obstacle; // the most telling reason why one was passed over
     int obstacle_rank;
 } ConfigSearch;
@@ -29,6 +35,7 @@ enum {
     RANK_TOO_LARGE,
     RANK_FAILED,
     RANK_OTHER_ARITHMETIC,
+    RANK_OTHER_LABEL, // it is what frameworks get, and the other half precision's row has it
     RANK_INSTALLATION
 };
 
@@ -89,12 +96,22 @@ static int time_and_probe(ConfigSearch *search, Job *trial, ConvConfig config, E
     if (seconds >= MARGIN * search->best_seconds) {
         return 0;
     }
-    if (!probe_arithmetic(trial, &cudnn_routine, &search->finding, error)) {
-        return error->status == STATUS_UNSUPPORTED ? RANK_OTHER_ARITHMETIC : RANK_FAILED;
+    const char *finding = NULL;
+    if (search->probe(trial, &cudnn_routine, &finding, error)) {
+        search->best = config;
+        search->best_seconds = seconds;
+        search->finding = finding;
+        return 0;
     }
-    search->best = config;
-    search->best_seconds = seconds;
-    return 0;
+    if (error->status != STATUS_UNSUPPORTED) {
+        return RANK_FAILED;
+    }
+    if (error->code == REASON_OTHER_ARITHMETIC && seconds < search->refused_seconds) {
+        search->refused = config;
+        search->refused_seconds = seconds;
+        search->refusal = *error;
+    }
+    return error->code == REASON_NO_PRECISION ? RANK_OTHER_LABEL : RANK_OTHER_ARITHMETIC;
 }
 
 // Fails only where the GPU itself has.
@@ -121,7 +138,7 @@ static bool try_config(ConfigSearch *search, ConvConfig config, Error *error) {
 
 static bool try_configs(ConfigSearch *search, bool of_baseline, Error *error) {
     for (unsigned i = 0; i < 2 * CUDNN_ALGORITHMS; i++) {
-        const ConvConfig config = {.algorithm = i / 2, .planar = i % 2 == 1};
+        const ConvConfig config = {i / 2, .planar = i % 2 == 1, .math = cudnn_math_of(search->job)};
         if (cudnn_config_matches_baseline(search->job, config) == of_baseline &&
             is_worth_trying(search->job, config) && !try_config(search, config, error)) {
             return false;
@@ -133,14 +150,14 @@ static bool try_configs(ConfigSearch *search, bool of_baseline, Error *error) {
 // One call of the winner is affordable on a larger shape than many calls of them all.
 static bool probe_winner(ConfigSearch *search, Error *error) {
     Job trial = *search->job;
-    trial.shape =
-        probe_shape(&trial, &cuda_of(trial.device)->card, PROBE_SECONDS, search->free_bytes);
+    trial.shape = probe_shape(&trial, &cuda_of(trial.device)->card,
+                              PROBE_SECONDS / search->slowdown, search->free_bytes);
     if (shape_elements(&trial.shape) == shape_elements(&search->shape)) {
         return true;
     }
     search->shape = trial.shape;
     const bool ok = cudnn_config_plan(&trial, search->best, error) &&
-                    probe_arithmetic(&trial, &cudnn_routine, &search->finding, error);
+                    search->probe(&trial, &cudnn_routine, &search->finding, error);
     scratch_job_free(&trial);
     cudnn_release(&trial);
     return ok;
@@ -164,32 +181,86 @@ static bool check_sizes(const ConvShape *c, Error *error) {
     return vendor_check_sizes("cuDNN", sizes, COUNT_OF(sizes), error);
 }
 
-static bool plan(Job *job, Error *error) {
-    if (!cudnn_check_precision(job->precision, error) || !check_sizes(&job->shape.conv, error) ||
-        !vendor_check_watchdog(job, error)) {
+static bool begin_search(ConfigSearch *search, Error *error) {
+    const Job *job = search->job;
+    if (!check_sizes(&job->shape.conv, error) ||
+        !vendor_check_watchdog(job, search->slowdown, error)) {
         return false;
     }
-    ConfigSearch search = {
-        .job = job, .free_bytes = probe_free_bytes(job->device), .best_seconds = INFINITY};
-    search.shape = probe_shape(job, &cuda_of(job->device)->card, TRIAL_SECONDS, search.free_bytes);
-    // No other is tried while the baseline's configuration still works.
-    if (!try_configs(&search, true, error) ||
-        (isinf(search.best_seconds) && !try_configs(&search, false, error))) {
-        return false;
-    }
-    if (isinf(search.best_seconds)) {
-        *error = search.obstacle;
-        if (search.obstacle_rank == RANK_NOT_OFFERED) {
+    search->free_bytes = probe_free_bytes(job->device);
+    search->best_seconds = search->refused_seconds = INFINITY;
+    search->shape = probe_shape(job, &cuda_of(job->device)->card, TRIAL_SECONDS / search->slowdown,
+                                search->free_bytes);
+    return true;
+}
+
+static bool take_best(ConfigSearch *search, Job *job, Error *error) {
+    if (isinf(search->best_seconds)) {
+        *error = search->obstacle;
+        if (search->obstacle_rank == RANK_NOT_OFFERED) {
             error_set(error, error->status, "cuDNN has no algorithm for this shape in %s (%s)",
                       precisions[job->precision].name, error->message);
         }
         return false;
     }
-    if (!probe_winner(&search, error) || !cudnn_config_plan(job, search.best, error)) {
+    if (!probe_winner(search, error) || !cudnn_config_plan(job, search->best, error)) {
         return false;
     }
-    probe_record(job, &search.shape, search.finding);
+    probe_record(job, &search->shape, search->finding);
+    return true;
+}
+
+static void record_refusal(const ConfigSearch *search, Job *job) {
+    cudnn_config_name(search->refused, job->refused_algorithm, sizeof job->refused_algorithm);
+    job->refused_share = search->refused_seconds / search->best_seconds;
+    error_set_reason(&job->remark, REASON_ALGORITHM_REFUSED,
+                     "cuDNN's %s takes %.2g times as long, but %s", job->refused_algorithm,
+                     job->refused_share, search->refusal.message);
+}
+
+static bool plan(Job *job, Error *error) {
+    ConfigSearch search = {.job = job, .probe = probe_arithmetic, .slowdown = 1};
+    // No other is tried while the baseline's configuration still works.
+    if (!cudnn_check_precision(job->precision, error) || !begin_search(&search, error) ||
+        !try_configs(&search, true, error) ||
+        (isinf(search.best_seconds) && !try_configs(&search, false, error)) ||
+        !take_best(&search, job, error)) {
+        return false;
+    }
+    if (search.refused_seconds < MARGIN * search.best_seconds) {
+        record_refusal(&search, job);
+    }
+    if (job->shape.conv.groups < job->shape.conv.c || job->shape.conv.groups == 1) {
+        vendor_note_fallback(job, "cuDNN"); // depthwise kernels never use tensor cores
+    }
+    return true;
+}
+
+static bool plan_as_framework(Job *job, Error *error) {
+    ConfigSearch search = {
+        .job = job, .probe = probe_as_framework, .slowdown = framework_slowdown(job)};
+    ConvConfig configs[CUDNN_ALGORITHMS];
+    size_t count = 0;
+    if (!framework_check_precision(job->precision, error) || !begin_search(&search, error) ||
+        !cudnn_suggest(job, configs, &count, error)) {
+        return false;
+    }
+    error_set(&search.obstacle, STATUS_UNSUPPORTED, "cuDNN suggests no algorithm for this shape");
+    for (size_t i = 0;
+         i < count && isinf(search.best_seconds) && search.obstacle_rank < RANK_OTHER_LABEL; i++) {
+        if (!try_config(&search, configs[i], error)) {
+            return false;
+        }
+    }
+    if (!take_best(&search, job, error)) {
+        return false;
+    }
+    if (isfinite(search.refused_seconds)) {
+        record_refusal(&search, job);
+    }
     return true;
 }
 
 const Routine cudnn_routine = {plan, cudnn_prepare, cudnn_run, cudnn_collect, cudnn_release};
+const Routine cudnn_framework_routine = {plan_as_framework, cudnn_prepare, cudnn_run, cudnn_collect,
+                                         cudnn_release};

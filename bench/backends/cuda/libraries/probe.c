@@ -143,12 +143,7 @@ static Judge *const judges[PRECISION_COUNT] = {
     [PRECISION_TENSOR_ACC16] = judge_fp16,
 };
 
-bool probe_arithmetic(Job *job, const Routine *routine, const char **finding, Error *error) {
-    const PrecisionInfo *precision = &precisions[job->precision];
-    if (!judges[job->precision]) {
-        return fail_because(error, REASON_NO_PRECISION,
-                            "no probe can confirm that a library computes %s", precision->name);
-    }
+static bool gather_evidence(Job *job, const Routine *routine, ProbeEvidence *seen, Error *error) {
     TestSum tests[TEST_COUNT] = {{.count = 0}};
     float results[TEST_COUNT];
     make_tests(job, test_sums_depth(&job->shape), tests);
@@ -158,16 +153,53 @@ bool probe_arithmetic(Job *job, const Routine *routine, const char **finding, Er
     }
     // A kernel that cannot even do this is left for the exact check to call wrong.
     const bool is_sane = fabsf(results[TEST_PLAIN] - 1) <= (job->inexact ? 0x1p-4F : 0);
-    const ProbeEvidence seen = is_sane ? evidence_of(job, tests, results) : (ProbeEvidence){false};
+    *seen = is_sane ? evidence_of(job, tests, results) : (ProbeEvidence){false};
+    return true;
+}
+
+static bool judge(Precision precision, ProbeEvidence seen, bool on_tensor_cores,
+                  const char **finding, Error *error) {
     const char *support = "inconclusive";
-    const char *objection = judges[job->precision](seen, precision->needs_tensor_cores, &support);
+    const char *objection = judges[precision](seen, on_tensor_cores, &support);
     if (objection) {
         return fail_because(error, REASON_OTHER_ARITHMETIC,
-                            "the library's kernel for this shape is not %s: %s", precision->name,
-                            objection);
+                            "the library's kernel for this shape is not %s: %s",
+                            precisions[precision].name, objection);
     }
     *finding = support;
     return true;
+}
+
+bool probe_arithmetic(Job *job, const Routine *routine, const char **finding, Error *error) {
+    const PrecisionInfo *precision = &precisions[job->precision];
+    if (!judges[job->precision]) {
+        return fail_because(error, REASON_NO_PRECISION,
+                            "no probe can confirm that a library computes %s", precision->name);
+    }
+    ProbeEvidence seen;
+    return gather_evidence(job, routine, &seen, error) &&
+           judge(job->precision, seen, precision->needs_tensor_cores, finding, error);
+}
+
+bool probe_as_framework(Job *job, const Routine *routine, const char **finding, Error *error) {
+    if (job->precision == PRECISION_FP32) {
+        return probe_arithmetic(job, routine, finding, error);
+    }
+    ProbeEvidence seen;
+    if (!gather_evidence(job, routine, &seen, error) ||
+        !judge(job->precision, seen, seen.truncates, finding, error)) {
+        return false;
+    }
+    const bool has_cores = job->device->info.has_tensor_cores;
+    if (seen.truncates && !has_cores) {
+        *finding = "fp32 sums on emulated tensor cores";
+    }
+    const Precision found =
+        seen.truncates && has_cores ? PRECISION_TENSOR_ACC32 : PRECISION_FP16_ACC32;
+    return found == job->precision ||
+           fail_because(error, REASON_NO_PRECISION,
+                        "called as frameworks call it, the library computes this shape in %s",
+                        precisions[found].name);
 }
 
 size_t probe_free_bytes(Device *device) {

@@ -18,6 +18,13 @@ Shape probe_shape(const Job *job, const CudaCard *card, double seconds, size_t b
 // they showed.
 bool probe_arithmetic(Job *job, const Routine *routine, const char **finding, Error *error);
 
+// The same for a library that was left to choose its units. A half kernel with fp32 sums is
+// `tensor-acc32` if it shows the card's tensor cores, and otherwise `fp16-acc32`. A job of the
+// other of those two fails with REASON_NO_PRECISION.
+bool probe_as_framework(Job *job, const Routine *routine, const char **finding, Error *error);
+
+typedef __typeof__(probe_arithmetic) ProbeFunction; // either of those
+
 // Adds the finding, and whether that was on the job's own shape, to its algorithm.
 void probe_record(Job *job, const Shape *tried, const char *finding);
 

@@ -8,6 +8,8 @@
 
 // Watchdogs fire from 2 s on, and no call reaches the card's peak.
 #define WATCHDOG_SECONDS 1.0
+// A GTX 16 is given tensor-core kernels, and takes this many times fp32's time to imitate them.
+#define IMITATION_SLOWDOWN 8.0
 
 static bool is_before(LibraryVersion a, LibraryVersion b) {
     if (a.major != b.major) {
@@ -104,12 +106,37 @@ bool vendor_check_sizes(const char *title, const size_t *sizes, size_t count, Er
     return true;
 }
 
-bool vendor_check_watchdog(const Job *job, Error *error) {
+bool vendor_check_watchdog(const Job *job, double slowdown, Error *error) {
     const CudaCard *card = &cuda_of(job->device)->card;
-    const double seconds = card_least_seconds(card, job->precision, shape_flops(&job->shape));
+    const double seconds =
+        slowdown * card_least_seconds(card, job->precision, shape_flops(&job->shape));
     return !card->has_watchdog || seconds <= WATCHDOG_SECONDS ||
            fail_because(error, REASON_WATCHDOG,
                         "one launch would take at least %s, and this GPU drives a display, whose "
                         "watchdog might kill it",
                         text_seconds(seconds).text);
+}
+
+void vendor_note_fallback(Job *job, const char *title) {
+    const PrecisionInfo *precision = &precisions[job->precision];
+    if (cuda_of(job->device)->card.capability >= 90 && precision->input == FORMAT_FP16 &&
+        !precision->needs_tensor_cores) {
+        error_set_reason(&job->remark, REASON_FALLBACK,
+                         "from sm_90 on, %s has only generic code for half without tensor cores, "
+                         "which no application takes",
+                         title);
+    }
+}
+
+bool framework_check_precision(Precision precision, Error *error) {
+    return precision == PRECISION_FP32 || precision == PRECISION_FP16_ACC32 ||
+           precision == PRECISION_TENSOR_ACC32 ||
+           fail_because(error, REASON_NO_PRECISION,
+                        "frameworks' usual calls have only fp32, and half with fp32 sums");
+}
+
+double framework_slowdown(const Job *job) {
+    const CudaCard *card = &cuda_of(job->device)->card;
+    const bool imitates = card->capability == 75 && !card_has_tensor_cores(card);
+    return imitates && job->precision != PRECISION_FP32 ? IMITATION_SLOWDOWN : 1;
 }

@@ -8,6 +8,19 @@
 
 extern const Implementation cublas_implementation, cudnn_implementation, cusolver_implementation;
 
+// The same libraries, called as PyTorch calls them by default: in true fp32, and in half with fp32
+// sums, on whatever units the library likes. The probe finds which half precision that is.
+extern const Implementation cublas_framework_implementation, cudnn_framework_implementation;
+
+bool framework_check_precision(Precision precision, Error *error);
+
+// How many times as long as at its precision's peak such a call is known to take.
+double framework_slowdown(const Job *job);
+
+// From sm_90 on, the libraries have only generic code for half without tensor cores. This says so
+// in the remark of such a job.
+void vendor_note_fallback(Job *job, const char *title);
+
 // Loads a cuBLAS that suits the card, if there is one, for a library that will ask for it by name.
 // cuDNN is often installed in a folder of its own.
 void cublas_preload(const CudaCard *card);
@@ -47,6 +60,6 @@ bool vendor_check(Device *device, const VendorCodes *codes, unsigned code, const
 bool vendor_check_sizes(const char *title, const size_t *sizes, size_t count, Error *error);
 
 // We cannot split a library's launch, so one that the watchdog would kill is STATUS_SKIPPED.
-bool vendor_check_watchdog(const Job *job, Error *error);
+bool vendor_check_watchdog(const Job *job, double slowdown, Error *error);
 
 #endif

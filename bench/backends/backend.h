@@ -27,8 +27,8 @@ typedef struct {
     size_t memory_bytes;
     bool shares_host_memory;
     bool is_processor;      // the host's own, behind a GPU's interface
+    bool has_tensor_cores;  // of a CUDA card
     int compute_capability; // CUDA's, as 10 * major + minor; 0 elsewhere
-    bool has_tensor_cores;  // of such a card
 } DeviceInfo;
 
 // What an open device can do in one precision.

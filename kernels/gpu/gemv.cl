@@ -36,7 +36,7 @@ FUNCTION void fetch_square(const ProductArguments *p, GLOBAL const Stored *from,
 }
 
 // B is small, so it is read a number at a time, in any layout. A thread keeps to one term.
-FUNCTION int b_term() {
+FUNCTION int b_term(void) {
     return (unsigned int)thread_index() % TILE_DEPTH;
 }
 
@@ -114,7 +114,10 @@ KERNEL gemv(PRODUCT_PARAMETERS(GLOBAL)) {
         fetch_square(&p, a, tile.rows - row_thread * WIDTH, left - term_thread * WIDTH, square);
         stage_b(b_fetched, &staging.b[slice]);
         synchronize_local();
-        multiply_square(square, &staging.b[slice], term_thread, acc);
+        // Half's tile is twice as tall, so a short A would else cost it twice fp32's arithmetic.
+        if (row_thread * WIDTH < tile.rows) {
+            multiply_square(square, &staging.b[slice], term_thread, acc);
+        }
         a += TILE_DEPTH * a_term_step;
         b += TILE_DEPTH * b_term_step;
     }

@@ -16,10 +16,12 @@ FUNCTION int items_left(Index first, Index end, int most) {
     return end - first < (Index)most ? (int)(end - first) : most;
 }
 
+#define ROLLED _Pragma("unroll 1")
+
 // A GPU keeps lanes in registers only where the loop is unrolled. On a processor, unrolling every
 // ragged edge would bury the loops that matter.
 #if THREADS == 1
-#define EDGE_LOOP _Pragma("unroll 1")
+#define EDGE_LOOP ROLLED
 #else
 #define EDGE_LOOP UNROLL
 #endif

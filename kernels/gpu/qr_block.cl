@@ -5,7 +5,6 @@
 // Every algorithm on it is a sweep: for each column in turn, the threads that hold it share it,
 // and all add multiples of it to the columns on its right.
 
-#define ROLLED _Pragma("unroll 1")
 #define STRIP (THREAD_COLUMNS < 8 ? THREAD_COLUMNS : 8)
 #define VECTORS (THREAD_ROWS / WIDTH)
 #define PARTS (TILE_ROWS / THREAD_ROWS) // the threads that share a column
@@ -19,12 +18,12 @@
 // On a processor, inlining would only add to the time that compiling takes. Its one thread shares
 // with nobody, and PoCL loses local memory in a function that is not inlined.
 #if THREADS == 1 && COMPILED_FOR_PROCESSOR
-#define ROUTINE static __attribute__((noinline))
 #undef SHARED
 #undef LOCAL
 #define SHARED
 #define LOCAL
 #else
+#undef ROUTINE
 #define ROUTINE FUNCTION
 #endif
 

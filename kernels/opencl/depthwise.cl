@@ -38,7 +38,7 @@ FUNCTION void convolve(const ProductArguments *p, const Patch *patch, int pixels
     for (int r = 0; r < patch->height; r++) {
         GLOBAL const Stored *weights = patch->weights + channel + r * p->filter_width * p->a_stride;
         GLOBAL const Stored *image = patch->image + channel + r * (Index)p->tap_step_y;
-        _Pragma("unroll 1") for (int s = 0; s < patch->width; s++) {
+        ROLLED for (int s = 0; s < patch->width; s++) {
             UNROLL_FIRST(i, vectors, ROW_VECTORS) {
                 const Vector weight = load_vector(weights + i * WIDTH, WIDTH);
                 UNROLL_FIRST(j, pixels, THREAD_COLUMNS) {

@@ -9,16 +9,8 @@
 #define PAIR (THREAD_ROWS / WIDTH) // vectors of V in registers
 #define PACKED_ROWS 256
 
-// Inlining these would only add to the time that compiling takes.
-#define ROUTINE static __attribute__((noinline))
-#define ROLLED _Pragma("unroll 1")
-
 typedef Vector PackedStrip[STRIP][TILE_DEPTH / WIDTH + 2]; // padded for the cache's sets
 typedef Vector SmallColumn[TILE_ROWS / WIDTH];             // of a small product
-
-FUNCTION Vector widen_run(GLOBAL const Stored *from, int count) {
-    return vector_of(load(from, count, false));
-}
 
 FUNCTION Vector rounded(Vector values) {
     return vector_of(stored_of(floats_of(values)));
@@ -39,7 +31,7 @@ FUNCTION void add_terms(GLOBAL const Stored *a[PAIR], const PackedStrip b, int r
                         Vector sums[STRIP][PAIR]) {
     Vector x[PAIR];
     UNROLL for (int i = 0; i < PAIR; i++) {
-        x[i] = widen_run(a[i] + row, count);
+        x[i] = load_vector(a[i] + row, count);
     }
     UNROLL for (int j = 0; j < STRIP; j++) {
         UNROLL for (int i = 0; i < PAIR; i++) {
@@ -79,13 +71,13 @@ ROUTINE void add_inner_products(GLOBAL const Stored *a, Index stride, int width,
 ROUTINE void pack_column(GLOBAL const Stored *from, int rows, int length, Vector *to, int step) {
     ROLLED for (int row = 0; row < length; row += THREAD_ROWS, to += step) {
         UNROLL for (int i = 0; i < PAIR; i++) {
-            to[i] = widen_run(from + row + i * WIDTH, rows - row - i * WIDTH);
+            to[i] = load_vector(from + row + i * WIDTH, rows - row - i * WIDTH);
         }
     }
 }
 
 ROUTINE void subtract_ragged(GLOBAL Stored *c, int count, Vector sum) {
-    store(stored_of(floats_of(widen_run(c, count)) - floats_of(sum)), c, count, false);
+    store(stored_of(floats_of(load_vector(c, count)) - floats_of(sum)), c, count, false);
 }
 
 // C -= V W, for a strip of C and the packed rows of V.
@@ -106,7 +98,7 @@ ROUTINE void subtract_product(const Vector *v, int width, const SmallColumn *w, 
         if (row + THREAD_ROWS <= rows && columns == STRIP) {
             UNROLL for (int i = 0; i < STRIP * PAIR; i++) {
                 GLOBAL Stored *to = c + i / PAIR * stride + row + i % PAIR * WIDTH;
-                const Floats before = floats_of(widen_run(to, WIDTH));
+                const Floats before = floats_of(load_vector(to, WIDTH));
                 store_unaligned(stored_of(before - floats_of(sums[i / PAIR][i % PAIR])), to);
             }
             continue;

@@ -85,7 +85,7 @@ FUNCTION void add_columns(GLOBAL const Stored *a, Index stride, int streams, int
     UNROLL_FIRST(i, streams, STREAMS) {
         runs[i] = load_vector(a + i * stride, count);
     }
-    _Pragma("unroll 1") for (int j = 0; j < columns; j++) {
+    ROLLED for (int j = 0; j < columns; j++) {
         Vector total = *sum;
         UNROLL_FIRST(i, streams, STREAMS) {
             total = multiply_add(runs[i], broadcast(factors[i]), total);

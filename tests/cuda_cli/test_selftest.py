@@ -59,7 +59,7 @@ class Kernels(SelftestTest):
         report = self.selftest("builtin", "fp32", code=1, env={KERNELS: "2"})
         self.assertRegex(report, r"\n  builtin.* 0 failed")
         self.assertRegex(report, r"FAILED cuda:0 fp32 kernel 1: wrong: gemm .*tiles 128x128x8")
-        self.assertIn("2 of 62 kernels checked, 1 failed", report)
+        self.assertIn("2 of 56 kernels checked, 1 failed", report)
 
     def test_the_number_of_kernels_is_a_number(self):
         self.install("p100")

@@ -98,6 +98,8 @@ def faults_of(code: Code, precision: str, entry: str) -> List[str]:
     wanted = ARITHMETIC.get(precision, "HMMA")
     sums = [instruction for instruction in looped if instruction.kind == wanted]
     faults = [f"has {kind}" for kind in ("HMMA", "HFMA2") if kinds[kind] and kind != wanted]
+    if kinds["STL"] or kinds["LDL"]:
+        faults.append("spills registers")
     if entry in SUMMING_KERNELS and not sums:
         faults.append(f"has no {wanted} in a loop")
     if wanted != "FFMA" and any(instruction.kind == "FFMA" for instruction in looped):
@@ -161,7 +163,6 @@ def describe(code: Code, wanted: str) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("images", nargs="+", type=Path)
-    parser.add_argument("--may-spill", action="store_true", help="only name those that do")
     parser.add_argument(
         "--figures",
         action="store_true",
@@ -174,9 +175,8 @@ def main() -> int:
         code = disassemble(path, entry)
         faults = faults_of(code, precision, entry)
         faults += copy_faults(code) if ".wmma-async" in path.name else []
-        spills = any(instruction.kind in ("STL", "LDL") for instruction in code.instructions)
-        failed = failed or bool(faults) or (spills and not arguments.may_spill)
-        remarks = faults + ["spills registers"] * spills
+        failed = failed or bool(faults)
+        remarks = list(faults)
         if arguments.figures and entry in ("tiles", "gemv"):
             remarks.append(describe(code, ARITHMETIC.get(precision, "HMMA")))
         for remark in remarks:

@@ -124,7 +124,7 @@ static void build(const GpuSample *sample, KernelChoice *choice) {
 static bool is_tile_tested(const KernelChoice *choice, const GpuProduct *product) {
     const size_t own_width = gpu->limits.vector_width;
     gpu->limits.vector_width = every_tile ? choice->tile->width : own_width;
-    const bool suits = choice->family->suits(&gpu->limits, choice->tile, product);
+    const bool suits = gpu_offers(gpu, choice->family, choice->tile, product);
     gpu->limits.vector_width = own_width;
     const unsigned few_threads = precisions[precision].needs_tensor_cores ? 128 : 64;
     return suits && (every_tile || choice->family->is_thin || choice->tile->threads <= few_threads);
@@ -544,7 +544,7 @@ static void qr_survives_hard_matrices(void **state) {
 // Blocks of 32 x 4 make a tree of three levels, and two leaves of each panel.
 static void qr_fits_a_device_with_tiny_groups(void **state) {
     (void)state;
-    if (gpu_is_processor(gpu) || precisions[precision].needs_tensor_cores) {
+    if (gpu_is_processor(gpu) || backend == &cuda_backend) {
         skip();
     }
     const GpuLimits limits = gpu->limits;

@@ -69,8 +69,7 @@ static bool add_tile(CandidateList *list, const GpuDevice *gpu, KernelChoice cho
             gpu_product_of(&(Job){.shape = list->shapes[i], .precision = precision});
         const KernelVariant candidate = {choice, choice_spec(&product, &choice).flags, 1U << i};
         if (choice.family->is_thin == product_is_thin(&product) &&
-            choice.family->suits(&gpu->limits, choice.tile, &product) &&
-            !add(list, candidate, error)) {
+            gpu_offers(gpu, choice.family, choice.tile, &product) && !add(list, candidate, error)) {
             return false;
         }
     }

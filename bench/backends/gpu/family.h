@@ -104,6 +104,8 @@ typedef struct {
     unsigned threads;                    // in a group of the untuned kernels; 1 on a processor
     double tiny_flops;                   // less work than this is not worth a search
     const char *reflect_file; // optional: has a processor's kernel for the whole of QR's update
+    // Optional: whether its compiler is known to run out of registers for a tile that suits.
+    bool (*spills)(const KernelTile *tile, const GpuProduct *product);
 } KernelSet;
 
 extern const KernelSet gpu_kernel_set; // for devices with local memory and many threads

@@ -87,6 +87,13 @@ static inline GpuDevice *gpu_of(const Device *device) {
     return device->state;
 }
 
+static inline bool gpu_offers(const GpuDevice *gpu, const KernelFamily *family,
+                              const KernelTile *tile, const GpuProduct *product) {
+    const KernelSet *set = gpu->kernel_set;
+    return family->suits(&gpu->limits, tile, product) &&
+           !(set->spills && set->spills(tile, product));
+}
+
 static inline bool gpu_is_processor(const GpuDevice *gpu) {
     return gpu->kernel_set->threads == 1;
 }

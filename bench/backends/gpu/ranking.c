@@ -40,7 +40,7 @@ void ranking_make(const GpuDevice *gpu, const GpuProduct *product, KernelRanking
         for (size_t i = 0; i < family->tile_count && ranking->count < MOST_CANDIDATES; i++) {
             const KernelTile *tile = &family->tiles[i];
             if (tile->threads <= gpu->limits.most_threads &&
-                family->suits(&gpu->limits, tile, product)) {
+                gpu_offers(gpu, family, tile, product)) {
                 const KernelChoice choice = choice_of(gpu, product, family, tile);
                 insert(ranking, choice, family->sample ? 1 : guess_cost(gpu, product, &choice));
             }

@@ -68,8 +68,20 @@ static const KernelFamily async_family = {.name = "wmma-async",
 static const KernelFamily *const families[] = {&async_family,     &gemv_family,   &tiles_family,
                                                &depthwise_family, &tensor_family, NULL};
 
+// A thread of a group of 256 has 128 registers, which do not hold 64 sums in fp32 beside what it
+// fetches of a deep slice. A lone thread copies its vectors through memory, and no card needs it.
+static bool spills(const KernelTile *tile, const GpuProduct *product) {
+    const size_t register_bytes =
+        product_accumulator_bytes(product) * tile->thread_rows * tile->thread_columns;
+    const bool is_crowded = tile->threads == 256 && register_bytes == 256 && tile->depth > 8;
+    return tile->threads == 1 ||
+           (is_crowded && !precisions[product->gemm.precision].needs_tensor_cores);
+}
+
 const KernelSet *cuda_kernel_set(int architecture) {
-    static const KernelSet from_ampere = {families, .threads = 256, .tiny_flops = 0x1p24};
-    static const KernelSet before_ampere = {families + 1, .threads = 256, .tiny_flops = 0x1p24};
+    static const KernelSet from_ampere = {families, .threads = 256, .tiny_flops = 0x1p24,
+                                          .spills = spills};
+    static const KernelSet before_ampere = {families + 1, .threads = 256, .tiny_flops = 0x1p24,
+                                            .spills = spills};
     return architecture >= 80 ? &from_ampere : &before_ampere;
 }

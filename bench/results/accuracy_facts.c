@@ -30,11 +30,13 @@ const NodeFindingKind finding_kinds[NODE_FINDING_COUNT] = {
     [NODE_LOSES_VARIANCE] =
         {"variance_underflow",
          "works on a variance as small as %s, which underflows, or would on a fainter input"},
+    [NODE_LOSES_LOGARITHM] = {"log_underflow", "leads to the logarithm of a value as small as %s, "
+                                               "which underflows, or would on another input"},
     [NODE_MAGNIFIES] = {"magnifies", "magnifies rounding, to a relative error of %s"},
     [NODE_LACKS_HEADROOM] = {"headroom",
                              "reaches %s, which leaves too little room for other inputs"},
-    [NODE_TAKES_POSITIONS] = {"positions", "makes or takes an angle from positions, which reaches "
-                                           "%s and grows with the input's length"},
+    [NODE_TAKES_POSITIONS] = {"positions", "works on positions, or on an angle made from them, "
+                                           "which reach %s and grow with the input's length"},
     [NODE_CANCELS] = {"cancellation", "belongs to a variance by a difference of squares, which "
                                       "magnifies rounding %s times, and more on flatter inputs"},
     [NODE_SUM_DRIFTS] = {"sum_rounding", "loses digits inside, to a relative error of %s"},

@@ -85,7 +85,8 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *error, *nonfinite, *top, *rows_changed, *rows_tied;
-    const char *part; // the size of the values in the part that has the error, unless that is the whole
+    const char
+        *part; // the size of the values in the part that has the error, unless that is the whole
 } ConversionFacts;
 
 extern const ConversionFacts conversion_facts[CONVERSION_COUNT];
@@ -128,6 +129,7 @@ typedef enum {
     NODE_UNDERFLOWS,
     NODE_READS_SMALL,
     NODE_LOSES_VARIANCE,
+    NODE_LOSES_LOGARITHM,
     NODE_LACKS_HEADROOM,
     NODE_TAKES_POSITIONS,
     NODE_CANCELS,

@@ -83,6 +83,12 @@ class BadInput(ConvertTest):
 
 @needs_runtime
 class Converting(ConvertTest):
+    def test_a_refusal_names_the_top_class_where_the_error_is_small(self):
+        self.write("net.onnx", after_layer([node("Identity", "h", "y")], dims=(4, 4)))
+        self.write("x.npy", npy((4, 4), [100, 100.02, 0, 0] * 4))
+        self.assertIn("to keep the top class", self.convert("--no-report", code=1).stderr)
+        self.assertEqual(self.networks(), [])
+
     def test_any_sample_can_keep_a_node_and_the_report_says_why(self):
         self.assertIn("no node had to be", self.convert("--no-report").text)
         self.write("large.npz", npz({"x": npy((2, 4), [300, 301, 302, 303] * 2)}))

@@ -12,6 +12,7 @@ from onnx_writer import (
     FLOAT,
     HALF,
     INT64,
+    MICROSOFT,
     Tensor,
     field,
     function,
@@ -90,6 +91,59 @@ class Values(HalfTest):
         self.assert_mended(long, "changed broken", kept)
         self.assert_mended(self.judge(self.rotary("length"), ((8, 4), noise(32))), "at_risk", kept)
         self.assert_safe(self.judge(self.rotary(8), ((8, 4), noise(32))))
+
+    def test_positions_that_are_counted_up_are_kept_too(self):
+        nodes = [
+            node("Equal", "h h", "seen"),
+            node("Cast", "seen", "ones", "ones", to=FLOAT),
+            node("CumSum", "ones first", "position", "position"),
+            node("Mul", "position rate", "angle", "angle"),
+            node("Sin", "angle", "y", "sin"),
+        ]
+        network = after_layer(nodes, [whole("first", 0), scalar("rate", 0.9)], ("length", 4))
+        done = self.judge(network, ((8, 4), noise(32)))
+        self.assert_mended(done, "at_risk", "ones position angle sin")
+
+    def test_distances_between_positions_are_kept_before_a_half_confuses_them(self):
+        nodes = [
+            node("Shape", "h", "shape"),
+            node("Gather", "shape zero", "length"),
+            node("Range", "zero length one", "steps"),
+            node("Cast", "steps", "row", "row", to=FLOAT),
+            node("Unsqueeze", "row last", "column", "column"),
+            node("Sub", "column row", "y", "distance"),
+        ]
+        weights = [whole("zero", 0), whole("one", 1), tensor("last", [1], [1], INT64)]
+        network = after_layer(nodes, weights, ("length", 1), outputs="y h")
+        self.assert_safe(self.judge(network, ((200, 1), noise(200))))
+        done = self.judge(network, ((300, 1), noise(300)))
+        self.assert_mended(done, "at_risk", "row column distance")
+
+    def test_a_faint_logarithm_is_kept_unless_its_epsilon_covers_it(self):
+        nodes = [
+            node("Mul", "h h", "power", "power"),
+            node("Max", "power least", "floored", "floor"),
+            node("Log", "floored", "y", "log"),
+        ]
+        faint = [1, 2, 3, 1e-3]
+        network = after_layer(nodes, [scalar("least", 1e-10)])
+        self.assert_mended(self.judge(network, faint), "at_risk", "power floor log")
+        self.assert_safe(self.judge(network, ROW))
+        self.assert_safe(self.judge(after_layer(nodes, [scalar("least", 1e-5)]), faint))
+
+    def test_a_skip_normalisation_in_half_is_followed_inside(self):
+        for op in ("SkipLayerNormalization", "SkipSimplifiedLayerNormalization"):
+            nodes = [
+                node("Cast", "x", "half", to=HALF),
+                node("MatMul", "half w", "h"),
+                node(op, "h half scale", "normed", "norm", MICROSOFT),
+                node("Cast", "normed", "y", to=FLOAT),
+            ]
+            weights = [tensor("w", [4, 4], identity(4), HALF), tensor("scale", [4], [1] * 4, HALF)]
+            network = model(nodes, [value("x", [1, 1, 4])], weights)
+            self.assert_safe(self.judge(network, ((1, 1, 4), [1, -2, 3, -4])))
+            done = self.judge(network, ((1, 1, 4), [1, 2, 3, 400]))
+            self.assertEqual((done.verdict, done.kept), ("at_risk", ["norm"]))
 
     def test_headroom_keeps_what_is_near_the_end(self):
         network = after_layer(SQUARE_AND_ROOT)
@@ -281,6 +335,28 @@ class Outputs(HalfTest):
             self.assertGreater(done.error, 0.05)
             self.assert_mended(done, "changed broken", "up down")
 
+    def test_an_output_is_judged_in_the_tensors_that_it_was_joined_from(self):
+        nodes = [
+            node("Mul", "h size", "boxes"),
+            node("MatMul", "h mix", "logit"),
+            node("Add", "logit level", "a", "up"),
+            node("Sub", "a level", "score", "down"),
+            node("Concat", "boxes score", "joined", axis=1),
+            node("Flatten", "joined", "flat", axis=0),
+            node("Mul", "flat one", "y"),
+        ]
+        mix = tensor("mix", [4, 1], [0.5, -0.25, 0.5, 0.25])
+        for rows, size, level in ((1, 300, 3000), (32, 6, 200)):
+            weights = [mix, scalar("size", size), scalar("level", level), scalar("one", 1)]
+            done = self.judge(after_layer(nodes, weights, (rows, 4)), ((rows, 4), noise(4 * rows)))
+            self.assertGreater(done.error, 0.02)
+            self.assert_mended(done, "changed", "up down")
+
+    def test_a_joined_number_that_is_small_by_chance_raises_no_alarm(self):
+        nodes = [node("MatMul", "h mix", "lead"), node("Concat", "h lead", "y", axis=1)]
+        network = after_layer(nodes, [tensor("mix", [4, 1], [1, -1, 0, 0])])
+        self.assert_safe(self.judge(network, [0.3001, 0.3, 1, 2]))
+
     def test_a_column_that_is_small_by_chance_is_no_part(self):
         columns = [*noise(31, 3), 0.004]
         rows = [level + extra for extra in noise(16, 1e-3) for level in columns]
@@ -308,6 +384,23 @@ class Outputs(HalfTest):
         done = self.copied((1000, 4), [100, 100.02, 0, 0, *noise(3996)])
         self.assert_safe(done)
         self.assertIn("in 999 of 1,000 rows; the other was a tie", done.told)
+
+    def test_ties_are_counted_over_all_the_samples(self):
+        tie, network = [100, 100.02, 0, 0], after_layer([node("Identity", "h", "y")])
+        self.assert_safe(self.judge(network, tie, ROW, ROW))
+        done = self.judge(network, tie, tie, tie, ROW)
+        self.assert_mended(done, "broken", "layer")
+        self.assertIn("top class changes in 3 of 4 rows", done.told)
+
+    def test_an_offset_makes_no_tie_of_a_clear_lead(self):
+        network = after_layer([node("Add", "h level", "y", "bias")], [scalar("level", 3000)])
+        self.assert_mended(self.judge(network, [0.1, 0.8, -0.5, -0.9]), "broken", "bias")
+
+    def test_saturated_features_are_no_classes_but_labels_are(self):
+        rows = ((4, 4), [9, 10, -1, 0] * 4)
+        self.assert_safe(self.judge(after_layer([node("Tanh", "h", "y")], dims=(4, 4)), rows))
+        done = self.judge(after_layer([node("Sigmoid", "h", "y", "labels")], dims=(4, 4)), rows)
+        self.assert_mended(done, "broken", "labels")
 
     def test_the_brightest_pixel_of_a_smooth_image_is_no_class(self):
         image = [100 + math.sin((x + y) / 20) for y in range(32) for x in range(64)]

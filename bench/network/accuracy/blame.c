@@ -37,6 +37,7 @@ typedef struct {
 
 typedef struct {
     const Study *study;
+    size_t sample;
     Emulation emulation;
     TrialMeasure measure;
     ErrorEvent *events;
@@ -289,12 +290,10 @@ static bool on_step(void *context, StepRun *run, Error *error) {
 }
 
 static bool on_output(void *context, size_t position, const TracedTensor *tensor, Error *error) {
-    (void)position;
     Blame *blame = context;
     OutputChange change;
     return blame->measure != MEASURE_OUTPUTS || !tensor->shadow ||
-           (output_change(tensor->own.value, tensor->shadow, blame->study->inspection->tolerance,
-                          &change, error) &&
+           (study_compare(blame->study, blame->sample, position, tensor->shadow, &change, error) &&
             add_symptom(blame, NO_INDEX, tensor, output_score(blame->study, &change), error));
 }
 
@@ -366,9 +365,9 @@ static bool flow_back(const Blame *blame, Remedies *remedies, Error *error) {
 
 bool blame_trial(const Study *study, const Program *program, size_t trial, TrialMeasure measure,
                  Remedies *remedies, Error *error) {
-    Blame blame = {study, trial_emulation(trial), .measure = measure};
+    Blame blame = {study, trial_sample(trial), trial_emulation(trial), .measure = measure};
     Inference inference = {.emulation = {ROUND_NOTHING, ACCUMULATE_FP32, 1}};
-    const bool ok = study_interpret(study, program, trial_sample(trial),
+    const bool ok = study_interpret(study, program, blame.sample,
                                     &(Observer){&blame, on_step, on_output}, &inference, error) &&
                     flow_back(&blame, remedies, error);
     free(blame.links);

@@ -4,9 +4,15 @@
 
 #include <math.h>
 
-// Rounding breaks a few ties in any network. Where it breaks more, it decides the answer.
+// Of the rows, in which a tie may break.
 #define EXCUSED_SHARE 0.1
 #define EXCUSED_ROWS 2
+
+// An offset that all logits share makes no tie of a clear lead. That is one of this many
+// tolerances, both as it is and as a share of the span of a row's scores.
+#define CLEAR_LEAD 5.0
+
+#define SATURATED 0.99
 
 // Of the difference between neighbours, to that between any two entries of a row.
 #define MOST_SMOOTHNESS 0.25
@@ -86,10 +92,41 @@ static double typical_size(const RuntimeValue *value) {
     return sum / count;
 }
 
+// From a row's least score to its greatest, on average.
+static double typical_span(const float *values, ScoreRows rows) {
+    double sum = 0;
+    double count = 0;
+    for (size_t row = 0; row < rows.count; row += 1 + rows.count / 16) {
+        const float *at = values + start_of(rows, row);
+        float least = INFINITY;
+        float greatest = -INFINITY;
+        for (size_t i = 0; i < rows.length; i++) {
+            const float own = at[i * rows.stride];
+            least = own < least && !is_masked(own, own) ? own : least;
+            greatest = own > greatest ? own : greatest;
+        }
+        sum += fmax(0, (double)greatest - least);
+        count++;
+    }
+    return sum / count;
+}
+
+// Features and pixels that a tanh or a sigmoid has taken to 1 are no rivals, but labels are.
+static bool may_be_labels(const RuntimeValue *value) {
+    for (size_t i = 0; value->dims.rank <= 2 && i < value->count; i++) {
+        if (value_floats(value)[i] < 0) {
+            return false;
+        }
+    }
+    return value->dims.rank <= 2;
+}
+
 // Two scores tie where they are within the tolerance of each other in fp32.
 static void count_rows(const RuntimeValue *exact, const RuntimeValue *other, ScoreRows rows,
                        double tolerance, OutputChange *change) {
     const double typical = typical_size(exact);
+    const double clear = CLEAR_LEAD * tolerance * fmax(1, typical_span(value_floats(exact), rows));
+    const bool are_labels = may_be_labels(exact);
     change->rows = (double)rows.count;
     change->rows_changed = change->rows_tied = 0;
     for (size_t row = 0; row < rows.count; row++) {
@@ -104,14 +141,27 @@ static void count_rows(const RuntimeValue *exact, const RuntimeValue *other, Sco
         }
         const double best = scores[right * rows.stride];
         const double lead = got == NO_INDEX ? INFINITY : best - scores[got * rows.stride];
-        const bool is_tie = lead <= tolerance * fmax(fabs(best), typical);
-        change->rows_tied += lead > 0 && is_tie;
+        const bool is_tie = lead <= fmin(clear, tolerance * fmax(fabs(best), typical));
+        const bool is_saturated = !are_labels && best <= 1 && best - lead >= SATURATED;
+        change->rows_tied += lead > 0 && is_tie && !is_saturated;
         change->rows_changed += lead > 0 && !is_tie;
     }
 }
 
-static bool is_most(double count, ScoreRows rows) {
-    return count > 1 && 2 * count > (double)rows.count;
+static bool is_most(double count, double rows) {
+    return count > 1 && 2 * count > rows;
+}
+
+bool are_too_many_ties(const OutputChange *change) {
+    return is_most(change->rows_tied, change->rows) ||
+           change->rows_tied > EXCUSED_ROWS + EXCUSED_SHARE * change->rows;
+}
+
+void count_ties_as_changes(OutputChange *change) {
+    if (change->rows_tied > 0) {
+        change->rows_changed += change->rows_tied;
+        change->rows_tied = 0;
+    }
 }
 
 // Channels may be features as well as classes, so they count only where most rows change.
@@ -120,19 +170,16 @@ void judge_classes(const RuntimeValue *exact, const RuntimeValue *other, double 
     const Dims *dims = &exact->dims;
     const size_t axis = class_axis(exact);
     if (axis != NO_INDEX) {
-        const ScoreRows rows = rows_along(dims, axis);
-        count_rows(exact, other, rows, tolerance, change);
-        if (is_most(change->rows_tied, rows) ||
-            change->rows_tied > EXCUSED_ROWS + EXCUSED_SHARE * (double)rows.count) {
-            change->rows_changed += change->rows_tied;
-            change->rows_tied = 0;
+        count_rows(exact, other, rows_along(dims, axis), tolerance, change);
+        if (are_too_many_ties(change)) {
+            count_ties_as_changes(change);
         }
     }
     if (dims->rank > 2 && axis != 1 && dims->at[1] > 1 && !(change->rows_changed > 0)) {
         const ScoreRows rows = rows_along(dims, 1);
         OutputChange channels = *change;
         count_rows(exact, other, rows, tolerance, &channels);
-        if (is_most(channels.rows_changed + channels.rows_tied, rows)) {
+        if (is_most(channels.rows_changed + channels.rows_tied, channels.rows)) {
             change->rows_changed = channels.rows_changed + channels.rows_tied;
             change->rows_tied = 0;
             change->rows = (double)rows.count;

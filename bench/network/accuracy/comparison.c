@@ -45,8 +45,8 @@ static void judge_reals(const RuntimeValue *exact, const RuntimeValue *other,
     change->error = change->nonfinite > 0 ? INFINITY : sqrt(norm > 0 ? apart / norm : apart);
 }
 
-bool output_change(const RuntimeValue *exact, const RuntimeValue *other, double tolerance,
-                   OutputChange *change, Error *error) {
+bool output_change(const RuntimeValue *exact, const RuntimeValue *parts, const RuntimeValue *other,
+                   double tolerance, OutputChange *change, Error *error) {
     *change = (OutputChange){NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     if (exact->is_sequence || !element_types[exact->type].is_readable) {
         return true;
@@ -63,5 +63,6 @@ bool output_change(const RuntimeValue *exact, const RuntimeValue *other, double 
         return true;
     }
     judge_classes(exact, other, tolerance, change);
-    return change->nonfinite > 0 || judge_parts(exact, other, change, error);
+    return change->nonfinite > 0 || (judge_parts(exact, other, change, error) &&
+                                     (!parts || judge_joined(exact, parts, other, change, error)));
 }

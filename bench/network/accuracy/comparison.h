@@ -15,8 +15,13 @@ typedef struct {
         rows_tied; // the last two with another top class: for good, or in a tie
 } OutputChange;
 
-bool output_change(const RuntimeValue *exact, const RuntimeValue *other, double tolerance,
-                   OutputChange *change, Error *error);
+// `parts` numbers each entry by the tensor that it was joined from, or is NULL.
+bool output_change(const RuntimeValue *exact, const RuntimeValue *parts, const RuntimeValue *other,
+                   double tolerance, OutputChange *change, Error *error);
+
+// Rounding breaks a few ties in any network. Where it breaks more, it decides the answer.
+bool are_too_many_ties(const OutputChange *change);
+void count_ties_as_changes(OutputChange *change);
 
 // ---- Its pieces, for tensors of fp32 that have the same sizes ----
 
@@ -26,6 +31,10 @@ bool is_masked(float exact, float other);
 // Raises the error to that of a part whose values are far smaller than the others.
 bool judge_parts(const RuntimeValue *exact, const RuntimeValue *other, OutputChange *change,
                  Error *error);
+
+// Likewise, for the parts that it was joined from.
+bool judge_joined(const RuntimeValue *exact, const RuntimeValue *parts, const RuntimeValue *other,
+                  OutputChange *change, Error *error);
 
 void judge_classes(const RuntimeValue *exact, const RuntimeValue *other, double tolerance,
                    OutputChange *change);

@@ -153,6 +153,7 @@ static bool find_verdict(Study *study, Error *error) {
         candidate_open(&candidate, study, error) && ranges_check(study, &candidate.program, error);
     if (inspection->has_ranges && trials_run_all(study, &candidate.program, error)) {
         describe_outputs(study);
+        trials_count_ties(study);
         trials_report(study, CONVERSION_ROUNDED);
         trials_report(study, CONVERSION_SERIAL);
         inspection->has_outputs = true;
@@ -292,6 +293,18 @@ static bool holds(const Inspection *inspection, const AccuracyRequest *request, 
     return is_compared || fail(error, "no output is an array of numbers, so none can be compared");
 }
 
+static bool changes_only_classes(const Inspection *inspection, size_t output_count) {
+    bool changes = false;
+    for (size_t i = 0; i < output_count; i++) {
+        const OutputChange *change = &inspection->outputs[i].conversions[CONVERSION_ROUNDED];
+        if (change->error > inspection->tolerance) {
+            return false;
+        }
+        changes |= change->rows_changed > 0;
+    }
+    return changes;
+}
+
 static bool blame_worthless(const Inspection *inspection, const AccuracyRequest *request,
                             Error *error) {
     const FlatModel *flat = request->flat;
@@ -310,9 +323,14 @@ static bool blame_worthless(const Inspection *inspection, const AccuracyRequest 
     char finding[200];
     text_format(figure, sizeof figure, "%.3g", inspection->nodes[cause].figure);
     finding_print(inspection->nodes[cause].finding, figure, finding, sizeof finding);
+    const char *name = flat->nodes[cause].message->name;
+    if (changes_only_classes(inspection, flat->model->graph->n_output)) {
+        return fail(error, "to keep the top class, next to nothing can be in %s: node '%.100s' %s",
+                    format, name, finding);
+    }
     return fail(error,
                 "to meet the tolerance of %g, next to nothing can be in %s: node '%.100s' %s",
-                inspection->tolerance, format, flat->nodes[cause].message->name, finding);
+                inspection->tolerance, format, name, finding);
 }
 
 bool inspection_check(const Inspection *inspection, const AccuracyRequest *request, Error *error) {

@@ -3,6 +3,8 @@
 // of their values, and each group is judged by itself.
 #include "network/accuracy/comparison.h"
 
+#include "network/interpreter/emulation.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,6 +22,10 @@
 // Coordinates, beside which numbers between 0 and 1 are scores: a long slice, and even one number.
 #define FEW_PIXELS 16.0
 #define PIXELS 64.0
+
+// A joined part of a few values may be near zero by chance. It counts as no smaller than this share
+// of the whole's values, or of 1 where those are larger.
+#define LEAST_SHORT_PART 0.25
 
 enum {
     LONG_SLICE = 8,
@@ -41,6 +47,13 @@ static void tally_add(Tally *to, const Tally *more) {
     to->slices += more->slices;
 }
 
+static inline void tally_entry(Tally *to, double right, double got) {
+    if (fabs(right) < 1e8 || (isfinite(right) && !is_masked((float)right, (float)got))) {
+        tally_add(to,
+                  &(Tally){right * right, (got - right) * (got - right), right != 0, right < 0, 0});
+    }
+}
+
 static double size_of(const Tally *tally) {
     return sqrt(tally->squares / tally->count);
 }
@@ -54,11 +67,7 @@ static void tally_slices(const RuntimeValue *exact, const RuntimeValue *other, s
     for (size_t at = 0, slice = 0; at < exact->count; slice = slice + 1 < length ? slice + 1 : 0) {
         Tally sum = slices[slice];
         for (const size_t end = at + stride; at < end; at++) {
-            const double right = rights[at];
-            if (fabs(right) < 1e8 || (isfinite(right) && !is_masked(rights[at], gots[at]))) {
-                tally_add(&sum, &(Tally){right * right, (gots[at] - right) * (gots[at] - right),
-                                         right != 0, right < 0, 0});
-            }
+            tally_entry(&sum, rights[at], gots[at]);
         }
         slices[slice] = sum;
     }
@@ -148,5 +157,33 @@ bool judge_parts(const RuntimeValue *exact, const RuntimeValue *other, OutputCha
         judge_slices(slices, length, change);
         free(slices);
     }
+    return true;
+}
+
+bool judge_joined(const RuntimeValue *exact, const RuntimeValue *parts, const RuntimeValue *other,
+                  OutputChange *change, Error *error) {
+    const size_t count = (size_t)value_largest(parts) + 1;
+    Tally *tallies = allocate(count, sizeof *tallies, error);
+    if (!tallies) {
+        return false;
+    }
+    Tally whole = {.count = 0};
+    for (size_t i = 0; i < exact->count; i++) {
+        tally_entry(&tallies[(size_t)value_floats(parts)[i]], value_floats(exact)[i],
+                    value_floats(other)[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        tally_add(&whole, &tallies[i]);
+    }
+    const double least = LEAST_SHORT_PART * fmin(1, size_of(&whole));
+    for (Tally *part = tallies; part < tallies + count; part++) {
+        if (part->count > 0 && part->count < whole.count &&
+            size_of(part) > NOISE_LEVEL * size_of(&whole)) {
+            part->squares =
+                fmax(part->squares, part->count < LONG_SLICE ? part->count * least * least : 0);
+            judge(part, change);
+        }
+    }
+    free(tallies);
     return true;
 }

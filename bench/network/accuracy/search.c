@@ -57,6 +57,9 @@ static bool run_all(Search *search, Error *error) {
         search->is_current || (candidate_open(&candidate, search->study, error) &&
                                trials_run_all(search->study, &candidate.program, error));
     candidate_close(&candidate);
+    if (ok) {
+        trials_count_ties(search->study);
+    }
     search->is_current = ok;
     search->witness = trials_worst(search->study, search->stage->measure);
     return ok;

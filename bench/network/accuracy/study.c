@@ -40,6 +40,17 @@ bool study_interpret(const Study *study, const Program *program, size_t sample,
     return ok;
 }
 
+bool study_compare(const Study *study, size_t sample, size_t output, const RuntimeValue *other,
+                   OutputChange *change, Error *error) {
+    const Reference *reference = &study->references[sample];
+    const bool ok = output_change(reference->values[output], reference->parts[output], other,
+                                  study->inspection->tolerance, change, error);
+    if (study->breaks_ties[output]) {
+        count_ties_as_changes(change);
+    }
+    return ok;
+}
+
 // Returns the FLOPs of them all.
 static double profile_layers(const Study *study, size_t *nodes) {
     const Network *network = study->flat->network;
@@ -58,7 +69,7 @@ static double profile_layers(const Study *study, size_t *nodes) {
     return total;
 }
 
-static bool place_probes(Study *study, const Program *program, Error *error) {
+static bool find_head(Study *study, const Program *program, Error *error) {
     bool *feeds_layer = allocate(program->slot_count, sizeof *feeds_layer, error);
     for (size_t at = program->step_count; feeds_layer && at-- > 0;) {
         const Step *step = &program->steps[at];
@@ -70,9 +81,9 @@ static bool place_probes(Study *study, const Program *program, Error *error) {
         for (size_t i = 0; i < step->input_count; i++) {
             feeds_layer[step->inputs[i]] |= feeds;
         }
-        if (profile && step->node && !feeds && !step->is_in_loop &&
-            node_is(step->node, PROBED_OPERATORS)) {
-            profile->probe = study->value_count++;
+        if (profile && step->node && !feeds && !step->is_in_loop) {
+            profile->is_in_head = true;
+            profile->probe = node_is(step->node, PROBED_OPERATORS) ? study->value_count++ : 0;
         }
     }
     free(feeds_layer);
@@ -84,6 +95,7 @@ typedef struct {
     const size_t *layer_nodes;
     size_t sample;
     double weights;
+    size_t part_count;
 } ReferenceRun;
 
 static void capture_operand(const StepRun *run, const Layer *layer, size_t operand,
@@ -125,7 +137,6 @@ static void profile_step(ReferenceRun *reference, const StepRun *run) {
 }
 
 static bool on_step(void *context, StepRun *run, Error *error) {
-    (void)error;
     ReferenceRun *reference = context;
     const Study *study = reference->study;
     const size_t index = run->step->index;
@@ -141,7 +152,7 @@ static bool on_step(void *context, StepRun *run, Error *error) {
     if (study->profiles[index].probe && !*probe) {
         *probe = value_share(step_input(run, 0)->own.value);
     }
-    return true;
+    return !study->profiles[index].is_in_head || joins_follow(run, &reference->part_count, error);
 }
 
 // A value may lie in a feed, which does not last.
@@ -163,18 +174,21 @@ static bool on_output(void *context, size_t position, const TracedTensor *tensor
     const ReferenceRun *run = context;
     Reference *reference = &run->study->references[run->sample];
     reference->values[position] = value_share(tensor->own.value);
+    reference->parts[position] = value_share(tensor->shadow);
     return position + 1 < run->study->output_count || own_values(run->study, reference, error);
 }
 
 static bool run_references(Study *study, const Program *program, Error *error) {
     size_t *layer_nodes = allocate(study->flat->network->layer_count, sizeof *layer_nodes, error);
-    ReferenceRun run = {study, layer_nodes, 0, 0};
+    ReferenceRun run = {study, layer_nodes, .sample = 0};
     study->trial_s = layer_nodes ? FLOP_S * profile_layers(study, layer_nodes) : 0;
-    bool ok = layer_nodes && place_probes(study, program, error);
+    bool ok = layer_nodes && find_head(study, program, error);
     for (; ok && run.sample < study->request->samples->count; run.sample++) {
         Reference *reference = &study->references[run.sample];
         Inference inference = {.emulation = {ROUND_NOTHING, ACCUMULATE_FP32, 1}};
+        run.part_count = 0;
         ok = (reference->values = allocate(study->value_count, sizeof(RuntimeValue *), error)) &&
+             (reference->parts = allocate(study->output_count, sizeof(RuntimeValue *), error)) &&
              study_interpret(study, program, run.sample, &(Observer){&run, on_step, on_output},
                              &inference, error);
         reference->turns = inference.turns;
@@ -201,6 +215,7 @@ bool study_open(Study *study, const AccuracyRequest *request, Inspection *inspec
     bool ok = (outputs > 0 || fail(error, "the network has no output")) &&
               (study->profiles = allocate(flat->node_count, sizeof(NodeProfile), error)) &&
               (study->references = allocate(request->samples->count, sizeof(Reference), error)) &&
+              (study->breaks_ties = allocate(outputs, sizeof(bool), error)) &&
               (study->trials = allocate(trials, sizeof(Trial), error));
     for (size_t i = 0; ok && i < trials; i++) {
         ok = (study->trials[i].outputs = allocate(outputs, sizeof(OutputChange), error)) != NULL;
@@ -216,16 +231,22 @@ bool study_open(Study *study, const AccuracyRequest *request, Inspection *inspec
     return ok;
 }
 
+static void release_all(RuntimeValue **values, size_t count) {
+    for (size_t i = 0; values && i < count; i++) {
+        value_release(values[i]);
+    }
+    free((void *)values);
+}
+
 void study_close(Study *study) {
     for (size_t i = 0; study->trials && i < study->trial_count; i++) {
         free(study->trials[i].outputs);
     }
     for (size_t i = 0; study->references && i < study->request->samples->count; i++) {
-        for (size_t j = 0; study->references[i].values && j < study->value_count; j++) {
-            value_release(study->references[i].values[j]);
-        }
-        free((void *)study->references[i].values);
+        release_all(study->references[i].values, study->value_count);
+        release_all(study->references[i].parts, study->output_count);
     }
+    free(study->breaks_ties);
     free(study->trials);
     free(study->references);
     free(study->profiles);

@@ -10,6 +10,7 @@ typedef struct {
     double flops;   // its share of the layers'
     double weights; // its share of the stored reals
     bool is_layer;
+    bool is_in_head; // it comes after the last layer, and in no loop
     bool overflows_harmlessly;
     // A probe is the input of a softmax, an ArgMax or the like after the last layer. Such a node
     // hides an error on a clear-cut sample, and shows it on the next. This is its place among a
@@ -20,6 +21,7 @@ typedef struct {
 // A sample in fp32.
 typedef struct {
     RuntimeValue **values; // the outputs, and then the probes
+    RuntimeValue **parts;  // of each output that was joined: the number of each entry's part
     size_t turns;
 } Reference;
 
@@ -50,6 +52,7 @@ typedef struct {
     Trial *trials;  // for each sample, one for each accumulation
     double trial_s; // an estimate that is the same on every machine
     size_t trials_run;
+    bool *breaks_ties; // of each output: too many over all the samples, so none is excused
 } Study;
 
 // Runs the samples in fp32. Close it after a failure too.
@@ -58,6 +61,12 @@ void study_close(Study *study);
 
 bool study_interpret(const Study *study, const Program *program, size_t sample,
                      const Observer *observer, Inference *inference, Error *error);
+
+// For a node of the head, in fp32. `count` is that of the parts so far.
+bool joins_follow(StepRun *run, size_t *count, Error *error);
+
+bool study_compare(const Study *study, size_t sample, size_t output, const RuntimeValue *other,
+                   OutputChange *change, Error *error);
 
 size_t flat_node_of(const FlatModel *flat, const Node *node); // or NO_INDEX
 
@@ -97,6 +106,9 @@ ProbeChange probe_change(const Onnx__NodeProto *node, const RuntimeValue *exact,
 bool trial_run(Study *study, const Program *program, size_t trial, Error *error);
 bool trials_run_sample(Study *study, const Program *program, size_t sample, Error *error);
 bool trials_run_all(Study *study, const Program *program, Error *error);
+
+// After all the trials. A tie is excused in one sample only while the others break few.
+void trials_count_ties(const Study *study);
 
 // Puts the last trials into the inspection.
 void trials_report(const Study *study, Conversion conversion);

@@ -46,7 +46,7 @@ ProbeChange probe_change(const Onnx__NodeProto *node, const RuntimeValue *exact,
 
 typedef struct {
     const Study *study;
-    const Reference *reference;
+    size_t sample;
     Trial *trial;
 } TrialRun;
 
@@ -55,9 +55,10 @@ static bool on_step(void *context, StepRun *run, Error *error) {
     const TrialRun *own = context;
     const size_t index = run->step->index;
     const size_t probe = index == NO_INDEX ? 0 : own->study->profiles[index].probe;
-    if (probe && own->reference->values[probe]) {
-        const ProbeChange change = probe_change(run->step->node, own->reference->values[probe],
-                                                step_input(run, 0)->own.value);
+    const RuntimeValue *exact = own->study->references[own->sample].values[probe];
+    if (probe && exact) {
+        const ProbeChange change =
+            probe_change(run->step->node, exact, step_input(run, 0)->own.value);
         ProbeChange *worst = &own->trial->probes;
         own->trial->worst_probe = change.error > worst->error ? index : own->trial->worst_probe;
         *worst =
@@ -68,16 +69,17 @@ static bool on_step(void *context, StepRun *run, Error *error) {
 
 static bool on_output(void *context, size_t position, const TracedTensor *tensor, Error *error) {
     const TrialRun *own = context;
-    return output_change(own->reference->values[position], tensor->own.value,
-                         own->study->inspection->tolerance, &own->trial->outputs[position], error);
+    return study_compare(own->study, own->sample, position, tensor->own.value,
+                         &own->trial->outputs[position], error);
 }
 
 static bool run(Study *study, const Program *program, size_t index, unsigned *differs,
                 Error *error) {
     Trial *trial = &study->trials[index];
-    TrialRun own = {study, &study->references[trial_sample(index)], trial};
+    TrialRun own = {study, trial_sample(index), trial};
+    const size_t turns = study->references[own.sample].turns;
     Inference inference = {trial_emulation(index),
-                           .most_turns = TURN_ALLOWANCE * (own.reference->turns + TURN_ALLOWANCE)};
+                           .most_turns = TURN_ALLOWANCE * (turns + TURN_ALLOWANCE)};
     *trial = (Trial){.outputs = trial->outputs, .worst_probe = NO_INDEX};
     study->trials_run++;
     const bool ran = study_interpret(study, program, trial_sample(index),
@@ -193,6 +195,16 @@ static OutputChange pool_output(const Study *study, Conversion conversion, size_
                                 total_of(pooled.rows_tied, worst->rows_tied)};
     }
     return pooled;
+}
+
+void trials_count_ties(const Study *study) {
+    for (size_t output = 0; output < study->output_count; output++) {
+        const OutputChange pooled = pool_output(study, CONVERSION_ROUNDED, output);
+        study->breaks_ties[output] |= are_too_many_ties(&pooled);
+        for (size_t i = 0; study->breaks_ties[output] && i < study->trial_count; i++) {
+            count_ties_as_changes(&study->trials[i].outputs[output]);
+        }
+    }
 }
 
 void trials_report(const Study *study, Conversion conversion) {

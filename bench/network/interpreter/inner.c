@@ -122,17 +122,26 @@ RuntimeValue *with_number(Inner *inner, const char *op_type, RuntimeValue *x, do
 
 // ---- Finding a node's rule ----
 
-static const InnerRule *rule_for(const Onnx__NodeProto *node) {
-    static const InnerRule *const tables[] = {sum_rules, norm_rules, function_rules,
-                                              attention_rules};
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        for (const InnerRule *rule = tables[i]; rule->operators; rule++) {
-            if (node_is(node, rule->operators)) {
-                return rule;
-            }
+static const InnerRule *rule_in(const InnerRule *table, const Onnx__NodeProto *node) {
+    for (const InnerRule *rule = table; rule->operators; rule++) {
+        if (node_among(node, rule->operators)) {
+            return rule;
         }
     }
     return NULL;
+}
+
+static const InnerRule *rule_for(const Onnx__NodeProto *node) {
+    static const InnerRule *const tables[] = {sum_rules, norm_rules, function_rules,
+                                              attention_rules};
+    if (!domain_is_standard(node->domain)) {
+        return strcmp(node->domain, "com.microsoft") == 0 ? rule_in(microsoft_rules, node) : NULL;
+    }
+    const InnerRule *rule = NULL;
+    for (size_t i = 0; !rule && i < COUNT_OF(tables); i++) {
+        rule = rule_in(tables[i], node);
+    }
+    return rule;
 }
 
 static bool knows_attributes(const InnerRule *rule, const Onnx__NodeProto *node) {

@@ -41,6 +41,7 @@ typedef struct {
 
 // Each ends with an empty row.
 extern const InnerRule sum_rules[], norm_rules[], function_rules[], attention_rules[];
+extern const InnerRule microsoft_rules[]; // of the domain com.microsoft
 
 RuntimeValue *inner_input(const Inner *inner, size_t position); // NULL where it is left out
 double inner_attribute(const Inner *inner, const char *name, double otherwise);

@@ -2,13 +2,16 @@
 #include "network/interpreter/inner.h"
 
 #define DEFAULT_EPSILON 1e-5
+#define MICROSOFT_EPSILON 1e-12
 
 static RuntimeValue *centred(Inner *inner, RuntimeValue *x, unsigned axes) {
     return binary(inner, "Sub", x, inner_mean(inner, x, axes));
 }
 
 static RuntimeValue *over_deviation(Inner *inner, RuntimeValue *x, RuntimeValue *variance) {
-    const double epsilon = inner_attribute(inner, "epsilon", DEFAULT_EPSILON);
+    const double epsilon = inner_attribute(
+        inner, "epsilon",
+        domain_is_standard(inner->node->domain) ? DEFAULT_EPSILON : MICROSOFT_EPSILON);
     return binary(inner, "Div", x,
                   unary(inner, "Sqrt", with_number(inner, "Add", variance, epsilon)));
 }
@@ -39,6 +42,25 @@ static void follow_layer_norm(Inner *inner) {
         normalised(inner, inner->x, axes_from(inner_axis(inner, -1)), stash_of(inner));
     y = binary(inner, "Mul", y, inner_input(inner, 1));
     inner->results[0] = bias ? binary(inner, "Add", y, bias) : y;
+}
+
+// ONNX Runtime's CUDA provider (1.24, skip_layer_norm_impl.cu) takes the statistics in half.
+static void follow_skip_norm(Inner *inner) {
+    const bool is_simplified = node_among(inner->node, "SkipSimplifiedLayerNormalization");
+    RuntimeValue *shift = is_simplified ? NULL : inner_input(inner, 3);
+    RuntimeValue *bias = inner_input(inner, is_simplified ? 3 : 4);
+    RuntimeValue *y = binary(inner, "Add", inner->x, inner_input(inner, 1));
+    y = bias ? binary(inner, "Add", y, bias) : y;
+    const unsigned axis = inner_axis(inner, -1);
+    RuntimeValue *variance = mean_square(inner, y, axis);
+    if (!is_simplified) {
+        RuntimeValue *mean = inner_mean(inner, y, axis);
+        variance = binary(inner, "Sub", variance, binary(inner, "Mul", mean, mean));
+        y = binary(inner, "Sub", y, mean);
+    }
+    y = over_deviation(inner, y, variance);
+    y = binary(inner, "Mul", y, inner_input(inner, 2));
+    inner->results[0] = shift ? binary(inner, "Add", y, shift) : y;
 }
 
 // The first input, with all axes after its channels as one.
@@ -152,5 +174,11 @@ const InnerRule norm_rules[] = {
     {"MeanVarianceNormalization", follow_mean_variance, "axes epsilon", FOLLOW_IN_HALF},
     {"LpNormalization", follow_lp_norm, "axis p", FOLLOW_IF_SERIAL},
     {"LRN", follow_local_norm, "alpha beta bias size", FOLLOW_IN_HALF},
+    {0},
+};
+
+const InnerRule microsoft_rules[] = {
+    {"SkipLayerNormalization SkipSimplifiedLayerNormalization", follow_skip_norm, "epsilon",
+     FOLLOW_IF_SERIAL},
     {0},
 };

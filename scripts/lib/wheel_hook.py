@@ -16,5 +16,7 @@ class ProgramHook(BuildHookInterface):  # type: ignore[misc]
         platform = subprocess.check_output([script, stage], text=True).strip()
         build_data["tag"] = f"py3-none-{platform}"
         build_data["pure_python"] = False
-        build_data["shared_scripts"] = {str(stage / "bin"): ""}
-        build_data["shared_data"] = {str(stage / "share"): "share"}
+        build_data["shared_scripts"] = {str(stage / "bin" / "fp16bench"): "fp16bench"}
+        # File by file, since hatchling leaves out a folder that git ignores.
+        files = (path for path in (stage / "share").rglob("*") if path.is_file())
+        build_data["shared_data"] = {str(path): str(path.relative_to(stage)) for path in files}

@@ -3,6 +3,7 @@
 //
 //   --cuda                  on the first CUDA device
 //   --every-tile            and not just one small tile of each family
+//   --except PATTERN        leaves out the tests of that name
 //   --precision NAME        in place of fp16-acc32
 //   --without-barrier FILE  drops a barrier from a copy of that kernel file
 //   --replace OLD NEW       plants another fault, of the same length, in a copy of the source
@@ -121,23 +122,24 @@ static void build(const GpuSample *sample, KernelChoice *choice) {
 }
 
 // Tiles of other widths than the device's are slower on it, but have to be right too.
-static bool is_tile_tested(const KernelChoice *choice, const GpuProduct *product) {
+static bool is_tile_tested(const KernelChoice *choice, const GpuProduct *product, bool all) {
     const size_t own_width = gpu->limits.vector_width;
-    gpu->limits.vector_width = every_tile ? choice->tile->width : own_width;
+    gpu->limits.vector_width = all ? choice->tile->width : own_width;
     const bool suits = gpu_offers(gpu, choice->family, choice->tile, product);
     gpu->limits.vector_width = own_width;
     const unsigned few_threads = precisions[precision].needs_tensor_cores ? 128 : 64;
-    return suits && (every_tile || choice->family->is_thin || choice->tile->threads <= few_threads);
+    return suits && (all || choice->family->is_thin || choice->tile->threads <= few_threads);
 }
 
 // Returns their number. A thin family that suits is the only one, as it is for the tuner.
-static size_t build_choices(const GpuSample *sample, KernelChoice choices[MOST_CANDIDATES]) {
+static size_t build_choices(const GpuSample *sample, bool all,
+                            KernelChoice choices[MOST_CANDIDATES]) {
     size_t count = 0;
     for (const KernelFamily *const *family = gpu->kernel_set->families; *family; family++) {
         const size_t before = count;
-        for (size_t i = 0; i < (*family)->tile_count && (every_tile || count == before); i++) {
+        for (size_t i = 0; i < (*family)->tile_count && (all || count == before); i++) {
             choices[count] = choice_of(gpu, &sample->product, *family, &(*family)->tiles[i]);
-            if (is_tile_tested(&choices[count], &sample->product)) {
+            if (is_tile_tested(&choices[count], &sample->product, all)) {
                 build(sample, &choices[count++]);
             }
         }
@@ -151,8 +153,10 @@ static size_t build_choices(const GpuSample *sample, KernelChoice choices[MOST_C
 
 static void check_exactness(GpuSample *sample) {
     KernelChoice choices[MOST_CANDIDATES];
+    // It would have every tile compiled once more, with loaders that nn and tt have tried.
+    const bool is_pointwise = sample->product.is_convolution && !sample->product.unfolds;
     assert_done(sample_make_exact(sample, &error));
-    for (size_t i = build_choices(sample, choices); i-- > 0;) {
+    for (size_t i = build_choices(sample, every_tile && !is_pointwise, choices); i-- > 0;) {
         if (!sample_verify(sample, &choices[i], &error)) {
             fail_msg("%s in %s: %s", shape_text(&sample->job.shape).text,
                      precisions[precision].name, error.message);
@@ -218,10 +222,7 @@ static void thin_products_are_exact(void **state) {
 
 static KernelChoice choice_in_three_parts(const GpuSample *sample) {
     KernelChoice choices[MOST_CANDIDATES];
-    const bool wanted_every_tile = every_tile;
-    every_tile = false;
-    (void)build_choices(sample, choices);
-    every_tile = wanted_every_tile;
+    (void)build_choices(sample, false, choices);
     choices->parts = 3;
     build(sample, choices);
     assert_int_equal(gpu_product_grid(gpu, &sample->product, choices).parts, 3);
@@ -294,7 +295,7 @@ static void check_sameness(GpuSample *sample) {
     KernelChoice choices[MOST_CANDIDATES];
     check_exactness(sample);
     fill_randomly(sample);
-    const size_t count = build_choices(sample, choices);
+    const size_t count = build_choices(sample, every_tile, choices);
     const uint64_t first = hash_of_result(sample, &choices[0]);
     for (size_t i = 1; i < count; i++) {
         assert_int_equal(hash_of_result(sample, &choices[i]), first);
@@ -315,10 +316,7 @@ static void all_tiles_give_the_same_bits(void **state) {
 // At a rate so low that one wave of groups is too long, it is cut across groups and along k.
 static void check_splitting(GpuSample *sample) {
     KernelChoice choices[MOST_CANDIDATES];
-    const bool wanted_every_tile = every_tile;
-    every_tile = false;
-    const bool carries = build_choices(sample, choices) > 0 && choices->family->carries;
-    every_tile = wanted_every_tile;
+    const bool carries = build_choices(sample, false, choices) > 0 && choices->family->carries;
     const bool is_in_parts = carries && sample->product.gemm.k > 512;
     choices->parts = is_in_parts ? 2 : 1;
     build(sample, choices);
@@ -435,7 +433,7 @@ static void check_error(Precision used) {
     KernelChoice choices[MOST_CANDIDATES];
     assert_done(sample_open(&sample, gpu, &shape, used, &error));
     assert_done(sample_upload(&sample, inputs, &error));
-    (void)build_choices(&sample, choices);
+    (void)build_choices(&sample, false, choices);
     assert_done(sample_compute(&sample, choices, &error));
     double squares = 0;
     double wrong_squares = 0;
@@ -628,6 +626,8 @@ int main(int argc, char **argv) {
         } else if (strcmp(argv[i], "--replace") == 0 && i + 2 < argc) {
             old_text = argv[++i];
             new_text = argv[++i];
+        } else if (strcmp(argv[i], "--except") == 0 && i + 1 < argc) {
+            cmocka_set_skip_filter(argv[++i]);
         } else if (strcmp(argv[i], "--cuda") == 0) {
             backend = &cuda_backend;
         } else {

@@ -83,11 +83,15 @@ class BadInput(ConvertTest):
 
 @needs_runtime
 class Converting(ConvertTest):
-    def test_a_refusal_names_the_top_class_where_the_error_is_small(self):
+    def test_a_file_that_keeps_all_for_a_class_or_a_range_says_that_it_gains_nothing(self):
         self.write("net.onnx", after_layer([node("Identity", "h", "y")], dims=(4, 4)))
-        self.write("x.npy", npy((4, 4), [100, 100.02, 0, 0] * 4))
-        self.assertIn("to keep the top class", self.convert("--no-report", code=1).stderr)
-        self.assertEqual(self.networks(), [])
+        for row in ([100, 100.02, 0, 0], [30000, 1, 2, 3], [1e6, 1, 2, 3]):
+            self.write("x.npy", npy((4, 4), row * 4))
+            self.assertIn("it gains nothing", self.convert("--no-report").text)
+            converted = self.summary("conversions")
+            self.assertEqual(
+                [converted[key] for key in ("file", "error", "half_share")], ["net.fp16.onnx", 0, 0]
+            )
 
     def test_any_sample_can_keep_a_node_and_the_report_says_why(self):
         self.assertIn("no node had to be", self.convert("--no-report").text)

@@ -293,44 +293,50 @@ static bool holds(const Inspection *inspection, const AccuracyRequest *request, 
     return is_compared || fail(error, "no output is an array of numbers, so none can be compared");
 }
 
-static bool changes_only_classes(const Inspection *inspection, size_t output_count) {
-    bool changes = false;
+static bool misses_tolerance(const Inspection *inspection, size_t output_count) {
+    bool misses = false;
     for (size_t i = 0; i < output_count; i++) {
-        const OutputChange *change = &inspection->outputs[i].conversions[CONVERSION_ROUNDED];
-        if (change->error > inspection->tolerance) {
-            return false;
-        }
-        changes |= change->rows_changed > 0;
+        const OutputChange *changes = inspection->outputs[i].conversions;
+        misses |= fmax(changes[CONVERSION_ROUNDED].error, changes[CONVERSION_SERIAL].error) >
+                  inspection->tolerance;
     }
-    return changes;
+    return misses;
 }
 
-static bool blame_worthless(const Inspection *inspection, const AccuracyRequest *request,
-                            Error *error) {
+static bool depends_on_tolerance(NodeFinding finding) {
+    return finding == NODE_LOSES_VARIANCE ||
+           (finding > NODE_LACKS_HEADROOM && finding_is_a_cause(finding));
+}
+
+// For a list that leaves next to nothing in half. Any tolerance can be met so, which does not
+// count. Nodes that are kept for a range or a top class are no reason to refuse.
+static bool check_tolerance_is_met(const Inspection *inspection, const AccuracyRequest *request,
+                                   Error *error) {
     const FlatModel *flat = request->flat;
     const char *format = formats[inspection->format].name;
     size_t cause = NO_INDEX;
+    bool keeps_any = false;
     for (size_t i = 0; i < flat->node_count; i++) {
-        if (inspection->keep[i] && (cause == NO_INDEX || inspection->nodes[i].finding <
-                                                             inspection->nodes[cause].finding)) {
+        const NodeFinding finding = inspection->nodes[i].finding;
+        keeps_any |= inspection->keep[i];
+        if (inspection->keep[i] && depends_on_tolerance(finding) &&
+            (cause == NO_INDEX || finding < inspection->nodes[cause].finding)) {
             cause = i;
         }
     }
-    if (cause == NO_INDEX) {
+    if (!keeps_any) {
         return fail(error, "none of its nodes can compute in %s", format);
+    }
+    if (cause == NO_INDEX || !misses_tolerance(inspection, flat->model->graph->n_output)) {
+        return true;
     }
     char figure[32];
     char finding[200];
     text_format(figure, sizeof figure, "%.3g", inspection->nodes[cause].figure);
     finding_print(inspection->nodes[cause].finding, figure, finding, sizeof finding);
-    const char *name = flat->nodes[cause].message->name;
-    if (changes_only_classes(inspection, flat->model->graph->n_output)) {
-        return fail(error, "to keep the top class, next to nothing can be in %s: node '%.100s' %s",
-                    format, name, finding);
-    }
     return fail(error,
                 "to meet the tolerance of %g, next to nothing can be in %s: node '%.100s' %s",
-                inspection->tolerance, format, name, finding);
+                inspection->tolerance, format, flat->nodes[cause].message->name, finding);
 }
 
 bool inspection_check(const Inspection *inspection, const AccuracyRequest *request, Error *error) {
@@ -348,8 +354,8 @@ bool inspection_check(const Inspection *inspection, const AccuracyRequest *reque
             error,
             "it is in half precision already: convert its fp32 original, or check it with predict");
     }
-    return inspection->is_worthless ? blame_worthless(inspection, request, error)
-                                    : holds(inspection, request, error);
+    return (!inspection->is_worthless || check_tolerance_is_met(inspection, request, error)) &&
+           holds(inspection, request, error);
 }
 
 bool inspection_certify(Inspection *inspection, const AccuracyRequest *request, Network *written,

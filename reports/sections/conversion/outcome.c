@@ -59,7 +59,12 @@ static void add_certificate(const Outcome *outcome) {
         record_text(outcome->record, CONVERTED_FILE),
         word_count(outcome->accuracy.samples, "sample").text, outcome->format,
         error == 0 ? "0" : word_error(error).text, accuracy_tolerance(outcome->head));
-    document_lead(outcome->document, "Yes.");
+    if (count_of(outcome->record, CONVERTED_HALF_NODES) > 0) {
+        document_lead(outcome->document, "Yes.");
+    } else {
+        document_lead(outcome->document,
+                      "Yes, but it gains nothing: every node had to stay in fp32.");
+    }
     add_without_keeping(outcome);
 }
 

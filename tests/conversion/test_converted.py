@@ -51,6 +51,13 @@ class Converted(NetworkTest):
             with self.subTest(name, to="bf16"):
                 self.check(network, reference, "bf16", evaluator.ACCUMULATORS)
 
+    def test_an_output_without_a_shape_passes_the_checker(self):
+        network = small_networks.build("function", self.folder)
+        model = onnx.load(network.file)
+        model.graph.output[0].type.tensor_type.ClearField("shape")
+        onnx.save(model, network.file)
+        self.check(network, reference_of(network), "fp16", ["numpy"])
+
     @unittest.skipUnless(DATA, "FP16BENCH_DATA is not set")
     def test_public_networks(self):
         files = list(filter(has_fp32_weights_and_loads, sorted(Path(DATA).glob("models/*.onnx"))))

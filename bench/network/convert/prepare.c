@@ -54,6 +54,62 @@ static bool drop_weights_from_inputs(Converter *converter, Onnx__ModelProto *mod
     return ok;
 }
 
+// NULL unless a node of the main graph makes it, and its sizes are known.
+static const Dims *dims_of_output(const Network *network, const char *name) {
+    for (const Node *node = network->nodes; node < network->nodes + network->node_count; node++) {
+        for (size_t i = 0; !node->is_inner && i < node->output_count; i++) {
+            const Tensor *made =
+                node->outputs[i] == NO_INDEX ? NULL : &network->tensors[node->outputs[i]];
+            if (made && made->has_dims && strcmp(made->name, or_empty(name)) == 0) {
+                return &made->dims;
+            }
+        }
+    }
+    return NULL;
+}
+
+// A copy with that many open dimensions.
+static Onnx__ValueInfoProto *with_rank(Arena *arena, const Onnx__ValueInfoProto *declared,
+                                       size_t rank) {
+    static const Onnx__TensorShapeProto no_axes = ONNX__TENSOR_SHAPE_PROTO__INIT;
+    static const Onnx__TensorShapeProto__Dimension open = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__INIT;
+    Onnx__ValueInfoProto *copy = message_copy(arena, declared);
+    Onnx__TypeProto *type = message_copy(arena, declared->type);
+    Onnx__TypeProto__Tensor *tensor = message_copy(arena, declared->type->tensor_type);
+    Onnx__TensorShapeProto *shape = message_copy(arena, &no_axes);
+    Onnx__TensorShapeProto__Dimension *axis = message_copy(arena, &open);
+    if (!copy || !type || !tensor || !shape || !axis ||
+        !(shape->dim = list_copy(arena, NULL, 0, rank + 1))) {
+        return NULL;
+    }
+    while (shape->n_dim < rank) {
+        shape->dim[shape->n_dim++] = axis;
+    }
+    tensor->shape = shape;
+    type->tensor_type = tensor;
+    copy->type = type;
+    return copy;
+}
+
+// Runtimes take an output without a shape, but ONNX's checker does not.
+static bool declare_output_ranks(Converter *converter, Onnx__ModelProto *model) {
+    Arena *arena = &converter->arena;
+    Onnx__GraphProto *graph = message_copy(arena, model->graph);
+    bool ok = graph && (graph->output = list_copy(arena, graph->output, graph->n_output, 0));
+    for (size_t i = 0; ok && i < graph->n_output; i++) {
+        const Onnx__TypeProto__Tensor *declared = declared_tensor(graph->output[i]);
+        const Dims *dims = declared->elem_type && !declared->shape
+                               ? dims_of_output(converter->flat->network, graph->output[i]->name)
+                               : NULL;
+        if (dims) {
+            graph->output[i] = with_rank(arena, graph->output[i], dims->rank);
+            ok = graph->output[i] != NULL;
+        }
+    }
+    model->graph = graph;
+    return ok;
+}
+
 // A later set asks for a later runtime, so it has to gain more than a few small nodes. From set 13
 // on, a model that cannot be raised still has bf16 for its matrix products.
 static bool reach_opset(Converter *converter, Error *error) {
@@ -87,7 +143,7 @@ static bool prepare(Converter *converter, Error *error) {
     }
     converter->graph->model = model;
     if (!onnx_visit(&model->graph->base, take_name, converter, error) ||
-        !drop_weights_from_inputs(converter, model)) {
+        !drop_weights_from_inputs(converter, model) || !declare_output_ranks(converter, model)) {
         return false;
     }
     return reach_opset(converter, error) && value_graph_build(converter, traits, error);

@@ -66,6 +66,42 @@ static FindingText describe_accuracy(Arena *arena, const Finding *finding, Findi
     }
 }
 
+// Of what a GPU or its library did while it was timed.
+static FindingText describe_conditions(Arena *arena, const Finding *finding, FindingKind kind) {
+    const Result *result = &finding->row->result;
+    const double value = finding->value;
+    switch (kind) {
+    case FINDING_FALLBACK:
+        return (FindingText){"A library's fallback.", "the library ran generic code",
+                             "No application takes that path on this card, so no advice rests on "
+                             "these rows."};
+    case FINDING_ALGORITHM_REFUSED:
+        return (FindingText){
+            "An algorithm was refused.",
+            arena_text(arena, "the row takes %s, and \"%s\" would take %s",
+                       word_seconds(result->timing.median_s).text, result->refused_algorithm,
+                       word_seconds(result->refused_s).text),
+            "Its arithmetic is not this precision's, but an application may get it."};
+    case FINDING_HOST_LATENCY:
+        return (FindingText){
+            "The host may be in the time.",
+            arena_text(arena, "%.0f%% of the samples began before all their work was queued",
+                       100 * value),
+            "The device may have waited for the host, so a faster processor may shorten these."};
+    case FINDING_THROTTLED:
+        return (FindingText){
+            "Throttled.", arena_text(arena, "the device reported %s", result->conditions.throttle),
+            "These times are longer than the device's best."};
+    case FINDING_SHARED:
+        return (FindingText){"The device was shared.",
+                             value > 1 ? arena_text(arena, "%.0f other processes were on it", value)
+                                       : "1 other process was on it",
+                             "Another process may have slowed these rows."};
+    default:
+        return describe_accuracy(arena, finding, kind);
+    }
+}
+
 static FindingText describe(Arena *arena, const DeviceResults *device, FindingKind kind) {
     const Finding *finding = &device->profile->findings[kind];
     const Row *row = finding->row;
@@ -126,32 +162,6 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
             arena_text(arena, "it reaches %.0f%% of the arithmetic peak", 100 * value),
             "The device was probably slowed while its peaks were measured. Repeat the run before "
             "you rely on the limits and causes."};
-    case FINDING_FALLBACK:
-        return (FindingText){"A library's fallback.", "the library ran generic code",
-                             "No application takes that path on this card, so no advice rests on "
-                             "these rows."};
-    case FINDING_ALGORITHM_REFUSED:
-        return (FindingText){
-            "An algorithm was refused.",
-            arena_text(arena, "the row takes %s, and \"%s\" would take %s",
-                       word_seconds(result->timing.median_s).text, result->refused_algorithm,
-                       word_seconds(result->refused_s).text),
-            "Its arithmetic is not this precision's, but an application may get it."};
-    case FINDING_HOST_LATENCY:
-        return (FindingText){
-            "The host may be in the time.",
-            arena_text(arena, "%.0f%% of the samples began before all their work was queued",
-                       100 * value),
-            "The device may have waited for the host, so a faster processor may shorten these."};
-    case FINDING_THROTTLED:
-        return (FindingText){
-            "Throttled.", arena_text(arena, "the device reported %s", result->conditions.throttle),
-            "These times are longer than the device's best."};
-    case FINDING_SHARED:
-        return (FindingText){"The device was shared.",
-                             value > 1 ? arena_text(arena, "%.0f other processes were on it", value)
-                                       : "1 other process was on it",
-                             "Another process may have slowed these rows."};
     case FINDING_NOISY:
         return (FindingText){"Noisy.", arena_text(arena, "its times spread by %.0f%%", 100 * value),
                              "Repeat on an idle machine, or raise --max-time."};
@@ -172,7 +182,7 @@ static FindingText describe(Arena *arena, const DeviceResults *device, FindingKi
         return (FindingText){"The model is less sure.", result->outcome.message,
                              "The CSV gives each row's reason."};
     default:
-        return describe_accuracy(arena, finding, kind);
+        return describe_conditions(arena, finding, kind);
     }
 }
 

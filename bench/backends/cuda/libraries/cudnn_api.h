@@ -10,6 +10,7 @@ typedef struct cudnnFilterStruct *cudnnFilterDescriptor_t;
 typedef struct cudnnConvolutionStruct *cudnnConvolutionDescriptor_t;
 struct cudnnConvolutionFwdAlgoPerfStruct;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is cuDNN's
 typedef struct {
     unsigned algo, status;
     float time;

@@ -193,8 +193,8 @@ static void add_input(ProgramBuilder *builder, const Onnx__ValueInfoProto *input
     (void)names_set(&program->inputs, &program->arena, or_empty(input->name), fed);
     if (type == ELEMENT_FP16 || type == ELEMENT_BF16) {
         const Onnx__AttributeProto to = attribute_of_integer("to", type);
-        bind(builder, input->name,
-             (Origin){.slot = program_make(builder, "Cast", (size_t[3]){fed}, &to, 1)});
+        const size_t cast = program_make(builder, "Cast", (size_t[3]){fed}, &to, 1);
+        bind(builder, input->name, (Origin){.slot = cast});
     }
 }
 

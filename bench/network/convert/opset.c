@@ -127,7 +127,8 @@ static bool is_last_axis(const Raiser *raiser, const Onnx__NodeProto *node, int6
     const Network *network = flat->network;
     const Onnx__NodeProto *original = flat->nodes[flat_find_node(flat, node->name)].original;
     size_t agreeing = 0;
-    for (const Node *each = network->nodes; each < network->nodes + network->node_count; each++) {
+    for (size_t index = 0; index < network->node_count; index++) {
+        const Node *each = &network->nodes[index];
         if (each->message == original && each->inputs[0] != NO_INDEX) {
             const Tensor *input = &network->tensors[each->inputs[0]];
             if (!input->has_dims || axis_index(axis, input->dims.rank) + 1 != input->dims.rank) {

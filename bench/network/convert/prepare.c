@@ -56,7 +56,8 @@ static bool drop_weights_from_inputs(Converter *converter, Onnx__ModelProto *mod
 
 // NULL unless a node of the main graph makes it, and its sizes are known.
 static const Dims *dims_of_output(const Network *network, const char *name) {
-    for (const Node *node = network->nodes; node < network->nodes + network->node_count; node++) {
+    for (size_t index = 0; index < network->node_count; index++) {
+        const Node *node = &network->nodes[index];
         for (size_t i = 0; !node->is_inner && i < node->output_count; i++) {
             const Tensor *made =
                 node->outputs[i] == NO_INDEX ? NULL : &network->tensors[node->outputs[i]];

@@ -200,7 +200,8 @@ bool samples_read(Samples *samples, const char *const *texts, size_t count, Erro
 }
 
 void samples_free(Samples *samples) {
-    for (Sample *sample = samples->all; sample < samples->all + samples->count; sample++) {
+    for (size_t index = 0; index < samples->count; index++) {
+        Sample *sample = &samples->all[index];
         for (size_t i = 0; i < sample->array_count; i++) {
             free(sample->arrays[i].input);
             free(sample->arrays[i].origin);

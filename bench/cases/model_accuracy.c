@@ -213,7 +213,7 @@ bool model_check_accuracy(Cases *cases, Network *network, const Samples *samples
                           const char *subject, Error *error) {
     const Options *options = cases->options;
     const bool is_onnx = network->format == NETWORK_ONNX;
-    FlatModel flat;
+    FlatModel flat = {0};
     AccuracyRequest request = model_accuracy_request(options, &flat, samples);
     const bool wants_bf16 = is_asked_for(options, FORMAT_BF16);
     request.format = wants_bf16 && !is_asked_for(options, FORMAT_FP16) ? FORMAT_BF16 : FORMAT_FP16;

@@ -21,7 +21,7 @@
 enum {
     MOST_DEVICES_IN_DEPTH = 12, // the others are only in the tables of all devices
     MOST_LINES = 300,           // in a table of the report
-    MOST_PREFACE_WORDS = 40     // above the question; more go below the picture
+    MOST_PREFACE_WORDS = 70     // above the question: enough for why a GPU went unused
 };
 
 struct Report {

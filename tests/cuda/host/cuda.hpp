@@ -152,4 +152,8 @@ static HostFunction host_describe(void (*)(Types...), const char *name, unsigned
 }
 
 #define HOST_FUNCTION(name)                                                                        \
-    host_describe<name>(name, #name, THREADS, ASYNC_COPIES ? 80 : TENSOR_CORES ? 70 : ACCUMULATE_FP16 ? 53 : 0)
+    host_describe<name>(name, #name, THREADS,                                                      \
+                        ASYNC_COPIES      ? 80                                                     \
+                        : TENSOR_CORES    ? 70                                                     \
+                        : ACCUMULATE_FP16 ? 53                                                     \
+                                          : 0)

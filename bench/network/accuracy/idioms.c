@@ -103,17 +103,17 @@ static unsigned kinds_made(const Idioms *idioms, const StepRun *run) {
 static double cancellation_in(const StepRun *run) {
     const RuntimeValue *terms = step_input(run, 0)->own.value;
     const RuntimeValue *differences = step_output(run, 0)->own.value;
-    double worst = 0;
+    float worst = 0;
     for (size_t i = 0; terms->count == differences->count && i < terms->count; i++) {
-        worst = fmax(worst, fabsf(value_floats(terms)[i] / value_floats(differences)[i]));
+        worst = fmaxf(worst, fabsf(value_floats(terms)[i] / value_floats(differences)[i]));
     }
     return fmin(worst, MOST_CANCELLATION);
 }
 
 static double least_of(const RuntimeValue *value) {
-    double least = INFINITY;
+    float least = INFINITY;
     for (size_t i = 0; i < value->count; i++) {
-        least = fmin(least, value_floats(value)[i]);
+        least = fminf(least, value_floats(value)[i]);
     }
     return least;
 }

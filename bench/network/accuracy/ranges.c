@@ -92,7 +92,8 @@ static bool look_at_outputs(const RangeCheck *check, const StepRun *run) {
     double read = 0;
     unsigned computed = step->index != NO_INDEX ? FLAG_COMPUTED : 0;
     for (size_t i = 0; i < step->input_count; i++) {
-        read = fmax(read, step_input(run, i)->largest);
+        const double largest = step_input(run, i)->largest;
+        read = largest > read ? largest : read; // gcc 12 for AArch64 crashes on fmax here
         computed |= step_input(run, i)->flags & FLAG_COMPUTED;
     }
     bool is_exposed = false;

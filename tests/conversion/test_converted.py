@@ -11,7 +11,7 @@ from conversion.network import TOLERANCE, Network
 from public_samples import samples_for
 from support import NetworkTest, reference_of
 
-DATA = os.environ.get("FP16BENCH_DATA")
+DATA = Path(os.environ["FP16BENCH_DATA"])
 # One rounding to bf16 costs eight times as much as one to fp16.
 TOLERANCES = {"fp16": TOLERANCE, "bf16": 8 * TOLERANCE}
 
@@ -58,9 +58,9 @@ class Converted(NetworkTest):
         onnx.save(model, network.file)
         self.check(network, reference_of(network), "fp16", ["numpy"])
 
-    @unittest.skipUnless(DATA, "FP16BENCH_DATA is not set")
+    @unittest.skipUnless(DATA.is_dir(), "the public networks are not in FP16BENCH_DATA")
     def test_public_networks(self):
-        files = list(filter(has_fp32_weights_and_loads, sorted(Path(DATA).glob("models/*.onnx"))))
+        files = list(filter(has_fp32_weights_and_loads, sorted(DATA.glob("models/*.onnx"))))
         self.assertTrue(files)
         for file in files:
             with self.subTest(file.stem):

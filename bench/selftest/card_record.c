@@ -20,32 +20,12 @@ enum {
     MOST_QUOTED_LINES = 30
 };
 
-static FILE *create(const char *folder, const char *name, Error *error) {
-    Path path;
-    if (!path_join(&path, folder, name, error)) {
-        return NULL;
-    }
-    FILE *file = fopen(path.text, "wx");
-    if (!file) {
-        error_set(error, STATUS_ERROR, "cannot write %s: %s", name, strerror(errno));
-    }
-    return file;
-}
-
-static bool finish(FILE *file, const char *name, Error *error) {
-    const bool has_failed = ferror(file);
-    if (fclose(file) != 0 || has_failed) {
-        return fail(error, "cannot write %s: %s", name, strerror(errno));
-    }
-    return true;
-}
-
 // Copies the part's output without private names, and quotes its end where that matters.
 static bool publish_log(Document *document, const CardRecord *record, const CardPart *part,
-                        const char *contents, Error *error) {
+                        Draft *contents, Error *error) {
     const char *name = arena_text(document->arena, "%s.txt", part->name);
     char *text = file_read(document->arena, record->scratch, name).bytes;
-    FILE *copy = create(contents, name, error);
+    FILE *copy = draft_open(contents, name, error);
     if (!copy) {
         return false;
     }
@@ -65,7 +45,7 @@ static bool publish_log(Document *document, const CardRecord *record, const Card
             document_add(document, BLOCK_CODE, "%s", line);
         }
     }
-    return finish(copy, name, error);
+    return draft_close(contents, copy, error);
 }
 
 static void add_outcomes(Document *document, const CardRecord *record) {
@@ -133,14 +113,13 @@ static bool write_results(RowList *rows, const char *contents, Error *error) {
     return ok;
 }
 
-static bool write_block(const Document *document, const char *contents, Error *error) {
-    static const char *const name = "selftest.md";
-    FILE *file = create(contents, name, error);
+static bool write_block(const Document *document, Draft *contents, Error *error) {
+    FILE *file = draft_open(contents, "selftest.md", error);
     if (!file) {
         return false;
     }
     const bool rendered = render_markdown(file, document);
-    if (!finish(file, name, error)) {
+    if (!draft_close(contents, file, error)) {
         return false;
     }
     return rendered ? arena_check(document->arena, error) : fail(error, "not enough memory");
@@ -181,22 +160,22 @@ bool card_record_write(const CardRecord *record, const char *folder, Error *erro
     Arena arena = {0};
     Document document = {.arena = &arena, .prefix = "", .most_lines = SIZE_MAX};
     ResultsReader reader = {.warn = complain};
-    Path contents;
+    Draft contents = {.folder = contents.path.text};
     read_rows(record, &reader);
     add_outcomes(&document, record);
     add_card_tables(&document, &reader.rows, record->datasheet);
-    bool ok = path_join(&contents, record->scratch, "archive", error) &&
-              folder_make(contents.text, error);
+    bool ok = path_join(&contents.path, record->scratch, "archive", error) &&
+              folder_make(contents.path.text, error);
     for (size_t i = 0; ok && i < record->part_count; i++) {
-        ok = publish_log(&document, record, &record->parts[i], contents.text, error);
+        ok = publish_log(&document, record, &record->parts[i], &contents, error);
     }
     // The block is printed even where the disk is full.
     if (!render_markdown(stdout, &document) || fflush(stdout) != 0) {
         say("fp16bench: cannot print the block");
     }
-    ok = ok && write_block(&document, contents.text, error) &&
-         write_results(&reader.rows, contents.text, error) &&
-         write_archive(record, contents.text, folder, error);
+    ok = ok && write_block(&document, &contents, error) &&
+         write_results(&reader.rows, contents.path.text, error) &&
+         write_archive(record, contents.path.text, folder, error);
     results_reader_free(&reader);
     arena_free(&arena);
     return ok;

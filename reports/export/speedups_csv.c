@@ -28,11 +28,12 @@ static GemmShape sizes_of(const Shape *shape) {
     return shape->gemm;
 }
 
-static bool print_line(FILE *stream, const CaseResults *results, const Row *row, Speedup speedup) {
+static bool print_line(FILE *stream, const CsvColumn *const *keys, const CaseResults *results,
+                       const Row *row, Speedup speedup) {
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(key_columns); i++) {
         CellText room;
-        ok = csv_cell_print(stream, column_print(column_named(key_columns[i]), row, &room));
+        ok = csv_cell_print(stream, column_print(keys[i], row, &room));
         fputc(',', stream);
     }
     const GemmShape sizes = sizes_of(&row->subject.problem.shape);
@@ -51,21 +52,23 @@ static bool print_line(FILE *stream, const CaseResults *results, const Row *row,
     return ok;
 }
 
-static bool print_case(FILE *stream, const CaseResults *results) {
+static bool print_case(FILE *stream, const CsvColumn *const *keys, const CaseResults *results) {
     bool ok = true;
     for (size_t i = 0; ok && i < results->count; i++) {
         const Row *row = results->rows[i];
         const Speedup speedup = speedup_of(row, results->baseline);
         if (row->precision != PRECISION_FP32 && !isnan(speedup.ratio) &&
             !row_is_useless(results, row)) {
-            ok = print_line(stream, results, row, speedup);
+            ok = print_line(stream, keys, results, row, speedup);
         }
     }
     return ok;
 }
 
 bool export_speedups(FILE *stream, const ExportSource *source) {
+    const CsvColumn *keys[COUNT_OF(key_columns)];
     for (size_t i = 0; i < COUNT_OF(key_columns); i++) {
+        keys[i] = column_named(key_columns[i]);
         fprintf(stream, "%s,", key_columns[i]);
     }
     fputs("m,n,k,baseline_impl,baseline_time_s,time_s,error,speedup,speedup_low,speedup_high,"
@@ -75,7 +78,7 @@ bool export_speedups(FILE *stream, const ExportSource *source) {
     for (size_t i = 0; ok && i < source->analysis->device_count; i++) {
         const DeviceResults *device = &source->analysis->devices[i];
         for (size_t j = 0; ok && j < device->case_count; j++) {
-            ok = print_case(stream, &device->cases[j]);
+            ok = print_case(stream, keys, &device->cases[j]);
         }
     }
     return ok || ferror(stream);

@@ -11,6 +11,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -188,4 +189,15 @@ bool child_call(ChildWork *work, void *context, double timeout_s, Error *error) 
     const bool done = start(&child, work, context, error) && child_await(&child, NULL, 0, error);
     child_stop(&child);
     return done;
+}
+
+void *child_share(size_t bytes, Error *error) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) {
+        error_set(error, STATUS_OUT_OF_MEMORY, "cannot share %s with a worker: %s",
+                  text_bytes((double)bytes).text, strerror(errno));
+        return NULL;
+    }
+    return memory;
 }

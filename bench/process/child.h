@@ -29,4 +29,7 @@ void child_stop(Child *child);
 typedef bool ChildWork(void *context, Error *error);
 bool child_call(ChildWork *work, void *context, double timeout_s, Error *error);
 
+// Zeroed memory that such a copy can write to, for munmap(). NULL on failure.
+void *child_share(size_t bytes, Error *error);
+
 #endif

@@ -4,24 +4,11 @@
 #include "process/child.h"
 #include "support/text.h"
 
-#include <errno.h>
 #include <math.h>
 #include <sys/mman.h>
 
 // Of layers' activations. A layer that would go beyond it is checked on its weights alone.
 #define MOST_CAPTURED_BYTES (512 * MIB)
-
-// Zeroed; NULL on failure.
-static void *shared_allocate(size_t bytes, Error *error) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED) {
-        error_set(error, STATUS_OUT_OF_MEMORY, "cannot share %s with a worker: %s",
-                  text_bytes((double)bytes).text, strerror(errno));
-        return NULL;
-    }
-    return memory;
-}
 
 // Gives out room from `floats`, or only counts it where `captures` is NULL. Returns the count.
 static size_t place_captures(const Network *network, CapturedOperand (*captures)[MOST_OPERANDS],
@@ -84,7 +71,7 @@ static Inspection *inspection_new(const AccuracyRequest *request, Error *error) 
                          outputs * sizeof(OutputReport) +
                          network->layer_count * MOST_OPERANDS * sizeof(CapturedOperand) +
                          floats * sizeof(float);
-    Inspection *inspection = shared_allocate(bytes, error);
+    Inspection *inspection = child_share(bytes, error);
     if (!inspection) {
         return NULL;
     }
@@ -371,37 +358,4 @@ bool inspection_certify(Inspection *inspection, const AccuracyRequest *request, 
             inspection->certified_error, inspection->outputs[i].conversions[CONVERSION_KEPT].error);
     }
     return holds(inspection, request, error);
-}
-
-// ---- Sizes ----
-
-typedef struct {
-    const FlatModel *flat;
-    const Feeds *feeds;
-    KnownDims *found; // in shared memory
-} DimsJob;
-
-static bool trace_dims(void *context, Error *error) {
-    const DimsJob *job = context;
-    return runtime_open(error) && runtime_dims_trace(job->flat, job->feeds, job->found, error);
-}
-
-bool runtime_dims_find(Network *network, const Feeds *feeds, bool is_made_up, double timeout_s,
-                       KnownDims *known, size_t *count, Error *error) {
-    FlatModel flat;
-    const size_t tensors = max_size(network->tensor_count, 1);
-    KnownDims *found = onnx_flatten(network, &flat, error)
-                           ? shared_allocate(tensors * sizeof *found, error)
-                           : NULL;
-    if (!found) {
-        return false;
-    }
-    const bool ok = child_call(trace_dims, &(DimsJob){&flat, feeds, found}, timeout_s, error);
-    for (size_t i = 0; i < tensors; i++) {
-        if (found[i].name && !(is_made_up && found[i].follows_values)) {
-            known[(*count)++] = found[i];
-        }
-    }
-    (void)munmap(found, tensors * sizeof *found);
-    return ok;
 }

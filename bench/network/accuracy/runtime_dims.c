@@ -1,7 +1,10 @@
 // The sizes that only running a network can tell, and whether they depend on its inputs' values.
+#include "network/accuracy/inspection.h"
 #include "network/accuracy/study.h"
+#include "process/child.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 // What of a tensor follows from the inputs' values.
 enum {
@@ -69,7 +72,9 @@ static bool on_step(void *context, StepRun *run, Error *error) {
     return true;
 }
 
-bool runtime_dims_trace(const FlatModel *flat, const Feeds *feeds, KnownDims *found, Error *error) {
+// Sets an entry of `found` for each tensor whose sizes the reader could not work out.
+static bool runtime_dims_trace(const FlatModel *flat, const Feeds *feeds, KnownDims *found,
+                               Error *error) {
     const Network *network = flat->network;
     DimsTrace trace = {network, allocate(flat->node_count, sizeof(Node *), error), found, false};
     for (const Node *node = network->nodes;
@@ -86,5 +91,35 @@ bool runtime_dims_trace(const FlatModel *flat, const Feeds *feeds, KnownDims *fo
                               &inference, error);
     program_free(&program);
     free((void *)trace.nodes);
+    return ok;
+}
+
+typedef struct {
+    const FlatModel *flat;
+    const Feeds *feeds;
+    KnownDims *found; // in shared memory
+} DimsJob;
+
+static bool trace_dims(void *context, Error *error) {
+    const DimsJob *job = context;
+    return runtime_open(error) && runtime_dims_trace(job->flat, job->feeds, job->found, error);
+}
+
+bool runtime_dims_find(Network *network, const Feeds *feeds, bool is_made_up, double timeout_s,
+                       KnownDims *known, size_t *count, Error *error) {
+    FlatModel flat;
+    const size_t tensors = max_size(network->tensor_count, 1);
+    KnownDims *found =
+        onnx_flatten(network, &flat, error) ? child_share(tensors * sizeof *found, error) : NULL;
+    if (!found) {
+        return false;
+    }
+    const bool ok = child_call(trace_dims, &(DimsJob){&flat, feeds, found}, timeout_s, error);
+    for (size_t i = 0; i < tensors; i++) {
+        if (found[i].name && !(is_made_up && found[i].follows_values)) {
+            known[(*count)++] = found[i];
+        }
+    }
+    (void)munmap(found, tensors * sizeof *found);
     return ok;
 }

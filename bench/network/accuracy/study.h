@@ -143,7 +143,4 @@ bool search_keep_list(Study *study, Error *error);
 // Keeps the nodes that only move values on their way to a kept one, for other converters' sake.
 bool keep_carriers(const Study *study, const Candidate *candidate, Error *error);
 
-// Sets an entry of `found` for each tensor whose sizes the reader could not work out.
-bool runtime_dims_trace(const FlatModel *flat, const Feeds *feeds, KnownDims *found, Error *error);
-
 #endif

@@ -55,6 +55,9 @@ typedef struct {
     double ratio, low, high;
 } Speedup;
 
+// No samples show what differs from one run to the next, such as where the operands lie in memory.
+#define CHANGE_BETWEEN_RUNS 1.02
+
 typedef struct {
     double error, error_inputs, error_arithmetic, error_max;
     double orthogonality;

@@ -14,8 +14,6 @@ enum {
 #define QUIET_NOISE 0.005
 #define SETTLED_DRIFT 0.01       // between the medians of the two halves
 #define SETTLED_NOISE_DRIFT 0.25 // between the noise of the first half and of the whole
-// No turn shows what differs from one run to the next, such as where the operands lie in memory.
-#define BETWEEN_RUNS 1.02
 
 static double quantile(const double *sorted, size_t count, double fraction) {
     return interpolate(sorted, count, fraction * (double)(count - 1));
@@ -91,6 +89,6 @@ Speedup sampler_speedup(TurnTimes baseline, TurnTimes own, double *scratch) {
     }
     const Timing ratios = summarise(scratch, turns, scratch);
     const double ratio = baseline.median_s / own.median_s;
-    return (Speedup){ratio, fmin(ratios.low_s, ratio) / BETWEEN_RUNS,
-                     fmax(ratios.high_s, ratio) * BETWEEN_RUNS};
+    return (Speedup){ratio, fmin(ratios.low_s, ratio) / CHANGE_BETWEEN_RUNS,
+                     fmax(ratios.high_s, ratio) * CHANGE_BETWEEN_RUNS};
 }

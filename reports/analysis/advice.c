@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#define CHANGE_BETWEEN_RUNS 1.02
 #define LARGE_GAIN 1.25 // a small gain's interval must rule this out, or it decides nothing
 
 const char *const advice_kind_names[ADVICE_KIND_COUNT] = {

@@ -36,6 +36,8 @@ typedef struct {
     double factors[FACTOR_COUNT];
 } SpeedupSplit;
 
+#define LARGE_REMAINDER 1.25 // beyond this factor, it needs a word of its own
+
 // A row's arithmetic rate over its device's fp32 rate.
 double arithmetic_gain(const Row *row, const Row *baseline);
 

@@ -1,8 +1,7 @@
 // What opens a device's section: why its examples gain what they do, and what to doubt.
 #include "reports/sections/sections.h"
 
-#define NOTABLE 1.1 // a factor nearer to 1 than this is not named as a cause
-#define LARGE_REMAINDER 1.25
+#define NOTABLE 1.1       // a factor nearer to 1 than this is not named as a cause
 #define SLOW_BASELINE 0.5 // of its peak
 
 static bool is_beyond(double factor, double bound) {

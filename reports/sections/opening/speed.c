@@ -1,7 +1,6 @@
 // The sentences that say how much each card gains, and from what.
 #include "reports/sections/opening/first_screen.h"
 
-#define LARGE_REMAINDER 1.25
 #define NO_CHANGE 1.03
 
 // "from tensor cores", or "" where the rows have no peaks.
